@@ -1,0 +1,30 @@
+---
+namespace: quiclab
+name: testbed
+version: 0.1.0
+description: Turn Debian hosts into a QUIC and TLS testbed, and measure what cryptography costs
+readme: README.md
+authors:
+  - The quiclab developers
+license:
+  - Apache-2.0
+tags: [networking, security, linux, quic, tls, benchmark]
+dependencies:
+  ansible.posix: ">=2.0.0"
+  community.general: ">=10.0.0"
+# A collection build does not read .gitignore.
+build_ignore:
+  - .*
+  - "*/.*"
+  - "*.tar.gz"
+  - "*.egg-info"
+  - "*/target"
+  - analysis/tests
+  - ansible.cfg
+  - benchmarks
+  - group_vars
+  - inventory/group_vars
+  - results
+  - run_*.yml
+  - scripts
+  - tests

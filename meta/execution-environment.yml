@@ -1,0 +1,4 @@
+---
+dependencies:
+  python: requirements/analysis.in
+  system: meta/bindep.txt
