@@ -1,0 +1,16 @@
+# CMAKE_PREFIX_PATH names the patched BoringSSL.
+cmake_minimum_required(VERSION 3.22)
+project(certgen CXX)
+
+find_package(Threads REQUIRED)
+find_path(BORINGSSL_INCLUDE openssl/quiclab.h REQUIRED)
+set(BORINGSSL_LIB ${BORINGSSL_INCLUDE}/../lib)
+
+add_executable(certgen main.cc chain.cc)
+target_compile_features(certgen PRIVATE cxx_std_17)
+target_compile_options(certgen PRIVATE -Wall -Wextra -Werror)
+target_include_directories(certgen SYSTEM PRIVATE ${BORINGSSL_INCLUDE})
+target_link_libraries(certgen PRIVATE
+  ${BORINGSSL_LIB}/libssl.a ${BORINGSSL_LIB}/libcrypto.a Threads::Threads ${CMAKE_DL_LIBS})
+
+install(TARGETS certgen)

@@ -1,0 +1,28 @@
+// A throwaway CA and a server certificate, both with one signature algorithm.
+
+#ifndef CERTGEN_CHAIN_H_
+#define CERTGEN_CHAIN_H_
+
+#include <openssl/evp.h>
+#include <openssl/x509.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+struct Chain {
+  bssl::UniquePtr<X509> ca;
+  bssl::UniquePtr<X509> leaf;
+  bssl::UniquePtr<EVP_PKEY> leaf_key;
+};
+
+// Throws `failure` unless `ok`, with the causes on BoringSSL's error queue.
+void Require(bool ok, const std::string& failure);
+
+// Returns a chain that a TLS client accepts for `server_name`, or throws.
+Chain MakeChain(uint16_t signature_id, std::optional<int> key_bits, const std::string& server_name);
+
+// The size of the raw public key. For RSA it is the modulus alone, as in the papers.
+size_t PublicKeyBytes(const X509* certificate);
+
+#endif  // CERTGEN_CHAIN_H_

@@ -1,0 +1,91 @@
+//! The endpoint's side of its conversation with the runner.
+
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::ptr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::{Options, Report};
+
+/// Enough to run the code for a body of several packets, within the first congestion window.
+const WARM_UP_SIZE: u64 = 4096;
+
+/// Parses the command line, runs the trial, and prints its result however it ends.
+pub fn main(trial: impl FnOnce(&Options, &mut Report) -> Result<()>) -> ! {
+    // By default the kernel may fire a timer 50 µs late, which would blur pacing.
+    // SAFETY: the call takes no pointer.
+    unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong) };
+
+    let mut report = Report::default();
+    let outcome = std::env::args_os()
+        .skip(1)
+        .map(|word| word.into_string())
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|word| anyhow!("the argument {word:?} is not UTF-8"))
+        .and_then(|words| Options::parse(&words))
+        .and_then(|options| trial(&options, &mut report));
+    let (line, code) = report.conclude(&outcome);
+    let code = writeln!(io::stdout(), "{line}").map_or(1, |()| code);
+    // The libraries' exit handlers would only add to the trial's CPU time, and may race with a thread.
+    // SAFETY: standard output has been flushed with its line.
+    unsafe { libc::_exit(code.into()) }
+}
+
+/// Runs the warm-up if it was asked for. A failure is left for the trial to show on the wire.
+pub fn warm_up(options: &Options, report: &mut Report, exchange: impl FnOnce(u64) -> Result<()>) {
+    let warmed = options.warmup
+        && exchange(options.size.min(WARM_UP_SIZE))
+            .inspect_err(|error| eprintln!("the warm-up failed: {error:#}"))
+            .is_ok();
+    report.set("warmed", warmed);
+}
+
+/// Tells the runner that the trial can start.
+pub fn announce_ready() -> Result<()> {
+    writeln!(io::stdout(), r#"{{"event": "ready"}}"#).context("cannot write to standard output")
+}
+
+/// Blocks until the runner tells the client to connect.
+pub fn await_go() -> Result<()> {
+    let length = io::stdin().read_line(&mut String::new())?;
+    ensure!(length > 0, "stopped before the trial began");
+    Ok(())
+}
+
+/// Why [`wait`] returned.
+#[derive(Debug, PartialEq)]
+pub enum Wake {
+    Readable,
+    Idle,
+    /// The runner closed standard input.
+    Stop,
+}
+
+/// Sleeps until the socket is readable, the timeout passes, or standard input closes.
+pub fn wait(socket: BorrowedFd<'_>, timeout: Option<Duration>) -> io::Result<Wake> {
+    let mut watched = [socket.as_raw_fd(), libc::STDIN_FILENO].map(|fd| libc::pollfd {
+        fd,
+        events: libc::POLLIN,
+        revents: 0,
+    });
+    let timeout = timeout.map(|timeout| libc::timespec {
+        tv_sec: timeout.as_secs() as _,
+        tv_nsec: timeout.subsec_nanos() as _,
+    });
+    let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
+    // SAFETY: both pointers refer to locals, and the count is the array's.
+    if unsafe { libc::ppoll(watched.as_mut_ptr(), 2, timeout, ptr::null()) } < 0 {
+        let error = io::Error::last_os_error();
+        return match error.kind() {
+            io::ErrorKind::Interrupted => Ok(Wake::Idle),
+            _ => Err(error),
+        };
+    }
+    let [socket, stdin] = watched.map(|entry| entry.revents != 0);
+    if stdin && io::Read::read(&mut io::stdin(), &mut [0; 256])? == 0 {
+        return Ok(Wake::Stop);
+    }
+    Ok(if socket { Wake::Readable } else { Wake::Idle })
+}

@@ -1,0 +1,87 @@
+//! The result that an endpoint prints.
+
+use std::fmt;
+use std::time::Instant;
+
+use serde_json::{Map, Value};
+
+/// The error of a stack that cannot do what an option asks.
+#[derive(Debug)]
+pub struct Unsupported(pub String);
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unsupported {}
+
+/// Puts what the libraries said ahead of an error.
+pub fn explain(error: anyhow::Error, diagnosis: Vec<String>) -> anyhow::Error {
+    match diagnosis.join("; ") {
+        diagnosis if diagnosis.is_empty() => error,
+        diagnosis => error.context(diagnosis),
+    }
+}
+
+/// What is known about a trial, under the contract's keys.
+#[derive(Debug, Default)]
+pub struct Report(Map<String, Value>);
+
+impl Report {
+    /// Records a value. `None` is left out.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        let value = value.into();
+        if !value.is_null() {
+            self.0.insert(key.to_owned(), value);
+        }
+    }
+
+    /// Records the milliseconds between two moments, if both came.
+    pub fn set_span(&mut self, key: &str, from: Option<Instant>, to: Option<Instant>) {
+        let span = from.zip(to).map(|(from, to)| to - from);
+        self.set(key, span.map(|span| span.as_nanos() as f64 / 1e6));
+    }
+
+    /// The result's line and the exit code.
+    pub fn conclude(mut self, outcome: &anyhow::Result<()>) -> (String, u8) {
+        self.set("event", "result");
+        let code = match outcome {
+            Ok(()) => 0,
+            Err(error) => {
+                self.set("error", format!("{error:#}"));
+                if error.is::<Unsupported>() { 127 } else { 1 }
+            }
+        };
+        (Value::Object(self.0).to_string(), code)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use anyhow::anyhow;
+    use std::time::Duration;
+
+    #[test]
+    fn what_is_unknown_is_left_out() {
+        let start = Instant::now();
+        let end = start + Duration::from_micros(1500);
+        let mut report = Report::default();
+        report.set("key_bits", None::<u32>);
+        report.set_span("first_byte_ms", Some(start), None);
+        report.set_span("ttfb_ms", Some(start), Some(end));
+        let expected = r#"{"event":"result","ttfb_ms":1.5}"#;
+        assert_eq!(report.conclude(&Ok(())), (expected.to_owned(), 0));
+    }
+
+    #[test]
+    fn the_exit_code_tells_unsupported_from_failed() {
+        let unsupported = anyhow!(Unsupported("no reno".into())).context("--cc");
+        let (line, code) = Report::default().conclude(&Err(unsupported));
+        assert!(line.contains("--cc: no reno"));
+        assert_eq!(code, 127);
+        assert_eq!(Report::default().conclude(&Err(anyhow!("lost"))).1, 1);
+    }
+}

@@ -1,0 +1,112 @@
+//! What the kernel knows about a TCP connection.
+
+use std::ffi::CStr;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+
+use anyhow::{Context, Result};
+use libc::{IPPROTO_TCP, TCP_CONGESTION, TCP_INFO, c_int, socklen_t};
+
+use crate::options::Cc;
+use crate::{Report, Unsupported};
+
+// Offsets into `struct tcp_info`, which the C libraries' headers cut short.
+const TOTAL_RETRANS: usize = 100;
+const BYTES_RECEIVED: usize = 128;
+const SEGS_OUT: usize = 136;
+const SEGS_IN: usize = 140;
+const DATA_SEGS_OUT: usize = 156;
+const BYTES_SENT: usize = 200;
+
+/// A listener passes its congestion control on to its connections.
+pub fn set_congestion_control(socket: impl AsFd, cc: Cc) -> Result<(), Unsupported> {
+    let (fd, name) = (socket.as_fd().as_raw_fd(), cc.word());
+    let (text, length) = (name.as_ptr().cast(), name.len() as socklen_t);
+    // SAFETY: the pointer and the length are those of `name`.
+    match unsafe { libc::setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, text, length) } {
+        0 => Ok(()),
+        _ => Err(Unsupported(format!(
+            "this kernel does not give TCP the congestion control {name}: {}",
+            io::Error::last_os_error()
+        ))),
+    }
+}
+
+/// Reports the congestion control, and the segments under the keys of datagrams.
+pub fn report(socket: impl AsFd, report: &mut Report) -> Result<()> {
+    let name = option(&socket, TCP_CONGESTION)?;
+    report.set("cc", CStr::from_bytes_until_nul(&name)?.to_str()?);
+
+    let info = option(&socket, TCP_INFO)?;
+    let missing = "TCP_INFO lacks the counters of Linux 4.19";
+    let field = |offset: usize| info.get(offset..).context(missing);
+    let short = |offset| {
+        Ok::<_, anyhow::Error>(u32::from_ne_bytes(
+            *field(offset)?.first_chunk().context(missing)?,
+        ))
+    };
+    let long = |offset| {
+        Ok::<_, anyhow::Error>(u64::from_ne_bytes(
+            *field(offset)?.first_chunk().context(missing)?,
+        ))
+    };
+    report.set("datagrams_sent", short(SEGS_OUT)?);
+    report.set("datagrams_received", short(SEGS_IN)?);
+    report.set("bytes_sent", long(BYTES_SENT)?);
+    report.set("bytes_received", long(BYTES_RECEIVED)?);
+    report.set("packets_lost", short(TOTAL_RETRANS)?);
+    report.set("acks_sent", short(SEGS_OUT)? - short(DATA_SEGS_OUT)?);
+    Ok(())
+}
+
+fn option(socket: impl AsFd, name: c_int) -> io::Result<Vec<u8>> {
+    let mut value = vec![0; 256];
+    let (fd, mut length) = (socket.as_fd().as_raw_fd(), value.len() as socklen_t);
+    // SAFETY: the pointer and the length are those of `value`.
+    if unsafe {
+        libc::getsockopt(
+            fd,
+            IPPROTO_TCP,
+            name,
+            value.as_mut_ptr().cast(),
+            &mut length,
+        )
+    } != 0
+    {
+        return Err(io::Error::last_os_error());
+    }
+    value.truncate(length as usize);
+    Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Read, Write};
+    use std::net::{TcpListener, TcpStream};
+
+    use super::*;
+
+    #[test]
+    fn the_counters_are_those_of_the_connection() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        set_congestion_control(&listener, Cc::Reno).unwrap();
+        let mut client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let mut server = listener.accept().unwrap().0;
+        client.write_all(&[1; 7]).unwrap();
+        server.read_exact(&mut [0; 7]).unwrap();
+        server.write_all(&[2; 1000]).unwrap();
+        client.read_exact(&mut [0; 1000]).unwrap();
+
+        let mut seen = Report::default();
+        report(&server, &mut seen).unwrap();
+        let line = seen.conclude(&Ok(())).0;
+        for part in [
+            r#""bytes_sent":1000,"#,
+            r#""bytes_received":7,"#,
+            r#""cc":"reno""#,
+            r#""packets_lost":0"#,
+        ] {
+            assert!(line.contains(part), "{line}");
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The buffers that move datagrams, singly or with GSO, GRO and mmsg.
+
+use std::os::fd::RawFd;
+use std::{io, mem};
+
+use libc::{c_int, cmsghdr, iovec, mmsghdr};
+
+use super::{Traffic, syscall};
+use crate::options::MAX_PAYLOAD;
+
+/// The kernel's limit on the segments of one GSO send.
+const MAX_SEGMENTS: usize = 64;
+const SLOTS: usize = 8;
+const SLOT_SIZE: usize = 1 << 16;
+
+/// A control message with one value.
+#[repr(C)]
+struct Control<T> {
+    header: cmsghdr,
+    value: T,
+}
+
+/// One buffer and its control message, which an `mmsghdr` points into.
+struct Message<T> {
+    data: iovec,
+    control: Control<T>,
+}
+
+impl<T: Default> Message<T> {
+    fn new(data: &mut [u8]) -> Self {
+        Self {
+            data: iovec {
+                iov_base: data.as_mut_ptr().cast(),
+                iov_len: data.len(),
+            },
+            control: Control {
+                // SAFETY: the header is plain integers.
+                header: unsafe { mem::zeroed() },
+                value: T::default(),
+            },
+        }
+    }
+
+    fn header(&mut self) -> mmsghdr {
+        // SAFETY: the header is integers and pointers that may be null.
+        let mut header: mmsghdr = unsafe { mem::zeroed() };
+        header.msg_hdr.msg_iov = &raw mut self.data;
+        header.msg_hdr.msg_iovlen = 1;
+        header.msg_hdr.msg_control = (&raw mut self.control).cast();
+        header.msg_hdr.msg_controllen = size_of::<Control<T>>() as _;
+        header
+    }
+}
+
+/// Neighbouring datagrams that GSO can send as one: all of one size, but for a shorter last.
+#[derive(Clone, Copy)]
+struct Run {
+    start: usize,
+    bytes: usize,
+    segment: usize,
+}
+
+/// Datagrams that wait to be sent. Together they never exceed one GSO send's limits.
+pub struct Outbox {
+    buffer: Vec<u8>,
+    used: usize,
+    datagrams: usize,
+    runs: Vec<Run>,
+    messages: Vec<Message<u16>>,
+    headers: Vec<mmsghdr>,
+}
+
+impl Outbox {
+    pub fn new() -> Self {
+        Self {
+            // Not zeros, so that the pages exist before any clock runs.
+            buffer: vec![1; MAX_PAYLOAD],
+            used: 0,
+            datagrams: 0,
+            runs: Vec::with_capacity(MAX_SEGMENTS),
+            messages: Vec::with_capacity(MAX_SEGMENTS),
+            headers: Vec::with_capacity(MAX_SEGMENTS),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    pub fn has_room(&self, length: usize) -> bool {
+        self.datagrams < MAX_SEGMENTS && self.used + length <= self.buffer.len()
+    }
+
+    pub fn room(&mut self) -> &mut [u8] {
+        &mut self.buffer[self.used..]
+    }
+
+    pub fn push(&mut self, length: usize) {
+        match self.runs.last_mut() {
+            Some(run) if length <= run.segment && run.bytes.is_multiple_of(run.segment) => {
+                run.bytes += length
+            }
+            _ => self.runs.push(Run {
+                start: self.used,
+                bytes: length,
+                segment: length,
+            }),
+        }
+        self.used += length;
+        self.datagrams += 1;
+    }
+
+    /// Sends the only datagram.
+    pub fn send_one(&mut self, fd: RawFd) -> io::Result<Traffic> {
+        syscall::send(fd, &self.buffer[..self.used])?;
+        Ok(self.remove(1))
+    }
+
+    /// Sends as many runs as one call takes.
+    pub fn send_many(&mut self, fd: RawFd) -> io::Result<Traffic> {
+        self.messages.clear();
+        self.messages.extend(self.runs.iter().map(|run| {
+            let mut message = Message::new(&mut self.buffer[run.start..][..run.bytes]);
+            let control = &mut message.control;
+            control.header.cmsg_len = (size_of::<cmsghdr>() + size_of::<u16>()) as _;
+            control.header.cmsg_level = libc::SOL_UDP;
+            control.header.cmsg_type = libc::UDP_SEGMENT;
+            // 0 sends a lone datagram the ordinary way.
+            control.value = if run.bytes > run.segment {
+                run.segment as u16
+            } else {
+                0
+            };
+            message
+        }));
+        self.headers.clear();
+        self.headers
+            .extend(self.messages.iter_mut().map(Message::header));
+        // SAFETY: the headers point into `messages` and `buffer`, which outlive the call.
+        let runs = unsafe { syscall::sendmmsg(fd, &mut self.headers) }?;
+        Ok(self.remove(runs))
+    }
+
+    fn remove(&mut self, runs: usize) -> Traffic {
+        let mut traffic = Traffic::default();
+        for run in self.runs.drain(..runs) {
+            traffic.datagrams += run.bytes.div_ceil(run.segment) as u64;
+            traffic.bytes += run.bytes as u64;
+        }
+        if self.runs.is_empty() {
+            (self.used, self.datagrams) = (0, 0);
+        }
+        traffic
+    }
+}
+
+/// Room for the datagrams of one receive call.
+pub struct Inbox(Vec<u8>);
+
+impl Inbox {
+    pub fn new() -> Self {
+        // Not zeros, so that the pages exist before any clock runs.
+        Self(vec![1; SLOTS * SLOT_SIZE])
+    }
+
+    pub fn receive_one(
+        &mut self,
+        fd: RawFd,
+        deliver: &mut impl FnMut(&mut [u8]),
+    ) -> io::Result<()> {
+        let length = syscall::recv(fd, &mut self.0)?;
+        deliver(&mut self.0[..length]);
+        Ok(())
+    }
+
+    pub fn receive_many(
+        &mut self,
+        fd: RawFd,
+        deliver: &mut impl FnMut(&mut [u8]),
+    ) -> io::Result<()> {
+        let (slots, _) = self.0.as_chunks_mut::<SLOT_SIZE>();
+        let mut messages: [Message<c_int>; SLOTS] =
+            std::array::from_fn(|index| Message::new(&mut slots[index]));
+        let mut headers = messages.each_mut().map(Message::header);
+        // SAFETY: the headers point into `messages` and the slots, which outlive the call.
+        let count = unsafe { syscall::recvmmsg(fd, &mut headers) }?;
+        for index in 0..count {
+            let control = &messages[index].control;
+            let segment = match control.header.cmsg_type {
+                libc::UDP_GRO => control.value as usize,
+                _ => SLOT_SIZE,
+            };
+            let filled = &mut slots[index][..headers[index].msg_len as usize];
+            filled.chunks_mut(segment).for_each(&mut *deliver);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! A whole exchange inside the process, so that the trial pays for no first use.
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::quic::{Endpoint, Stack, State};
+use crate::report::explain;
+use crate::udp::{Route, Sink};
+use crate::{Exchange, Options, Side};
+
+/// Nothing is lost in memory, so only pacing is worth a wait. A longer one means a stall.
+const MIN_PATIENCE: Duration = Duration::from_millis(20);
+
+/// One direction of a link in memory.
+struct Pipe {
+    slot: Vec<u8>,
+    datagrams: Vec<Vec<u8>>,
+}
+
+impl Sink for Pipe {
+    fn slot(&mut self) -> &mut [u8] {
+        &mut self.slot
+    }
+
+    fn commit(&mut self, length: usize) -> Result<()> {
+        self.datagrams.push(self.slot[..length].to_vec());
+        Ok(())
+    }
+}
+
+impl Pipe {
+    /// Lets `from` act and `to` hear it. Returns the state of `from`, and whether it sent anything.
+    fn carry<E: Endpoint>(&mut self, from: &mut E, to: &mut E) -> Result<(State, bool)> {
+        let state = from
+            .advance(self)
+            .map_err(|error| explain(error, from.diagnosis()))?;
+        let moved = !self.datagrams.is_empty();
+        for mut datagram in self.datagrams.drain(..) {
+            to.receive(&mut datagram);
+        }
+        Ok((state, moved))
+    }
+}
+
+pub fn run(stack: &mut impl Stack, options: &Options, size: u64) -> Result<()> {
+    let started = Instant::now();
+    let client_address = SocketAddr::new(options.server.ip(), options.server.port() ^ 1);
+    let mut open = |side, local, peer| {
+        let mut endpoint = stack.endpoint(Exchange::new(side, size), false)?;
+        endpoint.start(Route { local, peer }).map(|()| endpoint)
+    };
+    let mut client = open(Side::Client, client_address, options.server)?;
+    let mut server = open(Side::Server, options.server, client_address)?;
+    let mut pipe = Pipe {
+        slot: vec![0; options.max_payload],
+        datagrams: Vec::new(),
+    };
+
+    let mut waited = Duration::ZERO;
+    loop {
+        let (state, client_sent) = pipe.carry(&mut client, &mut server)?;
+        let (_, server_sent) = pipe.carry(&mut server, &mut client)?;
+        if state == State::Closed {
+            break;
+        }
+        if !client_sent && !server_sent {
+            // Pacing follows the round-trip time, which here is the time spent computing.
+            let patience = MIN_PATIENCE.max(started.elapsed().saturating_sub(waited));
+            let pause = client.timeout().into_iter().chain(server.timeout()).min();
+            let pause = pause
+                .map(|pause| pause.max(Duration::from_micros(1)))
+                .filter(|&pause| waited + pause < patience)
+                .context("the exchange stalled")
+                .map_err(|error| explain(error, server.diagnosis()))?;
+            let asleep = Instant::now();
+            std::thread::sleep(pause);
+            waited += asleep.elapsed();
+        }
+    }
+    ensure!(
+        client.exchange().is_complete(),
+        "the connection closed early"
+    );
+    Ok(())
+}

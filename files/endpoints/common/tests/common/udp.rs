@@ -1,0 +1,95 @@
+use std::net::UdpSocket;
+use std::os::fd::AsFd;
+
+use quiclab_common::udp::{Link, Sink, Traffic};
+use quiclab_common::{Options, Report, Side};
+
+use crate::{client, for_seeds};
+
+/// A server on a free port of loopback, and options for its client.
+fn listen(changes: &[[&str; 2]]) -> (Link, Options) {
+    let mut options = client(changes).unwrap();
+    options.server.set_port(0);
+    let own = Options {
+        side: Side::Server,
+        ..options.clone()
+    };
+    let server = Link::open(&own, &mut Report::default()).unwrap();
+    let socket = UdpSocket::from(server.as_fd().try_clone_to_owned().unwrap());
+    options.server = socket.local_addr().unwrap();
+    (server, options)
+}
+
+fn send(link: &mut Link, datagrams: &[Vec<u8>]) {
+    for datagram in datagrams {
+        link.slot()[..datagram.len()].copy_from_slice(datagram);
+        link.commit(datagram.len()).unwrap();
+    }
+    link.flush().unwrap();
+}
+
+#[test]
+fn datagrams_keep_their_bounds_and_are_counted_singly() {
+    for_seeds(200, |rng| {
+        let io = ["--io", ["plain", "batched"][rng.usize(..2)]];
+        let largest = [1232, 1472, 8972][rng.usize(..3)];
+        let (mut server, mut options) = listen(&[io, ["--rcvbuf", "4000000"]]);
+        options.io = ["plain", "batched"][rng.usize(..2)].parse().unwrap();
+        options.max_payload = largest;
+        let mut client = Link::open(&options, &mut Report::default()).unwrap();
+        // Mostly full ones, as in a transfer, and few enough for a buffer that the kernel capped.
+        let sent: Vec<_> = (0..rng.usize(1..120_000 / largest))
+            .map(|index| vec![index as u8; largest.min(rng.usize(1..5 * largest))])
+            .collect();
+        send(&mut client, &sent);
+
+        let mut received = Vec::new();
+        for _ in &sent {
+            server
+                .receive(|datagram| received.push(datagram.to_vec()))
+                .unwrap();
+        }
+        assert!(received == sent);
+        let traffic = Traffic {
+            datagrams: sent.len() as u64,
+            bytes: sent.concat().len() as u64,
+        };
+        assert_eq!((client.sent, server.received), (traffic, traffic));
+    });
+}
+
+#[test]
+fn a_short_stray_datagram_does_not_become_the_client() {
+    let (mut server, options) = listen(&[]);
+    let [mut stray, mut client] =
+        [(); 2].map(|()| Link::open(&options, &mut Report::default()).unwrap());
+    send(&mut stray, &[vec![0; 1199]]);
+    send(&mut client, &[vec![0; 1200]]);
+    assert!(!server.accept().unwrap());
+    assert!(server.accept().unwrap());
+    assert_eq!(server.route().unwrap().peer, client.route().unwrap().local);
+}
+
+#[test]
+fn a_port_that_is_taken_is_refused() {
+    let (_server, options) = listen(&[]);
+    let second = Link::open(
+        &Options {
+            side: Side::Server,
+            ..options
+        },
+        &mut Report::default(),
+    );
+    assert!(second.err().unwrap().to_string().contains("cannot listen"));
+}
+
+#[test]
+fn buffers_are_reported_as_the_kernel_has_them() {
+    let (_server, options) = listen(&[["--rcvbuf", "65536"], ["--sndbuf", "2"]]);
+    let mut report = Report::default();
+    Link::open(&options, &mut report).unwrap();
+    let report: serde_json::Value = report.conclude(&Ok(())).0.parse().unwrap();
+    assert_eq!(report["rcvbuf"], 65536);
+    // The kernel has a floor.
+    assert!(report["sndbuf"].as_u64().unwrap() > 2048);
+}

@@ -1,0 +1,26 @@
+//! Binds and links the LSQUIC that `CMakeLists.txt` installed under `$LSQUIC_PREFIX`.
+
+use std::env;
+use std::error::Error;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let prefix = env::var("LSQUIC_PREFIX").map_err(|error| format!("LSQUIC_PREFIX: {error}"))?;
+    println!("cargo::rerun-if-env-changed=LSQUIC_PREFIX");
+    println!("cargo::rerun-if-changed={prefix}/lib/liblsquic.a");
+    println!("cargo::rustc-link-search=native={prefix}/lib");
+    println!("cargo::rustc-link-lib=static=lsquic");
+    // Upstream's Google QUIC compresses certificates.
+    if std::fs::exists(format!("{prefix}/lib/libz.a"))? {
+        println!("cargo::rustc-link-lib=static=z");
+    }
+    bindgen::builder()
+        .header(format!("{prefix}/include/lsxpack_header.h"))
+        .header(format!("{prefix}/include/lsquic.h"))
+        .allowlist_file(".*/ls(quic|xpack).*")
+        .prepend_enum_name(false)
+        .generate_comments(false)
+        .derive_default(true)
+        .generate()?
+        .write_to_file(format!("{}/lsquic.rs", env::var("OUT_DIR")?))?;
+    Ok(())
+}

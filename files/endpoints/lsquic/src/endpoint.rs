@@ -1,0 +1,153 @@
+//! One LSQUIC engine with its one connection.
+
+use std::cell::Ref;
+use std::ffi::CString;
+use std::ops::Deref;
+use std::ptr;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use quiclab_common::quic::{Endpoint, State};
+use quiclab_common::udp::{Route, Sink};
+use quiclab_common::{Exchange, Report, Side};
+use socket2::SockAddr;
+
+use crate::session::Session;
+use crate::settings::{CONTROLLERS, PROTECTIONS};
+use crate::{Setup, log, sys};
+
+pub struct LsquicEndpoint {
+    engine: *mut sys::lsquic_engine,
+    /// Behind a pointer, because the engine keeps its address.
+    session: Rc<Session>,
+    /// The local address and the peer's.
+    route: Option<[SockAddr; 2]>,
+    /// Whether the engine has had a connection, however briefly.
+    opened: bool,
+}
+
+impl LsquicEndpoint {
+    pub fn new(setup: Rc<Setup>, exchange: Exchange) -> Result<Self> {
+        setup.observer.reset();
+        let session = Rc::new(Session::new(setup, exchange));
+        // SAFETY: `drop` destroys the engine before the session.
+        let engine =
+            unsafe { sys::lsquic_engine_new(session.setup.settings.flags, &session.api()) };
+        ensure!(!engine.is_null(), "cannot create an LSQUIC engine");
+        Ok(Self {
+            engine,
+            session,
+            route: None,
+            opened: false,
+        })
+    }
+
+    fn has_connection(&self) -> bool {
+        // SAFETY: the engine is alive.
+        unsafe { sys::lsquic_engine_get_conns_count(self.engine) > 0 }
+    }
+}
+
+impl Drop for LsquicEndpoint {
+    fn drop(&mut self) {
+        // SAFETY: nothing uses the engine after this.
+        unsafe { sys::lsquic_engine_destroy(self.engine) };
+    }
+}
+
+impl Endpoint for LsquicEndpoint {
+    fn start(&mut self, route: Route) -> Result<()> {
+        let [local, peer] = self.route.insert([route.local.into(), route.peer.into()]);
+        if self.session.http.borrow().exchange.side() == Side::Client {
+            let name = CString::new(self.session.setup.options.server_name.as_str())?;
+            let context = self.session.context();
+            // SAFETY: the engine is alive, and copies the addresses and the name.
+            let connection = unsafe {
+                sys::lsquic_engine_connect(
+                    self.engine,
+                    sys::LSQVER_I001,
+                    local.as_ptr().cast(),
+                    peer.as_ptr().cast(),
+                    context,
+                    context.cast(),
+                    name.as_ptr(),
+                    0,
+                    ptr::null(),
+                    0,
+                    ptr::null(),
+                    0,
+                )
+            };
+            ensure!(!connection.is_null(), "cannot create a connection");
+            self.opened = true;
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, datagram: &mut [u8]) {
+        let Some([local, peer]) = &self.route else {
+            return self.session.fail(anyhow!("the endpoint has not started"));
+        };
+        let (local, peer) = (local.as_ptr().cast(), peer.as_ptr().cast());
+        let (data, context) = (datagram.as_ptr(), self.session.context());
+        // SAFETY: the engine is alive, and copies what it keeps. It drops what it cannot parse.
+        unsafe {
+            sys::lsquic_engine_packet_in(self.engine, data, datagram.len(), local, peer, context, 0)
+        };
+    }
+
+    fn advance(&mut self, sink: &mut dyn Sink) -> Result<State> {
+        self.opened |= self.has_connection();
+        // SAFETY: the engine is alive.
+        self.session.sending_to(sink, || unsafe {
+            sys::lsquic_engine_process_conns(self.engine)
+        });
+        self.session.take_failure()?;
+        if !self.opened || self.has_connection() {
+            return Ok(State::Open);
+        }
+        // A server has no callback before its handshake is over. The log says what happened.
+        ensure!(self.session.info().is_some(), "the handshake failed");
+        Ok(State::Closed)
+    }
+
+    fn timeout(&self) -> Option<Duration> {
+        let mut microseconds = 0;
+        // SAFETY: the engine is alive, and the other pointer is to a local.
+        let due = unsafe { sys::lsquic_engine_earliest_adv_tick(self.engine, &mut microseconds) };
+        (due != 0).then(|| Duration::from_micros(microseconds.max(0) as u64))
+    }
+
+    fn is_established(&self) -> bool {
+        self.session.setup.observer.is_established()
+    }
+
+    fn exchange(&self) -> impl Deref<Target = Exchange> {
+        Ref::map(self.session.http.borrow(), |http| &http.exchange)
+    }
+
+    fn diagnosis(&self) -> Vec<String> {
+        [log::warnings(), self.session.setup.observer.diagnosis()].concat()
+    }
+
+    fn report(&mut self, report: &mut Report) -> Result<()> {
+        if let Some(info) = self.session.info() {
+            let cc = CONTROLLERS.iter().find(|(_, cc)| *cc == info.lci_cc_algo);
+            let hp = PROTECTIONS
+                .iter()
+                .find(|(_, hp)| *hp == info.lci_header_protection);
+            let is_server = self.exchange().side() == Side::Server;
+            report.set("cc", cc.map(|(cc, _)| cc.word()));
+            report.set("hp", hp.map(|(hp, _)| hp.word()));
+            report.set("packets_lost", info.lci_pkts_lost);
+            report.set("acks_sent", info.lci_acks_sent);
+            report.set("retry", is_server.then_some(info.lci_retried != 0));
+        }
+        self.session
+            .setup
+            .observer
+            .report(report)
+            .and(log::finish())
+    }
+}

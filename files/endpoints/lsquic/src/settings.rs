@@ -1,0 +1,103 @@
+//! The options, in LSQUIC's terms.
+
+use std::ffi::{CStr, c_uint, c_ulong};
+
+use anyhow::{Result, ensure};
+use quiclab_common::options::{Cc, Hp};
+use quiclab_common::quic::{IDLE_TIMEOUT, WINDOW};
+use quiclab_common::{Options, Side, Unsupported};
+
+use crate::sys;
+
+pub const CONTROLLERS: [(Cc, c_uint); 2] = [(Cc::Cubic, 1), (Cc::Bbr, 2)];
+pub const PROTECTIONS: [(Hp, sys::lsquic_header_protection); 3] = [
+    (Hp::Off, sys::LSQ_HP_OFF),
+    (Hp::Aes, sys::LSQ_HP_AES),
+    (Hp::Chacha20, sys::LSQ_HP_CHACHA20),
+];
+/// LSQUIC writes a long header's length in two bytes.
+const LARGEST_INITIAL: usize = 16_383;
+/// The most that a server accepts.
+const HANDSHAKE_TIMEOUT_US: c_ulong = (1 << 24) - 1;
+
+pub struct Settings {
+    pub flags: c_uint,
+    pub engine: sys::lsquic_engine_settings,
+}
+
+impl Settings {
+    pub fn new(side: Side, options: &Options) -> Result<Self> {
+        let is_server = side == Side::Server;
+        let flags = sys::LSENG_HTTP | if is_server { sys::LSENG_SERVER } else { 0 };
+        let mut engine = sys::lsquic_engine_settings::default();
+        // SAFETY: the pointer is to a local.
+        unsafe { sys::lsquic_engine_init_settings(&mut engine, flags) };
+
+        engine.es_versions = 1 << sys::LSQVER_I001;
+        engine.es_handshake_to = HANDSHAKE_TIMEOUT_US;
+        engine.es_idle_timeout = IDLE_TIMEOUT.as_secs() as _;
+        // Extensions that change headers or add frames, which would mislead a dissector.
+        engine.es_grease_quic_bit = 0;
+        engine.es_ql_bits = 0;
+        engine.es_timestamps = 0;
+        // HTTP/3 as plain as the other stacks have it.
+        engine.es_support_push = 0;
+        engine.es_qpack_dec_max_size = 0;
+        engine.es_qpack_enc_max_size = 0;
+
+        // One callback a tick, so that a burst of the body is sent before the next is written.
+        engine.es_rw_once = 1;
+        engine.es_cfcw = WINDOW;
+        engine.es_sfcw = WINDOW;
+        engine.es_init_max_data = WINDOW;
+        engine.es_init_max_stream_data_bidi_local = WINDOW;
+        engine.es_init_max_stream_data_bidi_remote = WINDOW;
+
+        // Left on, `srej` would also send a Retry whenever half of a ClientHello arrives alone.
+        engine.es_support_srej = (is_server && options.retry).into();
+        engine.es_force_retry = engine.es_support_srej;
+
+        let controller = CONTROLLERS.iter().find(|(cc, _)| *cc == options.cc);
+        let lacking = || Unsupported(format!("LSQUIC does not have --cc {}", options.cc.word()));
+        engine.es_cc_algo = controller.ok_or_else(lacking)?.1;
+        let protection = PROTECTIONS.iter().find(|(hp, _)| *hp == options.hp);
+        engine.es_header_protection = protection.map_or(sys::LSQ_HP_DEFAULT, |(_, hp)| *hp);
+        size_packets(&mut engine, side, options)?;
+
+        let mut problem = [0_u8; 256];
+        // SAFETY: the pointers are to locals, and the length is the buffer's.
+        let status = unsafe {
+            sys::lsquic_engine_check_settings(
+                &engine,
+                flags,
+                problem.as_mut_ptr().cast(),
+                problem.len(),
+            )
+        };
+        ensure!(
+            status == 0,
+            "LSQUIC refuses its settings: {:?}",
+            CStr::from_bytes_until_nul(&problem)?
+        );
+        Ok(Self { flags, engine })
+    }
+}
+
+fn size_packets(
+    engine: &mut sys::lsquic_engine_settings,
+    side: Side,
+    options: &Options,
+) -> Result<()> {
+    // LSQUIC's own size for a handshake: what an MTU of 1280 carries.
+    let base = if options.server.is_ipv4() { 1252 } else { 1232 };
+    engine.es_base_plpmtu = options.max_payload.min(base) as _;
+    engine.es_known_plpmtu = options.max_payload as _;
+    engine.es_max_udp_payload_size_rx = options.max_payload as _;
+    engine.es_dplpmtud = 0;
+    let padding = options.padding(options.max_payload.min(LARGEST_INITIAL))?;
+    if let (Side::Client, Some(padding)) = (side, padding) {
+        engine.es_base_plpmtu = padding.size as _;
+        engine.es_padded_initials = padding.datagrams as _;
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+// Answers every request with the endpoint's payload, so that a transfer needs no file of its size.
+
+#include <ngx_config.h>
+#include <ngx_core.h>
+#include <ngx_http.h>
+
+#include "quiclab_nginx.h"
+
+const quiclab_nginx_hooks* quiclab_nginx;
+
+typedef struct {
+  ngx_buf_t part;
+  off_t unsent;
+  uint64_t written;
+} response_t;
+
+static ngx_int_t add_handler(ngx_conf_t* cf);
+static ngx_int_t adopt_listeners(ngx_cycle_t* cycle);
+static ngx_int_t announce(ngx_cycle_t* cycle);
+
+static ngx_http_module_t context = {.postconfiguration = add_handler};
+
+ngx_module_t ngx_http_quiclab_module = {
+    NGX_MODULE_V1,
+    .ctx = &context,
+    .type = NGX_HTTP_MODULE,
+    .init_module = adopt_listeners,
+    .init_process = announce,
+};
+
+// Without a master process, nginx would take the inherited listeners for those of a running cycle.
+static ngx_int_t adopt_listeners(ngx_cycle_t* cycle) {
+  ngx_listening_t* listeners = cycle->listening.elts;
+  for (ngx_uint_t i = 0; i < cycle->listening.nelts; i++) {
+    listeners[i].previous = NULL;
+  }
+  return NGX_OK;
+}
+
+static ngx_int_t announce(ngx_cycle_t* cycle) {
+  ngx_http_core_main_conf_t* http =
+      ngx_http_cycle_get_module_main_conf(cycle, ngx_http_core_module);
+  ngx_http_core_srv_conf_t** servers = http->servers.elts;
+  ngx_http_ssl_srv_conf_t* tls = servers[0]->ctx->srv_conf[ngx_http_ssl_module.ctx_index];
+  quiclab_nginx->started(tls->ssl.ctx);
+  return NGX_OK;
+}
+
+static void on_close(void* data) { quiclab_nginx->closed(((response_t*)data)->written); }
+
+static void send_body(ngx_http_request_t* r) {
+  response_t* response = ngx_http_get_module_ctx(r, ngx_http_quiclab_module);
+  ngx_buf_t* part = &response->part;
+  ngx_chain_t chain = {.buf = part};
+  ngx_int_t status = NGX_OK;
+
+  if (r->out != NULL || r->connection->buffered) {
+    status = ngx_http_output_filter(r, NULL);
+  }
+  while (status != NGX_ERROR && ngx_buf_size(part) == 0 && response->unsent > 0) {
+    size_t length;
+    part->start = part->pos = (u_char*)quiclab_nginx->next(&length);
+    part->end = part->last = part->pos + length;
+    response->unsent -= length;
+    part->last_buf = response->unsent == 0;
+    status = ngx_http_output_filter(r, &chain);
+  }
+  response->written = r->headers_out.content_length_n - response->unsent - ngx_buf_size(part);
+
+  if (status == NGX_ERROR ||
+      (response->unsent == 0 && r->out == NULL && !r->connection->buffered)) {
+    ngx_http_finalize_request(r, status);
+  } else if (ngx_handle_write_event(r->connection->write, 0) != NGX_OK) {
+    ngx_http_finalize_request(r, NGX_ERROR);
+  }
+}
+
+static ngx_int_t respond(ngx_http_request_t* r) {
+  // From the connection's pool, because it is read when that ends.
+  ngx_pool_cleanup_t* cleanup = ngx_pool_cleanup_add(r->connection->pool, sizeof(response_t));
+  if (cleanup == NULL) {
+    return NGX_HTTP_INTERNAL_SERVER_ERROR;
+  }
+  response_t* response = cleanup->data;
+  *response = (response_t){.part.memory = 1};
+  cleanup->handler = on_close;
+  ngx_http_set_ctx(r, response, ngx_http_quiclab_module);
+
+  response->unsent = quiclab_nginx->accept(r->connection->fd, r->uri.data, r->uri.len);
+  if (response->unsent <= 0) {
+    return NGX_HTTP_NOT_FOUND;
+  }
+  r->headers_out.status = NGX_HTTP_OK;
+  r->headers_out.content_length_n = response->unsent;
+  ngx_int_t status = ngx_http_send_header(r);
+  if (status == NGX_ERROR || status > NGX_OK || r->header_only) {
+    return status;
+  }
+  r->main->count++;
+  r->write_event_handler = send_body;
+  send_body(r);
+  return NGX_DONE;
+}
+
+static ngx_int_t add_handler(ngx_conf_t* cf) {
+  ngx_http_core_main_conf_t* http = ngx_http_conf_get_module_main_conf(cf, ngx_http_core_module);
+  ngx_http_handler_pt* handler = ngx_array_push(&http->phases[NGX_HTTP_CONTENT_PHASE].handlers);
+  if (handler == NULL) {
+    return NGX_ERROR;
+  }
+  *handler = respond;
+  return NGX_OK;
+}

@@ -1,0 +1,113 @@
+//! OpenSSL and quictls as quiclab's endpoints set them up and read them back.
+//!
+//! `$OPENSSL_DIR` names the build. The contexts belong to another library, such as nginx.
+
+mod observer;
+
+use std::ffi::{CStr, CString, c_int, c_void};
+
+use anyhow::{Result, bail, ensure};
+use openssl_sys as ffi;
+use quiclab_common::options::Algorithm;
+use quiclab_common::{Options, Side, Unsupported};
+
+pub use observer::{Moments, diagnosis, moments, report, reset};
+
+type Names = [(u16, &'static CStr)];
+
+const GROUPS: &Names = &[
+    (0x17, c"P-256"),
+    (0x18, c"P-384"),
+    (0x19, c"P-521"),
+    (0x1d, c"X25519"),
+];
+const SIGNATURES: &Names = &[
+    (0x0403, c"ecdsa_secp256r1_sha256"),
+    (0x0804, c"rsa_pss_rsae_sha256"),
+    (0x0807, c"ed25519"),
+];
+const SUITES: &Names = &[
+    (0x1301, c"TLS_AES_128_GCM_SHA256"),
+    (0x1302, c"TLS_AES_256_GCM_SHA384"),
+    (0x1303, c"TLS_CHACHA20_POLY1305_SHA256"),
+    (0xff01, c"TLS_NOOP_SHA256"),
+];
+
+unsafe extern "C" {
+    fn SSL_CTX_get0_param(context: *mut ffi::SSL_CTX) -> *mut ffi::X509_VERIFY_PARAM;
+}
+
+/// The trial's algorithms as OpenSSL names them.
+#[derive(Clone)]
+pub struct Policy {
+    group: &'static CStr,
+    signature: &'static CStr,
+    suite: &'static CStr,
+    server_name: CString,
+    keylog: bool,
+}
+
+impl Policy {
+    pub fn new(options: &Options) -> Result<Self> {
+        Ok(Self {
+            group: name_of(&options.kem, GROUPS)?,
+            signature: name_of(&options.sig, SIGNATURES)?,
+            suite: name_of(&options.cipher, SUITES)?,
+            server_name: CString::new(options.server_name.as_str())?,
+            keylog: options.keylog.is_some(),
+        })
+    }
+
+    /// Makes a context offer and accept only the trial's algorithms, never resume, and be observed.
+    ///
+    /// # Safety
+    ///
+    /// `context` must be a live `SSL_CTX` that has no connection yet.
+    pub unsafe fn apply(&self, context: *mut c_void, side: Side) -> Result<()> {
+        let context = context.cast::<ffi::SSL_CTX>();
+        let check = |succeeded: bool, name: &CStr| match succeeded {
+            true => Ok(()),
+            false => Err(Unsupported(format!("this OpenSSL does not have {name:?}"))),
+        };
+        // SAFETY: the context is alive, and OpenSSL copies the strings.
+        unsafe {
+            // NOOP and RSA-1024 are below every other level.
+            ffi::SSL_CTX_set_security_level(context, 0);
+            ffi::SSL_CTX_set_min_proto_version(context, ffi::TLS1_3_VERSION as c_int);
+            ffi::SSL_CTX_set_num_tickets(context, 0);
+            check(
+                ffi::SSL_CTX_set1_groups_list(context, self.group.as_ptr()) == 1,
+                self.group,
+            )?;
+            check(
+                ffi::SSL_CTX_set1_sigalgs_list(context, self.signature.as_ptr()) == 1,
+                self.signature,
+            )?;
+            check(
+                ffi::SSL_CTX_set_ciphersuites(context, self.suite.as_ptr()) == 1,
+                self.suite,
+            )?;
+            if side == Side::Client {
+                let checks = SSL_CTX_get0_param(context);
+                let named = ffi::X509_VERIFY_PARAM_set1_host(checks, self.server_name.as_ptr(), 0);
+                ensure!(
+                    named == 1,
+                    "cannot use --server-name {:?}",
+                    self.server_name
+                );
+            }
+            observer::attach(context, side, self.keylog);
+        }
+        Ok(())
+    }
+}
+
+fn name_of(algorithm: &Algorithm, names: &Names) -> Result<&'static CStr> {
+    match names.iter().find(|(id, _)| *id == algorithm.id) {
+        Some((_, name)) if algorithm.library.is_none() => Ok(name),
+        _ => bail!(Unsupported(format!(
+            "this OpenSSL does not have {}",
+            algorithm.name
+        ))),
+    }
+}

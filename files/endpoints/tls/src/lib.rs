@@ -1,0 +1,181 @@
+//! BoringSSL as quiclab's endpoints set it up and read it back.
+
+mod observer;
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::ptr;
+
+use anyhow::{Context, Result, bail};
+use boring::error::ErrorStack;
+use boring::ssl::{
+    AlpnError, SslContextBuilder, SslFiletype, SslMethod, SslOptions, SslVersion, select_next_proto,
+};
+use boring::x509::verify::X509VerifyParamRef;
+use boring_sys as ffi;
+use foreign_types::ForeignTypeRef;
+use quiclab_common::options::Algorithm;
+use quiclab_common::{Options, Side, Unsupported};
+
+pub use observer::Observer;
+
+/// HTTP/3, as ALPN spells it on the wire.
+pub const ALPN_H3: &[u8] = b"\x02h3";
+
+type Bind = unsafe extern "C" fn(u16, *const c_char) -> *const c_char;
+
+// From files/patches/boringssl.
+unsafe extern "C" {
+    fn QUICLAB_bind_group(id: u16, library: *const c_char) -> *const c_char;
+    fn QUICLAB_bind_signature(id: u16, library: *const c_char) -> *const c_char;
+}
+
+/// BoringSSL with the trial's algorithms loaded.
+pub struct Tls {
+    options: Options,
+    providers: [String; 2],
+}
+
+impl Tls {
+    /// Call this once, before anything else uses BoringSSL.
+    pub fn load(options: &Options) -> Result<Self> {
+        Ok(Self {
+            options: options.clone(),
+            providers: [
+                bind(QUICLAB_bind_group, &options.kem)?,
+                bind(QUICLAB_bind_signature, &options.sig)?,
+            ],
+        })
+    }
+
+    /// A context that offers and accepts only the trial's algorithms and `alpn`, and never resumes.
+    pub fn context(
+        &self,
+        side: Side,
+        alpn: &'static [u8],
+    ) -> Result<(SslContextBuilder, Observer)> {
+        let options = &self.options;
+        let mut builder = SslContextBuilder::new(SslMethod::tls())?;
+        builder.set_min_proto_version(Some(SslVersion::TLS1_3))?;
+        builder.set_options(SslOptions::NO_TICKET);
+        restrict(&builder, options)?;
+        match side {
+            Side::Client => {
+                builder.set_alpn_protos(alpn)?;
+                // SAFETY: the parameters belong to the context, which is alive and not shared yet.
+                let checks = unsafe {
+                    X509VerifyParamRef::from_ptr_mut(ffi::SSL_CTX_get0_param(builder.as_ptr()))
+                };
+                checks.set_host(&options.server_name)?;
+                builder
+                    .set_ca_file(&options.ca)
+                    .with_context(|| format!("cannot use --ca {:?}", options.ca))?;
+            }
+            Side::Server => {
+                builder.set_alpn_select_callback(move |_, offered| {
+                    select_next_proto(alpn, offered).ok_or(AlpnError::ALERT_FATAL)
+                });
+                builder
+                    .set_certificate_chain_file(&options.cert)
+                    .with_context(|| format!("cannot use --cert {:?}", options.cert))?;
+                builder
+                    .set_private_key_file(&options.key, SslFiletype::PEM)
+                    .and_then(|()| builder.check_private_key())
+                    .with_context(|| format!("cannot use --key {:?}", options.key))?;
+            }
+        }
+        let observer = Observer::attach(&mut builder, side, options, self.providers.clone());
+        Ok((builder, observer))
+    }
+}
+
+/// Loads an algorithm's liboqs if it has one. Returns the provider's name.
+fn bind(function: Bind, algorithm: &Algorithm) -> Result<String> {
+    let Some(library) = &algorithm.library else {
+        return Ok("builtin".into());
+    };
+    let path = CString::new(library.as_os_str().as_bytes())?;
+    // SAFETY: the path is a C string, and so is the result unless it is null.
+    let version = unsafe {
+        function(algorithm.id, path.as_ptr())
+            .as_ref()
+            .map(|text| CStr::from_ptr(text))
+    };
+    match version {
+        Some(version) => Ok(format!("liboqs {}", version.to_string_lossy())),
+        None => bail!(
+            "cannot load {} from {library:?}: {}",
+            algorithm.name,
+            drain_errors()
+        ),
+    }
+}
+
+fn restrict(builder: &SslContextBuilder, options: &Options) -> Result<(), Unsupported> {
+    let check = |status: c_int, algorithm: &Algorithm| match status {
+        1 => Ok(()),
+        _ => Err(Unsupported(format!(
+            "BoringSSL does not have {} ({:#06x}): {}",
+            algorithm.name,
+            algorithm.id,
+            drain_errors()
+        ))),
+    };
+    let (
+        context,
+        Options {
+            kem, sig, cipher, ..
+        },
+    ) = (builder.as_ptr(), options);
+    // SAFETY: the context is alive, and each list has the one element that its count says.
+    unsafe {
+        check(ffi::SSL_CTX_set1_group_ids(context, &kem.id, 1), kem)?;
+        check(
+            ffi::SSL_CTX_set_signing_algorithm_prefs(context, &sig.id, 1),
+            sig,
+        )?;
+        check(
+            ffi::SSL_CTX_set_verify_algorithm_prefs(context, &sig.id, 1),
+            sig,
+        )?;
+        check(
+            ffi::SSL_CTX_set1_tls13_ciphers(context, &cipher.id, ptr::null(), 1),
+            cipher,
+        )
+    }
+}
+
+/// Empties BoringSSL's error queue into a text.
+fn drain_errors() -> String {
+    let describe = |error: &boring::error::Error| {
+        let reason = error.reason().unwrap_or("unknown error");
+        error
+            .data()
+            .map_or(reason.to_owned(), |data| format!("{reason} ({data})"))
+    };
+    let mut errors: Vec<_> = ErrorStack::get().errors().iter().map(describe).collect();
+    errors.dedup();
+    errors.join(", ")
+}
+
+/// Describes the error in a QUIC CONNECTION_CLOSE frame, or returns `None` if it has none.
+pub fn describe_close(application: bool, code: u64, reason: &[u8]) -> Option<String> {
+    const H3_NO_ERROR: u64 = 0x100;
+    let error = match (application, code) {
+        (_, 0) | (true, H3_NO_ERROR) => return None,
+        (true, _) => format!("HTTP/3 error {code:#x}"),
+        // RFC 9001, section 4.8.
+        (false, 0x100..=0x1ff) => describe_alert(code as u8),
+        (false, _) => format!("QUIC error {code:#x}"),
+    };
+    Some(match reason {
+        [] => error,
+        _ => format!("{error}: {}", reason.escape_ascii()),
+    })
+}
+
+fn describe_alert(alert: u8) -> String {
+    // SAFETY: the function returns a static C string for any value.
+    let name = unsafe { CStr::from_ptr(ffi::SSL_alert_desc_string_long(alert.into())) };
+    format!("TLS alert {alert} ({})", name.to_string_lossy())
+}

@@ -1,0 +1,180 @@
+//! Reads a handshake back through BoringSSL's callbacks, because a QUIC library may free its
+//! `SSL` as soon as the handshake is over.
+
+use std::ffi::{c_int, c_void};
+use std::slice;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+
+use anyhow::Result;
+use boring::ex_data::Index;
+use boring::ssl::{SslContext, SslContextBuilder, SslInfoCallbackMode, SslRef, SslVerifyMode};
+use boring::x509::X509;
+use boring_sys as ffi;
+use foreign_types::ForeignTypeRef;
+use quiclab_common::handshake::Messages;
+use quiclab_common::{Options, Report, Side};
+
+static INDEX: LazyLock<Index<SslContext, Observer>> =
+    LazyLock::new(|| SslContext::new_ex_index().expect("out of memory"));
+
+/// What a finished handshake agreed on.
+struct Agreed {
+    cipher_id: Option<u16>,
+    alpn: Option<Vec<u8>>,
+    resumed: bool,
+    certificate: Option<X509>,
+}
+
+#[derive(Default)]
+struct Seen {
+    messages: Messages,
+    agreed: Option<Agreed>,
+    leaf_verified: bool,
+    problems: Vec<String>,
+    secrets: String,
+}
+
+/// The record of a context's latest connection.
+#[derive(Clone)]
+pub struct Observer {
+    seen: Arc<Mutex<Seen>>,
+    side: Side,
+    options: Options,
+    providers: [String; 2],
+}
+
+impl Observer {
+    pub(crate) fn attach(
+        builder: &mut SslContextBuilder,
+        side: Side,
+        options: &Options,
+        providers: [String; 2],
+    ) -> Self {
+        let observer = Self {
+            seen: Arc::default(),
+            side,
+            options: options.clone(),
+            providers,
+        };
+        builder.set_ex_data(*INDEX, observer.clone());
+        // SAFETY: the context is alive, and the callback needs no argument.
+        unsafe { ffi::SSL_CTX_set_msg_callback(builder.as_ptr(), Some(on_message)) };
+        builder.set_info_callback(|ssl, mode, _| {
+            if mode == SslInfoCallbackMode::HANDSHAKE_DONE {
+                seen_by(ssl).agreed = Some(Agreed::read(ssl));
+            }
+        });
+        if options.keylog.is_some() {
+            builder.set_keylog_callback(|ssl, line| seen_by(ssl).secrets.extend([line, "\n"]));
+        }
+        if side == Side::Client {
+            let observer = observer.clone();
+            builder.set_verify_callback(SslVerifyMode::PEER, move |passed, chain| {
+                let mut seen = observer.seen();
+                seen.leaf_verified = passed && chain.error_depth() == 0;
+                if let (false, Err(error)) = (passed, chain.verify_result()) {
+                    seen.problems.push(format!(
+                        "the certificate was rejected for --ca and --server-name: {error}"
+                    ));
+                }
+                passed
+            });
+        }
+        observer
+    }
+
+    /// Forgets the previous connection.
+    pub fn reset(&self) {
+        *self.seen() = Seen::default();
+        crate::drain_errors();
+    }
+
+    pub fn is_established(&self) -> bool {
+        self.seen().agreed.is_some()
+    }
+
+    /// What went wrong in TLS, if anything did.
+    pub fn diagnosis(&self) -> Vec<String> {
+        let mut problems = self.seen().problems.clone();
+        let errors = crate::drain_errors();
+        if !errors.is_empty() {
+            problems.push(format!("BoringSSL: {errors}"));
+        }
+        problems
+    }
+
+    /// Adds the handshake's keys to the result, and appends its secrets to `--keylog`.
+    pub fn report(&self, report: &mut Report) -> Result<()> {
+        let seen = self.seen();
+        report.set("kem_provider", self.providers[0].as_str());
+        report.set("sig_provider", self.providers[1].as_str());
+        // SAFETY: the function only reads what BoringSSL found out about the CPU.
+        report.set("aes_ni", unsafe { ffi::EVP_has_aes_hardware() } == 1);
+        seen.messages.report(self.side, report);
+        if let Some(agreed) = &seen.agreed {
+            agreed.report(report);
+        }
+        if self.side == Side::Client {
+            report.set(
+                "certificate_verified",
+                seen.leaf_verified && seen.agreed.is_some(),
+            );
+        }
+        self.options.log_secrets(&seen.secrets)
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().expect("a callback panicked")
+    }
+}
+
+impl Agreed {
+    fn read(ssl: &SslRef) -> Self {
+        Self {
+            cipher_id: ssl.current_cipher().map(|cipher| cipher.protocol_id()),
+            alpn: ssl.selected_alpn_protocol().map(Vec::from),
+            resumed: ssl.session_reused(),
+            certificate: match ssl.is_server() {
+                true => ssl.certificate().map(ToOwned::to_owned),
+                false => ssl.peer_certificate(),
+            },
+        }
+    }
+
+    fn report(&self, report: &mut Report) {
+        let key = self
+            .certificate
+            .as_ref()
+            .and_then(|leaf| leaf.public_key().ok());
+        report.set("cipher_id", self.cipher_id);
+        report.set("alpn", self.alpn.as_deref().map(String::from_utf8_lossy));
+        report.set("resumed", self.resumed);
+        report.set("key_bits", key.map(|key| key.bits()));
+    }
+}
+
+fn seen_by(ssl: &SslRef) -> MutexGuard<'_, Seen> {
+    let observer = ssl.ssl_context().ex_data(*INDEX);
+    observer.expect("attach stores the observer").seen()
+}
+
+unsafe extern "C" fn on_message(
+    _is_write: c_int,
+    _version: c_int,
+    content_type: c_int,
+    data: *const c_void,
+    length: usize,
+    ssl: *mut ffi::SSL,
+    _argument: *mut c_void,
+) {
+    if content_type == ffi::SSL3_RT_HANDSHAKE {
+        // SAFETY: BoringSSL passes a live connection and a whole message.
+        let (ssl, message) = unsafe {
+            (
+                SslRef::from_ptr(ssl),
+                slice::from_raw_parts(data.cast(), length),
+            )
+        };
+        seen_by(ssl).messages.read(message);
+    }
+}

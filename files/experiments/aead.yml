@@ -1,0 +1,17 @@
+---
+title: AEAD ciphers
+description: Kempf et al.'s figure 3. NOOP and NOENC show what packet protection costs.
+beside: kempf_figure_3
+measure: goodput
+io: plain
+sweeps:
+  - impl: [lsquic, quiche, msquic, nginx]
+    cipher: [aes128, aes256, chacha20, noop]
+  - impl: msquic
+    cipher: noenc
+quick:
+  reps: 6
+  size: 64MiB
+paper:
+  reps: 25
+  size: 8GiB

@@ -1,0 +1,18 @@
+---
+title: Nightly handshakes
+description: A classical handshake, and one of each post-quantum family that is quick enough for many pairs.
+measure: handshake
+impl: [quiche, lsquic]
+sweeps:
+  - kem: [x25519, kyber768, x25519mlkem768, bikel1, hqc128]
+  - {impl: quiche, sig: [dilithium3, falcon512, mldsa65]}
+  - {impl: [msquic, nginx], kem: x25519}
+reps: 100
+---
+title: Nightly goodput
+description: Each stack with AES, and with ChaCha20.
+measure: goodput
+impl: [quiche, lsquic, msquic, nginx]
+cipher: [aes128, chacha20]
+size: 128MiB
+reps: 40
