@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..module_utils.host import read_json
+from ..plugin_utils import launch
+from ..plugin_utils.action import Action
+from ..plugin_utils.errors import UserError
+from ..plugin_utils.plan.schedule import SLICE_TRIALS
+
+
+class ActionModule(Action):
+    arguments: ClassVar = {
+        "run": {"type": "str", "required": True},
+        "hold": {"type": "str", "required": True},
+        "staged": {"type": "path", "required": True},
+        "number": {"type": "int", "required": True},
+        "host": {"type": "dict", "required": True},
+        "listening": {"type": "list", "elements": "dict"},
+        "skipped": {"type": "dict", "default": {}},
+    }
+
+    def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        given, part = args["host"], read_json(Path(args["staged"], f"slice-{args['number']}.json"))
+        if given["side"] == "client" and not args["listening"]:
+            raise UserError("The server's runner did not start. Is the server reachable?")
+        if not 1024 <= (port := int(given["port"])) <= 65536 - SLICE_TRIALS:
+            raise UserError(f"measure_port: {port} is not from 1024 to {65536 - SLICE_TRIALS}.")
+        address = given["server_address"].partition("/")[0]
+        host = launch.Host(given["side"], address, given["builds"], given["certificates"])
+        cells = {str(cell["id"]): launch.command(cell, host, part["switches"]["warmup"]) for cell in part["cells"]}
+        job = {
+            "run": args["run"],
+            "holder": args["hold"],
+            "slice": part["id"],
+            **{key: part[key] for key in ("secret", "first", "trials")},
+            "cells": cells,
+            "port": port,
+            "server_address": address,
+            "interface": given["interface"],
+            "cpus": given["cpus"],
+            # Their cost does not belong in a profile.
+            **{switch: part["switches"][switch] and not part["profiles"] for switch in ("capture", "qlog")},
+            "perf": given["perf"] if part["profiles"] else None,
+        }
+        # What the server cannot start, the client must not ask for.
+        for cell, why in args["skipped"].items():
+            cells[cell] = {"skip": why}
+        result = self._execute_module(module_args={"job": job, "listening": args["listening"]}, task_vars=task_vars)
+        return {**result, "skipped_cells": {cell: each["skip"] for cell, each in cells.items() if each["skip"]}}

@@ -1,0 +1,25 @@
+"""Usage: python3 -m quiclab.at_boot FILE
+
+Applies a host's permanent tuning, and fails if a setting does not take effect. The tuning role installs it.
+"""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from . import host, settings
+
+
+def main() -> None:
+    tuning = host.read_json(Path(sys.argv[1]))
+    try:
+        wanted, left_out = settings.resolve(tuning["interface"], tuning["request"])
+        print(*left_out, sep="\n")
+        settings.write(tuning["interface"], wanted)
+    except host.HostError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

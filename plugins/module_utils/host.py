@@ -1,0 +1,75 @@
+"""What a host is, and small things that the code on it shares."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+STATE = Path("/var/lib/quiclab")
+VOLATILE = Path("/run/quiclab")
+
+
+class HostError(Exception):
+    """A fault that ends the task. The message names the cause and the way out."""
+
+
+def run(*argv: str, stdin: str = "") -> str:
+    """Return a command's output, or raise with its complaint."""
+    environment = {"PATH": os.environ.get("PATH", "") + ":/usr/sbin:/sbin", "LC_ALL": "C"}
+    try:
+        done = subprocess.run(argv, input=stdin, capture_output=True, text=True, env=environment, timeout=60)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise HostError(f"cannot run {argv[0]}: {error}") from error
+    if done.returncode != 0:
+        raise HostError(f"`{shlex.join(argv)}` failed: {(done.stderr or done.stdout).strip()}")
+    return done.stdout
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Replace the file in one step, so that no reader and no crash sees half of it."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial.write_text(json.dumps(value, separators=(",", ":")) + "\n")
+    partial.replace(path)
+
+
+def read_json(path: Path) -> Any:
+    """Return the file's value, or None if there is no such file."""
+    try:
+        return json.loads(path.read_text())
+    except FileNotFoundError:
+        return None
+
+
+def _fields(path: str, separator: str) -> dict[str, str]:
+    pairs = (line.partition(separator) for line in Path(path).read_text().splitlines())
+    return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
+
+
+def describe(interface: str) -> dict[str, Any]:
+    """Return the hardware, the system, and the state of the test interface."""
+    links = {link["ifname"]: link for link in json.loads(run("ip", "-json", "address", "show"))}
+    if interface not in links:
+        raise HostError(f"quiclab_interface: this host has no interface '{interface}'. It has: {', '.join(links)}.")
+    link = links[interface]
+    cpu, release = _fields("/proc/cpuinfo", ":"), _fields("/etc/os-release", "=")
+    driver = Path("/sys/class/net", interface, "device/driver")
+    kind = json.loads(run("ip", "-json", "-details", "link", "show", "dev", interface))[0].get("linkinfo", {})
+    return {
+        "os": f"{release['ID']} {release.get('VERSION_ID', release.get('VERSION_CODENAME', ''))}",
+        "kernel": platform.release(),
+        "architecture": platform.machine(),
+        "cpu_model": cpu.get("model name"),
+        "cpu_count": len(os.sched_getaffinity(0)),
+        "cpus_allowed": sorted(os.sched_getaffinity(0)),
+        "cpu_flags": sorted(cpu.get("flags", "").split()),
+        "memory_bytes": int(_fields("/proc/meminfo", ":")["MemTotal"].split()[0]) * 1024,
+        "interface": interface,
+        "driver": driver.resolve().name if driver.exists() else kind.get("info_kind"),
+        "up": "UP" in link["flags"],
+        "addresses": [f"{address['local']}/{address['prefixlen']}" for address in link["addr_info"]],
+    }

@@ -1,0 +1,81 @@
+"""The list of a run's processes, by which they can be ended after whoever started them is gone."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from . import host
+
+_STARTED = 19
+
+
+def status(pid: int) -> list[str]:
+    """Return the fields of /proc/PID/stat from the state on, or none if the process is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+
+
+def register(pid: int) -> None:
+    """With its start time, because ids are used again."""
+    (host.VOLATILE / "processes").mkdir(parents=True, exist_ok=True)
+    (host.VOLATILE / "processes" / str(pid)).write_text(status(pid)[_STARTED])
+
+
+def forget(pid: int) -> None:
+    (host.VOLATILE / "processes" / str(pid)).unlink(missing_ok=True)
+
+
+def _is_running(pid: int, started: str) -> bool:
+    fields = status(pid)
+    return bool(fields) and fields[0] != "Z" and fields[_STARTED] == started
+
+
+def end_all() -> None:
+    """Kill every listed process with its group, and wait until it is gone."""
+    # One that is killed may just have listed another.
+    while entries := list(host.VOLATILE.glob("processes/*")):
+        for entry in entries:
+            pid, patience = int(entry.name), time.monotonic() + 5
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                started = entry.read_text()
+                if _is_running(pid, started):
+                    (os.killpg if os.getpgid(pid) == pid else os.kill)(pid, signal.SIGKILL)
+                while _is_running(pid, started) and time.monotonic() < patience:
+                    time.sleep(0.01)
+            forget(pid)
+
+
+def controller_has_left() -> bool:
+    """sshd closes the module's standard output when its session ends, as after a Ctrl-C."""
+    output = select.poll()
+    output.register(1, select.POLLERR | select.POLLHUP)
+    return bool(output.poll(0))
+
+
+def detach(work: Callable[[], None], log: Path) -> None:
+    """Do the work in a process that outlives the module and its ssh session. It inherits the open files."""
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    try:
+        os.setsid()
+        if os.fork() == 0:
+            os.chdir("/")
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            for output in (1, 2):
+                os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644), output)
+            work()
+    except BaseException:
+        os.write(2, traceback.format_exc().encode())
+    finally:
+        # Not sys.exit: the module's own clean-up belongs to the first process.
+        os._exit(0)

@@ -1,0 +1,76 @@
+"""tcpdump, once for a whole slice."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import processes
+from ..host import HostError, write_json
+
+_PATIENCE_SECONDS = 20
+_BUFFER_KIB = 32768
+_LINK_HEADER = 32
+_COUNTS = r"(\d+) packets? captured, (\d+) packets? received by filter, (\d+) packets? dropped by kernel"
+
+
+def _await(tcpdump: subprocess.Popen[bytes], pattern: str) -> re.Match[str]:
+    assert tcpdump.stderr
+    said, until = "", time.monotonic() + _PATIENCE_SECONDS
+    while not (match := re.search(pattern, said)):
+        readable = select.select([tcpdump.stderr], [], [], max(until - time.monotonic(), 0))[0]
+        if not readable or not (more := os.read(tcpdump.stderr.fileno(), 4096)):
+            raise HostError(f"tcpdump failed: {said.strip() or 'it does not answer'}")
+        said += more.decode(errors="replace")
+    return match
+
+
+def _drain(tcpdump: subprocess.Popen[bytes]) -> dict[str, int]:
+    """The kernel hands packets over up to a second late, and tcpdump does not count those that it never read."""
+    until = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        tcpdump.send_signal(signal.SIGUSR1)
+        captured, received, dropped = map(int, _await(tcpdump, _COUNTS).groups())
+        if captured + dropped >= received or time.monotonic() > until:
+            return {"captured": captured, "dropped": max(dropped, received - captured)}
+        time.sleep(0.05)
+
+
+@contextlib.contextmanager
+def capturing(directory: Path, interface: str, mtu: int, server: str, ports: range) -> Iterator[None]:
+    # Not --immediate-mode, which would wake tcpdump in the middle of what is timed.
+    argv = [
+        *("tcpdump", "-n", "--no-promiscuous-mode", "--relinquish-privileges=root", "--time-stamp-precision=nano"),
+        *(f"--interface={interface}", f"--snapshot-length={mtu + _LINK_HEADER}", f"--buffer-size={_BUFFER_KIB}"),
+        *("-w", "-"),
+        " or ".join(f"({end} host {server} and {end} portrange {ports[0]}-{ports[-1]})" for end in ("src", "dst")),
+    ]
+    # Through standard output, because AppArmor limits where Debian's tcpdump may open files.
+    with (directory / "capture.pcap").open("wb") as pcap:
+        tcpdump = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=pcap, stderr=subprocess.PIPE)
+    with tcpdump:
+        try:
+            processes.register(tcpdump.pid)
+            # A batch process never takes the CPU from an endpoint on waking.
+            os.sched_setscheduler(tcpdump.pid, os.SCHED_BATCH, os.sched_param(0))
+            _await(tcpdump, "listening on")
+            try:
+                yield
+            finally:
+                # After a fault too, so that the finished trials keep their evidence.
+                counts = _drain(tcpdump)
+                tcpdump.terminate()
+                _await(tcpdump, "dropped by kernel")
+                if tcpdump.wait(_PATIENCE_SECONDS) != 0:
+                    raise HostError(f"tcpdump exited with {tcpdump.returncode}.")
+                write_json(directory / "capture.json", counts)
+        finally:
+            tcpdump.kill()
+            processes.forget(tcpdump.pid)

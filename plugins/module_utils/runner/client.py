@@ -1,0 +1,127 @@
+"""The timed loop, which runs on the client."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .. import host, processes, settings
+from . import capture, channel
+from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
+
+TIMEOUTS_TO_STOP = 3
+# How long one side may go on after the other has ended: well, and badly.
+_AFTER_SUCCESS_SECONDS = 1
+_AFTER_FAILURE_SECONDS = 0.2
+# Going by CPU time, of which a handshake's exit takes up to half.
+_WANTED_SAMPLES = 3000
+_LONGEST_PROFILE_SECONDS = 12
+
+
+class Timeouts:
+    """Each cell's latest timeouts in a row that looked the same, kept from slice to slice."""
+
+    def __init__(self, job: Job) -> None:
+        self._path = job.directory.with_name("timeouts.json")
+        self._streaks: dict[str, Any] = host.read_json(self._path) or {}
+
+    def have_stopped(self, cell: int) -> bool:
+        return bool(self._streaks.get(str(cell), {"count": 0})["count"] >= TIMEOUTS_TO_STOP)
+
+    def note(self, cell: int, record: Mapping[str, Any]) -> None:
+        sides = [record["client"], record["server"]]
+        last = self._streaks.pop(str(cell), None)
+        if any(side["stopped"] == "deadline" for side in sides):
+            look = [[side["ready"], side["stopped"], side["exit_code"]] for side in sides]
+            self._streaks[str(cell)] = {
+                "look": look,
+                "count": last["count"] + 1 if last and last["look"] == look else 1,
+            }
+        elif not last:
+            return
+        host.write_json(self._path, self._streaks)
+
+
+def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
+    with job.working(), contextlib.ExitStack() as stack:
+        server, address = channel.connect(listening, job.secret)
+        stack.callback(server.close)
+        host.write_json(job.directory / "control.json", {"on_test_link": address == job.server_address})
+        if job.capture:
+            mtu = settings.read(job.interface)["mtu"]
+            stack.enter_context(capture.capturing(job.directory, job.interface, mtu, job.server_address, job.ports))
+        (_profiles if job.perf else _trials)(job, server)
+        server.send()
+        server.receive(SLACK_SECONDS)
+
+
+def _line(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def _trials(job: Job, server: channel.Channel) -> None:
+    timeouts = Timeouts(job)
+    with (job.directory / "trials.jsonl").open("a", buffering=1) as log:
+        for index, cell in enumerate(job.trials):
+            if why := job.cell(index)["skip"]:
+                record: dict[str, Any] = {"skipped": why}
+            elif timeouts.have_stopped(cell):
+                record = {"skipped": f"the cell stopped after {TIMEOUTS_TO_STOP} identical timeouts"}
+            else:
+                record = _trial(job, index, server)
+                timeouts.note(cell, record)
+            log.write(_line({"trial": job.first + index, **record}))
+
+
+def _profiles(job: Job, server: channel.Channel) -> None:
+    """Repeat each cell's trial under perf until both sides have worked long enough, or a trial fails."""
+    for index, cell in enumerate(job.trials):
+        if job.cell(index)["skip"]:
+            continue
+        server.send(profile=index)
+        server.receive(FOLDING_SECONDS)
+        with job.profiling(index), (job.directory / f"profile-{cell}.jsonl").open("a", buffering=1) as log:
+            busy, until = {"client": 0.0, "server": 0.0}, time.monotonic() + _LONGEST_PROFILE_SECONDS
+            while min(busy.values()) * job.hz(index) < _WANTED_SAMPLES and time.monotonic() < until:
+                record = _trial(job, index, server)
+                log.write(_line(record))
+                if not all(record[side]["exit_code"] == 0 and record[side]["usage"] for side in busy):
+                    break
+                for side in busy:
+                    busy[side] += record[side]["usage"]["user_s"] + record[side]["usage"]["system_s"]
+            server.send()
+        server.receive(FOLDING_SECONDS)
+
+
+def _trial(job: Job, index: int, server: channel.Channel) -> dict[str, Any]:
+    if processes.controller_has_left():
+        raise host.HostError("The controller has closed its connection.")
+    cell, started, begun = job.cell(index), time.time(), time.monotonic()
+    server.send(start=index)
+    with job.endpoint(index, *(["--keylog", str(job.directory / "keys.log")] if job.capture else [])) as client:
+        in_time = client.await_ready(begun + cell["startup_s"])
+        theirs = None
+        if server.receive(cell["startup_s"] + SLACK_SECONDS)["ready"] and client.ready:
+            deadline = time.monotonic() + cell["deadline_s"]
+            client.go()
+            in_time = client.wait(deadline, other=server.fileno())
+            if in_time and not client.ended:
+                theirs = server.receive(SLACK_SECONDS)["side"]
+                if theirs["exit_code"] == 0:
+                    in_time = client.wait(deadline)
+                else:
+                    client.wait(time.monotonic() + _AFTER_FAILURE_SECONDS)
+        why = "peer" if in_time else "deadline"
+        # Told first, so that at a deadline neither side sees the other give up.
+        if not client.ended:
+            server.send(stop=why, after_s=0)
+            ours = client.finish(why)
+        else:
+            ours = client.finish(why)
+            server.send(stop=why, after_s=_AFTER_FAILURE_SECONDS if ours["exit_code"] else _AFTER_SUCCESS_SECONDS)
+    theirs = theirs or server.receive(SLACK_SECONDS)["side"]
+    elapsed = round(time.monotonic() - begun, 6)
+    return {"port": job.ports[index], "started": started, "elapsed_s": elapsed, "client": ours, "server": theirs}

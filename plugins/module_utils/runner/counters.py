@@ -1,0 +1,62 @@
+"""What an endpoint and its host spent between `ready` and its exit."""
+
+from __future__ import annotations
+
+import os
+import re
+import resource
+import time
+from pathlib import Path
+from typing import Any
+
+_TICKS = os.sysconf("SC_CLK_TCK")
+
+
+def _udp_rcvbuf_errors() -> int:
+    names, values = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines() if line[:4] == "Udp:")
+    ipv6 = Path("/proc/net/snmp6")
+    over_ipv6 = re.findall(r"Udp6RcvbufErrors\s+(\d+)", ipv6.read_text()) if ipv6.exists() else []
+    return int(values[names.index("RcvbufErrors")]) + sum(map(int, over_ipv6))
+
+
+def _host(interface: str, cpus: set[int]) -> dict[str, float]:
+    nic = Path("/sys/class/net", interface, "statistics")
+    rows = {row[0]: row for row in map(str.split, Path("/proc/stat").read_text().splitlines())}
+    return {
+        "udp_rcvbuf_errors": _udp_rcvbuf_errors(),
+        "nic_rx_dropped": sum(int((nic / name).read_text()) for name in ("rx_dropped", "rx_missed_errors")),
+        "nic_tx_dropped": int((nic / "tx_dropped").read_text()),
+        "steal_s": sum(int(rows[f"cpu{cpu}"][8]) for cpu in cpus if f"cpu{cpu}" in rows) / _TICKS,
+    }
+
+
+class Start:
+    """The readings at `ready`. The process must not have been reaped."""
+
+    def __init__(self, pid: int, interface: str) -> None:
+        self._interface, self._cpus = interface, os.sched_getaffinity(pid)
+        self._host = _host(interface, self._cpus)
+        status = "".join(thread.read_text(errors="replace") for thread in Path(f"/proc/{pid}/task").glob("*/status"))
+        self._switches = [
+            sum(map(int, re.findall(rf"(?m)^{kind}_ctxt_switches:\s+(\d+)", status)))
+            for kind in ("voluntary", "nonvoluntary")
+        ]
+        # The id of the process's CPU clock, as clock_getcpuclockid(3) makes it. /proc counts only whole ticks.
+        self._cpu_s = time.clock_gettime(~pid << 3 | 2)
+        self._time = time.monotonic()
+
+    def since(self, usage: resource.struct_rusage) -> dict[str, Any]:
+        wall, total = time.monotonic() - self._time, usage.ru_utime + usage.ru_stime
+        share = max(total - self._cpu_s, 0) / total if total else 0
+        return {
+            "usage": {
+                "wall_s": round(wall, 6),
+                "user_s": round(usage.ru_utime * share, 6),
+                "system_s": round(usage.ru_stime * share, 6),
+                "voluntary_switches": usage.ru_nvcsw - self._switches[0],
+                "involuntary_switches": usage.ru_nivcsw - self._switches[1],
+            },
+            "counters": {
+                name: round(value - self._host[name], 3) for name, value in _host(self._interface, self._cpus).items()
+            },
+        }

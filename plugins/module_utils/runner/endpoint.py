@@ -1,0 +1,142 @@
+"""One endpoint's process, from its start to the record of what it did. See docs/endpoint-contract.md."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import processes
+from ..host import HostError
+from . import counters
+
+_KEPT_STDERR = 2000
+_LONGEST_LINE = 1 << 20
+_SECONDS_TO_REPORT = 1
+
+
+class Endpoint:
+    def __init__(
+        self, argv: Sequence[str], environment: Mapping[str, str], cpus: Sequence[int], interface: str, cwd: Path
+    ) -> None:
+        self.ready = False
+        self.ready_at: float | None = None
+        self.ended = False
+        self._interface = interface
+        self._report: Any = None
+        self._line = self._stderr = b""
+        self._start: counters.Start | None = None
+        try:
+            self._process = subprocess.Popen(
+                argv,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                cwd=cwd,
+                env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", **environment},
+                start_new_session=True,
+                preexec_fn=lambda: os.sched_setaffinity(0, cpus),
+            )
+        except (OSError, subprocess.SubprocessError) as error:
+            raise HostError(f"cannot start {argv[0]} on the CPUs {list(cpus)}: {error}") from None
+        self.pid = self._process.pid
+        processes.register(self.pid)
+        pipes: Any = self._process.stdin, self._process.stdout, self._process.stderr
+        stdin, stdout, stderr = pipes
+        self._stdin, self._pipes = stdin, (stdout, stderr)
+        self._readers = {stdout.fileno(): self._read_events, stderr.fileno(): self._read_stderr}
+        self._exit = os.pidfd_open(self.pid)
+
+    def __enter__(self) -> Endpoint:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._process.returncode is None:
+            self.finish("peer")
+
+    def _read_stderr(self, data: bytes) -> None:
+        self._stderr = (self._stderr + data)[-_KEPT_STDERR:]
+
+    def _read_events(self, data: bytes) -> None:
+        *lines, rest = (self._line + data).split(b"\n")
+        self._line = rest[:_LONGEST_LINE]
+        for line in lines:
+            try:
+                event = json.loads(line)
+                kind = event.pop("event")
+            except (ValueError, KeyError, TypeError, AttributeError):
+                self._read_stderr(line + b"\n")
+                continue
+            if kind == "ready":
+                self.ready = True
+            elif kind == "result":
+                self._report = event
+
+    def _pump(self, timeout: float, others: Sequence[int]) -> list[int]:
+        readable = select.select([*self._readers, *others], [], [], max(timeout, 0))[0]
+        for pipe in set(readable) & set(self._readers):
+            if data := os.read(pipe, 65536):
+                self._readers[pipe](data)
+            else:
+                del self._readers[pipe]
+        return readable
+
+    def wait(self, until: float, done: Callable[[], bool] = lambda: False, other: int | None = None) -> bool:
+        """Wait until the process ends, `done` holds or `other` is readable. Return False if the time came first."""
+        while not self.ended and not done():
+            if time.monotonic() >= until:
+                return False
+            readable = self._pump(until - time.monotonic(), [self._exit] if other is None else [self._exit, other])
+            self.ended = self._exit in readable
+            if other in readable:
+                break
+        return True
+
+    def await_ready(self, until: float) -> bool:
+        """Return False if the time came first."""
+        in_time = self.wait(until, lambda: self.ready)
+        if self.ready and not self.ended:
+            self.ready_at = time.monotonic()
+            self._start = counters.Start(self.pid, self._interface)
+        return in_time
+
+    def go(self) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            self._stdin.write(b"go\n")
+
+    def finish(self, why: str) -> dict[str, Any]:
+        """End the process and its group, and return its record. `why` is noted if it had not ended by itself."""
+        stopped = None if self.ended else why
+        self._stdin.close()
+        self.wait(time.monotonic() + _SECONDS_TO_REPORT)
+        # Until it is reaped, the group's id cannot belong to anything else.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+        _, status, usage = os.wait4(self.pid, 0)
+        self._process.returncode = os.waitstatus_to_exitcode(status)
+        processes.forget(self.pid)
+        spent = self._start.since(usage) if self._start else {"usage": None, "counters": None}
+        # Bounded, because a child that left the group may go on writing.
+        patience = time.monotonic() + _SECONDS_TO_REPORT
+        while self._pump(0, []) and time.monotonic() < patience:
+            pass
+        self._read_events(b"\n" if self._line else b"")
+        for pipe in self._pipes:
+            pipe.close()
+        os.close(self._exit)
+        return {
+            "ready": self.ready,
+            "exit_code": self._process.returncode,
+            "stopped": stopped,
+            "report": self._report,
+            "stderr": self._stderr.decode(errors="replace"),
+            **spent,
+        }

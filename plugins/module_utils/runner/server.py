@@ -1,0 +1,103 @@
+"""The runner on the server, which lives for one slice.
+
+For each trial, the client sends `start` with the trial's index and later `stop`. The runner answers once
+whether its endpoint is ready, and once with the endpoint's record, as soon as that has ended.
+`profile` begins a recording, and an empty message ends that, or else the slice. Each gets an empty answer.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ipaddress
+import socket
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import hold, host, management, processes
+from . import channel
+from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
+
+_TCP_LISTEN = "0A"
+# The client may be starting or draining its capture.
+_IDLE_SECONDS = 2 * hold.GRACE_SECONDS
+
+
+def taken_ports(ports: range) -> list[str]:
+    taken = []
+    for table in (Path("/proc/net", name) for name in ("udp", "udp6", "tcp", "tcp6")):
+        protocol = table.name[:3].upper()
+        for row in map(str.split, table.read_text().splitlines()[1:] if table.exists() else []):
+            port = int(row[1].rpartition(":")[2], 16)
+            if port in ports and (protocol == "UDP" or row[3] == _TCP_LISTEN):
+                taken.append(f"{protocol} port {port}")
+    return sorted(set(taken))
+
+
+def start(job: Job) -> list[dict[str, Any]]:
+    """Leave a runner behind, and return where it listens, the management network first."""
+    if taken := taken_ports(job.ports):
+        raise host.HostError(
+            f"measure_port: something else already listens on the server's {', '.join(taken[:5])}, and the trials need "
+            f"{job.ports[0]} to {job.ports[-1]}. Stop it, or move the trials with -e measure_port=NUMBER."
+        )
+    addresses = [job.server_address]
+    if (way_in := management.address()) and way_in != job.server_address:
+        # Neither kind would lead the client to this host.
+        parsed = ipaddress.ip_address(way_in)
+        addresses = addresses if parsed.is_loopback or parsed.is_link_local else [way_in, *addresses]
+    listeners = channel.listen(addresses)
+    listening = [{"address": address, "port": each.getsockname()[1]} for address, each in zip(addresses, listeners)]
+    processes.detach(lambda: _serve(job, listeners), host.VOLATILE / "runner.log")
+    for listener in listeners:
+        listener.close()
+    return listening
+
+
+def _serve(job: Job, listeners: Sequence[socket.socket]) -> None:
+    client = None
+    try:
+        with job.working():
+            client = channel.accept(listeners, job.secret, hold.GRACE_SECONDS)
+            while (index := _trials(job, client).get("profile")) is not None:
+                with job.profiling(_checked(job, index)):
+                    client.send()
+                    _trials(job, client)
+                client.send()
+        client.send()
+    except (host.HostError, OSError) as error:
+        with contextlib.suppress(host.HostError):
+            if client:
+                client.send(error=str(error))
+        raise
+
+
+def _checked(job: Job, index: Any) -> int:
+    if index not in range(len(job.trials)) or job.cell(index)["skip"]:
+        raise host.HostError(f"The slice has no trial {index!r} to start.")
+    return int(index)
+
+
+def _trials(job: Job, client: channel.Channel) -> dict[str, Any]:
+    """Serve trials until another message comes, and return that."""
+    while "start" in (message := client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf else 0))):
+        _trial(job, _checked(job, message["start"]), client)
+    return message
+
+
+def _trial(job: Job, index: int, client: channel.Channel) -> None:
+    cell = job.cell(index)
+    longest = cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS
+    with job.endpoint(index) as server:
+        in_time = server.await_ready(time.monotonic() + cell["startup_s"])
+        client.send(ready=server.ready and not server.ended)
+        if in_time:
+            server.wait(time.monotonic() + longest, other=client.fileno())
+        if server.ended or not in_time:
+            client.send(side=server.finish("deadline"))
+            client.receive(longest)
+        else:
+            stop = client.receive(SLACK_SECONDS)
+            server.wait(time.monotonic() + stop["after_s"])
+            client.send(side=server.finish(stop["stop"]))

@@ -1,0 +1,155 @@
+"""Reads and writes a host's settings, each under one flat name.
+
+mtu  offload.FEATURE  sysctl.NAME  governor.CPU  irq.NUMBER
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .host import HostError, run
+
+Settings = dict[str, Any]
+
+OFFLOADS = {
+    "gso": ["tx-generic-segmentation"],
+    "gro": ["rx-gro"],
+    "tso": ["tx-tcp-segmentation", "tx-tcp6-segmentation"],
+    "uso": ["tx-udp-segmentation"],
+    "lro": ["rx-lro"],
+    "hwgro": ["rx-gro-hw"],
+}
+# ethtool takes the kernel's name of every feature, and prints its own for some.
+_PRINTED_AS = {
+    "tx-generic-segmentation": "generic-segmentation-offload",
+    "rx-gro": "generic-receive-offload",
+    "rx-lro": "large-receive-offload",
+}
+_BUFFERS = {"rcvbuf": ["rmem_max", "rmem_default"], "sndbuf": ["wmem_max", "wmem_default"]}
+
+
+def offload_settings(offload: str) -> Settings:
+    """Return what `default`, `none` or features joined by + stand for. A feature that is not named is off."""
+    if offload == "default":
+        return {}
+    named = set() if offload == "none" else set(offload.split("+"))
+    if not named <= set(OFFLOADS):
+        raise HostError(f"offload: {offload!r} is not default, none, or some of {'+'.join(OFFLOADS)}.")
+    return {f"offload.{feature}": name in named for name, features in OFFLOADS.items() for feature in features}
+
+
+def _features(interface: str) -> dict[str, tuple[bool, bool]]:
+    """Return whether each feature is on, and whether it is fixed. One that the kernel lacks is off for good."""
+    printed = dict(re.findall(r"(?m)^\s*([\w-]+): (.+)$", run("ethtool", "--show-features", interface)))
+    features = (feature for each in OFFLOADS.values() for feature in each)
+    states = {feature: printed.get(_PRINTED_AS.get(feature, feature), "off [fixed]") for feature in features}
+    return {f"offload.{feature}": (state.startswith("on"), "[fixed]" in state) for feature, state in states.items()}
+
+
+def _files(interface: str) -> dict[str, Path]:
+    """Return the settings that are files, of those that this host has."""
+    device = Path("/sys/class/net", interface, "device")
+    # A virtio interface's interrupts belong to the PCI device above it.
+    parent = [*device.glob("../msi_irqs/*")] if device.resolve().name.startswith("virtio") else []
+    files = {
+        **{f"sysctl.net.core.{name}": Path("/proc/sys/net/core", name) for pair in _BUFFERS.values() for name in pair},
+        **{
+            f"governor.{path.parents[1].name}": path
+            for path in Path("/sys/devices/system/cpu").glob("cpu[0-9]*/cpufreq/scaling_governor")
+        },
+        **{
+            f"irq.{path.name}": Path("/proc/irq", path.name, "smp_affinity_list")
+            for path in [*device.glob("msi_irqs/*"), *parent]
+        },
+    }
+    return {name: path for name, path in sorted(files.items()) if path.exists()}
+
+
+def exists(interface: str) -> bool:
+    return Path("/sys/class/net", interface).exists()
+
+
+def read(interface: str) -> Settings:
+    if not exists(interface):
+        raise HostError(f"quiclab_interface: this host has no interface '{interface}'.")
+    texts = {name: path.read_text().strip() for name, path in _files(interface).items()}
+    return {
+        "mtu": int(Path("/sys/class/net", interface, "mtu").read_text()),
+        **{name: on for name, (on, _) in _features(interface).items()},
+        **{name: int(text) if name.startswith("sysctl.") else text for name, text in texts.items()},
+    }
+
+
+def cpu_list(cpus: list[int]) -> str:
+    """Spell CPUs as the kernel does, so that a value compares equal to what is read back."""
+    starts = sorted(cpu for cpu in set(cpus) if cpu - 1 not in cpus)
+    ends = sorted(cpu for cpu in set(cpus) if cpu + 1 not in cpus)
+    return ",".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends))
+
+
+def resolve(interface: str, request: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+    """Return the settings that a request stands for here, and a sentence for each part that the host cannot have."""
+    wanted = offload_settings(request.get("offload") or "default")
+    if request.get("mtu"):
+        wanted["mtu"] = request["mtu"]
+    writable = [name for name, path in _files(interface).items() if os.access(path, os.W_OK)]
+    machine_wide = "the buffer limits are the machine's, and out of this host's reach; endpoints force their own"
+    optional = [
+        ("rcvbuf", "sysctl.net.core.rmem_", request.get("rcvbuf"), machine_wide),
+        ("sndbuf", "sysctl.net.core.wmem_", request.get("sndbuf"), machine_wide),
+        ("governor", "governor.", request.get("governor"), "this host does not control its CPUs' frequency"),
+        ("irq_cpus", "irq.", cpu_list(request.get("irq_cpus") or []), f"{interface} has no interrupts to place"),
+    ]
+    left_out = []
+    for part, prefix, value, why in optional:
+        names = [name for name in writable if name.startswith(prefix)]
+        if value and not names:
+            left_out.append(f"{part} is not set: {why}.")
+        elif value:
+            wanted.update(dict.fromkeys(names, value))
+    return wanted, left_out
+
+
+def check(interface: str, wanted: Settings) -> None:
+    """Refuse what the interface is known not to take."""
+    for name, (on, fixed) in _features(interface).items():
+        if fixed and wanted.get(name, on) != on:
+            raise HostError(f"offload: {interface} has {name.partition('.')[2]} fixed to {_word(on)}.")
+    link = json.loads(run("ip", "-json", "-details", "link", "show", "dev", interface))[0]
+    if link.get("max_mtu") and wanted.get("mtu", 0) > link["max_mtu"]:
+        raise HostError(f"mtu: {interface} takes at most {link['max_mtu']}, not {wanted['mtu']}.")
+
+
+def differing(wanted: Settings, current: Settings) -> Settings:
+    return {name: value for name, value in wanted.items() if current.get(name) != value}
+
+
+def _word(value: Any) -> str:
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+
+
+def write(interface: str, wanted: Settings) -> None:
+    """Set all that can be set, and then judge by reading back: a failed write often looks successful."""
+    changes, files, complaints = differing(wanted, read(interface)), _files(interface), []
+    for name, value in changes.items():
+        try:
+            if name == "mtu":
+                run("ip", "link", "set", "dev", interface, "mtu", str(value))
+            elif name.startswith("offload."):
+                run("ethtool", "--features", interface, name.partition(".")[2], _word(value))
+            elif name in files:
+                files[name].write_text(f"{value}\n")
+        except (HostError, OSError) as error:
+            complaints.append(f" {name}: {error}.")
+    effective = read(interface) if changes else wanted
+    wrong = [
+        f"{name} is {_word(effective.get(name))}, not {_word(value)}"
+        for name, value in differing(wanted, effective).items()
+    ]
+    if wrong:
+        raise HostError(f"A setting of {interface} did not take effect: {'; '.join(wrong)}.{''.join(complaints)}")

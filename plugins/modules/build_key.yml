@@ -1,0 +1,28 @@
+---
+# Implemented in plugins/action/build_key.py.
+DOCUMENTATION:
+  module: build_key
+  short_description: Work out a build's key, directories and commands
+  description: The C(build) role calls it.
+  author: The quiclab developers
+  options:
+    recipe:
+      description: The recipe.
+      type: dict
+      required: true
+    flavor:
+      description: V(generic) or V(native).
+      type: str
+    platform:
+      description: The host's description.
+      type: dict
+      required: true
+    earlier:
+      description: The builds that the host has.
+      type: dict
+    variant:
+      description: The variant's name.
+      type: str
+    sources:
+      description: The variant's trees.
+      type: dict

@@ -1,0 +1,76 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: host_info
+short_description: Describe a testbed host and its test interface
+description: Returns as C(host) what a build's key and a run's manifest need to know.
+author: The quiclab developers
+attributes:
+  check_mode:
+    description: Changes nothing.
+    support: full
+options:
+  interface:
+    description: The test interface.
+    type: str
+    required: true
+  builds:
+    description: Installed builds by name, each with its C(prefix). Their records are returned as C(builds).
+    type: dict
+    default: {}
+  certificates:
+    description: Directories of certificates by name. Their sizes and checksums are returned as C(certificates).
+    type: dict
+    default: {}
+  perf:
+    description: Fail unless perf can sample user and kernel code, and describe it as C(host.perf).
+    type: bool
+    default: false
+"""
+
+EXAMPLES = """
+- name: Describe the host
+  quiclab.testbed.host_info:
+    interface: enp1s0f0
+  register: described
+"""
+
+import json
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import host
+from ..module_utils.runner import perf
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {
+            "interface": {"type": "str", "required": True},
+            "builds": {"type": "dict", "default": {}},
+            "certificates": {"type": "dict", "default": {}},
+            "perf": {"type": "bool", "default": False},
+        },
+        supports_check_mode=True,
+    )
+    try:
+        builds = {
+            name: build if build.get("broken") else json.loads(Path(build["prefix"], "build.json").read_text())
+            for name, build in module.params["builds"].items()
+        }
+        certificates = {
+            name: json.loads(Path(directory, "info.json").read_text())
+            for name, directory in module.params["certificates"].items()
+        }
+        described = host.describe(module.params["interface"])
+        if module.params["perf"]:
+            described["perf"] = perf.describe()
+        module.exit_json(changed=False, host=described, builds=builds, certificates=certificates)
+    except (host.HostError, OSError) as error:
+        module.fail_json(msg=str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+---
+# Implemented in plugins/action/night.py.
+DOCUMENTATION:
+  module: night
+  short_description: Plan a night's second look, or end the night
+  description: The C(nightly) role calls it.
+  author: The quiclab developers
+  options:
+    state:
+      description: V(repeated), V(ended) or V(released).
+      type: str
+      required: true
+    plan:
+      description: The night's plan.
+      type: dict
+      required: true
+    suspects:
+      description: By run, the cells to measure again.
+      type: dict
+    errors:
+      description: Why the night is broken.
+      type: list

@@ -1,0 +1,135 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: readiness
+short_description: Examine what a testbed host can and cannot measure
+description: Returns C(checks), each with its C(name), C(value) and any C(remedy), and the same as a C(table).
+author: The quiclab developers
+attributes:
+  check_mode:
+    description: Changes nothing.
+    support: full
+options:
+  interface:
+    description: The test interface.
+    type: str
+    required: true
+  peer:
+    description: The other host's address on the test link, which is pinged.
+    type: str
+    required: true
+"""
+
+EXAMPLES = """
+- name: Examine the host
+  quiclab.testbed.readiness:
+    interface: enp1s0f0
+    peer: 198.19.0.2
+"""
+
+import contextlib
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import host, settings
+from ..module_utils.runner import perf
+
+_PAPERS_BUFFER = 6656 * 1024
+_ENOUGH_DISK = 8 << 30
+_LEAST_MTU = 1280
+
+
+class Check(NamedTuple):
+    name: str
+    value: str
+    remedy: str = ""
+
+
+def _ping(interface: str, peer: str, mtu: int, count: int = 1) -> float | None:
+    """Return the least round trip in ms, if a packet of this size gets there and back."""
+    payload = mtu - (48 if ":" in peer else 28)
+    with contextlib.suppress(host.HostError):
+        said = host.run("ping", "-nq", "-Mdo", "-A", f"-c{count}", "-w1", f"-s{payload}", "-I", interface, peer)
+        return float(re.findall(r"= ([\d.]+)/", said)[0])
+    return None
+
+
+def _link(interface: str, peer: str) -> Iterator[Check]:
+    files, speed = Path("/sys/class/net", interface), -1
+    with contextlib.suppress(OSError):
+        speed = int((files / "speed").read_text())
+    slow = "Goodput will be the link's, not the CPU's. The papers had 10 Gbit/s." if 0 < speed < 10_000 else ""
+    yield Check("Link speed", f"{speed} Mbit/s" if speed > 0 else "unknown", slow)
+
+    mtu, round_trip = int((files / "mtu").read_text()), _ping(interface, peer, _LEAST_MTU, 5)
+    if round_trip is None:
+        yield Check("Round trip", f"no answer from {peer}", "Check the cable, the addresses and any firewall.")
+        return
+    yield Check("Round trip", f"{round_trip:g} ms", "Use a direct link, as the papers did." if round_trip > 1 else "")
+    fits, too_large = (mtu, mtu + 1) if _ping(interface, peer, mtu) is not None else (_LEAST_MTU, mtu)
+    while too_large - fits > 1:
+        middle = (fits + too_large) // 2
+        fits, too_large = (middle, too_large) if _ping(interface, peer, middle) is not None else (fits, middle)
+    short = f"{interface} has {mtu}. Raise the MTU of the peer and of every switch between." if fits < mtu else ""
+    yield Check("Path MTU", str(fits), short)
+
+
+def _machine(interface: str) -> Iterator[Check]:
+    current = settings.read(interface) if shutil.which("ethtool", path="/usr/sbin:/sbin") else {}
+    limit = current.get("sysctl.net.core.rmem_max")
+    small = "Endpoints force their own. For other programs, use tune.yml -e tuning_rcvbuf=6656KiB."
+    yield Check(
+        "Largest receive buffer",
+        f"{limit // 1024} KiB" if limit else "unknown",
+        small if (limit or 0) < _PAPERS_BUFFER else "",
+    )
+
+    flags = host.describe(interface)["cpu_flags"]
+    for name, flag in (("AES-NI", "aes"), ("AVX2", "avx2")):
+        lacking = "Enable it in the firmware or the hypervisor, or expect slower cryptography."
+        yield Check(name, "yes") if flag in flags else Check(name, "no", lacking)
+
+    governors = {value for name, value in current.items() if name.startswith("governor.")}
+    varying = "Set tuning_governor=performance, or times will vary more." if governors - {"performance"} else ""
+    yield Check("Governor", ", ".join(sorted(governors)) or "not this host's to set", varying)
+
+    try:
+        yield Check("perf", f"yes, with {perf.describe()['event']}")
+    except host.HostError as error:
+        absent = "has none" in str(error)
+        yield Check("perf", "no", "-e perf=true installs it." if absent else str(error).partition(": ")[2])
+
+    try:
+        host.run("unshare", "--net", "tc", "qdisc", "add", "dev", "lo", "root", "netem")
+        yield Check("netem", "yes")
+    except host.HostError:
+        yield Check("netem", "no", "Boot a kernel with sch_netem to emulate a link with tc.")
+
+    free = min(shutil.disk_usage(path).free for path in ("/opt", "/var/lib"))
+    yield Check(
+        "Free disk", f"{free / 2**30:.1f} GiB", "Free 8 GiB under /opt and /var/lib." if free < _ENOUGH_DISK else ""
+    )
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {"interface": {"type": "str", "required": True}, "peer": {"type": "str", "required": True}},
+        supports_check_mode=True,
+    )
+    try:
+        checks = [*_link(module.params["interface"], module.params["peer"]), *_machine(module.params["interface"])]
+    except (host.HostError, OSError) as error:
+        module.fail_json(msg=str(error))
+    names, values = (max(len(check[column]) for check in checks) for column in (0, 1))
+    table = "\n".join(f"  {name:{names}}  {value:{values}}  {remedy}".rstrip() for name, value, remedy in checks)
+    module.exit_json(changed=False, checks=[check._asdict() for check in checks], table=table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,12 @@
+---
+# Implemented in plugins/action/say.py.
+DOCUMENTATION:
+  module: say
+  short_description: Print a line of text for the user
+  description: Unlike M(ansible.builtin.debug), it prints the text alone.
+  author: The quiclab developers
+  options:
+    text:
+      description: What to print.
+      type: str
+      required: true

@@ -1,0 +1,152 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: tuning
+short_description: Hold a host for a run, change its settings, and restore them
+description:
+  - The original of every setting is kept on disk before it is changed, and every change is read back.
+  - With O(run), a watchdog restores the settings if the run falls silent. Without, they stay.
+author: The quiclab developers
+attributes:
+  check_mode:
+    description: Shows what would change. No hold is taken.
+    support: full
+  diff_mode:
+    description: Shows the settings before and after.
+    support: full
+options:
+  state:
+    description:
+      - V(held) takes or renews the hold of O(run), and V(tuned) also applies the settings.
+      - V(released) undoes what O(run) did and ends its hold. V(restored) undoes all tuning.
+    type: str
+    choices: [held, tuned, released, restored]
+    required: true
+  run:
+    description: The run's id.
+    type: str
+  seconds:
+    description: How long the hold lasts unless it is renewed.
+    type: int
+    default: 30
+  interface:
+    description: The test interface.
+    type: str
+  request:
+    description: Any of C(mtu), C(offload), C(rcvbuf), C(sndbuf), C(governor) and C(irq_cpus), as in the role.
+    type: dict
+    default: {}
+  upcoming:
+    description: Requests that will follow, so that one that the host cannot meet is refused now.
+    type: list
+    elements: dict
+    default: []
+  force:
+    description: Change the interface even if it carries Ansible's connection.
+    type: bool
+    default: false
+  evict:
+    description: The id of another run whose hold may be ended, or V(any).
+    type: str
+  holder:
+    description: Who is running the playbook. The action plugin fills this in.
+    type: dict
+"""
+
+EXAMPLES = """
+- name: Use jumbo frames
+  quiclab.testbed.tuning:
+    state: tuned
+    interface: enp1s0f0
+    request: {mtu: 9000}
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import hold, host, management, settings, snapshots
+
+
+def _vetted(params: dict[str, Any], request: dict[str, Any]) -> tuple[settings.Settings, list[str]]:
+    interface = params["interface"]
+    current = settings.read(interface)
+    wanted, left_out = settings.resolve(interface, request)
+    settings.check(interface, wanted)
+    risky = [name for name in settings.differing(wanted, current) if name.startswith(("mtu", "offload."))]
+    if risky and not params["force"] and interface in management.interfaces():
+        raise host.HostError(
+            f"quiclab_interface: {interface} carries Ansible's own ssh connection, and changing its {risky[0]} "
+            "could cut the host off. Use another interface, or accept that with -e tuning_force=true."
+        )
+    return wanted, left_out
+
+
+def _tune(module: AnsibleModule) -> dict[str, Any]:
+    params, interface = module.params, module.params["interface"]
+    wanted, left_out = _vetted(params, params["request"])
+    if params["run"]:
+        # What an earlier block changed and this one leaves alone goes back.
+        wanted = {**snapshots.originals("run").get(interface, {}), **wanted}
+    current = settings.read(interface)
+    changes = settings.differing(wanted, current)
+    if not module.check_mode:
+        snapshots.apply("run" if params["run"] else "standing", interface, wanted)
+    return {
+        "changed": bool(changes),
+        "diff": {"before": {name: current.get(name) for name in changes}, "after": changes},
+        "left_out": left_out,
+        "request": params["request"],
+    }
+
+
+def _act(module: AnsibleModule) -> dict[str, Any]:
+    params, state, run = module.params, module.params["state"], module.params["run"]
+    if state == "released":
+        ours = (hold.current() or {"holder": {"run": run}})["holder"]["run"] == run
+        return {"changed": ours and not module.check_mode and hold.clear()}
+
+    hold.refuse_others(run, params["evict"])
+    if module.check_mode:
+        pending = state == "restored" and any(map(snapshots.originals, ("run", "standing")))
+    elif run:
+        hold.take({**params["holder"], "run": run}, params["seconds"])
+        pending = False
+    else:
+        pending = hold.clear() | (state == "restored" and snapshots.restore("standing"))
+    if state == "tuned":
+        return _tune(module)
+    for request in params["upcoming"]:
+        _vetted(params, request)
+    return {"changed": pending, "settings": settings.read(params["interface"]) if params["interface"] else None}
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {
+            "state": {"type": "str", "choices": ["held", "tuned", "released", "restored"], "required": True},
+            "run": {"type": "str"},
+            "seconds": {"type": "int", "default": hold.GRACE_SECONDS},
+            "interface": {"type": "str"},
+            "request": {"type": "dict", "default": {}},
+            "upcoming": {"type": "list", "elements": "dict", "default": []},
+            "force": {"type": "bool", "default": False},
+            "evict": {"type": "str"},
+            "holder": {"type": "dict"},
+        },
+        required_if=[("state", "held", ["run"]), ("state", "released", ["run"]), ("state", "tuned", ["interface"])],
+        supports_check_mode=True,
+    )
+    try:
+        with hold.exclusively():
+            result = _act(module)
+    except hold.HeldError as error:
+        module.fail_json(msg=str(error), holder=error.holder)
+    except (host.HostError, OSError) as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()

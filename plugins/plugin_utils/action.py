@@ -1,0 +1,32 @@
+"""The base of the collection's action plugins."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ansible.plugins.action import ActionBase
+
+from .errors import UserError
+
+
+class Action(ActionBase):
+    """Validates the arguments, calls `act`, and turns a UserError into a plain failure."""
+
+    arguments: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        _, args = self.validate_argument_spec(self.arguments)
+        try:
+            return {"changed": False, **self.act(args, task_vars or {})}
+        except UserError as error:
+            return {"failed": True, "msg": str(error)}
+
+
+class ControllerAction(Action):
+    """An action that never contacts its host."""
+
+    _requires_connection = False

@@ -1,0 +1,77 @@
+"""How ansible-playbook was called: its -e variables and its inventory.
+
+Ansible has no public way to tell -e variables from others, so all use of its internals is kept here.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible import constants, context
+from ansible.vars.plugins import get_vars_from_inventory_sources
+
+from .errors import UserError
+
+
+class Invocation:
+    def __init__(self, task: Any, loader: Any, task_vars: Mapping[str, Any]) -> None:
+        self._manager = task.get_variable_manager()
+        self._inventory = self._manager._inventory
+        self._loader = loader
+        self._task_vars = task_vars
+
+    @property
+    def extra_vars(self) -> Mapping[str, Any]:
+        return dict(self._manager.extra_vars)
+
+    @property
+    def inventory_named(self) -> bool:
+        _, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
+        return (
+            origin.startswith("env")
+            or list(context.CLIARGS["inventory"]) != list(constants.DEFAULT_HOST_LIST)
+            or any(re.match(r"-v*i|--inv", argument) for argument in sys.argv[1:])
+        )
+
+    def to_repeat(self) -> dict[str, Any]:
+        """Return what another process needs to call ansible-playbook as this one was called."""
+        sources = self._task_vars["ansible_inventory_sources"] if self.inventory_named else []
+        vault = [f"--vault-password-file={path}" for path in context.CLIARGS.get("vault_password_files") or []]
+        kept = ("ANSIBLE_", "XDG_CACHE_HOME", "PATH", "HOME")
+        environment = {name: value for name, value in os.environ.items() if name.startswith(kept)}
+        if config := self._task_vars.get("ansible_config_file"):
+            environment["ANSIBLE_CONFIG"] = config
+        return {
+            "directory": str(Path.cwd()),
+            "environment": {**environment, "LC_ALL": "C.UTF-8"},
+            "argv": [str(Path(sys.argv[0]).absolute()), *(f"--inventory={source}" for source in sources), *vault],
+            "names": list(self.extra_vars),
+        }
+
+    def check_inventory_sources(self) -> None:
+        """Ansible only warns of an inventory that it cannot read, and a run would go on to measure the lab."""
+        parsed = self._inventory._inventory.processed_sources
+        _, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
+        for source in self._task_vars["ansible_inventory_sources"]:
+            path = Path(source)
+            if path.is_file() and source not in parsed:
+                raise UserError(f"-i: Ansible cannot read the inventory {source}. Its warnings above say why.")
+            if not path.exists() and "," not in source and (self.inventory_named or origin != "default"):
+                raise UserError(f"-i: there is no inventory {source}. Mend the path, or leave -i out to use the lab.")
+
+    def inventory_variables(self) -> list[Mapping[str, Any]]:
+        """Return the variables of every group and host as the inventory wrote them, without -e."""
+        entities = [*self._inventory.groups.values(), *self._inventory.hosts.values()]
+        sources = self._task_vars["ansible_inventory_sources"]
+        return [
+            *(entity.vars for entity in entities),
+            *(get_vars_from_inventory_sources(self._loader, sources, [entity], "task") for entity in entities),
+        ]
+
+    def hosts(self, group: str) -> dict[str, Mapping[str, Any]]:
+        return {name: self._task_vars["hostvars"][name] for name in self._task_vars["groups"].get(group, [])}

@@ -1,0 +1,103 @@
+"""Reads an experiment file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .. import paths
+from ..errors import UserError, suggestion
+from . import sources, values, variables
+from .nodes import LineError, documents, errors_of, items, mapping, scalar
+
+PRESETS = paths.FILES / "experiments"
+
+Values = dict[str, Any]
+
+_TEXTS = ("title", "description", "beside")
+_LISTS = ("sweeps", "exclude", "expect_failure")
+_SCALES = ("quick", "paper")
+_SCALED_KEYS = [*variables.AXES, *(name for name in variables.SETTINGS if name not in ("scale", "sources")), *_LISTS]
+
+
+@dataclass
+class Experiment:
+    name: str
+    measure: str
+    texts: dict[str, str] = field(default_factory=dict)
+    values: Values = field(default_factory=dict)
+    """Axes, settings, and the lists `sweeps`, `exclude` and `expect_failure`."""
+    scales: dict[str, Values] = field(default_factory=dict)
+    """What each scale overrides."""
+
+
+def locate(name: str) -> Path:
+    """Return the file of a preset, or the user's own."""
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.yml"))}
+    if name.lower() in presets:
+        return presets[name.lower()]
+    if Path(name).expanduser().is_file():
+        return Path(name).expanduser()
+    raise UserError(
+        f"experiment: {name!r} is neither a file nor a preset.{suggestion(name, presets)} Presets: {', '.join(presets)}"
+    )
+
+
+def load(path: Path) -> list[Experiment]:
+    """Return the file's parts: one, or one for each measure."""
+    with errors_of(path):
+        roots = documents(path)
+        if not roots:
+            raise UserError("the file is empty. It needs at least `measure: handshake` or `measure: goodput`.")
+        parts = [_experiment(path, root) for root in roots]
+        for number, root in enumerate(roots):
+            if parts[number].measure in [part.measure for part in parts[:number]]:
+                raise LineError(root, f"a second part measures {parts[number].measure}. Join them with `sweeps`.")
+        return parts
+
+
+def _variable(name: str, node: yaml.Node) -> Any:
+    if name == "reference" and isinstance(node, yaml.MappingNode):
+        texts = [f"{axis}:{scalar(axis, value)}" for axis, value in mapping(node, variables.AXES).items()]
+    else:
+        texts = [scalar(name, item) for item in items(node)]
+    try:
+        if name in variables.AXES:
+            for item, text in zip(items(node), texts):
+                node = item
+                variables.parse(name, [text])
+        return variables.parse(name, texts)
+    except UserError as error:
+        raise LineError(node, error) from None
+
+
+def _axis_lists(name: str, node: yaml.Node) -> list[Values]:
+    lists = []
+    for item in items(node):
+        axes = mapping(item, variables.AXES)
+        if not axes and name != "sweeps":
+            raise LineError(item, f"{name}: an entry without an axis would match every cell.")
+        lists.append({axis: _variable(axis, value) for axis, value in axes.items()})
+    return lists
+
+
+def _values(nodes: dict[str, yaml.Node]) -> Values:
+    return {name: (_axis_lists if name in _LISTS else _variable)(name, node) for name, node in nodes.items()}
+
+
+def _experiment(path: Path, root: yaml.Node) -> Experiment:
+    nodes = mapping(root, ["measure", "scale", "sources", *_TEXTS, *_SCALES, *_SCALED_KEYS])
+    if "measure" not in nodes:
+        raise LineError(root, "measure is missing. Add `measure: handshake` or `measure: goodput`.")
+    node = nodes.pop("measure")
+    try:
+        measure = values.choice(["handshake", "goodput"], {"handshakes": "handshake"})(scalar("measure", node))
+    except UserError as error:
+        raise LineError(node, f"measure: {error}") from None
+    texts = {key: scalar(key, nodes.pop(key)).strip() for key in _TEXTS if key in nodes}
+    scales = {scale: _values(mapping(nodes.pop(scale), _SCALED_KEYS)) for scale in _SCALES if scale in nodes}
+    moved = {"sources": sources.read(nodes.pop("sources"), path.parent)} if "sources" in nodes else {}
+    return Experiment(path.stem, measure, texts, _values(nodes) | moved, scales)

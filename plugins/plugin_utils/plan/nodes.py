@@ -1,0 +1,81 @@
+"""Reads YAML as nodes, not as values.
+
+Every scalar stays the text that was typed (`off` is no boolean, 0.10 no float), a repeated key is seen, and every
+message has its line.
+"""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import yaml
+
+from ..errors import UserError, suggestion
+
+
+class LineError(Exception):
+    def __init__(self, node: yaml.Node, message: object) -> None:
+        super().__init__(f"line {node.start_mark.line + 1}: {message}")
+
+
+@contextlib.contextmanager
+def errors_of(name: object) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one message that begins with its name."""
+    try:
+        yield
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        context = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+        raise UserError(f"{name}: line {line}: this is not YAML: {error.problem}{context}.") from None
+    except (LineError, UserError, OSError, RecursionError, yaml.YAMLError) as error:
+        raise UserError(f"{name}: {error}") from None
+
+
+def documents(path: Path) -> list[yaml.Node]:
+    """Return the file's documents that are not empty."""
+    found = yaml.compose_all(_decode(path.read_bytes()), yaml.SafeLoader)
+    return [node for node in found if node.value != ""]
+
+
+def _decode(content: bytes) -> str:
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UserError(f"line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+    # A no-break space looks like a space in every editor, and YAML takes it for a letter.
+    text = text.replace("\u00a0", " ")
+    if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
+        line = text.count("\n", 0, control.start()) + 1
+        raise UserError(f"line {line}: the control character {control[0]!r} cannot stand in YAML.")
+    return text
+
+
+def mapping(node: yaml.Node, known: Iterable[str] | None) -> dict[str, yaml.Node]:
+    """Return the values by key in lower case. `known` is None where any key will do."""
+    if not isinstance(node, yaml.MappingNode):
+        raise LineError(node, "expected `name: value` here, with a space after the colon.")
+    known, found = None if known is None else list(known), {}
+    for key, value in node.value:
+        name = str(key.value).strip().lower().replace("-", "_")
+        if known is not None and name not in known:
+            raise LineError(key, f"unknown key {key.value!r}.{suggestion(name, known)} All keys: docs/experiments.md")
+        if name in found:
+            raise LineError(key, f"{name} is given twice. To sweep it, give it once with a list.")
+        found[name] = value
+    return found
+
+
+def items(node: yaml.Node) -> list[yaml.Node]:
+    """One item may stand for a list of it."""
+    return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
+
+
+def scalar(name: str, node: yaml.Node) -> str:
+    if not isinstance(node, yaml.ScalarNode):
+        raise LineError(node, f"{name}: expected a value here.")
+    return str(node.value)

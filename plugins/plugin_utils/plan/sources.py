@@ -1,0 +1,78 @@
+"""Reads `sources`: by variant, the trees that replace the pinned packages of components."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import yaml
+
+from ..errors import UserError, suggestion
+from . import values
+from .nodes import LineError, documents, errors_of, mapping, scalar
+
+PINNED = "default"
+UNNAMED = "candidate"
+COMPONENTS = ("boringssl", "liboqs", "quiche", "lsquic", "msquic", "quictls", "openssl", "nginx", "curl")
+_KINDS = {"git": {"ref"}, "tarball": {"sha256"}, "path": set()}
+
+Source = dict[str, str]
+Sources = dict[str, dict[str, Source]]
+
+
+def variant(text: str) -> str:
+    name = text.strip().lower().replace("-", "_")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,39}", name):
+        raise UserError(f"{text!r} is no name for a variant. Use up to 40 letters, digits, dots and underscores.")
+    return name
+
+
+def parse(text: str) -> Sources:
+    """Read what -e gave: a mapping, or a file's path."""
+    if text.lstrip().startswith("{"):
+        with errors_of("the mapping"):
+            return read(next(iter(yaml.compose_all(text, yaml.SafeLoader))), Path.cwd())
+    return _load(Path(values.path(text)).expanduser())
+
+
+def _load(path: Path) -> Sources:
+    with errors_of(path):
+        roots = documents(path)
+        if len(roots) != 1 or not isinstance(roots[0], yaml.MappingNode):
+            raise UserError("expected one mapping, as in docs/builds.md.")
+        return read(roots[0], path.parent)
+
+
+def read(node: yaml.Node, base: Path) -> Sources:
+    """Paths are relative to `base`. A mapping of components alone is one variant."""
+    if isinstance(node, yaml.ScalarNode):
+        return _load(base / Path(node.value).expanduser())
+    entries = mapping(node, None)
+    variants = {UNNAMED: node} if set(entries) & set(COMPONENTS) else entries
+    found = {}
+    for name, components in variants.items():
+        if name == PINNED:
+            raise LineError(components, f"the variant {PINNED} is the pinned packages. Choose another name.")
+        found[variant(name)] = {key: _source(key, each, base) for key, each in mapping(components, None).items()}
+    return found
+
+
+def _source(component: str, node: yaml.Node, base: Path) -> Source:
+    if component not in COMPONENTS:
+        raise LineError(
+            node, f"unknown component {component!r}.{suggestion(component, COMPONENTS)} All: {', '.join(COMPONENTS)}"
+        )
+    source = {key: scalar(key, value).strip() for key, value in mapping(node, [*_KINDS, "ref", "sha256"]).items()}
+    kind = next((kind for kind, more in _KINDS.items() if set(source) - more == {kind}), None)
+    if not kind or not all(source.values()):
+        raise LineError(
+            node, f"{component}: give `git` with an optional `ref`, `tarball` with an optional `sha256`, or `path`."
+        )
+    if kind == "path" or not is_remote(source[kind]):
+        source[kind] = str((base / Path(source[kind]).expanduser()).resolve())
+    return source
+
+
+def is_remote(place: str) -> bool:
+    """A URL, or git's HOST:PATH."""
+    return bool(re.match(r"[^/]+:", place))

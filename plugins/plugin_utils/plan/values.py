@@ -1,0 +1,111 @@
+"""Parsers for single values. Each takes text, and raises UserError with a message that lacks only the name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from ..errors import UserError, suggestion
+
+Parser = Callable[[str], Any]
+
+_SIZES = {"": 1, "b": 1} | {
+    f"{prefix}{infix}b": base**power
+    for power, prefix in enumerate("kmgt", start=1)
+    for infix, base in (("", 1000), ("i", 1024))
+}
+_TIMES = {"ms": Fraction(1, 1000), "s": 1, "min": 60, "h": 3600}
+_SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def letters(text: str) -> str:
+    """Drop case and punctuation, which never tell two names apart."""
+    return "".join(character for character in text.casefold() if character.isalnum())
+
+
+def split(text: str) -> list[str]:
+    """Split a comma list. -e leaves the brackets of a YAML list in the text."""
+    text = text.strip()
+    items = [item.strip().strip("'\"") for item in (text[1:-1] if re.fullmatch(r"\[.*\]", text) else text).split(",")]
+    if not all(items):
+        raise UserError(f"{text!r} has an empty item." if text else "the value is empty.")
+    return items
+
+
+def choice(names: Iterable[str], aliases: Mapping[str, str] | None = None, listed_in: str | None = None) -> Parser:
+    names = list(names)
+    known = {letters(spelling): name for spelling, name in [*zip(names, names), *(aliases or {}).items()]}
+
+    def parse(text: str) -> str:
+        if letters(text) not in known:
+            raise UserError(
+                f"unknown value {text!r}.{suggestion(letters(text), names)} All values: {listed_in or ', '.join(names)}"
+            )
+        return known[letters(text)]
+
+    return parse
+
+
+def or_default(parse: Parser) -> Parser:
+    return lambda text: "default" if text.strip().lower() == "default" else parse(text)
+
+
+def switch(text: str) -> bool:
+    if text.strip().lower() not in _SWITCHES:
+        raise UserError(f"{text!r} is neither true nor false.")
+    return _SWITCHES[text.strip().lower()]
+
+
+def count(least: int, most: int) -> Parser:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,30}", text.strip()) or not least <= int(text) <= most:
+            raise UserError(f"{text!r} is not a whole number from {least} to {most}.")
+        return int(text)
+
+    return parse
+
+
+def _quantity(text: str, units: Mapping[str, Any], example: str) -> Fraction:
+    # A leading zero is what remains of a thousands separator, as in 1,024.
+    match = re.fullmatch(r"((?:0|[1-9][0-9]{0,20})(?:\.[0-9]{1,20})?)\s*([a-z%]*)", text.strip().lower())
+    if not match or match[2] not in units:
+        raise UserError(f"cannot read {text!r}. Give a number and its unit, as in {example}.")
+    return Fraction(match[1]) * Fraction(units[match[2]])
+
+
+def size(least: int, most: int) -> Parser:
+    def parse(text: str) -> int:
+        if re.search(r"[0-9]\s*[KMGTkmgt]b$", text) and not text.islower():
+            raise UserError(f"{text!r} reads as bits. Sizes are bytes, as in 8GB or 8GiB.")
+        value = _quantity(text, _SIZES, "1500, 208KiB, 8GB or 8GiB")
+        if value.denominator != 1 or not least <= value <= most:
+            raise UserError(f"{text!r} is not a whole number of bytes from {least} to {most}.")
+        return int(value)
+
+    return parse
+
+
+def seconds(text: str) -> float:
+    value = _quantity(text, _TIMES, "200ms, 30s or 5min")
+    if not 0 < value <= 24 * 3600:
+        raise UserError(f"{text!r} must be above zero and at most 24h.")
+    return float(value)
+
+
+def share(text: str) -> float:
+    value = _quantity(text, {"%": Fraction(1, 100)}, "90%")
+    if value > 1:
+        raise UserError(f"{text!r} is more than 100%.")
+    return float(value)
+
+
+def path(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise UserError(f"{text!r} is not a usable path.")
+    return text
+
+
+def cpus(text: str) -> list[int]:
+    return [count(0, 8191)(item) for item in split(text)]

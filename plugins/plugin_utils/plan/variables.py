@@ -1,0 +1,146 @@
+"""The short names that say what to measure: their parsers and their defaults."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils.settings import OFFLOADS
+from .. import paths
+from ..errors import UserError, suggestion
+from . import sources, values
+
+MAX_CELLS = 10_000
+MAX_TRIALS = 1_000_000
+
+
+@functools.cache
+def catalogue(kind: str) -> dict[str, dict[str, Any]]:
+    """Return the entries for `kem`, `sig` or `cipher` by name."""
+    return {entry["name"]: entry for entry in paths.data("algorithms")[kind]}
+
+
+def releases() -> list[str]:
+    entries = [*catalogue("kem").values(), *catalogue("sig").values()]
+    return list(dict.fromkeys(release for entry in entries for release in entry.get("releases", [])))
+
+
+@dataclass(frozen=True)
+class Axis:
+    parse: values.Parser
+    default: Any
+    everything: Sequence[str] = ()
+    """What `all` stands for."""
+
+
+def _algorithm(kind: str, default: str) -> Axis:
+    entries = catalogue(kind)
+    aliases = {alias: name for name, entry in entries.items() for alias in [entry["label"], *entry.get("aliases", [])]}
+    return Axis(values.choice(entries, aliases, "docs/algorithms.md"), default, list(entries))
+
+
+def _impl(text: str) -> str:
+    stacks = [values.choice(paths.data("stacks"))(part) for part in text.split(":")]
+    if len(stacks) > 2:
+        raise UserError(f"{text!r} is neither a stack nor CLIENT:SERVER.")
+    return ":".join(dict.fromkeys(stacks))
+
+
+def _offload(text: str) -> str:
+    # YAML turns an unquoted `off` into false.
+    named = {
+        values.choice(["default", "none", *OFFLOADS], {"off": "none", "false": "none"})(p) for p in text.split("+")
+    }
+    if len(named) > 1 and not named <= set(OFFLOADS):
+        raise UserError(f"in {text!r}, only features can be joined by +.")
+    return "+".join(name for name in ["default", "none", *OFFLOADS] if name in named)
+
+
+BUFFER = values.size(8 * 1024, 1 << 30)
+
+AXES = {
+    "impl": Axis(_impl, "quiche", list(paths.data("stacks"))),
+    "kem": _algorithm("kem", "x25519"),
+    "sig": _algorithm("sig", "rsa2048"),
+    "cipher": _algorithm("cipher", "aes128"),
+    "liboqs": Axis(values.choice(["default", *releases()]), "default", releases()),
+    "retry": Axis(values.switch, False),
+    "initial_size": Axis(values.or_default(values.size(1200, 65536)), "default"),
+    "size": Axis(values.size(1, 1 << 40), 1),
+    "hp": Axis(values.choice(["default", "off", "aes", "chacha20"], {"false": "off"}), "default"),
+    "mtu": Axis(values.size(1280, 65535), 1500),
+    "offload": Axis(_offload, "default"),
+    "rcvbuf": Axis(values.or_default(BUFFER), 6656 * 1024),
+    "sndbuf": Axis(values.or_default(BUFFER), "default"),
+    "io": Axis(values.choice(["batched", "plain"]), "batched"),
+    "cc": Axis(values.choice(["cubic", "reno", "bbr"]), "cubic"),
+    "aes_ni": Axis(values.switch, True),
+    "build": Axis(values.choice(["generic", "native"]), "generic"),
+    "variant": Axis(sources.variant, sources.PINNED),
+}
+
+
+def _reference(text: str) -> dict[str, Any]:
+    if values.letters(text) == "none":
+        return {}
+    reference = {}
+    for item in values.split(text):
+        name, colon, value = (part.strip() for part in item.partition(":"))
+        if not colon or name.lower() not in AXES:
+            raise UserError(f"{item!r} is neither AXIS:VALUE, as in cipher:aes128, nor none.{suggestion(name, AXES)}")
+        reference[name.lower()] = AXES[name.lower()].parse(value)
+    return reference
+
+
+SETTINGS: dict[str, values.Parser] = {
+    "reps": values.count(1, MAX_TRIALS),
+    "seed": values.count(0, 2**53),
+    "deadline": values.seconds,
+    "min_ok": values.share,
+    "reference": _reference,
+    "warmup": values.switch,
+    "capture": values.switch,
+    "qlog": values.switch,
+    "perf": values.switch,
+    "dry_run": values.switch,
+    "scale": values.choice(["quick", "paper"]),
+    "pairs": values.choice(["share", "repeat"]),
+    "sources": sources.parse,
+    "output": values.path,
+}
+
+
+def defaults(measure: str) -> dict[str, Any]:
+    """Return a list of one value for each axis, and the value of each setting that has a fixed default."""
+    handshake = measure == "handshake"
+    return {
+        **{name: [axis.default] for name, axis in AXES.items()},
+        "size": [1 if handshake else 1 << 30],
+        "reps": 25,
+        "min_ok": 0.9,
+        "warmup": True,
+        "capture": handshake,
+        "qlog": False,
+        "perf": False,
+        "dry_run": False,
+        "scale": "quick",
+        "pairs": "share",
+    }
+
+
+def parse(name: str, texts: Sequence[str]) -> Any:
+    """Return an axis's distinct values as a list, or a setting's value. `texts` are the items of a YAML list."""
+    try:
+        if not texts:
+            raise UserError("the list is empty.")
+        if name in SETTINGS:
+            return SETTINGS[name](",".join(texts))
+        axis = AXES[name]
+        parsed: list[Any] = []
+        for item in (item for text in texts for item in values.split(text)):
+            parsed += axis.everything if axis.everything and item.lower() == "all" else [axis.parse(item)]
+        return list(dict.fromkeys(parsed))
+    except UserError as error:
+        raise UserError(f"{name}: {error}") from None

@@ -1,0 +1,55 @@
+"""From checked values to what the roles need: the builds, and each part's staged plan."""
+
+from __future__ import annotations
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+
+from . import run_directory
+from .errors import UserError
+from .plan import needs, schedule
+
+Plan = Mapping[str, Any]
+
+
+def provisions(plans: Sequence[Plan]) -> dict[str, Any]:
+    cells = [cell for plan in plans for cell in plan["cells"]]
+    return {
+        "builds": needs.builds(cells),
+        "certificates": needs.certificates(cells),
+        "perf": any(plan["switches"]["perf"] for plan in plans),
+        "sources": {variant: trees for plan in plans for variant, trees in plan["sources"].items()},
+    }
+
+
+def check_controller(plans: Sequence[Plan]) -> None:
+    if not shutil.which("rsync"):
+        raise UserError("The controller needs rsync to fetch the results. Install it.")
+    if any(plan["switches"]["capture"] for plan in plans) and not shutil.which("tshark"):
+        raise UserError("The controller needs tshark to read the captures. Install it, or give capture=false.")
+
+
+def part(
+    run: Mapping[str, Any], plan: Plan, output: Path, latest: Path | None = None, known_id: str | None = None
+) -> dict[str, Any]:
+    """Return what the `measure` role takes. `latest` is the directory that results/latest is to point to."""
+    staged = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
+    part_id = known_id or secrets.token_hex(6)
+    run_directory.stage(Path(staged), part_id, plan, run["embedded_lab"])
+    return {
+        "id": part_id,
+        "hold": run["id"],
+        "pairs": run["pairs"],
+        "staged": staged,
+        "output": str(output),
+        "latest": latest and str(latest),
+        "resumed": (output / "manifest.json").exists(),
+        "blocks": plan["blocks"],
+        "steps": schedule.steps(plan["slices"]),
+    }

@@ -1,0 +1,161 @@
+"""A build's identity: everything that goes into it, and the key that follows from that."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import re
+import tarfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from . import paths
+from .errors import UserError
+from .plan.sources import PINNED
+
+ROOT = "/opt/quiclab"
+
+# Frame pointers let perf walk the stack, at a cost far below the noise of a measurement.
+_C_FLAGS = "-fno-omit-frame-pointer"
+_RUST_FLAGS = "-C force-frame-pointers=yes"
+FLAGS = {
+    "generic": {"CFLAGS": _C_FLAGS, "CXXFLAGS": _C_FLAGS, "RUSTFLAGS": _RUST_FLAGS},
+    "native": {
+        "CFLAGS": f"{_C_FLAGS} -march=native",
+        "CXXFLAGS": f"{_C_FLAGS} -march=native",
+        "RUSTFLAGS": f"{_RUST_FLAGS} -C target-cpu=native",
+    },
+}
+_LITTER = {"target", "__pycache__", ".mypy_cache", ".ruff_cache"}
+
+
+def build_name(name: str, flavor: str, variant: str = PINNED) -> str:
+    """Return the name under which a host and a manifest list a build."""
+    return name + (f"+{flavor}" if flavor != "generic" else "") + (f"@{variant}" if variant != PINNED else "")
+
+
+def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> dict[str, Any]:
+    """Return the recipe for another tree than its package, given the paths in that tree.
+
+    The tree may be laid out as the package is, as one of the recipe's `layouts`, or be the source itself.
+    """
+    directory = recipe["source"].get("directory", ".")
+    layouts = [*(recipe.get("layouts") or []), {"marker": directory, "copy": {directory: "."}}]
+    layout: Mapping[str, Any] = next((each for each in layouts if each["marker"] in members), {"copy": {".": "."}})
+    arrange = [["rm", "--recursive", "source"]]
+    for origin, place in layout["copy"].items():
+        arrange += [
+            ["mkdir", "--parents", f"source/{place}"],
+            ["cp", "--archive", f"tree/{origin}/.", f"source/{place}"],
+        ]
+    return {
+        **recipe,
+        "version": None,
+        "note": None,
+        "tree": {"sha256": sha256, "arrange": arrange + layout.get("prepare", [])},
+        "patches": [name for name in recipe.get("patches") or [] if name not in layout.get("without_patches", [])],
+        "packages": [*(recipe.get("packages") or []), *layout.get("packages", [])],
+        # Another version may have other dependencies. cargo then keeps what still fits of the lock file.
+        "steps": [*(recipe.get("relock") or []), *recipe["steps"]],
+    }
+
+
+def inputs(recipe: Mapping[str, Any], files: Path = paths.FILES) -> dict[str, bytes]:
+    """Return the project's own part of a build, by path in the work directory."""
+    found = {}
+    for name in [*(f"patches/{patch}" for patch in recipe.get("patches") or []), *(recipe.get("files") or [])]:
+        top = files / name
+        if not top.exists():
+            raise UserError(f"The recipe of {recipe['name']} names files/{name}, which does not exist.")
+        for path in [top, *sorted(top.rglob("*"))]:
+            relative = path.relative_to(files)
+            if path.is_file() and _LITTER.isdisjoint(relative.parts):
+                found[str(relative)] = path.read_bytes()
+    return found | {name: text.encode() for name, text in (recipe.get("generated") or {}).items()}
+
+
+def pack(contents: Mapping[str, bytes], destination: Path) -> None:
+    with tarfile.open(destination, "w") as archive:
+        for name, content in contents.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            member.mode = 0o755 if content.startswith(b"#!") else 0o644
+            archive.addfile(member, io.BytesIO(content))
+
+
+def patching(recipe: Mapping[str, Any]) -> list[list[str]]:
+    """Return the commands that patch the source: its package's own patches, then the project's."""
+    patch = ["patch", "--batch", "--forward", "--strip=1", "--directory=source"]
+    theirs = [[*patch, f"--input=$WORK/package/{name}"] for name in recipe.get("source", {}).get("patches", [])]
+    if "tree" in recipe:
+        # A tree may already have them, or not.
+        unless_applied = 'patch --dry-run --force --reverse --strip=1 --directory=source "$5" || "$0" "$@"'
+        theirs = [["sh", "-c", unless_applied, *command] for command in theirs]
+    return theirs + [[*patch, "--fuzz=0", f"--input=$WORK/patches/{name}"] for name in recipe.get("patches", [])]
+
+
+def identify(
+    recipe: Mapping[str, Any],
+    contents: Mapping[str, bytes],
+    flavor: str,
+    platform: Mapping[str, Any],
+    earlier: Mapping[str, Any],
+    variant: str = PINNED,
+) -> dict[str, Any]:
+    """Return a build's name, key, directories, environment, and the record that goes into a manifest."""
+    if platform["architecture"] != "x86_64":
+        raise UserError(f"The toolchain is pinned for x86_64 only, and this host is {platform['architecture']}.")
+    needs = {}
+    for need in recipe.get("needs") or []:
+        if build_name(need, flavor, variant) not in earlier:
+            raise UserError(f"{recipe['name']} needs the build {need}. Run that role first.")
+        needs[need] = earlier[build_name(need, flavor, variant)]
+
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+    toolchain = paths.data("toolchain")
+    decisive = {
+        "source": recipe.get("source"),
+        "steps": recipe["steps"],
+        "flags": FLAGS[flavor],
+        "needs": {need: build["key"] for need, build in needs.items()},
+        "os": platform["os"],
+        "architecture": platform["architecture"],
+    }
+    if "tree" in recipe:
+        decisive["tree"] = recipe["tree"]
+    rest = [digests, recipe.get("patches"), recipe.get("packages"), toolchain]
+    if flavor == "native":
+        rest += [platform["cpu_model"], platform["cpu_flags"]]
+    key = hashlib.sha256(json.dumps([decisive, rest], sort_keys=True).encode()).hexdigest()[:16]
+
+    name = build_name(recipe["name"], flavor)
+    prefix, work = f"{ROOT}/builds/{name}-{key}", f"{ROOT}/work/{name}-{key}"
+    environment = {
+        **FLAGS[flavor],
+        **{re.sub(r"\W", "_", need).upper() + "_PREFIX": build["prefix"] for need, build in needs.items()},
+        "PREFIX": prefix,
+        "WORK": work,
+        "JOBS": str(platform["cpu_count"]),
+        "CARGO_TARGET_DIR": f"{ROOT}/cache/target-{flavor}",
+    }
+    record = {
+        **decisive,
+        "key": key,
+        "version": recipe.get("version"),
+        "note": recipe.get("note"),
+        "patches": {patch: digests[f"patches/{patch}"] for patch in recipe.get("patches") or []},
+        "toolchain": {pin["name"]: pin["version"] for pins in toolchain.values() for pin in pins},
+    }
+    return {
+        "name": name,
+        "listed": build_name(recipe["name"], flavor, variant),
+        "key": key,
+        "prefix": prefix,
+        "work": work,
+        "environment": environment,
+        "record": record,
+        "moved": "tree" in recipe or any(build.get("moved") for build in needs.values()),
+        "broken": next((build["broken"] for build in needs.values() if build.get("broken")), None),
+    }

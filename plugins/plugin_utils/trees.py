@@ -1,0 +1,152 @@
+"""Takes a snapshot of a git ref, a tarball or a directory. The controller's cache keeps it under its checksum."""
+
+from __future__ import annotations
+
+import fcntl
+import gzip
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+from ansible.module_utils.urls import open_url
+
+from . import paths
+from .errors import UserError
+from .plan.sources import Source, Sources, is_remote
+
+_PATIENCE_SECONDS = 1800
+# A directory with one of these is some build's output.
+_OUTPUT_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt")
+
+
+def path(sha256: str) -> Path:
+    return paths.cache() / "sources" / f"{sha256}.tar.gz"
+
+
+def members(snapshot: Path) -> set[str]:
+    with tarfile.open(snapshot) as archive:
+        return set(archive.getnames())
+
+
+def resolve(sources: Sources) -> Sources:
+    """Return the sources as a manifest records them: each with its snapshot's `sha256`, and a ref's `commit`."""
+    path("").parent.mkdir(parents=True, exist_ok=True)
+    resolved: Sources = {variant: {} for variant in sources}
+    for variant, components in sources.items():
+        for component, source in components.items():
+            take = _git if "git" in source else _tarball if "tarball" in source else _directory
+            try:
+                with tempfile.TemporaryDirectory(dir=path("").parent) as scratch:
+                    found = {**source, **take(source, Path(scratch))}
+            except (UserError, OSError) as error:
+                raise UserError(_public(f"sources: {component} of the variant {variant}: {error}")) from None
+            resolved[variant][component] = {key: _public(value) for key, value in found.items()}
+    return resolved
+
+
+def _public(text: str) -> str:
+    """Without the credentials and tokens that a URL may hold."""
+    return re.sub(r"\?\w+=[^\s'\"]*", "", re.sub(r"://[^/\s]*@", "://", text))
+
+
+def _run(*argv: str | Path) -> str:
+    try:
+        done = subprocess.run(
+            argv,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
+            timeout=_PATIENCE_SECONDS,
+        )
+    except FileNotFoundError:
+        raise UserError(f"the controller needs {argv[0]}. Install it.") from None
+    except subprocess.TimeoutExpired:
+        raise UserError(f"{argv[0]} did not finish in {_PATIENCE_SECONDS} s.") from None
+    if done.returncode != 0:
+        raise UserError(f"{argv[0]} failed: {' '.join(done.stderr.split())[-400:]}")
+    return done.stdout.strip()
+
+
+def _git(source: Source, scratch: Path) -> Source:
+    url, ref = source["git"], source.get("ref", "HEAD")
+    mirror = path("").with_name(f"git-{hashlib.sha256(url.encode()).hexdigest()[:16]}")
+    mirror.mkdir(exist_ok=True)
+    with (mirror / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        git = ("git", "--git-dir", mirror)
+        _run("git", "init", "--quiet", "--bare", mirror)
+        wanted = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
+        if ref == "HEAD" or ref.startswith("refs/"):
+            wanted, ref = [f"+{ref}:refs/quiclab/wanted"], "refs/quiclab/wanted"
+        _run(*git, "fetch", "--quiet", "--prune", "--", url, *wanted)
+        try:
+            commit = _run(*git, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        except UserError:
+            raise UserError(f"{url} has no branch, tag or commit {ref!r}.") from None
+        known = mirror / f"snapshot-{commit}"
+        if not known.exists() or not path(known.read_text()).exists():
+            tree = scratch / "tree"
+            _run("git", "clone", "--quiet", "--shared", "--no-checkout", mirror, tree)
+            # Submodules may be named relative to it.
+            _run("git", "-C", tree, "remote", "set-url", "--", "origin", url)
+            _run("git", "-C", tree, "checkout", "--quiet", "--detach", commit)
+            local = [] if is_remote(url) and not url.startswith("file:") else ["-c", "protocol.file.allow=always"]
+            _run("git", "-C", tree, *local, "submodule", "update", "--quiet", "--init", "--recursive")
+            known.write_text(_pack(tree, scratch))
+        return {"commit": commit, "sha256": known.read_text()}
+
+
+def _tarball(source: Source, scratch: Path) -> Source:
+    place, packed, tree = source["tarball"], scratch / "tarball", scratch / "tree"
+    with (
+        open_url(place, timeout=60) if is_remote(place) else Path(place).open("rb") as content,
+        packed.open("wb") as copy,
+    ):
+        shutil.copyfileobj(content, copy)
+    with packed.open("rb") as content:
+        digest = hashlib.file_digest(content, "sha256").hexdigest()
+    if source.get("sha256", digest).lower() != digest:
+        raise UserError(f"{place} has the SHA-256 {digest}, not {source['sha256']}.")
+    tree.mkdir()
+    _run("tar", "-xf", packed, "-C", tree)
+    tops = list(tree.iterdir())
+    return {
+        "tarball_sha256": digest,
+        "sha256": _pack(tops[0] if len(tops) == 1 and tops[0].is_dir() else tree, scratch),
+    }
+
+
+def _directory(source: Source, scratch: Path) -> Source:
+    if not Path(source["path"]).is_dir():
+        raise UserError(f"{source['path']} is not a directory.")
+    return {"sha256": _pack(Path(source["path"]), scratch)}
+
+
+def _pack(tree: Path, scratch: Path) -> str:
+    """Equal content gives an equal checksum, whenever and by whomever it was written."""
+
+    def plain(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        if Path(member.name).name == ".git" or any((tree / member.name / mark).exists() for mark in _OUTPUT_MARKS):
+            return None
+        member.mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
+        member.mtime, member.uid, member.gid, member.uname, member.gname = 0, 0, 0, "", ""
+        return member
+
+    with tarfile.open(scratch / "snapshot.tar", "w") as archive:
+        for entry in sorted(tree.iterdir()):
+            archive.add(entry, entry.name, filter=plain)
+    with (scratch / "snapshot.tar").open("rb") as content:
+        digest = hashlib.file_digest(content, "sha256").hexdigest()
+        if not path(digest).exists():
+            content.seek(0)
+            with gzip.open(scratch / "snapshot.tar.gz", "wb", compresslevel=1) as packed:
+                shutil.copyfileobj(content, packed)
+            (scratch / "snapshot.tar.gz").replace(path(digest))
+    return digest
