@@ -1,0 +1,64 @@
+---
+- name: Plan, and find the hosts
+  ansible.builtin.import_playbook: prepare.yml
+
+- name: Prepare the analysis
+  hosts: localhost
+  gather_facts: false
+  become: false
+  vars:
+    quiclab_brief: true
+  tasks:
+    - name: Provide the analysis's libraries
+      ansible.builtin.include_role:
+        name: quiclab.testbed.analysis
+        tasks_from: install
+      when: not plan_result.dry_run
+
+- name: Provision and measure
+  hosts: clients:servers
+  gather_facts: false
+  become: "{{ ansible_user | default('') != 'root' }}"
+  any_errors_fatal: true
+  vars:
+    quiclab_brief: true
+    provision_plan: "{{ hostvars.localhost.plan_result }}"
+    measure_parts: "{{ provision_plan.parts }}"
+  tasks:
+    - name: Touch no host in a dry run
+      ansible.builtin.meta: end_play
+      when: provision_plan.dry_run
+
+    - name: Use the hosts
+      block:
+        - name: Provision
+          ansible.builtin.include_role:
+            name: quiclab.testbed.provision
+
+        - name: Measure
+          ansible.builtin.include_role:
+            name: quiclab.testbed.measure
+          loop: "{{ provision_plan.parts }}"
+          loop_control:
+            loop_var: measure_plan
+            label: "{{ measure_plan.output }}"
+      always:
+        - name: Release the hosts if the run never began
+          quiclab.testbed.tuning:
+            state: released
+            run: "{{ provision_plan.id }}"
+          when: __measure_runner is not defined
+
+- name: Report
+  hosts: localhost
+  gather_facts: false
+  become: false
+  vars:
+    quiclab_brief: true
+  tasks:
+    - name: Analyse the run
+      ansible.builtin.include_role:
+        name: quiclab.testbed.analysis
+      vars:
+        analysis_run: "{{ plan_result.output }}"
+      when: not plan_result.dry_run

@@ -1,0 +1,8 @@
+---
+__analysis_collection: "{{ lookup('quiclab.testbed.directory', 'collection') }}"
+__analysis_cache: "{{ lookup('quiclab.testbed.directory', 'cache') }}"
+__analysis_requirements: "{{ __analysis_collection }}/requirements/analysis.txt"
+__analysis_venv: >-
+  {{ __analysis_cache }}/analysis-{{
+    ([lookup('file', __analysis_requirements), ansible_playbook_python] | join | hash)[:12] }}
+__analysis_python: "{{ ansible_playbook_python if __analysis_libraries.rc == 0 else __analysis_venv ~ '/bin/python' }}"

@@ -1,0 +1,2 @@
+---
+__artifacts_on_host: "/var/lib/quiclab/runs/{{ artifacts_run }}"

@@ -1,0 +1,2 @@
+---
+base_packages: [ethtool, iproute2, iputils-ping, libstdc++6, rsync, tcpdump]

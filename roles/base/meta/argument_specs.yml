@@ -1,0 +1,18 @@
+---
+argument_specs:
+  main:
+    short_description: Install what every testbed host needs, and address its test link
+    description: Sets the fact C(base_host), which describes the host.
+    options:
+      base_packages:
+        description: The Debian packages that measuring needs.
+        type: list
+        elements: str
+      quiclab_interface:
+        description: The interface of the test link.
+        type: str
+        required: true
+      quiclab_address:
+        description: Its address with the prefix length, such as C(198.19.0.1/24).
+        type: str
+        required: true

@@ -1,0 +1,10 @@
+---
+argument_specs:
+  main:
+    short_description: Give a bare Debian host what Ansible needs
+    description: Installs Python if it is missing. Sets the fact C(bootstrap_environment), in which apt is run.
+    options:
+      bootstrap_mirrors:
+        description: Lines of sources.list that quiclab installs from in place of the host's own.
+        type: list
+        elements: str

@@ -1,0 +1,6 @@
+---
+build_cache_dir: "{{ lookup('quiclab.testbed.directory', 'cache') }}/builds"
+build_flavor: generic
+build_checks: false
+build_variant: default
+build_sources: {}

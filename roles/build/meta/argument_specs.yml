@@ -1,0 +1,107 @@
+---
+argument_specs:
+  main:
+    short_description: Fetch, verify, patch, compile and cache one component, and install it on every host
+    description:
+      - Needs the facts of the C(base) role. Adds the build to the fact C(build_installed).
+    options:
+      build_cache_dir:
+        description: Where finished builds are kept on the controller.
+        type: path
+      build_flavor:
+        description: Whether to compile for any x86-64 CPU or for the host's own.
+        type: str
+        choices: [generic, native]
+      build_variant:
+        description: The name under which the build is listed beside other versions of it.
+        type: str
+      build_sources:
+        description: That variant's trees by component, as the plan resolved them.
+        type: dict
+      build_checks:
+        description: Also run the recipe's linters and unit tests.
+        type: bool
+      build_recipe:
+        description: What to build. See docs/builds.md.
+        type: dict
+        required: true
+        options:
+          name:
+            description: The build's name.
+            type: str
+            required: true
+          version:
+            description: The component's version, for people.
+            type: str
+          note:
+            description: What a reader of results must know about the source.
+            type: str
+          source:
+            description: The package that carries the source, which is unpacked as C($WORK/source).
+            type: dict
+            required_one_of: [[crate, debian]]
+            mutually_exclusive: [[crate, debian]]
+            options:
+              crate:
+                description: The name of a crate.
+                type: str
+              debian:
+                description: The name of a Debian source package, which comes from the host's mirror.
+                type: str
+              version:
+                description: Its exact version.
+                type: str
+                required: true
+              sha256:
+                description: The SHA-256 of the C(.crate) or C(.dsc) file.
+                type: str
+                required: true
+              directory:
+                description: The part of the package that is the source. By default all of it.
+                type: str
+              patches:
+                description: The package's own patches, by path within it. They are applied first.
+                type: list
+                elements: str
+          component:
+            description: The name under which C(sources) can replace the source.
+            type: str
+          layouts:
+            description:
+              - How upstream's repositories differ from the package. The first whose C(marker) path exists counts.
+              - C(copy) maps its directories to those of C($WORK/source), C(prepare) has commands to run then,
+                C(without_patches) leaves patches out, and C(packages) adds Debian packages.
+            type: list
+            elements: dict
+          relock:
+            description: Commands that precede the steps when the source is replaced.
+            type: list
+            elements: list
+          patches:
+            description: The project's patches, by path under C(files/patches).
+            type: list
+            elements: str
+          files:
+            description: Files and directories under C(files), which are copied to the same path in C($WORK).
+            type: list
+            elements: str
+          generated:
+            description: Further files, as text by path in C($WORK).
+            type: dict
+          packages:
+            description: The Debian packages that compiling needs.
+            type: list
+            elements: str
+          needs:
+            description: Earlier builds. Each one's prefix is in C($NAME_PREFIX).
+            type: list
+            elements: str
+          steps:
+            description: Commands as lists of arguments, which run in C($WORK) and install into C($PREFIX).
+            type: list
+            elements: list
+            required: true
+          checks:
+            description: Commands that lint and test the project's own sources.
+            type: list
+            elements: list

@@ -1,0 +1,10 @@
+---
+- name: Prepare the sources of {{ __build.name }}
+  ansible.builtin.import_tasks: prepare.yml
+
+- name: Run the checks of {{ __build.name }}
+  quiclab.testbed.commands:
+    what: "Checking {{ __build.name }}"
+    commands: "{{ build_recipe.checks }}"
+    chdir: "{{ __build.work }}"
+  environment: "{{ __build_environment }}"

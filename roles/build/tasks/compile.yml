@@ -1,0 +1,48 @@
+---
+- name: Prepare the sources of {{ __build.name }}
+  ansible.builtin.import_tasks: prepare.yml
+
+- name: Remove an unfinished prefix of {{ __build.name }}
+  ansible.builtin.file:
+    path: "{{ __build.prefix }}"
+    state: absent
+
+- name: Announce {{ __build.name }}
+  quiclab.testbed.say:
+    text: "Compiling {{ __build.listed }} on {{ inventory_hostname }} (once; the controller keeps the result)."
+
+- name: Run the steps of {{ __build.name }}
+  quiclab.testbed.commands:
+    what: "Building {{ __build.listed }}"
+    commands: "{{ __build.steps }}"
+    chdir: "{{ __build.work }}"
+    may_fail: "{{ __build.moved }}"
+  environment: "{{ __build_environment }}"
+  register: __build_made
+  when: not __build_patched.broken
+
+- name: Go on without {{ __build.listed }}
+  when: __build_why is not none
+  vars:
+    __build_why: "{{ __build_patched.broken or __build_made.broken }}"
+  block:
+    - name: Say why the build is broken
+      quiclab.testbed.say:
+        text: "{{ __build_why }}"
+
+    - name: Keep that for the report
+      ansible.builtin.set_fact:
+        __build_faults: "{{ __build_faults | default({}) | combine({__build.key: __build_why}) }}"
+
+- name: Ask the C compiler's version
+  ansible.builtin.command:
+    argv: [cc, -dumpfullversion]
+  register: __build_gcc
+  changed_when: false
+
+- name: Record what went into {{ __build.name }}
+  ansible.builtin.copy:
+    content: "{{ __build.record | combine({'toolchain': {'gcc': __build_gcc.stdout}}, recursive=true) | to_nice_json }}"
+    dest: "{{ __build.prefix }}/build.json"
+    mode: "0644"
+  when: not __build_fault

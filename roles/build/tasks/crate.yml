@@ -1,0 +1,28 @@
+---
+# `cargo info` downloads one crate, without its dependencies, from the registry that cargo is set up for.
+- name: Download the crate {{ build_recipe.source.crate }}
+  ansible.builtin.command:
+    argv: [cargo, info, --quiet, "{{ build_recipe.source.crate }}@{{ build_recipe.source.version }}"]
+    chdir: "{{ __build.work }}"
+  environment: "{{ __build_environment }}"
+  changed_when: true
+
+- name: Find the download
+  ansible.builtin.find:
+    paths: "{{ __build_environment.CARGO_HOME }}/registry/cache"
+    # The file's name may carry build metadata, as in 0.11.0+liboqs-0.13.0.
+    patterns: "{{ (build_recipe.source.crate ~ '-' ~ build_recipe.source.version) | regex_escape }}(\\+.*)?\\.crate$"
+    use_regex: true
+    recurse: true
+    get_checksum: true
+    checksum_algorithm: sha256
+  register: __build_download
+
+- name: Unpack the source if its checksum is the pinned one
+  ansible.builtin.include_tasks: unpack.yml
+  vars:
+    __build_package: "{{ __build_download.files | first }}"
+    __build_extract:
+      - [mkdir, package]
+      - [tar, --extract, --no-same-owner, --strip-components=1, --directory=package,
+         "--file={{ __build_package.path }}"]

@@ -1,0 +1,63 @@
+---
+# apt keeps its state in the work directory, so the host needs no deb-src entry and gets none.
+- name: Create apt's directory for {{ build_recipe.source.debian }}
+  ansible.builtin.file:
+    path: "{{ __build.work }}/apt/lists/partial"
+    state: directory
+    mode: "0755"
+
+- name: Read the host's repositories
+  ansible.builtin.command:
+    argv: "{{ __build_apt + ['update'] }}"
+  environment: "{{ __build_environment }}"
+  changed_when: true
+
+- name: Pick out Debian's own
+  ansible.builtin.command:
+    argv: >-
+      {{ __build_apt + ['indextargets', '--format=deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)',
+                        'Origin: Debian', 'Component: main', 'Created-By: Packages'] }}
+    expand_argument_vars: false
+  register: __build_mirrors
+  changed_when: false
+
+- name: Refuse a host without a Debian mirror
+  ansible.builtin.fail:
+    msg: >-
+      The source package {{ build_recipe.source.debian }} comes from the host's Debian mirror,
+      and apt reaches none. Check /etc/apt/sources.list.
+  when: __build_mirrors.stdout_lines | length == 0
+
+- name: List their source packages
+  ansible.builtin.copy:
+    content: "{{ __build_mirrors.stdout_lines | unique | join('\n') }}\n"
+    dest: "{{ __build.work }}/apt/sources.list"
+    mode: "0644"
+
+- name: Download the source package {{ build_recipe.source.debian }}
+  quiclab.testbed.commands:
+    what: "Downloading the source package {{ __build_wanted }}"
+    commands: "{{ [__build_apt_sources] | product([['update'], __build_download_only]) | map('flatten') }}"
+    chdir: "{{ __build.work }}/apt"
+  environment: "{{ __build_environment }}"
+  vars:
+    __build_wanted: "{{ build_recipe.source.debian }}={{ build_recipe.source.version }}"
+    __build_download_only: [source, --only-source, --download-only, "{{ __build_wanted }}"]
+    __build_apt_sources: >-
+      {{ __build_apt + ['-oDir::Etc::SourceList=$WORK/apt/sources.list', '-oDir::Etc::SourceParts=/dev/null'] }}
+
+- name: Find the download
+  ansible.builtin.find:
+    paths: "{{ __build.work }}/apt"
+    patterns: "*.dsc"
+    get_checksum: true
+    checksum_algorithm: sha256
+  register: __build_download
+
+# The .dsc file has the checksums of the rest. dpkg-source checks those, and applies Debian's patches.
+- name: Unpack the source if its checksum is the pinned one
+  ansible.builtin.include_tasks: unpack.yml
+  vars:
+    __build_package: "{{ __build_download.files | first }}"
+    __build_extract:
+      - [dpkg-source, --extract, --no-copy, --require-strong-checksums, "{{ __build_package.path }}", package]

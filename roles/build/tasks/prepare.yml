@@ -1,0 +1,55 @@
+---
+- name: Install the compilers
+  ansible.builtin.include_role:
+    name: quiclab.testbed.toolchain
+
+- name: Install the packages needed by {{ __build.name }}
+  ansible.builtin.include_role:
+    name: quiclab.testbed.packages
+  vars:
+    packages_names: "{{ __build.packages }}"
+  when: __build.packages | length > 0
+
+- name: Start from an empty work directory for {{ __build.name }}
+  ansible.builtin.file:
+    path: "{{ __build.work }}"
+    state: "{{ item }}"
+    mode: "0755"
+  loop: [absent, directory]
+
+- name: Fetch the source of {{ __build.name }}
+  ansible.builtin.include_tasks: "{{ 'debian' if 'debian' in build_recipe.source else 'crate' }}.yml"
+  when: "'source' in build_recipe"
+
+# Beside the pinned package, whose own patches it may need.
+- name: Add the user's tree to {{ __build.name }}
+  when: __build.tree is not none
+  block:
+    - name: Copy the tree
+      ansible.builtin.copy:
+        src: "{{ __build.tree }}"
+        dest: "{{ __build.work }}/tree.tar.gz"
+        mode: "0644"
+
+    - name: Unpack the tree
+      quiclab.testbed.commands:
+        what: "Unpacking the tree of {{ __build.listed }}"
+        commands: [[mkdir, tree], [tar, --extract, --touch, --no-same-owner, --directory=tree, --file=tree.tar.gz]]
+        chdir: "{{ __build.work }}"
+
+# With the present as their time, so that cargo's cache never mistakes them for what it has seen.
+- name: Add the project's files to {{ __build.name }}
+  ansible.builtin.unarchive:
+    src: "{{ __build.inputs }}"
+    dest: "{{ __build.work }}"
+    extra_opts: [--touch]
+  when: __build.inputs is not none
+
+- name: Patch {{ __build.name }}
+  quiclab.testbed.commands:
+    what: "Patching {{ __build.listed }}"
+    commands: "{{ __build.patching }}"
+    chdir: "{{ __build.work }}"
+    may_fail: "{{ __build.moved }}"
+  environment: "{{ __build_environment }}"
+  register: __build_patched

@@ -1,0 +1,8 @@
+---
+certgen_recipe:
+  name: certgen
+  files: [certgen]
+  needs: [boringssl]
+  steps:
+    - [cmake, -Scertgen, -Bbuild, -GNinja, -DCMAKE_PREFIX_PATH=$BORINGSSL_PREFIX, -DCMAKE_INSTALL_PREFIX=$PREFIX]
+    - [ninja, -C, build, -j$JOBS, install]

@@ -1,0 +1,27 @@
+---
+# A client needs the key too, because it warms up against itself. The keys are never on the controller's disk.
+- name: Pack the certificates
+  ansible.builtin.shell:
+    cmd: set -o pipefail; tar --create --gzip . | base64 --wrap=0
+    chdir: "{{ __certs_dir }}"
+    executable: /bin/bash
+  delegate_to: "{{ __certs_maker }}"
+  register: __certs_packed
+  changed_when: false
+  no_log: true
+
+- name: Remove this host's own certificates
+  ansible.builtin.file:
+    path: "{{ __certs_dir }}"
+    state: "{{ item }}"
+    mode: "0700"
+  loop: [absent, directory]
+
+- name: Unpack the certificates
+  ansible.builtin.shell:
+    cmd: set -o pipefail; base64 --decode | tar --extract --gzip
+    stdin: "{{ __certs_packed.stdout }}"
+    chdir: "{{ __certs_dir }}"
+    executable: /bin/bash
+  changed_when: true
+  no_log: true

@@ -1,0 +1,30 @@
+---
+argument_specs:
+  main:
+    short_description: Start the embedded lab, unless it is running, and add its hosts to the inventory
+    options:
+      lab_dir:
+        description: Where the hosts' disks are kept. Labs with different directories run side by side.
+        type: path
+      lab_image_dir:
+        description: Where the Debian image is kept. It outlives the lab.
+        type: path
+      lab_suite:
+        description: The Debian release of the hosts.
+        type: str
+      lab_pairs:
+        description: How many pairs of hosts it has.
+        type: int
+      lab_mirrors:
+        description: Mirrors to build the image from, as URLs or lines of sources.list. Empty for mmdebstrap's own.
+        type: list
+        elements: str
+  down:
+    short_description: Stop the embedded lab and remove its hosts
+    options:
+      lab_dir:
+        description: The lab's directory.
+        type: path
+      lab_keep_disks:
+        description: Only stop the hosts. The next run boots them with all that was installed.
+        type: bool

@@ -1,0 +1,34 @@
+---
+- name: Check that this machine can run the lab
+  ansible.builtin.import_tasks: check.yml
+
+- name: Remove the lab
+  become: "{{ __lab_become }}"
+  block:
+    # The end of its first process ends every host, mount, link and ssh master of the lab.
+    - name: Stop the lab
+      ansible.builtin.command:
+        argv: "{{ ['/sbin/start-stop-daemon', '--stop', '--retry', 'KILL/10'] + __lab_daemon }}"
+      when: __lab_status.rc == 0
+      changed_when: true
+
+    - name: Remove the way in
+      ansible.builtin.file:
+        path: "{{ __lab_run_dir }}"
+        state: absent
+
+    # By name, so that a mistaken lab_dir loses nothing of its own.
+    - name: Remove the hosts' disks
+      ansible.builtin.file:
+        path: "{{ item }}"
+        state: absent
+      loop: "{{ [lab_dir] | product(__lab_files) | map('path_join') | list }}"
+      when: not lab_keep_disks | bool
+      vars:
+        __lab_all: "{{ none | quiclab.testbed.lab_hosts }}"
+        __lab_files: "{{ (__lab_all | map(attribute='name') | list) + ['lab-init', 'host-init', 'log', 'pid'] }}"
+
+    - name: Remove the lab's directory
+      ansible.builtin.command:
+        argv: [rmdir, --ignore-fail-on-non-empty, "{{ lab_dir }}"]
+        removes: "{{ lab_dir }}"

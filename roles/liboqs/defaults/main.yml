@@ -1,0 +1,37 @@
+---
+liboqs_release: "0.8.0"
+
+# Families that files/algorithms.yml does not use are left out to save compile time. OQS_MINIMAL_BUILD
+# would be finer, but in 0.8.0 it silently drops the AVX2 code.
+liboqs_releases:
+  "0.8.0":
+    note: This release has the round-3 algorithms of the papers.
+    source:
+      crate: oqs-sys
+      version: 0.8.0
+      sha256: 7fa114149fb6e5362b9cf539de9305a6a3cf1556fbfa93b5053b4f70cf3adfb9
+      directory: liboqs
+    options: []
+  "0.13.0":
+    note: This release's HQC has no AVX2 code, and is many times slower than in 0.8.0.
+    source:
+      crate: oqs-sys
+      version: 0.11.0
+      sha256: ac6d66ee528a895ce5cc08851698d109c5d7ee5d7a0b3b40d61550eda91e414f
+      directory: liboqs
+    options:
+      - -DOQS_ENABLE_KEM_HQC=ON
+      - -DOQS_ENABLE_SIG_CROSS=OFF
+      - -DOQS_ENABLE_SIG_MAYO=OFF
+      - -DOQS_ENABLE_SIG_UOV=OFF
+
+liboqs_recipe:
+  name: "liboqs-{{ liboqs_release }}"
+  component: liboqs
+  version: "{{ liboqs_release }}"
+  note: "{{ liboqs_releases[liboqs_release].note }} It has known flaws, and is for measurement only."
+  source: "{{ liboqs_releases[liboqs_release].source }}"
+  files: [oqs]
+  steps:
+    - "{{ __liboqs_configure + liboqs_releases[liboqs_release].options }}"
+    - [ninja, -C, build, -j$JOBS, install]

@@ -1,0 +1,11 @@
+---
+__liboqs_configure:
+  - cmake
+  - -Soqs
+  - -Bbuild
+  - -GNinja
+  - -DCMAKE_BUILD_TYPE=Release
+  - -DCMAKE_INSTALL_PREFIX=$PREFIX
+  - -DOQS_ENABLE_KEM_CLASSIC_MCELIECE=OFF
+  - -DOQS_ENABLE_KEM_FRODOKEM=OFF
+  - -DOQS_ENABLE_KEM_NTRUPRIME=OFF

@@ -1,0 +1,45 @@
+---
+- name: Measure this pair's slice
+  when: __measure_pair in __measure_step
+  block:
+    - name: Tune for the slice's block
+      ansible.builtin.import_role:
+        name: quiclab.testbed.tuning
+      vars:
+        tuning_run: "{{ measure_plan.hold }}"
+        tuning_mtu: "{{ __measure_block.mtu }}"
+        tuning_offload: "{{ __measure_block.offload }}"
+        tuning_peer: >-
+          {{ hostvars[measure_peer].quiclab_address if __measure_slice.retunes and measure_side == 'client' else '' }}
+
+    - name: Start the server's runner
+      quiclab.testbed.slice:
+        run: "{{ measure_plan.id }}"
+        hold: "{{ measure_plan.hold }}"
+        staged: "{{ measure_plan.staged }}"
+        number: "{{ __measure_slice.id }}"
+        host: "{{ __measure_host }}"
+      register: __measure_runner
+      when: measure_side == 'server'
+
+    - name: Run the trials
+      quiclab.testbed.slice:
+        run: "{{ measure_plan.id }}"
+        hold: "{{ measure_plan.hold }}"
+        staged: "{{ measure_plan.staged }}"
+        number: "{{ __measure_slice.id }}"
+        host: "{{ __measure_host }}"
+        listening: "{{ hostvars[measure_peer].__measure_runner.listening | default([]) }}"
+        skipped: "{{ hostvars[measure_peer].__measure_runner.skipped_cells | default({}) }}"
+      when: measure_side == 'client'
+
+    - name: Fetch the slice
+      ansible.builtin.import_role:
+        name: quiclab.testbed.artifacts
+
+- name: Check that the slices have arrived, and say how far the run is  # noqa: run-once[task]
+  quiclab.testbed.progress:
+    plan: "{{ measure_plan }}"
+    steps: "{{ __measure_begun.steps }}"
+    number: "{{ __measure_number }}"
+  run_once: true

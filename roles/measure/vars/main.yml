@@ -1,0 +1,17 @@
+---
+__measure_server: "{{ inventory_hostname if measure_side == 'server' else measure_peer }}"
+__measure_cpus: "{{ measure_cpus | quiclab.testbed.cpus('measure_cpus', base_host.cpus_allowed) }}"
+__measure_host:
+  side: "{{ measure_side }}"
+  server_address: "{{ hostvars[__measure_server].quiclab_address }}"
+  port: "{{ measure_port }}"
+  interface: "{{ quiclab_interface }}"
+  cpus: "{{ __measure_cpus }}"
+  perf: "{{ perf_tool | default({}) }}"
+  builds: "{{ build_installed }}"
+  certificates: "{{ certs_directories }}"
+# ansible_play_hosts loses a host that any_errors_fatal has sent to a rescue.
+__measure_hostvars: "{{ ansible_play_hosts_all | map('extract', hostvars) }}"
+__measure_pair: "{{ quiclab_pair | default('default') | string }}"
+__measure_slice: "{{ __measure_step[__measure_pair] }}"
+__measure_block: "{{ measure_plan.blocks[__measure_slice.block] }}"

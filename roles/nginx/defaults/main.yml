@@ -1,0 +1,39 @@
+---
+# As a library, so that the endpoint can check its payload and read its handshake back.
+nginx_server_recipe:
+  name: libnginx
+  component: nginx
+  version: 1.18.0
+  source:
+    debian: nginx
+    version: 1.18.0-6.1+deb11u3
+    sha256: b6363e6f68c1bb0498ef7ad4f53485adb86cfa0e5297d512ad0b249a5d359dd6
+  layouts:
+    # The repository. Release tarballs have the script at the top.
+    - {marker: auto/configure, copy: {.: .}, prepare: [[cp, source/auto/configure, source/]]}
+  files: [endpoints/nginx/module]
+  needs: [openssl]
+  steps:
+    - [env, --chdir=source, ./configure, --add-module=$WORK/endpoints/nginx/module, --with-http_ssl_module,
+       --with-cc-opt=-O3 -I$OPENSSL_PREFIX/include -DOPENSSL_SUPPRESS_DEPRECATED,
+       --with-ld-opt=-L$OPENSSL_PREFIX/lib -pthread,
+       --without-pcre, --without-http_rewrite_module, --without-http_gzip_module, --without-http_proxy_module,
+       --without-http_fastcgi_module, --without-http_uwsgi_module, --without-http_scgi_module,
+       --without-http_grpc_module, --without-http_memcached_module]
+    - [make, -C, source, -f, objs/Makefile, -j$JOBS, binary]
+    - [objcopy, --redefine-sym, main=nginx_main, source/objs/src/core/nginx.o]
+    - [install, -D, --mode=0644, --target-directory=$PREFIX/include, endpoints/nginx/module/quiclab_nginx.h]
+    - [mkdir, $PREFIX/lib]
+    - [find, source/objs, -name, "*.o", -exec, ar, qcs, $PREFIX/lib/libnginx.a, "{}", +]
+
+nginx_recipe:
+  name: nginx
+  version: 1.18.0 with curl 7.74.0
+  files: [endpoints/common, endpoints/openssl, endpoints/nginx]
+  packages: [libclang-dev]
+  needs: [openssl, curl, libnginx]
+  steps:
+    - [env, OPENSSL_DIR=$OPENSSL_PREFIX, cargo, install, --locked, --no-track, --path, endpoints/nginx, --root, $PREFIX]
+  checks:
+    - [env, -C, endpoints/nginx, cargo, fmt, --check]
+    - [env, -C, endpoints/nginx, OPENSSL_DIR=$OPENSSL_PREFIX, cargo, clippy, --locked, --release, --, -Dwarnings]

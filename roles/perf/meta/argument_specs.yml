@@ -1,0 +1,17 @@
+---
+argument_specs:
+  main:
+    short_description: Install perf, and check that it sees user and kernel code
+    description: Sets the fact C(perf_tool), with the program and the event that profiles are recorded with.
+    options:
+      quiclab_interface:
+        description: The interface of the test link.
+        type: str
+        required: true
+      perf_packages:
+        description: The Debian packages to install.
+        type: list
+        elements: str
+      perf_keep_data:
+        description: Also fetch each recording as perf wrote it.
+        type: bool

@@ -1,0 +1,13 @@
+---
+argument_specs:
+  main:
+    short_description: Validate what a playbook was asked for, and plan it
+    description:
+      - Runs on the controller, touches no host, and sets the fact C(plan_result).
+      - It reads the short names of docs/variables.md from C(-e) and from the experiment file.
+    options:
+      plan_command:
+        description: What the playbook does, which decides the names that it takes.
+        type: str
+        required: true
+        choices: [pq, goodput, experiment, nightly, schedule, provision, hosts, lab, analyze]

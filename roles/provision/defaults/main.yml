@@ -1,0 +1,2 @@
+---
+provision_hold_seconds: 1800

@@ -1,0 +1,45 @@
+---
+- name: Give the host what Ansible needs
+  ansible.builtin.import_role:
+    name: quiclab.testbed.bootstrap
+  tags: [always]
+
+- name: Hold the host
+  quiclab.testbed.tuning:
+    state: held
+    run: "{{ provision_plan.id }}"
+    seconds: "{{ provision_hold_seconds }}"
+  tags: [always]
+
+- name: Install the tools, and address the test link
+  ansible.builtin.import_role:
+    name: quiclab.testbed.base
+
+- name: Provide perf, and check it before anything is compiled
+  ansible.builtin.include_role:
+    name: quiclab.testbed.perf
+    apply: {tags: [packages]}
+  when: provision_plan.perf and not ansible_check_mode
+  tags: [packages]
+
+- name: Provide the builds
+  ansible.builtin.include_role:
+    name: "quiclab.testbed.{{ __provision_build.role }}"
+    apply: {tags: [builds]}
+  vars:
+    build_flavor: "{{ __provision_build.flavor }}"
+    build_variant: "{{ __provision_build.variant }}"
+    build_sources: "{{ provision_plan.sources[__provision_build.variant] | default({}) }}"
+    liboqs_release: "{{ __provision_build.release }}"
+  loop: "{{ provision_plan.builds }}"
+  loop_control:
+    loop_var: __provision_build
+  tags: [builds]
+
+- name: Provide the certificates
+  ansible.builtin.include_role:
+    name: quiclab.testbed.certs
+    apply: {tags: [builds]}
+  vars:
+    certs_wanted: "{{ provision_plan.certificates }}"
+  tags: [builds]

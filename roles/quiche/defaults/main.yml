@@ -1,0 +1,44 @@
+---
+quiche_recipe:
+  name: quiche
+  component: quiche
+  version: 0.30.0
+  source:
+    crate: quiche
+    version: 0.30.0
+    sha256: 52b35a721a2a56797347929745fa783fc99e680d9484b80324ce40106b75493a
+  layouts:
+    # A member of a workspace, from which it inherits its dependencies.
+    - marker: quiche/Cargo.toml
+      copy: {quiche: .}
+      prepare:
+        - [sed, --in-place, 's|^\[package\]|&\nworkspace = "../tree"|; /^crate-type/d', source/Cargo.toml]
+      without_patches: [quiche/rust-library-only.patch]
+  relock: [[cargo, fetch, --manifest-path=endpoints/quiche/Cargo.toml]]
+  patches:
+    - quiche/rust-library-only.patch
+    - quiche/large-handshakes.patch
+    - quiche/noop-cipher.patch
+    - quiche/header-protection.patch
+    - quiche/pad-first-flight.patch
+    - quiche/read-back.patch
+    - quiche/visible-header-protection.patch
+  files: [endpoints/common, endpoints/tls, endpoints/quiche]
+  packages: [libclang-dev]
+  needs: [boringssl]
+  steps:
+    - [env, BORING_BSSL_PATH=$BORINGSSL_PREFIX,
+       cargo, install, --locked, --no-track, --path, endpoints/quiche, --root, $PREFIX]
+  # The crates that all stacks share are checked here. The release profile reuses what the steps compiled.
+  checks:
+    - [env, -C, endpoints/common, cargo, fmt, --check]
+    - [env, -C, endpoints/common, cargo, test, --locked, --release]
+    - [env, -C, endpoints/common, cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]
+    - [env, -C, endpoints/tls, cargo, fmt, --check]
+    - [env, -C, endpoints/tls, BORING_BSSL_PATH=$BORINGSSL_PREFIX, cargo, test, --locked, --release]
+    - [env, -C, endpoints/tls, BORING_BSSL_PATH=$BORINGSSL_PREFIX,
+       cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]
+    - [env, -C, endpoints/quiche, cargo, fmt, --check]
+    - [env, -C, endpoints/quiche, BORING_BSSL_PATH=$BORINGSSL_PREFIX, cargo, test, --locked, --release]
+    - [env, -C, endpoints/quiche, BORING_BSSL_PATH=$BORINGSSL_PREFIX,
+       cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]

@@ -1,0 +1,3 @@
+---
+toolchain_environment: {}
+toolchain_conda_channel: conda-forge

@@ -1,0 +1,12 @@
+---
+argument_specs:
+  main:
+    short_description: Install the pinned compilers under /opt/quiclab
+    description: Sets the fact C(toolchain_variables), the environment in which to run them.
+    options:
+      toolchain_environment:
+        description: Environment variables for downloads and builds, such as C(https_proxy) or C(PIP_INDEX_URL).
+        type: dict
+      toolchain_conda_channel:
+        description: The conda-forge channel, by name or as a mirror's URL.
+        type: str

@@ -1,0 +1,47 @@
+---
+argument_specs:
+  main:
+    short_description: Change a host's network and CPU settings, and verify them
+    description:
+      - A setting whose value is C(default) is left alone. C(playbooks/restore.yml) brings the earlier values back.
+    options:
+      quiclab_interface:
+        description: The interface of the test link.
+        type: str
+        required: true
+      tuning_mtu:
+        description: The interface's MTU.
+        type: raw
+      tuning_offload:
+        description: C(none), or the features to have on, joined by C(+). The others are turned off.
+        type: raw
+      tuning_rcvbuf:
+        description: The default and the largest receive buffer of a socket, such as C(6656KiB).
+        type: raw
+      tuning_sndbuf:
+        description: The same for sending.
+        type: raw
+      tuning_governor:
+        description: The frequency governor of every CPU, such as C(performance).
+        type: str
+      tuning_irq_cpus:
+        description: The CPUs that take the interface's interrupts, as a list.
+        type: raw
+      tuning_peer:
+        description: The other host's address on the test link. With it, the MTU is checked end to end.
+        type: str
+      tuning_persist:
+        description: Apply the settings again at every boot.
+        type: bool
+      tuning_force:
+        description: Change the interface even if it carries Ansible's own connection.
+        type: bool
+      tuning_run:
+        description: The id of the run that the settings are for, and last for. The C(measure) role sets this.
+        type: str
+  restore:
+    short_description: Undo all tuning, permanent or left behind by a run
+    options:
+      tuning_evict:
+        description: End a run that holds the host, even if it may still be alive.
+        type: bool

@@ -1,0 +1,12 @@
+---
+__tuning_request:
+  mtu: "{{ tuning_mtu }}"
+  offload: "{{ tuning_offload }}"
+  rcvbuf: "{{ tuning_rcvbuf }}"
+  sndbuf: "{{ tuning_sndbuf }}"
+  governor: "{{ tuning_governor }}"
+  irq_cpus: "{{ tuning_irq_cpus }}"
+
+__tuning_boot_dir: /opt/quiclab/tuning
+__tuning_unit: /etc/systemd/system/quiclab-tuning.service
+__tuning_unit_link: /etc/systemd/system/multi-user.target.wants/quiclab-tuning.service

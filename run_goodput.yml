@@ -1,0 +1,3 @@
+---
+- name: Measure bulk transfers
+  ansible.builtin.import_playbook: playbooks/run_goodput.yml
