@@ -1,0 +1,90 @@
+"""Whether a run as a whole is acceptable, and what else its reader must know."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .doubts import doubts
+from .markup import as_text, counted, listed
+from .papers import known, paper_of
+from .results import Results
+from .run import Cell
+from .stats import FEWEST_FOR_INTERVAL
+
+
+def problems(results: Results) -> list[str]:
+    """One sentence for each reason to exit with 1."""
+    return [as_text(sentence) for sentence in _problems(results)]
+
+
+def warnings(results: Results) -> list[str]:
+    return [as_text(sentence) for sentence in _warnings(results)]
+
+
+def _problems(results: Results) -> Iterator[str]:
+    run = results.run
+    if run.manifest.get("error"):
+        yield f"The run ended early: {run.manifest['error']}"
+    yield from run.broken_builds
+    if results.missing:
+        yield f"The run is partial: {results.missing:,} of {counted(len(run.trials), 'trial')} left no record."
+    for cell in run.cells:
+        total = results.count(cell)
+        if invalid := results.count(cell, "invalid"):
+            cause = _cause(results, cell, "invalid")
+            yield f"{run.name(cell)}: {invalid} of {counted(total, 'trial')} invalid: {cause}"
+        elif _misses_min_ok(results, cell) and not cell.expect_failure:
+            yield (
+                f"{run.name(cell)}: {results.count(cell, 'ok')} of {counted(total, 'trial')} ok, below min_ok "
+                f"{cell.min_ok * 100:g}%: {_cause(results, cell, 'failed', 'unsupported')}"
+            )
+    yield from results.profiles.problems
+    if not any(_ran(results, cell) for cell in run.cells if cell.requested):
+        yield "No cell that was asked for ran."
+
+
+def _warnings(results: Results) -> Iterator[str]:
+    run = results.run
+    if run.plan.get("beside") and not paper_of(run):
+        yield (
+            f"beside: there are no published figures named {run.plan['beside']} for {run.plan['measure']} runs. "
+            f"All names: {', '.join(known())}."
+        )
+    cells: dict[str, list[str]] = defaultdict(list)
+    for cell in results.run.cells:
+        for remark in _remarks(results, cell):
+            cells[remark].append(results.run.name(cell))
+    for cell, remark in results.profiles.remarks:
+        cells[remark].append(run.name(cell))
+    for remark, names in cells.items():
+        yield f"{remark}: {listed(names)}."
+
+
+def _remarks(results: Results, cell: Cell) -> Iterator[str]:
+    if not _ran(results, cell):
+        if results.count(cell):
+            yield f"Unsupported ({_cause(results, cell, 'unsupported')})"
+        return
+    if cell.expect_failure:
+        yield "Failed as expected" if _misses_min_ok(results, cell) else "Expected to fail, but did not"
+    elif results.count(cell, "failed") and not _misses_min_ok(results, cell):
+        yield "Some trials failed, within min_ok"
+    headline = results.headline(cell)
+    if headline["n"] and results.run.reference(cell) and "ratio_ci_low" not in headline:
+        yield f"No interval from fewer than {FEWEST_FOR_INTERVAL} pairs"
+    if headline["n"]:
+        yield from doubts(results, cell)
+
+
+def _ran(results: Results, cell: Cell) -> bool:
+    return results.count(cell, "ok", "failed", "invalid") > 0
+
+
+def _misses_min_ok(results: Results, cell: Cell) -> bool:
+    return _ran(results, cell) and results.count(cell, "ok") / results.count(cell) < cell.min_ok
+
+
+def _cause(results: Results, cell: Cell, *statuses: str) -> str:
+    """The most frequent reason. Trials that were skipped only follow from those that ran."""
+    trials = results.not_ok(cell, *statuses)
+    started = trials[trials["port"].notna()]
+    return str((started if len(started) else trials)["reason"].mode().iloc[0])

@@ -1,0 +1,1 @@
+../../../files/algorithms.yml

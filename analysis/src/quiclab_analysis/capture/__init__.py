@@ -1,0 +1,1 @@
+"""Observes handshakes in packet captures, through tshark."""

@@ -1,0 +1,114 @@
+"""The `quiclab-analyze` command. Each subcommand imports its own code, which keeps the light ones fast."""
+
+import argparse
+import json
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from .errors import AnalysisError
+
+NOT_ACCEPTABLE = 1
+NOT_ANALYSED = 2
+
+Answer = dict[str, Any]
+
+
+def _report(arguments: argparse.Namespace) -> Answer:
+    from .profile.rules import Rules
+    from .run import Run, runs_in
+    from .trials import judge_trials
+
+    rules, outcomes = Rules(arguments.rules), []
+    for run in map(Run.load, runs_in(arguments.run) or [arguments.run]):
+        with judge_trials(run) as trials:
+            # pandas and seaborn load while tshark is at work.
+            from .report import write_report
+
+            outcomes.append(write_report(run, trials, rules))
+    problems = [problem for outcome in outcomes for problem in outcome.problems]
+    return {
+        "text": "\n\n".join(outcome.text for outcome in outcomes),
+        "problems": problems,
+        "report": ", ".join(str(outcome.page) for outcome in outcomes),
+        "exit_code": NOT_ACCEPTABLE if problems else 0,
+    }
+
+
+def _pcap(arguments: argparse.Namespace) -> Answer:
+    from .capture.pcap import write_handshakes
+
+    for remark in write_handshakes(arguments.file, arguments.keylog, sys.stdout):
+        print(f"quiclab-analyze: {remark}", file=sys.stderr)
+    return {"exit_code": 0}
+
+
+def _regression(arguments: argparse.Namespace) -> Answer:
+    from .regression import commands
+
+    if arguments.name == "compare":
+        return commands.compare(arguments.before, arguments.after, arguments.min_effect, arguments.output)
+    if arguments.name == "history":
+        return commands.history(arguments.directory, arguments.output)
+    if arguments.name == "accept":
+        return commands.accept(arguments.run)
+    return commands.suspects(arguments.run) if arguments.suspects else commands.conclude(arguments.run, arguments.keep)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="quiclab-analyze", description="Analyse quiclab's runs, or any capture.")
+    parser.set_defaults(command=_regression, json=False)
+    commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
+    codes = "Exits with 0 for no regression, 1 for a regression, and 2 if it could not judge."
+
+    report = commands.add_parser("report", help="judge a run, and write its tables, figures and report")
+    report.add_argument("run", type=Path, metavar="RUN", help="the directory that holds manifest.json")
+    report.add_argument("--rules", type=Path, metavar="FILE", help="attribution rules to try before the built-in ones")
+    report.set_defaults(command=_report)
+
+    compare = commands.add_parser("compare", help="say whether the second run is worse than the first", epilog=codes)
+    compare.add_argument("before", type=Path, metavar="RUN_A")
+    compare.add_argument("after", type=Path, metavar="RUN_B")
+    compare.add_argument("--min-effect", type=float, metavar="PERCENT", help="the least change that counts (20)")
+    compare.add_argument("--output", type=Path, metavar="DIR", help="also write the page and the exports there")
+
+    history = commands.add_parser(
+        "history", help="judge a history's latest run, and write the trend page", epilog=codes
+    )
+    history.add_argument("directory", type=Path, metavar="DIR", help="the directory that holds the nights or runs")
+    history.add_argument("--output", type=Path, metavar="DIR", help="where to write the page and the exports instead")
+
+    accept = commands.add_parser("accept", help="make a night or run the baseline of its history")
+    accept.add_argument("run", type=Path, metavar="RUN")
+
+    # The steps of nightly.yml.
+    night = commands.add_parser("night")
+    night.add_argument("run", type=Path)
+    night.add_argument("--suspects", action="store_true")
+    night.add_argument("--keep", type=int, default=sys.maxsize)
+
+    for each in (report, compare, history, accept, night):
+        each.add_argument("--json", action="store_true", help="print the answer as JSON")
+
+    pcap = commands.add_parser("pcap", help="print a row of CSV for each QUIC or TLS handshake in a capture")
+    pcap.add_argument("file", type=Path, metavar="FILE", help="a pcap or pcapng file")
+    pcap.add_argument("--keylog", type=Path, metavar="FILE", help="the TLS secrets, as SSLKEYLOGFILE has them")
+    pcap.set_defaults(command=_pcap)
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        answer = arguments.command(arguments)
+        if "text" in answer:
+            print(json.dumps(answer) if arguments.json else answer["text"])
+        return int(answer["exit_code"])
+    except (AnalysisError, OSError) as error:
+        print(f"quiclab-analyze: {error}", file=sys.stderr)
+    except Exception as error:
+        # Python's own exit code for a crash is 1, which would read as a verdict on the run.
+        traceback.print_exc()
+        print(f"quiclab-analyze: the analysis crashed: {error!r}", file=sys.stderr)
+    return NOT_ANALYSED

@@ -1,0 +1,57 @@
+"""What makes the number of a cell doubtful although its trials are ok."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .results import Results
+from .run import SIDES, Cell
+from .stats import FEWEST_FOR_INTERVAL
+
+CLOCK_TOLERANCE_MS = 0.1
+_STEAL_SHARE = 0.05
+_IP_AND_UDP_HEADERS = 48
+_FULL_PACKET = 0.9
+_USUAL_MTU = 1500
+_DROPS = {
+    "rcvbuf_errors": "receive buffer overflowed",
+    "nic_rx_dropped": "interface dropped packets on receiving",
+    "nic_tx_dropped": "interface dropped packets on sending",
+}
+
+
+def doubts(results: Results, cell: Cell) -> Iterator[str]:
+    headline, limit = results.headline(cell), results.measure.usual_spread
+    if headline["n"] >= FEWEST_FOR_INTERVAL and headline["q3"] - headline["q1"] > headline["median"] * limit:
+        yield f"Unstable, with quartiles more than {limit:.0%} of the median apart"
+    for side in SIDES:
+        for column, event in _DROPS.items():
+            if results.values(cell, f"{side}_{column}").any():
+                yield f"The {side}'s {event}"
+    stolen = max(results.values(cell, f"{side}_steal_ms").sum() for side in SIDES)
+    # The kernel counts steal time in ticks of 10 ms, so a few of them say nothing.
+    if stolen > max(50, results.values(cell, "busy_ms").sum() * _STEAL_SHARE):
+        yield f"A hypervisor took the CPU away (steal time) for more than {_STEAL_SHARE:.0%} of the time"
+    if results.run.plan["measure"] == "goodput":
+        if used_mtu(results, cell) is False:
+            yield "The stack did not fill the larger MTU"
+    elif results.run.switches["capture"]:
+        differences = clock_differences(results, cell)
+        if len(differences) < headline["n"]:
+            yield "tshark could not read the client's Finished in every trial, which leaves their wire figures empty"
+        if len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
+            yield f"The endpoint and the capture differ on TTFB by more than {CLOCK_TOLERANCE_MS} ms"
+
+
+def clock_differences(results: Results, cell: Cell) -> np.ndarray:
+    """For each trial, the client's TTFB minus that which the capture shows."""
+    differences = results.column(cell, "ttfb_ms") - results.column(cell, "ch_to_finished_ms")
+    return np.asarray(differences[~np.isnan(differences)])
+
+
+def used_mtu(results: Results, cell: Cell) -> bool | None:
+    """Whether the server's packets came near an MTU above the usual one. None if there is none, or no count."""
+    mtu, size = cell.axes.get("mtu") or _USUAL_MTU, results.median(cell, "server_mean_packet_bytes")
+    if mtu <= _USUAL_MTU or size is None:
+        return None
+    return bool(size >= (mtu - _IP_AND_UDP_HEADERS) * _FULL_PACKET)

@@ -1,0 +1,2 @@
+class AnalysisError(Exception):
+    """Input that cannot be analysed. The message is for the user."""

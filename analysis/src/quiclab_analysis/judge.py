@@ -1,0 +1,224 @@
+"""Decides each trial's status and reason from the plan and the raw evidence. Nothing else does."""
+
+import math
+import re
+import signal
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .capture.slices import SliceCapture
+from .markup import as_text
+from .measures import measure_of
+from .run import SIDES, Cell, Json, Run
+
+STATUSES = ("ok", "failed", "invalid", "unsupported")
+UNSUPPORTED_EXIT_CODE = 127
+CODE_POINT_KEYS = {"kem": "group_id", "sig": "signature_id", "cipher": "cipher_id"}
+
+_REPORTED_AXES = ("rcvbuf", "sndbuf", "cc", "aes_ni")
+_REPORTED_QUIC_AXES = ("hp", "io")
+_OWN_HEADER_PROTECTION = {"aes128": "aes", "aes256": "aes", "chacha20": "chacha20", "noop": "off", "noenc": "off"}
+_BLAMES_PEER = re.compile(r"\bpeer\b|\bby the (client|server)\b|timed? ?out|connection refused", re.IGNORECASE)
+_QUOTE_LIMIT = 300
+
+
+class Verdict(NamedTuple):
+    status: str
+    reason: str | None = None
+
+
+def judge(run: Run, cell: Cell, record: Json, settings: dict[str, Json], capture: SliceCapture | None) -> Verdict:
+    if cell.unsupported:
+        return Verdict("unsupported", cell.unsupported)
+    if record.get("skipped"):
+        return Verdict("failed", f"not started: {str(record['skipped']).splitlines()[0][:_QUOTE_LIMIT]}")
+    for side in SIDES:
+        if _declined(record[side]):
+            return Verdict("unsupported", f"the {side} cannot do it: {last_words(record[side]) or 'no reason given'}")
+    if cause := _failure(cell, record):
+        return Verdict("failed", cause)
+    faults = [*_report_faults(run, cell, record), *_settings_faults(run.requested_settings[cell.block], settings)]
+    if capture is not None:
+        unseen = list(_capture_faults(run, cell, record, capture))
+        # QUIC's endpoints count their datagrams, which proves a trial's part of a defective capture whole.
+        faults += [capture.defect, *unseen] if capture.defect and (unseen or not run.is_quic(cell)) else unseen
+    return Verdict("invalid", "; ".join(faults)) if faults else Verdict("ok")
+
+
+def report_of(side: Json) -> Json:
+    report = side.get("report")
+    return report if isinstance(report, dict) else {}
+
+
+def number(value: Any) -> float | None:
+    """The value, if an endpoint gave a real number."""
+    return value if type(value) in (int, float) and math.isfinite(value) else None
+
+
+def last_words(side: Json) -> str:
+    stderr = (side.get("stderr") or "").strip().splitlines()
+    return as_text(report_of(side).get("error") or " ".join(stderr[-2:]))[:_QUOTE_LIMIT]
+
+
+def _declined(side: Json) -> bool:
+    # The dynamic loader exits with the same code, and a broken installation must not pass as a stack's limit.
+    broken = "error while loading shared libraries" in (side.get("stderr") or "")
+    return side["exit_code"] == UNSUPPORTED_EXIT_CODE and not broken
+
+
+def _failure(cell: Cell, record: Json) -> str | None:
+    """Why the exchange did not finish: the first of a crash, an error and the deadline."""
+    ended = {name: record[name] for name in SIDES if not record[name]["stopped"]}
+    for name, side in ended.items():
+        if (side["exit_code"] or 0) < 0:
+            return _quoting(f"the {name} was killed by {_signal_name(-side['exit_code'])}", side)
+
+    errors = {name: side for name, side in ended.items() if _in_error(side)}
+    if errors:
+        own = {name: side for name, side in errors.items() if not _BLAMES_PEER.search(last_words(side))}
+        return "; ".join(_error(name, side) for name, side in (own or errors).items())
+
+    late = [name for name in SIDES if record[name]["stopped"] == "deadline"]
+    if late:
+        unready = [name for name in late if not record[name]["ready"]]
+        waiting = f"the {' and the '.join(unready)} to get ready" if unready else f"the {late[0]} to finish"
+        return f"the deadline of {cell.deadline_s:g} s passed while waiting for {waiting}"
+    if record["client"]["stopped"] and _in_error(record["client"]):
+        return "the server ended before the client had finished"
+    # A server that missed the client's last packet is stopped by the runner. Its report still has to hold up.
+    return None
+
+
+def _in_error(side: Json) -> bool:
+    return bool(side["exit_code"] != 0 or not side["ready"] or report_of(side).get("error"))
+
+
+def _error(name: str, side: Json) -> str:
+    what = "failed" if side["ready"] else "did not start"
+    code = "" if side["exit_code"] == 1 and last_words(side) else f" (exit code {side['exit_code']})"
+    return _quoting(f"the {name} {what}{code}", side)
+
+
+def _quoting(sentence: str, side: Json) -> str:
+    words = last_words(side)
+    return f"{sentence}: {words}" if words else sentence
+
+
+def _signal_name(code: int) -> str:
+    try:
+        return signal.Signals(code).name
+    except ValueError:
+        return f"signal {code}"
+
+
+def _expected_report(run: Run, cell: Cell, side: str) -> Json:
+    expected: Json = {key: run.algorithm(cell, axis)["code_point"] for axis, key in CODE_POINT_KEYS.items()}
+    expected |= {
+        "key_bits": run.algorithm(cell, "sig").get("key_bits"),
+        "kem_provider": cell.kem_provider,
+        "sig_provider": cell.sig_provider,
+        "alpn": run.stacks[getattr(cell, side)]["alpn"],
+        "resumed": False,
+        "warmed": run.switches["warmup"],
+        "payload_bytes": cell.axes["size"],
+    }
+    if "liboqs" in run.moved(cell):
+        # Its release is whatever the user's tree says.
+        expected = {key: value for key, value in expected.items() if not str(value).startswith("liboqs ")}
+    quic = run.is_quic(cell)
+    expected |= {axis: cell.axes.get(axis) for axis in _REPORTED_AXES + (_REPORTED_QUIC_AXES if quic else ())}
+    if expected.get("hp") == "default":
+        expected["hp"] = _OWN_HEADER_PROTECTION.get(cell.axes["cipher"])
+    if cell.axes["cipher"] == "noenc":
+        expected["noenc"] = True
+    if side == "client":
+        expected |= {"certificate_verified": True, "payload_verified": True}
+    elif quic:
+        expected["retry"] = cell.axes.get("retry", False)
+    return {key: value for key, value in expected.items() if value not in (None, "default")}
+
+
+def _same(seen: Any, expected: Any) -> bool:
+    return bool(seen == expected and isinstance(seen, bool) == isinstance(expected, bool))
+
+
+def _report_faults(run: Run, cell: Cell, record: Json) -> Iterator[str]:
+    for side in SIDES:
+        report = report_of(record[side])
+        if not report:
+            yield f"the {side} gave no result"
+            continue
+        for key, expected in _expected_report(run, cell, side).items():
+            if report.get(key) is None:
+                yield f"the {side} did not report {key}"
+            elif not _same(report[key], expected):
+                yield f"the {side} reports {key} {_show(run, key, report[key])}, not {_show(run, key, expected)}"
+        if report.get("noenc") and cell.axes["cipher"] != "noenc":
+            yield f"the {side} reports noenc, which was not asked for"
+        if side == "client":
+            yield from _client_faults(run, cell, report)
+
+
+def _client_faults(run: Run, cell: Cell, report: Json) -> Iterator[str]:
+    for key in measure_of(run).evidence:
+        if (number(report.get(key)) or 0) <= 0:
+            yield f"the client did not report a positive {key}"
+    least = cell.axes.get("initial_size")
+    if isinstance(least, int):
+        sent = number(report.get("first_flight_bytes"))
+        if sent is None:
+            yield "the client did not report first_flight_bytes"
+        elif sent < least:
+            yield f"the client's first flight had {sent} bytes, below initial_size {least}"
+
+
+def _show(run: Run, key: str, value: Any) -> str:
+    """A value, and the algorithm that it stands for where that is clear."""
+    entries = [
+        entry for axis, name in CODE_POINT_KEYS.items() if name == key for entry in run.algorithms[axis].values()
+    ]
+    names = [entry["name"] for entry in entries if entry["code_point"] == value]
+    return f"{value} ({names[0]})" if len(names) == 1 else as_text(value)[:_QUOTE_LIMIT]
+
+
+def _settings_faults(requested: Json, settings: dict[str, Json]) -> Iterator[str]:
+    if not requested:
+        return
+    for host, readings in settings.items():
+        for moment in ("before", "after"):
+            effective = readings.get(moment)
+            if not effective:
+                yield f"the settings of {host} were not read back {moment} the slice"
+                break
+            wrong = [
+                f"{name} {as_text(effective.get(name)) or 'unknown'}, not {as_text(value)}"
+                for name, value in requested.items()
+                if as_text(effective.get(name)) != as_text(value)
+            ]
+            if wrong:
+                yield f"{moment} the slice, {host} had {' and '.join(wrong)}"
+                break
+
+
+def _capture_faults(run: Run, cell: Cell, record: Json, capture: SliceCapture) -> Iterator[str]:
+    connections = capture.connections.get(record["port"], [])
+    if len(connections) != 1:
+        yield f"the capture has {len(connections) or 'no'} connections to the trial's port"
+        return
+    wire = connections[0]
+    if wire.cipher_id is None:
+        yield "the capture has no ServerHello"
+    for axis, seen in (("kem", wire.group_id), ("cipher", wire.cipher_id)):
+        key, expected = CODE_POINT_KEYS[axis], run.algorithm(cell, axis)["code_point"]
+        if seen is not None and seen != expected:
+            yield f"the capture shows {key} {_show(run, key, seen)}, not {_show(run, key, expected)}"
+    if not run.is_quic(cell):
+        return
+    if bool(wire.retry) != cell.axes.get("retry", False):
+        yield "the capture shows a Retry that was not asked for" if wire.retry else "the capture shows no Retry"
+    for side, captured in (("client", wire.client_packets_total), ("server", wire.server_packets_total)):
+        sent = number(report_of(record[side]).get("datagrams_sent"))
+        if sent is None:
+            yield f"the {side} did not report datagrams_sent"
+        elif sent != captured:
+            yield f"the capture has {captured} datagrams from the {side}, which reports {sent}"

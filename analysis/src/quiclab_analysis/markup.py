@@ -1,0 +1,55 @@
+"""Keeps text as text in every format that is written. Jinja does the same for HTML."""
+
+import re
+from typing import Any
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+# Where a semicolon separates fields, as in many locales, a spreadsheet also starts a cell after each.
+_FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@])')
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=//)|(?<=www)\.")
+_LATEX = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # At the start of a row, these would be read as arguments of the line break before it.
+        "[": "{[}",
+        "*": "{*}",
+    }
+)
+
+
+def as_text(value: Any) -> str:
+    """One printable line, with booleans as users write them and nothing for an unknown value."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return _UNPRINTABLE.sub(" ", str(value))
+
+
+def for_csv(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6f}".rstrip("0").rstrip(".")
+    return _FORMULA.sub(r"\1'", as_text(value)) if isinstance(value, str) else as_text(value)
+
+
+def for_markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", as_text(text))
+
+
+def for_latex(text: str) -> str:
+    return as_text(text).translate(_LATEX)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(names: list[str], limit: int = 6) -> str:
+    rest = f"; and {len(names) - limit} more" if len(names) > limit else ""
+    return "; ".join(names[:limit]) + rest

@@ -1,0 +1,64 @@
+"""The subcommands that judge regressions. Each returns what `--json` prints, with `text` and `exit_code`."""
+
+import json
+from pathlib import Path
+
+from ..errors import AnalysisError
+from ..run import Json
+from . import entries, exports, upkeep, verdict
+
+
+def compare(before: Path, after: Path, least_percent: float | None, output: Path | None) -> Json:
+    least = verdict.LEAST_UNPAIRED if least_percent is None else least_percent / 100
+    if not 0 <= least < 100:
+        raise AnalysisError(f"--min-effect: {least_percent} is no percentage")
+    found = verdict.judge_runs(entries.load(before.resolve()), entries.load(after.resolve()), least)
+    if output:
+        exports.write(found, output)
+    return exports.answer(found)
+
+
+def history(directory: Path, output: Path | None) -> Json:
+    known = entries.scan(directory.resolve())
+    return _published(known, output or directory)
+
+
+def _published(known: entries.History, directory: Path) -> Json:
+    found = verdict.judge_history(known)
+    exports.write(found, directory, known)
+    answer = exports.answer(found)
+    return answer | {"text": f"{answer['text']}\nTrends: {directory / 'trend.html'}"}
+
+
+def accept(directory: Path) -> Json:
+    directory = directory.resolve()
+    entry = entries.load(directory.parent if (directory.parent / "night.json").exists() else directory)
+    for source in entry.sources.values() if entry.night else ():
+        if not (entry.directory.parent / "sources" / f"{source['sha256']}.tar.gz").exists():
+            raise AnalysisError(f"{entry.directory} cannot be a baseline: retention has removed its sources.")
+    upkeep.accept(entry)
+    return {"text": f"{entry.name} is now the baseline of {entry.directory.parent}.", "exit_code": 0}
+
+
+def suspects(night: Path) -> Json:
+    """By run, the cells to measure again."""
+    entry = entries.load(night)
+    keys, found = verdict.suspects(entry), {}
+    for part in entry.parts:
+        if cells := [
+            builds[key].cell.id for key in keys for builds in (part.baseline, part.candidate) if key in builds
+        ]:
+            found[part.run.directory.name] = cells
+    return {"suspects": found, "text": json.dumps(found), "exit_code": 0}
+
+
+def conclude(night: Path, keep: int) -> Json:
+    """Judge a night that has just ended. The first that can be judged becomes the baseline."""
+    tonight, known = entries.load(night), entries.scan(night.parent)
+    known.entries[:] = [*(entry for entry in known.entries if entry.name != tonight.name), tonight]
+    if not any(entry.accepted for entry in known.entries) and verdict.judge_history(known).exit_code == 0:
+        upkeep.accept(tonight)
+    answer = _published(known, night.parent)
+    exports.replace(night / "verdict.json", (night.parent / "verdict.json").read_text(encoding="utf-8"))
+    upkeep.prune(known, keep)
+    return answer

@@ -1,0 +1,55 @@
+"""What differs between the circumstances of two measurements."""
+
+from ..markup import as_text
+from ..run import Json
+from .entries import BASELINE, CANDIDATE, Measured
+
+_HOST_FACTS = ("kernel", "os", "cpu_model", "cpu_count", "cpus", "cpu_flags", "driver", "interface")
+
+
+def source_text(source: Json) -> str:
+    place = next(source[kind] for kind in ("git", "tarball", "path") if kind in source)
+    return f"{place} at {source['commit'][:12]}" if "commit" in source else f"{place} ({source['sha256'][:12]})"
+
+
+def _circumstances(measured: Measured) -> Json:
+    run = measured.part.run
+    facts: Json = {"the embedded lab": run.manifest["embedded_lab"], "capture": run.switches["capture"]}
+    for name, host in run.hosts.items():
+        side = host["side"]
+        facts[f"the {side}"] = name
+        facts |= {f"the {side}'s {key}": host.get(key) for key in _HOST_FACTS}
+        facts |= {f"the {side}'s {key}": value for key, value in (host.get("original") or {}).items()}
+    return facts
+
+
+def _software(measured: Measured) -> Json:
+    run, variant = measured.part.run, measured.cell.axes.get("variant")
+    facts: Json = {"quiclab": run.manifest["quiclab_version"]}
+    facts |= {component: source_text(source) for component, source in run.moved(measured.cell).items()}
+    for host in run.hosts.values():
+        for listed, build in (host.get("builds") or {}).items():
+            name, _, its_variant = listed.partition("@")
+            if its_variant == (variant if variant in (BASELINE, CANDIDATE) else ""):
+                facts[f"the build of {name}"] = build["key"]
+    return facts
+
+
+def _described(before: Json, after: Json) -> list[str]:
+    found = []
+    for name in dict.fromkeys([*before, *after]):
+        old, new = before.get(name), after.get(name)
+        if old != new and name.endswith("cpu_flags"):
+            found.append(f"{name} ({' '.join(sorted(set(old or ()) ^ set(new or ())))})")
+        elif old != new and (None not in (old, new) or not name.startswith("the build")):
+            absent = "unknown" if name.startswith("the ") else "pinned"
+            found.append(f"{name} ({as_text(old) or absent}, then {as_text(new) or absent})")
+    return found
+
+
+def circumstances(before: Measured, after: Measured) -> list[str]:
+    return _described(_circumstances(before), _circumstances(after))
+
+
+def software(before: Measured, after: Measured) -> list[str]:
+    return _described(_software(before), _software(after))

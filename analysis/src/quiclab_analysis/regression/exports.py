@@ -1,0 +1,189 @@
+"""A verdict for people and for other systems."""
+
+import base64
+import io
+import json
+from datetime import datetime
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pandas as pd
+
+from .. import figures
+from ..document import Bullets, Part, Picture, Section, Table, decimal, signed
+from ..markup import as_text, for_markdown
+from ..report import render
+from ..run import Json
+from .entries import Entry, History
+from .verdict import Verdict
+
+_OUTCOMES = ("no_regression", "regression", "not_judged")
+_SERIES_A_FIGURE = 12
+
+
+def _table(verdict: Verdict) -> Table:
+    worse = {finding.cell for finding in verdict.regressions}
+    rows = [
+        [
+            row.measured.label,
+            "REGRESSION" if row.measured.label in worse else "ok" if row.measured.works else "no result",
+            *(
+                f"{decimal(value)} {row.measured.measure.unit}" if value else ""
+                for value in (row.before, row.measured.median)
+            ),
+            "" if row.change is None else f"{signed(row.change * 100, 1)}%",
+            as_text(row.pairs),
+        ]
+        for row in verdict.rows.values()
+    ]
+    caption = "Each cell's medians. Where it has pairs, the change is their typical ratio, not that of the medians."
+    return Table(caption, ["Cell", "Verdict", "Baseline", "Now", "Change", "Pairs"], rows, labels=2)
+
+
+def _lists(verdict: Verdict) -> list[Bullets]:
+    findings = [f"{finding.cell} ({finding.kind}): {finding.text}" for finding in verdict.regressions]
+    lists = {"Regressions": findings, "Could not judge": verdict.faults, "Notes": verdict.notes}
+    return [Bullets(heading, lines) for heading, lines in lists.items() if lines]
+
+
+def text(verdict: Verdict) -> str:
+    # A broken build's log keeps its lines.
+    lists = (
+        "\n".join([f"{each.heading}:", *("- " + "\n  ".join(map(as_text, line.splitlines())) for line in each.lines)])
+        for each in _lists(verdict)
+    )
+    return "\n\n".join([*([_table(verdict).text()] if verdict.rows else []), *lists, as_text(verdict.headline)])
+
+
+def answer(verdict: Verdict) -> Json:
+    """The content of verdict.json."""
+    return {
+        "outcome": _OUTCOMES[verdict.exit_code],
+        "exit_code": verdict.exit_code,
+        "headline": as_text(verdict.headline),
+        "run": verdict.entry.name,
+        "created": verdict.entry.created,
+        "baseline": verdict.baseline.name,
+        "sources": verdict.entry.sources,
+        "regressions": [finding._asdict() for finding in verdict.regressions],
+        "faults": verdict.faults,
+        "notes": verdict.notes,
+        "cells": [
+            {"cell": row.measured.label, "baseline": row.before, "now": row.measured.median, "change": row.change}
+            for row in verdict.rows.values()
+        ],
+        "text": text(verdict),
+    }
+
+
+def _markdown(verdict: Verdict) -> str:
+    lists = (
+        "\n".join([f"## {each.heading}", "", *(f"- {for_markdown(line)}" for line in each.lines)])
+        for each in _lists(verdict)
+    )
+    return "\n\n".join([f"# {for_markdown(verdict.headline)}", *lists, _table(verdict).markdown()])
+
+
+def _junit(verdict: Verdict) -> str:
+    suite = ElementTree.Element("testsuite", name="quiclab", timestamp=verdict.entry.created.removesuffix("Z"))
+    whole = ElementTree.SubElement(suite, "testcase", classname="quiclab", name="The run can be judged")
+    if verdict.faults:
+        ElementTree.SubElement(whole, "error", message=as_text(" ".join(verdict.faults)))
+    for row in verdict.rows.values():
+        case = ElementTree.SubElement(suite, "testcase", classname="quiclab", name=as_text(row.measured.label))
+        if found := [finding.text for finding in verdict.regressions if finding.cell == row.measured.label]:
+            ElementTree.SubElement(case, "failure", message=as_text(" ".join(found)))
+        elif not row.measured.works:
+            ElementTree.SubElement(case, "skipped", message=as_text(row.measured.cause))
+    for count, path in (
+        ("tests", "testcase"),
+        ("failures", "*/failure"),
+        ("errors", "*/error"),
+        ("skipped", "*/skipped"),
+    ):
+        suite.set(count, str(len(suite.findall(path))))
+    return ElementTree.tostring(suite, encoding="unicode", xml_declaration=False) + "\n"
+
+
+def _was_good(entry: Entry) -> bool:
+    try:
+        return bool(json.loads((entry.directory / "verdict.json").read_bytes())["exit_code"] == 0)
+    except (OSError, ValueError, KeyError, TypeError):
+        return (
+            entry.night is None
+            and not entry.faults()
+            and all(each.works or not each.ran for each in entry.cells.values())
+        )
+
+
+def _prometheus(verdict: Verdict, earlier: list[Entry]) -> str:
+    good = verdict.entry if verdict.exit_code == 0 else next(filter(_was_good, reversed(earlier)), None)
+    gauges: dict[str, tuple[str, dict[str, float]]] = {
+        "verdict": ("0 for no regression, 1 for a regression, 2 for not judged", {"": verdict.exit_code}),
+        "last_run_timestamp_seconds": ("When the last run began", {"": _seconds(verdict.entry)}),
+        "last_good_run_timestamp_seconds": ("The same for a run with the verdict 0, or else 0", {"": _seconds(good)}),
+        "change_ratio": (
+            "A cell's value over its baseline's",
+            {
+                f"{{cell={json.dumps(as_text(row.measured.label), ensure_ascii=False)}}}": round(1 + row.change, 6)
+                for row in verdict.rows.values()
+                if row.change is not None
+            },
+        ),
+    }
+    lines = []
+    for name, (meaning, values) in gauges.items():
+        lines += [f"# HELP quiclab_{name} {meaning}.", f"# TYPE quiclab_{name} gauge"]
+        lines += [f"quiclab_{name}{labels} {value}" for labels, value in values.items()]
+    return "\n".join([*lines, ""])
+
+
+def _seconds(entry: Entry | None) -> int:
+    return int(pd.Timestamp(entry.created).timestamp()) if entry else 0
+
+
+def _trends(verdict: Verdict) -> list[Picture]:
+    keys = {id(measured): key for key, measured in verdict.entry.cells.items()}
+    trends = []
+    for series in (series for series in verdict.series if series.values):
+        key, times = keys[id(series.latest)], [datetime.fromisoformat(entry.created) for entry in series.entries]
+        candidates = [
+            entry.cells[key].median if entry.baseline and key in entry.cells else None for entry in series.entries
+        ]
+        title = f"{series.latest.label} [{series.latest.measure.unit}]"
+        trends.append(figures.Trend(title, times, series.values, candidates, series.steps))
+    caption = (
+        "Each run's median. The line is the baseline's, a cross the candidate's, and a dashed line a change point."
+    )
+    return [
+        Picture(f"trend_{first}", caption, figures.trends(trends[first : first + _SERIES_A_FIGURE]))
+        for first in range(0, len(trends), _SERIES_A_FIGURE)
+    ]
+
+
+def _page(verdict: Verdict) -> str:
+    images = {}
+    with figures.style():
+        pictures = _trends(verdict)
+        for picture in pictures:
+            picture.figure.savefig(png := io.BytesIO(), dpi=110)
+            images[picture.name] = base64.b64encode(png.getvalue()).decode()
+    parts: list[Part] = [*_lists(verdict), *([_table(verdict)] if verdict.rows else [])]
+    sections = [Section("Verdict", parts), *([Section("Trends", list(pictures))] if pictures else [])]
+    return render("trend.html.j2", verdict=verdict, sections=sections, images=images)
+
+
+def replace(path: Path, content: str) -> None:
+    """In one step, since a collector may read at any time."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(content, encoding="utf-8")
+    partial.replace(path)
+
+
+def write(verdict: Verdict, directory: Path, history: History | None = None) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    replace(directory / "verdict.json", json.dumps(answer(verdict), indent=2) + "\n")
+    replace(directory / "junit.xml", _junit(verdict))
+    replace(directory / "summary.md", _markdown(verdict))
+    replace(directory / "quiclab.prom", _prometheus(verdict, history.entries[:-1] if history else [verdict.baseline]))
+    replace(directory / "trend.html", _page(verdict))

@@ -1,0 +1,47 @@
+"""The two changes that are made to a history: accepting a baseline, and removing old raw data."""
+
+import contextlib
+import json
+import re
+from datetime import UTC, datetime
+
+from ..errors import AnalysisError
+from ..run import PRUNED
+from .entries import Entry, History
+from .exports import replace
+
+_BULKY = re.compile(r"capture\.pcap|keys\.log|trials\.jsonl|\d+\.qlog|profile-\d+\.(data|folded|jsonl)")
+
+
+def accept(entry: Entry) -> None:
+    if faults := entry.faults():
+        raise AnalysisError(f"{entry.directory} cannot be a baseline: {faults[0]}")
+    if others := {name for part in entry.parts for name in part.run.plan.get("sources", {})} - {
+        "baseline",
+        "candidate",
+    }:
+        raise AnalysisError(
+            f"{entry.directory} cannot be a baseline: it is no night, and has the variant {min(others)}."
+        )
+    entry.accepted = datetime.now(UTC).isoformat(timespec="microseconds")
+    replace(
+        entry.directory / "accepted.json", json.dumps({"accepted": entry.accepted, "sources": entry.sources}) + "\n"
+    )
+
+
+def prune(history: History, keep: int) -> None:
+    """Only nights lose anything, and only files that a run writes. A night that was ever accepted keeps all."""
+    nights = [entry for entry in history.entries if entry.night is not None]
+    old = [entry for entry in nights[: -max(keep, 1)] if not entry.accepted]
+    for directory in (part.run.directory for entry in old for part in (*entry.parts, *entry.repeats)):
+        if not (directory / PRUNED).exists():
+            (directory / PRUNED).write_text("Retention has removed the bulky part of raw/.\n")
+            for path in directory.glob("raw/*/slice-*/*"):
+                if _BULKY.fullmatch(path.name) and path.resolve().is_relative_to(directory):
+                    path.unlink()
+    # The sources of a night that cannot be read are not known to be unused, and so they stay.
+    needed = {source["sha256"] for entry in history.entries if entry not in old for source in entry.sources.values()}
+    for entry in old if not history.damaged else ():
+        for digest in {source["sha256"] for source in entry.sources.values()} - needed:
+            with contextlib.suppress(FileNotFoundError):
+                (entry.directory.parent / "sources" / f"{digest}.tar.gz").unlink()

@@ -1,0 +1,190 @@
+"""The tidy frame of trials, and the statistics of each cell."""
+
+import csv
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .judge import STATUSES
+from .markup import for_csv
+from .measures import measure_of
+from .profile.profiles import Profiles
+from .profile.rules import CATEGORIES, Rules
+from .run import SIDES, Cell, Json, Run
+from .stats import median_estimate, ratio_estimate
+from .trials import column_types
+
+_METRICS = (
+    *("ttfb_ms", "first_byte_ms", "keygen_ms", "goodput_mbps"),
+    *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms"),
+    *("client_packets", "server_packets", "client_bytes", "server_bytes", "round_trips", "retransmissions"),
+    *("server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms"),
+)
+_GOODPUT_METRICS = [
+    f"{side}_{name}"
+    for name in (
+        *("cpu_ms", "cpu_percent", "context_switches", "mean_packet_bytes", "acks_sent", "packets_lost"),
+        *("loss_percent", "rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped"),
+    )
+    for side in SIDES
+]
+_COSTS = ("unit", "per_byte", "per_handshake", "idle_percent", "event", "samples", "lost_samples")
+_STATISTICS = (
+    *("n", "median", "mean", "q1", "q3", "min", "max", "ci_low", "ci_high"),
+    *("reference", "ratio", "ratio_ci_low", "ratio_ci_high", "pairs", "paired_by"),
+)
+
+
+class Results:
+    def __init__(self, run: Run, rows: Iterable[Json], rules: Rules | None = None) -> None:
+        self.run = run
+        self.profiles = Profiles(run, rules or Rules())
+        self.measure = measure_of(run)
+        self.trials = _frame(rows, column_types(run))
+        self.ok = self.trials[self.trials["status"] == "ok"]
+        self.planned = Counter(cell for cell, _, _ in run.trials)
+        self.missing = len(run.trials) - self.trials["trial"].nunique()
+        self._counts = Counter(zip(self.trials["cell"], self.trials["status"], strict=True))
+        self._positions = self.ok.groupby("cell").indices
+        self._not_ok = self.trials[self.trials["status"] != "ok"]
+        self._not_ok_positions = self._not_ok.groupby("cell").indices
+        self._columns: dict[str, np.ndarray] = {}
+        self._rounds = {
+            key: self.ok.groupby(["pair", key], dropna=False).ngroup().to_numpy() for key in ("rep", "pass")
+        }
+
+    def count(self, cell: Cell, *statuses: str) -> int:
+        """A cell's trials with one of these statuses, or with any."""
+        return sum(self._counts[cell.id, status] for status in statuses or STATUSES)
+
+    def column(self, cell: Cell, column: str) -> np.ndarray:
+        """A value for each `ok` trial of the cell, NaN where it has none."""
+        return np.asarray(self._column(column)[self._positions.get(cell.id, [])])
+
+    def values(self, cell: Cell, column: str) -> np.ndarray:
+        """What the cell's `ok` trials measured."""
+        values = self.column(cell, column)
+        return np.asarray(values[~np.isnan(values)])
+
+    def not_ok(self, cell: Cell, *statuses: str) -> pd.DataFrame:
+        """A cell's trials with one of these statuses."""
+        trials = self._not_ok.iloc[self._not_ok_positions.get(cell.id, [])]
+        return trials[trials["status"].isin(statuses)]
+
+    def median(self, cell: Cell, column: str) -> float | None:
+        values = self.values(cell, column)
+        return float(np.median(values)) if len(values) else None
+
+    def headline(self, cell: Cell) -> Json:
+        """The statistics of the run's own measure."""
+        return self.summary[cell.id, self.measure.metric]
+
+    @cached_property
+    def measured_cells(self) -> list[Cell]:
+        return [cell for cell in self.run.cells if self.count(cell, "ok")]
+
+    @cached_property
+    def summary(self) -> dict[tuple[int, str], Json]:
+        metrics = [*_METRICS, *(_GOODPUT_METRICS if self.run.plan["measure"] == "goodput" else ())]
+        others = [name for name in metrics if name != self.measure.metric and self.ok[name].notna().any()]
+        return {
+            (cell.id, metric): self.describe(cell, metric)
+            | ({} if cell.reference is None else self.compare(cell, self.run.cells[cell.reference], metric))
+            for cell in self.run.cells
+            for metric in (self.measure.metric, *others)
+        }
+
+    def write_csv(self, directory: Path) -> None:
+        _write_csv(directory / "trials.csv", self.trials.columns, self.trials.itertuples(index=False, name=None))
+        header = ["client", "server", *self.run.axes, "cell", "metric", "planned", *STATUSES, *_STATISTICS]
+        _write_csv(directory / "summary.csv", header, self._summary_rows())
+        if self.run.switches.get("perf"):
+            header = ["client", "server", *self.run.axes, "cell", "side", "category", "share_percent", *_COSTS]
+            _write_csv(directory / "profile.csv", header, self._profile_rows())
+
+    def _profile_rows(self) -> Iterator[list[Any]]:
+        for cell, sides in self.profiles.by_cell.items():
+            for (side, profile), category in itertools.product(sides.items(), CATEGORIES):
+                cost = profile.categories[category] / profile.trials
+                goodput = self.run.plan["measure"] == "goodput"
+                yield [
+                    *(cell.client, cell.server, *map(cell.axes.get, self.run.axes), cell.id, side, category),
+                    *(profile.percent(category), profile.unit),
+                    *((cost / cell.axes["size"], None) if goodput else (None, cost)),
+                    *(profile.idle_share * 100 if goodput else None, profile.event, profile.samples, profile.lost),
+                ]
+
+    def _summary_rows(self) -> Iterator[list[Any]]:
+        for (cell_id, metric), statistics in self.summary.items():
+            cell = self.run.cells[cell_id]
+            yield [
+                *(cell.client, cell.server, *map(cell.axes.get, self.run.axes), cell.id, metric),
+                *(self.planned[cell.id], *(self.count(cell, status) for status in STATUSES)),
+                *map(statistics.get, _STATISTICS),
+            ]
+
+    def _column(self, name: str) -> np.ndarray:
+        if name not in self._columns:
+            self._columns[name] = self.ok[name].to_numpy(dtype=float, na_value=np.nan)
+        return self._columns[name]
+
+    def describe(self, cell: Cell, metric: str) -> Json:
+        values = self.values(cell, metric)
+        if not len(values):
+            return {"n": 0}
+        median, low, high = median_estimate(values)
+        least, q1, q3, most = np.percentile(values, [0, 25, 75, 100])
+        spread = {"mean": values.mean(), "q1": q1, "q3": q3, "min": least, "max": most}
+        return _known({"n": len(values), "median": median, "ci_low": low, "ci_high": high, **spread})
+
+    def compare(self, cell: Cell, reference: Cell, metric: str) -> Json:
+        key = "rep" if reference.block == cell.block else "pass"
+        own, theirs = self._by_round(cell, metric, key), self._by_round(reference, metric, key)
+        pairs = np.array([(own[number], theirs[number]) for number in own if number in theirs])
+        if not len(pairs) or (pairs <= 0).any():
+            return {"reference": reference.id}
+        if reference is cell:
+            return {"reference": cell.id, "ratio": 1.0}
+        ratio = ratio_estimate(pairs[:, 0], pairs[:, 1])
+        estimate = _known({"ratio": ratio.value, "ratio_ci_low": ratio.low, "ratio_ci_high": ratio.high})
+        return {"reference": reference.id, "pairs": len(pairs), "paired_by": key, **estimate}
+
+    def _by_round(self, cell: Cell, metric: str, key: str) -> dict[int, float]:
+        """One value for each round or pass. The trials of a pass share their drift, so they count once."""
+        positions = self._positions.get(cell.id, [])
+        rounds, values = self._rounds[key][positions], self._column(metric)[positions]
+        known = ~np.isnan(values)
+        if key == "rep":
+            return dict(zip(rounds[known].tolist(), values[known].tolist(), strict=True))
+        return {int(each): float(np.median(values[known & (rounds == each)])) for each in np.unique(rounds[known])}
+
+
+def _frame(rows: Iterable[Json], types: dict[str, str]) -> pd.DataFrame:
+    columns: dict[str, list[Any]] = {name: [] for name in types}
+    for row in rows:
+        for name, values in columns.items():
+            values.append(row.get(name))
+    return pd.DataFrame({name: pd.Series(columns.pop(name), dtype=kind) for name, kind in types.items()})
+
+
+def _known(statistics: Json) -> Json:
+    return {name: value for name, value in statistics.items() if not np.isnan(value)}
+
+
+def _write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(for_csv, header))
+        writer.writerows(map(_field, row) for row in rows)
+
+
+def _field(value: Any) -> str:
+    if value is None or value is pd.NA or value != value:
+        return ""
+    return for_csv(bool(value) if isinstance(value, np.bool_) else value)

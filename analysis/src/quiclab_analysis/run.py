@@ -1,0 +1,211 @@
+"""Reads a run's directory, as docs/run-format.md describes it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .errors import AnalysisError
+from .markup import as_text
+
+FORMAT_VERSION = 1
+PRUNED = "pruned.txt"
+SIDES = ("client", "server")
+ALGORITHM_AXES = ("kem", "sig", "cipher")
+_RECORD_KEYS = ("port", "started", *SIDES)
+_SIZE_AXES = ("size", "rcvbuf", "sndbuf")
+_UNITS = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "B": 1}
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    id: int
+    client: str
+    server: str
+    axes: Json
+    kem_provider: str
+    sig_provider: str
+    certificate: str
+    block: int
+    reference: int | None
+    requested: bool
+    unsupported: str | None
+    expect_failure: bool
+    min_ok: float
+    deadline_s: float
+
+    @property
+    def impl(self) -> str:
+        return self.client if self.client == self.server else f"{self.client}:{self.server}"
+
+
+@dataclass(frozen=True)
+class Slice:
+    """What one pair of hosts wrote in one slice."""
+
+    id: int
+    trials: range
+    pair: str | None
+    directory: Path
+    settings_files: dict[str, Path]
+    profiles: list[int]
+    """The cells that it profiles, in place of any numbered trial."""
+
+    def records(self) -> Iterator[Json]:
+        path = self.directory / "trials.jsonl"
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        seen = set()
+        for number, line in enumerate(lines, 1):
+            try:
+                record = json.loads(line)
+            except ValueError as error:
+                if number == len(lines):
+                    return  # Torn when the run was cut off. Its trial counts as missing.
+                raise AnalysisError(f"{path}: line {number} is not JSON: {error}") from error
+            trial = record.get("trial") if isinstance(record, dict) else None
+            if trial not in self.trials or trial in seen:
+                raise AnalysisError(f"{path}: line {number} repeats a trial, or has one that the plan puts elsewhere")
+            if not record.get("skipped") and (lacking := [key for key in _RECORD_KEYS if not record.get(key)]):
+                raise AnalysisError(f"{path}: line {number} lacks {' and '.join(lacking)}")
+            seen.add(trial)
+            yield record
+
+    def settings(self) -> dict[str, Json]:
+        return {host: read_evidence(path) for host, path in self.settings_files.items()}
+
+
+def read_evidence(path: Path) -> Json:
+    """A file that is missing or torn proves nothing, which the judge then holds against its trials."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def runs_in(directory: Path) -> list[Path]:
+    """The directory if it is a run, and else the runs of an experiment with several parts."""
+    if (directory / "manifest.json").exists():
+        return [directory]
+    names = (measure + suffix for suffix in ("", "-again") for measure in ("handshake", "goodput"))
+    return [directory / name for name in names if (directory / name / "manifest.json").exists()]
+
+
+class Run:
+    def __init__(self, directory: Path, manifest: Json) -> None:
+        self.directory = directory
+        self.manifest = manifest
+        self.plan: Json = manifest["plan"]
+        self.hosts: dict[str, Json] = manifest.get("hosts") or {}
+        self.stacks: dict[str, Json] = manifest["stacks"]
+        self.algorithms: dict[str, dict[str, Json]] = manifest["algorithms"]
+        self.trials: list[list[int]] = self.plan["trials"]
+        self.switches: dict[str, bool] = self.plan["switches"]
+        self.requested_settings: dict[int, Json] = {block["id"]: block["settings"] for block in self.plan["blocks"]}
+        self.cells = [Cell(**{key.name: cell[key.name] for key in fields(Cell)}) for cell in self.plan["cells"]]
+
+    @classmethod
+    def load(cls, directory: Path) -> "Run":
+        path = directory / "manifest.json"
+        if not path.is_file():
+            raise AnalysisError(f"{directory} is not a run: there is no {path}")
+        try:
+            manifest = json.loads(path.read_bytes())
+            version = manifest["format_version"]
+            if version != FORMAT_VERSION:
+                raise AnalysisError(
+                    f"{path} has format version {version!r}, and this quiclab reads version {FORMAT_VERSION}. "
+                    "Analyse it with the quiclab that wrote it, or a newer one."
+                )
+            return cls(directory.resolve(), manifest)
+        except KeyError as error:
+            raise AnalysisError(f"{path} is damaged: it lacks the key {error}") from error
+        except (ValueError, TypeError) as error:
+            raise AnalysisError(f"{path} is damaged: {error}") from error
+
+    def slices(self) -> Iterator[Slice]:
+        raw = self.directory / "raw"
+        for planned in self.plan["slices"]:
+            name = f"slice-{planned['id']:04d}"
+            trials = range(planned["first"], planned["first"] + planned["count"])
+            for client, host in self.hosts.items():
+                if host["side"] == "client" and (raw / client / name).is_dir():
+                    pair = [other for other, entry in self.hosts.items() if entry.get("pair") == host.get("pair")]
+                    settings = {other: raw / other / name / "settings.json" for other in pair}
+                    yield Slice(
+                        planned["id"],
+                        trials,
+                        host.get("pair"),
+                        raw / client / name,
+                        settings,
+                        planned.get("profiles", []),
+                    )
+
+    def algorithm(self, cell: Cell, axis: str) -> Json:
+        return self.algorithms[axis][cell.axes[axis]]
+
+    def certificate(self, cell: Cell) -> Json:
+        """Its sizes. Empty if the run ended before it was made."""
+        return dict((self.manifest.get("certificates") or {}).get(cell.certificate, {}))
+
+    def moved(self, cell: Cell) -> Json:
+        """By component, the sources that replace the pinned ones."""
+        return dict(self.plan.get("sources", {}).get(cell.axes.get("variant"), {}))
+
+    @cached_property
+    def broken_builds(self) -> list[str]:
+        builds = (build for host in self.hosts.values() for build in (host.get("builds") or {}).values())
+        return list(dict.fromkeys(build["broken"] for build in builds if build.get("broken")))
+
+    def is_quic(self, cell: Cell) -> bool:
+        return bool(self.stacks[cell.server]["transport"] == "udp")
+
+    @cached_property
+    def axes(self) -> list[str]:
+        return list(dict.fromkeys(axis for cell in self.cells for axis in cell.axes))
+
+    @cached_property
+    def varied(self) -> list[str]:
+        """The axes that tell the cells of one stack apart."""
+        return [axis for axis in self.plan["swept"] if axis != "impl"]
+
+    @cached_property
+    def impls(self) -> list[str]:
+        return list(dict.fromkeys(cell.impl for cell in self.cells))
+
+    def reference(self, cell: Cell) -> Cell | None:
+        """The other cell that this one is compared with."""
+        return None if cell.reference is None or cell.reference == cell.id else self.cells[cell.reference]
+
+    def variant(self, cell: Cell) -> str:
+        """What sets a cell apart from the others of its stacks."""
+        return describe_axes(cell, self.varied) or describe_axes(cell, self.subject)
+
+    @property
+    def subject(self) -> list[str]:
+        """The algorithms that this kind of run is about."""
+        return ["cipher"] if self.plan["measure"] == "goodput" else ["kem", "sig"]
+
+    def name(self, cell: Cell) -> str:
+        return f"{self.variant(cell)} on {cell.impl}" if len(self.impls) > 1 else self.variant(cell)
+
+    def impl_label(self, impl: str) -> str:
+        return " to ".join(self.stacks[stack]["label"] for stack in impl.split(":"))
+
+
+def axis_text(axis: str, value: Any) -> str:
+    """A value as a user would type it."""
+    if axis in _SIZE_AXES and isinstance(value, int):
+        for unit, size in _UNITS.items():
+            if value % size == 0:
+                return f"{value // size}{unit}"
+    return as_text(value)
+
+
+def describe_axes(cell: Cell, axes: list[str]) -> str:
+    values = {axis: axis_text(axis, cell.axes[axis]) for axis in axes if cell.axes.get(axis) is not None}
+    return ", ".join(value if axis in ALGORITHM_AXES else f"{axis}={value}" for axis, value in values.items())

@@ -1,0 +1,19 @@
+"""The report's sections, in order. Each builder yields nothing for a run that it has nothing to say about."""
+
+from collections.abc import Callable, Iterable
+
+from ..document import Section
+from ..results import Results
+from . import claims, cpu, failures, findings, load, paper_profiles, paper_tables, provenance, wire
+
+SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
+    findings.sections,
+    wire.sections,
+    load.sections,
+    paper_tables.sections,
+    claims.sections,
+    paper_profiles.sections,
+    cpu.sections,
+    failures.sections,
+    provenance.sections,
+)

@@ -1,0 +1,94 @@
+"""Goodput beside what a paper says about it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..document import Paragraph, Section, Table, both, decimal, signed
+from ..markup import counted
+from ..papers import closest, introduction, paper_of
+from ..results import Results
+from ..run import Cell, Json
+from ..stats import Estimate
+from .plots import absence
+
+AGREES, DISAGREES = "agrees", "DISAGREES"
+
+
+class _Row(NamedTuple):
+    what: str
+    stack: str
+    verdict: str
+    printed: str
+    measured: str = ""
+    interval: str = ""
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run, paper = results.run, paper_of(results.run)
+    if "claims" not in paper:
+        return
+    rows, compared = [], []
+    for claim in paper["claims"]:
+        for stack in claim["stacks"]:
+            wanted = [claim[key] for key in ("cell", "against") if key in claim]
+            found = [(cell, axes) for axes in wanted if (cell := closest(run, paper, stack, axes))]
+            compared += found
+            rows.append(_row(results, claim, stack, [cell for cell, _ in found] if len(found) == len(wanted) else []))
+    verdicts = [row.verdict for row in rows if row.verdict in (AGREES, DISAGREES)]
+    gist = f"Beside the paper: {verdicts.count(DISAGREES)} of {counted(len(verdicts), 'printed number')} disagree."
+    table = Table(
+        "A number agrees if this run's 95% interval reaches what the paper prints, allowing for its rounding. "
+        "Without an interval, or without an exact number in the paper, there is no verdict.",
+        ["Statement", "Stack", "Verdict", "Paper", "This run", "95% interval"],
+        [list(row) for row in rows],
+        name="beside_the_paper",
+        labels=3,
+    )
+    yield Section(
+        "Beside the paper", [Paragraph(introduction(run, paper, compared)), table], [gist] if verdicts else []
+    )
+
+
+def _row(results: Results, claim: Json, stack: str, cells: list[Cell]) -> _Row:
+    row = _Row(claim["what"], stack, "not in this run", _printed(claim))
+    if not cells:
+        return row
+    if lacking := [cell for cell in cells if not results.count(cell, "ok")]:
+        return row._replace(verdict=absence(results, lacking[0]))
+    estimate = _estimate(results, claim.get("metric", results.measure.metric), cells)
+    if estimate is None:
+        return row._replace(verdict="not known")
+    if "against" in claim:
+        value, low, high = (text and f"{text}%" for text in (signed(each, 1) for each in estimate))
+    else:
+        value, low, high = (decimal(each, 2 if estimate.value < 10 else 0) for each in estimate)
+    printed = claim.get("change", claim.get("value"))
+    judged = "" if printed is None or not low else verdict(printed, estimate)
+    return row._replace(verdict=judged, measured=value, interval=both(low, high, " to "))
+
+
+def _estimate(results: Results, metric: str, cells: list[Cell]) -> Estimate | None:
+    """One cell's median, or its change in percent from a second."""
+    if len(cells) == 1:
+        found = results.describe(cells[0], metric)
+        values = [found[key] for key in ("median", "ci_low", "ci_high") if key in found]
+    else:
+        found = results.compare(cells[0], cells[1], metric)
+        values = [(found[key] - 1) * 100 for key in ("ratio", "ratio_ci_low", "ratio_ci_high") if key in found]
+    return Estimate(*values) if values else None
+
+
+def _bounds(printed: float | list[float]) -> list[float]:
+    return printed if isinstance(printed, list) else [printed]
+
+
+def _printed(claim: Json) -> str:
+    if "change" in claim:
+        return " to ".join(f"{bound:+}%" for bound in _bounds(claim["change"]))
+    return " to ".join(f"{bound:,}" for bound in _bounds(claim["value"])) if "value" in claim else str(claim["words"])
+
+
+def verdict(printed: float | list[float], estimate: Estimate) -> str:
+    bounds = _bounds(printed)
+    rounding = 0.5 * 10.0 ** -len(str(bounds[0]).partition(".")[2])
+    return AGREES if estimate.low <= bounds[-1] + rounding and estimate.high >= bounds[0] - rounding else DISAGREES

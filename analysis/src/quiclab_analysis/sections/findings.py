@@ -1,0 +1,76 @@
+"""The finding in words, the result table and the box plots."""
+
+from collections.abc import Iterator
+
+from ..document import Section, Table, both, decimal
+from ..results import Results
+from ..run import Cell, Run, describe_axes
+from .plots import box_plots
+
+_MOST_HEADLINES = 4
+
+
+def headlines(results: Results) -> list[str]:
+    run, measure = results.run, results.measure
+    compared = [cell for cell in results.measured_cells if "pairs" in results.headline(cell)]
+    cells = compared or results.measured_cells
+    if not cells:
+        return ["No trial is ok, so there is no result."]
+
+    def sentence(cell: Cell) -> str:
+        statistics = results.headline(cell)
+        if compared:
+            finding = f"{decimal(statistics['ratio'])} times {_against(run, cell)}"
+        else:
+            finding = f"median {measure.label} {decimal(statistics['median'])} {measure.unit}"
+        interval = _interval(results, cell, "ratio_ci" if compared else "ci")
+        return f"{run.name(cell)}: {finding}, " + (
+            f"95% interval {interval}" if interval else "too few for an interval"
+        )
+
+    if len(cells) <= _MOST_HEADLINES:
+        return [sentence(cell) for cell in cells]
+    ranked = sorted(cells, key=lambda cell: results.headline(cell)["ratio" if compared else "median"])
+    return [f"Lowest of {len(cells)}: {sentence(ranked[0])}", f"Highest: {sentence(ranked[-1])}"]
+
+
+def _against(run: Run, cell: Cell) -> str:
+    """The reference, named by what differs."""
+    reference = run.reference(cell) or cell
+    differing = [axis for axis in run.varied if reference.axes.get(axis) != cell.axes.get(axis)]
+    names = [describe_axes(reference, differing), reference.impl if reference.impl != cell.impl else ""]
+    return " on ".join(filter(None, names))
+
+
+def _interval(results: Results, cell: Cell, prefix: str) -> str:
+    statistics = results.headline(cell)
+    return both(decimal(statistics.get(f"{prefix}_low")), decimal(statistics.get(f"{prefix}_high")), " to ")
+
+
+def table(results: Results) -> Table:
+    run, measure = results.run, results.measure
+    rows = [
+        [
+            run.variant(cell),
+            cell.impl,
+            f"{results.count(cell, 'ok')}/{max(results.planned[cell.id], results.count(cell))}",
+            decimal(results.headline(cell).get("median")),
+            _interval(results, cell, "ci"),
+            "reference" if cell.reference == cell.id else decimal(results.headline(cell).get("ratio")),
+            _interval(results, cell, "ratio_ci"),
+        ]
+        for cell in run.cells
+    ]
+    return Table(
+        f"Median {measure.label} of each cell, and the median of its paired ratios to the reference.",
+        ["Cell", "Stack", "ok", f"{measure.label} [{measure.unit}]", "95% interval", "Ratio", "95% interval"],
+        rows,
+        name="results",
+        labels=2,
+    )
+
+
+def sections(results: Results) -> Iterator[Section]:
+    measure = results.measure
+    plots = box_plots(results, measure.metric, measure.label, measure.unit)
+    yield Section("Results", [*plots, table(results)])

@@ -1,0 +1,89 @@
+"""Lays cells out in figures: a panel for each stack and a row for each variant, over as many figures as that takes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import pandas as pd
+
+from .. import figures
+from ..document import Picture
+from ..results import Results
+from ..run import ALGORITHM_AXES, Cell, Run
+
+_ROWS_A_FIGURE = 45
+_PANELS_A_FIGURE = 4
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class Sheet:
+    """The cells of one figure."""
+
+    suffix: str
+    colours: dict[str, figures.Colour]
+    """By row, in order."""
+    places: dict[Cell, dict[str, str]]
+    """The `panel` and `row` of each cell that has something to draw."""
+    gaps: figures.Gaps
+
+
+def sheets(results: Results, metric: str) -> Iterator[Sheet]:
+    run = results.run
+    # With one cell for each stack, the stacks are the rows.
+    by_stack = not run.varied and len(run.impls) > 1
+    places = {cell: (run.impl_label(cell.impl), run.variant(cell))[:: -1 if by_stack else 1] for cell in run.cells}
+    colours = {row: _colour(run, cell) for cell, (_, row) in places.items()}
+    drawn = {cell for cell in run.cells if len(results.values(cell, metric))}
+    panels = list(dict.fromkeys(places[cell][0] for cell in run.cells if cell in drawn))
+    rows = list(dict.fromkeys(row for panel, row in places.values() if panel in panels))
+    page_of_panel, page_of_row = _pages(panels, _PANELS_A_FIGURE), _pages(rows, _ROWS_A_FIGURE)
+
+    pages: dict[tuple[int, int], list[Cell]] = {}
+    for cell, (panel, row) in places.items():
+        if panel in page_of_panel:
+            pages.setdefault((page_of_panel[panel], page_of_row[row]), []).append(cell)
+    filled = (cells for _, cells in sorted(pages.items()) if not drawn.isdisjoint(cells))
+    for number, cells in enumerate(filled, 1):
+        yield Sheet(
+            f"_{number}" if number > 1 else "",
+            {places[cell][1]: colours[places[cell][1]] for cell in cells},
+            {cell: {"panel": places[cell][0], "row": places[cell][1]} for cell in cells if cell in drawn},
+            {(places[cell][0], places[cell][1]): absence(results, cell) for cell in cells if cell not in drawn},
+        )
+
+
+def absence(results: Results, cell: Cell) -> str:
+    """Why a cell has no value."""
+    if results.count(cell, "ok"):
+        return "not known"
+    return next((status for status in ("invalid", "failed", "unsupported") if results.count(cell, status)), "not run")
+
+
+def box_plots(results: Results, metric: str, label: str, unit: str | None = None) -> Iterator[Picture]:
+    caption = (
+        f"{label} in the ok trials. A box spans the quartiles around the median; "
+        "whiskers reach the last value within 1.5 times that span."
+    )
+    for sheet in sheets(results, metric):
+        samples = [
+            pd.DataFrame({**place, "value": results.values(cell, metric)}) for cell, place in sheet.places.items()
+        ]
+        axis_label = f"{label} [{unit}]" if unit else label
+        figure = figures.boxes(pd.concat(samples, ignore_index=True), sheet.colours, axis_label, sheet.gaps)
+        yield Picture(metric + sheet.suffix, caption, figure)
+
+
+def _colour(run: Run, cell: Cell) -> figures.Colour:
+    """That of the algorithm which sets the cell apart."""
+    reference = run.reference(cell) or cell
+    varied = [axis for axis in run.varied if axis in ALGORITHM_AXES]
+    differing = [axis for axis in varied if cell.axes[axis] != reference.axes[axis]]
+    return figures.colour(run.algorithm(cell, [*differing, *varied, *run.subject][0]))
+
+
+def _pages(items: Sequence[Item], most: int) -> dict[Item, int]:
+    """Each item's page, for even pages of at most this many."""
+    count = -(-len(items) // most)
+    return {item: position * count // len(items) for position, item in enumerate(items)}

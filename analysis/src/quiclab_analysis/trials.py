@@ -1,0 +1,175 @@
+"""Turns the raw files into one judged row a trial."""
+
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from .capture.slices import SliceCapture, dissect
+from .catalogue import name_of
+from .errors import AnalysisError
+from .judge import CODE_POINT_KEYS, Verdict, judge, last_words, number, report_of
+from .markup import as_text
+from .run import PRUNED, SIDES, Cell, Json, Run, Slice
+
+# Each table maps a column to its pandas type. The nullable types keep an integer an integer beside an empty value.
+_REPORTED = {
+    **dict.fromkeys(["ttfb_ms", "first_byte_ms", "keygen_ms", "transfer_ms"], "float64"),
+    **dict.fromkeys(["key_share_bytes", "ciphertext_bytes", "certificate_bytes", "signature_bytes"], "Int64"),
+    **dict.fromkeys(["first_flight_bytes", "payload_bytes"], "Int64"),
+}
+_CAPTURED = {
+    **dict.fromkeys(["client_packets", "server_packets", "client_bytes", "server_bytes"], "Int64"),
+    **dict.fromkeys(["round_trips", "retransmissions"], "Int64"),
+    **dict.fromkeys(["ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "stall_ms"], "float64"),
+    **dict.fromkeys(["amplification_stall", "hello_retry"], "boolean"),
+    **dict.fromkeys(
+        [
+            "client_packets_total",
+            "server_packets_total",
+        ],
+        "Int64",
+    ),
+    **dict.fromkeys(["server_flight_packets", "server_flight_bytes"], "Int64"),
+    **dict.fromkeys(["server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms"], "float64"),
+}
+_EACH_SIDE = {
+    **dict.fromkeys(["cpu_ms", "cpu_percent", "steal_ms", "mean_packet_bytes", "loss_percent"], "float64"),
+    **dict.fromkeys(["context_switches", "datagrams_sent", "acks_sent", "packets_lost"], "Int64"),
+    **dict.fromkeys(["rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped"], "Int64"),
+    "error": "object",
+}
+_COUNTERS = {
+    "rcvbuf_errors": "udp_rcvbuf_errors",
+    "nic_rx_dropped": "nic_rx_dropped",
+    "nic_tx_dropped": "nic_tx_dropped",
+}
+
+
+def column_types(run: Run) -> dict[str, str]:
+    """The columns of trials.csv, in order."""
+    return {
+        **dict.fromkeys(["pair", "client", "server", *run.axes], "object"),
+        "rep": "int64",
+        **dict.fromkeys(["status", "reason", "negotiated_kem", "negotiated_sig", "negotiated_cipher"], "object"),
+        **_REPORTED,
+        "goodput_mbps": "float64",
+        **_CAPTURED,
+        "wire_retry": "boolean",
+        **{f"{side}_{name}": kind for name, kind in _EACH_SIDE.items() for side in SIDES},
+        **dict.fromkeys(["kem_provider", "sig_provider"], "object"),
+        **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
+        **dict.fromkeys(["slice", "port"], "Int64"),
+        **dict.fromkeys(["started", "elapsed_s", "busy_ms"], "float64"),
+    }
+
+
+@contextmanager
+def judge_trials(run: Run) -> Iterator[Iterator[Json]]:
+    """The rows in the order of running. Captures are dissected in the background from the moment of entry."""
+    if (run.directory / PRUNED).exists():
+        raise AnalysisError(f"retention has removed the raw data of {run.directory}. Its tables and report stay.")
+    slices = [part for part in run.slices() if not part.profiles]
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        yield _rows(run, zip(slices, pool.map(partial(_capture, run), slices), strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _capture(run: Run, part: Slice) -> SliceCapture | None:
+    return dissect(part) if run.switches["capture"] else None
+
+
+def _rows(run: Run, slices: Iterable[tuple[Slice, SliceCapture | None]]) -> Iterator[Json]:
+    recorded = set()
+    for part, capture in slices:
+        settings = part.settings()
+        for record in part.records():
+            recorded.add(record["trial"])
+            cell = run.cells[run.trials[record["trial"]][0]]
+            row = _planned(run, record["trial"], judge(run, cell, record, settings, capture))
+            row |= {"pair": part.pair, "slice": part.id}
+            if "client" in record:
+                row |= _captured(capture, record["port"]) | _measured(run, cell, record)
+            yield row
+    # The plan alone settles these, even where no host got as far as writing them down.
+    for trial, (cell_id, _, _) in enumerate(run.trials):
+        if run.cells[cell_id].unsupported and trial not in recorded:
+            yield _planned(run, trial, judge(run, run.cells[cell_id], {}, {}, None))
+
+
+def _planned(run: Run, trial: int, verdict: Verdict) -> Json:
+    cell_id, rep, pass_number = run.trials[trial]
+    cell = run.cells[cell_id]
+    return {
+        **cell.axes,
+        **{key: getattr(cell, key) for key in ("client", "server", "kem_provider", "sig_provider", "block")},
+        "trial": trial,
+        "cell": cell.id,
+        "rep": rep,
+        "pass": pass_number,
+        "status": verdict.status,
+        "reason": as_text(verdict.reason) or None,
+    }
+
+
+def _whole(value: Any) -> int | None:
+    return value if type(value) is int and abs(value) < 2**63 else None
+
+
+def _measured(run: Run, cell: Cell, record: Json) -> Json:
+    client = report_of(record["client"])
+    row: Json = {key: (_whole if kind == "Int64" else number)(client.get(key)) for key, kind in _REPORTED.items()}
+    row |= {"port": record["port"], "started": record["started"], "elapsed_s": record.get("elapsed_s")}
+    row |= {f"negotiated_{axis}": _negotiated(run, cell, axis, record) for axis in CODE_POINT_KEYS}
+    verified = client.get("payload_verified") is True and row["payload_bytes"]
+    goodput = run.plan["measure"] == "goodput"
+    if goodput and verified and row["transfer_ms"]:
+        row["goodput_mbps"] = row["payload_bytes"] * 8 / row["transfer_ms"] / 1000
+    # The side that was ready first has also waited for the other.
+    walls = [usage["wall_s"] * 1000 for name in SIDES if (usage := record[name].get("usage"))]
+    row["busy_ms"] = min(walls, default=None)
+    for name in SIDES:
+        values = _side(record[name], row["busy_ms"])
+        if goodput:
+            values |= {"packets": values["datagrams_sent"], "bytes": _whole(report_of(record[name]).get("bytes_sent"))}
+        row |= {f"{name}_{key}": value for key, value in values.items()}
+    return row
+
+
+def _side(side: Json, busy_ms: float | None) -> Json:
+    report, counters = report_of(side), side.get("counters") or {}
+    values: Json = {key: _whole(report.get(key)) for key in ("datagrams_sent", "acks_sent", "packets_lost")}
+    values |= {column: counters.get(key) for column, key in _COUNTERS.items()}
+    values["mean_packet_bytes"] = _quotient(_whole(report.get("bytes_sent")), values["datagrams_sent"])
+    values["loss_percent"] = _quotient(values["packets_lost"], values["datagrams_sent"], 100)
+    values["steal_ms"] = _quotient(counters.get("steal_s"), 1, 1000)
+    if usage := side.get("usage"):
+        values["cpu_ms"] = (usage["user_s"] + usage["system_s"]) * 1000
+        values["cpu_percent"] = _quotient(values["cpu_ms"], busy_ms, 100)
+        values["context_switches"] = usage["voluntary_switches"] + usage["involuntary_switches"]
+    if side["exit_code"] != 0:
+        values["error"] = last_words(side) or None
+    return values
+
+
+def _quotient(part: float | None, whole: float | None, scale: float = 1) -> float | None:
+    return part * scale / whole if part is not None and whole else None
+
+
+def _negotiated(run: Run, cell: Cell, axis: str, record: Json) -> str | None:
+    """What the endpoints report. Where only one departs from the plan, that one, as it is the news."""
+    entries = [run.algorithm(cell, axis), *run.algorithms[axis].values()]
+    reports = [report_of(record[side]) for side in SIDES]
+    names = [name_of(entries, report.get(CODE_POINT_KEYS[axis]), report.get("key_bits")) for report in reports]
+    return min(filter(None, names), key=lambda name: name == cell.axes[axis], default=None)
+
+
+def _captured(capture: SliceCapture | None, port: int) -> Json:
+    connections = capture.connections.get(port) if capture else None
+    if not connections:
+        return {}
+    return {key: getattr(connections[0], key) for key in _CAPTURED} | {"wire_retry": connections[0].retry}

@@ -1,0 +1,111 @@
+"""`quiclab-analyze pcap`, through the real tshark."""
+
+import csv
+import io
+import subprocess
+
+import pytest
+from quiclab_analysis.cli import main
+
+KNOWN = {
+    "illustrated-quic": {"protocol": "quic", "group": "x25519", "ch_to_sh_ms": "54.534", "ch_to_finished_ms": "70.34"},
+    "illustrated-tls13": {"protocol": "tls", "group": "x25519", "ch_to_sh_ms": "56.903", "ch_to_finished_ms": "61.362"},
+    "handshake": {
+        "group": "x25519",
+        "group_id": "29",
+        "ch_to_sh_ms": "4.574",
+        "ch_to_finished_ms": "",
+        "retry": "false",
+    },
+    "retry": {"retry": "true", "hello_retry": "false", "ch_to_sh_ms": "69.905"},
+    "hrr": {"hello_retry": "true", "offered_group_id": "21", "group_id": "23", "group": "p256", "retry": ""},
+}
+
+
+@pytest.fixture
+def pcap(capsys):
+    def call(*arguments):
+        code = main(["pcap", *map(str, arguments)])
+        output = capsys.readouterr()
+        return code, list(csv.DictReader(io.StringIO(output.out))), output.err
+
+    return call
+
+
+@pytest.fixture
+def own(stored_run):
+    return stored_run("handshake") / "raw/lab-client/slice-0000"
+
+
+@pytest.mark.captures
+@pytest.mark.parametrize("name", KNOWN)
+def test_public_captures_give_their_known_answers(captures, pcap, name):
+    keylog = ["--keylog", captures / f"{name}.keylog"] if name.startswith("illustrated") else []
+    code, (row,), _ = pcap(captures / f"{name}.pcap", *keylog)
+    assert code == 0
+    assert {key: row[key] for key in KNOWN[name]} == KNOWN[name]
+
+
+@pytest.mark.captures
+def test_a_key_log_of_another_capture_is_pointed_out(captures, pcap):
+    code, (row,), error = pcap(captures / "illustrated-tls13.pcap", "--keylog", captures / "illustrated-quic.keylog")
+    assert (code, row["ch_to_sh_ms"], row["ch_to_finished_ms"]) == (0, "56.903", "")
+    assert "belong to this capture?" in error
+
+
+def test_pcapng_gives_the_same_rows_as_pcap(own, pcap):
+    subprocess.run(["editcap", "-F", "pcapng", own / "capture.pcap", own / "a b.pcapng"], check=True)
+    first, second = (pcap(own / name, "--keylog", own / "keys.log") for name in ("capture.pcap", "a b.pcapng"))
+    assert first == second
+    assert len(first[1]) == len((own / "trials.jsonl").read_text().splitlines())
+    assert all(row["ch_to_finished_ms"] for row in first[1])
+
+
+def test_ipv6_on_a_port_of_another_protocol_is_read(own, pcap):
+    fields = ["tshark", "-r", own / "capture.pcap", "-c", "1", "-T", "fields", "-e", "udp.payload"]
+    hello = bytes.fromhex(subprocess.run(fields, check=True, capture_output=True, text=True).stdout)
+    rewrap = ["text2pcap", "-6", "2001:db8::1,2001:db8::2", "-u", "50000,53", "-", own / "six.pcap"]
+    subprocess.run(rewrap, input=f"0000 {hello.hex(' ')}\n", check=True, capture_output=True, text=True)
+    _, (row,), _ = pcap(own / "six.pcap")
+    assert (row["protocol"], row["server_address"], row["server_port"], row["group"]) == (
+        "quic",
+        "2001:db8::2",
+        "53",
+        "",
+    )
+
+
+def test_a_cut_off_file_gives_the_rows_before_the_cut_and_an_error(own, pcap):
+    path = own / "capture.pcap"
+    path.write_bytes(path.read_bytes()[:30_001])
+    code, rows, error = pcap(path)
+    assert code == 2
+    assert rows[0]["ch_to_sh_ms"]
+    assert "is cut off" in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["trials.jsonl"], "is not a capture"),
+        (["keys.log"], "is not a capture"),
+        (["empty"], "is empty"),
+        (["absent"], "does not exist"),
+        (["."], "is not a file"),
+        (["capture.pcap", "--keylog", "absent"], "does not exist"),
+        (["capture.pcap", "--keylog", "capture.json"], "holds no TLS secret"),
+    ],
+)
+def test_a_wrong_file_gets_a_clear_message(own, pcap, monkeypatch, arguments, message):
+    monkeypatch.chdir(own)
+    (own / "empty").touch()
+    code, rows, error = pcap(*arguments)
+    assert (code, rows) == (2, [])
+    assert message in error
+
+
+def test_a_missing_tshark_is_named(own, pcap, monkeypatch):
+    monkeypatch.setenv("PATH", str(own))
+    code, _, error = pcap(own / "capture.pcap")
+    assert code == 2
+    assert "needs tshark" in error

@@ -1,0 +1,138 @@
+"""What is read from a connection's packets."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from quiclab_analysis.capture.connections import Connections
+from quiclab_analysis.capture.handshake import observe
+from quiclab_analysis.capture.tshark import FIELDS, Packet, parse
+
+CLIENT, SERVER = ("198.19.0.1", 50000), ("198.19.0.2", 4433)
+
+
+def packet(source, ms, size=1200, data=True, **flags):
+    ends = (source, SERVER if source == CLIENT else CLIENT)
+    return Packet(round(ms * 1e6), *ends, size, opens=data, handshake_data=data, **flags)
+
+
+def hello(ms=0, **flags):
+    return packet(CLIENT, ms, client_hello=True, group_id=29, **flags)
+
+
+def answer(ms):
+    return packet(SERVER, ms, server_hello=True, group_id=29, cipher_id=4865)
+
+
+def flight(ms, count):
+    return [packet(SERVER, ms + number / 100) for number in range(count)]
+
+
+def ack(ms):
+    return packet(CLIENT, ms, 50, data=False, acknowledges=True)
+
+
+def finished(ms):
+    return packet(CLIENT, ms, 100, finished=True)
+
+
+def handshakes(*packets):
+    connections = Connections()
+    connections.take(packets)
+    return [observe(connection) for connection in connections]
+
+
+def test_counts_end_at_the_clients_finished_and_totals_do_not():
+    (seen,) = handshakes(hello(), answer(2), *flight(2.01, 1), finished(3), packet(SERVER, 4, data=False))
+    assert (seen.client_packets, seen.server_packets, seen.client_bytes, seen.server_bytes) == (2, 2, 1300, 2400)
+    assert (seen.client_packets_total, seen.server_packets_total) == (2, 3)
+    assert (seen.ch_to_sh_ms, seen.sh_to_finished_ms, seen.ch_to_finished_ms) == (2, 1, 3)
+    assert (seen.server_compute_ms, seen.client_compute_ms, seen.sending_ms, seen.waiting_ms) == (2, 0.99, 0.01, 0)
+
+
+@pytest.mark.parametrize(("rest", "stalled"), [(0, False), (1, True)])
+def test_a_server_stalls_only_beyond_three_times_the_first_flight(rest, stalled):
+    (seen,) = handshakes(hello(), answer(10), *flight(10, 2), ack(10.1), *flight(20.01, rest), finished(21))
+    assert (seen.amplification_stall, seen.round_trips) == (stalled, 1 + stalled)
+    assert (seen.stall_ms, seen.waiting_ms) == ((10, 9.91) if stalled else (None, 0))
+
+
+def test_a_padded_first_flight_lifts_the_limit():
+    (seen,) = handshakes(hello(), packet(CLIENT, 0, data=False), answer(1), ack(1), *flight(1, 5), finished(2))
+    assert (seen.amplification_stall, seen.round_trips) == (False, 1)
+
+
+def test_a_retry_costs_a_round_trip_lifts_the_limit_and_is_no_retransmission():
+    again = [packet(SERVER, 10, 100, data=False, retry=True), packet(CLIENT, 10.1, repeated=True)]
+    (seen,) = handshakes(hello(), *again, answer(21), ack(21), *flight(21, 8), finished(22))
+    assert (seen.retry, seen.amplification_stall, seen.round_trips, seen.retransmissions) == (True, False, 2, 0)
+    assert seen.waiting_ms == 10.1
+
+
+def test_a_full_congestion_window_costs_a_round_trip():
+    opening = [hello(), answer(10), *flight(10, 2), ack(10.1)]
+    (seen,) = handshakes(*opening, *flight(20, 12), ack(20.2), *flight(30, 5), finished(31))
+    assert seen.round_trips == 3
+
+
+def test_a_server_that_signs_after_its_hello_is_computing_and_not_waiting():
+    (seen,) = handshakes(hello(), answer(1), ack(1.1), *flight(200, 2), finished(201))
+    assert (seen.round_trips, seen.waiting_ms, seen.server_compute_ms) == (1, 0, 199.9)
+
+
+def test_a_hello_that_is_sent_again_is_a_retransmission():
+    (seen,) = handshakes(hello(), packet(CLIENT, 150, repeated=True), answer(300), finished(301))
+    assert (seen.retransmissions, seen.round_trips, seen.server_compute_ms) == (1, 1, 300)
+
+
+def test_what_a_broken_off_handshake_does_not_show_is_unknown():
+    (seen,) = handshakes(hello())
+    assert seen.offered_group_id == 29
+    assert (seen.group_id, seen.ch_to_sh_ms, seen.retry, seen.client_packets, seen.round_trips) == (None,) * 5
+
+
+def test_a_port_that_is_used_again_has_two_connections():
+    first = [hello(), answer(1), finished(2)]
+    assert [seen.ch_to_sh_ms for seen in handshakes(*first, hello(10, stream="1"), answer(13))] == [1, 3]
+
+
+def test_a_dialogue_with_a_proxy_is_no_part_of_the_handshake():
+    packets = [packet(CLIENT, 0), packet(SERVER, 5), hello(6), answer(8)]
+    for each in packets:
+        each.is_udp = False
+    assert [seen.ch_to_sh_ms for seen in handshakes(*packets)] == [2]
+
+
+FLAGS = ("client_hello", "server_hello", "hello_retry", "finished", "retry", "repeated", "protected_data")
+steps = st.tuples(st.sampled_from([CLIENT, SERVER]), st.floats(0, 3), st.booleans(), st.sets(st.sampled_from(FLAGS)))
+
+
+@given(st.lists(steps, max_size=12), st.lists(steps, max_size=12))
+def test_any_order_of_packets_is_read_and_the_parts_add_up_to_the_whole(before, after):
+    packets, now = [], 0
+    given_steps = [(CLIENT, 0, True, {"client_hello"}), *before, (SERVER, 1, True, {"server_hello"}), *after]
+    for source, gap, data, flags in [*given_steps, (CLIENT, 1, True, {"finished"})]:
+        now += gap
+        packets.append(packet(source, now, data=data, **dict.fromkeys(flags, True)))
+    (seen,) = handshakes(*packets)
+    if seen.ch_to_finished_ms is not None:
+        parts = seen.server_compute_ms + seen.client_compute_ms + seen.sending_ms + seen.waiting_ms
+        assert parts == pytest.approx(seen.ch_to_finished_ms)
+        assert seen.round_trips >= 1
+        assert seen.retransmissions >= 0
+    assert seen.client_packets_total + seen.server_packets_total == len(packets)
+
+
+def line(fields):
+    return "\t".join(str(fields.get(name, "")) for name in FIELDS) + "\n"
+
+
+@given(st.integers(0, 2**62), st.integers(0, 65527), st.ip_addresses())
+def test_a_line_of_tshark_keeps_every_nanosecond(time_ns, size, address):
+    network = "ip" if address.version == 4 else "ipv6"
+    fields = {"frame.time_epoch": f"{time_ns // 10**9}.{time_ns % 10**9:09d}", "udp.length": size + 8}
+    fields |= {f"{network}.src": address, f"{network}.dst": address, "udp.srcport": 1, "udp.dstport": 2}
+    assert parse(line(fields)) == Packet(time_ns, (str(address), 1), (str(address), 2), size)
+
+
+def test_a_packet_that_was_cut_inside_its_header_is_left_out():
+    assert parse(line({"frame.time_epoch": "1.0", "ip.src": "10.0.0.1", "tcp.srcport": 1})) is None
