@@ -1,0 +1,26 @@
+import json
+import re
+import sys
+
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import experiment, variables
+from shell import ROOT, sh
+
+
+def test_ansible_doc_describes_every_role_and_plugin():
+    folders = {"role": ["roles/*"], "module": ["plugins/action/*.py", "plugins/modules/*.py"]}
+    folders |= {kind: [f"plugins/{kind}/*.py"] for kind in ("filter", "lookup", "callback")}
+    for kind, patterns in folders.items():
+        paths = [path for pattern in patterns for path in ROOT.glob(pattern)]
+        names = {f"quiclab.testbed.{path.stem}" for path in paths}
+        said = sh(f"{sys.prefix}/bin/ansible-doc --json --type={kind} {' '.join(names)}").succeeded()
+        assert set(json.loads(said.text)) == names != set()
+
+
+def test_the_manual_has_every_variable_algorithm_and_preset():
+    expected = {
+        "variables": [*variables.AXES, *variables.SETTINGS],
+        "algorithms": [name for kind in ("kem", "sig", "cipher") for name in variables.catalogue(kind)],
+        "experiments": [path.stem for path in experiment.PRESETS.glob("*.yml")],
+    }
+    for page, names in expected.items():
+        assert set(names) - set(re.findall(r"`(\w+)`", (ROOT / "docs" / f"{page}.md").read_text())) == set()

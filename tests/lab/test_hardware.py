@@ -1,0 +1,106 @@
+"""Hosts in a lab of their own: bare, with broken apt sources, behind sudo, on IPv6, and in pairs."""
+
+import json
+import re
+
+import pytest
+import testbed
+from shell import PLAY, finish, sh, start
+
+BARE, SUDO = "lab-server2", "lab-client2"
+
+
+@pytest.fixture(scope="module")
+def site(lab, tmp_path_factory):
+    """The first lab has compiled everything, so that these hosts get it from the cache."""
+    site = testbed.Lab(tmp_path_factory, f"{testbed.DIRECTORY}-hardware")
+    site.play("playbooks/lab_down.yml").succeeded()
+    try:
+        site.play("playbooks/restore.yml -e lab_pairs=2").succeeded()
+        mirrors = [line for line in site.ssh(BARE, "cat /etc/apt/sources.list").splitlines() if line.startswith("deb ")]
+        site.ssh(BARE, "apt-get purge -qq --auto-remove python3-minimal")
+        site.ssh(
+            BARE,
+            "echo 'deb file:/gone bullseye main' >/etc/apt/sources.list",
+        )
+        site.ssh(
+            SUDO,
+            "useradd -m -p '*' user; install -D -o user /root/.ssh/authorized_keys /home/user/.ssh/authorized_keys",
+        )
+
+        def host(name, number, end, **more):
+            return {"ansible_host": name, "quiclab_pair": number, "quiclab_address": end, **more}
+
+        inventory = {
+            "clients": {
+                "hosts": {
+                    "a": host("lab-client", 1, "198.19.0.1/24"),
+                    "c": host(SUDO, 2, "fd00:19::1/64", ansible_user="user"),
+                }
+            },
+            "servers": {
+                "hosts": {
+                    "b": host("lab-server", 1, "198.19.0.2/24"),
+                    "d": host(BARE, 2, "fd00:19::2/64", bootstrap_mirrors=mirrors),
+                }
+            },
+            "all": {
+                "vars": {
+                    "ansible_user": "root",
+                    "quiclab_interface": "test0",
+                    "ansible_ssh_args": f"-F {site.ssh_config}",
+                }
+            },
+        }
+        (path := site.scratch() / "site.yml").write_text(json.dumps(inventory))
+        site.command = f"{PLAY} -i {path}"
+        yield site
+    finally:
+        site.play("playbooks/lab_down.yml").succeeded()
+
+
+def changes(outcome):
+    return {host: int(count) for host, count in re.findall(r"(?m)^(\w) +: ok=\d+ +changed=(\d+)", outcome.text)}
+
+
+def test_a_host_without_sudo_is_named_with_the_way_out(site):
+    sh(f"{site.command} playbooks/provision.yml").failed("c has no sudo", "ansible_become_method=su")
+    site.ssh(
+        SUDO, "apt-get update -qq; apt-get install -qq sudo; echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user"
+    )
+
+
+def test_provisioning_by_tags_in_check_mode_and_in_full(site):
+    command = f"{site.command} playbooks/provision.yml -e impl=quiche -e kem=x25519"
+    sh(f"{command} --tags packages").succeeded()
+    checked = sh(f"{command} --check --diff").succeeded()
+    assert "d would get /opt/quiclab/builds/quiche-" in checked.text
+    assert "fd00:19::2/64" in checked.text
+    assert "fd00" not in site.ssh(BARE, "ip address; ls /opt/quiclab")
+    assert "builds" not in site.ssh(BARE, "ls /opt/quiclab")
+
+    done = sh(command).succeeded()
+    assert len(re.findall(r"Round trip +[\d.]+ ms", done.text)) == len(re.findall(r"Path MTU +1500", done.text)) == 4
+    assert "Compiling" not in done.text
+    assert "file:/gone" in site.ssh(BARE, "cat /etc/apt/sources.list")
+
+
+@pytest.mark.parametrize(("how", "each"), [("share", 6), ("repeat", 12)])
+def test_pairs_share_the_rounds_or_repeat_them(site, how, each):
+    output = site.scratch() / "output"
+    run = finish(start(f"{site.command} run_pq.yml -e kem=p256 -e reps=6 -e pairs={how} -e output={output}"), output)
+    trials = run.succeeded().trials
+    assert trials.groupby(["pair", "status"]).size().to_dict() == {(1, "ok"): each, (2, "ok"): each}
+    ratios = run.table("summary").query("metric == 'ttfb_ms' and kem == 'p256'")
+    assert list(ratios.pairs) == [6] * (each // 6)
+    assert list(ratios.reference) == list(ratios.cell - 1)
+
+
+def test_deprovisioning_leaves_only_debians_packages(site):
+    sh(f"{site.command} playbooks/tune.yml -e tuning_mtu=4000").succeeded()
+    sh(f"{site.command} playbooks/deprovision.yml").succeeded()
+    for host in (BARE, SUDO):
+        assert "quiclab" not in site.ssh(host, "ls /opt /var/lib")
+        link = site.ssh(host, "ip address show test0")
+        assert ("mtu 1500" in link, "fd00" in link) == (True, False)
+    assert set(changes(sh(f"{site.command} playbooks/deprovision.yml").succeeded()).values()) == {0}

@@ -1,0 +1,106 @@
+import json
+import os
+import re
+import signal
+import sys
+
+from shell import PLAY, ROOT, finish, sh, start
+from testbed import CLIENT, DIRECTORY, SERVER, SSH_CONFIG, until
+
+
+def changes(outcome):
+    return {host: int(count) for host, count in re.findall(r"(?m)^(\S+) +: ok=\d+ +changed=(\d+)", outcome.text)}
+
+
+def hardware_inventory(path, client_interface="test0"):
+    """Name the lab's hosts as a user names their own."""
+    path.write_text(
+        f"[clients]\nalpha ansible_host={CLIENT} quiclab_interface={client_interface} quiclab_address=198.19.0.1/24\n"
+        f"[servers]\nbeta ansible_host={SERVER} quiclab_interface=test0 quiclab_address=198.19.0.2/24\n"
+        f"[all:vars]\nansible_user=root\nansible_ssh_args=-F {SSH_CONFIG}\n"
+    )
+    return path
+
+
+def test_provisioning_again_changes_nothing_even_through_a_hardware_inventory(lab, tmp_path):
+    again = sh(f"{PLAY} -i {hardware_inventory(tmp_path / 'lab.ini')} playbooks/provision.yml").succeeded()
+    assert "Hosts: client alpha, server beta." in again.text
+    assert changes(again) == {"alpha": 0, "beta": 0, "localhost": 0}
+
+
+def test_the_endpoints_pass_clippy_rustfmt_and_their_unit_tests(lab):
+    checked = lab.play("playbooks/provision.yml -e kem=x25519 -e build_checks=true").succeeded()
+    crates = {path.parents[1].name for path in ROOT.glob("files/endpoints/*/src/main.rs")}
+    assert crates == set(re.findall(r"Run the checks of ([\w-]+)", checked.text))
+
+
+def test_a_host_that_lost_a_build_and_a_certificate_gets_them_back_without_compiling(lab):
+    lab.ssh(SERVER, "rm -r /opt/quiclab/builds/quiche-*")
+    lab.ssh(CLIENT, "for ca in /opt/quiclab/certs/*/rsa2048/ca.pem; do echo damaged >$ca; done")
+    mended = lab.play("playbooks/provision.yml -e impl=quiche -e kem=x25519").succeeded()
+    assert "Compiling" not in mended.text
+    assert lab.ssh(SERVER, "ls /opt/quiclab/builds/quiche-*/bin") == "endpoint\n"
+    newest = "cd $(ls -dt /opt/quiclab/certs/* | head -1); cat rsa2048/ca.pem"
+    assert lab.ssh(CLIENT, newest) == lab.ssh(SERVER, newest)
+
+
+def test_the_interface_that_carries_ssh_is_not_changed(lab, tmp_path):
+    inventory = hardware_inventory(tmp_path / "lab.ini", client_interface="mgmt0")
+    play = tmp_path / "tune.yml"
+    play.write_text("- {hosts: alpha, gather_facts: false, roles: [quiclab.testbed.tuning]}")
+    refused = sh(f"{PLAY} -i {inventory} {play} -e tuning_mtu=1400")
+    refused.failed("mgmt0 carries Ansible's own ssh connection", "tuning_force=true")
+    assert lab.ssh(CLIENT, "cat /sys/class/net/mgmt0/mtu") == "1500\n"
+    try:
+        sh(f"{PLAY} -i {inventory} {play} -e tuning_mtu=1400 -e tuning_force=true").succeeded()
+        assert lab.ssh(CLIENT, "cat /sys/class/net/mgmt0/mtu") == "1400\n"
+    finally:
+        lab.play("playbooks/restore.yml").succeeded()
+    assert lab.ssh(CLIENT, "cat /sys/class/net/mgmt0/mtu") == "1500\n"
+
+
+def test_a_built_tarball_runs_elsewhere_and_is_not_written_to(lab, tmp_path):
+    tools = f"{sys.prefix}/bin"
+    installation, work = tmp_path / "collections", tmp_path / "work"
+    work.mkdir()
+    environment = {"ANSIBLE_COLLECTIONS_PATH": str(installation)}
+    sh(f"{tools}/ansible-galaxy collection build --output-path {tmp_path}").succeeded()
+    sh(f"{tools}/ansible-galaxy collection install --offline {tmp_path}/*.tar.gz", work, environment).succeeded()
+    installed = sorted(installation.rglob("*"))
+
+    command = f"{tools}/ansible-playbook quiclab.testbed.run_pq -e kem=kyber768 -e reps=6 -e lab_dir={DIRECTORY}"
+    run = sh(command, work, environment).succeeded()
+    run.output = work / "results" / "latest"
+    assert list(run.trials.status) == ["ok"] * 12
+    assert "Compiling" not in run.text
+    assert sorted(installation.rglob("*")) == installed
+
+
+def test_a_build_that_is_cut_off_leaves_no_process_and_the_next_one_works(lab, tmp_path):
+    recipe = {
+        "name": "slow",
+        "steps": [["mkdir", "--parents", "$PREFIX"], ["sh", "-c", "test -e /run/again || sleep 321"]],
+    }
+    tasks = [{"include_role": {"name": f"quiclab.testbed.{role}"}} for role in ("base", "build")]
+    variables = {"build_recipe": recipe, "build_cache_dir": str(tmp_path)}
+    (tmp_path / "play.yml").write_text(
+        json.dumps([{"hosts": "alpha", "gather_facts": False, "vars": variables, "tasks": tasks}])
+    )
+    command = f"exec {PLAY} -i {hardware_inventory(tmp_path / 'lab.ini')} {tmp_path}/play.yml"
+
+    def compiling():
+        return "sleep\0" + "321" in lab.ssh(CLIENT, "cat /proc/[0-9]*/cmdline; true")
+
+    lab.ssh(CLIENT, "rm -rf /run/again /opt/quiclab/builds/slow-*")
+    process = start(command)
+    until(lambda: process.poll() is not None or compiling(), 600)
+    os.killpg(process.pid, signal.SIGTERM)
+    assert "Compiling slow" in finish(process).text
+    until(lambda: not compiling(), 30)
+    lab.ssh(CLIENT, "touch /run/again")
+    assert "Compiling slow" in sh(command).succeeded().text
+
+    (archive,) = tmp_path.glob("slow-*.tar.gz")
+    archive.write_bytes(b"damaged")
+    lab.ssh(CLIENT, "rm -r /opt/quiclab/builds/slow-*")
+    assert "does not match its checksum, and is made again" in sh(command).succeeded().text

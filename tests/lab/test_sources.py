@@ -1,0 +1,71 @@
+import json
+import re
+import shutil
+import tomllib
+
+import pytest
+from repositories import commit, edit, git
+
+
+def quiche_as_upstream(package, directory):
+    """A member of a workspace, with its manifest as it was before the registry rewrote it."""
+    member = shutil.copytree(package, directory / "quiche")
+    flat = tomllib.loads((member / "Cargo.toml").read_text())
+    (member / "Cargo.toml.orig").replace(member / "Cargo.toml")
+    tables = [flat, *flat.get("target", {}).values()]
+    kinds = ("dependencies", "dev-dependencies", "build-dependencies")
+    versions = {
+        name: each["version"] for table in tables for kind in kinds for name, each in table.get(kind, {}).items()
+    }
+    inherited = re.findall(r"(?m)^(\w+) = \{ workspace = true \}", (member / "Cargo.toml").read_text())
+    lines = ['[workspace]\nmembers = ["quiche"]\n[workspace.lints]\n[workspace.package]']
+    lines += [f"{key} = {json.dumps(flat['package'][key])}" for key in inherited if key in flat["package"]]
+    lines += ["[workspace.dependencies]", *(f'{name} = "{version}"' for name, version in versions.items())]
+    (directory / "Cargo.toml").write_text("\n".join(lines))
+    commit(directory)
+    return directory
+
+
+def lsquic_as_upstream(package, directory):
+    """With ls-qpack and ls-hpack as submodules."""
+    source, tree = package / "csrc", directory / "lsquic"
+    shutil.copytree(source / "lsquic/liblsquic", tree / "src/liblsquic")
+    shutil.copytree(source / "lsquic/include", tree / "include")
+    commit(tree)
+    for name, place in (("lsqpack", "src/liblsquic/ls-qpack"), ("lshpack", "src/lshpack")):
+        commit(shutil.copytree(source / name, directory / name))
+        git(tree, "submodule", "add", f"../{name}", place)
+    commit(tree)
+    return tree
+
+
+@pytest.fixture(scope="module")
+def moved(lab, tmp_path_factory):
+    work = tmp_path_factory.mktemp("sources")
+    quiche, lsquic = lab.crate("quiche@0.30.0"), lab.crate("bun_lsquic_sys@0.1.12")
+    upstream = {"quiche": quiche_as_upstream(quiche, work / "quiche"), "lsquic": lsquic_as_upstream(lsquic, work)}
+    edit(quiche / "src/packet.rs", "pub fn encrypt_hdr(", "pub fn renamed(")
+    edit(lsquic / "csrc/lsquic/liblsquic/ls-sfparser.c", "#include", "#error this commit is broken\n#include")
+    sources = {
+        "upstream": {name: {"git": str(tree)} for name, tree in upstream.items()},
+        "broken": {"quiche": {"path": str(quiche)}, "lsquic": {"path": str(lsquic)}},
+    }
+    (work / "sources.yml").write_text(json.dumps(sources))
+    return lab.run(f"run_pq.yml -e impl=quiche,lsquic -e reps=2 -e sources={work}/sources.yml")
+
+
+def test_upstreams_layouts_build_and_run_beside_the_pinned_packages(moved):
+    assert list(moved.trials.query("variant != 'broken'").status) == ["ok"] * 8, moved.text
+    builds = moved.manifest["hosts"]["lab-server"]["builds"]
+    assert builds["quiche@upstream"]["key"] != builds["quiche"]["key"]
+    assert builds["boringssl@upstream"]["key"] == builds["boringssl"]["key"]
+    assert moved.manifest["plan"]["sources"]["upstream"]["lsquic"]["commit"] in moved.report
+
+
+def test_a_patch_that_does_not_apply_and_a_broken_build_are_reported_as_that(moved):
+    reasons = moved.trials.query("variant == 'broken' and status == 'failed'").set_index("client").reason
+    assert all(reasons["quiche"].str.contains("Patching quiche@broken failed"))
+    assert all(reasons["lsquic"].str.contains("Building lsquic@broken failed"))
+    for said in (moved.failed().text, moved.report):
+        assert "FAILED at" in said
+        assert "this commit is broken" in said

@@ -1,0 +1,70 @@
+"""Runs the product as a user does: typed into a shell."""
+
+import json
+import os
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parents[1]
+PLAY = shlex.quote(str(ROOT / "scripts" / "play"))
+
+
+@dataclass
+class Outcome:
+    code: int
+    text: str
+    output: Path | None = None
+    """The run's directory."""
+
+    def succeeded(self):
+        assert self.code == 0, self.text
+        return self
+
+    def failed(self, *phrases):
+        assert self.code != 0, self.text
+        assert "Traceback" not in self.text
+        for phrase in phrases:
+            assert phrase in self.text
+        return self
+
+    def table(self, name):
+        return pd.read_csv(self.output / f"{name}.csv")
+
+    @property
+    def trials(self):
+        return self.table("trials")
+
+    @property
+    def manifest(self):
+        return json.loads((self.output / "manifest.json").read_text())
+
+    @property
+    def report(self):
+        return (self.output / "report.html").read_text()
+
+
+def start(command, cwd=ROOT, environment=None):
+    """Start a command line in a process group of its own, as a terminal does."""
+    return subprocess.Popen(
+        ["bash", "-c", command],
+        cwd=cwd,
+        env={**os.environ, "ANSIBLE_NOCOLOR": "1", **(environment or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def finish(process, output=None):
+    text = process.communicate(timeout=3600)[0]
+    return Outcome(process.returncode, text, output)
+
+
+def sh(command, cwd=ROOT, environment=None):
+    return finish(start(command, cwd, environment))

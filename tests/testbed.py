@@ -1,0 +1,106 @@
+"""The embedded lab that the tests use, which is not the user's."""
+
+import base64
+import contextlib
+import hashlib
+import os
+import shlex
+import subprocess
+import time
+
+import shell
+
+CLIENT, SERVER = HOSTS = ("lab-client", "lab-server")
+DIRECTORY = os.environ.get("QUICLAB_TEST_LAB", "/var/lib/quiclab-lab-test")
+
+
+def _ssh_config(directory):
+    return f"/run/quiclab-lab/{hashlib.sha1(directory.encode()).hexdigest()[:8]}/ssh_config"
+
+
+SSH_CONFIG = _ssh_config(DIRECTORY)
+
+
+class Lab:
+    def __init__(self, scratch, directory=DIRECTORY):
+        self._scratch = scratch
+        self.option, self.ssh_config = f"-e lab_dir={shlex.quote(directory)}", _ssh_config(directory)
+
+    def scratch(self):
+        return self._scratch.mktemp("scratch")
+
+    def play(self, arguments):
+        """Run `scripts/play ARGUMENTS` through a shell."""
+        return shell.sh(f"exec {shell.PLAY} {arguments} {self.option}")
+
+    def start(self, arguments):
+        """Start a measuring playbook, and return its process and the run's directory."""
+        output = self._scratch.mktemp("run") / "output"
+        return shell.start(f"exec {shell.PLAY} {arguments} {self.option} -e output={output}"), output
+
+    def run(self, arguments):
+        """Run a measuring playbook. The outcome has its tables, manifest and report."""
+        return shell.finish(*self.start(arguments))
+
+    def experiment(self, text, arguments=""):
+        path = self._scratch.mktemp("experiment") / "test.yml"
+        path.write_text(text)
+        return self.run(f"playbooks/run_experiment.yml -e experiment={path} {arguments}")
+
+    def ssh(self, host, command, stdin=""):
+        done = subprocess.run(
+            ["ssh", "-F", self.ssh_config, host, command], input=stdin, capture_output=True, text=True, timeout=120
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def crate(self, name):
+        """Return a directory with the content of NAME@VERSION, which the lab's cargo downloads."""
+        directory = self._scratch.mktemp("crate")
+        if not self.ssh(CLIENT, "ls /opt/quiclab/toolchain/*/.installed; true"):
+            (directory / "play.yml").write_text(
+                "- import_playbook: quiclab.testbed.restore\n- {hosts: clients, roles: [quiclab.testbed.toolchain]}"
+            )
+            self.play(directory / "play.yml").succeeded()
+        cargo = (
+            "PATH=$(ls -dt /opt/quiclab/toolchain/* | head -1)/rust/bin:$PATH CARGO_HOME=/opt/quiclab/cache/cargo cargo"
+        )
+        packed = f"/opt/quiclab/cache/cargo/registry/cache/*/{name.replace('@', '-')}*.crate"
+        content = self.ssh(CLIENT, f"{cargo} info --quiet {name} >&2 && base64 {packed}")
+        subprocess.run(
+            ["tar", "-xz", "--strip-components=1"], input=base64.b64decode(content), cwd=directory, check=True
+        )
+        (directory / "play.yml").unlink(missing_ok=True)
+        return directory
+
+    def settings(self):
+        """Return each host's MTU and offloads, read without the product's code."""
+        return {host: self.ssh(host, "cat /sys/class/net/test0/mtu; ethtool -k test0") for host in HOSTS}
+
+    def leftovers(self):
+        """Return the processes of a run that are still there. The watchdog is a fork of a module."""
+        listing = r"for p in /proc/[0-9]*; do tr '\0' ' ' <$p/cmdline; echo; done 2>/dev/null; true"
+        lines = [line for host in HOSTS for line in self.ssh(host, listing).splitlines()]
+        return [line for line in lines if any(word in line for word in ("/opt/quiclab", "tcpdump", "python", "perf"))]
+
+    @contextlib.contextmanager
+    def wrapped(self, host, stack, script):
+        """Put a bash script in the place of a stack's endpoint. `$real` is the endpoint."""
+        each = f"for e in /opt/quiclab/builds/{stack}-*/bin/endpoint; do"
+        wrapper = f'#!/bin/bash\nreal="$0.real"\n{script}\n'
+        self.ssh(host, f"cat >/run/wrapper; {each} mv -n $e $e.real; install /run/wrapper $e; done", wrapper)
+        try:
+            yield
+        finally:
+            self.unwrap(host)
+
+    def unwrap(self, host):
+        self.ssh(host, "shopt -s nullglob; for e in /opt/quiclab/builds/*/bin/endpoint.real; do mv $e ${e%.real}; done")
+
+
+def until(condition, seconds):
+    """Wait for something that must happen. The limit only ends a test that would hang."""
+    patience = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < patience, f"still not so after {seconds} s"
+        time.sleep(0.2)

@@ -1,0 +1,147 @@
+from collections import Counter, defaultdict
+
+import pytest
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs, planner, schedule, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.experiment import Experiment
+from hypothesis import given
+from hypothesis import strategies as st
+
+
+def plan(measure="handshake", classical=False, **texts):
+    wanted = Experiment("test", measure)
+    parsed = {name: variables.parse(name, [str(text)]) for name, text in texts.items()}
+    return planner.plan(wanted, planner.merge(wanted, parsed), classical)
+
+
+def some(*values):
+    return st.lists(st.sampled_from(values), min_size=1, unique=True).map(",".join)
+
+
+REQUESTS = st.fixed_dictionaries(
+    {
+        "impl": some("quiche", "lsquic:quiche", "msquic", "nginx"),
+        "kem": some("x25519", "kyber768", "hqc256"),
+        "mtu": some("1500", "3000", "6000"),
+        "size": st.sampled_from(["1", "4GiB"]),
+        "reps": st.integers(1, 30),
+        "seed": st.integers(0, 2**32),
+    }
+)
+
+
+@given(REQUESTS)
+def test_every_cell_has_each_repetition_once(request):
+    made = plan(**request)
+    expected = [(cell["id"], rep + 1) for cell in made["cells"] for rep in range(request["reps"])]
+    assert sorted((cell, rep) for cell, rep, _ in made["trials"]) == expected
+
+
+@given(REQUESTS)
+def test_slices_cover_the_trials_in_order_and_keep_to_one_block(request):
+    made, covered = plan(**request), 0
+    for part in made["slices"]:
+        trials = made["trials"][covered : covered + part["count"]]
+        assert part["first"] == covered
+        assert 0 < part["count"] <= schedule.SLICE_TRIALS
+        assert {made["cells"][cell]["block"] for cell, _, _ in trials} == {part["block"]}
+        covered += part["count"]
+    assert covered == len(made["trials"])
+
+
+@given(REQUESTS)
+def test_a_round_ends_before_the_next_of_its_block_and_a_pass_visits_every_block(request):
+    made = plan(**request)
+    blocks = [cell["block"] for cell in made["cells"]]
+    for block in set(blocks):
+        order = [(visit, rep) for cell, rep, visit in made["trials"] if blocks[cell] == block]
+        assert order == sorted(order)
+    visits = Counter(visit for visit, _ in {(visit, blocks[cell]) for cell, _, visit in made["trials"]})
+    assert set(visits.values()) == {len(set(blocks))}
+
+
+def test_the_seed_decides_the_order():
+    first, again, other = (plan(kem="all", seed=seed)["trials"] for seed in (1, 1, 2))
+    assert first == again != other
+    rounds = {tuple(cell for cell, rep, _ in first if rep == number) for number in range(1, 26)}
+    assert len(rounds) == 25
+
+
+def test_run_pq_adds_the_classical_cell_once():
+    cells = plan(classical=True, kem="kyber768,hqc128", sig="falcon512,dilithium3")["cells"]
+    (added,) = (cell for cell in cells if not cell["requested"])
+    assert (added["axes"]["kem"], added["axes"]["sig"]) == ("x25519", "rsa2048")
+    assert [cell["reference"] for cell in cells] == [added["id"]] * 5
+    assert [cell["requested"] for cell in plan(classical=True, kem="kyber768,x25519")["cells"]] == [True, True]
+
+
+def test_a_reference_stays_within_its_stack():
+    cells = plan("goodput", impl="quiche,nginx", cipher="noop,aes128", reference="cipher:aes128")["cells"]
+    assert [cell["reference"] for cell in cells] == [1, 1, 3, 3]
+    with pytest.raises(UserError, match="no cell has cipher:aes256"):
+        plan(reference="cipher:aes256")
+
+
+def test_an_axis_that_a_stack_ignores_makes_no_further_cell_and_no_option():
+    (cell,) = plan("goodput", impl="nginx", rcvbuf="208KiB,416KiB", io="plain,batched")["cells"]
+    assert cell["axes"]["rcvbuf"] is None
+    host = launch.Host("client", "198.19.0.2", defaultdict(lambda: {"prefix": "/n"}), {"rsa2048": "/c"})
+    assert not {"--rcvbuf", "--io", "None"} & set(launch.command(cell, host, True)["argv"])
+
+
+@pytest.mark.parametrize(
+    ("asked", "why"),
+    [
+        ({"impl": "quiche", "cipher": "noenc"}, "quiche has no cipher=noenc"),
+        ({"impl": "lsquic", "cc": "reno"}, "LSQUIC has no cc=reno"),
+        ({"impl": "msquic:quiche"}, "MsQuic speaks hq-interop, and quiche speaks h3"),
+        ({"kem": "mlkem768", "liboqs": "0.8.0"}, "liboqs 0.8.0 has no mlkem768"),
+    ],
+)
+def test_what_cannot_run_is_marked_and_needs_no_build(asked, why):
+    (cell,) = plan(**asked)["cells"]
+    assert cell["unsupported"] == why
+    assert [build["role"] for build in needs.builds([cell])] == ["certgen"]
+
+
+def test_only_the_builds_of_the_plan_are_needed():
+    builds = needs.builds(plan(impl="lsquic", kem="kyber768", sig="mldsa65", build="native")["cells"])
+    assert {tuple(build.values())[:3] for build in builds} == {
+        ("lsquic", "", "native"),
+        ("liboqs", "0.8.0", "native"),
+        ("liboqs", "0.13.0", "native"),
+        ("liboqs", "0.13.0", "generic"),
+        ("certgen", "", "generic"),
+    }
+
+
+def test_a_capture_turns_the_offloads_off_and_refuses_to_have_them_on():
+    assert [block["offload"] for block in plan()["blocks"]] == ["none"]
+    assert [block["offload"] for block in plan(capture=False)["blocks"]] == ["default"]
+    with pytest.raises(UserError, match="capture=false"):
+        plan(offload="gso")
+
+
+def test_profiles_come_after_every_measured_trial_and_keep_to_their_block():
+    made = plan("goodput", cipher="aes128,noop,noenc", mtu="1500,6000", perf=True)
+    kinds = [bool(part["profiles"]) for part in made["slices"]]
+    assert kinds == sorted(kinds)
+    profiled = sorted((cell, part["block"]) for part in made["slices"] for cell in part["profiles"])
+    assert profiled == [(cell["id"], cell["block"]) for cell in made["cells"] if not cell["unsupported"]]
+
+
+@given(REQUESTS, st.sampled_from(["share", "repeat"]), st.integers(2, 4))
+def test_a_round_and_a_ratio_stay_on_one_pair(request, how, count):
+    wanted, pairs = Experiment("test", "handshake"), [f"p{number}" for number in range(count)]
+    parsed = {name: variables.parse(name, [str(text)]) for name, text in {**request, "pairs": how}.items()}
+    made = planner.plan(wanted, planner.merge(wanted, parsed), pairs=pairs)
+    places = {
+        (cell, rep): part["pair"]
+        for part in made["slices"]
+        for cell, rep, _ in made["trials"][part["first"] : part["first"] + part["count"]]
+    }
+    assert len(places) == len(made["trials"]) == len(made["cells"]) * request["reps"]
+    for (cell, rep), pair in places.items():
+        assert places.get((made["cells"][cell]["reference"], rep), pair) == pair
+    assert len(set(places.values())) == (count if how == "repeat" else min(count, request["reps"]))

@@ -1,0 +1,42 @@
+import pytest
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import recipe
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+
+GIVEN = {
+    "recipe": {"name": "x", "source": {"sha256": "1"}, "patches": ["a"], "needs": ["lib"], "steps": [["make"]]},
+    "contents": {"patches/a": b"patch"},
+    "flavor": "generic",
+    "platform": {"os": "debian 11", "architecture": "x86_64", "cpu_count": 2, "cpu_model": "A", "cpu_flags": ["avx"]},
+    "earlier": {name: {"key": "1", "prefix": "/lib"} for name in ("lib", "lib+native")},
+}
+
+
+def key(flavor="generic", **changes):
+    changed = {name: GIVEN[name] | change for name, change in changes.items()}
+    return recipe.identify(**GIVEN | changed | {"flavor": flavor})["key"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"recipe": {"source": {"sha256": "2"}}},
+        {"recipe": {"steps": [["make", "-O3"]]}},
+        {"contents": {"patches/a": b"other"}},
+        {"platform": {"os": "debian 12"}},
+        {"earlier": {"lib": {"key": "2", "prefix": "/lib"}}},
+        {"flavor": "native"},
+    ],
+)
+def test_whatever_goes_into_a_build_changes_its_key(change):
+    assert key(**change) != key()
+
+
+def test_only_a_native_build_depends_on_the_cpu():
+    other = {"cpu_flags": ["avx", "avx2"], "cpu_count": 64}
+    assert key(platform=other) == key()
+    assert key("native", platform=other) != key("native")
+
+
+def test_a_missing_input_is_named():
+    with pytest.raises(UserError, match=r"files/patches/absent\.patch, which does not exist"):
+        recipe.inputs({"name": "x", "patches": ["absent.patch"]})

@@ -1,0 +1,87 @@
+import pytest
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import variables
+from hypothesis import given
+from hypothesis import strategies as st
+
+NAMES = [*variables.AXES, *variables.SETTINGS]
+
+
+def parse(name, text):
+    return variables.parse(name, [text])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("kem", "Kyber-768", ["kyber768"]),
+        ("kem", "kyber768,X25519, kyber768", ["kyber768", "x25519"]),
+        ("kem", "P-384+Kyber768", ["p384_kyber768"]),
+        ("kem", "['ML-KEM-768', bikel1]", ["mlkem768", "bikel1"]),
+        ("sig", "rsa:2048", ["rsa2048"]),
+        ("impl", "LSQUIC:quiche,quiche:quiche", ["lsquic:quiche", "quiche"]),
+        ("hp", "false", ["off"]),
+        ("offload", "gro+GSO,off", ["gso+gro", "none"]),
+        ("size", "8GB,8GiB,1.5 KiB,1", [8 * 10**9, 8 * 2**30, 1536, 1]),
+        ("rcvbuf", "208KiB,Default", [212992, "default"]),
+        ("deadline", "200ms", 0.2),
+        ("min_ok", "12.5%", 0.125),
+        ("reference", "cipher:AES-128-GCM,mtu:1500", {"cipher": "aes128", "mtu": 1500}),
+        ("reference", "None", {}),
+    ],
+)
+def test_values_as_people_type_them(name, text, expected):
+    assert parse(name, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "phrase"),
+    [
+        ("kem", "kyber786", "Did you mean 'kyber768'?"),
+        ("kem", "kyber768,", "empty item"),
+        ("impl", "quiche:lsquic:quiche", "CLIENT:SERVER"),
+        ("size", "8Gb", "reads as bits"),
+        ("size", "10G", "8GB or 8GiB"),
+        ("size", "1,024", "cannot read '024'"),
+        ("size", "0.5", "whole number of bytes"),
+        ("deadline", "30", "its unit"),
+        ("min_ok", "0.9", "90%"),
+        ("reps", "2.5", "whole number"),
+        ("offload", "none+gso", "only features"),
+        ("reference", "aes128", "AXIS:VALUE"),
+        ("output", "a\nb", "usable path"),
+    ],
+)
+def test_a_bad_value_names_its_variable_and_the_way_out(name, text, phrase):
+    with pytest.raises(UserError, match=f"^{name}: ") as raised:
+        parse(name, text)
+    assert phrase in str(raised.value)
+
+
+@given(st.sampled_from(NAMES), st.text() | st.text("0123456789.,:+%[]' kKmMgGiBs"))
+def test_any_text_is_a_value_that_reads_back_the_same_or_a_named_error(name, text):
+    try:
+        parsed = parse(name, text)
+    except UserError as error:
+        parsed = error
+    if isinstance(parsed, UserError):
+        assert str(parsed).startswith(f"{name}: ")
+    elif name in variables.AXES:
+        assert variables.parse(name, [str(value) for value in parsed]) == parsed
+
+
+@given(st.integers(1, 1000), st.sampled_from([("B", 1), ("kB", 10**3), ("KiB", 2**10), ("MB", 10**6), ("GiB", 2**30)]))
+def test_a_size_is_its_number_times_its_unit(number, unit):
+    assert parse("size", f"{number}{unit[0]}") == [number * unit[1]]
+
+
+@pytest.mark.parametrize("kind", ["kem", "sig", "cipher"])
+def test_no_spelling_of_an_algorithm_leads_to_another(kind):
+    for name, entry in variables.catalogue(kind).items():
+        for spelling in (name, name.upper(), entry["label"], *entry.get("aliases", [])):
+            assert parse(kind, spelling) == [name]
+
+
+def test_key_exchanges_have_code_points_of_their_own():
+    points = [entry["code_point"] for entry in variables.catalogue("kem").values()]
+    assert len(points) == len(set(points))
