@@ -21,7 +21,18 @@ def _ssh_config(directory):
 SSH_CONFIG = _ssh_config(DIRECTORY)
 
 
-class Lab:
+class Hosts:
+    ssh_config: str
+
+    def ssh(self, host, command, stdin=""):
+        done = subprocess.run(
+            ["ssh", "-F", self.ssh_config, host, command], input=stdin, capture_output=True, text=True, timeout=120
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+class Lab(Hosts):
     def __init__(self, scratch, directory=DIRECTORY):
         self._scratch = scratch
         self.option, self.ssh_config = f"-e lab_dir={shlex.quote(directory)}", _ssh_config(directory)
@@ -46,13 +57,6 @@ class Lab:
         path = self._scratch.mktemp("experiment") / "test.yml"
         path.write_text(text)
         return self.run(f"playbooks/run_experiment.yml -e experiment={path} {arguments}")
-
-    def ssh(self, host, command, stdin=""):
-        done = subprocess.run(
-            ["ssh", "-F", self.ssh_config, host, command], input=stdin, capture_output=True, text=True, timeout=120
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
 
     def crate(self, name):
         """Return a directory with the content of NAME@VERSION, which the lab's cargo downloads."""

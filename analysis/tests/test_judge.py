@@ -120,3 +120,11 @@ def test_a_tcp_stack_is_not_asked_for_the_axes_that_it_ignores(tmp_path):
     for side in ("client", "server"):
         del run.records[0][side]["report"]["hp"], run.records[0][side]["report"]["datagrams_sent"]
     assert verdict(run) == ("ok", None)
+
+
+def test_a_slice_that_was_cut_off_keeps_the_trials_that_both_hosts_had_proven(tmp_path):
+    run = Synthetic(tmp_path)
+    run.settings["alpha"]["proven"], run.settings["beta"]["proven"] = 9, 5
+    results = run.results()
+    assert list(results.trials["status"]) == ["ok"] * 5
+    assert results.missing == 11

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.host import read_json
-from ..plugin_utils import launch
+from ..plugin_utils import controller, launch
 from ..plugin_utils.action import Action
 from ..plugin_utils.errors import UserError
 from ..plugin_utils.plan.schedule import SLICE_TRIALS
@@ -47,5 +47,6 @@ class ActionModule(Action):
         # What the server cannot start, the client must not ask for.
         for cell, why in args["skipped"].items():
             cells[cell] = {"skip": why}
+        controller.end_with_playbook()
         result = self._execute_module(module_args={"job": job, "listening": args["listening"]}, task_vars=task_vars)
         return {**result, "skipped_cells": {cell: each["skip"] for cell, each in cells.items() if each["skip"]}}

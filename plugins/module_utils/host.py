@@ -33,8 +33,12 @@ def run(*argv: str, stdin: str = "") -> str:
 def write_json(path: Path, value: Any) -> None:
     """Replace the file in one step, so that no reader and no crash sees half of it."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(json.dumps(value, separators=(",", ":")) + "\n")
-    partial.replace(path)
+    try:
+        partial.write_text(json.dumps(value, separators=(",", ":")) + "\n")
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def read_json(path: Path) -> Any:

@@ -24,6 +24,8 @@ class Action(ActionBase):
             return {"changed": False, **self.act(args, task_vars or {})}
         except UserError as error:
             return {"failed": True, "msg": str(error)}
+        except OSError as error:
+            return {"failed": True, "msg": f"On the controller: {error}"}
 
 
 class ControllerAction(Action):

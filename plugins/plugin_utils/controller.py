@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import getpass
 import os
+import signal
 import socket
+import threading
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -38,3 +41,16 @@ def has_ended(holder: Mapping[str, Any]) -> bool:
 def is_running(holder: Mapping[str, Any]) -> bool:
     """Return whether that playbook is known to be alive."""
     return bool(holder["machine"] == _machine() and not has_ended(holder))
+
+
+def end_with_playbook() -> None:
+    """A worker has a session of its own. After a SIGKILL of the playbook, it would keep its module running."""
+    playbook = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == playbook:
+            time.sleep(0.5)
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+    if os.getpgrp() == os.getpid():
+        threading.Thread(target=watch, daemon=True).start()

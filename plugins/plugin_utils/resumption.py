@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -75,13 +76,21 @@ def _changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _recorded(log: Path) -> Iterator[int]:
-    for line in log.read_bytes().splitlines():
-        try:
-            yield json.loads(line)["trial"]
-        except ValueError:
-            # Torn when the run was cut off.
-            return
+def _proven(raw: Path, name: str) -> Iterator[int]:
+    """Yield the trials of a slice that were written down, and after which both hosts read their settings back."""
+    readings = [_evidence(path.read_bytes()) for path in raw.glob(f"*/{name}/settings.json")]
+    limit = min(each.get("proven", math.inf) if each else 0 for each in readings) if len(readings) == 2 else 0
+    for log in raw.glob(f"*/{name}/trials.jsonl"):
+        records = filter(None, map(_evidence, log.read_bytes().splitlines()))
+        yield from (record["trial"] for record in records if record["trial"] < limit)
+
+
+def _evidence(text: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(text))
+    except ValueError:
+        # Torn when the run was cut off.
+        return {}
 
 
 def go_on(output: Path, staged: Path, hosts: Mapping[str, Any]) -> list[dict[str, Mapping[str, Any]]]:
@@ -92,7 +101,7 @@ def go_on(output: Path, staged: Path, hosts: Mapping[str, Any]) -> list[dict[str
             f"resume: the trials would not be comparable, because {'; '.join(changes[:5])}. Start a new run."
         )
     plan, raw = manifest["plan"], output / "raw"
-    done = {trial for log in raw.glob("*/slice-*/trials.jsonl") for trial in _recorded(log)}
+    done = {trial for name in {path.name for path in raw.glob("*/slice-*")} for trial in _proven(raw, name)}
     sides = [path.relative_to(raw).parts[1:] for path in raw.glob("*/slice-*/profile-*.json")]
     profiled = {name for folder, name in sides if sides.count((folder, name)) == 2}
 

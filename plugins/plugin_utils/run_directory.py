@@ -117,7 +117,8 @@ def check_arrival(output: Path, host: str, side: str, part: Mapping[str, Any]) -
     directory = slice_path(output, host, part["id"])
     log = directory / "trials.jsonl"
     whole = side == "server" or not part["count"] or (log.exists() and log.read_bytes().count(b"\n") == part["count"])
-    if not whole or "after" not in (read_json(directory / "settings.json") or {}):
+    readings = read_json(directory / "settings.json")
+    if not whole or not readings or "proven" in readings:
         raise UserError(f"Slice {part['id']} did not arrive whole from {host}. Is the host reachable?")
 
 

@@ -16,3 +16,14 @@ def lab(tmp_path_factory):
         yield lab
     finally:
         lab.play("playbooks/lab_down.yml -e lab_keep_disks=true").succeeded()
+
+
+@pytest.fixture
+def unusual(lab):
+    """Settings that are not the defaults, so that restoring cannot pass by resetting."""
+    for host in testbed.HOSTS:
+        lab.ssh(host, "ip link set test0 mtu 1600; ethtool -K test0 gro on tso off")
+    yield lab.settings()
+    lab.play("playbooks/restore.yml -e tuning_evict=true").succeeded()
+    for host in testbed.HOSTS:
+        lab.ssh(host, "ip link set test0 mtu 1500; ethtool -K test0 gro off tso on")

@@ -1,4 +1,4 @@
-"""Hosts in a lab of their own: bare, with broken apt sources, behind sudo, on IPv6, and in pairs."""
+"""Hosts in a lab of their own: bare, with broken apt sources, behind sudo, a jump host and a proxy, and on IPv6."""
 
 import json
 import re
@@ -8,6 +8,7 @@ import testbed
 from shell import PLAY, finish, sh, start
 
 BARE, SUDO = "lab-server2", "lab-client2"
+PROXY_SETTINGS = "Listen 198.18.0.11\nPort 3128\nMaxClients 20\n"
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +28,16 @@ def site(lab, tmp_path_factory):
             SUDO,
             "useradd -m -p '*' user; install -D -o user /root/.ssh/authorized_keys /home/user/.ssh/authorized_keys",
         )
+        # The first server has no way out but a proxy on its client, and Ansible reaches it through that one too.
+        site.ssh(testbed.SERVER, "ip route del default")
+        site.ssh(
+            testbed.CLIENT, "apt-get update -qq; apt-get install -qq tinyproxy-bin; cat >/run/proxy", PROXY_SETTINGS
+        )
+        site.ssh(testbed.CLIENT, "tinyproxy -c /run/proxy >/dev/null 2>&1")
+        hidden = {
+            "ansible_ssh_common_args": "-J lab-client -oHostKeyAlias=lab-server",
+            "toolchain_environment": {"http_proxy": "http://198.18.0.11:3128"},
+        }
 
         def host(name, number, end, **more):
             return {"ansible_host": name, "quiclab_pair": number, "quiclab_address": end, **more}
@@ -40,7 +51,7 @@ def site(lab, tmp_path_factory):
             },
             "servers": {
                 "hosts": {
-                    "b": host("lab-server", 1, "198.19.0.2/24"),
+                    "b": host("198.18.0.12", 1, "198.19.0.2/24", **hidden),
                     "d": host(BARE, 2, "fd00:19::2/64", bootstrap_mirrors=mirrors),
                 }
             },

@@ -7,6 +7,8 @@ import sys
 from shell import PLAY, ROOT, finish, sh, start
 from testbed import CLIENT, DIRECTORY, SERVER, SSH_CONFIG, until
 
+ITOA = "4a5f13b858c8d314ee3e8f639011f7ccefe71f97f96e50151fb991f267928e2c"
+
 
 def changes(outcome):
     return {host: int(count) for host, count in re.findall(r"(?m)^(\S+) +: ok=\d+ +changed=(\d+)", outcome.text)}
@@ -59,26 +61,48 @@ def test_the_interface_that_carries_ssh_is_not_changed(lab, tmp_path):
     assert lab.ssh(CLIENT, "cat /sys/class/net/mgmt0/mtu") == "1500\n"
 
 
-def test_a_built_tarball_runs_elsewhere_and_is_not_written_to(lab, tmp_path):
-    tools = f"{sys.prefix}/bin"
+def installed(tmp_path, source):
+    """Install the collection outside the checkout. Return its files, a working directory and the environment."""
     installation, work = tmp_path / "collections", tmp_path / "work"
     work.mkdir()
-    environment = {"ANSIBLE_COLLECTIONS_PATH": str(installation)}
-    sh(f"{tools}/ansible-galaxy collection build --output-path {tmp_path}").succeeded()
-    sh(f"{tools}/ansible-galaxy collection install --offline {tmp_path}/*.tar.gz", work, environment).succeeded()
-    installed = sorted(installation.rglob("*"))
+    environment = {"ANSIBLE_COLLECTIONS_PATH": str(installation), "PATH": f"{sys.prefix}/bin:{os.environ['PATH']}"}
+    sh(f"ansible-galaxy collection install --offline {source}", work, environment).succeeded()
+    return lambda: sorted(installation.rglob("*")), work, environment
 
-    command = f"{tools}/ansible-playbook quiclab.testbed.run_pq -e kem=kyber768 -e reps=6 -e lab_dir={DIRECTORY}"
+
+def test_a_built_tarball_runs_elsewhere_and_is_not_written_to(lab, tmp_path):
+    sh(f"{sys.prefix}/bin/ansible-galaxy collection build --output-path {tmp_path}").succeeded()
+    files, work, environment = installed(tmp_path, f"{tmp_path}/*.tar.gz")
+    before = files()
+    command = f"ansible-playbook quiclab.testbed.run_pq -e kem=kyber768 -e reps=6 -e lab_dir={DIRECTORY}"
     run = sh(command, work, environment).succeeded()
     run.output = work / "results" / "latest"
     assert list(run.trials.status) == ["ok"] * 12
     assert "Compiling" not in run.text
-    assert sorted(installation.rglob("*")) == installed
+    assert files() == before
 
 
-def test_a_build_that_is_cut_off_leaves_no_process_and_the_next_one_works(lab, tmp_path):
+def test_an_installation_from_git_runs_through_ansible_runner_as_under_awx(lab, tmp_path):
+    files, work, environment = installed(tmp_path, f"git+file://{ROOT}")
+    before = files()
+    variables = {"kem": "kyber768", "reps": 1, "lab_dir": DIRECTORY, "awx_job_id": 7, "tower_job_id": 7}
+    for name, text in (
+        ("env/extravars", json.dumps(variables)),
+        ("project/job.yml", "- import_playbook: quiclab.testbed.run_pq"),
+    ):
+        (work / name).parent.mkdir()
+        (work / name).write_text(text)
+    run = sh("ansible-runner run . --playbook job.yml --ident job", work, environment).succeeded()
+    assert (work / "artifacts/job/status").read_text() == "successful"
+    run.output = work / "project/results/latest"
+    assert list(run.trials.status) == ["ok"] * 2
+    assert files() == before
+
+
+def test_a_build_survives_being_cut_off_a_damaged_download_and_a_damaged_cache(lab, tmp_path):
     recipe = {
         "name": "slow",
+        "source": {"crate": "itoa", "version": "1.0.15", "sha256": ITOA},
         "steps": [["mkdir", "--parents", "$PREFIX"], ["sh", "-c", "test -e /run/again || sleep 321"]],
     }
     tasks = [{"include_role": {"name": f"quiclab.testbed.{role}"}} for role in ("base", "build")]
@@ -94,10 +118,10 @@ def test_a_build_that_is_cut_off_leaves_no_process_and_the_next_one_works(lab, t
     lab.ssh(CLIENT, "rm -rf /run/again /opt/quiclab/builds/slow-*")
     process = start(command)
     until(lambda: process.poll() is not None or compiling(), 600)
-    os.killpg(process.pid, signal.SIGTERM)
+    os.killpg(process.pid, signal.SIGKILL)
     assert "Compiling slow" in finish(process).text
     until(lambda: not compiling(), 30)
-    lab.ssh(CLIENT, "touch /run/again")
+    lab.ssh(CLIENT, "touch /run/again; truncate --size=99 /opt/quiclab/cache/cargo/registry/cache/*/itoa-1.0.15.crate")
     assert "Compiling slow" in sh(command).succeeded().text
 
     (archive,) = tmp_path.glob("slow-*.tar.gz")

@@ -49,6 +49,8 @@ class Slice:
 
     id: int
     trials: range
+    resumed_at: int
+    """The first of them that a later slice has taken over."""
     pair: str | None
     directory: Path
     settings_files: dict[str, Path]
@@ -56,9 +58,11 @@ class Slice:
     """The cells that it profiles, in place of any numbered trial."""
 
     def records(self) -> Iterator[Json]:
+        """Where the slice was cut off, without its last trials, whose evidence had not been written yet."""
         path = self.directory / "trials.jsonl"
         lines = path.read_bytes().splitlines() if path.exists() else []
         seen = set()
+        limit = min([self.resumed_at, *(each.get("proven", self.resumed_at) for each in self.settings().values())])
         for number, line in enumerate(lines, 1):
             try:
                 record = json.loads(line)
@@ -72,7 +76,8 @@ class Slice:
             if not record.get("skipped") and (lacking := [key for key in _RECORD_KEYS if not record.get(key)]):
                 raise AnalysisError(f"{path}: line {number} lacks {' and '.join(lacking)}")
             seen.add(trial)
-            yield record
+            if trial < limit:
+                yield record
 
     def settings(self) -> dict[str, Json]:
         return {host: read_evidence(path) for host, path in self.settings_files.items()}
@@ -129,6 +134,13 @@ class Run:
 
     def slices(self) -> Iterator[Slice]:
         raw = self.directory / "raw"
+        # What a later slice measures again does not count in an earlier one.
+        again: dict[int, int] = {}
+        ends = {}
+        for planned in reversed(self.plan["slices"]):
+            origin = planned.get("resumes", planned["id"])
+            ends[planned["id"]] = again.get(origin, planned["first"] + planned["count"])
+            again[origin] = planned["first"]
         for planned in self.plan["slices"]:
             name = f"slice-{planned['id']:04d}"
             trials = range(planned["first"], planned["first"] + planned["count"])
@@ -139,6 +151,7 @@ class Run:
                     yield Slice(
                         planned["id"],
                         trials,
+                        ends[planned["id"]],
                         host.get("pair"),
                         raw / client / name,
                         settings,

@@ -49,7 +49,7 @@ def capturing(directory: Path, interface: str, mtu: int, server: str, ports: ran
     argv = [
         *("tcpdump", "-n", "--no-promiscuous-mode", "--relinquish-privileges=root", "--time-stamp-precision=nano"),
         *(f"--interface={interface}", f"--snapshot-length={mtu + _LINK_HEADER}", f"--buffer-size={_BUFFER_KIB}"),
-        *("-w", "-"),
+        *("--packet-buffered", "-w", "-"),
         " or ".join(f"({end} host {server} and {end} portrange {ports[0]}-{ports[-1]})" for end in ("src", "dst")),
     ]
     # Through standard output, because AppArmor limits where Debian's tcpdump may open files.

@@ -11,6 +11,7 @@ from typing import Any
 from .. import host, processes, settings
 from . import capture, channel
 from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
+from .readings import Readings
 
 TIMEOUTS_TO_STOP = 3
 # How long one side may go on after the other has ended: well, and badly.
@@ -46,14 +47,17 @@ class Timeouts:
 
 
 def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
-    with job.working(), contextlib.ExitStack() as stack:
+    with job.working(job.capture) as readings, contextlib.ExitStack() as stack:
         server, address = channel.connect(listening, job.secret)
         stack.callback(server.close)
         host.write_json(job.directory / "control.json", {"on_test_link": address == job.server_address})
         if job.capture:
             mtu = settings.read(job.interface)["mtu"]
             stack.enter_context(capture.capturing(job.directory, job.interface, mtu, job.server_address, job.ports))
-        (_profiles if job.perf else _trials)(job, server)
+        if job.perf:
+            _profiles(job, server)
+        else:
+            _trials(job, server, readings)
         server.send()
         server.receive(SLACK_SECONDS)
 
@@ -62,7 +66,7 @@ def _line(record: Mapping[str, Any]) -> str:
     return json.dumps(record, separators=(",", ":")) + "\n"
 
 
-def _trials(job: Job, server: channel.Channel) -> None:
+def _trials(job: Job, server: channel.Channel, readings: Readings) -> None:
     timeouts = Timeouts(job)
     with (job.directory / "trials.jsonl").open("a", buffering=1) as log:
         for index, cell in enumerate(job.trials):
@@ -74,6 +78,7 @@ def _trials(job: Job, server: channel.Channel) -> None:
                 record = _trial(job, index, server)
                 timeouts.note(cell, record)
             log.write(_line({"trial": job.first + index, **record}))
+            readings.note(job.first + index + 1)
 
 
 def _profiles(job: Job, server: channel.Channel) -> None:

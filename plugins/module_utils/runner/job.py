@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .. import hold, host, processes, settings
+from .. import hold, host, processes
 from . import folding, perf
 from .endpoint import Endpoint
+from .readings import Readings
 
 # What the runner may need beyond an endpoint's own limits: starting it, stopping it, and the messages.
 SLACK_SECONDS = 10
@@ -58,8 +59,8 @@ class Job:
         return self.cells[str(self.trials[index])]
 
     @contextlib.contextmanager
-    def working(self) -> Iterator[None]:
-        """List this process as the run's, and record the settings on both sides of the work."""
+    def working(self, captured: bool = False) -> Iterator[Readings]:
+        """List this process as the run's, and record the settings around the work."""
         # The slices are fetched without privileges.
         os.umask(0o022)
         hold.extend(self.holder, SLACK_SECONDS)
@@ -68,14 +69,13 @@ class Job:
         for fetched in self.directory.parent.glob("slice-*"):
             shutil.rmtree(fetched)
         self.directory.mkdir(parents=True)
-        readings = {"before": settings.read(self.interface)}
-        host.write_json(self.directory / "settings.json", readings)
         try:
+            readings = Readings(self.directory, self.interface, self.first, captured)
             try:
-                yield
+                yield readings
             finally:
                 processes.forget(os.getpid())
-                host.write_json(self.directory / "settings.json", {**readings, "after": settings.read(self.interface)})
+                readings.conclude()
         except BaseException:
             # A fault ends the run, and the controller may be what is gone.
             hold.abandon(self.holder)

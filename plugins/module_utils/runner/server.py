@@ -18,6 +18,7 @@ from typing import Any
 from .. import hold, host, management, processes
 from . import channel
 from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
+from .readings import Readings
 
 _TCP_LISTEN = "0A"
 # The client may be starting or draining its capture.
@@ -58,12 +59,12 @@ def start(job: Job) -> list[dict[str, Any]]:
 def _serve(job: Job, listeners: Sequence[socket.socket]) -> None:
     client = None
     try:
-        with job.working():
+        with job.working() as readings:
             client = channel.accept(listeners, job.secret, hold.GRACE_SECONDS)
-            while (index := _trials(job, client).get("profile")) is not None:
+            while (index := _trials(job, client, readings).get("profile")) is not None:
                 with job.profiling(_checked(job, index)):
                     client.send()
-                    _trials(job, client)
+                    _trials(job, client, readings)
                 client.send()
         client.send()
     except (host.HostError, OSError) as error:
@@ -79,10 +80,13 @@ def _checked(job: Job, index: Any) -> int:
     return int(index)
 
 
-def _trials(job: Job, client: channel.Channel) -> dict[str, Any]:
+def _trials(job: Job, client: channel.Channel, readings: Readings) -> dict[str, Any]:
     """Serve trials until another message comes, and return that."""
     while "start" in (message := client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf else 0))):
-        _trial(job, _checked(job, message["start"]), client)
+        index = _checked(job, message["start"])
+        # Now, while the client waits for this side and times nothing.
+        readings.note(job.first + (0 if job.perf else index))
+        _trial(job, index, client)
     return message
 
 

@@ -4,3 +4,4 @@ build_flavor: generic
 build_checks: false
 build_variant: default
 build_sources: {}
+build_debian_mirrors: {}

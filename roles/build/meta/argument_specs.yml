@@ -8,6 +8,9 @@ argument_specs:
       build_cache_dir:
         description: Where finished builds are kept on the controller.
         type: path
+      build_debian_mirrors:
+        description: By release, the URL of a mirror for source packages, where the host's own lacks that release.
+        type: dict
       build_flavor:
         description: Whether to compile for any x86-64 CPU or for the host's own.
         type: str
@@ -41,12 +44,16 @@ argument_specs:
             type: dict
             required_one_of: [[crate, debian]]
             mutually_exclusive: [[crate, debian]]
+            required_together: [[debian, suite]]
             options:
               crate:
                 description: The name of a crate.
                 type: str
               debian:
                 description: The name of a Debian source package, which comes from the host's mirror.
+                type: str
+              suite:
+                description: The Debian release that carries it, which need not be the host's.
                 type: str
               version:
                 description: Its exact version.

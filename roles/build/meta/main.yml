@@ -6,4 +6,4 @@ galaxy_info:
   min_ansible_version: "2.19"
   platforms:
     - name: Debian
-      versions: [bullseye]
+      versions: [bullseye, bookworm, trixie]

@@ -15,8 +15,7 @@
 - name: Pick out Debian's own
   ansible.builtin.command:
     argv: >-
-      {{ __build_apt + ['indextargets', '--format=deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)',
-                        'Origin: Debian', 'Component: main', 'Created-By: Packages'] }}
+      {{ __build_apt + ['indextargets', '--format=$(REPO_URI)', 'Label: Debian', 'Created-By: Packages'] }}
     expand_argument_vars: false
   register: __build_mirrors
   changed_when: false
@@ -25,18 +24,23 @@
   ansible.builtin.fail:
     msg: >-
       The source package {{ build_recipe.source.debian }} comes from the host's Debian mirror,
-      and apt reaches none. Check /etc/apt/sources.list.
-  when: __build_mirrors.stdout_lines | length == 0
+      and apt reaches none. Check /etc/apt/sources.list, or name a mirror in build_debian_mirrors.
+  when: __build_mirrors.stdout_lines | length == 0 and build_recipe.source.suite not in build_debian_mirrors
 
-- name: List their source packages
+# The pinned checksum vouches for the package, so the host need not have that release's key.
+- name: List the source packages of {{ build_recipe.source.suite }}
   ansible.builtin.copy:
-    content: "{{ __build_mirrors.stdout_lines | unique | join('\n') }}\n"
+    content: >
+      deb-src [trusted=yes check-valid-until=no]
+      {{ build_debian_mirrors[build_recipe.source.suite] | default(__build_mirrors.stdout_lines[0]) }}
+      {{ build_recipe.source.suite }} main
     dest: "{{ __build.work }}/apt/sources.list"
     mode: "0644"
 
 - name: Download the source package {{ build_recipe.source.debian }}
   quiclab.testbed.commands:
-    what: "Downloading the source package {{ __build_wanted }}"
+    what: >-
+      Downloading {{ __build_wanted }} (build_debian_mirrors can name a mirror with {{ build_recipe.source.suite }})
     commands: "{{ [__build_apt_sources] | product([['update'], __build_download_only]) | map('flatten') }}"
     chdir: "{{ __build.work }}/apt"
   environment: "{{ __build_environment }}"

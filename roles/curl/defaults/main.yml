@@ -5,6 +5,7 @@ curl_recipe:
   version: 7.74.0
   source:
     debian: curl
+    suite: bullseye
     version: 7.74.0-1.3+deb11u13
     sha256: c24d188df313ef92753ab4d755cfda396095a1e374e65af70a60983bdc293e82
   needs: [openssl]

@@ -6,6 +6,7 @@ nginx_server_recipe:
   version: 1.18.0
   source:
     debian: nginx
+    suite: bullseye
     version: 1.18.0-6.1+deb11u3
     sha256: b6363e6f68c1bb0498ef7ad4f53485adb86cfa0e5297d512ad0b249a5d359dd6
   layouts:
@@ -15,7 +16,7 @@ nginx_server_recipe:
   needs: [openssl]
   steps:
     - [env, --chdir=source, ./configure, --add-module=$WORK/endpoints/nginx/module, --with-http_ssl_module,
-       --with-cc-opt=-O3 -I$OPENSSL_PREFIX/include -DOPENSSL_SUPPRESS_DEPRECATED,
+       --with-cc-opt=-O3 -I$OPENSSL_PREFIX/include -DOPENSSL_SUPPRESS_DEPRECATED -Wno-error,
        --with-ld-opt=-L$OPENSSL_PREFIX/lib -pthread,
        --without-pcre, --without-http_rewrite_module, --without-http_gzip_module, --without-http_proxy_module,
        --without-http_fastcgi_module, --without-http_uwsgi_module, --without-http_scgi_module,

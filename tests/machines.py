@@ -1,0 +1,113 @@
+"""Two Bullseye machines under QEMU's software emulation, each with its own kernel and systemd, and no internet."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import shell
+from testbed import CLIENT, HOSTS, SERVER, Hosts, until
+
+PACKAGES = (
+    "systemd-sysv,udev,dbus,kmod,linux-image-cloud-amd64,openssh-server,python3,python3-apt,procps,"
+    "ethtool,iproute2,iputils-ping,libstdc++6,nftables,rsync,tcpdump"
+)
+NETWORK = "[Match]\nMACAddress=52:54:00:00:00:0{0}\n[Network]\nAddress=198.18.0.1{0}/24\n"
+
+
+def image():
+    """Return the directory with the disk, the kernel and the key, which are made once."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "quiclab"
+    directory = cache / f"vm-{hashlib.sha256((PACKAGES + NETWORK).encode()).hexdigest()[:8]}"
+    if not directory.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache) as work:
+            root, made = Path(work, "root"), Path(work, "made")
+            made.mkdir()
+            bootstrap = ["unshare", "--mount", "mmdebstrap", "--variant=apt", f"--include={PACKAGES}", "bullseye", root]
+            subprocess.run(bootstrap, check=True, stdin=subprocess.DEVNULL)
+            subprocess.run(["ssh-keygen", "-q", "-ted25519", "-N", "", "-f", made / "key"], check=True)
+            (root / "root/.ssh").mkdir(mode=0o700, exist_ok=True)
+            shutil.copy(made / "key.pub", root / "root/.ssh/authorized_keys")
+            for number in (1, 2):
+                (root / f"etc/systemd/network/{number}.network").write_text(NETWORK.format(number))
+            subprocess.run(["chroot", root, "systemctl", "enable", "systemd-networkd"], check=True)
+            for name in ("vmlinuz", "initrd.img"):
+                shutil.copy(next(root.glob(f"boot/{name}-*")), made / name)
+            subprocess.run(["mke2fs", "-q", "-text4", "-d", root, made / "disk", "4G"], check=True)
+            made.rename(directory)
+    return directory
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def _qemu(files, work, number, ports):
+    def cable(name):
+        ends = (("local", number), ("remote", 3 - number))
+        return f"dgram,id={name}," + ",".join(f"{e}.type=unix,{e}.path={work}/{name}{n}" for e, n in ends)
+
+    # The first machine also has the hub that joins both to the controller.
+    forwards = ",".join(f"hostfwd=tcp:127.0.0.1:{port}-198.18.0.1{n}:22" for n, port in enumerate(ports, 1))
+    networks = [cable("test"), cable("way")]
+    if number == 1:
+        networks += [f"user,id=user,restrict=on,net=198.18.0.0/24,{forwards}", "hubport,id=hub,hubid=0"]
+        networks += [f"hubport,id=to_{name},hubid=0,netdev={name}" for name in ("user", "way")]
+    return [
+        *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-m", "1024", "-display", "none", "-nodefaults"),
+        *("-serial", f"file:{work}/console{number}", "-kernel", files / "vmlinuz", "-initrd", files / "initrd.img"),
+        *("-append", "root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet mitigations=off"),
+        *("-drive", f"file={files}/disk,format=raw,if=virtio,snapshot=on", "-device", "virtio-rng-pci"),
+        *(word for network in networks for word in ("-netdev", network)),
+        *("-device", f"virtio-net-pci,netdev={'hub' if number == 1 else 'way'},mac=52:54:00:00:00:0{number}"),
+        *("-device", f"virtio-net-pci,netdev=test,mac=52:54:00:00:01:0{number},guest_tso4=off,guest_tso6=off"),
+    ]
+
+
+class Pair(Hosts):
+    def __init__(self, work, files, ports):
+        self.work, self.ssh_config = work, work / "ssh_config"
+        self.ssh_config.write_text(
+            "".join(f"Host {host}\n Port {port}\n" for host, port in zip(HOSTS, ports, strict=True))
+            + f"Host *\n HostName 127.0.0.1\n User root\n IdentityFile {files}/key\n StrictHostKeyChecking accept-new\n"
+            f" UserKnownHostsFile {work}/known_hosts\n ControlMaster auto\n ControlPath {work}/%n\n"
+            " ControlPersist 30\n ServerAliveInterval 5\n ConnectTimeout 20\n"
+        )
+        variables = {"ansible_user": "root", "ansible_ssh_args": f"-F {self.ssh_config}", "quiclab_interface": "eth1"}
+        self.inventory = {
+            "clients": {"hosts": {CLIENT: {"quiclab_address": "198.19.0.1/24"}}, "vars": variables},
+            "servers": {"hosts": {SERVER: {"quiclab_address": "198.19.0.2/24"}}, "vars": variables},
+        }
+        (work / "hosts.yml").write_text(json.dumps(self.inventory))
+
+    def play(self, arguments, output=None):
+        return shell.finish(shell.start(f"{shell.PLAY} -i {self.work}/hosts.yml {arguments}"), output)
+
+    def boot_id(self, host):
+        """Empty until the machine has finished starting."""
+        asking = "systemctl is-system-running --wait >/dev/null; cat /proc/sys/kernel/random/boot_id"
+        return subprocess.run(["ssh", "-F", self.ssh_config, host, asking], capture_output=True, timeout=300).stdout
+
+    def reboot(self, host):
+        before = self.boot_id(host)
+        self.ssh(host, "systemd-run --quiet --on-active=1 --timer-property=AccuracySec=1 systemctl reboot")
+        until(lambda: self.boot_id(host) not in (before, b""), 600)
+
+
+@contextlib.contextmanager
+def running(work):
+    files, ports = image(), [_free_port(), _free_port()]
+    pair = Pair(work, files, ports)
+    with contextlib.ExitStack() as stack:
+        for number in (1, 2):
+            process = stack.enter_context(subprocess.Popen(_qemu(files, work, number, ports), stdin=subprocess.DEVNULL))
+            stack.callback(process.kill)
+        until(lambda: all(map(pair.boot_id, HOSTS)), 600)
+        yield pair
