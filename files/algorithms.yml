@@ -1,5 +1,5 @@
 ---
-# The only list of algorithms. The planner, the analysis and BoringSSL's generated table read it.
+# The only list of algorithms. The planner, the analysis and the tables of catalogue.h.j2 read it.
 #
 #   name        The canonical spelling: lower case, and `_` between the parts of a hybrid.
 #   label       The spelling in the papers and in tables.
@@ -10,8 +10,8 @@
 #   provider    `builtin` (the stack's own TLS library) or `liboqs`.
 #   oqs_name    The name in liboqs.
 #   releases    The liboqs releases that have it. The first is the default.
-#   classical   A hybrid's other half. It comes first in the key share and the secret, unless `pq_first`.
-#   oid         The algorithm of the key in a certificate.
+#   classical   A hybrid's other half. It comes first in keys, shares, secrets and signatures, unless `pq_first`.
+#   oid         The algorithm of the key in a certificate. Those of the hybrids mean nothing outside quiclab.
 #   key_bits    The key size, where the code point leaves it open.
 #   cost_ms     A rough time for one handshake's operations. It sizes slices and estimates, never a result.
 
@@ -129,6 +129,87 @@ kem:
     oqs_name: HQC-256
     releases: ["0.8.0", "0.13.0"]
     cost_ms: 3
+  - name: kyber90s512
+    label: Kyber512-90s
+    family: kyber
+    level: 1
+    code_point: 0xfe89
+    provider: liboqs
+    oqs_name: Kyber512-90s
+    releases: ["0.7.2"]
+    cost_ms: 1
+  - name: kyber90s768
+    label: Kyber768-90s
+    family: kyber
+    level: 3
+    code_point: 0xfe8a
+    provider: liboqs
+    oqs_name: Kyber768-90s
+    releases: ["0.7.2"]
+    cost_ms: 1
+  - name: kyber90s1024
+    label: Kyber1024-90s
+    family: kyber
+    level: 5
+    code_point: 0xfe8b
+    provider: liboqs
+    oqs_name: Kyber1024-90s
+    releases: ["0.7.2"]
+    cost_ms: 1
+  - name: frodo640aes
+    label: FrodoKEM-640-AES
+    family: frodo
+    level: 1
+    code_point: 0xfe8c
+    provider: liboqs
+    oqs_name: FrodoKEM-640-AES
+    releases: ["0.8.0"]
+    cost_ms: 2
+  - name: frodo640shake
+    label: FrodoKEM-640-SHAKE
+    family: frodo
+    level: 1
+    code_point: 0xfe8d
+    provider: liboqs
+    oqs_name: FrodoKEM-640-SHAKE
+    releases: ["0.8.0"]
+    cost_ms: 8
+  - name: frodo976aes
+    label: FrodoKEM-976-AES
+    family: frodo
+    level: 3
+    code_point: 0xfe8e
+    provider: liboqs
+    oqs_name: FrodoKEM-976-AES
+    releases: ["0.8.0"]
+    cost_ms: 4
+  - name: frodo976shake
+    label: FrodoKEM-976-SHAKE
+    family: frodo
+    level: 3
+    code_point: 0xfe8f
+    provider: liboqs
+    oqs_name: FrodoKEM-976-SHAKE
+    releases: ["0.8.0"]
+    cost_ms: 16
+  - name: frodo1344aes
+    label: FrodoKEM-1344-AES
+    family: frodo
+    level: 5
+    code_point: 0xfe90
+    provider: liboqs
+    oqs_name: FrodoKEM-1344-AES
+    releases: ["0.8.0"]
+    cost_ms: 7
+  - name: frodo1344shake
+    label: FrodoKEM-1344-SHAKE
+    family: frodo
+    level: 5
+    code_point: 0xfe91
+    provider: liboqs
+    oqs_name: FrodoKEM-1344-SHAKE
+    releases: ["0.8.0"]
+    cost_ms: 28
   - name: p256_kyber512
     label: P-256 + Kyber512
     family: kyber
@@ -305,6 +386,26 @@ sig:
     oid: "1.2.840.10045.2.1"
     key_bits: 256
     cost_ms: 1
+  - name: ecdsap384
+    label: ECDSA P-384
+    aliases: [p384, ecdsa_secp384r1_sha384]
+    family: ecc
+    level: 3
+    code_point: 0x0503
+    provider: builtin
+    oid: "1.2.840.10045.2.1"
+    key_bits: 384
+    cost_ms: 3
+  - name: ecdsap521
+    label: ECDSA P-521
+    aliases: [p521, ecdsa_secp521r1_sha512]
+    family: ecc
+    level: 5
+    code_point: 0x0603
+    provider: builtin
+    oid: "1.2.840.10045.2.1"
+    key_bits: 521
+    cost_ms: 6
   - name: ed25519
     label: Ed25519
     family: ecc
@@ -495,6 +596,168 @@ sig:
     releases: ["0.8.0", "0.13.0"]
     oid: "1.3.9999.6.9.10"
     cost_ms: 105
+  - name: dilithium2_aes
+    label: Dilithium2-AES
+    family: dilithium
+    level: 2
+    code_point: 0xfe91
+    provider: liboqs
+    oqs_name: Dilithium2-AES
+    releases: ["0.7.2"]
+    oid: "1.3.6.1.4.1.2.267.11.4.4"
+    cost_ms: 1
+  - name: dilithium3_aes
+    label: Dilithium3-AES
+    family: dilithium
+    level: 3
+    code_point: 0xfe92
+    provider: liboqs
+    oqs_name: Dilithium3-AES
+    releases: ["0.7.2"]
+    oid: "1.3.6.1.4.1.2.267.11.6.5"
+    cost_ms: 1
+  - name: dilithium5_aes
+    label: Dilithium5-AES
+    family: dilithium
+    level: 5
+    code_point: 0xfe93
+    provider: liboqs
+    oqs_name: Dilithium5-AES
+    releases: ["0.7.2"]
+    oid: "1.3.6.1.4.1.2.267.11.8.7"
+    cost_ms: 1
+  - name: sphincs128
+    label: SPHINCS+-Haraka-128f
+    aliases: [sphincsharaka128fsimple]
+    family: sphincs
+    level: 1
+    code_point: 0xfe94
+    provider: liboqs
+    oqs_name: SPHINCS+-Haraka-128f-simple
+    releases: ["0.7.2"]
+    oid: "1.3.9999.6.1.4"
+    cost_ms: 10
+  - name: sphincs192
+    label: SPHINCS+-Haraka-192f
+    aliases: [sphincsharaka192fsimple]
+    family: sphincs
+    level: 3
+    code_point: 0xfe95
+    provider: liboqs
+    oqs_name: SPHINCS+-Haraka-192f-simple
+    releases: ["0.7.2"]
+    oid: "1.3.9999.6.2.4"
+    cost_ms: 15
+  - name: sphincs256
+    label: SPHINCS+-Haraka-256f
+    aliases: [sphincsharaka256fsimple]
+    family: sphincs
+    level: 5
+    code_point: 0xfe96
+    provider: liboqs
+    oqs_name: SPHINCS+-Haraka-256f-simple
+    releases: ["0.7.2"]
+    oid: "1.3.9999.6.3.4"
+    cost_ms: 30
+  - name: p256_dilithium2
+    label: P-256 + Dilithium2
+    family: dilithium
+    level: 2
+    code_point: 0xfea0
+    provider: liboqs
+    oqs_name: Dilithium2
+    releases: ["0.8.0", "0.13.0"]
+    classical: ecdsap256
+    oid: "1.3.9999.99.80.1"
+    cost_ms: 1
+  - name: rsa3072_dilithium2
+    label: RSA-3072 + Dilithium2
+    family: dilithium
+    level: 2
+    code_point: 0xfea1
+    provider: liboqs
+    oqs_name: Dilithium2
+    releases: ["0.8.0", "0.13.0"]
+    classical: rsa3072
+    oid: "1.3.9999.99.80.2"
+    cost_ms: 4
+  - name: p384_dilithium3
+    label: P-384 + Dilithium3
+    family: dilithium
+    level: 3
+    code_point: 0xfea2
+    provider: liboqs
+    oqs_name: Dilithium3
+    releases: ["0.8.0", "0.13.0"]
+    classical: ecdsap384
+    oid: "1.3.9999.99.80.3"
+    cost_ms: 4
+  - name: p521_dilithium5
+    label: P-521 + Dilithium5
+    family: dilithium
+    level: 5
+    code_point: 0xfea3
+    provider: liboqs
+    oqs_name: Dilithium5
+    releases: ["0.8.0", "0.13.0"]
+    classical: ecdsap521
+    oid: "1.3.9999.99.80.4"
+    cost_ms: 7
+  - name: p256_falcon512
+    label: P-256 + FALCON-512
+    family: falcon
+    level: 1
+    code_point: 0xfea4
+    provider: liboqs
+    oqs_name: Falcon-512
+    releases: ["0.8.0", "0.13.0"]
+    classical: ecdsap256
+    oid: "1.3.9999.99.80.5"
+    cost_ms: 1
+  - name: p521_falcon1024
+    label: P-521 + FALCON-1024
+    family: falcon
+    level: 5
+    code_point: 0xfea5
+    provider: liboqs
+    oqs_name: Falcon-1024
+    releases: ["0.8.0", "0.13.0"]
+    classical: ecdsap521
+    oid: "1.3.9999.99.80.6"
+    cost_ms: 7
+  - name: p256_sphincs128
+    label: P-256 + SPHINCS+-Haraka-128f
+    family: sphincs
+    level: 1
+    code_point: 0xfea6
+    provider: liboqs
+    oqs_name: SPHINCS+-Haraka-128f-simple
+    releases: ["0.7.2"]
+    classical: ecdsap256
+    oid: "1.3.9999.99.80.7"
+    cost_ms: 11
+  - name: p384_sphincs192
+    label: P-384 + SPHINCS+-Haraka-192f
+    family: sphincs
+    level: 3
+    code_point: 0xfea7
+    provider: liboqs
+    oqs_name: SPHINCS+-Haraka-192f-simple
+    releases: ["0.7.2"]
+    classical: ecdsap384
+    oid: "1.3.9999.99.80.8"
+    cost_ms: 18
+  - name: p521_sphincs256
+    label: P-521 + SPHINCS+-Haraka-256f
+    family: sphincs
+    level: 5
+    code_point: 0xfea8
+    provider: liboqs
+    oqs_name: SPHINCS+-Haraka-256f-simple
+    releases: ["0.7.2"]
+    classical: ecdsap521
+    oid: "1.3.9999.99.80.9"
+    cost_ms: 36
   - name: mldsa44
     label: ML-DSA-44
     family: mldsa

@@ -22,9 +22,7 @@
           ansible.builtin.import_role:
             name: quiclab.testbed.readiness
           vars:
-            __provision_pair: "{{ provision_plan.pairs[quiclab_pair | default('default') | string] }}"
-            readiness_peer: >-
-              {{ hostvars[__provision_pair | reject('eq', inventory_hostname) | first].quiclab_address }}
+            readiness_peer: "{{ hostvars[provision_plan.peers[inventory_hostname]].quiclab_address }}"
           tags: [readiness]
       always:
         - name: Release the hosts

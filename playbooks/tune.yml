@@ -10,8 +10,11 @@
   become: "{{ ansible_user | default('') != 'root' }}"
   any_errors_fatal: true
   vars:
-    __tune_pair: "{{ hostvars.localhost.plan_result.pairs[quiclab_pair | default('default') | string] }}"
+    __tune_peer: "{{ hostvars[hostvars.localhost.plan_result.peers[inventory_hostname]].quiclab_address }}"
   roles:
     - quiclab.testbed.base
     - role: quiclab.testbed.tuning
-      tuning_peer: "{{ hostvars[__tune_pair | reject('eq', inventory_hostname) | first].quiclab_address }}"
+      tuning_peer: "{{ __tune_peer }}"
+    - role: quiclab.testbed.link
+      link_peer: "{{ __tune_peer }}"
+      link_emulates: "{{ 'servers' in group_names }}"

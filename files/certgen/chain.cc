@@ -87,8 +87,12 @@ void Sign(X509* certificate, const X509* issuer, EVP_PKEY* key, const EVP_MD* di
 void Verify(const Chain& chain, const std::string& server_name) {
   bssl::UniquePtr<X509_STORE> store(X509_STORE_new());
   bssl::UniquePtr<X509_STORE_CTX> context(X509_STORE_CTX_new());
+  bssl::UniquePtr<STACK_OF(X509)> sent(sk_X509_new_null());
+  for (const auto& each : chain.intermediates) {
+    Require(sent && bssl::PushToStack(sent.get(), bssl::UpRef(each)), "cannot list the chain");
+  }
   Require(store && context && X509_STORE_add_cert(store.get(), chain.ca.get()) &&
-              X509_STORE_CTX_init(context.get(), store.get(), chain.leaf.get(), nullptr) &&
+              X509_STORE_CTX_init(context.get(), store.get(), chain.leaf.get(), sent.get()) &&
               X509_STORE_CTX_set_purpose(context.get(), X509_PURPOSE_SSL_SERVER) &&
               X509_VERIFY_PARAM_set1_host(X509_STORE_CTX_get0_param(context.get()),
                                           server_name.data(), server_name.size()),
@@ -115,23 +119,31 @@ void Require(bool ok, const std::string& failure) {
   throw std::runtime_error(message);
 }
 
-Chain MakeChain(uint16_t signature_id, std::optional<int> key_bits,
-                const std::string& server_name) {
-  const bssl::UniquePtr<EVP_PKEY> ca_key = MakeKey(signature_id, key_bits);
+Chain MakeChain(uint16_t signature_id, std::optional<int> key_bits, const std::string& server_name,
+                int length) {
   // RSA certificates are signed with PKCS #1 v1.5, as on the web, though the handshake uses PSS.
   const EVP_MD* digest = SSL_get_signature_algorithm_digest(signature_id);
 
   Chain chain;
-  chain.ca = StartCertificate(1, "quiclab CA", ca_key.get());
-  AddExtension(chain.ca.get(), NID_basic_constraints, "critical,CA:TRUE");
-  AddExtension(chain.ca.get(), NID_key_usage, "critical,keyCertSign");
-  Sign(chain.ca.get(), chain.ca.get(), ca_key.get(), digest);
+  const X509* issuer = nullptr;
+  bssl::UniquePtr<EVP_PKEY> issuer_key;
+  for (int depth = 0; depth < length; depth++) {
+    bssl::UniquePtr<EVP_PKEY> key = MakeKey(signature_id, key_bits);
+    const std::string name = depth ? "quiclab CA " + std::to_string(depth) : "quiclab CA";
+    bssl::UniquePtr<X509> ca = StartCertificate(1 + depth, name, key.get());
+    AddExtension(ca.get(), NID_basic_constraints, "critical,CA:TRUE");
+    AddExtension(ca.get(), NID_key_usage, "critical,keyCertSign");
+    Sign(ca.get(), depth ? issuer : ca.get(), depth ? issuer_key.get() : key.get(), digest);
+    issuer = ca.get();
+    issuer_key = std::move(key);
+    (depth ? *chain.intermediates.emplace(chain.intermediates.begin()) : chain.ca) = std::move(ca);
+  }
 
   // The leaf is sent in every handshake, so it has only the extension that a client needs.
   chain.leaf_key = MakeKey(signature_id, key_bits);
-  chain.leaf = StartCertificate(2, server_name, chain.leaf_key.get());
+  chain.leaf = StartCertificate(1 + length, server_name, chain.leaf_key.get());
   AddExtension(chain.leaf.get(), NID_subject_alt_name, "DNS:" + server_name);
-  Sign(chain.leaf.get(), chain.ca.get(), ca_key.get(), digest);
+  Sign(chain.leaf.get(), issuer, issuer_key.get(), digest);
 
   Verify(chain, server_name);
   return chain;

@@ -21,15 +21,18 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kUsage[] =
-    "usage: certgen --signature-id N [--key-bits N] [--library PATH] --server-name NAME --out DIR";
+    "usage: certgen --signature-id N [--key-bits N] [--library PATH] [--chain N] "
+    "--server-name NAME --out DIR";
 constexpr char kNameCharacters[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.";
 constexpr size_t kMaxNameLength = 253;
 constexpr int kMaxKeyBits = 8192;
+constexpr int kMaxChain = 8;
 
 struct Options {
   uint16_t signature_id = 0;
   std::optional<int> key_bits;
+  int chain = 1;
   std::string library;
   std::string server_name;
   fs::path out;
@@ -54,6 +57,8 @@ Options ParseOptions(int argc, char** argv) {
       options.signature_id = ParseNumber(option, value, UINT16_MAX);
     } else if (option == "--key-bits") {
       options.key_bits = ParseNumber(option, value, kMaxKeyBits);
+    } else if (option == "--chain") {
+      options.chain = ParseNumber(option, value, kMaxChain);
     } else if (option == "--library") {
       options.library = value;
     } else if (option == "--server-name") {
@@ -109,8 +114,13 @@ void Save(const Chain& chain, const fs::path& out) {
   fs::remove(out / "info.json");
   WriteFile(out / "ca.pem", 0644,
             [&](BIO* bio) { return PEM_write_bio_X509(bio, chain.ca.get()); });
-  WriteFile(out / "cert.pem", 0644,
-            [&](BIO* bio) { return PEM_write_bio_X509(bio, chain.leaf.get()); });
+  WriteFile(out / "cert.pem", 0644, [&](BIO* bio) {
+    bool written = PEM_write_bio_X509(bio, chain.leaf.get());
+    for (const auto& each : chain.intermediates) {
+      written = written && PEM_write_bio_X509(bio, each.get());
+    }
+    return written;
+  });
   WriteFile(out / "key.pem", 0600, [&](BIO* bio) {
     return PEM_write_bio_PKCS8PrivateKey(bio, chain.leaf_key.get(), nullptr, nullptr, 0, nullptr,
                                          nullptr);
@@ -128,7 +138,8 @@ int main(int argc, char** argv) {
       Require(QUICLAB_bind_signature(options.signature_id, options.library.c_str()) != nullptr,
               "--library");
     }
-    Save(MakeChain(options.signature_id, options.key_bits, options.server_name), options.out);
+    Save(MakeChain(options.signature_id, options.key_bits, options.server_name, options.chain),
+         options.out);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "certgen: " << error.what() << '\n';

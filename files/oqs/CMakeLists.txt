@@ -8,12 +8,13 @@ set(OQS_USE_OPENSSL OFF CACHE BOOL "")
 # Every implementation is compiled, and the CPU's features choose among them at run time.
 set(OQS_DIST_BUILD ON CACHE BOOL "")
 set(OQS_BUILD_ONLY_LIB ON CACHE BOOL "")
-# liboqs turns frame pointers off after all other flags, and perf needs them.
-string(APPEND CMAKE_C_COMPILE_OBJECT " -fno-omit-frame-pointer")
+# liboqs turns frame pointers off after all other flags, and perf needs them. Its older releases
+# make errors of warnings that their compilers did not have.
+string(APPEND CMAKE_C_COMPILE_OBJECT " -fno-omit-frame-pointer -Wno-error")
 add_subdirectory(../source liboqs EXCLUDE_FROM_ALL)
 
 add_library(quiclab_oqs MODULE quiclab_oqs.c)
-target_compile_options(quiclab_oqs PRIVATE -Wall -Wextra -Werror)
+target_compile_options(quiclab_oqs PRIVATE -Wall -Wextra)
 target_include_directories(quiclab_oqs SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/liboqs/include)
 find_package(Threads REQUIRED)
 target_link_libraries(quiclab_oqs PRIVATE oqs Threads::Threads)

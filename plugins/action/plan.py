@@ -23,7 +23,7 @@ _ACCEPTED = {
     "pq": [*_SHORT_NAMES, "resume"],
     "goodput": [*_SHORT_NAMES, "resume"],
     "experiment": [*_SHORT_NAMES, "resume", "experiment"],
-    "provision": ["impl", "kem", "sig", "liboqs", "build", "perf"],
+    "provision": ["impl", "kem", "sig", "liboqs", "build", "perf", "link"],
     "nightly": _NIGHTLY,
     "schedule": _NIGHTLY,
     "hosts": [],
@@ -48,6 +48,7 @@ class ActionModule(ControllerAction):
         lab = hosts.use_lab(clients, servers, invocation.inventory_named)
         pairs = hosts.lab_pairs(task_vars.get("lab_pairs", 1)) if lab else hosts.pairs(clients, servers)
         plan: dict[str, Any] = {"id": secrets.token_hex(6), "embedded_lab": lab, "pairs": pairs, "dry_run": False}
+        plan["peers"] = {host: peer for pair in pairs.values() for host, peer in (pair, pair[::-1])}
         named = "; ".join(f"client {client}, server {server}" for client, server in pairs.values())
         lines = [f"Hosts: {'the embedded lab' if lab else named}."]
         if command == "provision":
@@ -88,7 +89,8 @@ def _provision(texts: Texts) -> dict[str, Any]:
     """Provide for every stack and algorithm, or for those that were named."""
     everything = {name: variables.parse(name, ["all"]) for name in ("impl", "kem", "sig")}
     sweeps = [{}] if {"kem", "sig"} & set(texts) else [{kind: everything[kind]} for kind in ("kem", "sig")]
-    wanted = experiment.Experiment("provision", "handshake", values={"impl": everything["impl"], "sweeps": sweeps})
+    defaults = {"impl": everything["impl"], "sweeps": sweeps}
+    wanted = experiment.Experiment("provision", "handshake", values=defaults)
     values = planner.merge(wanted, {**_parsed(texts), "reps": 1})
     return preparation.provisions([planner.plan(wanted, values, classical=True)])
 

@@ -34,7 +34,7 @@ class ActionModule(Action):
             "run": args["run"],
             "holder": args["hold"],
             "slice": part["id"],
-            **{key: part[key] for key in ("secret", "first", "trials")},
+            **{key: part[key] for key in ("secret", "first", "trials", "link")},
             "cells": cells,
             "port": port,
             "server_address": address,

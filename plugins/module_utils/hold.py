@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
-from . import host, processes, snapshots
+from . import emulation, host, processes, snapshots
 
 GRACE_SECONDS = 30
 
@@ -72,7 +72,12 @@ def clear() -> bool:
     """End the hold, whoever has it, and undo what its run did. Return whether any setting had to be restored."""
     processes.end_all()
     (host.VOLATILE / "hold.json").unlink(missing_ok=True)
-    return snapshots.restore("run")
+    return end_emulation() | snapshots.restore("run")
+
+
+def end_emulation() -> bool:
+    """Remove a link that a run emulates. One that the link role set up on its own stays."""
+    return bool((emulation.current() or {}).get("run")) and emulation.remove()
 
 
 def take(holder: Mapping[str, Any], seconds: float) -> None:

@@ -37,7 +37,7 @@ from typing import NamedTuple
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import host, settings
+from ..module_utils import emulation, host, settings
 from ..module_utils.runner import perf
 
 _PAPERS_BUFFER = 6656 * 1024
@@ -105,11 +105,8 @@ def _machine(interface: str) -> Iterator[Check]:
         absent = "has none" in str(error)
         yield Check("perf", "no", "-e perf=true installs it." if absent else str(error).partition(": ")[2])
 
-    try:
-        host.run("unshare", "--net", "tc", "qdisc", "add", "dev", "lo", "root", "netem")
-        yield Check("netem", "yes")
-    except host.HostError:
-        yield Check("netem", "no", "Boot a kernel with sch_netem to emulate a link with tc.")
+    relayed = "Links are emulated by a relay, which takes CPU time. A kernel with sch_netem needs none."
+    yield Check("netem", "yes") if emulation.has_netem() else Check("netem", "no", relayed)
 
     free = min(shutil.disk_usage(path).free for path in ("/opt", "/var/lib"))
     yield Check(

@@ -66,7 +66,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import hold, host, management, settings, snapshots
+from ..module_utils import emulation, hold, host, management, settings, snapshots
 
 
 def _vetted(params: dict[str, Any], request: dict[str, Any]) -> tuple[settings.Settings, list[str]]:
@@ -87,6 +87,7 @@ def _tune(module: AnsibleModule) -> dict[str, Any]:
     params, interface = module.params, module.params["interface"]
     wanted, left_out = _vetted(params, params["request"])
     if params["run"]:
+        hold.end_emulation()
         # What an earlier block changed and this one leaves alone goes back.
         wanted = {**snapshots.originals("run").get(interface, {}), **wanted}
     current = settings.read(interface)
@@ -109,14 +110,16 @@ def _act(module: AnsibleModule) -> dict[str, Any]:
 
     hold.refuse_others(run, params["evict"])
     if module.check_mode:
-        pending = state == "restored" and any(map(snapshots.originals, ("run", "standing")))
+        pending = state == "restored" and any([emulation.current(), *map(snapshots.originals, ("run", "standing"))])
     elif run:
         hold.take({**params["holder"], "run": run}, params["seconds"])
         pending = False
     else:
-        pending = hold.clear() | (state == "restored" and snapshots.restore("standing"))
+        pending = hold.clear() | (state == "restored" and emulation.remove() | snapshots.restore("standing"))
     if state == "tuned":
         return _tune(module)
+    if params["upcoming"] and emulation.current():
+        raise host.HostError("The link role has changed this host's test link. Undo that with playbooks/restore.yml.")
     for request in params["upcoming"]:
         _vetted(params, request)
     return {"changed": pending, "settings": settings.read(params["interface"]) if params["interface"] else None}

@@ -9,14 +9,17 @@ from typing import Any
 
 from . import paths
 from .plan import schedule, support
-from .plan.needs import SERVER_NAME
+from .plan.needs import SERVER_NAME, build_of
 from .plan.variables import catalogue
 from .recipe import build_name
 
 _UDP_HEADER = 8
 _IP_HEADERS = {4: 20, 6: 40}
 _CODE_POINT_OPTIONS = {"kem": "group_id", "sig": "signature_id", "cipher": "cipher_id"}
-_AXES_AS_OPTIONS = ("kem", "sig", "cipher", "size", "retry", "initial_size", "rcvbuf", "sndbuf", "io", "cc", "hp")
+_AXES_AS_OPTIONS = (
+    *("kem", "sig", "cipher", "size", "retry", "initial_size", "rcvbuf", "sndbuf"),
+    *("io", "cc", "hp", "flush", "initcwnd"),
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Host:
         return self.build(name, axes)["prefix"]
 
 
-def _options(cell: Mapping[str, Any], host: Host, warmup: bool) -> dict[str, Any]:
+def _options(cell: Mapping[str, Any], stack: support.Stack, host: Host, warmup: bool) -> dict[str, Any]:
     axes, certificate = cell["axes"], host.certificates[cell["certificate"]]
     options = {
         "address": host.server_address,
@@ -45,8 +48,12 @@ def _options(cell: Mapping[str, Any], host: Host, warmup: bool) -> dict[str, Any
         "warmup": warmup,
         "max_payload": axes["mtu"] - _IP_HEADERS[ipaddress.ip_address(host.server_address).version] - _UDP_HEADER,
     }
+    if seconds := schedule.duration(axes):
+        options["duration_ms"] = round(seconds * 1000)
+    if axes["rtt"]:
+        options["window"] = schedule.window(axes)
     for kind in ("kem", "sig"):
-        if release := support.release_of(cell, kind):
+        if release := support.release_of(cell, kind, stack):
             options[f"{kind}_library"] = f"{host.prefix(f'liboqs-{release}', axes)}/lib/libquiclab_oqs.so"
     return options
 
@@ -55,20 +62,20 @@ def command(cell: Mapping[str, Any], host: Host, warmup: bool) -> dict[str, Any]
     """Return a cell as a host's job has it. The runner adds the port and the files to write."""
     if cell["unsupported"]:
         return {"skip": cell["unsupported"]}
-    name, axes = cell[host.side], cell["axes"]
+    name, stack, axes = build_of(cell[host.side]), paths.data("stacks")[cell[host.side]], cell["axes"]
     releases = filter(None, (support.release_of(cell, kind) for kind in ("kem", "sig")))
     for build in (name, *(f"liboqs-{release}" for release in releases)):
         if broken := host.build(build, axes).get("broken"):
             return {"skip": broken}
-    stack = paths.data("stacks")[name]
     argv = [f"{host.prefix(name, axes)}/bin/endpoint", host.side]
-    for option, value in _options(cell, host, warmup).items():
+    for option, value in _options(cell, stack, host, warmup).items():
         if option not in stack.get("ignores", []):
             argv += [f"--{option.replace('_', '-')}", str(value).lower() if isinstance(value, bool) else str(value)]
     return {
         "skip": None,
         "argv": argv,
         "environment": {"OPENSSL_ia32cap": stack["without_aes_ni"]} if axes["aes_ni"] is False else {},
+        "repeats": bool(schedule.duration(axes)),
         "startup_s": schedule.startup_limit(axes),
         "deadline_s": cell["deadline_s"],
         "hz": schedule.sampling_hz(axes),

@@ -24,6 +24,7 @@ def provisions(plans: Sequence[Plan]) -> dict[str, Any]:
         "builds": needs.builds(cells),
         "certificates": needs.certificates(cells),
         "perf": any(plan["switches"]["perf"] for plan in plans),
+        "link": any(block["link"] for plan in plans for block in plan["blocks"]),
         "sources": {variant: trees for plan in plans for variant, trees in plan["sources"].items()},
     }
 
@@ -46,6 +47,7 @@ def part(
         "id": part_id,
         "hold": run["id"],
         "pairs": run["pairs"],
+        "peers": run["peers"],
         "staged": staged,
         "output": str(output),
         "latest": latest and str(latest),

@@ -79,6 +79,7 @@ def stage_slices(directory: Path, plan: Mapping[str, Any]) -> None:
         trials = [cell for cell, _, _ in plan["trials"][each["first"] : each["first"] + each["count"]]]
         trials += each["profiles"]
         part = {**each, "secret": secret, "switches": plan["switches"], "trials": trials}
+        part["link"] = plan["blocks"][each["block"]]["link"]
         write_json(directory / f"slice-{each['id']}.json", {**part, "cells": [cells[cell] for cell in set(trials)]})
 
 

@@ -67,9 +67,13 @@ def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     if cell.expect_failure:
         yield "Failed as expected" if _misses_min_ok(results, cell) else "Expected to fail, but did not"
     elif results.count(cell, "failed") and not _misses_min_ok(results, cell):
-        yield "Some trials failed, within min_ok"
+        yield (
+            "Some trials did not finish, and count as the slowest"
+            if results.unfinished(cell)
+            else "Some trials failed, within min_ok"
+        )
     headline = results.headline(cell)
-    if headline["n"] and results.run.reference(cell) and "ratio_ci_low" not in headline:
+    if headline["n"] and results.run.reference(cell) and headline.get("pairs", 0) < FEWEST_FOR_INTERVAL:
         yield f"No interval from fewer than {FEWEST_FOR_INTERVAL} pairs"
     if headline["n"]:
         yield from doubts(results, cell)

@@ -22,7 +22,8 @@ _DROPS = {
 
 def doubts(results: Results, cell: Cell) -> Iterator[str]:
     headline, limit = results.headline(cell), results.measure.usual_spread
-    if headline["n"] >= FEWEST_FOR_INTERVAL and headline["q3"] - headline["q1"] > headline["median"] * limit:
+    steady = not results.run.is_lossy(cell)
+    if steady and headline["n"] >= FEWEST_FOR_INTERVAL and headline["q3"] - headline["q1"] > headline["median"] * limit:
         yield f"Unstable, with quartiles more than {limit:.0%} of the median apart"
     for side in SIDES:
         for column, event in _DROPS.items():
@@ -37,9 +38,11 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
             yield "The stack did not fill the larger MTU"
     elif results.run.switches["capture"]:
         differences = clock_differences(results, cell)
-        if len(differences) < headline["n"]:
+        if len(differences) < results.count(cell, "ok"):
             yield "tshark could not read the client's Finished in every trial, which leaves their wire figures empty"
-        if len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
+        # With a duration, the capture has only the first handshakes.
+        single = cell.axes.get("duration", "default") == "default"
+        if single and len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
             yield f"The endpoint and the capture differ on TTFB by more than {CLOCK_TOLERANCE_MS} ms"
 
 

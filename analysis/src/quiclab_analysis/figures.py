@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import pandas as pd
-from matplotlib import dates, ticker
+from matplotlib import colors, dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -30,7 +30,7 @@ Colour = tuple[float, float, float]
 Gaps = dict[tuple[str, str], str]
 """By panel and row, why nothing is drawn there."""
 
-_HUES = {"ecdh": 212, "kyber": 135, "bike": 28, "hqc": 285, "mlkem": 178}
+_HUES = {"ecdh": 212, "kyber": 135, "bike": 28, "hqc": 285, "mlkem": 178, "frodo": 5}
 _HUES |= {"rsa": 228, "ecc": 195, "dilithium": 95, "falcon": 48, "sphincs": 345, "mldsa": 160}
 _HUES |= {"aes128": 212, "aes256": 265, "chacha20": 28, "noop": 135, "noenc": 345}
 CATEGORY_COLOURS = {
@@ -202,13 +202,9 @@ def shares(
     figure, panels = _grouped(frame, rows, gaps)
     for axes, group in panels:
         percent = group[list(parts)].div(group[list(parts)].sum(axis="columns"), axis="index") * 100
-        left = percent.cumsum(axis="columns") - percent
-        for (column, name), shade in zip(parts.items(), shades, strict=True):
-            axes.barh(group["row"].map(rows.index), percent[column], 0.7, left[column], color=shade, label=name)
+        _stack(axes, percent, group["row"].map(rows.index), parts, shades)
         axes.set(xlim=(0, 100), xlabel=label)
-    figure.legend(*panels[0][0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
-    _label_rows([axes for axes, _ in panels], rows)
-    return figure
+    return _with_legend(figure, [axes for axes, _ in panels], rows)
 
 
 def scatter(frame: pd.DataFrame, colours: dict[str, Colour], x_label: str, y_label: str) -> Figure:
@@ -234,6 +230,62 @@ def scatter(frame: pd.DataFrame, colours: dict[str, Colour], x_label: str, y_lab
         frameon=False,
         fontsize=8,
     )
+    return figure
+
+
+def heat(frame: pd.DataFrame, label: str, x_label: str = "", y_label: str = "", signed: bool = False) -> Figure:
+    """A tile for each `row` and `column` with its `text`, shaded by any `value`, in a panel for each `panel`."""
+    frame = frame.astype({"value": float})
+    groups = list(frame.groupby("panel", sort=False))
+    shapes = [(group["row"].nunique(), group["column"].nunique()) for _, group in groups]
+    lines = 1 + frame["text"].str.count("\n").max()
+    heights = [1.2 + (0.12 + 0.16 * lines) * rows for rows, _ in shapes]
+    figure = _figure(min(4 + 1.1 * max(columns for _, columns in shapes), 13), sum(heights))
+    low, high = (frame["value"].min(), frame["value"].max()) if frame["value"].notna().any() else (0, 1)
+    norm: colors.Normalize = colors.Normalize(min(low, 0), high)
+    if signed:
+        norm = colors.CenteredNorm(halfrange=max(-low, high) or 1)
+    elif low > 0 and high > low * _LOG_SCALE_SPAN:
+        norm = colors.LogNorm(low, high)
+    palette = mpl.colormaps["RdBu" if signed else "YlGnBu"].with_extremes(bad="#eceef1")
+    panels = figure.subplots(len(groups), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (title, group) in zip(panels, groups, strict=True):
+        rows, columns = list(dict.fromkeys(group["row"])), list(dict.fromkeys(group["column"]))
+        values = group.pivot_table("value", "row", "column", dropna=False).reindex(index=rows, columns=columns)
+        image = axes.imshow(values.to_numpy(dtype=float), palette, norm, aspect="auto")
+        dark = image.to_rgba(values.to_numpy(dtype=float))[..., :3].mean(axis=-1) < 0.5
+        for row, column, text in zip(group["row"], group["column"], group["text"], strict=True):
+            x, y = columns.index(column), rows.index(row)
+            axes.text(x, y, text, color="w" if dark[y, x] else "#111", ha="center", va="center", fontsize=8)
+        slanted = max(map(len, columns)) > 14
+        axes.set_xticks(
+            range(len(columns)), map(as_text, columns), rotation=25 * slanted, ha="right" if slanted else "center"
+        )
+        axes.set_yticks(range(len(rows)), map(as_text, rows))
+        axes.set(title=as_text(title), xlabel=x_label, ylabel=y_label)
+        axes.grid(visible=False)
+    figure.colorbar(image, ax=panels, label=label, format=_NUMBERS, aspect=8 * sum(heights) / 1.2)
+    return figure
+
+
+def stacked(frame: pd.DataFrame, rows: list[str], parts: dict[str, str], label: str) -> Figure:
+    """For each `row` a bar of the columns in `parts`, end to end, in a panel for each `panel`."""
+    figure, panels = _grouped(frame, rows, {})
+    for axes, group in panels:
+        _stack(axes, group[list(parts)], group["row"].map(rows.index), parts, _PART_SHADES[1:3])
+        axes.set(xlim=(0, frame[list(parts)].sum(axis="columns").max() * 1.05), xlabel=label)
+    return _with_legend(figure, [axes for axes, _ in panels], rows)
+
+
+def _stack(axes: Axes, widths: pd.DataFrame, at: pd.Series, parts: dict[str, str], shades: Sequence[str]) -> None:
+    left = widths.cumsum(axis="columns") - widths
+    for (column, name), shade in zip(parts.items(), shades, strict=True):
+        axes.barh(at, widths[column], 0.7, left[column], color=shade, label=name)
+
+
+def _with_legend(figure: Figure, panels: list[Axes], rows: list[str]) -> Figure:
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
+    _label_rows(panels, rows)
     return figure
 
 

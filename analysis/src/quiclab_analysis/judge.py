@@ -6,7 +6,9 @@ import signal
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from .capture.handshake import Handshake
 from .capture.slices import SliceCapture
+from .conditions import Conditions
 from .markup import as_text
 from .measures import measure_of
 from .run import SIDES, Cell, Json, Run
@@ -15,11 +17,13 @@ STATUSES = ("ok", "failed", "invalid", "unsupported")
 UNSUPPORTED_EXIT_CODE = 127
 CODE_POINT_KEYS = {"kem": "group_id", "sig": "signature_id", "cipher": "cipher_id"}
 
-_REPORTED_AXES = ("rcvbuf", "sndbuf", "cc", "aes_ni")
+_REPORTED_AXES = ("rcvbuf", "sndbuf", "cc", "aes_ni", "chain")
 _REPORTED_QUIC_AXES = ("hp", "io")
 _OWN_HEADER_PROTECTION = {"aes128": "aes", "aes256": "aes", "chacha20": "chacha20", "noop": "off", "noenc": "off"}
 _BLAMES_PEER = re.compile(r"\bpeer\b|\bby the (client|server)\b|timed? ?out|connection refused", re.IGNORECASE)
 _QUOTE_LIMIT = 300
+# Of the handshakes of a `duration`.
+_CAPTURED_HANDSHAKES = 100
 
 
 class Verdict(NamedTuple):
@@ -27,7 +31,7 @@ class Verdict(NamedTuple):
     reason: str | None = None
 
 
-def judge(run: Run, cell: Cell, record: Json, settings: dict[str, Json], capture: SliceCapture | None) -> Verdict:
+def judge(run: Run, cell: Cell, record: Json, conditions: Conditions, capture: SliceCapture | None) -> Verdict:
     if cell.unsupported:
         return Verdict("unsupported", cell.unsupported)
     if record.get("skipped"):
@@ -35,9 +39,12 @@ def judge(run: Run, cell: Cell, record: Json, settings: dict[str, Json], capture
     for side in SIDES:
         if _declined(record[side]):
             return Verdict("unsupported", f"the {side} cannot do it: {last_words(record[side]) or 'no reason given'}")
+    if conditions.link_faults:
+        # Even a timeout says nothing about the link that was asked for.
+        return Verdict("invalid", "; ".join(conditions.link_faults))
     if cause := _failure(cell, record):
         return Verdict("failed", cause)
-    faults = [*_report_faults(run, cell, record), *_settings_faults(run.requested_settings[cell.block], settings)]
+    faults = [*_report_faults(run, cell, record), *conditions.settings_faults]
     if capture is not None:
         unseen = list(_capture_faults(run, cell, record, capture))
         # QUIC's endpoints count their datagrams, which proves a trial's part of a defective capture whole.
@@ -112,12 +119,15 @@ def _signal_name(code: int) -> str:
 
 
 def _expected_report(run: Run, cell: Cell, side: str) -> Json:
+    stack = run.stacks[getattr(cell, side)]
     expected: Json = {key: run.algorithm(cell, axis)["code_point"] for axis, key in CODE_POINT_KEYS.items()}
     expected |= {
         "key_bits": run.algorithm(cell, "sig").get("key_bits"),
-        "kem_provider": cell.kem_provider,
-        "sig_provider": cell.sig_provider,
-        "alpn": run.stacks[getattr(cell, side)]["alpn"],
+        **{
+            f"{kind}_provider": "builtin" if cell.axes[kind] in stack.get("native", []) else provider
+            for kind, provider in (("kem", cell.kem_provider), ("sig", cell.sig_provider))
+        },
+        "alpn": stack["alpn"],
         "resumed": False,
         "warmed": run.switches["warmup"],
         "payload_bytes": cell.axes["size"],
@@ -133,8 +143,13 @@ def _expected_report(run: Run, cell: Cell, side: str) -> Json:
         expected["noenc"] = True
     if side == "client":
         expected |= {"certificate_verified": True, "payload_verified": True}
-    elif quic:
-        expected["retry"] = cell.axes.get("retry", False)
+    else:
+        expected["flush"] = cell.axes.get("flush")
+        if quic:
+            expected["retry"] = cell.axes.get("retry", False)
+        # Linux begins with one segment if it had to repeat its SYN-ACK.
+        if quic or not run.is_lossy(cell):
+            expected["initcwnd"] = cell.axes.get("initcwnd")
     return {key: value for key, value in expected.items() if value not in (None, "default")}
 
 
@@ -157,6 +172,10 @@ def _report_faults(run: Run, cell: Cell, record: Json) -> Iterator[str]:
             yield f"the {side} reports noenc, which was not asked for"
         if side == "client":
             yield from _client_faults(run, cell, report)
+    if cell.axes.get("duration", "default") != "default":
+        made, served = (number(report_of(record[side]).get("handshakes")) for side in SIDES)
+        if not made or made != served or not number(report_of(record["client"]).get("duration_ms")):
+            yield f"the client reports {made or 'no'} handshakes in its duration, and the server {served or 'none'}"
 
 
 def _client_faults(run: Run, cell: Cell, report: Json) -> Iterator[str]:
@@ -181,32 +200,17 @@ def _show(run: Run, key: str, value: Any) -> str:
     return f"{value} ({names[0]})" if len(names) == 1 else as_text(value)[:_QUOTE_LIMIT]
 
 
-def _settings_faults(requested: Json, settings: dict[str, Json]) -> Iterator[str]:
-    if not requested:
-        return
-    for host, readings in settings.items():
-        for moment in ("before", "after"):
-            effective = readings.get(moment)
-            if not effective:
-                yield f"the settings of {host} were not read back {moment} the slice"
-                break
-            wrong = [
-                f"{name} {as_text(effective.get(name)) or 'unknown'}, not {as_text(value)}"
-                for name, value in requested.items()
-                if as_text(effective.get(name)) != as_text(value)
-            ]
-            if wrong:
-                yield f"{moment} the slice, {host} had {' and '.join(wrong)}"
-                break
-
-
 def _capture_faults(run: Run, cell: Cell, record: Json, capture: SliceCapture) -> Iterator[str]:
     connections = capture.connections.get(record["port"], [])
-    if len(connections) != 1:
+    if len(connections) != min(number(report_of(record["client"]).get("handshakes")) or 1, _CAPTURED_HANDSHAKES):
         yield f"the capture has {len(connections) or 'no'} connections to the trial's port"
         return
-    wire = connections[0]
-    if wire.cipher_id is None:
+    yield from dict.fromkeys(fault for wire in connections for fault in _wire_faults(run, cell, record, wire))
+
+
+def _wire_faults(run: Run, cell: Cell, record: Json, wire: Handshake) -> Iterator[str]:
+    # tshark does not reassemble every flight that had a gap. What it does read must hold.
+    if wire.cipher_id is None and not run.is_lossy(cell):
         yield "the capture has no ServerHello"
     for axis, seen in (("kem", wire.group_id), ("cipher", wire.cipher_id)):
         key, expected = CODE_POINT_KEYS[axis], run.algorithm(cell, axis)["code_point"]
@@ -220,5 +224,5 @@ def _capture_faults(run: Run, cell: Cell, record: Json, capture: SliceCapture) -
         sent = number(report_of(record[side]).get("datagrams_sent"))
         if sent is None:
             yield f"the {side} did not report datagrams_sent"
-        elif sent != captured:
+        elif captured > sent or (captured < sent and not (side == "server" and run.links[cell.block])):
             yield f"the capture has {captured} datagrams from the {side}, which reports {sent}"

@@ -18,7 +18,7 @@ def paper_of(run: Run) -> Json:
     if run.plan.get("beside") not in known():
         return {}
     paper = load_data("published", f"{run.plan['beside']}.yml")
-    return paper if ("rows" in paper) == (run.plan["measure"] == "handshake") else {}
+    return paper if paper.get("measure", "goodput") == run.plan["measure"] else {}
 
 
 def _has(cell: Cell, axis: str, value: object) -> bool:

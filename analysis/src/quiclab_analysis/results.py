@@ -21,7 +21,8 @@ from .stats import median_estimate, ratio_estimate
 from .trials import column_types
 
 _METRICS = (
-    *("ttfb_ms", "first_byte_ms", "keygen_ms", "goodput_mbps"),
+    *("ttfb_ms", "first_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),
+    *("handshakes_per_s", "client_cpu_ms_per_handshake", "server_cpu_ms_per_handshake", "tcp_handshake_ms"),
     *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms"),
     *("client_packets", "server_packets", "client_bytes", "server_bytes", "round_trips", "retransmissions"),
     *("server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms"),
@@ -34,11 +35,14 @@ _GOODPUT_METRICS = [
     )
     for side in SIDES
 ]
+_SPREAD = {"min": 0, "q1": 25, "q3": 75, "p90": 90, "p95": 95, "p99": 99, "max": 100}
 _COSTS = ("unit", "per_byte", "per_handshake", "idle_percent", "event", "samples", "lost_samples")
 _STATISTICS = (
     *("n", "median", "mean", "q1", "q3", "min", "max", "ci_low", "ci_high"),
     *("reference", "ratio", "ratio_ci_low", "ratio_ci_high", "pairs", "paired_by"),
+    *("completion_percent", "p90", "p95", "p99"),
 )
+_HIGHER_IS_BETTER = ("goodput_mbps", "handshakes_per_s")
 
 
 class Results:
@@ -55,9 +59,8 @@ class Results:
         self._not_ok = self.trials[self.trials["status"] != "ok"]
         self._not_ok_positions = self._not_ok.groupby("cell").indices
         self._columns: dict[str, np.ndarray] = {}
-        self._rounds = {
-            key: self.ok.groupby(["pair", key], dropna=False).ngroup().to_numpy() for key in ("rep", "pass")
-        }
+        self._rounds = {key: self.trials.groupby(["pair", key], dropna=False).ngroup() for key in ("rep", "pass")}
+        self._ok_rounds = {key: rounds[self.ok.index].to_numpy() for key, rounds in self._rounds.items()}
 
     def count(self, cell: Cell, *statuses: str) -> int:
         """A cell's trials with one of these statuses, or with any."""
@@ -72,14 +75,28 @@ class Results:
         values = self.column(cell, column)
         return np.asarray(values[~np.isnan(values)])
 
+    def unfinished(self, cell: Cell) -> int:
+        """The trials that a lossy link kept from finishing. They are data: each is worse than any that finished."""
+        return self.count(cell, "failed") if self.run.is_lossy(cell) else 0
+
+    def sample(self, cell: Cell, column: str) -> np.ndarray:
+        """The same with an infinity for each unfinished trial, so that no statistic is of the survivors alone."""
+        values = self.values(cell, column)
+        return np.append(values, [_worst(column)] * self.unfinished(cell)) if len(values) else values
+
+    def completion_percent(self, cell: Cell) -> float | None:
+        ended = self.count(cell, "ok", "failed")
+        return self.count(cell, "ok") * 100 / ended if ended else None
+
     def not_ok(self, cell: Cell, *statuses: str) -> pd.DataFrame:
         """A cell's trials with one of these statuses."""
         trials = self._not_ok.iloc[self._not_ok_positions.get(cell.id, [])]
         return trials[trials["status"].isin(statuses)]
 
     def median(self, cell: Cell, column: str) -> float | None:
-        values = self.values(cell, column)
-        return float(np.median(values)) if len(values) else None
+        values = self.sample(cell, column)
+        median = float(np.median(values)) if len(values) else np.nan
+        return median if np.isfinite(median) else None
 
     def headline(self, cell: Cell) -> Json:
         """The statistics of the run's own measure."""
@@ -135,30 +152,42 @@ class Results:
         return self._columns[name]
 
     def describe(self, cell: Cell, metric: str) -> Json:
-        values = self.values(cell, metric)
-        if not len(values):
-            return {"n": 0}
+        values, completion = self.sample(cell, metric), {"completion_percent": self.completion_percent(cell)}
+        if self.median(cell, metric) is None:
+            return {"n": 0, **completion}
         median, low, high = median_estimate(values)
-        least, q1, q3, most = np.percentile(values, [0, 25, 75, 100])
-        spread = {"mean": values.mean(), "q1": q1, "q3": q3, "min": least, "max": most}
-        return _known({"n": len(values), "median": median, "ci_low": low, "ci_high": high, **spread})
+        # Nothing lies between a value and an infinity.
+        percentiles = np.percentile(
+            values, list(_SPREAD.values()), method="inverted_cdf" if self.unfinished(cell) else "linear"
+        )
+        spread = {"mean": values.mean(), **dict(zip(_SPREAD, percentiles, strict=True))}
+        return _known({"n": len(values), "median": median, "ci_low": low, "ci_high": high, **spread}) | completion
 
     def compare(self, cell: Cell, reference: Cell, metric: str) -> Json:
         key = "rep" if reference.block == cell.block else "pass"
         own, theirs = self._by_round(cell, metric, key), self._by_round(reference, metric, key)
         pairs = np.array([(own[number], theirs[number]) for number in own if number in theirs])
-        if not len(pairs) or (pairs <= 0).any():
+        if (
+            not len(pairs)
+            or (pairs[np.isfinite(pairs)] <= 0).any()
+            or None in (self.median(each, metric) for each in (cell, reference))
+        ):
             return {"reference": reference.id}
         if reference is cell:
             return {"reference": cell.id, "ratio": 1.0}
-        ratio = ratio_estimate(pairs[:, 0], pairs[:, 1])
+        ratio = ratio_estimate(*np.maximum(pairs, 0).T)
+        if not 0 < ratio.value < np.inf:
+            return {"reference": reference.id}
         estimate = _known({"ratio": ratio.value, "ratio_ci_low": ratio.low, "ratio_ci_high": ratio.high})
         return {"reference": reference.id, "pairs": len(pairs), "paired_by": key, **estimate}
 
     def _by_round(self, cell: Cell, metric: str, key: str) -> dict[int, float]:
         """One value for each round or pass. The trials of a pass share their drift, so they count once."""
         positions = self._positions.get(cell.id, [])
-        rounds, values = self._rounds[key][positions], self._column(metric)[positions]
+        rounds, values = self._ok_rounds[key][positions], self._column(metric)[positions]
+        if count := self.unfinished(cell):
+            rounds = np.append(rounds, self._rounds[key][self.not_ok(cell, "failed").index])
+            values = np.append(values, [_worst(metric)] * count)
         known = ~np.isnan(values)
         if key == "rep":
             return dict(zip(rounds[known].tolist(), values[known].tolist(), strict=True))
@@ -173,8 +202,12 @@ def _frame(rows: Iterable[Json], types: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series(columns.pop(name), dtype=kind) for name, kind in types.items()})
 
 
+def _worst(metric: str) -> float:
+    return -np.inf if metric in _HIGHER_IS_BETTER else np.inf
+
+
 def _known(statistics: Json) -> Json:
-    return {name: value for name, value in statistics.items() if not np.isnan(value)}
+    return {name: value for name, value in statistics.items() if np.isfinite(value)}
 
 
 def _write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:

@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 PRUNED = "pruned.txt"
 SIDES = ("client", "server")
 ALGORITHM_AXES = ("kem", "sig", "cipher")
+LINK_AXES = ("link", "rtt", "loss", "rate")
 _RECORD_KEYS = ("port", "started", *SIDES)
 _SIZE_AXES = ("size", "rcvbuf", "sndbuf")
 _UNITS = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "B": 1}
@@ -48,6 +49,7 @@ class Slice:
     """What one pair of hosts wrote in one slice."""
 
     id: int
+    block: int
     trials: range
     resumed_at: int
     """The first of them that a later slice has taken over."""
@@ -62,7 +64,7 @@ class Slice:
         path = self.directory / "trials.jsonl"
         lines = path.read_bytes().splitlines() if path.exists() else []
         seen = set()
-        limit = min([self.resumed_at, *(each.get("proven", self.resumed_at) for each in self.settings().values())])
+        limit: int = min([self.resumed_at, *(each["proven"] for each in self.settings().values() if "proven" in each)])
         for number, line in enumerate(lines, 1):
             try:
                 record = json.loads(line)
@@ -76,8 +78,11 @@ class Slice:
             if not record.get("skipped") and (lacking := [key for key in _RECORD_KEYS if not record.get(key)]):
                 raise AnalysisError(f"{path}: line {number} lacks {' and '.join(lacking)}")
             seen.add(trial)
-            if trial < limit:
+            if record["trial"] < limit:
                 yield record
+
+    def probe(self) -> Json:
+        return read_evidence(self.directory / "link.json")
 
     def settings(self) -> dict[str, Json]:
         return {host: read_evidence(path) for host, path in self.settings_files.items()}
@@ -111,6 +116,8 @@ class Run:
         self.trials: list[list[int]] = self.plan["trials"]
         self.switches: dict[str, bool] = self.plan["switches"]
         self.requested_settings: dict[int, Json] = {block["id"]: block["settings"] for block in self.plan["blocks"]}
+        self.links: dict[int, Json] = {block["id"]: block.get("link") or {} for block in self.plan["blocks"]}
+        """By block, what an emulated link is to be."""
         self.cells = [Cell(**{key.name: cell[key.name] for key in fields(Cell)}) for cell in self.plan["cells"]]
 
     @classmethod
@@ -150,6 +157,7 @@ class Run:
                     settings = {other: raw / other / name / "settings.json" for other in pair}
                     yield Slice(
                         planned["id"],
+                        planned["block"],
                         trials,
                         ends[planned["id"]],
                         host.get("pair"),
@@ -173,6 +181,9 @@ class Run:
     def broken_builds(self) -> list[str]:
         builds = (build for host in self.hosts.values() for build in (host.get("builds") or {}).values())
         return list(dict.fromkeys(build["broken"] for build in builds if build.get("broken")))
+
+    def is_lossy(self, cell: Cell) -> bool:
+        return bool(self.links[cell.block].get("loss"))
 
     def is_quic(self, cell: Cell) -> bool:
         return bool(self.stacks[cell.server]["transport"] == "udp")

@@ -44,5 +44,8 @@ def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
 
 def ratio_estimate(sample: ArrayLike, reference: ArrayLike) -> Estimate:
     """The median ratio of paired values. Taken on logarithms, it inverts exactly when the two swap places."""
-    logarithms = np.log(np.asarray(sample, dtype=float) / np.asarray(reference, dtype=float))
-    return Estimate(*(float(value) for value in np.exp(median_estimate(logarithms))))
+    own, other = np.asarray(sample, dtype=float), np.asarray(reference, dtype=float)
+    # Two trials that both did not finish are a tie.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logarithms = np.where(own == other, 0, np.log(own / other))
+        return Estimate(*(float(value) for value in np.exp(median_estimate(logarithms))))

@@ -1,14 +1,17 @@
 """Turns the raw files into one judged row a trial."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from statistics import median_low
 from typing import Any
 
 from .capture.slices import SliceCapture, dissect
 from .catalogue import name_of
+from .conditions import Conditions, conditions_of
 from .errors import AnalysisError
 from .judge import CODE_POINT_KEYS, Verdict, judge, last_words, number, report_of
 from .markup import as_text
@@ -16,22 +19,18 @@ from .run import PRUNED, SIDES, Cell, Json, Run, Slice
 
 # Each table maps a column to its pandas type. The nullable types keep an integer an integer beside an empty value.
 _REPORTED = {
-    **dict.fromkeys(["ttfb_ms", "first_byte_ms", "keygen_ms", "transfer_ms"], "float64"),
+    **dict.fromkeys(["ttfb_ms", "first_byte_ms", "keygen_ms", "transfer_ms", "connect_ms"], "float64"),
     **dict.fromkeys(["key_share_bytes", "ciphertext_bytes", "certificate_bytes", "signature_bytes"], "Int64"),
-    **dict.fromkeys(["first_flight_bytes", "payload_bytes"], "Int64"),
+    **dict.fromkeys(["first_flight_bytes", "payload_bytes", "handshakes"], "Int64"),
 }
 _CAPTURED = {
     **dict.fromkeys(["client_packets", "server_packets", "client_bytes", "server_bytes"], "Int64"),
     **dict.fromkeys(["round_trips", "retransmissions"], "Int64"),
-    **dict.fromkeys(["ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "stall_ms"], "float64"),
-    **dict.fromkeys(["amplification_stall", "hello_retry"], "boolean"),
     **dict.fromkeys(
-        [
-            "client_packets_total",
-            "server_packets_total",
-        ],
-        "Int64",
+        ["ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "stall_ms", "tcp_handshake_ms"], "float64"
     ),
+    **dict.fromkeys(["amplification_stall", "hello_retry"], "boolean"),
+    **dict.fromkeys(["client_packets_total", "server_packets_total"], "Int64"),
     **dict.fromkeys(["server_flight_packets", "server_flight_bytes"], "Int64"),
     **dict.fromkeys(["server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms"], "float64"),
 }
@@ -39,6 +38,7 @@ _EACH_SIDE = {
     **dict.fromkeys(["cpu_ms", "cpu_percent", "steal_ms", "mean_packet_bytes", "loss_percent"], "float64"),
     **dict.fromkeys(["context_switches", "datagrams_sent", "acks_sent", "packets_lost"], "Int64"),
     **dict.fromkeys(["rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped"], "Int64"),
+    "cpu_ms_per_handshake": "float64",
     "error": "object",
 }
 _COUNTERS = {
@@ -55,10 +55,12 @@ def column_types(run: Run) -> dict[str, str]:
         "rep": "int64",
         **dict.fromkeys(["status", "reason", "negotiated_kem", "negotiated_sig", "negotiated_cipher"], "object"),
         **_REPORTED,
-        "goodput_mbps": "float64",
+        **dict.fromkeys(["goodput_mbps", "ttfb_with_connect_ms", "handshakes_per_s"], "float64"),
         **_CAPTURED,
         "wire_retry": "boolean",
         **{f"{side}_{name}": kind for name, kind in _EACH_SIDE.items() for side in SIDES},
+        "link_backend": "object",
+        **dict.fromkeys(["link_rtt_ms", "link_loss_percent", "link_rate_mbps"], "float64"),
         **dict.fromkeys(["kem_provider", "sig_provider"], "object"),
         **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
         **dict.fromkeys(["slice", "port"], "Int64"),
@@ -80,25 +82,31 @@ def judge_trials(run: Run) -> Iterator[Iterator[Json]]:
 
 
 def _capture(run: Run, part: Slice) -> SliceCapture | None:
-    return dissect(part) if run.switches["capture"] else None
+    return dissect(part, _pause_ms(run, part)) if run.switches["capture"] else None
+
+
+def _pause_ms(run: Run, part: Slice) -> float:
+    """On an emulated link, the packets of one burst may be this far apart."""
+    link, mtu = run.links[part.block], run.requested_settings[part.block].get("mtu", 0)
+    return float(max((link.get("rtt_ms") or 0) / 4, 1.5 * mtu * 8000 / (link.get("rate_bps") or math.inf)))
 
 
 def _rows(run: Run, slices: Iterable[tuple[Slice, SliceCapture | None]]) -> Iterator[Json]:
     recorded = set()
     for part, capture in slices:
-        settings = part.settings()
+        conditions = conditions_of(run, part)
         for record in part.records():
             recorded.add(record["trial"])
             cell = run.cells[run.trials[record["trial"]][0]]
-            row = _planned(run, record["trial"], judge(run, cell, record, settings, capture))
-            row |= {"pair": part.pair, "slice": part.id}
+            row = _planned(run, record["trial"], judge(run, cell, record, conditions, capture))
+            row |= {"pair": part.pair, "slice": part.id, **conditions.achieved}
             if "client" in record:
                 row |= _captured(capture, record["port"]) | _measured(run, cell, record)
             yield row
     # The plan alone settles these, even where no host got as far as writing them down.
     for trial, (cell_id, _, _) in enumerate(run.trials):
         if run.cells[cell_id].unsupported and trial not in recorded:
-            yield _planned(run, trial, judge(run, run.cells[cell_id], {}, {}, None))
+            yield _planned(run, trial, judge(run, run.cells[cell_id], {}, Conditions(), None))
 
 
 def _planned(run: Run, trial: int, verdict: Verdict) -> Json:
@@ -125,6 +133,9 @@ def _measured(run: Run, cell: Cell, record: Json) -> Json:
     row: Json = {key: (_whole if kind == "Int64" else number)(client.get(key)) for key, kind in _REPORTED.items()}
     row |= {"port": record["port"], "started": record["started"], "elapsed_s": record.get("elapsed_s")}
     row |= {f"negotiated_{axis}": _negotiated(run, cell, axis, record) for axis in CODE_POINT_KEYS}
+    if row["ttfb_ms"] is not None and (run.is_quic(cell) or row["connect_ms"] is not None):
+        row["ttfb_with_connect_ms"] = row["ttfb_ms"] + (row["connect_ms"] or 0)
+    row["handshakes_per_s"] = _quotient(row["handshakes"], number(client.get("duration_ms")), 1000)
     verified = client.get("payload_verified") is True and row["payload_bytes"]
     goodput = run.plan["measure"] == "goodput"
     if goodput and verified and row["transfer_ms"]:
@@ -134,6 +145,7 @@ def _measured(run: Run, cell: Cell, record: Json) -> Json:
     row["busy_ms"] = min(walls, default=None)
     for name in SIDES:
         values = _side(record[name], row["busy_ms"])
+        values["cpu_ms_per_handshake"] = _quotient(values.get("cpu_ms"), row["handshakes"])
         if goodput:
             values |= {"packets": values["datagrams_sent"], "bytes": _whole(report_of(record[name]).get("bytes_sent"))}
         row |= {f"{name}_{key}": value for key, value in values.items()}
@@ -172,4 +184,5 @@ def _captured(capture: SliceCapture | None, port: int) -> Json:
     connections = capture.connections.get(port) if capture else None
     if not connections:
         return {}
-    return {key: getattr(connections[0], key) for key in _CAPTURED} | {"wire_retry": connections[0].retry}
+    known = {key: [value for each in connections if (value := getattr(each, key)) is not None] for key in _CAPTURED}
+    return {key: median_low(values) for key, values in known.items() if values} | {"wire_retry": connections[0].retry}

@@ -18,6 +18,8 @@ from ..host import HostError, write_json
 _PATIENCE_SECONDS = 20
 _BUFFER_KIB = 32768
 _LINK_HEADER = 32
+# Where a client with a `duration` connects from after its first hundred handshakes.
+_UNCAPTURED_PORTS = "61000-64999"
 _COUNTS = r"(\d+) packets? captured, (\d+) packets? received by filter, (\d+) packets? dropped by kernel"
 
 
@@ -44,13 +46,18 @@ def _drain(tcpdump: subprocess.Popen[bytes]) -> dict[str, int]:
 
 
 @contextlib.contextmanager
-def capturing(directory: Path, interface: str, mtu: int, server: str, ports: range) -> Iterator[None]:
+def capturing(directory: Path, interface: str, mtu: int, server: str, ports: range, repeats: bool) -> Iterator[None]:
     # Not --immediate-mode, which would wake tcpdump in the middle of what is timed.
     argv = [
         *("tcpdump", "-n", "--no-promiscuous-mode", "--relinquish-privileges=root", "--time-stamp-precision=nano"),
         *(f"--interface={interface}", f"--snapshot-length={mtu + _LINK_HEADER}", f"--buffer-size={_BUFFER_KIB}"),
         *("--packet-buffered", "-w", "-"),
-        " or ".join(f"({end} host {server} and {end} portrange {ports[0]}-{ports[-1]})" for end in ("src", "dst")),
+        " or ".join(
+            f"({end} host {server} and {end} portrange {ports[0]}-{ports[-1]}"
+            + f" and not tcp {other} portrange {_UNCAPTURED_PORTS}" * repeats
+            + ")"
+            for end, other in (("src", "dst"), ("dst", "src"))
+        ),
     ]
     # Through standard output, because AppArmor limits where Debian's tcpdump may open files.
     with (directory / "capture.pcap").open("wb") as pcap:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .. import host, processes, settings
-from . import capture, channel
+from . import capture, channel, probe
 from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
 from .readings import Readings
 
@@ -51,9 +51,19 @@ def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
         server, address = channel.connect(listening, job.secret)
         stack.callback(server.close)
         host.write_json(job.directory / "control.json", {"on_test_link": address == job.server_address})
+        if job.link:
+            if address == job.server_address:
+                raise host.HostError(
+                    "link: the runner's messages would be delayed and lost too, because the client cannot reach the "
+                    "server's management address. Let TCP through to it."
+                )
+            host.write_json(job.directory / "link.json", probe.measure(job, server))
         if job.capture:
             mtu = settings.read(job.interface)["mtu"]
-            stack.enter_context(capture.capturing(job.directory, job.interface, mtu, job.server_address, job.ports))
+            repeats = any(cell.get("repeats") for cell in job.cells.values())
+            stack.enter_context(
+                capture.capturing(job.directory, job.interface, mtu, job.server_address, job.ports, repeats)
+            )
         if job.perf:
             _profiles(job, server)
         else:
@@ -76,7 +86,9 @@ def _trials(job: Job, server: channel.Channel, readings: Readings) -> None:
                 record = {"skipped": f"the cell stopped after {TIMEOUTS_TO_STOP} identical timeouts"}
             else:
                 record = _trial(job, index, server)
-                timeouts.note(cell, record)
+                # Under loss, a timeout is chance.
+                if not (job.link or {}).get("loss"):
+                    timeouts.note(cell, record)
             log.write(_line({"trial": job.first + index, **record}))
             readings.note(job.first + index + 1)
 
@@ -105,6 +117,7 @@ def _trial(job: Job, index: int, server: channel.Channel) -> dict[str, Any]:
     if processes.controller_has_left():
         raise host.HostError("The controller has closed its connection.")
     cell, started, begun = job.cell(index), time.time(), time.monotonic()
+    one_way = ((job.link or {}).get("rtt_ms") or 0) / 2000
     server.send(start=index)
     with job.endpoint(index, *(["--keylog", str(job.directory / "keys.log")] if job.capture else [])) as client:
         in_time = client.await_ready(begun + cell["startup_s"])
@@ -118,7 +131,7 @@ def _trial(job: Job, index: int, server: channel.Channel) -> dict[str, Any]:
                 if theirs["exit_code"] == 0:
                     in_time = client.wait(deadline)
                 else:
-                    client.wait(time.monotonic() + _AFTER_FAILURE_SECONDS)
+                    client.wait(time.monotonic() + _AFTER_FAILURE_SECONDS + one_way)
         why = "peer" if in_time else "deadline"
         # Told first, so that at a deadline neither side sees the other give up.
         if not client.ended:
@@ -126,7 +139,8 @@ def _trial(job: Job, index: int, server: channel.Channel) -> dict[str, Any]:
             ours = client.finish(why)
         else:
             ours = client.finish(why)
-            server.send(stop=why, after_s=_AFTER_FAILURE_SECONDS if ours["exit_code"] else _AFTER_SUCCESS_SECONDS)
+            patience = _AFTER_FAILURE_SECONDS if ours["exit_code"] else _AFTER_SUCCESS_SECONDS
+            server.send(stop=why, after_s=patience + one_way)
     theirs = theirs or server.receive(SLACK_SECONDS)["side"]
     elapsed = round(time.monotonic() - begun, 6)
     return {"port": job.ports[index], "started": started, "elapsed_s": elapsed, "client": ours, "server": theirs}

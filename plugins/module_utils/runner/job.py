@@ -35,6 +35,8 @@ class Job:
     """The cell of each trial."""
     cells: dict[str, dict[str, Any]]
     """By id: what `launch.command` returns for this side."""
+    link: dict[str, Any] | None
+    """What the link is to be, as in `emulation.Link`."""
     port: int
     server_address: str
     interface: str

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
+from typing import Any
 
-from .. import host, settings
+from .. import emulation, host, settings
 
 # Longer than the kernel keeps a packet from tcpdump.
 _INTERVAL_SECONDS = 1.5
@@ -17,7 +18,7 @@ _INTERVAL_SECONDS = 1.5
 class Readings:
     def __init__(self, directory: Path, interface: str, first: int, captured: bool) -> None:
         self._path, self._interface, self._captured = directory / "settings.json", interface, captured
-        self._before = settings.read(interface)
+        self._before = self._read()
         self._ended, self._time = first, time.monotonic()
         host.write_json(self._path, {"before": self._before, "proven": first})
 
@@ -32,5 +33,8 @@ class Readings:
         if not self._captured or self._path.with_name("capture.json").exists():
             self._write()
 
+    def _read(self) -> dict[str, Any]:
+        return settings.read(self._interface) | emulation.read()
+
     def _write(self, **progress: int) -> None:
-        host.write_json(self._path, {"before": self._before, "after": settings.read(self._interface), **progress})
+        host.write_json(self._path, {"before": self._before, "after": self._read(), **progress})

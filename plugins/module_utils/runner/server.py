@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import hold, host, management, processes
-from . import channel
+from . import channel, probe
 from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
 from .readings import Readings
 
@@ -61,6 +61,8 @@ def _serve(job: Job, listeners: Sequence[socket.socket]) -> None:
     try:
         with job.working() as readings:
             client = channel.accept(listeners, job.secret, hold.GRACE_SECONDS)
+            if job.link:
+                probe.answer(job, client)
             while (index := _trials(job, client, readings).get("profile")) is not None:
                 with job.profiling(_checked(job, index)):
                     client.send()

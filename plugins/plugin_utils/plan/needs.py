@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .. import paths
 from . import support
 from .sources import PINNED
 from .variables import catalogue
@@ -18,6 +19,16 @@ def _runnable(cells: Cells) -> Cells:
     return [cell for cell in cells if not cell["unsupported"]]
 
 
+def _maker(cell: Mapping[str, Any]) -> str:
+    """Return the liboqs release that makes the cell's certificate, if any does."""
+    return str(cell["certificate"]).partition("@")[2]
+
+
+def build_of(stack: str) -> str:
+    """Return the name of the role and the build that have a stack's endpoint."""
+    return str(paths.data("stacks")[stack].get("build", stack))
+
+
 def builds(cells: Cells) -> list[dict[str, str]]:
     """Return the roles to run. Each brings the libraries that it needs."""
     wanted: dict[tuple[str, str, str, str], None] = {}
@@ -27,9 +38,9 @@ def builds(cells: Cells) -> list[dict[str, str]]:
             if release := support.release_of(cell, kind):
                 wanted[("liboqs", release, *kind_of_build)] = None
         # Certificates are made by the pinned generic builds, whatever measures with them.
-        if release := support.release_of(cell, "sig"):
+        if release := _maker(cell):
             wanted["liboqs", release, "generic", PINNED] = None
-        wanted.update(dict.fromkeys((cell[side], "", *kind_of_build) for side in ("client", "server")))
+        wanted.update(dict.fromkeys((build_of(cell[side]), "", *kind_of_build) for side in ("client", "server")))
     wanted["certgen", "", "generic", PINNED] = None
     return [dict(zip(("role", "release", "flavor", "variant"), build)) for build in wanted]
 
@@ -43,6 +54,7 @@ def certificates(cells: Cells) -> list[dict[str, Any]]:
             "server_name": SERVER_NAME,
             "signature_id": algorithm["code_point"],
             "key_bits": algorithm.get("key_bits", 0),
-            "release": support.release_of(cell, "sig") or "",
+            "chain": cell["axes"]["chain"],
+            "release": _maker(cell),
         }
     return list(found.values())

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils.settings import offload_settings
 from ..errors import UserError, suggestion
-from . import cells, schedule, sources, variables
+from . import cells, links, schedule, sources, variables
 from .experiment import Experiment
 from .hosts import DEFAULT_PAIR
 
@@ -43,13 +43,18 @@ def plan(
     for name in (name for name in used if name not in moved):
         raise UserError(f"variant: `sources` has no {name!r}.{suggestion(name, moved)} All values: {', '.join(moved)}")
 
-    blocks: dict[tuple[int, str], int] = {}
+    blocks: dict[str, dict[str, Any]] = {}
     for axes, cell in zip(expanded.asked, expanded.cells):
-        host_settings = (axes["mtu"], _offload(axes["offload"], values["capture"]))
-        cell["block"] = blocks.setdefault(host_settings, len(blocks))
+        block = _block(cell["axes"], values["capture"])
+        cell["block"] = blocks.setdefault(repr(block), {"id": len(blocks), **block})["id"]
         cell["expect_failure"] = cells.matches(axes, values.get("expect_failure", []))
-        cell["min_ok"] = values["min_ok"]
-        cell["deadline_s"] = values.get("deadline") or schedule.deadline(axes)
+        lossy = (block["link"] or {}).get("loss")
+        cell["min_ok"] = values.get("min_ok", 1 / values["reps"] if lossy else 0.9)
+        cell["deadline_s"] = values.get("deadline") or schedule.deadline(cell["axes"])
+        if cell["deadline_s"] <= schedule.duration(cell["axes"]):
+            raise UserError(f"deadline: {cell['deadline_s']:g}s would cut off a duration of {axes['duration']}.")
+        if experiment.measure != "handshake" and axes["duration"] != "default":
+            raise UserError("duration: it repeats handshakes. The length of a transfer is its size.")
 
     seed = values.get("seed", secrets.randbits(32))
     switches = {name: values[name] for name in ("warmup", "capture", "qlog", "perf")}
@@ -67,20 +72,28 @@ def plan(
         "swept": expanded.swept(values["named"]) + ["pair"] * bool(repeats),
         "sources": {name: moved[name] for name in used if name != sources.PINNED},
         "cells": made,
-        "blocks": [
-            {"id": number, "mtu": mtu, "offload": offload, "settings": {"mtu": mtu, **offload_settings(offload)}}
-            for (mtu, offload), number in blocks.items()
-        ],
+        "blocks": list(blocks.values()),
         "trials": trials,
         "slices": slices,
     }
 
 
-def _offload(asked: str, capture: bool) -> str:
-    """A capture sees an offloaded batch as one packet, so it needs the offloads off."""
-    if capture and asked not in ("default", "none"):
-        raise UserError(f"offload: a capture cannot count packets with {asked} on. Add capture=false.")
-    return "none" if capture else asked
+def _block(axes: Mapping[str, Any], capture: bool) -> dict[str, Any]:
+    """Return a cell's host settings. A capture would count an offloaded batch as one packet, and a link lose it so."""
+    link, offload = links.target(axes), axes["offload"]
+    if offload not in ("default", "none"):
+        if link:
+            raise UserError(f"offload: an emulated link handles single packets, and cannot have {offload} on.")
+        if capture:
+            raise UserError(f"offload: a capture cannot count packets with {offload} on. Add capture=false.")
+    offload = "none" if capture or link else offload
+    settings = {"mtu": axes["mtu"], **offload_settings(offload), "initcwnd": axes["initcwnd"]}
+    request = {part: axes[part] for part in links.PARTS} if link else {}
+    if axes["initcwnd"] != "default":
+        request["initcwnd"] = axes["initcwnd"]
+    if not link:
+        settings["link"] = "direct"
+    return {"mtu": axes["mtu"], "offload": offload, "link": link, "link_request": request, "settings": settings}
 
 
 def again(plan: Mapping[str, Any], chosen: Sequence[int]) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .variables import catalogue
+from . import links
+from .variables import DURATION, catalogue
 
 SLICE_SECONDS = 20
 # Each trial of a slice has a port of its own.
@@ -20,15 +22,45 @@ _SLICE_OVERHEAD_SECONDS = 3
 _PROFILE_SECONDS = 5
 _USUAL_BYTES_PER_SECOND = 400e6
 _SLOWEST_BYTES_PER_SECOND = 10e6
+_FLIGHT_BYTES = 15_000
+# Long enough for a packet to be sent a fifth time, with a timeout that doubles from one second.
+_RETRYING_SECONDS = 16
+_PROBE_SECONDS = 4
 
 
 def _crypto_seconds(axes: Mapping[str, Any]) -> float:
     return float(sum(catalogue(kind)[axes[kind]]["cost_ms"] for kind in ("kem", "sig"))) / 1000
 
 
+def duration(axes: Mapping[str, Any]) -> float:
+    return 0 if axes["duration"] == "default" else DURATION.number(axes["duration"]) / 1000
+
+
+def _link_seconds(axes: Mapping[str, Any]) -> float:
+    """Return what an emulated link adds to a trial that has no bad luck."""
+    if not (link := links.target(axes)):
+        return 0
+    rtt, size = (link["rtt_ms"] or 0) / 1000, axes["size"] + _FLIGHT_BYTES * axes["chain"]
+    speeds = [(link["rate_bps"] or math.inf) / 8, window(axes) / rtt if rtt else math.inf]
+    if link["loss"]:
+        # Mathis et al.'s bound for a congestion control that backs off at each loss.
+        speeds.append(axes["mtu"] / max(rtt, 0.001) / math.sqrt(link["loss"]))
+    slow_start = math.log2(max(size / (10 * axes["mtu"]), 1))
+    return float(rtt * (3 + slow_start) + size / min(speeds) + (link["loss"] or 0) * 5)
+
+
+def window(axes: Mapping[str, Any]) -> int:
+    """Return QUIC's flow-control window: twice what the link holds, as a power of two."""
+    link = links.target(axes) or {}
+    held = (link.get("rate_bps") or 1e9) / 8 * (link.get("rtt_ms") or 0) / 1000
+    return 1 << min(max(int(2 * held).bit_length(), 22), 28)
+
+
 def deadline(axes: Mapping[str, Any]) -> float:
-    """Return a limit that only a hung trial reaches, even on a slow host."""
-    return round(4 + 8 * _crypto_seconds(axes) + float(axes["size"]) / _SLOWEST_BYTES_PER_SECOND, 1)
+    """Return a limit that only a hung trial reaches, even on a slow host. Under loss, an unlucky one does too."""
+    computing = 4 + 8 * _crypto_seconds(axes) + float(axes["size"]) / _SLOWEST_BYTES_PER_SECOND
+    lossy = (links.target(axes) or {}).get("loss")
+    return round(computing + duration(axes) + 4 * _link_seconds(axes) + (_RETRYING_SECONDS if lossy else 0), 1)
 
 
 def startup_limit(axes: Mapping[str, Any]) -> float:
@@ -36,16 +68,20 @@ def startup_limit(axes: Mapping[str, Any]) -> float:
     return round(6 + 8 * _crypto_seconds(axes), 1)
 
 
+def _working_seconds(axes: Mapping[str, Any]) -> float:
+    return _crypto_seconds(axes) + float(axes["size"]) / _USUAL_BYTES_PER_SECOND + duration(axes)
+
+
 def estimate(cell: Mapping[str, Any], warmup: bool) -> float:
     if cell["unsupported"]:
         return 0
     axes = cell["axes"]
-    return _HARNESS_SECONDS + _crypto_seconds(axes) * (1 + warmup) + float(axes["size"]) / _USUAL_BYTES_PER_SECOND
+    return _HARNESS_SECONDS + _crypto_seconds(axes) * warmup + _working_seconds(axes) + _link_seconds(axes)
 
 
 def sampling_hz(axes: Mapping[str, Any]) -> int:
     """Often for a handshake, and less so for a long trial. Primes keep out of step with anything periodic."""
-    seconds = _crypto_seconds(axes) + float(axes["size"]) / _USUAL_BYTES_PER_SECOND
+    seconds = _working_seconds(axes)
     return 9973 if seconds < 0.05 else 2999 if seconds < 10 else 997 if seconds < 100 else 97
 
 
@@ -60,6 +96,7 @@ def arrange(
     trials: list[list[int]] = []
     slices: list[dict[str, Any]] = []
     costs = [estimate(cell, switches["warmup"]) for cell in cells]
+    probed = {cell["block"] for cell in cells if links.target(cell["axes"])}
     for position, pair in enumerate(pairs):
         own = [cell for cell in cells if cell["axes"].get("pair") == pair]
         rounds = range(1, reps + 1) if own else range(position + 1, reps + 1, len(pairs))
@@ -68,7 +105,8 @@ def arrange(
         if switches["perf"] and (own or not position):
             _profile_slices(parts, own or cells, switches["warmup"])
         for each in parts:
-            seconds = round(each["estimate_s"] + _SLICE_OVERHEAD_SECONDS, 1)
+            overhead = _SLICE_OVERHEAD_SECONDS + _PROBE_SECONDS * (each["block"] in probed)
+            seconds = round(each["estimate_s"] + overhead, 1)
             place = {"id": len(slices), "pair": pair, "first": len(trials) + each["first"]}
             slices.append({**each, **place, "estimate_s": seconds})
         trials += ordered

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -99,6 +100,30 @@ def share(text: str) -> float:
     if value > 1:
         raise UserError(f"{text!r} is more than 100%.")
     return float(value)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """An axis whose values keep their unit. Calling it gives the one spelling of a value."""
+
+    units: Mapping[str, int]
+    """From the largest."""
+    example: str
+    least: int
+    most: int
+
+    def number(self, text: str) -> float:
+        return float(_quantity(text, {unit.lower(): size for unit, size in self.units.items()}, self.example))
+
+    def __call__(self, text: str) -> str:
+        value = self.number(text)
+        if not self.least <= value <= self.most:
+            raise UserError(f"{text!r} is not from {self._spelled(self.least)} to {self._spelled(self.most)}.")
+        return self._spelled(value)
+
+    def _spelled(self, value: float) -> str:
+        unit = next((unit for unit, size in self.units.items() if value and value % size == 0), [*self.units][-1])
+        return f"{value / self.units[unit]:f}".rstrip("0").rstrip(".") + unit
 
 
 def path(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ...module_utils.settings import OFFLOADS
 from .. import paths
 from ..errors import UserError, suggestion
-from . import sources, values
+from . import links, sources, values
 
 MAX_CELLS = 10_000
 MAX_TRIALS = 1_000_000
@@ -59,6 +59,7 @@ def _offload(text: str) -> str:
 
 
 BUFFER = values.size(8 * 1024, 1 << 30)
+DURATION = values.Quantity({"min": 60_000, "s": 1000, "ms": 1}, "60s", 10, 3_600_000)
 
 AXES = {
     "impl": Axis(_impl, "quiche", list(paths.data("stacks"))),
@@ -78,6 +79,12 @@ AXES = {
     "cc": Axis(values.choice(["cubic", "reno", "bbr"]), "cubic"),
     "aes_ni": Axis(values.switch, True),
     "build": Axis(values.choice(["generic", "native"]), "generic"),
+    "link": Axis(values.choice(paths.data("links")), "direct", list(paths.data("links"))),
+    **{part: Axis(values.or_default(parse), "default") for part, parse in links.PARTS.items()},
+    "chain": Axis(values.count(1, 8), 1),
+    "flush": Axis(values.choice(["default", "early"]), "default"),
+    "initcwnd": Axis(values.or_default(values.count(2, 1000)), "default"),
+    "duration": Axis(values.or_default(DURATION), "default"),
     "variant": Axis(sources.variant, sources.PINNED),
 }
 
@@ -119,7 +126,6 @@ def defaults(measure: str) -> dict[str, Any]:
         **{name: [axis.default] for name, axis in AXES.items()},
         "size": [1 if handshake else 1 << 30],
         "reps": 25,
-        "min_ok": 0.9,
         "warmup": True,
         "capture": handshake,
         "qlog": False,
@@ -144,3 +150,11 @@ def parse(name: str, texts: Sequence[str]) -> Any:
         return list(dict.fromkeys(parsed))
     except UserError as error:
         raise UserError(f"{name}: {error}") from None
+
+
+def one(name: str, value: object) -> Any:
+    """Return the one value that a role was given for an axis."""
+    parsed = [AXES[name].default] if value is None else parse(name, [str(value)])
+    if len(parsed) != 1:
+        raise UserError(f"{name}: give one value, not {value!r}.")
+    return parsed[0]

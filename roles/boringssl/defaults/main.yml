@@ -18,9 +18,12 @@ boringssl_recipe:
     - boringssl/liboqs-groups.patch
     - boringssl/liboqs-signatures.patch
     - boringssl/noop-cipher.patch
+    - boringssl/hybrid-signatures.patch
+    - boringssl/large-key-shares.patch
   files: [oqs/quiclab_oqs.h]
   generated:
-    source/crypto/quiclab/catalogue.h: "{{ lookup('ansible.builtin.template', 'catalogue.h.j2') }}"
+    source/crypto/quiclab/catalogue.h: >-
+      {{ lookup('ansible.builtin.template', role_path ~ '/../../files/catalogue.h.j2') }}
   steps:
     - [cp, oqs/quiclab_oqs.h, source/crypto/quiclab/]
     - - cmake

@@ -6,7 +6,7 @@ argument_specs:
       - Needs the C(certgen) role and the liboqs releases. Sets the fact C(certs_directories), by name.
     options:
       certs_wanted:
-        description: Each certificate's C(name), C(server_name), C(signature_id), C(key_bits) and liboqs C(release).
+        description: Each one's C(name), C(server_name), C(signature_id), C(key_bits), C(chain) and liboqs C(release).
         type: list
         elements: dict
         required: true

@@ -23,6 +23,8 @@
       - "{{ item.signature_id | string }}"
       - --server-name
       - "{{ item.server_name }}"
+      - --chain
+      - "{{ item.chain | default(1) | string }}"
       - --out
       - "{{ __certs_dir }}/{{ item.name }}"
     __certs_bits: [--key-bits, "{{ item.key_bits | string }}"]

@@ -7,5 +7,10 @@ __liboqs_configure:
   - -DCMAKE_BUILD_TYPE=Release
   - -DCMAKE_INSTALL_PREFIX=$PREFIX
   - -DOQS_ENABLE_KEM_CLASSIC_MCELIECE=OFF
-  - -DOQS_ENABLE_KEM_FRODOKEM=OFF
   - -DOQS_ENABLE_KEM_NTRUPRIME=OFF
+
+# Of the 36 variants of SPHINCS+ in 0.7.2, the catalogue has the three that are fast, simple and use Haraka.
+__liboqs_other_sphincs: >-
+  {{ ['-DOQS_ENABLE_SIG_sphincs_'] | product(['haraka_', 'sha256_', 'shake256_'], ['128', '192', '256'], ['f_', 's_'],
+                                             ['simple=OFF', 'robust=OFF'])
+     | map('join') | reject('search', 'haraka_...f_simple') }}

@@ -12,6 +12,17 @@
         tuning_peer: >-
           {{ hostvars[measure_peer].quiclab_address if __measure_slice.retunes and measure_side == 'client' else '' }}
 
+    - name: Emulate the block's link
+      ansible.builtin.include_role:
+        name: quiclab.testbed.link
+        tasks_from: apply
+      vars:
+        link_run: "{{ measure_plan.hold }}"
+        link_request: "{{ __measure_block.link_request }}"
+        link_peer: "{{ hostvars[measure_peer].quiclab_address }}"
+        link_emulates: "{{ measure_side == 'server' }}"
+      when: __measure_block.link_request | length > 0
+
     - name: Start the server's runner
       quiclab.testbed.slice:
         run: "{{ measure_plan.id }}"

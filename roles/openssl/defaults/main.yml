@@ -11,6 +11,7 @@ openssl_recipe:
   patches:
     - openssl/noop-aead.patch
     - openssl/noop-suite.patch
+    - openssl/early-flush.patch
   steps:
     # CFLAGS replaces OpenSSL's own flags, the optimisation among them. The crate lacks the scripts for shared
     # libraries; the static ones are position-independent, and load providers all the same.

@@ -36,6 +36,14 @@
     loop_var: __provision_build
   tags: [builds]
 
+- name: Provide what emulates a link
+  ansible.builtin.include_role:
+    name: quiclab.testbed.link
+    tasks_from: provide
+    apply: {tags: [builds]}
+  when: provision_plan.link
+  tags: [builds]
+
 - name: Provide the certificates
   ansible.builtin.include_role:
     name: quiclab.testbed.certs

@@ -18,10 +18,14 @@ class Connection:
     """From the start of the ClientHello to the client's Finished or, if that is not seen, its first protected data."""
     sent: dict[Address, int] = field(default_factory=dict)
     """Each end's packets, over the whole connection."""
+    syn_ns: dict[Address, int] = field(default_factory=dict)
+    """When each end first sent a SYN."""
     settled: bool = False
 
     def add(self, packet: Packet) -> None:
         self.sent[packet.source] = self.sent.get(packet.source, 0) + 1
+        if packet.syn:
+            self.syn_ns.setdefault(packet.source, packet.time_ns)
         if self.settled or not (self.packets or packet.handshake_data):
             return
         self.packets.append(packet)

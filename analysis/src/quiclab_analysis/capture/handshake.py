@@ -45,14 +45,18 @@ class Handshake:
     client_compute_ms: float | None = None
     sending_ms: float | None = None
     waiting_ms: float | None = None
+    tcp_handshake_ms: float | None = None
 
 
-def observe(connection: Connection) -> Handshake:
+def observe(connection: Connection, pause_ms: float = 0) -> Handshake:
+    """`pause_ms` is how far apart the packets of a burst may be on a slow link."""
     packets = connection.packets
     first, last = packets[0], packets[-1]
     client, server = first.source, first.destination
     seen = Handshake("quic" if first.is_udp else "tls", *client, *server)
     seen.client_packets_total, seen.server_packets_total = (connection.sent.get(end, 0) for end in (client, server))
+    if client in connection.syn_ns and server in connection.syn_ns:
+        seen.tcp_handshake_ms = _ms(connection.syn_ns[server] - connection.syn_ns[client])
     asked = [packet for packet in packets if packet.source == client]
     answers = [packet for packet in packets if packet.source == server]
 
@@ -73,7 +77,7 @@ def observe(connection: Connection) -> Handshake:
         seen.ch_to_finished_ms = _ms(last.time_ns - first.time_ns)
         seen.client_packets, seen.client_bytes = len(asked), sum(packet.size for packet in asked)
         seen.server_packets, seen.server_bytes = len(answers), sum(packet.size for packet in answers)
-        _explain(seen, _Timeline(packets))
+        _explain(seen, _Timeline(packets, max(_PAUSE_NS, pause_ms * 1e6)))
     return seen
 
 
@@ -88,8 +92,8 @@ def _ms(nanoseconds: int) -> float:
 class _Timeline:
     """The packets of a finished handshake, by position."""
 
-    def __init__(self, packets: list[Packet]) -> None:
-        self.packets = packets
+    def __init__(self, packets: list[Packet], pause_ns: float) -> None:
+        self.packets, self.pause_ns = packets, pause_ns
         self.by_client = [packet.source == packets[0].source for packet in packets]
         answers = [n for n, own in enumerate(self.by_client) if not own]
         self.hello = next(n for n in answers if packets[n].server_hello)
@@ -119,7 +123,7 @@ class _Timeline:
         """Where a flight that was long enough to fill a congestion window went on after the client had answered."""
         resumed, burst = set(), self.flight[0]
         for before, after in pairwise(self.flight):
-            if self.span_ns(before, after) >= _PAUSE_NS:
+            if self.span_ns(before, after) >= self.pause_ns:
                 prompted = any(self.by_client[burst:after]) and not self.packets[after].repeated
                 if prompted and self.size(False, after) >= _LEAST_WINDOW:
                     resumed.add(after)
@@ -156,7 +160,7 @@ def _explain(seen: Handshake, timeline: _Timeline) -> None:
 def _activity(timeline: _Timeline, waits: set[int], position: int) -> str:
     """What filled the time before a packet, for a capture that was taken at the client."""
     packet = timeline.packets[position]
-    paused = timeline.span_ns(position - 1, position) >= _PAUSE_NS
+    paused = timeline.span_ns(position - 1, position) >= timeline.pause_ns
     if position in waits or (timeline.restarts and position <= timeline.restarts[-1]):
         return "waiting_ms"
     if not timeline.by_client[position]:

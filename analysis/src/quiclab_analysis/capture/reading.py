@@ -11,8 +11,8 @@ Found = tuple[list[Handshake], tshark.UnreadableError | None]
 """The handshakes, and why the file broke off after them."""
 
 
-def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = None) -> Found:
-    found, damage = _read(capture, keylog, quic_ports)
+def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = None, pause_ms: float = 0) -> Found:
+    found, damage = _read(capture, keylog, quic_ports, pause_ms)
     if damage or not keylog or not any(each.retry and each.ch_to_finished_ms is None for each in found):
         return found, damage
     # Some clients answer a Retry with a new ClientHello. tshark looks for the secrets under the first one's random.
@@ -22,13 +22,13 @@ def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = No
         for label, random, secret in lines:
             both.writelines(f"{label} {each} {secret}\n" for each in (random, *others.get(random.lower(), ())))
         both.flush()
-        return _read(capture, Path(both.name), quic_ports)
+        return _read(capture, Path(both.name), quic_ports, pause_ms)
 
 
-def _read(capture: Path, keylog: Path | None, quic_ports: range | None) -> Found:
+def _read(capture: Path, keylog: Path | None, quic_ports: range | None, pause_ms: float) -> Found:
     connections, damage = Connections(), None
     try:
         connections.take(tshark.read(capture, keylog, quic_ports))
     except tshark.UnreadableError as error:
         damage = error
-    return [observe(connection) for connection in connections], damage
+    return [observe(connection, pause_ms) for connection in connections], damage

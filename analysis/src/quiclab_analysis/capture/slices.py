@@ -15,7 +15,7 @@ class SliceCapture:
     """Why packets may be missing."""
 
 
-def dissect(part: Slice) -> SliceCapture:
+def dissect(part: Slice, pause_ms: float) -> SliceCapture:
     path, keylog = part.directory / "capture.pcap", part.directory / "keys.log"
     ports = [record["port"] for record in part.records() if "port" in record]
     if not ports:
@@ -25,7 +25,8 @@ def dissect(part: Slice) -> SliceCapture:
     capture = SliceCapture()
     if dropped := read_evidence(part.directory / "capture.json").get("dropped"):
         capture.defect = f"tcpdump dropped {dropped} packets of the slice"
-    found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, range(min(ports), max(ports) + 1))
+    quic_ports = range(min(ports), max(ports) + 1)
+    found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, quic_ports, pause_ms)
     if damage:
         capture.defect = str(damage).replace(str(path), path.name)
     for handshake in found:

@@ -27,6 +27,7 @@ _KEY_SHARE = "tls.handshake.extensions_key_share_group"
 _WANTED_SHARE = "tls.handshake.extensions_key_share_selected_group"
 FIELDS = (
     *("frame.time_epoch", *_PLACE, "udp.length", "tcp.len", "tcp.stream", "tcp.analysis.retransmission"),
+    "tcp.flags.syn",
     *(f"quic.{name}" for name in _QUIC),
     *(f"tls.handshake.{name}" for name in _TLS),
     *(_KEY_SHARE, _WANTED_SHARE, "tls.record.content_type", "tls.record.opaque_type"),
@@ -68,6 +69,7 @@ class Packet:
     finished: bool = False
     retry: bool = False
     repeated: bool = False
+    syn: bool = False
     group_id: int | None = None
     cipher_id: int | None = None
 
@@ -167,6 +169,7 @@ def _add_quic(packet: Packet, field: dict[str, str]) -> None:
 
 def _add_tcp(packet: Packet, field: dict[str, str]) -> None:
     packet.is_udp = False
+    packet.syn = _last(field["tcp.flags.syn"]) in ("1", "True")
     packet.stream = _last(field["tcp.stream"])
     packet.opens = bool(field["tls.handshake.type"])
     packet.handshake_data = packet.size > 0

@@ -20,6 +20,7 @@ within:
     - libssl`*KeyShare::*
     - libssl`ssl_generate_p*
     - libssl`ssl_derive
+    - libssl`ssl_??capsulate
     - libcrypto`EVP_PKEY_derive
     - libcrypto`EVP_PKEY_??capsulate
     - libquiclab_oqs`*_KEM_*
@@ -114,12 +115,15 @@ own:
     - libmsquic`CxPlatHash[CF]*
     - "*`quiche::tls::*"
     - "*`boring::*"
+    - "*`openssl::*"
     - libnginx`ngx_ssl_*
     - libcurl`ossl_*
   packet_io:
     - "*`quiclab_common::udp::*"
     - "*`<quiclab_common::udp::*"
-    - "*`quiclab_common::control::wait"
+    - "*`quiclab_common::control::wait*"
+    - "*quiclab_common::stream::socket::*"
+    - endpoint`socket2::*
     - libmsquic`CxPlatSocket*
     - libmsquic`CxPlatSendData*
     - libcrypto`sock_*
@@ -149,13 +153,13 @@ own:
 shared:
   - symbols: ["libcrypto`*nistz256*"]
     key_exchange: [p256*]
-    signature: [ecdsap256]
+    signature: [ecdsap256, p256_*]
   - symbols: ["libcrypto`*25519*"]
     key_exchange: [x25519*]
     signature: [ed25519]
   - symbols: ["libquiclab_oqs`*"]
-    key_exchange: ["*kyber*", "*bike*", "*hqc*", "*mlkem*"]
-    signature: [dilithium*, falcon*, sphincs*, mldsa*]
+    key_exchange: ["*kyber*", "*bike*", "*hqc*", "*mlkem*", frodo*]
+    signature: ["*dilithium*", "*falcon*", "*sphincs*", mldsa*]
 
 # They work for whoever calls them.
 helpers:
@@ -168,6 +172,7 @@ helpers:
   - ld`*
   - libcrypto`*
   - libquiclab_oqs`*
+  - libquiclab_provider`*
   - endpoint`mi_*
   - endpoint`_mi_*
   - endpoint`malloc
@@ -193,8 +198,8 @@ helpers:
 
 # The innermost frame that matches gives a sample's library.
 libraries:
-  crypto: ["libcrypto`*", "libquiclab_oqs`*"]
-  TLS: ["libssl`*", "*`boring::*"]
+  crypto: ["libcrypto`*", "libquiclab_oqs`*", "libquiclab_provider`*"]
+  TLS: ["libssl`*", "*`boring::*", "*`openssl::*"]
   QUIC: ["liblsquic`*", "libmsquic`*", "*`quiche::*", "*`<quiche::*"]
   HTTP: ["libnginx`*", "libcurl`*"]
   libc: ["libc`*", "libm`*", "libpthread`*", "libstdc++`*", "ld`*", "vdso`*"]

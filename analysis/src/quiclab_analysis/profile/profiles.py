@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..conditions import conditions_of
 from ..errors import AnalysisError
 from ..judge import judge
 from ..run import SIDES, Cell, Json, Run, Slice, read_evidence
@@ -25,6 +26,7 @@ class Profile:
     samples: int
     lost: int
     trials: int
+    """With a `duration`, the handshakes."""
     idle_share: float
     categories: Counter[str] = field(default_factory=Counter)
     libraries: Counter[str] = field(default_factory=Counter)
@@ -69,15 +71,15 @@ class Profiles:
         counts = {side: read_evidence(stem.with_suffix(".json")) for side, stem in stems.items()}
         if not all(counts.values()):
             return "it was not recorded"
-        records, settings = list(_records(stems["client"].with_suffix(".jsonl"))), part.settings()
+        records, conditions = list(_records(stems["client"].with_suffix(".jsonl"))), conditions_of(self.run, part)
         for record in records:
-            verdict = judge(self.run, cell, record, settings, None)
+            verdict = judge(self.run, cell, record, conditions, None)
             if verdict.status != "ok":
                 return f"{verdict.status}: {verdict.reason}"
-        sides = {}
+        sides, trials = {}, sum(record["client"]["report"].get("handshakes", 1) for record in records)
         for side in SIDES:
             known = {key: counts[side][key] for key in ("event", "samples", "lost")}
-            sides[side] = profile = Profile(**known, trials=len(records), idle_share=_idle_share(records, side))
+            sides[side] = profile = Profile(**known, trials=trials, idle_share=_idle_share(records, side))
             self._attribute(cell, profile, stems[side].with_suffix(".folded"))
             if not profile.total:
                 return f"perf took no sample of the {side}"

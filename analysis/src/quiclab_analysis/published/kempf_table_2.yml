@@ -3,6 +3,7 @@
 # Two rows have no packet counts for quiche, which the copy of the paper that was read lacks.
 source: 'Kempf, Gauder, Jaeger, Zirngibl and Carle, "A Quantum of QUIC" (2024), table II'
 hardware: two AMD EPYC 7543 hosts on a 10 Gbit/s link
+measure: handshake
 axis: kem
 fixed: {sig: rsa2048, cipher: aes128}
 setup: {io: plain, size: 1, mtu: 1500, cc: cubic, retry: false, initial_size: default}

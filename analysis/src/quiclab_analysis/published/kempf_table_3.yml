@@ -3,6 +3,7 @@
 # `failed` stands for the dash that the paper prints.
 source: 'Kempf, Gauder, Jaeger, Zirngibl and Carle, "A Quantum of QUIC" (2024), table III'
 hardware: two AMD EPYC 7543 hosts on a 10 Gbit/s link
+measure: handshake
 axis: sig
 fixed: {kem: x25519, cipher: aes128}
 setup: {io: plain, size: 1, mtu: 1500, cc: cubic, retry: false, initial_size: default}

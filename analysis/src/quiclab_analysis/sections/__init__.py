@@ -4,10 +4,30 @@ from collections.abc import Callable, Iterable
 
 from ..document import Section
 from ..results import Results
-from . import claims, cpu, failures, findings, load, paper_profiles, paper_tables, provenance, wire
+from . import (
+    claims,
+    cpu,
+    failures,
+    findings,
+    independence,
+    links,
+    load,
+    paper_profiles,
+    paper_tables,
+    phases,
+    provenance,
+    repetition,
+    transports,
+    wire,
+)
 
 SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
     findings.sections,
+    links.sections,
+    transports.sections,
+    repetition.sections,
+    phases.sections,
+    independence.sections,
     wire.sections,
     load.sections,
     paper_tables.sections,

@@ -13,7 +13,9 @@ _MOST_HEADLINES = 4
 def headlines(results: Results) -> list[str]:
     run, measure = results.run, results.measure
     compared = [cell for cell in results.measured_cells if "pairs" in results.headline(cell)]
-    cells = compared or results.measured_cells
+    cells = compared or [cell for cell in results.measured_cells if results.headline(cell)["n"]]
+    if results.measured_cells and not cells:
+        return ["At least half of the trials did not finish, so there is no median."]
     if not cells:
         return ["No trial is ok, so there is no result."]
 

@@ -23,7 +23,7 @@ Rows = dict[tuple[int, str], dict[str, Cell]]
 
 def sections(results: Results) -> Iterator[Section]:
     paper = paper_of(results.run)
-    if "rows" not in paper or not results.measured_cells:
+    if "rows" not in paper or "layout" in paper or not results.measured_cells:
         return
     axis = paper["axis"]
     rows = _rows(results, axis)

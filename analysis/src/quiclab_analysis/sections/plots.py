@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 from .. import figures
@@ -34,7 +35,7 @@ def sheets(results: Results, metric: str) -> Iterator[Sheet]:
     # With one cell for each stack, the stacks are the rows.
     by_stack = not run.varied and len(run.impls) > 1
     places = {cell: (run.impl_label(cell.impl), run.variant(cell))[:: -1 if by_stack else 1] for cell in run.cells}
-    colours = {row: _colour(run, cell) for cell, (_, row) in places.items()}
+    colours = {row: colour_of(run, cell) for cell, (_, row) in places.items()}
     drawn = {cell for cell in run.cells if len(results.values(cell, metric))}
     panels = list(dict.fromkeys(places[cell][0] for cell in run.cells if cell in drawn))
     rows = list(dict.fromkeys(row for panel, row in places.values() if panel in panels))
@@ -57,8 +58,13 @@ def sheets(results: Results, metric: str) -> Iterator[Sheet]:
 def absence(results: Results, cell: Cell) -> str:
     """Why a cell has no value."""
     if results.count(cell, "ok"):
-        return "not known"
+        return "mostly unfinished" if results.unfinished(cell) >= results.count(cell, "ok") else "not known"
     return next((status for status in ("invalid", "failed", "unsupported") if results.count(cell, status)), "not run")
+
+
+def bounded(results: Results, cell: Cell, metric: str) -> np.ndarray:
+    """A cell's sample, with each unfinished trial at the best value that it could have had."""
+    return np.asarray(np.nan_to_num(results.sample(cell, metric), posinf=cell.deadline_s * 1000, neginf=0))
 
 
 def box_plots(results: Results, metric: str, label: str, unit: str | None = None) -> Iterator[Picture]:
@@ -66,16 +72,18 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
         f"{label} in the ok trials. A box spans the quartiles around the median; "
         "whiskers reach the last value within 1.5 times that span."
     )
+    if any(map(results.unfinished, results.run.cells)):
+        caption += " A trial that loss kept from finishing is drawn at its deadline, or at a goodput of zero."
     for sheet in sheets(results, metric):
         samples = [
-            pd.DataFrame({**place, "value": results.values(cell, metric)}) for cell, place in sheet.places.items()
+            pd.DataFrame({**place, "value": bounded(results, cell, metric)}) for cell, place in sheet.places.items()
         ]
         axis_label = f"{label} [{unit}]" if unit else label
         figure = figures.boxes(pd.concat(samples, ignore_index=True), sheet.colours, axis_label, sheet.gaps)
         yield Picture(metric + sheet.suffix, caption, figure)
 
 
-def _colour(run: Run, cell: Cell) -> figures.Colour:
+def colour_of(run: Run, cell: Cell) -> figures.Colour:
     """That of the algorithm which sets the cell apart."""
     reference = run.reference(cell) or cell
     varied = [axis for axis in run.varied if axis in ALGORITHM_AXES]

@@ -22,8 +22,8 @@ _FAR_FACTOR = 1.5
 _HOW_TO_READ = (
     "Other hardware changes every time, so a time disagrees only if its ratio to the paper's is more than "
     f"{_FAR_FACTOR} times above or below the stack's median ratio. An order disagrees if it is the reverse of the "
-    "paper's and the two 95% intervals, or without them the medians, are apart. The paper does not say at which "
-    "packet it stops counting; quiclab stops at the client's Finished."
+    "paper's and the two 95% intervals, or without them the medians, are apart. Packets are counted up to the "
+    "client's Finished."
 )
 
 
@@ -129,10 +129,12 @@ def _table(results: Results, stack: str, entries: list[_Entry]) -> Table:
         for entry in entries
     ]
     times = ["Paper [ms]", "This run [ms]", "95% interval", "Ratio"]
+    header = ["Algorithm", "Disagrees in", *times, "Packets, paper", "Packets, this run"]
+    end = None if any(entry.printed_packets for entry in entries) else -2
     return Table(
-        f"Median TTFB and packets of {results.run.impl_label(stack)}.",
-        ["Algorithm", "Disagrees in", *times, "Packets, paper", "Packets, this run"],
-        rows,
+        f"{results.run.impl_label(stack)}, at the median.",
+        header[:end],
+        [row[:end] for row in rows],
         name=f"beside_the_paper_{stack}",
         labels=2,
     )

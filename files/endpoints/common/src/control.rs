@@ -65,9 +65,22 @@ pub enum Wake {
 
 /// Sleeps until the socket is readable, the timeout passes, or standard input closes.
 pub fn wait(socket: BorrowedFd<'_>, timeout: Option<Duration>) -> io::Result<Wake> {
-    let mut watched = [socket.as_raw_fd(), libc::STDIN_FILENO].map(|fd| libc::pollfd {
+    wait_for(socket, libc::POLLIN, timeout)
+}
+
+/// The same for any events of `poll`, which then count as readable.
+pub fn wait_for(
+    socket: BorrowedFd<'_>,
+    events: libc::c_short,
+    timeout: Option<Duration>,
+) -> io::Result<Wake> {
+    let wanted = [
+        (socket.as_raw_fd(), events),
+        (libc::STDIN_FILENO, libc::POLLIN),
+    ];
+    let mut watched = wanted.map(|(fd, events)| libc::pollfd {
         fd,
-        events: libc::POLLIN,
+        events,
         revents: 0,
     });
     let timeout = timeout.map(|timeout| libc::timespec {

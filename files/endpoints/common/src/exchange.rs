@@ -127,6 +127,11 @@ impl Exchange {
         Ok(())
     }
 
+    /// When the request was sent, and when the first and the last byte of the body came.
+    pub fn moments(&self) -> [Option<Instant>; 3] {
+        [self.requested_at, self.first_byte_at, self.last_byte_at]
+    }
+
     /// Adds the payload's keys. `started` is when the ClientHello was sent.
     pub fn report(&self, started: Option<Instant>, report: &mut Report) {
         report.set("payload_bytes", self.transferred);

@@ -2,6 +2,9 @@
 
 use crate::{Report, Side};
 
+/// Room for a long chain of the largest certificates.
+pub const LARGEST_CHAIN: usize = 1 << 20;
+
 pub const CLIENT_HELLO: u8 = 1;
 const SERVER_HELLO: u8 = 2;
 const CERTIFICATE: u8 = 11;
@@ -14,6 +17,7 @@ pub struct Messages {
     pub key_share_bytes: Option<usize>,
     pub ciphertext_bytes: Option<usize>,
     pub certificate_bytes: Option<usize>,
+    pub chain: Option<usize>,
     pub signature_bytes: Option<usize>,
     pub group_id: Option<usize>,
     pub signature_id: Option<usize>,
@@ -42,7 +46,13 @@ impl Messages {
             }
             CERTIFICATE => {
                 let _context = body.vector(1)?;
-                self.certificate_bytes = Some(body.vector(3)?.vector(3)?.0.len());
+                let mut entries = body.vector(3)?;
+                let mut sizes = std::iter::from_fn(|| {
+                    let (certificate, _extensions) = (entries.vector(3)?, entries.vector(2)?);
+                    Some(certificate.0.len())
+                });
+                self.certificate_bytes = Some(sizes.next()?);
+                self.chain = Some(1 + sizes.count());
             }
             CERTIFICATE_VERIFY => {
                 self.signature_id = body.number(2);
@@ -56,6 +66,7 @@ impl Messages {
     pub fn report(&self, side: Side, report: &mut Report) {
         report.set("group_id", self.group_id);
         report.set("signature_id", self.signature_id);
+        report.set("chain", self.chain);
         if side == Side::Client {
             report.set("key_share_bytes", self.key_share_bytes);
             report.set("ciphertext_bytes", self.ciphertext_bytes);
@@ -144,6 +155,7 @@ mod tests {
             key_share_bytes: Some(1184),
             ciphertext_bytes: Some(1088),
             certificate_bytes: Some(70_000),
+            chain: Some(2),
             signature_bytes: Some(256),
             group_id: Some(0xfe81),
             signature_id: Some(0x0804),

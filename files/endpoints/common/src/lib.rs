@@ -1,8 +1,8 @@
 //! What all of quiclab's endpoints share, so that stacks differ by their library alone.
 //!
 //! `docs/endpoint-contract.md` describes the behaviour. A library that leaves the sockets to its
-//! caller implements [`quic::Stack`] and gets all of it from [`quic::main`]. Any other builds on
-//! [`control::main`], [`Options`] and [`Exchange`].
+//! caller implements [`quic::Stack`] and gets all of it from [`quic::main`]. A TLS library over
+//! TCP does the same with [`stream`]. Any other builds on [`control::main`], [`Options`] and [`Exchange`].
 
 pub mod control;
 pub mod exchange;
@@ -12,6 +12,7 @@ pub mod payload;
 pub mod quic;
 pub mod report;
 pub mod socket;
+pub mod stream;
 pub mod tcp;
 pub mod udp;
 mod warmup;

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -18,6 +19,9 @@ pub const MIN_PAYLOAD: usize = 1200;
 pub const MAX_PAYLOAD: usize = 65_507;
 /// The initial congestion window of RFC 9002, in datagrams.
 const INITIAL_WINDOW: usize = 10;
+/// 3 ms at 10 Gbit/s. It fits into the usual receive buffer; a larger flow-control window only adds
+/// drops and cache misses on a direct link.
+const WINDOW: u32 = 4 << 20;
 
 /// Defines an enum whose values are spelled as fixed words.
 macro_rules! words {
@@ -61,6 +65,10 @@ words! {
     /// Header protection after the Initial packets.
     Hp { Default = "default", Off = "off", Aes = "aes", Chacha20 = "chacha20" }
 }
+words! {
+    /// When a TCP server sends the first messages of its flight.
+    Flush { Default = "default", Early = "early" }
+}
 
 /// An entry of `files/algorithms.yml`.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,6 +108,11 @@ pub struct Options {
     pub io: Io,
     pub cc: Cc,
     pub hp: Hp,
+    pub flush: Flush,
+    pub initcwnd: Option<usize>,
+    /// The flow-control window of a QUIC connection and of each stream.
+    pub window: u32,
+    pub duration: Option<Duration>,
     pub keylog: Option<PathBuf>,
     pub qlog: Option<PathBuf>,
 }
@@ -142,6 +155,10 @@ impl Options {
             io: given.optional("--io")?.unwrap_or(Io::Batched),
             cc: given.required("--cc")?,
             hp: given.optional("--hp")?.unwrap_or(Hp::Default),
+            flush: given.optional("--flush")?.unwrap_or(Flush::Default),
+            initcwnd: given.optional("--initcwnd")?,
+            window: given.optional("--window")?.unwrap_or(WINDOW),
+            duration: given.optional("--duration-ms")?.map(Duration::from_millis),
             keylog: given.optional("--keylog")?,
             qlog: given.optional("--qlog")?,
         };

@@ -11,9 +11,6 @@ use crate::report::explain;
 use crate::udp::{Link, Route, Sink};
 use crate::{Exchange, Options, Report, Side, Unsupported, warmup};
 
-/// The flow-control window of the connection and of each stream: 3 ms at 10 Gbit/s. It fits into
-/// the usual receive buffer; a larger one only adds drops and cache misses on a direct link.
-pub const WINDOW: u32 = 4 << 20;
 /// Outlasts the slowest signature many times. The runner's deadline is what bounds a trial.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -70,6 +67,9 @@ pub fn main<S: Stack>() -> ! {
 fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
     if options.cipher.name == "noenc" {
         bail!(Unsupported("the cipher noenc exists only in MsQuic".into()));
+    }
+    if options.duration.is_some() {
+        bail!(Unsupported("a QUIC endpoint makes one connection".into()));
     }
     let mut stack = S::new(options)?;
     let mut link = Link::open(options, report)?;

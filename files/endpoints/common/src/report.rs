@@ -44,6 +44,17 @@ impl Report {
         self.set(key, span.map(|span| span.as_nanos() as f64 / 1e6));
     }
 
+    /// Adds another report's values.
+    pub fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// The first key, but for `except`, whose value the other report does not share.
+    pub fn differs(&self, other: &Self, except: &str) -> Option<&str> {
+        let mut keys = self.0.keys().map(String::as_str);
+        keys.find(|&key| key != except && self.0.get(key) != other.0.get(key))
+    }
+
     /// The result's line and the exit code.
     pub fn conclude(mut self, outcome: &anyhow::Result<()>) -> (String, u8) {
         self.set("event", "result");

@@ -11,6 +11,7 @@ use crate::options::Cc;
 use crate::{Report, Unsupported};
 
 // Offsets into `struct tcp_info`, which the C libraries' headers cut short.
+const SND_CWND: usize = 80;
 const TOTAL_RETRANS: usize = 100;
 const BYTES_RECEIVED: usize = 128;
 const SEGS_OUT: usize = 136;
@@ -57,6 +58,13 @@ pub fn report(socket: impl AsFd, report: &mut Report) -> Result<()> {
     report.set("packets_lost", short(TOTAL_RETRANS)?);
     report.set("acks_sent", short(SEGS_OUT)? - short(DATA_SEGS_OUT)?);
     Ok(())
+}
+
+/// The congestion window in segments.
+pub fn congestion_window(socket: impl AsFd) -> Result<u32> {
+    let info = option(socket, TCP_INFO)?;
+    let field = info.get(SND_CWND..).and_then(<[u8]>::first_chunk);
+    Ok(u32::from_ne_bytes(*field.context("TCP_INFO is cut short")?))
 }
 
 fn option(socket: impl AsFd, name: c_int) -> io::Result<Vec<u8>> {

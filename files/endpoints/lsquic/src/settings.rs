@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_uint, c_ulong};
 
 use anyhow::{Result, ensure};
 use quiclab_common::options::{Cc, Hp};
-use quiclab_common::quic::{IDLE_TIMEOUT, WINDOW};
+use quiclab_common::quic::IDLE_TIMEOUT;
 use quiclab_common::{Options, Side, Unsupported};
 
 use crate::sys;
@@ -47,11 +47,11 @@ impl Settings {
 
         // One callback a tick, so that a burst of the body is sent before the next is written.
         engine.es_rw_once = 1;
-        engine.es_cfcw = WINDOW;
-        engine.es_sfcw = WINDOW;
-        engine.es_init_max_data = WINDOW;
-        engine.es_init_max_stream_data_bidi_local = WINDOW;
-        engine.es_init_max_stream_data_bidi_remote = WINDOW;
+        engine.es_cfcw = options.window;
+        engine.es_sfcw = options.window;
+        engine.es_init_max_data = options.window;
+        engine.es_init_max_stream_data_bidi_local = options.window;
+        engine.es_init_max_stream_data_bidi_remote = options.window;
 
         // Left on, `srej` would also send a Retry whenever half of a ClientHello arrives alone.
         engine.es_support_srej = (is_server && options.retry).into();

@@ -7,7 +7,7 @@ use std::ptr;
 
 use anyhow::{Context, Result, bail};
 use quiclab_common::options::Cc;
-use quiclab_common::quic::{IDLE_TIMEOUT, WINDOW};
+use quiclab_common::quic::IDLE_TIMEOUT;
 use quiclab_common::{Options, Side, Unsupported};
 use quiclab_openssl::Policy;
 
@@ -42,8 +42,8 @@ fn settings(options: &Options) -> Result<ffi::QUIC_SETTINGS> {
     let mut settings = ffi::QUIC_SETTINGS {
         HandshakeIdleTimeoutMs: patience,
         IdleTimeoutMs: patience,
-        StreamRecvWindowDefault: WINDOW,
-        ConnFlowControlWindow: WINDOW,
+        StreamRecvWindowDefault: options.window,
+        ConnFlowControlWindow: options.window,
         CongestionControlAlgorithm: controller as u16,
         PeerBidiStreamCount: 1,
         MaximumMtu: u16::try_from(options.max_payload + headers).unwrap_or(u16::MAX),

@@ -132,6 +132,17 @@ impl<'a> Download<'a> {
         let moments = openssl::moments(Side::Client);
         self.exchange.note_request(moments.finished);
         self.exchange.report(moments.hello, report);
+        let [resolved, connected] = [ffi::CURLINFO_NAMELOOKUP_TIME, ffi::CURLINFO_CONNECT_TIME]
+            .map(|name| {
+                let mut seconds = 0.0_f64;
+                // SAFETY: the handle is alive, and both values are doubles.
+                unsafe { ffi::curl_easy_getinfo(self.handle, name, &raw mut seconds) };
+                seconds
+            });
+        report.set(
+            "connect_ms",
+            (connected > 0.0).then_some((connected - resolved) * 1e3),
+        );
         report.set_span("keygen_ms", self.connecting, moments.hello);
         report.set_span("ttfb_ms", moments.hello, moments.finished);
         self.socket

@@ -4,14 +4,15 @@
 
 mod observer;
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_long, c_void};
 
 use anyhow::{Result, bail, ensure};
 use openssl_sys as ffi;
+use quiclab_common::handshake::LARGEST_CHAIN;
 use quiclab_common::options::Algorithm;
 use quiclab_common::{Options, Side, Unsupported};
 
-pub use observer::{Moments, diagnosis, moments, report, reset};
+pub use observer::{Moments, describe, diagnosis, forget, moments, report, reset, secrets};
 
 type Names = [(u16, &'static CStr)];
 
@@ -20,11 +21,20 @@ const GROUPS: &Names = &[
     (0x18, c"P-384"),
     (0x19, c"P-521"),
     (0x1d, c"X25519"),
+    (0x200, c"MLKEM512"),
+    (0x201, c"MLKEM768"),
+    (0x202, c"MLKEM1024"),
+    (0x11ec, c"X25519MLKEM768"),
 ];
 const SIGNATURES: &Names = &[
     (0x0403, c"ecdsa_secp256r1_sha256"),
+    (0x0503, c"ecdsa_secp384r1_sha384"),
+    (0x0603, c"ecdsa_secp521r1_sha512"),
     (0x0804, c"rsa_pss_rsae_sha256"),
     (0x0807, c"ed25519"),
+    (0x0904, c"mldsa44"),
+    (0x0905, c"mldsa65"),
+    (0x0906, c"mldsa87"),
 ];
 const SUITES: &Names = &[
     (0x1301, c"TLS_AES_128_GCM_SHA256"),
@@ -32,6 +42,7 @@ const SUITES: &Names = &[
     (0x1303, c"TLS_CHACHA20_POLY1305_SHA256"),
     (0xff01, c"TLS_NOOP_SHA256"),
 ];
+const SET_MAX_CERT_LIST: c_int = 51;
 
 unsafe extern "C" {
     fn SSL_CTX_get0_param(context: *mut ffi::SSL_CTX) -> *mut ffi::X509_VERIFY_PARAM;
@@ -40,9 +51,9 @@ unsafe extern "C" {
 /// The trial's algorithms as OpenSSL names them.
 #[derive(Clone)]
 pub struct Policy {
-    group: &'static CStr,
-    signature: &'static CStr,
-    suite: &'static CStr,
+    group: CString,
+    signature: CString,
+    suite: CString,
     server_name: CString,
     keylog: bool,
 }
@@ -77,17 +88,19 @@ impl Policy {
             ffi::SSL_CTX_set_num_tickets(context, 0);
             check(
                 ffi::SSL_CTX_set1_groups_list(context, self.group.as_ptr()) == 1,
-                self.group,
+                &self.group,
             )?;
             check(
                 ffi::SSL_CTX_set1_sigalgs_list(context, self.signature.as_ptr()) == 1,
-                self.signature,
+                &self.signature,
             )?;
             check(
                 ffi::SSL_CTX_set_ciphersuites(context, self.suite.as_ptr()) == 1,
-                self.suite,
+                &self.suite,
             )?;
             if side == Side::Client {
+                let largest = LARGEST_CHAIN as c_long;
+                ffi::SSL_CTX_ctrl(context, SET_MAX_CERT_LIST, largest, std::ptr::null_mut());
                 let checks = SSL_CTX_get0_param(context);
                 let named = ffi::X509_VERIFY_PARAM_set1_host(checks, self.server_name.as_ptr(), 0);
                 ensure!(
@@ -102,9 +115,11 @@ impl Policy {
     }
 }
 
-fn name_of(algorithm: &Algorithm, names: &Names) -> Result<&'static CStr> {
+/// The provider in `files/provider` goes by the catalogue's names.
+fn name_of(algorithm: &Algorithm, names: &Names) -> Result<CString> {
     match names.iter().find(|(id, _)| *id == algorithm.id) {
-        Some((_, name)) if algorithm.library.is_none() => Ok(name),
+        Some(&(_, name)) if algorithm.library.is_none() => Ok(name.into()),
+        None if algorithm.library.is_some() => Ok(CString::new(algorithm.name.as_str())?),
         _ => bail!(Unsupported(format!(
             "this OpenSSL does not have {}",
             algorithm.name

@@ -82,8 +82,12 @@ pub(crate) unsafe fn attach(context: *mut ffi::SSL_CTX, side: Side, keylog: bool
 /// Forgets the previous connections.
 pub fn reset() {
     for side in [Side::Client, Side::Server] {
-        *seen(side) = Seen::default();
+        forget(side);
     }
+}
+
+pub fn forget(side: Side) {
+    *seen(side) = Seen::default();
 }
 
 pub fn moments(side: Side) -> Moments {
@@ -97,7 +101,16 @@ pub fn diagnosis(side: Side) -> Vec<String> {
 
 /// Adds the handshake's keys to the result, and appends its secrets to `--keylog`.
 pub fn report(options: &Options, report: &mut Report) -> Result<()> {
-    let seen = seen(options.side);
+    describe(options.side, report);
+    options.log_secrets(&secrets(options.side))
+}
+
+pub fn secrets(side: Side) -> String {
+    seen(side).secrets.clone()
+}
+
+pub fn describe(side: Side, report: &mut Report) {
+    let seen = seen(side);
     report.set("kem_provider", "builtin");
     report.set("sig_provider", "builtin");
     // SAFETY: the result is a static C string, or null.
@@ -110,20 +123,19 @@ pub fn report(options: &Options, report: &mut Report) -> Result<()> {
         "aes_ni",
         settings.and_then(|text| has_aes_instructions(text.to_str().ok()?)),
     );
-    seen.messages.report(options.side, report);
+    seen.messages.report(side, report);
     if let Some(agreed) = &seen.agreed {
         report.set("cipher_id", agreed.cipher_id);
         report.set("alpn", agreed.alpn.as_deref());
         report.set("resumed", agreed.resumed);
         report.set("key_bits", agreed.key_bits);
     }
-    if options.side == Side::Client {
+    if side == Side::Client {
         report.set(
             "certificate_verified",
             seen.leaf_verified && seen.agreed.is_some(),
         );
     }
-    options.log_secrets(&seen.secrets)
 }
 
 /// Reads a text such as `OPENSSL_ia32cap=0x7ffa:0x40 env:...`.

@@ -39,6 +39,7 @@ pub struct QuicheEndpoint {
     /// A Retry packet that waits to be sent.
     retry: Option<Vec<u8>>,
     validated: bool,
+    initcwnd: Option<usize>,
     /// When the pacer lets the next packet go.
     release: Option<Instant>,
     failure: Option<anyhow::Error>,
@@ -60,6 +61,7 @@ impl QuicheEndpoint {
             http: Http::new(exchange, &options.server_name),
             retry: None,
             validated: false,
+            initcwnd: None,
             release: None,
             failure: None,
             setup,
@@ -67,6 +69,8 @@ impl QuicheEndpoint {
     }
 
     fn adopt(&mut self, mut connection: Connection) {
+        let window = connection.path_stats().next().map(|path| path.cwnd);
+        self.initcwnd = window.map(|bytes| bytes / self.setup.options.max_payload);
         if let Some((_, hp)) = PROTECTIONS
             .iter()
             .find(|(hp, _)| *hp == self.setup.options.hp)
@@ -265,6 +269,7 @@ impl Endpoint for QuicheEndpoint {
             report.set("cc", cc.map(|(cc, _)| cc.word()));
             report.set("hp", hp.map(|(hp, _)| hp.word()));
             report.set("packets_lost", connection.stats().lost);
+            report.set("initcwnd", self.initcwnd);
             report.set("acks_sent", connection.acks_sent());
             report.set("retry", connection.is_server().then_some(self.validated));
         }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 use quiche::CongestionControlAlgorithm;
 use quiclab_common::options::Cc;
-use quiclab_common::quic::{self, IDLE_TIMEOUT, Stack, WINDOW};
+use quiclab_common::quic::{self, IDLE_TIMEOUT, Stack};
 use quiclab_common::{Exchange, Options, Side};
 use quiclab_tls::{ALPN_H3, Observer, Tls};
 
@@ -59,12 +59,15 @@ impl Setup {
         config.set_max_idle_timeout(IDLE_TIMEOUT.as_millis() as u64);
         config.set_max_recv_udp_payload_size(options.max_payload);
         config.set_max_send_udp_payload_size(options.max_payload);
-        config.set_initial_max_data(WINDOW.into());
-        config.set_initial_max_stream_data_bidi_local(WINDOW.into());
-        config.set_initial_max_stream_data_bidi_remote(WINDOW.into());
-        config.set_initial_max_stream_data_uni(WINDOW.into());
-        config.set_max_connection_window(WINDOW.into());
-        config.set_max_stream_window(WINDOW.into());
+        config.set_initial_max_data(options.window.into());
+        config.set_initial_max_stream_data_bidi_local(options.window.into());
+        config.set_initial_max_stream_data_bidi_remote(options.window.into());
+        config.set_initial_max_stream_data_uni(options.window.into());
+        config.set_max_connection_window(options.window.into());
+        config.set_max_stream_window(options.window.into());
+        if let Some(packets) = options.initcwnd {
+            config.set_initial_congestion_window_packets(packets);
+        }
         config.set_initial_max_streams_bidi(100);
         config.set_initial_max_streams_uni(100);
         let controller = CONTROLLERS.iter().find(|(cc, _)| *cc == options.cc);

@@ -14,6 +14,7 @@ use boring::ssl::{
 use boring::x509::verify::X509VerifyParamRef;
 use boring_sys as ffi;
 use foreign_types::ForeignTypeRef;
+use quiclab_common::handshake::LARGEST_CHAIN;
 use quiclab_common::options::Algorithm;
 use quiclab_common::{Options, Side, Unsupported};
 
@@ -62,6 +63,8 @@ impl Tls {
         match side {
             Side::Client => {
                 builder.set_alpn_protos(alpn)?;
+                // SAFETY: the context is alive.
+                unsafe { ffi::SSL_CTX_set_max_cert_list(builder.as_ptr(), LARGEST_CHAIN) };
                 // SAFETY: the parameters belong to the context, which is alive and not shared yet.
                 let checks = unsafe {
                     X509VerifyParamRef::from_ptr_mut(ffi::SSL_CTX_get0_param(builder.as_ptr()))

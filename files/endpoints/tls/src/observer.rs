@@ -105,6 +105,15 @@ impl Observer {
 
     /// Adds the handshake's keys to the result, and appends its secrets to `--keylog`.
     pub fn report(&self, report: &mut Report) -> Result<()> {
+        self.describe(report);
+        self.options.log_secrets(&self.secrets())
+    }
+
+    pub fn secrets(&self) -> String {
+        self.seen().secrets.clone()
+    }
+
+    pub fn describe(&self, report: &mut Report) {
         let seen = self.seen();
         report.set("kem_provider", self.providers[0].as_str());
         report.set("sig_provider", self.providers[1].as_str());
@@ -120,7 +129,6 @@ impl Observer {
                 seen.leaf_verified && seen.agreed.is_some(),
             );
         }
-        self.options.log_secrets(&seen.secrets)
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {

@@ -1,0 +1,21 @@
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..plugin_utils.errors import UserError
+from ..plugin_utils.plan import links, variables
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        given = self._task.args.get("request", {})
+        try:
+            axes = {name: variables.one(name, given.get(name)) for name in ("link", *links.PARTS, "initcwnd")}
+        except UserError as error:
+            return {"failed": True, "msg": f"link_{str(error).replace('link:', 'profile:', 1)}"}
+        window = None if axes["initcwnd"] == "default" else axes["initcwnd"]
+        request = {"link": links.target(links.spelled_out(axes)), "initcwnd": window}
+        return dict(self._execute_module(module_args={**self._task.args, "request": request}, task_vars=task_vars))

@@ -1,0 +1,153 @@
+"""The way to the peer: its initial congestion window, and a slow or lossy link.
+
+One host emulates both directions, so that a capture on the other sees what its endpoint sees:
+
+    the host's stack - quiclab0 = cable = quiclab1 - the test interface - the peer
+
+The cable is a veth pair with netem on each end, or else two taps with the relay between them and nftables dropping
+what arrives. Only packets to and from the peer's address take it, and the test interface's own queue is left alone.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import host
+from .host import HostError, run
+
+Link = Mapping[str, Any]
+"""`rtt_ms`, `loss` as a share, and `rate_bps`. Each is None if it is left alone."""
+
+INNER, OUTER = "quiclab0", "quiclab1"
+_STATE = host.VOLATILE / "link.json"
+# With them, TCP would begin each trial with what it learned in the last.
+_NO_METRICS = Path("/proc/sys/net/ipv4/tcp_no_metrics_save")
+_LEAST_QUEUE = 128
+_FASTEST_BPS = 10e9
+_MILLION = 1_000_000
+
+
+def has_netem() -> bool:
+    try:
+        run("unshare", "--net", "tc", "qdisc", "add", "dev", "lo", "root", "netem")
+    except HostError:
+        return False
+    return True
+
+
+def capacity(link: Link, mtu: int) -> tuple[int, int]:
+    """Return how many full packets are on the way in one direction, and how many may queue: a round trip's worth."""
+    round_trip = (link["rate_bps"] or _FASTEST_BPS) / 8 / mtu * (link["rtt_ms"] or 0) / 1000
+    return math.ceil(round_trip / 2), max(math.ceil(round_trip), _LEAST_QUEUE) if link["rate_bps"] else 1 << 16
+
+
+def current() -> Any:
+    """Return the request that is in effect, with its `run` if it has one."""
+    return host.read_json(_STATE)
+
+
+def read() -> dict[str, Any]:
+    """Return the back end and the window, as the kernel has them."""
+    found: dict[str, Any] = {"link": "direct", "initcwnd": "default"}
+    if state := current():
+        route = json.loads(run("ip", "-json", "route", "get", state["peer"]))[0]
+        found["initcwnd"] = route.get("metrics", [{}])[0].get("initcwnd", "default")
+        # A tap has a carrier for as long as the relay lives.
+        if route["dev"] == INNER and Path("/sys/class/net", INNER, "carrier").read_text().strip() == "1":
+            found["link"] = "netem" if "netem" in run("tc", "qdisc", "show", "dev", INNER) else "relay"
+    return found
+
+
+def apply(request: Mapping[str, Any]) -> None:
+    """`request` has `interface`, `address`, `peer`, `link`, `emulates`, `initcwnd`, `relay` and `run`."""
+    remove()
+    interface, peer, link = request["interface"], request["peer"], request["link"]
+    emulates = link and request["emulates"]
+    if _is_routed(peer):
+        raise HostError(f"link: this host has a route of its own for {peer}, which quiclab would have to replace.")
+    host.write_json(_STATE, {**request, "no_metrics": _NO_METRICS.read_text()})
+    try:
+        if link:
+            _NO_METRICS.write_text("1")
+            if any(line.split()[0] == peer for line in run("ip", "tcp_metrics", "show").splitlines()):
+                run("ip", "tcp_metrics", "delete", peer)
+        if emulates:
+            _lay_cable(interface, peer, link, request["relay"])
+        window = ["initcwnd", str(request["initcwnd"])] if request["initcwnd"] else []
+        run("ip", "route", "add", peer, "dev", INNER if emulates else interface, "src", request["address"], *window)
+    except (HostError, OSError):
+        remove()
+        raise
+
+
+def remove() -> bool:
+    """Return whether there was anything to remove. Each step looks first, since `apply` may have been cut off."""
+    if not (state := current()):
+        return False
+    if _is_routed(state["peer"]):
+        run("ip", "route", "delete", state["peer"])
+    if state["link"] and state["emulates"]:
+        run("nft", "--file=-", stdin="table netdev quiclab\ndelete table netdev quiclab\n")
+        for device in (INNER, OUTER):
+            if Path("/sys/class/net", device).exists():
+                run("ip", "link", "delete", device)
+    _NO_METRICS.write_text(state["no_metrics"])
+    _STATE.unlink()
+    return True
+
+
+def _is_routed(peer: str) -> bool:
+    return bool(run("ip", "-6" if ":" in peer else "-4", "route", "show", peer).strip())
+
+
+def _lay_cable(interface: str, peer: str, link: Link, relay: str) -> None:
+    mac, mtu = (Path("/sys/class/net", interface, name).read_text().strip() for name in ("address", "mtu"))
+    run("ping", "-nq", "-c1", "-w5", "-I", interface, peer)
+    peer_mac = json.loads(run("ip", "-json", "neighbour", "show", peer, "dev", interface))[0]["lladdr"]
+    netem, (travelling, queued) = has_netem(), capacity(link, int(mtu))
+    delay_us, loss, rate = round((link["rtt_ms"] or 0) * 500), link["loss"] or 0, link["rate_bps"] or 0
+
+    if netem:
+        run("ip", "link", "add", INNER, "type", "veth", "peer", "name", OUTER)
+    for device in (INNER, OUTER):
+        if netem:
+            # A batch of segments would be delayed and lost as one.
+            run("ethtool", "--features", device, "tx", "off", "sg", "off", "gso", "off")
+            shape = f"limit {travelling + queued} delay {delay_us}us loss {loss * 100:f}%"
+            shape += f" rate {rate}bit" if rate else ""
+            run("tc", "qdisc", "add", "dev", device, "root", "netem", *shape.split())
+        else:
+            run("ip", "tuntap", "add", device, "mode", "tap")
+        if Path("/proc/net/if_inet6").exists():
+            run("ip", "link", "set", device, "addrgenmode", "none")
+        run("ip", "link", "set", device, "address", mac, "mtu", mtu, "txqueuelen", "20000", "up")
+    if not netem:
+        _start([relay, INNER, OUTER, str(delay_us * 1000), str(rate), str(queued * int(mtu))])
+    run("ip", "neighbour", "add", peer, "lladdr", peer_mac, "dev", INNER)
+
+    losing = f"numgen random mod {_MILLION} < {round(loss * _MILLION)} drop;" if loss and not netem else ""
+    chains = {
+        interface: f"icmpv6 type {{ nd-neighbor-solicit, nd-neighbor-advert }} accept; "
+        f'{"ip6" if ":" in peer else "ip"} saddr {peer} fwd to "{OUTER}";',
+        OUTER: f'{losing} fwd to "{interface}";',
+        INNER: losing,
+    }
+    text = "".join(
+        f'chain at{number} {{ type filter hook ingress device "{device}" priority 0; {rules} }}\n'
+        for number, (device, rules) in enumerate(chains.items())
+    )
+    run("nft", "--file=-", stdin=f"table netdev quiclab {{\n{text}}}\n")
+
+
+def _start(argv: list[str]) -> None:
+    relay = subprocess.Popen(
+        argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+    )
+    assert relay.stdout
+    if (said := relay.stdout.readline()) != b"ready\n":
+        raise HostError(f"link: this kernel has no netem, and the relay did not start: {said.decode().strip()}")

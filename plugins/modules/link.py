@@ -1,0 +1,100 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: link
+short_description: Give the way to the peer a round-trip time, loss, a rate and an initial congestion window
+description:
+  - Run it on both hosts with the same values, and with O(emulates) on one of them.
+  - With O(run), it lasts as long as that run's settings. Without, until M(quiclab.testbed.tuning) restores the host.
+author: The quiclab developers
+attributes:
+  check_mode:
+    description: Says whether the link would change.
+    support: full
+options:
+  interface:
+    description: The test interface.
+    type: str
+    required: true
+  address:
+    description: This host's address on it.
+    type: str
+    required: true
+  peer:
+    description: The other host's.
+    type: str
+    required: true
+  request:
+    description: Any of C(link), C(rtt), C(loss), C(rate) and C(initcwnd), with the values of those axes.
+    type: dict
+    default: {}
+  emulates:
+    description: Whether this host delays, drops and limits the packets of both directions.
+    type: bool
+    default: false
+  relay:
+    description: The program that stands in for netem where the kernel lacks it.
+    type: path
+  run:
+    description: The id of the run that holds the host.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Emulate LTE-M
+  ansible.builtin.import_role:
+    name: quiclab.testbed.link
+  vars:
+    link_profile: lte_m
+"""
+
+import ipaddress
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import emulation, hold, host, management
+
+
+def _act(module: AnsibleModule) -> bool:
+    params = module.params
+    hold.refuse_others(params["run"], None)
+    request: dict[str, Any] = {
+        **{key: params[key] for key in ("interface", "emulates", "relay", "run")},
+        **{key: str(ipaddress.ip_interface(params[key]).ip) for key in ("address", "peer")},
+        **params["request"],
+    }
+    if request["link"] and request["interface"] in management.interfaces():
+        raise host.HostError(
+            f"link: {request['interface']} carries Ansible's own ssh connection. An emulated link needs another."
+        )
+    changed = any((emulation.current() or {}).get(key) != value for key, value in request.items())
+    if changed and not module.check_mode:
+        emulation.apply(request)
+    return changed
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {
+            "interface": {"type": "str", "required": True},
+            "address": {"type": "str", "required": True},
+            "peer": {"type": "str", "required": True},
+            "request": {"type": "dict", "default": {}},
+            "emulates": {"type": "bool", "default": False},
+            "relay": {"type": "path"},
+            "run": {"type": "str"},
+        },
+        supports_check_mode=True,
+    )
+    try:
+        with hold.exclusively():
+            changed = _act(module)
+        module.exit_json(changed=changed, **emulation.read())
+    except (host.HostError, OSError, ValueError) as error:
+        module.fail_json(msg=str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,10 @@
+---
+- name: Set the way to the peer
+  quiclab.testbed.link:
+    interface: "{{ quiclab_interface }}"
+    address: "{{ quiclab_address }}"
+    peer: "{{ link_peer }}"
+    emulates: "{{ link_emulates }}"
+    request: "{{ link_request }}"
+    relay: "{{ build_installed.relay.prefix ~ '/bin/relay' if 'relay' in build_installed else omit }}"
+    run: "{{ link_run | default(omit) }}"

@@ -1,0 +1,8 @@
+---
+argument_specs:
+  main:
+    short_description: Build the TLS client and server on OpenSSL
+    options:
+      openssl_tcp_recipe:
+        description: What the C(build) role builds.
+        type: dict
