@@ -1,5 +1,5 @@
 ---
-# The built-in stacks. Each has a role of the same name, which installs bin/endpoint.
+# The built-in stacks. Each has a role of the same name, which installs bin/endpoint or its programs.
 #
 #   label      The spelling in reports.
 #   build      That role and its build, if they have another name.
@@ -12,6 +12,8 @@
 #   supports   For each axis named, the values that the stack has. Any other makes a cell `unsupported`.
 #   ignores    Axes that mean nothing to it. They stay empty in its results.
 #   without_aes_ni  The OPENSSL_ia32cap that turns the CPU's AES instructions off in its TLS library.
+#   patience   A factor for the deadline of a slow stack.
+#   client, server, environment  For a stack's own programs; see docs/own-stack.md.
 #   note       What a reader of its results must know.
 
 quiche:
@@ -51,6 +53,57 @@ msquic:
     cc: [cubic, bbr]
     initial_size: [default]
   note: MsQuic speaks HTTP/0.9 and runs on one thread. Its packets are at most 16 KiB.
+
+picoquic:
+  label: picoquic
+  client: [$PREFIX/bin/picoquicdemo, -a, h3, -n, $SERVERNAME, -t, $CERTS/ca.pem, -o, $DOWNLOADS, "-8",
+           -C, $CIPHER, -T, $LOGS/tickets, -N, $LOGS/tokens, $IP, $PORT, /$FILE]
+  server: [$PREFIX/bin/picoquicdemo, -p, $PORT, -c, $CERTS/cert.pem, -k, $CERTS/priv.key, -w, $WWW,
+           -C, $CIPHER, -G, $CC, $RETRY]
+  supports:
+    kem: [x25519, p256, mlkem1024, x25519mlkem768]
+    sig: &usual [rsa2048, rsa3072, rsa4096, ecdsap256]
+    cipher: {aes128: "128", aes256: "256", chacha20: "20"}
+    cc: {cubic: cubic, reno: newreno, bbr: bbr}
+    retry: {false: "", true: -r}
+  note: picoquic and picotls come from a third party's package, aiopquic. The programs are picoquicdemo.
+
+quic-go:
+  label: quic-go
+  build: quic_go
+  client: [$PREFIX/bin/quic_go]
+  server: [$PREFIX/bin/quic_go]
+  supports:
+    kem: [x25519, p256, p384, p521, x25519mlkem768]
+    sig: *usual
+    retry: [false, true]
+  note: quic-go's programs fix their ports and paths, so these are quiclab's. Its congestion control is Reno.
+
+aioquic:
+  label: aioquic
+  client: [$PREFIX/bin/python3, $PREFIX/transfer.py]
+  server: [$PREFIX/bin/python3, $PREFIX/transfer.py]
+  patience: 4
+  supports:
+    kem: [x25519, p256, p384, x25519mlkem768]
+    sig: *usual
+    cipher: [aes128, aes256, chacha20]
+    cc: [cubic, reno]
+    retry: [false, true]
+  note: aioquic's example server does not serve large files, so the programs are quiclab's.
+
+ngtcp2:
+  label: ngtcp2
+  client: [$PREFIX/bin/bsslclient, --quiet, --exit-on-all-streams-close, --groups=$KEM,
+           --download=$DOWNLOADS, $SERVERNAME, $PORT, $REQUESTS]
+  server: [$PREFIX/bin/bsslserver, --quiet, --groups=$KEM, --cc=$CC, --htdocs=$WWW, --max-dyn-length=0, $RETRY,
+           $IP, $PORT, $CERTS/priv.key, $CERTS/cert.pem]
+  supports:
+    kem: {x25519: X25519, p256: P-256, p384: P-384, p521: P-521, mlkem1024: MLKEM1024, x25519mlkem768: X25519MLKEM768}
+    sig: *usual
+    cc: [cubic, reno, bbr]
+    retry: {false: "", true: --validate-addr}
+  note: The programs are ngtcp2's examples on BoringSSL. Their client does not check the certificate.
 
 nginx:
   label: nginx

@@ -108,6 +108,7 @@ class Synthetic:
             for number, (index, _, _) in enumerate(trials)
         ]
         self.settings = {host: {"before": dict(SETTINGS), "after": dict(SETTINGS)} for host in HOSTS}
+        self.probe = None
         sizes = {"public_key_bytes": 256, "signature_bytes": 256, "certificate_bytes": 789}
         self.manifest = {
             "format_version": 1,
@@ -152,6 +153,8 @@ class Synthetic:
                 folder = self.directory / "raw" / host / f"slice-{part['id']:04d}"
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder / "settings.json").write_text(json.dumps(self.settings[host]))
+                if self.probe:
+                    (folder / "link.json").write_text(json.dumps(self.probe))
                 if HOSTS[host] == "client":
                     (folder / "trials.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in records))
         return self.directory

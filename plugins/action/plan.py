@@ -11,7 +11,18 @@ from ..plugin_utils import nights, preparation, resumption, run_directory, trees
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.errors import UserError
 from ..plugin_utils.invocation import Invocation
-from ..plugin_utils.plan import describe, experiment, extra_vars, hosts, needs, planner, variables
+from ..plugin_utils.plan import (
+    describe,
+    experiment,
+    extra_vars,
+    hosts,
+    needs,
+    planner,
+    stack_check,
+    stack_file,
+    stacks,
+    variables,
+)
 
 Texts = Mapping[str, list[str]]
 Request = list[tuple[experiment.Experiment, dict[str, Any]]]
@@ -23,7 +34,8 @@ _ACCEPTED = {
     "pq": [*_SHORT_NAMES, "resume"],
     "goodput": [*_SHORT_NAMES, "resume"],
     "experiment": [*_SHORT_NAMES, "resume", "experiment"],
-    "provision": ["impl", "kem", "sig", "liboqs", "build", "perf", "link"],
+    "check_stack": ["stack", "output", "dry_run"],
+    "provision": ["stacks", "impl", "kem", "sig", "liboqs", "build", "perf", "link"],
     "nightly": _NIGHTLY,
     "schedule": _NIGHTLY,
     "hosts": [],
@@ -43,6 +55,8 @@ class ActionModule(ControllerAction):
         if command == "analyze":
             return {"plan": {"output": _existing_run(texts)}}
 
+        for path in variables.parse("stacks", texts["stacks"]) if "stacks" in texts else ():
+            stack_file.register(Path(path).expanduser())
         invocation.check_inventory_sources()
         clients, servers = invocation.hosts("clients"), invocation.hosts("servers")
         lab = hosts.use_lab(clients, servers, invocation.inventory_named)
@@ -92,12 +106,17 @@ def _provision(texts: Texts) -> dict[str, Any]:
     defaults = {"impl": everything["impl"], "sweeps": sweeps}
     wanted = experiment.Experiment("provision", "handshake", values=defaults)
     values = planner.merge(wanted, {**_parsed(texts), "reps": 1})
-    return preparation.provisions([planner.plan(wanted, values, classical=True)])
+    plan = planner.plan(wanted, values, classical=True)
+    return preparation.provisions([{**plan, "sources": trees.resolve(plan["sources"])}])
 
 
 def _request(command: str, texts: Texts) -> Request:
     if command in ("pq", "goodput"):
         parts = [experiment.Experiment(command, "handshake" if command == "pq" else "goodput")]
+    elif command == "check_stack":
+        if "stack" not in texts:
+            raise UserError("stack: name the stack's file, as in -e stack=quinn.yml.")
+        parts = stack_check.parts(stack_file.register(Path(",".join(texts["stack"])).expanduser()))
     else:
         parts = experiment.load(
             experiment.locate(",".join(texts.get("experiment", [command] * (command == "nightly"))))
@@ -114,7 +133,7 @@ def _describe(plans: list[dict[str, Any]], run: Mapping[str, Any], dry_run: bool
     for plan in plans:
         lines.append(describe.headline(plan))
         if dry_run:
-            lines.append(describe.details(plan, needs.builds(plan["cells"])))
+            lines.append(describe.details(plan, needs.builds(plan["cells"], plan["stacks"])))
     # The lab installs these itself.
     if not dry_run and not run["embedded_lab"]:
         preparation.check_controller(plans)
@@ -175,7 +194,9 @@ def _night(texts: Texts, run: Mapping[str, Any], lines: list[str]) -> dict[str, 
         sources = trees.resolve({nights.CANDIDATE: nights.candidate(request[0][1])})
         nights.keep(history, sources[nights.CANDIDATE])
         if (accepted := nights.baseline(history)) is not None:
-            sources = {nights.BASELINE: accepted, **sources}
+            # A stack that is new tonight is its own baseline.
+            own = {name: sources[nights.CANDIDATE][name] for name in stacks.trees()}
+            sources = {nights.BASELINE: own | accepted, **sources}
     except (UserError, OSError) as error:
         return {"output": str(night), "parts": [], "error": str(error)}
     plans = _plans(_paired(request, sources), run)

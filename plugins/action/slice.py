@@ -8,6 +8,7 @@ from ..plugin_utils import controller, launch
 from ..plugin_utils.action import Action
 from ..plugin_utils.errors import UserError
 from ..plugin_utils.plan.schedule import SLICE_TRIALS
+from ..plugin_utils.plan.stacks import is_program
 
 
 class ActionModule(Action):
@@ -27,12 +28,19 @@ class ActionModule(Action):
             raise UserError("The server's runner did not start. Is the server reachable?")
         if not 1024 <= (port := int(given["port"])) <= 65536 - SLICE_TRIALS:
             raise UserError(f"measure_port: {port} is not from 1024 to {65536 - SLICE_TRIALS}.")
+        for when, hook in given["hooks"].items():
+            if not isinstance(hook, list) or not all(isinstance(word, str) for word in hook):
+                raise UserError(f"measure_{when}_trial: give a list of arguments, each as text, not {hook!r}.")
         address = given["server_address"].partition("/")[0]
-        host = launch.Host(given["side"], address, given["builds"], given["certificates"])
-        cells = {str(cell["id"]): launch.command(cell, host, part["switches"]["warmup"]) for cell in part["cells"]}
+        host = launch.Host(given["side"], address, given["builds"], given["certificates"], given["hooks"])
+        cells = {str(cell["id"]): launch.command(cell, part, host) for cell in part["cells"]}
+        programs = any(
+            is_program(part["stacks"][cell[side]]) for cell in part["cells"] for side in ("client", "server")
+        )
         job = {
             "run": args["run"],
             "holder": args["hold"],
+            "side": given["side"],
             "slice": part["id"],
             **{key: part[key] for key in ("secret", "first", "trials", "link")},
             "cells": cells,
@@ -42,6 +50,7 @@ class ActionModule(Action):
             "cpus": given["cpus"],
             # Their cost does not belong in a profile.
             **{switch: part["switches"][switch] and not part["profiles"] for switch in ("capture", "qlog")},
+            "handshakes_only": not part["switches"]["capture"] and programs and not part["profiles"],
             "perf": given["perf"] if part["profiles"] else None,
         }
         # What the server cannot start, the client must not ask for.

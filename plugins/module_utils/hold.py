@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import shutil
 import time
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
@@ -71,6 +72,8 @@ def refuse_others(run: str | None, evict: str | None) -> None:
 def clear() -> bool:
     """End the hold, whoever has it, and undo what its run did. Return whether any setting had to be restored."""
     processes.end_all()
+    if host.SCRATCH.exists():
+        shutil.rmtree(host.SCRATCH)
     (host.VOLATILE / "hold.json").unlink(missing_ok=True)
     return end_emulation() | snapshots.restore("run")
 

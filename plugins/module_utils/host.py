@@ -12,6 +12,8 @@ from typing import Any
 
 STATE = Path("/var/lib/quiclab")
 VOLATILE = Path("/run/quiclab")
+# In memory too, and large enough for a download.
+SCRATCH = Path("/dev/shm/quiclab")
 
 
 class HostError(Exception):

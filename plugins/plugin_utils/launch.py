@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import paths
 from .plan import schedule, support
-from .plan.needs import SERVER_NAME, build_of
+from .plan.needs import SERVER_NAME
+from .plan.stacks import Stack, is_program, text
 from .plan.variables import catalogue
 from .recipe import build_name
 
@@ -29,6 +29,8 @@ class Host:
     builds: Mapping[str, Mapping[str, str]]
     certificates: Mapping[str, str]
     """Directories by name."""
+    hooks: Mapping[str, list[str]]
+    """The site's commands for `before` and `after` a trial."""
 
     def build(self, name: str, axes: Mapping[str, Any]) -> Mapping[str, str]:
         return self.builds[build_name(name, axes["build"], axes["variant"])]
@@ -37,7 +39,7 @@ class Host:
         return self.build(name, axes)["prefix"]
 
 
-def _options(cell: Mapping[str, Any], stack: support.Stack, host: Host, warmup: bool) -> dict[str, Any]:
+def _options(cell: Mapping[str, Any], stack: Stack, host: Host, warmup: bool) -> dict[str, Any]:
     axes, certificate = cell["axes"], host.certificates[cell["certificate"]]
     options = {
         "address": host.server_address,
@@ -45,6 +47,7 @@ def _options(cell: Mapping[str, Any], stack: support.Stack, host: Host, warmup: 
         **{name: f"{certificate}/{name}.pem" for name in ("ca", "cert", "key")},
         **{option: catalogue(kind)[axes[kind]]["code_point"] for kind, option in _CODE_POINT_OPTIONS.items()},
         **{axis: axes[axis] for axis in _AXES_AS_OPTIONS if axis == "hp" or axes[axis] != "default"},
+        "cc": axes["cc"] or "cubic",
         "warmup": warmup,
         "max_payload": axes["mtu"] - _IP_HEADERS[ipaddress.ip_address(host.server_address).version] - _UDP_HEADER,
     }
@@ -58,23 +61,58 @@ def _options(cell: Mapping[str, Any], stack: support.Stack, host: Host, warmup: 
     return options
 
 
-def command(cell: Mapping[str, Any], host: Host, warmup: bool) -> dict[str, Any]:
-    """Return a cell as a host's job has it. The runner adds the port and the files to write."""
+def _program(cell: Mapping[str, Any], stack: Stack, host: Host, prefix: str, goodput: bool) -> dict[str, Any]:
+    axes = cell["axes"]
+    words = {axis.upper(): each.get(text(axes[axis]), "") for axis, each in stack["supports"].items()}
+    variables = {
+        **words,
+        **{
+            option.upper(): str(catalogue(kind)[axes[kind]]["code_point"])
+            for kind, option in _CODE_POINT_OPTIONS.items()
+        },
+        "PREFIX": prefix,
+        "ROLE": host.side,
+        "IP": host.server_address,
+        "SERVERNAME": SERVER_NAME,
+        "FILE": str(axes["size"]),
+        "TESTCASE": stack.get("testcase", ""),
+    }
+    # Looking for a client's socket would disturb a handshake, which the usual buffer holds.
+    sized = axes["rcvbuf"] != "default" and (goodput or host.side == "server")
+    return {
+        "variables": variables,
+        "certificate": host.certificates[cell["certificate"]],
+        "rcvbuf": axes["rcvbuf"] if sized else None,
+        "directory": prefix if stack.get("interop") else None,
+    }
+
+
+def command(cell: Mapping[str, Any], part: Mapping[str, Any], host: Host) -> dict[str, Any]:
+    """Return a cell of a staged slice as a host's job has it. The runner adds the port and the files to write."""
     if cell["unsupported"]:
         return {"skip": cell["unsupported"]}
-    name, stack, axes = build_of(cell[host.side]), paths.data("stacks")[cell[host.side]], cell["axes"]
+    stack, axes = part["stacks"][cell[host.side]], cell["axes"]
+    name = stack.get("build", cell[host.side])
     releases = filter(None, (support.release_of(cell, kind) for kind in ("kem", "sig")))
     for build in (name, *(f"liboqs-{release}" for release in releases)):
         if broken := host.build(build, axes).get("broken"):
             return {"skip": broken}
-    argv = [f"{host.prefix(name, axes)}/bin/endpoint", host.side]
-    for option, value in _options(cell, stack, host, warmup).items():
-        if option not in stack.get("ignores", []):
-            argv += [f"--{option.replace('_', '-')}", str(value).lower() if isinstance(value, bool) else str(value)]
+    prefix, program = host.prefix(name, axes), None
+    if is_program(stack):
+        argv, program = stack[host.side], _program(cell, stack, host, prefix, part["measure"] == "goodput")
+    else:
+        argv = [f"{prefix}/bin/endpoint", host.side]
+        for option, value in _options(cell, stack, host, part["switches"]["warmup"]).items():
+            if option not in stack.get("ignores", []):
+                argv += [f"--{option.replace('_', '-')}", text(value)]
+    mask = {"OPENSSL_ia32cap": stack["without_aes_ni"]} if axes["aes_ni"] is False else {}
     return {
         "skip": None,
         "argv": argv,
-        "environment": {"OPENSSL_ia32cap": stack["without_aes_ni"]} if axes["aes_ni"] is False else {},
+        "program": program,
+        "environment": {**stack.get("environment", {}), **mask},
+        "hooks": {when: [each for each in (stack.get(when), host.hooks[when]) if each] for when in host.hooks},
+        "prefix": prefix,
         "repeats": bool(schedule.duration(axes)),
         "startup_s": schedule.startup_limit(axes),
         "deadline_s": cell["deadline_s"],

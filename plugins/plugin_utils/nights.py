@@ -13,6 +13,7 @@ from typing import Any
 from ..module_utils.host import read_json, write_json
 from . import controller, trees
 from .errors import UserError
+from .plan import stacks
 from .plan.sources import PINNED, Source
 
 BASELINE, CANDIDATE = "baseline", "candidate"
@@ -36,7 +37,7 @@ def candidate(values: Mapping[str, Any]) -> Components:
     names = [name for name in values["variant"] if name != PINNED]
     if len(names) > 1 or not set(names) <= set(sources):
         raise UserError(f"variant: a night tests one of the variants in `sources`: {', '.join(sources) or 'none'}.")
-    return dict(sources[names[0]]) if names else {}
+    return stacks.trees() | (sources[names[0]] if names else {})
 
 
 def paired(values: Mapping[str, Any], sources: Mapping[str, Components]) -> dict[str, Any]:

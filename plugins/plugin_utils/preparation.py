@@ -14,14 +14,17 @@ from ansible import constants
 from . import run_directory
 from .errors import UserError
 from .plan import needs, schedule
+from .plan.stacks import is_program
 
 Plan = Mapping[str, Any]
 
 
 def provisions(plans: Sequence[Plan]) -> dict[str, Any]:
     cells = [cell for plan in plans for cell in plan["cells"]]
+    stacks = {name: stack for plan in plans for name, stack in plan["stacks"].items()}
     return {
-        "builds": needs.builds(cells),
+        "builds": needs.builds(cells, stacks),
+        "stacks": {name: stack for name, stack in stacks.items() if "recipe" in stack},
         "certificates": needs.certificates(cells),
         "perf": any(plan["switches"]["perf"] for plan in plans),
         "link": any(block["link"] for plan in plans for block in plan["blocks"]),
@@ -32,8 +35,11 @@ def provisions(plans: Sequence[Plan]) -> dict[str, Any]:
 def check_controller(plans: Sequence[Plan]) -> None:
     if not shutil.which("rsync"):
         raise UserError("The controller needs rsync to fetch the results. Install it.")
-    if any(plan["switches"]["capture"] for plan in plans) and not shutil.which("tshark"):
-        raise UserError("The controller needs tshark to read the captures. Install it, or give capture=false.")
+    if not shutil.which("tshark"):
+        if any(is_program(stack) for plan in plans for stack in plan["stacks"].values()):
+            raise UserError("The controller needs tshark to see what a stack's own programs negotiate. Install it.")
+        if any(plan["switches"]["capture"] for plan in plans):
+            raise UserError("The controller needs tshark to read the captures. Install it, or give capture=false.")
 
 
 def part(

@@ -41,10 +41,10 @@ def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> d
 
     The tree may be laid out as the package is, as one of the recipe's `layouts`, or be the source itself.
     """
-    directory = recipe["source"].get("directory", ".")
+    directory = recipe.get("source", {}).get("directory", ".")
     layouts = [*(recipe.get("layouts") or []), {"marker": directory, "copy": {directory: "."}}]
     layout: Mapping[str, Any] = next((each for each in layouts if each["marker"] in members), {"copy": {".": "."}})
-    arrange = [["rm", "--recursive", "source"]]
+    arrange = [["rm", "--recursive", "--force", "source"]]
     for origin, place in layout["copy"].items():
         arrange += [
             ["mkdir", "--parents", f"source/{place}"],
@@ -126,6 +126,8 @@ def identify(
     if "tree" in recipe:
         decisive["tree"] = recipe["tree"]
     rest = [digests, recipe.get("patches"), recipe.get("packages"), toolchain]
+    if recipe.get("conda"):
+        decisive["conda"] = recipe["conda"]
     if flavor == "native":
         rest += [platform["cpu_model"], platform["cpu_flags"]]
     key = hashlib.sha256(json.dumps([decisive, rest], sort_keys=True).encode()).hexdigest()[:16]

@@ -53,7 +53,6 @@ def choose(output: str | None, name: str) -> Path:
 def stage(directory: Path, run_id: str, plan: Mapping[str, Any], embedded_lab: bool) -> None:
     """Write what is known of the manifest, and each slice's part of the plan, so that no slice reads all of it."""
     cells = plan["cells"]
-    stacks = {cell[side] for cell in cells for side in ("client", "server")}
     manifest = {
         "format_version": FORMAT_VERSION,
         "quiclab_version": _version(),
@@ -67,7 +66,7 @@ def stage(directory: Path, run_id: str, plan: Mapping[str, Any], embedded_lab: b
             for kind in ("kem", "sig", "cipher")
             for used in [{cell["axes"][kind] for cell in cells}]
         },
-        "stacks": {name: stack for name, stack in paths.data("stacks").items() if name in stacks},
+        "stacks": plan["stacks"],
     }
     write_json(directory / "manifest.json", manifest)
     stage_slices(directory, plan)
@@ -79,7 +78,7 @@ def stage_slices(directory: Path, plan: Mapping[str, Any]) -> None:
         trials = [cell for cell, _, _ in plan["trials"][each["first"] : each["first"] + each["count"]]]
         trials += each["profiles"]
         part = {**each, "secret": secret, "switches": plan["switches"], "trials": trials}
-        part["link"] = plan["blocks"][each["block"]]["link"]
+        part |= {"link": plan["blocks"][each["block"]]["link"], "stacks": plan["stacks"], "measure": plan["measure"]}
         write_json(directory / f"slice-{each['id']}.json", {**part, "cells": [cells[cell] for cell in set(trials)]})
 
 

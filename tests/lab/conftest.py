@@ -8,7 +8,7 @@ def lab(tmp_path_factory):
     lab = testbed.Lab(tmp_path_factory)
     lab.play("playbooks/lab_down.yml -e lab_keep_disks=true").succeeded()
     try:
-        lab.play("playbooks/provision.yml").succeeded()
+        lab.play("playbooks/provision.yml -e link=lte_m").succeeded()
         # A test session that was cut off may have left these.
         lab.play("playbooks/restore.yml").succeeded()
         for host in testbed.HOSTS:

@@ -30,10 +30,10 @@ def test_provisioning_again_changes_nothing_even_through_a_hardware_inventory(la
     assert changes(again) == {"alpha": 0, "beta": 0, "localhost": 0}
 
 
-def test_the_endpoints_pass_clippy_rustfmt_and_their_unit_tests(lab):
+def test_the_endpoints_pass_their_linters_and_their_unit_tests(lab):
     checked = lab.play("playbooks/provision.yml -e kem=x25519 -e build_checks=true").succeeded()
     crates = {path.parents[1].name for path in ROOT.glob("files/endpoints/*/src/main.rs")}
-    assert crates == set(re.findall(r"Run the checks of ([\w-]+)", checked.text))
+    assert {*crates, "quic_go"} == set(re.findall(r"Run the checks of ([\w-]+)", checked.text))
 
 
 def test_a_host_that_lost_a_build_and_a_certificate_gets_them_back_without_compiling(lab):

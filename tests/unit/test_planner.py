@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 import pytest
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs, planner, schedule, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs, planner, schedule, stacks, variables
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.experiment import Experiment
 from hypothesis import given
 from hypothesis import strategies as st
@@ -84,10 +84,11 @@ def test_a_reference_stays_within_its_stack():
 
 
 def test_an_axis_that_a_stack_ignores_makes_no_further_cell_and_no_option():
-    (cell,) = plan("goodput", impl="nginx", rcvbuf="208KiB,416KiB", io="plain,batched")["cells"]
+    made = plan("goodput", impl="nginx", rcvbuf="208KiB,416KiB", io="plain,batched")
+    (cell,) = made["cells"]
     assert cell["axes"]["rcvbuf"] is None
-    host = launch.Host("client", "198.19.0.2", defaultdict(lambda: {"prefix": "/n"}), {"rsa2048": "/c"})
-    assert not {"--rcvbuf", "--io", "None"} & set(launch.command(cell, host, True)["argv"])
+    host = launch.Host("client", "198.19.0.2", defaultdict(lambda: {"prefix": "/n"}), {"rsa2048": "/c"}, {})
+    assert not {"--rcvbuf", "--io", "None"} & set(launch.command(cell, made, host)["argv"])
 
 
 @pytest.mark.parametrize(
@@ -96,17 +97,21 @@ def test_an_axis_that_a_stack_ignores_makes_no_further_cell_and_no_option():
         ({"impl": "quiche", "cipher": "noenc"}, "quiche has no cipher=noenc"),
         ({"impl": "lsquic", "cc": "reno"}, "LSQUIC has no cc=reno"),
         ({"impl": "msquic:quiche"}, "MsQuic speaks hq-interop, and quiche speaks h3"),
+        ({"impl": "openssl:boringssl", "flush": "early"}, "BoringSSL has no flush=early"),
+        ({"impl": "quiche", "duration": "1s"}, "quiche has no duration=1s"),
+        ({"impl": "quiche:ngtcp2", "kem": "kyber768"}, "ngtcp2 has no kem=kyber768"),
+        ({"impl": "quic-go", "hp": "off"}, "quic-go has no hp=off"),
         ({"kem": "mlkem768", "liboqs": "0.8.0"}, "liboqs 0.8.0 has no mlkem768"),
     ],
 )
 def test_what_cannot_run_is_marked_and_needs_no_build(asked, why):
     (cell,) = plan(**asked)["cells"]
     assert cell["unsupported"] == why
-    assert [build["role"] for build in needs.builds([cell])] == ["certgen"]
+    assert [build["role"] for build in needs.builds([cell], stacks.KNOWN)] == ["certgen"]
 
 
 def test_only_the_builds_of_the_plan_are_needed():
-    builds = needs.builds(plan(impl="lsquic", kem="kyber768", sig="mldsa65", build="native")["cells"])
+    builds = needs.builds(plan(impl="lsquic", kem="kyber768", sig="mldsa65", build="native")["cells"], stacks.KNOWN)
     assert {tuple(build.values())[:3] for build in builds} == {
         ("lsquic", "", "native"),
         ("liboqs", "0.8.0", "native"),
@@ -145,3 +150,26 @@ def test_a_round_and_a_ratio_stay_on_one_pair(request, how, count):
     for (cell, rep), pair in places.items():
         assert places.get((made["cells"][cell]["reference"], rep), pair) == pair
     assert len(set(places.values())) == (count if how == "repeat" else min(count, request["reps"]))
+
+
+def test_a_part_of_a_link_overrides_its_profile_and_equal_links_share_a_block():
+    made = plan(link="lte_m,high_loss", rtt="0ms", rate="1Mbit")
+    assert [block["link"] for block in made["blocks"]] == [{"rtt_ms": None, "loss": 0.1, "rate_bps": 1_000_000}]
+    assert len(made["cells"]) == 2
+
+
+def test_under_loss_one_trial_is_enough_unless_min_ok_is_given():
+    assert [cell["min_ok"] for cell in plan(loss="0%,5%", reps=20)["cells"]] == [0.9, 0.05]
+    assert [cell["min_ok"] for cell in plan(loss="0%,5%", min_ok="50%")["cells"]] == [0.5, 0.5]
+
+
+@given(st.integers(0, 2000), st.integers(1, 2000), st.integers(1, 10**9))
+def test_a_deadline_leaves_room_for_the_link(rtt_ms, rate_mbit, size):
+    (cell,) = plan("goodput", rtt=f"{rtt_ms}ms", rate=f"{rate_mbit}Mbit", size=size)["cells"]
+    assert cell["deadline_s"] > 2 * (size * 8 / rate_mbit / 1e6 + 4 * rtt_ms / 1000)
+
+
+def test_openssl_has_ml_kem_by_itself_and_its_peer_from_liboqs():
+    alone, mixed = plan(impl="openssl,boringssl:openssl", kem="mlkem768", sig="mldsa65")["cells"]
+    assert (alone["kem_provider"], mixed["kem_provider"]) == ("builtin", "liboqs 0.13.0")
+    assert alone["certificate"] == mixed["certificate"] == "mldsa65@0.13.0"

@@ -32,6 +32,8 @@ def _problems(results: Results) -> Iterator[str]:
         if invalid := results.count(cell, "invalid"):
             cause = _cause(results, cell, "invalid")
             yield f"{run.name(cell)}: {invalid} of {counted(total, 'trial')} invalid: {cause}"
+        elif run.plan["name"] == "check_stack" and not cell.unsupported and results.count(cell, "unsupported"):
+            yield f"{run.name(cell)}: its file says that it can, but {_cause(results, cell, 'unsupported')}"
         elif _misses_min_ok(results, cell) and not cell.expect_failure:
             yield (
                 f"{run.name(cell)}: {results.count(cell, 'ok')} of {counted(total, 'trial')} ok, below min_ok "
@@ -48,6 +50,13 @@ def _warnings(results: Results) -> Iterator[str]:
         yield (
             f"beside: there are no published figures named {run.plan['beside']} for {run.plan['measure']} runs. "
             f"All names: {', '.join(known())}."
+        )
+    methods = {run.stacks[cell.client]["label"]: run.timing(cell) for cell in results.measured_cells}
+    if len(set(methods.values())) > 1:
+        outside = [label for label, method in methods.items() if method == "capture"]
+        yield (
+            f"The timing methods differ. The clients of {listed(outside)} start cold, write a file and are timed from "
+            "the capture; the others time themselves. Compare across the two with care."
         )
     cells: dict[str, list[str]] = defaultdict(list)
     for cell in results.run.cells:

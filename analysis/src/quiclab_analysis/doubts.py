@@ -36,7 +36,7 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     if results.run.plan["measure"] == "goodput":
         if used_mtu(results, cell) is False:
             yield "The stack did not fill the larger MTU"
-    elif results.run.switches["capture"]:
+    elif results.run.switches["capture"] and results.run.timing(cell) == "endpoint":
         differences = clock_differences(results, cell)
         if len(differences) < results.count(cell, "ok"):
             yield "tshark could not read the client's Finished in every trial, which leaves their wire figures empty"
@@ -47,7 +47,9 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
 
 
 def clock_differences(results: Results, cell: Cell) -> np.ndarray:
-    """For each trial, the client's TTFB minus that which the capture shows."""
+    """For each trial, the client's TTFB minus that which the capture shows. A program has no time of its own."""
+    if results.run.timing(cell) != "endpoint":
+        return np.empty(0)
     differences = results.column(cell, "ttfb_ms") - results.column(cell, "ch_to_finished_ms")
     return np.asarray(differences[~np.isnan(differences)])
 

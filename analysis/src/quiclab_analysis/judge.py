@@ -21,7 +21,10 @@ _REPORTED_AXES = ("rcvbuf", "sndbuf", "cc", "aes_ni", "chain")
 _REPORTED_QUIC_AXES = ("hp", "io")
 _OWN_HEADER_PROTECTION = {"aes128": "aes", "aes256": "aes", "chacha20": "chacha20", "noop": "off", "noenc": "off"}
 _BLAMES_PEER = re.compile(r"\bpeer\b|\bby the (client|server)\b|timed? ?out|connection refused", re.IGNORECASE)
+_BROKEN = re.compile(r"error while loading shared libraries|: (command )?not found|No such file or directory")
 _QUOTE_LIMIT = 300
+# A file's time is as coarse as the kernel's tick.
+_SHORTEST_TRANSFER_MS = 20
 # Of the handshakes of a `duration`.
 _CAPTURED_HANDSHAKES = 100
 
@@ -37,6 +40,9 @@ def judge(run: Run, cell: Cell, record: Json, conditions: Conditions, capture: S
     if record.get("skipped"):
         return Verdict("failed", f"not started: {str(record['skipped']).splitlines()[0][:_QUOTE_LIMIT]}")
     for side in SIDES:
+        if hook := record[side].get("hook"):
+            return Verdict("failed", f"a hook of the {side} failed: {hook}"[:_QUOTE_LIMIT])
+    for side in SIDES:
         if _declined(record[side]):
             return Verdict("unsupported", f"the {side} cannot do it: {last_words(record[side]) or 'no reason given'}")
     if conditions.link_faults:
@@ -45,10 +51,11 @@ def judge(run: Run, cell: Cell, record: Json, conditions: Conditions, capture: S
     if cause := _failure(cell, record):
         return Verdict("failed", cause)
     faults = [*_report_faults(run, cell, record), *conditions.settings_faults]
-    if capture is not None:
+    if capture is not None and (run.switches["capture"] or run.has_program(cell)):
         unseen = list(_capture_faults(run, cell, record, capture))
         # QUIC's endpoints count their datagrams, which proves a trial's part of a defective capture whole.
-        faults += [capture.defect, *unseen] if capture.defect and (unseen or not run.is_quic(cell)) else unseen
+        counted = run.is_quic(cell) and not run.has_program(cell)
+        faults += [capture.defect, *unseen] if capture.defect and (unseen or not counted) else unseen
     return Verdict("invalid", "; ".join(faults)) if faults else Verdict("ok")
 
 
@@ -68,8 +75,8 @@ def last_words(side: Json) -> str:
 
 
 def _declined(side: Json) -> bool:
-    # The dynamic loader exits with the same code, and a broken installation must not pass as a stack's limit.
-    broken = "error while loading shared libraries" in (side.get("stderr") or "")
+    # The dynamic loader and a shell use the same code, and a broken installation must not pass as a stack's limit.
+    broken = _BROKEN.search(side.get("stderr") or "")
     return side["exit_code"] == UNSUPPORTED_EXIT_CODE and not broken
 
 
@@ -120,6 +127,11 @@ def _signal_name(code: int) -> str:
 
 def _expected_report(run: Run, cell: Cell, side: str) -> Json:
     stack = run.stacks[getattr(cell, side)]
+    if run.is_program(cell, side):
+        # The runner's own findings.
+        sized = cell.axes["rcvbuf"] != "default" and (side == "server" or run.plan["measure"] == "goodput")
+        download = {"payload_bytes": cell.axes["size"], "payload_verified": True} if side == "client" else {}
+        return download | ({"rcvbuf": cell.axes["rcvbuf"]} if sized else {})
     expected: Json = {key: run.algorithm(cell, axis)["code_point"] for axis, key in CODE_POINT_KEYS.items()}
     expected |= {
         "key_bits": run.algorithm(cell, "sig").get("key_bits"),
@@ -170,7 +182,7 @@ def _report_faults(run: Run, cell: Cell, record: Json) -> Iterator[str]:
                 yield f"the {side} reports {key} {_show(run, key, report[key])}, not {_show(run, key, expected)}"
         if report.get("noenc") and cell.axes["cipher"] != "noenc":
             yield f"the {side} reports noenc, which was not asked for"
-        if side == "client":
+        if side == "client" and not run.is_program(cell, side):
             yield from _client_faults(run, cell, report)
     if cell.axes.get("duration", "default") != "default":
         made, served = (number(report_of(record[side]).get("handshakes")) for side in SIDES)
@@ -202,6 +214,9 @@ def _show(run: Run, key: str, value: Any) -> str:
 
 def _capture_faults(run: Run, cell: Cell, record: Json, capture: SliceCapture) -> Iterator[str]:
     connections = capture.connections.get(record["port"], [])
+    if not run.switches["capture"] and not run.is_program(cell, "client"):
+        # Such a client has proven and timed everything, and tshark cannot read every offloaded batch.
+        return
     if len(connections) != min(number(report_of(record["client"]).get("handshakes")) or 1, _CAPTURED_HANDSHAKES):
         yield f"the capture has {len(connections) or 'no'} connections to the trial's port"
         return
@@ -212,7 +227,9 @@ def _wire_faults(run: Run, cell: Cell, record: Json, wire: Handshake) -> Iterato
     # tshark does not reassemble every flight that had a gap. What it does read must hold.
     if wire.cipher_id is None and not run.is_lossy(cell):
         yield "the capture has no ServerHello"
-    for axis, seen in (("kem", wire.group_id), ("cipher", wire.cipher_id)):
+    if run.is_program(cell, "client"):
+        yield from _program_faults(run, cell, record, wire)
+    for axis, seen in (("kem", wire.group_id), ("sig", wire.signature_id), ("cipher", wire.cipher_id)):
         key, expected = CODE_POINT_KEYS[axis], run.algorithm(cell, axis)["code_point"]
         if seen is not None and seen != expected:
             yield f"the capture shows {key} {_show(run, key, seen)}, not {_show(run, key, expected)}"
@@ -221,8 +238,29 @@ def _wire_faults(run: Run, cell: Cell, record: Json, wire: Handshake) -> Iterato
     if bool(wire.retry) != cell.axes.get("retry", False):
         yield "the capture shows a Retry that was not asked for" if wire.retry else "the capture shows no Retry"
     for side, captured in (("client", wire.client_packets_total), ("server", wire.server_packets_total)):
+        if run.is_program(cell, side) or not run.switches["capture"]:
+            continue
         sent = number(report_of(record[side]).get("datagrams_sent"))
         if sent is None:
             yield f"the {side} did not report datagrams_sent"
         elif captured > sent or (captured < sent and not (side == "server" and run.links[cell.block])):
             yield f"the capture has {captured} datagrams from the {side}, which reports {sent}"
+
+
+def transfer_ms(record: Json, wire: Handshake) -> float | None:
+    """For a program: from its Finished in the capture to the last write of its download."""
+    last_byte_at = number(report_of(record["client"]).get("last_byte_at"))
+    return (last_byte_at - wire.finished_at) * 1000 if last_byte_at and wire.finished_at else None
+
+
+def _program_faults(run: Run, cell: Cell, record: Json, wire: Handshake) -> Iterator[str]:
+    if wire.finished_at is None:
+        yield "the capture has no readable Finished. Does the client write its secrets to SSLKEYLOGFILE?"
+        return
+    if run.is_program(cell, "server"):
+        if None in (wire.group_id, wire.signature_id):
+            yield "the capture does not show the group and the signature algorithm"
+        if wire.alpn != (alpn := run.stacks[cell.server]["alpn"]):
+            yield f"the capture shows alpn {wire.alpn}, not {alpn}"
+    if run.plan["measure"] == "goodput" and (transfer_ms(record, wire) or 0) < _SHORTEST_TRANSFER_MS:
+        yield f"the transfer took less than {_SHORTEST_TRANSFER_MS} ms, too little to time by its file. Raise size"

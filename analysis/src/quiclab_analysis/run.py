@@ -185,6 +185,16 @@ class Run:
     def is_lossy(self, cell: Cell) -> bool:
         return bool(self.links[cell.block].get("loss"))
 
+    def is_program(self, cell: Cell, side: str) -> bool:
+        """Whether that side is a stack's own program, which reports nothing."""
+        return "client" in self.stacks[getattr(cell, side)]
+
+    def has_program(self, cell: Cell) -> bool:
+        return any(self.is_program(cell, side) for side in SIDES)
+
+    def timing(self, cell: Cell) -> str:
+        return "capture" if self.is_program(cell, "client") else "endpoint"
+
     def is_quic(self, cell: Cell) -> bool:
         return bool(self.stacks[cell.server]["transport"] == "udp")
 
@@ -207,7 +217,9 @@ class Run:
 
     def variant(self, cell: Cell) -> str:
         """What sets a cell apart from the others of its stacks."""
-        return describe_axes(cell, self.varied) or describe_axes(cell, self.subject)
+        # Among many axes, one that is left alone is not worth its room.
+        axes = [axis for axis in self.varied if len(self.varied) < 3 or cell.axes.get(axis) != "default"]
+        return describe_axes(cell, axes) or describe_axes(cell, self.subject)
 
     @property
     def subject(self) -> list[str]:

@@ -9,11 +9,12 @@ from functools import partial
 from statistics import median_low
 from typing import Any
 
+from .capture.handshake import Handshake
 from .capture.slices import SliceCapture, dissect
 from .catalogue import name_of
 from .conditions import Conditions, conditions_of
 from .errors import AnalysisError
-from .judge import CODE_POINT_KEYS, Verdict, judge, last_words, number, report_of
+from .judge import CODE_POINT_KEYS, Verdict, judge, last_words, number, report_of, transfer_ms
 from .markup import as_text
 from .run import PRUNED, SIDES, Cell, Json, Run, Slice
 
@@ -61,7 +62,7 @@ def column_types(run: Run) -> dict[str, str]:
         **{f"{side}_{name}": kind for name, kind in _EACH_SIDE.items() for side in SIDES},
         "link_backend": "object",
         **dict.fromkeys(["link_rtt_ms", "link_loss_percent", "link_rate_mbps"], "float64"),
-        **dict.fromkeys(["kem_provider", "sig_provider"], "object"),
+        **dict.fromkeys(["kem_provider", "sig_provider", "timing"], "object"),
         **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
         **dict.fromkeys(["slice", "port"], "Int64"),
         **dict.fromkeys(["started", "elapsed_s", "busy_ms"], "float64"),
@@ -82,7 +83,8 @@ def judge_trials(run: Run) -> Iterator[Iterator[Json]]:
 
 
 def _capture(run: Run, part: Slice) -> SliceCapture | None:
-    return dissect(part, _pause_ms(run, part)) if run.switches["capture"] else None
+    programs = any(run.has_program(run.cells[run.trials[trial][0]]) for trial in part.trials)
+    return dissect(part, _pause_ms(run, part)) if run.switches["capture"] or programs else None
 
 
 def _pause_ms(run: Run, part: Slice) -> float:
@@ -101,7 +103,8 @@ def _rows(run: Run, slices: Iterable[tuple[Slice, SliceCapture | None]]) -> Iter
             row = _planned(run, record["trial"], judge(run, cell, record, conditions, capture))
             row |= {"pair": part.pair, "slice": part.id, **conditions.achieved}
             if "client" in record:
-                row |= _captured(capture, record["port"]) | _measured(run, cell, record)
+                wires = capture.connections.get(record["port"], []) if capture else []
+                row |= _captured(wires if run.switches["capture"] else []) | _measured(run, cell, record, wires)
             yield row
     # The plan alone settles these, even where no host got as far as writing them down.
     for trial, (cell_id, _, _) in enumerate(run.trials):
@@ -115,6 +118,7 @@ def _planned(run: Run, trial: int, verdict: Verdict) -> Json:
     return {
         **cell.axes,
         **{key: getattr(cell, key) for key in ("client", "server", "kem_provider", "sig_provider", "block")},
+        "timing": run.timing(cell),
         "trial": trial,
         "cell": cell.id,
         "rep": rep,
@@ -128,7 +132,9 @@ def _whole(value: Any) -> int | None:
     return value if type(value) is int and abs(value) < 2**63 else None
 
 
-def _measured(run: Run, cell: Cell, record: Json) -> Json:
+def _measured(run: Run, cell: Cell, record: Json, wires: list[Handshake]) -> Json:
+    if wires and run.is_program(cell, "client"):
+        record = {**record, "client": {**record["client"], "report": _seen(record, wires[0])}}
     client = report_of(record["client"])
     row: Json = {key: (_whole if kind == "Int64" else number)(client.get(key)) for key, kind in _REPORTED.items()}
     row |= {"port": record["port"], "started": record["started"], "elapsed_s": record.get("elapsed_s")}
@@ -150,6 +156,13 @@ def _measured(run: Run, cell: Cell, record: Json) -> Json:
             values |= {"packets": values["datagrams_sent"], "bytes": _whole(report_of(record[name]).get("bytes_sent"))}
         row |= {f"{name}_{key}": value for key, value in values.items()}
     return row
+
+
+def _seen(record: Json, wire: Handshake) -> Json:
+    """What a program's report would say, as far as the capture shows it."""
+    taken = transfer_ms(record, wire)
+    shown = {key: getattr(wire, key) for key in CODE_POINT_KEYS.values()} | {"ttfb_ms": wire.ch_to_finished_ms}
+    return report_of(record["client"]) | shown | {"transfer_ms": taken if taken and taken > 0 else None}
 
 
 def _side(side: Json, busy_ms: float | None) -> Json:
@@ -176,12 +189,14 @@ def _negotiated(run: Run, cell: Cell, axis: str, record: Json) -> str | None:
     """What the endpoints report. Where only one departs from the plan, that one, as it is the news."""
     entries = [run.algorithm(cell, axis), *run.algorithms[axis].values()]
     reports = [report_of(record[side]) for side in SIDES]
-    names = [name_of(entries, report.get(CODE_POINT_KEYS[axis]), report.get("key_bits")) for report in reports]
+    names = [
+        name_of(entries, report.get(CODE_POINT_KEYS[axis]), report.get("key_bits", entries[0].get("key_bits")))
+        for report in reports
+    ]
     return min(filter(None, names), key=lambda name: name == cell.axes[axis], default=None)
 
 
-def _captured(capture: SliceCapture | None, port: int) -> Json:
-    connections = capture.connections.get(port) if capture else None
+def _captured(connections: list[Handshake]) -> Json:
     if not connections:
         return {}
     known = {key: [value for each in connections if (value := getattr(each, key)) is not None] for key in _CAPTURED}

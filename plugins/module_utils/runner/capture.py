@@ -10,14 +10,15 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
-from .. import processes
+from .. import processes, settings
 from ..host import HostError, write_json
+from .job import Job
 
 _PATIENCE_SECONDS = 20
 _BUFFER_KIB = 32768
 _LINK_HEADER = 32
+_LARGEST_BATCH = 65535
 # Where a client with a `duration` connects from after its first hundred handshakes.
 _UNCAPTURED_PORTS = "61000-64999"
 _COUNTS = r"(\d+) packets? captured, (\d+) packets? received by filter, (\d+) packets? dropped by kernel"
@@ -45,19 +46,29 @@ def _drain(tcpdump: subprocess.Popen[bytes]) -> dict[str, int]:
         time.sleep(0.05)
 
 
+def _filter(job: Job) -> str:
+    repeats = any(cell.get("repeats") for cell in job.cells.values())
+    trials = " or ".join(
+        f"({end} host {job.server_address} and {end} portrange {job.ports[0]}-{job.ports[-1]}"
+        + f" and not tcp {other} portrange {_UNCAPTURED_PORTS}" * repeats
+        + ")"
+        for end, other in (("src", "dst"), ("dst", "src"))
+    )
+    # The first bit of a datagram tells QUIC's long header.
+    first_byte = "ip6[48]" if ":" in job.server_address else "udp[8]"
+    return f"({trials}) and udp and {first_byte} & 0x80 != 0" if job.handshakes_only else trials
+
+
 @contextlib.contextmanager
-def capturing(directory: Path, interface: str, mtu: int, server: str, ports: range, repeats: bool) -> Iterator[None]:
+def capturing(job: Job) -> Iterator[None]:
+    directory = job.directory
+    # The offloads stay on for a transfer, and a batch then comes as one packet.
+    largest = _LARGEST_BATCH if job.handshakes_only else settings.read(job.interface)["mtu"]
     # Not --immediate-mode, which would wake tcpdump in the middle of what is timed.
     argv = [
         *("tcpdump", "-n", "--no-promiscuous-mode", "--relinquish-privileges=root", "--time-stamp-precision=nano"),
-        *(f"--interface={interface}", f"--snapshot-length={mtu + _LINK_HEADER}", f"--buffer-size={_BUFFER_KIB}"),
-        *("--packet-buffered", "-w", "-"),
-        " or ".join(
-            f"({end} host {server} and {end} portrange {ports[0]}-{ports[-1]}"
-            + f" and not tcp {other} portrange {_UNCAPTURED_PORTS}" * repeats
-            + ")"
-            for end, other in (("src", "dst"), ("dst", "src"))
-        ),
+        *(f"--interface={job.interface}", f"--snapshot-length={largest + _LINK_HEADER}"),
+        *(f"--buffer-size={_BUFFER_KIB}", "--packet-buffered", "-w", "-", _filter(job)),
     ]
     # Through standard output, because AppArmor limits where Debian's tcpdump may open files.
     with (directory / "capture.pcap").open("wb") as pcap:

@@ -8,9 +8,9 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .. import host, processes, settings
+from .. import host, processes
 from . import capture, channel, probe
-from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
+from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
 from .readings import Readings
 
 TIMEOUTS_TO_STOP = 3
@@ -47,7 +47,7 @@ class Timeouts:
 
 
 def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
-    with job.working(job.capture) as readings, contextlib.ExitStack() as stack:
+    with job.working(job.captures) as readings, contextlib.ExitStack() as stack:
         server, address = channel.connect(listening, job.secret)
         stack.callback(server.close)
         host.write_json(job.directory / "control.json", {"on_test_link": address == job.server_address})
@@ -58,12 +58,8 @@ def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
                     "server's management address. Let TCP through to it."
                 )
             host.write_json(job.directory / "link.json", probe.measure(job, server))
-        if job.capture:
-            mtu = settings.read(job.interface)["mtu"]
-            repeats = any(cell.get("repeats") for cell in job.cells.values())
-            stack.enter_context(
-                capture.capturing(job.directory, job.interface, mtu, job.server_address, job.ports, repeats)
-            )
+        if job.captures:
+            stack.enter_context(capture.capturing(job))
         if job.perf:
             _profiles(job, server)
         else:
@@ -119,12 +115,12 @@ def _trial(job: Job, index: int, server: channel.Channel) -> dict[str, Any]:
     cell, started, begun = job.cell(index), time.time(), time.monotonic()
     one_way = ((job.link or {}).get("rtt_ms") or 0) / 2000
     server.send(start=index)
-    with job.endpoint(index, *(["--keylog", str(job.directory / "keys.log")] if job.capture else [])) as client:
-        in_time = client.await_ready(begun + cell["startup_s"])
+    with job.endpoint(index) as client:
+        in_time = client.await_ready(time.monotonic() + cell["startup_s"])
         theirs = None
-        if server.receive(cell["startup_s"] + SLACK_SECONDS)["ready"] and client.ready:
+        if server.receive(cell["startup_s"] + SLACK_SECONDS + HOOKS_SECONDS)["ready"] and client.ready:
             deadline = time.monotonic() + cell["deadline_s"]
-            client.go()
+            client.go(deadline)
             in_time = client.wait(deadline, other=server.fileno())
             if in_time and not client.ended:
                 theirs = server.receive(SLACK_SECONDS)["side"]
@@ -136,11 +132,11 @@ def _trial(job: Job, index: int, server: channel.Channel) -> dict[str, Any]:
         # Told first, so that at a deadline neither side sees the other give up.
         if not client.ended:
             server.send(stop=why, after_s=0)
-            ours = client.finish(why)
+            ours = job.finish(index, client, why)
         else:
-            ours = client.finish(why)
+            ours = job.finish(index, client, why)
             patience = _AFTER_FAILURE_SECONDS if ours["exit_code"] else _AFTER_SUCCESS_SECONDS
             server.send(stop=why, after_s=patience + one_way)
-    theirs = theirs or server.receive(SLACK_SECONDS)["side"]
+    theirs = theirs or server.receive(SLACK_SECONDS + HOOKS_SECONDS)["side"]
     elapsed = round(time.monotonic() - begun, 6)
     return {"port": job.ports[index], "started": started, "elapsed_s": elapsed, "client": ours, "server": theirs}

@@ -108,14 +108,24 @@ class Endpoint:
             self._start = counters.Start(self.pid, self._interface)
         return in_time
 
-    def go(self) -> None:
+    def go(self, until: float) -> None:
         with contextlib.suppress(BrokenPipeError):
             self._stdin.write(b"go\n")
+
+    def linger(self, seconds: float) -> None:
+        """Give it the time to end by itself."""
+        self.wait(time.monotonic() + seconds)
+
+    def _ask_to_end(self) -> None:
+        self._stdin.close()
+
+    def _conclude(self, record: dict[str, Any]) -> dict[str, Any]:
+        return record
 
     def finish(self, why: str) -> dict[str, Any]:
         """End the process and its group, and return its record. `why` is noted if it had not ended by itself."""
         stopped = None if self.ended else why
-        self._stdin.close()
+        self._ask_to_end()
         self.wait(time.monotonic() + _SECONDS_TO_REPORT)
         # Until it is reaped, the group's id cannot belong to anything else.
         with contextlib.suppress(ProcessLookupError):
@@ -132,7 +142,7 @@ class Endpoint:
         for pipe in self._pipes:
             pipe.close()
         os.close(self._exit)
-        return {
+        record = {
             "ready": self.ready,
             "exit_code": self._process.returncode,
             "stopped": stopped,
@@ -140,3 +150,4 @@ class Endpoint:
             "stderr": self._stderr.decode(errors="replace"),
             **spent,
         }
+        return self._conclude(record)

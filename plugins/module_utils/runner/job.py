@@ -6,20 +6,22 @@ import contextlib
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from .. import hold, host, processes
-from . import folding, perf
+from . import folding, hooks, perf
 from .endpoint import Endpoint
+from .program import Program
 from .readings import Readings
 
 # What the runner may need beyond an endpoint's own limits: starting it, stopping it, and the messages.
 SLACK_SECONDS = 10
 FOLDING_SECONDS = 120
+# Those of the stack and of the site.
+HOOKS_SECONDS = 2 * hooks.LONGEST_SECONDS
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Job:
     run: str
     holder: str
     """The id under which the playbook holds the host. A resumed run keeps its own."""
+    side: str
     secret: str
     slice: int
     first: int
@@ -42,11 +45,14 @@ class Job:
     interface: str
     cpus: list[int]
     capture: bool
+    handshakes_only: bool
+    """Without `capture`, whether to capture QUIC's handshakes for a program that cannot describe its own."""
     qlog: bool
     perf: dict[str, Any] | None
     """In a slice of profiles, what `perf.describe` returned, and `keep_data`. Each trial then stands for a profile."""
     windows: list[tuple[float, float]] = field(default_factory=list)
     """From `ready` to the end, for each endpoint so far."""
+    _hook_fault: str | None = None
 
     @property
     def directory(self) -> Path:
@@ -84,20 +90,62 @@ class Job:
             raise
         hold.extend(self.holder, 0)
 
+    @property
+    def captures(self) -> bool:
+        return self.capture or self.handshakes_only
+
     @contextlib.contextmanager
-    def endpoint(self, index: int, *options: str) -> Iterator[Endpoint]:
+    def endpoint(self, index: int) -> Iterator[Endpoint]:
         """Start a trial's endpoint in an empty directory. It does not outlive the block."""
         cell = self.cell(index)
         hold.extend(self.holder, cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS)
-        argv = [*cell["argv"], "--port", str(self.ports[index]), *options]
-        if self.qlog:
-            argv += ["--qlog", str(self.directory / f"{self.first + index}.qlog")]
+        self._hook_fault = self._hook(index, "before")
+        host.SCRATCH.mkdir(mode=0o700, exist_ok=True)
         with contextlib.ExitStack() as stack:
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="trial-", dir=host.VOLATILE)))
-            endpoint = stack.enter_context(Endpoint(argv, cell["environment"], self.cpus, self.interface, scratch))
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="trial-", dir=host.SCRATCH)))
+            endpoint = stack.enter_context(self._start(index, scratch))
             yield endpoint
-        if endpoint.ready_at is not None:
-            self.windows.append((endpoint.ready_at, time.monotonic()))
+            if self.captures and self.side == "client" and (scratch / "keys.log").exists():
+                with (self.directory / "keys.log").open("ab") as keys:
+                    keys.write((scratch / "keys.log").read_bytes())
+
+    def _start(self, index: int, scratch: Path) -> Endpoint:
+        cell, port = self.cell(index), str(self.ports[index])
+        qlog = self.directory / f"{self.first + index}.qlog"
+        if self._hook_fault:
+            return Endpoint(["false"], {}, self.cpus, self.interface, scratch)
+        if cell["program"]:
+            if self.qlog:
+                qlog.mkdir()
+            given = {"PORT": port, **({"QLOGDIR": f"{qlog}/"} if self.qlog else {})}
+            return Program(cell, given, self.cpus, self.interface, scratch)
+        argv = [*cell["argv"], "--port", port, *(["--qlog", str(qlog)] if self.qlog else [])]
+        if self.captures and self.side == "client":
+            argv += ["--keylog", str(scratch / "keys.log")]
+        return Endpoint(argv, cell["environment"], self.cpus, self.interface, scratch)
+
+    def finish(self, index: int, endpoint: Endpoint, why: str) -> dict[str, Any]:
+        """Return this side's record."""
+        record = endpoint.finish(why)
+        if endpoint.ready_at is not None and record["usage"]:
+            self.windows.append((endpoint.ready_at, endpoint.ready_at + record["usage"]["wall_s"]))
+        fault = self._hook_fault or self._hook(index, "after")
+        return {**record, "hook": fault} if fault else record
+
+    def _hook(self, index: int, when: str) -> str | None:
+        cell = self.cell(index)
+        if not (commands := cell["hooks"][when]):
+            return None
+        hold.extend(self.holder, cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS + HOOKS_SECONDS)
+        variables = {
+            "ROLE": self.side,
+            "PREFIX": cell["prefix"],
+            "IP": self.server_address,
+            "INTERFACE": self.interface,
+        }
+        variables |= {"TRIAL": str(self.first + index), "PORT": str(self.ports[index]), "RESULTS": str(self.directory)}
+        fault = hooks.run(commands, variables)
+        return fault and f"{when} the trial, {fault}"
 
     def hz(self, index: int) -> int:
         assert self.perf

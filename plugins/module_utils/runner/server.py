@@ -12,28 +12,20 @@ import ipaddress
 import socket
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from .. import hold, host, management, processes
-from . import channel, probe
-from .job import FOLDING_SECONDS, SLACK_SECONDS, Job
+from . import channel, probe, sockets
+from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
 from .readings import Readings
 
-_TCP_LISTEN = "0A"
 # The client may be starting or draining its capture.
 _IDLE_SECONDS = 2 * hold.GRACE_SECONDS
 
 
 def taken_ports(ports: range) -> list[str]:
-    taken = []
-    for table in (Path("/proc/net", name) for name in ("udp", "udp6", "tcp", "tcp6")):
-        protocol = table.name[:3].upper()
-        for row in map(str.split, table.read_text().splitlines()[1:] if table.exists() else []):
-            port = int(row[1].rpartition(":")[2], 16)
-            if port in ports and (protocol == "UDP" or row[3] == _TCP_LISTEN):
-                taken.append(f"{protocol} port {port}")
-    return sorted(set(taken))
+    taken = (each for each in sockets.bound("udp", "tcp") if each.port in ports)
+    return sorted({f"{each.protocol.upper()} port {each.port}" for each in taken})
 
 
 def start(job: Job) -> list[dict[str, Any]]:
@@ -94,16 +86,16 @@ def _trials(job: Job, client: channel.Channel, readings: Readings) -> dict[str, 
 
 def _trial(job: Job, index: int, client: channel.Channel) -> None:
     cell = job.cell(index)
-    longest = cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS
+    longest = cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS + 2 * HOOKS_SECONDS
     with job.endpoint(index) as server:
         in_time = server.await_ready(time.monotonic() + cell["startup_s"])
         client.send(ready=server.ready and not server.ended)
         if in_time:
             server.wait(time.monotonic() + longest, other=client.fileno())
         if server.ended or not in_time:
-            client.send(side=server.finish("deadline"))
+            client.send(side=job.finish(index, server, "deadline"))
             client.receive(longest)
         else:
             stop = client.receive(SLACK_SECONDS)
-            server.wait(time.monotonic() + stop["after_s"])
-            client.send(side=server.finish(stop["stop"]))
+            server.linger(stop["after_s"])
+            client.send(side=job.finish(index, server, stop["stop"]))

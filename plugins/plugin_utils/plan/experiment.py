@@ -10,7 +10,7 @@ import yaml
 
 from .. import paths
 from ..errors import UserError, suggestion
-from . import sources, values, variables
+from . import sources, stack_file, values, variables
 from .nodes import LineError, documents, errors_of, items, mapping, scalar
 
 PRESETS = paths.FILES / "experiments"
@@ -20,7 +20,11 @@ Values = dict[str, Any]
 _TEXTS = ("title", "description", "beside")
 _LISTS = ("sweeps", "exclude", "expect_failure")
 _SCALES = ("quick", "paper")
-_SCALED_KEYS = [*variables.AXES, *(name for name in variables.SETTINGS if name not in ("scale", "sources")), *_LISTS]
+_SCALED_KEYS = [
+    *variables.AXES,
+    *(name for name in variables.SETTINGS if name not in ("scale", "sources", "stacks")),
+    *_LISTS,
+]
 
 
 @dataclass
@@ -89,7 +93,7 @@ def _values(nodes: dict[str, yaml.Node]) -> Values:
 
 
 def _experiment(path: Path, root: yaml.Node) -> Experiment:
-    nodes = mapping(root, ["measure", "scale", "sources", *_TEXTS, *_SCALES, *_SCALED_KEYS])
+    nodes = mapping(root, ["measure", "scale", "sources", "stacks", *_TEXTS, *_SCALES, *_SCALED_KEYS])
     if "measure" not in nodes:
         raise LineError(root, "measure is missing. Add `measure: handshake` or `measure: goodput`.")
     node = nodes.pop("measure")
@@ -97,6 +101,8 @@ def _experiment(path: Path, root: yaml.Node) -> Experiment:
         measure = values.choice(["handshake", "goodput"], {"handshakes": "handshake"})(scalar("measure", node))
     except UserError as error:
         raise LineError(node, f"measure: {error}") from None
+    for item in items(nodes.pop("stacks")) if "stacks" in nodes else ():
+        stack_file.register(path.parent / Path(scalar("stacks", item)).expanduser())
     texts = {key: scalar(key, nodes.pop(key)).strip() for key in _TEXTS if key in nodes}
     scales = {scale: _values(mapping(nodes.pop(scale), _SCALED_KEYS)) for scale in _SCALES if scale in nodes}
     moved = {"sources": sources.read(nodes.pop("sources"), path.parent)} if "sources" in nodes else {}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .. import paths
 from . import support
 from .sources import PINNED
+from .stacks import Stack
 from .variables import catalogue
 
 SERVER_NAME = "quiclab.test"
@@ -24,13 +24,8 @@ def _maker(cell: Mapping[str, Any]) -> str:
     return str(cell["certificate"]).partition("@")[2]
 
 
-def build_of(stack: str) -> str:
-    """Return the name of the role and the build that have a stack's endpoint."""
-    return str(paths.data("stacks")[stack].get("build", stack))
-
-
-def builds(cells: Cells) -> list[dict[str, str]]:
-    """Return the roles to run. Each brings the libraries that it needs."""
+def builds(cells: Cells, stacks: Mapping[str, Stack]) -> list[dict[str, str]]:
+    """Return the roles to run. Each brings the libraries that it needs. A user's stack is a `release` of its role."""
     wanted: dict[tuple[str, str, str, str], None] = {}
     for cell in _runnable(cells):
         kind_of_build = cell["axes"]["build"], cell["axes"]["variant"]
@@ -40,7 +35,9 @@ def builds(cells: Cells) -> list[dict[str, str]]:
         # Certificates are made by the pinned generic builds, whatever measures with them.
         if release := _maker(cell):
             wanted["liboqs", release, "generic", PINNED] = None
-        wanted.update(dict.fromkeys((build_of(cell[side]), "", *kind_of_build) for side in ("client", "server")))
+        for name in (cell["client"], cell["server"]):
+            role = ("stack", name) if "recipe" in stacks[name] else (stacks[name].get("build", name), "")
+            wanted[(*role, *kind_of_build)] = None
     wanted["certgen", "", "generic", PINNED] = None
     return [dict(zip(("role", "release", "flavor", "variant"), build)) for build in wanted]
 

@@ -55,7 +55,7 @@ def _decode(content: bytes) -> str:
     return text
 
 
-def mapping(node: yaml.Node, known: Iterable[str] | None) -> dict[str, yaml.Node]:
+def mapping(node: yaml.Node, known: Iterable[str] | None, page: str = "docs/experiments.md") -> dict[str, yaml.Node]:
     """Return the values by key in lower case. `known` is None where any key will do."""
     if not isinstance(node, yaml.MappingNode):
         raise LineError(node, "expected `name: value` here, with a space after the colon.")
@@ -63,7 +63,7 @@ def mapping(node: yaml.Node, known: Iterable[str] | None) -> dict[str, yaml.Node
     for key, value in node.value:
         name = str(key.value).strip().lower().replace("-", "_")
         if known is not None and name not in known:
-            raise LineError(key, f"unknown key {key.value!r}.{suggestion(name, known)} All keys: docs/experiments.md")
+            raise LineError(key, f"unknown key {key.value!r}.{suggestion(name, known)} All keys: {page}")
         if name in found:
             raise LineError(key, f"{name} is given twice. To sweep it, give it once with a list.")
         found[name] = value

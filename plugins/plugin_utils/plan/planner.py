@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils.settings import offload_settings
 from ..errors import UserError, suggestion
-from . import cells, links, schedule, sources, variables
+from . import cells, links, schedule, sources, stacks, variables
 from .experiment import Experiment
 from .hosts import DEFAULT_PAIR
 
@@ -16,6 +16,8 @@ from .hosts import DEFAULT_PAIR
 def merge(experiment: Experiment, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return every value in effect, with `sweeps` complete. -e wins over a sweep, a sweep over the rest of the file."""
     values = {**variables.defaults(experiment.measure), **experiment.values}
+    if "impl" not in experiment.values:
+        values["impl"] = values["impl"] + [name for name in stacks.KNOWN if name not in stacks.BUILT_IN]
     scaled = experiment.scales.get(given.get("scale", values["scale"]), {})
     values = {**values, **scaled, **given}
     if "variant" not in {**experiment.values, **scaled, **given}:
@@ -43,6 +45,8 @@ def plan(
     for name in (name for name in used if name not in moved):
         raise UserError(f"variant: `sources` has no {name!r}.{suggestion(name, moved)} All values: {', '.join(moved)}")
 
+    named = {cell[side]: stacks.KNOWN[cell[side]] for cell in expanded.cells for side in ("client", "server")}
+    own = {name: tree for name, tree in stacks.trees().items() if name in named}
     blocks: dict[str, dict[str, Any]] = {}
     for axes, cell in zip(expanded.asked, expanded.cells):
         block = _block(cell["axes"], values["capture"])
@@ -50,7 +54,9 @@ def plan(
         cell["expect_failure"] = cells.matches(axes, values.get("expect_failure", []))
         lossy = (block["link"] or {}).get("loss")
         cell["min_ok"] = values.get("min_ok", 1 / values["reps"] if lossy else 0.9)
-        cell["deadline_s"] = values.get("deadline") or schedule.deadline(cell["axes"])
+        cell["deadline_s"] = values.get("deadline") or schedule.deadline(cell["axes"]) * max(
+            named[cell[side]].get("patience", 1) for side in ("client", "server")
+        )
         if cell["deadline_s"] <= schedule.duration(cell["axes"]):
             raise UserError(f"deadline: {cell['deadline_s']:g}s would cut off a duration of {axes['duration']}.")
         if experiment.measure != "handshake" and axes["duration"] != "default":
@@ -70,7 +76,8 @@ def plan(
         "switches": switches,
         "pairs": list(pairs),
         "swept": expanded.swept(values["named"]) + ["pair"] * bool(repeats),
-        "sources": {name: moved[name] for name in used if name != sources.PINNED},
+        "sources": {name: own | moved[name] for name in used if own or name != sources.PINNED},
+        "stacks": named,
         "cells": made,
         "blocks": list(blocks.values()),
         "trials": trials,

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from ..errors import UserError, suggestion
-from . import values
+from . import stacks, values
 from .nodes import LineError, documents, errors_of, mapping, scalar
 
 PINNED = "default"
@@ -48,7 +48,7 @@ def read(node: yaml.Node, base: Path) -> Sources:
     if isinstance(node, yaml.ScalarNode):
         return _load(base / Path(node.value).expanduser())
     entries = mapping(node, None)
-    variants = {UNNAMED: node} if set(entries) & set(COMPONENTS) else entries
+    variants = {UNNAMED: node} if set(entries) & set(_components()) else entries
     found = {}
     for name, components in variants.items():
         if name == PINNED:
@@ -57,11 +57,17 @@ def read(node: yaml.Node, base: Path) -> Sources:
     return found
 
 
+def _components() -> list[str]:
+    return [*COMPONENTS, *(name for name in stacks.KNOWN if name not in stacks.BUILT_IN)]
+
+
 def _source(component: str, node: yaml.Node, base: Path) -> Source:
-    if component not in COMPONENTS:
-        raise LineError(
-            node, f"unknown component {component!r}.{suggestion(component, COMPONENTS)} All: {', '.join(COMPONENTS)}"
-        )
+    if component not in (known := _components()):
+        raise LineError(node, f"unknown component {component!r}.{suggestion(component, known)} All: {', '.join(known)}")
+    return place(component, node, base)
+
+
+def place(component: str, node: yaml.Node, base: Path) -> Source:
     source = {key: scalar(key, value).strip() for key, value in mapping(node, [*_KINDS, "ref", "sha256"]).items()}
     kind = next((kind for kind, more in _KINDS.items() if set(source) - more == {kind}), None)
     if not kind or not all(source.values()):

@@ -5,27 +5,28 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .. import paths
 from . import links
+from .stacks import KNOWN, Stack, text
 from .variables import catalogue
 
 KINDS = ("kem", "sig")
 # A stack has other values than `default` only if it names the axis under `features`. For some, the server alone must.
 _FEATURES = {"flush": ["server"], "initcwnd": ["client", "server"], "duration": ["client", "server"]}
 
-Stack = Mapping[str, Any]
-
 
 def resolve(asked: Mapping[str, Any]) -> dict[str, Any]:
     """Return the part of a cell that follows from its axes alone. Equal results are the same cell."""
     names = asked["impl"].split(":")
     client, server = names[0], names[-1]
-    stacks = {"client": paths.data("stacks")[client], "server": paths.data("stacks")[server]}
+    stacks = {"client": KNOWN[client], "server": KNOWN[server]}
     axes: dict[str, Any] = {
         axis: None if all(axis in stack.get("ignores", []) for stack in stacks.values()) else value
         for axis, value in asked.items()
         if axis != "impl"
     }
+    # The sender's congestion control is the one that counts.
+    if "cc" in stacks["server"].get("ignores", []):
+        axes["cc"] = None
     axes |= links.spelled_out(asked)
     offered = {kind: _release(catalogue(kind)[axes[kind]], asked["liboqs"]) for kind in KINDS}
     releases = {
@@ -68,7 +69,11 @@ def _obstacle(stacks: Mapping[str, Stack], axes: Mapping[str, Any], releases: Ma
         return f"{client['label']} speaks {client['alpn']}, and {server['label']} speaks {server['alpn']}"
     for side, stack in stacks.items():
         lacking = [
-            *(axis for axis, supported in stack.get("supports", {}).items() if axes[axis] not in supported),
+            *(
+                axis
+                for axis, supported in stack["supports"].items()
+                if axes[axis] is not None and text(axes[axis]) not in supported
+            ),
             *(
                 axis
                 for axis, sides in _FEATURES.items()
@@ -78,7 +83,7 @@ def _obstacle(stacks: Mapping[str, Stack], axes: Mapping[str, Any], releases: Ma
             *(kind for kind in KINDS if releases[kind] and not stack["liboqs"] and not is_native(stack, axes[kind])),
         ]
         if lacking:
-            return f"{stack['label']} has no {lacking[0]}={str(axes[lacking[0]]).lower()}"
+            return f"{stack['label']} has no {lacking[0]}={text(axes[lacking[0]])}"
     for kind, release in releases.items():
         if release and release not in catalogue(kind)[axes[kind]]["releases"]:
             return f"liboqs {release} has no {axes[kind]}"

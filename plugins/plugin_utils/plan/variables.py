@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils.settings import OFFLOADS
 from .. import paths
 from ..errors import UserError, suggestion
-from . import links, sources, values
+from . import links, sources, stacks, values
 
 MAX_CELLS = 10_000
 MAX_TRIALS = 1_000_000
@@ -31,7 +32,7 @@ def releases() -> list[str]:
 class Axis:
     parse: values.Parser
     default: Any
-    everything: Sequence[str] = ()
+    everything: Collection[str] = ()
     """What `all` stands for."""
 
 
@@ -42,10 +43,17 @@ def _algorithm(kind: str, default: str) -> Axis:
 
 
 def _impl(text: str) -> str:
-    stacks = [values.choice(paths.data("stacks"))(part) for part in text.split(":")]
-    if len(stacks) > 2:
+    names = [values.choice(stacks.KNOWN)(part) for part in text.split(":")]
+    if len(names) > 2:
         raise UserError(f"{text!r} is neither a stack nor CLIENT:SERVER.")
-    return ":".join(dict.fromkeys(stacks))
+    return ":".join(dict.fromkeys(names))
+
+
+def _pairs(text: str) -> list[str]:
+    """In CLIENT:SERVER, `all` stands for every QUIC stack."""
+    quic = [name for name, stack in stacks.KNOWN.items() if stack["transport"] == "udp"]
+    sides = [quic if part.strip().lower() == "all" else [part] for part in text.split(":", 2)]
+    return [_impl(":".join(pair)) for pair in itertools.product(*sides)]
 
 
 def _offload(text: str) -> str:
@@ -62,7 +70,7 @@ BUFFER = values.size(8 * 1024, 1 << 30)
 DURATION = values.Quantity({"min": 60_000, "s": 1000, "ms": 1}, "60s", 10, 3_600_000)
 
 AXES = {
-    "impl": Axis(_impl, "quiche", list(paths.data("stacks"))),
+    "impl": Axis(_impl, "quiche", stacks.KNOWN),
     "kem": _algorithm("kem", "x25519"),
     "sig": _algorithm("sig", "rsa2048"),
     "cipher": _algorithm("cipher", "aes128"),
@@ -115,6 +123,7 @@ SETTINGS: dict[str, values.Parser] = {
     "scale": values.choice(["quick", "paper"]),
     "pairs": values.choice(["share", "repeat"]),
     "sources": sources.parse,
+    "stacks": lambda text: [values.path(item) for item in values.split(text)],
     "output": values.path,
 }
 
@@ -146,7 +155,10 @@ def parse(name: str, texts: Sequence[str]) -> Any:
         axis = AXES[name]
         parsed: list[Any] = []
         for item in (item for text in texts for item in values.split(text)):
-            parsed += axis.everything if axis.everything and item.lower() == "all" else [axis.parse(item)]
+            if axis.everything and item.lower() == "all":
+                parsed += axis.everything
+            else:
+                parsed += _pairs(item) if name == "impl" else [axis.parse(item)]
         return list(dict.fromkeys(parsed))
     except UserError as error:
         raise UserError(f"{name}: {error}") from None

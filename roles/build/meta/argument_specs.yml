@@ -42,8 +42,8 @@ argument_specs:
           source:
             description: The package that carries the source, which is unpacked as C($WORK/source).
             type: dict
-            required_one_of: [[crate, debian]]
-            mutually_exclusive: [[crate, debian]]
+            required_one_of: [[crate, debian, pypi]]
+            mutually_exclusive: [[crate, debian, pypi]]
             required_together: [[debian, suite]]
             options:
               crate:
@@ -52,6 +52,13 @@ argument_specs:
               debian:
                 description: The name of a Debian source package, which comes from the host's mirror.
                 type: str
+              pypi:
+                description: The name of a Python source distribution.
+                type: str
+              form:
+                description: Of a Debian package, the source with Debian's patches, without them, or a binary package.
+                type: str
+                choices: [dsc, orig, deb]
               suite:
                 description: The Debian release that carries it, which need not be the host's.
                 type: str
@@ -60,7 +67,7 @@ argument_specs:
                 type: str
                 required: true
               sha256:
-                description: The SHA-256 of the C(.crate) or C(.dsc) file.
+                description: The SHA-256 of the downloaded file.
                 type: str
                 required: true
               directory:
@@ -99,6 +106,10 @@ argument_specs:
             description: The Debian packages that compiling needs.
             type: list
             elements: str
+          conda:
+            description: Packages of conda-forge for C($WORK/conda), each with C(name), C(version) and C(sha256).
+            type: list
+            elements: dict
           needs:
             description: Earlier builds. Each one's prefix is in C($NAME_PREFIX).
             type: list

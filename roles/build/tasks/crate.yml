@@ -38,9 +38,3 @@
 
 - name: Unpack the source if its checksum is the pinned one
   ansible.builtin.include_tasks: unpack.yml
-  vars:
-    __build_package: "{{ __build_download.files | first }}"
-    __build_extract:
-      - [mkdir, package]
-      - [tar, --extract, --no-same-owner, --strip-components=1, --directory=package,
-         "--file={{ __build_package.path }}"]

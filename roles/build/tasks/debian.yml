@@ -31,7 +31,7 @@
 - name: List the source packages of {{ build_recipe.source.suite }}
   ansible.builtin.copy:
     content: >
-      deb-src [trusted=yes check-valid-until=no]
+      {{ __build_form.line }} [trusted=yes check-valid-until=no]
       {{ build_debian_mirrors[build_recipe.source.suite] | default(__build_mirrors.stdout_lines[0]) }}
       {{ build_recipe.source.suite }} main
     dest: "{{ __build.work }}/apt/sources.list"
@@ -46,22 +46,17 @@
   environment: "{{ __build_environment }}"
   vars:
     __build_wanted: "{{ build_recipe.source.debian }}={{ build_recipe.source.version }}"
-    __build_download_only: [source, --only-source, --download-only, "{{ __build_wanted }}"]
+    __build_download_only: "{{ __build_form.fetch + [__build_wanted] }}"
     __build_apt_sources: >-
       {{ __build_apt + ['-oDir::Etc::SourceList=$WORK/apt/sources.list', '-oDir::Etc::SourceParts=/dev/null'] }}
 
 - name: Find the download
   ansible.builtin.find:
     paths: "{{ __build.work }}/apt"
-    patterns: "*.dsc"
+    patterns: "{{ __build_form.pattern }}"
     get_checksum: true
     checksum_algorithm: sha256
   register: __build_download
 
-# The .dsc file has the checksums of the rest. dpkg-source checks those, and applies Debian's patches.
 - name: Unpack the source if its checksum is the pinned one
   ansible.builtin.include_tasks: unpack.yml
-  vars:
-    __build_package: "{{ __build_download.files | first }}"
-    __build_extract:
-      - [dpkg-source, --extract, --no-copy, --require-strong-checksums, "{{ __build_package.path }}", package]

@@ -18,8 +18,17 @@
   loop: [absent, directory]
 
 - name: Fetch the source of {{ __build.name }}
-  ansible.builtin.include_tasks: "{{ 'debian' if 'debian' in build_recipe.source else 'crate' }}.yml"
+  ansible.builtin.include_tasks: "{{ ['crate', 'debian', 'pypi'] | intersect(build_recipe.source) | first }}.yml"
   when: "'source' in build_recipe"
+
+- name: Install the conda packages of {{ __build.name }}
+  ansible.builtin.include_role:
+    name: quiclab.testbed.toolchain
+    tasks_from: conda
+  vars:
+    toolchain_conda_packages: "{{ build_recipe.conda }}"
+    toolchain_conda_prefix: "{{ __build.work }}/conda"
+  when: "'conda' in build_recipe"
 
 # Beside the pinned package, whose own patches it may need.
 - name: Add the user's tree to {{ __build.name }}

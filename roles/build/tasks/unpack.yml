@@ -17,7 +17,7 @@
 - name: Unpack the source of {{ __build.name }}
   quiclab.testbed.commands:
     what: "Unpacking {{ __build_package.path | basename }}"
-    commands: "{{ __build_extract + [['cp', '--archive', '--link', 'package/' ~ __build_part, 'source']] }}"
+    commands: "{{ __build_form.extract + [['cp', '--archive', '--link', 'package/' ~ __build_part, 'source']] }}"
     chdir: "{{ __build.work }}"
   vars:
     __build_part: "{{ build_recipe.source.directory | default('.') }}"

@@ -12,3 +12,28 @@ __build_apt: [apt-get, "-oDir::State::Lists={{ __build.work }}/apt/lists", "-oDi
 
 # Why this build, or one that it needs, failed. Only those from a user's own sources get this far.
 __build_fault: "{{ __build.broken or hostvars[__build_compiler].__build_faults[__build.key] | default(none) }}"
+
+__build_package: "{{ __build_download.files | first }}"
+__build_untar:
+  - [mkdir, package]
+  - [tar, --extract, --no-same-owner, --strip-components=1, --directory=package, "--file={{ __build_package.path }}"]
+__build_form: >-
+  {{ __build_forms[build_recipe.source.form | default('dsc' if 'debian' in build_recipe.source else 'tar')] }}
+__build_forms:
+  tar: {extract: "{{ __build_untar }}"}
+  # The .dsc file has the checksums of the rest. dpkg-source checks those, and applies Debian's patches.
+  dsc:
+    line: deb-src
+    fetch: [source, --only-source, --download-only]
+    pattern: "*.dsc"
+    extract: [[dpkg-source, --extract, --no-copy, --require-strong-checksums, "{{ __build_package.path }}", package]]
+  orig:
+    line: deb-src
+    fetch: [source, --only-source, --download-only, --tar-only]
+    pattern: "*.orig.tar.?z"
+    extract: "{{ __build_untar }}"
+  deb:
+    line: deb
+    fetch: [download]
+    pattern: "*.deb"
+    extract: [[dpkg-deb, --extract, "{{ __build_package.path }}", package]]

@@ -5,3 +5,5 @@ measure_cpus: "{{ base_host.cpus_allowed[-2:][:1] if measure_side == 'client' el
 measure_side: "{{ 'client' if 'clients' in group_names else 'server' }}"
 measure_peer: "{{ measure_plan.peers[inventory_hostname] }}"
 measure_parts: []
+measure_before_trial: []
+measure_after_trial: []

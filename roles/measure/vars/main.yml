@@ -7,6 +7,7 @@ __measure_host:
   port: "{{ measure_port }}"
   interface: "{{ quiclab_interface }}"
   cpus: "{{ __measure_cpus }}"
+  hooks: {before: "{{ measure_before_trial }}", after: "{{ measure_after_trial }}"}
   perf: "{{ perf_tool | default({}) }}"
   builds: "{{ build_installed }}"
   certificates: "{{ certs_directories }}"

@@ -10,4 +10,4 @@ argument_specs:
         description: What the playbook does, which decides the names that it takes.
         type: str
         required: true
-        choices: [pq, goodput, experiment, nightly, schedule, provision, hosts, lab, analyze]
+        choices: [pq, goodput, experiment, check_stack, nightly, schedule, provision, hosts, lab, analyze]

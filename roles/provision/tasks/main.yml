@@ -31,6 +31,7 @@
     build_variant: "{{ __provision_build.variant }}"
     build_sources: "{{ provision_plan.sources[__provision_build.variant] | default({}) }}"
     liboqs_release: "{{ __provision_build.release }}"
+    stack_description: "{{ provision_plan.stacks[__provision_build.release] }}"
   loop: "{{ provision_plan.builds }}"
   loop_control:
     loop_var: __provision_build

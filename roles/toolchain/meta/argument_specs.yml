@@ -10,3 +10,15 @@ argument_specs:
       toolchain_conda_channel:
         description: The conda-forge channel, by name or as a mirror's URL.
         type: str
+  conda:
+    short_description: Install further conda packages, once the compilers are there
+    options:
+      toolchain_conda_packages:
+        description: Each one's C(name), C(version) and C(sha256). What they depend on is not installed.
+        type: list
+        elements: dict
+        required: true
+      toolchain_conda_prefix:
+        description: Where to install them.
+        type: path
+        required: true

@@ -34,16 +34,10 @@
   changed_when: true
 
 - name: Install Rust
-  ansible.builtin.command:
-    argv:
-      - "{{ __toolchain_dir }}/python/bin/python"
-      - "-"
-      - "{{ __toolchain_dir }}/rust"
-      - "{{ toolchain_conda_channel }}"
-      - "{{ __toolchain_pins.conda | to_json }}"
-    stdin: "{{ lookup('ansible.builtin.file', 'install_conda.py') }}"
-  environment: "{{ toolchain_variables }}"
-  changed_when: true
+  ansible.builtin.import_tasks: conda.yml
+  vars:
+    toolchain_conda_packages: "{{ __toolchain_pins.conda }}"
+    toolchain_conda_prefix: "{{ __toolchain_dir }}/rust"
 
 - name: Mark the toolchain as installed
   ansible.builtin.copy:

@@ -46,6 +46,9 @@ class Handshake:
     sending_ms: float | None = None
     waiting_ms: float | None = None
     tcp_handshake_ms: float | None = None
+    signature_id: int | None = None
+    alpn: str | None = None
+    finished_at: float | None = None
 
 
 def observe(connection: Connection, pause_ms: float = 0) -> Handshake:
@@ -63,6 +66,8 @@ def observe(connection: Connection, pause_ms: float = 0) -> Handshake:
     seen.offered_group_id = _first(packet.group_id for packet in asked)
     seen.group_id = _first(packet.group_id for packet in reversed(answers))
     seen.cipher_id = _first(packet.cipher_id for packet in reversed(answers))
+    seen.signature_id = _first(packet.signature_id for packet in answers)
+    seen.alpn = next((packet.alpn for packet in answers if packet.alpn), None)
     hello = next((packet for packet in answers if packet.server_hello), None)
     # Until the ServerHello, either may still come.
     seen.hello_retry = any(packet.hello_retry for packet in answers) or (False if hello else None)
@@ -75,6 +80,7 @@ def observe(connection: Connection, pause_ms: float = 0) -> Handshake:
     if hello and last.source == client and last.finished:
         seen.sh_to_finished_ms = _ms(last.time_ns - hello.time_ns)
         seen.ch_to_finished_ms = _ms(last.time_ns - first.time_ns)
+        seen.finished_at = last.time_ns / 1e9
         seen.client_packets, seen.client_bytes = len(asked), sum(packet.size for packet in asked)
         seen.server_packets, seen.server_bytes = len(answers), sum(packet.size for packet in answers)
         _explain(seen, _Timeline(packets, max(_PAUSE_NS, pause_ms * 1e6)))

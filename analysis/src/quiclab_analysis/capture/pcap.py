@@ -16,7 +16,7 @@ COLUMNS = (
     *("group", "group_id", "offered_group_id", "cipher", "cipher_id"),
     *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "retry", "hello_retry"),
     *("client_packets", "server_packets", "client_bytes", "server_bytes"),
-    *("round_trips", "retransmissions", "amplification_stall", "stall_ms"),
+    *("round_trips", "retransmissions", "amplification_stall", "stall_ms", "tcp_handshake_ms"),
 )
 _SECRET = re.compile(rb"[A-Z][A-Z0-9_]+ [0-9a-fA-F]{16,} [0-9a-fA-F]{32,}")
 

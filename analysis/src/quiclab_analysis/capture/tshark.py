@@ -15,14 +15,14 @@ from ..errors import AnalysisError
 _UDP_HEADER = 8
 # The `random` that makes a ServerHello a HelloRetryRequest (RFC 8446, section 4.1.3).
 _HELLO_RETRY = "cf21ad74e59a6111be1d8c021e65b891c2a211167abb8c5e079e09e2c8a8339c"
-_CLIENT_HELLO, _SERVER_HELLO, _FINISHED = "1", "2", "20"
+_CLIENT_HELLO, _SERVER_HELLO, _CERTIFICATE_VERIFY, _FINISHED = "1", "2", "15", "20"
 _CONNECTION = re.compile(r'"quic_quic_connection_number":\[?"(\d+)"')
 # After a ClientHello's type, length and version.
 _HELLO_RANDOM = re.compile(r'"01[0-9a-f]{6}0303([0-9a-f]{64})')
 _ACK_FRAMES = {"2", "3"}
 _PLACE = ("ip.src", "ip.dst", "ipv6.src", "ipv6.dst", "udp.srcport", "udp.dstport", "tcp.srcport", "tcp.dstport")
 _QUIC = ("connection.number", "header_form", "frame_type", "crypto.length", "retry_token", "retransmission")
-_TLS = ("type", "random", "ciphersuite", "server_named_curve")
+_TLS = ("type", "random", "ciphersuite", "server_named_curve", "sig_hash_alg", "extensions_alpn_str")
 _KEY_SHARE = "tls.handshake.extensions_key_share_group"
 _WANTED_SHARE = "tls.handshake.extensions_key_share_selected_group"
 FIELDS = (
@@ -72,6 +72,8 @@ class Packet:
     syn: bool = False
     group_id: int | None = None
     cipher_id: int | None = None
+    signature_id: int | None = None
+    alpn: str | None = None
 
 
 def read(capture: Path, keylog: Path | None = None, quic_ports: range | None = None) -> Iterator[Packet]:
@@ -186,5 +188,8 @@ def _add_messages(packet: Packet, field: dict[str, str]) -> None:
     packet.group_id = _code_point(
         field[_KEY_SHARE] or field[_WANTED_SHARE] or field["tls.handshake.server_named_curve"]
     )
+    packet.alpn = field["tls.handshake.extensions_alpn_str"] or None
+    if _CERTIFICATE_VERIFY in messages:
+        packet.signature_id = _code_point(_last(field["tls.handshake.sig_hash_alg"]))
     if _SERVER_HELLO in messages:
         packet.cipher_id = _code_point(field["tls.handshake.ciphersuite"])

@@ -90,7 +90,8 @@ class Part:
             ok, failed, invalid, unsupported, planned = (
                 int(rows[cell.id][name]) for name in ("ok", "failed", "invalid", "unsupported", "planned")
             )
-            works = ok > 0 and not invalid and ok >= cell.min_ok * (ok + failed + unsupported)
+            # Under loss, a cell may have too few finished trials for a median.
+            works = bool(rows[cell.id]["median"]) and not invalid and ok >= cell.min_ok * (ok + failed + unsupported)
             median = float(rows[cell.id]["median"]) if works else None
             builds = self.baseline if cell.axes.get("variant") == BASELINE else self.candidate
             builds[_key(run, cell)] = Measured(self, cell, median, works, ran=ok + failed + invalid > 0)

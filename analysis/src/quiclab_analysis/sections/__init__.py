@@ -12,6 +12,7 @@ from . import (
     independence,
     links,
     load,
+    matrix,
     paper_profiles,
     paper_tables,
     phases,
@@ -22,6 +23,7 @@ from . import (
 )
 
 SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
+    matrix.sections,
     findings.sections,
     links.sections,
     transports.sections,

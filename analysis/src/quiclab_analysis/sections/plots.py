@@ -30,10 +30,16 @@ class Sheet:
     gaps: figures.Gaps
 
 
+def is_matrix(run: Run) -> bool:
+    """Whether the run has several clients that each meet several servers."""
+    mixed = [cell for cell in run.cells if cell.client != cell.server]
+    return min(len({cell.client for cell in mixed}), len({cell.server for cell in mixed})) > 2
+
+
 def sheets(results: Results, metric: str) -> Iterator[Sheet]:
     run = results.run
-    # With one cell for each stack, the stacks are the rows.
-    by_stack = not run.varied and len(run.impls) > 1
+    # With one cell for each stack, or many pairs, the stacks are the rows.
+    by_stack = (not run.varied and len(run.impls) > 1) or is_matrix(run)
     places = {cell: (run.impl_label(cell.impl), run.variant(cell))[:: -1 if by_stack else 1] for cell in run.cells}
     colours = {row: colour_of(run, cell) for cell, (_, row) in places.items()}
     drawn = {cell for cell in run.cells if len(results.values(cell, metric))}

@@ -33,7 +33,7 @@ def sections(results: Results) -> Iterator[Section]:
         return
     differences = np.concatenate([clock_differences(results, cell) for cell in cells])
     gist = (
-        f"The endpoint's TTFB and the capture differ by {signed(np.median(differences), 3)} ms "
+        f"The endpoint's TTFB and the capture differ by {_median(differences)} ms "
         f"at the median of {counted(len(differences), 'trial')}."
     )
     caveat = Paragraph(
@@ -42,7 +42,11 @@ def sections(results: Results) -> Iterator[Section]:
         "and a whole round-trip time on any other."
     )
     parts: list[Part] = [_evidence(results, cells), *_pictures(results), _causes(results, cells), caveat]
-    yield Section("On the wire", parts, [gist])
+    yield Section("On the wire", parts, [gist] if len(differences) else [])
+
+
+def _median(differences: np.ndarray) -> str:
+    return signed(np.median(differences), 3) if len(differences) else ""
 
 
 def sides(results: Results, cell: Cell, name: str) -> str:
@@ -65,7 +69,7 @@ def _evidence(results: Results, cells: list[Cell]) -> Table:
             *(sides(results, cell, name) for name in ("packets", "bytes")),
             whole(results.median(cell, "round_trips")),
             *(decimal(results.median(cell, column)) for column in ("ch_to_sh_ms", "sh_to_finished_ms")),
-            signed(np.median(clock_differences(results, cell)), 3),
+            _median(clock_differences(results, cell)),
         ]
         for cell in cells
     ]

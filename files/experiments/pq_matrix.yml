@@ -1,0 +1,11 @@
+---
+title: Post-quantum handshakes between stacks
+description: Which pairs finish an X25519MLKEM768 handshake, whose ClientHello spans packets, with and without Retry.
+measure: handshake
+impl: "all:all"
+kem: x25519mlkem768
+retry: [false, true]
+quick:
+  reps: 3
+paper:
+  reps: 25

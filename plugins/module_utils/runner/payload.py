@@ -1,0 +1,57 @@
+"""The body of every response as a file, for programs that serve and save files. The endpoints have it in payload.rs."""
+
+from __future__ import annotations
+
+import functools
+import shutil
+from pathlib import Path
+
+from ..host import SCRATCH, HostError
+
+_PERIOD, _LINE, _WORD = 16_381, 64, b"quiclab "
+_PERIODS_A_BLOCK = 64
+
+
+@functools.cache
+def block() -> bytes:
+    period, state = bytearray(), 1
+    for offset in range(_PERIOD):
+        if offset % _LINE < len(_WORD):
+            period.append(_WORD[offset % _LINE])
+        elif offset % _LINE == _LINE - 1:
+            period += b"\n"
+        else:
+            state = (state * 1_664_525 + 1_013_904_223) % 2**32
+            period.append(ord("0") + (state >> 26))
+    return bytes(period) * _PERIODS_A_BLOCK
+
+
+def require_room(size: int) -> None:
+    if (free := shutil.disk_usage(SCRATCH.parent).free) < size:
+        raise HostError(f"size: a program keeps its file in {SCRATCH.parent}, which has {free} of {size} bytes free.")
+
+
+def serve(size: int) -> Path:
+    """Return a directory that has the file of this size, named for it. It stays until the run ends."""
+    path = SCRATCH / "www" / str(size)
+    if not path.exists() or path.stat().st_size != size:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        require_room(size)
+        with path.open("wb") as file:
+            for offset in range(0, size, len(block())):
+                file.write(block()[: size - offset])
+    return path.parent
+
+
+def fault(path: Path, size: int) -> str | None:
+    """Return what is wrong with a download."""
+    if not path.is_file():
+        return f"it left no file {path.name} in DOWNLOADS"
+    if path.stat().st_size != size:
+        return f"its download has {path.stat().st_size} of {size} bytes"
+    with path.open("rb") as file:
+        for offset in range(0, size, len(block())):
+            if (part := file.read(len(block()))) != block()[: len(part)]:
+                wrong = next(index for index, byte in enumerate(part) if byte != block()[index])
+                return f"byte {offset + wrong} of its download is wrong"
+    return None

@@ -1,0 +1,122 @@
+"""A stack's own client or server, which knows nothing of the contract. See docs/own-stack.md."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import socket
+import string
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import payload, sockets
+from .endpoint import Endpoint
+
+_POLL_SECONDS = 0.002
+# Some libraries size their buffer themselves, just after they have made the socket.
+_SETTLING_SECONDS = 0.02
+_SO_RCVBUFFORCE = 33
+# A client starts when it is told to, in a mount namespace where the certificate's name is the server's address.
+_CLIENT = (
+    *("unshare", "--mount", "sh", "-c"),
+    """mount --bind "$0" /etc/hosts && echo '{"event": "ready"}' && read -r go && exec "$@" >&2 </dev/null""",
+)
+_SERVER = ("sh", "-c", 'exec "$@" >&2 </dev/null', "sh")
+
+
+def expanded(words: Sequence[str], variables: Mapping[str, str]) -> list[str]:
+    """A word that its variables leave empty is dropped, so that a variable can stand for a flag."""
+    pairs = ((word, string.Template(word).safe_substitute(variables)) for word in words)
+    return [result for word, result in pairs if result or not word]
+
+
+class Program(Endpoint):
+    def __init__(
+        self, cell: Mapping[str, Any], given: Mapping[str, str], cpus: Sequence[int], interface: str, scratch: Path
+    ) -> None:
+        """`given` has PORT, and any of SSLKEYLOGFILE and QLOGDIR that are to be kept."""
+        program = cell["program"]
+        self._variables = variables = _lay_out(program, scratch) | dict(given)
+        self._is_client, self._rcvbuf = variables["ROLE"] == "client", program["rcvbuf"]
+        self._sockets: list[socket.socket] = []
+        variables["REQUESTS"] = "https://{SERVERNAME}:{PORT}/{FILE}".format(**variables) if self._is_client else ""
+        own = {name: string.Template(value).safe_substitute(variables) for name, value in cell["environment"].items()}
+        argv = [
+            *((*_CLIENT, str(scratch / "hosts")) if self._is_client else _SERVER),
+            *expanded(cell["argv"], variables),
+        ]
+        super().__init__(
+            argv, {"HOME": str(scratch), **variables, **own}, cpus, interface, program["directory"] or scratch
+        )
+
+    def await_ready(self, until: float) -> bool:
+        if not self._is_client:
+            port = int(self._variables["PORT"])
+            while not self.ready and not self.ended and time.monotonic() < until:
+                inodes = [each.inode for each in sockets.bound("udp") if each.port == port]
+                self.ready = bool(inodes) and self._size_buffers(inodes)
+                self.wait(time.monotonic() + _POLL_SECONDS, lambda: self.ready)
+        return super().await_ready(until)
+
+    def go(self, until: float) -> None:
+        known = {each.inode for each in sockets.bound("udp")}
+        super().go(until)
+        while self._rcvbuf and not self._sockets and not self.wait(min(time.monotonic() + _POLL_SECONDS, until)):
+            if time.monotonic() >= until:
+                return
+            if fresh := {each.inode for each in sockets.bound("udp")} - known:
+                known |= fresh
+                self._size_buffers(list(fresh))
+
+    def _size_buffers(self, inodes: list[str]) -> bool:
+        """Return whether one of the sockets is this program's."""
+        self._sockets = sockets.borrow(self.pid, inodes)
+        for pause in (_SETTLING_SECONDS, 0) if self._rcvbuf and self._sockets else ():
+            for each in self._sockets:
+                # The kernel doubles a request, and the axis is the doubled limit.
+                each.setsockopt(socket.SOL_SOCKET, _SO_RCVBUFFORCE, self._rcvbuf // 2)
+            self.wait(time.monotonic() + pause)
+        return bool(self._sockets)
+
+    def linger(self, seconds: float) -> None:
+        """A server would go on serving."""
+
+    def _ask_to_end(self) -> None:
+        super()._ask_to_end()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGTERM if self._is_client else signal.SIGKILL)
+
+    def _conclude(self, record: dict[str, Any]) -> dict[str, Any]:
+        limits = [each.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) for each in self._sockets]
+        for each in self._sockets:
+            each.close()
+        report: dict[str, Any] = {"rcvbuf": min(limits, default=None)}
+        if not self._is_client and record["stopped"] == "peer":
+            record["exit_code"] = 0
+        if self._is_client and record["exit_code"] == 0:
+            download, size = Path(self._variables["DOWNLOADS"], self._variables["FILE"]), int(self._variables["FILE"])
+            if fault := payload.fault(download, size):
+                said = " ".join(record["stderr"].strip().splitlines()[-1:])
+                report["error"] = f"{fault}, though it exited with 0" + (f" after saying: {said}" if said else "")
+            else:
+                report |= {"payload_bytes": size, "payload_verified": True, "last_byte_at": download.stat().st_mtime}
+        return {**record, "report": report}
+
+
+def _lay_out(program: Mapping[str, Any], scratch: Path) -> dict[str, str]:
+    """Make the program's directories, and return its variables."""
+    variables = dict(program["variables"])
+    for name in ("CERTS", "DOWNLOADS", "LOGS", "QLOGDIR"):
+        (scratch / name.lower()).mkdir()
+        variables[name] = f"{scratch}/{name.lower()}/"
+    for name, theirs in (("ca.pem", "ca.pem"), ("cert.pem", "cert.pem"), ("key.pem", "priv.key")):
+        (scratch / "certs" / theirs).symlink_to(Path(program["certificate"], name))
+    if variables["ROLE"] == "server":
+        variables["WWW"] = f"{payload.serve(int(variables['FILE']))}/"
+    else:
+        payload.require_room(int(variables["FILE"]))
+        (scratch / "hosts").write_text(f"127.0.0.1 localhost\n{variables['IP']} {variables['SERVERNAME']}\n")
+    return variables | {"SSLKEYLOGFILE": f"{scratch}/keys.log"}

@@ -1,0 +1,116 @@
+"""Reads the file that describes a user's own stack."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..errors import UserError
+from . import sources, stacks, variables
+from .nodes import LineError, documents, errors_of, items, mapping, scalar
+
+_TEXTS = ("name", "label", "note", "alpn", "transport", "testcase")
+_KEYS = (*_TEXTS, "source", "packages", "build", "client", "server", "interop", "environment", "supports")
+_HOOKS = ("before", "after")
+_OWN_AXES = ("kem", "sig", "cipher", "retry", "cc", "hp", "initial_size", "io")
+_PROGRAM_AXES = _OWN_AXES[:5]
+_CRATE = {"crate", "version", "sha256"}
+
+
+def register(path: Path) -> str:
+    """Make the file's stack known, and return its name."""
+    with errors_of(path):
+        roots = documents(path)
+        if len(roots) != 1:
+            raise UserError("expected one stack, as in docs/own-stack.md.")
+        name, stack = _stack(roots[0], path.parent)
+        stack["file"] = str(path.resolve())
+        if stacks.KNOWN.get(name, stack).get("file") != stack["file"]:
+            raise UserError(f"name: there is a stack {name!r} already. Choose another name.")
+    stacks.KNOWN[name] = stacks.completed(stack)
+    return name
+
+
+def _checked(node: yaml.Node, parse: Callable[[], Any]) -> Any:
+    try:
+        return parse()
+    except (UserError, ValueError) as error:
+        raise LineError(node, error) from None
+
+
+def _command(name: str, node: yaml.Node) -> list[str]:
+    """Return a list of arguments. One line is split as a shell would, but no shell runs it."""
+    if isinstance(node, yaml.ScalarNode):
+        words: list[str] = _checked(node, lambda: shlex.split(node.value))
+        if operators := {"|", ">", "<", "&&", "||", ";"} & set(words):
+            raise LineError(node, f"{name}: no shell runs this, so {operators.pop()} has no effect. Use sh -c '...'.")
+    else:
+        words = [scalar(name, item) for item in items(node)]
+    if not words:
+        raise LineError(node, f"{name}: the command is empty.")
+    return words
+
+
+def _supports(node: yaml.Node, axes: tuple[str, ...]) -> dict[str, dict[Any, str]]:
+    found: dict[str, dict[Any, str]] = {}
+    for axis, values in mapping(node, axes).items():
+        pairs = values.value if isinstance(values, yaml.MappingNode) else [(item, None) for item in items(values)]
+        found[axis] = {}
+        for key, word in pairs:
+            for value in _checked(key, lambda: variables.parse(axis, [scalar(axis, key)])):  # noqa: B023
+                found[axis][value] = scalar(axis, word) if word else stacks.text(value)
+        if not found[axis]:
+            raise LineError(values, f"{axis}: the list is empty.")
+    return found
+
+
+def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
+    nodes = mapping(root, [*_KEYS, *_HOOKS], "docs/own-stack.md")
+    if missing := [key for key in ("name", "source") if key not in nodes]:
+        raise LineError(root, f"{missing[0]} is missing. See docs/own-stack.md.")
+    stack: dict[str, Any] = {key: scalar(key, nodes[key]).strip() for key in _TEXTS if key in nodes}
+    name = stack.pop("name")
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,29}", name) or name == "all" or name in sources.COMPONENTS:
+        raise LineError(nodes["name"], f"name: {name!r} is taken, or not of up to 30 small letters, digits and _.")
+    stack |= {key: _command(key, nodes[key]) for key in ("client", "server", *_HOOKS) if key in nodes}
+    steps = (
+        [["env", "--chdir=source", *_command("build", step)] for step in items(nodes["build"])]
+        if "build" in nodes
+        else []
+    )
+
+    switch = variables.AXES["retry"].parse
+    if "interop" in nodes and _checked(nodes["interop"], lambda: switch(scalar("interop", nodes["interop"]))):
+        testcase = "http3" if stack.get("alpn", "h3") == "h3" else "transfer"
+        stack = {"client": ["./run-client.sh"], "server": ["./run-server.sh"], "testcase": testcase, **stack}
+        stack["interop"] = True
+        steps.append(["cp", "--archive", "source/.", "$PREFIX"])
+    if ("client" in stack) != ("server" in stack):
+        raise LineError(root, "give both client and server, or neither for an endpoint that follows the contract.")
+    if not steps:
+        raise LineError(root, "build is missing. Its steps install the programs under $PREFIX.")
+    if stack.get("transport", "udp") not in (["udp"] if "client" in stack else ["udp", "tcp"]):
+        raise LineError(nodes["transport"], "transport: it is udp, or tcp for an endpoint that follows the contract.")
+    if "supports" in nodes:
+        stack["supports"] = _supports(nodes["supports"], _PROGRAM_AXES if "client" in stack else _OWN_AXES)
+    if "environment" in nodes:
+        texts = [scalar(key, value) for key, value in mapping(nodes["environment"], None).items()]
+        # With each name as it was spelled.
+        stack["environment"] = dict(zip((key.value for key, _ in nodes["environment"].value), texts))
+
+    packages = [scalar("packages", item) for item in items(nodes["packages"])] if "packages" in nodes else []
+    steps.insert(0, ["mkdir", "--parents", "$PREFIX/bin"])
+    recipe = {"name": name, "component": name, "note": stack.get("note"), "packages": packages, "steps": steps}
+    if "crate" in (source := mapping(nodes["source"], None)):
+        if set(source) != _CRATE:
+            raise LineError(nodes["source"], "source: a crate needs its `version` and the `sha256` of its file.")
+        recipe["source"] = {key: scalar(key, source[key]) for key in _CRATE}
+        recipe["version"] = recipe["source"]["version"]
+    else:
+        stack["tree"] = sources.place(name, nodes["source"], base)
+    return name, {"label": name, **stack, "recipe": recipe}

@@ -1,0 +1,17 @@
+---
+- name: Build {{ stack_description.recipe.name }}
+  ansible.builtin.include_role:
+    name: quiclab.testbed.build
+  vars:
+    build_recipe: "{{ stack_description.recipe }}"
+
+# On every host, because such a script may install packages.
+- name: Run the interop runner's set-up script
+  ansible.builtin.shell:
+    cmd: if test -e setup-env.sh; then ./setup-env.sh; fi && touch .set-up
+    chdir: "{{ __stack_build.prefix }}"
+    creates: .set-up
+  environment: "{{ bootstrap_environment | default({}) }}"
+  when: stack_description.interop | default(false) and not __stack_build.broken and not ansible_check_mode
+  vars:
+    __stack_build: "{{ build_installed[__build.listed] }}"

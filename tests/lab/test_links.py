@@ -1,0 +1,75 @@
+import re
+
+import pytest
+from testbed import CLIENT, HOSTS, SERVER
+
+
+def network(lab):
+    shown = "ip -o link | cut -d: -f2; ip route; nft list ruleset; cat /proc/sys/net/ipv4/tcp_no_metrics_save"
+    return {host: lab.ssh(host, shown) for host in HOSTS}
+
+
+@pytest.fixture(scope="module")
+def emulated(lab):
+    text = """
+        measure: handshake
+        reps: 1
+        impl: [openssl, quiche]
+        sweeps:
+          - {rtt: 200ms, sig: [rsa2048, sphincssha2128f]}
+          - {rtt: 200ms, sig: sphincssha2128f, initcwnd: 40, impl: openssl}
+          - {rate: 2Mbit, loss: 10%, kem: [x25519, kyber768, hqc128]}
+          - {}
+    """
+    before = network(lab)
+    run = lab.experiment(text).succeeded()
+    assert (network(lab), lab.leftovers()) == (before, [])
+    return run
+
+
+def test_a_large_certificate_costs_round_trips_that_a_larger_window_saves(emulated):
+    trials = emulated.trials.query("rtt == '200ms'")
+    trips = {(row.client, row.sig, row.initcwnd): row.round_trips for row in trials.itertuples()}
+    assert trips.pop(("quiche", "sphincssha2128f", "default")) >= 3
+    assert trips == {
+        ("quiche", "rsa2048", "default"): 1,
+        ("openssl", "rsa2048", "default"): 1,
+        ("openssl", "sphincssha2128f", "default"): 2,
+        ("openssl", "sphincssha2128f", "40"): 1,
+    }
+    assert (trials.ttfb_ms > 200 * trials.round_trips).all()
+    assert (trials.query("client == 'openssl'").connect_ms > 200).all()
+
+
+def test_what_the_link_achieved_is_recorded(emulated):
+    trials = emulated.trials
+    lossy = trials.query("loss == '10%'")
+    assert set(lossy.link_backend) <= {"netem", "relay"}
+    assert lossy.link_loss_percent.between(6, 14).all()
+    assert lossy.link_rate_mbps.between(1.9, 2.1).all()
+    assert trials.query("loss.isna() and rtt.isna()").link_backend.isna().all()
+    assert "Completion [%]" in emulated.report
+
+
+def test_a_link_that_is_slower_than_asked_for_makes_its_trials_invalid(lab):
+    lab.ssh(CLIENT, "tc qdisc add dev test0 root tbf rate 8mbit burst 2000 limit 500000")
+    try:
+        run = lab.run("run_pq.yml -e rate=10Mbit -e reps=1")
+    finally:
+        lab.ssh(CLIENT, "tc qdisc del dev test0 root")
+    run.failed("invalid: the link carried ", "Mbit/s to the server, not 10")
+
+
+def test_the_role_alone_stays_until_it_is_restored_and_spares_the_management_path(lab):
+    def round_trip(address):
+        return float(re.search(r"= ([\d.]+)/", lab.ssh(SERVER, f"ping -nq -c3 -i0.2 {address}"))[1])
+
+    before = network(lab)
+    try:
+        lab.play("playbooks/tune.yml -e link_rtt=100ms").succeeded()
+        assert round_trip("198.19.0.1") > 100 > round_trip("198.18.0.11")
+        assert "changed=1" not in lab.play("playbooks/tune.yml -e link_rtt=100ms").succeeded().text
+        lab.run("run_pq.yml").failed("The link role has changed this host's test link")
+    finally:
+        lab.play("playbooks/restore.yml").succeeded()
+    assert (network(lab), lab.leftovers()) == (before, [])

@@ -1,0 +1,72 @@
+import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils.runner import payload, program
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import nights
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import experiment, planner, stack_file, stacks
+from hypothesis import given
+from hypothesis import strategies as st
+from shell import ROOT
+
+LEAST = "name: mine\nsource: {path: .}\nbuild: make\n"
+PROGRAMS = LEAST + "client: c\nserver: s\n"
+
+
+@pytest.fixture(autouse=True)
+def forgotten():
+    yield
+    for name in set(stacks.KNOWN) - set(stacks.BUILT_IN):
+        del stacks.KNOWN[name]
+
+
+def test_the_guides_stack_has_at_most_40_lines():
+    example = ROOT / "docs/examples/quinn.yml"
+    assert stacks.KNOWN[stack_file.register(example)]["supports"]["retry"] == {"false": "", "true": "--stateless-retry"}
+    assert len(example.read_text().splitlines()) <= 40
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("source: {path: .}", "name is missing"),
+        (LEAST.replace("mine", "aioquic"), "there is a stack 'aioquic' already"),
+        (LEAST + "clinet: c", "line 4: unknown key 'clinet'. Did you mean 'client'?"),
+        (LEAST + "client: c", "give both client and server"),
+        (LEAST + "client: c > file\nserver: s", "no shell runs this"),
+        (LEAST + "client: c 'open\nserver: s", "line 4: No closing quotation"),
+        (PROGRAMS + "supports: {kem: [x25519, kyber786]}", "line 6: kem: unknown value 'kyber786'"),
+        (PROGRAMS + "transport: tcp", "line 6: transport"),
+        (PROGRAMS.replace("{path: .}", "{crate: quinn}"), "needs its `version`"),
+        (PROGRAMS.replace("build: make\n", ""), "build is missing"),
+    ],
+)
+def test_a_mistake_in_a_stacks_file_is_named(tmp_path, text, phrase):
+    (path := tmp_path / "mine.yml").write_text(text)
+    with pytest.raises(UserError, match=f"^{path}: ") as raised:
+        stack_file.register(path)
+    assert phrase in str(raised.value)
+
+
+def test_an_experiments_stack_is_measured_by_default_and_a_night_follows_its_source(tmp_path):
+    (tmp_path / "mine.yml").write_text(PROGRAMS)
+    (tmp_path / "test.yml").write_text("{measure: handshake, stacks: mine.yml}")
+    (part,) = experiment.load(tmp_path / "test.yml")
+    values = planner.merge(part, {})
+    made = planner.plan(part, values)
+    assert [cell["client"] for cell in made["cells"]] == ["quiche", "mine"]
+    assert nights.candidate(values) == made["sources"]["default"] == {"mine": {"path": str(tmp_path)}}
+
+
+def test_a_variable_can_stand_for_a_flag():
+    words = ["$RETRY", "", "--at=$IP:${PORT}", "$UNKNOWN"]
+    assert program.expanded(words, {"RETRY": "", "IP": "a b", "PORT": "1"}) == ["", "--at=a b:1", "$UNKNOWN"]
+
+
+@given(st.integers(1, 3 << 20), st.data())
+def test_any_wrong_byte_of_a_download_is_found(tmp_path_factory, size, data):
+    content, path = bytearray((payload.block() * 4)[:size]), tmp_path_factory.getbasetemp() / "download"
+    path.write_bytes(content)
+    assert payload.fault(path, size) is None
+    assert "bytes" in payload.fault(path, size + 1)
+    content[wrong := data.draw(st.integers(0, size - 1))] ^= 1
+    path.write_bytes(content)
+    assert payload.fault(path, size) == f"byte {wrong} of its download is wrong"
