@@ -244,4 +244,6 @@ def axis_text(axis: str, value: Any) -> str:
 
 def describe_axes(cell: Cell, axes: list[str]) -> str:
     values = {axis: axis_text(axis, cell.axes[axis]) for axis in axes if cell.axes.get(axis) is not None}
+    if values.get("link") == "direct" and any(part in values for part in LINK_AXES[1:]):
+        del values["link"]
     return ", ".join(value if axis in ALGORITHM_AXES else f"{axis}={value}" for axis, value in values.items())

@@ -17,5 +17,6 @@ ngtcp2_recipe:
        -DENABLE_OPENSSL=OFF, -DENABLE_BORINGSSL=ON, -DBORINGSSL_INCLUDE_DIR=$BORINGSSL_PREFIX/include,
        "-DBORINGSSL_LIBRARIES=$BORINGSSL_PREFIX/lib/libssl.a;$BORINGSSL_PREFIX/lib/libcrypto.a;pthread;dl",
        -DCMAKE_PREFIX_PATH=$NGHTTP3_PREFIX, -DLIBEV_LIBRARY=/usr/lib/x86_64-linux-gnu/libev.a]
+    - [ninja, -C, build, -j$JOBS, ngtcp2_static]
     - [ninja, -C, build, -j$JOBS, bsslclient, bsslserver]
     - [install, -D, --target-directory=$PREFIX/bin, build/examples/bsslclient, build/examples/bsslserver]
