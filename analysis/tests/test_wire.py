@@ -1,8 +1,11 @@
 """What is read from a connection's packets."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from quiclab_analysis.capture import reading
 from quiclab_analysis.capture.connections import Connections
 from quiclab_analysis.capture.handshake import observe
 from quiclab_analysis.capture.tshark import FIELDS, Packet, parse
@@ -136,3 +139,11 @@ def test_a_line_of_tshark_keeps_every_nanosecond(time_ns, size, address):
 
 def test_a_packet_that_was_cut_inside_its_header_is_left_out():
     assert parse(line({"frame.time_epoch": "1.0", "ip.src": "10.0.0.1", "tcp.srcport": 1})) is None
+
+
+def test_a_second_retry_after_the_client_has_answered_the_first_is_counted_and_hides_nothing():
+    # quic-go's ClientHello for X25519MLKEM768 spans two packets, and aioquic answers each.
+    capture = Path(__file__).with_name("captures") / "two_retries.pcap"
+    (seen,), _ = reading.handshakes(capture, capture.with_suffix(".keylog"), range(24068, 24069))
+    assert (seen.retry, seen.group_id, seen.signature_id, seen.alpn) == (True, 0x11EC, 0x0804, "h3")
+    assert (seen.round_trips, seen.server_packets) == (2, 6)

@@ -1,3 +1,6 @@
+import fcntl
+from pathlib import Path
+
 import pytest
 import testbed
 
@@ -8,7 +11,10 @@ def lab(tmp_path_factory):
     lab = testbed.Lab(tmp_path_factory)
     lab.play("playbooks/lab_down.yml -e lab_keep_disks=true").succeeded()
     try:
-        lab.play("playbooks/provision.yml -e link=lte_m").succeeded()
+        # Of two labs, the first compiles and the second finds the builds in the cache.
+        with Path(__file__).open() as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            lab.play("playbooks/provision.yml -e link=lte_m").succeeded()
         # A test session that was cut off may have left these.
         lab.play("playbooks/restore.yml").succeeded()
         for host in testbed.HOSTS:

@@ -70,7 +70,9 @@ def _warnings(results: Results) -> Iterator[str]:
 
 def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     if not _ran(results, cell):
-        if results.count(cell):
+        if len({results.run.stacks[name]["alpn"] for name in (cell.client, cell.server)}) > 1:
+            yield "Unsupported (client and server share no protocol)"
+        elif results.count(cell):
             yield f"Unsupported ({_cause(results, cell, 'unsupported')})"
         return
     if cell.expect_failure:

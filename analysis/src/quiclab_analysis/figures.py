@@ -264,8 +264,11 @@ def heat(frame: pd.DataFrame, label: str, x_label: str = "", y_label: str = "", 
         axes.set_yticks(range(len(rows)), map(as_text, rows))
         axes.set(title=as_text(title), xlabel=x_label, ylabel=y_label)
         axes.grid(visible=False)
-    counts = ticker.MaxNLocator(5, integer=True) if (frame["value"].dropna() % 1 == 0).all() else None
-    figure.colorbar(image, ax=panels, label=label, format=_NUMBERS, ticks=counts, aspect=8 * sum(heights) / 1.2)
+    scale = figure.colorbar(image, ax=panels, label=label, format=_NUMBERS, aspect=6 * sum(heights)).ax.yaxis
+    if isinstance(norm, colors.LogNorm):
+        _log_ticks(scale, high / low)
+    elif (frame["value"].dropna() % 1 == 0).all():
+        scale.set_major_locator(ticker.MaxNLocator(5, integer=True))
     return figure
 
 

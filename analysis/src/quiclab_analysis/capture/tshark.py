@@ -27,7 +27,7 @@ _KEY_SHARE = "tls.handshake.extensions_key_share_group"
 _WANTED_SHARE = "tls.handshake.extensions_key_share_selected_group"
 FIELDS = (
     *("frame.time_epoch", *_PLACE, "udp.length", "tcp.len", "tcp.stream", "tcp.analysis.retransmission"),
-    "tcp.flags.syn",
+    *("tcp.flags.syn", "frame.number"),
     *(f"quic.{name}" for name in _QUIC),
     *(f"tls.handshake.{name}" for name in _TLS),
     *(_KEY_SHARE, _WANTED_SHARE, "tls.record.content_type", "tls.record.opaque_type"),
@@ -70,6 +70,7 @@ class Packet:
     retry: bool = False
     repeated: bool = False
     syn: bool = False
+    frame: int = 0
     group_id: int | None = None
     cipher_id: int | None = None
     signature_id: int | None = None
@@ -92,6 +93,11 @@ def hello_randoms(capture: Path, quic_ports: range | None) -> list[set[str]]:
         if connection := _CONNECTION.search(line):
             found[connection[1]].update(_HELLO_RANDOM.findall(line))
     return list(found.values())
+
+
+def without(capture: Path, frames: Iterable[int], copy: Path) -> Path:
+    list(_lines(capture, None, None, f"not frame.number in {{{','.join(map(str, frames))}}}", ["-w", str(copy)]))
+    return copy
 
 
 def _lines(
@@ -148,6 +154,7 @@ def parse(line: str) -> Packet | None:
         (_last(field[f"{network}.{end}"]), int(_last(field[f"{transport}.{end}port"]))) for end in ("src", "dst")
     )
     packet = Packet(int(Decimal(field["frame.time_epoch"]).scaleb(9)), source, destination, int(length))
+    packet.frame = int(field["frame.number"] or 0)
     if transport == "udp":
         _add_quic(packet, field)
     else:
