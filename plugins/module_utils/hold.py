@@ -75,7 +75,11 @@ def clear() -> bool:
     if host.SCRATCH.exists():
         shutil.rmtree(host.SCRATCH)
     (host.VOLATILE / "hold.json").unlink(missing_ok=True)
-    return end_emulation() | snapshots.restore("run")
+    try:
+        removed = end_emulation()
+    finally:
+        restored = snapshots.restore("run")
+    return removed or restored
 
 
 def end_emulation() -> bool:

@@ -82,7 +82,11 @@ def test_a_run_whose_hosts_were_killed_is_resumed(lab, unusual):
     subprocess.run(["ssh", "-F", SSH_CONFIG, SERVER, "kill -KILL $(cat /run/sshd.pid)"], check=False)
     shell.finish(process).failed("The run ended early", "Report: ")
     finished(lab, output, 700, kept)
-    until(restored(lab, unusual), 10)
+    # The hosts have booted with their defaults. What the run had changed is back as it was before the run.
+    for each in lab.settings().values():
+        assert each.startswith("1600\n")
+        assert "generic-receive-offload: on" in each
+    until(lambda: not lab.leftovers(), 10)
 
 
 @contextlib.contextmanager

@@ -1,0 +1,31 @@
+"""Usage: .venv/bin/python benchmarks/links.py
+
+Probes every link profile six times, and counts the round trips of three certificates over TCP at 200 ms.
+"""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+from product import play, show, variables
+
+ROUND_TRIPS = {"sig": "rsa2048,dilithium5,sphincssha2128f", "flush": "default,early", "initcwnd": "default,40"}
+
+
+def measure(output: Path, **asked: object) -> pd.DataFrame:
+    play("run_pq.yml", *variables(impl="openssl", reference="none", output=output, **asked))
+    return pd.read_csv(output / "trials.csv")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        trials = measure(Path(scratch, "links"), link="high_loss,low_bandwidth,high_delay,lte_m,5g", reps=6)
+        print(Path(scratch, "links/tables/links.md").read_text())
+        missed = int((trials["status"] == "invalid").sum())
+        show("Probes that missed their link", f"{missed} of {len(trials)}", "none", not missed)
+        trials = measure(Path(scratch, "trips"), rtt="200ms", reps=2, **ROUND_TRIPS)
+        print(trials.groupby(list(ROUND_TRIPS))[["round_trips", "ttfb_ms", "server_flight_packets"]].median())
+
+
+if __name__ == "__main__":
+    main()
