@@ -14,7 +14,7 @@ import shell
 from testbed import CLIENT, HOSTS, SERVER, Hosts, until
 
 PACKAGES = (
-    "systemd-sysv,udev,dbus,kmod,linux-image-cloud-amd64,openssh-server,python3,python3-apt,procps,"
+    "systemd-sysv,udev,dbus,kmod,linux-image-5.10.0-46-cloud-amd64,openssh-server,python3,python3-apt,procps,"
     "ethtool,iproute2,iputils-ping,libstdc++6,nftables,rsync,tcpdump"
 )
 NETWORK = "[Match]\nMACAddress=52:54:00:00:00:0{0}\n[Network]\nAddress=198.18.0.1{0}/24\n"

@@ -133,7 +133,8 @@ def identify(
     key = hashlib.sha256(json.dumps([decisive, rest], sort_keys=True).encode()).hexdigest()[:16]
 
     name = build_name(recipe["name"], flavor)
-    prefix, work = f"{ROOT}/builds/{name}-{key}", f"{ROOT}/work/{name}-{key}"
+    # Without a plus, which ar's scripts cannot have in a path.
+    prefix, work = (f"{ROOT}/{kind}/{name.replace('+', '_')}-{key}" for kind in ("builds", "work"))
     environment = {
         **FLAGS[flavor],
         **{re.sub(r"\W", "_", need).upper() + "_PREFIX": build["prefix"] for need, build in needs.items()},

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import recipe
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
@@ -40,3 +42,9 @@ def test_only_a_native_build_depends_on_the_cpu():
 def test_a_missing_input_is_named():
     with pytest.raises(UserError, match=r"files/patches/absent\.patch, which does not exist"):
         recipe.inputs({"name": "x", "patches": ["absent.patch"]})
+
+
+def test_a_native_builds_directories_have_only_plain_characters():
+    # MsQuic joins its libraries with a script for ar, which stops at a plus.
+    build = recipe.identify(**GIVEN | {"flavor": "native"})
+    assert all(re.fullmatch(r"[\w/.-]+", build[kind]) for kind in ("prefix", "work"))
