@@ -7,6 +7,7 @@
 pub mod control;
 pub mod exchange;
 pub mod handshake;
+pub mod liboqs;
 pub mod options;
 pub mod payload;
 pub mod quic;

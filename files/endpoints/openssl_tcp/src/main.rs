@@ -1,8 +1,7 @@
 //! quiclab's TLS client and server on OpenSSL, with liboqs through the provider in `files/provider`.
 
-use std::ffi::{CStr, CString, c_char, c_long};
+use std::ffi::{c_char, c_long};
 use std::io::{Read, Write};
-use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context as _, Result, ensure};
 use openssl::error::ErrorStack;
@@ -10,15 +9,14 @@ use openssl::ssl::{
     AlpnError, Ssl, SslContext, SslFiletype, SslMethod, SslStream, select_next_proto,
 };
 use openssl_sys as ffi;
-use quiclab_common::options::{Algorithm, Flush};
+use quiclab_common::liboqs::bind;
+use quiclab_common::options::Flush;
 use quiclab_common::stream::{self, ALPN, Context, Library, Socket};
 use quiclab_common::{Options, Report, Side};
 use quiclab_openssl::Policy;
 
 /// From files/patches/openssl/early-flush.patch.
 const MODE_EARLY_FLUSH: c_long = 0x4000_0000;
-
-type Bind = unsafe extern "C" fn(u16, *const c_char) -> *const c_char;
 
 unsafe extern "C" {
     fn quiclab_provider_bind_group(id: u16, library: *const c_char) -> *const c_char;
@@ -39,34 +37,18 @@ struct Setup {
     flush: Flush,
 }
 
-/// Loads an algorithm's liboqs if it has one. Returns the provider's name.
-fn bind(function: Bind, algorithm: &Algorithm) -> Result<String> {
-    let Some(library) = &algorithm.library else {
-        return Ok("builtin".into());
-    };
-    let path = CString::new(library.as_os_str().as_bytes())?;
-    // SAFETY: the path is a C string, and so is the result unless it is null.
-    let version = unsafe {
-        function(algorithm.id, path.as_ptr())
-            .as_ref()
-            .map(|text| CStr::from_ptr(text))
-    };
-    let version = version
-        .with_context(|| format!("cannot load {}: {}", algorithm.name, ErrorStack::get()))?;
-    Ok(format!("liboqs {}", version.to_string_lossy()))
-}
-
 impl Library for OpenSsl {
     type Context = Setup;
 
     fn load(options: &Options) -> Result<Self> {
+        let errors = || ErrorStack::get().to_string();
         let providers = [
-            bind(quiclab_provider_bind_group, &options.kem)?,
-            bind(quiclab_provider_bind_signature, &options.sig)?,
+            bind(quiclab_provider_bind_group, &options.kem, errors)?,
+            bind(quiclab_provider_bind_signature, &options.sig, errors)?,
         ];
         // SAFETY: no other thread exists yet.
         let loaded = unsafe { quiclab_provider_load() };
-        ensure!(loaded, "cannot load the providers: {}", ErrorStack::get());
+        ensure!(loaded, "cannot load the providers: {}", errors());
         Ok(Self {
             options: options.clone(),
             providers,

@@ -2,11 +2,10 @@
 
 mod observer;
 
-use std::ffi::{CStr, CString, c_char, c_int};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use boring::error::ErrorStack;
 use boring::ssl::{
     AlpnError, SslContextBuilder, SslFiletype, SslMethod, SslOptions, SslVersion, select_next_proto,
@@ -15,6 +14,7 @@ use boring::x509::verify::X509VerifyParamRef;
 use boring_sys as ffi;
 use foreign_types::ForeignTypeRef;
 use quiclab_common::handshake::LARGEST_CHAIN;
+use quiclab_common::liboqs::bind;
 use quiclab_common::options::Algorithm;
 use quiclab_common::{Options, Side, Unsupported};
 
@@ -22,8 +22,6 @@ pub use observer::Observer;
 
 /// HTTP/3, as ALPN spells it on the wire.
 pub const ALPN_H3: &[u8] = b"\x02h3";
-
-type Bind = unsafe extern "C" fn(u16, *const c_char) -> *const c_char;
 
 // From files/patches/boringssl.
 unsafe extern "C" {
@@ -43,8 +41,8 @@ impl Tls {
         Ok(Self {
             options: options.clone(),
             providers: [
-                bind(QUICLAB_bind_group, &options.kem)?,
-                bind(QUICLAB_bind_signature, &options.sig)?,
+                bind(QUICLAB_bind_group, &options.kem, drain_errors)?,
+                bind(QUICLAB_bind_signature, &options.sig, drain_errors)?,
             ],
         })
     }
@@ -89,28 +87,6 @@ impl Tls {
         }
         let observer = Observer::attach(&mut builder, side, options, self.providers.clone());
         Ok((builder, observer))
-    }
-}
-
-/// Loads an algorithm's liboqs if it has one. Returns the provider's name.
-fn bind(function: Bind, algorithm: &Algorithm) -> Result<String> {
-    let Some(library) = &algorithm.library else {
-        return Ok("builtin".into());
-    };
-    let path = CString::new(library.as_os_str().as_bytes())?;
-    // SAFETY: the path is a C string, and so is the result unless it is null.
-    let version = unsafe {
-        function(algorithm.id, path.as_ptr())
-            .as_ref()
-            .map(|text| CStr::from_ptr(text))
-    };
-    match version {
-        Some(version) => Ok(format!("liboqs {}", version.to_string_lossy())),
-        None => bail!(
-            "cannot load {} from {library:?}: {}",
-            algorithm.name,
-            drain_errors()
-        ),
     }
 }
 
