@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from product import play, show, variables
 from quiclab_analysis.regression import significance
-from quiclab_analysis.regression.verdict import LEAST_PAIRED
+from quiclab_analysis.regression.paired import LEAST_PAIRED
 
 NIGHTS = 20
 PRESET_CELLS = 23

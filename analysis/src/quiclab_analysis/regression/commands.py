@@ -5,14 +5,14 @@ from pathlib import Path
 
 from ..errors import AnalysisError
 from ..run import Json
-from . import entries, exports, upkeep, verdict
+from . import entries, exports, judging, paired, upkeep
 
 
 def compare(before: Path, after: Path, least_percent: float | None, output: Path | None) -> Json:
-    least = verdict.LEAST_UNPAIRED if least_percent is None else least_percent / 100
+    least = judging.LEAST_UNPAIRED if least_percent is None else least_percent / 100
     if not 0 <= least < 100:
         raise AnalysisError(f"--min-effect: {least_percent} is no percentage")
-    found = verdict.judge_runs(entries.load(before.resolve()), entries.load(after.resolve()), least)
+    found = judging.judge_runs(entries.load(before.resolve()), entries.load(after.resolve()), least)
     if output:
         exports.write(found, output)
     return exports.answer(found)
@@ -24,7 +24,7 @@ def history(directory: Path, output: Path | None) -> Json:
 
 
 def _published(known: entries.History, directory: Path) -> Json:
-    found = verdict.judge_history(known)
+    found = judging.judge_history(known)
     exports.write(found, directory, known)
     answer = exports.answer(found)
     return answer | {"text": f"{answer['text']}\nTrends: {directory / 'trend.html'}"}
@@ -43,7 +43,7 @@ def accept(directory: Path) -> Json:
 def suspects(night: Path) -> Json:
     """By run, the cells to measure again."""
     entry = entries.load(night)
-    keys, found = verdict.suspects(entry), {}
+    keys, found = paired.suspects(entry), {}
     for part in entry.parts:
         if cells := [
             builds[key].cell.id for key in keys for builds in (part.baseline, part.candidate) if key in builds
@@ -56,7 +56,7 @@ def conclude(night: Path, keep: int) -> Json:
     """Judge a night that has just ended. The first that can be judged becomes the baseline."""
     tonight, known = entries.load(night), entries.scan(night.parent)
     known.entries[:] = [*(entry for entry in known.entries if entry.name != tonight.name), tonight]
-    if not any(entry.accepted for entry in known.entries) and verdict.judge_history(known).exit_code == 0:
+    if not any(entry.accepted for entry in known.entries) and judging.judge_history(known).exit_code == 0:
         upkeep.accept(tonight)
     answer = _published(known, night.parent)
     exports.replace(night / "verdict.json", (night.parent / "verdict.json").read_text(encoding="utf-8"))

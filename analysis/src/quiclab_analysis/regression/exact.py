@@ -1,0 +1,47 @@
+"""Judges what needs no statistics: a cell that stopped working, a size or a round trip that changed."""
+
+from collections.abc import Iterator
+
+from .entries import Measured
+from .verdict import Finding, Verdict
+
+_SIZES = ("key_share_bytes", "ciphertext_bytes", "signature_bytes", "first_flight_bytes")
+_SIZES_WITH_CERTIFICATE = ("certificate_bytes", "server_flight_bytes")
+# Acknowledgements in a flight vary by a few bytes.
+_FLIGHT_TOLERANCE = 32
+
+
+def _exact_changes(before: Measured, after: Measured) -> Iterator[str]:
+    if after.part.run.plan["measure"] != "handshake":
+        return
+    old, new = before.ok, after.ok
+    if new["round_trips"].median() >= old["round_trips"].median() + 1:
+        yield f"takes {new['round_trips'].median():g} round trips, and took {old['round_trips'].median():g}"
+    # A new certificate of the same kind may differ in length.
+    certificates = {each.part.run.certificate(each.cell).get("sha256") for each in (before, after)}
+    for column in (*_SIZES, *(_SIZES_WITH_CERTIFICATE if len(certificates) == 1 else ())):
+        # Some signatures vary in length from one handshake to the next.
+        spread = max(old[column].max() - old[column].min(), new[column].max() - new[column].min())
+        room = _FLIGHT_TOLERANCE if "flight" in column or min(len(old), len(new)) < 6 else 0
+        if abs(new[column].median() - old[column].median()) > max(spread, room):
+            yield f"{column} is {new[column].median():g}, and was {old[column].median():g}"
+
+
+def judge(verdict: Verdict) -> None:
+    entry = verdict.entry
+    for key, measured in entry.cells.items():
+        references = [cells[key] for cells in (entry.baseline, verdict.baseline.cells) if key in cells]
+        working = [each for each in references if each.works and each is not measured]
+        beside = entry.baseline.get(key)
+        if measured.works:
+            changes = dict.fromkeys(change for each in working for change in _exact_changes(each, measured))
+            verdict.regressions += [Finding("exact", measured.label, f"{change}.") for change in changes]
+            if beside and not beside.works:
+                verdict.notes.append(f"{measured.label} works, and does not with the baseline.")
+        elif measured.cause.startswith("not started") or not len(measured.trials):
+            # Its build is broken or the run ended before it, which the entry's faults say.
+            continue
+        elif working:
+            verdict.regressions.append(Finding("exact", measured.label, f"used to work, and now: {measured.cause}"))
+        elif measured.ran and not measured.cell.expect_failure:
+            verdict.faults.append(f"{measured.label} does not work, and has no baseline that does: {measured.cause}")
