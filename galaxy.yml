@@ -18,6 +18,7 @@ build_ignore:
   - "*/.*"
   - "*.tar.gz"
   - "*.egg-info"
+  - "*/__pycache__"
   - "*/target"
   - analysis/tests
   - ansible.cfg

@@ -24,3 +24,17 @@ def test_the_manual_has_every_variable_algorithm_and_preset():
     }
     for page, names in expected.items():
         assert set(names) - set(re.findall(r"`(\w+)`", (ROOT / "docs" / f"{page}.md").read_text())) == set()
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.+)", page.read_text())
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [(page, *link) for page in pages for link in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text())]
+    assert {(page.parent / path).resolve() for page, path, _ in links} >= set(pages[1:])
+    for page, path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), (page, path)
+        assert not anchor or anchor in anchors(target), (page, path, anchor)

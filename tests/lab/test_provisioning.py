@@ -4,6 +4,7 @@ import re
 import signal
 import sys
 
+from repositories import commit
 from shell import PLAY, ROOT, finish, sh, start
 from testbed import CLIENT, DIRECTORY, SERVER, SSH_CONFIG, until
 
@@ -83,7 +84,11 @@ def test_a_built_tarball_runs_elsewhere_and_is_not_written_to(lab, tmp_path):
 
 
 def test_an_installation_from_git_runs_through_ansible_runner_as_under_awx(lab, tmp_path):
-    files, work, environment = installed(tmp_path, f"git+file://{ROOT}")
+    # A repository of the files as they are now, committed or not.
+    listing = "git ls-files -z --cached --others --exclude-standard"
+    sh(f"{listing} | rsync --links --from0 --files-from=- --ignore-missing-args . {tmp_path}/testbed").succeeded()
+    commit(tmp_path / "testbed")
+    files, work, environment = installed(tmp_path, f"git+file://{tmp_path}/testbed")
     before = files()
     variables = {"kem": "kyber768", "reps": 1, "lab_dir": DIRECTORY, "awx_job_id": 7, "tower_job_id": 7}
     for name, text in (

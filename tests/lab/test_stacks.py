@@ -1,8 +1,11 @@
 """Stacks with programs of their own: the built-in ones, a user's, and the interop runner's."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
+from repositories import edit
 from shell import ROOT
 from testbed import CLIENT, SERVER
 
@@ -101,3 +104,12 @@ def test_a_users_stack_is_swept_beside_a_built_in_one_and_a_hook_that_fails_fail
     assert trials.reason[1].startswith("a hook of the server failed: before the trial")
     assert trials.reason[2].endswith("exited with 3: too warm")
     assert lab.ssh(SERVER, "cat /run/hooked").split() == list("012345")
+
+
+def test_a_night_catches_a_change_that_breaks_a_users_stack(lab, interop):
+    work = Path(shutil.copytree(interop.parent, lab.scratch() / "stack"))
+    (work / "small.yml").write_text("{measure: handshake, stacks: stack.yml, impl: wrapped, reps: 2}")
+    night = f"playbooks/nightly.yml -e history={work}/history -e experiment={work}/small.yml"
+    lab.play(night).succeeded()
+    edit(work / "scripts" / "run-client.sh", "*) ./program ;;", "*) REQUESTS=$REQUESTS.missing ./program ;;")
+    lab.play(night).failed("Regression: ", "used to work, and now: ", "its download has 0 of 1 bytes")

@@ -11,8 +11,9 @@
     expand_argument_vars: false
   environment:
     PYTHONPATH: "{{ __analysis_collection }}/analysis/src"
-    # An installed collection is not written to.
-    PYTHONDONTWRITEBYTECODE: "1"
+    # An installed collection is not written to, and without bytecode the libraries take three times as long to load.
+    PYTHONPYCACHEPREFIX: "{{ __analysis_cache }}/bytecode"
+    PYTHONDONTWRITEBYTECODE: ""
   register: __analysis_called
   changed_when: true
   # Its exit code is also its verdict. The next task fails if there is none.
