@@ -147,3 +147,11 @@ def test_a_second_retry_after_the_client_has_answered_the_first_is_counted_and_h
     (seen,), _ = reading.handshakes(capture, capture.with_suffix(".keylog"), range(24068, 24069))
     assert (seen.retry, seen.group_id, seen.signature_id, seen.alpn) == (True, 0x11EC, 0x0804, "h3")
     assert (seen.round_trips, seen.server_packets) == (2, 6)
+
+
+def test_a_longer_client_hello_after_a_retry_hides_nothing():
+    # picoquic makes a new one for ngtcp2, and sends its second packet twice.
+    capture = Path(__file__).with_name("captures") / "new_hello.pcap"
+    (seen,), _ = reading.handshakes(capture, capture.with_suffix(".keylog"), range(24050, 24051))
+    assert (seen.retry, seen.round_trips, seen.retransmissions, seen.client_packets) == (True, 2, 1, 6)
+    assert seen.ch_to_finished_ms == pytest.approx(8.213, abs=0.001)

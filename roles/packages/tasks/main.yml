@@ -22,9 +22,13 @@
         update_cache_retries: 2
         lock_timeout: 300
       environment: "{{ bootstrap_environment | default({}) }}"
+      register: __packages_asked
   rescue:
+    # With any_errors_fatal, every host comes here.
     - name: Explain that apt failed
       ansible.builtin.fail:
-        msg: >-
+        msg: "{{ __packages_advice if __packages_asked is failed else 'Stopped, because another host failed.' }}"
+      vars:
+        __packages_advice: >-
           apt could not install {{ __packages_missing | join(', ') }} (the cause is above). If the host's sources no
           longer carry its release, name ones that do in bootstrap_mirrors. A proxy goes in toolchain_environment.

@@ -16,7 +16,9 @@
   rescue:
     - name: Explain that the link does not carry the MTU
       ansible.builtin.fail:
-        msg: >-
+        msg: "{{ __tuning_advice if __tuning_probe is failed else 'Stopped, because another host failed.' }}"
+      vars:
+        __tuning_advice: >-
           mtu: no packet of {{ __tuning_applied.request.mtu }} bytes got over {{ quiclab_interface }} to
           {{ tuning_peer }} and back. Check the cable and the addresses, and that both hosts and every switch
           between them take that MTU.

@@ -65,7 +65,7 @@ class Connections:
         """The addresses decide, since tshark loses track of a QUIC connection whose IDs change unreadably."""
         key = (packet.is_udp, frozenset((packet.source, packet.destination)))
         known = self._latest.get(key)
-        if known and not known.packets and packet.is_udp:
+        if known and packet.is_udp and (not known.packets or known.packets[-1].set_aside):
             known.stream = packet.stream
         if known is None or (packet.stream != known.stream and _begins(packet, known)):
             known = self._latest[key] = Connection(packet.stream)

@@ -142,7 +142,7 @@ class _Timeline:
         repeats = [n for n, packet in enumerate(self.packets) if packet.repeated]
         if not retries:
             return len(repeats)
-        fresh = sum(p.handshake_data and not p.repeated for p in self.packets[: retries[0]])
+        fresh = sum(p.handshake_data and not (p.repeated or p.set_aside) for p in self.packets[: retries[0]])
         return len(repeats) - min(fresh, sum(n > retries[0] and self.by_client[n] for n in repeats))
 
 

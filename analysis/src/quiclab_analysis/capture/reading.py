@@ -3,6 +3,7 @@
 import heapq
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from . import tshark
@@ -15,37 +16,33 @@ Found = tuple[list[Handshake], tshark.UnreadableError | None]
 
 
 def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = None, pause_ms: float = 0) -> Found:
-    surplus: list[Packet] = []
-    found, damage = _read(_noting_surplus(tshark.read(capture, keylog, quic_ports), surplus), pause_ms)
-    if damage or not keylog or not any(each.retry and each.ch_to_finished_ms is None for each in found):
+    openings: list[Packet] = []
+    found, damage = _read(_noting(tshark.read(capture, keylog, quic_ports), openings), pause_ms)
+    unread = {
+        ((each.client_address, each.client_port), (each.server_address, each.server_port))
+        for each in found
+        if each.retry and each.finished_at is None
+    }
+    if damage or not keylog or not unread:
         return found, damage
+    # tshark heeds every Retry, where a client heeds the first. It also keeps to the first ClientHello, which some
+    # clients replace. Without what came before, it reads such a connection as any other.
+    aside = [
+        replace(packet, set_aside=True)
+        for packet in openings
+        if ((packet.destination, packet.source) if packet.retry else (packet.source, packet.destination)) in unread
+    ]
     with tempfile.TemporaryDirectory() as scratch:
-        # A server answers each packet of a ClientHello with a Retry. The client heeds the first, and tshark all.
-        if surplus:
-            capture = tshark.without(capture, [packet.frame for packet in surplus], Path(scratch, "capture"))
-        keylog = _under_every_random(capture, keylog, quic_ports, Path(scratch, "keys"))
-        packets = heapq.merge(tshark.read(capture, keylog, quic_ports), surplus, key=lambda packet: packet.time_ns)
+        rest = tshark.without(capture, [packet.frame for packet in aside], Path(scratch, "capture"))
+        packets = heapq.merge(aside, tshark.read(rest, keylog, quic_ports), key=lambda packet: packet.time_ns)
         return _read(packets, pause_ms)
 
 
-def _noting_surplus(packets: Iterable[Packet], surplus: list[Packet]) -> Iterator[Packet]:
-    retried = set()
+def _noting(packets: Iterable[Packet], openings: list[Packet]) -> Iterator[Packet]:
     for packet in packets:
-        if packet.retry:
-            if (packet.source, packet.destination) in retried:
-                surplus.append(packet)
-            retried.add((packet.source, packet.destination))
+        if packet.retry or packet.tokenless:
+            openings.append(packet)
         yield packet
-
-
-def _under_every_random(capture: Path, keylog: Path, quic_ports: range | None, copy: Path) -> Path:
-    """Some clients answer a Retry with a new ClientHello. tshark looks for the secrets under the first one's random."""
-    others = {random: each - {random} for each in tshark.hello_randoms(capture, quic_ports) for random in each}
-    lines = [words for line in keylog.read_text(errors="replace").splitlines() if len(words := line.split()) == 3]
-    with copy.open("w") as both:
-        for label, random, secret in lines:
-            both.writelines(f"{label} {each} {secret}\n" for each in (random, *others.get(random.lower(), ())))
-    return copy
 
 
 def _read(packets: Iterable[Packet], pause_ms: float) -> Found:

@@ -1,10 +1,8 @@
 """Runs tshark over a capture, and reads the fields that it prints."""
 
 import os
-import re
 import subprocess
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,19 +14,17 @@ _UDP_HEADER = 8
 # The `random` that makes a ServerHello a HelloRetryRequest (RFC 8446, section 4.1.3).
 _HELLO_RETRY = "cf21ad74e59a6111be1d8c021e65b891c2a211167abb8c5e079e09e2c8a8339c"
 _CLIENT_HELLO, _SERVER_HELLO, _CERTIFICATE_VERIFY, _FINISHED = "1", "2", "15", "20"
-_CONNECTION = re.compile(r'"quic_quic_connection_number":\[?"(\d+)"')
-# After a ClientHello's type, length and version.
-_HELLO_RANDOM = re.compile(r'"01[0-9a-f]{6}0303([0-9a-f]{64})')
 _ACK_FRAMES = {"2", "3"}
 _PLACE = ("ip.src", "ip.dst", "ipv6.src", "ipv6.dst", "udp.srcport", "udp.dstport", "tcp.srcport", "tcp.dstport")
-_QUIC = ("connection.number", "header_form", "frame_type", "crypto.length", "retry_token", "retransmission")
+_QUIC = ("connection.number", "header_form", "frame_type", "crypto.length", "retransmission")
+_TOKENS = ("retry_token", "token_length")
 _TLS = ("type", "random", "ciphersuite", "server_named_curve", "sig_hash_alg", "extensions_alpn_str")
 _KEY_SHARE = "tls.handshake.extensions_key_share_group"
 _WANTED_SHARE = "tls.handshake.extensions_key_share_selected_group"
 FIELDS = (
     *("frame.time_epoch", *_PLACE, "udp.length", "tcp.len", "tcp.stream", "tcp.analysis.retransmission"),
     *("tcp.flags.syn", "frame.number"),
-    *(f"quic.{name}" for name in _QUIC),
+    *(f"quic.{name}" for name in (*_QUIC, *_TOKENS)),
     *(f"tls.handshake.{name}" for name in _TLS),
     *(_KEY_SHARE, _WANTED_SHARE, "tls.record.content_type", "tls.record.opaque_type"),
 )
@@ -68,6 +64,10 @@ class Packet:
     hello_retry: bool = False
     finished: bool = False
     retry: bool = False
+    tokenless: bool = False
+    """An Initial packet that answers no Retry."""
+    set_aside: bool = False
+    """tshark read the rest of the connection without it."""
     repeated: bool = False
     syn: bool = False
     frame: int = 0
@@ -83,16 +83,6 @@ def read(capture: Path, keylog: Path | None = None, quic_ports: range | None = N
     return filter(
         None, map(parse, _lines(capture, keylog, quic_ports, wanted, ["-Tfields", *(f"-e{name}" for name in FIELDS)]))
     )
-
-
-def hello_randoms(capture: Path, quic_ports: range | None) -> list[set[str]]:
-    """The `random` of each ClientHello, for each QUIC connection, even of one that tshark takes for a repetition."""
-    found = defaultdict(set)
-    # Only this format has the bytes of a CRYPTO frame.
-    for line in _lines(capture, None, quic_ports, "quic.crypto.offset == 0", ["-Tek", "-x", "-Jquic"]):
-        if connection := _CONNECTION.search(line):
-            found[connection[1]].update(_HELLO_RANDOM.findall(line))
-    return list(found.values())
 
 
 def without(capture: Path, frames: Iterable[int], copy: Path) -> Path:
@@ -173,6 +163,7 @@ def _add_quic(packet: Packet, field: dict[str, str]) -> None:
     packet.protected_data = "0" in forms
     packet.acknowledges = not _ACK_FRAMES.isdisjoint(field["quic.frame_type"].split(","))
     packet.retry = bool(field["quic.retry_token"])
+    packet.tokenless = field["quic.token_length"].startswith("0")
     packet.repeated = bool(field["quic.retransmission"])
 
 
