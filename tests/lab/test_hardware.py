@@ -8,7 +8,7 @@ import testbed
 from shell import PLAY, finish, sh, start
 
 BARE, SUDO = "lab-server2", "lab-client2"
-PROXY_SETTINGS = "Listen 198.18.0.11\nPort 3128\nMaxClients 20\n"
+PROXY_SETTINGS = "listen-address 198.18.0.11:3128\nconfdir /etc/privoxy\n"
 
 
 @pytest.fixture(scope="module")
@@ -20,20 +20,15 @@ def site(lab, tmp_path_factory):
         site.play("playbooks/restore.yml -e lab_pairs=2").succeeded()
         mirrors = [line for line in site.ssh(BARE, "cat /etc/apt/sources.list").splitlines() if line.startswith("deb ")]
         site.ssh(BARE, "apt-get purge -qq --auto-remove python3-minimal")
-        site.ssh(
-            BARE,
-            "echo 'deb file:/gone bullseye main' >/etc/apt/sources.list",
-        )
+        site.ssh(BARE, "echo 'deb file:/gone bullseye main' >/etc/apt/sources.list")
         site.ssh(
             SUDO,
             "useradd -m -p '*' user; install -D -o user /root/.ssh/authorized_keys /home/user/.ssh/authorized_keys",
         )
         # The first server has no way out but a proxy on its client, and Ansible reaches it through that one too.
         site.ssh(testbed.SERVER, "ip route del default")
-        site.ssh(
-            testbed.CLIENT, "apt-get update -qq; apt-get install -qq tinyproxy-bin; cat >/run/proxy", PROXY_SETTINGS
-        )
-        site.ssh(testbed.CLIENT, "tinyproxy -c /run/proxy >/dev/null 2>&1")
+        site.ssh(testbed.CLIENT, "apt-get update -qq; apt-get install -qq --no-install-recommends privoxy")
+        site.ssh(testbed.CLIENT, "cat >/run/proxy; privoxy /run/proxy >/dev/null 2>&1", PROXY_SETTINGS)
         hidden = {
             "ansible_ssh_common_args": "-J lab-client -oHostKeyAlias=lab-server",
             "toolchain_environment": {"http_proxy": "http://198.18.0.11:3128"},
