@@ -1,5 +1,6 @@
 """What is read from a connection's packets."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.capture import reading
 from quiclab_analysis.capture.connections import Connections
-from quiclab_analysis.capture.handshake import observe
+from quiclab_analysis.capture.handshake import USUAL, Bursts, observe
 from quiclab_analysis.capture.tshark import FIELDS, Packet, parse
 
 CLIENT, SERVER = ("198.19.0.1", 50000), ("198.19.0.2", 4433)
@@ -38,10 +39,10 @@ def finished(ms):
     return packet(CLIENT, ms, 100, finished=True)
 
 
-def handshakes(*packets):
+def handshakes(*packets, bursts=USUAL):
     connections = Connections()
     connections.take(packets)
-    return [observe(connection) for connection in connections]
+    return [observe(connection, bursts) for connection in connections]
 
 
 def test_counts_end_at_the_clients_finished_and_totals_do_not():
@@ -75,6 +76,14 @@ def test_a_full_congestion_window_costs_a_round_trip():
     opening = [hello(), answer(10), *flight(10, 2), ack(10.1)]
     (seen,) = handshakes(*opening, *flight(20, 12), ack(20.2), *flight(30, 5), finished(31))
     assert seen.round_trips == 3
+
+
+@pytest.mark.parametrize(("window", "sent", "trips"), [(10, 10, 2), (10, 9, 1), (2, 2, 2), (40, 9, 1)])
+def test_short_segments_and_a_small_window_count_too(window, sent, trips):
+    first = [answer(10), *(packet(SERVER, 10, 900) for _ in range(sent - 1))]
+    packets = [hello(), *first, ack(10.1), *flight(20, 1), finished(21)]
+    (seen,) = handshakes(*(replace(each, is_udp=False) for each in packets), bursts=Bursts(window=window))
+    assert seen.round_trips == trips
 
 
 def test_a_server_that_signs_after_its_hello_is_computing_and_not_waiting():

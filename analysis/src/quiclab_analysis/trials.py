@@ -9,7 +9,7 @@ from functools import partial
 from statistics import median_low
 from typing import Any
 
-from .capture.handshake import Handshake
+from .capture.handshake import Bursts, Handshake
 from .capture.slices import SliceCapture, dissect
 from .catalogue import name_of
 from .conditions import Conditions, conditions_of
@@ -84,13 +84,14 @@ def judge_trials(run: Run) -> Iterator[Iterator[Json]]:
 
 def _capture(run: Run, part: Slice) -> SliceCapture | None:
     programs = any(run.has_program(run.cells[run.trials[trial][0]]) for trial in part.trials)
-    return dissect(part, _pause_ms(run, part)) if run.switches["capture"] or programs else None
+    return dissect(part, _bursts(run, part)) if run.switches["capture"] or programs else None
 
 
-def _pause_ms(run: Run, part: Slice) -> float:
-    """On an emulated link, the packets of one burst may be this far apart."""
-    link, mtu = run.links[part.block], run.requested_settings[part.block].get("mtu", 0)
-    return float(max((link.get("rtt_ms") or 0) / 4, 1.5 * mtu * 8000 / (link.get("rate_bps") or math.inf)))
+def _bursts(run: Run, part: Slice) -> Bursts:
+    link, settings = run.links[part.block], run.requested_settings[part.block]
+    packet_ms = settings.get("mtu", 0) * 8000 / (link.get("rate_bps") or math.inf)
+    pause_ms, window = max((link.get("rtt_ms") or 0) / 4, 1.5 * packet_ms), settings.get("initcwnd", "default")
+    return Bursts(pause_ms) if window == "default" else Bursts(pause_ms, int(window))
 
 
 def _rows(run: Run, slices: Iterable[tuple[Slice, SliceCapture | None]]) -> Iterator[Json]:

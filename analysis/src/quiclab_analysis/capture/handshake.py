@@ -8,10 +8,24 @@ from .connections import Connection
 from .tshark import Packet
 
 AMPLIFICATION_FACTOR = 3
-# Ten of QUIC's smallest datagrams: with less than this in flight, no congestion window holds a server back.
-_LEAST_WINDOW = 12_000
+_USUAL_WINDOW = 10
+# TCP's window counts segments, however short. QUIC's counts bytes, and at least this many for each packet.
+_SMALLEST_DATAGRAM = 1200
 # Packets that are closer than this belong to one burst.
 _PAUSE_NS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Bursts:
+    """What is known of the link and the server."""
+
+    pause_ms: float = 0
+    """How far apart the packets of a burst may be on a slow link."""
+    window: int = _USUAL_WINDOW
+    """The initial congestion window in packets."""
+
+
+USUAL = Bursts()
 
 
 @dataclass(slots=True)
@@ -51,8 +65,7 @@ class Handshake:
     finished_at: float | None = None
 
 
-def observe(connection: Connection, pause_ms: float = 0) -> Handshake:
-    """`pause_ms` is how far apart the packets of a burst may be on a slow link."""
+def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
     packets = connection.packets
     first, last = packets[0], packets[-1]
     client, server = first.source, first.destination
@@ -83,7 +96,7 @@ def observe(connection: Connection, pause_ms: float = 0) -> Handshake:
         seen.finished_at = last.time_ns / 1e9
         seen.client_packets, seen.client_bytes = len(asked), sum(packet.size for packet in asked)
         seen.server_packets, seen.server_bytes = len(answers), sum(packet.size for packet in answers)
-        _explain(seen, _Timeline(packets, max(_PAUSE_NS, pause_ms * 1e6)))
+        _explain(seen, _Timeline(packets, bursts))
     return seen
 
 
@@ -98,8 +111,10 @@ def _ms(nanoseconds: int) -> float:
 class _Timeline:
     """The packets of a finished handshake, by position."""
 
-    def __init__(self, packets: list[Packet], pause_ns: float) -> None:
-        self.packets, self.pause_ns = packets, pause_ns
+    def __init__(self, packets: list[Packet], bursts: Bursts) -> None:
+        self.packets, self.pause_ns = packets, max(_PAUSE_NS, bursts.pause_ms * 1e6)
+        # With a larger window, the peer's flow control may still hold a flight back.
+        self.window = min(bursts.window, _USUAL_WINDOW)
         self.by_client = [packet.source == packets[0].source for packet in packets]
         answers = [n for n, own in enumerate(self.by_client) if not own]
         self.hello = next(n for n in answers if packets[n].server_hello)
@@ -128,10 +143,10 @@ class _Timeline:
     def window_pauses(self) -> set[int]:
         """Where a flight that was long enough to fill a congestion window went on after the client had answered."""
         resumed, burst = set(), self.flight[0]
-        for before, after in pairwise(self.flight):
+        for sent, (before, after) in enumerate(pairwise(self.flight), 1):
             if self.span_ns(before, after) >= self.pause_ns:
                 prompted = any(self.by_client[burst:after]) and not self.packets[after].repeated
-                if prompted and self.size(False, after) >= _LEAST_WINDOW:
+                if prompted and (sent >= self.window or self.size(False, after) >= self.window * _SMALLEST_DATAGRAM):
                     resumed.add(after)
                 burst = after
         return resumed

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from . import tshark
 from .connections import Connections
-from .handshake import Handshake, observe
+from .handshake import USUAL, Bursts, Handshake, observe
 from .tshark import Packet
 
 Found = tuple[list[Handshake], tshark.UnreadableError | None]
 """The handshakes, and why the file broke off after them."""
 
 
-def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = None, pause_ms: float = 0) -> Found:
+def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = None, bursts: Bursts = USUAL) -> Found:
     openings: list[Packet] = []
-    found, damage = _read(_noting(tshark.read(capture, keylog, quic_ports), openings), pause_ms)
+    found, damage = _read(_noting(tshark.read(capture, keylog, quic_ports), openings), bursts)
     unread = {
         ((each.client_address, each.client_port), (each.server_address, each.server_port))
         for each in found
@@ -35,7 +35,7 @@ def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = No
     with tempfile.TemporaryDirectory() as scratch:
         rest = tshark.without(capture, [packet.frame for packet in aside], Path(scratch, "capture"))
         packets = heapq.merge(aside, tshark.read(rest, keylog, quic_ports), key=lambda packet: packet.time_ns)
-        return _read(packets, pause_ms)
+        return _read(packets, bursts)
 
 
 def _noting(packets: Iterable[Packet], openings: list[Packet]) -> Iterator[Packet]:
@@ -45,10 +45,10 @@ def _noting(packets: Iterable[Packet], openings: list[Packet]) -> Iterator[Packe
         yield packet
 
 
-def _read(packets: Iterable[Packet], pause_ms: float) -> Found:
+def _read(packets: Iterable[Packet], bursts: Bursts) -> Found:
     connections, damage = Connections(), None
     try:
         connections.take(packets)
     except tshark.UnreadableError as error:
         damage = error
-    return [observe(connection, pause_ms) for connection in connections], damage
+    return [observe(connection, bursts) for connection in connections], damage

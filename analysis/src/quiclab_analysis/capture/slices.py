@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..run import Slice, read_evidence
 from . import reading
-from .handshake import Handshake
+from .handshake import Bursts, Handshake
 
 
 @dataclass
@@ -15,7 +15,7 @@ class SliceCapture:
     """Why packets may be missing."""
 
 
-def dissect(part: Slice, pause_ms: float) -> SliceCapture:
+def dissect(part: Slice, bursts: Bursts) -> SliceCapture:
     path, keylog = part.directory / "capture.pcap", part.directory / "keys.log"
     ports = [record["port"] for record in part.records() if "port" in record]
     if not ports:
@@ -26,7 +26,7 @@ def dissect(part: Slice, pause_ms: float) -> SliceCapture:
     if dropped := read_evidence(part.directory / "capture.json").get("dropped"):
         capture.defect = f"tcpdump dropped {dropped} packets of the slice"
     quic_ports = range(min(ports), max(ports) + 1)
-    found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, quic_ports, pause_ms)
+    found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, quic_ports, bursts)
     if damage:
         capture.defect = str(damage).replace(str(path), path.name)
     for handshake in found:
