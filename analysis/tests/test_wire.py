@@ -86,6 +86,13 @@ def test_short_segments_and_a_small_window_count_too(window, sent, trips):
     assert seen.round_trips == trips
 
 
+def test_a_probe_during_the_wait_does_not_hide_it():
+    probe = packet(SERVER, 2000, repeated=True)
+    packets = [*[hello()] * 7, *flight(1000, 13), ack(1001), probe, ack(2000.1), answer(2002), finished(2003)]
+    (seen,) = handshakes(*packets, bursts=Bursts(pause_ms=250))
+    assert seen.round_trips == 2
+
+
 def test_a_server_that_signs_after_its_hello_is_computing_and_not_waiting():
     (seen,) = handshakes(hello(), answer(1), ack(1.1), *flight(200, 2), finished(201))
     assert (seen.round_trips, seen.waiting_ms, seen.server_compute_ms) == (1, 0, 199.9)

@@ -143,9 +143,11 @@ class _Timeline:
     def window_pauses(self) -> set[int]:
         """Where a flight that was long enough to fill a congestion window went on after the client had answered."""
         resumed, burst = set(), self.flight[0]
-        for sent, (before, after) in enumerate(pairwise(self.flight), 1):
+        # A probe that repeats old data may come in the middle of the wait.
+        fresh = [n for n in self.flight if not self.packets[n].repeated]
+        for sent, (before, after) in enumerate(pairwise(fresh), 1):
             if self.span_ns(before, after) >= self.pause_ns:
-                prompted = any(self.by_client[burst:after]) and not self.packets[after].repeated
+                prompted = any(self.by_client[burst:after])
                 if prompted and (sent >= self.window or self.size(False, after) >= self.window * _SMALLEST_DATAGRAM):
                     resumed.add(after)
                 burst = after

@@ -125,7 +125,8 @@ def _grids(results: Results) -> Iterator[Picture]:
         if (count := results.median(cell, "round_trips")) is None:
             return None, absence(results, cell).replace(" ", "\n")
         stalls, retries = (round(results.median(cell, name) or 0) for name in ("amplification_stall", "wire_retry"))
-        causes = {"Retry": retries, "amplification": stalls, "window": count - 1 - stalls - retries >= 1}
+        window = "window or loss" if results.run.is_lossy(cell) else "window"
+        causes = {"Retry": retries, "amplification": stalls, window: count - 1 - stalls - retries >= 1}
         return count, "\n".join([whole(count), *(name for name, seen in causes.items() if seen)])
 
     label = f"{measure.label} [{measure.unit}]"
@@ -133,7 +134,7 @@ def _grids(results: Results) -> Iterator[Picture]:
     if results.run.plan["measure"] == "handshake" and results.run.switches["capture"]:
         caption = (
             "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window "
-            "added them. Waiting for a lost packet is not counted, and without delay the window hardly shows."
+            "added them. Waiting for a lost packet can look like the latter, which without delay hardly shows."
         )
         yield Picture("round_trips", caption, figures.heat(_grid(results, trips), "Round trips"))
 
