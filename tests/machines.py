@@ -49,25 +49,22 @@ def _free_port():
         return listener.getsockname()[1]
 
 
-def _qemu(files, work, number, ports):
+def _qemu(files, work, number, port):
     def cable(name):
         ends = (("local", number), ("remote", 3 - number))
         return f"dgram,id={name}," + ",".join(f"{e}.type=unix,{e}.path={work}/{name}{n}" for e, n in ends)
 
-    # The first machine also has the hub that joins both to the controller.
-    forwards = ",".join(f"hostfwd=tcp:127.0.0.1:{port}-198.18.0.1{n}:22" for n, port in enumerate(ports, 1))
-    networks = [cable("test"), cable("way")]
-    if number == 1:
-        networks += [f"user,id=user,restrict=on,net=198.18.0.0/24,{forwards}", "hubport,id=hub,hubid=0"]
-        networks += [f"hubport,id=to_{name},hubid=0,netdev={name}" for name in ("user", "way")]
+    user = f"user,id=user,restrict=on,net=198.18.0.0/24,hostfwd=tcp:127.0.0.1:{port}-198.18.0.1{number}:22"
+    networks = [user, cable("test"), cable("way")]
     return [
         *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-m", "1024", "-display", "none", "-nodefaults"),
         *("-serial", f"file:{work}/console{number}", "-kernel", files / "vmlinuz", "-initrd", files / "initrd.img"),
         *("-append", "root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet mitigations=off"),
         *("-drive", f"file={files}/disk,format=raw,if=virtio,snapshot=on", "-device", "virtio-rng-pci"),
         *(word for network in networks for word in ("-netdev", network)),
-        *("-device", f"virtio-net-pci,netdev={'hub' if number == 1 else 'way'},mac=52:54:00:00:00:0{number}"),
+        *("-device", f"virtio-net-pci,netdev=user,mac=52:54:00:00:00:0{number}"),
         *("-device", f"virtio-net-pci,netdev=test,mac=52:54:00:00:01:0{number},guest_tso4=off,guest_tso6=off"),
+        *("-device", f"virtio-net-pci,netdev=way,mac=52:54:00:00:02:0{number}"),
     ]
 
 
@@ -106,8 +103,11 @@ def running(work):
     files, ports = image(), [_free_port(), _free_port()]
     pair = Pair(work, files, ports)
     with contextlib.ExitStack() as stack:
-        for number in (1, 2):
-            process = stack.enter_context(subprocess.Popen(_qemu(files, work, number, ports), stdin=subprocess.DEVNULL))
+        for number, port in enumerate(ports, 1):
+            process = stack.enter_context(subprocess.Popen(_qemu(files, work, number, port), stdin=subprocess.DEVNULL))
             stack.callback(process.kill)
         until(lambda: all(map(pair.boot_id, HOSTS)), 600)
+        # On one network with both, QEMU's own stack would refuse the connections between them.
+        for host, peer in zip(HOSTS, ("198.18.0.12", "198.18.0.11"), strict=True):
+            pair.ssh(host, f"ip link set eth2 up; ip route add {peer} dev eth2")
         yield pair

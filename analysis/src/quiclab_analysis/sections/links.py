@@ -54,7 +54,7 @@ def _achieved(run: Run) -> Table:
             probes[names[part.block]].append(probe)
             backends[names[part.block]].add(conditions_of(run, part).achieved["link_backend"])
     rows = []
-    for name, found in probes.items():
+    for name, found in ((name, probes[name]) for name in targets if name in probes):
         link, sent, lost = targets[name], 2 * sum(p["sent"] for p in found), sum(sum(p["lost"]) for p in found)
         times, rates = [p["rtt_ms"] for p in found], [rate for p in found for rate in p["rate_bps"] or []]
         rows.append(
