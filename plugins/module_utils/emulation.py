@@ -2,10 +2,11 @@
 
 One host emulates both directions, so that a capture on the other sees what its endpoint sees:
 
-    the host's stack - quiclab0 = cable = quiclab1 - the test interface - the peer
+    the host's stack - quiclab0 = door = quiclab1 - quiclab2 = cable = quiclab3 - the test interface - the peer
 
-The cable is a veth pair with netem on each end, or else two taps with the relay between them and nftables dropping
-what arrives. Only packets to and from the peer's address take it, and the test interface's own queue is left alone.
+The door is a veth pair that cuts a batch into packets, which the cable would otherwise delay and lose as one. The cable
+is a veth pair with netem on each end, or else two taps with the relay between them and nftables dropping what arrives.
+Only packets to and from the peer's address take this way, and the test interface's own queue is left alone.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from .host import HostError, run
 Link = Mapping[str, Any]
 """`rtt_ms`, `loss` as a share, and `rate_bps`. Each is None if it is left alone."""
 
-INNER, OUTER = "quiclab0", "quiclab1"
+DEVICES = DOOR, _DOORSTEP, _INNER, _OUTER = tuple(f"quiclab{number}" for number in range(4))
 _STATE = host.VOLATILE / "link.json"
 # With them, TCP would begin each trial with what it learned in the last.
 _NO_METRICS = Path("/proc/sys/net/ipv4/tcp_no_metrics_save")
@@ -58,8 +59,8 @@ def read() -> dict[str, Any]:
         route = json.loads(run("ip", "-json", "route", "get", state["peer"]))[0]
         found["initcwnd"] = route.get("metrics", [{}])[0].get("initcwnd", "default")
         # A tap has a carrier for as long as the relay lives.
-        if route["dev"] == INNER and Path("/sys/class/net", INNER, "carrier").read_text().strip() == "1":
-            found["link"] = "netem" if "netem" in run("tc", "qdisc", "show", "dev", INNER) else "relay"
+        if route["dev"] == DOOR and Path("/sys/class/net", _INNER, "carrier").read_text().strip() == "1":
+            found["link"] = "netem" if "netem" in run("tc", "qdisc", "show", "dev", _INNER) else "relay"
     return found
 
 
@@ -79,7 +80,7 @@ def apply(request: Mapping[str, Any]) -> None:
         if emulates:
             _lay_cable(interface, peer, link, request["relay"])
         window = ["initcwnd", str(request["initcwnd"])] if request["initcwnd"] else []
-        run("ip", "route", "add", peer, "dev", INNER if emulates else interface, "src", request["address"], *window)
+        run("ip", "route", "add", peer, "dev", DOOR if emulates else interface, "src", request["address"], *window)
     except (HostError, OSError):
         remove()
         raise
@@ -93,7 +94,7 @@ def remove() -> bool:
         run("ip", "route", "delete", state["peer"])
     if state["link"] and state["emulates"]:
         run("nft", "--file=-", stdin="table netdev quiclab\ndelete table netdev quiclab\n")
-        for device in (INNER, OUTER):
+        for device in DEVICES:
             if Path("/sys/class/net", device).exists():
                 run("ip", "link", "delete", device)
     _NO_METRICS.write_text(state["no_metrics"])
@@ -112,30 +113,33 @@ def _lay_cable(interface: str, peer: str, link: Link, relay: str) -> None:
     netem, (travelling, queued) = has_netem(), capacity(link, int(mtu))
     delay_us, loss, rate = round((link["rtt_ms"] or 0) * 500), link["loss"] or 0, link["rate_bps"] or 0
 
+    run("ip", "link", "add", DOOR, "type", "veth", "peer", "name", _DOORSTEP)
+    # Its checksum offload stays, without which Linux before 6.11 refuses a batch of datagrams.
+    run("ethtool", "--features", DOOR, "tso", "off", "tx-udp-segmentation", "off")
     if netem:
-        run("ip", "link", "add", INNER, "type", "veth", "peer", "name", OUTER)
-    for device in (INNER, OUTER):
+        run("ip", "link", "add", _INNER, "type", "veth", "peer", "name", _OUTER)
+    for device in (_INNER, _OUTER):
         if netem:
-            # A batch of segments would be delayed and lost as one.
-            run("ethtool", "--features", device, "tx", "off", "sg", "off", "gso", "off")
             shape = f"limit {travelling + queued} delay {delay_us}us loss {loss * 100:f}%"
             shape += f" rate {rate}bit" if rate else ""
             run("tc", "qdisc", "add", "dev", device, "root", "netem", *shape.split())
         else:
             run("ip", "tuntap", "add", device, "mode", "tap")
+    for device in DEVICES:
         if Path("/proc/net/if_inet6").exists():
             run("ip", "link", "set", device, "addrgenmode", "none")
         run("ip", "link", "set", device, "address", mac, "mtu", mtu, "txqueuelen", "20000", "up")
     if not netem:
-        _start([relay, INNER, OUTER, str(delay_us * 1000), str(rate), str(queued * int(mtu))])
-    run("ip", "neighbour", "add", peer, "lladdr", peer_mac, "dev", INNER)
+        _start([relay, _INNER, _OUTER, str(delay_us * 1000), str(rate), str(queued * int(mtu))])
+    run("ip", "neighbour", "add", peer, "lladdr", peer_mac, "dev", DOOR)
 
     losing = f"numgen random mod {_MILLION} < {round(loss * _MILLION)} drop;" if loss and not netem else ""
     chains = {
         interface: f"icmpv6 type {{ nd-neighbor-solicit, nd-neighbor-advert }} accept; "
-        f'{"ip6" if ":" in peer else "ip"} saddr {peer} fwd to "{OUTER}";',
-        OUTER: f'{losing} fwd to "{interface}";',
-        INNER: losing,
+        f'{"ip6" if ":" in peer else "ip"} saddr {peer} fwd to "{_OUTER}";',
+        _INNER: f'{losing} fwd to "{_DOORSTEP}";',
+        _DOORSTEP: f'fwd to "{_INNER}";',
+        _OUTER: f'{losing} fwd to "{interface}";',
     }
     text = "".join(
         f'chain at{number} {{ type filter hook ingress device "{device}" priority 0; {rules} }}\n'

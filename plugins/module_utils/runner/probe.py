@@ -6,6 +6,7 @@ The client leads. It sends the server's runner the name of a method of `End` wit
 from __future__ import annotations
 
 import contextlib
+import errno
 import select
 import socket
 import statistics
@@ -54,16 +55,25 @@ class End:
             self.socket.send(self.socket.recv(_HEAD.size))
 
     def send(self, count: int, size: int, gap: float) -> None:
-        """Send in batches, since Python alone is slower than a fast link."""
-        self.socket.setsockopt(socket.IPPROTO_UDP, _UDP_SEGMENT, size)
         batch, started = max(min(8 if gap else 40, 60_000 // size), 1), time.monotonic()
         for first in range(0, count, batch):
             numbers = range(first, min(first + batch, count))
-            self.socket.send(b"".join(_HEAD.pack(_COUNTED, number).ljust(size) for number in numbers))
+            self._send_batch([_HEAD.pack(_COUNTED, number).ljust(size) for number in numbers])
             if gap:
                 # A late batch is not made up for, which would overfill the queue.
                 started = max(started + batch * gap, time.monotonic())
                 time.sleep(max(started - time.monotonic(), 0))
+
+    def _send_batch(self, datagrams: list[bytes]) -> None:
+        """In one call if the interface can, since Python alone is slower than a fast link."""
+        try:
+            self.socket.sendmsg(datagrams, [(socket.IPPROTO_UDP, _UDP_SEGMENT, struct.pack("H", len(datagrams[0])))])
+        except OSError as error:
+            # It has no checksum offload.
+            if error.errno != errno.EIO:
+                raise
+            for datagram in datagrams:
+                self.socket.send(datagram)
 
     def collect(self) -> tuple[int, float | None]:
         """Return how many came, and the mean time between two that were sent one after the other."""
