@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,13 +18,12 @@ SIZES = (10_000, 100_000)
 
 
 def cost(command: Sequence[str | Path]) -> tuple[float, float]:
-    """Return the seconds and the largest process's MiB."""
-    started = time.monotonic()
+    """Return the CPU seconds and the largest process's MiB."""
     process = subprocess.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")
-    return time.monotonic() - started, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def write(directory: str, trials: int) -> None:

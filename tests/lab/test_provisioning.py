@@ -68,7 +68,12 @@ def installed(tmp_path, source):
     work.mkdir()
     environment = {"ANSIBLE_COLLECTIONS_PATH": str(installation), "PATH": f"{sys.prefix}/bin:{os.environ['PATH']}"}
     sh(f"ansible-galaxy collection install --offline {source}", work, environment).succeeded()
-    return lambda: sorted(installation.rglob("*")), work, environment
+
+    def files():
+        # Ansible's loader caches the bytecode of any collection's plugins, where it may.
+        return sorted(path for path in installation.rglob("*") if not re.search(r"/plugins/\w+/__pycache__", str(path)))
+
+    return files, work, environment
 
 
 def test_a_built_tarball_runs_elsewhere_and_is_not_written_to(lab, tmp_path):
