@@ -109,7 +109,7 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     if "crate" in (source := mapping(nodes["source"], None)):
         if set(source) != _CRATE:
             raise LineError(nodes["source"], "source: a crate needs its `version` and the `sha256` of its file.")
-        recipe["source"] = {key: scalar(key, source[key]) for key in _CRATE}
+        recipe["source"] = {key: scalar(key, source[key]) for key in sorted(_CRATE)}
         recipe["version"] = recipe["source"]["version"]
     else:
         stack["tree"] = sources.place(name, nodes["source"], base)
