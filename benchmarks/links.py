@@ -24,7 +24,8 @@ def main() -> None:
         missed = int((trials["status"] == "invalid").sum())
         show("Probes that missed their link", f"{missed} of {len(trials)}", "none", not missed)
         trials = measure(Path(scratch, "trips"), rtt="200ms", reps=2, **ROUND_TRIPS)
-        print(trials.groupby(list(ROUND_TRIPS))[["round_trips", "ttfb_ms", "server_flight_packets"]].median())
+        columns = ["round_trips", "ttfb_ms", "server_flight_packets"]
+        print(trials.groupby(list(ROUND_TRIPS))[columns].median().to_string())
 
 
 if __name__ == "__main__":

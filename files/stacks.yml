@@ -13,6 +13,7 @@
 #   ignores    Axes that mean nothing to it. They stay empty in its results.
 #   without_aes_ni  The OPENSSL_ia32cap that turns the CPU's AES instructions off in its TLS library.
 #   patience   A factor for the deadline of a slow stack.
+#   bytes_per_second  Its usual speed, for the estimate of a run's time.
 #   client, server, environment  For a stack's own programs; see docs/own-stack.md.
 #   note       What a reader of its results must know.
 
@@ -84,6 +85,7 @@ aioquic:
   client: [$PREFIX/bin/python3, $PREFIX/transfer.py]
   server: [$PREFIX/bin/python3, $PREFIX/transfer.py]
   patience: 4
+  bytes_per_second: 20000000
   supports:
     kem: [x25519, p256, p384, x25519mlkem768]
     sig: *usual

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import links
+from .stacks import KNOWN
 from .variables import DURATION, catalogue
 
 SLICE_SECONDS = 20
@@ -68,15 +69,16 @@ def startup_limit(axes: Mapping[str, Any]) -> float:
     return round(6 + 8 * _crypto_seconds(axes), 1)
 
 
-def _working_seconds(axes: Mapping[str, Any]) -> float:
-    return _crypto_seconds(axes) + float(axes["size"]) / _USUAL_BYTES_PER_SECOND + duration(axes)
+def _working_seconds(axes: Mapping[str, Any], speed: float = _USUAL_BYTES_PER_SECOND) -> float:
+    return _crypto_seconds(axes) + float(axes["size"]) / speed + duration(axes)
 
 
 def estimate(cell: Mapping[str, Any], warmup: bool) -> float:
     if cell["unsupported"]:
         return 0
-    axes = cell["axes"]
-    return _HARNESS_SECONDS + _crypto_seconds(axes) * warmup + _working_seconds(axes) + _link_seconds(axes)
+    axes, stacks = cell["axes"], [KNOWN.get(cell[side], {}) for side in ("client", "server")]
+    speed = min(stack.get("bytes_per_second", _USUAL_BYTES_PER_SECOND) for stack in stacks)
+    return _HARNESS_SECONDS + _crypto_seconds(axes) * warmup + _working_seconds(axes, speed) + _link_seconds(axes)
 
 
 def sampling_hz(axes: Mapping[str, Any]) -> int:

@@ -68,7 +68,11 @@ def _combinations(times: Times, kem: str, sig: str) -> Iterator[Json]:
 
 def _picture(results: Results, name: str, caption: str, frame: pd.DataFrame, column: str) -> Picture:
     frame = frame.dropna(subset=column)
-    levels = frame["kem"].map(lambda kem: f"Level {results.run.algorithms['kem'][kem]['level']}")
+    own = [frame[kind].map(results.run.algorithms[kind]).str.get("level") for kind in ("kem", "sig")]
+    # The paper has Dilithium2 on the first level.
+    levels = (
+        pd.concat(own, axis="columns").max(axis="columns").map(lambda level: f"Level {level if level > 2 else 1:g}")
+    )
     tiles = {"panel": levels, "row": frame["sig"], "column": frame["kem"], "value": frame[column]}
     tiles["text"] = frame[column].map(signed)
     return Picture(name, caption, figures.heat(pd.DataFrame(tiles), "Faster by [ms]", signed=True))
