@@ -134,15 +134,15 @@ def _label_rows(panels: list[Axes], labels: list[str]) -> None:
 def _scale(axes: Axes, low: float, high: float, label: str) -> None:
     if low > 0 and high > low * _LOG_SCALE_SPAN:
         axes.set(xscale="log", xlim=(low / 1.2, high * 1.2), xlabel=f"{label}, log scale")
-        _log_ticks(axes.xaxis, high / low)
+        _log_ticks(axes.xaxis, high / low, narrow=len(axes.figure.axes) > 2)
     else:
         axes.set(xlim=(0, high * 1.05 or 1), xlabel=label)
         axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(_NUMBERS)
 
 
-def _log_ticks(axis: Axis, span: float) -> None:
-    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if span < 300 else (1,)))
+def _log_ticks(axis: Axis, span: float, narrow: bool = False) -> None:
+    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if span < (20 if narrow else 300) else (1,)))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(_NUMBERS)
 
