@@ -37,9 +37,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
 
     page = run.directory / "report.html"
     context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
-    cut_off = any(map(results.unfinished, run.cells))
-    html = render("report.html.j2", results=results, run=run, images=images, cut_off=cut_off, **context)
-    page.write_text(html, encoding="utf-8")
+    page.write_text(render("report.html.j2", results=results, run=run, images=images, **context), encoding="utf-8")
 
     table = findings.table(results).text().splitlines()
     paragraphs = [

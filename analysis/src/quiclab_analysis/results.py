@@ -79,6 +79,10 @@ class Results:
         """The trials that a lossy link kept from finishing. They are data: each is worse than any that finished."""
         return self.count(cell, "failed") if self.run.is_lossy(cell) else 0
 
+    @property
+    def has_unfinished(self) -> bool:
+        return any(map(self.unfinished, self.run.cells))
+
     def sample(self, cell: Cell, column: str) -> np.ndarray:
         """The same with an infinity for each unfinished trial, so that no statistic is of the survivors alone."""
         values = self.values(cell, column)

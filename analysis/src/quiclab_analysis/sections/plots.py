@@ -91,7 +91,7 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
         f"{label} in the ok trials. A box spans the quartiles around the median; "
         "whiskers reach the last value within 1.5 times that span."
     )
-    if any(map(results.unfinished, results.run.cells)):
+    if results.has_unfinished:
         caption += " A trial that loss kept from finishing is drawn at its deadline, or at a goodput of zero."
     for sheet in sheets(results, metric):
         samples = [
