@@ -30,6 +30,8 @@ SEAL = f"{LOOP};libcrypto`EVP_AEAD_CTX_sealv;libcrypto`aes_hw_encrypt"
             "packet_protection",
             "crypto",
         ),
+        ("liblsquic`iquic_esf_encrypt_packet;libcrypto`EVP_AEAD_CTX_sealv;libc`memmove", "packet_protection", "libc"),
+        ("liblsquic`iquic_esf_encrypt_packet;endpoint`mi_malloc;kernel`asm_exc_page_fault", "connection", "kernel"),
         ("libquiclab_oqs`OQS_KEM_encaps;libquiclab_oqs`oqs_aes256_ecb_enc_sch_ni", "key_exchange", "crypto"),
         (f"{LOOP};endpoint`alloc::vec::Vec<T,A>::push;libc`memmove;kernel`asm_exc_page_fault", "connection", "kernel"),
         (f"{LOOP};endpoint`alloc::vec::Vec<T,A>::push", "connection", "QUIC"),

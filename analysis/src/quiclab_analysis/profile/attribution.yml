@@ -84,7 +84,6 @@ own:
     - libcrypto`_bsaes_*
     - "*`quiche::packet::??crypt_pkt*"
     - "*`quiche::crypto::*"
-    - liblsquic`iquic_esf_??crypt_packet*
   key_exchange:
     # The general multiplication, for P-384 and P-521. The sizes of RSA have routines of their own.
     - libcrypto`bn_mul_mont
