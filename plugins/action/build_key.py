@@ -17,6 +17,7 @@ class ActionModule(ControllerAction):
         "recipe": {"type": "dict", "required": True},
         "flavor": {"type": "str", "choices": list(recipe.FLAGS), "default": "generic"},
         "platform": {"type": "dict", "required": True},
+        "prefixes": {"type": "list", "elements": "str", "default": []},
         "earlier": {"type": "dict", "default": {}},
         "variant": {"type": "str", "default": PINNED},
         "sources": {"type": "dict", "default": {}},
@@ -33,8 +34,10 @@ class ActionModule(ControllerAction):
         handle, inputs = tempfile.mkstemp(suffix=".tar", dir=constants.DEFAULT_LOCAL_TMP)
         os.close(handle)
         recipe.pack(contents, Path(inputs))
+        provided = [each["prefix"] for each in args["earlier"].values() if not each.get("broken")]
         return {
             **build,
+            "on_host": build["prefix"] in args["prefixes"] + provided,
             "inputs": inputs if contents else None,
             "tree": tree and str(tree),
             "packages": wanted.get("packages") or [],

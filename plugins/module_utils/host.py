@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+PREFIX = Path("/opt/quiclab")
 STATE = Path("/var/lib/quiclab")
 VOLATILE = Path("/run/quiclab")
 # In memory too, and large enough for a download.

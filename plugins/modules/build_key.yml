@@ -17,8 +17,12 @@ DOCUMENTATION:
       description: The host's description.
       type: dict
       required: true
+    prefixes:
+      description: The directories of the builds that the host had when the play began.
+      type: list
+      elements: str
     earlier:
-      description: The builds that the host has.
+      description: The builds that the play has provided so far.
       type: dict
     variant:
       description: The variant's name.

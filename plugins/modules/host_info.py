@@ -4,7 +4,9 @@ from __future__ import annotations
 DOCUMENTATION = """
 module: host_info
 short_description: Describe a testbed host and its test interface
-description: Returns as C(host) what a build's key and a run's manifest need to know.
+description:
+  - Returns as C(host) what a build's key and a run's manifest need to know.
+  - Returns as C(prefixes) the directories of the builds that are installed whole.
 author: The quiclab developers
 attributes:
   check_mode:
@@ -67,7 +69,8 @@ def main() -> None:
         described = host.describe(module.params["interface"])
         if module.params["perf"]:
             described["perf"] = perf.describe()
-        module.exit_json(changed=False, host=described, builds=builds, certificates=certificates)
+        prefixes = sorted(str(mark.parent) for mark in host.PREFIX.glob("builds/*/.installed"))
+        module.exit_json(changed=False, host=described, prefixes=prefixes, builds=builds, certificates=certificates)
     except (host.HostError, OSError) as error:
         module.fail_json(msg=str(error))
 

@@ -11,11 +11,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..module_utils.host import PREFIX
 from . import paths
 from .errors import UserError
 from .plan.sources import PINNED
-
-ROOT = "/opt/quiclab"
 
 # Frame pointers let perf walk the stack, at a cost far below the noise of a measurement.
 _C_FLAGS = "-fno-omit-frame-pointer"
@@ -134,14 +133,14 @@ def identify(
 
     name = build_name(recipe["name"], flavor)
     # Without a plus, which ar's scripts cannot have in a path.
-    prefix, work = (f"{ROOT}/{kind}/{name.replace('+', '_')}-{key}" for kind in ("builds", "work"))
+    prefix, work = (f"{PREFIX}/{kind}/{name.replace('+', '_')}-{key}" for kind in ("builds", "work"))
     environment = {
         **FLAGS[flavor],
         **{re.sub(r"\W", "_", need).upper() + "_PREFIX": build["prefix"] for need, build in needs.items()},
         "PREFIX": prefix,
         "WORK": work,
         "JOBS": str(platform["cpu_count"]),
-        "CARGO_TARGET_DIR": f"{ROOT}/cache/target-{flavor}",
+        "CARGO_TARGET_DIR": f"{PREFIX}/cache/target-{flavor}",
     }
     record = {
         **decisive,

@@ -2,7 +2,7 @@
 argument_specs:
   main:
     short_description: Install what every testbed host needs, and address its test link
-    description: Sets the fact C(base_host), which describes the host.
+    description: Sets the facts C(base_host), which describes the host, and C(base_prefixes), its installed builds.
     options:
       base_packages:
         description: The Debian packages that measuring needs.

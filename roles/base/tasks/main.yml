@@ -16,6 +16,7 @@
 - name: Publish the description
   ansible.builtin.set_fact:
     base_host: "{{ __base_described.host }}"
+    base_prefixes: "{{ __base_described.prefixes }}"
   tags: [always]
 
 - name: Address the test link, and bring it up

@@ -21,14 +21,14 @@
 
     - name: Compile {{ __build.name }}
       ansible.builtin.include_tasks: compile.yml
-      when: not __build_on_host.stat.exists
+      when: not __build.on_host
 
     - name: Cache {{ __build.name }}
       ansible.builtin.include_tasks: cache.yml
       when: not __build_fault
 
 - name: Install from the cache {{ __build.name }}
-  when: not __build_on_host.stat.exists and not __build_fault
+  when: not __build.on_host and not __build_fault
   block:
     - name: Create the prefix of {{ __build.name }}
       ansible.builtin.file:

@@ -4,12 +4,25 @@
     recipe: "{{ build_recipe }}"
     flavor: "{{ build_flavor }}"
     platform: "{{ base_host }}"
+    prefixes: "{{ base_prefixes }}"
     earlier: "{{ build_installed | default({}) }}"
     variant: "{{ build_variant }}"
     sources: "{{ build_sources }}"
   register: __build
 
-# Several stacks ask for the same library.
 - name: Provide {{ build_recipe.name }}
   ansible.builtin.include_tasks: provide.yml
-  when: build_installed[__build.listed].key | default(none) != __build.key
+  when:
+    # Several stacks ask for the same library.
+    - build_installed[__build.listed].key | default(none) != __build.key
+    - __build_lacking or build_checks | bool
+
+- name: Note the prefix of {{ build_recipe.name }}
+  ansible.builtin.set_fact:
+    build_installed: "{{ build_installed | default({}) | combine({__build.listed: __build_entry}) }}"
+  vars:
+    __build_entry:
+      key: "{{ __build.key }}"
+      prefix: "{{ __build.prefix }}"
+      moved: "{{ __build.moved }}"
+      broken: "{{ __build_fault }}"

@@ -2,6 +2,8 @@
 __build_archive: "{{ build_cache_dir }}/{{ __build.name }}-{{ __build.key }}.tar.gz"
 __build_environment: "{{ toolchain_variables | combine(__build.environment) }}"
 
+__build_lacking: "{{ ansible_play_batch | map('extract', hostvars, ['__build', 'on_host']) is not all }}"
+
 # Of the hosts that need the same build, the first compiles it.
 __build_compiler: >-
   {{ ansible_play_batch | map('extract', hostvars)
