@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("every_build")
+
 QUIC = ["quiche", "lsquic", "msquic"]
 MARK = b"quiclab "
 

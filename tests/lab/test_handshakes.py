@@ -5,6 +5,8 @@ import yaml
 from shell import PLAY, ROOT, sh
 from testbed import CLIENT, HOSTS, SERVER
 
+pytestmark = pytest.mark.usefixtures("every_build")
+
 CATALOGUE = yaml.safe_load((ROOT / "files" / "algorithms.yml").read_text())
 
 

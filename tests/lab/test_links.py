@@ -3,6 +3,8 @@ import re
 import pytest
 from testbed import CLIENT, HOSTS, SERVER
 
+pytestmark = pytest.mark.usefixtures("every_build")
+
 
 def network(lab):
     shown = "ip -o link | cut -d: -f2; ip route; nft list ruleset; cat /proc/sys/net/ipv4/tcp_no_metrics_save"

@@ -11,6 +11,8 @@ import pytest
 from repositories import commit, edit
 from shell import PLAY, sh
 
+pytestmark = pytest.mark.usefixtures("every_build")
+
 SECRET = "s3cret-t0ken"
 ENCAPS = "return kem->encaps("
 SPIN = "for (volatile int i = 0; i < 10000000; i++) {}\n"

@@ -1,6 +1,8 @@
 import pytest
 from testbed import SERVER
 
+pytestmark = pytest.mark.usefixtures("every_build")
+
 QUIC = ["quiche", "lsquic", "msquic"]
 
 

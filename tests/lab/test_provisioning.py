@@ -4,9 +4,12 @@ import re
 import signal
 import sys
 
+import pytest
 from repositories import commit
 from shell import PLAY, ROOT, finish, sh, start
 from testbed import CLIENT, DIRECTORY, SERVER, SSH_CONFIG, until
+
+pytestmark = pytest.mark.usefixtures("every_build")
 
 ITOA = "4a5f13b858c8d314ee3e8f639011f7ccefe71f97f96e50151fb991f267928e2c"
 

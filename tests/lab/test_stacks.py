@@ -9,6 +9,8 @@ from repositories import edit
 from shell import ROOT
 from testbed import CLIENT, SERVER
 
+pytestmark = pytest.mark.usefixtures("every_build")
+
 HTTP3 = {"quiche", "lsquic", "picoquic", "quic-go", "aioquic", "ngtcp2"}
 
 

@@ -8,6 +8,8 @@ import yaml
 from shell import ROOT
 from testbed import CLIENT
 
+pytestmark = pytest.mark.usefixtures("every_build")
+
 CATALOGUE = yaml.safe_load((ROOT / "files" / "algorithms.yml").read_text())
 STACKS = ("boringssl", "openssl")
 
