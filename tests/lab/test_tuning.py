@@ -1,3 +1,5 @@
+import re
+
 from testbed import HOSTS, SERVER
 
 
@@ -36,10 +38,11 @@ def test_an_mtu_that_the_path_does_not_carry_fails_the_run_and_is_restored(lab, 
     # A bucket drops what is larger than its burst, as a switch drops what is larger than its MTU.
     lab.ssh(SERVER, "tc qdisc add dev test0 root tbf rate 1gbit burst 2000 limit 20000")
     try:
-        lab.run("run_pq.yml -e mtu=6000").failed("no packet of 6000 bytes got over test0")
+        run = lab.run("run_pq.yml -e mtu=6000").failed("no packet of 6000 bytes got over test0")
     finally:
         lab.ssh(SERVER, "tc qdisc del dev test0 root")
     assert lab.settings() == unusual
+    assert re.search(f"Error on {SERVER}, .*: Stopped, because another host failed", run.text)
 
 
 def test_an_offload_that_the_interface_lacks_is_refused_before_measuring(lab):

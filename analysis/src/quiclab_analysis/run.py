@@ -198,6 +198,11 @@ class Run:
     def is_quic(self, cell: Cell) -> bool:
         return bool(self.stacks[cell.server]["transport"] == "udp")
 
+    def is_alike(self, quic: Cell, tcp: Cell) -> bool:
+        """Whether the first is over QUIC and the second over TCP, with the same value on each axis that TCP has."""
+        own = (axis for axis in self.varied if tcp.axes.get(axis) is not None)
+        return self.is_quic(quic) and not self.is_quic(tcp) and all(quic.axes.get(a) == tcp.axes[a] for a in own)
+
     @cached_property
     def axes(self) -> list[str]:
         return list(dict.fromkeys(axis for cell in self.cells for axis in cell.axes))

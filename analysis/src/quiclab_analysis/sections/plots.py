@@ -42,9 +42,10 @@ def sheets(results: Results, metric: str) -> Iterator[Sheet]:
     by_stack = (not run.varied and len(run.impls) > 1) or is_matrix(run)
     places = {cell: (run.impl_label(cell.impl), run.variant(cell))[:: -1 if by_stack else 1] for cell in run.cells}
     if is_matrix(run):
-        places |= {
-            cell: (_panel_beside_quic(run, cell), places[cell][1]) for cell in run.cells if not run.is_quic(cell)
-        }
+        # A TCP stack lacks some of the axes, which would give it a panel of its own.
+        for tcp in (cell for cell in run.cells if not run.is_quic(cell)):
+            alike = next((cell for cell in run.cells if run.is_alike(cell, tcp)), tcp)
+            places[tcp] = run.variant(alike), places[tcp][1]
     colours = {row: colour_of(run, cell) for cell, (_, row) in places.items()}
     drawn = {cell for cell in run.cells if len(results.values(cell, metric))}
     panels = list(dict.fromkeys(places[cell][0] for cell in run.cells if cell in drawn))
@@ -63,15 +64,6 @@ def sheets(results: Results, metric: str) -> Iterator[Sheet]:
             {cell: {"panel": places[cell][0], "row": places[cell][1]} for cell in cells if cell in drawn},
             {(places[cell][0], places[cell][1]): absence(results, cell) for cell in cells if cell not in drawn},
         )
-
-
-def _panel_beside_quic(run: Run, cell: Cell) -> str:
-    """A TCP stack lacks some of the axes, which would give it a panel of its own."""
-    own = [axis for axis in run.varied if cell.axes.get(axis) is not None]
-    alike = (
-        each for each in run.cells if run.is_quic(each) and all(each.axes[axis] == cell.axes[axis] for axis in own)
-    )
-    return run.variant(next(alike, cell))
 
 
 def absence(results: Results, cell: Cell) -> str:

@@ -44,13 +44,7 @@ def _saving(results: Results, cell: Cell, against: Cell, metric: str) -> float:
 def sections(results: Results) -> Iterator[Section]:
     run, cells = results.run, results.measured_cells
     over_tcp = [cell for cell in cells if not run.is_quic(cell)]
-    shared = [axis for axis in run.varied if all(cell.axes.get(axis) is not None for cell in over_tcp)]
-    pairs = [
-        (quic, tcp)
-        for quic in cells
-        for tcp in (over_tcp if run.is_quic(quic) else [])
-        if all(quic.axes.get(axis) == tcp.axes[axis] for axis in shared)
-    ]
+    pairs = [(quic, tcp) for quic in cells for tcp in over_tcp if run.is_alike(quic, tcp)]
     if run.plan["measure"] != "handshake" or not pairs:
         return
     rows = [

@@ -1,0 +1,38 @@
+"""Figures are laid out so that they can be read."""
+
+from itertools import pairwise, product
+
+import pandas as pd
+import pytest
+from quiclab_analysis import figures
+from quiclab_analysis.sections.plots import sheets
+from synthetic import Synthetic, cell
+
+
+@pytest.mark.parametrize("panels", [1, 2, 4])
+@pytest.mark.parametrize("span", [15, 190, 2500])
+def test_the_labels_of_a_log_scale_keep_apart(panels, span):
+    row = "quic-go to picoquic"
+    frame = pd.DataFrame(product(range(panels), [row], [100, 100 * span]), columns=["panel", "row", "value"])
+    with figures.style():
+        figure = figures.boxes(frame, {row: (0, 0, 0)}, "Goodput", {})
+        figure.draw_without_rendering()
+    axes = figure.axes[-1]
+    low, high = axes.get_xlim()
+    boxes = [each.get_window_extent() for each in axes.get_xticklabels() if low <= each.get_position()[0] <= high]
+    assert axes.get_xscale() == "log"
+    assert len(boxes) >= 2
+    assert all(left.x1 + 2 < right.x0 for left, right in pairwise(boxes))
+
+
+def test_a_matrix_has_its_tcp_stack_in_the_panel_of_the_quic_stacks_that_are_like_it(tmp_path):
+    stacks = ["quiche", "lsquic", "msquic"]
+    cells = [
+        cell(client, size=size, rcvbuf=size * 1000, plan={"server": server, "reference": None})
+        for size, client, server in product([1, 2], stacks, stacks)
+    ]
+    cells += [cell("nginx", size=size, rcvbuf=None, plan={"reference": None}) for size in (1, 2)]
+    (sheet,) = sheets(Synthetic(tmp_path, cells, reps=1).results(), "ttfb_ms")
+    panels = {(each.axes["size"], place["panel"]) for each, place in sheet.places.items()}
+    assert len(sheet.places) == 20
+    assert len(panels) == 2
