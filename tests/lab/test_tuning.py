@@ -1,5 +1,3 @@
-import re
-
 from testbed import HOSTS, SERVER
 
 
@@ -34,15 +32,19 @@ def test_tuning_alone_stays_until_it_is_restored(lab, unusual):
     assert lab.settings() == unusual
 
 
-def test_an_mtu_that_the_path_does_not_carry_fails_the_run_and_is_restored(lab, unusual):
+def test_an_mtu_that_the_path_does_not_carry_fails_the_run_which_is_restored_and_can_be_resumed(lab, unusual):
     # A bucket drops what is larger than its burst, as a switch drops what is larger than its MTU.
     lab.ssh(SERVER, "tc qdisc add dev test0 root tbf rate 1gbit burst 2000 limit 20000")
     try:
-        run = lab.run("run_pq.yml -e mtu=6000").failed("no packet of 6000 bytes got over test0")
+        run = lab.run("run_pq.yml -e mtu=6000 -e reps=2").failed("no packet of 6000 bytes got over test0")
     finally:
         lab.ssh(SERVER, "tc qdisc del dev test0 root")
     assert lab.settings() == unusual
-    assert re.search(f"Error on {SERVER}, .*: Stopped, because another host failed", run.text)
+    assert (f"Error on {SERVER}" in run.text, "rsync" in run.text) == (False, False)
+
+    # The hosts have nothing of this run to fetch.
+    lab.play(f"run_pq.yml -e resume={run.output}").succeeded()
+    assert list(run.trials.status) == ["ok"] * 2
 
 
 def test_an_offload_that_the_interface_lacks_is_refused_before_measuring(lab):

@@ -2,7 +2,7 @@
 argument_specs:
   main:
     short_description: Fetch what a run wrote on a host
-    options:
+    options: &fetching
       artifacts_run: &run
         description: The run's id.
         type: str
@@ -11,6 +11,9 @@ argument_specs:
         description: The run's directory on the controller.
         type: path
         required: true
+  leftovers:
+    short_description: Fetch what an interrupted run wrote on a host, if anything
+    options: *fetching
   remove:
     short_description: Remove it from the host
     options:

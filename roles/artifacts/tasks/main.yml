@@ -11,5 +11,5 @@
     use_ssh_args: true
     ssh_connection_multiplexing: true
     verify_host: true
-    rsync_opts: [--exclude=/timeouts.json, --ignore-missing-args]
+    rsync_opts: [--exclude=/timeouts.json]
   become: false

@@ -33,6 +33,7 @@
 - name: Fetch what the interrupted run left on the host
   ansible.builtin.include_role:
     name: quiclab.testbed.artifacts
+    tasks_from: leftovers
   vars:
     artifacts_run: "{{ measure_plan.id }}"
     artifacts_output: "{{ measure_plan.output }}"

@@ -30,6 +30,7 @@
         - name: Fetch the unfinished slice
           ansible.builtin.import_role:
             name: quiclab.testbed.artifacts
+            tasks_from: leftovers
           any_errors_fatal: false
       always:
         - name: Restore the settings, and release the host
