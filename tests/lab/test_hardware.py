@@ -102,6 +102,14 @@ def test_pairs_share_the_rounds_or_repeat_them(site, how, each):
     assert list(ratios.reference) == list(ratios.cell - 1)
 
 
+def test_a_link_is_emulated_over_ipv4_and_ipv6(site):
+    output = site.scratch() / "output"
+    arguments = f"-e rtt=100ms -e initcwnd=20 -e reps=1 -e pairs=repeat -e output={output}"
+    trials = finish(start(f"{site.command} run_pq.yml {arguments}"), output).succeeded().trials
+    assert trials[["pair", "status", "round_trips"]].sort_values("pair").values.tolist() == [[1, "ok", 1], [2, "ok", 1]]
+    assert (trials.ttfb_ms > 100).all()
+
+
 def test_deprovisioning_leaves_only_debians_packages(site):
     sh(f"{site.command} playbooks/tune.yml -e tuning_mtu=4000").succeeded()
     sh(f"{site.command} playbooks/deprovision.yml").succeeded()
