@@ -6,7 +6,8 @@ from synthetic import read_csv
 
 
 @pytest.mark.parametrize(
-    ("name", "trials", "metric"), [("handshake", 12, "ch_to_finished_ms"), ("goodput", 4, "goodput_mbps")]
+    ("name", "trials", "metric"),
+    [("handshake", 12, "ch_to_finished_ms"), ("goodput", 4, "goodput_mbps"), ("link", 6, "link_rtt_ms")],
 )
 def test_a_stored_run_opens_whole(stored_run, name, trials, metric):
     run = stored_run(name)
