@@ -81,6 +81,28 @@ def test_a_printed_number_agrees_within_its_rounding(printed, low, high, agrees)
     assert (claims.verdict(printed, Estimate((low + high) / 2, low, high)) == claims.AGREES) == agrees
 
 
+@pytest.mark.parametrize(
+    ("printed", "low", "high", "is_change", "verdict"),
+    [
+        (5, -40, 30, True, "inconclusive"),
+        (5, 1, 30, True, "inconclusive"),
+        (5, 1, 9, True, "agrees"),
+        ([-1, 1], -3, 4, True, "agrees"),
+        ([-1, 1], -30, 4, True, "inconclusive"),
+        (3000, 2900, 3100, False, "agrees"),
+        (3000, 500, 5000, False, "inconclusive"),
+    ],
+)
+def test_an_interval_that_would_hold_anything_agrees_with_nothing(printed, low, high, is_change, verdict):
+    assert claims.verdict(printed, Estimate((low + high) / 2, low, high), is_change) == verdict
+
+
+def test_a_papers_change_is_not_taken_across_conditions(tmp_path):
+    cells = [transfer(), transfer(cipher="noop", rtt="200ms")]
+    (section,) = claims.sections(goodput(tmp_path, *cells, beside="kempf_figure_3").results())
+    assert {row[2] for row in section.parts[1].rows} == {"not in this run"}
+
+
 @pytest.mark.parametrize(("reps", "verdicts"), [(6, ["agrees", "DISAGREES"]), (5, ["", ""])])
 def test_each_claim_of_the_paper_gets_a_row_and_with_an_interval_a_verdict(tmp_path, reps, verdicts):
     cells = [

@@ -1,7 +1,11 @@
 """A link counts only if it was what was asked for, and a trial that it kept from finishing is data."""
 
+import shutil
+
 import pytest
+from quiclab_analysis.acceptance import problems, warnings
 from quiclab_analysis.cli import main
+from quiclab_analysis.sections import links, transports
 from synthetic import Synthetic, cell, fail, read_csv
 
 
@@ -60,7 +64,8 @@ def test_unfinished_trials_are_the_tail_and_move_the_median(run):
 
 
 @pytest.mark.parametrize("cells", [[0], [1], [0, 1]])
-def test_there_is_no_median_and_no_ratio_where_half_did_not_finish(run, cells):
+def test_there_is_no_median_and_no_ratio_where_half_did_not_finish(run, cells, tmp_path_factory):
+    before = shutil.copytree(run.write(), tmp_path_factory.mktemp("before") / "run")
     for number in cells:
         time_out(run.of_cell(number)[:10])
     assert main(["report", str(run.write())]) == 0
@@ -68,4 +73,44 @@ def test_there_is_no_median_and_no_ratio_where_half_did_not_finish(run, cells):
     assert [number for number, row in enumerate(rows) if not row["median"]] == cells
     assert rows[1]["ratio"] == ""
     assert "unfinished" in (run.directory / "report.html").read_text()
-    assert main(["compare", str(run.directory), str(run.directory)]) != 1
+    assert main(["compare", str(before), str(run.directory)]) == 1
+
+
+@pytest.mark.parametrize("loss", [0.01, 0.001])
+def test_a_link_that_loses_nothing_does_not_pass_for_one_that_loses_little(run, loss):
+    run.manifest["plan"]["blocks"][0]["link"]["loss"] = loss
+    run.probe |= {"sent": 1000, "lost": [round(loss * 1000)] * 2}
+    assert set(run.results().trials["status"]) == {"ok"}
+    run.probe["lost"] = [0, 0]
+    assert set(run.results().trials["cause"]) == {"link"}
+
+
+@pytest.mark.parametrize(("count", "kind"), [(2, warnings), (3, problems)])
+def test_a_crash_is_not_put_down_to_loss(run, count, kind):
+    time_out(run.of_cell(1)[-5:])
+    for record in run.of_cell(1)[:count]:
+        fail(record["server"], exit_code=-11)
+        fail(record["client"], "the connection timed out")
+    results = run.results()
+    assert results.trials["cause"].value_counts().to_dict() == {"timeout": 5, "crash": count}
+    assert sum("SIGSEGV" in sentence for sentence in kind(results)) == 1
+    assert bool(problems(results)) == (kind is problems)
+
+
+@pytest.mark.parametrize("unfinished", [0, 2])
+def test_the_reports_percentiles_are_those_of_the_summary(run, unfinished):
+    time_out(run.of_cell(1)[:unfinished])
+    results = run.results()
+    (table,) = (part for part in next(links.sections(results)).parts if part.name == "loss")
+    found = results.headline(results.run.cells[1])
+    p95 = "unfinished" if unfinished else f"{found['p95']:.2f}"
+    assert table.rows[1][-4:] == [f"{found['median']:.2f}", f"{found['p90']:.2f}", p95, "too few"]
+
+
+def test_quic_is_set_against_tcp_on_the_same_link_only(tmp_path):
+    cells = [cell(impl, ms, rtt=rtt) for impl in ("quiche", "nginx") for rtt, ms in ((None, 2), ("200ms", 202))]
+    run = Synthetic(tmp_path, cells, noise=0)
+    for record in run.of_cell(2) + run.of_cell(3):
+        record["client"]["report"]["connect_ms"] = 1
+    (section,) = transports.sections(run.results())
+    assert [row[-2] for row in section.parts[1].rows] == ["0.0", "0.0"]

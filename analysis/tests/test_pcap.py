@@ -3,8 +3,10 @@
 import csv
 import io
 import subprocess
+from pathlib import Path
 
 import pytest
+from quiclab_analysis.capture import reading
 from quiclab_analysis.cli import main
 
 KNOWN = {
@@ -19,6 +21,18 @@ KNOWN = {
     },
     "retry": {"retry": "true", "hello_retry": "false", "ch_to_sh_ms": "69.905"},
     "hrr": {"hello_retry": "true", "offered_group_id": "21", "group_id": "23", "group": "p256", "retry": ""},
+    "grease": {"offered_group_id": "29", "group": "x25519"},
+    "late-flight": {"amplification_stall": "false", "round_trips": "1", "server_bytes": "6783"},
+    "mldsa": {"group_id": "4588"},
+    "secp256r1mlkem768": {"group_id": "4587", "ch_to_sh_ms": "22.79"},
+}
+CONNECTIONS = {"grease": 2, "late-flight": 2, "mldsa": 2}
+# Conversations between aioquic's ends and between those of Python's ssl, with a millisecond for each packet.
+OWN = {
+    "version_negotiation": [{"round_trips": "2", "client_packets": "5", "retransmissions": "0", "cipher": "aes256"}],
+    "unknown_version": [{"round_trips": "1", "client_packets": "3", "group": "x25519mlkem768"}],
+    "one_socket": [{"cipher": name, "client_packets": "3", "server_packets": "2"} for name in ("aes128", "aes256")],
+    "tls12": [{"round_trips": "2", "group": "p384"}, {"round_trips": "1", "group": ""}],
 }
 
 
@@ -40,10 +54,24 @@ def own(stored_run):
 @pytest.mark.captures
 @pytest.mark.parametrize("name", KNOWN)
 def test_public_captures_give_their_known_answers(captures, pcap, name):
-    keylog = ["--keylog", captures / f"{name}.keylog"] if name.startswith("illustrated") else []
-    code, (row,), _ = pcap(captures / f"{name}.pcap", *keylog)
-    assert code == 0
-    assert {key: row[key] for key in KNOWN[name]} == KNOWN[name]
+    (capture,), keylog = captures.glob(f"{name}.pcap*"), captures / f"{name}.keylog"
+    code, rows, _ = pcap(capture, *(["--keylog", keylog] if keylog.exists() else []))
+    assert (code, len(rows)) == (0, CONNECTIONS.get(name, 1))
+    for row in rows if name == "grease" else rows[:1]:
+        assert {key: row[key] for key in KNOWN[name]} == KNOWN[name]
+
+
+@pytest.mark.captures
+def test_the_signature_of_another_library_is_read(captures):
+    (first, _), _ = reading.handshakes(captures / "mldsa.pcapng", captures / "mldsa.keylog")
+    assert first.signature_id == 0x0905
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_each_connection_is_found_with_its_round_trips(pcap, name):
+    capture = Path(__file__).with_name("captures") / f"{name}.pcap"
+    _, rows, _ = pcap(capture, "--keylog", capture.with_suffix(".keylog"))
+    assert [{key: row[key] for key in OWN[name][0]} for row in rows] == OWN[name]
 
 
 @pytest.mark.captures

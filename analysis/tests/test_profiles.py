@@ -1,6 +1,9 @@
 import json
+import re
+from fnmatch import fnmatchcase
 
 import pytest
+from quiclab_analysis.catalogue import load_data
 from quiclab_analysis.cli import main
 from quiclab_analysis.errors import AnalysisError
 from quiclab_analysis.profile.rules import Rules
@@ -31,7 +34,17 @@ SEAL = f"{LOOP};libcrypto`EVP_AEAD_CTX_sealv;libcrypto`aes_hw_encrypt"
             "crypto",
         ),
         ("liblsquic`iquic_esf_encrypt_packet;libcrypto`EVP_AEAD_CTX_sealv;libc`memmove", "packet_protection", "libc"),
-        ("liblsquic`iquic_esf_encrypt_packet;endpoint`mi_malloc;kernel`asm_exc_page_fault", "connection", "kernel"),
+        (
+            "liblsquic`iquic_esf_encrypt_packet;endpoint`mi_malloc;kernel`asm_exc_page_fault",
+            "packet_protection",
+            "kernel",
+        ),
+        (f"{LOOP};endpoint`quiche::packet::encrypt_pkt;endpoint`mi_malloc", "packet_protection", "allocator"),
+        ("libc`sendfile;kernel`__x64_sys_sendfile64;kernel`do_sendfile", "file_io", "kernel"),
+        ("libc`sendmmsg;kernel`__x64_sys_sendmmsg;kernel`udp_sendmsg", "packet_io", "kernel"),
+        ("libc`clock_gettime;vdso`__vdso_clock_gettime", "uncategorized", "libc"),
+        ("libssl`ssl_get_current_time;libc`clock_gettime;vdso`__vdso_clock_gettime", "tls_other", "libc"),
+        ("libc`__vfprintf_internal", "uncategorized", "libc"),
         ("libquiclab_oqs`OQS_KEM_encaps;libquiclab_oqs`oqs_aes256_ecb_enc_sch_ni", "key_exchange", "crypto"),
         (f"{LOOP};endpoint`alloc::vec::Vec<T,A>::push;libc`memmove;kernel`asm_exc_page_fault", "connection", "kernel"),
         (f"{LOOP};endpoint`alloc::vec::Vec<T,A>::push", "connection", "QUIC"),
@@ -55,6 +68,27 @@ def test_the_caller_decides_what_a_routine_is_for(stack, category, library):
 )
 def test_shared_code_without_a_caller_counts_only_where_one_algorithm_can_have_used_it(kem, sig, category):
     assert Rules().attribute(["libquiclab_oqs`__KeccakF1600"], kem, sig).category == category
+
+
+@pytest.mark.parametrize(
+    ("kem", "sig", "category"),
+    [("p384", "rsa2048", "key_exchange"), ("x25519", "ecdsap384", "signature"), ("p521", "ecdsap384", "uncategorized")],
+)
+def test_the_general_multiplication_serves_key_exchanges_and_signatures(kem, sig, category):
+    assert Rules().attribute(["libcrypto`bn_mul_mont"], kem, sig).category == category
+
+
+def test_no_rule_is_shadowed_by_an_earlier_one():
+    rules = load_data("profile", "attribution.yml")
+    deciding = [pattern for key in ("within", "own") for patterns in rules[key].values() for pattern in patterns]
+    deciding += [pattern for entry in rules["shared"] for pattern in entry["symbols"]]
+    naming = [pattern for patterns in rules["libraries"].values() for pattern in patterns]
+    for patterns in (deciding, naming):
+        for position, pattern in enumerate(patterns):
+            # No rule names this character, so an earlier one matches the example only if it matches all the rule does.
+            example = re.sub(r"\[(.).*?]", r"\1", pattern).replace("*", "§").replace("?", "§")
+            assert fnmatchcase(example, pattern)
+            assert [earlier for earlier in patterns[:position] if fnmatchcase(example, earlier)] == [], pattern
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 import json
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import combinations_with_replacement
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from quiclab_analysis.cli import main
 from quiclab_analysis.regression import significance
@@ -27,6 +29,25 @@ def plain(directory, day=0, ms=2.0, change=lambda run: None, **plan):
     return written(run)
 
 
+def lossy(run):
+    run.manifest["plan"]["blocks"][0]["link"] = {"rtt_ms": None, "loss": 0.1, "rate_bps": None}
+    run.probe = {"rtt_ms": 0.1, "sent": 1000, "lost": [100, 100], "rate_bps": None}
+    for planned in run.manifest["plan"]["cells"]:
+        planned["min_ok"] = 0.01
+    for reading in run.settings["beta"].values():
+        reading["link"] = "netem"
+
+
+def failing(cell_number, count, under_loss=False, **how):
+    def change(run):
+        if under_loss:
+            lossy(run)
+        for record in run.of_cell(cell_number)[:count]:
+            fail(record["server"], **how)
+
+    return change
+
+
 def night(history, day, factor=1.0, again=None, change=lambda run: None, finished=True):
     """The candidate's kyber768 is `factor` times as slow, and `again` times in a second look."""
     directory = history / f"night{day:02}"
@@ -48,6 +69,7 @@ def night(history, day, factor=1.0, again=None, change=lambda run: None, finishe
                 for variant in sources
             ]
             run = Synthetic(directory / name, cells, reps=30, sources=sources)
+            run.manifest["created"] = created(day)
             change(run)
             written(run)
     return directory
@@ -95,6 +117,21 @@ def test_a_slowdown_is_reported_with_its_commit_until_it_is_accepted(tmp_path, c
         ({"factor": 1.02}, 0, "Too little history"),
         ({"factor": 0.5}, 0, "-49.9%"),
         ({"finished": False}, 2, "was cut off"),
+        ({}, 0, "No regression. A worsening of more than 1."),
+        (
+            {"change": failing(3, 3, exit_code=-11)},
+            1,
+            "3 of 30 trials failed, and 0 of 30 before: the server was killed",
+        ),
+        ({"change": failing(3, 3, True, exit_code=-11)}, 1, "SIGSEGV"),
+        ({"change": failing(3, 1, exit_code=-11)}, 2, "may have become less reliable"),
+        ({"change": failing(3, 1, exit_code=-11), "again": 1.0}, 1, "2 of 60 trials failed"),
+        ({"change": failing(3, 13, True, stopped="deadline")}, 1, "13 of 30 trials did not finish, and 0 of 30"),
+        ({"change": failing(3, 2, True, stopped="deadline")}, 0, "No regression."),
+        ({"change": lambda run: run.settings["beta"].clear()}, 2, "were not read back"),
+        ({"change": lambda run: run.manifest["plan"]["switches"].update(capture=True)}, 2, "no capture.pcap"),
+        ({"change": lambda run: (lossy(run), run.probe.update(lost=[0, 0]))}, 2, "the link lost 0 of 1000"),
+        ({"change": failing(3, 30, hook="too warm")}, 2, "too warm"),
         ({"change": lambda run: [fail(each["server"], "boom") for each in run.of_cell(3)]}, 1, "used to work, and now"),
         ({"change": lambda run: [fail(each["server"], "boom") for n in (2, 3) for each in run.of_cell(n)]}, 1, "boom"),
         (
@@ -118,6 +155,80 @@ def test_what_a_night_can_come_to(tmp_path, call, arguments, code, phrase):
     night(tmp_path, 1, **arguments)
     found, said = call("history", tmp_path)
     assert (found, phrase in said) == (code, True), said
+
+
+def test_a_single_failure_is_measured_again(tmp_path, call):
+    tonight = night(tmp_path, 0, change=failing(3, 1, exit_code=-11))
+    assert json.loads(call("night", "--suspects", tonight)[1]) == {"handshake": [2, 3]}
+
+
+@pytest.mark.parametrize("damaged", ["night00", "night02"], ids=["baseline", "newest"])
+@pytest.mark.parametrize(
+    "name", ["night.json", *(f"handshake/{n}" for n in ("manifest.json", "summary.csv", "trials.csv"))]
+)
+def test_a_damaged_night_that_the_verdict_needs_is_not_passed_over(tmp_path, call, damaged, name):
+    call("accept", night(tmp_path, 0))
+    night(tmp_path, 1)
+    path = night(tmp_path, 2).with_name(damaged) / name
+    path.write_bytes(path.read_bytes()[:40])
+    code, said = call("history", tmp_path)
+    assert (code, str(path) in said) == (2, True), said
+    verdict = json.loads((tmp_path / "verdict.json").read_text())
+    assert (verdict["run"], verdict["outcome"]) == ("night02", "not_judged")
+
+
+def test_a_noisier_night_rules_out_less(tmp_path, call):
+    def noisy(run):
+        for record, factor in zip(run.of_cell(3), [0.7, 1 / 0.7] * 15, strict=True):
+            record["client"]["report"]["ttfb_ms"] *= factor
+
+    call("accept", night(tmp_path, 0))
+    bounds = []
+    for day, change in enumerate([lambda run: None, noisy], 1):
+        night(tmp_path, day, change=change)
+        bounds.append(json.loads(call("history", "--json", tmp_path)[1])["ruled_out"])
+    assert 0 < bounds[0] < bounds[1] < 0.45
+
+
+def test_the_bounds_are_those_of_the_exact_tables():
+    # At 2.5%, 52 of Wilcoxon's 210 means may lie beyond, and 37 of Mann and Whitney's 144 differences.
+    values, (before, after) = np.random.default_rng(1).normal(size=20), np.random.default_rng(2).normal(size=(2, 12))
+    means = [(a + b) / 2 for a, b in combinations_with_replacement(values, 2)]
+    assert sum(mean > significance.paired(values).bound for mean in means) == 52
+    assert (np.subtract.outer(after, before) > significance.unpaired(before, after).bound).sum() == 37
+    assert significance.paired(values[:5]).bound is None
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        (lossy, failing(1, 11, True, stopped="deadline"), 1),
+        (failing(1, 9, True, stopped="deadline"), failing(1, 11, True, stopped="deadline"), 0),
+        (failing(1, 11, True, stopped="deadline"), failing(1, 13, True, stopped="deadline"), 2),
+        (lossy, failing(1, 2, True, exit_code=134), 1),
+        (lossy, lambda run: (lossy(run), run.settings["alpha"].clear()), 2),
+        (lambda run: (lossy(run), run.settings["alpha"].clear()), lossy, 2),
+    ],
+)
+def test_compare_counts_the_trials_that_did_not_finish(tmp_path, call, before, after, code):
+    for name, change in (("a", before), ("b", after)):
+        change(run := Synthetic(tmp_path / name, reps=25))
+        written(run)
+        # As an earlier release wrote it, without the column `cause`.
+        pd.read_csv(path := tmp_path / name / "trials.csv").drop(columns="cause").to_csv(path, index=False)
+    found, said = call("compare", tmp_path / "a", tmp_path / "b")
+    assert found == code, said
+
+
+@pytest.mark.parametrize(
+    "saved", [{"encoding": "utf-8-sig"}, {"sep": ";", "decimal": ","}, {"sep": "\t", "quoting": 1}]
+)
+def test_tables_that_a_spreadsheet_has_saved_give_the_same_verdict(tmp_path, call, saved):
+    runs = plain(tmp_path / "a"), plain(tmp_path / "b", ms=3.0)
+    expected = call("compare", *runs)
+    for path in tmp_path.glob("*/*.csv"):
+        pd.read_csv(path).convert_dtypes().to_csv(path, index=False, lineterminator="\r\n", **saved)
+    assert call("compare", *runs) == expected
 
 
 def test_an_added_round_trip_is_a_regression(tmp_path, call):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from quiclab_analysis.sections import findings
 from quiclab_analysis.stats import median_estimate, rank_correlation, ratio_estimate
 from scipy.stats import binom
 from synthetic import Synthetic, cell, fail
@@ -62,7 +63,7 @@ def test_pairing_by_round_cancels_drift_even_after_a_failed_trial(tmp_path):
             record["client"]["report"]["ttfb_ms"] *= 2**rep
     fail(run.of_cell(0)[2]["client"], "lost")
     found = headline(run)
-    assert (found["pairs"], found["paired_by"]) == (8, "rep")
+    assert (found["pairs"], found["paired_by"]) == (9, "rep")
     assert (found["ratio_ci_low"], found["ratio"], found["ratio_ci_high"]) == pytest.approx((1.5, 1.5, 1.5))
 
 
@@ -80,3 +81,31 @@ def test_only_ok_trials_count(tmp_path):
     run.of_cell(1)[0]["client"]["report"] |= {"ttfb_ms": 900, "group_id": 29}
     found = headline(run)
     assert (found["n"], found["mean"], found["max"]) == (7, 3, 3)
+
+
+def test_failed_trials_move_the_median_and_the_ratio_without_loss_too(tmp_path):
+    run = Synthetic(tmp_path, reps=9, noise=0)
+    for rank, record in enumerate(run.of_cell(1), 1):
+        record["client"]["report"]["ttfb_ms"] = rank * 2
+    for record in run.of_cell(1)[:4]:
+        fail(record["server"], exit_code=-11)
+    found = headline(run)
+    # The survivors' are 14 and 7.
+    assert (found["median"], found["ratio"], found["pairs"]) == pytest.approx((18, 9, 9))
+
+
+@pytest.mark.parametrize(
+    ("reps", "given"), [(9, []), (10, [10, 90]), (20, [5, 10, 90, 95]), (100, [1, 5, 10, 90, 95, 99])]
+)
+def test_a_percentile_needs_a_trial_beyond_it(tmp_path, reps, given):
+    found = headline(Synthetic(tmp_path, reps=reps))
+    assert [point for point in (1, 5, 10, 90, 95, 99) if f"p{point}" in found] == given
+
+
+def test_a_stored_plan_that_referred_across_links_is_compared_within_each(tmp_path):
+    times = {("rsa2048", "10ms"): 10, ("falcon512", "10ms"): 20, ("rsa2048", "200ms"): 200, ("falcon512", "200ms"): 400}
+    run = Synthetic(tmp_path, [cell(sig=sig, rtt=rtt, ttfb_ms=ms) for (sig, rtt), ms in times.items()], noise=0)
+    assert (headline(run, 3)["reference"], headline(run, 3)["ratio"]) == (2, pytest.approx(2))
+    assert findings.table(run.results()).rows[3][:3] == ["falcon512, rtt=200ms", "quiche", "rsa2048"]
+    run.manifest["plan"]["reference"] = {"sig": "rsa2048", "rtt": "10ms"}
+    assert headline(run, 3)["ratio"] == pytest.approx(40)

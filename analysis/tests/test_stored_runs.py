@@ -1,18 +1,19 @@
-"""Real runs of each format version, which every later release must open whole."""
+"""Real runs of each format version, which every later release must open whole, with the numbers that are pinned."""
 
+from pathlib import Path
+
+import pandas as pd
 import pytest
 from quiclab_analysis.cli import main
-from synthetic import read_csv
+
+PINNED = Path(__file__).with_name("runs")
 
 
-@pytest.mark.parametrize(
-    ("name", "trials", "metric"),
-    [("handshake", 12, "ch_to_finished_ms"), ("goodput", 4, "goodput_mbps"), ("link", 6, "link_rtt_ms")],
-)
-def test_a_stored_run_opens_whole(stored_run, name, trials, metric):
+@pytest.mark.parametrize("name", ["handshake", "goodput", "link"])
+def test_a_stored_run_opens_whole_and_keeps_its_numbers(stored_run, name):
     run = stored_run(name)
     assert main(["report", str(run)]) == 0
-    rows = read_csv(run / "trials.csv")
-    assert [row["status"] for row in rows] == ["ok"] * trials
-    assert all(float(row[metric]) > 0 for row in rows)
-    assert (run / "profile.csv").exists() == (name == "goodput")
+    assert {path.name for path in run.glob("*.csv")} == {path.name for path in (PINNED / name).iterdir()}
+    for path in (PINNED / name).iterdir():
+        pinned, now = pd.read_csv(path), pd.read_csv(run / path.name)
+        pd.testing.assert_frame_equal(now[pinned.columns], pinned, rtol=0, atol=2e-6)

@@ -1,6 +1,6 @@
 """What is read from a connection's packets."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.capture import reading
 from quiclab_analysis.capture.connections import Connections
-from quiclab_analysis.capture.handshake import USUAL, Bursts, observe
+from quiclab_analysis.capture.handshake import observe
+from quiclab_analysis.capture.phases import capped
+from quiclab_analysis.capture.timeline import USUAL, Bursts
 from quiclab_analysis.capture.tshark import FIELDS, Packet, parse
 
 CLIENT, SERVER = ("198.19.0.1", 50000), ("198.19.0.2", 4433)
@@ -98,6 +100,37 @@ def test_a_server_that_signs_after_its_hello_is_computing_and_not_waiting():
     assert (seen.round_trips, seen.waiting_ms, seen.server_compute_ms) == (1, 0, 199.9)
 
 
+@pytest.mark.parametrize(("rest", "proof", "stalled"), [(5, False, False), (6, False, True), (9, True, False)])
+def test_what_the_client_sends_while_a_slow_server_signs_raises_the_limit(rest, proof, stalled):
+    padded_ack = packet(CLIENT, 1.1, data=False, acknowledges=True, proves_address=proof)
+    packets = [hello(), answer(1), padded_ack, *flight(40, 2), ack(40.02), *flight(40.03, rest - 2), finished(41)]
+    (seen,) = handshakes(*packets)
+    assert seen.amplification_stall == stalled
+
+
+@pytest.mark.parametrize("rtt", [10, 200])
+def test_a_links_delay_is_not_computing(rtt):
+    first = [hello(), answer(rtt + 20), *flight(rtt + 20, 2), ack(rtt + 20.5)]
+    packets = [*first, *flight(2 * rtt + 20.01, 12), ack(2 * rtt + 20.2), *flight(3 * rtt + 20.12, 1)]
+    (seen,) = handshakes(*packets, finished(3 * rtt + 22.12), bursts=Bursts(rtt / 4, rtt_ms=rtt))
+    assert (seen.round_trips, seen.server_compute_ms, seen.client_compute_ms) == pytest.approx((3, 20, 2.49))
+    assert seen.waiting_ms == pytest.approx(3 * rtt, abs=0.5)
+
+
+def test_a_links_rate_is_not_computing():
+    # A packet of 1200 bytes takes 9.936 ms.
+    packets = [hello(), answer(21.872), packet(SERVER, 31.808), finished(32.808)]
+    (seen,) = handshakes(*packets, bursts=Bursts(18, rtt_ms=0, rate_bps=1e6))
+    assert (seen.server_compute_ms, seen.client_compute_ms, seen.sending_ms) == pytest.approx((2, 1, 3 * 9.936))
+
+
+def test_the_wait_for_a_lost_hello_is_not_computing():
+    packets = [hello(), packet(CLIENT, 1000, repeated=True), answer(1202), finished(1203)]
+    (seen,) = handshakes(*packets, bursts=Bursts(50, rtt_ms=200))
+    spent = capped(asdict(seen) | {"server_cpu_ms": 2.5, "client_cpu_ms": 2})
+    assert spent == {"server_compute_ms": 2.5, "client_compute_ms": 1, "sending_ms": 0, "waiting_ms": 1199.5}
+
+
 def test_a_hello_that_is_sent_again_is_a_retransmission():
     (seen,) = handshakes(hello(), packet(CLIENT, 150, repeated=True), answer(300), finished(301))
     assert (seen.retransmissions, seen.round_trips, seen.server_compute_ms) == (1, 1, 300)
@@ -125,17 +158,18 @@ FLAGS = ("client_hello", "server_hello", "hello_retry", "finished", "retry", "re
 steps = st.tuples(st.sampled_from([CLIENT, SERVER]), st.floats(0, 3), st.booleans(), st.sets(st.sampled_from(FLAGS)))
 
 
-@given(st.lists(steps, max_size=12), st.lists(steps, max_size=12))
-def test_any_order_of_packets_is_read_and_the_parts_add_up_to_the_whole(before, after):
+@given(st.lists(steps, max_size=12), st.lists(steps, max_size=12), st.sampled_from([USUAL, Bursts(1, 10, 2, 1e7)]))
+def test_any_order_of_packets_is_read_and_the_parts_add_up_to_the_whole(before, after, bursts):
     packets, now = [], 0
     given_steps = [(CLIENT, 0, True, {"client_hello"}), *before, (SERVER, 1, True, {"server_hello"}), *after]
     for source, gap, data, flags in [*given_steps, (CLIENT, 1, True, {"finished"})]:
         now += gap
         packets.append(packet(source, now, data=data, **dict.fromkeys(flags, True)))
-    (seen,) = handshakes(*packets)
+    (seen,) = handshakes(*packets, bursts=bursts)
     if seen.ch_to_finished_ms is not None:
         parts = seen.server_compute_ms + seen.client_compute_ms + seen.sending_ms + seen.waiting_ms
         assert parts == pytest.approx(seen.ch_to_finished_ms)
+        assert min(seen.server_compute_ms, seen.client_compute_ms, seen.sending_ms, seen.waiting_ms) >= 0
         assert seen.round_trips >= 1
         assert seen.retransmissions >= 0
     assert seen.client_packets_total + seen.server_packets_total == len(packets)
@@ -151,6 +185,12 @@ def test_a_line_of_tshark_keeps_every_nanosecond(time_ns, size, address):
     fields = {"frame.time_epoch": f"{time_ns // 10**9}.{time_ns % 10**9:09d}", "udp.length": size + 8}
     fields |= {f"{network}.src": address, f"{network}.dst": address, "udp.srcport": 1, "udp.dstport": 2}
     assert parse(line(fields)) == Packet(time_ns, (str(address), 1), (str(address), 2), size)
+
+
+@pytest.mark.parametrize("frames", ["2,6", "0x0000000000000002,0x0000000000000006"])
+def test_frame_types_are_read_in_decimal_and_in_hexadecimal(frames):
+    fields = {"frame.time_epoch": "1.0", "udp.length": 9, "udp.srcport": 1, "udp.dstport": 2}
+    assert parse(line(fields | {"quic.frame_type": frames})).acknowledges
 
 
 def test_a_packet_that_was_cut_inside_its_header_is_left_out():

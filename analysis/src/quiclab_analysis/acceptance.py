@@ -3,12 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import pandas as pd
+
+from . import causes
 from .doubts import doubts
 from .markup import as_text, counted, listed
 from .papers import known, paper_of
 from .results import Results
 from .run import Cell
 from .stats import FEWEST_FOR_INTERVAL
+
+_USUAL_MIN_OK = 0.9
 
 
 def problems(results: Results) -> list[str]:
@@ -38,6 +43,12 @@ def _problems(results: Results) -> Iterator[str]:
             yield (
                 f"{run.name(cell)}: {results.count(cell, 'ok')} of {counted(total, 'trial')} ok, below min_ok "
                 f"{cell.min_ok * 100:g}%: {_cause(results, cell, 'failed', 'unsupported')}"
+            )
+        elif _breaks_under_loss(results, cell) and not cell.expect_failure:
+            broken = _beyond_loss(results, cell)
+            yield (
+                f"{run.name(cell)}: {len(broken)} of {counted(total, 'trial')} failed, which loss does not explain: "
+                f"{broken.mode().iloc[0]}"
             )
     yield from results.profiles.problems
     if not any(_ran(results, cell) for cell in run.cells if cell.requested):
@@ -78,11 +89,11 @@ def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     if cell.expect_failure:
         yield "Failed as expected" if _misses_min_ok(results, cell) else "Expected to fail, but did not"
     elif results.count(cell, "failed") and not _misses_min_ok(results, cell):
-        yield (
-            "Some trials did not finish, and count as the slowest"
-            if results.unfinished(cell)
-            else "Some trials failed, within min_ok"
-        )
+        if results.lost(cell):
+            yield "Some trials did not finish under loss, and count as the slowest"
+        if len(broken := _beyond_loss(results, cell)) and not _breaks_under_loss(results, cell):
+            why = f" ({broken.mode().iloc[0]})" if results.run.is_lossy(cell) else ""
+            yield f"Some trials failed, within min_ok{why}"
     headline = results.headline(cell)
     if headline["n"] and results.run.reference(cell) and headline.get("pairs", 0) < FEWEST_FOR_INTERVAL:
         yield f"No interval from fewer than {FEWEST_FOR_INTERVAL} pairs"
@@ -96,6 +107,18 @@ def _ran(results: Results, cell: Cell) -> bool:
 
 def _misses_min_ok(results: Results, cell: Cell) -> bool:
     return _ran(results, cell) and results.count(cell, "ok") / results.count(cell) < cell.min_ok
+
+
+def _beyond_loss(results: Results, cell: Cell) -> pd.Series:
+    """The reasons of the failed trials that the link's loss does not explain."""
+    failed = results.not_ok(cell, "failed")
+    return failed["reason"][failed["cause"] != causes.TIMEOUT] if results.run.is_lossy(cell) else failed["reason"]
+
+
+def _breaks_under_loss(results: Results, cell: Cell) -> bool:
+    """Under loss, `min_ok` is by default one trial. That allowance is for timeouts alone."""
+    lenient = results.run.is_lossy(cell) and cell.min_ok <= 1 / results.run.plan["reps"]
+    return lenient and results.count(cell) - len(_beyond_loss(results, cell)) < results.count(cell) * _USUAL_MIN_OK
 
 
 def _cause(results: Results, cell: Cell, *statuses: str) -> str:

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from scipy.special import bdtr, bdtrc
 
+from . import causes
 from .markup import as_text
 from .run import Json, Run, Slice
 
@@ -21,11 +22,15 @@ class Conditions:
     link_faults: list[str] = field(default_factory=list)
     achieved: Json = field(default_factory=dict)
     """The `link_` columns of trials.csv."""
+    cause: str = causes.SETTINGS
+    """That of `settings_faults`."""
 
 
 def conditions_of(run: Run, part: Slice) -> Conditions:
     settings, link = part.settings(), run.links[part.block]
     found = Conditions(list(_settings_faults(run.requested_settings[part.block], settings)))
+    if not all(each.get("after") for each in settings.values()):
+        found.cause = causes.EVIDENCE
     if not link:
         return found
     server = next((each for host, each in settings.items() if run.hosts[host]["side"] == "server"), {})
@@ -57,7 +62,8 @@ def _misses(link: Json, probe: Json) -> Iterator[str]:
         yield f"the link's round trip was {as_text(probe['rtt_ms']) or 'unknown'} ms, not {rtt:g}"
     for number, direction in enumerate(_DIRECTIONS):
         lost, sent, share = probe["lost"][number], probe["sent"], link["loss"] or 0
-        if loss_chance(lost, sent, share) < _LOSS_CHANCE:
+        # An older probe was too short for chance alone to rule out a link that loses nothing.
+        if loss_chance(lost, sent, share) < _LOSS_CHANCE or (share and not any(probe["lost"])):
             yield f"the link lost {lost} of {sent} packets {direction}, not {share * 100:g}%"
         if rate := link["rate_bps"]:
             seen = probe["rate_bps"][number] or 0

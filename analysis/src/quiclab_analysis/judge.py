@@ -6,8 +6,9 @@ import signal
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from . import causes
 from .capture.handshake import Handshake
-from .capture.slices import SliceCapture
+from .capture.slices import CAPTURED_HANDSHAKES, SliceCapture
 from .conditions import Conditions
 from .markup import as_text
 from .measures import measure_of
@@ -20,43 +21,68 @@ CODE_POINT_KEYS = {"kem": "group_id", "sig": "signature_id", "cipher": "cipher_i
 _REPORTED_AXES = ("rcvbuf", "sndbuf", "cc", "aes_ni", "chain")
 _REPORTED_QUIC_AXES = ("hp", "io")
 _OWN_HEADER_PROTECTION = {"aes128": "aes", "aes256": "aes", "chacha20": "chacha20", "noop": "off", "noenc": "off"}
-_BLAMES_PEER = re.compile(r"\bpeer\b|\bby the (client|server)\b|timed? ?out|connection refused", re.IGNORECASE)
+# A panic in Rust, and what a shell says of a child that a signal ended.
+_CRASH_EXIT_CODES = (101, *range(129, 193))
 _BROKEN = re.compile(r"error while loading shared libraries|: (command )?not found|No such file or directory")
 _QUOTE_LIMIT = 300
+_NO_FINISHED = "the capture has no readable Finished. Does the client write its secrets to SSLKEYLOGFILE?"
 # A file's time is as coarse as the kernel's tick.
 _SHORTEST_TRANSFER_MS = 20
-# Of the handshakes of a `duration`.
-_CAPTURED_HANDSHAKES = 100
 
 
 class Verdict(NamedTuple):
     status: str
     reason: str | None = None
+    cause: str | None = None
 
 
 def judge(run: Run, cell: Cell, record: Json, conditions: Conditions, capture: SliceCapture | None) -> Verdict:
     if cell.unsupported:
         return Verdict("unsupported", cell.unsupported)
     if record.get("skipped"):
-        return Verdict("failed", f"not started: {str(record['skipped']).splitlines()[0][:_QUOTE_LIMIT]}")
+        why = str(record["skipped"]).splitlines()[0][:_QUOTE_LIMIT]
+        return Verdict("failed", f"not started: {why}", causes.NOT_STARTED)
     for side in SIDES:
         if hook := record[side].get("hook"):
-            return Verdict("failed", f"a hook of the {side} failed: {hook}"[:_QUOTE_LIMIT])
+            return Verdict("failed", f"a hook of the {side} failed: {hook}"[:_QUOTE_LIMIT], causes.HOOK)
     for side in SIDES:
         if _declined(record[side]):
             return Verdict("unsupported", f"the {side} cannot do it: {last_words(record[side]) or 'no reason given'}")
+    for side in SIDES if cell.axes.get("build") == "native" else ():
+        if run.build_of(cell, side).get("native_code") is False:
+            return Verdict("unsupported", f"the build of the {side} took none of the flags of build=native")
     if conditions.link_faults:
         # Even a timeout says nothing about the link that was asked for.
-        return Verdict("invalid", "; ".join(conditions.link_faults))
-    if cause := _failure(cell, record):
-        return Verdict("failed", cause)
-    faults = [*_report_faults(run, cell, record), *conditions.settings_faults]
+        return Verdict("invalid", "; ".join(conditions.link_faults), causes.LINK)
+    if oversized := _oversized(cell, record, capture):
+        return oversized
+    if failure := _failure(cell, record):
+        return failure
+    faults = {causes.MISMATCH: list(_report_faults(run, cell, record)), conditions.cause: conditions.settings_faults}
     if capture is not None and (run.switches["capture"] or run.has_program(cell)):
-        unseen = list(_capture_faults(run, cell, record, capture))
-        # QUIC's endpoints count their datagrams, which proves a trial's part of a defective capture whole.
-        counted = run.is_quic(cell) and not run.has_program(cell)
-        faults += [capture.defect, *unseen] if capture.defect and (unseen or not counted) else unseen
-    return Verdict("invalid", "; ".join(faults)) if faults else Verdict("ok")
+        for cause, found in _capture_verdict(run, cell, record, capture).items():
+            faults[cause] = [*faults.get(cause, []), *found]
+    if cause := next((cause for cause, found in faults.items() if found), ""):
+        return Verdict("invalid", "; ".join(fault for found in faults.values() for fault in found), cause)
+    return Verdict("ok")
+
+
+def _oversized(cell: Cell, record: Json, capture: SliceCapture | None) -> Verdict | None:
+    """QUIC forbids fragments, and the capture has only the first of each packet."""
+    if capture is None or not (side := capture.fragmenting.get(record["port"])):
+        return None
+    return Verdict("failed", f"the {side} sent a packet that does not fit mtu={cell.axes['mtu']}", causes.ERROR)
+
+
+def _capture_verdict(run: Run, cell: Cell, record: Json, capture: SliceCapture) -> dict[str, list[str]]:
+    if capture.lacks:
+        return {causes.EVIDENCE: [capture.lacks]}
+    unseen = list(_capture_faults(run, cell, record, capture))
+    # QUIC's endpoints count their datagrams, which proves a trial's part of a defective capture whole.
+    counted = run.is_quic(cell) and not run.has_program(cell)
+    if capture.defect and (unseen or not counted):
+        return {causes.EVIDENCE: [capture.defect, *unseen]}
+    return {causes.EVIDENCE if _NO_FINISHED in unseen else causes.MISMATCH: unseen}
 
 
 def report_of(side: Json) -> Json:
@@ -80,25 +106,31 @@ def _declined(side: Json) -> bool:
     return side["exit_code"] == UNSUPPORTED_EXIT_CODE and not broken
 
 
-def _failure(cell: Cell, record: Json) -> str | None:
+def _failure(cell: Cell, record: Json) -> Verdict | None:
     """Why the exchange did not finish: the first of a crash, an error and the deadline."""
     ended = {name: record[name] for name in SIDES if not record[name]["stopped"]}
     for name, side in ended.items():
         if (side["exit_code"] or 0) < 0:
-            return _quoting(f"the {name} was killed by {_signal_name(-side['exit_code'])}", side)
+            reason = _quoting(f"the {name} was killed by {_signal_name(-side['exit_code'])}", side)
+            return Verdict("failed", reason, causes.CRASH)
+        if side["exit_code"] in _CRASH_EXIT_CODES:
+            return Verdict("failed", _error(name, side), causes.CRASH)
 
     errors = {name: side for name, side in ended.items() if _in_error(side)}
     if errors:
-        own = {name: side for name, side in errors.items() if not _BLAMES_PEER.search(last_words(side))}
-        return "; ".join(_error(name, side) for name, side in (own or errors).items())
+        own = {name: side for name, side in errors.items() if not causes.BLAMES_PEER.search(last_words(side))}
+        gave_up = all(side["ready"] and causes.GAVE_UP.search(last_words(side)) for side in errors.values())
+        reason = "; ".join(_error(name, side) for name, side in (own or errors).items())
+        return Verdict("failed", reason, causes.TIMEOUT if gave_up else causes.ERROR)
 
     late = [name for name in SIDES if record[name]["stopped"] == "deadline"]
     if late:
         unready = [name for name in late if not record[name]["ready"]]
         waiting = f"the {' and the '.join(unready)} to get ready" if unready else f"the {late[0]} to finish"
-        return f"the deadline of {cell.deadline_s:g} s passed while waiting for {waiting}"
+        reason = f"the deadline of {cell.deadline_s:g} s passed while waiting for {waiting}"
+        return Verdict("failed", reason, causes.ERROR if unready else causes.TIMEOUT)
     if record["client"]["stopped"] and _in_error(record["client"]):
-        return "the server ended before the client had finished"
+        return Verdict("failed", "the server ended before the client had finished", causes.ERROR)
     # A server that missed the client's last packet is stopped by the runner. Its report still has to hold up.
     return None
 
@@ -125,13 +157,15 @@ def _signal_name(code: int) -> str:
         return f"signal {code}"
 
 
-def _expected_report(run: Run, cell: Cell, side: str) -> Json:
+def _expected_report(run: Run, cell: Cell, side: str, report: Json) -> Json:
     stack = run.stacks[getattr(cell, side)]
     if run.is_program(cell, side):
         # The runner's own findings.
         sized = cell.axes["rcvbuf"] != "default" and (side == "server" or run.plan["measure"] == "goodput")
         download = {"payload_bytes": cell.axes["size"], "payload_verified": True} if side == "client" else {}
-        return download | ({"rcvbuf": cell.axes["rcvbuf"]} if sized else {})
+        says = side == "server" and cell.axes.get("cc") and ("cc" in report or "cc" in stack.get("reports", []))
+        said = {"cc": cell.axes["cc"]} if says else {}
+        return download | said | ({"rcvbuf": cell.axes["rcvbuf"]} if sized else {})
     expected: Json = {key: run.algorithm(cell, axis)["code_point"] for axis, key in CODE_POINT_KEYS.items()}
     expected |= {
         "key_bits": run.algorithm(cell, "sig").get("key_bits"),
@@ -175,7 +209,7 @@ def _report_faults(run: Run, cell: Cell, record: Json) -> Iterator[str]:
         if not report:
             yield f"the {side} gave no result"
             continue
-        for key, expected in _expected_report(run, cell, side).items():
+        for key, expected in _expected_report(run, cell, side, report).items():
             if report.get(key) is None:
                 yield f"the {side} did not report {key}"
             elif not _same(report[key], expected):
@@ -217,7 +251,7 @@ def _capture_faults(run: Run, cell: Cell, record: Json, capture: SliceCapture) -
     if not run.switches["capture"] and not run.is_program(cell, "client"):
         # Such a client has proven and timed everything, and tshark cannot read every offloaded batch.
         return
-    if len(connections) != min(number(report_of(record["client"]).get("handshakes")) or 1, _CAPTURED_HANDSHAKES):
+    if len(connections) != min(number(report_of(record["client"]).get("handshakes")) or 1, CAPTURED_HANDSHAKES):
         yield f"the capture has {len(connections) or 'no'} connections to the trial's port"
         return
     yield from dict.fromkeys(fault for wire in connections for fault in _wire_faults(run, cell, record, wire))
@@ -255,12 +289,23 @@ def transfer_ms(record: Json, wire: Handshake) -> float | None:
 
 def _program_faults(run: Run, cell: Cell, record: Json, wire: Handshake) -> Iterator[str]:
     if wire.finished_at is None:
-        yield "the capture has no readable Finished. Does the client write its secrets to SSLKEYLOGFILE?"
+        yield _NO_FINISHED
         return
     if run.is_program(cell, "server"):
         if None in (wire.group_id, wire.signature_id):
             yield "the capture does not show the group and the signature algorithm"
         if wire.alpn != (alpn := run.stacks[cell.server]["alpn"]):
             yield f"the capture shows alpn {wire.alpn}, not {alpn}"
+        yield from _certificate_faults(run, cell, wire)
     if run.plan["measure"] == "goodput" and (transfer_ms(record, wire) or 0) < _SHORTEST_TRANSFER_MS:
         yield f"the transfer took less than {_SHORTEST_TRANSFER_MS} ms, too little to time by its file. Raise size"
+
+
+def _certificate_faults(run: Run, cell: Cell, wire: Handshake) -> Iterator[str]:
+    """A signature's code point leaves an RSA key's size open. tshark does not read compressed certificates."""
+    if not wire.certificates:
+        return
+    if len(wire.certificates) != (chain := cell.axes.get("chain", 1)):
+        yield f"the capture shows a chain of {len(wire.certificates)}, not {chain}"
+    if wire.certificates[0] != (size := run.certificate(cell).get("certificate_bytes", wire.certificates[0])):
+        yield f"the capture shows a certificate of {wire.certificates[0]} bytes, and that of the cell has {size}"

@@ -5,6 +5,7 @@ from importlib import resources
 
 from .catalogue import load_data
 from .markup import as_text
+from .references import CONDITIONS
 from .run import Cell, Json, Run, axis_text
 
 
@@ -26,14 +27,33 @@ def _has(cell: Cell, axis: str, value: object) -> bool:
     return cell.axes.get(axis) is None or as_text(cell.axes[axis]) == as_text(value)
 
 
-def closest(run: Run, paper: Json, stack: str, axes: Json) -> Cell | None:
-    """Of the stack's cells that have these axes, the one that is most like the paper's set-up."""
+def _ranked(run: Run, paper: Json, stack: str, axes: Json) -> list[Cell]:
+    """The stack's cells that have these axes, from the one that is most like the paper's set-up."""
     cells = [
         cell
         for cell in run.cells
         if cell.impl == stack and all(as_text(cell.axes.get(axis)) == as_text(value) for axis, value in axes.items())
     ]
-    return max(cells, key=lambda cell: sum(_has(cell, *setting) for setting in paper["setup"].items()), default=None)
+    return sorted(cells, key=lambda cell: -sum(_has(cell, *setting) for setting in paper["setup"].items()))
+
+
+def closest(run: Run, paper: Json, stack: str, axes: Json) -> Cell | None:
+    return next(iter(_ranked(run, paper, stack, axes)), None)
+
+
+def closest_alike(run: Run, paper: Json, wanted: list[tuple[str, Json]]) -> list[Cell]:
+    """A cell for each stack with its axes, or none at all. Their conditions differ only where those axes say so."""
+    equal = [axis for axis in (*CONDITIONS, "pair") if not any(axis in axes for _, axes in wanted)]
+    first, *others = (_ranked(run, paper, *each) for each in wanted)
+
+    def place(cell: Cell) -> list[object]:
+        return [cell.axes.get(axis) for axis in equal]
+
+    for cell in first:
+        alike = [[each for each in cells if place(each) == place(cell)] for cells in others]
+        if all(alike):
+            return [cell, *(cells[0] for cells in alike)]
+    return []
 
 
 def introduction(run: Run, paper: Json, compared: Iterable[tuple[Cell, Json]]) -> str:

@@ -1,7 +1,6 @@
 """Writes everything that is derived from a run."""
 
 import base64
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import jinja2
 
 from . import acceptance, figures
 from .document import Flame, Picture, Section, Table
+from .files import replace
 from .markup import as_text
 from .profile.rules import Rules
 from .results import Results
@@ -37,7 +37,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
 
     page = run.directory / "report.html"
     context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
-    page.write_text(render("report.html.j2", results=results, run=run, images=images, **context), encoding="utf-8")
+    replace(page, render("report.html.j2", results=results, run=run, images=images, **context))
 
     table = findings.table(results).text().splitlines()
     paragraphs = [
@@ -56,11 +56,12 @@ def _shortened(lines: list[str], limit: int) -> list[str]:
 
 def _write_parts(directory: Path, sections: list[Section]) -> dict[str, str]:
     """Writes figures/ and tables/, and returns each figure's PNG in Base64."""
-    for name in ("figures", "tables"):
+    for name, endings in {"figures": (".png", ".pdf", ".svg"), "tables": (".md", ".tex")}.items():
+        (directory / name).mkdir(exist_ok=True)
         # What an earlier analysis drew may no longer be true.
-        if (directory / name).exists():
-            shutil.rmtree(directory / name)
-        (directory / name).mkdir()
+        for path in (directory / name).iterdir():
+            if path.suffix in endings:
+                path.unlink()
     images = {}
     for part in (part for section in sections for part in section.parts):
         if isinstance(part, Picture):

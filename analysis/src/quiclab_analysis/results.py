@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from . import causes
+from .errors import AnalysisError
+from .files import replacing
 from .judge import STATUSES
-from .markup import for_csv
+from .markup import counted, for_csv
 from .measures import measure_of
 from .profile.profiles import Profiles
 from .profile.rules import CATEGORIES, Rules
 from .run import SIDES, Cell, Json, Run
-from .stats import median_estimate, ratio_estimate
+from .stats import has_percentile, median_estimate, ratio_estimate
+from .tables import read_trials
 from .trials import column_types
 
 _METRICS = (
@@ -35,12 +39,13 @@ _GOODPUT_METRICS = [
     )
     for side in SIDES
 ]
-_SPREAD = {"min": 0, "q1": 25, "q3": 75, "p90": 90, "p95": 95, "p99": 99, "max": 100}
+_SPREAD = {"min": 0, "q1": 25, "q3": 75, "max": 100}
+_TAILS = (90, 95, 99, 10, 5, 1)
 _COSTS = ("unit", "per_byte", "per_handshake", "idle_percent", "event", "samples", "lost_samples")
 _STATISTICS = (
     *("n", "median", "mean", "q1", "q3", "min", "max", "ci_low", "ci_high"),
     *("reference", "ratio", "ratio_ci_low", "ratio_ci_high", "pairs", "paired_by"),
-    *("completion_percent", "p90", "p95", "p99"),
+    *("completion_percent", *(f"p{point}" for point in _TAILS)),
 )
 _HIGHER_IS_BETTER = ("goodput_mbps", "handshakes_per_s")
 
@@ -75,9 +80,18 @@ class Results:
         values = self.column(cell, column)
         return np.asarray(values[~np.isnan(values)])
 
+    def observed(self, cell: Cell, column: str) -> bool:
+        """Whether any `ok` trial of the cell has a value there."""
+        return bool(self.ok[column].iloc[self._positions.get(cell.id, [])].notna().any())
+
     def unfinished(self, cell: Cell) -> int:
-        """The trials that a lossy link kept from finishing. They are data: each is worse than any that finished."""
-        return self.count(cell, "failed") if self.run.is_lossy(cell) else 0
+        """The trials that failed. They are data: each is worse than any that finished."""
+        return self.count(cell, "failed")
+
+    def lost(self, cell: Cell) -> int:
+        """Those of them that the link's loss explains."""
+        lossy = self.run.is_lossy(cell)
+        return int((self.not_ok(cell, "failed")["cause"] == causes.TIMEOUT).sum()) if lossy else 0
 
     @property
     def has_unfinished(self) -> bool:
@@ -122,12 +136,34 @@ class Results:
         }
 
     def write_csv(self, directory: Path) -> None:
+        self._refuse_to_lose(directory)
         _write_csv(directory / "trials.csv", self.trials.columns, self.trials.itertuples(index=False, name=None))
         header = ["client", "server", *self.run.axes, "cell", "metric", "planned", *STATUSES, *_STATISTICS]
         _write_csv(directory / "summary.csv", header, self._summary_rows())
         if self.run.switches.get("perf"):
             header = ["client", "server", *self.run.axes, "cell", "side", "category", "share_percent", *_COSTS]
             _write_csv(directory / "profile.csv", header, self._profile_rows())
+
+    def _refuse_to_lose(self, directory: Path) -> None:
+        """A table that raw/ no longer bears out may be the last copy of those trials."""
+        way_out = "Restore raw/, or move the table away to analyse what is left."
+        if (path := directory / "trials.csv").exists():
+            try:
+                earlier = read_trials(path)
+            except AnalysisError:
+                if self.missing:
+                    raise AnalysisError(f"{path} cannot be read, and raw/ lacks trials. {way_out}") from None
+            else:
+                proven = earlier["trial"][earlier["status"] == "ok"]
+                unproven = self.trials[(self.trials["cause"] == causes.EVIDENCE) & self.trials["trial"].isin(proven)]
+                if gone := len(set(earlier["trial"]) - set(self.trials["trial"])):
+                    raise AnalysisError(f"{path} has {counted(gone, 'trial')} that no trials.jsonl has now. {way_out}")
+                if len(unproven):
+                    raise AnalysisError(f"{path} has ok trials, of which now {unproven['reason'].iloc[0]}. {way_out}")
+        if (path := directory / "profile.csv").exists():
+            rows = len(path.read_bytes().splitlines()) - 1
+            if self.profiles.unrecorded and rows > len(self.profiles.by_cell) * len(SIDES) * len(CATEGORIES):
+                raise AnalysisError(f"{path} has profiles that raw/ no longer has. {way_out}")
 
     def _profile_rows(self) -> Iterator[list[Any]]:
         for cell, sides in self.profiles.by_cell.items():
@@ -160,11 +196,12 @@ class Results:
         if self.median(cell, metric) is None:
             return {"n": 0, **completion}
         median, low, high = median_estimate(values)
+        points = _SPREAD | {f"p{point}": point for point in _TAILS if has_percentile(point, len(values))}
         # Nothing lies between a value and an infinity.
         percentiles = np.percentile(
-            values, list(_SPREAD.values()), method="inverted_cdf" if self.unfinished(cell) else "linear"
+            values, list(points.values()), method="inverted_cdf" if self.unfinished(cell) else "linear"
         )
-        spread = {"mean": values.mean(), **dict(zip(_SPREAD, percentiles, strict=True))}
+        spread = {"mean": values.mean(), **dict(zip(points, percentiles, strict=True))}
         return _known({"n": len(values), "median": median, "ci_low": low, "ci_high": high, **spread}) | completion
 
     def compare(self, cell: Cell, reference: Cell, metric: str) -> Json:
@@ -215,7 +252,7 @@ def _known(statistics: Json) -> Json:
 
 
 def _write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(for_csv, header))
         writer.writerows(map(_field, row) for row in rows)

@@ -1,13 +1,14 @@
 """Reads a run's directory, as docs/run-format.md describes it."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from . import references
 from .errors import AnalysisError
+from .files import parse_json, read_json
 from .markup import as_text
 
 FORMAT_VERSION = 1
@@ -67,7 +68,7 @@ class Slice:
         limit: int = min([self.resumed_at, *(each["proven"] for each in self.settings().values() if "proven" in each)])
         for number, line in enumerate(lines, 1):
             try:
-                record = json.loads(line)
+                record = parse_json(line, f"{path}: line {number}")
             except ValueError as error:
                 if number == len(lines):
                     return  # Torn when the run was cut off. Its trial counts as missing.
@@ -91,18 +92,23 @@ class Slice:
 def read_evidence(path: Path) -> Json:
     """A file that is missing or torn proves nothing, which the judge then holds against its trials."""
     try:
-        content = json.loads(path.read_bytes())
+        content = parse_json(path.read_bytes(), path)
     except (FileNotFoundError, ValueError):
         return {}
     return content if isinstance(content, dict) else {}
 
 
+def is_run(directory: Path) -> bool:
+    """Also one that has lost its manifest."""
+    return any((directory / name).exists() for name in ("manifest.json", "raw", "trials.csv"))
+
+
 def runs_in(directory: Path) -> list[Path]:
     """The directory if it is a run, and else the runs of an experiment with several parts."""
-    if (directory / "manifest.json").exists():
+    if is_run(directory):
         return [directory]
     names = (measure + suffix for suffix in ("", "-again") for measure in ("handshake", "goodput"))
-    return [directory / name for name in names if (directory / name / "manifest.json").exists()]
+    return [directory / name for name in names if is_run(directory / name)]
 
 
 class Run:
@@ -119,6 +125,9 @@ class Run:
         self.links: dict[int, Json] = {block["id"]: block.get("link") or {} for block in self.plan["blocks"]}
         """By block, what an emulated link is to be."""
         self.cells = [Cell(**{key.name: cell[key.name] for key in fields(Cell)}) for cell in self.plan["cells"]]
+        if "reference" not in self.plan:
+            mended = references.of_older_plan(self.plan["cells"])
+            self.cells = [replace(cell, reference=each) for cell, each in zip(self.cells, mended, strict=True)]
 
     @classmethod
     def load(cls, directory: Path) -> "Run":
@@ -126,7 +135,7 @@ class Run:
         if not path.is_file():
             raise AnalysisError(f"{directory} is not a run: there is no {path}")
         try:
-            manifest = json.loads(path.read_bytes())
+            manifest = read_json(path)
             version = manifest["format_version"]
             if version != FORMAT_VERSION:
                 raise AnalysisError(
@@ -134,8 +143,6 @@ class Run:
                     "Analyse it with the quiclab that wrote it, or a newer one."
                 )
             return cls(directory.resolve(), manifest)
-        except KeyError as error:
-            raise AnalysisError(f"{path} is damaged: it lacks the key {error}") from error
         except (ValueError, TypeError) as error:
             raise AnalysisError(f"{path} is damaged: {error}") from error
 
@@ -178,6 +185,16 @@ class Run:
         return dict(self.plan.get("sources", {}).get(cell.axes.get("variant"), {}))
 
     @cached_property
+    def builds(self) -> Json:
+        """By the name that is listed, as in quiche+native@candidate."""
+        return {name: build for host in self.hosts.values() for name, build in (host.get("builds") or {}).items()}
+
+    def build_of(self, cell: Cell, side: str) -> Json:
+        stack, flavor, variant = getattr(cell, side), cell.axes.get("build"), cell.axes.get("variant")
+        name = self.stacks[stack].get("build", stack) + (f"+{flavor}" if flavor == "native" else "")
+        return dict(self.builds.get(name if variant in (None, "default") else f"{name}@{variant}", {}))
+
+    @cached_property
     def broken_builds(self) -> list[str]:
         builds = (build for host in self.hosts.values() for build in (host.get("builds") or {}).values())
         return list(dict.fromkeys(build["broken"] for build in builds if build.get("broken")))
@@ -192,6 +209,11 @@ class Run:
     def has_program(self, cell: Cell) -> bool:
         return any(self.is_program(cell, side) for side in SIDES)
 
+    def is_captured(self, part: Slice) -> bool:
+        """Without `capture`, the handshakes of a program still are."""
+        programs = (self.has_program(self.cells[self.trials[trial][0]]) for trial in part.trials)
+        return self.switches["capture"] or any(programs)
+
     def timing(self, cell: Cell) -> str:
         return "capture" if self.is_program(cell, "client") else "endpoint"
 
@@ -199,9 +221,9 @@ class Run:
         return bool(self.stacks[cell.server]["transport"] == "udp")
 
     def is_alike(self, quic: Cell, tcp: Cell) -> bool:
-        """Whether the first is over QUIC and the second over TCP, with the same value on each axis that TCP has."""
-        own = (axis for axis in self.varied if tcp.axes.get(axis) is not None)
-        return self.is_quic(quic) and not self.is_quic(tcp) and all(quic.axes.get(a) == tcp.axes[a] for a in own)
+        """Whether the first is over QUIC and the second over TCP, on one link and alike in each axis that TCP has."""
+        own = (axis for axis in self.varied if tcp.axes.get(axis) is not None or axis in LINK_AXES)
+        return self.is_quic(quic) and not self.is_quic(tcp) and all(quic.axes.get(a) == tcp.axes.get(a) for a in own)
 
     @cached_property
     def axes(self) -> list[str]:

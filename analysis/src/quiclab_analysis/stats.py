@@ -35,6 +35,11 @@ def median_estimate(sample: ArrayLike) -> Estimate:
     return Estimate(median, float(values[outside]), float(values[-1 - outside]))
 
 
+def has_percentile(point: int, count: int) -> bool:
+    """Whether at least one value lies beyond it."""
+    return count * min(point, 100 - point) >= 100
+
+
 def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
     """Spearman's. NaN if either has one value throughout."""
     from scipy.stats import spearmanr  # Slow to load, and few reports need it.

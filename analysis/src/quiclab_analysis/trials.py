@@ -5,12 +5,16 @@ import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from statistics import median_low
 from typing import Any
 
-from .capture.handshake import Bursts, Handshake
+from . import integrity
+from .capture.handshake import Handshake
+from .capture.phases import capped
 from .capture.slices import SliceCapture, dissect
+from .capture.timeline import Bursts
 from .catalogue import name_of
 from .conditions import Conditions, conditions_of
 from .errors import AnalysisError
@@ -32,7 +36,7 @@ _CAPTURED = {
     ),
     **dict.fromkeys(["amplification_stall", "hello_retry"], "boolean"),
     **dict.fromkeys(["client_packets_total", "server_packets_total"], "Int64"),
-    **dict.fromkeys(["server_flight_packets", "server_flight_bytes"], "Int64"),
+    **dict.fromkeys(["server_flight_packets", "server_flight_bytes", "server_largest_packet_bytes"], "Int64"),
     **dict.fromkeys(["server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms"], "float64"),
 }
 _EACH_SIDE = {
@@ -62,7 +66,7 @@ def column_types(run: Run) -> dict[str, str]:
         **{f"{side}_{name}": kind for name, kind in _EACH_SIDE.items() for side in SIDES},
         "link_backend": "object",
         **dict.fromkeys(["link_rtt_ms", "link_loss_percent", "link_rate_mbps"], "float64"),
-        **dict.fromkeys(["kem_provider", "sig_provider", "timing"], "object"),
+        **dict.fromkeys(["kem_provider", "sig_provider", "timing", "cause", "observed_io", "observed_cc"], "object"),
         **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
         **dict.fromkeys(["slice", "port"], "Int64"),
         **dict.fromkeys(["started", "elapsed_s", "busy_ms"], "float64"),
@@ -74,6 +78,7 @@ def judge_trials(run: Run) -> Iterator[Iterator[Json]]:
     """The rows in the order of running. Captures are dissected in the background from the moment of entry."""
     if (run.directory / PRUNED).exists():
         raise AnalysisError(f"retention has removed the raw data of {run.directory}. Its tables and report stay.")
+    integrity.check(run)
     slices = [part for part in run.slices() if not part.profiles]
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
@@ -83,15 +88,17 @@ def judge_trials(run: Run) -> Iterator[Iterator[Json]]:
 
 
 def _capture(run: Run, part: Slice) -> SliceCapture | None:
-    programs = any(run.has_program(run.cells[run.trials[trial][0]]) for trial in part.trials)
-    return dissect(part, _bursts(run, part)) if run.switches["capture"] or programs else None
+    return dissect(run, part, _bursts(run, part)) if run.is_captured(part) else None
 
 
 def _bursts(run: Run, part: Slice) -> Bursts:
     link, settings = run.links[part.block], run.requested_settings[part.block]
     packet_ms = settings.get("mtu", 0) * 8000 / (link.get("rate_bps") or math.inf)
-    pause_ms, window = max((link.get("rtt_ms") or 0) / 4, 1.5 * packet_ms), settings.get("initcwnd", "default")
-    return Bursts(pause_ms) if window == "default" else Bursts(pause_ms, int(window))
+    bursts = Bursts(max((link.get("rtt_ms") or 0) / 4, 1.5 * packet_ms))
+    if link:
+        bursts = replace(bursts, rtt_ms=part.probe().get("rtt_ms") or 0, rate_bps=link["rate_bps"] or math.inf)
+    window = settings.get("initcwnd", "default")
+    return bursts if window == "default" else replace(bursts, window=int(window))
 
 
 def _rows(run: Run, slices: Iterable[tuple[Slice, SliceCapture | None]]) -> Iterator[Json]:
@@ -106,6 +113,8 @@ def _rows(run: Run, slices: Iterable[tuple[Slice, SliceCapture | None]]) -> Iter
             if "client" in record:
                 wires = capture.connections.get(record["port"], []) if capture else []
                 row |= _captured(wires if run.switches["capture"] else []) | _measured(run, cell, record, wires)
+                if run.links[part.block]:
+                    row |= capped(row)
             yield row
     # The plan alone settles these, even where no host got as far as writing them down.
     for trial, (cell_id, _, _) in enumerate(run.trials):
@@ -126,6 +135,7 @@ def _planned(run: Run, trial: int, verdict: Verdict) -> Json:
         "pass": pass_number,
         "status": verdict.status,
         "reason": as_text(verdict.reason) or None,
+        "cause": verdict.cause,
     }
 
 
@@ -140,6 +150,7 @@ def _measured(run: Run, cell: Cell, record: Json, wires: list[Handshake]) -> Jso
     row: Json = {key: (_whole if kind == "Int64" else number)(client.get(key)) for key, kind in _REPORTED.items()}
     row |= {"port": record["port"], "started": record["started"], "elapsed_s": record.get("elapsed_s")}
     row |= {f"negotiated_{axis}": _negotiated(run, cell, axis, record) for axis in CODE_POINT_KEYS}
+    row |= {f"observed_{axis}": as_text(report_of(record["server"]).get(axis)) or None for axis in ("io", "cc")}
     if row["ttfb_ms"] is not None and (run.is_quic(cell) or row["connect_ms"] is not None):
         row["ttfb_with_connect_ms"] = row["ttfb_ms"] + (row["connect_ms"] or 0)
     row["handshakes_per_s"] = _quotient(row["handshakes"], number(client.get("duration_ms")), 1000)
@@ -156,6 +167,10 @@ def _measured(run: Run, cell: Cell, record: Json, wires: list[Handshake]) -> Jso
         if goodput:
             values |= {"packets": values["datagrams_sent"], "bytes": _whole(report_of(record[name]).get("bytes_sent"))}
         row |= {f"{name}_{key}": value for key, value in values.items()}
+    if goodput and run.is_program(cell, "server"):
+        # The program counts nothing, so its peer's kernel does.
+        received = record["client"].get("counters") or {}
+        row["server_mean_packet_bytes"] = _quotient(row["payload_bytes"], received.get("ip_packets_received"))
     return row
 
 

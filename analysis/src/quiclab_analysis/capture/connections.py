@@ -22,6 +22,14 @@ class Connection:
     """When each end first sent a SYN."""
     settled: bool = False
 
+    @property
+    def ends(self) -> frozenset[Address]:
+        return frozenset((self.packets[0].source, self.packets[0].destination))
+
+    @property
+    def finished(self) -> bool:
+        return self.packets[-1].finished and self.packets[-1].source == self.client
+
     def add(self, packet: Packet) -> None:
         self.sent[packet.source] = self.sent.get(packet.source, 0) + 1
         if packet.syn:
@@ -56,20 +64,25 @@ class Connections:
     def __init__(self) -> None:
         self._all: list[Connection] = []
         self._latest: dict[tuple[bool, frozenset[Address]], Connection] = {}
+        self._by_stream: dict[tuple[object, str], Connection] = {}
 
     def take(self, packets: Iterable[Packet]) -> None:
         for packet in packets:
             self._connection(packet).add(packet)
 
     def _connection(self, packet: Packet) -> Connection:
-        """The addresses decide, since tshark loses track of a QUIC connection whose IDs change unreadably."""
+        """A stream that is new goes by its addresses, since tshark loses track of QUIC IDs that change unreadably."""
         key = (packet.is_udp, frozenset((packet.source, packet.destination)))
+        if not packet.set_aside and (key, packet.stream) in self._by_stream:
+            return self._by_stream[key, packet.stream]
         known = self._latest.get(key)
         if known and packet.is_udp and (not known.packets or known.packets[-1].set_aside):
             known.stream = packet.stream
         if known is None or (packet.stream != known.stream and _begins(packet, known)):
             known = self._latest[key] = Connection(packet.stream)
             self._all.append(known)
+        if packet.stream and not packet.set_aside:
+            self._by_stream[key, packet.stream] = known
         return known
 
     def __iter__(self) -> Iterator[Connection]:
@@ -81,5 +94,5 @@ def _begins(packet: Packet, known: Connection) -> bool:
     """Whether a packet that tshark files elsewhere starts a new connection between the same addresses."""
     if not packet.is_udp:
         return True
-    awaits_hello = bool(known.packets) and known.packets[-1].retry
-    return packet.opens and packet.source == known.client and not packet.acknowledges and not awaits_hello
+    awaits_hello = known.packets[-1].retry or known.packets[-1].other_version
+    return packet.opens and packet.source == known.packets[0].source and not packet.acknowledges and not awaits_hello

@@ -1,10 +1,16 @@
 """The capture of one slice of a run."""
 
+import re
 from dataclasses import dataclass, field
 
-from ..run import Slice, read_evidence
-from . import reading
-from .handshake import Bursts, Handshake
+from ..run import Run, Slice, read_evidence
+from . import reading, tshark
+from .handshake import Handshake
+from .timeline import Bursts
+
+# Of the handshakes of a `duration`.
+CAPTURED_HANDSHAKES = 100
+_HANDSHAKE_SECRET = re.compile(rb"(CLIENT|SERVER)_HANDSHAKE_TRAFFIC_SECRET \w+ (\w{64}|\w{96})\n")
 
 
 @dataclass
@@ -13,15 +19,39 @@ class SliceCapture:
     """By the server's port."""
     defect: str | None = None
     """Why packets may be missing."""
+    lacks: str | None = None
+    """Why nothing that it shows can be relied on."""
+    fragmenting: dict[int, str] = field(default_factory=dict)
+    """By the server's port, the side whose packets IP had to fragment."""
 
 
-def dissect(part: Slice, bursts: Bursts) -> SliceCapture:
+def key_log_fault(run: Run, part: Slice) -> str | None:
+    """Without its secrets, a handshake's packets would be counted differently."""
+    path, expected = part.directory / "keys.log", 0
+    secrets = path.read_bytes() if path.is_file() else b""
+    if (written := read_evidence(part.directory / "capture.json").get("secrets")) is not None:
+        found, expected = secrets.count(b"\n"), written
+    else:
+        found = len(_HANDSHAKE_SECRET.findall(secrets))
+        for record in part.records():
+            # A user's client may never have written any.
+            built_in = "recipe" not in run.stacks[run.cells[run.trials[record["trial"]][0]].client]
+            if built_in and record.get("client", {}).get("exit_code") == 0:
+                expected += 2 * min((record["client"]["report"] or {}).get("handshakes", 1), CAPTURED_HANDSHAKES)
+    if found >= expected:
+        return None
+    return f"keys.log has {found} of {expected} secrets" if path.is_file() else "keys.log is missing"
+
+
+def dissect(run: Run, part: Slice, bursts: Bursts) -> SliceCapture:
     path, keylog = part.directory / "capture.pcap", part.directory / "keys.log"
     ports = [record["port"] for record in part.records() if "port" in record]
     if not ports:
         return SliceCapture()
     if not path.is_file():
-        return SliceCapture(defect="the slice has no capture.pcap")
+        return SliceCapture(lacks="the slice has no capture.pcap")
+    if fault := key_log_fault(run, part):
+        return SliceCapture(lacks=f"the slice's {fault}")
     capture = SliceCapture()
     if dropped := read_evidence(part.directory / "capture.json").get("dropped"):
         capture.defect = f"tcpdump dropped {dropped} packets of the slice"
@@ -31,4 +61,10 @@ def dissect(part: Slice, bursts: Bursts) -> SliceCapture:
         capture.defect = str(damage).replace(str(path), path.name)
     for handshake in found:
         capture.connections.setdefault(handshake.server_port, []).append(handshake)
+    finished = {handshake.server_port for handshake in found if handshake.finished_at}
+    if not damage and (unread := set(ports) - finished):
+        for source, destination in tshark.fragmented(path):
+            side, port = ("server", source) if source in unread else ("client", destination)
+            if port in unread:
+                capture.fragmenting.setdefault(port, side)
     return capture

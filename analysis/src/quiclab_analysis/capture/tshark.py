@@ -1,22 +1,30 @@
 """Runs tshark over a capture, and reads the fields that it prints."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 from ..errors import AnalysisError
 
+_NOT_INSTALLED = "reading a capture needs tshark 3.4 or later. Install Debian's tshark."
 _UDP_HEADER = 8
 # The `random` that makes a ServerHello a HelloRetryRequest (RFC 8446, section 4.1.3).
 _HELLO_RETRY = "cf21ad74e59a6111be1d8c021e65b891c2a211167abb8c5e079e09e2c8a8339c"
-_CLIENT_HELLO, _SERVER_HELLO, _CERTIFICATE_VERIFY, _FINISHED = "1", "2", "15", "20"
-_ACK_FRAMES = {"2", "3"}
+_CLIENT_HELLO, _SERVER_HELLO, _HELLO_DONE, _CERTIFICATE_VERIFY, _FINISHED = 1, 2, 14, 15, 20
+_ACK_FRAMES = {2, 3}
+_HANDSHAKE_PACKET, _VERSION_NEGOTIATION = 2, 0
+# The code points that a client offers only to keep servers tolerant (RFC 8701).
+_GREASE = range(0x0A0A, 0x10000, 0x1010)
 _PLACE = ("ip.src", "ip.dst", "ipv6.src", "ipv6.dst", "udp.srcport", "udp.dstport", "tcp.srcport", "tcp.dstport")
 _QUIC = ("connection.number", "header_form", "frame_type", "crypto.length", "retransmission")
+_HEADER = ("version", "long.packet_type")
+_RETRANSMISSION, _OFFSET = "quic.retransmission", "quic.crypto.offset"
 _TOKENS = ("retry_token", "token_length")
 _TLS = ("type", "random", "ciphersuite", "server_named_curve", "sig_hash_alg", "extensions_alpn_str")
 _KEY_SHARE = "tls.handshake.extensions_key_share_group"
@@ -24,9 +32,10 @@ _WANTED_SHARE = "tls.handshake.extensions_key_share_selected_group"
 FIELDS = (
     *("frame.time_epoch", *_PLACE, "udp.length", "tcp.len", "tcp.stream", "tcp.analysis.retransmission"),
     *("tcp.flags.syn", "frame.number"),
-    *(f"quic.{name}" for name in (*_QUIC, *_TOKENS)),
+    *(f"quic.{name}" for name in (*_QUIC, *_HEADER, *_TOKENS)),
     *(f"tls.handshake.{name}" for name in _TLS),
     *(_KEY_SHARE, _WANTED_SHARE, "tls.record.content_type", "tls.record.opaque_type"),
+    "tls.handshake.certificate_length",
 )
 _PREFERENCES = (
     # Without these, a port that is registered for another protocol hides QUIC or TLS.
@@ -62,8 +71,14 @@ class Packet:
     client_hello: bool = False
     server_hello: bool = False
     hello_retry: bool = False
+    hello_done: bool = False
+    """The end of the server's first flight in a full handshake of TLS 1.2."""
     finished: bool = False
     retry: bool = False
+    version: int | None = None
+    """That of QUIC's long header."""
+    proves_address: bool = False
+    """A Handshake packet of QUIC, which only one who got the ServerHello can send."""
     tokenless: bool = False
     """An Initial packet that answers no Retry."""
     set_aside: bool = False
@@ -75,18 +90,90 @@ class Packet:
     cipher_id: int | None = None
     signature_id: int | None = None
     alpn: str | None = None
+    certificates: tuple[int, ...] = ()
+
+    @property
+    def other_version(self) -> bool:
+        """Whether it is QUIC's Version Negotiation."""
+        return self.version == _VERSION_NEGOTIATION
+
+    @property
+    def sends_back(self) -> bool:
+        """Whether the client has to begin again."""
+        return self.retry or self.hello_retry or self.other_version
 
 
 def read(capture: Path, keylog: Path | None = None, quic_ports: range | None = None) -> Iterator[Packet]:
     """Every UDP and TCP packet of a file, from one run of tshark."""
-    wanted = "(udp or tcp) and not icmp and not icmpv6"
-    return filter(
-        None, map(parse, _lines(capture, keylog, quic_ports, wanted, ["-Tfields", *(f"-e{name}" for name in FIELDS)]))
-    )
+    older = _version() < (3, 6)
+    fields = [f"-e{_OFFSET if older and name == _RETRANSMISSION else name}" for name in FIELDS]
+    lines = _lines(capture, keylog, quic_ports, "(udp or tcp) and not icmp and not icmpv6", ["-Tfields", *fields])
+    return filter(None, map(parse, _from_older_tshark(lines) if older else lines))
+
+
+@cache
+def _version() -> tuple[int, ...]:
+    try:
+        said = subprocess.run(["tshark", "--version"], capture_output=True, text=True).stdout
+    except FileNotFoundError:
+        raise AnalysisError(_NOT_INSTALLED) from None
+    found = re.search(r"TShark \(Wireshark\) (\d+)\.(\d+)", said)
+    if not found or (version := tuple(map(int, found.groups()))) < (3, 4):
+        raise AnalysisError(_NOT_INSTALLED)
+    return version
+
+
+def _from_older_tshark(lines: Iterable[str]) -> Iterator[str]:
+    """It does not point out QUIC's retransmissions, so its lines have the offsets of CRYPTO data in that field."""
+    seen: set[tuple[str, ...]] = set()
+    clients: dict[frozenset[str], str] = {}
+    for line in lines:
+        field = dict(zip(FIELDS, line.split("\t"), strict=True))
+        if field["quic.token_length"]:
+            client = clients.setdefault(frozenset(field[name] for name in _PLACE), field["udp.srcport"])
+            initial_alone = client == field["udp.srcport"] and "," not in field["quic.header_form"]
+            if initial_alone and any(_numbers(field[_RETRANSMISSION])):
+                raise AnalysisError("this tshark misreads a QUIC ClientHello that spans packets. Install 4.0 or later.")
+        sender = [field[name] for name in (*_PLACE, "quic.connection.number")]
+        places = zip(field[_RETRANSMISSION].split(","), field["quic.crypto.length"].split(","), strict=False)
+        pieces = {(*sender, *place) for place in places if all(place)}
+        field[_RETRANSMISSION] = "" if pieces.isdisjoint(seen) else "1"
+        seen |= pieces
+        yield "\t".join(field.values())
+
+
+def _set(members: Iterable[object]) -> str:
+    return "{" + ("," if _version() >= (3, 6) else " ").join(map(str, members)) + "}"
+
+
+def fragmented(capture: Path) -> Iterator[tuple[int, int]]:
+    """The source and destination port of each UDP datagram that IP has cut up."""
+    form = ["-oip.defragment:FALSE", "-oipv6.defragment:FALSE", "-Tfields", "-eudp.srcport", "-eudp.dstport"]
+    for line in _lines(capture, None, None, "udp and (ip.flags.mf == 1 or ipv6.fraghdr.more == 1)", form):
+        source, destination = map(int, line.split())
+        yield source, destination
+
+
+def count(capture: Path) -> int:
+    """The packets of a file that must be whole."""
+    if not capture.is_file() or not capture.stat().st_size:
+        raise AnalysisError(f"{capture} is missing or empty")
+    try:
+        done = subprocess.run(["capinfos", "-TrMc", capture.absolute()], capture_output=True, text=True)
+    except FileNotFoundError:
+        raise AnalysisError(_NOT_INSTALLED) from None
+    if done.returncode:
+        raise _error(capture, done.stderr, done.returncode)
+    return int(done.stdout.split()[-1])
 
 
 def without(capture: Path, frames: Iterable[int], copy: Path) -> Path:
-    list(_lines(capture, None, None, f"not frame.number in {{{','.join(map(str, frames))}}}", ["-w", str(copy)]))
+    list(_lines(capture, None, None, f"not frame.number in {_set(frames)}", ["-w", str(copy)]))
+    return copy
+
+
+def only(capture: Path, quic_ports: range | None, streams: Iterable[str], copy: Path) -> Path:
+    list(_lines(capture, None, quic_ports, f"quic.connection.number in {_set(streams)}", ["-w", str(copy)]))
     return copy
 
 
@@ -105,7 +192,7 @@ def _lines(
         try:
             process = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=complaints, text=True, env=environment)
         except FileNotFoundError:
-            raise AnalysisError("reading a capture needs tshark 4.0 or later. Install Debian's tshark.") from None
+            raise AnalysisError(_NOT_INSTALLED) from None
         with process:
             yield from process.stdout or ()
         if process.returncode:
@@ -128,8 +215,13 @@ def _last(values: str) -> str:
     return values.rpartition(",")[2]
 
 
+def _numbers(values: str) -> list[int]:
+    """Each version of tshark has its own choice of decimal and hexadecimal."""
+    return [int(value, 0) for value in values.split(",")] if values else []
+
+
 def _code_point(values: str) -> int | None:
-    return int(values.partition(",")[0], 0) if values else None
+    return next((value for value in _numbers(values) if value not in _GREASE), None)
 
 
 def parse(line: str) -> Packet | None:
@@ -161,10 +253,12 @@ def _add_quic(packet: Packet, field: dict[str, str]) -> None:
     packet.stream = _last(field["quic.connection.number"])
     packet.opens = packet.handshake_data = "1" in forms and bool(field["quic.crypto.length"])
     packet.protected_data = "0" in forms
-    packet.acknowledges = not _ACK_FRAMES.isdisjoint(field["quic.frame_type"].split(","))
+    packet.acknowledges = not _ACK_FRAMES.isdisjoint(_numbers(field["quic.frame_type"]))
+    packet.version = next(iter(_numbers(field["quic.version"])), None)
+    packet.proves_address = _HANDSHAKE_PACKET in _numbers(field["quic.long.packet_type"])
     packet.retry = bool(field["quic.retry_token"])
     packet.tokenless = field["quic.token_length"].startswith("0")
-    packet.repeated = bool(field["quic.retransmission"])
+    packet.repeated = bool(field[_RETRANSMISSION])
 
 
 def _add_tcp(packet: Packet, field: dict[str, str]) -> None:
@@ -178,11 +272,12 @@ def _add_tcp(packet: Packet, field: dict[str, str]) -> None:
 
 
 def _add_messages(packet: Packet, field: dict[str, str]) -> None:
-    messages = field["tls.handshake.type"].split(",")
+    messages = _numbers(field["tls.handshake.type"])
     packet.client_hello = _CLIENT_HELLO in messages
-    packet.hello_retry = _HELLO_RETRY in field["tls.handshake.random"]
+    packet.hello_retry = _HELLO_RETRY in field["tls.handshake.random"].replace(":", "")
     packet.server_hello = _SERVER_HELLO in messages and not packet.hello_retry
-    packet.finished = _FINISHED in messages
+    packet.finished, packet.hello_done = _FINISHED in messages, _HELLO_DONE in messages
+    packet.certificates = tuple(_numbers(field["tls.handshake.certificate_length"]))
     packet.group_id = _code_point(
         field[_KEY_SHARE] or field[_WANTED_SHARE] or field["tls.handshake.server_named_curve"]
     )

@@ -33,13 +33,18 @@ within:
     - libcrypto`*X509_verify
     - libquiclab_oqs`*_SIG_*
     - libquiclab_oqs`*_sign_*
+  # As for Kempf et al., the whole function that protects a packet counts, with its nonce, its buffers and its copies.
   packet_protection:
+    - "*`quiche::packet::??crypt_pkt*"
+    - liblsquic`iquic_esf_??crypt_packet*
     - libcrypto`EVP_AEAD_CTX_seal*
     - libcrypto`EVP_AEAD_CTX_open*
     - libmsquic`CxPlat??crypt
     - libssl`tls13_cipher
   packet_io:
-    - kernel`*sys_send*
+    - kernel`*sys_send
+    - kernel`*sys_sendto
+    - kernel`*sys_send*msg
     - kernel`*sys_recv*
     - kernel`*sock_*_iter
     - kernel`*sys_*poll*
@@ -82,12 +87,8 @@ own:
     - libcrypto`ChaCha20_avx512*
     - libcrypto`*aes*_ctr32_*
     - libcrypto`_bsaes_*
-    - "*`quiche::packet::??crypt_pkt*"
     - "*`quiche::crypto::*"
   key_exchange:
-    # The general multiplication, for P-384 and P-521. The sizes of RSA have routines of their own.
-    - libcrypto`bn_mul_mont
-    - libcrypto`bn_mul_mont_nohw
     - libcrypto`x25519_fe*
     - libquiclab_oqs`PQCLEAN_HQC*
     - libquiclab_oqs`*kyber*
@@ -139,17 +140,14 @@ own:
     - libmsquic`*
     - libnginx`*
     - libcurl`*
-    # The C library loses its caller here. Stacks read the clock for each packet, for timers and round-trip times.
-    - libc`*clock_gettime*
-    - vdso`*
-    # And here. LSQUIC formats each handshake message for its log, even when that is off.
-    - libc`*printf*
-    - libc`_IO_*
-    - libc`__strchrnul*
 
 # Code without a caller that serves key exchanges and signatures. It counts for the one of the cell's two
 # algorithms that uses it, and stays uncategorized if both do.
 shared:
+  # The general multiplication, for P-384 and P-521. The sizes of RSA have routines of their own.
+  - symbols: ["libcrypto`bn_mul_mont", "libcrypto`bn_mul_mont_nohw"]
+    key_exchange: [p384*, p521*]
+    signature: [ecdsap384, ecdsap521, p384_*, p521_*]
   - symbols: ["libcrypto`*nistz256*"]
     key_exchange: [p256*]
     signature: [ecdsap256, p256_*]
@@ -164,6 +162,7 @@ shared:
 helpers:
   - kernel`*
   - libc`*
+  - vdso`*
   - libm`*
   - libpthread`*
   - libstdc++`*

@@ -1,6 +1,5 @@
 """Reads the profiles of a run, and keeps those whose trials hold up."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from ..conditions import conditions_of
 from ..errors import AnalysisError
+from ..files import parse_json
 from ..judge import judge
 from ..run import SIDES, Cell, Json, Run, Slice, read_evidence
 from .flame import Box, Tree
@@ -16,6 +16,7 @@ from .rules import UNCATEGORIZED, Rules
 MOST_UNCATEGORIZED_PERCENT = 5
 _MOST_NAMELESS = 0.2
 _FEW_SAMPLES = 500
+_UNRECORDED = "it was not recorded"
 
 
 @dataclass
@@ -52,11 +53,13 @@ class Profiles:
         self.by_cell: dict[Cell, dict[str, Profile]] = {}
         self.problems: list[str] = []
         self.remarks: list[tuple[Cell, str]] = []
+        self.unrecorded = False
         # A resumed run has a later slice for a profile that was cut off.
         found = {cell: part for part in run.slices() for cell in part.profiles}
         planned = {cell for part in run.plan["slices"] for cell in part.get("profiles", [])}
         for cell in (cell for cell in run.cells if cell.id in planned):
-            if fault := self._read(cell, found[cell.id]) if cell.id in found else "it was not recorded":
+            if fault := self._read(cell, found[cell.id]) if cell.id in found else _UNRECORDED:
+                self.unrecorded |= fault == _UNRECORDED
                 if cell.expect_failure or fault.startswith("unsupported"):
                     self.remarks.append((cell, f"No profile ({fault})"))
                 else:
@@ -70,8 +73,10 @@ class Profiles:
         }
         counts = {side: read_evidence(stem.with_suffix(".json")) for side, stem in stems.items()}
         if not all(counts.values()):
-            return "it was not recorded"
+            return _UNRECORDED
         records, conditions = list(_records(stems["client"].with_suffix(".jsonl"))), conditions_of(self.run, part)
+        if not records:
+            return _UNRECORDED
         for record in records:
             verdict = judge(self.run, cell, record, conditions, None)
             if verdict.status != "ok":
@@ -110,7 +115,7 @@ class Profiles:
 
 def _records(path: Path) -> Iterator[Json]:
     try:
-        yield from map(json.loads, path.read_bytes().splitlines())
+        yield from (parse_json(line, path) for line in path.read_bytes().splitlines())
     except ValueError as error:
         raise AnalysisError(f"{path} is damaged: {error}") from error
 

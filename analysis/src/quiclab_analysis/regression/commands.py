@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from ..errors import AnalysisError
+from ..files import replace
 from ..run import Json
 from . import entries, exports, judging, paired, upkeep
 
@@ -12,10 +13,17 @@ def compare(before: Path, after: Path, least_percent: float | None, output: Path
     least = judging.LEAST_UNPAIRED if least_percent is None else least_percent / 100
     if not 0 <= least < 100:
         raise AnalysisError(f"--min-effect: {least_percent} is no percentage")
-    found = judging.judge_runs(entries.load(before.resolve()), entries.load(after.resolve()), least)
+    found = judging.judge_runs(_whole(before.resolve()), _whole(after.resolve()), least)
     if output:
         exports.write(found, output)
     return exports.answer(found)
+
+
+def _whole(directory: Path) -> entries.Entry:
+    entry = entries.load(directory).with_trials()
+    if entry.damage:
+        raise AnalysisError(entry.damage)
+    return entry
 
 
 def history(directory: Path, output: Path | None) -> Json:
@@ -32,7 +40,7 @@ def _published(known: entries.History, directory: Path) -> Json:
 
 def accept(directory: Path) -> Json:
     directory = directory.resolve()
-    entry = entries.load(directory.parent if (directory.parent / "night.json").exists() else directory)
+    entry = _whole(directory.parent if (directory.parent / "night.json").exists() else directory)
     for source in entry.sources.values() if entry.night else ():
         if not (entry.directory.parent / "sources" / f"{source['sha256']}.tar.gz").exists():
             raise AnalysisError(f"{entry.directory} cannot be a baseline: retention has removed its sources.")
@@ -42,7 +50,7 @@ def accept(directory: Path) -> Json:
 
 def suspects(night: Path) -> Json:
     """By run, the cells to measure again."""
-    entry = entries.load(night)
+    entry = _whole(night)
     keys, found = paired.suspects(entry), {}
     for part in entry.parts:
         if cells := [
@@ -54,11 +62,12 @@ def suspects(night: Path) -> Json:
 
 def conclude(night: Path, keep: int) -> Json:
     """Judge a night that has just ended. The first that can be judged becomes the baseline."""
-    tonight, known = entries.load(night), entries.scan(night.parent)
+    known = entries.scan(night.parent)
+    tonight = next((entry for entry in known.entries if entry.name == night.name), None) or entries.load(night)
     known.entries[:] = [*(entry for entry in known.entries if entry.name != tonight.name), tonight]
     if not any(entry.accepted for entry in known.entries) and judging.judge_history(known).exit_code == 0:
         upkeep.accept(tonight)
     answer = _published(known, night.parent)
-    exports.replace(night / "verdict.json", (night.parent / "verdict.json").read_text(encoding="utf-8"))
+    replace(night / "verdict.json", (night.parent / "verdict.json").read_text(encoding="utf-8"))
     upkeep.prune(known, keep)
     return answer

@@ -2,7 +2,7 @@
 
 from ..markup import as_text
 from ..run import Json
-from .entries import BASELINE, CANDIDATE, Measured
+from .measured import BASELINE, CANDIDATE, Measured
 
 _HOST_FACTS = ("kernel", "os", "cpu_model", "cpu_count", "cpus", "cpu_flags", "driver", "interface")
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from .entries import Measured
+from .measured import SIZES, SIZES_WITH_CERTIFICATE, Measured
 from .verdict import Finding, Verdict
 
-_SIZES = ("key_share_bytes", "ciphertext_bytes", "signature_bytes", "first_flight_bytes")
-_SIZES_WITH_CERTIFICATE = ("certificate_bytes", "server_flight_bytes")
 # Acknowledgements in a flight vary by a few bytes.
 _FLIGHT_TOLERANCE = 32
 
@@ -19,7 +17,7 @@ def _exact_changes(before: Measured, after: Measured) -> Iterator[str]:
         yield f"takes {new['round_trips'].median():g} round trips, and took {old['round_trips'].median():g}"
     # A new certificate of the same kind may differ in length.
     certificates = {each.part.run.certificate(each.cell).get("sha256") for each in (before, after)}
-    for column in (*_SIZES, *(_SIZES_WITH_CERTIFICATE if len(certificates) == 1 else ())):
+    for column in (*SIZES, *(SIZES_WITH_CERTIFICATE if len(certificates) == 1 else ())):
         # Some signatures vary in length from one handshake to the next.
         spread = max(old[column].max() - old[column].min(), new[column].max() - new[column].min())
         room = _FLIGHT_TOLERANCE if "flight" in column or min(len(old), len(new)) < 6 else 0
@@ -32,16 +30,29 @@ def judge(verdict: Verdict) -> None:
     for key, measured in entry.cells.items():
         references = [cells[key] for cells in (entry.baseline, verdict.baseline.cells) if key in cells]
         working = [each for each in references if each.works and each is not measured]
-        beside = entry.baseline.get(key)
         if measured.works:
             changes = dict.fromkeys(change for each in working for change in _exact_changes(each, measured))
             verdict.regressions += [Finding("exact", measured.label, f"{change}.") for change in changes]
-            if beside and not beside.works:
+            if any(not each.works for each in references[:1]):
                 verdict.notes.append(f"{measured.label} works, and does not with the baseline.")
-        elif measured.cause.startswith("not started") or not len(measured.trials):
-            # Its build is broken or the run ended before it, which the entry's faults say.
+        elif is_excused(measured):
             continue
+        elif working and measured.cell.unsupported:
+            verdict.notes.append(f"{measured.label} was measured before, and is unsupported: {measured.cause}")
+        elif working and _is_chance(measured):
+            verdict.faults.append(f"{measured.label} has too few trials that finished under loss for a median.")
         elif working:
             verdict.regressions.append(Finding("exact", measured.label, f"used to work, and now: {measured.cause}"))
         elif measured.ran and not measured.cell.expect_failure:
             verdict.faults.append(f"{measured.label} does not work, and has no baseline that does: {measured.cause}")
+
+
+def is_excused(measured: Measured) -> bool:
+    """Whether the entry's faults already say why: a broken build, a run that ended early, or the testbed."""
+    unstarted = measured.cause.startswith("not started") or not len(measured.trials)
+    return bool(unstarted or measured.spoiled or measured.part.run.manifest.get("error"))
+
+
+def _is_chance(measured: Measured) -> bool:
+    """Whether timeouts under loss are all that ails it. Their number has a test of its own."""
+    return measured.count("failed") > 0 and not measured.count("invalid") and not len(measured.broken)

@@ -11,14 +11,21 @@ import pandas as pd
 
 from .. import figures
 from ..document import Bullets, Part, Picture, Section, Table, decimal, signed
+from ..files import replace
 from ..markup import as_text, for_markdown
 from ..report import render
 from ..run import Json
 from .entries import Entry, History
-from .verdict import Verdict
+from .verdict import Row, Verdict
 
 _OUTCOMES = ("no_regression", "regression", "not_judged")
 _SERIES_A_FIGURE = 12
+
+
+def _state(verdict: Verdict, row: Row) -> str:
+    if not row.measured.works:
+        return "no result"
+    return "not judged" if any(fault.startswith(row.measured.label) for fault in verdict.faults) else "ok"
 
 
 def _table(verdict: Verdict) -> Table:
@@ -26,18 +33,21 @@ def _table(verdict: Verdict) -> Table:
     rows = [
         [
             row.measured.label,
-            "REGRESSION" if row.measured.label in worse else "ok" if row.measured.works else "no result",
+            "REGRESSION" if row.measured.label in worse else _state(verdict, row),
             *(
                 f"{decimal(value)} {row.measured.measure.unit}" if value else ""
                 for value in (row.before, row.measured.median)
             ),
-            "" if row.change is None else f"{signed(row.change * 100, 1)}%",
+            *("" if share is None else f"{signed(share * 100, 1)}%" for share in (row.change, row.bound)),
             as_text(row.pairs),
         ]
         for row in verdict.rows.values()
     ]
-    caption = "Each cell's medians. Where it has pairs, the change is their typical ratio, not that of the medians."
-    return Table(caption, ["Cell", "Verdict", "Baseline", "Now", "Change", "Pairs"], rows, labels=2)
+    caption = (
+        "Each cell's medians. Where it has pairs, the change is their typical ratio, not that of the medians. "
+        "Its 95% interval rules out a change that is worse than the one beside it."
+    )
+    return Table(caption, ["Cell", "Verdict", "Baseline", "Now", "Change", "At worst", "Pairs"], rows, labels=2)
 
 
 def _lists(verdict: Verdict) -> list[Bullets]:
@@ -66,10 +76,12 @@ def answer(verdict: Verdict) -> Json:
         "baseline": verdict.baseline.name,
         "sources": verdict.entry.sources,
         "regressions": [finding._asdict() for finding in verdict.regressions],
+        "ruled_out": verdict.bound,
         "faults": verdict.faults,
         "notes": verdict.notes,
         "cells": [
             {"cell": row.measured.label, "baseline": row.before, "now": row.measured.median, "change": row.change}
+            | {"at_worst": row.bound}
             for row in verdict.rows.values()
         ],
         "text": text(verdict),
@@ -171,13 +183,6 @@ def _page(verdict: Verdict) -> str:
     parts: list[Part] = [*_lists(verdict), *([_table(verdict)] if verdict.rows else [])]
     sections = [Section("Verdict", parts), *([Section("Trends", list(pictures))] if pictures else [])]
     return render("trend.html.j2", verdict=verdict, sections=sections, images=images)
-
-
-def replace(path: Path, content: str) -> None:
-    """In one step, since a collector may read at any time."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(content, encoding="utf-8")
-    partial.replace(path)
 
 
 def write(verdict: Verdict, directory: Path, history: History | None = None) -> None:

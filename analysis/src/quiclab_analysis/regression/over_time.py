@@ -6,7 +6,8 @@ import numpy as np
 
 from ..markup import counted
 from . import differences, significance
-from .entries import History, Key, Measured
+from .entries import History
+from .measured import Key, Measured
 from .verdict import Finding, Series, Verdict, change_of, sign
 
 LEAST_OVER_TIME = 0.1

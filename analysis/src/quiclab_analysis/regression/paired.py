@@ -1,46 +1,69 @@
 """Judges a candidate against the baseline that ran in the same rounds."""
 
-import numpy as np
-
 from ..markup import counted
-from . import differences, significance
-from .entries import Entry, Key, Measured, Part
+from . import completion, differences, exact, significance
+from .entries import Entry
+from .measured import Key, Measured, Part
 from .significance import Shift
-from .verdict import Finding, Verdict, change_of, sign
+from .verdict import Finding, Verdict, change_of, worsenings
 
 LEAST_PAIRED = {"ttfb_ms": 0.03, "goodput_mbps": 0.05}
 
 
-def _worsenings(baseline: Measured, candidate: Measured) -> np.ndarray:
-    before, after = (each.ok.set_index(["pair", "rep"])[each.measure.metric] for each in (baseline, candidate))
-    return np.asarray(np.log((after / before).dropna().to_numpy(dtype=float)) * sign(candidate))
-
-
-def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, int, bool]]:
-    """For each cell that both builds ran: its shift, its number of pairs, and whether that is significant."""
-    both = {
+def _both(parts: list[Part]) -> dict[Key, tuple[Measured, Measured]]:
+    return {
         key: (part.baseline[key], each)
         for part in parts
         for key, each in part.candidate.items()
         if key in part.baseline
     }
-    pairs = {key: _worsenings(*sides) for key, sides in both.items() if all(side.works for side in sides)}
+
+
+def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, int, bool]]:
+    """For each cell that both builds ran: its shift, its number of pairs, and whether that is significant."""
+    both = _both(parts)
+    samples = {key: worsenings(*sides) for key, sides in both.items() if all(side.works for side in sides)}
+    pairs = {key: (after - before).dropna().to_numpy(dtype=float) for key, (before, after) in samples.items()}
     shifts = {key: significance.paired(values) for key, values in pairs.items() if len(values)}
     least = [LEAST_PAIRED[both[key][1].measure.metric] for key in shifts]
     passed = significance.significant(list(shifts.values()), least, level)
     return {key: (shift, len(pairs[key]), each) for (key, shift), each in zip(shifts.items(), passed, strict=True)}
 
 
+def _rises(*looks: list[Part]) -> dict[Key, completion.Rise]:
+    """The cells in which more of the candidate's trials failed, over all these looks."""
+    both, found = list(map(_both, looks)), {}
+    for key in both[0]:
+        before, after = zip(*(look[key] for look in both if key in look), strict=True)
+        if not any(map(exact.is_excused, after)) and (rise := completion.rise(before, after, len(both[0]))):
+            found[key] = rise
+    return found
+
+
 def suspects(entry: Entry) -> list[Key]:
-    return [key for key, (*_, passed) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items() if passed]
+    slower = [key for key, (*_, passed) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items() if passed]
+    return list(dict.fromkeys([*slower, *(key for key, rise in _rises(entry.parts).items() if not rise.certain)]))
+
+
+def _judge_completion(verdict: Verdict) -> None:
+    entry = verdict.entry
+    pooled = _rises(entry.parts, entry.repeats)
+    for key, first in (pooled | _rises(entry.parts)).items():
+        rise = first if first.certain else pooled.get(key)
+        if rise:
+            verdict.add_rise(verdict.rows[key].measured, rise)
+        else:
+            verdict.notes.append(f"{verdict.rows[key].measured.label} was suspect, and is not confirmed: {first.text}")
 
 
 def judge(verdict: Verdict) -> None:
+    _judge_completion(verdict)
     entry = verdict.entry
     again = _paired_shifts(entry.repeats, significance.CONFIRM_LEVEL)
     for key, (shift, pairs, suspect) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items():
         row = verdict.rows[key]
         row.change, row.pairs, label = change_of(row.measured, shift.worsening), pairs, row.measured.label
+        row.bound = None if shift.bound is None else change_of(row.measured, shift.bound)
         if pairs < significance.FEWEST_PAIRS:
             verdict.faults.append(
                 f"{label}: {counted(pairs, 'pair')} are too few; it takes {significance.FEWEST_PAIRS}."

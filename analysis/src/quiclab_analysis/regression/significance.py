@@ -5,8 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import ruptures
 from scipy import stats
+
+from ..stats import CONFIDENCE
 
 # A suspect must pass both, on separate trials. With the change points' share, that is 1% of false alarms a night.
 SUSPECT_LEVEL, CONFIRM_LEVEL, CHANGE_POINT_LEVEL = 0.1, 0.05, 0.005
@@ -19,19 +20,38 @@ _LEAST_NOISE = 0.005
 class Shift(NamedTuple):
     worsening: float
     p_value: float
+    bound: float | None = None
+    """The upper end of its 95% interval. None from too few trials."""
+
+
+def _bound(estimates: np.ndarray, variance: float) -> float | None:
+    """`variance` is that of the rank test's statistic, which counts the estimates that lie above the true shift."""
+    beyond = int(len(estimates) / 2 - 0.5 - stats.norm.ppf((1 + CONFIDENCE) / 2) * np.sqrt(variance) + 1) - 1
+    return float(np.sort(estimates)[-1 - beyond]) if beyond >= 0 else None
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    return values[:: 1 + len(values) // 2000]
 
 
 def paired(worsenings: np.ndarray) -> Shift:
     """Wilcoxon's signed ranks, one-sided, with the estimate of Hodges and Lehmann."""
-    some = worsenings[:: 1 + len(worsenings) // 2000]
-    middles = np.add.outer(some, some)[np.triu_indices(len(some))] / 2
+    some = _thinned(worsenings)
+    middles, count = np.add.outer(some, some)[np.triu_indices(len(some))] / 2, len(some)
     p_value = stats.wilcoxon(worsenings, alternative="greater").pvalue if worsenings.any() else 1
-    return Shift(float(np.median(middles)), float(p_value))
+    return Shift(float(np.median(middles)), float(p_value), _bound(middles, len(middles) * (2 * count + 1) / 12))
 
 
 def unpaired(before: np.ndarray, after: np.ndarray) -> Shift:
     p_value = stats.mannwhitneyu(after, before, alternative="greater").pvalue
-    return Shift(float(np.median(after) - np.median(before)), float(p_value))
+    differences = np.subtract.outer(_thinned(after), _thinned(before))
+    bound = _bound(differences.ravel(), differences.size * (sum(differences.shape) + 1) / 12)
+    return Shift(float(np.median(after) - np.median(before)), float(p_value), bound)
+
+
+def more_often(before: int, of_before: int, after: int, of_after: int) -> float:
+    """The p-value of Fisher's exact test, one-sided."""
+    return float(stats.fisher_exact([[after, of_after - after], [before, of_before - before]], "greater").pvalue)
 
 
 def significant(shifts: Sequence[Shift], least: Sequence[float], level: float) -> list[bool]:
@@ -48,6 +68,8 @@ def change_points(series: np.ndarray, least: float, level: float) -> list[int]:
     """Where a series steps to another level. ruptures proposes the places, and a t-test must bear each out."""
     if len(series) < FEWEST_RUNS:
         return []
+    import ruptures  # Slow to load, and only a long history needs it.
+
     noise = max(stats.median_abs_deviation(np.diff(series), scale="normal") / np.sqrt(2), _LEAST_NOISE)
     search = ruptures.KernelCPD(kernel="linear", min_size=_SHORTEST_SEGMENT).fit(series)
     segments = np.split(series, search.predict(pen=4 * noise**2 * np.log(len(series)))[:-1])

@@ -6,9 +6,9 @@ import re
 from datetime import UTC, datetime
 
 from ..errors import AnalysisError
+from ..files import replace
 from ..run import PRUNED
 from .entries import Entry, History
-from .exports import replace
 
 _BULKY = re.compile(r"capture\.pcap|keys\.log|trials\.jsonl|\d+\.qlog|profile-\d+\.(data|folded|jsonl)")
 
@@ -33,7 +33,9 @@ def prune(history: History, keep: int) -> None:
     """Only nights lose anything, and only files that a run writes. A night that was ever accepted keeps all."""
     nights = [entry for entry in history.entries if entry.night is not None]
     old = [entry for entry in nights[: -max(keep, 1)] if not entry.accepted]
-    for directory in (part.run.directory for entry in old for part in (*entry.parts, *entry.repeats)):
+    # A table that is damaged can be written again only while raw/ is there.
+    due = (entry.with_trials() for entry in old if not all((p.run.directory / PRUNED).exists() for p in entry.parts))
+    for directory in (part.run.directory for entry in due for part in (*entry.parts, *entry.repeats)):
         if not (directory / PRUNED).exists():
             (directory / PRUNED).write_text("Retention has removed the bulky part of raw/.\n")
             for path in directory.glob("raw/*/slice-*/*"):
@@ -41,7 +43,7 @@ def prune(history: History, keep: int) -> None:
                     path.unlink()
     # The sources of a night that cannot be read are not known to be unused, and so they stay.
     needed = {source["sha256"] for entry in history.entries if entry not in old for source in entry.sources.values()}
-    for entry in old if not history.damaged else ():
+    for entry in old if not any(entry.damage for entry in history.entries) else ():
         for digest in {source["sha256"] for source in entry.sources.values()} - needed:
             with contextlib.suppress(FileNotFoundError):
                 (entry.directory.parent / "sources" / f"{digest}.tar.gz").unlink()

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from ..document import Paragraph, Section, Table, both, decimal, signed
 from ..markup import counted
-from ..papers import closest, introduction, paper_of
+from ..papers import closest_alike, introduction, paper_of
 from ..results import Results
 from ..run import Cell, Json
 from ..stats import Estimate
 from .plots import absence
 
-AGREES, DISAGREES = "agrees", "DISAGREES"
+AGREES, DISAGREES, INCONCLUSIVE = "agrees", "DISAGREES", "inconclusive"
+# How far from the paper an interval may reach and still agree: from a value, and from a change of about zero.
+_VALUE_SHARE, _NO_CHANGE_POINTS = 0.25, 5
 
 
 class _Row(NamedTuple):
@@ -30,14 +32,17 @@ def sections(results: Results) -> Iterator[Section]:
     rows, compared = [], []
     for claim in paper["claims"]:
         for stack in claim["stacks"]:
-            wanted = [claim[key] for key in ("cell", "against") if key in claim]
-            found = [(cell, axes) for axes in wanted if (cell := closest(run, paper, stack, axes))]
-            compared += found
-            rows.append(_row(results, claim, stack, [cell for cell, _ in found] if len(found) == len(wanted) else []))
-    verdicts = [row.verdict for row in rows if row.verdict in (AGREES, DISAGREES)]
-    gist = f"Beside the paper: {verdicts.count(DISAGREES)} of {counted(len(verdicts), 'printed number')} disagree."
+            found = closest_alike(run, paper, [(stack, claim[key]) for key in ("cell", "against") if key in claim])
+            compared += zip(found, (claim[key] for key in ("cell", "against")), strict=False)
+            rows.append(_row(results, claim, stack, found))
+    verdicts = [row.verdict for row in rows if row.verdict in (AGREES, DISAGREES, INCONCLUSIVE)]
+    gist = (
+        f"Beside the paper: of {counted(len(verdicts), 'printed number')}, {verdicts.count(AGREES)} agree, "
+        f"{verdicts.count(DISAGREES)} disagree and {verdicts.count(INCONCLUSIVE)} are inconclusive."
+    )
     table = Table(
-        "A number agrees if this run's 95% interval reaches what the paper prints, allowing for its rounding. "
+        "A number disagrees if this run's 95% interval misses it, allowing for its rounding. It agrees if the interval "
+        "also keeps between no change and twice the change, or within a quarter of a value. Else it is inconclusive. "
         "Without an interval, or without an exact number in the paper, there is no verdict.",
         ["Statement", "Stack", "Verdict", "Paper", "This run", "95% interval"],
         [list(row) for row in rows],
@@ -63,7 +68,7 @@ def _row(results: Results, claim: Json, stack: str, cells: list[Cell]) -> _Row:
     else:
         value, low, high = (decimal(each, 2 if estimate.value < 10 else 0) for each in estimate)
     printed = claim.get("change", claim.get("value"))
-    judged = "" if printed is None or not low else verdict(printed, estimate)
+    judged = "" if printed is None or not low else verdict(printed, estimate, "change" in claim)
     return row._replace(verdict=judged, measured=value, interval=both(low, high, " to "))
 
 
@@ -88,7 +93,15 @@ def _printed(claim: Json) -> str:
     return " to ".join(f"{bound:,}" for bound in _bounds(claim["value"])) if "value" in claim else str(claim["words"])
 
 
-def verdict(printed: float | list[float], estimate: Estimate) -> str:
+def verdict(printed: float | list[float], estimate: Estimate, is_change: bool = True) -> str:
     bounds = _bounds(printed)
-    rounding = 0.5 * 10.0 ** -len(str(bounds[0]).partition(".")[2])
-    return AGREES if estimate.low <= bounds[-1] + rounding and estimate.high >= bounds[0] - rounding else DISAGREES
+    least, most, rounding = bounds[0], bounds[-1], 0.5 * 10.0 ** -len(str(bounds[0]).partition(".")[2])
+    if estimate.low > most + rounding or estimate.high < least - rounding:
+        return DISAGREES
+    if not is_change:
+        low, high = least * (1 - _VALUE_SHARE), most * (1 + _VALUE_SHARE)
+    elif least <= 0 <= most:
+        low, high = least - _NO_CHANGE_POINTS, most + _NO_CHANGE_POINTS
+    else:
+        low, high = min(2 * least, 0), max(2 * most, 0)
+    return AGREES if low <= estimate.low and estimate.high <= high else INCONCLUSIVE

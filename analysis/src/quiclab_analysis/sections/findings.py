@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..document import Section, Table, both, decimal
 from ..results import Results
-from ..run import Cell, Run, describe_axes
+from ..run import LINK_AXES, Cell, Run, describe_axes
 from .plots import box_plots
 
 _MOST_HEADLINES = 4
@@ -40,7 +40,8 @@ def _against(run: Run, cell: Cell) -> str:
     """The reference, named by what differs."""
     reference = run.reference(cell) or cell
     differing = [axis for axis in run.varied if reference.axes.get(axis) != cell.axes.get(axis)]
-    names = [describe_axes(reference, differing), reference.impl if reference.impl != cell.impl else ""]
+    direct = "the direct link" if set(differing) & set(LINK_AXES) else ""
+    names = [describe_axes(reference, differing) or direct, reference.impl if reference.impl != cell.impl else ""]
     return " on ".join(filter(None, names))
 
 
@@ -51,10 +52,13 @@ def _interval(results: Results, cell: Cell, prefix: str) -> str:
 
 def table(results: Results) -> Table:
     run, measure = results.run, results.measure
+    # With one reference for each stack, its row says so.
+    several = len({cell.reference for cell in run.cells} - {None}) > len(run.impls)
     rows = [
         [
             run.variant(cell),
             cell.impl,
+            *[_against(run, cell)] * several,
             f"{results.count(cell, 'ok')}/{max(results.planned[cell.id], results.count(cell))}",
             decimal(results.headline(cell).get("median")),
             _interval(results, cell, "ci"),
@@ -63,12 +67,13 @@ def table(results: Results) -> Table:
         ]
         for cell in run.cells
     ]
+    numbers = ["ok", f"{measure.label} [{measure.unit}]", "95% interval", "Ratio", "95% interval"]
     return Table(
         f"Median {measure.label} of each cell, and the median of its paired ratios to the reference.",
-        ["Cell", "Stack", "ok", f"{measure.label} [{measure.unit}]", "95% interval", "Ratio", "95% interval"],
+        ["Cell", "Stack", *["Against"] * several, *numbers],
         rows,
         name="results",
-        labels=2,
+        labels=2 + several,
     )
 
 

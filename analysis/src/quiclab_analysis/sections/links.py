@@ -13,7 +13,7 @@ from ..markup import counted
 from ..papers import closest, introduction, paper_of
 from ..results import Results
 from ..run import LINK_AXES, Cell, Json, Run, describe_axes
-from ..stats import CONFIDENCE, rank_correlation
+from ..stats import CONFIDENCE, has_percentile, rank_correlation
 from .plots import absence
 
 _MOST_TILES = 400
@@ -39,6 +39,8 @@ def sections(results: Results) -> Iterator[Section]:
         parts.append(_tails(results, lossy))
     finished, ended = (sum(results.count(cell, *of) for cell in lossy) for of in (["ok"], ["ok", "failed"]))
     gist = [f"Under loss, {finished:,} of {counted(ended, 'trial')} finished."] if lossy else []
+    if broken := ended - finished - sum(map(results.lost, lossy)):
+        gist.append(f"Loss does not explain {broken:,} of the others, which crashed or ended in an error.")
     yield Section("Emulated links", [*parts, _achieved(run)], gist)
     if "scenarios" in (paper := paper_of(run)):
         yield _beside(results, paper)
@@ -90,18 +92,23 @@ def _tails(results: Results, cells: list[Cell]) -> Table:
     points = (50, 10, 5, 1) if measure.higher_is_better else (50, 90, 95, 99)
     rows = []
     for cell in cells:
-        sample = results.sample(cell, measure.metric)
-        tail = np.percentile(sample, points[1:], method="inverted_cdf") if len(sample) else [np.inf] * 3
-        values = [results.median(cell, measure.metric) or np.inf, *tail]
+        found, ended = results.headline(cell), results.count(cell, "ok", "failed")
+        values = [decimal(found.get("median")) or "unfinished"]
+        for point in points[1:]:
+            lacking = "unfinished" if has_percentile(point, ended) else "too few"
+            values.append(decimal(found.get(f"p{point}")) or lacking)
         rows.append(
             [
                 *(run.variant(cell), cell.impl, f"{results.count(cell, 'ok')}/{results.count(cell, 'ok', 'failed')}"),
                 *(decimal(results.completion_percent(cell), 1), f"{cell.deadline_s:g}"),
-                *(decimal(value) if np.isfinite(value) else "unfinished" for value in values),
+                *values,
             ]
         )
     header = ["Cell", "Stack", "Finished", "Completion [%]", "Deadline [s]"]
-    caption = f"Percentiles of {measure.label} under loss. A trial that did not finish counts as worse than any other."
+    caption = (
+        f"Percentiles of {measure.label} under loss. A trial that did not finish counts as worse than any other. "
+        "The three tails take 10, 20 and 100 trials."
+    )
     return Table(caption, [*header, *(f"p{point} [{measure.unit}]" for point in points)], rows, name="loss", labels=2)
 
 

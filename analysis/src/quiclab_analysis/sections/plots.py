@@ -83,11 +83,13 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
         f"{label} in the ok trials. A box spans the quartiles around the median; "
         "whiskers reach the last value within 1.5 times that span."
     )
-    if results.has_unfinished:
-        caption += " A trial that loss kept from finishing is drawn at its deadline, or at a goodput of zero."
+    own = metric == results.measure.metric
+    if own and results.has_unfinished:
+        caption += " A trial that did not finish is drawn at its deadline, or at a goodput of zero."
     for sheet in sheets(results, metric):
         samples = [
-            pd.DataFrame({**place, "value": bounded(results, cell, metric)}) for cell, place in sheet.places.items()
+            pd.DataFrame({**place, "value": bounded(results, cell, metric) if own else results.values(cell, metric)})
+            for cell, place in sheet.places.items()
         ]
         axis_label = f"{label} [{unit}]" if unit else label
         figure = figures.boxes(pd.concat(samples, ignore_index=True), sheet.colours, axis_label, sheet.gaps)

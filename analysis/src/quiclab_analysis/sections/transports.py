@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from .. import figures
 from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed
-from ..papers import closest, introduction, paper_of
+from ..papers import closest_alike, introduction, paper_of
 from ..results import Results
 from ..run import Cell, Json
 from ..stats import CONFIDENCE, FEWEST_FOR_INTERVAL
@@ -85,9 +85,10 @@ def _beside(results: Results, paper: Json) -> Section:
     run, rows, compared, verdicts = results.run, [], [], []
     for entry in paper["savings"]:
         wanted = [{**entry["common"], **entry.get(key, {})} for key in ("cell", "against")]
-        cell, against = (closest(run, paper, axes.pop("impl"), axes) for axes in wanted)
-        if not (cell and against and {cell, against} <= set(results.measured_cells)):
+        found = closest_alike(run, paper, [(axes.pop("impl"), axes) for axes in wanted])
+        if not found or not set(found) <= set(results.measured_cells):
             continue
+        cell, against = found
         compared += [(cell, wanted[0]), (against, wanted[1])]
         own, other = (_mean(results, each, "ttfb_with_connect_ms") for each in (cell, against))
         clear = abs(other.value - own.value) > np.hypot(own.margin, other.margin)

@@ -17,12 +17,12 @@ PARTS = {
     "server_compute_ms": "Server computes",
     "client_compute_ms": "Client computes",
     "sending_ms": "Bytes in transit",
-    "waiting_ms": "Extra round trips",
+    "waiting_ms": "Round trips and losses",
 }
 _CAUSES = {
     "computation": ("server_compute_ms", "client_compute_ms"),
     "bytes": ("sending_ms",),
-    "a round trip": ("waiting_ms",),
+    "waiting": ("waiting_ms",),
 }
 _EVENTS = {"wire_retry": "Retry", "hello_retry": "HelloRetryRequest", "amplification_stall": "amplification limit"}
 
@@ -37,9 +37,9 @@ def sections(results: Results) -> Iterator[Section]:
         f"at the median of {counted(len(differences), 'trial')}."
     )
     caveat = Paragraph(
-        "Each gap between two packets goes to what the later one waited for. The one round trip that every "
-        "handshake needs is part of the server's time. An extra round trip costs little on a direct link, "
-        "and a whole round-trip time on any other."
+        "Each gap between two packets goes to what the later one waited for. On an emulated link, its delay and the "
+        "recovery from its losses count as round trips. On a direct link, the one round trip that every handshake "
+        "needs is part of the server's time."
     )
     parts: list[Part] = [_evidence(results, cells), *_pictures(results), _causes(results, cells), caveat]
     yield Section("On the wire", parts, [gist] if len(differences) else [])

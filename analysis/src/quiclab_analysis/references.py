@@ -1,0 +1,1 @@
+../../../plugins/plugin_utils/plan/references.py
