@@ -86,7 +86,13 @@ def _given(invocation: Invocation, command: str) -> dict[str, list[str]]:
     if ignored := sorted({name for each in inventory for name in each if name in _SHORT_NAMES}):
         Display().warning(f"{', '.join(ignored)}: ignored in the inventory. Use -e or an experiment file.")
     others = extra_vars.role_arguments().union(*map(extra_vars.names_in, inventory))
-    return extra_vars.read(invocation.extra_vars, _ACCEPTED[command], others)
+    texts = extra_vars.read(invocation.extra_vars, _ACCEPTED[command], others)
+    for name in invocation.extra_vars:
+        if way_out := extra_vars.without_effect(name, command):
+            raise UserError(f"{name}: {way_out}")
+    for name in extra_vars.overridden({name for each in inventory for name in each}, command):
+        Display().warning(f"{name}: ignored in the inventory: {extra_vars.without_effect(name, command)}")
+    return texts
 
 
 def _existing_run(texts: Texts) -> str:

@@ -1,4 +1,7 @@
+import re
+
 import pytest
+import yaml
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import experiment, planner, variables
 from hypothesis import given
@@ -52,6 +55,20 @@ def test_sweeps_exclusions_and_expected_failures(load):
     assert {cell["axes"]["hp"] for cell in cells} == {"off"}
 
 
+def test_merge_keys_are_read_as_yaml_defines_them(load):
+    text = """
+        measure: handshake
+        sweeps:
+          - &big {sig: [falcon512, dilithium2], chain: 2}
+          - &slow {rtt: 20ms, chain: 3}
+          - {<<: [*slow, *big], rtt: 50ms}
+    """
+    plain = yaml.safe_dump(yaml.safe_load(text))
+    assert "<<" not in plain
+    assert load(text).values == load(plain).values
+    assert load(text).values["sweeps"][2] == {"sig": ["falcon512", "dilithium2"], "chain": [3], "rtt": ["50ms"]}
+
+
 def test_the_command_line_wins_over_a_scale_and_a_scale_over_the_file(load):
     asked = [{}, {"scale": "paper"}, {"scale": "paper", "reps": "2"}]
     assert [plan(load(FILE), **texts)["reps"] for texts in asked] == [5, 25, 2]
@@ -77,6 +94,8 @@ def test_files_as_people_save_them(load, saved):
         ("  - kem: [x25519, kyber768]", "  - reps: 3", "line 6: unknown key 'reps'"),
         ("measure: handshake\n", "", "measure is missing"),
         ("{impl: quiche, kem: kyber768}", "{}", "would match every cell"),
+        ("reps: 5", "size: 3,5kB", "line 4: size: 3,5kB can be one value or two"),
+        ("reps: 5", "<<: 5", "line 4: << takes a mapping"),
         (FILE, "# nothing\n", "the file is empty"),
     ],
 )
@@ -100,11 +119,9 @@ def test_any_damage_gives_a_plan_or_an_error_for_people(load, position, removed,
 @pytest.mark.parametrize("path", sorted(experiment.PRESETS.glob("*.yml")), ids=lambda path: path.stem)
 def test_every_cell_of_every_preset_can_run(path, scale):
     for made in (plan(part, scale=scale) for part in experiment.load(path)):
-        # A matrix shows MsQuic's limits on purpose.
-        cells = [
-            cell for cell in made["cells"] if "matrix" not in path.stem or "MsQuic" not in str(cell["unsupported"])
-        ]
-        assert [cell["unsupported"] for cell in cells if cell["unsupported"]] == []
+        # A matrix shows these limits on purpose.
+        shown = "MsQuic|(quic-go|aioquic) has no build=native" if "matrix" in path.stem else "(?!)"
+        assert [why for cell in made["cells"] if (why := cell["unsupported"]) and not re.search(shown, why)] == []
         assert made["beside"] in [None, *papers.known()]
 
 

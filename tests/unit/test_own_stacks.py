@@ -32,6 +32,15 @@ def test_the_guides_stack_has_at_most_40_lines():
         (LEAST + "clinet: c", "line 4: unknown key 'clinet'. Did you mean 'client'?"),
         (LEAST + "client: c", "give both client and server"),
         (LEAST + "client: c > file\nserver: s", "no shell runs this"),
+        (LEAST + "client: c >$DOWNLOADS/x\nserver: s", "no shell runs this, so > has"),
+        (LEAST + "client: c 2>&1|tee x\nserver: s", "no shell runs this"),
+        (LEAST + "client: [c, '>x']\nserver: s", "no shell runs this"),
+        (LEAST + "client: c\nserver: cd x; s", "no shell runs this, so ; has"),
+        (LEAST + "client: |\n  cd x\n  ./c\nserver: s", "can be one command or 2"),
+        (PROGRAMS.replace("make", "\n  cmake .\n  ninja"), "joins these lines into `cmake . ninja`"),
+        (PROGRAMS.replace("make", ">\n  cmake .\n  ninja"), "or [cmake ., ninja] for 2"),
+        (PROGRAMS + "after: [date, rm x]", "Write [[date, rm x]] for one, or [[date], [rm, x]] for more"),
+        (PROGRAMS + "after:\n  - date\n  - uptime", "can be one command or more"),
         (LEAST + "client: c 'open\nserver: s", "line 4: No closing quotation"),
         (PROGRAMS + "supports: {kem: [x25519, kyber786]}", "line 6: kem: unknown value 'kyber786'"),
         (PROGRAMS + "transport: tcp", "line 6: transport"),
@@ -44,6 +53,45 @@ def test_a_mistake_in_a_stacks_file_is_named(tmp_path, text, phrase):
     with pytest.raises(UserError, match=f"^{path}: ") as raised:
         stack_file.register(path)
     assert phrase in str(raised.value)
+
+
+def read(tmp_path, text):
+    (path := tmp_path / "mine.yml").write_text(text)
+    return stacks.KNOWN[stack_file.register(path)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "commands"),
+    [
+        ("|\n  # first\n  cmake .  # here\n\n  ninja install\n", [["cmake", "."], ["ninja", "install"]]),
+        ("|\n  cmake \\\n    . \n    -GNinja\n", [["cmake", ".", "-GNinja"]]),
+        (">-\n  cargo install\n  --root x\n", [["cargo", "install", "--root", "x"]]),
+        ("|\n  sh -c 'a >b\n  c'\n  d \\;\n", [["sh", "-c", "a >b\nc"], ["d", ";"]]),
+        ("[make, [make, a b]]", [["make"], ["make", "a b"]]),
+    ],
+)
+def test_the_steps_of_a_build_as_people_type_them(tmp_path, typed, commands):
+    steps = read(tmp_path, f"name: mine\nsource: {{path: .}}\nbuild: {typed}")["recipe"]["steps"]
+    assert [step[2:] for step in steps[1:]] == commands
+
+
+@pytest.mark.parametrize(
+    ("typed", "commands"),
+    [
+        ("[sh, -c, date >x]", [["sh", "-c", "date >x"]]),
+        ("[logger, 'it begins']", [["logger", "it begins"]]),
+        ("[sleep 1, date]", [["sleep", "1"], ["date"]]),
+        ("[[date], [sleep, 1]]", [["date"], ["sleep", "1"]]),
+        ("|\n  date\n  sleep 1\n", [["date"], ["sleep", "1"]]),
+    ],
+)
+def test_hooks_as_people_type_them(tmp_path, typed, commands):
+    assert read(tmp_path, f"{PROGRAMS}before: {typed}")["before"] == commands
+
+
+def test_without_qlog_no_argument_asks_for_one():
+    words = ["c", "-q", "$QLOGDIR", "--log=${QLOGDIR}x", "-v", "$QLOGDIRS", "a $QLOGDIR"]
+    assert program.without_qlog(words) == ["c", "-v", "$QLOGDIRS", "a $QLOGDIR"]
 
 
 def test_an_experiments_stack_is_measured_by_default_and_a_night_follows_its_source(tmp_path):

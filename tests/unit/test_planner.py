@@ -1,12 +1,21 @@
 from collections import Counter, defaultdict
 
 import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils import emulation
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs, planner, schedule, stacks, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import (
+    describe,
+    needs,
+    planner,
+    schedule,
+    stacks,
+    variables,
+)
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.experiment import Experiment
 from hypothesis import given
 from hypothesis import strategies as st
+from quiclab_analysis.conditions import loss_chance
 
 
 def plan(measure="handshake", classical=False, **texts):
@@ -76,6 +85,59 @@ def test_run_pq_adds_the_classical_cell_once():
     assert [cell["requested"] for cell in plan(classical=True, kem="kyber768,x25519")["cells"]] == [True, True]
 
 
+def against(made):
+    """Return for each cell the axes in which its reference differs."""
+    pairs = ((cell["axes"], made["cells"][cell["reference"]]["axes"]) for cell in made["cells"])
+    return [{axis for axis in own if own[axis] != other[axis]} for own, other in pairs]
+
+
+@given(
+    st.booleans(),
+    st.sampled_from(["rsa2048,falcon512", "falcon512,dilithium2,ecdsap256"]),
+    st.fixed_dictionaries(
+        {
+            "link": some("direct", "5g"),
+            "rtt": some("10ms", "200ms"),
+            "size": some("1B", "1MB"),
+            "retry": some("no", "yes"),
+        }
+    ),
+)
+def test_a_ratio_keeps_its_conditions_and_has_one_subject(classical, sig, others):
+    made = plan(classical=classical, sig=sig, reps=1, **others)
+    differences = against(made)
+    assert all(each in ({"retry"}, set()) or {"sig"} <= each <= {"sig", "liboqs"} for each in differences)
+    assert differences.count(set()) == len(
+        {(c["axes"]["link"], c["axes"]["rtt"], c["axes"]["size"]) for c in made["cells"]}
+    )
+
+
+def test_conditions_are_the_subject_if_nothing_else_is_swept_or_the_reference_says_so():
+    assert against(plan(classical=True, rtt="10ms,200ms")) == [set(), {"rtt"}]
+    assert against(plan(rtt="10ms,200ms", sig="rsa2048,ed25519", reference="rtt:10ms")) == [set(), {"rtt"}] * 2
+
+
+def test_the_printed_plan_has_every_value_that_is_not_the_default():
+    made = plan("goodput", rtt="0.2s", size="1500MB", kem="x25519", cc="cubic,bbr", reps=3, deadline="2min", qlog="yes")
+    assert (
+        describe.headline(made).splitlines()[1]
+        == "With size=1500MB cc=cubic,bbr rtt=200ms reps=3 deadline=120s qlog=true"
+    )
+    assert "\n" not in describe.headline(plan())
+
+
+@given(st.integers(2, 500), st.integers(0, 2000), st.sampled_from(["default", "1Mbit", "1Gbit"]))
+def test_a_probe_tells_any_loss_from_none(tenths, rtt_ms, rate):
+    (block,) = plan(loss=f"{tenths / 10}%", rtt=f"{rtt_ms}ms", rate=rate, reps=1)["blocks"]
+    probe = emulation.LossProbe.of(block["link"], 1500)
+    assert loss_chance(0, probe.packets * probe.rounds, tenths / 1000) < 1e-6
+
+
+def test_a_loss_that_no_probe_could_show_is_refused():
+    with pytest.raises(UserError, match=r"loss: telling 0\.0001% from none"):
+        plan(loss="0.0001%")
+
+
 def test_a_reference_stays_within_its_stack():
     cells = plan("goodput", impl="quiche,nginx", cipher="noop,aes128", reference="cipher:aes128")["cells"]
     assert [cell["reference"] for cell in cells] == [1, 1, 3, 3]
@@ -101,6 +163,12 @@ def test_an_axis_that_a_stack_ignores_makes_no_further_cell_and_no_option():
         ({"impl": "quiche", "duration": "1s"}, "quiche has no duration=1s"),
         ({"impl": "quiche:ngtcp2", "kem": "kyber768"}, "ngtcp2 has no kem=kyber768"),
         ({"impl": "quic-go", "hp": "off"}, "quic-go has no hp=off"),
+        ({"impl": "quic-go", "build": "native"}, "quic-go has no build=native"),
+        ({"impl": "quiche:aioquic", "build": "native"}, "aioquic has no build=native"),
+        ({"impl": "picoquic", "io": "plain"}, "picoquic has no io=plain"),
+        ({"impl": "picoquic:quiche", "io": "plain"}, "picoquic has no io=plain"),
+        ({"impl": "quiche:quic-go", "cc": "bbr"}, "quic-go has no cc=bbr"),
+        ({"impl": "ngtcp2", "rcvbuf": "64KiB"}, "ngtcp2 has no rcvbuf=64KiB"),
         ({"kem": "mlkem768", "liboqs": "0.8.0"}, "liboqs 0.8.0 has no mlkem768"),
     ],
 )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import UserError
-from . import support
+from . import references, support
 from .variables import AXES, MAX_CELLS
 
 Axes = dict[str, Any]
@@ -40,16 +41,17 @@ def matches(asked: Axes, patterns: Sequence[Mapping[str, list[Any]]]) -> bool:
 class Cells:
     """The distinct cells of a plan, each with the axis values that first asked for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, measure: str) -> None:
+        self.resolve = functools.partial(support.resolve, measure=measure)
         self.cells: list[Cell] = []
         self.asked: list[Axes] = []
         self._ids: dict[str, int] = {}
 
     def find(self, asked: Axes) -> int | None:
-        return self._ids.get(repr(support.resolve(asked)))
+        return self._ids.get(repr(self.resolve(asked)))
 
     def add(self, asked: Axes, requested: bool = True) -> None:
-        cell = support.resolve(asked)
+        cell = self.resolve(asked)
         if self._ids.setdefault(repr(cell), len(self.cells)) == len(self.cells):
             self.cells.append({"id": len(self.cells), **cell, "requested": requested, "reference": None})
             self.asked.append(asked)
@@ -60,13 +62,6 @@ class Cells:
         asked = [a for a, cell in zip(self.asked, self.cells) if cell["requested"]]
         return [axis for axis in axes if len({a[axis] for a in (asked if axis == "liboqs" else self.asked)}) > 1]
 
-    def refer_to_first(self) -> None:
-        """Within each stack, refer to the first cell that can run."""
-        firsts: dict[str, int] = {}
-        for asked, cell in zip(self.asked, self.cells):
-            if not cell["unsupported"]:
-                cell["reference"] = firsts.setdefault(asked["impl"], cell["id"])
-
     def refer_to(self, changes: Mapping[str, Any]) -> None:
         """Refer each cell to the one that differs from it by `changes` alone."""
         for asked, cell in zip(self.asked, self.cells):
@@ -76,21 +71,19 @@ class Cells:
             raise UserError(f"reference: no cell has {named}. Add it to the sweep, or give reference=none.")
 
 
-def expand(asked: Sequence[Axes], reference: Mapping[str, Any] | None, classical: bool) -> Cells:
+def expand(asked: Sequence[Axes], reference: Mapping[str, Any] | None, classical: bool, measure: str) -> Cells:
     """`reference` is None for the default and empty for none. `classical` makes the default X25519 with RSA-2048."""
-    cells = Cells()
+    cells = Cells(measure)
     if classical and reference is None:
-        firsts: dict[str, Axes] = {}
-        for axes in asked:
-            if not support.resolve(axes)["unsupported"]:
-                firsts.setdefault(axes["impl"], {**axes, **CLASSICAL})
-        wanted = {repr(support.resolve(axes)) for axes in asked}
-        for axes in firsts.values():
-            cells.add(axes, requested=repr(support.resolve(axes)) in wanted)
+        resolved = [cells.resolve(axes) for axes in asked]
+        wanted = set(map(repr, resolved))
+        for twin in ({**axes, **CLASSICAL} for axes, cell in zip(asked, resolved) if not cell["unsupported"]):
+            cells.add(twin, requested=repr(cells.resolve(twin)) in wanted)
     for axes in asked:
         cells.add(axes)
     if reference is None:
-        cells.refer_to_first()
+        for cell, other in zip(cells.cells, references.by_default(cells.cells)):
+            cell["reference"] = other
     elif reference:
         cells.refer_to(reference)
     return cells

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..recipe import build_name
 from .schedule import steps
+from .variables import spelled
 
 Steps = Sequence[Mapping[str, Mapping[str, Any]]]
 
@@ -26,10 +27,12 @@ def _seconds(parallel: Steps) -> float:
 
 
 def headline(plan: Mapping[str, Any]) -> str:
+    """With every value that is not the default, so that a misreading shows before anything runs."""
+    departures = " ".join(f"{name}={','.join(each)}" for name, each in plan.get("departures", {}).items())
     return (
         f"Plan: {_counted(len(plan['cells']), 'cell')}, {_counted(len(plan['trials']), 'trial')}, seed {plan['seed']}. "
         f"Estimated time: {duration(_seconds(steps(plan['slices'])))}, without any compiling."
-    )
+    ) + (f"\nWith {departures}" if departures else "")
 
 
 def details(plan: Mapping[str, Any], builds: Sequence[Mapping[str, str]]) -> str:
@@ -42,7 +45,7 @@ def details(plan: Mapping[str, Any], builds: Sequence[Mapping[str, str]]) -> str
             cell["expect_failure"] and "expected to fail",
             cell["unsupported"] and f"unsupported: {cell['unsupported']}",
         ]
-        shown = ["-" if cell["axes"][axis] is None else str(cell["axes"][axis]).lower() for axis in axes]
+        shown = ["-" if cell["axes"][axis] is None else spelled(axis, cell["axes"][axis]) for axis in axes]
         rows.append([cell["client"], cell["server"], *shown, "; ".join(filter(None, remarks))])
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = ["  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip() for row in rows]

@@ -13,6 +13,54 @@ from .. import paths
 from ..errors import UserError, suggestion
 
 _FOREIGN = ("ansible_", "awx_", "tower_")
+# Arguments of roles that a run sets from its plan or never reads, each with what to give instead.
+_AXES_OF_ROLES = {
+    **{f"link_{name}": name for name in ("rtt", "loss", "rate", "initcwnd")},
+    "link_profile": "link",
+    "tuning_mtu": "mtu",
+    "tuning_offload": "offload",
+    "liboqs_release": "liboqs",
+    "build_flavor": "build",
+    "build_variant": "variant",
+    "build_sources": "sources",
+    "stack_description": "stacks",
+    "artifacts_output": "output",
+    "analysis_run": "output",
+}
+_OF_OTHER_PLAYBOOKS = {
+    "tuning_persist": "tune.yml",
+    "tuning_evict": "restore.yml",
+    "lab_keep_disks": "lab_down.yml",
+    "nightly_time": "schedule_nightly.yml",
+    "nightly_state": "schedule_nightly.yml",
+}
+_INTERNAL = (
+    *("link_peer", "link_emulates", "tuning_peer", "tuning_run", "readiness_peer", "build_recipe", "packages_names"),
+    *("measure_plan", "measure_parts", "measure_side", "measure_peer", "provision_plan", "plan_command"),
+    *("certs_wanted", "artifacts_run", "analysis_arguments", "toolchain_conda_packages", "toolchain_conda_prefix"),
+)
+_RUNS = ("pq", "goodput", "experiment", "check_stack", "nightly", "schedule")
+
+
+def without_effect(name: str, command: str) -> str | None:
+    """Return the way out, for a role's argument that this command would ignore or be misled by."""
+    if command not in _RUNS and (command != "provision" or name not in ("liboqs_release", "build_flavor")):
+        return None
+    if name in _AXES_OF_ROLES:
+        return f"this is for the role on its own. Give {_AXES_OF_ROLES[name]} instead."
+    if name in _OF_OTHER_PLAYBOOKS:
+        ours = command == "schedule" and name.startswith("nightly_")
+        return None if ours else f"a run does not use it. It is for playbooks/{_OF_OTHER_PLAYBOOKS[name]}."
+    if name.startswith("nightly_") and command not in ("nightly", "schedule"):
+        return "a run does not use it. It is for playbooks/nightly.yml."
+    if name == "analysis_rules" and command in ("nightly", "schedule"):
+        return "a night does not use it. Give it to playbooks/analyze.yml."
+    return "a run sets this itself, from the inventory and the plan." if name in _INTERNAL else None
+
+
+def overridden(names: Collection[str], command: str) -> list[str]:
+    """Return those of an inventory's names that say what to measure, and that a run leaves unused."""
+    return [name for name in _AXES_OF_ROLES if name in names and without_effect(name, command)]
 
 
 def role_arguments() -> set[str]:

@@ -15,6 +15,8 @@ import yaml
 
 from ..errors import UserError, suggestion
 
+_MERGE = "tag:yaml.org,2002:merge"
+
 
 class LineError(Exception):
     def __init__(self, node: yaml.Node, message: object) -> None:
@@ -55,13 +57,33 @@ def _decode(content: bytes) -> str:
     return text
 
 
+def _name(key: yaml.Node) -> str:
+    return str(key.value).strip().lower().replace("-", "_")
+
+
+def pairs(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
+    """Return a mapping's keys and values, with those that `<<` merges in and that it does not have itself."""
+    sources = [source for key, value in node.value if key.tag == _MERGE for source in items(value)]
+    # In place, so that a mapping is worked out once however often it is named, even by itself.
+    node.value = own = [(key, value) for key, value in node.value if key.tag != _MERGE]
+    merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    for source in sources:
+        if not isinstance(source, yaml.MappingNode):
+            raise LineError(source, "<< takes a mapping, or a list of them.")
+        for key, value in pairs(source):
+            merged.setdefault(_name(key), (key, value))
+    taken = {_name(key) for key, _ in own}
+    node.value = [*(pair for name, pair in merged.items() if name not in taken), *own]
+    return list(node.value)
+
+
 def mapping(node: yaml.Node, known: Iterable[str] | None, page: str = "docs/experiments.md") -> dict[str, yaml.Node]:
     """Return the values by key in lower case. `known` is None where any key will do."""
     if not isinstance(node, yaml.MappingNode):
         raise LineError(node, "expected `name: value` here, with a space after the colon.")
     known, found = None if known is None else list(known), {}
-    for key, value in node.value:
-        name = str(key.value).strip().lower().replace("-", "_")
+    for key, value in pairs(node):
+        name = _name(key)
         if known is not None and name not in known:
             raise LineError(key, f"unknown key {key.value!r}.{suggestion(name, known)} All keys: {page}")
         if name in found:

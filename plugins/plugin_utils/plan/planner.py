@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...module_utils import emulation
 from ...module_utils.settings import offload_settings
 from ..errors import UserError, suggestion
 from . import cells, links, schedule, sources, stacks, variables
@@ -31,7 +32,7 @@ def plan(
     experiment: Experiment, values: Mapping[str, Any], classical: bool = False, pairs: Sequence[str] = (DEFAULT_PAIR,)
 ) -> dict[str, Any]:
     asked = cells.combinations(values["sweeps"], values.get("exclude", []))
-    expanded = cells.expand(asked, values.get("reference"), classical)
+    expanded = cells.expand(asked, values.get("reference"), classical, experiment.measure)
     repeats = pairs if values["pairs"] == "repeat" and len(pairs) > 1 else []
     count = len(expanded.cells) * values["reps"] * (len(repeats) or 1)
     if count > variables.MAX_TRIALS:
@@ -74,6 +75,8 @@ def plan(
         "reps": values["reps"],
         "scale": values["scale"],
         "switches": switches,
+        "reference": values.get("reference"),
+        "departures": _departures(experiment.measure, values, asked),
         "pairs": list(pairs),
         "swept": expanded.swept(values["named"]) + ["pair"] * bool(repeats),
         "sources": {name: own | moved[name] for name in used if own or name != sources.PINNED},
@@ -85,6 +88,16 @@ def plan(
     }
 
 
+def _departures(measure: str, values: Mapping[str, Any], asked: Sequence[cells.Axes]) -> dict[str, list[str]]:
+    """Return each axis and setting that is not at its default, as it was understood."""
+    usual = variables.defaults(measure)
+    given = {axis: list(dict.fromkeys(axes[axis] for axes in asked)) for axis in variables.AXES}
+    for name in variables.SETTINGS:
+        if name in values and name not in ("seed", "dry_run", "sources", "stacks", "output"):
+            given[name], usual[name] = [values[name]], [usual.get(name)]
+    return {name: [variables.spelled(name, v) for v in each] for name, each in given.items() if each != usual[name]}
+
+
 def _block(axes: Mapping[str, Any], capture: bool) -> dict[str, Any]:
     """Return a cell's host settings. A capture would count an offloaded batch as one packet, and a link lose it so."""
     link, offload = links.target(axes), axes["offload"]
@@ -93,6 +106,11 @@ def _block(axes: Mapping[str, Any], capture: bool) -> dict[str, Any]:
             raise UserError(f"offload: an emulated link handles single packets, and cannot have {offload} on.")
         if capture:
             raise UserError(f"offload: a capture cannot count packets with {offload} on. Add capture=false.")
+    if link and (seconds := emulation.LossProbe.of(link, axes["mtu"]).seconds) > emulation.LONGEST_PROBE_SECONDS:
+        raise UserError(
+            f"loss: telling {axes['loss']} from none on this link would take {seconds:.0f} s before each slice, and "
+            f"the limit is {emulation.LONGEST_PROBE_SECONDS} s. Give a higher loss or rate, or a shorter rtt."
+        )
     offload = "none" if capture or link else offload
     settings = {"mtu": axes["mtu"], **offload_settings(offload), "initcwnd": axes["initcwnd"]}
     request = {part: axes[part] for part in links.PARTS} if link else {}
@@ -119,6 +137,7 @@ def again(plan: Mapping[str, Any], chosen: Sequence[int]) -> dict[str, Any]:
     return {
         **plan,
         "seed": seed,
+        "departures": {},
         "switches": switches,
         "cells": kept,
         "blocks": [{**plan["blocks"][old], "id": new} for old, new in blocks.items()],

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...module_utils.emulation import LossProbe
 from . import links
 from .stacks import KNOWN
 from .variables import DURATION, catalogue
@@ -26,7 +27,7 @@ _SLOWEST_BYTES_PER_SECOND = 10e6
 _FLIGHT_BYTES = 15_000
 # Long enough for a packet to be sent a fifth time, with a timeout that doubles from one second.
 _RETRYING_SECONDS = 16
-_PROBE_SECONDS = 4
+_PROBE_SECONDS = 3
 
 
 def _crypto_seconds(axes: Mapping[str, Any]) -> float:
@@ -98,7 +99,11 @@ def arrange(
     trials: list[list[int]] = []
     slices: list[dict[str, Any]] = []
     costs = [estimate(cell, switches["warmup"]) for cell in cells]
-    probed = {cell["block"] for cell in cells if links.target(cell["axes"])}
+    probes = {
+        cell["block"]: _PROBE_SECONDS + LossProbe.of(link, cell["axes"]["mtu"]).seconds
+        for cell in cells
+        if (link := links.target(cell["axes"]))
+    }
     for position, pair in enumerate(pairs):
         own = [cell for cell in cells if cell["axes"].get("pair") == pair]
         rounds = range(1, reps + 1) if own else range(position + 1, reps + 1, len(pairs))
@@ -107,7 +112,7 @@ def arrange(
         if switches["perf"] and (own or not position):
             _profile_slices(parts, own or cells, switches["warmup"])
         for each in parts:
-            overhead = _SLICE_OVERHEAD_SECONDS + _PROBE_SECONDS * (each["block"] in probed)
+            overhead = _SLICE_OVERHEAD_SECONDS + probes.get(each["block"], 0)
             seconds = round(each["estimate_s"] + overhead, 1)
             place = {"id": len(slices), "pair": pair, "first": len(trials) + each["first"]}
             slices.append({**each, **place, "estimate_s": seconds})

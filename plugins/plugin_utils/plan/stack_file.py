@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,8 @@ from typing import Any
 import yaml
 
 from ..errors import UserError
-from . import sources, stacks, variables
-from .nodes import LineError, documents, errors_of, items, mapping, scalar
+from . import commands, sources, stacks, variables
+from .nodes import LineError, documents, errors_of, items, mapping, pairs, scalar
 
 _TEXTS = ("name", "label", "note", "alpn", "transport", "testcase")
 _KEYS = (*_TEXTS, "source", "packages", "build", "client", "server", "interop", "environment", "supports")
@@ -43,25 +42,11 @@ def _checked(node: yaml.Node, parse: Callable[[], Any]) -> Any:
         raise LineError(node, error) from None
 
 
-def _command(name: str, node: yaml.Node) -> list[str]:
-    """Return a list of arguments. One line is split as a shell would, but no shell runs it."""
-    if isinstance(node, yaml.ScalarNode):
-        words: list[str] = _checked(node, lambda: shlex.split(node.value))
-        if operators := {"|", ">", "<", "&&", "||", ";"} & set(words):
-            raise LineError(node, f"{name}: no shell runs this, so {operators.pop()} has no effect. Use sh -c '...'.")
-    else:
-        words = [scalar(name, item) for item in items(node)]
-    if not words:
-        raise LineError(node, f"{name}: the command is empty.")
-    return words
-
-
 def _supports(node: yaml.Node, axes: tuple[str, ...]) -> dict[str, dict[Any, str]]:
     found: dict[str, dict[Any, str]] = {}
     for axis, values in mapping(node, axes).items():
-        pairs = values.value if isinstance(values, yaml.MappingNode) else [(item, None) for item in items(values)]
         found[axis] = {}
-        for key, word in pairs:
+        for key, word in pairs(values) if isinstance(values, yaml.MappingNode) else [(i, None) for i in items(values)]:
             for value in _checked(key, lambda: variables.parse(axis, [scalar(axis, key)])):  # noqa: B023
                 found[axis][value] = scalar(axis, word) if word else stacks.text(value)
         if not found[axis]:
@@ -77,12 +62,10 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     name = stack.pop("name")
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,29}", name) or name == "all" or name in sources.COMPONENTS:
         raise LineError(nodes["name"], f"name: {name!r} is taken, or not of up to 30 small letters, digits and _.")
-    stack |= {key: _command(key, nodes[key]) for key in ("client", "server", *_HOOKS) if key in nodes}
-    steps = (
-        [["env", "--chdir=source", *_command("build", step)] for step in items(nodes["build"])]
-        if "build" in nodes
-        else []
-    )
+    stack |= {key: commands.one(key, nodes[key]) for key in ("client", "server") if key in nodes}
+    stack |= {key: commands.hooks(key, nodes[key]) for key in _HOOKS if key in nodes}
+    building = commands.steps("build", nodes["build"]) if "build" in nodes else []
+    steps = [["env", "--chdir=source", *step] for step in building]
 
     switch = variables.AXES["retry"].parse
     if "interop" in nodes and _checked(nodes["interop"], lambda: switch(scalar("interop", nodes["interop"]))):

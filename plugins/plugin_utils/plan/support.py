@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import links
-from .stacks import KNOWN, Stack, text
-from .variables import catalogue
+from .stacks import KNOWN, Stack, is_program, text
+from .variables import AXES, catalogue, spelled
 
 KINDS = ("kem", "sig")
 # A stack has other values than `default` only if it names the axis under `features`. For some, the server alone must.
 _FEATURES = {"flush": ["server"], "initcwnd": ["client", "server"], "duration": ["client", "server"]}
 
 
-def resolve(asked: Mapping[str, Any]) -> dict[str, Any]:
+def resolve(asked: Mapping[str, Any], measure: str) -> dict[str, Any]:
     """Return the part of a cell that follows from its axes alone. Equal results are the same cell."""
     names = asked["impl"].split(":")
     client, server = names[0], names[-1]
@@ -27,6 +27,8 @@ def resolve(asked: Mapping[str, Any]) -> dict[str, Any]:
     # The sender's congestion control is the one that counts.
     if "cc" in stacks["server"].get("ignores", []):
         axes["cc"] = None
+    fixed = _beyond_control(stacks, asked, measure)
+    axes |= {axis: asked[axis] for axis in fixed}
     axes |= links.spelled_out(asked)
     offered = {kind: _release(catalogue(kind)[axes[kind]], asked["liboqs"]) for kind in KINDS}
     releases = {
@@ -42,8 +44,21 @@ def resolve(asked: Mapping[str, Any]) -> dict[str, Any]:
         "axes": axes,
         **{f"{kind}_provider": f"liboqs {release}" if release else "builtin" for kind, release in releases.items()},
         "certificate": axes["sig"] + f"+chain{axes['chain']}" * (axes["chain"] > 1) + (f"@{maker}" if maker else ""),
-        "unsupported": _obstacle(stacks, axes, releases),
+        "unsupported": _obstacle(stacks, axes, releases) or next(iter(fixed.values()), None),
     }
+
+
+def _beyond_control(stacks: Mapping[str, Stack], asked: Mapping[str, Any], measure: str) -> dict[str, str]:
+    """Return why, for each axis that was moved off its default although a program cannot follow."""
+    found = {}
+    for side, stack in stacks.items():
+        fixed = [axis for axis in stack.get("ignores", []) if axis == "io" or side == "server"]
+        # Looking for a client's socket would disturb a handshake, which the usual buffer holds.
+        fixed += ["rcvbuf"] * (side == "client" and measure == "handshake" and asked["rcvbuf"] != "default")
+        for axis in fixed if is_program(stack) else ():
+            if asked[axis] != AXES[axis].default:
+                found[axis] = f"{stack['label']} has no {axis}={spelled(axis, asked[axis])}"
+    return found
 
 
 def is_native(stack: Stack, algorithm: str) -> bool:

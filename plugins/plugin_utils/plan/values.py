@@ -26,10 +26,15 @@ def letters(text: str) -> str:
     return "".join(character for character in text.casefold() if character.isalnum())
 
 
+def is_bracketed(text: str) -> bool:
+    return bool(re.fullmatch(r"\[.*\]", text.strip()))
+
+
 def split(text: str) -> list[str]:
     """Split a comma list. -e leaves the brackets of a YAML list in the text."""
     text = text.strip()
-    items = [item.strip().strip("'\"") for item in (text[1:-1] if re.fullmatch(r"\[.*\]", text) else text).split(",")]
+    inner = text[1:-1] if is_bracketed(text) else text
+    items = [item.strip().strip("'\"") for item in inner.rstrip().removesuffix(",").split(",")]
     if not all(items):
         raise UserError(f"{text!r} has an empty item." if text else "the value is empty.")
     return items
@@ -86,6 +91,11 @@ def size(least: int, most: int) -> Parser:
         return int(value)
 
     return parse
+
+
+def spelled_size(value: int) -> str:
+    units = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "B": 1}
+    return next(f"{value // size}{unit}" for unit, size in units.items() if value % size == 0)
 
 
 def seconds(text: str) -> float:

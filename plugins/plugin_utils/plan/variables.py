@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils.settings import OFFLOADS
 from .. import paths
 from ..errors import UserError, suggestion
-from . import links, sources, stacks, values
+from . import links, readings, sources, stacks, values
 
 MAX_CELLS = 10_000
 MAX_TRIALS = 1_000_000
@@ -34,12 +35,13 @@ class Axis:
     default: Any
     everything: Collection[str] = ()
     """What `all` stands for."""
+    labels: Collection[str] = ()
 
 
 def _algorithm(kind: str, default: str) -> Axis:
     entries = catalogue(kind)
     aliases = {alias: name for name, entry in entries.items() for alias in [entry["label"], *entry.get("aliases", [])]}
-    return Axis(values.choice(entries, aliases, "docs/algorithms.md"), default, list(entries))
+    return Axis(values.choice(entries, aliases, "docs/algorithms.md"), default, list(entries), list(aliases))
 
 
 def _impl(text: str) -> str:
@@ -66,6 +68,7 @@ def _offload(text: str) -> str:
     return "+".join(name for name in ["default", "none", *OFFLOADS] if name in named)
 
 
+SIZES = ("size", "initial_size", "rcvbuf", "sndbuf", "mtu")
 BUFFER = values.size(8 * 1024, 1 << 30)
 DURATION = values.Quantity({"min": 60_000, "s": 1000, "ms": 1}, "60s", 10, 3_600_000)
 
@@ -105,7 +108,7 @@ def _reference(text: str) -> dict[str, Any]:
         name, colon, value = (part.strip() for part in item.partition(":"))
         if not colon or name.lower() not in AXES:
             raise UserError(f"{item!r} is neither AXIS:VALUE, as in cipher:aes128, nor none.{suggestion(name, AXES)}")
-        reference[name.lower()] = AXES[name.lower()].parse(value)
+        reference[name.lower()] = one(name.lower(), value)
     return reference
 
 
@@ -152,16 +155,34 @@ def parse(name: str, texts: Sequence[str]) -> Any:
             raise UserError("the list is empty.")
         if name in SETTINGS:
             return SETTINGS[name](",".join(texts))
-        axis = AXES[name]
-        parsed: list[Any] = []
-        for item in (item for text in texts for item in values.split(text)):
-            if axis.everything and item.lower() == "all":
-                parsed += axis.everything
-            else:
-                parsed += _pairs(item) if name == "impl" else [axis.parse(item)]
-        return list(dict.fromkeys(parsed))
+        return list(dict.fromkeys(value for text in texts for value in _listed(name, text)))
     except UserError as error:
         raise UserError(f"{name}: {error}") from None
+
+
+def _listed(name: str, text: str) -> Iterator[Any]:
+    axis = AXES[name]
+    readings.check_commas(axis.parse, text)
+    for item in (word for each in values.split(text) for word in readings.names(axis.parse, each, axis.labels)):
+        try:
+            if axis.everything and item.lower() == "all":
+                yield from axis.everything
+            else:
+                yield from _pairs(item) if name == "impl" else [axis.parse(item)]
+        except UserError:
+            if owners := _owners(item, name):
+                raise UserError(f"{item!r} is a value of {' or '.join(owners)}. Give {owners[0]}={item}.") from None
+            raise
+
+
+def _owners(item: str, mistaken: str) -> list[str]:
+    """Return the other axes that have this value. A number, a switch or `default` is no sign of one."""
+    if not re.search("[a-z%]", item.lower()) or item.lower() == "default" or readings.reads(values.switch, item):
+        return []
+    owners = [name for name, axis in AXES.items() if name != "variant" and readings.reads(axis.parse, item)]
+    # For an axis of sizes or times, one that is out of range stays just that.
+    kin = next((kind for kind in ((*SIZES, "rate"), ("rtt", "duration")) if mistaken in kind), ())
+    return [name for name in owners if name != mistaken and name not in kin and name not in SIZES[1:]]
 
 
 def one(name: str, value: object) -> Any:
@@ -170,3 +191,14 @@ def one(name: str, value: object) -> Any:
     if len(parsed) != 1:
         raise UserError(f"{name}: give one value, not {value!r}.")
     return parsed[0]
+
+
+def spelled(name: str, value: Any) -> str:
+    """Return an axis's value or a setting as a user would type it."""
+    if name == "reference":
+        return ",".join(f"{axis}:{spelled(axis, each)}" for axis, each in value.items()) or "none"
+    if name in SIZES[:-1] and isinstance(value, int):
+        return values.spelled_size(value)
+    if name in ("deadline", "min_ok"):
+        return f"{value:g}s" if name == "deadline" else f"{value * 100:g}%"
+    return stacks.text(value)

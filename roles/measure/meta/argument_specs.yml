@@ -28,10 +28,10 @@ argument_specs:
         description: The CPUs that this host's endpoint is pinned to, as a list.
         type: raw
       measure_before_trial:
-        description: A command, as a list of arguments, for this host to run before each trial.
+        description: A command as a list of arguments, or a list of such commands, to run before each trial.
         type: list
-        elements: str
+        elements: raw
       measure_after_trial:
         description: The same for after each trial. If either fails, so does the trial.
         type: list
-        elements: str
+        elements: raw
