@@ -15,6 +15,7 @@
 #   patience   A factor for the deadline of a slow stack.
 #   bytes_per_second  Its usual speed, for the estimate of a run's time.
 #   client, server, environment  For a stack's own programs; see docs/own-stack.md.
+#   reports    The axes whose value its server must print, as `quiclab: cc=cubic`.
 #   note       What a reader of its results must know.
 
 quiche:
@@ -67,6 +68,7 @@ picoquic:
     cipher: {aes128: "128", aes256: "256", chacha20: "20"}
     cc: {cubic: cubic, reno: newreno, bbr: bbr}
     retry: {false: "", true: -r}
+  reports: [cc]
   note: picoquic and picotls come from a third party's package, aiopquic. The programs are picoquicdemo.
 
 quic-go:
@@ -78,6 +80,7 @@ quic-go:
     kem: [x25519, p256, p384, p521, x25519mlkem768]
     sig: *usual
     retry: [false, true]
+    build: [generic]
   note: quic-go's programs fix their ports and paths, so these are quiclab's. Its congestion control is Reno.
 
 aioquic:
@@ -92,6 +95,8 @@ aioquic:
     cipher: [aes128, aes256, chacha20]
     cc: [cubic, reno]
     retry: [false, true]
+    build: [generic]
+  reports: [cc]
   note: aioquic's example server does not serve large files, so the programs are quiclab's.
 
 ngtcp2:
@@ -105,6 +110,7 @@ ngtcp2:
     sig: *usual
     cc: [cubic, reno, bbr]
     retry: {false: "", true: --validate-addr}
+  reports: [cc]
   note: The programs are ngtcp2's examples on BoringSSL. Their client does not check the certificate.
 
 nginx:

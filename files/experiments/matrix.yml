@@ -14,4 +14,3 @@ quick:
 paper:
   reps: 50
   size: 8GB
-  io: plain

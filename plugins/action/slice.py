@@ -7,6 +7,7 @@ from ..module_utils.host import read_json
 from ..plugin_utils import controller, launch
 from ..plugin_utils.action import Action
 from ..plugin_utils.errors import UserError
+from ..plugin_utils.plan.commands import two_readings
 from ..plugin_utils.plan.schedule import SLICE_TRIALS
 from ..plugin_utils.plan.stacks import is_program
 
@@ -29,8 +30,7 @@ class ActionModule(Action):
         if not 1024 <= (port := int(given["port"])) <= 65536 - SLICE_TRIALS:
             raise UserError(f"measure_port: {port} is not from 1024 to {65536 - SLICE_TRIALS}.")
         for when, hook in given["hooks"].items():
-            if not isinstance(hook, list) or not all(isinstance(word, str) for word in hook):
-                raise UserError(f"measure_{when}_trial: give a list of arguments, each as text, not {hook!r}.")
+            _check_hook(f"measure_{when}_trial", hook)
         address = given["server_address"].partition("/")[0]
         host = launch.Host(given["side"], address, given["builds"], given["certificates"], given["hooks"])
         cells = {str(cell["id"]): launch.command(cell, part, host) for cell in part["cells"]}
@@ -59,3 +59,12 @@ class ActionModule(Action):
         controller.end_with_playbook()
         result = self._execute_module(module_args={"job": job, "listening": args["listening"]}, task_vars=task_vars)
         return {**result, "skipped_cells": {cell: each["skip"] for cell, each in cells.items() if each["skip"]}}
+
+
+def _check_hook(name: str, hook: Any) -> None:
+    several = isinstance(hook, list) and all(isinstance(each, list) for each in hook)
+    for command in hook if several else [hook]:
+        if not isinstance(command, list) or not command or not all(isinstance(word, str) for word in command):
+            raise UserError(f"{name}: give a list of arguments, each as text, or a list of such lists, not {hook!r}.")
+    if not several and (why := two_readings(hook)):
+        raise UserError(f"{name}: {why}")

@@ -16,7 +16,7 @@ import math
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import host
 from .host import HostError, run
@@ -31,6 +31,11 @@ _NO_METRICS = Path("/proc/sys/net/ipv4/tcp_no_metrics_save")
 _LEAST_QUEUE = 128
 _FASTEST_BPS = 10e9
 _MILLION = 1_000_000
+LONGEST_PROBE_SECONDS = 80
+# With this many expected, a link that loses none is no chance.
+_EXPECTED_LOSSES = 20
+# A probe with the headers of Ethernet, IPv6 and UDP.
+_PROBE_BITS = 70 * 8
 
 
 def has_netem() -> bool:
@@ -45,6 +50,24 @@ def capacity(link: Link, mtu: int) -> tuple[int, int]:
     """Return how many full packets are on the way in one direction, and how many may queue: a round trip's worth."""
     round_trip = (link["rate_bps"] or _FASTEST_BPS) / 8 / mtu * (link["rtt_ms"] or 0) / 1000
     return math.ceil(round_trip / 2), max(math.ceil(round_trip), _LEAST_QUEUE) if link["rate_bps"] else 1 << 16
+
+
+class LossProbe(NamedTuple):
+    """The packets that show a link's loss. They go in rounds, each of which a receive buffer holds."""
+
+    gap: float
+    packets: int
+    rounds: int
+    seconds: float
+
+    @classmethod
+    def of(cls, link: Link, mtu: int) -> LossProbe:
+        delay = (link["rtt_ms"] or 0) / 2000
+        # netem's queue counts packets, however small they are.
+        gap = max(1e-4, 1.2 * _PROBE_BITS / (link["rate_bps"] or math.inf), 1.5 * delay / sum(capacity(link, mtu)))
+        total = max(min(round(1 / gap), 5000), 1000, _EXPECTED_LOSSES / link["loss"]) if link["loss"] else 200
+        rounds = math.ceil(total / 20_000)
+        return cls(gap, math.ceil(total / rounds), rounds, total * gap + rounds * delay)
 
 
 def current() -> Any:

@@ -29,7 +29,7 @@ class Host:
     builds: Mapping[str, Mapping[str, str]]
     certificates: Mapping[str, str]
     """Directories by name."""
-    hooks: Mapping[str, list[str]]
+    hooks: Mapping[str, list[Any]]
     """The site's commands for `before` and `after` a trial."""
 
     def build(self, name: str, axes: Mapping[str, Any]) -> Mapping[str, str]:
@@ -77,14 +77,19 @@ def _program(cell: Mapping[str, Any], stack: Stack, host: Host, prefix: str, goo
         "FILE": str(axes["size"]),
         "TESTCASE": stack.get("testcase", ""),
     }
-    # Looking for a client's socket would disturb a handshake, which the usual buffer holds.
     sized = axes["rcvbuf"] != "default" and (goodput or host.side == "server")
     return {
         "variables": variables,
         "certificate": host.certificates[cell["certificate"]],
         "rcvbuf": axes["rcvbuf"] if sized else None,
+        "cc_names": {word: value for value, word in stack["supports"].get("cc", {}).items()},
         "directory": prefix if stack.get("interop") else None,
     }
+
+
+def _commands(hook: list[Any] | None) -> list[list[str]]:
+    """A hook is one command or a list of them."""
+    return [] if not hook else hook if isinstance(hook[0], list) else [hook]
 
 
 def command(cell: Mapping[str, Any], part: Mapping[str, Any], host: Host) -> dict[str, Any]:
@@ -111,7 +116,7 @@ def command(cell: Mapping[str, Any], part: Mapping[str, Any], host: Host) -> dic
         "argv": argv,
         "program": program,
         "environment": {**stack.get("environment", {}), **mask},
-        "hooks": {when: [each for each in (stack.get(when), host.hooks[when]) if each] for when in host.hooks},
+        "hooks": {when: [*_commands(stack.get(when)), *_commands(host.hooks[when])] for when in host.hooks},
         "prefix": prefix,
         "repeats": bool(schedule.duration(axes)),
         "startup_s": schedule.startup_limit(axes),

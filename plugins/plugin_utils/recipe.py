@@ -19,12 +19,15 @@ from .plan.sources import PINNED
 # Frame pointers let perf walk the stack, at a cost far below the noise of a measurement.
 _C_FLAGS = "-fno-omit-frame-pointer"
 _RUST_FLAGS = "-C force-frame-pointers=yes"
+# The second flag of each leaves a mark in what was compiled with the first. The build role looks for these.
+_NATIVE_C = "-march=native -frecord-gcc-switches"
+_NATIVE_RUST = f"-C target-cpu=native -C link-arg=-Wl,--build-id=0x{b'target-cpu=native'.hex()}"
 FLAGS = {
     "generic": {"CFLAGS": _C_FLAGS, "CXXFLAGS": _C_FLAGS, "RUSTFLAGS": _RUST_FLAGS},
     "native": {
-        "CFLAGS": f"{_C_FLAGS} -march=native",
-        "CXXFLAGS": f"{_C_FLAGS} -march=native",
-        "RUSTFLAGS": f"{_RUST_FLAGS} -C target-cpu=native",
+        "CFLAGS": f"{_C_FLAGS} {_NATIVE_C}",
+        "CXXFLAGS": f"{_C_FLAGS} {_NATIVE_C}",
+        "RUSTFLAGS": f"{_RUST_FLAGS} {_NATIVE_RUST}",
     },
 }
 _LITTER = {"target", "__pycache__", ".mypy_cache", ".ruff_cache"}

@@ -81,6 +81,7 @@ async def main() -> None:
     if not configuration.is_client:
         configuration.load_cert_chain(CERTS / "cert.pem", CERTS / "priv.key")
         retry = environ["RETRY"] == "true"
+        print(f"quiclab: cc={configuration.congestion_control_algorithm}", flush=True)
         await serve(environ["IP"], PORT, configuration=configuration, create_protocol=Server, retry=retry)
         await asyncio.Future()
     configuration.load_verify_locations(str(CERTS / "ca.pem"))

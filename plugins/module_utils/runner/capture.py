@@ -88,6 +88,8 @@ def capturing(job: Job) -> Iterator[None]:
                 _await(tcpdump, "dropped by kernel")
                 if tcpdump.wait(_PATIENCE_SECONDS) != 0:
                     raise HostError(f"tcpdump exited with {tcpdump.returncode}.")
+                keys = directory / "keys.log"
+                counts["secrets"] = keys.read_bytes().count(b"\n") if keys.exists() else 0
                 write_json(directory / "capture.json", counts)
         finally:
             tcpdump.kill()

@@ -19,11 +19,21 @@ def _udp_rcvbuf_errors() -> int:
     return int(values[names.index("RcvbufErrors")]) + sum(map(int, over_ipv6))
 
 
+def _ip_packets_received() -> int:
+    """By their ECN marks, since those counters alone see each packet of an offloaded batch."""
+    lines = Path("/proc/net/netstat").read_text().splitlines()
+    names, values = (line.split() for line in lines if line.startswith("IpExt:"))
+    ipv6 = Path("/proc/net/snmp6")
+    counters = [*zip(names, values), *map(str.split, ipv6.read_text().splitlines() if ipv6.exists() else [])]
+    return sum(int(value) for name, value in counters if re.search("In(NoECT|ECT[01]|CE)Pkts", name))
+
+
 def _host(interface: str, cpus: set[int]) -> dict[str, float]:
     nic = Path("/sys/class/net", interface, "statistics")
     rows = {row[0]: row for row in map(str.split, Path("/proc/stat").read_text().splitlines())}
     return {
         "udp_rcvbuf_errors": _udp_rcvbuf_errors(),
+        "ip_packets_received": _ip_packets_received(),
         "nic_rx_dropped": sum(int((nic / name).read_text()) for name in ("rx_dropped", "rx_missed_errors")),
         "nic_tx_dropped": int((nic / "tx_dropped").read_text()),
         "steal_s": sum(int(rows[f"cpu{cpu}"][8]) for cpu in cpus if f"cpu{cpu}" in rows) / _TICKS,

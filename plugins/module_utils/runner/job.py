@@ -164,6 +164,7 @@ class Job:
             folded = folding.fold(folding.script(self.perf["program"], data), self.windows, os.getpid())
             stem.with_suffix(".folded").write_text(folding.text(folded, folding.origins(self.cell(index)["libraries"])))
             counts = {"event": self.perf["event"], "hz": self.hz(index), "samples": folded.samples, "lost": folded.lost}
+            counts |= {"weight": sum(folded.weights.values()), "trials": len(self.windows)}
             host.write_json(stem.with_suffix(".json"), counts)
         finally:
             if self.perf["keep_data"] and data.exists():

@@ -19,7 +19,7 @@ from .. import emulation, hold, settings
 from .channel import Channel
 from .job import Job
 
-_LONGEST_SECONDS = 120
+_LONGEST_SECONDS = 2 * emulation.LONGEST_PROBE_SECONDS + 60
 _SO_SNDBUFFORCE, _SO_RCVBUFFORCE, _SO_TIMESTAMPNS, _UDP_SEGMENT = 32, 33, 35, 103
 _BUFFER = 64 << 20
 # What a datagram is for, and its number.
@@ -112,7 +112,7 @@ class _Probe:
         self.end, self._server, self._link = End(job), server, job.link
         self._mtu = settings.read(job.interface)["mtu"]
         self._delay, self.rate = (job.link["rtt_ms"] or 0) / 2000, job.link["rate_bps"]
-        self._travelling, self._queued = emulation.capacity(job.link, self._mtu)
+        _, self._queued = emulation.capacity(job.link, self._mtu)
 
     def ask(self, step: str, *arguments: Any) -> None:
         self._server.send(step=step, arguments=arguments)
@@ -140,15 +140,16 @@ class _Probe:
         return round((statistics.median(times) - 2 * self._sending(_HEAD.size)) * 1000, 3) if times else None
 
     def loss(self) -> dict[str, Any]:
-        # netem's queue counts packets, however small they are.
-        gap = max(1e-4, 1.2 * self._sending(_HEAD.size), 1.5 * self._delay / (self._travelling + self._queued))
-        count = min(max(round(1 / gap), 1000), 5000) if self._link["loss"] else 200
-        self.ask("send", count, _HEAD.size, gap)
-        self.end.send(count, _HEAD.size, gap)
-        self.result()
-        self._let_arrive()
-        self.ask("collect")
-        return {"sent": count, "lost": [count - self.result()[0], count - self.end.collect()[0]]}
+        gap, count, rounds, _ = emulation.LossProbe.of(self._link, self._mtu)
+        lost = [0, 0]
+        for _ in range(rounds):
+            self.ask("send", count, _HEAD.size, gap)
+            self.end.send(count, _HEAD.size, gap)
+            self.result()
+            self._let_arrive()
+            self.ask("collect")
+            lost = [lost[0] + count - self.result()[0], lost[1] + count - self.end.collect()[0]]
+        return {"sent": count * rounds, "lost": lost}
 
     def rates(self) -> list[float | None]:
         """A train of full packets leaves the queue at the rate. The median of three outweighs a pause of a CPU."""

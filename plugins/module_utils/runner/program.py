@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 import socket
 import string
@@ -25,6 +26,19 @@ _CLIENT = (
     """mount --bind "$0" /etc/hosts && echo '{"event": "ready"}' && read -r go && exec "$@" >&2 </dev/null""",
 )
 _SERVER = ("sh", "-c", 'exec "$@" >&2 </dev/null', "sh")
+_SAYS_CC = re.compile(rb"(?m)^quiclab: cc=(\S+)\r?\n")
+_QLOGDIR = re.compile(r"\$(QLOGDIR\b|\{QLOGDIR\})")
+
+
+def without_qlog(words: Sequence[str]) -> list[str]:
+    """Return the words but for those that name QLOGDIR, and the option before each. A shell's script stays whole."""
+    kept: list[str] = []
+    for word in words:
+        if " " in word or not _QLOGDIR.search(word):
+            kept.append(word)
+        elif not word.startswith("-") and kept and kept[-1].startswith("-") and "=" not in kept[-1]:
+            kept.pop()
+    return kept
 
 
 def expanded(words: Sequence[str], variables: Mapping[str, str]) -> list[str]:
@@ -37,20 +51,33 @@ class Program(Endpoint):
     def __init__(
         self, cell: Mapping[str, Any], given: Mapping[str, str], cpus: Sequence[int], interface: str, scratch: Path
     ) -> None:
-        """`given` has PORT, and any of SSLKEYLOGFILE and QLOGDIR that are to be kept."""
+        """`given` has PORT, and QLOGDIR if the program is to log, which slows it down."""
         program = cell["program"]
         self._variables = variables = _lay_out(program, scratch) | dict(given)
         self._is_client, self._rcvbuf = variables["ROLE"] == "client", program["rcvbuf"]
         self._sockets: list[socket.socket] = []
         variables["REQUESTS"] = "https://{SERVERNAME}:{PORT}/{FILE}".format(**variables) if self._is_client else ""
-        own = {name: string.Template(value).safe_substitute(variables) for name, value in cell["environment"].items()}
+        self._cc_names: Mapping[str, str] = program["cc_names"]
+        self._cc: str | None = None
+        logs = "QLOGDIR" in given
+        own = {
+            name: string.Template(value).safe_substitute(variables)
+            for name, value in cell["environment"].items()
+            if logs or not _QLOGDIR.search(value)
+        }
         argv = [
             *((*_CLIENT, str(scratch / "hosts")) if self._is_client else _SERVER),
-            *expanded(cell["argv"], variables),
+            *expanded(cell["argv"] if logs else without_qlog(cell["argv"]), variables),
         ]
         super().__init__(
             argv, {"HOME": str(scratch), **variables, **own}, cpus, interface, program["directory"] or scratch
         )
+
+    def _read_stderr(self, data: bytes) -> None:
+        text, self._stderr = self._stderr + data, b""
+        for word in (each.decode(errors="replace") for each in _SAYS_CC.findall(text)):
+            self._cc = self._cc_names.get(word, word)
+        super()._read_stderr(_SAYS_CC.sub(b"", text))
 
     def await_ready(self, until: float) -> bool:
         if not self._is_client:
@@ -93,7 +120,7 @@ class Program(Endpoint):
         limits = [each.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) for each in self._sockets]
         for each in self._sockets:
             each.close()
-        report: dict[str, Any] = {"rcvbuf": min(limits, default=None)}
+        report: dict[str, Any] = {"rcvbuf": min(limits, default=None)} | ({"cc": self._cc} if self._cc else {})
         if not self._is_client and record["stopped"] == "peer":
             record["exit_code"] = 0
         if self._is_client and record["exit_code"] == 0:
@@ -109,7 +136,7 @@ class Program(Endpoint):
 def _lay_out(program: Mapping[str, Any], scratch: Path) -> dict[str, str]:
     """Make the program's directories, and return its variables."""
     variables = dict(program["variables"])
-    for name in ("CERTS", "DOWNLOADS", "LOGS", "QLOGDIR"):
+    for name in ("CERTS", "DOWNLOADS", "LOGS"):
         (scratch / name.lower()).mkdir()
         variables[name] = f"{scratch}/{name.lower()}/"
     for name, theirs in (("ca.pem", "ca.pem"), ("cert.pem", "cert.pem"), ("key.pem", "priv.key")):

@@ -40,9 +40,21 @@
   register: __build_gcc
   changed_when: false
 
+- name: Look for code that was compiled for this CPU
+  ansible.builtin.command:
+    argv: [grep, -rqsaF, -e, .GCC.command.line, -e, target-cpu=native, "{{ __build.prefix }}"]
+  register: __build_native
+  changed_when: false
+  failed_when: __build_native.rc not in [0, 1]
+  when: build_flavor == 'native' and not __build_fault
+
 - name: Record what went into {{ __build.name }}
   ansible.builtin.copy:
-    content: "{{ __build.record | combine({'toolchain': {'gcc': __build_gcc.stdout}}, recursive=true) | to_nice_json }}"
+    content: "{{ __build.record | combine(__build_seen, recursive=true) | to_nice_json }}"
     dest: "{{ __build.prefix }}/build.json"
     mode: "0644"
+  vars:
+    __build_seen:
+      toolchain: {gcc: "{{ __build_gcc.stdout }}"}
+      native_code: "{{ __build_native.rc | default(1) == 0 }}"
   when: not __build_fault

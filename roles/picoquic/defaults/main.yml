@@ -7,7 +7,7 @@ picoquic_recipe:
     version: 0.6.1
     sha256: 72579146e0f22859a5a7c197246604fef460b9e1b578a2910156dff7679efd29
     directory: third_party
-  patches: [picoquic/one-group.patch, picoquic/one-rsa-scheme.patch]
+  patches: [picoquic/one-group.patch, picoquic/one-rsa-scheme.patch, picoquic/read-back.patch]
   needs: [openssl]
   steps:
     - [cmake, -Ssource/picotls, -Bsource/picotls, -GNinja, -DCMAKE_BUILD_TYPE=Release, -DWITH_FUSION=OFF,

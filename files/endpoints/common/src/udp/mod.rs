@@ -46,6 +46,7 @@ pub struct Link {
     inbox: batch::Inbox,
     send_time: Option<Instant>,
     refused: bool,
+    send_calls: u64,
     pub sent: Traffic,
     pub received: Traffic,
 }
@@ -83,7 +84,6 @@ impl Link {
                 Unsupported(format!("--io batched needs UDP GRO (Linux 5.0): {error}"))
             })?;
         }
-        report.set("io", options.io.word());
         Ok(Self {
             socket,
             io: options.io,
@@ -92,6 +92,7 @@ impl Link {
             inbox: batch::Inbox::new(),
             send_time: None,
             refused: false,
+            send_calls: 0,
             sent: Traffic::default(),
             received: Traffic::default(),
         })
@@ -151,6 +152,7 @@ impl Link {
             };
             match outcome {
                 Ok(traffic) => {
+                    self.send_calls += 1;
                     self.sent.datagrams += traffic.datagrams;
                     self.sent.bytes += traffic.bytes;
                 }
@@ -170,7 +172,18 @@ impl Link {
         self.refused
     }
 
+    /// Batched if the kernel coalesces what arrives, or a call has sent several datagrams.
+    fn observed_io(&self) -> io::Result<Io> {
+        let coalesces = socket::option(&self.socket, libc::SOL_UDP, libc::UDP_GRO)? != 0;
+        if coalesces || self.send_calls < self.sent.datagrams {
+            return Ok(Io::Batched);
+        }
+        Ok(Io::Plain)
+    }
+
     pub fn report(&self, report: &mut Report) {
+        report.set("io", self.observed_io().ok().map(Io::word));
+        report.set("send_calls", self.send_calls);
         report.set("datagrams_sent", self.sent.datagrams);
         report.set("bytes_sent", self.sent.bytes);
         report.set("datagrams_received", self.received.datagrams);

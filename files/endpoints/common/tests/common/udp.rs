@@ -59,6 +59,21 @@ fn datagrams_keep_their_bounds_and_are_counted_singly() {
 }
 
 #[test]
+fn the_way_of_sending_is_reported_as_it_happened() {
+    for (io, calls) in [("plain", 10), ("batched", 1)] {
+        let (_server, mut options) = listen(&[]);
+        options.io = io.parse().unwrap();
+        let mut report = Report::default();
+        let mut client = Link::open(&options, &mut report).unwrap();
+        send(&mut client, &vec![vec![0; 1200]; 10]);
+        client.report(&mut report);
+        let report: serde_json::Value = report.conclude(&Ok(())).0.parse().unwrap();
+        assert_eq!(report["io"], io);
+        assert_eq!(report["send_calls"], calls);
+    }
+}
+
+#[test]
 fn a_short_stray_datagram_does_not_become_the_client() {
     let (mut server, options) = listen(&[]);
     let [mut stray, mut client] =
