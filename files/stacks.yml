@@ -54,7 +54,7 @@ msquic:
   supports:
     cc: [cubic, bbr]
     initial_size: [default]
-  note: MsQuic speaks HTTP/0.9 and runs on one thread. Its packets are at most 16 KiB.
+  note: The pinned MsQuic is a beta. It speaks HTTP/0.9 and runs on one thread. Its packets are at most 16 KiB.
 
 picoquic:
   label: picoquic

@@ -27,7 +27,7 @@ msquic_tls_recipe:
 msquic_library_recipe:
   name: libmsquic
   component: msquic
-  version: 2.5.1
+  version: 2.5.1-beta
   source: "{{ msquic_tls_recipe.source | combine({'directory': '.'}) }}"
   patches:
     - msquic/prebuilt-quictls.patch

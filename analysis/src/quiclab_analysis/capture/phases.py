@@ -52,7 +52,7 @@ def _emulated(timeline: Timeline, waits: set[int], rtt_ns: float, rate_bps: floa
         carried = [n for n in between if not timeline.by_client[n]]
         if after == first:
             carried += [n for n in range(before, after) if timeline.by_client[n] and not packets[n].repeated]
-        left = timeline.span_ns(before, after) - client
+        left: float = timeline.span_ns(before, after) - client
         sending = min(left, sum(packets[n].size + headers for n in carried) * 8e9 / rate_bps)
         left -= sending
         if after == first or after in waits:

@@ -29,7 +29,8 @@ def sections(results: Results) -> Iterator[Section]:
     run, paper = results.run, paper_of(results.run)
     if "claims" not in paper:
         return
-    rows, compared = [], []
+    rows = []
+    compared: list[tuple[Cell, Json]] = []
     for claim in paper["claims"]:
         for stack in claim["stacks"]:
             found = closest_alike(run, paper, [(stack, claim[key]) for key in ("cell", "against") if key in claim])
