@@ -49,10 +49,14 @@ class End:
     def connect(self, address: str, port: int) -> None:
         self.socket.connect((address, port))
 
-    def echo(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
+    def echo(self, seconds: float) -> list[tuple[int, float]]:
+        """Return how long each datagram waited here, which on a busy host is no small part of a round trip."""
+        until, waits = time.monotonic() + seconds, []
         while (left := until - time.monotonic()) > 0 and select.select([self.socket], [], [], left)[0]:
-            self.socket.send(self.socket.recv(_HEAD.size))
+            for kind, number, moment in self.arrivals():
+                waits.append((number, time.time() - moment))
+                self.socket.send(_HEAD.pack(kind, number))
+        return waits
 
     def send(self, count: int, size: int, gap: float) -> None:
         batch, started = max(min(8 if gap else 40, 60_000 // size), 1), time.monotonic()
@@ -134,9 +138,9 @@ class _Probe:
             sent[number] = time.time()
             self.end.socket.send(_HEAD.pack(_ECHO, number))
             time.sleep(gap)
-        self.result()
+        waits = dict(self.result())
         self._let_arrive()
-        times = [moment - sent[number] for _, number, moment in self.end.arrivals()]
+        times = [moment - sent[number] - waits[number] for _, number, moment in self.end.arrivals()]
         return round((statistics.median(times) - 2 * self._sending(_HEAD.size)) * 1000, 3) if times else None
 
     def loss(self) -> dict[str, Any]:
