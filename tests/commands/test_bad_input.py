@@ -12,6 +12,7 @@ REFUSED = {
     "-e kme=kyber768": ["kme: this playbook has no such variable", "Did you mean 'kem'?"],
     "-e reps=0": ["reps: '0' is not a whole number from 1"],
     "-e reps=ten": ["reps: 'ten' is not a whole number"],
+    "-e link_rtt=200ms": ["link_rtt: this is for the role on its own. Give rtt instead."],
     "-e output=earlier": ["output: ", "already holds a run"],
     "-i invetory.yml": ["-i: there is no inventory"],
     "-i no_server.ini": ["servers: the inventory has no host in this group"],

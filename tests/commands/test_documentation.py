@@ -8,7 +8,7 @@ from shell import ROOT, sh
 
 def test_ansible_doc_describes_every_role_and_plugin():
     folders = {"role": ["roles/*"], "module": ["plugins/action/*.py", "plugins/modules/*.py"]}
-    folders |= {kind: [f"plugins/{kind}/*.py"] for kind in ("filter", "lookup", "callback")}
+    folders |= {kind: [f"plugins/{kind}/*.py"] for kind in ("filter", "lookup", "callback", "test")}
     for kind, patterns in folders.items():
         paths = [path for pattern in patterns for path in ROOT.glob(pattern)]
         names = {f"quiclab.testbed.{path.stem}" for path in paths}

@@ -1,6 +1,7 @@
 ---
 - name: Install aioquic with a Python of its own
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ aioquic_recipe }}"

@@ -1,6 +1,7 @@
 ---
 - name: Build BoringSSL
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ boringssl_recipe }}"

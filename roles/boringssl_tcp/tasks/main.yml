@@ -1,10 +1,12 @@
 ---
 - name: Provide BoringSSL
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.boringssl
+    public: false
 
 - name: Build the TLS client and server on BoringSSL
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ boringssl_tcp_recipe }}"

@@ -22,7 +22,7 @@ argument_specs:
         description: That variant's trees by component, as the plan resolved them.
         type: dict
       build_checks:
-        description: Also run the recipe's linters and unit tests.
+        description: Also run the recipe's linters and unit tests, unless they have passed for this key.
         type: bool
       build_recipe:
         description: What to build. See docs/builds.md.

@@ -8,3 +8,11 @@
     commands: "{{ build_recipe.checks }}"
     chdir: "{{ __build.work }}"
   environment: "{{ __build_environment }}"
+
+- name: Note that the checks have passed for {{ __build.name }}
+  ansible.builtin.copy:
+    content: ""
+    dest: "{{ __build_checked }}"
+    mode: "0644"
+  delegate_to: localhost
+  become: false

@@ -15,7 +15,7 @@
   when:
     # Several stacks ask for the same library.
     - build_installed[__build.listed].key | default(none) != __build.key
-    - __build_lacking or build_checks | bool
+    - __build_lacking or (build_checks | bool and 'checks' in build_recipe)
 
 - name: Note the prefix of {{ build_recipe.name }}
   ansible.builtin.set_fact:

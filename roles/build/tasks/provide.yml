@@ -10,5 +10,13 @@
   when: ansible_check_mode and not __build.on_host
 
 - name: Lint and test {{ __build.name }}
-  ansible.builtin.include_tasks: check.yml
   when: build_checks | bool and 'checks' in build_recipe and inventory_hostname == __build_compiler
+  block:
+    - name: Run the checks, unless they have passed for this key
+      ansible.builtin.include_tasks: check.yml
+      when: __build_checked is not exists
+
+    - name: Say that the checks have passed
+      quiclab.testbed.say:
+        text: "{{ __build.listed }} has passed its checks."
+      when: __build_checked is exists

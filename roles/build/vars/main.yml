@@ -1,5 +1,7 @@
 ---
 __build_archive: "{{ build_cache_dir }}/{{ __build.name }}-{{ __build.key }}.tar.gz"
+__build_checked: >-
+  {{ build_cache_dir }}/{{ __build.name }}-{{ __build.key }}-{{ (build_recipe.checks | to_json | hash)[:8] }}.checked
 __build_environment: "{{ toolchain_variables | combine(__build.environment) }}"
 
 __build_lacking: "{{ ansible_play_batch | map('extract', hostvars, ['__build', 'on_host']) is not all }}"

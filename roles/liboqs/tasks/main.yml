@@ -5,7 +5,8 @@
   when: liboqs_release not in liboqs_releases
 
 - name: Build liboqs {{ liboqs_release }}
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ liboqs_recipe }}"

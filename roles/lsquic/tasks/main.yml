@@ -1,10 +1,12 @@
 ---
 - name: Provide BoringSSL
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.boringssl
+    public: false
 
 - name: Build the LSQUIC endpoint
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ lsquic_recipe }}"

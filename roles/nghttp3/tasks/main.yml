@@ -1,6 +1,7 @@
 ---
 - name: Provide nghttp3 for ngtcp2
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ nghttp3_recipe }}"

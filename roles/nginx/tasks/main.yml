@@ -1,7 +1,8 @@
 ---
 - name: Provide OpenSSL and libcurl
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.curl
+    public: false
 
 - name: Build nginx and the endpoint
   ansible.builtin.include_role:

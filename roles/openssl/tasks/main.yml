@@ -1,6 +1,7 @@
 ---
 - name: Build OpenSSL
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ openssl_recipe }}"

@@ -1,10 +1,12 @@
 ---
 - name: Provide OpenSSL and its provider
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.provider
+    public: false
 
 - name: Build the TLS client and server on OpenSSL
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ openssl_tcp_recipe }}"

@@ -1,6 +1,7 @@
 ---
 - name: Build an HTTP/3 client and server on quic-go
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ quic_go_recipe }}"

@@ -1,7 +1,8 @@
 ---
 - name: Build {{ stack_description.recipe.name }}
-  ansible.builtin.include_role:
+  ansible.builtin.import_role:
     name: quiclab.testbed.build
+    public: false
   vars:
     build_recipe: "{{ stack_description.recipe }}"
 
