@@ -36,3 +36,13 @@ def test_a_matrix_has_its_tcp_stack_in_the_panel_of_the_quic_stacks_that_are_lik
     panels = {(each.axes["size"], place["panel"]) for each, place in sheet.places.items()}
     assert len(sheet.places) == 20
     assert len(panels) == 2
+
+
+def test_a_few_mixed_pairs_are_no_matrix_with_a_figure_for_every_four_algorithms(tmp_path):
+    pairs = [("quiche", "lsquic"), ("lsquic", "msquic"), ("msquic", "quiche")]
+    cells = [
+        cell(client, size=size, plan={"server": server, "reference": None})
+        for size, (client, server) in product(range(1, 10), pairs)
+    ]
+    (sheet,) = sheets(Synthetic(tmp_path, cells, reps=1).results(), "ttfb_ms")
+    assert len({place["panel"] for place in sheet.places.values()}) == 3

@@ -68,8 +68,8 @@ def judge(run: Run, cell: Cell, record: Json, conditions: Conditions, capture: S
 
 
 def _oversized(cell: Cell, record: Json, capture: SliceCapture | None) -> Verdict | None:
-    """QUIC forbids fragments, and the capture has only the first of each packet."""
-    if capture is None or not (side := capture.fragmenting.get(record["port"])):
+    """QUIC forbids fragments. A handshake that gets by with smaller packets has first waited for a timeout."""
+    if capture is None or not (side := capture.oversized.get(record["port"])):
         return None
     return Verdict("failed", f"the {side} sent a packet that does not fit mtu={cell.axes['mtu']}", causes.ERROR)
 

@@ -1,8 +1,7 @@
 ---
 - name: Build {{ stack_description.recipe.name }}
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: quiclab.testbed.build
-    public: false
   vars:
     build_recipe: "{{ stack_description.recipe }}"
 

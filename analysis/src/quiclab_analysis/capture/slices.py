@@ -10,6 +10,7 @@ from .timeline import Bursts
 
 # Of the handshakes of a `duration`.
 CAPTURED_HANDSHAKES = 100
+_USUAL_MTU, _MOST_REFUSED = 1500, 64
 _HANDSHAKE_SECRET = re.compile(rb"(CLIENT|SERVER)_HANDSHAKE_TRAFFIC_SECRET \w+ (\w{64}|\w{96})\n")
 
 
@@ -21,8 +22,8 @@ class SliceCapture:
     """Why packets may be missing."""
     lacks: str | None = None
     """Why nothing that it shows can be relied on."""
-    fragmenting: dict[int, str] = field(default_factory=dict)
-    """By the server's port, the side whose packets IP had to fragment."""
+    oversized: dict[int, str] = field(default_factory=dict)
+    """By the server's port, the side whose packets did not fit the MTU."""
 
 
 def key_log_fault(run: Run, part: Slice) -> str | None:
@@ -61,10 +62,23 @@ def dissect(run: Run, part: Slice, bursts: Bursts) -> SliceCapture:
         capture.defect = str(damage).replace(str(path), path.name)
     for handshake in found:
         capture.connections.setdefault(handshake.server_port, []).append(handshake)
-    finished = {handshake.server_port for handshake in found if handshake.finished_at}
-    if not damage and (unread := set(ports) - finished):
-        for source, destination in tshark.fragmented(path):
-            side, port = ("server", source) if source in unread else ("client", destination)
-            if port in unread:
-                capture.fragmenting.setdefault(port, side)
+    if not damage:
+        unread = set(ports) - {handshake.server_port for handshake in found if handshake.finished_at}
+        senders = [ends for ends in (tshark.fragmented(path) if unread else ()) if not unread.isdisjoint(ends)]
+        if _may_refuse_packets(run, part) and not capture.defect:
+            senders += [
+                ends
+                for ends, number in tshark.first_initials(path, quic_ports).items()
+                # Some stacks count from one, and some from a large random number.
+                if (1 if unread.isdisjoint(ends) else 0) < number < _MOST_REFUSED
+            ]
+        for source, destination in senders:
+            side, port = ("server", source) if source in ports else ("client", destination)
+            capture.oversized.setdefault(port, side)
     return capture
+
+
+def _may_refuse_packets(run: Run, part: Slice) -> bool:
+    """A program does not know a small MTU. The kernel refuses its larger packets, whose numbers are then missing."""
+    cells = [cell for cell in run.cells if cell.block == part.block]
+    return any(run.has_program(cell) and cell.axes["mtu"] < _USUAL_MTU and not run.is_lossy(cell) for cell in cells)

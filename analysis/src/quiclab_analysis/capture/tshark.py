@@ -154,6 +154,16 @@ def fragmented(capture: Path) -> Iterator[tuple[int, int]]:
         yield source, destination
 
 
+def first_initials(capture: Path, quic_ports: range) -> dict[tuple[int, int], int]:
+    """By source and destination port, the number of the first Initial packet that was captured."""
+    form = ["-Tfields", "-Eoccurrence=f", "-eudp.srcport", "-eudp.dstport", "-equic.packet_number"]
+    found: dict[tuple[int, int], int] = {}
+    for line in _lines(capture, None, quic_ports, "quic.long.packet_type == 0 and quic.packet_number", form):
+        source, destination, number = map(int, line.split())
+        found.setdefault((source, destination), number)
+    return found
+
+
 def count(capture: Path) -> int:
     """The packets of a file that must be whole."""
     if not capture.is_file() or not capture.stat().st_size:

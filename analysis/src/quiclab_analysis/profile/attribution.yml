@@ -92,7 +92,7 @@ own:
     - libcrypto`x25519_fe*
     - libquiclab_oqs`PQCLEAN_HQC*
     - libquiclab_oqs`*kyber*
-    - libquiclab_oqs`*mlkem*
+    - libquiclab_oqs`*MLKEM*
     - libquiclab_oqs`*ml_kem*
   signature:
     - libcrypto`*rsaz_*
@@ -177,7 +177,6 @@ helpers:
   - endpoint`calloc
   - endpoint`realloc
   - endpoint`free
-  - endpoint`cfree
   - endpoint`operator *
   - endpoint`chacha_block
   - endpoint`ceil

@@ -58,7 +58,10 @@ def _judge_completion(verdict: Verdict) -> None:
 
 def judge(verdict: Verdict) -> None:
     _judge_completion(verdict)
-    entry = verdict.entry
+    entry, worse = verdict.entry, {finding.cell for finding in verdict.regressions}
+    sides = [both for both in _both(entry.parts).values() if both[1].label in worse]
+    if changes := dict.fromkeys(change for both in sides for change in differences.software(*both)):
+        verdict.notes.append(f"What differs from the baseline: {'; '.join(changes)}.")
     again = _paired_shifts(entry.repeats, significance.CONFIRM_LEVEL)
     for key, (shift, pairs, suspect) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items():
         row = verdict.rows[key]

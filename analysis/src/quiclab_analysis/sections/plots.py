@@ -1,5 +1,6 @@
 """Lays cells out in figures: a panel for each stack and a row for each variant, over as many figures as that takes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -32,8 +33,8 @@ class Sheet:
 
 def is_matrix(run: Run) -> bool:
     """Whether the run has several clients that each meet several servers."""
-    mixed = [cell for cell in run.cells if cell.client != cell.server]
-    return min(len({cell.client for cell in mixed}), len({cell.server for cell in mixed})) > 2
+    mixed = {(cell.client, cell.server) for cell in run.cells if cell.client != cell.server}
+    return sum(servers > 1 for servers in Counter(client for client, _ in mixed).values()) > 2
 
 
 def sheets(results: Results, metric: str) -> Iterator[Sheet]:
