@@ -26,7 +26,7 @@
       when: not lab_keep_disks | bool
       vars:
         __lab_all: "{{ none | quiclab.testbed.lab_hosts }}"
-        __lab_files: "{{ (__lab_all | map(attribute='name') | list) + ['lab-init', 'host-init', 'log', 'pid'] }}"
+        __lab_files: "{{ (__lab_all | map(attribute='name') | list) + __lab_scripts + ['log', 'pid'] }}"
 
     - name: Remove the lab's directory
       ansible.builtin.command:

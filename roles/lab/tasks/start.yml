@@ -4,7 +4,7 @@
     src: "{{ item }}"
     dest: "{{ lab_dir }}/{{ item }}"
     mode: "0755"
-  loop: [lab-init, host-init]
+  loop: "{{ __lab_scripts }}"
 
 - name: Start the lab's first process
   ansible.builtin.command:
