@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +30,16 @@ class Outcome:
         for phrase in phrases:
             assert phrase in self.text
         return self
+
+    def part(self, measure):
+        return replace(self, output=self.output / measure)
+
+    @property
+    def records(self):
+        """The raw record of each trial that began, by its number."""
+        logs = self.output.glob("raw/*/*/trials.jsonl")
+        records = (json.loads(line) for log in logs for line in log.read_text().splitlines())
+        return {record["trial"]: record for record in records if "server" in record}
 
     def table(self, name):
         return pd.read_csv(self.output / f"{name}.csv")

@@ -44,6 +44,9 @@ class Lab(Hosts):
         """Run `scripts/play ARGUMENTS` through a shell."""
         return shell.sh(f"exec {shell.PLAY} {arguments} {self.option}")
 
+    def stop(self):
+        self.play("playbooks/lab_down.yml -e lab_keep_disks=true").succeeded()
+
     def start(self, arguments):
         """Start a measuring playbook, and return its process and the run's directory."""
         output = self._scratch.mktemp("run") / "output"
@@ -81,6 +84,20 @@ class Lab(Hosts):
         """Return each host's MTU and offloads, read without the product's code."""
         return {host: self.ssh(host, "cat /sys/class/net/test0/mtu; ethtool -k test0") for host in HOSTS}
 
+    @contextlib.contextmanager
+    def unusual(self):
+        """Yield settings that are not the defaults, so that restoring cannot pass by resetting."""
+        for host in HOSTS:
+            self.ssh(host, "ip link set test0 mtu 1600; ethtool -K test0 gro on tso off")
+        settings = self.settings()
+        try:
+            yield settings
+        finally:
+            if self.settings() != settings or self.leftovers():
+                self.play("playbooks/restore.yml -e tuning_evict=true").succeeded()
+            for host in HOSTS:
+                self.ssh(host, "ip link set test0 mtu 1500; ethtool -K test0 gro off tso on")
+
     def leftovers(self):
         """Return the processes of a run that are still there. The watchdog is a fork of a module."""
         listing = r"for p in /proc/[0-9]*; do tr '\0' ' ' <$p/cmdline; echo; done 2>/dev/null; true"
@@ -102,9 +119,15 @@ class Lab(Hosts):
         self.ssh(host, "shopt -s nullglob; for e in /opt/quiclab/builds/*/bin/endpoint.real; do mv $e ${e%.real}; done")
 
 
+def finished_on_its_link(trials):
+    """Whether each is ok, or would be but for the times of the link's probe, which a busy machine can spoil."""
+    late = trials.reason.astype("string").fillna("").str.match("the link's round trip was|the link carried")
+    return len(trials) > 0 and ((trials.status == "ok") | late).all()
+
+
 def until(condition, seconds):
     """Wait for something that must happen. The limit only ends a test that would hang."""
     patience = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < patience, f"still not so after {seconds} s"
-        time.sleep(0.2)
+        time.sleep(0.5)

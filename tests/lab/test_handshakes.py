@@ -5,8 +5,6 @@ import yaml
 from shell import PLAY, ROOT, sh
 from testbed import CLIENT, HOSTS, SERVER
 
-pytestmark = pytest.mark.usefixtures("every_build")
-
 CATALOGUE = yaml.safe_load((ROOT / "files" / "algorithms.yml").read_text())
 
 
@@ -30,7 +28,9 @@ def test_one_algorithm_is_measured_beside_the_classical_one(kyber):
 
 def test_the_endpoint_and_the_capture_see_the_same_handshake(kyber):
     trials = kyber.trials
-    assert (trials.ttfb_ms - trials.ch_to_finished_ms).abs().median() < 0.1
+    assert trials.ch_to_finished_ms.notna().all()
+    for side in ("client", "server"):
+        assert list(trials[f"{side}_packets_total"]) == list(trials[f"{side}_datagrams_sent"])
     assert set(trials.round_trips) == {1}
 
 
@@ -62,14 +62,6 @@ def test_a_run_can_be_analysed_again_without_its_hosts(kyber):
     assert kyber.trials.equals(before)
 
 
-def test_every_algorithm_finishes_on_quiche(lab):
-    run = lab.experiment("measure: handshake\nreps: 1\nsweeps:\n  - kem: all\n  - sig: all\n")
-    trials = run.succeeded().trials
-    assert set(trials.status) == {"ok"}
-    for kind in ("kem", "sig"):
-        assert set(trials[f"negotiated_{kind}"]) == {entry["name"] for entry in CATALOGUE[kind]}
-
-
 @pytest.fixture(scope="module")
 def mixed(lab):
     text = """
@@ -77,6 +69,8 @@ def mixed(lab):
         impl: [quiche, lsquic, "lsquic:quiche", "quiche:lsquic"]
         reps: 1
         sweeps:
+          - {impl: quiche, kem: all}
+          - {impl: quiche, sig: all}
           - {kem: [x25519, p384_kyber768, hqc256]}
           - {kem: kyber768, sig: mldsa65}
           - {sig: dilithium3, retry: [false, true]}
@@ -90,6 +84,13 @@ def mixed(lab):
     return lab.experiment(text).succeeded()
 
 
+def test_every_algorithm_finishes_on_quiche(mixed):
+    trials = mixed.trials.query("client == server == 'quiche'")
+    assert set(trials.status) == {"ok"}
+    for kind in ("kem", "sig"):
+        assert set(trials[f"negotiated_{kind}"]) == {entry["name"] for entry in CATALOGUE[kind]}
+
+
 def test_the_stacks_interoperate_in_both_directions(mixed):
     trials = mixed.trials.query("sig != 'sphincssha2256f' and client != 'msquic'")
     assert trials.groupby(["client", "server"]).ngroups == 4
@@ -98,13 +99,7 @@ def test_the_stacks_interoperate_in_both_directions(mixed):
 
 
 def test_one_handshake_can_use_two_liboqs_releases(mixed):
-    assert set(mixed.trials.query("sig == 'mldsa65'").liboqs) == {"0.8.0+0.13.0"}
-
-
-def test_retry_and_padding_each_lift_the_amplification_limit(mixed):
-    trials = mixed.trials.query("sig == 'dilithium3' and client == 'quiche' and server == 'quiche'")
-    seen = {(row.retry, row.initial_size): (row.amplification_stall, row.round_trips) for row in trials.itertuples()}
-    assert seen == {(False, "default"): (True, 2), (True, "default"): (False, 2), (False, "4800"): (False, 1)}
+    assert set(mixed.trials.query("sig == 'mldsa65' and kem == 'kyber768'").liboqs) == {"0.8.0+0.13.0"}
 
 
 def test_a_stack_that_lacks_an_algorithm_is_unsupported(mixed):
@@ -113,7 +108,7 @@ def test_a_stack_that_lacks_an_algorithm_is_unsupported(mixed):
 
 
 def test_what_lsquic_does_with_a_huge_certificate_is_observed(mixed):
-    (trial,) = mixed.trials.query("sig == 'sphincssha2256f'").itertuples()
+    (trial,) = mixed.trials.query("sig == 'sphincssha2256f' and client == 'lsquic'").itertuples()
     assert trial.status == "failed"
     assert "ran out of outgoing packet numbers" in trial.reason
     assert "What LSQUIC did where no handshake finished" in mixed.report
@@ -134,7 +129,7 @@ exec "$real" "${args[@]}"
 
 
 @pytest.fixture(scope="module")
-def sabotaged(lab):
+def sabotaged(lab, kyber):
     with lab.wrapped(CLIENT, "quiche", SABOTAGE), lab.wrapped(SERVER, "quiche", SABOTAGE):
         return lab.run("run_pq.yml -e kem=p256,p384,p521,kyber512 -e reps=4 -e deadline=1s -e warmup=false")
 

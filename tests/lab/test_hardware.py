@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 import testbed
@@ -15,7 +16,8 @@ PROXY_SETTINGS = "listen-address 198.18.0.11:3128\nconfdir /etc/privoxy\n"
 def site(lab, tmp_path_factory):
     """The first lab has compiled everything, so that these hosts get it from the cache."""
     site = testbed.Lab(tmp_path_factory, f"{testbed.DIRECTORY}-hardware")
-    site.play("playbooks/lab_down.yml").succeeded()
+    if Path(f"{testbed.DIRECTORY}-hardware").exists():
+        site.play("playbooks/lab_down.yml").succeeded()
     try:
         site.play("playbooks/restore.yml -e lab_pairs=2").succeeded()
         mirrors = [line for line in site.ssh(BARE, "cat /etc/apt/sources.list").splitlines() if line.startswith("deb ")]
@@ -91,22 +93,34 @@ def test_provisioning_by_tags_in_check_mode_and_in_full(site):
     assert "file:/gone" in site.ssh(BARE, "cat /etc/apt/sources.list")
 
 
-@pytest.mark.parametrize(("how", "each"), [("share", 6), ("repeat", 12)])
-def test_pairs_share_the_rounds_or_repeat_them(site, how, each):
-    output = site.scratch() / "output"
-    run = finish(start(f"{site.command} run_pq.yml -e kem=p256 -e reps=6 -e pairs={how} -e output={output}"), output)
-    trials = run.succeeded().trials
-    assert trials.groupby(["pair", "status"]).size().to_dict() == {(1, "ok"): each, (2, "ok"): each}
-    ratios = run.table("summary").query("metric == 'ttfb_ms' and kem == 'p256'")
-    assert list(ratios.pairs) == [6] * (each // 6)
-    assert list(ratios.reference) == list(ratios.cell - 1)
+@pytest.fixture(scope="module")
+def both_pairs(site):
+    (path := site.scratch() / "two.yml").write_text(
+        "{measure: handshake, sig: [rsa2048, ecdsap256], rtt: 100ms, initcwnd: 20, reps: 2, pairs: repeat}\n---\n"
+        "{measure: goodput, cipher: [aes128, aes256], size: 100KiB, reps: 6, pairs: share}"
+    )
+    output = path.with_name("output")
+    return finish(start(f"{site.command} playbooks/run_experiment.yml -e experiment={path} -e output={output}"), output)
 
 
-def test_a_link_is_emulated_over_ipv4_and_ipv6(site):
-    output = site.scratch() / "output"
-    arguments = f"-e rtt=100ms -e initcwnd=20 -e reps=1 -e pairs=repeat -e output={output}"
-    trials = finish(start(f"{site.command} run_pq.yml {arguments}"), output).succeeded().trials
-    assert trials[["pair", "status", "round_trips"]].sort_values("pair").values.tolist() == [[1, "ok", 1], [2, "ok", 1]]
+def test_pairs_share_the_rounds(both_pairs):
+    run = both_pairs.part("goodput")
+    assert run.trials.groupby(["pair", "status"]).size().to_dict() == {(1, "ok"): 6, (2, "ok"): 6}
+    (ratio,) = run.table("summary").query("metric == 'goodput_mbps' and cipher == 'aes256'").itertuples()
+    assert (ratio.pairs, ratio.reference) == (6, ratio.cell - 1)
+
+
+def test_pairs_repeat_the_rounds_each_with_its_own_reference(both_pairs):
+    run = both_pairs.part("handshake")
+    assert run.trials.groupby("pair").size().to_dict() == {1: 4, 2: 4}
+    ratios = run.table("summary").query("metric == 'ttfb_ms' and sig == 'ecdsap256'")
+    assert (list(ratios.pair), list(ratios.reference)) == ([1, 2], list(ratios.cell - 1))
+
+
+def test_a_link_is_emulated_over_ipv4_and_ipv6(both_pairs):
+    trials = both_pairs.part("handshake").trials
+    assert testbed.finished_on_its_link(trials), both_pairs.text
+    assert set(trials.round_trips) == {1}
     assert (trials.ttfb_ms > 100).all()
 
 

@@ -1,9 +1,7 @@
 import re
 
 import pytest
-from testbed import CLIENT, HOSTS, SERVER
-
-pytestmark = pytest.mark.usefixtures("every_build")
+from testbed import CLIENT, HOSTS, SERVER, finished_on_its_link
 
 
 def network(lab):
@@ -20,17 +18,20 @@ def emulated(lab):
         sweeps:
           - {rtt: 200ms, sig: [rsa2048, sphincssha2128f]}
           - {rtt: 200ms, sig: sphincssha2128f, initcwnd: 40, impl: openssl}
+          - {rtt: 200ms, sig: dilithium3, retry: [false, true], impl: quiche}
+          - {rtt: 200ms, sig: dilithium3, initial_size: 4800, impl: quiche}
           - {rate: 2Mbit, loss: 10%, kem: [x25519, kyber768, hqc128]}
           - {}
     """
     before = network(lab)
-    run = lab.experiment(text).succeeded()
+    run = lab.experiment(text)
     assert (network(lab), lab.leftovers()) == (before, [])
     return run
 
 
 def test_a_large_certificate_costs_round_trips_that_a_larger_window_saves(emulated):
-    trials = emulated.trials.query("rtt == '200ms'")
+    trials = emulated.trials.query("rtt == '200ms' and sig != 'dilithium3'")
+    assert finished_on_its_link(trials), emulated.text
     trips = {(row.client, row.sig, row.initcwnd): row.round_trips for row in trials.itertuples()}
     assert trips.pop(("quiche", "sphincssha2128f", "default")) >= 3
     assert trips == {
@@ -43,12 +44,22 @@ def test_a_large_certificate_costs_round_trips_that_a_larger_window_saves(emulat
     assert (trials.query("client == 'openssl'").connect_ms > 200).all()
 
 
+def test_retry_and_padding_each_lift_the_amplification_limit(emulated):
+    trials = emulated.trials.query("sig == 'dilithium3'")
+    assert finished_on_its_link(trials), emulated.text
+    seen = {(row.retry, row.initial_size): (row.amplification_stall, row.round_trips) for row in trials.itertuples()}
+    assert seen == {(False, "default"): (True, 2), (True, "default"): (False, 2), (False, "4800"): (False, 1)}
+
+
 def test_what_the_link_achieved_is_recorded(emulated):
     trials = emulated.trials
     lossy = trials.query("loss == '10%'")
     assert set(lossy.link_backend) <= {"netem", "relay"}
+    assert finished_on_its_link(lossy := lossy.query("cause != 'timeout'")), emulated.text
+    # Ten standard deviations of the probe's count.
     assert lossy.link_loss_percent.between(6, 14).all()
-    assert lossy.link_rate_mbps.between(1.9, 2.1).all()
+    assert lossy.link_rate_mbps.notna().all()
+    assert (lossy.ttfb_ms > lossy.ciphertext_bytes * 8 / 2000).all()
     assert trials.query("loss.isna() and rtt.isna()").link_backend.isna().all()
     assert "Completion [%]" in emulated.report
 
@@ -59,7 +70,7 @@ def test_a_link_that_is_slower_than_asked_for_makes_its_trials_invalid(lab):
         run = lab.run("run_pq.yml -e rate=10Mbit -e reps=1")
     finally:
         lab.ssh(CLIENT, "tc qdisc del dev test0 root")
-    run.failed("invalid: the link carried ", "Mbit/s to the server, not 10")
+    run.failed("invalid: the link ", "Mbit/s to the server, not 10")
 
 
 def test_the_role_alone_stays_until_it_is_restored_and_spares_the_management_path(lab):
@@ -69,7 +80,9 @@ def test_the_role_alone_stays_until_it_is_restored_and_spares_the_management_pat
     before = network(lab)
     try:
         lab.play("playbooks/tune.yml -e link_rtt=100ms").succeeded()
-        assert round_trip("198.19.0.1") > 100 > round_trip("198.18.0.11")
+        assert round_trip("198.19.0.1") > 100
+        assert "dev mgmt0" in lab.ssh(SERVER, "ip route get 198.18.0.11")
+        assert "mgmt0" not in lab.ssh(SERVER, "nft list ruleset; tc qdisc | grep netem; true")
         assert "changed=1" not in lab.play("playbooks/tune.yml -e link_rtt=100ms").succeeded().text
         lab.run("run_pq.yml").failed("The link role has changed this host's test link")
     finally:

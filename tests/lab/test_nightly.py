@@ -1,3 +1,5 @@
+"""Whether a night catches a slowdown, and passes without one, is left to tests/recorded."""
+
 import json
 import shutil
 import socketserver
@@ -7,6 +9,7 @@ import threading
 from pathlib import Path
 from types import SimpleNamespace
 
+import interop
 import pytest
 from repositories import commit, edit
 from shell import PLAY, sh
@@ -15,7 +18,8 @@ pytestmark = pytest.mark.usefixtures("every_build")
 
 SECRET = "s3cret-t0ken"
 ENCAPS = "return kem->encaps("
-SPIN = "for (volatile int i = 0; i < 10000000; i++) {}\n"
+# One trial of each slice, whose runner is the script's parent.
+FAILS_ONCE = "*) mkdir /run/failed-$PPID && REQUESTS=$REQUESTS.missing; ./program ;;"
 
 
 class Receiver(socketserver.StreamRequestHandler):
@@ -44,7 +48,10 @@ def job(lab, tmp_path_factory):
         threading.Thread(target=server.serve_forever, daemon=True).start()
     repository = Path(shutil.copytree(lab.crate("oqs-sys@0.8.0") / "liboqs", work / "liboqs"))
     (work / "sources.yml").write_text("liboqs: {git: liboqs, ref: main}")
-    (work / "small.yml").write_text("{measure: handshake, kem: [x25519, kyber768], reps: 40}")
+    interop.write(work)
+    (work / "small.yml").write_text(
+        "{measure: handshake, stacks: wrapped.yml, reps: 10, sweeps: [{impl: quiche, kem: kyber768}, {impl: wrapped}]}"
+    )
     arguments = (
         f"-e history={work}/history -e experiment={work}/small.yml -e sources={work}/sources.yml {lab.option} "
         f"-e nightly_webhook=http://127.0.0.1:{servers['http'].server_address[1]}/{SECRET} "
@@ -67,14 +74,8 @@ def test_a_source_that_cannot_be_had_is_a_broken_night_and_no_baseline(job):
     assert not list(job.history.glob("*/accepted.json"))
 
 
-def test_the_first_night_becomes_the_baseline(job):
+def test_the_first_night_becomes_the_baseline_quietly_from_crons_bare_environment(job):
     first = commit(job.repository)
-    sh(f"{PLAY} playbooks/nightly.yml {job.arguments}").succeeded()
-    (accepted,) = job.history.glob("*/accepted.json")
-    assert json.loads(accepted.read_text())["sources"]["liboqs"]["commit"] == first
-
-
-def test_the_unchanged_commit_passes_quietly_from_crons_bare_environment(job):
     # A crontab of this test's own, so that the machine's is left alone.
     (tools := job.work / "bin").mkdir()
     (tools / "crontab").write_text(
@@ -91,7 +92,8 @@ def test_the_unchanged_commit_passes_quietly_from_crons_bare_environment(job):
 
     done = subprocess.run(["/bin/sh", "-c", command], env={"PATH": "/usr/bin:/bin"}, cwd="/", capture_output=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, b""), (job.history / "nightly.log").read_text()
-    assert verdict(job)["run"] != verdict(job)["baseline"]
+    (accepted,) = job.history.glob("*/accepted.json")
+    assert json.loads(accepted.read_text())["sources"]["liboqs"]["commit"] == first
     assert job.http.messages == job.smtp.messages == []
 
     sh(f"{schedule} -e nightly_state=absent").succeeded()
@@ -99,14 +101,20 @@ def test_the_unchanged_commit_passes_quietly_from_crons_bare_environment(job):
     assert not list(job.work.glob("quiclab/*"))
 
 
-def test_a_commit_that_slows_the_key_exchange_is_caught_and_named(job):
-    edit(job.repository / "src/kem/kem.c", ENCAPS, SPIN + ENCAPS)
-    slow = commit(job.repository)
+def test_a_commit_that_breaks_a_cell_and_a_users_stack_that_fails_now_and_then_are_caught_and_named(job):
+    edit(job.repository / "src/kem/kem.c", ENCAPS, f"return OQS_ERROR; {ENCAPS}")
+    edit(job.work / "scripts" / "run-client.sh", "*) ./program ;;", FAILS_ONCE)
+    broken = commit(job.repository)
     night = sh(f"{PLAY} playbooks/nightly.yml {job.arguments}")
-    night.failed("Measuring the suspect handshake cells again", "Regression: TTFB of kyber768 on quiche.", slow[:12])
-    assert slow[:12] in job.http.messages.pop()
+    night.failed("Measuring the suspect handshake cells again", "Regression: ", broken[:12])
+    stopped = [each["cell"] for each in verdict(job)["regressions"] if each["text"].startswith("used to work, and now")]
+    assert stopped == ["TTFB of kyber768 on quiche"]
+    assert "2 of 20 trials failed, and 0 of 20 before" in night.text
+    assert "its download has 0 of 1 bytes" in night.text
+    assert broken[:12] in job.http.messages.pop()
     assert len(job.smtp.messages) == 1
     assert SECRET not in night.text
+    assert "[WARNING]" not in night.text
     assert not [path for path in job.history.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
 
     analyze = f"{sys.prefix}/bin/quiclab-analyze"

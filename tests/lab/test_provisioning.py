@@ -34,20 +34,9 @@ def test_provisioning_again_changes_nothing_even_through_a_hardware_inventory(la
     assert changes(again) == {"alpha": 0, "beta": 0, "localhost": 0}
 
 
-def test_the_endpoints_pass_their_linters_and_their_unit_tests(lab):
-    checked = lab.play("playbooks/provision.yml -e kem=x25519 -e build_checks=true").succeeded()
+def test_the_endpoints_pass_their_linters_and_their_unit_tests(every_build):
     crates = {path.parents[1].name for path in ROOT.glob("files/endpoints/*/src/main.rs")}
-    assert {*crates, "quic_go"} == set(re.findall(r"Run the checks of ([\w-]+)", checked.text))
-
-
-def test_a_host_that_lost_a_build_and_a_certificate_gets_them_back_without_compiling(lab):
-    lab.ssh(SERVER, "rm -r /opt/quiclab/builds/quiche-*")
-    lab.ssh(CLIENT, "for ca in /opt/quiclab/certs/*/rsa2048/ca.pem; do echo damaged >$ca; done")
-    mended = lab.play("playbooks/provision.yml -e impl=quiche -e kem=x25519").succeeded()
-    assert "Compiling" not in mended.text
-    assert lab.ssh(SERVER, "ls /opt/quiclab/builds/quiche-*/bin") == "endpoint\n"
-    newest = "cd $(ls -dt /opt/quiclab/certs/* | head -1); cat rsa2048/ca.pem"
-    assert lab.ssh(CLIENT, newest) == lab.ssh(SERVER, newest)
+    assert {*crates, "quic_go"} == set(re.findall(r"([\w-]+) has passed its checks", every_build.text))
 
 
 def test_the_interface_that_carries_ssh_is_not_changed(lab, tmp_path):
@@ -79,16 +68,20 @@ def installed(tmp_path, source):
     return files, work, environment
 
 
-def test_a_built_tarball_runs_elsewhere_and_is_not_written_to(lab, tmp_path):
+def test_a_built_tarball_runs_elsewhere_unwritten_and_mends_a_host_without_compiling(lab, tmp_path):
     sh(f"{sys.prefix}/bin/ansible-galaxy collection build --output-path {tmp_path}").succeeded()
     files, work, environment = installed(tmp_path, f"{tmp_path}/*.tar.gz")
     before = files()
+    lab.ssh(SERVER, "rm -r /opt/quiclab/builds/quiche-*")
+    lab.ssh(CLIENT, "for ca in /opt/quiclab/certs/*/rsa2048/ca.pem; do echo damaged >$ca; done")
     command = f"ansible-playbook quiclab.testbed.run_pq -e kem=kyber768 -e reps=6 -e lab_dir={DIRECTORY}"
     run = sh(command, work, environment).succeeded()
     run.output = work / "results" / "latest"
     assert list(run.trials.status) == ["ok"] * 12
     assert "Compiling" not in run.text
     assert files() == before
+    ca = f"cat /opt/quiclab/certs/{run.manifest['hosts'][CLIENT]['builds']['certgen']['key']}/rsa2048/ca.pem"
+    assert lab.ssh(CLIENT, ca) == lab.ssh(SERVER, ca)
 
 
 def test_an_installation_from_git_runs_through_ansible_runner_as_under_awx(lab, tmp_path):
@@ -133,7 +126,7 @@ def test_a_build_survives_being_cut_off_a_damaged_download_and_a_damaged_cache(l
     until(lambda: process.poll() is not None or compiling(), 600)
     os.killpg(process.pid, signal.SIGKILL)
     assert "Compiling slow" in finish(process).text
-    until(lambda: not compiling(), 30)
+    until(lambda: not compiling(), 90)
     lab.ssh(CLIENT, "touch /run/again; truncate --size=99 /opt/quiclab/cache/cargo/registry/cache/*/itoa-1.0.15.crate")
     assert "Compiling slow" in sh(command).succeeded().text
 

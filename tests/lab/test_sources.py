@@ -6,8 +6,6 @@ import tomllib
 import pytest
 from repositories import commit, edit, git
 
-pytestmark = pytest.mark.usefixtures("every_build")
-
 
 def quiche_as_upstream(package, directory):
     """A member of a workspace, with its manifest as it was before the registry rewrote it."""

@@ -1,32 +1,106 @@
-"""Stacks with programs of their own: the built-in ones, a user's, and the interop runner's."""
+"""Every built-in stack: with each other, and with each axis."""
 
 import json
-import shutil
-from pathlib import Path
+from itertools import product
 
+import pandas as pd
 import pytest
-from repositories import edit
-from shell import ROOT
-from testbed import CLIENT, SERVER
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import stacks, variables
+from shell import sh
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
-HTTP3 = {"quiche", "lsquic", "picoquic", "quic-go", "aioquic", "ngtcp2"}
+HTTP3 = ["quiche", "lsquic", "picoquic", "quic-go", "aioquic", "ngtcp2"]
+PROGRAMS = HTTP3[2:]
 
 
-def test_every_http3_stack_transfers_verified_bytes_to_every_other(lab):
-    run = lab.run("run_goodput.yml -e impl=all:all -e size=32MiB -e reps=1").succeeded()
-    trials = run.trials.query("client in @HTTP3 and server in @HTTP3")
-    assert list(trials.status) == ["ok"] * 36
+def said(side, key):
+    return lambda trial, record: record[side]["report"].get(key)
+
+
+def column(name):
+    return lambda trial, record: trial[name]
+
+
+def sent_singly(trial, record):
+    reports = [record[side]["report"] for side in ("client", "server")]
+    # MsQuic makes its own system calls, and says which features it uses for them.
+    singly = trial.client == "msquic" or all(each["send_calls"] == each["datagrams_sent"] for each in reports)
+    return trial.observed_io if singly else "batched"
+
+
+def chain(trial, record):
+    if trial.client not in PROGRAMS:
+        return record["client"]["report"]["chain"]
+    (capture,) = trial.directory.glob(f"raw/*/slice-{int(trial.slice):04d}/capture.pcap")
+    fields = (
+        f"-d udp.port=={record['port']},quic -Y udp.port=={record['port']} -Tfields -etls.handshake.certificate_length"
+    )
+    said = sh(f"tshark -r {capture} -otls.keylog_file:{capture.with_name('keys.log')} {fields} 2>/dev/null").succeeded()
+    return len(said.text.split()[0].split(","))
+
+
+# For each axis, a value that is not the default, and how it is seen to be in effect.
+OBSERVED = {
+    "kem": ("p256", column("negotiated_kem")),
+    "sig": ("ecdsap256", column("negotiated_sig")),
+    "cipher": ("chacha20", column("negotiated_cipher")),
+    "liboqs": ("0.13.0", lambda trial, record: record["server"]["report"]["kem_provider"].split()[1]),
+    "retry": (True, column("wire_retry")),
+    "initial_size": (3600, lambda trial, record: min(trial.first_flight_bytes, 3600)),
+    "size": (3000, column("payload_bytes")),
+    "hp": ("off", said("server", "hp")),
+    "rcvbuf": (1 << 20, said("client", "rcvbuf")),
+    "sndbuf": (1 << 20, said("server", "sndbuf")),
+    "io": ("plain", sent_singly),
+    "cc": ("bbr", column("observed_cc")),
+    "aes_ni": (False, said("server", "aes_ni")),
+    "chain": (2, chain),
+    "flush": ("early", said("server", "flush")),
+    "initcwnd": (20, said("server", "initcwnd")),
+    "duration": ("50ms", lambda trial, record: "50ms" if record["client"]["report"]["duration_ms"] >= 50 else None),
+}
+# The hosts apply these, whatever the stack. test_sources.py has `variant`, and tests/native has `build`.
+ELSEWHERE = {"impl", "mtu", "offload", "link", "rtt", "loss", "rate", "variant", "build"}
+
+
+@pytest.fixture(scope="module")
+def everything(lab):
+    each = [{axis: value, **({"kem": "kyber768"} if axis == "liboqs" else {})} for axis, (value, _) in OBSERVED.items()]
+    handshakes = [{}, *each, {"mtu": 1280}, {"impl": "all:all", "kem": "x25519mlkem768", "retry": [False, True]}]
+    # A program's transfer is timed by its file, and must not be over within a few of the kernel's ticks.
+    transfers = [
+        {"impl": f"{client}:{server}", "size": "2MiB" if "aioquic" in (client, server) else "64MiB"}
+        for client, server in product(HTTP3, HTTP3)
+    ]
+    transfers.append({"impl": "quic-go", "size": "64MiB", "mtu": 6000})
+    parts = [
+        {"measure": "handshake", "impl": "all", "reps": 1, "reference": "none", "sweeps": handshakes},
+        {"measure": "goodput", "reps": 1, "sweeps": transfers},
+    ]
+    return lab.experiment("\n---\n".join(map(json.dumps, parts)))
+
+
+def test_every_http3_stack_transfers_verified_bytes_to_every_other(everything):
+    run = everything.part("goodput")
+    trials = run.trials.query("mtu == 1500")
+    assert list(trials.status) == ["ok"] * 36, run.text
     assert (trials.goodput_mbps > 0).all()
     assert set(trials.query("timing == 'endpoint'").client) == {"quiche", "lsquic"}
     assert "The timing methods differ" in run.report
     assert (run.output / "figures" / "matrix.png").exists()
 
 
-def test_every_http3_pair_finishes_a_post_quantum_handshake_with_and_without_retry_or_names_the_cause(lab):
-    run = lab.run("playbooks/run_experiment.yml -e experiment=pq_matrix -e reps=1").succeeded()
-    trials = run.trials.query("client in @HTTP3 and server in @HTTP3")
+def test_a_program_that_does_not_fill_a_larger_mtu_gets_a_warning(everything):
+    run = everything.part("goodput")
+    (trial,) = run.trials.query("mtu == 6000").itertuples()
+    assert (trial.status, trial.server_mean_packet_bytes < 1500) == ("ok", True)
+    assert "did not fill the larger MTU" in run.report
+
+
+def test_every_http3_pair_finishes_a_post_quantum_handshake_with_and_without_retry_or_names_the_cause(everything):
+    trials = everything.part("handshake").trials
+    trials = trials.query("client in @HTTP3 and server in @HTTP3 and kem == 'x25519mlkem768'")
     assert len(trials) == 72
     for trial in trials.query("status != 'ok'").itertuples():
         assert (trial.client, trial.server, trial.retry) == ("lsquic", "ngtcp2", True), trial.reason
@@ -36,86 +110,32 @@ def test_every_http3_pair_finishes_a_post_quantum_handshake_with_and_without_ret
     assert list(trials.wire_retry) == list(trials.retry)
 
 
-def test_the_guides_stack_passes_its_check(lab):
-    run = lab.run(f"playbooks/check_stack.yml -e stack={ROOT}/docs/examples/quinn.yml").succeeded()
-    run.output /= "handshake"
-    assert set(zip(run.trials.negotiated_sig, run.trials.retry, run.trials.status, strict=True)) == {
-        ("ecdsap256", False, "ok"),
-        ("ecdsap256", True, "ok"),
-        ("ed25519", False, "ok"),
-    }
+def test_a_first_packet_that_does_not_fit_the_mtu_is_named(everything):
+    trials = everything.part("handshake").trials.query("mtu == 1280")
+    assert len(trials) == len(stacks.BUILT_IN)
+    failed = trials.query("status != 'ok'")
+    assert "quic-go" in set(failed.client) <= set(PROGRAMS)
+    assert failed.reason.str.endswith("sent a packet that does not fit mtu=1280").all()
 
 
-# As such wrappers do, they hide their program's exit code. The key exchange picks what goes wrong.
-SCRIPTS = {
-    "setup-env.sh": 'ln -s "$(ls -dt /opt/quiclab/builds/quic_go-*/bin/quic_go | head -1)" program',
-    "run-server.sh": """
-        [[ $TESTCASE == http3 && $KEM != p521 ]] || exit 127
-        ls "$LOGS" "$QLOGDIR" "$WWW" "$CERTS/priv.key" && : "$SSLKEYLOGFILE $SERVERNAME $IP $PORT" && ./program
-    """,
-    "run-client.sh": """
-        ls "$LOGS" "$QLOGDIR" && : "$SSLKEYLOGFILE $TESTCASE $REQUESTS"
-        case $KEM in
-          p256) REQUESTS=$REQUESTS.missing ./program ;;
-          p384) ./program; printf X | dd of="$DOWNLOADS/${REQUESTS##*/}" conv=notrunc status=none ;;
-          x25519mlkem768) SSLKEYLOGFILE=/dev/null ./program ;;
-          *) ./program ;;
-        esac
-        exit 0
-    """,
-}
-INTEROP = """
-name: wrapped
-source: {path: scripts}
-interop: true
-supports: {kem: [x25519, p256, p384, p521, x25519mlkem768]}
-"""
+def test_no_axis_is_left_out():
+    assert {*OBSERVED, *ELSEWHERE} == set(variables.AXES)
 
 
-@pytest.fixture(scope="module")
-def interop(lab):
-    work = lab.scratch()
-    (work / "scripts").mkdir()
-    for name, text in SCRIPTS.items():
-        (work / "scripts" / name).write_text(f"#!/bin/bash\nset -u\n{text}\n")
-        (work / "scripts" / name).chmod(0o755)
-    (work / "stack.yml").write_text(INTEROP)
-    return work / "stack.yml"
-
-
-def test_the_check_says_what_is_wrong_with_the_interop_runners_scripts(lab, interop):
-    run = lab.run(f"playbooks/check_stack.yml -e stack={interop}")
-    run.failed(
-        "its download has 0 of 1 bytes, though it exited with 0 after saying: the server answered with status 404",
-        "byte 0 of its download is wrong",
-        "Does the client write its secrets to SSLKEYLOGFILE?",
-        "p521 on wrapped: its file says that it can, but the server cannot do it",
-    )
-    run.output /= "goodput"
-    assert list(run.trials.status) == ["ok"] * 3
-    assert lab.leftovers() == []
-
-
-def test_a_users_stack_is_swept_beside_a_built_in_one_and_a_hook_that_fails_fails_its_trial(lab, interop):
-    hooks = {
-        "measure_before_trial": ["sh", "-c", "echo $TRIAL >>/run/hooked; test $ROLE$TRIAL != server1"],
-        "measure_after_trial": ["sh", "-c", "test $ROLE$TRIAL != client2 || { echo too warm; exit 3; }"],
-    }
-    for host in (CLIENT, SERVER):
-        lab.ssh(host, "rm -f /run/hooked")
-    run = lab.run(f"run_pq.yml -e stacks={interop} -e reps=3 -e '{json.dumps(hooks)}'").failed()
-    trials = run.trials.set_index("trial")
-    assert set(trials.query("status == 'ok'").client) == {"quiche", "wrapped"}
-    assert list(trials.query("status != 'ok'").index) == [1, 2]
-    assert trials.reason[1].startswith("a hook of the server failed: before the trial")
-    assert trials.reason[2].endswith("exited with 3: too warm")
-    assert lab.ssh(SERVER, "cat /run/hooked").split() == list("012345")
-
-
-def test_a_night_catches_a_change_that_breaks_a_users_stack(lab, interop):
-    work = Path(shutil.copytree(interop.parent, lab.scratch() / "stack"))
-    (work / "small.yml").write_text("{measure: handshake, stacks: stack.yml, impl: wrapped, reps: 2}")
-    night = f"playbooks/nightly.yml -e history={work}/history -e experiment={work}/small.yml"
-    lab.play(night).succeeded()
-    edit(work / "scripts" / "run-client.sh", "*) ./program ;;", "*) REQUESTS=$REQUESTS.missing ./program ;;")
-    lab.play(night).failed("Regression: ", "used to work, and now: ", "its download has 0 of 1 bytes")
+@pytest.mark.parametrize("axis", OBSERVED)
+def test_on_every_stack_an_axis_is_observed_or_unsupported_or_no_label(everything, axis):
+    run, (value, observe) = everything.part("handshake"), OBSERVED[axis]
+    cells, records = run.manifest["plan"]["cells"], run.records
+    trials = run.trials.query("client == server and kem != 'x25519mlkem768'").assign(directory=run.output)
+    outcomes = {}
+    for _, trial in trials.iterrows():
+        label = cells[trial.cell]["axes"][axis]
+        if label is None and axis != "liboqs":
+            assert pd.isna(trial[axis])
+            outcomes[trial.client] = "no label"
+        elif label == value:
+            assert trial.status in ("ok", "unsupported"), trial.reason
+            outcomes[trial.client] = trial.status
+            assert trial.status != "ok" or observe(trial, records[trial.trial]) == value, trial
+    assert set(outcomes) == set(stacks.BUILT_IN)
+    assert "ok" in outcomes.values()

@@ -1,19 +1,5 @@
-from testbed import HOSTS, SERVER
-
-
-def test_packet_counts_do_not_depend_on_the_hosts_own_offloads(lab, unusual):
-    command = "run_pq.yml -e sig=sphincssha2128f -e reps=3 -e reference=none"
-    batching = lab.run(command).succeeded()
-    assert lab.settings() == unusual
-    for host in HOSTS:
-        lab.ssh(host, "ethtool -K test0 gro off gso off tx-udp-segmentation off")
-    try:
-        plain = lab.run(command).succeeded()
-    finally:
-        for host in HOSTS:
-            lab.ssh(host, "ethtool -K test0 gso on tx-udp-segmentation on")
-    assert set(batching.trials.server_flight_packets) == set(plain.trials.server_flight_packets)
-    assert (batching.trials.server_bytes / batching.trials.server_packets).max() <= 1500
+import pytest
+from testbed import SERVER
 
 
 def test_tuning_alone_stays_until_it_is_restored(lab, unusual):
@@ -32,19 +18,35 @@ def test_tuning_alone_stays_until_it_is_restored(lab, unusual):
     assert lab.settings() == unusual
 
 
-def test_an_mtu_that_the_path_does_not_carry_fails_the_run_which_is_restored_and_can_be_resumed(lab, unusual):
-    # A bucket drops what is larger than its burst, as a switch drops what is larger than its MTU.
-    lab.ssh(SERVER, "tc qdisc add dev test0 root tbf rate 1gbit burst 2000 limit 20000")
-    try:
-        run = lab.run("run_pq.yml -e mtu=6000 -e reps=2").failed("no packet of 6000 bytes got over test0")
-    finally:
-        lab.ssh(SERVER, "tc qdisc del dev test0 root")
-    assert lab.settings() == unusual
-    assert (f"Error on {SERVER}" in run.text, "rsync" in run.text) == (False, False)
+@pytest.fixture(scope="module")
+def resumed(lab):
+    """A run on hosts with their own offloads on, which first fails at its MTU."""
+    with lab.unusual() as settings:
+        # A bucket drops what is larger than its burst, as a switch drops what is larger than its MTU.
+        lab.ssh(SERVER, "tc qdisc add dev test0 root tbf rate 1gbit burst 2000 limit 20000")
+        try:
+            failed = lab.run("run_pq.yml -e mtu=3000 -e sig=sphincssha2128f -e reps=2 -e reference=none")
+        finally:
+            lab.ssh(SERVER, "tc qdisc del dev test0 root")
+        assert lab.settings() == settings
+        # The hosts have nothing of this run to fetch.
+        lab.play(f"run_pq.yml -e resume={failed.output}").succeeded()
+        assert lab.settings() == settings
+    return failed
 
-    # The hosts have nothing of this run to fetch.
-    lab.play(f"run_pq.yml -e resume={run.output}").succeeded()
-    assert list(run.trials.status) == ["ok"] * 2
+
+def test_an_mtu_that_the_path_does_not_carry_fails_the_run_which_is_restored_and_can_be_resumed(resumed):
+    resumed.failed("no packet of 3000 bytes got over test0")
+    assert (f"Error on {SERVER}" in resumed.text, "rsync" in resumed.text) == (False, False)
+    assert list(resumed.trials.status) == ["ok"] * 2
+
+
+def test_packet_counts_do_not_depend_on_the_hosts_own_offloads(resumed):
+    original, trials = resumed.manifest["hosts"][SERVER]["original"], resumed.trials
+    assert original["offload.rx-gro"] is original["offload.tx-udp-segmentation"] is True
+    assert list(trials.server_packets_total) == list(trials.server_datagrams_sent)
+    assert trials.server_largest_packet_bytes.max() <= 2972
+    assert (trials.server_flight_packets > 10).all()
 
 
 def test_an_offload_that_the_interface_lacks_is_refused_before_measuring(lab):

@@ -44,6 +44,6 @@ def test_the_newest_ansible_core_reaches_a_report(tmp_path_factory, tmp_path):
         run = finish(start(command), output).succeeded()
         sh(f"{playbook} run_pq.yml -e kme=kyber768").failed("Did you mean 'kem'?")
     finally:
-        lab.play("playbooks/lab_down.yml -e lab_keep_disks=true").succeeded()
+        lab.stop()
     assert list(run.trials.status) == ["ok"] * 12
     assert "DEPRECATION" not in run.text

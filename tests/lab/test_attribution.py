@@ -1,0 +1,44 @@
+"""Each rule of the attribution can match a function that a built-in stack has."""
+
+import fnmatch
+import re
+import shlex
+
+import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils.runner import folding
+from quiclab_analysis.catalogue import load_data
+from testbed import SERVER
+
+pytestmark = pytest.mark.usefixtures("every_build")
+
+# Each function that a stack's process can run, as its object and its symbol. Of each build, the newest counts.
+FUNCTIONS = r"""
+    cd /opt/quiclab/builds
+    list() { nm --defined-only "${@:2}" 2>/dev/null | awk -v object="$1" '$2 ~ /^[TtWwi]$/ { print object, $2, $3 }'; }
+    for build in $(ls -t | awk '!seen[substr($0, 1, length($0) - 17)]++'); do
+      for archive in $build/lib/*.a; do list $archive $archive; done
+      for object in $(ls $build/bin/endpoint $build/lib/libquiclab_*.so $build/lib/*/*quiclab*.so 2>/dev/null); do
+        list $object $object
+        for shared in $(ldd $object | grep -o '/[^ ]*'); do list $(realpath $shared) --dynamic $shared; done
+      done
+    done | sort -u
+    awk '$2 ~ /^[Tt]$/ { print "[kernel.kallsyms]", $2, $3 }' /proc/kallsyms
+    echo "[vdso] T __vdso_clock_gettime"
+"""
+
+
+def test_every_rule_can_match(lab, monkeypatch):
+    # The host's own c++filt decides how a Rust function is spelled.
+    monkeypatch.setattr(folding, "run", lambda *argv, stdin: lab.ssh(SERVER, shlex.join(argv), stdin))
+    folded, archives = folding.Folded(), {}
+    for path, kind, symbol in map(str.split, lab.ssh(SERVER, FUNCTIONS).splitlines()):
+        if archive := re.search(r"(\w+)\.a$", path):
+            archives |= {symbol: archive[1]} if kind in "Tt" else {}
+        else:
+            folded.weights[(folding._frame(f"\t0 {symbol} ({path})"),)] = 1
+    frames = [line.removesuffix(" 1") for line in folding.text(folded, archives).splitlines()]
+
+    rules = load_data("profile", "attribution.yml")
+    patterns = [each for key in ("within", "own", "libraries") for listed in rules[key].values() for each in listed]
+    patterns += [*rules["helpers"], *(each for entry in rules["shared"] for each in entry["symbols"])]
+    assert [each for each in patterns if not any(map(re.compile(fnmatch.translate(each)).match, frames))] == []

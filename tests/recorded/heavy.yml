@@ -1,0 +1,5 @@
+---
+measure: handshake
+reps: 1
+perf: true
+sweeps: [{kem: bikel5}, {sig: sphincsshake128f}]

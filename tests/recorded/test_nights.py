@@ -1,0 +1,23 @@
+"""Three nights: the baseline, the same commit of liboqs again, and one that slows its encapsulation down."""
+
+import json
+import shutil
+
+from quiclab_analysis.cli import main
+
+
+def test_the_slow_commit_is_caught_and_named_and_the_unchanged_one_passes(unpacked, capsys):
+    history = unpacked("nights")
+    *_, slow = sorted(path.parent for path in history.glob("*/night.json"))
+    commit = json.loads((slow / "handshake/manifest.json").read_text())["plan"]["sources"]["candidate"]["liboqs"][
+        "commit"
+    ]
+    assert main(["history", str(history)]) == 1
+    said = capsys.readouterr().out
+    assert "Regression: TTFB of kyber768 on quiche." in said
+    assert "when measured again" in said
+    assert commit[:12] in said
+
+    shutil.rmtree(slow)
+    assert main(["history", str(history)]) == 0
+    assert "No regression. A worsening of more than" in capsys.readouterr().out
