@@ -11,6 +11,7 @@ import time
 import shell
 
 CLIENT, SERVER = HOSTS = ("lab-client", "lab-server")
+RUNS = "/var/lib/quiclab/runs"
 DIRECTORY = os.environ.get("QUICLAB_TEST_LAB", "/var/lib/quiclab-lab-test")
 
 

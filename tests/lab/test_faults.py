@@ -11,9 +11,8 @@ import time
 
 import pytest
 import shell
-from testbed import CLIENT, HOSTS, SERVER, SSH_CONFIG, until
+from testbed import CLIENT, HOSTS, RUNS, SERVER, SSH_CONFIG, until
 
-RUNS = "/var/lib/quiclab/runs"
 TRIALS = 200
 EXPERIMENT = f"""
 measure: handshake

@@ -3,9 +3,7 @@ import json
 
 import pytest
 import shell
-from testbed import CLIENT, until
-
-RUNS = "/var/lib/quiclab/runs"
+from testbed import CLIENT, RUNS, until
 
 
 @contextlib.contextmanager

@@ -3,9 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-import pandas as pd
-
-from . import causes
 from .doubts import doubts
 from .markup import as_text, counted, listed
 from .papers import known, paper_of
@@ -45,7 +42,7 @@ def _problems(results: Results) -> Iterator[str]:
                 f"{cell.min_ok * 100:g}%: {_cause(results, cell, 'failed', 'unsupported')}"
             )
         elif _breaks_under_loss(results, cell) and not cell.expect_failure:
-            broken = _beyond_loss(results, cell)
+            broken = results.broken(cell)
             yield (
                 f"{run.name(cell)}: {len(broken)} of {counted(total, 'trial')} failed, which loss does not explain: "
                 f"{broken.mode().iloc[0]}"
@@ -91,7 +88,7 @@ def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     elif results.count(cell, "failed") and not _misses_min_ok(results, cell):
         if results.lost(cell):
             yield "Some trials did not finish under loss, and count as the slowest"
-        if len(broken := _beyond_loss(results, cell)) and not _breaks_under_loss(results, cell):
+        if len(broken := results.broken(cell)) and not _breaks_under_loss(results, cell):
             why = f" ({broken.mode().iloc[0]})" if results.run.is_lossy(cell) else ""
             yield f"Some trials failed, within min_ok{why}"
     headline = results.headline(cell)
@@ -109,16 +106,10 @@ def _misses_min_ok(results: Results, cell: Cell) -> bool:
     return _ran(results, cell) and results.count(cell, "ok") / results.count(cell) < cell.min_ok
 
 
-def _beyond_loss(results: Results, cell: Cell) -> pd.Series:
-    """The reasons of the failed trials that the link's loss does not explain."""
-    failed = results.not_ok(cell, "failed")
-    return failed["reason"][failed["cause"] != causes.TIMEOUT] if results.run.is_lossy(cell) else failed["reason"]
-
-
 def _breaks_under_loss(results: Results, cell: Cell) -> bool:
     """Under loss, `min_ok` is by default one trial. That allowance is for timeouts alone."""
     lenient = results.run.is_lossy(cell) and cell.min_ok <= 1 / results.run.plan["reps"]
-    return lenient and results.count(cell) - len(_beyond_loss(results, cell)) < results.count(cell) * _USUAL_MIN_OK
+    return lenient and results.count(cell) - len(results.broken(cell)) < results.count(cell) * _USUAL_MIN_OK
 
 
 def _cause(results: Results, cell: Cell, *statuses: str) -> str:

@@ -1,6 +1,10 @@
 """Why a trial is `failed` or `invalid`: the values of the column `cause`."""
 
 import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TIMEOUT, CRASH, ERROR, HOOK, NOT_STARTED = "timeout", "crash", "error", "hook", "not_started"
 MISMATCH, LINK, SETTINGS, EVIDENCE = "mismatch", "link", "settings", "evidence"
@@ -27,6 +31,11 @@ _REASONS = {
         MISMATCH: "",
     },
 }
+
+
+def beyond_loss(failed: "pd.DataFrame", lossy: bool) -> "pd.Series":
+    """The reasons of those failed trials that the link's loss does not explain."""
+    return failed["reason"][failed["cause"] != TIMEOUT] if lossy else failed["reason"]
 
 
 def from_reason(status: str, reason: str) -> str | None:

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from .results import Results
-from .run import SIDES, Cell
+from .run import SIDES, USUAL_MTU, Cell
 from .stats import FEWEST_FOR_INTERVAL
 
 CLOCK_TOLERANCE_MS = 0.1
 _STEAL_SHARE = 0.05
 _IP_AND_UDP_HEADERS = 48
 _FULL_PACKET = 0.9
-_USUAL_MTU = 1500
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
     "nic_rx_dropped": "interface dropped packets on receiving",
@@ -59,8 +58,8 @@ def clock_differences(results: Results, cell: Cell) -> np.ndarray:
 def used_mtu(results: Results, cell: Cell) -> bool | None:
     """Whether the server's packets came near an MTU above the usual one. None if there is none, or no count."""
     column = "server_mean_packet_bytes" if results.run.plan["measure"] == "goodput" else "server_largest_packet_bytes"
-    mtu, size = cell.axes.get("mtu") or _USUAL_MTU, results.median(cell, column)
-    if mtu <= _USUAL_MTU or size is None:
+    mtu, size = cell.axes.get("mtu") or USUAL_MTU, results.median(cell, column)
+    if mtu <= USUAL_MTU or size is None:
         return None
     return bool(size >= (mtu - _IP_AND_UDP_HEADERS) * _FULL_PACKET)
 

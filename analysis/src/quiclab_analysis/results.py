@@ -88,10 +88,13 @@ class Results:
         """The trials that failed. They are data: each is worse than any that finished."""
         return self.count(cell, "failed")
 
+    def broken(self, cell: Cell) -> pd.Series:
+        """The reasons of those of them that the link's loss does not explain."""
+        return causes.beyond_loss(self.not_ok(cell, "failed"), self.run.is_lossy(cell))
+
     def lost(self, cell: Cell) -> int:
-        """Those of them that the link's loss explains."""
-        lossy = self.run.is_lossy(cell)
-        return int((self.not_ok(cell, "failed")["cause"] == causes.TIMEOUT).sum()) if lossy else 0
+        """How many it does explain."""
+        return self.unfinished(cell) - len(self.broken(cell))
 
     @property
     def has_unfinished(self) -> bool:

@@ -12,6 +12,7 @@ from .files import parse_json, read_json
 from .markup import as_text
 
 FORMAT_VERSION = 1
+USUAL_MTU = 1500
 PRUNED = "pruned.txt"
 SIDES = ("client", "server")
 ALGORITHM_AXES = ("kem", "sig", "cipher")

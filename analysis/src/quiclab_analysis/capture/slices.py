@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass, field
 
-from ..run import Run, Slice, read_evidence
+from ..run import USUAL_MTU, Run, Slice, read_evidence
 from . import reading, tshark
 from .handshake import Handshake
 from .timeline import Bursts
 
 # Of the handshakes of a `duration`.
 CAPTURED_HANDSHAKES = 100
-_USUAL_MTU, _MOST_REFUSED = 1500, 64
+_MOST_REFUSED = 64
 _HANDSHAKE_SECRET = re.compile(rb"(CLIENT|SERVER)_HANDSHAKE_TRAFFIC_SECRET \w+ (\w{64}|\w{96})\n")
 
 
@@ -81,4 +81,4 @@ def dissect(run: Run, part: Slice, bursts: Bursts) -> SliceCapture:
 def _may_refuse_packets(run: Run, part: Slice) -> bool:
     """A program does not know a small MTU. The kernel refuses its larger packets, whose numbers are then missing."""
     cells = [cell for cell in run.cells if cell.block == part.block]
-    return any(run.has_program(cell) and cell.axes["mtu"] < _USUAL_MTU and not run.is_lossy(cell) for cell in cells)
+    return any(run.has_program(cell) and cell.axes["mtu"] < USUAL_MTU and not run.is_lossy(cell) for cell in cells)

@@ -79,8 +79,7 @@ class Measured:
     @property
     def broken(self) -> pd.Series:
         """The reasons of the failed trials that the link's loss does not explain."""
-        failed = self.trials[self.trials["status"] == "failed"]
-        return failed["reason"][(failed["cause"] != causes.TIMEOUT) | (not self.part.run.is_lossy(self.cell))]
+        return causes.beyond_loss(self.trials[self.trials["status"] == "failed"], self.part.run.is_lossy(self.cell))
 
     @cached_property
     def spoiled(self) -> str | None:
