@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible import constants
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.yaml import yaml_load
 
-from ..plugin_utils import recipe, trees
+from ..plugin_utils import paths, recipe, trees
 from ..plugin_utils.action import ControllerAction
+from ..plugin_utils.errors import UserError
 from ..plugin_utils.plan.sources import PINNED
 
 
@@ -24,6 +27,7 @@ class ActionModule(ControllerAction):
     }
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        self._validate_role_arguments(task_vars)
         wanted, tree = args["recipe"], None
         if source := args["sources"].get(wanted.get("component")):
             tree = trees.path(source["sha256"])
@@ -44,3 +48,11 @@ class ActionModule(ControllerAction):
             "patching": [*wanted.get("tree", {}).get("arrange", []), *recipe.patching(wanted)],
             "steps": wanted["steps"],
         }
+
+    def _validate_role_arguments(self, task_vars: dict[str, Any]) -> None:
+        """As the build role's own first task would, which its callers spare since a run has dozens of builds."""
+        specs = yaml_load((paths.COLLECTION / "roles/build/meta/argument_specs.yml").read_text())
+        options = specs["argument_specs"]["main"]["options"]
+        given = {name: self._templar.template(task_vars[name]) for name in options if name in task_vars}
+        if errors := ArgumentSpecValidator(options).validate(given).error_messages:
+            raise UserError(f"The build role's arguments are wrong: {'; '.join(errors)}")

@@ -25,4 +25,5 @@ class CallbackModule(CallbackBase):
     def __init__(self) -> None:
         super().__init__()
         gc.freeze()
+        gc.set_threshold(50_000)
         os.register_at_fork(after_in_child=gc.disable)

@@ -65,24 +65,30 @@ ELSEWHERE = {"impl", "mtu", "offload", "link", "rtt", "loss", "rate", "variant",
 
 
 @pytest.fixture(scope="module")
-def everything(lab):
+def axes(lab):
     each = [{axis: value, **({"kem": "kyber768"} if axis == "liboqs" else {})} for axis, (value, _) in OBSERVED.items()]
-    handshakes = [{}, *each, {"mtu": 1280}, {"impl": "all:all", "kem": "x25519mlkem768", "retry": [False, True]}]
+    settings = {"measure": "handshake", "impl": "all", "reps": 1, "reference": "none"}
+    return lab.experiment(json.dumps({**settings, "sweeps": [{}, *each, {"mtu": 1280}]}))
+
+
+@pytest.fixture(scope="module")
+def matrix(lab):
     # A program's transfer is timed by its file, and must not be over within a few of the kernel's ticks.
     transfers = [
         {"impl": f"{client}:{server}", "size": "2MiB" if "aioquic" in (client, server) else "64MiB"}
         for client, server in product(HTTP3, HTTP3)
     ]
     transfers.append({"impl": "quic-go", "size": "64MiB", "mtu": 6000})
+    pairs = list(map(":".join, product(HTTP3, HTTP3)))
     parts = [
-        {"measure": "handshake", "impl": "all", "reps": 1, "reference": "none", "sweeps": handshakes},
+        {"measure": "handshake", "impl": pairs, "reps": 1, "kem": "x25519mlkem768", "retry": [False, True]},
         {"measure": "goodput", "reps": 1, "sweeps": transfers},
     ]
     return lab.experiment("\n---\n".join(map(json.dumps, parts)))
 
 
-def test_every_http3_stack_transfers_verified_bytes_to_every_other(everything):
-    run = everything.part("goodput")
+def test_every_http3_stack_transfers_verified_bytes_to_every_other(matrix):
+    run = matrix.part("goodput")
     trials = run.trials.query("mtu == 1500")
     assert list(trials.status) == ["ok"] * 36, run.text
     assert (trials.goodput_mbps > 0).all()
@@ -91,16 +97,15 @@ def test_every_http3_stack_transfers_verified_bytes_to_every_other(everything):
     assert (run.output / "figures" / "matrix.png").exists()
 
 
-def test_a_program_that_does_not_fill_a_larger_mtu_gets_a_warning(everything):
-    run = everything.part("goodput")
+def test_a_program_that_does_not_fill_a_larger_mtu_gets_a_warning(matrix):
+    run = matrix.part("goodput")
     (trial,) = run.trials.query("mtu == 6000").itertuples()
     assert (trial.status, trial.server_mean_packet_bytes < 1500) == ("ok", True)
     assert "did not fill the larger MTU" in run.report
 
 
-def test_every_http3_pair_finishes_a_post_quantum_handshake_with_and_without_retry_or_names_the_cause(everything):
-    trials = everything.part("handshake").trials
-    trials = trials.query("client in @HTTP3 and server in @HTTP3 and kem == 'x25519mlkem768'")
+def test_every_http3_pair_finishes_a_post_quantum_handshake_with_and_without_retry_or_names_the_cause(matrix):
+    trials = matrix.part("handshake").trials
     assert len(trials) == 72
     for trial in trials.query("status != 'ok'").itertuples():
         assert (trial.client, trial.server, trial.retry) == ("lsquic", "ngtcp2", True), trial.reason
@@ -110,8 +115,8 @@ def test_every_http3_pair_finishes_a_post_quantum_handshake_with_and_without_ret
     assert list(trials.wire_retry) == list(trials.retry)
 
 
-def test_a_first_packet_that_does_not_fit_the_mtu_is_named(everything):
-    trials = everything.part("handshake").trials.query("mtu == 1280")
+def test_a_first_packet_that_does_not_fit_the_mtu_is_named(axes):
+    trials = axes.trials.query("mtu == 1280")
     assert len(trials) == len(stacks.BUILT_IN)
     failed = trials.query("status != 'ok'")
     assert "quic-go" in set(failed.client) <= set(PROGRAMS)
@@ -123,10 +128,10 @@ def test_no_axis_is_left_out():
 
 
 @pytest.mark.parametrize("axis", OBSERVED)
-def test_on_every_stack_an_axis_is_observed_or_unsupported_or_no_label(everything, axis):
-    run, (value, observe) = everything.part("handshake"), OBSERVED[axis]
+def test_on_every_stack_an_axis_is_observed_or_unsupported_or_no_label(axes, axis):
+    run, (value, observe) = axes, OBSERVED[axis]
     cells, records = run.manifest["plan"]["cells"], run.records
-    trials = run.trials.query("client == server and kem != 'x25519mlkem768'").assign(directory=run.output)
+    trials = run.trials.assign(directory=run.output)
     outcomes = {}
     for _, trial in trials.iterrows():
         label = cells[trial.cell]["axes"][axis]

@@ -2,6 +2,7 @@
 - name: Install the measuring tools
   ansible.builtin.include_role:
     name: quiclab.testbed.packages
+    rolespec_validate: false
     apply: {tags: [packages]}
   vars:
     packages_names: "{{ base_packages }}"

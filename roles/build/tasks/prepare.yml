@@ -6,6 +6,7 @@
 - name: Install the packages needed by {{ __build.name }}
   ansible.builtin.include_role:
     name: quiclab.testbed.packages
+    rolespec_validate: false
   vars:
     packages_names: "{{ __build.packages }}"
   when: __build.packages | length > 0

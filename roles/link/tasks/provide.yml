@@ -2,11 +2,13 @@
 - name: Install nftables
   ansible.builtin.include_role:
     name: quiclab.testbed.packages
+    rolespec_validate: false
   vars:
     packages_names: [nftables]
 
 - name: Build the relay, for a kernel without netem
   ansible.builtin.include_role:
     name: quiclab.testbed.build
+    rolespec_validate: false
   vars:
     build_recipe: "{{ __link_relay_recipe }}"

@@ -22,6 +22,7 @@
         - name: Remove the fetched data from the host
           ansible.builtin.import_role:
             name: quiclab.testbed.artifacts
+            rolespec_validate: false
             tasks_from: remove
       rescue:
         - name: Note the fault
@@ -30,6 +31,7 @@
         - name: Fetch the unfinished slice
           ansible.builtin.import_role:
             name: quiclab.testbed.artifacts
+            rolespec_validate: false
             tasks_from: leftovers
           any_errors_fatal: false
       always:

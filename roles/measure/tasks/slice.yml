@@ -47,6 +47,7 @@
     - name: Fetch the slice
       ansible.builtin.import_role:
         name: quiclab.testbed.artifacts
+        rolespec_validate: false
 
 - name: Check that the slices have arrived, and say how far the run is  # noqa: run-once[task]
   quiclab.testbed.progress:

@@ -22,9 +22,11 @@
   when: provision_plan.perf and not ansible_check_mode
   tags: [packages]
 
+# These roles only hand on a recipe, which build_key validates without a task of its own.
 - name: Provide the builds
   ansible.builtin.include_role:
     name: "quiclab.testbed.{{ __provision_build.role }}"
+    rolespec_validate: false
     apply: {tags: [builds]}
   vars:
     build_flavor: "{{ __provision_build.flavor }}"

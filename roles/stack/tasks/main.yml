@@ -2,6 +2,7 @@
 - name: Build {{ stack_description.recipe.name }}
   ansible.builtin.include_role:
     name: quiclab.testbed.build
+    rolespec_validate: false
   vars:
     build_recipe: "{{ stack_description.recipe }}"
 
