@@ -10,5 +10,4 @@ def test_every_stack_is_compiled_for_this_cpu_or_is_unsupported(tmp_path_factory
     assert set(run.trials.query("status != 'ok'").client) == {"quic-go", "aioquic"}
     builds = run.manifest["hosts"][testbed.SERVER]["builds"]
     unmarked = {name for name, build in builds.items() if name.endswith("+native") and not build["native_code"]}
-    # Debian's static library is unpacked, not compiled.
-    assert unmarked == {"nghttp3+native"}
+    assert unmarked == set()

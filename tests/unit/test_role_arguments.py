@@ -8,7 +8,7 @@ USED_BY_A_RUN = {
     *("build_cache_dir", "build_debian_mirrors", "build_checks", "liboqs_releases", "analysis_rules"),
     *("lab_dir", "lab_image_dir", "lab_suite", "lab_pairs", "lab_mirrors", "perf_packages", "perf_keep_data"),
     *("measure_port", "measure_cpus", "measure_before_trial", "measure_after_trial"),
-    *("toolchain_environment", "toolchain_conda_channel"),
+    *("toolchain_environment", "toolchain_conda_channel", "bootstrap_archive", "measure_runner_port"),
     *("tuning_rcvbuf", "tuning_sndbuf", "tuning_governor", "tuning_irq_cpus", "tuning_force"),
 }
 

@@ -6,5 +6,5 @@ __analysis_venv: >-
   {{ __analysis_cache }}/analysis-{{
     ([lookup('file', __analysis_requirements), ansible_playbook_python] | join | hash)[:12] }}
 __analysis_beside_ansible: >-
-  {{ ['pandas', 'ruptures', 'scipy', 'seaborn'] | reject('quiclab.testbed.importable') | length == 0 }}
+  {{ ['pandas', 'scipy', 'seaborn'] | reject('quiclab.testbed.importable') | length == 0 }}
 __analysis_python: "{{ ansible_playbook_python if __analysis_beside_ansible else __analysis_venv ~ '/bin/python' }}"

@@ -1,2 +1,3 @@
 ---
 bootstrap_mirrors: []
+bootstrap_archive: ""

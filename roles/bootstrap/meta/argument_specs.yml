@@ -8,3 +8,8 @@ argument_specs:
         description: Lines of sources.list that quiclab installs from in place of the host's own.
         type: list
         elements: str
+      bootstrap_archive:
+        description:
+          - The URL of Debian's archive, under which C(debian) and C(debian-security) lie. Packages come from there when
+            the host's sources no longer deliver. Empty for C(debian-archive) on the host's own mirror.
+        type: str

@@ -2,12 +2,23 @@
 # Only `raw` works on a host without Python.
 - name: Look for Python and sudo
   ansible.builtin.raw: >-
-    echo "user:$(id -u):"; for path in /usr/bin/python3 /usr/bin/sudo /sbin/ip /usr/lib/python3/dist-packages/apt;
+    echo "user:$(id -u):"; for path in /usr/bin/python3 /usr/bin/sudo /sbin/ip;
     do test -e $path && echo "has:${path##*/}:"; done; true
-  become: false
+  vars:
+    ansible_become: false
+    ansible_ssh_use_tty: false
   register: __bootstrap_found
   changed_when: false
   check_mode: false
+
+- name: Require a login that prints nothing
+  ansible.builtin.fail:
+    msg: >-
+      The shell of {{ inventory_hostname }} prints {{ __bootstrap_noise[:80] | to_json }} before each command, which
+      breaks sftp and scp. In its ~/.bashrc, print only in interactive shells.
+  when: __bootstrap_noise | length > 0
+  vars:
+    __bootstrap_noise: "{{ __bootstrap_found.stdout | regex_replace('(?s)user:[0-9]+:.*') }}"
 
 - name: Require a way to become root
   ansible.builtin.fail:
@@ -21,7 +32,7 @@
 - name: Publish the environment for apt
   ansible.builtin.set_fact:
     bootstrap_environment: >-
-      {{ toolchain_environment | default({})
+      {{ toolchain_environment | default({}) | combine({'QUICLAB_ARCHIVE': bootstrap_archive})
          | combine({'APT_CONFIG': __bootstrap_apt ~ '/apt.conf'} if bootstrap_mirrors else {}) }}
 
 # Beside the host's own sources, which stay as they are.
@@ -37,18 +48,18 @@
   changed_when: "'written' in __bootstrap_written.stdout"
 
 - name: Install Python
-  when: __bootstrap_found.stdout | regex_findall('has:(python3|ip|apt):') | length < 3
+  when: __bootstrap_found.stdout | regex_findall('has:(python3|ip):') | length < 2
   block:
     - name: Refuse to check a host that cannot be asked
       ansible.builtin.fail:
         msg: "--check: {{ inventory_hostname }} lacks Python or iproute2. Run provision.yml --tags packages once."
       when: ansible_check_mode
 
-    # One dead repository fails the update, but need not stop the installation.
     - name: Ask apt for Python
-      ansible.builtin.raw: >-
-        export DEBIAN_FRONTEND=noninteractive
-        {{ bootstrap_environment.items() | map('join', '=') | map('quote') | join(' ') }};
-        apt-get update -qq; apt-get install -qq --no-install-recommends python3 python3-apt iproute2 ||
-        { echo "If the host's sources no longer carry its release, name ones that do in bootstrap_mirrors."; exit 1; }
-      changed_when: true
+      ansible.builtin.include_role:
+        name: quiclab.testbed.packages
+        tasks_from: install
+        apply: {tags: [always]}
+      vars:
+        packages_names: [python3, iproute2]
+        __packages_installed: []

@@ -63,7 +63,7 @@ argument_specs:
                 description: The Debian release that carries it, which need not be the host's.
                 type: str
               version:
-                description: Its exact version.
+                description: Its exact version. Of the form C(orig), any Debian revision is taken.
                 type: str
                 required: true
               sha256:

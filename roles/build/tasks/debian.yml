@@ -11,6 +11,8 @@
     argv: "{{ __build_apt + ['update'] }}"
   environment: "{{ __build_environment }}"
   changed_when: true
+  # One dead repository fails the update. The tasks below fail if the one that matters is dead.
+  failed_when: false
 
 - name: Pick out Debian's own
   ansible.builtin.command:
@@ -25,30 +27,38 @@
     msg: >-
       The source package {{ build_recipe.source.debian }} comes from the host's Debian mirror,
       and apt reaches none. Check /etc/apt/sources.list, or name a mirror in build_debian_mirrors.
-  when: __build_mirrors.stdout_lines | length == 0 and build_recipe.source.suite not in build_debian_mirrors
+  when: __build_repositories | length == 0
 
 # The pinned checksum vouches for the package, so the host need not have that release's key.
 - name: List the source packages of {{ build_recipe.source.suite }}
   ansible.builtin.copy:
-    content: >
-      {{ __build_form.line }} [trusted=yes check-valid-until=no]
-      {{ build_debian_mirrors[build_recipe.source.suite] | default(__build_mirrors.stdout_lines[0]) }}
-      {{ build_recipe.source.suite }} main
+    content: |
+      {% for url in __build_repositories %}
+      {{ __build_form.line }} [trusted=yes check-valid-until=no] {{ url }} {{ build_recipe.source.suite }} main
+      {% endfor %}
     dest: "{{ __build.work }}/apt/sources.list"
     mode: "0644"
+
+- name: Read the index of {{ build_recipe.source.suite }}
+  ansible.builtin.command:
+    argv: "{{ __build_apt_sources + ['update'] }}"
+  environment: "{{ __build_environment }}"
+  changed_when: true
+  # A release is on the mirror or in the archive. The download fails if it is in neither.
+  failed_when: false
 
 - name: Download the source package {{ build_recipe.source.debian }}
   quiclab.testbed.commands:
     what: >-
       Downloading {{ __build_wanted }} (build_debian_mirrors can name a mirror with {{ build_recipe.source.suite }})
-    commands: "{{ [__build_apt_sources] | product([['update'], __build_download_only]) | map('flatten') }}"
+    commands: ["{{ __build_apt_sources + __build_form.fetch + [__build_wanted] }}"]
     chdir: "{{ __build.work }}/apt"
   environment: "{{ __build_environment }}"
   vars:
-    __build_wanted: "{{ build_recipe.source.debian }}={{ build_recipe.source.version }}"
-    __build_download_only: "{{ __build_form.fetch + [__build_wanted] }}"
-    __build_apt_sources: >-
-      {{ __build_apt + ['-oDir::Etc::SourceList=$WORK/apt/sources.list', '-oDir::Etc::SourceParts=/dev/null'] }}
+    # A point release replaces a revision, and keeps upstream's tarball.
+    __build_any_revision: "{{ build_recipe.source.form | default('') == 'orig' }}"
+    __build_wanted: >-
+      {{ build_recipe.source.debian ~ ('' if __build_any_revision else '=' ~ build_recipe.source.version) }}
 
 - name: Find the download
   ansible.builtin.find:

@@ -13,6 +13,13 @@ __build_compiler: >-
      | map(attribute='inventory_hostname') | first }}
 
 __build_apt: [apt-get, "-oDir::State::Lists={{ __build.work }}/apt/lists", "-oDir::Cache={{ __build.work }}/apt"]
+__build_apt_sources: >-
+  {{ __build_apt + ['-oDir::Etc::SourceList=' ~ __build.work ~ '/apt/sources.list',
+                    '-oDir::Etc::SourceParts=/dev/null'] }}
+__build_repositories: >-
+  {{ [build_debian_mirrors[build_recipe.source.suite]] if build_recipe.source.suite in build_debian_mirrors
+     else __build_mirrors.stdout_lines[:1]
+          + ([bootstrap_archive ~ '/debian'] if bootstrap_archive | default('') else []) }}
 
 # Why this build, or one that it needs, failed. Only those from a user's own sources get this far.
 __build_fault: "{{ __build.broken or hostvars[__build_compiler].__build_faults[__build.key] | default(none) }}"

@@ -26,10 +26,13 @@
     - name: Bootstrap Debian
       ansible.builtin.command:
         argv: "{{ ['unshare', '--mount', 'mmdebstrap', '--variant=apt'] + __lab_arguments + lab_mirrors }}"
+        expand_argument_vars: false
       changed_when: true
       vars:
         __lab_arguments:
           - "--include={{ __lab_image_packages | join(',') }}"
+          # Once a release's support has ended, its security suite lists packages that are gone.
+          - --setup-hook=sed -E -i '/ [a-z]+-(security|updates) /d' "$1/etc/apt/sources.list"
           - "{{ lab_suite }}"
           - "{{ __lab_image }}.partial"
 

@@ -1,14 +1,15 @@
 ---
 nghttp3_recipe:
   name: nghttp3
-  version: 1.8.0
-  note: Debian 13's static library, as Debian compiled it.
+  version: 1.18.0
+  note: From a third party's package.
   source:
-    debian: libnghttp3-dev
-    suite: trixie
-    version: 1.8.0-1
-    form: deb
-    sha256: 47089a3bfde3562ea4524ceb768186045398012a466499268b8a5fb115b81a4e
+    crate: nghttp3-sys
+    version: 0.2.0
+    sha256: 6e9412a5b9f3ad9e170e085ee9e511986a8e83425bebd48987a518a3204a3eef
+    directory: deps/nghttp3
   steps:
-    - [install, -D, --mode=0644, --target-directory=$PREFIX/lib, source/usr/lib/x86_64-linux-gnu/libnghttp3.a]
-    - [cp, --recursive, source/usr/include, $PREFIX/]
+    - [cmake, -Ssource, -Bbuild, -GNinja, -DCMAKE_BUILD_TYPE=Release, -DCMAKE_POSITION_INDEPENDENT_CODE=ON,
+       -DCMAKE_INSTALL_PREFIX=$PREFIX, -DCMAKE_INSTALL_LIBDIR=lib, -DENABLE_LIB_ONLY=ON, -DENABLE_SHARED_LIB=OFF,
+       -DBUILD_TESTING=OFF]
+    - [ninja, -C, build, -j$JOBS, install]

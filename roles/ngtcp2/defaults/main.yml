@@ -5,7 +5,7 @@ ngtcp2_recipe:
   source:
     debian: ngtcp2
     suite: trixie
-    version: 1.11.0-1+deb13u1
+    version: 1.11.0
     form: orig
     sha256: 382c15bf66b630f26021631b25b7eb1feac42c67c1d6826189d61091dfaa4d09
   patches: [ngtcp2/gcc-10.patch, ngtcp2/read-back.patch]

@@ -64,15 +64,28 @@ def significant(shifts: Sequence[Shift], least: Sequence[float], level: float) -
     return passed
 
 
+def _best_partition(series: np.ndarray, penalty: float) -> list[int]:
+    """The borders that minimise the squared error plus a penalty for each, by Jackson et al.'s optimal partitioning."""
+    sums = np.concatenate([[0], np.cumsum(series - series.mean())])
+    costs, last_border = np.full(len(sums), np.inf), np.zeros(len(sums), dtype=int)
+    costs[0] = 0
+    for end in range(_SHORTEST_SEGMENT, len(sums)):
+        starts = np.arange(end - _SHORTEST_SEGMENT + 1)
+        # The sum of the squares is the same for every partition.
+        totals = costs[starts] - (sums[end] - sums[starts]) ** 2 / (end - starts) + penalty
+        last_border[end], costs[end] = totals.argmin(), totals.min()
+    borders = [len(series)]
+    while border := int(last_border[borders[0]]):
+        borders.insert(0, border)
+    return borders[:-1]
+
+
 def change_points(series: np.ndarray, least: float, level: float) -> list[int]:
-    """Where a series steps to another level. ruptures proposes the places, and a t-test must bear each out."""
+    """Where a series steps to another level. A t-test must bear out each border of its best partition."""
     if len(series) < FEWEST_RUNS:
         return []
-    import ruptures  # Slow to load, and only a long history needs it.
-
     noise = max(stats.median_abs_deviation(np.diff(series), scale="normal") / np.sqrt(2), _LEAST_NOISE)
-    search = ruptures.KernelCPD(kernel="linear", min_size=_SHORTEST_SEGMENT).fit(series)
-    segments = np.split(series, search.predict(pen=4 * noise**2 * np.log(len(series)))[:-1])
+    segments = np.split(series, _best_partition(series, 4 * noise**2 * np.log(len(series))))
     found, position = [], 0
     for before, after in pairwise(segments):
         position += len(before)
