@@ -10,7 +10,6 @@ license:
   - Apache-2.0
 tags: [networking, security, linux, quic, tls, benchmark]
 dependencies:
-  ansible.posix: ">=2.0.0"
   community.general: ">=10.0.0"
 # A collection build does not read .gitignore.
 build_ignore:

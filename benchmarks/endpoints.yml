@@ -24,6 +24,12 @@
             - [env, BORING_BSSL_PATH=$BORINGSSL_PREFIX, cargo, install, --locked, --no-track, --path, source,
                --example, http3-client, --example, http3-server, --root, $PREFIX]
 
+    - name: Install rsync
+      ansible.builtin.include_role:
+        name: quiclab.testbed.packages
+      vars:
+        packages_names: [rsync]
+
     - name: Fetch the programs and a certificate
       ansible.posix.synchronize:
         mode: pull

@@ -9,6 +9,9 @@
 # lab_mirrors:
 #   - deb http://mirror.example.org/debian bullseye main
 
+# Debian's archive, for hosts whose release is no longer supported.
+# bootstrap_archive: http://mirror.example.org/debian-archive
+
 # The environment in which hosts download the toolchain and the sources.
 # toolchain_environment:
 #   https_proxy: http://proxy.example.org:3128

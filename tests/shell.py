@@ -78,3 +78,9 @@ def finish(process, output=None):
 
 def sh(command, cwd=ROOT, environment=None):
     return finish(start(command, cwd, environment))
+
+
+def copy_checkout(directory):
+    """With the files as they are now, committed or not."""
+    listing = "git ls-files -z --cached --others --exclude-standard"
+    sh(f"{listing} | rsync --links --from0 --files-from=- --ignore-missing-args . {directory}").succeeded()

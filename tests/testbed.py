@@ -88,8 +88,7 @@ class Lab(Hosts):
     @contextlib.contextmanager
     def unusual(self):
         """Yield settings that are not the defaults, so that restoring cannot pass by resetting."""
-        for host in HOSTS:
-            self.ssh(host, "ip link set test0 mtu 1600; ethtool -K test0 gro on tso off")
+        self._set_unusual()
         settings = self.settings()
         try:
             yield settings
@@ -98,6 +97,37 @@ class Lab(Hosts):
                 self.play("playbooks/restore.yml -e tuning_evict=true").succeeded()
             for host in HOSTS:
                 self.ssh(host, "ip link set test0 mtu 1500; ethtool -K test0 gro off tso on")
+
+    def _set_unusual(self):
+        for host in HOSTS:
+            self.ssh(host, "ip link set test0 mtu 1600; ethtool -K test0 gro on tso off")
+
+    def cut_power(self):
+        """The end of a host's first process takes the whole lab with it."""
+        subprocess.run(["ssh", "-F", self.ssh_config, SERVER, "kill -KILL $(cat /run/sshd.pid)"], check=False)
+
+    def boot(self):
+        """Start the hosts, as ones whose own configuration gives them the unusual settings."""
+        (play := self.scratch() / "boot.yml").write_text("- {hosts: localhost, roles: [quiclab.testbed.lab]}")
+        self.play(play).succeeded()
+        self._set_unusual()
+
+    def disconnect(self, host):
+        subprocess.run(["ssh", "-F", self.ssh_config, "-Oexit", host], check=True, capture_output=True)
+
+    @contextlib.contextmanager
+    def unreachable(self, host):
+        """The host refuses new logins, and the shared connection ends."""
+        locked = "cd /root/.ssh; mv authorized_keys away; echo locked; cat >/dev/null; mv away authorized_keys"
+        self.ssh(host, "true")
+        argv = ["ssh", "-F", self.ssh_config, "-Snone", host, locked]
+        session = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        try:
+            assert session.stdout.readline() == b"locked\n"
+            self.disconnect(host)
+            yield
+        finally:
+            session.communicate()
 
     def leftovers(self):
         """Return the processes of a run that are still there. The watchdog is a fork of a module."""
@@ -118,6 +148,16 @@ class Lab(Hosts):
 
     def unwrap(self, host):
         self.ssh(host, "shopt -s nullglob; for e in /opt/quiclab/builds/*/bin/endpoint.real; do mv $e ${e%.real}; done")
+
+
+@contextlib.contextmanager
+def small_disk(run, path, size):
+    """Yield a function that makes room."""
+    run(f"mkdir -p {path} && mount -t tmpfs -o size={size},mode=755 small {path}")
+    try:
+        yield lambda: run(f"mount -o remount,size=500m {path}")
+    finally:
+        run(f"umount {path}")
 
 
 def finished_on_its_link(trials):

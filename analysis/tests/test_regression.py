@@ -302,3 +302,8 @@ def test_noise_alone_rarely_passes_either_test():
     nights = ([significance.paired(chance.standard_t(3, 40) * 0.2) for _ in range(5)] for _ in range(100))
     assert 2 <= sum(any(significance.significant(shifts, [0] * 5, 0.1)) for shifts in nights) <= 18
     assert sum(bool(significance.change_points(chance.normal(0, 0.1, 30), 0.1, 0.005)) for _ in range(300)) <= 3
+
+
+def test_each_step_of_a_series_is_found_even_after_the_shortest_stay():
+    steps = np.repeat([0, 0.3, 0.1], [12, 3, 15]) + np.random.default_rng(1).normal(0, 0.01, 30)
+    assert significance.change_points(steps, 0.1, 0.005) == [12, 15]

@@ -17,6 +17,7 @@ class ActionModule(ControllerAction):
         "hosts": {"type": "dict", "default": {}},
         "certificates": {"type": "dict", "default": {}},
         "parts": {"type": "list", "elements": "dict", "default": []},
+        "pending": {"type": "dict"},
         "errors": {"type": "list", "elements": "str", "default": []},
     }
 
@@ -26,15 +27,15 @@ class ActionModule(ControllerAction):
             run_directory.conclude(output, " ".join(args["errors"]) or None)
             return {"changed": True}
         if plan["resumed"]:
-            steps = resumption.go_on(output, Path(plan["staged"]), args["hosts"])
+            steps = resumption.go_on(output, Path(plan["staged"]), args["hosts"], args["pending"])
             Display().display(
                 f"Resuming {output}: {sum(each['count'] for step in steps for each in step.values())} trials are left."
             )
             return {"changed": True, "steps": steps}
         known = read_json(Path(plan["staged"], "manifest.json"))
-        run_directory.create(
-            output, {**known, "hosts": args["hosts"], "certificates": args["certificates"]}, plan["latest"]
-        )
+        manifest = {**known, "hosts": args["hosts"], "certificates": args["certificates"]}
+        run_directory.create(output, manifest, plan["latest"], plan["planned_earlier"])
         for part in args["parts"]:
             resumption.remember(Path(part["output"]), read_json(Path(part["staged"], "manifest.json")))
+        resumption.forget_unbegun(output.parent if len(args["parts"]) > 1 else output)
         return {"changed": True, "steps": plan["steps"]}

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import nights, preparation, resumption, run_directory, trees
+from ..module_utils.host import read_json
+from ..plugin_utils import nights, preparation, resume_hint, resumption, run_directory, trees
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.errors import UserError
 from ..plugin_utils.invocation import Invocation
@@ -64,11 +65,17 @@ class ActionModule(ControllerAction):
         plan: dict[str, Any] = {"id": secrets.token_hex(6), "embedded_lab": lab, "pairs": pairs, "dry_run": False}
         plan["peers"] = {host: peer for pair in pairs.values() for host, peer in (pair, pair[::-1])}
         named = "; ".join(f"client {client}, server {server}" for client, server in pairs.values())
+        if command not in ("provision", "hosts") and task_vars["ansible_forks"] < len(pairs):
+            raise UserError(
+                f"--forks: {len(pairs)} pairs measure at the same time, and Ansible would run only "
+                f"{task_vars['ansible_forks']} hosts at once. Add --forks {2 * len(pairs)}."
+            )
         lines = [f"Hosts: {'the embedded lab' if lab else named}."]
         if command == "provision":
             plan |= _provision(texts)
         elif command == "schedule":
-            plan |= {"history": str(_history(texts)), "invocation": invocation.to_repeat()}
+            removing = task_vars.get("nightly_state") == "absent"
+            plan |= {"history": str(_history(texts)), "invocation": None if removing else invocation.to_repeat()}
             _plans(_paired(_request("nightly", texts), None), plan)
         elif command != "hosts":
             if task_vars.get("ansible_limit") or task_vars["ansible_check_mode"]:
@@ -156,6 +163,9 @@ def _measure(command: str, texts: Texts, run: Mapping[str, Any], lines: list[str
     for plan in plans:
         plan["sources"] = trees.resolve(plan["sources"])
         parts.append(preparation.part(run, plan, output / plan["measure"] if len(plans) > 1 else output, latest))
+    manifests = {Path(part["output"]): read_json(Path(part["staged"], "manifest.json")) for part in parts}
+    resumption.remember_unbegun(output, manifests)
+    resume_hint.prepare(output, list(manifests), resumed=False)
     return {**preparation.provisions(plans), "output": str(output), "parts": parts}
 
 
@@ -170,6 +180,7 @@ def _resume(texts: Texts, run: Mapping[str, Any], lines: list[str]) -> dict[str,
     _describe(plans, run, False, lines)
     # The hosts may still have a part's last slice, under its id.
     parts = [preparation.part(run, each["plan"], path, known_id=each["id"]) for path, each in manifests.items()]
+    resume_hint.prepare(output, list(manifests), resumed=True)
     return {**preparation.provisions(plans), "output": str(output), "parts": parts}
 
 

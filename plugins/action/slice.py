@@ -26,9 +26,15 @@ class ActionModule(Action):
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         given, part = args["host"], read_json(Path(args["staged"], f"slice-{args['number']}.json"))
         if given["side"] == "client" and not args["listening"]:
-            raise UserError("The server's runner did not start. Is the server reachable?")
+            raise UserError(f"The runner on {given['server']} did not start. Is that host reachable?")
         if not 1024 <= (port := int(given["port"])) <= 65536 - SLICE_TRIALS:
             raise UserError(f"measure_port: {port} is not from 1024 to {65536 - SLICE_TRIALS}.")
+        runner_port = int(given["runner_port"])
+        if runner_port not in range(65536) or runner_port in range(port, port + SLICE_TRIALS):
+            raise UserError(
+                f"measure_runner_port: {runner_port} must be a port outside the trials' {port} to "
+                f"{port + SLICE_TRIALS - 1}, or 0 for any."
+            )
         for when, hook in given["hooks"].items():
             _check_hook(f"measure_{when}_trial", hook)
         address = given["server_address"].partition("/")[0]
@@ -42,9 +48,11 @@ class ActionModule(Action):
             "holder": args["hold"],
             "side": given["side"],
             "slice": part["id"],
-            **{key: part[key] for key in ("secret", "first", "trials", "link")},
+            **{key: part[key] for key in ("secret", "numbers", "trials", "link")},
             "cells": cells,
             "port": port,
+            "runner_port": runner_port,
+            "address": given["address"].partition("/")[0],
             "server_address": address,
             "interface": given["interface"],
             "cpus": given["cpus"],

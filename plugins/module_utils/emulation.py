@@ -87,6 +87,12 @@ def read() -> dict[str, Any]:
     return found
 
 
+def mac_addresses(interface: str) -> dict[str, str]:
+    """Return those of the test interface and of the devices that emulate a link, which must all be the same."""
+    found = {device: host.read_text(host.SYS / "class/net" / device / "address") for device in (interface, *DEVICES)}
+    return {device: mac for device, mac in found.items() if mac}
+
+
 def apply(request: Mapping[str, Any]) -> None:
     """`request` has `interface`, `address`, `peer`, `link`, `emulates`, `initcwnd`, `relay` and `run`."""
     remove()
@@ -148,6 +154,9 @@ def _lay_cable(interface: str, peer: str, link: Link, relay: str) -> None:
             run("tc", "qdisc", "add", "dev", device, "root", "netem", *shape.split())
         else:
             run("ip", "tuntap", "add", device, "mode", "tap")
+    # udev gives a new link a MAC address of its own, and would overwrite one that is set before it is done.
+    if (host.RUN / "udev/control").exists():
+        run("udevadm", "settle", "--timeout=30")
     for device in DEVICES:
         if Path("/proc/net/if_inet6").exists():
             run("ip", "link", "set", device, "addrgenmode", "none")
@@ -169,6 +178,8 @@ def _lay_cable(interface: str, peer: str, link: Link, relay: str) -> None:
         for number, (device, rules) in enumerate(chains.items())
     )
     run("nft", "--file=-", stdin=f"table netdev quiclab {{\n{text}}}\n")
+    if changed := [device for device, found in mac_addresses(interface).items() if found != mac]:
+        raise HostError(f"link: the MAC address of {changed[0]} was changed. Give udev MACAddressPolicy=none for it.")
 
 
 def _start(argv: list[str]) -> None:

@@ -101,13 +101,18 @@ def take(holder: Mapping[str, Any], seconds: float) -> None:
     host.write_json(host.VOLATILE / "hold.json", {**hold, "deadline": _now() + seconds})
 
 
+def require(run: str) -> Any:
+    """Return the hold, which must be this run's."""
+    hold = current()
+    if not hold or hold["holder"]["run"] != run:
+        raise host.HostError("The run has lost its hold on this host, whose settings may have been restored.")
+    return hold
+
+
 def extend(run: str, seconds: float) -> None:
     """Move the deadline past work that takes at most this long."""
     with exclusively():
-        hold = current()
-        if not hold or hold["holder"]["run"] != run:
-            raise host.HostError("The run has lost its hold on this host, whose settings may have been restored.")
-        host.write_json(host.VOLATILE / "hold.json", {**hold, "deadline": _now() + seconds + GRACE_SECONDS})
+        host.write_json(host.VOLATILE / "hold.json", {**require(run), "deadline": _now() + seconds + GRACE_SECONDS})
 
 
 def abandon(run: str) -> None:

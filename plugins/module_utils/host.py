@@ -15,6 +15,7 @@ STATE = Path("/var/lib/quiclab")
 VOLATILE = Path("/run/quiclab")
 # In memory too, and large enough for a download.
 SCRATCH = Path("/dev/shm/quiclab")
+SYS, PROC, RUN = Path("/sys"), Path("/proc"), Path("/run")
 
 
 class HostError(Exception):
@@ -52,6 +53,25 @@ def read_json(path: Path) -> Any:
         return None
 
 
+def read_text(path: Path, default: str = "") -> str:
+    """Return one of the kernel's attributes, or the default if this kernel or device has none."""
+    try:
+        return path.read_text().strip()
+    except FileNotFoundError:
+        return default
+
+
+def usable_cpus() -> list[int]:
+    """Return the CPUs that a process can be pinned to. Those of `isolcpus` are in no process's own affinity."""
+    own = os.sched_getaffinity(0)
+    try:
+        # The kernel drops those that are offline or outside the cpuset.
+        os.sched_setaffinity(0, range(os.sysconf("SC_NPROCESSORS_CONF") + max(own) + 1))
+        return sorted(os.sched_getaffinity(0))
+    finally:
+        os.sched_setaffinity(0, own)
+
+
 def _fields(path: str, separator: str) -> dict[str, str]:
     pairs = (line.partition(separator) for line in Path(path).read_text().splitlines())
     return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
@@ -72,7 +92,7 @@ def describe(interface: str) -> dict[str, Any]:
         "architecture": platform.machine(),
         "cpu_model": cpu.get("model name"),
         "cpu_count": len(os.sched_getaffinity(0)),
-        "cpus_allowed": sorted(os.sched_getaffinity(0)),
+        "cpus_allowed": usable_cpus(),
         "cpu_flags": sorted(cpu.get("flags", "").split()),
         "memory_bytes": int(_fields("/proc/meminfo", ":")["MemTotal"].split()[0]) * 1024,
         "interface": interface,

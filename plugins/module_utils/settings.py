@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from . import host
 from .host import HostError, run
 
 Settings = dict[str, Any]
@@ -51,27 +52,35 @@ def _features(interface: str) -> dict[str, tuple[bool, bool]]:
     return {f"offload.{feature}": (state.startswith("on"), "[fixed]" in state) for feature, state in states.items()}
 
 
+def fixed(interface: str) -> Settings:
+    """Return the offloads that the card cannot change, with their values."""
+    return {name: on for name, (on, is_fixed) in _features(interface).items() if is_fixed}
+
+
+def device(interface: str) -> Path:
+    """Return the card's directory in sysfs. A virtio interface's interrupts and node are those of the PCI device."""
+    own = (host.SYS / "class/net" / interface / "device").resolve()
+    return own.parent if own.name.startswith("virtio") else own
+
+
+def interrupts(interface: str) -> list[str]:
+    return sorted(path.name for path in device(interface).glob("msi_irqs/*"))
+
+
 def _files(interface: str) -> dict[str, Path]:
     """Return the settings that are files, of those that this host has."""
-    device = Path("/sys/class/net", interface, "device")
-    # A virtio interface's interrupts belong to the PCI device above it.
-    parent = [*device.glob("../msi_irqs/*")] if device.resolve().name.startswith("virtio") else []
+    # An offline CPU keeps its governor's file, which answers with EBUSY.
+    cpus = (cpu for cpu in host.SYS.glob("devices/system/cpu/cpu[0-9]*") if host.read_text(cpu / "online") != "0")
     files = {
-        **{f"sysctl.net.core.{name}": Path("/proc/sys/net/core", name) for pair in _BUFFERS.values() for name in pair},
-        **{
-            f"governor.{path.parents[1].name}": path
-            for path in Path("/sys/devices/system/cpu").glob("cpu[0-9]*/cpufreq/scaling_governor")
-        },
-        **{
-            f"irq.{path.name}": Path("/proc/irq", path.name, "smp_affinity_list")
-            for path in [*device.glob("msi_irqs/*"), *parent]
-        },
+        **{f"sysctl.net.core.{name}": host.PROC / "sys/net/core" / name for pair in _BUFFERS.values() for name in pair},
+        **{f"governor.{cpu.name}": cpu / "cpufreq/scaling_governor" for cpu in cpus},
+        **{f"irq.{number}": host.PROC / "irq" / number / "smp_affinity_list" for number in interrupts(interface)},
     }
     return {name: path for name, path in sorted(files.items()) if path.exists()}
 
 
 def exists(interface: str) -> bool:
-    return Path("/sys/class/net", interface).exists()
+    return (host.SYS / "class/net" / interface).exists()
 
 
 def read(interface: str) -> Settings:
@@ -79,7 +88,7 @@ def read(interface: str) -> Settings:
         raise HostError(f"quiclab_interface: this host has no interface '{interface}'.")
     texts = {name: path.read_text().strip() for name, path in _files(interface).items()}
     return {
-        "mtu": int(Path("/sys/class/net", interface, "mtu").read_text()),
+        "mtu": int((host.SYS / "class/net" / interface / "mtu").read_text()),
         **{name: on for name, (on, _) in _features(interface).items()},
         **{name: int(text) if name.startswith("sysctl.") else text for name, text in texts.items()},
     }
@@ -95,6 +104,8 @@ def cpu_list(cpus: list[int]) -> str:
 def resolve(interface: str, request: Mapping[str, Any]) -> tuple[Settings, list[str]]:
     """Return the settings that a request stands for here, and a sentence for each part that the host cannot have."""
     wanted = offload_settings(request.get("offload") or "default")
+    if request.get("skip_fixed"):
+        wanted = {name: wanted[name] for name in sorted(wanted.keys() - fixed(interface).keys())}
     if request.get("mtu"):
         wanted["mtu"] = request["mtu"]
     writable = [name for name, path in _files(interface).items() if os.access(path, os.W_OK)]
@@ -117,9 +128,9 @@ def resolve(interface: str, request: Mapping[str, Any]) -> tuple[Settings, list[
 
 def check(interface: str, wanted: Settings) -> None:
     """Refuse what the interface is known not to take."""
-    for name, (on, fixed) in _features(interface).items():
-        if fixed and wanted.get(name, on) != on:
-            raise HostError(f"offload: {interface} has {name.partition('.')[2]} fixed to {_word(on)}.")
+    for name, on in fixed(interface).items():
+        if wanted.get(name, on) != on:
+            raise HostError(f"offload: {interface} has {name.partition('.')[2]} fixed to {word(on)}.")
     link = json.loads(run("ip", "-json", "-details", "link", "show", "dev", interface))[0]
     if link.get("max_mtu") and wanted.get("mtu", 0) > link["max_mtu"]:
         raise HostError(f"mtu: {interface} takes at most {link['max_mtu']}, not {wanted['mtu']}.")
@@ -129,7 +140,7 @@ def differing(wanted: Settings, current: Settings) -> Settings:
     return {name: value for name, value in wanted.items() if current.get(name) != value}
 
 
-def _word(value: Any) -> str:
+def word(value: Any) -> str:
     return ("on" if value else "off") if isinstance(value, bool) else str(value)
 
 
@@ -141,14 +152,14 @@ def write(interface: str, wanted: Settings) -> None:
             if name == "mtu":
                 run("ip", "link", "set", "dev", interface, "mtu", str(value))
             elif name.startswith("offload."):
-                run("ethtool", "--features", interface, name.partition(".")[2], _word(value))
+                run("ethtool", "--features", interface, name.partition(".")[2], word(value))
             elif name in files:
                 files[name].write_text(f"{value}\n")
         except (HostError, OSError) as error:
             complaints.append(f" {name}: {error}.")
     effective = read(interface) if changes else wanted
     wrong = [
-        f"{name} is {_word(effective.get(name))}, not {_word(value)}"
+        f"{name} is {word(effective.get(name))}, not {word(value)}"
         for name, value in differing(wanted, effective).items()
     ]
     if wrong:

@@ -7,6 +7,7 @@ short_description: Describe a testbed host and its test interface
 description:
   - Returns as C(host) what a build's key and a run's manifest need to know.
   - Returns as C(prefixes) the directories of the builds that are installed whole.
+  - Returns as C(hardware) the CPUs' C(topology), the card's C(interrupt_cpus), and an id of the C(machine).
 author: The quiclab developers
 attributes:
   check_mode:
@@ -25,6 +26,10 @@ options:
     description: Directories of certificates by name. Their sizes and checksums are returned as C(certificates).
     type: dict
     default: {}
+  card:
+    description: Add the card's C(fixed_offloads), and the C(managers) that may change it, to C(host). Needs ethtool.
+    type: bool
+    default: false
   perf:
     description: Fail unless perf can sample user and kernel code, and describe it as C(host.perf).
     type: bool
@@ -43,7 +48,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import host
+from ..module_utils import host, managers, settings, topology
 from ..module_utils.runner import perf
 
 
@@ -53,6 +58,7 @@ def main() -> None:
             "interface": {"type": "str", "required": True},
             "builds": {"type": "dict", "default": {}},
             "certificates": {"type": "dict", "default": {}},
+            "card": {"type": "bool", "default": False},
             "perf": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
@@ -66,11 +72,19 @@ def main() -> None:
             name: json.loads(Path(directory, "info.json").read_text())
             for name, directory in module.params["certificates"].items()
         }
-        described = host.describe(module.params["interface"])
+        described = host.describe(interface := module.params["interface"])
+        if module.params["card"]:
+            described |= {"fixed_offloads": settings.fixed(interface), "managers": managers.of(interface)}
         if module.params["perf"]:
             described["perf"] = perf.describe()
+        hardware = {
+            "topology": topology.read(interface, described["cpus_allowed"]),
+            "interrupt_cpus": topology.interrupt_cpus(interface),
+            "machine": host.read_text(host.PROC / "sys/kernel/random/boot_id"),
+        }
         prefixes = sorted(str(mark.parent) for mark in host.PREFIX.glob("builds/*/.installed"))
-        module.exit_json(changed=False, host=described, prefixes=prefixes, builds=builds, certificates=certificates)
+        found = {"prefixes": prefixes, "builds": builds, "certificates": certificates}
+        module.exit_json(changed=False, host=described, hardware=hardware, **found)
     except (host.HostError, OSError) as error:
         module.fail_json(msg=str(error))
 

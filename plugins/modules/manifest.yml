@@ -23,6 +23,9 @@ DOCUMENTATION:
     parts:
       description: All parts of the plan.
       type: list
+    pending:
+      description: For a resumed run, the C(trials) and C(profiles) to measure.
+      type: dict
     errors:
       description: Why the run ended early.
       type: list

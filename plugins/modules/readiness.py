@@ -29,7 +29,6 @@ EXAMPLES = """
 """
 
 import contextlib
-import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,12 +36,15 @@ from typing import NamedTuple
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import emulation, host, settings
+from ..module_utils import carrier, emulation, host, managers, settings
 from ..module_utils.runner import perf
 
 _PAPERS_BUFFER = 6656 * 1024
 _ENOUGH_DISK = 8 << 30
-_LEAST_MTU = 1280
+_MANAGERS = {
+    managers.IRQBALANCE: "irqbalance moves interrupts onto the endpoint's CPU. Stop it while you measure.",
+    managers.NETWORK_MANAGER: "NetworkManager may reset the interface. Run `nmcli device set {} managed no`.",
+}
 
 
 class Check(NamedTuple):
@@ -51,31 +53,27 @@ class Check(NamedTuple):
     remedy: str = ""
 
 
-def _ping(interface: str, peer: str, mtu: int, count: int = 1) -> float | None:
-    """Return the least round trip in ms, if a packet of this size gets there and back."""
-    payload = mtu - (48 if ":" in peer else 28)
-    with contextlib.suppress(host.HostError):
-        said = host.run("ping", "-nq", "-Mdo", "-A", f"-c{count}", "-w1", f"-s{payload}", "-I", interface, peer)
-        return float(re.findall(r"= ([\d.]+)/", said)[0])
-    return None
-
-
 def _link(interface: str, peer: str) -> Iterator[Check]:
+    try:
+        carrier.await_peer(interface, peer)
+    except host.HostError as error:
+        yield Check("Round trip", f"no answer from {peer}", str(error))
+        return
     files, speed = Path("/sys/class/net", interface), -1
     with contextlib.suppress(OSError):
         speed = int((files / "speed").read_text())
     slow = "Goodput will be the link's, not the CPU's. The papers had 10 Gbit/s." if 0 < speed < 10_000 else ""
     yield Check("Link speed", f"{speed} Mbit/s" if speed > 0 else "unknown", slow)
 
-    mtu, round_trip = int((files / "mtu").read_text()), _ping(interface, peer, _LEAST_MTU, 5)
+    mtu, round_trip = int((files / "mtu").read_text()), carrier.ping(interface, peer, carrier.LEAST_MTU, 5)
     if round_trip is None:
         yield Check("Round trip", f"no answer from {peer}", "Check the cable, the addresses and any firewall.")
         return
     yield Check("Round trip", f"{round_trip:g} ms", "Use a direct link, as the papers did." if round_trip > 1 else "")
-    fits, too_large = (mtu, mtu + 1) if _ping(interface, peer, mtu) is not None else (_LEAST_MTU, mtu)
+    fits, too_large = (mtu, mtu + 1) if carrier.ping(interface, peer, mtu) is not None else (carrier.LEAST_MTU, mtu)
     while too_large - fits > 1:
         middle = (fits + too_large) // 2
-        fits, too_large = (middle, too_large) if _ping(interface, peer, middle) is not None else (fits, middle)
+        fits, too_large = (middle, too_large) if carrier.ping(interface, peer, middle) is not None else (fits, middle)
     short = f"{interface} has {mtu}. Raise the MTU of the peer and of every switch between." if fits < mtu else ""
     yield Check("Path MTU", str(fits), short)
 
@@ -98,6 +96,10 @@ def _machine(interface: str) -> Iterator[Check]:
     governors = {value for name, value in current.items() if name.startswith("governor.")}
     varying = "Set tuning_governor=performance, or times will vary more." if governors - {"performance"} else ""
     yield Check("Governor", ", ".join(sorted(governors)) or "not this host's to set", varying)
+
+    found = managers.of(interface)
+    remedies = " ".join(_MANAGERS[name].format(interface) for name in found)
+    yield Check("Services that change the card", ", ".join(found) or "none", remedies)
 
     try:
         yield Check("perf", f"yes, with {perf.describe()['event']}")

@@ -19,9 +19,10 @@ options:
   state:
     description:
       - V(held) takes or renews the hold of O(run), and V(tuned) also applies the settings.
+      - V(renewed) extends the hold of O(run), and fails if it has none.
       - V(released) undoes what O(run) did and ends its hold. V(restored) undoes all tuning.
     type: str
-    choices: [held, tuned, released, restored]
+    choices: [held, renewed, tuned, released, restored]
     required: true
   run:
     description: The run's id.
@@ -30,6 +31,10 @@ options:
     description: How long the hold lasts unless it is renewed.
     type: int
     default: 30
+  keep_renewing:
+    description: Renew the hold from the controller until the playbook ends, or next uses this module on the host.
+    type: bool
+    default: false
   interface:
     description: The test interface.
     type: str
@@ -42,6 +47,10 @@ options:
     type: list
     elements: dict
     default: []
+  skip_fixed:
+    description: Leave an offload that the card has fixed as it is, instead of refusing the request.
+    type: bool
+    default: false
   force:
     description: Change the interface even if it carries Ansible's connection.
     type: bool
@@ -66,7 +75,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import emulation, hold, host, management, settings, snapshots
+from ..module_utils import carrier, emulation, hold, host, management, managers, settings, snapshots
 
 
 def _vetted(params: dict[str, Any], request: dict[str, Any]) -> tuple[settings.Settings, list[str]]:
@@ -74,6 +83,11 @@ def _vetted(params: dict[str, Any], request: dict[str, Any]) -> tuple[settings.S
     current = settings.read(interface)
     wanted, left_out = settings.resolve(interface, request)
     settings.check(interface, wanted)
+    if request.get("irq_cpus") and managers.IRQBALANCE in managers.of(interface):
+        raise host.HostError(
+            f"tuning_irq_cpus: irqbalance would move the interrupts of {interface} again. Stop it with "
+            "`systemctl stop irqbalance`."
+        )
     risky = [name for name in settings.differing(wanted, current) if name.startswith(("mtu", "offload."))]
     if risky and not params["force"] and interface in management.interfaces():
         raise host.HostError(
@@ -107,12 +121,18 @@ def _act(module: AnsibleModule) -> dict[str, Any]:
     if state == "released":
         ours = (hold.current() or {"holder": {"run": run}})["holder"]["run"] == run
         return {"changed": ours and not module.check_mode and hold.clear()}
+    if state == "renewed":
+        hold.require(run)
+        hold.take({"run": run}, params["seconds"])
+        return {"changed": False}
 
     hold.refuse_others(run, params["evict"])
     if module.check_mode:
         pending = state == "restored" and any([emulation.current(), *map(snapshots.originals, ("run", "standing"))])
     elif run:
-        hold.take({**params["holder"], "run": run}, params["seconds"])
+        # After a change on either host, both wait for the link.
+        waiting = carrier.LONGEST_SECONDS if state == "tuned" else 0
+        hold.take({**params["holder"], "run": run}, params["seconds"] + waiting)
         pending = False
     else:
         pending = hold.clear() | (state == "restored" and emulation.remove() | snapshots.restore("standing"))
@@ -128,17 +148,22 @@ def _act(module: AnsibleModule) -> dict[str, Any]:
 def main() -> None:
     module = AnsibleModule(
         {
-            "state": {"type": "str", "choices": ["held", "tuned", "released", "restored"], "required": True},
+            "state": {"type": "str", "choices": ["held", "renewed", "tuned", "released", "restored"], "required": True},
             "run": {"type": "str"},
             "seconds": {"type": "int", "default": hold.GRACE_SECONDS},
+            "keep_renewing": {"type": "bool", "default": False},
             "interface": {"type": "str"},
             "request": {"type": "dict", "default": {}},
             "upcoming": {"type": "list", "elements": "dict", "default": []},
+            "skip_fixed": {"type": "bool", "default": False},
             "force": {"type": "bool", "default": False},
             "evict": {"type": "str"},
             "holder": {"type": "dict"},
         },
-        required_if=[("state", "held", ["run"]), ("state", "released", ["run"]), ("state", "tuned", ["interface"])],
+        required_if=[
+            *(("state", state, ["run"]) for state in ("held", "renewed", "released")),
+            ("state", "tuned", ["interface"]),
+        ],
         supports_check_mode=True,
     )
     try:

@@ -17,6 +17,50 @@ from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from .errors import UserError
 
+# The options that a scheduled job repeats, by their names in Ansible's parser.
+_OPTIONS = {
+    "remote_user": "--user",
+    "private_key_file": "--private-key",
+    "connection": "--connection",
+    "timeout": "--timeout",
+    "forks": "--forks",
+    "become_method": "--become-method",
+    "become_user": "--become-user",
+    "connection_password_file": "--connection-password-file",
+    "become_password_file": "--become-password-file",
+    "vault_password_files": "--vault-password-file",
+    "vault_ids": "--vault-id",
+    **{
+        f"{name}_args": f"--{name.replace('_', '-')}-args"
+        for name in ("ssh_common", "ssh_extra", "scp_extra", "sftp_extra")
+    },
+}
+# Those that ask at the terminal, each with what to give instead.
+_PROMPTS = {
+    "ask_pass": ("-k", "--connection-password-file"),
+    "become_ask_pass": ("-K", "--become-password-file"),
+    "ask_vault_pass": ("--ask-vault-pass", "--vault-password-file"),
+}
+# Not SSH_AUTH_SOCK, whose agent ends with the login.
+_KEPT_VARIABLES = re.compile(
+    r"ANSIBLE_\w+|XDG_CACHE_HOME|PATH|HOME|GIT_SSH\w*|GIT_SSL_\w+|PIP_\w+|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE"
+    r"|(?i:(https?|ftp|all|no)_proxy)"
+)
+
+
+def _options_to_repeat() -> list[str]:
+    given = context.CLIARGS
+    for name, (option, instead) in _PROMPTS.items():
+        if given.get(name):
+            raise UserError(f"{option}: nobody types a password for a scheduled night. Give {instead} FILE.")
+    if any(each.rpartition("@")[2].startswith("prompt") for each in given.get("vault_ids") or []):
+        raise UserError("--vault-id: nobody answers a prompt for a scheduled night. Give --vault-id LABEL@FILE.")
+    words = ["--become"] if given.get("become") else []
+    for name, option in _OPTIONS.items():
+        values = given.get(name) if isinstance(given.get(name), (list, tuple)) else [given.get(name)]
+        words += [f"{option}={value}" for value in values if value]
+    return words
+
 
 class Invocation:
     def __init__(self, task: Any, loader: Any, task_vars: Mapping[str, Any]) -> None:
@@ -40,16 +84,15 @@ class Invocation:
 
     def to_repeat(self) -> dict[str, Any]:
         """Return what another process needs to call ansible-playbook as this one was called."""
+        options = _options_to_repeat()
         sources = self._task_vars["ansible_inventory_sources"] if self.inventory_named else []
-        vault = [f"--vault-password-file={path}" for path in context.CLIARGS.get("vault_password_files") or []]
-        kept = ("ANSIBLE_", "XDG_CACHE_HOME", "PATH", "HOME")
-        environment = {name: value for name, value in os.environ.items() if name.startswith(kept)}
+        environment = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.fullmatch(name)}
         if config := self._task_vars.get("ansible_config_file"):
             environment["ANSIBLE_CONFIG"] = config
         return {
             "directory": str(Path.cwd()),
             "environment": {**environment, "LC_ALL": "C.UTF-8"},
-            "argv": [str(Path(sys.argv[0]).absolute()), *(f"--inventory={source}" for source in sources), *vault],
+            "argv": [str(Path(sys.argv[0]).absolute()), *(f"--inventory={source}" for source in sources), *options],
             "names": list(self.extra_vars),
         }
 

@@ -113,6 +113,7 @@ def command(cell: Mapping[str, Any], part: Mapping[str, Any], host: Host) -> dic
     mask = {"OPENSSL_ia32cap": stack["without_aes_ni"]} if axes["aes_ni"] is False else {}
     return {
         "skip": None,
+        "transport": stack["transport"],
         "argv": argv,
         "program": program,
         "environment": {**stack.get("environment", {}), **mask},

@@ -11,6 +11,7 @@ from typing import Any
 
 from ansible import constants
 
+from ..module_utils.host import read_json
 from . import run_directory
 from .errors import UserError
 from .plan import needs, schedule
@@ -33,8 +34,6 @@ def provisions(plans: Sequence[Plan]) -> dict[str, Any]:
 
 
 def check_controller(plans: Sequence[Plan]) -> None:
-    if not shutil.which("rsync"):
-        raise UserError("The controller needs rsync to fetch the results. Install it.")
     if not shutil.which("tshark"):
         if any(is_program(stack) for plan in plans for stack in plan["stacks"].values()):
             raise UserError("The controller needs tshark to see what a stack's own programs negotiate. Install it.")
@@ -49,6 +48,9 @@ def part(
     staged = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
     part_id = known_id or secrets.token_hex(6)
     run_directory.stage(Path(staged), part_id, plan, run["embedded_lab"])
+    begun = read_json(output / "manifest.json") or {}
+    # A capture or a link also turns the offloads off, but only a value that the user gave may refuse a card.
+    offload_asked = {cell["block"] for cell in plan["cells"] if cell["axes"]["offload"] != "default"}
     return {
         "id": part_id,
         "hold": run["id"],
@@ -57,7 +59,9 @@ def part(
         "staged": staged,
         "output": str(output),
         "latest": latest and str(latest),
-        "resumed": (output / "manifest.json").exists(),
-        "blocks": plan["blocks"],
+        "resumed": bool(begun),
+        "planned_earlier": bool(known_id),
+        "cpus": {name: host["cpus"] for name, host in begun.get("hosts", {}).items()},
+        "blocks": [{**block, "skip_fixed": block["id"] not in offload_asked} for block in plan["blocks"]],
         "steps": schedule.steps(plan["slices"]),
     }

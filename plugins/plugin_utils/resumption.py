@@ -1,22 +1,43 @@
-"""Finishes a run that was interrupted. What a slice left undone becomes a further slice of its plan."""
+"""Finishes a run that was interrupted or disturbed. What a slice must measure again becomes a further slice."""
 
 from __future__ import annotations
 
-import json
-import math
+import contextlib
+import hashlib
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..module_utils.host import read_json, write_json
-from . import run_directory, trees
+from . import paths, run_directory, trees
 from .errors import UserError
 from .plan import schedule
 
 _PLANNED = "planned.json"
+_KEPT_SECONDS = 30 * 86400
 _HOST_FACTS = ("side", "pair", "os", "kernel", "cpu_model", "cpus", "interface", "address")
 
 Manifest = dict[str, Any]
+
+
+def _unbegun(output: Path) -> Path:
+    return paths.cache() / "planned" / f"{hashlib.sha256(bytes(output.resolve())).hexdigest()[:16]}.json"
+
+
+def remember_unbegun(output: Path, manifests: Mapping[Path, Manifest]) -> None:
+    """Keep the plans in the cache while the hosts are provisioned, since a run that they refuse leaves no directory."""
+    path = _unbegun(output)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for other in path.parent.glob("*.json"):
+        with contextlib.suppress(FileNotFoundError):
+            if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                other.unlink()
+    write_json(path, {str(part.relative_to(output)): manifest for part, manifest in manifests.items()})
+
+
+def forget_unbegun(output: Path) -> None:
+    _unbegun(output).unlink(missing_ok=True)
 
 
 def remember(output: Path, manifest: Manifest) -> None:
@@ -35,7 +56,8 @@ def load(output: Path, run: Mapping[str, Any]) -> dict[Path, Manifest]:
     found = {}
     for path in (output, output / "handshake", output / "goodput"):
         try:
-            if manifest := read_json(path / "manifest.json") or read_json(path / _PLANNED):
+            unbegun = (read_json(_unbegun(output)) or {}).get(str(path.relative_to(output)))
+            if manifest := read_json(path / "manifest.json") or read_json(path / _PLANNED) or unbegun:
                 _check(manifest, run)
                 found[path] = manifest
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -76,51 +98,33 @@ def _changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _proven(raw: Path, name: str) -> Iterator[int]:
-    """Yield the trials of a slice that were written down, and after which both hosts read their settings back."""
-    readings = [_evidence(path.read_bytes()) for path in raw.glob(f"*/{name}/settings.json")]
-    limit = min(each.get("proven", math.inf) if each else 0 for each in readings) if len(readings) == 2 else 0
-    for log in raw.glob(f"*/{name}/trials.jsonl"):
-        records = filter(None, map(_evidence, log.read_bytes().splitlines()))
-        yield from (record["trial"] for record in records if record["trial"] < limit)
-
-
-def _evidence(text: bytes) -> dict[str, Any]:
-    try:
-        return dict(json.loads(text))
-    except ValueError:
-        # Torn when the run was cut off.
-        return {}
-
-
-def go_on(output: Path, staged: Path, hosts: Mapping[str, Any]) -> list[dict[str, Mapping[str, Any]]]:
-    """Add the slices that finish the run to its manifest, and return their steps."""
+def go_on(
+    output: Path, staged: Path, hosts: Mapping[str, Any], pending: Mapping[str, list[int]]
+) -> list[dict[str, Mapping[str, Any]]]:
+    """Add slices for the `trials` and `profiles` that are pending to the run's manifest, and return their steps."""
     manifest = read_json(output / "manifest.json")
     if changes := list(_changes(manifest["hosts"], hosts)):
         raise UserError(
             f"resume: the trials would not be comparable, because {'; '.join(changes[:5])}. Start a new run."
         )
-    plan, raw = manifest["plan"], output / "raw"
-    done = {trial for name in {path.name for path in raw.glob("*/slice-*")} for trial in _proven(raw, name)}
-    sides = [path.relative_to(raw).parts[1:] for path in raw.glob("*/slice-*/profile-*.json")]
-    profiled = {name for folder, name in sides if sides.count((folder, name)) == 2}
-
+    plan, trials = manifest["plan"], set(pending["trials"])
     added: list[dict[str, Any]] = []
     for each in (each for each in plan["slices"] if "resumes" not in each):
-        left = [trial for trial in range(each["first"], each["first"] + each["count"]) if trial not in done]
-        profiles = [cell for cell in each["profiles"] if f"profile-{cell}.json" not in profiled]
+        left = [trial for trial in run_directory.numbers_of(each) if trial in trials]
+        profiles = [cell for cell in each["profiles"] if cell in pending["profiles"]]
         if left or profiles:
-            part: dict[str, Any] = {
-                "first": left[0] if left else each["first"],
+            rest = {
+                "first": min(left, default=each["first"]),
                 "count": len(left),
+                "numbers": left,
                 "profiles": profiles,
             }
-            if left != list(range(part["first"], part["first"] + len(left))):
-                raise UserError(f"resume: {raw} lacks trials from the middle of slice {each['id']}. Was it edited?")
-            added.append(
-                {**each, **part, "id": len(plan["slices"]) + len(added), "resumes": each["id"], "retunes": True}
-            )
+            place = {"id": len(plan["slices"]) + len(added), "resumes": each["id"], "retunes": True}
+            added.append({**each, **rest, **place})
     run_directory.stage_slices(staged, {**plan, "slices": added})
+    # Only a run that has reached its end has `effective`.
+    for host in manifest["hosts"].values():
+        host.pop("effective", None)
     write_json(
         output / "manifest.json", {**manifest, "error": None, "plan": {**plan, "slices": plan["slices"] + added}}
     )

@@ -72,20 +72,26 @@ def stage(directory: Path, run_id: str, plan: Mapping[str, Any], embedded_lab: b
     stage_slices(directory, plan)
 
 
+def numbers_of(planned: Mapping[str, Any]) -> list[int]:
+    """Return the numbers of a slice's trials."""
+    return list(planned.get("numbers", range(planned["first"], planned["first"] + planned["count"])))
+
+
 def stage_slices(directory: Path, plan: Mapping[str, Any]) -> None:
     cells, secret = plan["cells"], secrets.token_hex(16)
     for each in plan["slices"]:
-        trials = [cell for cell, _, _ in plan["trials"][each["first"] : each["first"] + each["count"]]]
-        trials += each["profiles"]
-        part = {**each, "secret": secret, "switches": plan["switches"], "trials": trials}
+        numbers = numbers_of(each)
+        trials = [plan["trials"][number][0] for number in numbers] + each["profiles"]
+        numbers += [each["first"]] * len(each["profiles"])
+        part = {**each, "secret": secret, "switches": plan["switches"], "trials": trials, "numbers": numbers}
         part |= {"link": plan["blocks"][each["block"]]["link"], "stacks": plan["stacks"], "measure": plan["measure"]}
         write_json(directory / f"slice-{each['id']}.json", {**part, "cells": [cells[cell] for cell in set(trials)]})
 
 
-def create(output: Path, manifest: Mapping[str, Any], latest: str | None) -> None:
+def create(output: Path, manifest: Mapping[str, Any], latest: str | None, resumed: bool) -> None:
     try:
         # Of two runs that were given the same directory, only one gets past this.
-        (output / "raw").mkdir(parents=True)
+        (output / "raw").mkdir(parents=True, exist_ok=resumed)
         write_json(output / "manifest.json", manifest)
         if latest:
             link = Path(latest).with_name(f".latest-{manifest['id']}")

@@ -15,6 +15,7 @@ REFUSED = {
     "-e link_rtt=200ms": ["link_rtt: this is for the role on its own. Give rtt instead."],
     "-e output=earlier": ["output: ", "already holds a run"],
     "-i invetory.yml": ["-i: there is no inventory"],
+    "-i two_pairs.ini --forks 1": ["--forks: 2 pairs measure at the same time", "Add --forks 4"],
     "-i no_server.ini": ["servers: the inventory has no host in this group"],
     "-e 'kem=P-384 + Kyber768'": ["kem: '+ Kyber768' belongs to no variable", """-e 'kem="P-384 + Kyber768"'"""],
     "-e kem=all -e sig=all -e cipher=all -e impl=all": ["the limit is 10000"],
@@ -36,6 +37,13 @@ def work(tmp_path_factory):
     (directory / "earlier").mkdir()
     (directory / "earlier" / "manifest.json").write_text("mine")
     (directory / "no_server.ini").write_text(f"[clients]\nalpha {HOST}\n")
+    (directory / "two_pairs.ini").write_text(
+        "".join(
+            f"[{group}]\n{group}{pair} {HOST.replace('.1/', f'.{end}/')} quiclab_pair={pair}\n"
+            for end, group in ((1, "clients"), (2, "servers"))
+            for pair in (1, 2)
+        )
+    )
     return directory
 
 
@@ -63,6 +71,11 @@ def test_a_dry_run_shows_the_cells_the_builds_and_the_time(outcomes, arguments):
 
 
 def test_none_of_it_made_or_changed_a_file(outcomes, work):
-    assert sorted(path.name for path in work.rglob("*")) == ["earlier", "manifest.json", "no_server.ini"]
+    assert sorted(path.name for path in work.rglob("*")) == [
+        "earlier",
+        "manifest.json",
+        "no_server.ini",
+        "two_pairs.ini",
+    ]
     assert (work / "earlier" / "manifest.json").read_text() == "mine"
     assert [*ROOT.glob("pwned"), *ROOT.glob("playbooks/**/pwned")] == []

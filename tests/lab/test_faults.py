@@ -26,7 +26,6 @@ reps: 2
 """
 # However fast the machine is, the run lasts for minutes, and each fault finds both endpoints' processes there.
 SLOW = '[[ -e /run/hurry ]] || sleep 1.5; exec "$real" "$@"'
-LOCKED = "cd /root/.ssh; mv authorized_keys away; echo locked; cat >/dev/null; mv away authorized_keys"
 
 
 class Ordeal:
@@ -81,7 +80,8 @@ def test_a_second_run_is_refused_and_ctrl_c_restores_the_hosts(lab, ordeal):
         lab.play("playbooks/restore.yml").failed("held by another run")
         assert process.poll() is None
     finally:
-        ordeal.end(process, signal.SIGINT)
+        ended = ordeal.end(process, signal.SIGINT)
+    assert f"{lab.option} -e resume={ordeal.output}" in ended.text
 
 
 def test_a_run_is_resumed_on_the_same_hosts_alone_and_is_partial_until_then(lab, ordeal):
@@ -120,24 +120,18 @@ def test_hosts_that_are_killed_fail_the_run_after_its_report(lab, ordeal):
     until(lambda: proven() > first, 120)
     count = proven()
     ordeal.kept |= {trial: began for trial, began in ordeal.written().items() if trial < count}
-    # The end of a host's first process takes the whole lab with it.
-    subprocess.run(["ssh", "-F", SSH_CONFIG, SERVER, "kill -KILL $(cat /run/sshd.pid)"], check=False)
+    lab.cut_power()
     shell.finish(process).failed("The run ended early", "Report: ")
 
 
 def test_a_host_that_becomes_unreachable_fails_the_run_after_its_report(lab, ordeal):
     process = ordeal.measuring()
-    # The server refuses new logins until the run has ended, and the shared connection ends.
-    ssh = ["ssh", "-F", SSH_CONFIG]
-    session = subprocess.Popen([*ssh, "-Snone", SERVER, LOCKED], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    try:
-        assert session.stdout.readline() == b"locked\n"
-        subprocess.run([*ssh, "-Oexit", SERVER], check=True)
+    # Too short for any reading to see it. The last test looks for the trial that it voids.
+    lab.ssh(CLIENT, "ethtool -K test0 gro on; ethtool -K test0 gro off")
+    with lab.unreachable(SERVER):
         lab.ssh(CLIENT, "touch /run/hurry")
         run = shell.finish(process, ordeal.output)
-    finally:
-        session.communicate()
-    run.failed("The run ended early: lab-server: ", "Report: ")
+    run.failed("The run ended early: lab-server: the host was unreachable", "Report: ")
     assert len(run.part("handshake").trials) == TRIALS
     until(lambda: not lab.leftovers(), 90)
 
@@ -150,6 +144,8 @@ def test_in_the_end_it_has_every_trial_once_and_the_earlier_ones_as_they_were(la
     assert set(trials.status) == {"ok"}
     assert list(trials.started[list(ordeal.kept)]) == pytest.approx(list(ordeal.kept.values()), abs=1e-5, rel=0)
     assert list(run.part("goodput").trials.status) == ["ok"] * 2
+    attempts = run.part("handshake").table("attempts")
+    assert attempts.reason.str.contains(f"on {CLIENT} the offloads of test0 were changed").any()
     # The hosts have booted with their defaults. What the run had changed is back as it was before the run.
     for each in lab.settings().values():
         assert each.startswith("1600\n")

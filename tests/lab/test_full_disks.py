@@ -1,19 +1,8 @@
-import contextlib
 import json
 
 import pytest
 import shell
-from testbed import CLIENT, RUNS, until
-
-
-@contextlib.contextmanager
-def small_disk(run, path, size):
-    """Yield a function that makes room."""
-    run(f"mkdir -p {path} && mount -t tmpfs -o size={size},mode=755 small {path}")
-    try:
-        yield lambda: run(f"mount -o remount,size=500m {path}")
-    finally:
-        run(f"umount {path}")
+from testbed import CLIENT, RUNS, small_disk, until
 
 
 def test_a_run_is_resumed_after_a_full_disk_on_a_host_and_then_on_the_controller(lab, unusual):

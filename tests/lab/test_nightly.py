@@ -1,11 +1,13 @@
 """Whether a night catches a slowdown, and passes without one, is left to tests/recorded."""
 
 import json
+import os
 import shutil
 import socketserver
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,6 +19,9 @@ from shell import PLAY, sh
 pytestmark = pytest.mark.usefixtures("every_build")
 
 SECRET = "s3cret-t0ken"
+# Far from now, so that no night falls due during the test.
+HOUR = (time.localtime().tm_hour + 12) % 24
+TIME = f"{HOUR}:15"
 ENCAPS = "return kem->encaps("
 # One trial of each slice, whose runner is the script's parent.
 FAILS_ONCE = "*) mkdir /run/failed-$PPID && REQUESTS=$REQUESTS.missing; ./program ;;"
@@ -84,13 +89,20 @@ def test_the_first_night_becomes_the_baseline_quietly_from_crons_bare_environmen
     (tools / "crontab").chmod(0o755)
     schedule = f"PATH={tools}:$PATH XDG_CONFIG_HOME={job.work} {PLAY} playbooks/schedule_nightly.yml {job.arguments}"
     schedule += """ -e '{"ansible_facts": {"service_mgr": "sysvinit", "effective_user_id": 0}}'"""
-    assert SECRET not in sh(f"{schedule} -e nightly_time=3:15").succeeded().text
-    assert "changed=0" in sh(f"{schedule} -e nightly_time=3:15").succeeded().text
+    assert SECRET not in sh(f"{schedule} -e nightly_time={TIME}").succeeded().text
+    assert "changed=0" in sh(f"{schedule} -e nightly_time={TIME}").succeeded().text
     minute, hour, *_, command = (tools / "table").read_text().splitlines()[-1].split(maxsplit=5)
-    assert (hour, minute) == ("3", "15")
+    assert (hour, minute) == (str(HOUR), "15")
     edit(next(job.work.glob("quiclab/*/variables.json")), "ansible_facts", "ansible_unused")
 
-    done = subprocess.run(["/bin/sh", "-c", command], env={"PATH": "/usr/bin:/bin"}, cwd="/", capture_output=True)
+    # No night has been missed until the last start is older than the last time that one was due.
+    sh(f"{command} --if-missed").succeeded()
+    assert not list(job.history.glob("*/accepted.json"))
+    os.utime(next(job.work.glob("quiclab/*/started")), (0, 0))
+
+    done = subprocess.run(
+        ["/bin/sh", "-c", f"{command} --if-missed"], env={"PATH": "/usr/bin:/bin"}, cwd="/", capture_output=True
+    )
     assert (done.returncode, done.stdout + done.stderr) == (0, b""), (job.history / "nightly.log").read_text()
     (accepted,) = job.history.glob("*/accepted.json")
     assert json.loads(accepted.read_text())["sources"]["liboqs"]["commit"] == first

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from repositories import commit
-from shell import PLAY, ROOT, finish, sh, start
+from shell import PLAY, ROOT, copy_checkout, finish, sh, start
 from testbed import CLIENT, DIRECTORY, SERVER, SSH_CONFIG, until
 
 pytestmark = pytest.mark.usefixtures("every_build")
@@ -85,9 +85,7 @@ def test_a_built_tarball_runs_elsewhere_unwritten_and_mends_a_host_without_compi
 
 
 def test_an_installation_from_git_runs_through_ansible_runner_as_under_awx(lab, tmp_path):
-    # A repository of the files as they are now, committed or not.
-    listing = "git ls-files -z --cached --others --exclude-standard"
-    sh(f"{listing} | rsync --links --from0 --files-from=- --ignore-missing-args . {tmp_path}/testbed").succeeded()
+    copy_checkout(tmp_path / "testbed")
     commit(tmp_path / "testbed")
     files, work, environment = installed(tmp_path, f"git+file://{tmp_path}/testbed")
     before = files()

@@ -1,5 +1,6 @@
-"""The other ends of what the manual claims: Debian 12 and 13 as hosts, and the newest ansible-core."""
+"""The other ends of what the manual claims: Debian 12 and 13 as hosts, each Python, and the newest ansible-core."""
 
+import functools
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import sys
 
 import pytest
 import testbed
-from shell import ROOT, finish, sh, start
+from shell import ROOT, copy_checkout, finish, sh, start
 
 EVERY_STACK = """
     measure: handshake
@@ -29,9 +30,38 @@ def test_every_stack_builds_and_runs_on_a_later_debian(tmp_path_factory, suite, 
     assert set(run.trials.status) == {"ok"}
 
 
-def test_the_newest_ansible_core_reaches_a_report(tmp_path_factory, tmp_path):
-    python = os.environ.get("QUICLAB_NEWEST_PYTHON") or shutil.which("python3.13")
-    assert python, "The newest ansible-core needs Python 3.13. Name one in QUICLAB_NEWEST_PYTHON."
+@pytest.fixture(scope="module")
+def pythons(tmp_path_factory):
+    """Gives the path of a Python version: the machine's, or else conda-forge's."""
+
+    @functools.cache
+    def find(version):
+        if (own := shutil.which(f"python{version}")) and sh(f"{own} -c 'import ensurepip'").code == 0:
+            return own
+        assert shutil.which("micromamba"), f"Put python{version} on the PATH, or micromamba to install it with."
+        prefix = tmp_path_factory.mktemp("python") / version
+        sh(f"micromamba create --quiet --yes --prefix {prefix} --channel conda-forge python={version}").succeeded()
+        return prefix / "bin" / "python"
+
+    return find
+
+
+@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13", "3.14"])
+def test_a_fresh_clone_reaches_a_report_on_each_python(pythons, version, tmp_path_factory, tmp_path):
+    copy_checkout(tmp_path)
+    lab = testbed.Lab(tmp_path_factory)
+    try:
+        command = f"PYTHON={pythons(version)} scripts/play run_pq.yml -e kem=kyber768 -e reps=6 {lab.option}"
+        run = finish(start(command, tmp_path), tmp_path / "results" / "latest").succeeded()
+    finally:
+        lab.stop()
+    assert sh(".venv/bin/python --version", tmp_path).text.startswith(f"Python {version}.")
+    assert list(run.trials.status) == ["ok"] * 12
+    assert "WARNING" not in run.text
+
+
+def test_the_newest_ansible_core_reaches_a_report(pythons, tmp_path_factory, tmp_path):
+    python = os.environ.get("QUICLAB_NEWEST_PYTHON") or pythons("3.13")
     sh(f"{python} -m venv --without-pip {tmp_path}/venv").succeeded()
     requirements = ROOT / "requirements" / "newest.txt"
     sh(f"{sys.executable} -m pip --python {tmp_path}/venv install -q --require-hashes -r {requirements}").succeeded()

@@ -46,8 +46,7 @@ def test_every_capture_gives_the_same_rows(analyze):
             refused.add(capture.stem)
         elif oldest.text != usual.text:
             differing.add(capture.stem)
-    assert refused == set()
-    assert differing == set()
+    assert (refused, differing) == (set(), set())
 
 
 @pytest.mark.parametrize("suite", VERSIONS)

@@ -1,7 +1,8 @@
 import re
 
 import pytest
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import recipe
+import yaml
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths, recipe
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
 
 GIVEN = {
@@ -48,3 +49,11 @@ def test_a_native_builds_directories_have_only_plain_characters():
     # MsQuic joins its libraries with a script for ar, which stops at a plus.
     build = recipe.identify(**GIVEN | {"flavor": "native"})
     assert all(re.fullmatch(r"[\w/.-]+", build[kind]) for kind in ("prefix", "work"))
+
+
+def test_no_source_is_pinned_to_a_revision_that_a_point_release_can_remove():
+    defaults = (yaml.safe_load(path.read_text()) for path in paths.COLLECTION.glob("roles/*/defaults/main.yml"))
+    sources = [value.get("source", {}) for each in defaults for name, value in each.items() if name.endswith("_recipe")]
+    # Bullseye has had its last point release.
+    living = [source for source in sources if "suite" in source and source["suite"] != "bullseye"]
+    assert {source.get("form") for source in living} == {"orig"}

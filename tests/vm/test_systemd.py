@@ -4,7 +4,7 @@ import sys
 from shell import PLAY, sh
 from testbed import CLIENT, HOSTS, SERVER, until
 
-READ = "sysctl -n net.core.rmem_max net.core.rmem_default; cat /sys/class/net/eth1/mtu"
+READ = "sysctl -n net.core.rmem_max net.core.rmem_default; cat /sys/class/net/test0/mtu"
 TUNED = ["6815744", "6815744", "1400"]
 
 
@@ -45,7 +45,8 @@ def test_the_timer_starts_the_nightly_job_at_its_time_until_it_is_removed(pair):
         until(lambda: pair.ssh(CLIENT, f"cat {history}/nightly.log; true"), 180)
     finally:
         pair.ssh(CLIENT, f"date --set=@{now}")
-    assert "playbooks/nightly.yml --extra-vars=@" in pair.ssh(CLIENT, f"cat {history}/nightly.log")
+    assert "/playbooks/nightly.yml" in pair.ssh(CLIENT, f"cat {history}/nightly.log")
+    assert "Persistent=yes" in pair.ssh(CLIENT, "systemctl show --property=Persistent 'quiclab-*.timer'")
 
     sh(f"{schedule} -e nightly_state=absent").succeeded()
     assert "quiclab-nightly" not in pair.ssh(CLIENT, "systemctl list-timers --all; ls /etc/systemd/system")

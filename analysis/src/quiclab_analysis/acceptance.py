@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from . import causes
 from .doubts import doubts
 from .markup import as_text, counted, listed
 from .papers import known, paper_of
 from .results import Results
-from .run import Cell
+from .run import Cell, Run
 from .stats import FEWEST_FOR_INTERVAL
 
 _USUAL_MIN_OK = 0.9
@@ -29,6 +30,10 @@ def _problems(results: Results) -> Iterator[str]:
     yield from run.broken_builds
     if results.missing:
         yield f"The run is partial: {results.missing:,} of {counted(len(run.trials), 'trial')} left no record."
+    spoiled = results.trials[(results.trials["status"] == "invalid") & (results.trials["cause"] != causes.MISMATCH)]
+    # A night is judged as a whole, and cannot be resumed.
+    if len(spoiled) and not (run.directory.parent / "night.json").exists():
+        yield f"The testbed spoiled {counted(len(spoiled), 'trial')}. Measure them again with -e resume={run.directory}"
     for cell in run.cells:
         total = results.count(cell)
         if invalid := results.count(cell, "invalid"):
@@ -59,6 +64,9 @@ def _warnings(results: Results) -> Iterator[str]:
             f"beside: there are no published figures named {run.plan['beside']} for {run.plan['measure']} runs. "
             f"All names: {', '.join(known())}."
         )
+    if count := len(results.attempts):
+        yield f"The testbed spoiled {counted(count, 'earlier attempt')}, which attempts.csv keeps."
+    yield from _host_warnings(run)
     methods = {run.stacks[cell.client]["label"]: run.timing(cell) for cell in results.measured_cells}
     if len(set(methods.values())) > 1:
         outside = [label for label, method in methods.items() if method == "capture"]
@@ -74,6 +82,19 @@ def _warnings(results: Results) -> Iterator[str]:
         cells[remark].append(run.name(cell))
     for remark, names in cells.items():
         yield f"{remark}: {listed(names)}."
+
+
+def _host_warnings(run: Run) -> Iterator[str]:
+    for name, host in run.hosts.items():
+        for service in host.get("managers", []):
+            yield f"{service} runs on {name}, and may change its test interface or its interrupts at any time."
+        stuck = [
+            feature.removeprefix("offload.")
+            for feature, on in host.get("fixed_offloads", {}).items()
+            if any(settings.get(feature, on) != on for settings in run.requested_settings.values())
+        ]
+        if stuck:
+            yield f"The card of {name} cannot turn {listed(stuck)} off, so a batch of packets may count as one."
 
 
 def _remarks(results: Results, cell: Cell) -> Iterator[str]:

@@ -36,6 +36,14 @@ def _report(arguments: argparse.Namespace) -> Answer:
     }
 
 
+def _pending(arguments: argparse.Namespace) -> Answer:
+    from .pending import pending
+    from .run import Run
+
+    found = pending(Run.load(arguments.run))
+    return {"text": f"{len(found['trials'])} trials are left.", "pending": found, "exit_code": 0}
+
+
 def _pcap(arguments: argparse.Namespace) -> Answer:
     from .capture.pcap import write_handshakes
 
@@ -88,7 +96,12 @@ def _parser() -> argparse.ArgumentParser:
     night.add_argument("--suspects", action="store_true")
     night.add_argument("--keep", type=int, default=sys.maxsize)
 
-    for each in (report, compare, history, accept, night):
+    # A step of a resumed run.
+    pending = commands.add_parser("pending")
+    pending.add_argument("run", type=Path)
+    pending.set_defaults(command=_pending)
+
+    for each in (report, compare, history, accept, night, pending):
         each.add_argument("--json", action="store_true", help="print the answer as JSON")
 
     pcap = commands.add_parser("pcap", help="print a row of CSV for each QUIC or TLS handshake in a capture")

@@ -1,7 +1,7 @@
 """Whether a slice's trials had the host settings and the link that their block asks for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from scipy.special import bdtr, bdtrc
@@ -24,11 +24,26 @@ class Conditions:
     """The `link_` columns of trials.csv."""
     cause: str = causes.SETTINGS
     """That of `settings_faults`."""
+    disturbances: list[tuple[str, Json]] = field(default_factory=list)
+    """What a host saw between its readings, each with the host's name."""
+
+    def during(self, trial: int | None) -> "Conditions":
+        """With the disturbances that touch this trial among the faults. A profile has no number, and all touch it."""
+        found = self
+        for host, each in self.disturbances:
+            if trial is None or each["first"] <= trial < each["end"]:
+                fault = f"around the trial, on {host} {each['what']}"
+                if each["cause"] == causes.LINK:
+                    found = replace(found, link_faults=[*found.link_faults, fault])
+                else:
+                    found = replace(found, settings_faults=[*found.settings_faults, fault], cause=causes.SETTINGS)
+        return found
 
 
 def conditions_of(run: Run, part: Slice) -> Conditions:
     settings, link = part.settings(), run.links[part.block]
-    found = Conditions(list(_settings_faults(run.requested_settings[part.block], settings)))
+    found = Conditions(list(_settings_faults(run, run.requested_settings[part.block], settings)))
+    found.disturbances = [(host, each) for host, read in settings.items() for each in read.get("disturbed", [])]
     if not all(each.get("after") for each in settings.values()):
         found.cause = causes.EVIDENCE
     if not link:
@@ -71,10 +86,12 @@ def _misses(link: Json, probe: Json) -> Iterator[str]:
                 yield f"the link carried {seen / 1e6:.4g} Mbit/s {direction}, not {rate / 1e6:g}"
 
 
-def _settings_faults(requested: Json, settings: dict[str, Json]) -> Iterator[str]:
+def _settings_faults(run: Run, requested: Json, settings: dict[str, Json]) -> Iterator[str]:
     if not requested:
         return
     for host, readings in settings.items():
+        # A run that asked for another value of such an offload was refused before its first trial.
+        fixed = run.hosts[host].get("fixed_offloads", {})
         for moment in ("before", "after"):
             effective = readings.get(moment)
             if not effective:
@@ -83,7 +100,7 @@ def _settings_faults(requested: Json, settings: dict[str, Json]) -> Iterator[str
             wrong = [
                 f"{name} {as_text(effective.get(name)) or 'unknown'}, not {as_text(value)}"
                 for name, value in requested.items()
-                if as_text(effective.get(name)) != as_text(value)
+                if as_text(effective.get(name)) != as_text(fixed.get(name, value))
             ]
             if wrong:
                 yield f"{moment} the slice, {host} had {' and '.join(wrong)}"

@@ -14,7 +14,7 @@ _IP_AND_UDP_HEADERS = 48
 _FULL_PACKET = 0.9
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
-    "nic_rx_dropped": "interface dropped packets on receiving",
+    "nic_rx_missed": "interface dropped packets on receiving",
     "nic_tx_dropped": "interface dropped packets on sending",
 }
 

@@ -51,14 +51,17 @@ def judge(run: Run, cell: Cell, record: Json, conditions: Conditions, capture: S
     for side in SIDES if cell.axes.get("build") == "native" else ():
         if run.build_of(cell, side).get("native_code") is False:
             return Verdict("unsupported", f"the build of the {side} took none of the flags of build=native")
+    # Even a timeout says nothing about the link or the settings that were asked for.
+    conditions = conditions.during(record.get("trial"))
     if conditions.link_faults:
-        # Even a timeout says nothing about the link that was asked for.
         return Verdict("invalid", "; ".join(conditions.link_faults), causes.LINK)
+    if conditions.settings_faults:
+        return Verdict("invalid", "; ".join(conditions.settings_faults), conditions.cause)
     if oversized := _oversized(cell, record, capture):
         return oversized
     if failure := _failure(cell, record):
         return failure
-    faults = {causes.MISMATCH: list(_report_faults(run, cell, record)), conditions.cause: conditions.settings_faults}
+    faults = {causes.MISMATCH: list(_report_faults(run, cell, record))}
     if capture is not None and (run.switches["capture"] or run.has_program(cell)):
         for cause, found in _capture_verdict(run, cell, record, capture).items():
             faults[cause] = [*faults.get(cause, []), *found]
@@ -82,7 +85,7 @@ def _capture_verdict(run: Run, cell: Cell, record: Json, capture: SliceCapture) 
     counted = run.is_quic(cell) and not run.has_program(cell)
     if capture.defect and (unseen or not counted):
         return {causes.EVIDENCE: [capture.defect, *unseen]}
-    return {causes.EVIDENCE if _NO_FINISHED in unseen else causes.MISMATCH: unseen}
+    return {causes.EVIDENCE if _NO_FINISHED in unseen or capture.cut_off else causes.MISMATCH: unseen}
 
 
 def report_of(side: Json) -> Json:

@@ -22,7 +22,7 @@ from .profile.rules import CATEGORIES, Rules
 from .run import SIDES, Cell, Json, Run
 from .stats import has_percentile, median_estimate, ratio_estimate
 from .tables import read_trials
-from .trials import column_types
+from .trials import ATTEMPT, column_types
 
 _METRICS = (
     *("ttfb_ms", "first_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),
@@ -35,13 +35,14 @@ _GOODPUT_METRICS = [
     f"{side}_{name}"
     for name in (
         *("cpu_ms", "cpu_percent", "context_switches", "mean_packet_bytes", "acks_sent", "packets_lost"),
-        *("loss_percent", "rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped"),
+        *("loss_percent", "rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped", "nic_rx_missed"),
     )
     for side in SIDES
 ]
 _SPREAD = {"min": 0, "q1": 25, "q3": 75, "max": 100}
 _TAILS = (90, 95, 99, 10, 5, 1)
 _COSTS = ("unit", "per_byte", "per_handshake", "idle_percent", "event", "samples", "lost_samples")
+_RECORDING = ("granted_hz", "unseen_percent")
 _STATISTICS = (
     *("n", "median", "mean", "q1", "q3", "min", "max", "ci_low", "ci_high"),
     *("reference", "ratio", "ratio_ci_low", "ratio_ci_high", "pairs", "paired_by"),
@@ -55,7 +56,10 @@ class Results:
         self.run = run
         self.profiles = Profiles(run, rules or Rules())
         self.measure = measure_of(run)
-        self.trials = _frame(rows, column_types(run))
+        attempts: list[Json] = []
+        self.trials = _frame(_without_attempts(rows, attempts), column_types(run))
+        self.attempts = _frame(attempts, column_types(run))
+        """Those that the testbed spoiled, and that count in no statistic."""
         self.ok = self.trials[self.trials["status"] == "ok"]
         self.planned = Counter(cell for cell, _, _ in run.trials)
         self.missing = len(run.trials) - self.trials["trial"].nunique()
@@ -141,11 +145,13 @@ class Results:
     def write_csv(self, directory: Path) -> None:
         self._refuse_to_lose(directory)
         _write_csv(directory / "trials.csv", self.trials.columns, self.trials.itertuples(index=False, name=None))
+        if len(attempts := self.attempts):
+            _write_csv(directory / "attempts.csv", attempts.columns, attempts.itertuples(index=False, name=None))
         header = ["client", "server", *self.run.axes, "cell", "metric", "planned", *STATUSES, *_STATISTICS]
         _write_csv(directory / "summary.csv", header, self._summary_rows())
         if self.run.switches.get("perf"):
             header = ["client", "server", *self.run.axes, "cell", "side", "category", "share_percent", *_COSTS]
-            _write_csv(directory / "profile.csv", header, self._profile_rows())
+            _write_csv(directory / "profile.csv", [*header, *_RECORDING], self._profile_rows())
 
     def _refuse_to_lose(self, directory: Path) -> None:
         """A table that raw/ no longer bears out may be the last copy of those trials."""
@@ -178,6 +184,7 @@ class Results:
                     *(profile.percent(category), profile.unit),
                     *((cost / cell.axes["size"], None) if goodput else (None, cost)),
                     *(profile.idle_share * 100 if goodput else None, profile.event, profile.samples, profile.lost),
+                    *(profile.granted_hz, profile.unseen_percent),
                 ]
 
     def _summary_rows(self) -> Iterator[list[Any]]:
@@ -236,6 +243,14 @@ class Results:
         if key == "rep":
             return dict(zip(rounds[known].tolist(), values[known].tolist(), strict=True))
         return {int(each): float(np.median(values[known & (rounds == each)])) for each in np.unique(rounds[known])}
+
+
+def _without_attempts(rows: Iterable[Json], attempts: list[Json]) -> Iterator[Json]:
+    for row in rows:
+        if row.get(ATTEMPT):
+            attempts.append(row)
+        else:
+            yield row
 
 
 def _frame(rows: Iterable[Json], types: dict[str, str]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Reads a run's directory, as docs/run-format.md describes it."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -52,9 +53,7 @@ class Slice:
 
     id: int
     block: int
-    trials: range
-    resumed_at: int
-    """The first of them that a later slice has taken over."""
+    trials: Collection[int]
     pair: str | None
     directory: Path
     settings_files: dict[str, Path]
@@ -63,10 +62,16 @@ class Slice:
 
     def records(self) -> Iterator[Json]:
         """Where the slice was cut off, without its last trials, whose evidence had not been written yet."""
+        proven = self.proven_below()
+        return (record for record in self.written() if record["trial"] < proven)
+
+    def proven_below(self) -> float:
+        return min((each["proven"] for each in self.settings().values() if "proven" in each), default=math.inf)
+
+    def written(self) -> Iterator[Json]:
         path = self.directory / "trials.jsonl"
         lines = path.read_bytes().splitlines() if path.exists() else []
         seen = set()
-        limit: int = min([self.resumed_at, *(each["proven"] for each in self.settings().values() if "proven" in each)])
         for number, line in enumerate(lines, 1):
             try:
                 record = parse_json(line, f"{path}: line {number}")
@@ -75,13 +80,12 @@ class Slice:
                     return  # Torn when the run was cut off. Its trial counts as missing.
                 raise AnalysisError(f"{path}: line {number} is not JSON: {error}") from error
             trial = record.get("trial") if isinstance(record, dict) else None
-            if trial not in self.trials or trial in seen:
+            if not isinstance(trial, int) or trial not in self.trials or trial in seen:
                 raise AnalysisError(f"{path}: line {number} repeats a trial, or has one that the plan puts elsewhere")
             if not record.get("skipped") and (lacking := [key for key in _RECORD_KEYS if not record.get(key)]):
                 raise AnalysisError(f"{path}: line {number} lacks {' and '.join(lacking)}")
             seen.add(trial)
-            if record["trial"] < limit:
-                yield record
+            yield record
 
     def probe(self) -> Json:
         return read_evidence(self.directory / "link.json")
@@ -149,16 +153,10 @@ class Run:
 
     def slices(self) -> Iterator[Slice]:
         raw = self.directory / "raw"
-        # What a later slice measures again does not count in an earlier one.
-        again: dict[int, int] = {}
-        ends = {}
-        for planned in reversed(self.plan["slices"]):
-            origin = planned.get("resumes", planned["id"])
-            ends[planned["id"]] = again.get(origin, planned["first"] + planned["count"])
-            again[origin] = planned["first"]
         for planned in self.plan["slices"]:
             name = f"slice-{planned['id']:04d}"
-            trials = range(planned["first"], planned["first"] + planned["count"])
+            trials: Collection[int] = range(planned["first"], planned["first"] + planned["count"])
+            trials = frozenset(planned["numbers"]) if "numbers" in planned else trials
             for client, host in self.hosts.items():
                 if host["side"] == "client" and (raw / client / name).is_dir():
                     pair = [other for other, entry in self.hosts.items() if entry.get("pair") == host.get("pair")]
@@ -167,7 +165,6 @@ class Run:
                         planned["id"],
                         planned["block"],
                         trials,
-                        ends[planned["id"]],
                         host.get("pair"),
                         raw / client / name,
                         settings,

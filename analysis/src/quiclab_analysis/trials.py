@@ -10,7 +10,7 @@ from functools import partial
 from statistics import median_low
 from typing import Any
 
-from . import integrity
+from . import causes, integrity
 from .capture.handshake import Handshake
 from .capture.phases import capped
 from .capture.slices import SliceCapture, dissect
@@ -42,7 +42,7 @@ _CAPTURED = {
 _EACH_SIDE = {
     **dict.fromkeys(["cpu_ms", "cpu_percent", "steal_ms", "mean_packet_bytes", "loss_percent"], "float64"),
     **dict.fromkeys(["context_switches", "datagrams_sent", "acks_sent", "packets_lost"], "Int64"),
-    **dict.fromkeys(["rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped"], "Int64"),
+    **dict.fromkeys(["rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped", "nic_rx_missed"], "Int64"),
     "cpu_ms_per_handshake": "float64",
     "error": "object",
 }
@@ -50,7 +50,11 @@ _COUNTERS = {
     "rcvbuf_errors": "udp_rcvbuf_errors",
     "nic_rx_dropped": "nic_rx_dropped",
     "nic_tx_dropped": "nic_tx_dropped",
+    "nic_rx_missed": "nic_rx_missed",
 }
+ATTEMPT = "attempt"
+"""A key of a row that does not count: a later slice has measured its trial again, or its evidence was never written."""
+_UNPROVEN = Verdict("invalid", "the slice was cut off before the trial's evidence was written", causes.EVIDENCE)
 
 
 def column_types(run: Run) -> dict[str, str]:
@@ -79,6 +83,13 @@ def judge_trials(run: Run) -> Iterator[Iterator[Json]]:
     if (run.directory / PRUNED).exists():
         raise AnalysisError(f"retention has removed the raw data of {run.directory}. Its tables and report stay.")
     integrity.check(run)
+    with judge_what_is_there(run) as rows:
+        yield rows
+
+
+@contextmanager
+def judge_what_is_there(run: Run) -> Iterator[Iterator[Json]]:
+    """The same for a run that may have lost some of its files."""
     slices = [part for part in run.slices() if not part.profiles]
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
@@ -102,13 +113,21 @@ def _bursts(run: Run, part: Slice) -> Bursts:
 
 
 def _rows(run: Run, slices: Iterable[tuple[Slice, SliceCapture | None]]) -> Iterator[Json]:
+    resumed = any("resumes" in planned for planned in run.plan["slices"])
+    last_slice = {record["trial"]: part.id for part in run.slices() for record in part.records()} if resumed else {}
     recorded = set()
     for part, capture in slices:
-        conditions = conditions_of(run, part)
-        for record in part.records():
-            recorded.add(record["trial"])
-            cell = run.cells[run.trials[record["trial"]][0]]
-            row = _planned(run, record["trial"], judge(run, cell, record, conditions, capture))
+        conditions, proven_below = conditions_of(run, part), part.proven_below()
+        for record in part.written():
+            trial = record["trial"]
+            counts = trial < proven_below and last_slice.get(trial, part.id) == part.id
+            if counts:
+                recorded.add(trial)
+            elif record.get("skipped"):
+                continue
+            cell = run.cells[run.trials[trial][0]]
+            verdict = judge(run, cell, record, conditions, capture) if trial < proven_below else _UNPROVEN
+            row = _planned(run, trial, verdict) | {ATTEMPT: not counts}
             row |= {"pair": part.pair, "slice": part.id, **conditions.achieved}
             if "client" in record:
                 wires = capture.connections.get(record["port"], []) if capture else []

@@ -9,11 +9,13 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from .. import processes, settings
 from ..host import HostError, write_json
 from .job import Job
+from .reachability import SOURCE_PORT
 
 _PATIENCE_SECONDS = 20
 _BUFFER_KIB = 32768
@@ -50,6 +52,7 @@ def _filter(job: Job) -> str:
     repeats = any(cell.get("repeats") for cell in job.cells.values())
     trials = " or ".join(
         f"({end} host {job.server_address} and {end} portrange {job.ports[0]}-{job.ports[-1]}"
+        + f" and not {other} port {SOURCE_PORT}"
         + f" and not tcp {other} portrange {_UNCAPTURED_PORTS}" * repeats
         + ")"
         for end, other in (("src", "dst"), ("dst", "src"))
@@ -59,8 +62,29 @@ def _filter(job: Job) -> str:
     return f"({trials}) and udp and {first_byte} & 0x80 != 0" if job.handshakes_only else trials
 
 
+def _require_running(tcpdump: subprocess.Popen[bytes]) -> None:
+    assert tcpdump.stderr
+    if (code := tcpdump.poll()) is not None:
+        said = " ".join(tcpdump.stderr.read().decode(errors="replace").split())
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+        raise HostError(f"tcpdump {how} in the middle of a slice. {said}".strip())
+
+
+def _finish(tcpdump: subprocess.Popen[bytes], directory: Path) -> None:
+    _require_running(tcpdump)
+    counts = _drain(tcpdump)
+    tcpdump.terminate()
+    _await(tcpdump, "dropped by kernel")
+    if tcpdump.wait(_PATIENCE_SECONDS) != 0:
+        raise HostError(f"tcpdump exited with {tcpdump.returncode}.")
+    keys = directory / "keys.log"
+    counts["secrets"] = keys.read_bytes().count(b"\n") if keys.exists() else 0
+    write_json(directory / "capture.json", counts)
+
+
 @contextlib.contextmanager
-def capturing(job: Job) -> Iterator[None]:
+def capturing(job: Job) -> Iterator[Callable[[], None]]:
+    """Yield a function that raises if the capture has ended."""
     directory = job.directory
     # The offloads stay on for a transfer, and a batch then comes as one packet.
     largest = _LARGEST_BATCH if job.handshakes_only else settings.read(job.interface)["mtu"]
@@ -80,17 +104,13 @@ def capturing(job: Job) -> Iterator[None]:
             os.sched_setscheduler(tcpdump.pid, os.SCHED_BATCH, os.sched_param(0))
             _await(tcpdump, "listening on")
             try:
-                yield
-            finally:
-                # After a fault too, so that the finished trials keep their evidence.
-                counts = _drain(tcpdump)
-                tcpdump.terminate()
-                _await(tcpdump, "dropped by kernel")
-                if tcpdump.wait(_PATIENCE_SECONDS) != 0:
-                    raise HostError(f"tcpdump exited with {tcpdump.returncode}.")
-                keys = directory / "keys.log"
-                counts["secrets"] = keys.read_bytes().count(b"\n") if keys.exists() else 0
-                write_json(directory / "capture.json", counts)
+                yield lambda: _require_running(tcpdump)
+            except BaseException:
+                # So that the finished trials keep their evidence. The first fault is the one to report.
+                with contextlib.suppress(HostError, OSError):
+                    _finish(tcpdump, directory)
+                raise
+            _finish(tcpdump, directory)
         finally:
             tcpdump.kill()
             processes.forget(tcpdump.pid)

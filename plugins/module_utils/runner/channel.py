@@ -61,10 +61,10 @@ class Channel:
         return line
 
 
-def listen(addresses: Sequence[str]) -> list[socket.socket]:
-    """Listen on a free port of each address."""
+def listen(addresses: Sequence[str], port: int) -> list[socket.socket]:
+    """Listen on each address, on any free port if `port` is 0."""
     return [
-        socket.create_server((address, 0), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
         for address in addresses
     ]
 
@@ -99,4 +99,7 @@ def connect(listening: Sequence[Mapping[str, Any]], secret: str) -> tuple[Channe
             complaints.append(f"{each['address']} port {each['port']}: {error}")
         else:
             return channel, each["address"]
-    raise HostError(f"Cannot reach the server's runner. A firewall must let TCP through to it. {'; '.join(complaints)}")
+    raise HostError(
+        "Cannot reach the server's runner. A firewall must let TCP through to it, and measure_runner_port fixes its "
+        f"port. {'; '.join(complaints)}"
+    )

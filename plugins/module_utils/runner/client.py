@@ -5,15 +5,17 @@ from __future__ import annotations
 import contextlib
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from .. import host, processes
-from . import capture, channel, probe
+from .. import carrier, host, processes
+from . import capture, channel, probe, reachability
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
+from .link_events import LINK
 from .readings import Readings
 
 TIMEOUTS_TO_STOP = 3
+_UNSUPPORTED = 127
 # How long one side may go on after the other has ended: well, and badly.
 _AFTER_SUCCESS_SECONDS = 1
 _AFTER_FAILURE_SECONDS = 0.2
@@ -26,7 +28,8 @@ class Timeouts:
     """Each cell's latest timeouts in a row that looked the same, kept from slice to slice."""
 
     def __init__(self, job: Job) -> None:
-        self._path = job.directory.with_name("timeouts.json")
+        # A resumed run has another holder, and gives each cell a new chance.
+        self._path = job.directory.with_name(f"timeouts-{job.holder}.json")
         self._streaks: dict[str, Any] = host.read_json(self._path) or {}
 
     def have_stopped(self, cell: int) -> bool:
@@ -47,6 +50,15 @@ class Timeouts:
 
 
 def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
+    try:
+        _slice(job, listening)
+    except (host.HostError, OSError):
+        # Much fails without a carrier, and none of it says so.
+        carrier.require(job.interface)
+        raise
+
+
+def _slice(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
     with job.working(job.captures) as readings, contextlib.ExitStack() as stack:
         server, address = channel.connect(listening, job.secret)
         stack.callback(server.close)
@@ -58,12 +70,11 @@ def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
                     "server's management address. Let TCP through to it."
                 )
             host.write_json(job.directory / "link.json", probe.measure(job, server))
-        if job.captures:
-            stack.enter_context(capture.capturing(job))
+        require_capture = stack.enter_context(capture.capturing(job)) if job.captures else lambda: None
         if job.perf:
             _profiles(job, server)
         else:
-            _trials(job, server, readings)
+            _trials(job, server, readings, require_capture)
         server.send()
         server.receive(SLACK_SECONDS)
 
@@ -72,10 +83,11 @@ def _line(record: Mapping[str, Any]) -> str:
     return json.dumps(record, separators=(",", ":")) + "\n"
 
 
-def _trials(job: Job, server: channel.Channel, readings: Readings) -> None:
+def _trials(job: Job, server: channel.Channel, readings: Readings, require_capture: Callable[[], None]) -> None:
     timeouts = Timeouts(job)
     with (job.directory / "trials.jsonl").open("a", buffering=1) as log:
-        for index, cell in enumerate(job.trials):
+        for index, (number, cell) in enumerate(zip(job.numbers, job.trials)):
+            unreachable, reachable_now = None, True
             if why := job.cell(index)["skip"]:
                 record: dict[str, Any] = {"skipped": why}
             elif timeouts.have_stopped(cell):
@@ -84,9 +96,22 @@ def _trials(job: Job, server: channel.Channel, readings: Readings) -> None:
                 record = _trial(job, index, server)
                 # Under loss, a timeout is chance.
                 if not (job.link or {}).get("loss"):
-                    timeouts.note(cell, record)
-            log.write(_line({"trial": job.first + index, **record}))
-            readings.note(job.first + index + 1)
+                    if _did_not_finish(record):
+                        unreachable, reachable_now = reachability.check(job, index, server, readings.mtu)
+                    if not unreachable:
+                        timeouts.note(cell, record)
+            require_capture()
+            log.write(_line({"trial": number, **record}))
+            readings.note(number + 1, [(LINK, unreachable)] if unreachable else [])
+            if unreachable and not reachable_now:
+                raise reachability.explain(job, unreachable)
+
+
+def _did_not_finish(record: Mapping[str, Any]) -> bool:
+    """A hook that failed and a stack that declined are their own explanation."""
+    sides = [record["client"], record["server"]]
+    explained = any(side.get("hook") or side["exit_code"] == _UNSUPPORTED for side in sides)
+    return not explained and any(side["exit_code"] != 0 or side["stopped"] == "deadline" for side in sides)
 
 
 def _profiles(job: Job, server: channel.Channel) -> None:

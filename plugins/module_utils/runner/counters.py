@@ -6,10 +6,21 @@ import os
 import re
 import resource
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from .. import host, settings
+
 _TICKS = os.sysconf("SC_CLK_TCK")
+# Drivers differ in where they count a packet for which the card had no buffer, and some count it twice.
+_RING_OVERRUNS = ("rx_missed_errors", "rx_fifo_errors", "rx_over_errors")
+# The columns of /proc/stat.
+_IRQ, _SOFTIRQ, _STEAL = 6, 7, 8
+
+
+def _cpu_times() -> dict[str, list[str]]:
+    return {row[0]: row for row in map(str.split, (host.PROC / "stat").read_text().splitlines())}
 
 
 def _udp_rcvbuf_errors() -> int:
@@ -30,13 +41,15 @@ def _ip_packets_received() -> int:
 
 def _host(interface: str, cpus: set[int]) -> dict[str, float]:
     nic = Path("/sys/class/net", interface, "statistics")
-    rows = {row[0]: row for row in map(str.split, Path("/proc/stat").read_text().splitlines())}
+    rows = _cpu_times()
     return {
         "udp_rcvbuf_errors": _udp_rcvbuf_errors(),
         "ip_packets_received": _ip_packets_received(),
         "nic_rx_dropped": sum(int((nic / name).read_text()) for name in ("rx_dropped", "rx_missed_errors")),
+        # rx_dropped also counts frames that the host has no use for, such as a switch's LLDP.
+        "nic_rx_missed": max(int((nic / name).read_text()) for name in _RING_OVERRUNS),
         "nic_tx_dropped": int((nic / "tx_dropped").read_text()),
-        "steal_s": sum(int(rows[f"cpu{cpu}"][8]) for cpu in cpus if f"cpu{cpu}" in rows) / _TICKS,
+        "steal_s": sum(int(rows[f"cpu{cpu}"][_STEAL]) for cpu in cpus if f"cpu{cpu}" in rows) / _TICKS,
     }
 
 
@@ -70,3 +83,23 @@ class Start:
                 name: round(value - self._host[name], 3) for name, value in _host(self._interface, self._cpus).items()
             },
         }
+
+
+class Interrupts:
+    """The work that a card's interrupts cause on other CPUs than the endpoint's, which perf does not sample."""
+
+    def __init__(self, interface: str, own_cpus: Collection[int]) -> None:
+        self._numbers, self._own = settings.interrupts(interface), {f"cpu{cpu}" for cpu in own_cpus}
+        self._taken, self._times = self._read_taken(), _cpu_times()
+
+    def _read_taken(self) -> dict[str, int]:
+        header, *rows = map(str.split, (host.PROC / "interrupts").read_text().splitlines())
+        ours = [row for row in rows if row[0].rstrip(":") in self._numbers]
+        return {cpu.lower(): sum(int(row[column]) for row in ours) for column, cpu in enumerate(header, 1)}
+
+    def seconds_elsewhere(self) -> float:
+        now = _cpu_times()
+        cpus = {cpu for cpu, count in self._read_taken().items() if count > self._taken.get(cpu, count)} - self._own
+        return (
+            sum(int(now[cpu][kind]) - int(self._times[cpu][kind]) for cpu in cpus for kind in (_IRQ, _SOFTIRQ)) / _TICKS
+        )

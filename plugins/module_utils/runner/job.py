@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from .. import hold, host, processes
-from . import folding, hooks, perf
+from . import counters, folding, hooks, perf
 from .endpoint import Endpoint
+from .link_events import LinkEvents
 from .program import Program
 from .readings import Readings
 
@@ -32,8 +33,8 @@ class Job:
     side: str
     secret: str
     slice: int
-    first: int
-    """The number of the first trial."""
+    numbers: list[int]
+    """The number of each trial, rising. A resumed slice may skip some, and profiles all have the same."""
     trials: list[int]
     """The cell of each trial."""
     cells: dict[str, dict[str, Any]]
@@ -41,6 +42,9 @@ class Job:
     link: dict[str, Any] | None
     """What the link is to be, as in `emulation.Link`."""
     port: int
+    runner_port: int
+    """Where the server's runner listens, or 0 for any free port."""
+    address: str
     server_address: str
     interface: str
     cpus: list[int]
@@ -78,12 +82,13 @@ class Job:
             shutil.rmtree(fetched)
         self.directory.mkdir(parents=True)
         try:
-            readings = Readings(self.directory, self.interface, self.first, captured)
-            try:
-                yield readings
-            finally:
-                processes.forget(os.getpid())
-                readings.conclude()
+            with contextlib.closing(LinkEvents(self.interface, self.address)) as events:
+                readings = Readings(self.directory, self.interface, events, self.numbers[0], captured)
+                try:
+                    yield readings
+                finally:
+                    processes.forget(os.getpid())
+                    readings.conclude(self.numbers[-1] + 1)
         except BaseException:
             # A fault ends the run, and the controller may be what is gone.
             hold.abandon(self.holder)
@@ -111,7 +116,7 @@ class Job:
 
     def _start(self, index: int, scratch: Path) -> Endpoint:
         cell, port = self.cell(index), str(self.ports[index])
-        qlog = self.directory / f"{self.first + index}.qlog"
+        qlog = self.directory / f"{self.numbers[index]}.qlog"
         if self._hook_fault:
             return Endpoint(["false"], {}, self.cpus, self.interface, scratch)
         if cell["program"]:
@@ -143,13 +148,12 @@ class Job:
             "IP": self.server_address,
             "INTERFACE": self.interface,
         }
-        variables |= {"TRIAL": str(self.first + index), "PORT": str(self.ports[index]), "RESULTS": str(self.directory)}
+        variables |= {"TRIAL": str(self.numbers[index]), "PORT": str(self.ports[index]), "RESULTS": str(self.directory)}
         fault = hooks.run(commands, variables)
         return fault and f"{when} the trial, {fault}"
 
     def hz(self, index: int) -> int:
-        assert self.perf
-        return int(min(self.cell(index)["hz"], self.perf["most_hz"]))
+        return min(int(self.cell(index)["hz"]), perf.most_hz())
 
     @contextlib.contextmanager
     def profiling(self, index: int) -> Iterator[None]:
@@ -158,13 +162,15 @@ class Job:
         stem = self.directory / f"profile-{self.trials[index]}"
         data, self.windows = stem.with_suffix(".data"), []
         try:
-            with perf.recording(self.perf, self.hz(index), data):
+            hz, interrupts = self.hz(index), counters.Interrupts(self.interface, self.cpus)
+            with perf.recording(self.perf, hz, data):
                 yield
+                unseen = {"interrupt_s": interrupts.seconds_elsewhere(), "granted_hz": min(hz, perf.most_hz())}
             hold.extend(self.holder, FOLDING_SECONDS)
             folded = folding.fold(folding.script(self.perf["program"], data), self.windows, os.getpid())
             stem.with_suffix(".folded").write_text(folding.text(folded, folding.origins(self.cell(index)["libraries"])))
-            counts = {"event": self.perf["event"], "hz": self.hz(index), "samples": folded.samples, "lost": folded.lost}
-            counts |= {"weight": sum(folded.weights.values()), "trials": len(self.windows)}
+            counts = {"event": self.perf["event"], "hz": hz, "samples": folded.samples, "lost": folded.lost}
+            counts |= {"weight": sum(folded.weights.values()), "trials": len(self.windows), **unseen}
             host.write_json(stem.with_suffix(".json"), counts)
         finally:
             if self.perf["keep_data"] and data.exists():

@@ -58,8 +58,13 @@ def describe() -> dict[str, Any]:
         "program": program,
         "version": run(program, "--version").split()[-1],
         "event": "cycles" if cycles else "cpu-clock",
-        "most_hz": int(_setting("perf_event_max_sample_rate")),
+        "most_hz": most_hz(),
     }
+
+
+def most_hz() -> int:
+    """The kernel lowers this limit by itself when samples take it too long, also in the middle of a recording."""
+    return int(_setting("perf_event_max_sample_rate"))
 
 
 def _rows(counted: str) -> list[list[str]]:

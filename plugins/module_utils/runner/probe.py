@@ -91,7 +91,8 @@ def answer(job: Job, client: Channel) -> None:
     end = End(job)
     steps = {step.__name__: step for step in (end.connect, end.echo, end.send, end.collect)}
     with end.socket:
-        end.socket.bind((job.server_address, 0))
+        # A trial's port, which is what a firewall has been opened for.
+        end.socket.bind((job.server_address, job.ports[0]))
         client.send(port=end.socket.getsockname()[1])
         while "step" in (message := client.receive(_LONGEST_SECONDS)):
             client.send(result=steps[message["step"]](*message["arguments"]))

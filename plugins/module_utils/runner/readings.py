@@ -1,40 +1,73 @@
 """A host's settings, read back around a slice's trials and now and then between them.
 
-A trial is proven once they have been read after it. If the slice is cut off, `proven` says how far that went.
+A trial is proven once they have been read after it. If the slice is cut off, `proven` says how far that went. A reading
+that differs from the first, or an event of the link, voids the trials since the reading before and until the next.
 """
 
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import emulation, host, settings
+from .. import emulation, host, managers, settings
+from .link_events import SETTINGS, Disturbance, LinkEvents
 
 # Longer than the kernel keeps a packet from tcpdump.
 _INTERVAL_SECONDS = 1.5
 
 
 class Readings:
-    def __init__(self, directory: Path, interface: str, first: int, captured: bool) -> None:
-        self._path, self._interface, self._captured = directory / "settings.json", interface, captured
+    def __init__(self, directory: Path, interface: str, events: LinkEvents, first: int, captured: bool) -> None:
+        self._path, self._interface, self._events = directory / "settings.json", interface, events
+        self._captured = captured
+        # Where irqbalance moves the interrupts, nobody has asked for a place.
+        self._watches_interrupts = managers.IRQBALANCE not in managers.of(interface)
         self._before = self._read()
-        self._ended, self._time = first, time.monotonic()
+        self._differences: list[Disturbance] = []
+        self._disturbed: list[dict[str, Any]] = []
+        self._read_at = self._due_at = self._proven = first
+        self._time = time.monotonic()
         host.write_json(self._path, {"before": self._before, "proven": first})
 
-    def note(self, ended: int) -> None:
-        """The trials below this number have ended."""
-        if time.monotonic() - self._time >= _INTERVAL_SECONDS:
-            # Only the packets from before the last reading are sure to be in the capture's file.
-            self._write(proven=self._ended if self._captured else ended)
-            self._ended, self._time = ended, time.monotonic()
+    @property
+    def mtu(self) -> int:
+        return int(self._before["mtu"])
 
-    def conclude(self) -> None:
+    def note(self, ended: int, seen: Sequence[Disturbance] = ()) -> None:
+        """The trials below this number have ended."""
+        events = [*seen, *self._events.since_last_asked(self.mtu)]
+        if due := time.monotonic() - self._time >= _INTERVAL_SECONDS:
+            # Only the packets from before the last interval are sure to be in the capture's file.
+            self._proven = self._due_at if self._captured else ended
+            self._due_at, self._time = ended, time.monotonic()
+        if due or events:
+            self._write(ended, events, proven=self._proven)
+
+    def conclude(self, ended: int) -> None:
         if not self._captured or self._path.with_name("capture.json").exists():
-            self._write()
+            self._write(ended, list(self._events.since_last_asked(self.mtu)))
 
     def _read(self) -> dict[str, Any]:
-        return settings.read(self._interface) | emulation.read()
+        macs = {f"mac.{device}": mac for device, mac in emulation.mac_addresses(self._interface).items()}
+        return settings.read(self._interface) | emulation.read() | macs
 
-    def _write(self, **progress: int) -> None:
-        host.write_json(self._path, {"before": self._before, "after": self._read(), **progress})
+    def _write(self, ended: int, events: Sequence[Disturbance], **progress: int) -> None:
+        after = self._read()
+        differences = [
+            (SETTINGS, f"{name} was {settings.word(after.get(name))}, not {settings.word(value)}")
+            for name, value in settings.differing(self._before, after).items()
+            if self._watches_interrupts or not name.startswith("irq.")
+        ]
+        for cause, what in dict.fromkeys([*events, *self._differences, *differences]):
+            self._void(cause, what, ended)
+        self._differences, self._read_at = differences, ended
+        host.write_json(self._path, {"before": self._before, "after": after, "disturbed": self._disturbed, **progress})
+
+    def _void(self, cause: str, what: str, ended: int) -> None:
+        for earlier in self._disturbed:
+            if earlier["what"] == what and earlier["end"] >= self._read_at:
+                earlier["end"] = ended
+                return
+        self._disturbed.append({"first": self._read_at, "end": ended, "cause": cause, "what": what})

@@ -3,6 +3,7 @@
 For each trial, the client sends `start` with the trial's index and later `stop`. The runner answers once
 whether its endpoint is ready, and once with the endpoint's record, as soon as that has ended.
 `profile` begins a recording, and an empty message ends that, or else the slice. Each gets an empty answer.
+`reach` asks the runner to stand in on the port of a trial that has failed.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import hold, host, management, processes
-from . import channel, probe, sockets
+from . import channel, probe, reachability, sockets
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
 from .readings import Readings
 
@@ -40,7 +41,12 @@ def start(job: Job) -> list[dict[str, Any]]:
         # Neither kind would lead the client to this host.
         parsed = ipaddress.ip_address(way_in)
         addresses = addresses if parsed.is_loopback or parsed.is_link_local else [way_in, *addresses]
-    listeners = channel.listen(addresses)
+    try:
+        listeners = channel.listen(addresses, job.runner_port)
+    except OSError as error:
+        raise host.HostError(
+            f"The server's runner cannot listen (measure_runner_port={job.runner_port}): {error}"
+        ) from None
     listening = [{"address": address, "port": each.getsockname()[1]} for address, each in zip(addresses, listeners)]
     processes.detach(lambda: _serve(job, listeners), host.VOLATILE / "runner.log")
     for listener in listeners:
@@ -76,12 +82,17 @@ def _checked(job: Job, index: Any) -> int:
 
 def _trials(job: Job, client: channel.Channel, readings: Readings) -> dict[str, Any]:
     """Serve trials until another message comes, and return that."""
-    while "start" in (message := client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf else 0))):
-        index = _checked(job, message["start"])
-        # Now, while the client waits for this side and times nothing.
-        readings.note(job.first + (0 if job.perf else index))
-        _trial(job, index, client)
-    return message
+    while True:
+        message = client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf else 0))
+        if "reach" in message:
+            reachability.answer(job, _checked(job, message["reach"]), client, message["seconds"])
+        elif "start" in message:
+            index = _checked(job, message["start"])
+            # Now, while the client waits for this side and times nothing.
+            readings.note(job.numbers[index])
+            _trial(job, index, client)
+        else:
+            return message
 
 
 def _trial(job: Job, index: int, client: channel.Channel) -> None:

@@ -1,2 +1,2 @@
 ---
-base_packages: [ethtool, iproute2, iputils-ping, libstdc++6, rsync, tcpdump]
+base_packages: [ethtool, iproute2, iputils-ping, libstdc++6, tcpdump]

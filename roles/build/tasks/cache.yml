@@ -18,7 +18,9 @@
     src: "{{ __build.prefix }}.tar.gz"
     dest: "{{ __build_archive }}"
     flat: true
-  become: false
+  vars:
+    # The keyword would lose to an inventory that sets the variable.
+    ansible_become: false
 
 - name: Keep the checksum of {{ __build.name }}
   ansible.builtin.copy:

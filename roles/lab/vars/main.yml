@@ -2,7 +2,7 @@
 __lab_hosts: "{{ lab_pairs | quiclab.testbed.lab_hosts }}"
 
 __lab_controller_packages:
-  [mmdebstrap, debian-archive-keyring, iproute2, slirp4netns, socat, openssh-client, rsync, tshark]
+  [mmdebstrap, debian-archive-keyring, iproute2, slirp4netns, socat, openssh-client, tshark]
 __lab_image_packages: [ca-certificates, iproute2, mount, openssh-server, python3, python3-apt, tini]
 
 __lab_image: "{{ lab_image_dir }}/{{ lab_suite }}-{{ ([lab_mirrors, __lab_image_packages] | to_json | hash)[:8] }}"

@@ -1,5 +1,5 @@
 ---
-- name: Set the way to the peer
+- name: Configure the route and link emulation
   quiclab.testbed.link:
     interface: "{{ quiclab_interface }}"
     address: "{{ quiclab_address }}"
@@ -8,3 +8,4 @@
     request: "{{ link_request }}"
     relay: "{{ build_installed.relay.prefix ~ '/bin/relay' if 'relay' in build_installed else omit }}"
     run: "{{ link_run | default(omit) }}"
+  register: __link_applied

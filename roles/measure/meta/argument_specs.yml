@@ -24,8 +24,11 @@ argument_specs:
       measure_port:
         description: The first of up to 1000 ports that the trials use on the server.
         type: int
+      measure_runner_port:
+        description: The TCP port on which the server's runner takes the client's messages, or 0 for any free one.
+        type: int
       measure_cpus:
-        description: The CPUs that this host's endpoint is pinned to, as a list.
+        description: The CPUs that this host's endpoint is pinned to, as a list. C(default) chooses one by topology.
         type: raw
       measure_before_trial:
         description: A command as a list of arguments, or a list of such commands, to run before each trial.

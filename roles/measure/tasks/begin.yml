@@ -13,30 +13,38 @@
     interface: "{{ quiclab_interface }}"
     builds: "{{ build_installed }}"
     certificates: "{{ certs_directories }}"
+    card: true
   register: __measure_described
+
+- name: Tell the other hosts which CPUs this one has and wants
+  ansible.builtin.set_fact:
+    __measure_wish:
+      side: "{{ measure_side }}"
+      pair: "{{ __measure_pair }}"
+      hardware: "{{ __measure_described.hardware }}"
+      # A resumed run stays where it began.
+      cpus: >-
+        {{ measure_cpus if measure_cpus != 'default' else measure_plan.cpus[inventory_hostname] | default('default') }}
+      irq_cpus: "{{ tuning_irq_cpus | default('default') }}"
 
 - name: Put together the host's part of the manifest
   ansible.builtin.set_fact:
     __measure_stopped: false
     __measure_faults: []
-    __measure_record: "{{ __measure_described.host | combine(__measure_part) }}"
+    __measure_record: "{{ __measure_described.host | combine(__measure_part, __measure_placed) }}"
   vars:
+    __measure_wishes: "{{ dict(ansible_play_hosts_all | zip(__measure_hostvars | map(attribute='__measure_wish'))) }}"
+    __measure_placed: "{{ inventory_hostname | quiclab.testbed.placement(__measure_wishes) }}"
     __measure_part:
       side: "{{ measure_side }}"
       pair: "{{ __measure_pair }}"
       address: "{{ quiclab_address }}"
-      cpus: "{{ __measure_cpus }}"
       original: "{{ __measure_held.settings }}"
       builds: "{{ __measure_described.builds }}"
       perf: "{{ perf_tool | default(none) }}"
 
-- name: Fetch what the interrupted run left on the host
-  ansible.builtin.include_role:
-    name: quiclab.testbed.artifacts
-    tasks_from: leftovers
-  vars:
-    artifacts_run: "{{ measure_plan.id }}"
-    artifacts_output: "{{ measure_plan.output }}"
+- name: Find out what an interrupted run has left to measure
+  ansible.builtin.include_tasks: resume.yml
   when: measure_plan.resumed
 
 - name: Write the manifest  # noqa: run-once[task]
@@ -46,5 +54,6 @@
     hosts: "{{ dict(ansible_play_hosts_all | zip(__measure_hostvars | map(attribute='__measure_record'))) }}"
     certificates: "{{ __measure_described.certificates }}"
     parts: "{{ measure_parts }}"
+    pending: "{{ analysis_answer.pending if measure_plan.resumed else omit }}"
   register: __measure_begun
   run_once: true

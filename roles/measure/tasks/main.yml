@@ -53,5 +53,5 @@
     plan: "{{ measure_plan }}"
     errors: >-
       {{ __measure_hostvars | map(attribute='__measure_faults') | flatten | unique
-         or (['A host was unreachable for a while.'] if __measure_stopped else []) }}
+         or ([ansible_play_hosts_all | join(' or ') ~ ' was unreachable for a while.'] if __measure_stopped else []) }}
   run_once: true

@@ -9,8 +9,16 @@
         tuning_run: "{{ measure_plan.hold }}"
         tuning_mtu: "{{ __measure_block.mtu }}"
         tuning_offload: "{{ __measure_block.offload }}"
-        tuning_peer: >-
-          {{ hostvars[measure_peer].quiclab_address if __measure_slice.retunes and measure_side == 'client' else '' }}
+        tuning_peer: ""
+        tuning_skip_fixed: "{{ __measure_block.skip_fixed }}"
+
+    - name: Wait for the link, and check its MTU end to end
+      quiclab.testbed.await_link:
+        interface: "{{ quiclab_interface }}"
+        peer: "{{ hostvars[measure_peer].quiclab_address }}"
+        mtu: "{{ __measure_block.mtu }}"
+      register: __measure_awaited
+      when: measure_side == 'client' and __measure_retuned
 
     - name: Emulate the block's link
       ansible.builtin.include_role:
@@ -42,6 +50,7 @@
         host: "{{ __measure_host }}"
         listening: "{{ hostvars[measure_peer].__measure_runner.listening | default([]) }}"
         skipped: "{{ hostvars[measure_peer].__measure_runner.skipped_cells | default({}) }}"
+      register: __measure_trials
       when: measure_side == 'client'
 
     - name: Fetch the slice

@@ -1,12 +1,14 @@
 ---
 __measure_server: "{{ inventory_hostname if measure_side == 'server' else measure_peer }}"
-__measure_cpus: "{{ measure_cpus | quiclab.testbed.cpus('measure_cpus', base_host.cpus_allowed) }}"
 __measure_host:
   side: "{{ measure_side }}"
+  address: "{{ quiclab_address }}"
+  server: "{{ __measure_server }}"
   server_address: "{{ hostvars[__measure_server].quiclab_address }}"
   port: "{{ measure_port }}"
+  runner_port: "{{ measure_runner_port }}"
   interface: "{{ quiclab_interface }}"
-  cpus: "{{ __measure_cpus }}"
+  cpus: "{{ __measure_record.cpus }}"
   hooks: {before: "{{ measure_before_trial }}", after: "{{ measure_after_trial }}"}
   perf: "{{ perf_tool | default({}) }}"
   builds: "{{ build_installed }}"
@@ -16,3 +18,6 @@ __measure_hostvars: "{{ ansible_play_hosts_all | map('extract', hostvars) }}"
 __measure_pair: "{{ quiclab_pair | default('default') | string }}"
 __measure_slice: "{{ __measure_step[__measure_pair] }}"
 __measure_block: "{{ measure_plan.blocks[__measure_slice.block] }}"
+# A change on either host takes the link down for both, also when a hold has lapsed and the block is the same.
+__measure_retuned: >-
+  {{ __measure_slice.retunes or __tuning_applied is changed or hostvars[measure_peer].__tuning_applied is changed }}

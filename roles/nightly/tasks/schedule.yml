@@ -22,42 +22,34 @@
     msg: This machine has neither systemd nor cron. Install Debian's cron, or schedule nightly.yml in a CI system.
   when: ansible_facts['service_mgr'] != 'systemd' and __nightly_crontab.rc != 0
 
-- name: Write the job
+- name: Prove the job, and write it
+  ansible.builtin.include_tasks: job.yml
   when: nightly_state == 'present'
-  block:
-    - name: Create the job's directory
-      ansible.builtin.file:
-        path: "{{ __nightly_job_dir }}"
-        state: directory
-        mode: "0700"
-
-    - name: Write its variables, which may hold secrets
-      ansible.builtin.copy:
-        content: "{{ dict(__nightly_names | zip(query('ansible.builtin.vars', *__nightly_names))) | to_nice_json }}\n"
-        dest: "{{ __nightly_job_dir }}/variables.json"
-        mode: "0600"
-      vars:
-        __nightly_names: "{{ __nightly_plan.invocation.names | reject('in', ['nightly_state', 'nightly_time']) }}"
-      no_log: true
-
-    - name: Write its command
-      ansible.builtin.template:
-        src: run.j2
-        dest: "{{ __nightly_job_dir }}/run"
-        mode: "0700"
 
 - name: Use a systemd timer
   ansible.builtin.include_tasks: timer.yml
   when: ansible_facts['service_mgr'] == 'systemd'
 
-- name: Use a cron entry
-  ansible.builtin.cron:
-    name: "{{ __nightly_job }}"
-    hour: "{{ __nightly_clock[0] }}"
-    minute: "{{ __nightly_clock[1] }}"
-    job: "{{ (__nightly_job_dir ~ '/run') | quote | replace('%', '\\%') }}"
-    state: "{{ nightly_state }}"
+- name: Use cron
   when: ansible_facts['service_mgr'] != 'systemd'
+  vars:
+    __nightly_command: "{{ (__nightly_job_dir ~ '/run') | quote | replace('%', '\\%') }}"
+  block:
+    # The network may not be up yet when cron starts.
+    - name: Make up at boot for a night that was missed
+      ansible.builtin.cron:
+        name: "{{ __nightly_job }}-missed"
+        special_time: reboot
+        job: "sleep 120; {{ __nightly_command }} --if-missed"
+        state: "{{ nightly_state }}"
+
+    - name: Run the job every day
+      ansible.builtin.cron:
+        name: "{{ __nightly_job }}"
+        hour: "{{ __nightly_clock[0] }}"
+        minute: "{{ __nightly_clock[1] }}"
+        job: "{{ __nightly_command }}"
+        state: "{{ nightly_state }}"
 
 - name: Remove the job
   ansible.builtin.file:

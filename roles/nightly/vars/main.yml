@@ -4,7 +4,7 @@ __nightly_hostvars: >-
   {{ (['localhost'] + groups.clients | default([]) + groups.servers | default([])) | map('extract', hostvars) }}
 __nightly_faults: >-
   {{ __nightly_hostvars | map(attribute='__nightly_fault', default='') | select | unique
-     or (['A host was unreachable for a while.']
+     or ([(groups.clients + groups.servers) | join(' or ') ~ ' was unreachable for a while.']
          if __nightly_hostvars | selectattr('__nightly_stopped', 'defined') | list else []) }}
 
 # One job for each history.

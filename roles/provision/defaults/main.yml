@@ -1,2 +1,2 @@
 ---
-provision_hold_seconds: 1800
+provision_hold_seconds: 300

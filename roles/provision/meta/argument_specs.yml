@@ -9,5 +9,5 @@ argument_specs:
         type: dict
         required: true
       provision_hold_seconds:
-        description: How long a playbook that dies here keeps other controllers off the host.
+        description: How long a playbook that dies here keeps other controllers off the host. A live one renews it.
         type: int

@@ -9,6 +9,7 @@
     state: held
     run: "{{ provision_plan.id }}"
     seconds: "{{ provision_hold_seconds }}"
+    keep_renewing: true
   tags: [always]
 
 - name: Install the tools, and address the test link

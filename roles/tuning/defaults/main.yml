@@ -8,5 +8,6 @@ tuning_irq_cpus: default
 tuning_peer: ""
 tuning_persist: false
 tuning_force: false
+tuning_skip_fixed: false
 tuning_evict: false
 tuning_run: ""

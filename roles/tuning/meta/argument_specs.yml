@@ -28,13 +28,16 @@ argument_specs:
         description: The CPUs that take the interface's interrupts, as a list.
         type: raw
       tuning_peer:
-        description: The other host's address on the test link. With it, the MTU is checked end to end.
+        description: The other host's address on the test link. With it, the role waits for the link and checks the MTU.
         type: str
       tuning_persist:
         description: Apply the settings again at every boot.
         type: bool
       tuning_force:
         description: Change the interface even if it carries Ansible's own connection.
+        type: bool
+      tuning_skip_fixed:
+        description: Leave an offload that the card has fixed as it is, instead of refusing C(tuning_offload).
         type: bool
       tuning_run:
         description: The id of the run that the settings are for, and last for. The C(measure) role sets this.

@@ -17,11 +17,15 @@
     interface: "{{ quiclab_interface }}"
     request: "{{ __tuning_request }}"
     force: "{{ tuning_force }}"
+    skip_fixed: "{{ tuning_skip_fixed }}"
   register: __tuning_applied
 
-- name: Check the MTU end to end
-  ansible.builtin.include_tasks: probe.yml
-  when: tuning_peer | length > 0 and 'mtu' in __tuning_applied.request | default({}) and not ansible_check_mode
+- name: Wait for the link, and check its MTU end to end
+  quiclab.testbed.await_link:
+    interface: "{{ quiclab_interface }}"
+    peer: "{{ tuning_peer }}"
+    mtu: "{{ __tuning_applied.request.mtu | default(omit) }}"
+  when: tuning_peer | length > 0 and __tuning_applied.request | default({}) | intersect(['mtu', 'offload']) | length > 0
 
 - name: Keep the settings across reboots
   ansible.builtin.include_tasks: persist.yml

@@ -22,6 +22,8 @@ class SliceCapture:
     """Why packets may be missing."""
     lacks: str | None = None
     """Why nothing that it shows can be relied on."""
+    cut_off: bool = False
+    """Whether tcpdump ended before the slice did."""
     oversized: dict[int, str] = field(default_factory=dict)
     """By the server's port, the side whose packets did not fit the MTU."""
 
@@ -53,8 +55,9 @@ def dissect(run: Run, part: Slice, bursts: Bursts) -> SliceCapture:
         return SliceCapture(lacks="the slice has no capture.pcap")
     if fault := key_log_fault(run, part):
         return SliceCapture(lacks=f"the slice's {fault}")
-    capture = SliceCapture()
-    if dropped := read_evidence(part.directory / "capture.json").get("dropped"):
+    counts = read_evidence(part.directory / "capture.json")
+    capture = SliceCapture(cut_off=not counts)
+    if dropped := counts.get("dropped"):
         capture.defect = f"tcpdump dropped {dropped} packets of the slice"
     quic_ports = range(min(ports), max(ports) + 1)
     found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, quic_ports, bursts)

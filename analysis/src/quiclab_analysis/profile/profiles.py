@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .. import causes
 from ..conditions import conditions_of
 from ..errors import AnalysisError
 from ..files import parse_json
@@ -14,6 +15,7 @@ from .flame import Box, Tree
 from .rules import UNCATEGORIZED, Rules
 
 MOST_UNCATEGORIZED_PERCENT = 5
+_MOST_UNSEEN_PERCENT = 5
 _MOST_NAMELESS = 0.2
 _FEW_SAMPLES = 500
 _UNRECORDED = "it was not recorded"
@@ -29,6 +31,9 @@ class Profile:
     trials: int
     """With a `duration`, the handshakes."""
     idle_share: float
+    granted_hz: int | None = None
+    unseen_percent: float | None = None
+    """Of the side's CPU time, what the card's interrupts took on other CPUs, where perf does not sample."""
     categories: Counter[str] = field(default_factory=Counter)
     libraries: Counter[str] = field(default_factory=Counter)
     uncategorized: Counter[str] = field(default_factory=Counter)
@@ -54,12 +59,16 @@ class Profiles:
         self.problems: list[str] = []
         self.remarks: list[tuple[Cell, str]] = []
         self.unrecorded = False
+        self.to_repeat: list[int] = []
+        """The cells whose profile is missing, or spoiled by the testbed."""
         # A resumed run has a later slice for a profile that was cut off.
         found = {cell: part for part in run.slices() for cell in part.profiles}
         planned = {cell for part in run.plan["slices"] for cell in part.get("profiles", [])}
         for cell in (cell for cell in run.cells if cell.id in planned):
             if fault := self._read(cell, found[cell.id]) if cell.id in found else _UNRECORDED:
-                self.unrecorded |= fault == _UNRECORDED
+                if fault == _UNRECORDED:
+                    self.unrecorded = True
+                    self.to_repeat.append(cell.id)
                 if cell.expect_failure or fault.startswith("unsupported"):
                     self.remarks.append((cell, f"No profile ({fault})"))
                 else:
@@ -79,12 +88,17 @@ class Profiles:
             return _UNRECORDED
         for record in records:
             verdict = judge(self.run, cell, record, conditions, None)
+            if verdict.cause in causes.OF_THE_TESTBED:
+                self.to_repeat.append(cell.id)
             if verdict.status != "ok":
                 return f"{verdict.status}: {verdict.reason}"
         sides, trials = {}, sum(record["client"]["report"].get("handshakes", 1) for record in records)
         for side in SIDES:
             known = {key: counts[side][key] for key in ("event", "samples", "lost")}
             sides[side] = profile = Profile(**known, trials=trials, idle_share=_idle_share(records, side))
+            profile.granted_hz = counts[side].get("granted_hz")
+            if (elsewhere := counts[side].get("interrupt_s")) is not None:
+                profile.unseen_percent = elsewhere and elsewhere * 100 / (elsewhere + _busy_seconds(records, side))
             self._attribute(cell, profile, stems[side].with_suffix(".folded"))
             if not profile.total:
                 return f"perf took no sample of the {side}"
@@ -123,13 +137,18 @@ def _records(path: Path) -> Iterator[Json]:
 def _idle_share(records: list[Json], side: str) -> float:
     # The side that was ready first has also waited for the other.
     wall = sum(min(record[name]["usage"]["wall_s"] for name in SIDES) for record in records)
-    busy = sum(record[side]["usage"]["user_s"] + record[side]["usage"]["system_s"] for record in records)
-    return float(max(0, 1 - busy / wall))
+    return float(max(0, 1 - _busy_seconds(records, side) / wall))
+
+
+def _busy_seconds(records: list[Json], side: str) -> float:
+    return float(sum(record[side]["usage"]["user_s"] + record[side]["usage"]["system_s"] for record in records))
 
 
 def _doubts(side: str, profile: Profile) -> Iterator[str]:
     if profile.lost:
         yield f"perf lost samples of the {side}"
+    if (profile.unseen_percent or 0) > _MOST_UNSEEN_PERCENT:
+        yield f"The {side}'s profile lacks the {profile.unseen_percent:.0f}% that interrupts took on other CPUs"
     if profile.samples < _FEW_SAMPLES:
         yield f"The {side}'s profile has fewer than {_FEW_SAMPLES} samples"
     if profile.percent(UNCATEGORIZED) > MOST_UNCATEGORIZED_PERCENT:

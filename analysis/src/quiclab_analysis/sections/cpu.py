@@ -16,6 +16,7 @@ PROTECTION = ("packet_protection", "header_protection")
 _ROWS_A_FIGURE = 45
 _MOST_GISTS = 4
 _MOST_SYMBOLS = 12
+_RECORDING = ("Trials", "Samples", "Lost", "Rate [Hz]", "Unseen [%]")
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -99,12 +100,13 @@ def _costs(profiles: Profiles) -> Table:
         else:
             text = f"{decimal(cost / 1e6, 3)} {'million cycles' if profile.event == 'cycles' else 'ms'}"
         shares = (decimal(profile.libraries[name] * 100 / profile.total, 1) for name in shown)
-        counts = (decimal(count, 0) for count in (profile.trials, profile.samples, profile.lost))
-        rows.append([run.name(cell), side, text, *shares, *counts])
+        counts = (decimal(count, 0) for count in (profile.trials, profile.samples, profile.lost, profile.granted_hz))
+        rows.append([run.name(cell), side, text, *shares, *counts, decimal(profile.unseen_percent, 1)])
     events = " and ".join(sorted({profile.event for *_, profile in _each(profiles)}))
     return Table(
-        f"The cost under perf ({events}), and the percent of it that each library's own code took.",
-        ["Cell", "Side", "A byte" if goodput else "A handshake", *shown, "Trials", "Samples", "Lost"],
+        f"The cost under perf ({events}), and the percent of it that each library's own code took. Unseen is the "
+        "share of all CPU time that the card's interrupts took on other CPUs, which the cost does not include.",
+        ["Cell", "Side", "A byte" if goodput else "A handshake", *shown, *_RECORDING],
         rows,
         name="cpu_cost",
         labels=2,

@@ -17,7 +17,8 @@ def sections(results: Results) -> Iterator[Section]:
     run = results.run
     cells = [cell for cell in run.cells if results.count(cell, *_STATUSES)]
     if not cells:
-        yield Section("Failures", [Paragraph("No recorded trial failed, was invalid or was unsupported.")])
+        none = Paragraph("No trial that counts failed, was invalid or was unsupported.")
+        yield Section("Failures", [none, *_attempts(results)])
         return
     rows = [row for cell in cells for row in _reasons(results, cell)]
     header = ["Cell", "Stack", "Status", "Reason", "Trials"]
@@ -29,7 +30,14 @@ def sections(results: Results) -> Iterator[Section]:
             gist += _size_limit(results, impl, broken)
             lines = [_observation(results, cell) for cell in broken]
             parts.append(Bullets(f"What {run.impl_label(impl)} did where no handshake finished", lines))
-    yield Section("Failures", parts, gist)
+    yield Section("Failures", [*parts, *_attempts(results)], gist)
+
+
+def _attempts(results: Results) -> Iterator[Table]:
+    if len(counts := results.attempts["reason"].fillna("it was measured again").value_counts()):
+        rows = [[str(reason), whole(count)] for reason, count in counts.iloc[: _MOST_REASONS * 2].items()]
+        caption = "Attempts that the testbed spoiled, which count in no number. attempts.csv has each one."
+        yield Table(caption, ["Reason", "Attempts"], rows, "attempts")
 
 
 def _reasons(results: Results, cell: Cell) -> Iterator[list[str]]:

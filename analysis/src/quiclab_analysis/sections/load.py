@@ -86,7 +86,7 @@ def _packets(results: Results) -> Table:
         [
             *(results.run.variant(cell), cell.impl, *[_mtu_use(results, cell)] * larger),
             *(_medians(results, cell, name) for name in ("packets", "mean_packet_bytes", "acks_sent", "packets_lost")),
-            *(_totals(results, cell, "rcvbuf_errors"), _totals(results, cell, "nic_rx_dropped", "nic_tx_dropped")),
+            *(_totals(results, cell, "rcvbuf_errors"), _totals(results, cell, "nic_rx_missed", "nic_tx_dropped")),
         ]
         for cell in cells
     ]

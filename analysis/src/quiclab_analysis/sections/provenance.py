@@ -72,9 +72,20 @@ def _fixed(run: Run) -> dict[str, str]:
     return {axis: axis_text(axis, *value) for axis, value in values.items() if len(value) == 1}
 
 
+def _placement(cpu: Json) -> str:
+    remarks = {
+        "isolated": cpu["isolated"],
+        "an efficiency core": cpu["efficiency"],
+        "not the card's node": not cpu["near_card"],
+        "shares its core with an endpoint or interrupts": cpu["shared"],
+    }
+    return ", ".join([f"CPU {cpu['cpu']} on node {cpu['node']}", *(text for text, holds in remarks.items() if holds)])
+
+
 def _hosts(run: Run) -> Table:
     hosts = run.hosts.values()
     rows = [[label, *(_words(host.get(key)) for host in hosts)] for key, label in _HOST_FACTS.items()]
+    rows.append(["Placement", *("; ".join(map(_placement, host.get("placement", []))) for host in hosts)])
     rows.append(["Memory [GiB]", *(decimal((host.get("memory_bytes") or 0) / 2**30 or None, 1) for host in hosts)])
     return Table("The hosts.", ["Host", *run.hosts], [row for row in rows if any(row[1:])], labels=len(hosts) + 1)
 
@@ -84,7 +95,7 @@ def _settings(run: Run) -> Table:
     names = dict.fromkeys(name for settings in columns.values() for name in settings)
     columns |= {f"{name} as found": host.get("original") or {} for name, host in run.hosts.items()}
     return Table(
-        "Requested host settings. A trial is ok only if both hosts read them back before and after its slice.",
+        "Requested host settings. A trial is ok only if both hosts read them back before and after it.",
         ["Setting", *columns],
         [[name, *(_words(settings.get(name)) for settings in columns.values())] for name in names],
     )

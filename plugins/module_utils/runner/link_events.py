@@ -1,0 +1,70 @@
+"""What the kernel announces of the test interface, so that a change that is undone within one trial is seen too."""
+
+from __future__ import annotations
+
+import errno
+import ipaddress
+import socket
+import struct
+from collections.abc import Iterator
+
+from .. import carrier
+
+LINK, SETTINGS = "link", "settings"
+Disturbance = tuple[str, str]
+"""A trial's `cause`, and what happened."""
+
+# From linux/rtnetlink.h and linux/if_link.h. The groups are those of links, and of IPv4 and IPv6 addresses.
+_GROUPS = 0x1 | 0x10 | 0x100
+_NEW_LINK, _DELETED_ADDRESS = 16, 21
+_MTU, _EVENT, _FEATURES_CHANGED = 4, 44, 2
+# A message's type and the interface's index. The attributes of a link follow at byte 32.
+_HEAD, _ATTRIBUTES = struct.Struct("=4xH14xi"), 32
+_ATTRIBUTE = struct.Struct("=HHI")
+
+
+def _numbers(message: bytes) -> dict[int, int]:
+    """Return the first four bytes of each attribute of a link."""
+    found, offset = {}, _ATTRIBUTES
+    while offset + _ATTRIBUTE.size <= len(message):
+        length, kind, found[kind] = _ATTRIBUTE.unpack_from(message, offset)
+        offset += max(length + 3 & ~3, 4)
+    return found
+
+
+class LinkEvents:
+    def __init__(self, interface: str, address: str) -> None:
+        self._interface, self._index = interface, socket.if_nametoindex(interface)
+        self._address, self._losses = ipaddress.ip_address(address), carrier.losses(interface)
+        self._socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW | socket.SOCK_NONBLOCK, socket.NETLINK_ROUTE)
+        self._socket.bind((0, _GROUPS))
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def since_last_asked(self, mtu: int) -> Iterator[Disturbance]:
+        before, self._losses = self._losses, carrier.losses(self._interface)
+        if self._losses != before or not carrier.is_present(self._interface):
+            yield LINK, f"the link was down: {self._interface} lost its carrier"
+        while True:
+            try:
+                yield from self._read(self._socket.recv(65536), mtu)
+            except BlockingIOError:
+                return
+            except OSError as error:
+                if error.errno != errno.ENOBUFS:
+                    raise
+                yield SETTINGS, "the interfaces changed too often to follow"
+
+    def _read(self, message: bytes, mtu: int) -> Iterator[Disturbance]:
+        kind, index = _HEAD.unpack_from(message)
+        if index != self._index:
+            return
+        if kind == _DELETED_ADDRESS and self._address.packed in message:
+            yield LINK, f"{self._interface} lost the address {self._address}"
+        elif kind == _NEW_LINK:
+            numbers = _numbers(message)
+            if numbers.get(_MTU, mtu) != mtu:
+                yield SETTINGS, f"mtu was {numbers[_MTU]}, not {mtu}"
+            if numbers.get(_EVENT) == _FEATURES_CHANGED:
+                yield SETTINGS, f"the offloads of {self._interface} were changed"

@@ -1,0 +1,68 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: fetch_slices
+short_description: Fetch the slices that a run has on a host
+description:
+  - It uses Ansible's own connection, and so its passwords and jump hosts. Small files come with the module's answer.
+  - A file gets its name once its checksum matches, and never replaces one that is as new.
+author: The quiclab developers
+attributes:
+  check_mode:
+    description: The task is skipped.
+    support: none
+options:
+  src:
+    description: The run's directory on the host. If there is none, nothing is fetched.
+    type: path
+    required: true
+  dest:
+    description: The directory on the controller.
+    type: path
+    required: true
+"""
+
+EXAMPLES = """
+- name: Fetch a run
+  ansible.builtin.import_role:
+    name: quiclab.testbed.artifacts
+"""
+
+import base64
+import hashlib
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+# Each file beyond this takes a transfer of its own, which is slow to start and needs no memory.
+_INLINE_BYTES = 4 << 20
+
+
+def _files(module: AnsibleModule) -> Iterator[dict[str, Any]]:
+    top, room = Path(module.params["src"]), _INLINE_BYTES
+    paths = (path for path in top.glob("slice-*/**/*") if path.is_file() and not path.is_symlink())
+    # A name with a dot in front is a file that is still being written.
+    for status, path in sorted(((p.stat(), p) for p in paths if p.name[0] != "."), key=lambda each: each[0].st_size):
+        entry = {"name": str(path.relative_to(top)), "size": status.st_size, "modified_ns": status.st_mtime_ns}
+        if status.st_size <= room:
+            room -= len(content := path.read_bytes())
+            packed = base64.b64encode(zlib.compress(content, 1)).decode()
+            yield {**entry, "sha256": hashlib.sha256(content).hexdigest(), "content": packed}
+        else:
+            yield {**entry, "sha256": module.sha256(str(path))}
+
+
+def main() -> None:
+    module = AnsibleModule({name: {"type": "path", "required": True} for name in ("src", "dest")})
+    try:
+        module.exit_json(changed=False, files=list(_files(module)))
+    except OSError as error:
+        module.fail_json(msg=str(error))
+
+
+if __name__ == "__main__":
+    main()

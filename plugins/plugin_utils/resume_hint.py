@@ -1,0 +1,45 @@
+"""Prints the command that finishes a run, when ansible-playbook ends without having finished it.
+
+No task runs after a Ctrl-C, and an installed collection has no callback. But Ansible imports an action plugin in its
+main process, so what that registers here runs at the exit.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+
+from ..module_utils.host import read_json, write_json
+
+_FILE = Path(constants.DEFAULT_LOCAL_TMP, "resume.json")
+_PASSWORD = re.compile(r"""(ansible_\w*pass\w*["']?\s*[=:]).*""", re.DOTALL)
+
+
+def prepare(output: Path, parts: Sequence[Path], resumed: bool) -> None:
+    words = [os.environ.get("QUICLAB_PLAY", "ansible-playbook"), *(_PASSWORD.sub(r"\1...", w) for w in sys.argv[1:])]
+    # Quoted twice, because -e cuts a value at a space.
+    value = f'"{output}"' if " " in str(output) else output
+    command = shlex.join(words if resumed else [*words, "-e", f"resume={value}"])
+    write_json(_FILE, {"command": command, "parts": list(map(str, parts))})
+
+
+def _is_finished(manifest: Any) -> bool:
+    return bool(manifest and not manifest["error"] and all("effective" in host for host in manifest["hosts"].values()))
+
+
+@atexit.register
+def _print() -> None:
+    with contextlib.suppress(OSError, ValueError):
+        if hint := read_json(_FILE):
+            manifests = [read_json(Path(part, "manifest.json")) for part in hint["parts"]]
+            if any(manifests) and not all(map(_is_finished, manifests)):
+                print(f"The run is not finished. To measure what is missing:\n\n    {hint['command']}\n", flush=True)
