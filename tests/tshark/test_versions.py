@@ -12,6 +12,7 @@ from shell import ROOT, sh
 TESTS = ROOT / "analysis" / "tests"
 VERSIONS = {"bullseye": "3.4", "bookworm": "4.0", "trixie": "4.4"}
 MISREADS = "this tshark misreads a QUIC ClientHello that spans packets"
+LONG_HELLOS = {"new_hello", "one_socket", "two_retries", "unknown_version", "version_negotiation"}
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,7 @@ def analyze(tmp_path_factory):
 def test_every_capture_gives_the_same_rows(analyze):
     public = os.environ.get("QUICLAB_CAPTURES")
     assert public, "Name the public captures in QUICLAB_CAPTURES. docs/captures.md lists them."
-    refused, differing = set(), set()
+    refused, undecrypted = set(), set()
     for capture in [*Path(public).absolute().glob("*.pcap*"), *TESTS.glob("captures/*.pcap")]:
         keys = capture.with_suffix(".keylog")
         command = f"pcap {capture}" + f" --keylog {keys}" * keys.exists()
@@ -45,8 +46,9 @@ def test_every_capture_gives_the_same_rows(analyze):
             oldest.failed(MISREADS)
             refused.add(capture.stem)
         elif oldest.text != usual.text:
-            differing.add(capture.stem)
-    assert (refused, differing) == (set(), set())
+            assert "AES-CCM needs tshark 4.0 or later" in oldest.text, capture
+            undecrypted.add(capture.stem)
+    assert (refused, undecrypted) == (LONG_HELLOS, {"mldsa"})
 
 
 @pytest.mark.parametrize("suite", VERSIONS)

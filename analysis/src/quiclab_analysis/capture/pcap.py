@@ -18,6 +18,7 @@ COLUMNS = (
     *("client_packets", "server_packets", "client_bytes", "server_bytes"),
     *("round_trips", "retransmissions", "amplification_stall", "stall_ms", "tcp_handshake_ms"),
 )
+_AES_CCM = (0x1304, 0x1305)
 _SECRET = re.compile(rb"[A-Z][A-Z0-9_]+ [0-9a-fA-F]{16,} [0-9a-fA-F]{32,}")
 
 
@@ -41,7 +42,9 @@ def write_handshakes(capture: Path, keylog: Path | None, output: TextIO) -> list
     if not handshakes:
         return [f"{capture} has no ClientHello of QUIC or TLS."]
     if keylog and all(handshake.ch_to_finished_ms is None for handshake in handshakes):
-        return [f"no client's Finished could be read. Does {keylog} belong to this capture?"]
+        ccm = any(handshake.cipher_id in _AES_CCM for handshake in handshakes)
+        question = f"Does {keylog} belong to this capture?" + " If so, AES-CCM needs tshark 4.0 or later." * ccm
+        return [f"no client's Finished could be read. {question}"]
     return []
 
 
