@@ -4,7 +4,6 @@ A proxy on loopback that makes Debian's mirrors look as they do after a release'
 index is there, and its packages are not. With `archive`, they are under /debian-archive. It also runs on Bullseye.
 """
 
-import shutil
 import sys
 import urllib.error
 import urllib.request
@@ -14,6 +13,8 @@ UPSTREAM = urllib.request.build_opener()
 
 
 class Mirror(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_GET(self):
         archived = "/debian-archive/" in self.path
         if not self.server.has_archive if archived else "-security/pool/" in self.path:
@@ -21,11 +22,14 @@ class Mirror(BaseHTTPRequestHandler):
             return
         try:
             with UPSTREAM.open(self.path.replace("/debian-archive/", "/"), timeout=120) as answer:
-                self.send_response(200)
-                self.end_headers()
-                shutil.copyfileobj(answer, self.wfile)
+                content = answer.read()
         except urllib.error.HTTPError as error:
             self.send_error(error.code)
+            return
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
 
     def log_message(self, *_):
         self.server.asked.append(self.path)
