@@ -26,9 +26,8 @@ def firewall(site, *accepted):
     """The server takes only ssh, answers, and what these rules match."""
     site.ssh(SERVER, "command -v nft || { apt-get update -qq; apt-get install -qq --no-install-recommends nftables; }")
     rules = "".join(f"{rule} accept; " for rule in ("iif lo", "ct state established", "tcp dport 22", *accepted))
-    site.ssh(
-        SERVER, "nft -f -", f"table inet wall {{ chain in {{ type filter hook input priority 0; {rules} drop; }}; }}\n"
-    )
+    chain = f"chain incoming {{ type filter hook input priority 0; {rules} drop; }}"
+    site.ssh(SERVER, "nft -f -", f"table inet wall {{\n{chain}\n}}\n")
     try:
         yield
     finally:
