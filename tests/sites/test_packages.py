@@ -66,11 +66,12 @@ def test_a_package_that_no_source_has_is_named_with_the_way_out(site):
     )
 
 
-def test_apts_locks_are_waited_for(site):
+def behind_apts_locks(site, install_rsync):
+    """Return the outcome of a process that has had to wait for the client's locks."""
     site.ssh(CLIENT, "dpkg --purge rsync")
     with running(site, HOLD_LOCKS) as holder:
         assert holder.stdout.readline() == b"held\n"
-        process = installing(site, "rsync")
+        process = install_rsync()
         until(
             lambda: (
                 process.poll() is not None or "sleep\0" + "2\0" in site.ssh(CLIENT, "cat /proc/[0-9]*/cmdline; true")
@@ -78,5 +79,20 @@ def test_apts_locks_are_waited_for(site):
             300,
         )
         assert process.poll() is None, shell.finish(process).text
-    assert "Notice" not in shell.finish(process).succeeded().text
+    outcome = shell.finish(process)
     assert "rsync" in site.ssh(CLIENT, "rsync --version")
+    return outcome
+
+
+def test_a_host_waits_for_apts_locks(site):
+    assert "Notice" not in behind_apts_locks(site, lambda: installing(site, "rsync")).succeeded().text
+
+
+def test_a_controller_waits_for_apts_locks(site):
+    """The client stands in for it, and so gets no further than the check of its Python."""
+    ssh = f"ssh -F {site.ssh_config} {CLIENT}"
+    needed = "scripts/setup roles/packages/files requirements analysis/pyproject.toml"
+    shell.sh(f"tar -c {needed} | {ssh} tar -x --one-top-level=/run/clone").succeeded()
+    site.ssh(CLIENT, "cd /run/clone; ln -sf /bin/true ssh; ln -sf /bin/true tshark")
+    setup = f"{ssh} 'PATH=$PATH:/run/clone bash /run/clone/scripts/setup controller rsync:rsync'"
+    behind_apts_locks(site, lambda: shell.start(setup)).failed("installing rsync", "needs Python 3.11")
