@@ -65,28 +65,38 @@ def _free_port():
         return listener.getsockname()[1]
 
 
+def _tap(number):
+    return f"ql{os.getpid()}-{number}"
+
+
+@contextlib.contextmanager
+def _bridged_taps():
+    """In a namespace of their own, so that the machines reach nothing but each other."""
+    namespace = f"quiclab-vm-{os.getpid()}"
+    shell.sh(f"ip netns add {namespace}").succeeded()
+    try:
+        shell.sh(f"ip -netns {namespace} link add name cable up type bridge").succeeded()
+        for tap in map(_tap, (1, 2)):
+            shell.sh(f"ip link set {tap} netns {namespace}").succeeded()
+            shell.sh(f"ip -netns {namespace} link set {tap} master cable up").succeeded()
+        yield
+    finally:
+        shell.sh(f"ip netns delete {namespace}").succeeded()
+
+
 def _qemu(files, work, number, port):
     def cable(name):
+        if name == "fixed":
+            # Only on a tap does virtio offer receive offloads.
+            return f"tap,id={name},ifname={_tap(number)},script=no,downscript=no"
         ends = (("local", number), ("remote", 3 - number))
         return f"dgram,id={name}," + ",".join(f"{e}.type=unix,{e}.path={work}/{name}{n}" for e, n in ends)
 
     user = f"user,id=user,restrict=on,net=198.18.0.0/24,hostfwd=tcp:127.0.0.1:{port}-198.18.0.1{number}:22"
     networks = [user, *map(cable, CARDS)]
     return [
-        *(
-            "qemu-system-x86_64",
-            "-accel",
-            "tcg",
-            "-cpu",
-            "max",
-            "-smp",
-            "4",
-            "-m",
-            "1024",
-            "-display",
-            "none",
-            "-nodefaults",
-        ),
+        *("qemu-system-x86_64", "-nodefaults", "-display", "none"),
+        *("-accel", "tcg", "-cpu", "max", "-smp", "4", "-m", "1024"),
         *("-serial", f"file:{work}/console{number}", "-kernel", files / "vmlinuz", "-initrd", files / "initrd.img"),
         *("-append", "root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet mitigations=off isolcpus=2"),
         *("-drive", f"file={files}/disk,format=raw,if=virtio,snapshot=on", "-device", "virtio-rng-pci"),
@@ -139,6 +149,7 @@ def running(work):
             process = stack.enter_context(subprocess.Popen(_qemu(files, work, number, port), stdin=subprocess.DEVNULL))
             stack.callback(process.kill)
         until(lambda: all(map(pair.boot_id, HOSTS)), 600)
+        stack.enter_context(_bridged_taps())
         # On one network with both, QEMU's own stack would refuse the connections between them.
         for host, peer in zip(HOSTS, ("198.18.0.12", "198.18.0.11"), strict=True):
             pair.ssh(host, f"ip link set way0 up; ip route add {peer} dev way0")
