@@ -38,14 +38,20 @@ class LinkEvents:
         self._address, self._losses = ipaddress.ip_address(address), carrier.losses(interface)
         self._socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW | socket.SOCK_NONBLOCK, socket.NETLINK_ROUTE)
         self._socket.bind((0, _GROUPS))
+        self._no_carrier = (LINK, f"the link was down: {interface} lost its carrier")
+        self._no_address = (LINK, f"{interface} lost the address {self._address}")
+        self._lasting = list(self._outages())
 
     def close(self) -> None:
         self._socket.close()
 
     def since_last_asked(self, mtu: int) -> Iterator[Disturbance]:
+        """An outage counts for every span that it reaches into, the one in which it ends too."""
         before, self._losses = self._losses, carrier.losses(self._interface)
-        if self._losses != before or not carrier.is_present(self._interface):
-            yield LINK, f"the link was down: {self._interface} lost its carrier"
+        if self._losses != before:
+            yield self._no_carrier
+        earlier, self._lasting = self._lasting, list(self._outages())
+        yield from earlier + self._lasting
         while True:
             try:
                 yield from self._read(self._socket.recv(65536), mtu)
@@ -56,12 +62,23 @@ class LinkEvents:
                     raise
                 yield SETTINGS, "the interfaces changed too often to follow"
 
+    def _outages(self) -> Iterator[Disturbance]:
+        if not carrier.is_present(self._interface):
+            yield self._no_carrier
+        with socket.socket(socket.AF_INET6 if self._address.version == 6 else socket.AF_INET) as trying:
+            try:
+                trying.bind((str(self._address), 0))
+            except OSError as error:
+                if error.errno != errno.EADDRNOTAVAIL:
+                    raise
+                yield self._no_address
+
     def _read(self, message: bytes, mtu: int) -> Iterator[Disturbance]:
         kind, index = _HEAD.unpack_from(message)
         if index != self._index:
             return
         if kind == _DELETED_ADDRESS and self._address.packed in message:
-            yield LINK, f"{self._interface} lost the address {self._address}"
+            yield self._no_address
         elif kind == _NEW_LINK:
             numbers = _numbers(message)
             if numbers.get(_MTU, mtu) != mtu:
