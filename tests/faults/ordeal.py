@@ -80,6 +80,7 @@ def suffer(lab, fault, phase, seed, **arguments):
         try:
             said.wait_for(words, chance.randint(1, most))
             time.sleep(chance.uniform(0, longest))
+            assert process.poll() is None, "the run was over before the fault"
             with fault(victim, **arguments):
                 process.wait(900)
         finally:
