@@ -9,10 +9,11 @@ from ansible import constants
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.yaml import yaml_load
 
-from ..plugin_utils import paths, recipe, trees
+from ..plugin_utils import paths
 from ..plugin_utils.action import ControllerAction
+from ..plugin_utils.builds import recipe, trees
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.plan.sources import PINNED
+from ..plugin_utils.inputs.sources import PINNED
 
 
 class ActionModule(ControllerAction):

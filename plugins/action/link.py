@@ -5,7 +5,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.plan import links, variables
+from ..plugin_utils.inputs import links, variables
 
 
 class ActionModule(ActionBase):

@@ -8,22 +8,13 @@ from typing import Any, ClassVar
 from ansible.utils.display import Display
 
 from ..module_utils.host import read_json
-from ..plugin_utils import nights, preparation, resume_hint, resumption, run_directory, trees
+from ..plugin_utils import nights, preparation, resume_hint, resumption, run_directory
 from ..plugin_utils.action import ControllerAction
+from ..plugin_utils.builds import trees
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.invocation import Invocation
-from ..plugin_utils.plan import (
-    describe,
-    experiment,
-    extra_vars,
-    hosts,
-    needs,
-    planner,
-    stack_check,
-    stack_file,
-    stacks,
-    variables,
-)
+from ..plugin_utils.inputs import experiment, extra_vars, hosts, stack_check, stack_file, stacks, variables
+from ..plugin_utils.inputs.invocation import Invocation
+from ..plugin_utils.plan import describe, needs, planner
 
 Texts = Mapping[str, list[str]]
 Request = list[tuple[experiment.Experiment, dict[str, Any]]]

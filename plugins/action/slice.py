@@ -7,9 +7,9 @@ from ..module_utils.host import read_json
 from ..plugin_utils import controller, launch
 from ..plugin_utils.action import Action
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.plan.commands import two_readings
+from ..plugin_utils.inputs.commands import two_readings
+from ..plugin_utils.inputs.stacks import is_program
 from ..plugin_utils.plan.schedule import SLICE_TRIALS
-from ..plugin_utils.plan.stacks import is_program
 
 
 class ActionModule(Action):

@@ -12,7 +12,7 @@ from ansible.utils.display import Display
 from ..module_utils.hold import GRACE_SECONDS
 from ..plugin_utils import controller, heartbeat
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.plan import values, variables
+from ..plugin_utils.inputs import values, variables
 
 _PARSERS: dict[str, values.Parser] = {
     "mtu": variables.AXES["mtu"].parse,

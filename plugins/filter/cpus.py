@@ -28,7 +28,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.plan import values
+from ..plugin_utils.inputs import values
 
 
 def cpus(value: Any, name: str, allowed: list[int]) -> list[int]:

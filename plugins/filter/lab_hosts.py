@@ -15,7 +15,7 @@ options:
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils.plan import hosts
+from ..plugin_utils.inputs import hosts
 
 
 def lab_hosts(count: object) -> list[dict[str, str]]:

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .builds.recipe import build_name
+from .inputs.stacks import Stack, is_program, text
+from .inputs.variables import catalogue
 from .plan import schedule, support
 from .plan.needs import SERVER_NAME
-from .plan.stacks import Stack, is_program, text
-from .plan.variables import catalogue
-from .recipe import build_name
 
 _UDP_HEADER = 8
 _IP_HEADERS = {4: 20, 6: 40}

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils.host import read_json, write_json
-from . import controller, trees
+from . import controller
+from .builds import trees
 from .errors import UserError
-from .plan import stacks
-from .plan.sources import PINNED, Source
+from .inputs import stacks
+from .inputs.sources import PINNED, Source
 
 BASELINE, CANDIDATE = "baseline", "candidate"
 

@@ -14,8 +14,8 @@ from ansible import constants
 from ..module_utils.host import read_json
 from . import run_directory
 from .errors import UserError
+from .inputs.stacks import is_program
 from .plan import needs, schedule
-from .plan.stacks import is_program
 
 Plan = Mapping[str, Any]
 

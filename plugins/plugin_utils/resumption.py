@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils.host import read_json, write_json
-from . import paths, run_directory, trees
+from . import paths, run_directory
+from .builds import trees
 from .errors import UserError
 from .plan import schedule
 

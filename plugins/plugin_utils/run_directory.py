@@ -16,7 +16,7 @@ import yaml
 from ..module_utils.host import read_json, write_json
 from . import paths
 from .errors import UserError
-from .plan.variables import catalogue
+from .inputs.variables import catalogue
 
 FORMAT_VERSION = 1
 _OURS = (

@@ -2,7 +2,7 @@ import json
 import re
 import sys
 
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import experiment, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment, variables
 from shell import ROOT, sh
 
 

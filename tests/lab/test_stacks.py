@@ -5,7 +5,7 @@ from itertools import product
 
 import pandas as pd
 import pytest
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import stacks, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stacks, variables
 from shell import sh
 
 pytestmark = pytest.mark.usefixtures("every_build")

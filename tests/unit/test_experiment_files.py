@@ -3,7 +3,8 @@ import re
 import pytest
 import yaml
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import experiment, planner, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner
 from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis import papers

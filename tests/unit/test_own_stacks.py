@@ -2,7 +2,8 @@ import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner import payload, program
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import nights
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import experiment, planner, stack_file, stacks
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment, stack_file, stacks
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner
 from hypothesis import given
 from hypothesis import strategies as st
 from shell import ROOT

@@ -4,15 +4,9 @@ import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils import emulation
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import (
-    describe,
-    needs,
-    planner,
-    schedule,
-    stacks,
-    variables,
-)
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.experiment import Experiment
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stacks, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import describe, needs, planner, schedule
 from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.conditions import loss_chance

@@ -2,7 +2,8 @@ import re
 
 import pytest
 import yaml
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths, recipe
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
 
 GIVEN = {

@@ -1,7 +1,7 @@
 """Given to a run with -e, a role's argument takes effect or is refused."""
 
 import pytest
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import extra_vars, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import extra_vars, variables
 
 USED_BY_A_RUN = {
     *("quiclab_interface", "quiclab_address", "base_packages", "bootstrap_mirrors", "provision_hold_seconds"),

@@ -1,6 +1,6 @@
 import pytest
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
 from hypothesis import given
 from hypothesis import strategies as st
 

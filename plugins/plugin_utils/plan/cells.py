@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import UserError
+from ..inputs.variables import AXES, MAX_CELLS
 from . import references, support
-from .variables import AXES, MAX_CELLS
 
 Axes = dict[str, Any]
 Cell = dict[str, Any]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..recipe import build_name
+from ..builds.recipe import build_name
+from ..inputs.variables import spelled
 from .schedule import steps
-from .variables import spelled
 
 Steps = Sequence[Mapping[str, Mapping[str, Any]]]
 

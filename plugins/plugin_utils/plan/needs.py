@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..inputs.sources import PINNED
+from ..inputs.stacks import Stack
+from ..inputs.variables import catalogue
 from . import support
-from .sources import PINNED
-from .stacks import Stack
-from .variables import catalogue
 
 SERVER_NAME = "quiclab.test"
 

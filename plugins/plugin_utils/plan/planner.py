@@ -9,9 +9,10 @@ from typing import Any
 from ...module_utils import emulation
 from ...module_utils.settings import offload_settings
 from ..errors import UserError, suggestion
-from . import cells, links, schedule, sources, stacks, variables
-from .experiment import Experiment
-from .hosts import DEFAULT_PAIR
+from ..inputs import links, sources, stacks, variables
+from ..inputs.experiment import Experiment
+from ..inputs.hosts import DEFAULT_PAIR
+from . import cells, schedule
 
 
 def merge(experiment: Experiment, given: Mapping[str, Any]) -> dict[str, Any]:

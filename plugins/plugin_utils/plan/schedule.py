@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...module_utils.emulation import LossProbe
-from . import links
-from .stacks import KNOWN
-from .variables import DURATION, catalogue
+from ..inputs import links
+from ..inputs.stacks import KNOWN
+from ..inputs.variables import DURATION, catalogue
 
 SLICE_SECONDS = 20
 # Each trial of a slice has a port of its own.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from . import links
-from .stacks import KNOWN, Stack, is_program, text
-from .variables import AXES, catalogue, spelled
+from ..inputs import links
+from ..inputs.stacks import KNOWN, Stack, is_program, text
+from ..inputs.variables import AXES, catalogue, spelled
 
 KINDS = ("kem", "sig")
 # A stack has other values than `default` only if it names the axis under `features`. For some, the server alone must.

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from ansible.module_utils.urls import open_url
 
-from . import paths
-from .errors import UserError
-from .plan.sources import Source, Sources, is_remote
+from .. import paths
+from ..errors import UserError
+from ..inputs.sources import Source, Sources, is_remote
 
 _PATIENCE_SECONDS = 1800
 # A directory with one of these is some build's output.

@@ -11,10 +11,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..module_utils.host import PREFIX
-from . import paths
-from .errors import UserError
-from .plan.sources import PINNED
+from ...module_utils.host import PREFIX
+from .. import paths
+from ..errors import UserError
+from ..inputs.sources import PINNED
 
 # Frame pointers let perf walk the stack, at a cost far below the noise of a measurement.
 _C_FLAGS = "-fno-omit-frame-pointer"
