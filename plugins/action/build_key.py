@@ -11,7 +11,7 @@ from ansible.module_utils.common.yaml import yaml_load
 
 from ..plugin_utils import paths
 from ..plugin_utils.action import ControllerAction
-from ..plugin_utils.builds import recipe, trees
+from ..plugin_utils.builds import recipe, trees, work_files
 from ..plugin_utils.errors import UserError
 from ..plugin_utils.inputs.sources import PINNED
 
@@ -33,12 +33,12 @@ class ActionModule(ControllerAction):
         if source := args["sources"].get(wanted.get("component")):
             tree = trees.path(source["sha256"])
             wanted = recipe.moved(wanted, source["sha256"], trees.members(tree))
-        contents = recipe.inputs(wanted)
+        contents = work_files.collect(wanted)
         build = recipe.identify(wanted, contents, args["flavor"], args["platform"], args["earlier"], args["variant"])
         # Packed now, so that what is compiled is what was hashed. Ansible removes the directory when it exits.
         handle, inputs = tempfile.mkstemp(suffix=".tar", dir=constants.DEFAULT_LOCAL_TMP)
         os.close(handle)
-        recipe.pack(contents, Path(inputs))
+        work_files.pack(contents, Path(inputs))
         provided = [each["prefix"] for each in args["earlier"].values() if not each.get("broken")]
         return {
             **build,

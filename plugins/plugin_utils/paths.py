@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import functools
+import math
 import os
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from .errors import UserError
+
 COLLECTION = Path(__file__).resolve().parents[2]
 FILES = COLLECTION / "files"
+ROLES = COLLECTION / "roles"
 
 
 def cache() -> Path:
@@ -19,5 +23,35 @@ def cache() -> Path:
 
 @functools.cache
 def data(name: str) -> Any:
-    """Return files/NAME.yml, parsed. Callers share the result and must not change it."""
-    return yaml.load((FILES / f"{name}.yml").read_text(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    """Return files/NAME.yml, parsed, or for `stacks` the built-in stacks by name.
+
+    Callers share the result and must not change it.
+    """
+    return _stacks() if name == "stacks" else _load(FILES / f"{name}.yml")
+
+
+@functools.cache
+def components() -> tuple[str, ...]:
+    """Return the names under which `sources` can replace the source of a role's recipe."""
+    found = set()
+    for path in ROLES.glob("*/defaults/main.yml"):
+        recipes = [value for name, value in _load(path).items() if name.endswith("_recipe")]
+        found |= {recipe["component"] for recipe in recipes if "component" in recipe}
+    return tuple(sorted(found))
+
+
+def _stacks() -> dict[str, dict[str, Any]]:
+    by_role = {path.parent.name: _load(path) for path in ROLES.glob("*/stack.yml")}
+    stacks = {}
+    for role in sorted(by_role, key=lambda role: (by_role[role].get("order", math.inf), role)):
+        stack = by_role[role]
+        stack.pop("order", None)
+        name = stack.pop("name", role)
+        if name in stacks:
+            raise UserError(f"roles/{role}/stack.yml: there is a stack {name!r} already. Choose another name.")
+        stacks[name] = stack if name == role else {**stack, "build": role}
+    return stacks
+
+
+def _load(path: Path) -> Any:
+    return yaml.load(path.read_text(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))

@@ -35,7 +35,7 @@ def test_provisioning_again_changes_nothing_even_through_a_hardware_inventory(la
 
 
 def test_the_endpoints_pass_their_linters_and_their_unit_tests(every_build):
-    crates = {path.parents[1].name for path in ROOT.glob("files/endpoints/*/src/main.rs")}
+    crates = {path.parents[3].name for path in ROOT.glob("roles/*/files/endpoint/src/main.rs")}
     assert {*crates, "quic_go"} == set(re.findall(r"([\w-]+) has passed its checks", every_build.text))
 
 

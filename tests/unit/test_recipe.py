@@ -4,7 +4,6 @@ import pytest
 import yaml
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
 
 GIVEN = {
     "recipe": {"name": "x", "source": {"sha256": "1"}, "patches": ["a"], "needs": ["lib"], "steps": [["make"]]},
@@ -41,9 +40,19 @@ def test_only_a_native_build_depends_on_the_cpu():
     assert key("native", platform=other) != key("native")
 
 
-def test_a_missing_input_is_named():
-    with pytest.raises(UserError, match=r"files/patches/absent\.patch, which does not exist"):
-        recipe.inputs({"name": "x", "patches": ["absent.patch"]})
+def patched_key(**patches):
+    contents = {f"patches/{name}": content for name, content in patches.items()}
+    patched = GIVEN["recipe"] | {"patches": list(patches)}
+    return recipe.identify(**GIVEN | {"recipe": patched, "contents": contents})["key"]
+
+
+def test_a_key_depends_on_the_order_of_patches_and_not_on_their_names():
+    assert patched_key(a=b"1", b=b"2") == patched_key(z=b"1", y=b"2")
+    assert patched_key(a=b"1", b=b"2") != patched_key(b=b"2", a=b"1")
+
+
+def test_a_files_path_in_the_work_directory_changes_the_key():
+    assert key(contents={"src/a.rs": b"1", "src/b.rs": b"2"}) != key(contents={"src/a.rs": b"2", "src/b.rs": b"1"})
 
 
 def test_a_native_builds_directories_have_only_plain_characters():

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import json
 import re
-import tarfile
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
 
 from ...module_utils.host import PREFIX
@@ -30,7 +27,6 @@ FLAGS = {
         "RUSTFLAGS": f"{_RUST_FLAGS} {_NATIVE_RUST}",
     },
 }
-_LITTER = {"target", "__pycache__", ".mypy_cache", ".ruff_cache"}
 
 
 def build_name(name: str, flavor: str, variant: str = PINNED) -> str:
@@ -64,29 +60,6 @@ def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> d
     }
 
 
-def inputs(recipe: Mapping[str, Any], files: Path = paths.FILES) -> dict[str, bytes]:
-    """Return the project's own part of a build, by path in the work directory."""
-    found = {}
-    for name in [*(f"patches/{patch}" for patch in recipe.get("patches") or []), *(recipe.get("files") or [])]:
-        top = files / name
-        if not top.exists():
-            raise UserError(f"The recipe of {recipe['name']} names files/{name}, which does not exist.")
-        for path in [top, *sorted(top.rglob("*"))]:
-            relative = path.relative_to(files)
-            if path.is_file() and _LITTER.isdisjoint(relative.parts):
-                found[str(relative)] = path.read_bytes()
-    return found | {name: text.encode() for name, text in (recipe.get("generated") or {}).items()}
-
-
-def pack(contents: Mapping[str, bytes], destination: Path) -> None:
-    with tarfile.open(destination, "w") as archive:
-        for name, content in contents.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            member.mode = 0o755 if content.startswith(b"#!") else 0o644
-            archive.addfile(member, io.BytesIO(content))
-
-
 def patching(recipe: Mapping[str, Any]) -> list[list[str]]:
     """Return the commands that patch the source: its package's own patches, then the project's."""
     patch = ["patch", "--batch", "--forward", "--strip=1", "--directory=source"]
@@ -116,6 +89,10 @@ def identify(
         needs[need] = earlier[build_name(need, flavor, variant)]
 
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+    # A patch counts by its content and its place in the order. Another file's path in $WORK is part of the build.
+    patches = [(name, digests[f"patches/{name}"]) for name in recipe.get("patches") or []]
+    patch_paths = {f"patches/{name}" for name, _ in patches}
+    files = {path: digest for path, digest in digests.items() if path not in patch_paths}
     toolchain = paths.data("toolchain")
     decisive = {
         "source": recipe.get("source"),
@@ -127,7 +104,7 @@ def identify(
     }
     if "tree" in recipe:
         decisive["tree"] = recipe["tree"]
-    rest = [digests, recipe.get("patches"), recipe.get("packages"), toolchain]
+    rest = [files, [digest for _, digest in patches] or None, recipe.get("packages"), toolchain]
     if recipe.get("conda"):
         decisive["conda"] = recipe["conda"]
     if flavor == "native":
@@ -150,7 +127,7 @@ def identify(
         "key": key,
         "version": recipe.get("version"),
         "note": recipe.get("note"),
-        "patches": {patch: digests[f"patches/{patch}"] for patch in recipe.get("patches") or []},
+        "patches": dict(patches),
         "toolchain": {pin["name"]: pin["version"] for pins in toolchain.values() for pin in pins},
     }
     return {

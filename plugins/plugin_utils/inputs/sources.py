@@ -7,13 +7,14 @@ from pathlib import Path
 
 import yaml
 
+from .. import paths
 from ..errors import UserError, suggestion
 from . import stacks, values
 from .nodes import LineError, documents, errors_of, mapping, scalar
 
 PINNED = "default"
 UNNAMED = "candidate"
-COMPONENTS = ("boringssl", "liboqs", "quiche", "lsquic", "msquic", "quictls", "openssl", "nginx", "curl")
+COMPONENTS = paths.components()
 _KINDS = {"git": {"ref"}, "tarball": {"sha256"}, "path": set()}
 
 Source = dict[str, str]

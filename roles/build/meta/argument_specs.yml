@@ -92,11 +92,14 @@ argument_specs:
             type: list
             elements: list
           patches:
-            description: The project's patches, by path under C(files/patches).
+            description: The project's patches. C(ROLE/NAME) is the file C(files/patches/NAME) of that role.
             type: list
             elements: str
           files:
-            description: Files and directories under C(files), which are copied to the same path in C($WORK).
+            description:
+              - Files and directories to put into C($WORK), by their path there.
+              - C(endpoints/ROLE) is that role's C(files/endpoint). Any other path is the same under the C(files) of
+                the collection or of a role.
             type: list
             elements: str
           generated:

@@ -1,5 +1,8 @@
 """An HTTP/3 client and server on aioquic, which read the variables of docs/own-stack.md."""
 
+# aioquic is installed on the hosts only.
+# mypy: disable-error-code="import-not-found"
+
 import asyncio
 import sys
 from os import environ

@@ -1,0 +1,15 @@
+---
+name: lsquic
+order: 20
+label: LSQUIC
+libraries: [boringssl, lsquic]
+transport: udp
+alpn: h3
+liboqs: true
+without_aes_ni: "~0x200000000000000"
+supports:
+  cipher: [aes128, aes256, chacha20, noop]
+  cc: [cubic, bbr]
+note: >-
+  LSQUIC comes from a third party's package, bun_lsquic_sys, which stubs out gQUIC, makes SNI optional
+  and changes the send path. Upstream's LSQUIC may behave differently.
