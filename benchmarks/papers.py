@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 from product import play, show, variables
-from quiclab_analysis.catalogue import load_data
+from quiclab_analysis.evidence.catalogue import load_data
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
         ok = trials[trials.status == "ok"]
         apart = (ok.ttfb_ms - ok.ch_to_finished_ms).abs().median()
         show("Endpoint and capture apart, at the median", f"{apart:.3f} ms", "0.1 ms", apart <= 0.1)
-        paper = load_data("published", f"{table}.yml")
+        paper = load_data("report", "published", f"{table}.yml")
         medians = ok[ok.client == "quiche"].groupby(paper["axis"]).ttfb_ms.median()
         published = pd.Series({name: row["quiche"][0] for name, row in paper["rows"].items()})
         correlation = medians.corr(published, method="spearman")

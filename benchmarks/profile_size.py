@@ -11,9 +11,9 @@ import tracemalloc
 from pathlib import Path
 
 from product import show
-from quiclab_analysis.profile.profiles import Profiles
-from quiclab_analysis.profile.rules import Rules
-from quiclab_analysis.run import Run
+from quiclab_analysis.evidence.profile.profiles import Profiles
+from quiclab_analysis.evidence.profile.rules import Rules
+from quiclab_analysis.evidence.run import Run
 
 
 def cost(directory: Path) -> tuple[float, float]:

@@ -4,10 +4,10 @@ import csv
 import json
 import random
 
-from quiclab_analysis.catalogue import load_data
-from quiclab_analysis.results import Results
-from quiclab_analysis.run import Run
-from quiclab_analysis.trials import judge_trials
+from quiclab_analysis.evidence.catalogue import load_data
+from quiclab_analysis.evidence.run import Run
+from quiclab_analysis.evidence.trials import classify_trials
+from quiclab_analysis.stats.results import Results
 
 CATALOGUE = {axis: {entry["name"]: entry for entry in entries} for axis, entries in load_data("algorithms.yml").items()}
 AXES = {"kem": "x25519", "sig": "rsa2048", "cipher": "aes128", "size": 1, "retry": False, "initial_size": "default"}
@@ -165,7 +165,7 @@ class Synthetic:
 
 def results_of(directory):
     run = Run.load(directory)
-    with judge_trials(run) as rows:
+    with classify_trials(run) as rows:
         return Results(run, rows)
 
 

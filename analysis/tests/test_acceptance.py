@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from quiclab_analysis.acceptance import problems, warnings
 from quiclab_analysis.cli import main
+from quiclab_analysis.report.acceptance import problems, warnings
 from synthetic import Synthetic, cell, fail, results_of
 
 

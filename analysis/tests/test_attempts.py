@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from quiclab_analysis import acceptance
-from quiclab_analysis.pending import pending
-from quiclab_analysis.run import Run
+from quiclab_analysis.evidence.pending import pending
+from quiclab_analysis.evidence.run import Run
+from quiclab_analysis.report import acceptance
 from synthetic import Synthetic, cell, fail, read_csv, results_of
 
 

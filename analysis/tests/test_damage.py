@@ -7,10 +7,10 @@ import random
 import shutil
 
 import pytest
-from quiclab_analysis import report
-from quiclab_analysis.capture import reading
 from quiclab_analysis.cli import main
+from quiclab_analysis.evidence.capture import reading
 from quiclab_analysis.regression import exports
+from quiclab_analysis.report import write
 from synthetic import Synthetic
 
 DAMAGES = {
@@ -24,7 +24,7 @@ DAMAGES = {
 @pytest.fixture(autouse=True)
 def _quickly(monkeypatch):
     """Without figures, which show only what the tables hold, and with tshark run once for the same bytes."""
-    monkeypatch.setattr(report, "SECTIONS", ())
+    monkeypatch.setattr(write, "SECTIONS", ())
     monkeypatch.setattr(exports, "_page", lambda verdict: "")
     known, read = {}, reading.handshakes
 

@@ -4,8 +4,8 @@ from itertools import pairwise, product
 
 import pandas as pd
 import pytest
-from quiclab_analysis import figures
-from quiclab_analysis.sections.plots import sheets
+from quiclab_analysis.report import figures
+from quiclab_analysis.report.sections.plots import sheets
 from synthetic import Synthetic, cell
 
 

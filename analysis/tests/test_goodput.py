@@ -1,8 +1,8 @@
 import pytest
-from quiclab_analysis.acceptance import warnings
-from quiclab_analysis.sections import claims
-from quiclab_analysis.sections.load import bottleneck
-from quiclab_analysis.stats import Estimate
+from quiclab_analysis.report.acceptance import warnings
+from quiclab_analysis.report.sections import claims
+from quiclab_analysis.report.sections.bottleneck import bottleneck
+from quiclab_analysis.stats.estimates import Estimate
 from synthetic import Synthetic, cell
 
 

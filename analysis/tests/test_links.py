@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from quiclab_analysis.acceptance import problems, warnings
 from quiclab_analysis.cli import main
-from quiclab_analysis.sections import links, transports
+from quiclab_analysis.report.acceptance import problems, warnings
+from quiclab_analysis.report.sections import links, transports
 from synthetic import Synthetic, cell, fail, read_csv
 
 

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from quiclab_analysis import figures
-from quiclab_analysis.catalogue import load_data
-from quiclab_analysis.document import Table
-from quiclab_analysis.papers import known
-from quiclab_analysis.sections import failures, paper_tables
+from quiclab_analysis.evidence.catalogue import load_data
+from quiclab_analysis.report import figures
+from quiclab_analysis.report.document import Table
+from quiclab_analysis.report.papers import known
+from quiclab_analysis.report.sections import failures, paper_tables
 from synthetic import CATALOGUE, Synthetic, cell, fail
 
 PRESETS = {
@@ -28,7 +28,7 @@ def test_every_paper_has_a_preset_and_every_preset_its_paper():
 
 @pytest.mark.parametrize(("name", "count"), [("kems", 22), ("signatures", 19)])
 def test_a_preset_measures_exactly_the_rows_of_its_table(name, count):
-    paper = load_data("published", f"{PRESETS[name]['beside']}.yml")
+    paper = load_data("report", "published", f"{PRESETS[name]['beside']}.yml")
     assert PRESETS[name][paper["axis"]] == list(paper["rows"])
     assert len(set(paper["rows"]) & set(CATALOGUE[paper["axis"]])) == count
 

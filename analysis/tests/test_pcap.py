@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from quiclab_analysis.capture import reading
 from quiclab_analysis.cli import main
+from quiclab_analysis.evidence.capture import reading
 
 KNOWN = {
     "illustrated-quic": {"protocol": "quic", "group": "x25519", "ch_to_sh_ms": "54.534", "ch_to_finished_ms": "70.34"},

@@ -3,10 +3,10 @@ import re
 from fnmatch import fnmatchcase
 
 import pytest
-from quiclab_analysis.catalogue import load_data
 from quiclab_analysis.cli import main
-from quiclab_analysis.errors import AnalysisError
-from quiclab_analysis.profile.rules import Rules
+from quiclab_analysis.evidence.catalogue import load_data
+from quiclab_analysis.evidence.errors import AnalysisError
+from quiclab_analysis.evidence.profile.rules import Rules
 from synthetic import Synthetic, cell, read_csv
 
 LOOP = "endpoint`quiclab_common::quic::converse;endpoint`quiche::Connection<F>::send_single"
@@ -79,7 +79,7 @@ def test_the_general_multiplication_serves_key_exchanges_and_signatures(kem, sig
 
 
 def test_no_rule_is_shadowed_by_an_earlier_one():
-    rules = load_data("profile", "attribution.yml")
+    rules = load_data("evidence", "profile", "attribution.yml")
     deciding = [pattern for key in ("within", "own") for patterns in rules[key].values() for pattern in patterns]
     deciding += [pattern for entry in rules["shared"] for pattern in entry["symbols"]]
     naming = [pattern for patterns in rules["libraries"].values() for pattern in patterns]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from quiclab_analysis.sections import findings
-from quiclab_analysis.stats import median_estimate, rank_correlation, ratio_estimate
+from quiclab_analysis.report.sections import findings
+from quiclab_analysis.stats.estimates import median_estimate, rank_correlation, ratio_estimate
 from scipy.stats import binom
 from synthetic import Synthetic, cell, fail
 

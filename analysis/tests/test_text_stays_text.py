@@ -4,7 +4,8 @@ from html.parser import HTMLParser
 from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.cli import main
-from quiclab_analysis.markup import as_text, for_csv, for_latex, for_markdown
+from quiclab_analysis.evidence.text import as_text, for_csv
+from quiclab_analysis.report.markup import for_latex, for_markdown
 from synthetic import Synthetic, fail, read_csv
 
 MARKUP = '=1+1 <script>x</script> [a](b) | $\\frac$ \\input{f} {{ 7*7 }} \x1b[2J\n"'

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from quiclab_analysis.capture import reading
-from quiclab_analysis.capture.connections import Connections
-from quiclab_analysis.capture.handshake import observe
-from quiclab_analysis.capture.phases import capped
-from quiclab_analysis.capture.timeline import USUAL, Bursts
-from quiclab_analysis.capture.tshark import FIELDS, Packet, parse
+from quiclab_analysis.evidence.capture import reading
+from quiclab_analysis.evidence.capture.connections import Connections
+from quiclab_analysis.evidence.capture.handshake import observe
+from quiclab_analysis.evidence.capture.phases import capped
+from quiclab_analysis.evidence.capture.timeline import USUAL, Bursts
+from quiclab_analysis.evidence.capture.tshark import FIELDS, Packet, parse
 
 CLIENT, SERVER = ("198.19.0.1", 50000), ("198.19.0.2", 4433)
 

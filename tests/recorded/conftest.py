@@ -10,9 +10,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from quiclab_analysis.results import Results
-from quiclab_analysis.run import Run
-from quiclab_analysis.trials import judge_trials
+from quiclab_analysis.evidence.run import Run
+from quiclab_analysis.evidence.trials import classify_trials
+from quiclab_analysis.stats.results import Results
 from shell import Outcome
 
 
@@ -35,7 +35,7 @@ def recorded(unpacked):
     @functools.cache
     def analysed(name):
         outcome = Outcome(0, "", unpacked(name))
-        with judge_trials(run := Run.load(outcome.output)) as rows:
+        with classify_trials(run := Run.load(outcome.output)) as rows:
             outcome.results = Results(run, rows)
         outcome.results.write_csv(outcome.output)
         return outcome

@@ -1,5 +1,5 @@
 import pytest
-from quiclab_analysis.acceptance import warnings
+from quiclab_analysis.report.acceptance import warnings
 
 
 def test_the_endpoint_and_the_capture_see_the_same_time(recorded):

@@ -7,7 +7,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import expe
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner
 from hypothesis import given
 from hypothesis import strategies as st
-from quiclab_analysis import papers
+from quiclab_analysis.report import papers
 
 FILE = """\
 measure: handshake

@@ -9,7 +9,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment 
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import describe, needs, planner, schedule
 from hypothesis import given
 from hypothesis import strategies as st
-from quiclab_analysis.conditions import loss_chance
+from quiclab_analysis.evidence.conditions import loss_chance
 
 
 def plan(measure="handshake", classical=False, **texts):

@@ -7,7 +7,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from .errors import AnalysisError
+from .evidence.errors import AnalysisError
 
 NOT_ACCEPTABLE = 1
 NOT_ANALYSED = 2
@@ -16,15 +16,15 @@ Answer = dict[str, Any]
 
 
 def _report(arguments: argparse.Namespace) -> Answer:
-    from .profile.rules import Rules
-    from .run import Run, runs_in
-    from .trials import judge_trials
+    from .evidence.profile.rules import Rules
+    from .evidence.run import Run, runs_in
+    from .evidence.trials import classify_trials
 
     rules, outcomes = Rules(arguments.rules), []
     for run in map(Run.load, runs_in(arguments.run) or [arguments.run]):
-        with judge_trials(run) as trials:
+        with classify_trials(run) as trials:
             # pandas and seaborn load while tshark is at work.
-            from .report import write_report
+            from .report.write import write_report
 
             outcomes.append(write_report(run, trials, rules))
     problems = [problem for outcome in outcomes for problem in outcome.problems]
@@ -37,15 +37,15 @@ def _report(arguments: argparse.Namespace) -> Answer:
 
 
 def _pending(arguments: argparse.Namespace) -> Answer:
-    from .pending import pending
-    from .run import Run
+    from .evidence.pending import pending
+    from .evidence.run import Run
 
     found = pending(Run.load(arguments.run))
     return {"text": f"{len(found['trials'])} trials are left.", "pending": found, "exit_code": 0}
 
 
 def _pcap(arguments: argparse.Namespace) -> Answer:
-    from .capture.pcap import write_handshakes
+    from .evidence.capture.pcap import write_handshakes
 
     for remark in write_handshakes(arguments.file, arguments.keylog, sys.stdout):
         print(f"quiclab-analyze: {remark}", file=sys.stderr)

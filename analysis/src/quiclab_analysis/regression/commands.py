@@ -3,17 +3,17 @@
 import json
 from pathlib import Path
 
-from ..errors import AnalysisError
-from ..files import replace
-from ..run import Json
-from . import entries, exports, judging, paired, upkeep
+from ..evidence.errors import AnalysisError
+from ..evidence.files import replace
+from ..evidence.run import Json
+from . import detection, entries, exports, paired, upkeep
 
 
 def compare(before: Path, after: Path, least_percent: float | None, output: Path | None) -> Json:
-    least = judging.LEAST_UNPAIRED if least_percent is None else least_percent / 100
+    least = detection.LEAST_UNPAIRED if least_percent is None else least_percent / 100
     if not 0 <= least < 100:
         raise AnalysisError(f"--min-effect: {least_percent} is no percentage")
-    found = judging.judge_runs(_whole(before.resolve()), _whole(after.resolve()), least)
+    found = detection.compare_runs(_whole(before.resolve()), _whole(after.resolve()), least)
     if output:
         exports.write(found, output)
     return exports.answer(found)
@@ -32,7 +32,7 @@ def history(directory: Path, output: Path | None) -> Json:
 
 
 def _published(known: entries.History, directory: Path) -> Json:
-    found = judging.judge_history(known)
+    found = detection.find_regressions(known)
     exports.write(found, directory, known)
     answer = exports.answer(found)
     return answer | {"text": f"{answer['text']}\nTrends: {directory / 'trend.html'}"}
@@ -65,7 +65,7 @@ def conclude(night: Path, keep: int) -> Json:
     known = entries.scan(night.parent)
     tonight = next((entry for entry in known.entries if entry.name == night.name), None) or entries.load(night)
     known.entries[:] = [*(entry for entry in known.entries if entry.name != tonight.name), tonight]
-    if not any(entry.accepted for entry in known.entries) and judging.judge_history(known).exit_code == 0:
+    if not any(entry.accepted for entry in known.entries) and detection.find_regressions(known).exit_code == 0:
         upkeep.accept(tonight)
     answer = _published(known, night.parent)
     replace(night / "verdict.json", (night.parent / "verdict.json").read_text(encoding="utf-8"))

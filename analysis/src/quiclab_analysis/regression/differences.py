@@ -1,7 +1,7 @@
 """What differs between the circumstances of two measurements."""
 
-from ..markup import as_text
-from ..run import Json
+from ..evidence.run import Json
+from ..evidence.text import as_text
 from .measured import BASELINE, CANDIDATE, Measured
 
 _HOST_FACTS = ("kernel", "os", "cpu_model", "cpu_count", "cpus", "cpu_flags", "driver", "interface")

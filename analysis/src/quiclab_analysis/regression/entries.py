@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..errors import AnalysisError
-from ..files import read_json
-from ..run import Json, runs_in
+from ..evidence.errors import AnalysisError
+from ..evidence.files import read_json
+from ..evidence.run import Json, runs_in
 from .measured import CANDIDATE, Key, Measured, Part
 
 AGAIN = "-again"

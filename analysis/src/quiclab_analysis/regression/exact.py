@@ -25,7 +25,7 @@ def _exact_changes(before: Measured, after: Measured) -> Iterator[str]:
             yield f"{column} is {new[column].median():g}, and was {old[column].median():g}"
 
 
-def judge(verdict: Verdict) -> None:
+def find_regressions(verdict: Verdict) -> None:
     entry = verdict.entry
     for key, measured in entry.cells.items():
         references = [cells[key] for cells in (entry.baseline, verdict.baseline.cells) if key in cells]

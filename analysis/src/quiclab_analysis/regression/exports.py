@@ -9,12 +9,13 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from .. import figures
-from ..document import Bullets, Part, Picture, Section, Table, decimal, signed
-from ..files import replace
-from ..markup import as_text, for_markdown
-from ..report import render
-from ..run import Json
+from ..evidence.files import replace
+from ..evidence.run import Json
+from ..evidence.text import as_text
+from ..report import figures
+from ..report.document import Bullets, Part, Picture, Section, Table, decimal, signed
+from ..report.markup import for_markdown
+from ..report.write import render
 from .entries import Entry, History
 from .verdict import Row, Verdict
 

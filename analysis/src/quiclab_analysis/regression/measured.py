@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .. import causes, tables
-from ..measures import Measure, measure_of
-from ..report import write_report
-from ..run import Cell, Json, Run, describe_axes
-from ..trials import judge_trials
+from ..evidence import causes
+from ..evidence.measures import Measure, measure_of
+from ..evidence.run import Cell, Json, Run, describe_axes
+from ..evidence.trials import classify_trials
+from ..report.write import write_report
+from ..stats import tables
 
 BASELINE, CANDIDATE = "baseline", "candidate"
 SIZES = ("key_share_bytes", "ciphertext_bytes", "signature_bytes", "first_flight_bytes")
@@ -110,7 +111,7 @@ class Part:
     def __init__(self, directory: Path) -> None:
         self.run = run = Run.load(directory)
         if not all((directory / name).exists() for name in ("summary.csv", "trials.csv")):
-            with judge_trials(run) as judged:
+            with classify_trials(run) as judged:
                 write_report(run, judged)
         rows = tables.read_summary(run.directory / "summary.csv", measure_of(run).metric, len(run.cells))
         self.cells = [Measured(self, cell, rows[cell.id]) for cell in run.cells]

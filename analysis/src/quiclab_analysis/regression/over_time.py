@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..markup import counted
+from ..evidence.text import counted
 from . import differences, significance
 from .entries import History
 from .measured import Key, Measured
@@ -29,7 +29,7 @@ def _series(history: History, key: Key, latest: Measured, count: int) -> Series:
     return Series(latest, entries, values, steps)
 
 
-def judge(verdict: Verdict, history: History) -> None:
+def find_regressions(verdict: Verdict, history: History) -> None:
     order = {entry.directory: position for position, entry in enumerate(history.entries)}
     since = order[verdict.baseline.directory] + bool(verdict.baseline.baseline)
     longest = 0

@@ -1,6 +1,6 @@
 """Judges a candidate against the baseline that ran in the same rounds."""
 
-from ..markup import counted
+from ..evidence.text import counted
 from . import completion, differences, exact, significance
 from .entries import Entry
 from .measured import Key, Measured, Part
@@ -45,7 +45,7 @@ def suspects(entry: Entry) -> list[Key]:
     return list(dict.fromkeys([*slower, *(key for key, rise in _rises(entry.parts).items() if not rise.certain)]))
 
 
-def _judge_completion(verdict: Verdict) -> None:
+def _find_completion_regressions(verdict: Verdict) -> None:
     entry = verdict.entry
     pooled = _rises(entry.parts, entry.repeats)
     for key, first in (pooled | _rises(entry.parts)).items():
@@ -56,8 +56,8 @@ def _judge_completion(verdict: Verdict) -> None:
             verdict.notes.append(f"{verdict.rows[key].measured.label} was suspect, and is not confirmed: {first.text}")
 
 
-def judge(verdict: Verdict) -> None:
-    _judge_completion(verdict)
+def find_regressions(verdict: Verdict) -> None:
+    _find_completion_regressions(verdict)
     entry, worse = verdict.entry, {finding.cell for finding in verdict.regressions}
     sides = [both for both in _both(entry.parts).values() if both[1].label in worse]
     if changes := dict.fromkeys(change for both in sides for change in differences.software(*both)):

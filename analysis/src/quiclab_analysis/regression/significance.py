@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from ..stats import CONFIDENCE
+from ..stats.estimates import CONFIDENCE
 
 # A suspect must pass both, on separate trials. With the change points' share, that is 1% of false alarms a night.
 SUSPECT_LEVEL, CONFIRM_LEVEL, CHANGE_POINT_LEVEL = 0.1, 0.05, 0.005

@@ -5,9 +5,9 @@ import json
 import re
 from datetime import UTC, datetime
 
-from ..errors import AnalysisError
-from ..files import replace
-from ..run import PRUNED
+from ..evidence.errors import AnalysisError
+from ..evidence.files import replace
+from ..evidence.run import PRUNED
 from .entries import Entry, History
 
 _BULKY = re.compile(r"capture\.pcap|keys\.log|trials\.jsonl|\d+\.qlog|profile-\d+\.(data|folded|jsonl)")
@@ -21,7 +21,8 @@ def accept(entry: Entry) -> None:
         "candidate",
     }:
         raise AnalysisError(
-            f"{entry.directory} cannot be a baseline: it is no night, and has the variant {min(others)}."
+            f"{entry.directory} cannot be a baseline: it was not made by nightly.yml, "
+            f"and has the variant {min(others)}."
         )
     entry.accepted = datetime.now(UTC).isoformat(timespec="microseconds")
     replace(

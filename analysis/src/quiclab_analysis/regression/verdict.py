@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..markup import listed
+from ..evidence.text import listed
 from .completion import Rise
 from .entries import Entry
 from .measured import Key, Measured

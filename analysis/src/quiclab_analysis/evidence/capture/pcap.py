@@ -1,0 +1,61 @@
+"""`quiclab-analyze pcap`: a row of CSV for each handshake in anyone's capture."""
+
+import csv
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import TextIO
+
+from ..catalogue import load_data, name_of
+from ..errors import AnalysisError
+from ..text import for_csv
+from . import reading
+
+COLUMNS = (
+    *("protocol", "client_address", "client_port", "server_address", "server_port"),
+    *("group", "group_id", "offered_group_id", "cipher", "cipher_id"),
+    *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "retry", "hello_retry"),
+    *("client_packets", "server_packets", "client_bytes", "server_bytes"),
+    *("round_trips", "retransmissions", "amplification_stall", "stall_ms", "tcp_handshake_ms"),
+)
+_AES_CCM = (0x1304, 0x1305)
+_SECRET = re.compile(rb"[A-Z][A-Z0-9_]+ [0-9a-fA-F]{16,} [0-9a-fA-F]{32,}")
+
+
+def write_handshakes(capture: Path, keylog: Path | None, output: TextIO) -> list[str]:
+    """Returns remarks for people. From a file that breaks off, it writes the rows before the break and then raises."""
+    _check(capture, keylog)
+    handshakes, damage = reading.handshakes(capture, keylog)
+    if damage and not handshakes:
+        raise damage
+
+    catalogue = load_data("algorithms.yml")
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for handshake in handshakes:
+        row = asdict(handshake)
+        row["group"] = name_of(catalogue["kem"], handshake.group_id)
+        row["cipher"] = name_of(catalogue["cipher"], handshake.cipher_id)
+        writer.writerow(for_csv(row[column]) for column in COLUMNS)
+    if damage:
+        raise AnalysisError(f"{damage}. The rows are what came before that.")
+    if not handshakes:
+        return [f"{capture} has no ClientHello of QUIC or TLS."]
+    if keylog and all(handshake.ch_to_finished_ms is None for handshake in handshakes):
+        ccm = any(handshake.cipher_id in _AES_CCM for handshake in handshakes)
+        question = f"Does {keylog} belong to this capture?" + " If so, AES-CCM needs tshark 4.0 or later." * ccm
+        return [f"no client's Finished could be read. {question}"]
+    return []
+
+
+def _check(capture: Path, keylog: Path | None) -> None:
+    """tshark takes an empty capture and a missing key log without a word."""
+    for path in filter(None, (capture, keylog)):
+        if not path.is_file():
+            raise AnalysisError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+    if not capture.stat().st_size:
+        raise AnalysisError(f"{capture} is empty: expected pcap or pcapng")
+    if keylog:
+        with keylog.open("rb") as lines:
+            if not any(map(_SECRET.search, lines)):
+                raise AnalysisError(f"{keylog} holds no TLS secret: expected the format of SSLKEYLOGFILE")

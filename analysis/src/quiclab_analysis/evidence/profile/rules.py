@@ -1,0 +1,110 @@
+"""Gives a stack its category and its library, by the rules of attribution.yml and a user's own."""
+
+import fnmatch
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from ..catalogue import load_data
+from ..errors import AnalysisError
+
+UNCATEGORIZED = "uncategorized"
+CATEGORIES = (
+    *("packet_protection", "header_protection", "key_exchange", "signature", "tls_other"),
+    *("packet_io", "file_io", "connection", "harness", UNCATEGORIZED),
+)
+OTHER_LIBRARY = "other"
+_SHARED = ("symbols", "key_exchange", "signature")
+_NAMED = ("within", "own", "libraries")
+
+
+class _Frame(NamedTuple):
+    within: str | None
+    own: str | None
+    library: str | None
+    helper: bool
+
+
+class Attribution(NamedTuple):
+    category: str
+    library: str
+    culprit: str
+    """The frame that decided, or that no rule knows."""
+
+
+class Rules:
+    def __init__(self, extra: Path | None = None) -> None:
+        self.extra = extra
+        files = [*([_read(extra)] if extra else []), load_data("evidence", "profile", "attribution.yml")]
+        self._named = {
+            key: [(name, _compiled(patterns)) for file in files for name, patterns in file.get(key, {}).items()]
+            for key in _NAMED
+        }
+        self._helpers = _compiled([pattern for file in files for pattern in file.get("helpers", [])])
+        self._shared = [
+            {key: _compiled(entry[key]) for key in _SHARED} for file in files for entry in file.get("shared", [])
+        ]
+        self._known: dict[str, _Frame] = {}
+
+    def _frame(self, frame: str) -> _Frame:
+        if frame not in self._known:
+            within, own, library = (
+                next((name for name, pattern in self._named[key] if pattern.match(frame)), None) for key in _NAMED
+            )
+            self._known[frame] = _Frame(within, own, library, bool(self._helpers.match(frame)))
+        return self._known[frame]
+
+    def attribute(self, stack: Sequence[str], kem: str, sig: str) -> Attribution:
+        """`stack` begins with the outermost frame."""
+        frames = [(name, self._frame(name)) for name in reversed(stack)]
+        library = next((frame.library for _, frame in frames if frame.library), OTHER_LIBRARY)
+        for name, frame in frames:
+            if frame.within:
+                return Attribution(frame.within, library, name)
+        culprit = frames[0][0]
+        for name, frame in frames:
+            if frame.own:
+                return Attribution(frame.own, library, name)
+            if not name.endswith("[unknown]"):
+                culprit = name
+            if not frame.helper:
+                break
+        for entry in self._shared:
+            users = [
+                category
+                for category, name in (("key_exchange", kem), ("signature", sig))
+                if entry[category].match(name)
+            ]
+            if len(users) == 1 and entry["symbols"].match(culprit):
+                return Attribution(users[0], library, culprit)
+        return Attribution(UNCATEGORIZED, library, culprit)
+
+
+def _compiled(patterns: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise AnalysisError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict) or not set(content) <= {*_NAMED, "helpers", "shared"}:
+        raise AnalysisError(f"{path}: attribution rules have only the keys {', '.join(_NAMED)}, shared and helpers")
+    shared = content.get("shared", [])
+    if not isinstance(shared, list) or any(not isinstance(each, dict) or set(each) != set(_SHARED) for each in shared):
+        raise AnalysisError(f"{path}: shared must be a list of entries with {', '.join(_SHARED)}")
+    for key in _NAMED:
+        if not isinstance(content.get(key, {}), dict):
+            raise AnalysisError(f"{path}: {key} must map names to lists of patterns")
+        for name in content.get(key, {}):
+            if key != "libraries" and name not in CATEGORIES[:-1]:
+                raise AnalysisError(f"{path}: {key}: {name!r} is none of {', '.join(CATEGORIES[:-1])}")
+    for lists in (*shared, *(content.get(key, {}) for key in _NAMED), {"helpers": content.get("helpers", [])}):
+        for name, patterns in lists.items():
+            if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
+                raise AnalysisError(f"{path}: {name} must be a list of patterns")
+    return content

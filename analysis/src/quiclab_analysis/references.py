@@ -1,1 +1,0 @@
-../../../plugins/plugin_utils/plan/references.py

@@ -1,0 +1,1 @@
+"""Whether a run is acceptable, and its tables, figures and page."""

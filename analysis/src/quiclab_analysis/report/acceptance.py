@@ -1,0 +1,140 @@
+"""Whether a run as a whole is acceptable, and what else its reader must know."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..evidence import causes
+from ..evidence.run import Cell, Run
+from ..evidence.text import as_text, counted, listed
+from ..stats.doubts import doubts
+from ..stats.estimates import FEWEST_FOR_INTERVAL
+from ..stats.results import Results
+from .papers import known, paper_of
+
+_USUAL_MIN_OK = 0.9
+
+
+def problems(results: Results) -> list[str]:
+    """One sentence for each reason to exit with 1."""
+    return [as_text(sentence) for sentence in _problems(results)]
+
+
+def warnings(results: Results) -> list[str]:
+    return [as_text(sentence) for sentence in _warnings(results)]
+
+
+def _problems(results: Results) -> Iterator[str]:
+    run = results.run
+    if run.manifest.get("error"):
+        yield f"The run ended early: {run.manifest['error']}"
+    yield from run.broken_builds
+    if results.missing:
+        yield f"The run is partial: {results.missing:,} of {counted(len(run.trials), 'trial')} left no record."
+    spoiled = results.trials[(results.trials["status"] == "invalid") & (results.trials["cause"] != causes.MISMATCH)]
+    # A night is judged as a whole, and cannot be resumed.
+    if len(spoiled) and not (run.directory.parent / "night.json").exists():
+        yield f"The testbed spoiled {counted(len(spoiled), 'trial')}. Measure them again with -e resume={run.directory}"
+    for cell in run.cells:
+        total = results.count(cell)
+        if invalid := results.count(cell, "invalid"):
+            cause = _cause(results, cell, "invalid")
+            yield f"{run.name(cell)}: {invalid} of {counted(total, 'trial')} invalid: {cause}"
+        elif run.plan["name"] == "check_stack" and not cell.unsupported and results.count(cell, "unsupported"):
+            yield f"{run.name(cell)}: its file says that it can, but {_cause(results, cell, 'unsupported')}"
+        elif _misses_min_ok(results, cell) and not cell.expect_failure:
+            yield (
+                f"{run.name(cell)}: {results.count(cell, 'ok')} of {counted(total, 'trial')} ok, below min_ok "
+                f"{cell.min_ok * 100:g}%: {_cause(results, cell, 'failed', 'unsupported')}"
+            )
+        elif _breaks_under_loss(results, cell) and not cell.expect_failure:
+            broken = results.broken(cell)
+            yield (
+                f"{run.name(cell)}: {len(broken)} of {counted(total, 'trial')} failed, which loss does not explain: "
+                f"{broken.mode().iloc[0]}"
+            )
+    yield from results.profiles.problems
+    if not any(_ran(results, cell) for cell in run.cells if cell.requested):
+        yield "No cell that was asked for ran."
+
+
+def _warnings(results: Results) -> Iterator[str]:
+    run = results.run
+    if run.plan.get("beside") and not paper_of(run):
+        yield (
+            f"beside: there are no published figures named {run.plan['beside']} for {run.plan['measure']} runs. "
+            f"All names: {', '.join(known())}."
+        )
+    if count := len(results.attempts):
+        yield f"The testbed spoiled {counted(count, 'earlier attempt')}, which attempts.csv keeps."
+    yield from _host_warnings(run)
+    methods = {run.stacks[cell.client]["label"]: run.timing(cell) for cell in results.measured_cells}
+    if len(set(methods.values())) > 1:
+        outside = [label for label, method in methods.items() if method == "capture"]
+        yield (
+            f"The timing methods differ. The clients of {listed(outside)} start cold, write a file and are timed from "
+            "the capture; the others time themselves. Compare across the two with care."
+        )
+    cells: dict[str, list[str]] = defaultdict(list)
+    for cell in results.run.cells:
+        for remark in _remarks(results, cell):
+            cells[remark].append(results.run.name(cell))
+    for cell, remark in results.profiles.remarks:
+        cells[remark].append(run.name(cell))
+    for remark, names in cells.items():
+        yield f"{remark}: {listed(names)}."
+
+
+def _host_warnings(run: Run) -> Iterator[str]:
+    for name, host in run.hosts.items():
+        for service in host.get("managers", []):
+            yield f"{service} runs on {name}, and may change its test interface or its interrupts at any time."
+        stuck = [
+            feature.removeprefix("offload.")
+            for feature, on in host.get("fixed_offloads", {}).items()
+            if any(settings.get(feature, on) != on for settings in run.requested_settings.values())
+        ]
+        if stuck:
+            yield f"The card of {name} cannot turn {listed(stuck)} off, so a batch of packets may count as one."
+
+
+def _remarks(results: Results, cell: Cell) -> Iterator[str]:
+    if not _ran(results, cell):
+        if len({results.run.stacks[name]["alpn"] for name in (cell.client, cell.server)}) > 1:
+            yield "Unsupported (client and server share no protocol)"
+        elif results.count(cell):
+            yield f"Unsupported ({_cause(results, cell, 'unsupported')})"
+        return
+    if cell.expect_failure:
+        yield "Failed as expected" if _misses_min_ok(results, cell) else "Expected to fail, but did not"
+    elif results.count(cell, "failed") and not _misses_min_ok(results, cell):
+        if results.lost(cell):
+            yield "Some trials did not finish under loss, and count as the slowest"
+        if len(broken := results.broken(cell)) and not _breaks_under_loss(results, cell):
+            why = f" ({broken.mode().iloc[0]})" if results.run.is_lossy(cell) else ""
+            yield f"Some trials failed, within min_ok{why}"
+    headline = results.headline(cell)
+    if headline["n"] and results.run.reference(cell) and headline.get("pairs", 0) < FEWEST_FOR_INTERVAL:
+        yield f"No interval from fewer than {FEWEST_FOR_INTERVAL} pairs"
+    if headline["n"]:
+        yield from doubts(results, cell)
+
+
+def _ran(results: Results, cell: Cell) -> bool:
+    return results.count(cell, "ok", "failed", "invalid") > 0
+
+
+def _misses_min_ok(results: Results, cell: Cell) -> bool:
+    return _ran(results, cell) and results.count(cell, "ok") / results.count(cell) < cell.min_ok
+
+
+def _breaks_under_loss(results: Results, cell: Cell) -> bool:
+    """Under loss, `min_ok` is by default one trial. That allowance is for timeouts alone."""
+    lenient = results.run.is_lossy(cell) and cell.min_ok <= 1 / results.run.plan["reps"]
+    return lenient and results.count(cell) - len(results.broken(cell)) < results.count(cell) * _USUAL_MIN_OK
+
+
+def _cause(results: Results, cell: Cell, *statuses: str) -> str:
+    """The most frequent reason. Trials that were skipped only follow from those that ran."""
+    trials = results.not_ok(cell, *statuses)
+    started = trials[trials["port"].notna()]
+    return str((started if len(started) else trials)["reason"].mode().iloc[0])

@@ -1,0 +1,41 @@
+"""The report's sections, in order. Each builder yields nothing for a run that it has nothing to say about."""
+
+from collections.abc import Callable, Iterable
+
+from ...stats.results import Results
+from ..document import Section
+from . import (
+    bottleneck,
+    claims,
+    cpu,
+    failures,
+    findings,
+    independence,
+    links,
+    matrix,
+    paper_profiles,
+    paper_tables,
+    phases,
+    provenance,
+    repetition,
+    transports,
+    wire,
+)
+
+SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
+    matrix.sections,
+    findings.sections,
+    links.sections,
+    transports.sections,
+    repetition.sections,
+    phases.sections,
+    independence.sections,
+    wire.sections,
+    bottleneck.sections,
+    paper_tables.sections,
+    claims.sections,
+    paper_profiles.sections,
+    cpu.sections,
+    failures.sections,
+    provenance.sections,
+)

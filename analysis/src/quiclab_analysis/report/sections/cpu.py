@@ -1,0 +1,161 @@
+"""Where the CPU time goes, by the profiles."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ...evidence.profile.profiles import Profile, Profiles
+from ...evidence.profile.rules import CATEGORIES, UNCATEGORIZED
+from ...evidence.run import SIDES, Cell, Run
+from ...stats.results import Results
+from .. import figures
+from ..document import Flame, Paragraph, Part, Picture, Section, Table, both, decimal, signed
+
+PROTECTION = ("packet_protection", "header_protection")
+_ROWS_A_FIGURE = 45
+_MOST_GISTS = 4
+_MOST_SYMBOLS = 12
+_RECORDING = ("Trials", "Samples", "Lost", "Rate [Hz]", "Unseen [%]")
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run, profiles = results.run, results.profiles
+    if not profiles.by_cell:
+        return
+    extra = f" The rules of {profiles.rules.extra.name} came first." if profiles.rules.extra else ""
+    parts: list[Part] = [
+        Paragraph(f"From trials of their own, so the results above do not include the cost of profiling.{extra}"),
+        *_bars(profiles, idle=False),
+        *(_bars(profiles, idle=True) if run.plan["measure"] == "goodput" else ()),
+        _categories(profiles),
+        _costs(profiles),
+        *_predictions(results),
+        *_unmatched(profiles),
+    ]
+    gist = [_gist(run, cell, sides) for cell, sides in profiles.by_cell.items()]
+    yield Section("Where the CPU time goes", parts, gist if len(gist) <= _MOST_GISTS else [])
+    flames: list[Part] = [
+        Flame(f"flame_{cell.id}_{side}", f"{run.name(cell)}, {side}", profile.flame, figures.CATEGORY_COLOURS)
+        for cell, side, profile in _each(profiles)
+    ]
+    legend = (
+        "A box is a function above its caller, as wide as its share of the samples, and has the colour of the "
+        "category of most of them. Point at one for its name. The folded stacks are raw/*/*/profile-*.folded."
+    )
+    yield Section("Flame graphs", [Paragraph(legend), *flames])
+
+
+def _each(profiles: Profiles) -> Iterator[tuple[Cell, str, Profile]]:
+    return ((cell, side, sides[side]) for cell, sides in profiles.by_cell.items() for side in SIDES)
+
+
+def _gist(run: Run, cell: Cell, sides: dict[str, Profile]) -> str:
+    largest = {side: sides[side].categories.most_common(1)[0][0] for side in SIDES}
+    shares = (f"{sides[side].percent(name):.0f}% {name} on the {side}" for side, name in largest.items())
+    return f"CPU time of {run.name(cell)}: {', '.join(shares)}."
+
+
+def _bars(profiles: Profiles, idle: bool) -> Iterator[Picture]:
+    cells = list(profiles.by_cell)
+    name, label = ("cpu_with_idle", "Share of the transfer's time [%]") if idle else ("cpu", "Share of CPU time [%]")
+    caption = "The same, with the time that each side's CPU was idle." if idle else "Each side's CPU time by category."
+    for page, first in enumerate(range(0, len(cells), _ROWS_A_FIGURE), 1):
+        rows = []
+        for cell in cells[first : first + _ROWS_A_FIGURE]:
+            for side, profile in profiles.by_cell[cell].items():
+                resting = profile.idle_share if idle else 0
+                shares = {category: profile.percent(category) * (1 - resting) for category in CATEGORIES}
+                rows.append(
+                    {"panel": side.capitalize(), "row": profiles.run.name(cell), **shares, "idle": resting * 100}
+                )
+        frame = pd.DataFrame(rows)
+        shown = {part: part for part in (*CATEGORIES, "idle") if frame[part].any()}
+        colours = [figures.CATEGORY_COLOURS[part] for part in shown]
+        figure = figures.shares(frame, list(frame["row"].unique()), shown, label, {}, colours)
+        yield Picture(name if page == 1 else f"{name}_{page}", caption, figure)
+
+
+def _categories(profiles: Profiles) -> Table:
+    shown = [
+        name for name in CATEGORIES if name == UNCATEGORIZED or any(p.categories[name] for *_, p in _each(profiles))
+    ]
+    rows = [
+        [profiles.run.name(cell), side, *(decimal(profile.percent(name), 1) for name in shown)]
+        for cell, side, profile in _each(profiles)
+    ]
+    header = ["Cell", "Side", *(name.replace("_", " ") for name in shown)]
+    return Table("Percent of each side's CPU time.", header, rows, name="cpu_categories", labels=2)
+
+
+def _costs(profiles: Profiles) -> Table:
+    run, goodput = profiles.run, profiles.run.plan["measure"] == "goodput"
+    libraries = sum((profile.libraries for *_, profile in _each(profiles)), Counter[str]())
+    shown = [name for name, _ in libraries.most_common()]
+    rows = []
+    for cell, side, profile in _each(profiles):
+        cost = profile.total / profile.trials
+        if goodput:
+            text = f"{decimal(cost / cell.axes['size'], 3)} {profile.unit}"
+        else:
+            text = f"{decimal(cost / 1e6, 3)} {'million cycles' if profile.event == 'cycles' else 'ms'}"
+        shares = (decimal(profile.libraries[name] * 100 / profile.total, 1) for name in shown)
+        counts = (decimal(count, 0) for count in (profile.trials, profile.samples, profile.lost, profile.granted_hz))
+        rows.append([run.name(cell), side, text, *shares, *counts, decimal(profile.unseen_percent, 1)])
+    events = " and ".join(sorted({profile.event for *_, profile in _each(profiles)}))
+    return Table(
+        f"The cost under perf ({events}), and the percent of it that each library's own code took. Unseen is the "
+        "share of all CPU time that the card's interrupts took on other CPUs, which the cost does not include.",
+        ["Cell", "Side", "A byte" if goodput else "A handshake", *shown, *_RECORDING],
+        rows,
+        name="cpu_cost",
+        labels=2,
+    )
+
+
+def predicted_gain(sides: dict[str, Profile]) -> float:
+    """The factor by which goodput rises if protection costs nothing, and the busier side sets the pace."""
+    before = max(1 - profile.idle_share for profile in sides.values())
+    after = max((1 - profile.idle_share) * (1 - profile.percent(*PROTECTION) / 100) for profile in sides.values())
+    return before / after
+
+
+def _predictions(results: Results) -> Iterator[Table]:
+    run, rows = results.run, []
+    for cell, sides in results.profiles.by_cell.items() if run.plan["measure"] == "goodput" else ():
+        twin = {**cell.axes, "cipher": "noop"}
+        noop = next((other for other in run.cells if other.impl == cell.impl and other.axes == twin), None)
+        if noop and cell.axes["cipher"] not in ("noop", "noenc"):
+            found = results.compare(noop, cell, results.measure.metric)
+            measured, low, high = (
+                signed((found[key] - 1) * 100, 1) if key in found else ""
+                for key in ("ratio", "ratio_ci_low", "ratio_ci_high")
+            )
+            shares = both(*(decimal(sides[side].percent(*PROTECTION), 1) for side in SIDES))
+            predicted = signed((predicted_gain(sides) - 1) * 100, 1)
+            rows.append([run.name(cell), shares, predicted, measured, both(low, high, " to ")])
+    if rows:
+        yield Table(
+            "The gain in goodput from noop. The prediction takes packet and header protection out of both sides' "
+            "CPU time, and lets the busier side set the pace. noop still copies, so it is an upper bound.",
+            ["From", "Protection, client / server [%]", "Predicted gain [%]", "Measured gain [%]", "95% interval"],
+            rows,
+            name="noop_gain",
+        )
+
+
+def _unmatched(profiles: Profiles) -> Iterator[Table]:
+    largest: dict[str, tuple[float, str]] = {}
+    for cell, side, profile in _each(profiles):
+        for symbol, weight in profile.uncategorized.items():
+            here = (weight * 100 / profile.total, f"{profiles.run.name(cell)}, {side}")
+            largest[symbol] = max(here, largest.get(symbol, here))
+    ranked = sorted(largest.items(), key=lambda item: -item[1][0])[:_MOST_SYMBOLS]
+    if ranked:
+        yield Table(
+            "The top uncategorized symbols, each with the profile in which it is largest.",
+            ["Symbol", "Profile", "Share [%]"],
+            [[symbol, where, decimal(share)] for symbol, (share, where) in ranked],
+            name="uncategorized",
+            labels=2,
+        )

@@ -1,0 +1,83 @@
+"""The finding in words, the result table and the box plots."""
+
+from collections.abc import Iterator
+
+from ...evidence.run import LINK_AXES, Cell, Run, describe_axes
+from ...stats.results import Results
+from ..document import Section, Table, both, decimal
+from .plots import box_plots
+
+_MOST_HEADLINES = 4
+
+
+def headlines(results: Results) -> list[str]:
+    run, measure = results.run, results.measure
+    compared = [cell for cell in results.measured_cells if "pairs" in results.headline(cell)]
+    cells = compared or [cell for cell in results.measured_cells if results.headline(cell)["n"]]
+    if results.measured_cells and not cells:
+        return ["At least half of the trials did not finish, so there is no median."]
+    if not cells:
+        return ["No trial is ok, so there is no result."]
+
+    def sentence(cell: Cell) -> str:
+        statistics = results.headline(cell)
+        if compared:
+            finding = f"{decimal(statistics['ratio'])} times {_against(run, cell)}"
+        else:
+            finding = f"median {measure.label} {decimal(statistics['median'])} {measure.unit}"
+        interval = _interval(results, cell, "ratio_ci" if compared else "ci")
+        return f"{run.name(cell)}: {finding}, " + (
+            f"95% interval {interval}" if interval else "too few for an interval"
+        )
+
+    if len(cells) <= _MOST_HEADLINES:
+        return [sentence(cell) for cell in cells]
+    ranked = sorted(cells, key=lambda cell: results.headline(cell)["ratio" if compared else "median"])
+    return [f"Lowest of {len(cells)}: {sentence(ranked[0])}", f"Highest: {sentence(ranked[-1])}"]
+
+
+def _against(run: Run, cell: Cell) -> str:
+    """The reference, named by what differs."""
+    reference = run.reference(cell) or cell
+    differing = [axis for axis in run.varied if reference.axes.get(axis) != cell.axes.get(axis)]
+    direct = "the direct link" if set(differing) & set(LINK_AXES) else ""
+    names = [describe_axes(reference, differing) or direct, reference.impl if reference.impl != cell.impl else ""]
+    return " on ".join(filter(None, names))
+
+
+def _interval(results: Results, cell: Cell, prefix: str) -> str:
+    statistics = results.headline(cell)
+    return both(decimal(statistics.get(f"{prefix}_low")), decimal(statistics.get(f"{prefix}_high")), " to ")
+
+
+def table(results: Results) -> Table:
+    run, measure = results.run, results.measure
+    # With one reference for each stack, its row says so.
+    several = len({cell.reference for cell in run.cells} - {None}) > len(run.impls)
+    rows = [
+        [
+            run.variant(cell),
+            cell.impl,
+            *[_against(run, cell)] * several,
+            f"{results.count(cell, 'ok')}/{max(results.planned[cell.id], results.count(cell))}",
+            decimal(results.headline(cell).get("median")),
+            _interval(results, cell, "ci"),
+            "reference" if cell.reference == cell.id else decimal(results.headline(cell).get("ratio")),
+            _interval(results, cell, "ratio_ci"),
+        ]
+        for cell in run.cells
+    ]
+    numbers = ["ok", f"{measure.label} [{measure.unit}]", "95% interval", "Ratio", "95% interval"]
+    return Table(
+        f"Median {measure.label} of each cell, and the median of its paired ratios to the reference.",
+        ["Cell", "Stack", *["Against"] * several, *numbers],
+        rows,
+        name="results",
+        labels=2 + several,
+    )
+
+
+def sections(results: Results) -> Iterator[Section]:
+    measure = results.measure
+    plots = box_plots(results, measure.metric, measure.label, measure.unit)
+    yield Section("Results", [*plots, table(results)])

@@ -1,0 +1,78 @@
+"""Sosnowski's figure 3: whether a key exchange and a signature add their costs, and what flushing early gains."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ...evidence.run import Json
+from ...stats.results import Results
+from .. import figures
+from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed
+from ..papers import introduction, paper_of
+
+Times = dict[tuple[str, str, str], float]
+"""By `flush`, `kem` and `sig`, the median TTFB."""
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run, paper = results.run, paper_of(results.run)
+    if "baseline" not in paper:
+        return
+    cells = [cell for cell in results.measured_cells if cell.impl == paper["stack"] and results.headline(cell)["n"]]
+    times = {
+        (cell.axes["flush"], cell.axes["kem"], cell.axes["sig"]): results.headline(cell)["median"] for cell in cells
+    }
+    opening = introduction(run, paper, [(cell, {}) for cell in cells])
+    if len(times) < len(cells) or not (rows := list(_combinations(times, **paper["baseline"]))):
+        lacking = "This needs each algorithm with the baseline's other one, and no further axis but flush."
+        yield Section("Beside the paper", [Paragraph(f"{opening} {lacking}")])
+        return
+    frame = pd.DataFrame(rows)
+    parts: list[Part] = [Paragraph(opening)]
+    for flush, group in frame.dropna(subset="deviation").groupby("flush", sort=False):
+        caption = f"With flush={flush}: the TTFB that the two algorithms predict apart, minus that of both together."
+        parts.append(_picture(results, f"deviation_{flush}", caption, group, "deviation"))
+    gist = []
+    if len(gains := frame[frame["flush"] == "early"].dropna(subset="gain")):
+        parts.append(_picture(results, "early_flush", "TTFB with flush=default minus with flush=early.", gains, "gain"))
+        best = gains.sort_values("gain").iloc[-1]
+        gist = [
+            f"Flushing early is faster in {(gains['gain'] > 0).sum()} of {len(gains)} combinations, by up to "
+            f"{decimal(best['gain'])} ms ({best['kem']}, {best['sig']}). The paper: most, by up to "
+            f"{paper['largest_gain_ms']} ms (with SPHINCS+)."
+        ]
+    lines = [
+        [row["kem"], row["sig"], row["flush"], decimal(row["measured"]), signed(row["deviation"]), signed(row["gain"])]
+        for row in rows
+    ]
+    header = ["Key exchange", "Signature", "flush", "TTFB [ms]", "Predicted minus that [ms]", "Gain from flush [ms]"]
+    parts.append(Table("Medians. A positive value means faster.", header, lines, name="independence", labels=3))
+    yield Section("Beside the paper", parts, gist)
+
+
+def _combinations(times: Times, kem: str, sig: str) -> Iterator[Json]:
+    for (flush, own_kem, own_sig), measured in times.items():
+        apart = [(flush, own_kem, sig), (flush, kem, own_sig), (flush, kem, sig)]
+        if own_sig != sig and all(key in times for key in apart):
+            with_kem, with_sig, baseline = (times[key] for key in apart)
+            buffered = times.get(("default", own_kem, own_sig)) if flush == "early" else None
+            yield {
+                "flush": flush,
+                "kem": own_kem,
+                "sig": own_sig,
+                "measured": measured,
+                "deviation": with_kem + with_sig - baseline - measured if own_kem != kem else None,
+                "gain": buffered and buffered - measured,
+            }
+
+
+def _picture(results: Results, name: str, caption: str, frame: pd.DataFrame, column: str) -> Picture:
+    frame = frame.dropna(subset=column)
+    own = [frame[kind].map(results.run.algorithms[kind]).str.get("level") for kind in ("kem", "sig")]
+    # The paper has Dilithium2 on the first level.
+    levels = (
+        pd.concat(own, axis="columns").max(axis="columns").map(lambda level: f"Level {level if level > 2 else 1:g}")
+    )
+    tiles = {"panel": levels, "row": frame["sig"], "column": frame["kem"], "value": frame[column]}
+    tiles["text"] = frame[column].map(signed)
+    return Picture(name, caption, figures.heat(pd.DataFrame(tiles), "Faster by [ms]", signed=True))

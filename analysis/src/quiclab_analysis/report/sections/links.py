@@ -1,0 +1,171 @@
+"""Emulated links: what they achieved, how many trials finished on them, and what each costs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from ...evidence.conditions import conditions_of, loss_chance
+from ...evidence.run import LINK_AXES, Cell, Json, Run, describe_axes
+from ...evidence.text import counted
+from ...stats.estimates import CONFIDENCE, has_percentile, rank_correlation
+from ...stats.results import Results
+from .. import figures
+from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, whole
+from ..papers import closest, introduction, paper_of
+from .plots import absence
+
+_MOST_TILES = 400
+
+
+def link_name(run: Run, cell: Cell) -> str:
+    own = [axis for axis in run.varied if axis in LINK_AXES]
+    return (describe_axes(cell, own) or describe_axes(cell, list(LINK_AXES[1:])) or "direct").replace("link=", "")
+
+
+def without_link(run: Run, cell: Cell) -> str:
+    return describe_axes(cell, [axis for axis in run.varied if axis not in LINK_AXES] or run.subject)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run = results.run
+    if not any(run.links.values()):
+        return
+    parts: list[Part] = []
+    if results.measured_cells and set(run.varied) & set(LINK_AXES) and len(run.cells) <= _MOST_TILES:
+        parts += _grids(results)
+    if lossy := [cell for cell in run.cells if run.is_lossy(cell) and results.count(cell, "ok", "failed")]:
+        parts.append(_tails(results, lossy))
+    finished, ended = (sum(results.count(cell, *of) for cell in lossy) for of in (["ok"], ["ok", "failed"]))
+    gist = [f"Under loss, {finished:,} of {counted(ended, 'trial')} finished."] if lossy else []
+    if broken := ended - finished - sum(map(results.lost, lossy)):
+        gist.append(f"Loss does not explain {broken:,} of the others, which crashed or ended in an error.")
+    yield Section("Emulated links", [*parts, _achieved(run)], gist)
+    if "scenarios" in (paper := paper_of(run)):
+        yield _beside(results, paper)
+
+
+def _achieved(run: Run) -> Table:
+    probes: dict[str, list[Json]] = defaultdict(list)
+    backends: dict[str, set[str]] = defaultdict(set)
+    names = {cell.block: link_name(run, cell) for cell in run.cells}
+    targets = {names[block]: link for block, link in run.links.items() if link}
+    for part in run.slices():
+        if probe := part.probe():
+            probes[names[part.block]].append(probe)
+            backends[names[part.block]].add(conditions_of(run, part).achieved["link_backend"])
+    rows = []
+    for name, found in ((name, probes[name]) for name in targets if name in probes):
+        link, sent, lost = targets[name], 2 * sum(p["sent"] for p in found), sum(sum(p["lost"]) for p in found)
+        times, rates = [p["rtt_ms"] for p in found], [rate for p in found for rate in p["rate_bps"] or []]
+        rows.append(
+            [
+                *(name, ", ".join(sorted(backends[name])), str(len(found))),
+                *(whole(link["rtt_ms"]), _span(times, 1), whole((link["loss"] or 0) * 100)),
+                f"{decimal(lost * 100 / sent)} of {sent:,}",
+                "yes" if loss_chance(lost, sent, link["loss"] or 0) >= 1 - CONFIDENCE else "no",
+                *(decimal(link["rate_bps"] and link["rate_bps"] / 1e6), _span(rates, 1e6)),
+            ]
+        )
+    header = [
+        "Link",
+        "Back end",
+        "Probes",
+        "Round trip [ms]",
+        "Achieved",
+        "Loss [%]",
+        "Achieved",
+        "In its 95% interval",
+    ]
+    caption = "Each link as asked for and as probed before every slice. Loss and rate hold for each direction."
+    return Table(caption, [*header, "Rate [Mbit/s]", "Achieved"], rows, name="links", labels=2)
+
+
+def _span(values: list[float | None], unit: float) -> str:
+    known = [value / unit for value in values if value]
+    return both(decimal(min(known)), decimal(max(known)), " to ") if known else ""
+
+
+def _tails(results: Results, cells: list[Cell]) -> Table:
+    run, measure = results.run, results.measure
+    points = (50, 10, 5, 1) if measure.higher_is_better else (50, 90, 95, 99)
+    rows = []
+    for cell in cells:
+        found, ended = results.headline(cell), results.count(cell, "ok", "failed")
+        values = [decimal(found.get("median")) or "unfinished"]
+        for point in points[1:]:
+            lacking = "unfinished" if has_percentile(point, ended) else "too few"
+            values.append(decimal(found.get(f"p{point}")) or lacking)
+        rows.append(
+            [
+                *(run.variant(cell), cell.impl, f"{results.count(cell, 'ok')}/{results.count(cell, 'ok', 'failed')}"),
+                *(decimal(results.completion_percent(cell), 1), f"{cell.deadline_s:g}"),
+                *values,
+            ]
+        )
+    header = ["Cell", "Stack", "Finished", "Completion [%]", "Deadline [s]"]
+    caption = (
+        f"Percentiles of {measure.label} under loss. A trial that did not finish counts as worse than any other. "
+        "The three tails take 10, 20 and 100 trials."
+    )
+    return Table(caption, [*header, *(f"p{point} [{measure.unit}]" for point in points)], rows, name="loss", labels=2)
+
+
+def _grid(results: Results, tile: Callable[[Cell], tuple[float | None, str]]) -> pd.DataFrame:
+    run = results.run
+    return pd.DataFrame(
+        {"panel": run.impl_label(cell.impl), "row": without_link(run, cell), "column": link_name(run, cell)}
+        | dict(zip(("value", "text"), tile(cell), strict=True))
+        for cell in run.cells
+    )
+
+
+def _grids(results: Results) -> Iterator[Picture]:
+    measure = results.measure
+
+    def median(cell: Cell) -> tuple[float | None, str]:
+        value = results.median(cell, measure.metric)
+        return value, decimal(value, 1) or absence(results, cell).replace(" ", "\n")
+
+    def trips(cell: Cell) -> tuple[float | None, str]:
+        if (count := results.median(cell, "round_trips")) is None:
+            return None, absence(results, cell).replace(" ", "\n")
+        stalls, retries = (round(results.median(cell, name) or 0) for name in ("amplification_stall", "wire_retry"))
+        window = "window or loss" if results.run.is_lossy(cell) else "window"
+        causes = {"Retry": retries, "amplification": stalls, window: count - 1 - stalls - retries >= 1}
+        return count, "\n".join([whole(count), *(name for name, seen in causes.items() if seen)])
+
+    label = f"{measure.label} [{measure.unit}]"
+    yield Picture("by_link", f"Median {measure.label} on each link.", figures.heat(_grid(results, median), label))
+    if results.run.plan["measure"] == "handshake" and results.run.switches["capture"]:
+        caption = (
+            "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window "
+            "added them. Waiting for a lost packet can look like the latter, which without delay hardly shows."
+        )
+        yield Picture("round_trips", caption, figures.heat(_grid(results, trips), "Round trips"))
+
+
+def _beside(results: Results, paper: Json) -> Section:
+    run, rows, compared = results.run, [], []
+    times: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for axis, algorithms in paper["scenarios"].items():
+        for name, printed in algorithms.items():
+            wanted = [{**paper["fixed"], axis: name, "link": link} for link in paper["links"]]
+            cells = [closest(run, paper, paper["stack"], axes) for axes in wanted]
+            compared += [(cell, axes) for cell, axes in zip(cells, wanted, strict=True) if cell]
+            row = []
+            for link, cell, theirs in zip(paper["links"], cells, printed, strict=True):
+                ours = results.median(cell, "ttfb_ms") if cell else None
+                times[link] += [(ours, theirs)] if ours else []
+                row.append(both(decimal(ours) or absence(results, cell), decimal(theirs)) if cell else "")
+            rows += [[name, *row]] if any(cells) else []
+    gist = [
+        f"Beside the paper, {link}: {decimal(float(np.median([a / b for a, b in pairs])))} times its times at the "
+        f"median, rank correlation {decimal(rank_correlation(*zip(*pairs, strict=True)), 3) or 'undefined'}."
+        for link, pairs in times.items()
+        if pairs
+    ]
+    caption = "Median TTFB in ms, as this run / the paper."
+    table = Table(caption, ["Algorithm", *paper["links"]], rows, name="beside_the_paper")
+    return Section("Beside the paper", [Paragraph(introduction(run, paper, compared)), table], gist)

@@ -1,0 +1,40 @@
+"""Every client against every server, as in Jaeger's figures 3 and 10."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ...evidence.run import Cell, Json
+from ...evidence.text import counted
+from ...stats.results import Results
+from .. import figures
+from ..document import Picture, Section, decimal
+from .plots import absence, is_matrix
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run, measure = results.run, results.measure
+    if not is_matrix(run):
+        return
+    cells = [cell for cell in run.cells if run.is_quic(cell)]
+    frame = pd.DataFrame(_tile(results, cell) for cell in cells)
+    figure = figures.heat(frame, f"{measure.label} [{measure.unit}]", "Server", "Client")
+    caption = f"Median {measure.label} of each pair. A client with * is timed from the capture, and starts cold."
+    tried = [cell for cell in cells if results.count(cell, "ok", "failed", "invalid")]
+    whole = sum(results.count(cell, "ok") == results.count(cell) for cell in tried)
+    gist = f"Of {counted(len(tried), 'cell')} whose client and server share a protocol, {whole} were ok in every trial."
+    yield Section("Client by server", [Picture("matrix", caption, figure)], [gist])
+
+
+def _tile(results: Results, cell: Cell) -> Json:
+    run, value = results.run, results.headline(cell).get("median")
+    text = decimal(value, 0 if results.measure.higher_is_better else 1) or absence(results, cell)
+    if value and results.count(cell, "ok") < results.count(cell):
+        text += f" ({results.count(cell, 'ok')}/{results.count(cell)} ok)"
+    return {
+        "panel": run.variant(cell),
+        "row": run.impl_label(cell.client) + " *" * (run.timing(cell) == "capture"),
+        "column": run.impl_label(cell.server),
+        "value": value,
+        "text": text,
+    }

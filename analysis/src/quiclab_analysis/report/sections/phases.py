@@ -1,0 +1,77 @@
+"""Sosnowski's table 2 and figure 4, made from this run."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ...evidence.run import SIDES, Cell
+from ...stats.results import Results
+from .. import figures
+from ..document import Part, Picture, Section, Table, both, decimal, whole
+from ..papers import paper_of
+from . import rankings
+from .plots import sheets
+
+_PHASES = {"ch_to_sh_ms": "ClientHello to ServerHello", "sh_to_finished_ms": "ServerHello to Finished"}
+_LAST_RANK = 10
+
+Key = TypeVar("Key")
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run, paper = results.run, paper_of(results.run)
+    cells = [cell for cell in results.measured_cells if results.headline(cell)["n"]]
+    if paper.get("layout") != "phases" or not cells:
+        return
+    printed = {cell: paper["rows"].get(cell.axes[paper["axis"]], {}) for cell in cells}
+    ours = _ranks({cell: results.headline(cell)["median"] for cell in cells})
+    theirs = _ranks({name: row["openssl"][0] for name, row in paper["rows"].items()})
+    rows = [
+        [
+            *(run.variant(cell), cell.impl, *(decimal(results.median(cell, phase)) for phase in _PHASES)),
+            both(decimal((results.median(cell, "handshakes_per_s") or np.nan) * 60, 0), whole(row.get("a_minute"))),
+            *(both(whole(results.median(cell, f"{side}_bytes")), whole(row.get(f"{side}_bytes"))) for side in SIDES),
+            both(str(ours[cell]), whole(theirs.get(cell.axes[paper["axis"]]))),
+        ]
+        for cell, row in sorted(printed.items(), key=lambda item: results.headline(item[0])["median"])
+    ]
+    table = Table(
+        "The two phases, and the rest as this run / the paper. Bytes here are the payload up to the client's Finished; "
+        "the paper does not say which headers it counts. A rank is the logarithm of TTFB, scaled to 0 to 10.",
+        [
+            "Cell",
+            "Stack",
+            *(f"{name} [ms]" for name in _PHASES.values()),
+            "Handshakes a minute",
+            "Client [B]",
+            "Server [B]",
+            "Rank",
+        ],
+        rows,
+        name="table_2",
+        labels=2,
+    )
+    yield Section("Phases and ranks", [*_pictures(results, ours), table])
+    yield rankings.section(results, paper)
+
+
+def _ranks(times: dict[Key, float]) -> dict[Key, int]:
+    logarithms = np.log(list(times.values()))
+    scaled = (logarithms - logarithms.min()) / (np.ptp(logarithms) or 1) * _LAST_RANK
+    return dict(zip(times, map(round, scaled), strict=True))
+
+
+def _pictures(results: Results, ranks: dict[Cell, int]) -> Iterator[Part]:
+    for sheet in sheets(results, "sh_to_finished_ms"):
+        frame = pd.DataFrame(
+            place | {phase: results.median(cell, phase) for phase in _PHASES} for cell, place in sheet.places.items()
+        )
+        figure = figures.stacked(frame, list(sheet.colours), _PHASES, "Median time [ms]")
+        yield Picture("phases" + sheet.suffix, "The handshake's two phases in the capture.", figure)
+    for sheet in sheets(results, "ttfb_ms"):
+        ranked = [place | {"value": ranks[cell]} for cell, place in sheet.places.items() if cell in ranks]
+        frame = pd.DataFrame(ranked).sort_values("value", kind="stable")
+        figure = figures.bars(frame, {row: sheet.colours[row] for row in frame["row"]}, "Rank, from 0 for the fastest")
+        yield Picture("figure_4" + sheet.suffix, "The algorithms ranked by the logarithm of their TTFB.", figure)

@@ -1,0 +1,111 @@
+"""Lays cells out in figures: a panel for each stack and a row for each variant, over as many figures as that takes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ...evidence.run import ALGORITHM_AXES, Cell, Run
+from ...stats.results import Results
+from .. import figures
+from ..document import Picture
+
+_ROWS_A_FIGURE = 45
+_PANELS_A_FIGURE = 4
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class Sheet:
+    """The cells of one figure."""
+
+    suffix: str
+    colours: dict[str, figures.Colour]
+    """By row, in order."""
+    places: dict[Cell, dict[str, str]]
+    """The `panel` and `row` of each cell that has something to draw."""
+    gaps: figures.Gaps
+
+
+def is_matrix(run: Run) -> bool:
+    """Whether the run has several clients that each meet several servers."""
+    mixed = {(cell.client, cell.server) for cell in run.cells if cell.client != cell.server}
+    return sum(servers > 1 for servers in Counter(client for client, _ in mixed).values()) > 2
+
+
+def sheets(results: Results, metric: str) -> Iterator[Sheet]:
+    run = results.run
+    # With one cell for each stack, or many pairs, the stacks are the rows.
+    by_stack = (not run.varied and len(run.impls) > 1) or is_matrix(run)
+    places = {cell: (run.impl_label(cell.impl), run.variant(cell))[:: -1 if by_stack else 1] for cell in run.cells}
+    if is_matrix(run):
+        # A TCP stack lacks some of the axes, which would give it a panel of its own.
+        for tcp in (cell for cell in run.cells if not run.is_quic(cell)):
+            alike = next((cell for cell in run.cells if run.is_alike(cell, tcp)), tcp)
+            places[tcp] = run.variant(alike), places[tcp][1]
+    colours = {row: colour_of(run, cell) for cell, (_, row) in places.items()}
+    drawn = {cell for cell in run.cells if len(results.values(cell, metric))}
+    panels = list(dict.fromkeys(places[cell][0] for cell in run.cells if cell in drawn))
+    rows = list(dict.fromkeys(row for panel, row in places.values() if panel in panels))
+    page_of_panel, page_of_row = _pages(panels, _PANELS_A_FIGURE), _pages(rows, _ROWS_A_FIGURE)
+
+    pages: dict[tuple[int, int], list[Cell]] = {}
+    for cell, (panel, row) in places.items():
+        if panel in page_of_panel:
+            pages.setdefault((page_of_panel[panel], page_of_row[row]), []).append(cell)
+    filled = (cells for _, cells in sorted(pages.items()) if not drawn.isdisjoint(cells))
+    for number, cells in enumerate(filled, 1):
+        yield Sheet(
+            f"_{number}" if number > 1 else "",
+            {places[cell][1]: colours[places[cell][1]] for cell in cells},
+            {cell: {"panel": places[cell][0], "row": places[cell][1]} for cell in cells if cell in drawn},
+            {(places[cell][0], places[cell][1]): absence(results, cell) for cell in cells if cell not in drawn},
+        )
+
+
+def absence(results: Results, cell: Cell) -> str:
+    """Why a cell has no value."""
+    if results.count(cell, "ok"):
+        return "mostly unfinished" if results.unfinished(cell) >= results.count(cell, "ok") else "not known"
+    return next((status for status in ("invalid", "failed", "unsupported") if results.count(cell, status)), "not run")
+
+
+def bounded(results: Results, cell: Cell, metric: str) -> np.ndarray:
+    """A cell's sample, with each unfinished trial at the best value that it could have had."""
+    return np.asarray(np.nan_to_num(results.sample(cell, metric), posinf=cell.deadline_s * 1000, neginf=0))
+
+
+def box_plots(results: Results, metric: str, label: str, unit: str | None = None) -> Iterator[Picture]:
+    caption = (
+        f"{label} in the ok trials. A box spans the quartiles around the median; "
+        "whiskers reach the last value within 1.5 times that span."
+    )
+    own = metric == results.measure.metric
+    if own and results.has_unfinished:
+        caption += " A trial that did not finish is drawn at its deadline, or at a goodput of zero."
+    for sheet in sheets(results, metric):
+        samples = [
+            pd.DataFrame({**place, "value": bounded(results, cell, metric) if own else results.values(cell, metric)})
+            for cell, place in sheet.places.items()
+        ]
+        axis_label = f"{label} [{unit}]" if unit else label
+        figure = figures.boxes(pd.concat(samples, ignore_index=True), sheet.colours, axis_label, sheet.gaps)
+        yield Picture(metric + sheet.suffix, caption, figure)
+
+
+def colour_of(run: Run, cell: Cell) -> figures.Colour:
+    """That of the algorithm which sets the cell apart."""
+    reference = run.reference(cell) or cell
+    varied = [axis for axis in run.varied if axis in ALGORITHM_AXES]
+    differing = [axis for axis in varied if cell.axes[axis] != reference.axes[axis]]
+    return figures.colour(run.algorithm(cell, [*differing, *varied, *run.subject][0]))
+
+
+def _pages(items: Sequence[Item], most: int) -> dict[Item, int]:
+    """Each item's page, for even pages of at most this many."""
+    count = -(-len(items) // most)
+    return {item: position * count // len(items) for position, item in enumerate(items)}

@@ -1,0 +1,168 @@
+"""Handshake times beside a paper's table: the rank correlation, and every disagreement."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...evidence.run import Cell, Json
+from ...evidence.text import counted
+from ...stats.estimates import rank_correlation
+from ...stats.results import Results
+from .. import figures
+from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, whole
+from ..papers import closest, introduction
+from .plots import absence
+from .sizes import SIZES, measured_size
+from .wire import sides
+
+_FEWEST_FOR_CORRELATION = 3
+_FAR_FACTOR = 1.5
+_HOW_TO_READ = (
+    "Other hardware changes every time, so a time disagrees only if its ratio to the paper's is more than "
+    f"{_FAR_FACTOR} times above or below the stack's median ratio. An order disagrees if it is the reverse of the "
+    "paper's and the two 95% intervals, or without them the medians, are apart. Packets are counted up to the "
+    "client's Finished."
+)
+
+
+@dataclass
+class _Entry:
+    """One row of the paper's table, for one stack."""
+
+    algorithm: Json
+    cell: Cell
+    printed_ms: float | None
+    printed_packets: str
+    ours: Json
+
+    @property
+    def label(self) -> str:
+        return str(self.algorithm["label"])
+
+    @property
+    def ratio(self) -> float:
+        """NaN unless both have a time."""
+        return float(self.ours.get("median", np.nan) / (self.printed_ms or np.nan))
+
+
+def section(results: Results, paper: Json) -> Section:
+    run = results.run
+    stacks = {stack: entries for stack in run.impls if (entries := list(_entries(results, paper, stack)))}
+    compared = [(entry.cell, paper["fixed"]) for entries in stacks.values() for entry in entries]
+    parts: list[Part] = [Paragraph(introduction(run, paper, compared))]
+    if not stacks:
+        return Section("Beside the paper", [*parts, Paragraph("No cell of this run is in the paper's table.")])
+    parts += [Paragraph(_HOW_TO_READ), *_picture(results, stacks)]
+    parts += [_table(results, stack, entries) for stack, entries in stacks.items()]
+    parts += _sizes(results, paper, [entry for entries in stacks.values() for entry in entries])
+    gist = [_gist(run.impl_label(stack), entries, len(paper["rows"])) for stack, entries in stacks.items()]
+    return Section("Beside the paper", parts, gist)
+
+
+def _entries(results: Results, paper: Json, stack: str) -> Iterator[_Entry]:
+    for name, row in paper["rows"].items():
+        cell = closest(results.run, paper, stack, {**paper["fixed"], paper["axis"]: name})
+        if cell and stack in row:
+            time, *packets = [None] if row[stack] == "failed" else row[stack]
+            algorithm = results.run.algorithm(cell, paper["axis"])
+            yield _Entry(algorithm, cell, time, " / ".join(map(str, packets)), results.headline(cell))
+
+
+def _timed(entries: list[_Entry]) -> list[_Entry]:
+    return [entry for entry in entries if not np.isnan(entry.ratio)]
+
+
+def _gist(stack: str, entries: list[_Entry], rows: int) -> str:
+    timed = _timed(entries)
+    if len(timed) < _FEWEST_FOR_CORRELATION:
+        return f"Beside the paper, {stack}: {counted(len(timed), 'row')} in common, too few for a rank correlation."
+    correlation = rank_correlation(
+        [entry.printed_ms or 0 for entry in timed], [entry.ours["median"] for entry in timed]
+    )
+    return (
+        f"Beside the paper, {stack}: rank correlation {decimal(correlation, 3) or 'undefined'} over {len(timed)} "
+        f"of its {rows} rows; times are {decimal(_usual_ratio(timed))} times the paper's at the median."
+    )
+
+
+def _usual_ratio(timed: list[_Entry]) -> float:
+    return float(np.median([entry.ratio for entry in timed]))
+
+
+def _is_faster(entry: _Entry, other: _Entry) -> bool:
+    return bool(
+        (entry.ours.get("ci_high") or entry.ours["median"]) < (other.ours.get("ci_low") or other.ours["median"])
+    )
+
+
+def _disagreements(results: Results, entry: _Entry, timed: list[_Entry]) -> Iterator[str]:
+    if entry.printed_ms is None:
+        if entry.ours["n"]:
+            yield "failed in the paper, finished here"
+        return
+    if not entry.ours["n"]:
+        yield f"finished in the paper, {absence(results, entry.cell)} here"
+        return
+    factor = entry.ratio / _usual_ratio(timed)
+    if max(factor, 1 / factor) > _FAR_FACTOR:
+        yield f"time ({decimal(factor)} times what the other rows suggest)"
+    passed = [o.label for o in timed if (o.printed_ms or 0) < entry.printed_ms and _is_faster(entry, o)]
+    if passed:
+        yield f"order (faster here than {', '.join(passed)})"
+    packets = sides(results, entry.cell, "packets")
+    if entry.printed_packets and packets and packets != entry.printed_packets:
+        yield "packets"
+
+
+def _table(results: Results, stack: str, entries: list[_Entry]) -> Table:
+    timed = _timed(entries)
+    rows = [
+        [
+            *(entry.label, "; ".join(_disagreements(results, entry, timed))),
+            decimal(entry.printed_ms) or "failed",
+            decimal(entry.ours.get("median")) or absence(results, entry.cell),
+            both(decimal(entry.ours.get("ci_low")), decimal(entry.ours.get("ci_high")), " to "),
+            *(decimal(entry.ratio), entry.printed_packets, sides(results, entry.cell, "packets")),
+        ]
+        for entry in entries
+    ]
+    times = ["Paper [ms]", "This run [ms]", "95% interval", "Ratio"]
+    header = ["Algorithm", "Disagrees in", *times, "Packets, paper", "Packets, this run"]
+    end = None if any(entry.printed_packets for entry in entries) else -2
+    return Table(
+        f"{results.run.impl_label(stack)}, at the median.",
+        header[:end],
+        [row[:end] for row in rows],
+        name=f"beside_the_paper_{stack}",
+        labels=2,
+    )
+
+
+def _sizes(results: Results, paper: Json, entries: list[_Entry]) -> Iterator[Part]:
+    axis, rows = paper["axis"], []
+    for name, row in paper["rows"].items():
+        own = [entry for entry in entries if entry.algorithm["name"] == name]
+        for size, printed in row.get("sizes", {}).items() if own else ():
+            ours = measured_size(results, [entry.cell for entry in own], axis, size)
+            rows.append((own[0].label, SIZES[axis][size], printed, ours))
+    known = [row for row in rows if row[3] is not None]
+    differing = [[label, size, whole(printed), whole(ours)] for label, size, printed, ours in known if ours != printed]
+    if known:
+        caption = f"{len(known) - len(differing)} of {counted(len(known), 'printed size')} are the same here."
+        if differing:
+            yield Table(
+                f"{caption} The others:", ["Algorithm", "Size", "Paper [B]", "This run [B]"], differing, labels=2
+            )
+        else:
+            yield Paragraph(caption)
+
+
+def _picture(results: Results, stacks: dict[str, list[_Entry]]) -> Iterator[Picture]:
+    timed = [(results.run.impl_label(stack), entry) for stack, entries in stacks.items() for entry in _timed(entries)]
+    if timed:
+        points = [{"panel": name, "row": e.label, "x": e.printed_ms, "y": e.ours["median"]} for name, e in timed]
+        colours = {entry.label: figures.colour(entry.algorithm) for _, entry in timed}
+        figure = figures.scatter(pd.DataFrame(points), colours, "TTFB in the paper [ms]", "TTFB in this run [ms]")
+        yield Picture("beside_the_paper", "Each median against the paper's. On the dashed line they are equal.", figure)

@@ -1,0 +1,111 @@
+"""QUIC against TLS over TCP, with and without TCP's own handshake."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ...evidence.run import Cell, Json
+from ...stats.estimates import CONFIDENCE, FEWEST_FOR_INTERVAL
+from ...stats.results import Results
+from .. import figures
+from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed
+from ..papers import closest_alike, introduction, paper_of
+from .plots import bounded
+
+_METRICS = {"ttfb_ms": "without", "ttfb_with_connect_ms": "with"}
+
+
+class _Mean(NamedTuple):
+    value: float
+    margin: float
+    is_bound: bool
+    """Some trials did not finish, and count with their deadline."""
+
+    def __str__(self) -> str:
+        margin = f" ± {decimal(self.margin)}" if np.isfinite(self.margin) and not self.is_bound else ""
+        return f"{'at least ' * self.is_bound}{decimal(self.value)}{margin}"
+
+
+def _mean(results: Results, cell: Cell, metric: str) -> _Mean:
+    sample = bounded(results, cell, metric)
+    count, margin = len(sample), np.nan
+    if count >= FEWEST_FOR_INTERVAL:
+        margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * sample.std(ddof=1) / np.sqrt(count)
+    return _Mean(sample.mean() if count else np.nan, margin, results.unfinished(cell) > 0)
+
+
+def _saving(results: Results, cell: Cell, against: Cell, metric: str) -> float:
+    return 100 - _mean(results, cell, metric).value * 100 / _mean(results, against, metric).value
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run, cells = results.run, results.measured_cells
+    over_tcp = [cell for cell in cells if not run.is_quic(cell)]
+    pairs = [(quic, tcp) for quic in cells for tcp in over_tcp if run.is_alike(quic, tcp)]
+    if run.plan["measure"] != "handshake" or not pairs:
+        return
+    rows = [
+        [
+            *(run.variant(quic), f"{quic.impl}, {tcp.impl}", str(_mean(results, quic, "ttfb_ms"))),
+            *(str(_mean(results, tcp, metric)) for metric in _METRICS),
+            *(signed(_saving(results, quic, tcp, metric), 1) for metric in _METRICS),
+        ]
+        for quic, tcp in pairs
+    ]
+    header = [
+        f"{what}, {how} its handshake {unit}"
+        for what, unit in (("TCP", "[ms]"), ("Saved over TCP", "[%]"))
+        for how in _METRICS.values()
+    ]
+    caption = "Mean TTFB with its 95% interval. A trial that did not finish counts with its deadline."
+    table = Table(caption, ["Cell", "Stacks", "QUIC [ms]", *header], rows, name="quic_against_tcp", labels=2)
+    yield Section("QUIC against TCP", [_picture(results, pairs), table])
+    if "savings" in (paper := paper_of(run)):
+        yield _beside(results, paper)
+
+
+def _picture(results: Results, pairs: list[tuple[Cell, Cell]]) -> Part:
+    run = results.run
+    tiles = []
+    for quic, tcp in pairs:
+        columns = {"QUIC": (quic, "ttfb_ms"), **{f"TCP, {how}": (tcp, metric) for metric, how in _METRICS.items()}}
+        for column, (cell, metric) in columns.items():
+            mean, panel = _mean(results, cell, metric), f"{run.impl_label(quic.impl)} and {run.impl_label(tcp.impl)}"
+            tiles.append(
+                {"panel": panel, "row": run.variant(quic), "column": column, "value": mean.value, "text": str(mean)}
+            )
+    caption = "Mean TTFB over QUIC, and over TCP without and with TCP's own handshake."
+    return Picture("quic_against_tcp", caption, figures.heat(pd.DataFrame(tiles), "Mean TTFB [ms]"))
+
+
+def _beside(results: Results, paper: Json) -> Section:
+    run, rows, compared, verdicts = results.run, [], [], []
+    for entry in paper["savings"]:
+        wanted = [{**entry["common"], **entry.get(key, {})} for key in ("cell", "against")]
+        found = closest_alike(run, paper, [(axes.pop("impl"), axes) for axes in wanted])
+        if not found or not set(found) <= set(results.measured_cells):
+            continue
+        cell, against = found
+        compared += [(cell, wanted[0]), (against, wanted[1])]
+        own, other = (_mean(results, each, "ttfb_with_connect_ms") for each in (cell, against))
+        clear = abs(other.value - own.value) > np.hypot(own.margin, other.margin)
+        same = (other.value > own.value) == (entry["percent"] > 0)
+        verdicts.append("not shown" if not clear else "same" if same else "OPPOSITE")
+        savings = (signed(_saving(results, cell, against, metric), 1) for metric in _METRICS)
+        rows.append([entry["what"], verdicts[-1], signed(entry["percent"], 1), *savings])
+    table = Table(
+        "The share of the mean that the first saves over the second. The direction is judged with TCP's handshake, "
+        "where the two means differ by more than their joint 95% interval.",
+        ["Comparison", "Direction", "Paper [%]", *(f"Here, {how} TCP's handshake [%]" for how in _METRICS.values())],
+        rows,
+        name="beside_the_paper",
+        labels=2,
+    )
+    gist = (
+        f"Beside the paper: of {len(verdicts)} comparisons, {verdicts.count('same')} go the same way and "
+        f"{verdicts.count('OPPOSITE')} the opposite way."
+    )
+    return Section("Beside the paper", [Paragraph(introduction(run, paper, compared)), table], [gist])

@@ -1,0 +1,89 @@
+"""Writes everything that is derived from a run."""
+
+import base64
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from ..evidence.files import replace
+from ..evidence.profile.rules import Rules
+from ..evidence.run import Json, Run
+from ..evidence.text import as_text
+from ..stats.results import Results
+from . import acceptance, figures
+from .document import Flame, Picture, Section, Table
+from .sections import SECTIONS, findings
+
+_TERMINAL_ROWS = 100
+_TERMINAL_REMARKS = 20
+
+
+class Written(NamedTuple):
+    text: str
+    problems: list[str]
+    page: Path
+
+
+def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> Written:
+    results = Results(run, rows, rules)
+    results.write_csv(run.directory)
+    problems, warnings = acceptance.problems(results), acceptance.warnings(results)
+    headlines = findings.headlines(results)
+    with figures.style():
+        sections = [section for build in SECTIONS for section in build(results)]
+        images = _write_parts(run.directory, sections)
+
+    page = run.directory / "report.html"
+    context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
+    replace(page, render("report.html.j2", results=results, run=run, images=images, **context))
+
+    table = findings.table(results).text().splitlines()
+    paragraphs = [
+        _shortened(table, _TERMINAL_ROWS),
+        [as_text(line) for line in (*headlines, *(line for section in sections for line in section.gist))],
+        _shortened([f"Warning: {warning}" for warning in warnings], _TERMINAL_REMARKS),
+        _shortened([f"Problem: {problem}" for problem in problems], _TERMINAL_REMARKS),
+        [f"Report: {as_text(page)}"],
+    ]
+    return Written("\n\n".join("\n".join(lines) for lines in paragraphs if lines), problems, page)
+
+
+def _shortened(lines: list[str], limit: int) -> list[str]:
+    return [*lines[:limit], f"... and {len(lines) - limit} more in the report"] if len(lines) > limit else lines
+
+
+def _write_parts(directory: Path, sections: list[Section]) -> dict[str, str]:
+    """Writes figures/ and tables/, and returns each figure's PNG in Base64."""
+    for name, endings in {"figures": (".png", ".pdf", ".svg"), "tables": (".md", ".tex")}.items():
+        (directory / name).mkdir(exist_ok=True)
+        # What an earlier analysis drew may no longer be true.
+        for path in (directory / name).iterdir():
+            if path.suffix in endings:
+                path.unlink()
+    images = {}
+    for part in (part for section in sections for part in section.parts):
+        if isinstance(part, Picture):
+            png = figures.save(part.figure, directory / "figures" / part.name)
+            images[part.name] = base64.b64encode(png.read_bytes()).decode()
+        elif isinstance(part, Flame):
+            (directory / "figures" / f"{part.name}.svg").write_text(render("flame.svg.j2", part=part), encoding="utf-8")
+        elif isinstance(part, Table) and part.name:
+            (directory / "tables" / f"{part.name}.md").write_text(part.markdown(), encoding="utf-8")
+            (directory / "tables" / f"{part.name}.tex").write_text(part.latex(), encoding="utf-8")
+    return images
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=as_text,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(template: str, **context: object) -> str:
+    return _TEMPLATES.get_template(template).render(**context)

@@ -1,0 +1,1 @@
+"""The statistics of each cell, and the one comparison of two cells."""

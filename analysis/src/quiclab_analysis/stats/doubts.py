@@ -1,0 +1,75 @@
+"""What makes the number of a cell doubtful although its trials are ok."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..evidence.run import SIDES, USUAL_MTU, Cell
+from .estimates import FEWEST_FOR_INTERVAL
+from .results import Results
+
+CLOCK_TOLERANCE_MS = 0.1
+_STEAL_SHARE = 0.05
+_IP_AND_UDP_HEADERS = 48
+_FULL_PACKET = 0.9
+_DROPS = {
+    "rcvbuf_errors": "receive buffer overflowed",
+    "nic_rx_missed": "interface dropped packets on receiving",
+    "nic_tx_dropped": "interface dropped packets on sending",
+}
+
+
+def doubts(results: Results, cell: Cell) -> Iterator[str]:
+    headline, limit = results.headline(cell), results.measure.usual_spread
+    steady = not results.run.is_lossy(cell)
+    spread = headline.get("q3", np.inf) - headline.get("q1", -np.inf)
+    if steady and headline["n"] >= FEWEST_FOR_INTERVAL and spread > headline["median"] * limit:
+        yield f"Unstable, with quartiles more than {limit:.0%} of the median apart"
+    for side in SIDES:
+        for column, event in _DROPS.items():
+            if results.values(cell, f"{side}_{column}").any():
+                yield f"The {side}'s {event}"
+    stolen = max(results.values(cell, f"{side}_steal_ms").sum() for side in SIDES)
+    # The kernel counts steal time in ticks of 10 ms, so a few of them say nothing.
+    if stolen > max(50, results.values(cell, "busy_ms").sum() * _STEAL_SHARE):
+        yield f"A hypervisor took the CPU away (steal time) for more than {_STEAL_SHARE:.0%} of the time"
+    if used_mtu(results, cell) is False:
+        yield "The stack did not fill the larger MTU"
+    yield from _labels(results, cell)
+    handshakes = results.run.plan["measure"] == "handshake"
+    if handshakes and results.run.switches["capture"] and results.run.timing(cell) == "endpoint":
+        differences = clock_differences(results, cell)
+        if len(differences) < results.count(cell, "ok"):
+            yield "tshark could not read the client's Finished in every trial, which leaves their wire figures empty"
+        # With a duration, the capture has only the first handshakes.
+        single = cell.axes.get("duration", "default") == "default"
+        if single and len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
+            yield f"The endpoint and the capture differ on TTFB by more than {CLOCK_TOLERANCE_MS} ms"
+
+
+def clock_differences(results: Results, cell: Cell) -> np.ndarray:
+    """For each trial, the client's TTFB minus that which the capture shows. A program has no time of its own."""
+    if results.run.timing(cell) != "endpoint":
+        return np.empty(0)
+    differences = results.column(cell, "ttfb_ms") - results.column(cell, "ch_to_finished_ms")
+    return np.asarray(differences[~np.isnan(differences)])
+
+
+def used_mtu(results: Results, cell: Cell) -> bool | None:
+    """Whether the server's packets came near an MTU above the usual one. None if there is none, or no count."""
+    column = "server_mean_packet_bytes" if results.run.plan["measure"] == "goodput" else "server_largest_packet_bytes"
+    mtu, size = cell.axes.get("mtu") or USUAL_MTU, results.median(cell, column)
+    if mtu <= USUAL_MTU or size is None:
+        return None
+    return bool(size >= (mtu - _IP_AND_UDP_HEADERS) * _FULL_PACKET)
+
+
+def _labels(results: Results, cell: Cell) -> Iterator[str]:
+    run = results.run
+    if run.is_program(cell, "server") and cell.axes.get("cc") and not results.observed(cell, "observed_cc"):
+        yield "The server does not say which congestion control it used, so cc is only what it was told"
+    variant = cell.axes.get("variant")
+    own = [build for name, build in run.builds.items() if name.endswith(f"@{variant}")]
+    # A night measures the pinned packages twice on purpose.
+    if own and run.moved(cell) and not any("tree" in build or build.get("broken") for build in own):
+        yield "The variant replaces no component that this run uses"

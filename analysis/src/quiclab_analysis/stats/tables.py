@@ -1,0 +1,74 @@
+"""Reads trials.csv and summary.csv back, also after a spreadsheet has saved them."""
+
+import csv
+import io
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from ..evidence import causes
+from ..evidence.errors import AnalysisError
+from ..evidence.run import Json
+
+_WORDS = ("pair", "status", "reason", "cause")
+# Every row has these, and `pass` stands after all that is read back.
+_NEVER_EMPTY = ["trial", "cell", "rep", "pass", "status"]
+_COUNTS = ("planned", "ok", "failed", "invalid", "unsupported")
+
+
+def damaged(path: Path, why: object) -> AnalysisError:
+    return AnalysisError(f"{path} is damaged: {why}. Remove it, and the analysis writes it again from raw/.")
+
+
+def _text(path: Path) -> tuple[str, str]:
+    """The content, and its delimiter. Where that is no comma, a comma in a number is its decimal point."""
+    try:
+        text = path.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise damaged(path, "it is not UTF-8") from None
+    return text, max(",;\t", key=text.partition("\n")[0].count)
+
+
+def _number(text: str, delimiter: str) -> float:
+    return float(text if delimiter == "," else text.replace(",", "."))
+
+
+def read_summary(path: Path, metric: str, cells: int) -> dict[int, Json]:
+    """By cell, the counts of its trials and the metric's median."""
+    text, delimiter = _text(path)
+    header, *lines = text.split("\n")
+    found: dict[int, Json] = {}
+    try:
+        # No field has a line break, and most lines are of other metrics.
+        for row in csv.DictReader([header, *(line for line in lines if metric in line)], delimiter=delimiter):
+            if row["metric"] == metric and row["mean"] is not None:
+                median = _number(row["median"], delimiter) if row["median"] else None
+                found[int(row["cell"])] = {name: int(row[name]) for name in _COUNTS} | {"median": median}
+    except KeyError as error:
+        raise damaged(path, f"it lacks the column {error}") from None
+    except (ValueError, csv.Error) as error:
+        raise damaged(path, error) from None
+    if lacking := set(range(cells)) - set(found):
+        raise damaged(path, f"it lacks the {metric} of cell {min(lacking)}")
+    return found
+
+
+def read_trials(path: Path, numbers: Collection[str] = ()) -> pd.DataFrame:
+    """The columns that place and judge a trial, and these."""
+    text, delimiter = _text(path)
+    wanted = {*_WORDS, *_NEVER_EMPTY, *numbers}
+    try:
+        frame = pd.read_csv(io.StringIO(text), sep=delimiter, usecols=lambda name: name in wanted, dtype=str)
+        if lacking := wanted - {"cause", *frame}:
+            raise damaged(path, f"it lacks the column {min(lacking)!r}")
+        frame = frame.dropna(how="all")
+        if frame[_NEVER_EMPTY].isna().any(axis=None):
+            raise damaged(path, "a row is cut off")
+        for name in wanted - set(_WORDS):
+            frame[name] = frame[name].map(lambda each: _number(each, delimiter), na_action="ignore").astype(float)
+    except ValueError as error:
+        raise damaged(path, error) from None
+    if "cause" not in frame:
+        frame["cause"] = list(map(causes.from_reason, frame["status"], frame["reason"].fillna("")))
+    return frame
