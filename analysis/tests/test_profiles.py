@@ -4,9 +4,8 @@ from fnmatch import fnmatchcase
 
 import pytest
 from quiclab_analysis.cli import main
-from quiclab_analysis.evidence.catalogue import load_data
 from quiclab_analysis.evidence.errors import AnalysisError
-from quiclab_analysis.evidence.profile.rules import Rules
+from quiclab_analysis.evidence.profile.rules import Rules, built_in
 from synthetic import Synthetic, cell, read_csv
 
 LOOP = "endpoint`quiclab_common::quic::converse;endpoint`quiche::Connection<F>::send_single"
@@ -78,8 +77,17 @@ def test_the_general_multiplication_serves_key_exchanges_and_signatures(kem, sig
     assert Rules().attribute(["libcrypto`bn_mul_mont"], kem, sig).category == category
 
 
+def test_a_roles_rules_join_the_entries_in_their_order(tmp_path):
+    with pytest.raises(AnalysisError, match="has no profile rules"):
+        built_in(tmp_path)
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new/profile.yml").write_text("own: {connection: [libnew`*], tls_other: [libnew`tls_*]}")
+    own = built_in(tmp_path)["own"]
+    assert [name for name in own if any("libnew" in pattern for pattern in own[name])] == ["tls_other", "connection"]
+
+
 def test_no_rule_is_shadowed_by_an_earlier_one():
-    rules = load_data("evidence", "profile", "attribution.yml")
+    rules = built_in()
     deciding = [pattern for key in ("within", "own") for patterns in rules[key].values() for pattern in patterns]
     deciding += [pattern for entry in rules["shared"] for pattern in entry["symbols"]]
     naming = [pattern for patterns in rules["libraries"].values() for pattern in patterns]

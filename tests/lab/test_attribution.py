@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner import folding
-from quiclab_analysis.evidence.catalogue import load_data
+from quiclab_analysis.evidence.profile.rules import built_in
 from testbed import SERVER
 
 pytestmark = pytest.mark.usefixtures("every_build")
@@ -38,7 +38,7 @@ def test_every_rule_can_match(lab, monkeypatch):
             folded.weights[(folding._frame(f"\t0 {symbol} ({path})"),)] = 1
     frames = [line.removesuffix(" 1") for line in folding.text(folded, archives).splitlines()]
 
-    rules = load_data("evidence", "profile", "attribution.yml")
+    rules = built_in()
     patterns = [each for key in ("within", "own", "libraries") for listed in rules[key].values() for each in listed]
     patterns += [*rules["helpers"], *(each for entry in rules["shared"] for each in entry["symbols"])]
     assert [each for each in patterns if not any(map(re.compile(fnmatch.translate(each)).match, frames))] == []

@@ -1,4 +1,4 @@
-"""Gives a stack its category and its library, by the rules of attribution.yml and a user's own."""
+"""Gives a stack its category and its library, by the built-in rules and a user's own."""
 
 import fnmatch
 import re
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ..catalogue import load_data
 from ..errors import AnalysisError
 
 UNCATEGORIZED = "uncategorized"
@@ -19,6 +18,9 @@ CATEGORIES = (
 OTHER_LIBRARY = "other"
 _SHARED = ("symbols", "key_exchange", "signature")
 _NAMED = ("within", "own", "libraries")
+_COMMON = Path(__file__).with_name("attribution.yml")
+# A link to the collection's roles. The dot keeps setuptools from taking them for Python packages.
+_ROLES = Path(__file__).with_name("roles.d")
 
 
 class _Frame(NamedTuple):
@@ -38,7 +40,7 @@ class Attribution(NamedTuple):
 class Rules:
     def __init__(self, extra: Path | None = None) -> None:
         self.extra = extra
-        files = [*([_read(extra)] if extra else []), load_data("evidence", "profile", "attribution.yml")]
+        files = [*([_read(extra)] if extra else []), built_in()]
         self._named = {
             key: [(name, _compiled(patterns)) for file in files for name, patterns in file.get(key, {}).items()]
             for key in _NAMED
@@ -81,6 +83,21 @@ class Rules:
             if len(users) == 1 and entry["symbols"].match(culprit):
                 return Attribution(users[0], library, culprit)
         return Attribution(UNCATEGORIZED, library, culprit)
+
+
+def built_in(roles: Path = _ROLES) -> dict[str, Any]:
+    """The rules of attribution.yml, whose entries keep their order, with the patterns of each role's profile.yml."""
+    paths = sorted(roles.glob("*/profile.yml"))
+    if not paths:
+        raise AnalysisError(f"{roles} has no profile rules. Install the analysis from a whole checkout, with its links")
+    rules = _read(_COMMON)
+    for added in map(_read, paths):
+        for key in _NAMED:
+            for name, patterns in added.get(key, {}).items():
+                rules[key].setdefault(name, []).extend(patterns)
+        for key in ("shared", "helpers"):
+            rules[key] += added.get(key, [])
+    return rules
 
 
 def _compiled(patterns: list[str]) -> re.Pattern[str]:

@@ -1,0 +1,28 @@
+---
+within:
+  key_exchange:
+    - libssl`*KeyShare::*
+  signature:
+    - libssl`*ssl_private_key_sign*
+    - libssl`*ssl_public_key_verify*
+  packet_protection:
+    - libcrypto`EVP_AEAD_CTX_seal*
+    - libcrypto`EVP_AEAD_CTX_open*
+
+own:
+  header_protection:
+    # The AEAD has routines of its own.
+    - libcrypto`ChaCha20_ctr32_nohw
+  packet_protection:
+    - libcrypto`poly_hash_ad_*
+    - libcrypto`process_extra_in_*
+  signature:
+    - libcrypto`beeu_*
+  tls_other:
+    - "*`boring::*"
+
+helpers:
+  - endpoint`bssl::*
+
+libraries:
+  TLS: ["*`boring::*"]

@@ -1,0 +1,9 @@
+---
+own:
+  tls_other:
+    - libcurl`ossl_*
+  connection:
+    - libcurl`*
+
+libraries:
+  HTTP: ["libcurl`*"]

@@ -1,0 +1,6 @@
+---
+helpers:
+  - libquiclab_provider`*
+
+libraries:
+  crypto: ["libquiclab_provider`*"]
