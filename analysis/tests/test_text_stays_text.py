@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.cli import main
 from quiclab_analysis.evidence.text import as_text, for_csv
+from quiclab_analysis.report.document import Table
 from quiclab_analysis.report.markup import for_latex, for_markdown
 from synthetic import Synthetic, fail, read_csv
 
@@ -35,6 +36,11 @@ def test_markdown_shows_the_text_and_has_no_markup(text):
     escaped = for_markdown(text)
     assert re.sub(r"\\(.)", r"\1", escaped) == as_text(text)
     assert not set(re.sub(r"\\.", "", escaped)) & set("<>|[]*_`$\n")
+
+
+def test_a_terminal_table_does_not_reformat_what_looks_like_a_number():
+    table = Table("", ["Cell", "Ratio"], [["1e3", "1.50"], ["007", ""], ["a\nb", "10.00"]])
+    assert table.text() == "Cell  Ratio\n1e3    1.50\n007\na b   10.00"
 
 
 class Page(HTMLParser):

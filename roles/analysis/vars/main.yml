@@ -6,5 +6,6 @@ __analysis_venv: >-
   {{ __analysis_cache }}/analysis-{{
     ([lookup('file', __analysis_requirements), ansible_playbook_python] | join | hash)[:12] }}
 __analysis_beside_ansible: >-
-  {{ ['pandas', 'scipy', 'seaborn'] | reject('quiclab.testbed.importable') | length == 0 }}
+  {{ ['pandas', 'prometheus_client', 'scipy', 'seaborn', 'tabulate']
+     | reject('quiclab.testbed.importable') | length == 0 }}
 __analysis_python: "{{ ansible_playbook_python if __analysis_beside_ansible else __analysis_venv ~ '/bin/python' }}"

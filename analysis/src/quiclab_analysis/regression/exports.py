@@ -3,11 +3,14 @@
 import base64
 import io
 import json
+import re
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from ..evidence.files import replace
 from ..evidence.run import Json
@@ -21,6 +24,7 @@ from .verdict import Row, Verdict
 
 _OUTCOMES = ("no_regression", "regression", "not_judged")
 _SERIES_A_FIGURE = 12
+_WHOLE_GAUGE = re.compile(r"^(quiclab_\w+) (\S+)$", re.MULTILINE)
 
 
 def _state(verdict: Verdict, row: Row) -> str:
@@ -131,24 +135,17 @@ def _was_good(entry: Entry) -> bool:
 
 def _prometheus(verdict: Verdict, earlier: list[Entry]) -> str:
     good = verdict.entry if verdict.exit_code == 0 else next(filter(_was_good, reversed(earlier)), None)
-    gauges: dict[str, tuple[str, dict[str, float]]] = {
-        "verdict": ("0 for no regression, 1 for a regression, 2 for not judged", {"": verdict.exit_code}),
-        "last_run_timestamp_seconds": ("When the last run began", {"": _seconds(verdict.entry)}),
-        "last_good_run_timestamp_seconds": ("The same for a run with the verdict 0, or else 0", {"": _seconds(good)}),
-        "change_ratio": (
-            "A cell's value over its baseline's",
-            {
-                f"{{cell={json.dumps(as_text(row.measured.label), ensure_ascii=False)}}}": round(1 + row.change, 6)
-                for row in verdict.rows.values()
-                if row.change is not None
-            },
-        ),
-    }
-    lines = []
-    for name, (meaning, values) in gauges.items():
-        lines += [f"# HELP quiclab_{name} {meaning}.", f"# TYPE quiclab_{name} gauge"]
-        lines += [f"quiclab_{name}{labels} {value}" for labels, value in values.items()]
-    return "\n".join([*lines, ""])
+    registry = CollectorRegistry()
+    gauge = partial(Gauge, namespace="quiclab", registry=registry)
+    gauge("verdict", "0 for no regression, 1 for a regression, 2 for not judged.").set(verdict.exit_code)
+    gauge("last_run_timestamp_seconds", "When the last run began.").set(_seconds(verdict.entry))
+    gauge("last_good_run_timestamp_seconds", "The same for a run with the verdict 0, or else 0.").set(_seconds(good))
+    ratios = gauge("change_ratio", "A cell's value over its baseline's.", ["cell"])
+    for row in verdict.rows.values():
+        if row.change is not None:
+            ratios.labels(as_text(row.measured.label)).set(round(1 + row.change, 6))
+    # The library writes 0.0 and 1.7987616e+09, which a shell script cannot compare.
+    return _WHOLE_GAUGE.sub(lambda line: f"{line[1]} {float(line[2]):.0f}", generate_latest(registry).decode())
 
 
 def _seconds(entry: Entry | None) -> int:

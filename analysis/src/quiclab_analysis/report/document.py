@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from matplotlib.figure import Figure
+from tabulate import tabulate
 
 from ..evidence.profile.flame import Box
 from ..evidence.text import as_text
@@ -24,10 +25,8 @@ class Table:
 
     def text(self) -> str:
         rows = [[as_text(value) for value in row] for row in (self.header, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.ljust if index < self.labels else str.rjust for index in range(len(widths))]
-        lines = ("  ".join(pad(v, width) for pad, v, width in zip(pads, row, widths, strict=True)) for row in rows)
-        return "\n".join(line.rstrip() for line in lines)
+        alignment = ["left" if index < self.labels else "right" for index in range(len(self.header))]
+        return tabulate(rows, tablefmt="plain", colalign=alignment, disable_numparse=True)
 
     def markdown(self) -> str:
         header, *rows = ([for_markdown(value) for value in row] for row in (self.header, *self.rows))
