@@ -10,9 +10,10 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils.hold import GRACE_SECONDS
+from ..module_utils.model import values
 from ..plugin_utils import controller, heartbeat
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.inputs import values, variables
+from ..plugin_utils.inputs import variables
 
 _PARSERS: dict[str, values.Parser] = {
     "mtu": variables.AXES["mtu"].parse,

@@ -27,8 +27,8 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
+from ..module_utils.model import values
 from ..plugin_utils.errors import UserError
-from ..plugin_utils.inputs import values
 
 
 def cpus(value: Any, name: str, allowed: list[int]) -> list[int]:

@@ -8,9 +8,10 @@ from typing import Any
 
 import yaml
 
+from ...module_utils.model import values
 from .. import paths
 from ..errors import UserError, suggestion
-from . import sources, stack_file, values, variables
+from . import sources, stack_file, variables
 from .nodes import LineError, documents, errors_of, items, mapping, scalar
 
 PRESETS = paths.FILES / "experiments"

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils.model import values
 from ..errors import UserError
-from . import values
 
 Hosts = Mapping[str, Mapping[str, Any]]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils.model import values
 from .. import paths
-from . import values
 
 PARTS = {
     "rtt": values.Quantity({"s": 1000, "ms": 1}, "200ms", 0, 10_000),

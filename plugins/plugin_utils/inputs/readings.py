@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
+from ...module_utils.model import values
 from ..errors import UserError
-from . import values
 
 _GAP = re.compile(r"[\s;/:|&]+")
 

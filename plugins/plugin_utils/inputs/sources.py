@@ -7,9 +7,10 @@ from pathlib import Path
 
 import yaml
 
+from ...module_utils.model import values
 from .. import paths
 from ..errors import UserError, suggestion
-from . import stacks, values
+from . import stacks
 from .nodes import LineError, documents, errors_of, mapping, scalar
 
 PINNED = "default"

@@ -9,10 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.settings import OFFLOADS
+from ...module_utils.model import values
+from ...module_utils.model.offloads import OFFLOADS
 from .. import paths
 from ..errors import UserError, suggestion
-from . import links, readings, sources, stacks, values
+from . import links, readings, sources, stacks
 
 MAX_CELLS = 10_000
 MAX_TRIALS = 1_000_000

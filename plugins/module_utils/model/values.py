@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ..errors import UserError, suggestion
+from .errors import UserError, suggestion
+from .offloads import OFFLOADS
 
 Parser = Callable[[str], Any]
 
@@ -19,6 +20,13 @@ _SIZES = {"": 1, "b": 1} | {
 }
 _TIMES = {"ms": Fraction(1, 1000), "s": 1, "min": 60, "h": 3600}
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+DEFAULT = "default"
+"""The value of an axis that is left alone."""
+
+
+def as_typed(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def letters(text: str) -> str:
@@ -55,7 +63,7 @@ def choice(names: Iterable[str], aliases: Mapping[str, str] | None = None, liste
 
 
 def or_default(parse: Parser) -> Parser:
-    return lambda text: "default" if text.strip().lower() == "default" else parse(text)
+    return lambda text: DEFAULT if text.strip().lower() == DEFAULT else parse(text)
 
 
 def switch(text: str) -> bool:
@@ -134,6 +142,22 @@ class Quantity:
     def _spelled(self, value: float) -> str:
         unit = next((unit for unit, size in self.units.items() if value and value % size == 0), [*self.units][-1])
         return f"{value / self.units[unit]:f}".rstrip("0").rstrip(".") + unit
+
+
+def offloads(text: str) -> str:
+    names = [DEFAULT, "none", *OFFLOADS]
+    # YAML turns an unquoted `off` into false.
+    named = set(map(choice(names, {"off": "none", "false": "none"}), text.split("+")))
+    if len(named) > 1 and not named <= set(OFFLOADS):
+        raise UserError(f"in {text!r}, only features can be joined by +.")
+    return "+".join(name for name in names if name in named)
+
+
+def variant(text: str) -> str:
+    name = text.strip().lower().replace("-", "_")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,39}", name):
+        raise UserError(f"{text!r} is no name for a variant. Use up to 40 letters, digits, dots and underscores.")
+    return name
 
 
 def path(text: str) -> str:

@@ -1,0 +1,232 @@
+"""The axes: everything that an experiment can sweep. Each is one entry here, in the order of the columns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Optional, TypeVar, Union, cast
+
+from . import values
+from .values import DEFAULT, Parser, Quantity, choice, count, or_default, size, switch
+
+CLIENT, SERVER = SIDES = ("client", "server")
+PINNED = "default"
+"""The variant that is built from the pinned packages."""
+
+Value = Union[str, int, bool, None]
+"""None where the cell's stacks have no use for the axis."""
+Values = Mapping[str, Value]
+Kind = TypeVar("Kind", bound=Value, covariant=True)
+
+
+@dataclass(frozen=True)
+class Option:
+    """How an endpoint is told the value: as `--NAME VALUE`, unless that is `default`."""
+
+    since: int
+    """The version of the endpoint contract that has it. An older endpoint gets it only if its stack declares it."""
+    sides: tuple[str, ...] = SIDES
+    """Those that must be able to apply it."""
+    opt_in: bool = False
+    """Whether a stack must declare it in any version."""
+    always: bool = False
+    """Whether `default` is passed on too."""
+    name: Optional[str] = None
+    """If it is not that of the axis."""
+    spell: Callable[[Any], str] = values.as_typed
+
+
+@dataclass(frozen=True)
+class Reported:
+    """The proof is that these endpoints have the value in their results, under the axis's name."""
+
+    sides: tuple[str, ...] = SIDES
+    quic_only: bool = False
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The analysis has a check of its own for the axis, which reads this."""
+
+    source: str
+
+
+@dataclass(frozen=True, eq=False)
+class Axis(Generic[Kind]):
+    name: str
+    label: str
+    parse: Optional[Parser]
+    """None if a data file or the stacks list its values."""
+    default: Kind
+    when_absent: Kind
+    """What was in effect in runs that predate the axis, and is on a stack that does not know it."""
+    proof: Union[Reported, Observed]
+    option: Optional[Option] = None
+    in_bytes: bool = False
+    """Whether its values are shown with a unit such as KiB."""
+
+    def of(self, recorded: Values) -> Kind:
+        return cast(Kind, recorded.get(self.name, self.when_absent))
+
+    def spelled(self, value: Value) -> str:
+        """Return a value as a user would type it."""
+        return values.spelled_size(value) if self.in_bytes and isinstance(value, int) else values.as_typed(value)
+
+
+BUFFER_BYTES = size(8 * 1024, 1 << 30)
+RTT_MS = Quantity({"s": 1000, "ms": 1}, "200ms", 0, 10_000)
+LOSS_PERCENT = Quantity({"%": 1}, "10%", 0, 50)
+RATE_BPS = Quantity({"Gbit": 10**9, "Mbit": 10**6, "kbit": 1000}, "1Mbit", 100_000, 10**10)
+DURATION_MS = Quantity({"min": 60_000, "s": 1000, "ms": 1}, "60s", 10, 3_600_000)
+
+_CODE_POINT = Observed("the code points in the results and the capture")
+_SETTINGS = Observed("the settings that the hosts read back")
+_PROBE = Observed("the probe of the link")
+_BUILDS = Observed("the builds' records")
+_OVER_QUIC = Reported(quic_only=True)
+
+IMPL: Axis[str] = Axis("impl", "Stack", None, default="quiche", when_absent="quiche", proof=_BUILDS)
+KEM: Axis[str] = Axis(
+    "kem", "Key exchange", None, default="x25519", when_absent="x25519", proof=_CODE_POINT, option=Option(1)
+)
+SIG: Axis[str] = Axis(
+    "sig", "Signature", None, default="rsa2048", when_absent="rsa2048", proof=_CODE_POINT, option=Option(1)
+)
+CIPHER: Axis[str] = Axis(
+    "cipher", "Cipher", None, default="aes128", when_absent="aes128", proof=_CODE_POINT, option=Option(1)
+)
+LIBOQS: Axis[Optional[str]] = Axis(
+    "liboqs", "liboqs release", None, default=DEFAULT, when_absent=None, proof=Observed("the providers in the results")
+)
+RETRY: Axis[Optional[bool]] = Axis(
+    "retry", "Retry", switch, default=False, when_absent=False, proof=Reported((SERVER,), True), option=Option(1)
+)
+INITIAL_SIZE: Axis[Value] = Axis(
+    "initial_size",
+    "Size of the first flight",
+    or_default(size(1200, 65536)),
+    default=DEFAULT,
+    when_absent=DEFAULT,
+    proof=Observed("the client's first_flight_bytes"),
+    option=Option(1),
+    in_bytes=True,
+)
+SIZE: Axis[int] = Axis(
+    "size",
+    "Size of the download",
+    size(1, 1 << 40),
+    default=1,
+    when_absent=1,
+    proof=Observed("the verified payload"),
+    option=Option(1),
+    in_bytes=True,
+)
+HP: Axis[Optional[str]] = Axis(
+    "hp",
+    "Header protection",
+    choice([DEFAULT, "off", "aes", "chacha20"], {"false": "off"}),
+    default=DEFAULT,
+    when_absent=DEFAULT,
+    proof=_OVER_QUIC,
+    option=Option(1, always=True),
+)
+MTU: Axis[int] = Axis("mtu", "MTU", size(1280, 65535), default=1500, when_absent=1500, proof=_SETTINGS)
+OFFLOAD: Axis[str] = Axis("offload", "Offloads", values.offloads, default=DEFAULT, when_absent=DEFAULT, proof=_SETTINGS)
+RCVBUF: Axis[Value] = Axis(
+    "rcvbuf",
+    "Receive buffer",
+    or_default(BUFFER_BYTES),
+    default=6656 * 1024,
+    when_absent=DEFAULT,
+    proof=Reported(),
+    option=Option(1),
+    in_bytes=True,
+)
+SNDBUF: Axis[Value] = Axis(
+    "sndbuf",
+    "Send buffer",
+    or_default(BUFFER_BYTES),
+    default=DEFAULT,
+    when_absent=DEFAULT,
+    proof=Reported(),
+    option=Option(1),
+    in_bytes=True,
+)
+IO: Axis[Optional[str]] = Axis(
+    "io",
+    "System calls",
+    choice(["batched", "plain"]),
+    default="batched",
+    when_absent="batched",
+    proof=_OVER_QUIC,
+    option=Option(1),
+)
+CC: Axis[Optional[str]] = Axis(
+    "cc",
+    "Congestion control",
+    choice(["cubic", "reno", "bbr"]),
+    default="cubic",
+    when_absent="cubic",
+    proof=Reported(),
+    option=Option(1),
+)
+AES_NI: Axis[bool] = Axis("aes_ni", "AES instructions", switch, default=True, when_absent=True, proof=Reported())
+BUILD: Axis[str] = Axis(
+    "build", "Compiler flags", choice(["generic", "native"]), default="generic", when_absent="generic", proof=_BUILDS
+)
+LINK: Axis[str] = Axis("link", "Link", None, default="direct", when_absent="direct", proof=_PROBE)
+RTT: Axis[Optional[str]] = Axis("rtt", "RTT", or_default(RTT_MS), default=DEFAULT, when_absent=None, proof=_PROBE)
+LOSS: Axis[Optional[str]] = Axis(
+    "loss", "Loss", or_default(LOSS_PERCENT), default=DEFAULT, when_absent=None, proof=_PROBE
+)
+RATE: Axis[Optional[str]] = Axis("rate", "Rate", or_default(RATE_BPS), default=DEFAULT, when_absent=None, proof=_PROBE)
+CHAIN: Axis[int] = Axis("chain", "Certificates in the chain", count(1, 8), default=1, when_absent=1, proof=Reported())
+FLUSH: Axis[str] = Axis(
+    "flush",
+    "Flushing of the server's flight",
+    choice([DEFAULT, "early"]),
+    default=DEFAULT,
+    when_absent=DEFAULT,
+    proof=Reported((SERVER,)),
+    option=Option(1, sides=(SERVER,), opt_in=True),
+)
+INITCWND: Axis[Union[int, str]] = Axis(
+    "initcwnd",
+    "Initial congestion window",
+    or_default(count(2, 1000)),
+    default=DEFAULT,
+    when_absent=DEFAULT,
+    proof=Reported((SERVER,)),
+    option=Option(1, opt_in=True),
+)
+DURATION: Axis[str] = Axis(
+    "duration",
+    "Duration",
+    or_default(DURATION_MS),
+    default=DEFAULT,
+    when_absent=DEFAULT,
+    proof=Observed("the handshakes that both endpoints count"),
+    option=Option(1, opt_in=True, name="duration_ms", spell=lambda text: str(round(DURATION_MS.number(text)))),
+)
+VARIANT: Axis[str] = Axis("variant", "Sources", values.variant, default=PINNED, when_absent=PINNED, proof=_BUILDS)
+
+AXES: dict[str, Axis[Value]] = {each.name: each for each in list(globals().values()) if isinstance(each, Axis)}
+CONTRACT_VERSION = max(axis.option.since for axis in AXES.values() if axis.option)
+
+PAIR = "pair"
+"""A further column, where every pair of hosts repeats every cell. It cannot be swept by name."""
+CODE_POINT_KEYS = {KEM.name: "group_id", SIG.name: "signature_id", CIPHER.name: "cipher_id"}
+"""By axis of algorithms, the option and the result's key that have the code point."""
+LINK_PARAMETERS = (RTT.name, LOSS.name, RATE.name)
+
+CONDITIONS = ((LINK.name, *LINK_PARAMETERS), (SIZE.name,), (MTU.name,), (OFFLOAD.name,))
+"""What a ratio's two cells share, unless nothing else is swept."""
+SUBJECTS = ((VARIANT.name,), (KEM.name, SIG.name, LIBOQS.name), (CIPHER.name, HP.name))
+"""What a ratio is about, in order of preference. Each other axis follows as a group of its own."""
+
+
+def distinguishing(recorded: Values) -> dict[str, Value]:
+    """Return the values that identify a cell across runs: the same whether or not a run predates an axis."""
+    return {
+        name: value
+        for name, value in recorded.items()
+        if value not in (None, DEFAULT) and (name not in AXES or value != AXES[name].when_absent)
+    }

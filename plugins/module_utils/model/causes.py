@@ -1,0 +1,47 @@
+"""How a trial ended."""
+
+from enum import Enum
+
+
+class Word(str, Enum):
+    """Equal to its text, as files and tables have it."""
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class Status(Word):
+    OK = "ok"
+    FAILED = "failed"
+    INVALID = "invalid"
+    UNSUPPORTED = "unsupported"
+
+
+class Cause(Word):
+    """Why a trial is `failed` or `invalid`."""
+
+    TIMEOUT = "timeout"
+    CRASH = "crash"
+    ERROR = "error"
+    HOOK = "hook"
+    NOT_STARTED = "not_started"
+    MISMATCH = "mismatch"
+    LINK = "link"
+    SETTINGS = "settings"
+    EVIDENCE = "evidence"
+
+    @property
+    def status(self) -> Status:
+        return Status.INVALID if self in _INVALID else Status.FAILED
+
+
+_INVALID = (Cause.MISMATCH, Cause.LINK, Cause.SETTINGS, Cause.EVIDENCE)
+OF_THE_TESTBED = (Cause.HOOK, Cause.LINK, Cause.SETTINGS, Cause.EVIDENCE)
+"""These say nothing about the stack."""
+
+
+class Stop(Word):
+    """Why the runner ended an endpoint."""
+
+    DEADLINE = "deadline"
+    PEER = "peer"

@@ -1,0 +1,95 @@
+"""A manifest's JSON, of any format version, as today's record."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from . import codec, references
+from .axes import CODE_POINT_KEYS, SIDES, SIZE
+from .codec import ShapeError
+from .errors import StoreError
+from .measures import MEASURES
+from .records import Manifest, Plan
+from .values import as_typed
+
+FORMAT_VERSION = 1
+
+_Json = dict[str, Any]
+
+MIGRATIONS: dict[int, Callable[[_Json], _Json]] = {}
+"""By format version, what makes its manifest one of the next."""
+
+
+def encode(manifest: Manifest) -> _Json:
+    stored = codec.dump(manifest)
+    return {"format_version": FORMAT_VERSION, **stored, "stacks": stored["plan"]["stacks"]}
+
+
+def decode(stored: Any, name: object) -> Manifest:
+    """Raises ShapeError for damage. `name` is the file's."""
+    version = _key(stored, "format_version")
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise StoreError(
+            f"{name} has format version {version!r}, and this quiclab reads version {FORMAT_VERSION}. "
+            "Analyse it with the quiclab that wrote it, or a newer one."
+        )
+    for older in range(int(version), FORMAT_VERSION):
+        stored = MIGRATIONS[older](stored)
+
+    plan = _key(stored, "plan")
+    manifest = codec.load(Manifest, {**stored, "plan": _completed(plan, _key(stored, "stacks"))})
+    _check(manifest, name)
+    return manifest if "reference" in plan else replace(manifest, plan=_with_references_mended(manifest.plan))
+
+
+def _key(holder: Any, name: str) -> Any:
+    if not isinstance(holder, dict) or name not in holder:
+        raise ShapeError(f"lacks the key {name!r}")
+    return holder[name]
+
+
+def _completed(plan: Any, stacks: Any) -> _Json:
+    """Version 1 gained some keys without a change of its number. What has another shape is left for `codec` to name."""
+    blocks = _key(plan, "blocks")
+    for block in _mappings(blocks if isinstance(blocks, list) else []):
+        block.setdefault("link", None)
+    known = _mappings(stacks.values() if isinstance(stacks, dict) else [])
+    for supports in _mappings(stack.get("supports") for stack in known):
+        for axis, values in supports.items():
+            if isinstance(values, list):
+                supports[axis] = {as_typed(value): as_typed(value) for value in values}
+    return {"reference": None, **plan, "stacks": stacks}
+
+
+def _mappings(items: Iterable[Any]) -> list[_Json]:
+    return [item for item in items if isinstance(item, dict)]
+
+
+def _with_references_mended(plan: Plan) -> Plan:
+    """A plan without the key `reference` referred by default to each stack's first cell, on whatever link."""
+    stacks = references.by_stack(plan.cells)
+    if any(plan.cells[number].reference != min(stack) for stack in stacks for number in stack):
+        return plan
+    mended = references.by_default(plan.cells)
+    return replace(plan, cells=[replace(cell, reference=each) for cell, each in zip(plan.cells, mended)])
+
+
+def _check(manifest: Manifest, name: object) -> None:
+    """Whatever one record names, another must be."""
+    plan = manifest.plan
+    if plan.measure not in MEASURES:
+        raise StoreError(f"{name}: the run measures {plan.measure!r}, and this quiclab knows {' and '.join(MEASURES)}")
+    cells, blocks = range(len(plan.cells)), range(len(plan.blocks))
+    for number, cell in enumerate(plan.cells):
+        _key(cell.axes, SIZE.name)
+        for kind in CODE_POINT_KEYS:
+            _key(_key(manifest.algorithms, kind), _key(cell.axes, kind))
+        for side in SIDES:
+            _key(plan.stacks, cell.stack_name(side))
+        if cell.id != number or cell.block not in blocks or not (cell.reference is None or cell.reference in cells):
+            raise ShapeError(f"has a cell {cell.id} that is out of place, or names no block or reference of the plan")
+    if any(trial.cell not in cells for trial in plan.trials):
+        raise ShapeError("has a trial of no cell")
+    for each in plan.slices:
+        if each.block not in blocks or max(each.trials, default=-1) >= len(plan.trials):
+            raise ShapeError(f"has a slice {each.id} that names no block or trial of the plan")

@@ -1,0 +1,275 @@
+"""A plan, and the manifest of a run of it. docs/run-format.md describes each key."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Optional, Union
+
+from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, VARIANT, Axis, Kind, Value
+from .links import Link
+from .measures import MEASURES, Measure
+from .stacks import Source, Stack
+from .values import DEFAULT
+
+DEFAULT_PAIR = "default"
+BUILTIN = "builtin"
+USUAL_MIN_OK = 0.9
+
+Settings = Mapping[str, Union[str, int, bool, None]]
+"""A host's settings, each under one flat name."""
+Sources = Mapping[str, Mapping[str, Source]]
+"""By variant and component."""
+
+
+def build_name(name: str, flavor: str, variant: str = PINNED) -> str:
+    """Return the name under which a host and a manifest list a build."""
+    return name + (f"+{flavor}" if flavor != BUILD.default else "") + (f"@{variant}" if variant != PINNED else "")
+
+
+def default_min_ok(reps: int, lossy: bool) -> float:
+    """Under loss, a timeout is chance, and one trial is enough."""
+    return 1 / reps if lossy else USUAL_MIN_OK
+
+
+@dataclass(frozen=True, eq=False)
+class Combination:
+    """What one value of each axis comes to on its stacks."""
+
+    client: str
+    server: str
+    axes: Mapping[str, Value]
+    """As recorded: without `impl`, and without the axes that the run predates. `cell[AXIS]` fills those in."""
+    kem_provider: str
+    sig_provider: str
+    certificate: str
+    unsupported: Optional[str]
+
+    def __getitem__(self, axis: Axis[Kind]) -> Kind:
+        return axis.of(self.axes)
+
+    @property
+    def impl(self) -> str:
+        return self.client if self.client == self.server else f"{self.client}:{self.server}"
+
+    @property
+    def pair(self) -> Optional[str]:
+        """Only where every pair repeats every cell."""
+        return str(self.axes[PAIR]) if PAIR in self.axes else None
+
+    @property
+    def duration_s(self) -> float:
+        return 0 if self[DURATION] == DEFAULT else DURATION_MS.number(self[DURATION]) / 1000
+
+    @property
+    def providers(self) -> dict[str, str]:
+        return {"kem": self.kem_provider, "sig": self.sig_provider}
+
+    @property
+    def releases(self) -> dict[str, str]:
+        """The liboqs release of `kem` and of `sig`, where either side takes it from one."""
+        return {kind: provider.partition(" ")[2] for kind, provider in self.providers.items() if provider != BUILTIN}
+
+    def stack_name(self, side: str) -> str:
+        return self.client if side == CLIENT else self.server
+
+    def build_name(self, name: str) -> str:
+        return build_name(name, self[BUILD], self[VARIANT])
+
+
+@dataclass(frozen=True, eq=False)
+class Cell(Combination):
+    id: int
+    block: int
+    reference: Optional[int]
+    requested: bool
+    expect_failure: bool
+    min_ok: float
+    deadline_s: float
+
+    def meets_min_ok(self, ok: int, trials: int) -> bool:
+        return trials > 0 and ok / trials >= self.min_ok
+
+
+@dataclass(frozen=True)
+class Block:
+    """The host settings and the link that some cells share."""
+
+    id: int
+    settings: Settings
+    link: Optional[Link]
+    mtu: Optional[int] = None
+    offload: Optional[str] = None
+    link_request: Mapping[str, Value] = field(default_factory=dict)
+    """What the `link` role is asked for."""
+
+    @property
+    def is_lossy(self) -> bool:
+        return bool(self.link and self.link.loss)
+
+
+class PlannedTrial(NamedTuple):
+    cell: int
+    rep: int
+    pass_number: int
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The trials or profiles that one pair measures without a word from the controller."""
+
+    id: int
+    block: int
+    first: int
+    count: int
+    pair: str = DEFAULT_PAIR
+    retunes: bool = True
+    profiles: Sequence[int] = ()
+    estimate_s: float = 0
+    resumes: Optional[int] = None
+    numbers: Optional[Sequence[int]] = None
+
+    @property
+    def trials(self) -> Sequence[int]:
+        return range(self.first, self.first + self.count) if self.numbers is None else self.numbers
+
+
+@dataclass(frozen=True)
+class Switches:
+    warmup: bool
+    capture: bool
+    qlog: bool
+    perf: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    measure: str
+    title: Optional[str]
+    description: Optional[str]
+    beside: Optional[str]
+    seed: int
+    reps: int
+    scale: str
+    switches: Switches
+    reference: Optional[Mapping[str, Value]]
+    swept: Sequence[str]
+    stacks: Mapping[str, Stack]
+    cells: Sequence[Cell]
+    blocks: Sequence[Block]
+    trials: Sequence[PlannedTrial]
+    slices: Sequence[Slice]
+    departures: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    pairs: Sequence[str] = (DEFAULT_PAIR,)
+    sources: Sources = field(default_factory=dict)
+
+    @property
+    def kind(self) -> Measure:
+        return MEASURES[self.measure]
+
+    def stack(self, cell: Combination, side: str) -> Stack:
+        return self.stacks[cell.stack_name(side)]
+
+    def build_name(self, cell: Combination, side: str) -> str:
+        return cell.build_name(self.stack(cell, side).build or cell.stack_name(side))
+
+    def has_program(self, cell: Combination) -> bool:
+        return any(self.stack(cell, side).is_program for side in SIDES)
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """An entry of files/algorithms.yml."""
+
+    name: str
+    label: str
+    code_point: int
+    aliases: Sequence[str] = ()
+    family: Optional[str] = None
+    level: Optional[int] = None
+    provider: Optional[str] = None
+    releases: Sequence[str] = ()
+    classical: Optional[str] = None
+    key_bits: Optional[int] = None
+    cost_ms: Optional[float] = None
+    other: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    public_key_bytes: int
+    signature_bytes: int
+    certificate_bytes: int
+    sha256: Optional[str] = None
+
+
+@dataclass(frozen=True)
+class Build:
+    key: str
+    broken: Optional[str] = None
+    version: Optional[str] = None
+    note: Optional[str] = None
+    source: Optional[Mapping[str, object]] = None
+    tree: Optional[Mapping[str, object]] = None
+    patches: Optional[Mapping[str, str]] = None
+    flags: Optional[Mapping[str, str]] = None
+    toolchain: Optional[Mapping[str, object]] = None
+    native_code: Optional[bool] = None
+    other: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where one of an endpoint's CPUs lies."""
+
+    cpu: int
+    siblings: Sequence[int]
+    node: Optional[int]
+    isolated: bool
+    efficiency: bool
+    near_card: bool
+    shared: bool
+
+
+@dataclass(frozen=True)
+class Host:
+    side: str
+    pair: str = DEFAULT_PAIR
+    interface: Optional[str] = None
+    address: Optional[str] = None
+    os: Optional[str] = None
+    kernel: Optional[str] = None
+    cpu_model: Optional[str] = None
+    cpu_count: Optional[int] = None
+    memory_bytes: Optional[int] = None
+    driver: Optional[str] = None
+    cpus: Sequence[int] = ()
+    placement: Sequence[Placement] = ()
+    fixed_offloads: Mapping[str, bool] = field(default_factory=dict)
+    managers: Sequence[str] = ()
+    original: Settings = field(default_factory=dict)
+    effective: Optional[Sequence[Optional[Settings]]] = None
+    """By block. Only a run that has reached its end has it."""
+    builds: Mapping[str, Build] = field(default_factory=dict)
+    other: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    quiclab_version: str
+    id: str
+    created: str
+    error: Optional[str]
+    embedded_lab: bool
+    plan: Plan
+    algorithms: Mapping[str, Mapping[str, Algorithm]]
+    hosts: Mapping[str, Host] = field(default_factory=dict)
+    """Empty until the run begins, like `certificates`."""
+    certificates: Mapping[str, Certificate] = field(default_factory=dict)
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the run reached its end without a fault. Then every slice has arrived whole."""
+        return not self.error and any(host.effective is not None for host in self.hosts.values())
+
+    def algorithm(self, cell: Combination, axis: str) -> Algorithm:
+        return self.algorithms[axis][str(cell.axes[axis])]

@@ -1,0 +1,186 @@
+"""The only code that knows the files of a run, and of a night. docs/run-format.md describes them."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from . import codec, formats
+from .axes import CLIENT
+from .errors import StoreError
+from .files import RecordFile, naming, write_json
+from .measures import MEASURES
+from .nights import Acceptance, Night
+from .records import Manifest, Slice
+from .trials import CaptureCounts, Control, Probe, ProfileCounts, Readings, Recorded, Skipped, Trial
+
+SLICE_DIRECTORIES = "slice-*"
+AGAIN = "-again"
+"""The ending of the run in which a night measures its suspect cells again."""
+
+
+def trial_line(trial: Recorded) -> str:
+    return json.dumps(codec.dump(trial), separators=(",", ":")) + "\n"
+
+
+@dataclass(frozen=True)
+class ManifestFile:
+    path: Path
+
+    def read(self) -> Manifest:
+        with naming(self.path):
+            return formats.decode(json.loads(self.path.read_bytes()), self.path)
+
+    def write(self, manifest: Manifest) -> None:
+        write_json(self.path, formats.encode(manifest))
+
+
+class ProfileFiles:
+    """One host's profile of one cell."""
+
+    def __init__(self, directory: Path, cell: int) -> None:
+        stem = directory / f"profile-{cell}"
+        self.recording = stem.with_suffix(".data")
+        self.stacks = stem.with_suffix(".folded")
+        self.counts = RecordFile(stem.with_suffix(".json"), ProfileCounts)
+        self.trials = stem.with_suffix(".jsonl")
+        """The client's alone."""
+
+    def read_trials(self) -> list[Trial]:
+        with naming(self.trials):
+            return [codec.load(Trial, json.loads(line)) for line in self.trials.read_bytes().splitlines()]
+
+
+class SliceFiles:
+    """What one host writes in one slice. Of these, a server has only `readings`, its qlogs and its profiles."""
+
+    def __init__(self, host_directory: Path, number: int) -> None:
+        self.directory = directory = host_directory / f"slice-{number:04d}"
+        self.readings = RecordFile(directory / "settings.json", Readings)
+        self.control = RecordFile(directory / "control.json", Control)
+        self.probe = RecordFile(directory / "link.json", Probe)
+        self.capture_counts = RecordFile(directory / "capture.json", CaptureCounts)
+        self.capture = directory / "capture.pcap"
+        self.key_log = directory / "keys.log"
+        self.trials = directory / "trials.jsonl"
+
+    def qlog(self, trial: int) -> Path:
+        return self.directory / f"{trial}.qlog"
+
+    def profile(self, cell: int) -> ProfileFiles:
+        return ProfileFiles(self.directory, cell)
+
+    def count_trials(self) -> int:
+        return self.trials.read_bytes().count(b"\n") if self.trials.exists() else 0
+
+
+@dataclass(frozen=True)
+class StoredSlice:
+    """What one pair of hosts wrote in one slice."""
+
+    planned: Slice
+    client: SliceFiles
+    hosts: Mapping[str, SliceFiles]
+    """Of both, by name."""
+
+    def readings(self) -> dict[str, Readings]:
+        return {host: files.readings.read_if_whole() or Readings() for host, files in self.hosts.items()}
+
+    def proven_below(self) -> float:
+        """Where the slice was cut off, the evidence of the trials from this number on had not been written yet."""
+        return min((each.proven for each in self.readings().values() if each.proven is not None), default=math.inf)
+
+    def proven_trials(self) -> Iterator[tuple[int, Recorded]]:
+        below = self.proven_below()
+        return ((number, trial) for number, trial in self.written_trials() if number < below)
+
+    def written_trials(self) -> Iterator[tuple[int, Recorded]]:
+        """Yield each with its number."""
+        path, expected = self.client.trials, set(self.planned.trials)
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        for line_number, line in enumerate(lines, 1):
+            try:
+                stored = json.loads(line)
+            except ValueError as error:
+                if line_number == len(lines):
+                    return  # Torn when the run was cut off. Its trial counts as missing.
+                raise StoreError(f"{path}: line {line_number} is not JSON: {error}") from None
+            with naming(f"{path}: line {line_number}"):
+                skipped = isinstance(stored, dict) and "skipped" in stored
+                trial = codec.load(Skipped, stored) if skipped else codec.load(Trial, stored)
+            if trial.trial is None or trial.trial not in expected:
+                raise StoreError(f"{path}: line {line_number} repeats a trial, or has one that the plan puts elsewhere")
+            expected.remove(trial.trial)
+            yield trial.trial, trial
+
+
+class RunDirectory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = ManifestFile(path / "manifest.json")
+        self.planned = ManifestFile(path / "planned.json")
+        """In place of the manifest, while an earlier run of the same experiment is measured."""
+        self.raw = path / "raw"
+        self.pruned = path / "pruned.txt"
+
+        # What the analysis derives.
+        self.trials_table = path / "trials.csv"
+        self.attempts_table = path / "attempts.csv"
+        self.summary_table = path / "summary.csv"
+        self.profile_table = path / "profile.csv"
+        self.report = path / "report.html"
+        self.figures = path / "figures"
+        self.tables = path / "tables"
+
+    def exists(self) -> bool:
+        """Also one that has lost its manifest."""
+        return any(path.exists() for path in (self.manifest.path, self.raw, self.trials_table))
+
+    def in_the_way(self) -> Optional[Path]:
+        """Return a file or folder here that a new run would replace."""
+        derived = (self.trials_table, self.summary_table, self.profile_table, self.report, self.figures, self.tables)
+        inner = (run.raw for run in self.by_measure())
+        return next((path for path in (self.manifest.path, self.raw, *derived, *inner) if path.exists()), None)
+
+    def by_measure(self, ending: str = "") -> list["RunDirectory"]:
+        """Return the places of the runs of an experiment with several measures."""
+        return [RunDirectory(self.path / f"{name}{ending}") for name in MEASURES]
+
+    def runs(self) -> list["RunDirectory"]:
+        """Return this if it is a run, and else the runs of the experiment or night in it."""
+        return [self] if self.exists() else [run for run in self.by_measure() + self.by_measure(AGAIN) if run.exists()]
+
+    @property
+    def is_of_a_night(self) -> bool:
+        return any(NightDirectory(path).night.path.exists() for path in (self.path, self.path.parent))
+
+    def slice_files(self, host: str, number: int) -> SliceFiles:
+        return SliceFiles(self.raw / host, number)
+
+    def has_slices(self) -> bool:
+        return any(self.raw.glob(f"*/{SLICE_DIRECTORIES}"))
+
+    def slices(self, manifest: Manifest) -> Iterator[StoredSlice]:
+        """Yield those that have arrived from a client, in the order of the plan."""
+        for planned in manifest.plan.slices:
+            for name, host in manifest.hosts.items():
+                if host.side == CLIENT and (files := self.slice_files(name, planned.id)).directory.is_dir():
+                    pair = [other for other, each in manifest.hosts.items() if each.pair == host.pair]
+                    yield StoredSlice(planned, files, {other: self.slice_files(other, planned.id) for other in pair})
+
+    def bulky_files(self) -> Iterable[Path]:
+        """Return those that retention removes."""
+        names = ("capture.pcap", "keys.log", "trials.jsonl", "[0-9]*.qlog")
+        profiles = (f"profile-[0-9]*.{ending}" for ending in ("data", "folded", "jsonl"))
+        return [path for name in (*names, *profiles) for path in self.raw.glob(f"*/{SLICE_DIRECTORIES}/{name}")]
+
+
+class NightDirectory:
+    """An entry of a history. One that is a plain run has no `night`, and can be accepted too."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.night = RecordFile(path / "night.json", Night)
+        self.acceptance = RecordFile(path / "accepted.json", Acceptance)

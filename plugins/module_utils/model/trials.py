@@ -1,0 +1,120 @@
+"""What the runner records of a trial, and of the slice around it. docs/run-format.md describes each key."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Optional, Union
+
+from .axes import CLIENT
+from .causes import Cause, Stop
+from .records import Settings
+
+UNSUPPORTED_EXIT_CODE = 127
+
+
+@dataclass(frozen=True)
+class Usage:
+    wall_s: float
+    user_s: float
+    system_s: float
+    voluntary_switches: int
+    involuntary_switches: int
+
+    @property
+    def cpu_s(self) -> float:
+        return self.user_s + self.system_s
+
+
+@dataclass(frozen=True)
+class Side:
+    ready: bool
+    exit_code: Optional[int]
+    stopped: Optional[Stop]
+    report: Optional[Mapping[str, object]]
+    """As the endpoint printed it, so any key may be missing or hold anything."""
+    stderr: str
+    usage: Optional[Usage]
+    counters: Optional[Mapping[str, float]]
+    hook: Optional[str] = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    port: int
+    started: float
+    client: Side
+    server: Side
+    elapsed_s: Optional[float] = None
+    trial: Optional[int] = None
+    """Its number. The trials of a profile have none."""
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.client, self.server
+
+    def side(self, name: str) -> Side:
+        return self.client if name == CLIENT else self.server
+
+
+@dataclass(frozen=True)
+class Skipped:
+    trial: int
+    skipped: str
+    """Why it was not started."""
+
+
+Recorded = Union[Trial, Skipped]
+
+
+@dataclass(frozen=True)
+class Disturbance:
+    """It voids the trials from `first` to below `end`."""
+
+    first: int
+    end: int
+    cause: Cause
+    what: str
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A host's settings around a slice. What is None was not read, and proves nothing."""
+
+    before: Optional[Settings] = None
+    after: Optional[Settings] = None
+    disturbed: Sequence[Disturbance] = ()
+    proven: Optional[int] = None
+    """Only while the slice is not over: the trials below this number have their evidence."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The emulated link as it was measured. The lists are to the server and to the client."""
+
+    rtt_ms: Optional[float]
+    sent: int
+    lost: Sequence[int]
+    rate_bps: Optional[Sequence[Optional[float]]]
+
+
+@dataclass(frozen=True)
+class CaptureCounts:
+    captured: int
+    dropped: int
+    secrets: Optional[int] = None
+
+
+@dataclass(frozen=True)
+class Control:
+    on_test_link: bool
+
+
+@dataclass(frozen=True)
+class ProfileCounts:
+    event: str
+    hz: int
+    samples: int
+    lost: int
+    weight: Optional[int] = None
+    trials: Optional[int] = None
+    granted_hz: Optional[int] = None
+    interrupt_s: Optional[float] = None
