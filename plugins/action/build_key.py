@@ -10,17 +10,17 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.yaml import yaml_load
 
 from ..plugin_utils import paths
-from ..plugin_utils.action import ControllerAction
+from ..plugin_utils.action import Action
 from ..plugin_utils.builds import recipe, trees, work_files
 from ..plugin_utils.errors import UserError
 from ..plugin_utils.inputs.sources import PINNED
 
 
-class ActionModule(ControllerAction):
+class ActionModule(Action):
     arguments: ClassVar = {
         "recipe": {"type": "dict", "required": True},
         "flavor": {"type": "str", "choices": list(recipe.FLAGS), "default": "generic"},
-        "platform": {"type": "dict", "required": True},
+        "platform": {"type": "dict"},
         "prefixes": {"type": "list", "elements": "str", "default": []},
         "earlier": {"type": "dict", "default": {}},
         "variant": {"type": "str", "default": PINNED},
@@ -29,12 +29,15 @@ class ActionModule(ControllerAction):
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         self._validate_role_arguments(task_vars)
+        platform, prefixes = args["platform"], args["prefixes"]
+        if platform is None:
+            platform, prefixes = self._describe_host(task_vars)
         wanted, tree = args["recipe"], None
         if source := args["sources"].get(wanted.get("component")):
             tree = trees.path(source["sha256"])
             wanted = recipe.moved(wanted, source["sha256"], trees.members(tree))
         contents = work_files.collect(wanted)
-        build = recipe.identify(wanted, contents, args["flavor"], args["platform"], args["earlier"], args["variant"])
+        build = recipe.identify(wanted, contents, args["flavor"], platform, args["earlier"], args["variant"])
         # Packed now, so that what is compiled is what was hashed. Ansible removes the directory when it exits.
         handle, inputs = tempfile.mkstemp(suffix=".tar", dir=constants.DEFAULT_LOCAL_TMP)
         os.close(handle)
@@ -42,13 +45,21 @@ class ActionModule(ControllerAction):
         provided = [each["prefix"] for each in args["earlier"].values() if not each.get("broken")]
         return {
             **build,
-            "on_host": build["prefix"] in args["prefixes"] + provided,
+            "host": task_vars["inventory_hostname"],
+            "on_host": build["prefix"] in prefixes + provided,
             "inputs": inputs if contents else None,
             "tree": tree and str(tree),
             "packages": wanted.get("packages") or [],
             "patching": [*wanted.get("tree", {}).get("arrange", []), *recipe.patching(wanted)],
             "steps": wanted["steps"],
         }
+
+    def _describe_host(self, task_vars: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+        """Here and not in a task, which every build of a run would have to skip."""
+        described = self._execute_module("quiclab.testbed.host_info", module_args={}, task_vars=task_vars)
+        if described.get("failed"):
+            raise UserError(f"Cannot describe the host: {described['msg']} {described.get('module_stderr', '')}")
+        return described["host"], described["prefixes"]
 
     def _validate_role_arguments(self, task_vars: dict[str, Any]) -> None:
         """As the build role's own first task would, which its callers spare since a run has dozens of builds."""

@@ -77,15 +77,9 @@ def _fields(path: str, separator: str) -> dict[str, str]:
     return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
 
 
-def describe(interface: str) -> dict[str, Any]:
-    """Return the hardware, the system, and the state of the test interface."""
-    links = {link["ifname"]: link for link in json.loads(run("ip", "-json", "address", "show"))}
-    if interface not in links:
-        raise HostError(f"quiclab_interface: this host has no interface '{interface}'. It has: {', '.join(links)}.")
-    link = links[interface]
+def describe_system() -> dict[str, Any]:
+    """Return the hardware and the system."""
     cpu, release = _fields("/proc/cpuinfo", ":"), _fields("/etc/os-release", "=")
-    driver = Path("/sys/class/net", interface, "device/driver")
-    kind = json.loads(run("ip", "-json", "-details", "link", "show", "dev", interface))[0].get("linkinfo", {})
     return {
         "os": f"{release['ID']} {release.get('VERSION_ID', release.get('VERSION_CODENAME', ''))}",
         "kernel": platform.release(),
@@ -95,6 +89,19 @@ def describe(interface: str) -> dict[str, Any]:
         "cpus_allowed": usable_cpus(),
         "cpu_flags": sorted(cpu.get("flags", "").split()),
         "memory_bytes": int(_fields("/proc/meminfo", ":")["MemTotal"].split()[0]) * 1024,
+    }
+
+
+def describe(interface: str) -> dict[str, Any]:
+    """Return the hardware, the system, and the state of the test interface."""
+    links = {link["ifname"]: link for link in json.loads(run("ip", "-json", "address", "show"))}
+    if interface not in links:
+        raise HostError(f"quiclab_interface: this host has no interface '{interface}'. It has: {', '.join(links)}.")
+    link = links[interface]
+    driver = Path("/sys/class/net", interface, "device/driver")
+    kind = json.loads(run("ip", "-json", "-details", "link", "show", "dev", interface))[0].get("linkinfo", {})
+    return {
+        **describe_system(),
         "interface": interface,
         "driver": driver.resolve().name if driver.exists() else kind.get("info_kind"),
         "up": "UP" in link["flags"],

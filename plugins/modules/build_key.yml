@@ -14,9 +14,8 @@ DOCUMENTATION:
       description: V(generic) or V(native).
       type: str
     platform:
-      description: The host's description.
+      description: The host's description. Without it, the host is asked for this and for O(prefixes).
       type: dict
-      required: true
     prefixes:
       description: The directories of the builds that the host had when the play began.
       type: list

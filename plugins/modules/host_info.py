@@ -15,9 +15,8 @@ attributes:
     support: full
 options:
   interface:
-    description: The test interface.
+    description: The test interface. Without it, C(host) describes only the system, and C(hardware) is empty.
     type: str
-    required: true
   builds:
     description: Installed builds by name, each with its C(prefix). Their records are returned as C(builds).
     type: dict
@@ -52,15 +51,24 @@ from ..module_utils import host, managers, settings, topology
 from ..module_utils.runner import perf
 
 
+def _hardware(interface: str, cpus: list[int]) -> dict[str, object]:
+    return {
+        "topology": topology.read(interface, cpus),
+        "interrupt_cpus": topology.interrupt_cpus(interface),
+        "machine": host.read_text(host.PROC / "sys/kernel/random/boot_id"),
+    }
+
+
 def main() -> None:
     module = AnsibleModule(
         {
-            "interface": {"type": "str", "required": True},
+            "interface": {"type": "str"},
             "builds": {"type": "dict", "default": {}},
             "certificates": {"type": "dict", "default": {}},
             "card": {"type": "bool", "default": False},
             "perf": {"type": "bool", "default": False},
         },
+        required_if=[("card", True, ["interface"])],
         supports_check_mode=True,
     )
     try:
@@ -72,16 +80,13 @@ def main() -> None:
             name: json.loads(Path(directory, "info.json").read_text())
             for name, directory in module.params["certificates"].items()
         }
-        described = host.describe(interface := module.params["interface"])
+        interface = module.params["interface"]
+        described = host.describe_system() if interface is None else host.describe(interface)
         if module.params["card"]:
             described |= {"fixed_offloads": settings.fixed(interface), "managers": managers.of(interface)}
         if module.params["perf"]:
             described["perf"] = perf.describe()
-        hardware = {
-            "topology": topology.read(interface, described["cpus_allowed"]),
-            "interrupt_cpus": topology.interrupt_cpus(interface),
-            "machine": host.read_text(host.PROC / "sys/kernel/random/boot_id"),
-        }
+        hardware = {} if interface is None else _hardware(interface, described["cpus_allowed"])
         prefixes = sorted(str(mark.parent) for mark in host.PREFIX.glob("builds/*/.installed"))
         found = {"prefixes": prefixes, "builds": builds, "certificates": certificates}
         module.exit_json(changed=False, host=described, hardware=hardware, **found)

@@ -35,8 +35,12 @@ def test_provisioning_again_changes_nothing_even_through_a_hardware_inventory(la
 
 
 def test_the_endpoints_pass_their_linters_and_their_unit_tests(every_build):
-    crates = {path.parents[3].name for path in ROOT.glob("roles/*/files/endpoint/src/main.rs")}
-    assert {*crates, "quic_go"} == set(re.findall(r"([\w-]+) has passed its checks", every_build.text))
+    endpoints = {
+        path.parents[2].name
+        for name in ("Cargo.toml", "go.mod")
+        for path in ROOT.glob(f"roles/*/files/endpoint/{name}")
+    }
+    assert {"quiche", "quic_go"} < endpoints == set(re.findall(r"([\w-]+) has passed its checks", every_build.text))
 
 
 def test_the_interface_that_carries_ssh_is_not_changed(lab, tmp_path):
@@ -109,7 +113,7 @@ def test_a_build_survives_being_cut_off_a_damaged_download_and_a_damaged_cache(l
         "source": {"crate": "itoa", "version": "1.0.15", "sha256": ITOA},
         "steps": [["mkdir", "--parents", "$PREFIX"], ["sh", "-c", "test -e /run/again || sleep 321"]],
     }
-    tasks = [{"include_role": {"name": f"quiclab.testbed.{role}"}} for role in ("base", "build")]
+    tasks = [{"include_role": {"name": "quiclab.testbed.build"}}]
     variables = {"build_recipe": recipe, "build_cache_dir": str(tmp_path)}
     (tmp_path / "play.yml").write_text(
         json.dumps([{"hosts": "alpha", "gather_facts": False, "vars": variables, "tasks": tasks}])

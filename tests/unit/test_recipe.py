@@ -4,6 +4,7 @@ import pytest
 import yaml
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
 
 GIVEN = {
     "recipe": {"name": "x", "source": {"sha256": "1"}, "patches": ["a"], "needs": ["lib"], "steps": [["make"]]},
@@ -67,3 +68,10 @@ def test_no_source_is_pinned_to_a_revision_that_a_point_release_can_remove():
     # Bullseye has had its last point release.
     living = [source for source in sources if "suite" in source and source["suite"] != "bullseye"]
     assert {source.get("form") for source in living} == {"orig"}
+
+
+def test_a_build_with_debians_compiler_records_no_pinned_tool_and_can_fetch_nothing():
+    plain = {"name": "x", "toolchain": "debian", "steps": [["cc"]]}
+    assert recipe.identify(**GIVEN | {"recipe": plain})["record"]["toolchain"] == {}
+    with pytest.raises(UserError, match="no tools to fetch"):
+        key(recipe={"toolchain": "debian"})

@@ -4,7 +4,8 @@ import pytest
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import extra_vars, variables
 
 USED_BY_A_RUN = {
-    *("quiclab_interface", "quiclab_address", "base_packages", "bootstrap_mirrors", "provision_hold_seconds"),
+    *("quiclab_interface", "quiclab_address", "quiclab_pair"),
+    *("base_packages", "bootstrap_mirrors", "provision_hold_seconds"),
     *("build_cache_dir", "build_debian_mirrors", "build_checks", "liboqs_releases", "analysis_rules"),
     *("lab_dir", "lab_image_dir", "lab_suite", "lab_pairs", "lab_mirrors", "perf_packages", "perf_keep_data"),
     *("measure_port", "measure_cpus", "measure_before_trial", "measure_after_trial"),

@@ -71,6 +71,14 @@ def patching(recipe: Mapping[str, Any]) -> list[list[str]]:
     return theirs + [[*patch, "--fuzz=0", f"--input=$WORK/patches/{name}"] for name in recipe.get("patches", [])]
 
 
+def _pinned_tools(recipe: Mapping[str, Any]) -> Mapping[str, Any]:
+    if recipe.get("toolchain") != "debian":
+        return dict(paths.data("toolchain"))
+    if recipe.get("conda") or recipe.get("source"):
+        raise UserError(f"{recipe['name']}: `toolchain: debian` has no tools to fetch a `source` or `conda` packages.")
+    return {}
+
+
 def identify(
     recipe: Mapping[str, Any],
     contents: Mapping[str, bytes],
@@ -93,7 +101,7 @@ def identify(
     patches = [(name, digests[f"patches/{name}"]) for name in recipe.get("patches") or []]
     patch_paths = {f"patches/{name}" for name, _ in patches}
     files = {path: digest for path, digest in digests.items() if path not in patch_paths}
-    toolchain = paths.data("toolchain")
+    toolchain = _pinned_tools(recipe)
     decisive = {
         "source": recipe.get("source"),
         "steps": recipe["steps"],

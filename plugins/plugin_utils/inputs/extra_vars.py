@@ -38,7 +38,8 @@ _INTERNAL = (
     *("link_peer", "link_emulates", "tuning_peer", "tuning_run", "readiness_peer", "build_recipe", "packages_names"),
     *("measure_plan", "measure_parts", "measure_side", "measure_peer", "provision_plan", "plan_command"),
     *("certs_wanted", "artifacts_run", "analysis_arguments", "toolchain_conda_packages", "toolchain_conda_prefix"),
-    "tuning_skip_fixed",
+    *("tuning_skip_fixed", "link_request", "link_run", "plan_result"),
+    *("base_host", "base_prefixes", "bootstrap_environment", "build_installed", "certs_directories", "perf_tool"),
 )
 _RUNS = ("pq", "goodput", "experiment", "check_stack", "nightly", "schedule")
 

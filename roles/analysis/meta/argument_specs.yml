@@ -3,6 +3,13 @@ argument_specs:
   main:
     short_description: Judge a run, write its tables, figures and report, and fail if it is not acceptable
     description: Runs on the controller, and needs no testbed host.
+    examples: |
+      - name: Write the report of a run
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.analysis
+            analysis_run: "{{ playbook_dir }}/results/latest"
     options:
       analysis_run:
         description: The run's directory.

@@ -3,4 +3,4 @@
   quiclab.testbed.fetch_slices:
     src: "{{ __artifacts_on_host }}"
     dest: "{{ artifacts_output }}/raw/{{ inventory_hostname }}"
-  register: __artifacts_fetched
+  register: artifacts_fetched

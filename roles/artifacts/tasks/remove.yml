@@ -3,4 +3,4 @@
   ansible.builtin.file:
     path: "{{ __artifacts_on_host }}"
     state: absent
-  register: __artifacts_removed
+  register: artifacts_removed

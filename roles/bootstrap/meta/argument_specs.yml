@@ -3,6 +3,12 @@ argument_specs:
   main:
     short_description: Give a bare Debian host what Ansible needs
     description: Installs Python if it is missing. Sets the fact C(bootstrap_environment), in which apt is run.
+    examples: |
+      - name: Install Python
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.bootstrap]
     options:
       bootstrap_mirrors:
         description: Lines of sources.list that quiclab installs from in place of the host's own.
@@ -13,3 +19,6 @@ argument_specs:
           - The URL of Debian's archive, under which C(debian) and C(debian-security) lie. Packages come from there when
             the host's sources no longer deliver. Empty for C(debian-archive) on the host's own mirror.
         type: str
+      toolchain_environment:
+        description: Environment variables for downloads, such as C(http_proxy). By default none.
+        type: dict

@@ -62,4 +62,3 @@
         apply: {tags: [always]}
       vars:
         packages_names: [python3, iproute2]
-        __packages_installed: []

@@ -2,6 +2,12 @@
 argument_specs:
   main:
     short_description: Build BoringSSL with the liboqs algorithms and the NOOP suite
+    examples: |
+      - name: Build BoringSSL
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.boringssl]
     options:
       boringssl_recipe:
         description: What the C(build) role builds.

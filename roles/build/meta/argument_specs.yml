@@ -3,7 +3,22 @@ argument_specs:
   main:
     short_description: Fetch, verify, patch, compile and cache one component, and install it on every host
     description:
-      - Needs the facts of the C(base) role. Adds the build to the fact C(build_installed).
+      - Runs on any x86-64 Debian host with Python. It needs no test link.
+      - Sets the fact C(build_result) to the build's C(key) and C(prefix), and adds that to C(build_installed) by name.
+    examples: |
+      - name: Build a C program
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.build
+            build_recipe:
+              name: hello
+              toolchain: debian
+              generated: {hello.c: "int main(void) { return 0; }"}
+              steps:
+                - [mkdir, --parents, $PREFIX/bin]
+                - [cc, -o, $PREFIX/bin/hello, hello.c]
     options:
       build_cache_dir:
         description: Where finished builds are kept on the controller.
@@ -24,6 +39,19 @@ argument_specs:
       build_checks:
         description: Also run the recipe's linters and unit tests, unless they have passed for this key.
         type: bool
+      build_installed:
+        description: The fact that earlier builds have set. What the recipe C(needs) must be in it.
+        type: dict
+      base_host:
+        description: A fact of the C(base) role, the description of the host. Without it, each build asks the host.
+        type: dict
+      base_prefixes:
+        description: A fact of the C(base) role, the directories of the builds that the host has.
+        type: list
+        elements: str
+      bootstrap_archive:
+        description: The URL of Debian's archive, where source packages are also looked for.
+        type: str
       build_recipe:
         description: What to build. See docs/builds.md.
         type: dict
@@ -105,6 +133,10 @@ argument_specs:
           generated:
             description: Further files, as text by path in C($WORK).
             type: dict
+          toolchain:
+            description: C(debian) has only Debian's C compiler and make, and no C(source). By default C(pinned).
+            type: str
+            choices: [pinned, debian]
           packages:
             description: The Debian packages that compiling needs.
             type: list

@@ -21,7 +21,7 @@
   register: __build_made
   when: not __build_patched.broken
 
-- name: Go on without {{ __build.listed }}
+- name: Record the failure of {{ __build.listed }}
   when: __build_why is not none
   vars:
     __build_why: "{{ __build_patched.broken or __build_made.broken }}"
@@ -30,7 +30,7 @@
       quiclab.testbed.say:
         text: "{{ __build_why }}"
 
-    - name: Keep that for the report
+    - name: Keep the reason for the report
       ansible.builtin.set_fact:
         __build_faults: "{{ __build_faults | default({}) | combine({__build.key: __build_why}) }}"
 

@@ -8,16 +8,15 @@
 
 - name: Read the host's repositories
   ansible.builtin.command:
-    argv: "{{ __build_apt + ['update'] }}"
+    argv: "{{ __build_apt.update_host }}"
   environment: "{{ __build_environment }}"
   changed_when: true
   # One dead repository fails the update. The tasks below fail if the one that matters is dead.
   failed_when: false
 
-- name: Pick out Debian's own
+- name: Find the host's Debian mirror
   ansible.builtin.command:
-    argv: >-
-      {{ __build_apt + ['indextargets', '--format=$(REPO_URI)', 'Label: Debian', 'Created-By: Packages'] }}
+    argv: "{{ __build_apt.list_mirrors }}"
     expand_argument_vars: false
   register: __build_mirrors
   changed_when: false
@@ -27,21 +26,17 @@
     msg: >-
       The source package {{ build_recipe.source.debian }} comes from the host's Debian mirror,
       and apt reaches none. Check /etc/apt/sources.list, or name a mirror in build_debian_mirrors.
-  when: __build_repositories | length == 0
+  when: __build_apt_sources | length == 0
 
-# The pinned checksum vouches for the package, so the host need not have that release's key.
 - name: List the source packages of {{ build_recipe.source.suite }}
   ansible.builtin.copy:
-    content: |
-      {% for url in __build_repositories %}
-      {{ __build_form.line }} [trusted=yes check-valid-until=no] {{ url }} {{ build_recipe.source.suite }} main
-      {% endfor %}
+    content: "{{ __build_apt_sources | join('\n') }}\n"
     dest: "{{ __build.work }}/apt/sources.list"
     mode: "0644"
 
 - name: Read the index of {{ build_recipe.source.suite }}
   ansible.builtin.command:
-    argv: "{{ __build_apt_sources + ['update'] }}"
+    argv: "{{ __build_apt.update_index }}"
   environment: "{{ __build_environment }}"
   changed_when: true
   # A release is on the mirror or in the archive. The download fails if it is in neither.
@@ -50,20 +45,16 @@
 - name: Download the source package {{ build_recipe.source.debian }}
   quiclab.testbed.commands:
     what: >-
-      Downloading {{ __build_wanted }} (build_debian_mirrors can name a mirror with {{ build_recipe.source.suite }})
-    commands: ["{{ __build_apt_sources + __build_form.fetch + [__build_wanted] }}"]
+      Downloading {{ __build_apt.wanted }}
+      (build_debian_mirrors can name a mirror with {{ build_recipe.source.suite }})
+    commands: ["{{ __build_apt.download }}"]
     chdir: "{{ __build.work }}/apt"
   environment: "{{ __build_environment }}"
-  vars:
-    # A point release replaces a revision, and keeps upstream's tarball.
-    __build_any_revision: "{{ build_recipe.source.form | default('') == 'orig' }}"
-    __build_wanted: >-
-      {{ build_recipe.source.debian ~ ('' if __build_any_revision else '=' ~ build_recipe.source.version) }}
 
 - name: Find the download
   ansible.builtin.find:
     paths: "{{ __build.work }}/apt"
-    patterns: "{{ __build_form.pattern }}"
+    patterns: "{{ __build_apt.pattern }}"
     get_checksum: true
     checksum_algorithm: sha256
   register: __build_download

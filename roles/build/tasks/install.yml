@@ -9,7 +9,7 @@
 
 - name: Compile and cache {{ __build.name }}
   when:
-    - inventory_hostname == __build_compiler
+    - inventory_hostname == __build_status.compiler
     - not __build_in_cache.stat.exists or __build_in_cache.stat.checksum != __build_checksum
   vars:
     __build_checksum: "{{ lookup('ansible.builtin.file', __build_archive ~ '.sha256', errors='ignore') }}"
@@ -27,7 +27,7 @@
       ansible.builtin.include_tasks: cache.yml
       when: not __build_fault
 
-- name: Install from the cache {{ __build.name }}
+- name: Install the cached {{ __build.name }}
   when: not __build.on_host and not __build_fault
   block:
     - name: Create the prefix of {{ __build.name }}
@@ -42,7 +42,7 @@
         dest: "{{ __build.prefix }}"
 
     # Last, so that a prefix that was cut off halfway counts as absent.
-    - name: Mark as installed {{ __build.name }}
+    - name: Write the .installed mark of {{ __build.name }}
       ansible.builtin.copy:
         content: ""
         dest: "{{ __build.prefix }}/.installed"

@@ -3,8 +3,8 @@
   quiclab.testbed.build_key:
     recipe: "{{ build_recipe }}"
     flavor: "{{ build_flavor }}"
-    platform: "{{ base_host }}"
-    prefixes: "{{ base_prefixes }}"
+    platform: "{{ base_host | default(omit) }}"
+    prefixes: "{{ base_prefixes | default(omit) }}"
     earlier: "{{ build_installed | default({}) }}"
     variant: "{{ build_variant }}"
     sources: "{{ build_sources }}"
@@ -15,11 +15,12 @@
   when:
     # Several stacks ask for the same library.
     - build_installed[__build.listed].key | default(none) != __build.key
-    - __build_lacking or (build_checks | bool and 'checks' in build_recipe)
+    - __build_status.lacking or (build_checks | bool and 'checks' in build_recipe)
 
-- name: Note the prefix of {{ build_recipe.name }}
+- name: Record the prefix of {{ build_recipe.name }}
   ansible.builtin.set_fact:
     build_installed: "{{ build_installed | default({}) | combine({__build.listed: __build_entry}) }}"
+    build_result: "{{ __build_entry }}"
   vars:
     __build_entry:
       key: "{{ __build.key }}"

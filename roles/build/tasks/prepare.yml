@@ -2,6 +2,7 @@
 - name: Install the compilers
   ansible.builtin.include_role:
     name: quiclab.testbed.toolchain
+    tasks_from: "{{ 'debian' if build_recipe.toolchain | default('') == 'debian' else 'main' }}"
 
 - name: Install the packages needed by {{ __build.name }}
   ansible.builtin.include_role:

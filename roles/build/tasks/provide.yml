@@ -1,7 +1,7 @@
 ---
-- name: Bring to the hosts {{ __build.name }}
+- name: Install {{ __build.name }}
   ansible.builtin.include_tasks: install.yml
-  when: __build_lacking and not __build_fault and not ansible_check_mode
+  when: __build_status.lacking and not __build_fault and not ansible_check_mode
 
 - name: Say that the host lacks {{ __build.listed }}
   quiclab.testbed.say:
@@ -10,7 +10,7 @@
   when: ansible_check_mode and not __build.on_host
 
 - name: Lint and test {{ __build.name }}
-  when: build_checks | bool and 'checks' in build_recipe and inventory_hostname == __build_compiler
+  when: build_checks | bool and 'checks' in build_recipe and inventory_hostname == __build_status.compiler
   block:
     - name: Run the checks, unless they have passed for this key
       ansible.builtin.include_tasks: check.yml

@@ -17,7 +17,5 @@
 - name: Unpack the source of {{ __build.name }}
   quiclab.testbed.commands:
     what: "Unpacking {{ __build_package.path | basename }}"
-    commands: "{{ __build_form.extract + [['cp', '--archive', '--link', 'package/' ~ __build_part, 'source']] }}"
+    commands: "{{ build_recipe.source | quiclab.testbed.unpack_commands(__build_package.path) }}"
     chdir: "{{ __build.work }}"
-  vars:
-    __build_part: "{{ build_recipe.source.directory | default('.') }}"

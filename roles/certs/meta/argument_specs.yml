@@ -2,11 +2,24 @@
 argument_specs:
   main:
     short_description: Make a throwaway CA and leaf for each signature algorithm, and give every host the same
-    description:
-      - Needs the C(certgen) role and the liboqs releases. Sets the fact C(certs_directories), by name.
+    description: Builds certgen and liboqs if the play has not. Sets the fact C(certs_directories), by name.
+    examples: |
+      - name: Make a Dilithium2 certificate
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.certs
+            certs_wanted:
+              - {name: example, server_name: quiclab.test, signature_id: 0xfe80, release: "0.8.0"}
     options:
       certs_wanted:
-        description: Each one's C(name), C(server_name), C(signature_id), C(key_bits), C(chain) and liboqs C(release).
+        description:
+          - Each one's C(name), C(server_name), and C(signature_id), the C(code_point) in C(files/algorithms.yml).
+          - RSA needs C(key_bits), and an algorithm of liboqs its C(release). C(chain) is 1 by default.
         type: list
         elements: dict
         required: true
+      build_installed:
+        description: A fact of the C(build) role, the builds that the host has been given.
+        type: dict

@@ -1,4 +1,17 @@
 ---
+- name: Provide certgen and liboqs, where the host lacks them
+  ansible.builtin.include_role:
+    name: "quiclab.testbed.{{ __certs_build.role }}"
+    rolespec_validate: false
+  vars:
+    build_flavor: generic
+    build_variant: default
+    build_sources: {}
+    liboqs_release: "{{ __certs_build.release }}"
+  loop: "{{ certs_wanted | quiclab.testbed.certificate_builds(build_installed | default({})) }}"
+  loop_control:
+    loop_var: __certs_build
+
 - name: Create the certificates' directory
   ansible.builtin.file:
     path: "{{ __certs_dir }}"
@@ -14,21 +27,8 @@
 
 - name: Make the missing certificates
   ansible.builtin.command:
-    argv: "{{ __certs_command + (__certs_bits if item.key_bits else []) + (__certs_library if item.release else []) }}"
-    creates: "{{ __certs_dir }}/{{ item.name }}/info.json"
-  vars:
-    __certs_command:
-      - "{{ build_installed.certgen.prefix }}/bin/certgen"
-      - --signature-id
-      - "{{ item.signature_id | string }}"
-      - --server-name
-      - "{{ item.server_name }}"
-      - --chain
-      - "{{ item.chain | default(1) | string }}"
-      - --out
-      - "{{ __certs_dir }}/{{ item.name }}"
-    __certs_bits: [--key-bits, "{{ item.key_bits | string }}"]
-    __certs_library: [--library, "{{ build_installed['liboqs-' ~ item.release].prefix }}/lib/libquiclab_oqs.so"]
+    argv: "{{ item.argv }}"
+    creates: "{{ item.directory }}/info.json"
   loop: "{{ __certs_missing }}"
   loop_control:
     label: "{{ item.name }}"
@@ -42,6 +42,4 @@
 
 - name: Publish the certificates' directories
   ansible.builtin.set_fact:
-    certs_directories: "{{ dict(__certs_names | zip([__certs_dir] | product(__certs_names) | map('path_join'))) }}"
-  vars:
-    __certs_names: "{{ certs_wanted | map(attribute='name') }}"
+    certs_directories: "{{ __certs_jobs | items2dict('name', 'directory') }}"

@@ -2,6 +2,16 @@
 argument_specs:
   main:
     short_description: Start the embedded lab, unless it is running, and add its hosts to the inventory
+    examples: |
+      - name: Start the lab
+        hosts: localhost
+        gather_facts: false
+        roles: [quiclab.testbed.lab]
+
+      - name: Use its hosts
+        hosts: clients:servers
+        gather_facts: false
+        roles: [quiclab.testbed.base]
     options:
       lab_dir:
         description: Where the hosts' disks are kept. Labs with different directories run side by side.

@@ -41,9 +41,9 @@ liboqs_recipe:
   name: "liboqs-{{ liboqs_release }}"
   component: liboqs
   version: "{{ liboqs_release }}"
-  note: "{{ liboqs_releases[liboqs_release].note }} It has known flaws, and is for measurement only."
-  source: "{{ liboqs_releases[liboqs_release].source }}"
+  note: "{{ __liboqs_chosen.note }} It has known flaws, and is for measurement only."
+  source: "{{ __liboqs_chosen.source }}"
   files: [oqs]
   steps:
-    - "{{ __liboqs_configure + liboqs_releases[liboqs_release].options }}"
+    - "{{ __liboqs_configure + __liboqs_chosen.options }}"
     - [ninja, -C, build, -j$JOBS, install]

@@ -1,4 +1,8 @@
 ---
+__liboqs_chosen: "{{ liboqs_releases[liboqs_release] | default(undef(__liboqs_unknown)) }}"
+__liboqs_unknown: >-
+  liboqs_release: unknown value '{{ liboqs_release }}'. Choose from {{ liboqs_releases | join(', ') }}.
+
 __liboqs_configure:
   - cmake
   - -Soqs

@@ -3,8 +3,18 @@ argument_specs:
   main:
     short_description: Emulate a slow or lossy link between two hosts
     description:
-      - Run it on both hosts, after the C(base) role. C(playbooks/restore.yml) undoes it.
+      - Run it on both hosts. It runs the C(base) role if the play has not. C(playbooks/restore.yml) undoes it.
       - Loss and rate hold for each direction. A run also probes the link, which this role alone does not.
+    examples: |
+      - name: Emulate a round trip of 40 ms
+        hosts: clients:servers
+        become: true
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.link
+            link_rtt: 40ms
+            link_peer: "{{ '198.19.0.2' if 'clients' in group_names else '198.19.0.1' }}"
+            link_emulates: "{{ 'servers' in group_names }}"
     options:
       quiclab_interface:
         description: The interface of the test link.
@@ -37,3 +47,23 @@ argument_specs:
       link_initcwnd:
         description: TCP's initial congestion window towards the peer, in segments.
         type: raw
+      base_host:
+        description: A fact of the C(base) role, which shows that it has run.
+        type: dict
+  provide:
+    short_description: Install nftables, and build the relay with Debian's C compiler
+    options: {}
+  apply:
+    short_description: Set the link up, and register the module's result as C(link_applied)
+    description: Also takes the interface, the address, the peer and C(link_emulates).
+    options:
+      link_request:
+        description: Any of C(link), C(rtt), C(loss), C(rate) and C(initcwnd).
+        type: dict
+        required: true
+      link_run:
+        description: The id of the run that the link is for, and lasts for.
+        type: str
+      build_installed:
+        description: A fact of the C(build) role. A kernel without netem needs the C(relay) in it.
+        type: dict

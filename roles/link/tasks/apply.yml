@@ -8,4 +8,4 @@
     request: "{{ link_request }}"
     relay: "{{ build_installed.relay.prefix ~ '/bin/relay' if 'relay' in build_installed else omit }}"
     run: "{{ link_run | default(omit) }}"
-  register: __link_applied
+  register: link_applied

@@ -8,6 +8,7 @@ __link_request:
 
 __link_relay_recipe:
   name: relay
+  toolchain: debian
   files: [relay]
   steps:
     - [mkdir, --parents, $PREFIX/bin]

@@ -2,6 +2,12 @@
 argument_specs:
   main:
     short_description: Build the HTTP/3 client and server on LSQUIC
+    examples: |
+      - name: Build the LSQUIC endpoint
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.lsquic]
     options:
       lsquic_recipe:
         description: What the C(build) role builds.

@@ -5,6 +5,24 @@ argument_specs:
     description:
       - Needs the C(provision) role, and a play over both hosts with C(any_errors_fatal).
       - A fault while measuring goes into the manifest and does not fail the play, so that a report can follow.
+    examples: |
+      # Options: -e reps=2
+      - name: Plan
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.plan
+            plan_command: pq
+
+      - name: Provision and measure
+        hosts: clients:servers
+        become: true
+        gather_facts: false
+        any_errors_fatal: true
+        vars:
+          provision_plan: "{{ hostvars.localhost.plan_result }}"
+          measure_plan: "{{ provision_plan.parts[0] }}"
+        roles: [quiclab.testbed.provision, quiclab.testbed.measure]
     options:
       measure_plan:
         description: One of the C(parts) in the result of the C(plan) role.
@@ -38,3 +56,31 @@ argument_specs:
         description: The same for after each trial. If either fails, so does the trial.
         type: list
         elements: raw
+      quiclab_interface:
+        description: The interface of the test link.
+        type: str
+        required: true
+      quiclab_address:
+        description: Its address with the prefix length.
+        type: str
+        required: true
+      quiclab_pair:
+        description: The name of the host's pair. By default C(default).
+        type: raw
+      build_installed:
+        description: A fact of the C(build) role, the builds that the host has been given.
+        type: dict
+        required: true
+      certs_directories:
+        description: A fact of the C(certs) role, the certificates' directories by name.
+        type: dict
+        required: true
+      perf_tool:
+        description: A fact of the C(perf) role, which a plan with profiles needs.
+        type: dict
+      tuning_force:
+        description: As for the C(tuning) role.
+        type: bool
+      tuning_irq_cpus:
+        description: As for the C(tuning) role. The endpoint's CPU is chosen apart from these.
+        type: raw

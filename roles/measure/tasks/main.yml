@@ -52,6 +52,6 @@
     state: ended
     plan: "{{ measure_plan }}"
     errors: >-
-      {{ __measure_hostvars | map(attribute='__measure_faults') | flatten | unique
-         or ([ansible_play_hosts_all | join(' or ') ~ ' was unreachable for a while.'] if __measure_stopped else []) }}
+      {{ __measure_hostvars | map(attribute='__measure_faults')
+         | quiclab.testbed.merge_faults(ansible_play_hosts_all, __measure_stopped) }}
   run_once: true

@@ -23,6 +23,7 @@
     - name: Emulate the block's link
       ansible.builtin.include_role:
         name: quiclab.testbed.link
+        rolespec_validate: false
         tasks_from: apply
       vars:
         link_run: "{{ measure_plan.hold }}"

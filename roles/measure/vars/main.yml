@@ -20,4 +20,4 @@ __measure_slice: "{{ __measure_step[__measure_pair] }}"
 __measure_block: "{{ measure_plan.blocks[__measure_slice.block] }}"
 # A change on either host takes the link down for both, also when a hold has lapsed and the block is the same.
 __measure_retuned: >-
-  {{ __measure_slice.retunes or __tuning_applied is changed or hostvars[measure_peer].__tuning_applied is changed }}
+  {{ __measure_slice.retunes or tuning_applied is changed or hostvars[measure_peer].tuning_applied is changed }}

@@ -2,6 +2,12 @@
 argument_specs:
   main:
     short_description: Build the TCP baseline, with nginx as server and curl as client
+    examples: |
+      - name: Build the nginx endpoint
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.nginx]
     options:
       nginx_server_recipe:
         description: How the C(build) role builds nginx.

@@ -2,6 +2,12 @@
 argument_specs:
   main:
     short_description: Build ngtcp2 and its example programs
+    examples: |
+      - name: Build ngtcp2
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.ngtcp2]
     options:
       ngtcp2_recipe:
         description: What the C(build) role builds.

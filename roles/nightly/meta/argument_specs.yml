@@ -3,6 +3,10 @@ argument_specs:
   main:
     short_description: Judge a night, write its exports, and notify of a regression or a broken run
     description: The last step of C(playbooks/nightly.yml). See docs/nightly.md.
+    examples: |
+      # Options: -e history=history -e experiment=night.yml
+      - name: Measure and judge a night
+        ansible.builtin.import_playbook: quiclab.testbed.nightly
     options: &judging
       nightly_keep:
         description: How many of the latest nights keep their raw data.
@@ -31,12 +35,18 @@ argument_specs:
         description: A URL that the verdict is posted to, as JSON, on a regression or a broken run.
         type: str
         no_log: true
+      plan_result:
+        description: A fact of the C(plan) role on the controller, the planned night.
+        type: dict
   begin:
-    short_description: Prepare the controller and the lab for a planned night
+    short_description: Prepare the controller and the lab for a planned night, and set the fact C(nightly_parts)
     options: *judging
   hosts:
     short_description: Provision the hosts and measure the night's parts, and keep a fault for the verdict
-    options: {}
+    options:
+      certs_directories:
+        description: A fact of the C(certs) role, which shows that the hosts are provisioned.
+        type: dict
   suspects:
     short_description: Analyse a night's runs, and plan to measure its suspect cells again
     options: {}

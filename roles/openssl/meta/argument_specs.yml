@@ -2,6 +2,12 @@
 argument_specs:
   main:
     short_description: Build OpenSSL 3.5 with the NOOP suite
+    examples: |
+      - name: Build OpenSSL
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.openssl]
     options:
       openssl_recipe:
         description: What the C(build) role builds.

@@ -3,11 +3,13 @@ argument_specs:
   main:
     short_description: Install perf, and check that it sees user and kernel code
     description: Sets the fact C(perf_tool), with the program and the event that profiles are recorded with.
+    examples: |
+      - name: Install perf
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.perf]
     options:
-      quiclab_interface:
-        description: The interface of the test link.
-        type: str
-        required: true
       perf_packages:
         description: The Debian packages to install.
         type: list

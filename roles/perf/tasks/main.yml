@@ -7,7 +7,6 @@
 
 - name: Check that perf sees user and kernel code
   quiclab.testbed.host_info:
-    interface: "{{ quiclab_interface }}"
     perf: true
   register: __perf_described
 

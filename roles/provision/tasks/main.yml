@@ -43,6 +43,7 @@
 - name: Provide what emulates a link
   ansible.builtin.include_role:
     name: quiclab.testbed.link
+    rolespec_validate: false
     tasks_from: provide
     apply: {tags: [builds]}
   when: provision_plan.link

@@ -10,9 +10,7 @@
 - name: Run the interop runner's set-up script
   ansible.builtin.shell:
     cmd: if test -e setup-env.sh; then ./setup-env.sh; fi && touch .set-up
-    chdir: "{{ __stack_build.prefix }}"
+    chdir: "{{ build_result.prefix }}"
     creates: .set-up
   environment: "{{ bootstrap_environment | default({}) }}"
-  when: stack_description.interop | default(false) and not __stack_build.broken and not ansible_check_mode
-  vars:
-    __stack_build: "{{ build_installed[__build.listed] }}"
+  when: stack_description.interop | default(false) and not build_result.broken and not ansible_check_mode

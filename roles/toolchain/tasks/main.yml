@@ -1,8 +1,6 @@
 ---
 - name: Publish the toolchain's environment
-  ansible.builtin.set_fact:
-    toolchain_variables: >-
-      {{ __toolchain_defaults | combine(bootstrap_environment | default({}), toolchain_environment) }}
+  ansible.builtin.import_tasks: environment.yml
 
 - name: Look for the toolchain
   ansible.builtin.stat:

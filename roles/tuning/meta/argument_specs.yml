@@ -4,6 +4,15 @@ argument_specs:
     short_description: Change a host's network and CPU settings, and verify them
     description:
       - A setting whose value is C(default) is left alone. C(playbooks/restore.yml) brings the earlier values back.
+      - Registers the module's result as C(tuning_applied).
+    examples: |
+      - name: Use jumbo frames
+        hosts: clients:servers
+        become: true
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.tuning
+            tuning_mtu: 9000
     options:
       quiclab_interface:
         description: The interface of the test link.
@@ -42,6 +51,9 @@ argument_specs:
       tuning_run:
         description: The id of the run that the settings are for, and last for. The C(measure) role sets this.
         type: str
+      base_host:
+        description: A fact of the C(base) role. Without it, this role installs its own tools.
+        type: dict
   restore:
     short_description: Undo all tuning, permanent or left behind by a run
     options:

@@ -18,14 +18,14 @@
     request: "{{ __tuning_request }}"
     force: "{{ tuning_force }}"
     skip_fixed: "{{ tuning_skip_fixed }}"
-  register: __tuning_applied
+  register: tuning_applied
 
 - name: Wait for the link, and check its MTU end to end
   quiclab.testbed.await_link:
     interface: "{{ quiclab_interface }}"
     peer: "{{ tuning_peer }}"
-    mtu: "{{ __tuning_applied.request.mtu | default(omit) }}"
-  when: tuning_peer | length > 0 and __tuning_applied.request | default({}) | intersect(['mtu', 'offload']) | length > 0
+    mtu: "{{ tuning_applied.request.mtu | default(omit) }}"
+  when: tuning_peer | length > 0 and tuning_applied.request | default({}) | intersect(['mtu', 'offload']) | length > 0
 
 - name: Keep the settings across reboots
   ansible.builtin.include_tasks: persist.yml

@@ -10,7 +10,7 @@
 
 - name: Write the settings down
   ansible.builtin.copy:
-    content: "{{ {'interface': quiclab_interface, 'request': __tuning_applied.request} | to_nice_json }}\n"
+    content: "{{ {'interface': quiclab_interface, 'request': tuning_applied.request} | to_nice_json }}\n"
     dest: "{{ __tuning_boot_dir }}/tuning.json"
     mode: "0644"
 

@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: certificate_builds
+short_description: List the builds that certificates need and a host lacks
+description: Each has a C(role), and for liboqs a C(release).
+author: The quiclab developers
+positional: installed
+options:
+  _input:
+    description: The certificates, as C(certs_wanted) has them.
+    type: list
+    required: true
+  installed:
+    description: The host's builds, as C(build_installed) has them.
+    type: dict
+    required: true
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+
+def certificate_builds(wanted: Sequence[Mapping[str, Any]], installed: Mapping[str, Any]) -> list[dict[str, str]]:
+    needed = {"certgen": {"role": "certgen", "release": ""}}
+    for certificate in wanted:
+        if release := certificate.get("release"):
+            needed[f"liboqs-{release}"] = {"role": "liboqs", "release": release}
+    return [build for name, build in needed.items() if name not in installed]
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {"certificate_builds": certificate_builds}

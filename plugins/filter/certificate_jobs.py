@@ -1,0 +1,67 @@
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: certificate_jobs
+short_description: Work out where each certificate is kept, and how it is made
+description: Each job has the certificate's C(name), its C(directory), whether it is C(missing), and certgen's C(argv).
+author: The quiclab developers
+positional: installed, directory, present
+options:
+  _input:
+    description: The certificates, as C(certs_wanted) has them.
+    type: list
+    required: true
+  installed:
+    description: The host's builds, as C(build_installed) has them.
+    type: dict
+    required: true
+  directory:
+    description: The directory of all certificates.
+    type: str
+    required: true
+  present:
+    description: The paths of the files that are in it.
+    type: list
+    required: true
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+
+def _command(certificate: Mapping[str, Any], installed: Mapping[str, Any], directory: str) -> list[str]:
+    options = {
+        "--signature-id": certificate["signature_id"],
+        "--server-name": certificate["server_name"],
+        "--chain": certificate.get("chain", 1),
+        "--out": directory,
+    }
+    if bits := certificate.get("key_bits"):
+        options["--key-bits"] = bits
+    if release := certificate.get("release"):
+        options["--library"] = installed[f"liboqs-{release}"]["prefix"] + "/lib/libquiclab_oqs.so"
+    words = [str(word) for option in options.items() for word in option]
+    return [installed["certgen"]["prefix"] + "/bin/certgen", *words]
+
+
+def certificate_jobs(
+    wanted: Sequence[Mapping[str, Any]], installed: Mapping[str, Any], directory: str, present: Collection[str]
+) -> list[dict[str, Any]]:
+    jobs, files = [], set(present)
+    for certificate in wanted:
+        own = f"{directory}/{certificate['name']}"
+        jobs.append(
+            {
+                "name": certificate["name"],
+                "directory": own,
+                # certgen writes this file last.
+                "missing": f"{own}/info.json" not in files,
+                "argv": _command(certificate, installed, own),
+            }
+        )
+    return jobs
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {"certificate_jobs": certificate_jobs}

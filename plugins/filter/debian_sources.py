@@ -1,0 +1,45 @@
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: debian_sources
+short_description: List the lines of sources.list that carry the source of a recipe
+description: There are none if no mirror is known.
+author: The quiclab developers
+positional: named, of_host, archive
+options:
+  _input:
+    description: The recipe's C(source).
+    type: dict
+    required: true
+  named:
+    description: The site's mirrors by release. One for the source's release replaces the others.
+    type: dict
+    required: true
+  of_host:
+    description: The host's own Debian mirrors, of which the first counts.
+    type: list
+    required: true
+  archive:
+    description: The URL of Debian's archive, or empty.
+    type: str
+    required: true
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+
+def debian_sources(
+    source: Mapping[str, Any], named: Mapping[str, str], of_host: Sequence[str], archive: str
+) -> list[str]:
+    suite = source["suite"]
+    usual = [*of_host[:1], *([f"{archive}/debian"] if archive else [])]
+    urls = [named[suite]] if suite in named else usual
+    kind = "deb" if source.get("form") == "deb" else "deb-src"
+    # The pinned checksum vouches for the package, so the host need not have that release's key.
+    return [f"{kind} [trusted=yes check-valid-until=no] {url} {suite} main" for url in urls]
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {"debian_sources": debian_sources}
