@@ -15,23 +15,7 @@
         tasks_from: begin
       when: not plan_result.dry_run
 
-- name: Measure the candidate beside the baseline
-  ansible.builtin.import_playbook: common/night_on_hosts.yml
-
-- name: Look for suspects
-  hosts: localhost
-  gather_facts: false
-  become: false
-  vars:
-    quiclab_brief: true
-  tasks:
-    - name: Plan to measure the suspect cells again
-      ansible.builtin.include_role:
-        name: quiclab.testbed.nightly
-        tasks_from: suspects
-      when: not plan_result.dry_run
-
-- name: Measure the suspects again
+- name: Measure the candidate beside the baseline, and the suspect cells again
   ansible.builtin.import_playbook: common/night_on_hosts.yml
 
 - name: Judge the night

@@ -22,31 +22,23 @@
   any_errors_fatal: true
   vars:
     quiclab_brief: true
-    provision_plan: "{{ hostvars.localhost.plan_result }}"
-    measure_parts: "{{ provision_plan.parts }}"
+    campaign_plan: "{{ hostvars.localhost.plan_result }}"
+    measure_parts: "{{ campaign_plan.parts }}"
   tasks:
     - name: Touch no host in a dry run
       ansible.builtin.meta: end_play
-      when: provision_plan.dry_run
+      when: campaign_plan.dry_run
 
     - name: Use the hosts
       block:
-        - name: Provision
+        - name: Measure the campaign
           ansible.builtin.include_role:
-            name: quiclab.testbed.provision
-
-        - name: Measure
-          ansible.builtin.include_role:
-            name: quiclab.testbed.measure
-          loop: "{{ provision_plan.parts }}"
-          loop_control:
-            loop_var: measure_plan
-            label: "{{ measure_plan.output }}"
+            name: quiclab.testbed.campaign
       always:
         - name: Release the hosts if the run never began
           quiclab.testbed.tuning:
             state: released
-            run: "{{ provision_plan.id }}"
+            run: "{{ campaign_plan.id }}"
           when: __measure_runner is not defined
 
 - name: Report

@@ -9,11 +9,11 @@ from ansible import constants
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.yaml import yaml_load
 
+from ..module_utils.model.axes import PINNED
+from ..module_utils.model.errors import UserError
 from ..plugin_utils import paths
 from ..plugin_utils.action import Action
 from ..plugin_utils.builds import recipe, trees, work_files
-from ..plugin_utils.errors import UserError
-from ..plugin_utils.inputs.sources import PINNED
 
 
 class ActionModule(Action):

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..module_utils.model.errors import UserError
 from ..plugin_utils.action import Action
-from ..plugin_utils.errors import UserError
 
 
 class ActionModule(Action):

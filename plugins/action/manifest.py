@@ -1,13 +1,15 @@
 from __future__ import annotations
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from ..module_utils.host import read_json
-from ..plugin_utils import resumption, run_directory
+from ..module_utils.model import codec
+from ..module_utils.model.records import Certificate, Host
 from ..plugin_utils.action import ControllerAction
+from ..plugin_utils.campaigns import output, resume, unbegun
+from ..plugin_utils.campaigns.steps import Part
 
 
 class ActionModule(ControllerAction):
@@ -22,20 +24,17 @@ class ActionModule(ControllerAction):
     }
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        plan, output = args["plan"], Path(args["plan"]["output"])
+        part = codec.load(Part, args["plan"])
         if args["state"] == "ended":
-            run_directory.conclude(output, " ".join(args["errors"]) or None)
+            output.conclude(part.directory, " ".join(args["errors"]) or None)
             return {"changed": True}
-        if plan["resumed"]:
-            steps = resumption.go_on(output, Path(plan["staged"]), args["hosts"], args["pending"])
-            Display().display(
-                f"Resuming {output}: {sum(each['count'] for step in steps for each in step.values())} trials are left."
-            )
-            return {"changed": True, "steps": steps}
-        known = read_json(Path(plan["staged"], "manifest.json"))
-        manifest = {**known, "hosts": args["hosts"], "certificates": args["certificates"]}
-        run_directory.create(output, manifest, plan["latest"], plan["planned_earlier"])
-        for part in args["parts"]:
-            resumption.remember(Path(part["output"]), read_json(Path(part["staged"], "manifest.json")))
-        resumption.forget_unbegun(output.parent if len(args["parts"]) > 1 else output)
-        return {"changed": True, "steps": plan["steps"]}
+        hosts = {name: codec.load(Host, host) for name, host in args["hosts"].items()}
+        if part.resumed:
+            steps = resume.go_on(part, hosts, set(args["pending"]["trials"]), set(args["pending"]["profiles"]))
+            left = sum(each.count for step in steps for each in step.values())
+            Display().display(f"Resuming {part.output}: {left} trials are left.")
+            return {"changed": True, "steps": codec.dump(steps)}
+        certificates = {name: codec.load(Certificate, each) for name, each in args["certificates"].items()}
+        output.create(part, replace(part.staging.manifest.read(), hosts=hosts, certificates=certificates))
+        unbegun.move_to_directories([codec.load(Part, each) for each in args["parts"]] or [part])
+        return {"changed": True, "steps": codec.dump(part.steps)}

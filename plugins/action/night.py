@@ -3,12 +3,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ansible.utils.display import Display
-
-from ..module_utils.host import read_json
-from ..plugin_utils import nights, preparation
+from ..module_utils.model import codec
 from ..plugin_utils.action import ControllerAction
-from ..plugin_utils.plan import describe, planner
+from ..plugin_utils.campaigns import history, night
+from ..plugin_utils.inputs.call import Testbed
 
 
 class ActionModule(ControllerAction):
@@ -20,14 +18,12 @@ class ActionModule(ControllerAction):
     }
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        night = Path(args["plan"]["output"])
+        tonight = Path(args["plan"]["output"])
+        if args["state"] == "repeated":
+            step = night.following(codec.load(Testbed, args["plan"]), tonight, {"suspects": args["suspects"]})
+            return {"parts": codec.dump(step.parts)}
         if args["state"] == "ended":
-            nights.end(night, args["errors"])
-        elif args["state"] == "released":
-            nights.release(night.parent)
-        parts = []
-        for name, cells in args["suspects"].items():
-            plan = planner.again(read_json(night / name / "manifest.json")["plan"], cells)
-            Display().display(f"Measuring the suspect {name} cells again. {describe.headline(plan)}")
-            parts.append(preparation.part(args["plan"], plan, night / f"{name}-again"))
-        return {"parts": parts}
+            history.end(tonight, args["errors"])
+        else:
+            history.release(tonight.parent)
+        return {"parts": []}

@@ -6,8 +6,12 @@ from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import run_directory
+from ..module_utils.model import codec
+from ..module_utils.model.axes import SIDES
+from ..module_utils.model.records import Slice
+from ..module_utils.model.store import RunDirectory
 from ..plugin_utils.action import ControllerAction
+from ..plugin_utils.campaigns import output
 from ..plugin_utils.plan import describe
 
 
@@ -19,11 +23,12 @@ class ActionModule(ControllerAction):
     }
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        steps, output = args["steps"], Path(args["plan"]["output"])
-        for pair, part in steps[args["number"]].items():
-            for host, side in zip(args["plan"]["pairs"][pair], ("client", "server")):
-                run_directory.check_arrival(output, host, side, part)
+        run = RunDirectory(Path(args["plan"]["output"]))
+        steps = [{pair: codec.load(Slice, each) for pair, each in step.items()} for step in args["steps"]]
+        for pair, planned in steps[args["number"]].items():
+            for host, side in zip(args["plan"]["pairs"][pair], SIDES):
+                output.check_arrival(run, host, side, planned)
         # The manifest is written just before the first slice.
-        elapsed = time.time() - (output / "manifest.json").stat().st_mtime
+        elapsed = time.time() - run.manifest.path.stat().st_mtime
         Display().display(describe.progress(steps, args["number"] + 1, elapsed))
         return {}

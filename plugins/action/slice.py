@@ -1,15 +1,38 @@
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ..module_utils.host import read_json
+from ..module_utils.model import codec
+from ..module_utils.model.axes import CLIENT, SIDES
+from ..module_utils.model.errors import UserError
+from ..module_utils.model.measures import MEASURES
+from ..module_utils.model.stacks import Command
+from ..module_utils.runner.order import Order, PerfTool
 from ..plugin_utils import controller, launch
 from ..plugin_utils.action import Action
-from ..plugin_utils.errors import UserError
+from ..plugin_utils.campaigns.staging import Staging
 from ..plugin_utils.inputs.commands import two_readings
-from ..plugin_utils.inputs.stacks import is_program
 from ..plugin_utils.plan.schedule import SLICE_TRIALS
+
+
+@dataclass(frozen=True)
+class _Host:
+    """The argument `host`."""
+
+    side: str
+    address: str
+    server: str
+    server_address: str
+    port: int | str
+    runner_port: int | str
+    interface: str
+    cpus: Sequence[int]
+    hooks: Mapping[str, object]
+    perf: Mapping[str, object]
+    builds: Mapping[str, launch.Installed]
+    certificates: Mapping[str, str]
 
 
 class ActionModule(Action):
@@ -24,55 +47,70 @@ class ActionModule(Action):
     }
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        given, part = args["host"], read_json(Path(args["staged"], f"slice-{args['number']}.json"))
-        if given["side"] == "client" and not args["listening"]:
-            raise UserError(f"The runner on {given['server']} did not start. Is that host reachable?")
-        if not 1024 <= (port := int(given["port"])) <= 65536 - SLICE_TRIALS:
-            raise UserError(f"measure_port: {port} is not from 1024 to {65536 - SLICE_TRIALS}.")
-        runner_port = int(given["runner_port"])
-        if runner_port not in range(65536) or runner_port in range(port, port + SLICE_TRIALS):
-            raise UserError(
-                f"measure_runner_port: {runner_port} must be a port outside the trials' {port} to "
-                f"{port + SLICE_TRIALS - 1}, or 0 for any."
-            )
-        for when, hook in given["hooks"].items():
-            _check_hook(f"measure_{when}_trial", hook)
-        address = given["server_address"].partition("/")[0]
-        host = launch.Host(given["side"], address, given["builds"], given["certificates"], given["hooks"])
-        cells = {str(cell["id"]): launch.command(cell, part, host) for cell in part["cells"]}
-        programs = any(
-            is_program(part["stacks"][cell[side]]) for cell in part["cells"] for side in ("client", "server")
-        )
-        job = {
-            "run": args["run"],
-            "holder": args["hold"],
-            "side": given["side"],
-            "slice": part["id"],
-            **{key: part[key] for key in ("secret", "numbers", "trials", "link")},
-            "cells": cells,
-            "port": port,
-            "runner_port": runner_port,
-            "address": given["address"].partition("/")[0],
-            "server_address": address,
-            "interface": given["interface"],
-            "cpus": given["cpus"],
-            # Their cost does not belong in a profile.
-            **{switch: part["switches"][switch] and not part["profiles"] for switch in ("capture", "qlog")},
-            "handshakes_only": not part["switches"]["capture"] and programs and not part["profiles"],
-            "perf": given["perf"] if part["profiles"] else None,
-        }
+        given, staged = codec.load(_Host, args["host"]), Staging(args["staged"]).slice(args["number"]).read()
+        if given.side == CLIENT and not args["listening"]:
+            raise UserError(f"The runner on {given.server} did not start. Is that host reachable?")
+        port, runner_port = _ports(given)
+        hooks = {when: _commands(f"measure_{when}_trial", hook) for when, hook in given.hooks.items()}
+        host = launch.Host(given.side, given.server_address.partition("/")[0], given.builds, given.certificates, hooks)
+
         # What the server cannot start, the client must not ask for.
-        for cell, why in args["skipped"].items():
-            cells[cell] = {"skip": why}
+        launches, skipped = {}, dict(args["skipped"])
+        for cell in (cell for cell in staged.cells if str(cell.id) not in args["skipped"]):
+            stack = staged.stacks[cell.stack_name(host.side)]
+            if why := launch.why_not(cell, stack, host):
+                skipped[str(cell.id)] = why
+            else:
+                launches[str(cell.id)] = launch.of(cell, stack, host, MEASURES[staged.measure], staged.switches.warmup)
+
+        programs = any(staged.stacks[cell.stack_name(side)].is_program for cell in staged.cells for side in SIDES)
+        order = Order(
+            run=args["run"],
+            holder=args["hold"],
+            side=given.side,
+            secret=staged.secret,
+            slice=args["number"],
+            numbers=staged.numbers,
+            trials=staged.trials,
+            launches=launches,
+            skipped=skipped,
+            link=staged.link,
+            port=port,
+            runner_port=runner_port,
+            address=given.address.partition("/")[0],
+            server_address=host.server_address,
+            interface=given.interface,
+            cpus=given.cpus,
+            # Their cost does not belong in a profile.
+            capture=staged.switches.capture and not staged.profiles,
+            qlog=staged.switches.qlog and not staged.profiles,
+            handshakes_only=not staged.switches.capture and programs and not staged.profiles,
+            perf=codec.load(PerfTool, given.perf) if staged.profiles else None,
+        )
         controller.end_with_playbook()
-        result = self._execute_module(module_args={"job": job, "listening": args["listening"]}, task_vars=task_vars)
-        return {**result, "skipped_cells": {cell: each["skip"] for cell, each in cells.items() if each["skip"]}}
+        arguments = {"job": codec.dump(order), "listening": args["listening"]}
+        return {**self._execute_module(module_args=arguments, task_vars=task_vars), "skipped_cells": skipped}
 
 
-def _check_hook(name: str, hook: Any) -> None:
+def _ports(host: _Host) -> tuple[int, int]:
+    port, runner_port = int(host.port), int(host.runner_port)
+    if not 1024 <= port <= 65536 - SLICE_TRIALS:
+        raise UserError(f"measure_port: {port} is not from 1024 to {65536 - SLICE_TRIALS}.")
+    if runner_port not in range(65536) or runner_port in range(port, port + SLICE_TRIALS):
+        raise UserError(
+            f"measure_runner_port: {runner_port} must be a port outside the trials' {port} to "
+            f"{port + SLICE_TRIALS - 1}, or 0 for any."
+        )
+    return port, runner_port
+
+
+def _commands(name: str, hook: Any) -> list[Command]:
+    """A hook is one command or a list of them."""
     several = isinstance(hook, list) and all(isinstance(each, list) for each in hook)
-    for command in hook if several else [hook]:
+    commands = hook if several else [hook]
+    for command in commands:
         if not isinstance(command, list) or not command or not all(isinstance(word, str) for word in command):
             raise UserError(f"{name}: give a list of arguments, each as text, or a list of such lists, not {hook!r}.")
     if not several and (why := two_readings(hook)):
         raise UserError(f"{name}: {why}")
+    return list(commands)

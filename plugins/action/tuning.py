@@ -10,16 +10,15 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils.hold import GRACE_SECONDS
-from ..module_utils.model import values
+from ..module_utils.model import axes, values
+from ..module_utils.model.errors import UserError
 from ..plugin_utils import controller, heartbeat
-from ..plugin_utils.errors import UserError
-from ..plugin_utils.inputs import variables
 
 _PARSERS: dict[str, values.Parser] = {
-    "mtu": variables.AXES["mtu"].parse,
-    "offload": variables.AXES["offload"].parse,
-    "rcvbuf": variables.BUFFER,
-    "sndbuf": variables.BUFFER,
+    "mtu": axes.MTU_BYTES,
+    "offload": values.offloads,
+    "rcvbuf": axes.BUFFER_BYTES,
+    "sndbuf": axes.BUFFER_BYTES,
     "governor": values.choice(["performance", "powersave", "schedutil", "ondemand", "conservative", "userspace"]),
     "irq_cpus": values.cpus,
 }

@@ -28,7 +28,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils.model import values
-from ..plugin_utils.errors import UserError
+from ..module_utils.model.errors import UserError
 
 
 def cpus(value: Any, name: str, allowed: list[int]) -> list[int]:

@@ -20,9 +20,9 @@ from typing import Any, NamedTuple
 
 from . import host
 from .host import HostError, run
-
-Link = Mapping[str, Any]
-"""`rtt_ms`, `loss` as a share, and `rate_bps`. Each is None if it is left alone."""
+from .model import codec
+from .model.files import write_json
+from .model.links import Link
 
 DEVICES = DOOR, _DOORSTEP, _INNER, _OUTER = tuple(f"quiclab{number}" for number in range(4))
 _STATE = host.VOLATILE / "link.json"
@@ -48,8 +48,8 @@ def has_netem() -> bool:
 
 def capacity(link: Link, mtu: int) -> tuple[int, int]:
     """Return how many full packets are on the way in one direction, and how many may queue: a round trip's worth."""
-    round_trip = (link["rate_bps"] or _FASTEST_BPS) / 8 / mtu * (link["rtt_ms"] or 0) / 1000
-    return math.ceil(round_trip / 2), max(math.ceil(round_trip), _LEAST_QUEUE) if link["rate_bps"] else 1 << 16
+    round_trip = (link.rate_bps or _FASTEST_BPS) / 8 / mtu * (link.rtt_ms or 0) / 1000
+    return math.ceil(round_trip / 2), max(math.ceil(round_trip), _LEAST_QUEUE) if link.rate_bps else 1 << 16
 
 
 class LossProbe(NamedTuple):
@@ -62,10 +62,10 @@ class LossProbe(NamedTuple):
 
     @classmethod
     def of(cls, link: Link, mtu: int) -> LossProbe:
-        delay = (link["rtt_ms"] or 0) / 2000
+        delay = (link.rtt_ms or 0) / 2000
         # netem's queue counts packets, however small they are.
-        gap = max(1e-4, 1.2 * _PROBE_BITS / (link["rate_bps"] or math.inf), 1.5 * delay / sum(capacity(link, mtu)))
-        total = max(min(round(1 / gap), 5000), 1000, _EXPECTED_LOSSES / link["loss"]) if link["loss"] else 200
+        gap = max(1e-4, 1.2 * _PROBE_BITS / (link.rate_bps or math.inf), 1.5 * delay / sum(capacity(link, mtu)))
+        total = max(min(round(1 / gap), 5000), 1000, _EXPECTED_LOSSES / link.loss) if link.loss else 200
         rounds = math.ceil(total / 20_000)
         return cls(gap, math.ceil(total / rounds), rounds, total * gap + rounds * delay)
 
@@ -100,14 +100,14 @@ def apply(request: Mapping[str, Any]) -> None:
     emulates = link and request["emulates"]
     if _is_routed(peer):
         raise HostError(f"link: this host has a route of its own for {peer}, which quiclab would have to replace.")
-    host.write_json(_STATE, {**request, "no_metrics": _NO_METRICS.read_text()})
+    write_json(_STATE, {**request, "no_metrics": _NO_METRICS.read_text()})
     try:
         if link:
             _NO_METRICS.write_text("1")
             if any(line.split()[0] == peer for line in run("ip", "tcp_metrics", "show").splitlines()):
                 run("ip", "tcp_metrics", "delete", peer)
         if emulates:
-            _lay_cable(interface, peer, link, request["relay"])
+            _lay_cable(interface, peer, codec.load(Link, link), request["relay"])
         window = ["initcwnd", str(request["initcwnd"])] if request["initcwnd"] else []
         run("ip", "route", "add", peer, "dev", DOOR if emulates else interface, "src", request["address"], *window)
     except (HostError, OSError):
@@ -140,7 +140,7 @@ def _lay_cable(interface: str, peer: str, link: Link, relay: str) -> None:
     run("ping", "-nq", "-c1", "-w5", "-I", interface, peer)
     peer_mac = json.loads(run("ip", "-json", "neighbour", "show", peer, "dev", interface))[0]["lladdr"]
     netem, (travelling, queued) = has_netem(), capacity(link, int(mtu))
-    delay_us, loss, rate = round((link["rtt_ms"] or 0) * 500), link["loss"] or 0, link["rate_bps"] or 0
+    delay_us, loss, rate = round((link.rtt_ms or 0) * 500), link.loss or 0, link.rate_bps or 0
 
     run("ip", "link", "add", DOOR, "type", "veth", "peer", "name", _DOORSTEP)
     # Its checksum offload stays, without which Linux before 6.11 refuses a batch of datagrams.

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from . import emulation, host, processes, snapshots
+from .model.files import write_json
 
 GRACE_SECONDS = 30
 
@@ -98,7 +99,7 @@ def take(holder: Mapping[str, Any], seconds: float) -> None:
         with _open("watchdog.lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             processes.detach(lambda: _watch(holder["run"]), host.VOLATILE / "watchdog.log")
-    host.write_json(host.VOLATILE / "hold.json", {**hold, "deadline": _now() + seconds})
+    write_json(host.VOLATILE / "hold.json", {**hold, "deadline": _now() + seconds})
 
 
 def require(run: str) -> Any:
@@ -112,7 +113,7 @@ def require(run: str) -> Any:
 def extend(run: str, seconds: float) -> None:
     """Move the deadline past work that takes at most this long."""
     with exclusively():
-        host.write_json(host.VOLATILE / "hold.json", {**require(run), "deadline": _now() + seconds + GRACE_SECONDS})
+        write_json(host.VOLATILE / "hold.json", {**require(run), "deadline": _now() + seconds + GRACE_SECONDS})
 
 
 def abandon(run: str) -> None:

@@ -34,17 +34,6 @@ def run(*argv: str, stdin: str = "") -> str:
     return done.stdout
 
 
-def write_json(path: Path, value: Any) -> None:
-    """Replace the file in one step, so that no reader and no crash sees half of it."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        partial.write_text(json.dumps(value, separators=(",", ":")) + "\n")
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from None
-
-
 def read_json(path: Path) -> Any:
     """Return the file's value, or None if there is no such file."""
     try:

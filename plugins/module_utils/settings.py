@@ -14,10 +14,17 @@ from typing import Any
 
 from . import host
 from .host import HostError, run
-from .model.offloads import OFFLOADS
 
 Settings = dict[str, Any]
 
+OFFLOADS = {
+    "gso": ["tx-generic-segmentation"],
+    "gro": ["rx-gro"],
+    "tso": ["tx-tcp-segmentation", "tx-tcp6-segmentation"],
+    "uso": ["tx-udp-segmentation"],
+    "lro": ["rx-lro"],
+    "hwgro": ["rx-gro-hw"],
+}
 # ethtool takes the kernel's name of every feature, and prints its own for some.
 _PRINTED_AS = {
     "tx-generic-segmentation": "generic-segmentation-offload",

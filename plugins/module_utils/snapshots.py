@@ -8,6 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from . import host, settings
+from .model.files import write_json
 from .settings import Settings
 
 
@@ -30,7 +31,7 @@ def apply(layer: str, interface: str, wanted: Settings) -> None:
     # A value that was never restored is the true original.
     kept[interface] = {**earlier, **kept.get(interface, {})}
     host.STATE.mkdir(parents=True, exist_ok=True)
-    host.write_json(_path(layer), kept)
+    write_json(_path(layer), kept)
     try:
         settings.write(interface, wanted)
     except host.HostError:

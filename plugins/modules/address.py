@@ -42,6 +42,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import host
+from ..module_utils.model.files import write_json
 
 
 def _act(module: AnsibleModule) -> dict[str, Any]:
@@ -69,7 +70,7 @@ def _act(module: AnsibleModule) -> dict[str, Any]:
         for command in commands:
             host.run("ip", *command)
         record.parent.mkdir(parents=True, exist_ok=True)
-        host.write_json(record, ours)
+        write_json(record, ours)
     return {"changed": bool(commands), "diff": {"before": before, "after": after}}
 
 

@@ -2,7 +2,7 @@
 # Implemented in plugins/action/night.py.
 DOCUMENTATION:
   module: night
-  short_description: Plan a night's second look, or end the night
+  short_description: End a night, or plan to measure its suspect cells again
   description: The C(nightly) role calls it.
   author: The quiclab developers
   options:

@@ -32,6 +32,7 @@ EXAMPLES = """
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.host import HostError
+from ..module_utils.model import codec
 from ..module_utils.runner import client, server
 from ..module_utils.runner.job import Job
 
@@ -41,7 +42,7 @@ def main() -> None:
     module = AnsibleModule(
         {"job": {"type": "dict", "required": True}, "listening": {"type": "list", "elements": "dict"}}, no_log=True
     )
-    job, listening = Job(**module.params["job"]), module.params["listening"]
+    job, listening = codec.load(Job, module.params["job"]), module.params["listening"]
     try:
         if listening:
             client.run(job, listening)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ansible.plugins.action import ActionBase
 
-from .errors import UserError
+from ..module_utils.model.errors import UserError
 
 
 class Action(ActionBase):

@@ -3,125 +3,124 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from .builds.recipe import build_name
-from .inputs.stacks import Stack, is_program, text
-from .inputs.variables import catalogue
-from .plan import schedule, support
+from ..module_utils.model.axes import AES_NI, AXES, CC, CODE_POINT_KEYS, MTU, RCVBUF, RTT, SIZE
+from ..module_utils.model.measures import Measure
+from ..module_utils.model.records import Cell
+from ..module_utils.model.stacks import Command, Stack
+from ..module_utils.model.values import DEFAULT, as_typed
+from ..module_utils.runner.order import Launch, ProgramLaunch
+from .inputs.algorithms import chosen
+from .plan import estimates
 from .plan.needs import SERVER_NAME
 
 _UDP_HEADER = 8
 _IP_HEADERS = {4: 20, 6: 40}
-_CODE_POINT_OPTIONS = {"kem": "group_id", "sig": "signature_id", "cipher": "cipher_id"}
-_AXES_AS_OPTIONS = (
-    *("kem", "sig", "cipher", "size", "retry", "initial_size", "rcvbuf", "sndbuf"),
-    *("io", "cc", "hp", "flush", "initcwnd"),
-)
+
+
+@dataclass(frozen=True)
+class Installed:
+    prefix: str
+    broken: str | None = None
 
 
 @dataclass(frozen=True)
 class Host:
     side: str
     server_address: str
-    builds: Mapping[str, Mapping[str, str]]
+    builds: Mapping[str, Installed]
     certificates: Mapping[str, str]
     """Directories by name."""
-    hooks: Mapping[str, list[Any]]
+    hooks: Mapping[str, Sequence[Command]]
     """The site's commands for `before` and `after` a trial."""
 
-    def build(self, name: str, axes: Mapping[str, Any]) -> Mapping[str, str]:
-        return self.builds[build_name(name, axes["build"], axes["variant"])]
-
-    def prefix(self, name: str, axes: Mapping[str, Any]) -> str:
-        return self.build(name, axes)["prefix"]
+    def prefix(self, name: str, cell: Cell) -> str:
+        return self.builds[cell.build_name(name)].prefix
 
 
-def _options(cell: Mapping[str, Any], stack: Stack, host: Host, warmup: bool) -> dict[str, Any]:
-    axes, certificate = cell["axes"], host.certificates[cell["certificate"]]
-    options = {
-        "address": host.server_address,
-        "server_name": SERVER_NAME,
-        **{name: f"{certificate}/{name}.pem" for name in ("ca", "cert", "key")},
-        **{option: catalogue(kind)[axes[kind]]["code_point"] for kind, option in _CODE_POINT_OPTIONS.items()},
-        **{axis: axes[axis] for axis in _AXES_AS_OPTIONS if axis == "hp" or axes[axis] != "default"},
-        "cc": axes["cc"] or "cubic",
-        "warmup": warmup,
-        "max_payload": axes["mtu"] - _IP_HEADERS[ipaddress.ip_address(host.server_address).version] - _UDP_HEADER,
-    }
-    if seconds := schedule.duration(axes):
-        options["duration_ms"] = round(seconds * 1000)
-    if axes["rtt"]:
-        options["window"] = schedule.window(axes)
-    for kind in ("kem", "sig"):
-        if release := support.release_of(cell, kind, stack):
-            options[f"{kind}_library"] = f"{host.prefix(f'liboqs-{release}', axes)}/lib/libquiclab_oqs.so"
+def why_not(cell: Cell, stack: Stack, host: Host) -> str | None:
+    """Return why this host cannot start the cell, if it cannot."""
+    if cell.unsupported:
+        return cell.unsupported
+    names = [stack.build or cell.stack_name(host.side), *(f"liboqs-{release}" for release in cell.releases.values())]
+    return next(filter(None, (host.builds[cell.build_name(name)].broken for name in names)), None)
+
+
+def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> Launch:
+    prefix = host.prefix(stack.build or cell.stack_name(host.side), cell)
+    if stack.is_program:
+        argv, program = getattr(stack, host.side), _program(cell, stack, host, prefix, measure)
+    else:
+        argv, program = [f"{prefix}/bin/endpoint", host.side], None
+        for option, value in _options(cell, stack, host, warmup).items():
+            if option not in stack.ignores:
+                argv += [f"--{option.replace('_', '-')}", as_typed(value)]
+    mask = {"OPENSSL_ia32cap": stack.without_aes_ni or ""} if cell[AES_NI] is False else {}
+    return Launch(
+        transport=stack.transport,
+        argv=argv,
+        program=program,
+        environment={**stack.environment, **mask},
+        hooks={"before": [*stack.before, *host.hooks["before"]], "after": [*stack.after, *host.hooks["after"]]},
+        prefix=prefix,
+        repeats=bool(cell.duration_s),
+        startup_s=estimates.startup_limit(cell),
+        deadline_s=cell.deadline_s,
+        hz=estimates.sampling_hz(cell),
+        libraries=[host.prefix(build, cell) for build in stack.libraries],
+    )
+
+
+def _code_points(cell: Cell) -> dict[str, int]:
+    return {key: chosen(kind, cell.axes).code_point for kind, key in CODE_POINT_KEYS.items()}
+
+
+def _axis_options(cell: Cell, stack: Stack) -> dict[str, str]:
+    options = {}
+    for axis in AXES.values():
+        # None where the server is a program without a choice, and this side still needs a value.
+        value = axis.default if cell[axis] is None else cell[axis]
+        if axis.option and stack.knows(axis) and (value != DEFAULT or axis.option.always):
+            options[axis.option.name or axis.name] = axis.option.spell(value)
     return options
 
 
-def _program(cell: Mapping[str, Any], stack: Stack, host: Host, prefix: str, goodput: bool) -> dict[str, Any]:
-    axes = cell["axes"]
-    words = {axis.upper(): each.get(text(axes[axis]), "") for axis, each in stack["supports"].items()}
+def _options(cell: Cell, stack: Stack, host: Host, warmup: bool) -> dict[str, object]:
+    options: dict[str, object] = {
+        "address": host.server_address,
+        "server_name": SERVER_NAME,
+        **{name: f"{host.certificates[cell.certificate]}/{name}.pem" for name in ("ca", "cert", "key")},
+        **_code_points(cell),
+        **_axis_options(cell, stack),
+        "warmup": warmup,
+        "max_payload": cell[MTU] - _IP_HEADERS[ipaddress.ip_address(host.server_address).version] - _UDP_HEADER,
+    }
+    if cell[RTT]:
+        options["window"] = estimates.window(cell)
+    for kind, release in cell.releases.items():
+        if cell.axes[kind] not in stack.native:
+            options[f"{kind}_library"] = f"{host.prefix(f'liboqs-{release}', cell)}/lib/libquiclab_oqs.so"
+    return options
+
+
+def _program(cell: Cell, stack: Stack, host: Host, prefix: str, measure: Measure) -> ProgramLaunch:
     variables = {
-        **words,
-        **{
-            option.upper(): str(catalogue(kind)[axes[kind]]["code_point"])
-            for kind, option in _CODE_POINT_OPTIONS.items()
-        },
+        **{name.upper(): words.get(as_typed(cell[AXES[name]]), "") for name, words in stack.supports.items()},
+        **{key.upper(): str(code_point) for key, code_point in _code_points(cell).items()},
         "PREFIX": prefix,
         "ROLE": host.side,
         "IP": host.server_address,
         "SERVERNAME": SERVER_NAME,
-        "FILE": str(axes["size"]),
-        "TESTCASE": stack.get("testcase", ""),
+        "FILE": str(cell[SIZE]),
+        "TESTCASE": stack.testcase or "",
     }
-    sized = axes["rcvbuf"] != "default" and (goodput or host.side == "server")
-    return {
-        "variables": variables,
-        "certificate": host.certificates[cell["certificate"]],
-        "rcvbuf": axes["rcvbuf"] if sized else None,
-        "cc_names": {word: value for value, word in stack["supports"].get("cc", {}).items()},
-        "directory": prefix if stack.get("interop") else None,
-    }
-
-
-def _commands(hook: list[Any] | None) -> list[list[str]]:
-    """A hook is one command or a list of them."""
-    return [] if not hook else hook if isinstance(hook[0], list) else [hook]
-
-
-def command(cell: Mapping[str, Any], part: Mapping[str, Any], host: Host) -> dict[str, Any]:
-    """Return a cell of a staged slice as a host's job has it. The runner adds the port and the files to write."""
-    if cell["unsupported"]:
-        return {"skip": cell["unsupported"]}
-    stack, axes = part["stacks"][cell[host.side]], cell["axes"]
-    name = stack.get("build", cell[host.side])
-    releases = filter(None, (support.release_of(cell, kind) for kind in ("kem", "sig")))
-    for build in (name, *(f"liboqs-{release}" for release in releases)):
-        if broken := host.build(build, axes).get("broken"):
-            return {"skip": broken}
-    prefix, program = host.prefix(name, axes), None
-    if is_program(stack):
-        argv, program = stack[host.side], _program(cell, stack, host, prefix, part["measure"] == "goodput")
-    else:
-        argv = [f"{prefix}/bin/endpoint", host.side]
-        for option, value in _options(cell, stack, host, part["switches"]["warmup"]).items():
-            if option not in stack.get("ignores", []):
-                argv += [f"--{option.replace('_', '-')}", text(value)]
-    mask = {"OPENSSL_ia32cap": stack["without_aes_ni"]} if axes["aes_ni"] is False else {}
-    return {
-        "skip": None,
-        "transport": stack["transport"],
-        "argv": argv,
-        "program": program,
-        "environment": {**stack.get("environment", {}), **mask},
-        "hooks": {when: [*_commands(stack.get(when)), *_commands(host.hooks[when])] for when in host.hooks},
-        "prefix": prefix,
-        "repeats": bool(schedule.duration(axes)),
-        "startup_s": schedule.startup_limit(axes),
-        "deadline_s": cell["deadline_s"],
-        "hz": schedule.sampling_hz(axes),
-        "libraries": [host.prefix(build, axes) for build in stack.get("libraries", [])],
-    }
+    rcvbuf = cell[RCVBUF]
+    return ProgramLaunch(
+        variables=variables,
+        certificate=host.certificates[cell.certificate],
+        rcvbuf=rcvbuf if isinstance(rcvbuf, int) and measure.sizes_program_buffer(host.side) else None,
+        cc_names={word: value for value, word in stack.supports.get(CC.name, {}).items()},
+        directory=prefix if stack.interop else None,
+    )

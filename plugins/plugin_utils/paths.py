@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from .errors import UserError
+from ..module_utils.model.errors import UserError
 
 COLLECTION = Path(__file__).resolve().parents[2]
 FILES = COLLECTION / "files"

@@ -2,7 +2,7 @@ import json
 import re
 import sys
 
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment, variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import algorithms, experiment, variables
 from shell import ROOT, sh
 
 
@@ -19,7 +19,7 @@ def test_ansible_doc_describes_every_role_and_plugin():
 def test_the_manual_has_every_variable_algorithm_and_preset():
     expected = {
         "variables": [*variables.AXES, *variables.SETTINGS],
-        "algorithms": [name for kind in ("kem", "sig", "cipher") for name in variables.catalogue(kind)],
+        "algorithms": [name for kind in ("kem", "sig", "cipher") for name in algorithms.catalogue(kind)],
         "experiments": [path.stem for path in experiment.PRESETS.glob("*.yml")],
     }
     for page, names in expected.items():

@@ -87,7 +87,12 @@ def test_measure(lab, tmp_path):
     role_examples.run(lab, "measure", tmp_path)
     run = Outcome(0, "", tmp_path / "results/latest")
     assert len(run.records) == 2
-    assert run.manifest["errors"] == []
+    assert run.manifest["error"] is None
+
+
+def test_campaign(lab, tmp_path):
+    role_examples.run(lab, "campaign", tmp_path)
+    assert len(Outcome(0, "", tmp_path / "results/latest").records) == 4
 
 
 def test_analysis(started, tmp_path):

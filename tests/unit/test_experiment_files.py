@@ -2,9 +2,9 @@ import re
 
 import pytest
 import yaml
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment, variables
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner, request
 from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.report import papers
@@ -39,12 +39,12 @@ def load(tmp_path_factory):
 
 def plan(wanted, **texts):
     parsed = {name: variables.parse(name, [text]) for name, text in texts.items()}
-    return planner.plan(wanted, planner.merge(wanted, parsed))
+    return planner.plan(request.merge(wanted, parsed))
 
 
 def test_sweeps_exclusions_and_expected_failures(load):
-    cells = plan(load(FILE))["cells"]
-    assert [(cell["client"], cell["axes"]["kem"], cell["axes"]["sig"], cell["expect_failure"]) for cell in cells] == [
+    cells = plan(load(FILE)).cells
+    assert [(cell.client, cell.axes["kem"], cell.axes["sig"], cell.expect_failure) for cell in cells] == [
         ("lsquic", "x25519", "rsa2048", False),
         ("lsquic", "kyber768", "rsa2048", False),
         ("quiche", "x25519", "rsa2048", False),
@@ -53,7 +53,7 @@ def test_sweeps_exclusions_and_expected_failures(load):
         ("quiche", "x25519", "dilithium3", False),
         ("quiche", "x25519", "sphincssha2256f", False),
     ]
-    assert {cell["axes"]["hp"] for cell in cells} == {"off"}
+    assert {cell.axes["hp"] for cell in cells} == {"off"}
 
 
 def test_merge_keys_are_read_as_yaml_defines_them(load):
@@ -72,8 +72,8 @@ def test_merge_keys_are_read_as_yaml_defines_them(load):
 
 def test_the_command_line_wins_over_a_scale_and_a_scale_over_the_file(load):
     asked = [{}, {"scale": "paper"}, {"scale": "paper", "reps": "2"}]
-    assert [plan(load(FILE), **texts)["reps"] for texts in asked] == [5, 25, 2]
-    assert {cell["axes"]["kem"] for cell in plan(load(FILE), kem="bikel1")["cells"]} == {"bikel1"}
+    assert [plan(load(FILE), **texts).reps for texts in asked] == [5, 25, 2]
+    assert {cell.axes["kem"] for cell in plan(load(FILE), kem="bikel1").cells} == {"bikel1"}
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_mistake_is_named_with_its_line(load, old, new, phrase):
 def test_any_damage_gives_a_plan_or_an_error_for_people(load, position, removed, inserted):
     content = FILE.encode()
     try:
-        outcome = plan(load(content[:position] + inserted + content[position + removed :]))["cells"]
+        outcome = plan(load(content[:position] + inserted + content[position + removed :])).cells
     except UserError as error:
         outcome = str(error)
     assert outcome
@@ -122,10 +122,10 @@ def test_every_cell_of_every_preset_can_run(path, scale):
     for made in (plan(part, scale=scale) for part in experiment.load(path)):
         # A matrix shows these limits on purpose.
         shown = "MsQuic|(quic-go|aioquic) has no build=native" if "matrix" in path.stem else "(?!)"
-        assert [why for cell in made["cells"] if (why := cell["unsupported"]) and not re.search(shown, why)] == []
-        assert made["beside"] in [None, *papers.known()]
+        assert [why for cell in made.cells if (why := cell.unsupported) and not re.search(shown, why)] == []
+        assert made.beside in [None, *papers.known()]
 
 
 def test_the_papers_tables_have_41_rows_on_two_stacks():
     plans = [plan(*experiment.load(experiment.locate(name)), scale="paper") for name in ("kems", "signatures")]
-    assert sum(len(made["trials"]) for made in plans) == 41 * 2 * 25
+    assert sum(len(made.trials) for made in plans) == 41 * 2 * 25

@@ -1,9 +1,9 @@
 import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner import payload, program
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import nights
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import night
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment, stack_file, stacks
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner, request
 from hypothesis import given
 from hypothesis import strategies as st
 from shell import ROOT
@@ -21,7 +21,7 @@ def forgotten():
 
 def test_the_guides_stack_has_at_most_40_lines():
     example = ROOT / "docs/examples/quinn.yml"
-    assert stacks.KNOWN[stack_file.register(example)]["supports"]["retry"] == {"false": "", "true": "--stateless-retry"}
+    assert stacks.KNOWN[stack_file.register(example)].supports["retry"] == {"false": "", "true": "--stateless-retry"}
     assert len(example.read_text().splitlines()) <= 40
 
 
@@ -72,7 +72,7 @@ def read(tmp_path, text):
     ],
 )
 def test_the_steps_of_a_build_as_people_type_them(tmp_path, typed, commands):
-    steps = read(tmp_path, f"name: mine\nsource: {{path: .}}\nbuild: {typed}")["recipe"]["steps"]
+    steps = read(tmp_path, f"name: mine\nsource: {{path: .}}\nbuild: {typed}").recipe["steps"]
     assert [step[2:] for step in steps[1:]] == commands
 
 
@@ -87,7 +87,7 @@ def test_the_steps_of_a_build_as_people_type_them(tmp_path, typed, commands):
     ],
 )
 def test_hooks_as_people_type_them(tmp_path, typed, commands):
-    assert read(tmp_path, f"{PROGRAMS}before: {typed}")["before"] == commands
+    assert read(tmp_path, f"{PROGRAMS}before: {typed}").before == commands
 
 
 def test_without_qlog_no_argument_asks_for_one():
@@ -99,10 +99,10 @@ def test_an_experiments_stack_is_measured_by_default_and_a_night_follows_its_sou
     (tmp_path / "mine.yml").write_text(PROGRAMS)
     (tmp_path / "test.yml").write_text("{measure: handshake, stacks: mine.yml}")
     (part,) = experiment.load(tmp_path / "test.yml")
-    values = planner.merge(part, {})
-    made = planner.plan(part, values)
-    assert [cell["client"] for cell in made["cells"]] == ["quiche", "mine"]
-    assert nights.candidate(values) == made["sources"]["default"] == {"mine": {"path": str(tmp_path)}}
+    values = request.merge(part, {})
+    made = planner.plan(values)
+    assert [cell.client for cell in made.cells] == ["quiche", "mine"]
+    assert night.candidate(values) == made.sources["default"] == {"mine": {"path": str(tmp_path)}}
 
 
 def test_a_variable_can_stand_for_a_flag():

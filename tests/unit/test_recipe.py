@@ -2,9 +2,9 @@ import re
 
 import pytest
 import yaml
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
 
 GIVEN = {
     "recipe": {"name": "x", "source": {"sha256": "1"}, "patches": ["a"], "needs": ["lib"], "steps": [["make"]]},

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import work_files
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
 
 RELEASED = yaml.safe_load(Path(__file__).with_name("released_recipes.yml").read_text())
 

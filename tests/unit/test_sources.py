@@ -4,9 +4,9 @@ import subprocess
 import tarfile
 
 import pytest
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import nights
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import trees
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import history as nights
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import sources
 from repositories import commit, git
 

@@ -1,6 +1,7 @@
 import pytest
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.algorithms import catalogue
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -108,11 +109,11 @@ def test_a_size_is_its_number_times_its_unit(number, unit):
 
 @pytest.mark.parametrize("kind", ["kem", "sig", "cipher"])
 def test_no_spelling_of_an_algorithm_leads_to_another(kind):
-    for name, entry in variables.catalogue(kind).items():
-        for spelling in (name, name.upper(), entry["label"], *entry.get("aliases", [])):
+    for name, entry in catalogue(kind).items():
+        for spelling in (name, name.upper(), entry.label, *entry.aliases):
             assert parse(kind, spelling) == [name]
 
 
 def test_key_exchanges_have_code_points_of_their_own():
-    points = [entry["code_point"] for entry in variables.catalogue("kem").values()]
+    points = [entry.code_point for entry in catalogue("kem").values()]
     assert len(points) == len(set(points))

@@ -72,6 +72,7 @@ class Axis(Generic[Kind]):
 
 
 BUFFER_BYTES = size(8 * 1024, 1 << 30)
+MTU_BYTES = size(1280, 65535)
 RTT_MS = Quantity({"s": 1000, "ms": 1}, "200ms", 0, 10_000)
 LOSS_PERCENT = Quantity({"%": 1}, "10%", 0, 50)
 RATE_BPS = Quantity({"Gbit": 10**9, "Mbit": 10**6, "kbit": 1000}, "1Mbit", 100_000, 10**10)
@@ -128,7 +129,7 @@ HP: Axis[Optional[str]] = Axis(
     proof=_OVER_QUIC,
     option=Option(1, always=True),
 )
-MTU: Axis[int] = Axis("mtu", "MTU", size(1280, 65535), default=1500, when_absent=1500, proof=_SETTINGS)
+MTU: Axis[int] = Axis("mtu", "MTU", MTU_BYTES, default=1500, when_absent=1500, proof=_SETTINGS)
 OFFLOAD: Axis[str] = Axis("offload", "Offloads", values.offloads, default=DEFAULT, when_absent=DEFAULT, proof=_SETTINGS)
 RCVBUF: Axis[Value] = Axis(
     "rcvbuf",

@@ -1,11 +1,13 @@
 """Turns JSON values into records and back, going by the records' annotations.
 
-A key may be absent if its field has a default, and a field whose default is None is not written while it is None.
+A key may be absent if its field has a default, and a field whose default is None is not written while it is None,
+unless it is `nullable()`.
 A record with a field `other` keeps there the keys that it has no field for.
 """
 
 import dataclasses
 import functools
+import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
@@ -14,6 +16,8 @@ from typing import Any, TypeVar, Union
 Record = TypeVar("Record")
 _Loader = Callable[[Any], Any]
 
+_UNIONS = (Union, getattr(types, "UnionType", Union))
+"""The controller's Python is new enough for `X | None`."""
 _OTHER = "other"
 _SCALARS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", type(None): "null"}
 
@@ -25,6 +29,11 @@ class ShapeError(ValueError):
 
     def __str__(self) -> str:
         return f"{'.'.join(map(str, reversed(self.place))) or 'it'} {self.args[0]}"
+
+
+def nullable() -> Any:
+    """Return a field that may be absent, and is written as null while it is None."""
+    return dataclasses.field(default=None, metadata={"nullable": True})
 
 
 def load(kind: type[Record], value: object) -> Record:
@@ -43,7 +52,7 @@ def dump(value: object) -> Any:
         return {key: dump(item) for key, item in value.items()}
     written = {}
     for field in dataclasses.fields(typing.cast(Any, value)):
-        if (item := getattr(value, field.name)) is not None or field.default is not None:
+        if (item := getattr(value, field.name)) is not None or field.default is not None or field.metadata:
             written[field.name] = dump(item)
     return {**written.pop(_OTHER, {}), **written}
 
@@ -53,9 +62,9 @@ def _loader(kind: Any) -> _Loader:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if kind in (object, Any):
         return lambda value: value
-    if kind in _SCALARS or (origin is Union and all(each in _SCALARS for each in arguments)):
+    if kind in _SCALARS or (origin in _UNIONS and all(each in _SCALARS for each in arguments)):
         return _scalar(arguments or (kind,))
-    if origin is Union:
+    if origin in _UNIONS:
         present = _loader(arguments[0])
         return lambda value: None if value is None else present(value)
     if origin is Sequence:

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Optional, Union
 
-from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, VARIANT, Axis, Kind, Value
+from . import axes
+from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, VARIANT, Axis, Kind, Value, Values
+from .codec import nullable
 from .links import Link
 from .measures import MEASURES, Measure
 from .stacks import Source, Stack
@@ -28,6 +30,14 @@ def build_name(name: str, flavor: str, variant: str = PINNED) -> str:
 def default_min_ok(reps: int, lossy: bool) -> float:
     """Under loss, a timeout is chance, and one trial is enough."""
     return 1 / reps if lossy else USUAL_MIN_OK
+
+
+def link_of(values: Values) -> Optional[Link]:
+    """Return the link of a cell's axes, or None for a direct one."""
+    rtt = axes.RTT_MS.number(axes.RTT.of(values) or "0ms")
+    loss = axes.LOSS_PERCENT.number(axes.LOSS.of(values) or "0%") / 100
+    rate = round(axes.RATE_BPS.number(axes.RATE.of(values) or "0kbit"))
+    return Link(rtt or None, loss or None, rate or None) if rtt or loss or rate else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +68,10 @@ class Combination:
     @property
     def duration_s(self) -> float:
         return 0 if self[DURATION] == DEFAULT else DURATION_MS.number(self[DURATION]) / 1000
+
+    @property
+    def link(self) -> Optional[Link]:
+        return link_of(self.axes)
 
     @property
     def providers(self) -> dict[str, str]:
@@ -169,11 +183,14 @@ class Plan:
     def stack(self, cell: Combination, side: str) -> Stack:
         return self.stacks[cell.stack_name(side)]
 
+    def both_stacks(self, cell: Combination) -> list[Stack]:
+        return [self.stack(cell, side) for side in SIDES]
+
     def build_name(self, cell: Combination, side: str) -> str:
         return cell.build_name(self.stack(cell, side).build or cell.stack_name(side))
 
     def has_program(self, cell: Combination) -> bool:
-        return any(self.stack(cell, side).is_program for side in SIDES)
+        return any(stack.is_program for stack in self.both_stacks(cell))
 
 
 @dataclass(frozen=True)
@@ -206,9 +223,9 @@ class Certificate:
 class Build:
     key: str
     broken: Optional[str] = None
-    version: Optional[str] = None
-    note: Optional[str] = None
-    source: Optional[Mapping[str, object]] = None
+    version: Optional[str] = nullable()
+    note: Optional[str] = nullable()
+    source: Optional[Mapping[str, object]] = nullable()
     tree: Optional[Mapping[str, object]] = None
     patches: Optional[Mapping[str, str]] = None
     flags: Optional[Mapping[str, str]] = None
@@ -238,10 +255,10 @@ class Host:
     address: Optional[str] = None
     os: Optional[str] = None
     kernel: Optional[str] = None
-    cpu_model: Optional[str] = None
+    cpu_model: Optional[str] = nullable()
     cpu_count: Optional[int] = None
     memory_bytes: Optional[int] = None
-    driver: Optional[str] = None
+    driver: Optional[str] = nullable()
     cpus: Sequence[int] = ()
     placement: Sequence[Placement] = ()
     fixed_offloads: Mapping[str, bool] = field(default_factory=dict)

@@ -14,6 +14,7 @@ from .files import RecordFile, naming, write_json
 from .measures import MEASURES
 from .nights import Acceptance, Night
 from .records import Manifest, Slice
+from .stacks import Source
 from .trials import CaptureCounts, Control, Probe, ProfileCounts, Readings, Recorded, Skipped, Trial
 
 SLICE_DIRECTORIES = "slice-*"
@@ -184,3 +185,19 @@ class NightDirectory:
         self.path = path
         self.night = RecordFile(path / "night.json", Night)
         self.acceptance = RecordFile(path / "accepted.json", Acceptance)
+        self.verdict = path / "verdict.json"
+
+
+class HistoryDirectory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def tree(self, source: Source) -> Path:
+        """Return the place of the snapshot of a night's source."""
+        return self.path / "sources" / f"{source['sha256']}.tar.gz"
+
+    def baseline(self) -> Optional[tuple[NightDirectory, Acceptance]]:
+        """Return the night that was accepted last."""
+        nights = [NightDirectory(path) for path in self.path.iterdir()]
+        accepted = [(night, night.acceptance.read()) for night in nights if night.acceptance.path.exists()]
+        return max(accepted, key=lambda each: each[1].accepted, default=None)

@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import Any
 
 from .errors import UserError, suggestion
-from .offloads import OFFLOADS
 
 Parser = Callable[[str], Any]
 
@@ -23,6 +22,7 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "
 
 DEFAULT = "default"
 """The value of an axis that is left alone."""
+OFFLOADS = ("gso", "gro", "tso", "uso", "lro", "hwgro")
 
 
 def as_typed(value: object) -> str:

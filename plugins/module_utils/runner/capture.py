@@ -10,10 +10,11 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from .. import processes, settings
-from ..host import HostError, write_json
+from ..host import HostError
+from ..model.store import SliceFiles
+from ..model.trials import CaptureCounts
 from .job import Job
 from .reachability import SOURCE_PORT
 
@@ -37,19 +38,22 @@ def _await(tcpdump: subprocess.Popen[bytes], pattern: str) -> re.Match[str]:
     return match
 
 
-def _drain(tcpdump: subprocess.Popen[bytes]) -> dict[str, int]:
-    """The kernel hands packets over up to a second late, and tcpdump does not count those that it never read."""
+def _drain(tcpdump: subprocess.Popen[bytes]) -> tuple[int, int]:
+    """Return how many packets were captured and dropped.
+
+    The kernel hands packets over up to a second late, and tcpdump does not count those that it never read.
+    """
     until = time.monotonic() + _PATIENCE_SECONDS
     while True:
         tcpdump.send_signal(signal.SIGUSR1)
         captured, received, dropped = map(int, _await(tcpdump, _COUNTS).groups())
         if captured + dropped >= received or time.monotonic() > until:
-            return {"captured": captured, "dropped": max(dropped, received - captured)}
+            return captured, max(dropped, received - captured)
         time.sleep(0.05)
 
 
 def _filter(job: Job) -> str:
-    repeats = any(cell.get("repeats") for cell in job.cells.values())
+    repeats = any(launch.repeats for launch in job.launches.values())
     trials = " or ".join(
         f"({end} host {job.server_address} and {end} portrange {job.ports[0]}-{job.ports[-1]}"
         + f" and not {other} port {SOURCE_PORT}"
@@ -70,22 +74,20 @@ def _require_running(tcpdump: subprocess.Popen[bytes]) -> None:
         raise HostError(f"tcpdump {how} in the middle of a slice. {said}".strip())
 
 
-def _finish(tcpdump: subprocess.Popen[bytes], directory: Path) -> None:
+def _finish(tcpdump: subprocess.Popen[bytes], files: SliceFiles) -> None:
     _require_running(tcpdump)
-    counts = _drain(tcpdump)
+    captured, dropped = _drain(tcpdump)
     tcpdump.terminate()
     _await(tcpdump, "dropped by kernel")
     if tcpdump.wait(_PATIENCE_SECONDS) != 0:
         raise HostError(f"tcpdump exited with {tcpdump.returncode}.")
-    keys = directory / "keys.log"
-    counts["secrets"] = keys.read_bytes().count(b"\n") if keys.exists() else 0
-    write_json(directory / "capture.json", counts)
+    secrets = files.key_log.read_bytes().count(b"\n") if files.key_log.exists() else 0
+    files.capture_counts.write(CaptureCounts(captured, dropped, secrets))
 
 
 @contextlib.contextmanager
 def capturing(job: Job) -> Iterator[Callable[[], None]]:
     """Yield a function that raises if the capture has ended."""
-    directory = job.directory
     # The offloads stay on for a transfer, and a batch then comes as one packet.
     largest = _LARGEST_BATCH if job.handshakes_only else settings.read(job.interface)["mtu"]
     # Not --immediate-mode, which would wake tcpdump in the middle of what is timed.
@@ -95,7 +97,7 @@ def capturing(job: Job) -> Iterator[Callable[[], None]]:
         *(f"--buffer-size={_BUFFER_KIB}", "--packet-buffered", "-w", "-", _filter(job)),
     ]
     # Through standard output, because AppArmor limits where Debian's tcpdump may open files.
-    with (directory / "capture.pcap").open("wb") as pcap:
+    with job.files.capture.open("wb") as pcap:
         tcpdump = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=pcap, stderr=subprocess.PIPE)
     with tcpdump:
         try:
@@ -108,9 +110,9 @@ def capturing(job: Job) -> Iterator[Callable[[], None]]:
             except BaseException:
                 # So that the finished trials keep their evidence. The first fault is the one to report.
                 with contextlib.suppress(HostError, OSError):
-                    _finish(tcpdump, directory)
+                    _finish(tcpdump, job.files)
                 raise
-            _finish(tcpdump, directory)
+            _finish(tcpdump, job.files)
         finally:
             tcpdump.kill()
             processes.forget(tcpdump.pid)

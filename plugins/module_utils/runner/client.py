@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .. import carrier, host, processes
+from ..model import codec
+from ..model.causes import Cause, Stop
+from ..model.files import write_json
+from ..model.store import trial_line
+from ..model.trials import UNSUPPORTED_EXIT_CODE, Control, Recorded, Side, Skipped, Trial
 from . import capture, channel, probe, reachability
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
-from .link_events import LINK
-from .readings import Readings
+from .readings import SettingsWatch
 
 TIMEOUTS_TO_STOP = 3
-_UNSUPPORTED = 127
 # How long one side may go on after the other has ended: well, and badly.
 _AFTER_SUCCESS_SECONDS = 1
 _AFTER_FAILURE_SECONDS = 0.2
@@ -29,24 +32,23 @@ class Timeouts:
 
     def __init__(self, job: Job) -> None:
         # A resumed run has another holder, and gives each cell a new chance.
-        self._path = job.directory.with_name(f"timeouts-{job.holder}.json")
+        self._path = job.files.directory.with_name(f"timeouts-{job.holder}.json")
         self._streaks: dict[str, Any] = host.read_json(self._path) or {}
 
     def have_stopped(self, cell: int) -> bool:
         return bool(self._streaks.get(str(cell), {"count": 0})["count"] >= TIMEOUTS_TO_STOP)
 
-    def note(self, cell: int, record: Mapping[str, Any]) -> None:
-        sides = [record["client"], record["server"]]
+    def note(self, cell: int, trial: Trial) -> None:
         last = self._streaks.pop(str(cell), None)
-        if any(side["stopped"] == "deadline" for side in sides):
-            look = [[side["ready"], side["stopped"], side["exit_code"]] for side in sides]
+        if any(side.stopped is Stop.DEADLINE for side in trial.sides):
+            look = [[side.ready, side.stopped, side.exit_code] for side in trial.sides]
             self._streaks[str(cell)] = {
                 "look": look,
                 "count": last["count"] + 1 if last and last["look"] == look else 1,
             }
         elif not last:
             return
-        host.write_json(self._path, self._streaks)
+        write_json(self._path, self._streaks)
 
 
 def run(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
@@ -62,14 +64,14 @@ def _slice(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
     with job.working(job.captures) as readings, contextlib.ExitStack() as stack:
         server, address = channel.connect(listening, job.secret)
         stack.callback(server.close)
-        host.write_json(job.directory / "control.json", {"on_test_link": address == job.server_address})
+        job.files.control.write(Control(on_test_link=address == job.server_address))
         if job.link:
             if address == job.server_address:
                 raise host.HostError(
                     "link: the runner's messages would be delayed and lost too, because the client cannot reach the "
                     "server's management address. Let TCP through to it."
                 )
-            host.write_json(job.directory / "link.json", probe.measure(job, server))
+            job.files.probe.write(probe.measure(job, server))
         require_capture = stack.enter_context(capture.capturing(job)) if job.captures else lambda: None
         if job.perf:
             _profiles(job, server)
@@ -79,89 +81,87 @@ def _slice(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
         server.receive(SLACK_SECONDS)
 
 
-def _line(record: Mapping[str, Any]) -> str:
-    return json.dumps(record, separators=(",", ":")) + "\n"
-
-
-def _trials(job: Job, server: channel.Channel, readings: Readings, require_capture: Callable[[], None]) -> None:
+def _trials(job: Job, server: channel.Channel, readings: SettingsWatch, require_capture: Callable[[], None]) -> None:
     timeouts = Timeouts(job)
-    with (job.directory / "trials.jsonl").open("a", buffering=1) as log:
+    with job.files.trials.open("a", buffering=1) as log:
         for index, (number, cell) in enumerate(zip(job.numbers, job.trials)):
             unreachable, reachable_now = None, True
-            if why := job.cell(index)["skip"]:
-                record: dict[str, Any] = {"skipped": why}
+            if why := job.why_skipped(index):
+                recorded: Recorded = Skipped(number, why)
             elif timeouts.have_stopped(cell):
-                record = {"skipped": f"the cell stopped after {TIMEOUTS_TO_STOP} identical timeouts"}
+                recorded = Skipped(number, f"the cell stopped after {TIMEOUTS_TO_STOP} identical timeouts")
             else:
-                record = _trial(job, index, server)
+                recorded = trial = replace(_trial(job, index, server), trial=number)
                 # Under loss, a timeout is chance.
-                if not (job.link or {}).get("loss"):
-                    if _did_not_finish(record):
+                if not job.is_lossy:
+                    if _did_not_finish(trial):
                         unreachable, reachable_now = reachability.check(job, index, server, readings.mtu)
                     if not unreachable:
-                        timeouts.note(cell, record)
+                        timeouts.note(cell, trial)
             require_capture()
-            log.write(_line({"trial": number, **record}))
-            readings.note(number + 1, [(LINK, unreachable)] if unreachable else [])
+            log.write(trial_line(recorded))
+            readings.note(number + 1, [(Cause.LINK, unreachable)] if unreachable else [])
             if unreachable and not reachable_now:
                 raise reachability.explain(job, unreachable)
 
 
-def _did_not_finish(record: Mapping[str, Any]) -> bool:
+def _did_not_finish(trial: Trial) -> bool:
     """A hook that failed and a stack that declined are their own explanation."""
-    sides = [record["client"], record["server"]]
-    explained = any(side.get("hook") or side["exit_code"] == _UNSUPPORTED for side in sides)
-    return not explained and any(side["exit_code"] != 0 or side["stopped"] == "deadline" for side in sides)
+    explained = any(side.hook or side.exit_code == UNSUPPORTED_EXIT_CODE for side in trial.sides)
+    return not explained and any(side.exit_code != 0 or side.stopped is Stop.DEADLINE for side in trial.sides)
 
 
 def _profiles(job: Job, server: channel.Channel) -> None:
     """Repeat each cell's trial under perf until both sides have worked long enough, or a trial fails."""
     for index, cell in enumerate(job.trials):
-        if job.cell(index)["skip"]:
+        if job.why_skipped(index):
             continue
         server.send(profile=index)
         server.receive(FOLDING_SECONDS)
-        with job.profiling(index), (job.directory / f"profile-{cell}.jsonl").open("a", buffering=1) as log:
-            busy, until = {"client": 0.0, "server": 0.0}, time.monotonic() + _LONGEST_PROFILE_SECONDS
-            while min(busy.values()) * job.hz(index) < _WANTED_SAMPLES and time.monotonic() < until:
-                record = _trial(job, index, server)
-                log.write(_line(record))
-                if not all(record[side]["exit_code"] == 0 and record[side]["usage"] for side in busy):
+        with job.profiling(index), job.files.profile(cell).trials.open("a", buffering=1) as log:
+            busy, until = [0.0, 0.0], time.monotonic() + _LONGEST_PROFILE_SECONDS
+            while min(busy) * job.hz(index) < _WANTED_SAMPLES and time.monotonic() < until:
+                trial = _trial(job, index, server)
+                log.write(trial_line(trial))
+                worked = [side.usage.cpu_s for side in trial.sides if side.exit_code == 0 and side.usage]
+                if len(worked) < len(busy):
                     break
-                for side in busy:
-                    busy[side] += record[side]["usage"]["user_s"] + record[side]["usage"]["system_s"]
+                busy = [before + seconds for before, seconds in zip(busy, worked)]
             server.send()
         server.receive(FOLDING_SECONDS)
 
 
-def _trial(job: Job, index: int, server: channel.Channel) -> dict[str, Any]:
+def _servers_side(server: channel.Channel, seconds: float) -> Side:
+    return codec.load(Side, server.receive(seconds)["side"])
+
+
+def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
     if processes.controller_has_left():
         raise host.HostError("The controller has closed its connection.")
-    cell, started, begun = job.cell(index), time.time(), time.monotonic()
-    one_way = ((job.link or {}).get("rtt_ms") or 0) / 2000
+    launch, started, begun = job.launch(index), time.time(), time.monotonic()
+    one_way = (job.link.rtt_ms or 0) / 2000 if job.link else 0
     server.send(start=index)
     with job.endpoint(index) as client:
-        in_time = client.await_ready(time.monotonic() + cell["startup_s"])
+        in_time = client.await_ready(time.monotonic() + launch.startup_s)
         theirs = None
-        if server.receive(cell["startup_s"] + SLACK_SECONDS + HOOKS_SECONDS)["ready"] and client.ready:
-            deadline = time.monotonic() + cell["deadline_s"]
+        if server.receive(launch.startup_s + SLACK_SECONDS + HOOKS_SECONDS)["ready"] and client.ready:
+            deadline = time.monotonic() + launch.deadline_s
             client.go(deadline)
             in_time = client.wait(deadline, other=server.fileno())
             if in_time and not client.ended:
-                theirs = server.receive(SLACK_SECONDS)["side"]
-                if theirs["exit_code"] == 0:
+                theirs = _servers_side(server, SLACK_SECONDS)
+                if theirs.exit_code == 0:
                     in_time = client.wait(deadline)
                 else:
                     client.wait(time.monotonic() + _AFTER_FAILURE_SECONDS + one_way)
-        why = "peer" if in_time else "deadline"
+        why = Stop.PEER if in_time else Stop.DEADLINE
         # Told first, so that at a deadline neither side sees the other give up.
         if not client.ended:
             server.send(stop=why, after_s=0)
             ours = job.finish(index, client, why)
         else:
             ours = job.finish(index, client, why)
-            patience = _AFTER_FAILURE_SECONDS if ours["exit_code"] else _AFTER_SUCCESS_SECONDS
+            patience = _AFTER_FAILURE_SECONDS if ours.exit_code else _AFTER_SUCCESS_SECONDS
             server.send(stop=why, after_s=patience + one_way)
-    theirs = theirs or server.receive(SLACK_SECONDS + HOOKS_SECONDS)["side"]
-    elapsed = round(time.monotonic() - begun, 6)
-    return {"port": job.ports[index], "started": started, "elapsed_s": elapsed, "client": ours, "server": theirs}
+    theirs = theirs or _servers_side(server, SLACK_SECONDS + HOOKS_SECONDS)
+    return Trial(job.ports[index], started, ours, theirs, elapsed_s=round(time.monotonic() - begun, 6))

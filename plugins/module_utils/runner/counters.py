@@ -8,9 +8,9 @@ import resource
 import time
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from .. import host, settings
+from ..model.trials import Usage
 
 _TICKS = os.sysconf("SC_CLK_TCK")
 # Drivers differ in where they count a packet for which the card had no buffer, and some count it twice.
@@ -68,21 +68,19 @@ class Start:
         self._cpu_s = time.clock_gettime(~pid << 3 | 2)
         self._time = time.monotonic()
 
-    def since(self, usage: resource.struct_rusage) -> dict[str, Any]:
-        wall, total = time.monotonic() - self._time, usage.ru_utime + usage.ru_stime
+    def since(self, resources: resource.struct_rusage) -> tuple[Usage, dict[str, float]]:
+        """Return what the process used, and how the host's counters rose."""
+        wall, total = time.monotonic() - self._time, resources.ru_utime + resources.ru_stime
         share = max(total - self._cpu_s, 0) / total if total else 0
-        return {
-            "usage": {
-                "wall_s": round(wall, 6),
-                "user_s": round(usage.ru_utime * share, 6),
-                "system_s": round(usage.ru_stime * share, 6),
-                "voluntary_switches": usage.ru_nvcsw - self._switches[0],
-                "involuntary_switches": usage.ru_nivcsw - self._switches[1],
-            },
-            "counters": {
-                name: round(value - self._host[name], 3) for name, value in _host(self._interface, self._cpus).items()
-            },
-        }
+        usage = Usage(
+            wall_s=round(wall, 6),
+            user_s=round(resources.ru_utime * share, 6),
+            system_s=round(resources.ru_stime * share, 6),
+            voluntary_switches=resources.ru_nvcsw - self._switches[0],
+            involuntary_switches=resources.ru_nivcsw - self._switches[1],
+        )
+        now = _host(self._interface, self._cpus)
+        return usage, {name: round(value - self._host[name], 3) for name, value in now.items()}
 
 
 class Interrupts:

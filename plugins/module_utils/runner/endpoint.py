@@ -15,8 +15,12 @@ from typing import Any
 
 from .. import processes
 from ..host import HostError
+from ..model.causes import Stop
+from ..model.trials import Side
 from . import counters
 
+KEY_LOG = "keys.log"
+"""In its working directory."""
 _KEPT_STDERR = 2000
 _LONGEST_LINE = 1 << 20
 _SECONDS_TO_REPORT = 1
@@ -29,8 +33,9 @@ class Endpoint:
         self.ready = False
         self.ready_at: float | None = None
         self.ended = False
+        self.hook_fault: str | None = None
         self._interface = interface
-        self._report: Any = None
+        self._report: Mapping[str, object] | None = None
         self._line = self._stderr = b""
         self._start: counters.Start | None = None
         try:
@@ -60,7 +65,7 @@ class Endpoint:
 
     def __exit__(self, *_: object) -> None:
         if self._process.returncode is None:
-            self.finish("peer")
+            self.finish(Stop.PEER)
 
     def _read_stderr(self, data: bytes) -> None:
         self._stderr = (self._stderr + data)[-_KEPT_STDERR:]
@@ -119,10 +124,10 @@ class Endpoint:
     def _ask_to_end(self) -> None:
         self._stdin.close()
 
-    def _conclude(self, record: dict[str, Any]) -> dict[str, Any]:
-        return record
+    def _conclude(self, side: Side) -> Side:
+        return side
 
-    def finish(self, why: str) -> dict[str, Any]:
+    def finish(self, why: Stop) -> Side:
         """End the process and its group, and return its record. `why` is noted if it had not ended by itself."""
         stopped = None if self.ended else why
         self._ask_to_end()
@@ -130,10 +135,10 @@ class Endpoint:
         # Until it is reaped, the group's id cannot belong to anything else.
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
-        _, status, usage = os.wait4(self.pid, 0)
+        _, status, resources = os.wait4(self.pid, 0)
         self._process.returncode = os.waitstatus_to_exitcode(status)
         processes.forget(self.pid)
-        spent = self._start.since(usage) if self._start else {"usage": None, "counters": None}
+        usage, rises = self._start.since(resources) if self._start else (None, None)
         # Bounded, because a child that left the group may go on writing.
         patience = time.monotonic() + _SECONDS_TO_REPORT
         while self._pump(0, []) and time.monotonic() < patience:
@@ -142,12 +147,5 @@ class Endpoint:
         for pipe in self._pipes:
             pipe.close()
         os.close(self._exit)
-        record = {
-            "ready": self.ready,
-            "exit_code": self._process.returncode,
-            "stopped": stopped,
-            "report": self._report,
-            "stderr": self._stderr.decode(errors="replace"),
-            **spent,
-        }
-        return self._conclude(record)
+        stderr = self._stderr.decode(errors="replace")
+        return self._conclude(Side(self.ready, self._process.returncode, stopped, self._report, stderr, usage, rises))

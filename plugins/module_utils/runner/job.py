@@ -1,22 +1,27 @@
-"""One host's part of a slice, as the controller delivered it."""
+"""One host's part of a slice: its files, its endpoints and its hooks."""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from .. import hold, host, processes
+from ..model.axes import CLIENT
+from ..model.causes import Stop
+from ..model.store import SLICE_DIRECTORIES, SliceFiles
+from ..model.trials import ProfileCounts, Side
 from . import counters, folding, hooks, perf
-from .endpoint import Endpoint
+from .endpoint import KEY_LOG, Endpoint
 from .link_events import LinkEvents
+from .order import Launch, Order
 from .program import Program
-from .readings import Readings
+from .readings import SettingsWatch
 
 # What the runner may need beyond an endpoint's own limits: starting it, stopping it, and the messages.
 SLACK_SECONDS = 10
@@ -25,65 +30,45 @@ FOLDING_SECONDS = 120
 HOOKS_SECONDS = 2 * hooks.LONGEST_SECONDS
 
 
-@dataclass
-class Job:
-    run: str
-    holder: str
-    """The id under which the playbook holds the host. A resumed run keeps its own."""
-    side: str
-    secret: str
-    slice: int
-    numbers: list[int]
-    """The number of each trial, rising. A resumed slice may skip some, and profiles all have the same."""
-    trials: list[int]
-    """The cell of each trial."""
-    cells: dict[str, dict[str, Any]]
-    """By id: what `launch.command` returns for this side."""
-    link: dict[str, Any] | None
-    """What the link is to be, as in `emulation.Link`."""
-    port: int
-    runner_port: int
-    """Where the server's runner listens, or 0 for any free port."""
-    address: str
-    server_address: str
-    interface: str
-    cpus: list[int]
-    capture: bool
-    handshakes_only: bool
-    """Without `capture`, whether to capture QUIC's handshakes for a program that cannot describe its own."""
-    qlog: bool
-    perf: dict[str, Any] | None
-    """In a slice of profiles, what `perf.describe` returned, and `keep_data`. Each trial then stands for a profile."""
-    windows: list[tuple[float, float]] = field(default_factory=list)
-    """From `ready` to the end, for each endpoint so far."""
-    _hook_fault: str | None = None
+class Job(Order):
+    @functools.cached_property
+    def files(self) -> SliceFiles:
+        return SliceFiles(host.STATE / "runs" / self.run, self.slice)
 
-    @property
-    def directory(self) -> Path:
-        return host.STATE / "runs" / self.run / f"slice-{self.slice:04d}"
+    @functools.cached_property
+    def _windows(self) -> list[tuple[float, float]]:
+        """From `ready` to the end, for each endpoint so far."""
+        return []
 
     @property
     def ports(self) -> range:
         """A port for each trial, so that a late packet of one never counts for the next."""
         return range(self.port, self.port + len(self.trials))
 
-    def cell(self, index: int) -> dict[str, Any]:
-        return self.cells[str(self.trials[index])]
+    @property
+    def is_lossy(self) -> bool:
+        return bool(self.link and self.link.loss)
+
+    def why_skipped(self, index: int) -> str | None:
+        return self.skipped.get(str(self.trials[index]))
+
+    def launch(self, index: int) -> Launch:
+        return self.launches[str(self.trials[index])]
 
     @contextlib.contextmanager
-    def working(self, captured: bool = False) -> Iterator[Readings]:
+    def working(self, captured: bool = False) -> Iterator[SettingsWatch]:
         """List this process as the run's, and record the settings around the work."""
         # The slices are fetched without privileges.
         os.umask(0o022)
         hold.extend(self.holder, SLACK_SECONDS)
         processes.register(os.getpid())
         # The controller starts a slice only when it has the earlier ones.
-        for fetched in self.directory.parent.glob("slice-*"):
+        for fetched in self.files.directory.parent.glob(SLICE_DIRECTORIES):
             shutil.rmtree(fetched)
-        self.directory.mkdir(parents=True)
+        self.files.directory.mkdir(parents=True)
         try:
             with contextlib.closing(LinkEvents(self.interface, self.address)) as events:
-                readings = Readings(self.directory, self.interface, events, self.numbers[0], captured)
+                readings = SettingsWatch(self.files, self.interface, events, self.numbers[0], captured)
                 try:
                     yield readings
                 finally:
@@ -102,78 +87,93 @@ class Job:
     @contextlib.contextmanager
     def endpoint(self, index: int) -> Iterator[Endpoint]:
         """Start a trial's endpoint in an empty directory. It does not outlive the block."""
-        cell = self.cell(index)
-        hold.extend(self.holder, cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS)
-        self._hook_fault = self._hook(index, "before")
+        launch = self.launch(index)
+        hold.extend(self.holder, launch.startup_s + launch.deadline_s + SLACK_SECONDS)
+        hook_fault = self._hook(index, "before")
         host.SCRATCH.mkdir(mode=0o700, exist_ok=True)
-        with contextlib.ExitStack() as stack:
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="trial-", dir=host.SCRATCH)))
-            endpoint = stack.enter_context(self._start(index, scratch))
-            yield endpoint
-            if self.captures and self.side == "client" and (scratch / "keys.log").exists():
-                with (self.directory / "keys.log").open("ab") as keys:
-                    keys.write((scratch / "keys.log").read_bytes())
+        with tempfile.TemporaryDirectory(prefix="trial-", dir=host.SCRATCH) as name:
+            scratch = Path(name)
+            with self._stand_in(scratch) if hook_fault else self._start(index, scratch) as endpoint:
+                endpoint.hook_fault = hook_fault
+                yield endpoint
+                if self._logs_keys and (scratch / KEY_LOG).exists():
+                    with self.files.key_log.open("ab") as keys:
+                        keys.write((scratch / KEY_LOG).read_bytes())
+
+    @property
+    def _logs_keys(self) -> bool:
+        return self.captures and self.side == CLIENT
+
+    def _stand_in(self, scratch: Path) -> Endpoint:
+        """After a hook has failed, the trial ends as one whose endpoint did not start."""
+        return Endpoint(["false"], {}, self.cpus, self.interface, scratch)
 
     def _start(self, index: int, scratch: Path) -> Endpoint:
-        cell, port = self.cell(index), str(self.ports[index])
-        qlog = self.directory / f"{self.numbers[index]}.qlog"
-        if self._hook_fault:
-            return Endpoint(["false"], {}, self.cpus, self.interface, scratch)
-        if cell["program"]:
+        launch, port = self.launch(index), str(self.ports[index])
+        qlog = self.files.qlog(self.numbers[index])
+        if launch.program:
             if self.qlog:
                 qlog.mkdir()
             given = {"PORT": port, **({"QLOGDIR": f"{qlog}/"} if self.qlog else {})}
-            return Program(cell, given, self.cpus, self.interface, scratch)
-        argv = [*cell["argv"], "--port", port, *(["--qlog", str(qlog)] if self.qlog else [])]
-        if self.captures and self.side == "client":
-            argv += ["--keylog", str(scratch / "keys.log")]
-        return Endpoint(argv, cell["environment"], self.cpus, self.interface, scratch)
+            return Program(launch, given, self.cpus, self.interface, scratch)
+        argv = [*launch.argv, "--port", port, *(["--qlog", str(qlog)] if self.qlog else [])]
+        if self._logs_keys:
+            argv += ["--keylog", str(scratch / KEY_LOG)]
+        return Endpoint(argv, launch.environment, self.cpus, self.interface, scratch)
 
-    def finish(self, index: int, endpoint: Endpoint, why: str) -> dict[str, Any]:
-        """Return this side's record."""
-        record = endpoint.finish(why)
-        if endpoint.ready_at is not None and record["usage"]:
-            self.windows.append((endpoint.ready_at, endpoint.ready_at + record["usage"]["wall_s"]))
-        fault = self._hook_fault or self._hook(index, "after")
-        return {**record, "hook": fault} if fault else record
+    def finish(self, index: int, endpoint: Endpoint, why: Stop) -> Side:
+        side = endpoint.finish(why)
+        if endpoint.ready_at is not None and side.usage:
+            self._windows.append((endpoint.ready_at, endpoint.ready_at + side.usage.wall_s))
+        return replace(side, hook=endpoint.hook_fault or self._hook(index, "after"))
 
     def _hook(self, index: int, when: str) -> str | None:
-        cell = self.cell(index)
-        if not (commands := cell["hooks"][when]):
+        launch = self.launch(index)
+        if not (commands := launch.hooks[when]):
             return None
-        hold.extend(self.holder, cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS + HOOKS_SECONDS)
+        hold.extend(self.holder, launch.startup_s + launch.deadline_s + SLACK_SECONDS + HOOKS_SECONDS)
         variables = {
             "ROLE": self.side,
-            "PREFIX": cell["prefix"],
+            "PREFIX": launch.prefix,
             "IP": self.server_address,
             "INTERFACE": self.interface,
+            "TRIAL": str(self.numbers[index]),
+            "PORT": str(self.ports[index]),
+            "RESULTS": str(self.files.directory),
         }
-        variables |= {"TRIAL": str(self.numbers[index]), "PORT": str(self.ports[index]), "RESULTS": str(self.directory)}
         fault = hooks.run(commands, variables)
         return fault and f"{when} the trial, {fault}"
 
     def hz(self, index: int) -> int:
-        return min(int(self.cell(index)["hz"]), perf.most_hz())
+        return min(self.launch(index).hz, perf.most_hz())
 
     @contextlib.contextmanager
     def profiling(self, index: int) -> Iterator[None]:
         """Sample the endpoints of the block, and then write their profile."""
         assert self.perf
-        stem = self.directory / f"profile-{self.trials[index]}"
-        data, self.windows = stem.with_suffix(".data"), []
+        files = self.files.profile(self.trials[index])
+        self._windows.clear()
         try:
             hz, interrupts = self.hz(index), counters.Interrupts(self.interface, self.cpus)
-            with perf.recording(self.perf, hz, data):
+            with perf.recording(self.perf, hz, files.recording):
                 yield
-                unseen = {"interrupt_s": interrupts.seconds_elsewhere(), "granted_hz": min(hz, perf.most_hz())}
+                interrupt_s, granted_hz = interrupts.seconds_elsewhere(), min(hz, perf.most_hz())
             hold.extend(self.holder, FOLDING_SECONDS)
-            folded = folding.fold(folding.script(self.perf["program"], data), self.windows, os.getpid())
-            stem.with_suffix(".folded").write_text(folding.text(folded, folding.origins(self.cell(index)["libraries"])))
-            counts = {"event": self.perf["event"], "hz": hz, "samples": folded.samples, "lost": folded.lost}
-            counts |= {"weight": sum(folded.weights.values()), "trials": len(self.windows), **unseen}
-            host.write_json(stem.with_suffix(".json"), counts)
+            folded = folding.fold(folding.script(self.perf.program, files.recording), self._windows, os.getpid())
+            files.stacks.write_text(folding.text(folded, folding.origins(self.launch(index).libraries)))
+            counts = ProfileCounts(
+                event=self.perf.event,
+                hz=hz,
+                samples=folded.samples,
+                lost=folded.lost,
+                weight=sum(folded.weights.values()),
+                trials=len(self._windows),
+                granted_hz=granted_hz,
+                interrupt_s=interrupt_s,
+            )
+            files.counts.write(counts)
         finally:
-            if self.perf["keep_data"] and data.exists():
-                data.chmod(0o644)
+            if self.perf.keep_data and files.recording.exists():
+                files.recording.chmod(0o644)
             else:
-                data.unlink(missing_ok=True)
+                files.recording.unlink(missing_ok=True)

@@ -9,10 +9,10 @@ import struct
 from collections.abc import Iterator
 
 from .. import carrier
+from ..model.causes import Cause
 
-LINK, SETTINGS = "link", "settings"
-Disturbance = tuple[str, str]
-"""A trial's `cause`, and what happened."""
+Event = tuple[Cause, str]
+"""With what happened."""
 
 # From linux/rtnetlink.h and linux/if_link.h. The groups are those of links, and of IPv4 and IPv6 addresses.
 _GROUPS = 0x1 | 0x10 | 0x100
@@ -38,14 +38,14 @@ class LinkEvents:
         self._address, self._losses = ipaddress.ip_address(address), carrier.losses(interface)
         self._socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW | socket.SOCK_NONBLOCK, socket.NETLINK_ROUTE)
         self._socket.bind((0, _GROUPS))
-        self._no_carrier = (LINK, f"the link was down: {interface} lost its carrier")
-        self._no_address = (LINK, f"{interface} lost the address {self._address}")
+        self._no_carrier = (Cause.LINK, f"the link was down: {interface} lost its carrier")
+        self._no_address = (Cause.LINK, f"{interface} lost the address {self._address}")
         self._lasting = list(self._outages())
 
     def close(self) -> None:
         self._socket.close()
 
-    def since_last_asked(self, mtu: int) -> Iterator[Disturbance]:
+    def since_last_asked(self, mtu: int) -> Iterator[Event]:
         """An outage counts for every span that it reaches into, the one in which it ends too."""
         before, self._losses = self._losses, carrier.losses(self._interface)
         if self._losses != before:
@@ -60,9 +60,9 @@ class LinkEvents:
             except OSError as error:
                 if error.errno != errno.ENOBUFS:
                     raise
-                yield SETTINGS, "the interfaces changed too often to follow"
+                yield Cause.SETTINGS, "the interfaces changed too often to follow"
 
-    def _outages(self) -> Iterator[Disturbance]:
+    def _outages(self) -> Iterator[Event]:
         if not carrier.is_present(self._interface):
             yield self._no_carrier
         with socket.socket(socket.AF_INET6 if self._address.version == 6 else socket.AF_INET) as trying:
@@ -73,7 +73,7 @@ class LinkEvents:
                     raise
                 yield self._no_address
 
-    def _read(self, message: bytes, mtu: int) -> Iterator[Disturbance]:
+    def _read(self, message: bytes, mtu: int) -> Iterator[Event]:
         kind, index = _HEAD.unpack_from(message)
         if index != self._index:
             return
@@ -82,6 +82,6 @@ class LinkEvents:
         elif kind == _NEW_LINK:
             numbers = _numbers(message)
             if numbers.get(_MTU, mtu) != mtu:
-                yield SETTINGS, f"mtu was {numbers[_MTU]}, not {mtu}"
+                yield Cause.SETTINGS, f"mtu was {numbers[_MTU]}, not {mtu}"
             if numbers.get(_EVENT) == _FEATURES_CHANGED:
-                yield SETTINGS, f"the offloads of {self._interface} were changed"
+                yield Cause.SETTINGS, f"the offloads of {self._interface} were changed"

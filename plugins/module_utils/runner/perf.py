@@ -8,12 +8,13 @@ import select
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from .. import processes
 from ..host import HostError, run
+from .order import PerfTool
 
 _PATIENCE_SECONDS = 20
 _KERNEL = Path("/proc/sys/kernel")
@@ -72,14 +73,14 @@ def _rows(counted: str) -> list[list[str]]:
 
 
 @contextlib.contextmanager
-def recording(tool: Mapping[str, Any], hz: int, data: Path) -> Iterator[None]:
+def recording(tool: PerfTool, hz: int, data: Path) -> Iterator[None]:
     """Sample this process and those that it starts meanwhile. Sampling has begun on entry."""
     with contextlib.ExitStack() as stack:
         (orders, order), (answer, answers) = pipes = os.pipe(), os.pipe()
         for end in (end for pipe in pipes for end in pipe):
             stack.callback(os.close, end)
         argv = [
-            *(tool["program"], "record", f"--pid={os.getpid()}", f"--event={tool['event']}", f"--freq={hz}"),
+            *(tool.program, "record", f"--pid={os.getpid()}", f"--event={tool.event}", f"--freq={hz}"),
             *("--strict-freq", "--call-graph=fp", "--clockid=monotonic", "--mmap-pages=4M", f"--output={data}"),
             # With either of these, perf takes most of a second to stop.
             *("--no-bpf-event", "--no-buildid", f"--control=fd:{orders},{answers}"),

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import emulation, hold, settings
+from ..model.trials import Probe
 from .channel import Channel
 from .job import Job
 
@@ -98,25 +99,26 @@ def answer(job: Job, client: Channel) -> None:
             client.send(result=steps[message["step"]](*message["arguments"]))
 
 
-def measure(job: Job, server: Channel) -> dict[str, Any]:
-    """Return the content of link.json."""
+def measure(job: Job, server: Channel) -> Probe:
     hold.extend(job.holder, _LONGEST_SECONDS)
-    probe = _Probe(job, server)
+    probe = _Prober(job, server)
     with probe.end.socket:
         probe.end.connect(job.server_address, server.receive(_LONGEST_SECONDS)["port"])
         probe.ask("connect", *probe.end.socket.getsockname()[:2])
         probe.result()
-        found = {"rtt_ms": probe.round_trip(), **probe.loss(), "rate_bps": probe.rates() if probe.rate else None}
+        rtt_ms = probe.round_trip()
+        sent, lost = probe.loss()
+        found = Probe(rtt_ms, sent, lost, probe.rates() if probe.rate else None)
     server.send()
     return found
 
 
-class _Probe:
+class _Prober:
     def __init__(self, job: Job, server: Channel) -> None:
         assert job.link
         self.end, self._server, self._link = End(job), server, job.link
         self._mtu = settings.read(job.interface)["mtu"]
-        self._delay, self.rate = (job.link["rtt_ms"] or 0) / 2000, job.link["rate_bps"]
+        self._delay, self.rate = (job.link.rtt_ms or 0) / 2000, job.link.rate_bps
         _, self._queued = emulation.capacity(job.link, self._mtu)
 
     def ask(self, step: str, *arguments: Any) -> None:
@@ -144,7 +146,8 @@ class _Probe:
         times = [moment - sent[number] - waits[number] for _, number, moment in self.end.arrivals()]
         return round((statistics.median(times) - 2 * self._sending(_HEAD.size)) * 1000, 3) if times else None
 
-    def loss(self) -> dict[str, Any]:
+    def loss(self) -> tuple[int, list[int]]:
+        """Return how many packets were sent in each direction, and how many of them were lost."""
         gap, count, rounds, _ = emulation.LossProbe.of(self._link, self._mtu)
         lost = [0, 0]
         for _ in range(rounds):
@@ -154,7 +157,7 @@ class _Probe:
             self._let_arrive()
             self.ask("collect")
             lost = [lost[0] + count - self.result()[0], lost[1] + count - self.end.collect()[0]]
-        return {"sent": count * rounds, "lost": lost}
+        return count * rounds, lost
 
     def rates(self) -> list[float | None]:
         """A train of full packets leaves the queue at the rate. The median of three outweighs a pause of a CPU."""

@@ -10,11 +10,14 @@ import socket
 import string
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from ..model.causes import Stop
+from ..model.trials import Side
 from . import payload, sockets
-from .endpoint import Endpoint
+from .endpoint import KEY_LOG, Endpoint
+from .order import Launch, ProgramLaunch
 
 _POLL_SECONDS = 0.002
 # Some libraries size their buffer themselves, just after they have made the socket.
@@ -49,28 +52,29 @@ def expanded(words: Sequence[str], variables: Mapping[str, str]) -> list[str]:
 
 class Program(Endpoint):
     def __init__(
-        self, cell: Mapping[str, Any], given: Mapping[str, str], cpus: Sequence[int], interface: str, scratch: Path
+        self, launch: Launch, given: Mapping[str, str], cpus: Sequence[int], interface: str, scratch: Path
     ) -> None:
         """`given` has PORT, and QLOGDIR if the program is to log, which slows it down."""
-        program = cell["program"]
+        program = launch.program
+        assert program
         self._variables = variables = _lay_out(program, scratch) | dict(given)
-        self._is_client, self._rcvbuf = variables["ROLE"] == "client", program["rcvbuf"]
+        self._is_client, self._rcvbuf = variables["ROLE"] == "client", program.rcvbuf
         self._sockets: list[socket.socket] = []
         variables["REQUESTS"] = "https://{SERVERNAME}:{PORT}/{FILE}".format(**variables) if self._is_client else ""
-        self._cc_names: Mapping[str, str] = program["cc_names"]
+        self._cc_names = program.cc_names
         self._cc: str | None = None
         logs = "QLOGDIR" in given
         own = {
             name: string.Template(value).safe_substitute(variables)
-            for name, value in cell["environment"].items()
+            for name, value in launch.environment.items()
             if logs or not _QLOGDIR.search(value)
         }
         argv = [
             *((*_CLIENT, str(scratch / "hosts")) if self._is_client else _SERVER),
-            *expanded(cell["argv"] if logs else without_qlog(cell["argv"]), variables),
+            *expanded(launch.argv if logs else without_qlog(launch.argv), variables),
         ]
         super().__init__(
-            argv, {"HOME": str(scratch), **variables, **own}, cpus, interface, program["directory"] or scratch
+            argv, {"HOME": str(scratch), **variables, **own}, cpus, interface, Path(program.directory or scratch)
         )
 
     def _read_stderr(self, data: bytes) -> None:
@@ -101,11 +105,12 @@ class Program(Endpoint):
     def _size_buffers(self, inodes: list[str]) -> bool:
         """Return whether one of the sockets is this program's."""
         self._sockets = sockets.borrow(self.pid, inodes)
-        for pause in (_SETTLING_SECONDS, 0) if self._rcvbuf and self._sockets else ():
-            for each in self._sockets:
-                # The kernel doubles a request, and the axis is the doubled limit.
-                each.setsockopt(socket.SOL_SOCKET, _SO_RCVBUFFORCE, self._rcvbuf // 2)
-            self.wait(time.monotonic() + pause)
+        if self._rcvbuf and self._sockets:
+            for pause in (_SETTLING_SECONDS, 0):
+                for each in self._sockets:
+                    # The kernel doubles a request, and the axis is the doubled limit.
+                    each.setsockopt(socket.SOL_SOCKET, _SO_RCVBUFFORCE, self._rcvbuf // 2)
+                self.wait(time.monotonic() + pause)
         return bool(self._sockets)
 
     def linger(self, seconds: float) -> None:
@@ -116,34 +121,34 @@ class Program(Endpoint):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGTERM if self._is_client else signal.SIGKILL)
 
-    def _conclude(self, record: dict[str, Any]) -> dict[str, Any]:
+    def _conclude(self, side: Side) -> Side:
         limits = [each.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) for each in self._sockets]
         for each in self._sockets:
             each.close()
-        report: dict[str, Any] = {"rcvbuf": min(limits, default=None)} | ({"cc": self._cc} if self._cc else {})
-        if not self._is_client and record["stopped"] == "peer":
-            record["exit_code"] = 0
-        if self._is_client and record["exit_code"] == 0:
+        report: dict[str, object] = {"rcvbuf": min(limits, default=None), **({"cc": self._cc} if self._cc else {})}
+        if not self._is_client and side.stopped is Stop.PEER:
+            side = replace(side, exit_code=0)
+        if self._is_client and side.exit_code == 0:
             download, size = Path(self._variables["DOWNLOADS"], self._variables["FILE"]), int(self._variables["FILE"])
             if fault := payload.fault(download, size):
-                said = " ".join(record["stderr"].strip().splitlines()[-1:])
+                said = " ".join(side.stderr.strip().splitlines()[-1:])
                 report["error"] = f"{fault}, though it exited with 0" + (f" after saying: {said}" if said else "")
             else:
                 report |= {"payload_bytes": size, "payload_verified": True, "last_byte_at": download.stat().st_mtime}
-        return {**record, "report": report}
+        return replace(side, report=report)
 
 
-def _lay_out(program: Mapping[str, Any], scratch: Path) -> dict[str, str]:
+def _lay_out(program: ProgramLaunch, scratch: Path) -> dict[str, str]:
     """Make the program's directories, and return its variables."""
-    variables = dict(program["variables"])
+    variables = dict(program.variables)
     for name in ("CERTS", "DOWNLOADS", "LOGS"):
         (scratch / name.lower()).mkdir()
         variables[name] = f"{scratch}/{name.lower()}/"
     for name, theirs in (("ca.pem", "ca.pem"), ("cert.pem", "cert.pem"), ("key.pem", "priv.key")):
-        (scratch / "certs" / theirs).symlink_to(Path(program["certificate"], name))
+        (scratch / "certs" / theirs).symlink_to(Path(program.certificate, name))
     if variables["ROLE"] == "server":
         variables["WWW"] = f"{payload.serve(int(variables['FILE']))}/"
     else:
         payload.require_room(int(variables["FILE"]))
         (scratch / "hosts").write_text(f"127.0.0.1 localhost\n{variables['IP']} {variables['SERVERNAME']}\n")
-    return variables | {"SSLKEYLOGFILE": f"{scratch}/keys.log"}
+    return variables | {"SSLKEYLOGFILE": str(scratch / KEY_LOG)}

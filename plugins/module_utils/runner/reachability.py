@@ -24,7 +24,7 @@ _PATIENCE_SECONDS = 40
 
 def _socket(job: Job, index: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in job.server_address else socket.AF_INET
-    made = socket.socket(family, socket.SOCK_STREAM if job.cell(index)["transport"] == "tcp" else socket.SOCK_DGRAM)
+    made = socket.socket(family, socket.SOCK_STREAM if job.launch(index).transport == "tcp" else socket.SOCK_DGRAM)
     made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     return made
 
@@ -76,7 +76,7 @@ def check(job: Job, index: int, server: Channel, mtu: int) -> tuple[str | None, 
     if link := job.link:
         # The trial may have left the link's queue full, in each direction.
         queued_bits = emulation.capacity(link, mtu)[1] * mtu * 8
-        seconds += (link["rtt_ms"] or 0) / 500 + (2 * queued_bits / link["rate_bps"] if link["rate_bps"] else 0)
+        seconds += (link.rtt_ms or 0) / 500 + (2 * queued_bits / link.rate_bps if link.rate_bps else 0)
     longest = _PATIENCE_SECONDS + 2 * seconds
     hold.extend(job.holder, longest + SLACK_SECONDS)
     server.send(reach=index, seconds=longest)
@@ -85,7 +85,7 @@ def check(job: Job, index: int, server: Channel, mtu: int) -> tuple[str | None, 
         return None, True
     until, fault = time.monotonic() + _PATIENCE_SECONDS, None
     while not (reached := _attempt(job, index, seconds)):
-        port = f"{job.cell(index)['transport'].upper()} port {job.ports[index]} of {job.server_address}"
+        port = f"{job.launch(index).transport.upper()} port {job.ports[index]} of {job.server_address}"
         fault = f"no packet got over {job.interface} to {port} and back"
         if time.monotonic() > until:
             break

@@ -8,34 +8,36 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-from .. import emulation, host, managers, settings
-from .link_events import SETTINGS, Disturbance, LinkEvents
+from .. import emulation, managers, settings
+from ..model.causes import Cause
+from ..model.store import SliceFiles
+from ..model.trials import Disturbance, Readings
+from .link_events import Event, LinkEvents
 
 # Longer than the kernel keeps a packet from tcpdump.
 _INTERVAL_SECONDS = 1.5
 
 
-class Readings:
-    def __init__(self, directory: Path, interface: str, events: LinkEvents, first: int, captured: bool) -> None:
-        self._path, self._interface, self._events = directory / "settings.json", interface, events
+class SettingsWatch:
+    def __init__(self, files: SliceFiles, interface: str, events: LinkEvents, first: int, captured: bool) -> None:
+        self._files, self._interface, self._events = files, interface, events
         self._captured = captured
         # Where irqbalance moves the interrupts, nobody has asked for a place.
         self._watches_interrupts = managers.IRQBALANCE not in managers.of(interface)
         self._before = self._read()
-        self._differences: list[Disturbance] = []
-        self._disturbed: list[dict[str, Any]] = []
+        self._differences: list[Event] = []
+        self._disturbed: list[Disturbance] = []
         self._read_at = self._due_at = self._proven = first
         self._time = time.monotonic()
-        host.write_json(self._path, {"before": self._before, "proven": first})
+        files.readings.write(Readings(self._before, proven=first))
 
     @property
     def mtu(self) -> int:
         return int(self._before["mtu"])
 
-    def note(self, ended: int, seen: Sequence[Disturbance] = ()) -> None:
+    def note(self, ended: int, seen: Sequence[Event] = ()) -> None:
         """The trials below this number have ended."""
         events = [*seen, *self._events.since_last_asked(self.mtu)]
         if due := time.monotonic() - self._time >= _INTERVAL_SECONDS:
@@ -46,28 +48,28 @@ class Readings:
             self._write(ended, events, proven=self._proven)
 
     def conclude(self, ended: int) -> None:
-        if not self._captured or self._path.with_name("capture.json").exists():
+        if not self._captured or self._files.capture_counts.path.exists():
             self._write(ended, list(self._events.since_last_asked(self.mtu)))
 
-    def _read(self) -> dict[str, Any]:
+    def _read(self) -> settings.Settings:
         macs = {f"mac.{device}": mac for device, mac in emulation.mac_addresses(self._interface).items()}
         return settings.read(self._interface) | emulation.read() | macs
 
-    def _write(self, ended: int, events: Sequence[Disturbance], **progress: int) -> None:
+    def _write(self, ended: int, events: Sequence[Event], proven: int | None = None) -> None:
         after = self._read()
         differences = [
-            (SETTINGS, f"{name} was {settings.word(after.get(name))}, not {settings.word(value)}")
+            (Cause.SETTINGS, f"{name} was {settings.word(after.get(name))}, not {settings.word(value)}")
             for name, value in settings.differing(self._before, after).items()
             if self._watches_interrupts or not name.startswith("irq.")
         ]
         for cause, what in dict.fromkeys([*events, *self._differences, *differences]):
             self._void(cause, what, ended)
         self._differences, self._read_at = differences, ended
-        host.write_json(self._path, {"before": self._before, "after": after, "disturbed": self._disturbed, **progress})
+        self._files.readings.write(Readings(self._before, after, self._disturbed, proven))
 
-    def _void(self, cause: str, what: str, ended: int) -> None:
-        for earlier in self._disturbed:
-            if earlier["what"] == what and earlier["end"] >= self._read_at:
-                earlier["end"] = ended
+    def _void(self, cause: Cause, what: str, ended: int) -> None:
+        for number, earlier in enumerate(self._disturbed):
+            if earlier.what == what and earlier.end >= self._read_at:
+                self._disturbed[number] = replace(earlier, end=ended)
                 return
-        self._disturbed.append({"first": self._read_at, "end": ended, "cause": cause, "what": what})
+        self._disturbed.append(Disturbance(self._read_at, ended, cause, what))

@@ -16,9 +16,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import hold, host, management, processes
+from ..model import codec
+from ..model.causes import Stop
 from . import channel, probe, reachability, sockets
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
-from .readings import Readings
+from .readings import SettingsWatch
 
 # The client may be starting or draining its capture.
 _IDLE_SECONDS = 2 * hold.GRACE_SECONDS
@@ -75,12 +77,12 @@ def _serve(job: Job, listeners: Sequence[socket.socket]) -> None:
 
 
 def _checked(job: Job, index: Any) -> int:
-    if index not in range(len(job.trials)) or job.cell(index)["skip"]:
+    if index not in range(len(job.trials)) or job.why_skipped(index):
         raise host.HostError(f"The slice has no trial {index!r} to start.")
     return int(index)
 
 
-def _trials(job: Job, client: channel.Channel, readings: Readings) -> dict[str, Any]:
+def _trials(job: Job, client: channel.Channel, readings: SettingsWatch) -> dict[str, Any]:
     """Serve trials until another message comes, and return that."""
     while True:
         message = client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf else 0))
@@ -96,17 +98,17 @@ def _trials(job: Job, client: channel.Channel, readings: Readings) -> dict[str, 
 
 
 def _trial(job: Job, index: int, client: channel.Channel) -> None:
-    cell = job.cell(index)
-    longest = cell["startup_s"] + cell["deadline_s"] + SLACK_SECONDS + 2 * HOOKS_SECONDS
+    launch = job.launch(index)
+    longest = launch.startup_s + launch.deadline_s + SLACK_SECONDS + 2 * HOOKS_SECONDS
     with job.endpoint(index) as server:
-        in_time = server.await_ready(time.monotonic() + cell["startup_s"])
+        in_time = server.await_ready(time.monotonic() + launch.startup_s)
         client.send(ready=server.ready and not server.ended)
         if in_time:
             server.wait(time.monotonic() + longest, other=client.fileno())
         if server.ended or not in_time:
-            client.send(side=job.finish(index, server, "deadline"))
+            client.send(side=codec.dump(job.finish(index, server, Stop.DEADLINE)))
             client.receive(longest)
         else:
             stop = client.receive(SLACK_SECONDS)
             server.linger(stop["after_s"])
-            client.send(side=job.finish(index, server, stop["stop"]))
+            client.send(side=codec.dump(job.finish(index, server, Stop(stop["stop"]))))

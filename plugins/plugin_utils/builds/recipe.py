@@ -9,9 +9,10 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ...module_utils.host import PREFIX
+from ...module_utils.model.axes import PINNED
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.records import build_name
 from .. import paths
-from ..errors import UserError
-from ..inputs.sources import PINNED
 
 # Frame pointers let perf walk the stack, at a cost far below the noise of a measurement.
 _C_FLAGS = "-fno-omit-frame-pointer"
@@ -27,11 +28,6 @@ FLAGS = {
         "RUSTFLAGS": f"{_RUST_FLAGS} {_NATIVE_RUST}",
     },
 }
-
-
-def build_name(name: str, flavor: str, variant: str = PINNED) -> str:
-    """Return the name under which a host and a manifest list a build."""
-    return name + (f"+{flavor}" if flavor != "generic" else "") + (f"@{variant}" if variant != PINNED else "")
 
 
 def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> dict[str, Any]:

@@ -15,9 +15,11 @@ from pathlib import Path
 
 from ansible.module_utils.urls import open_url
 
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.records import Sources
+from ...module_utils.model.stacks import Source
 from .. import paths
-from ..errors import UserError
-from ..inputs.sources import Source, Sources, is_remote
+from ..inputs.sources import is_remote
 
 _PATIENCE_SECONDS = 1800
 # A directory with one of these is some build's output.
@@ -36,7 +38,7 @@ def members(snapshot: Path) -> set[str]:
 def resolve(sources: Sources) -> Sources:
     """Return the sources as a manifest records them: each with its snapshot's `sha256`, and a ref's `commit`."""
     path("").parent.mkdir(parents=True, exist_ok=True)
-    resolved: Sources = {variant: {} for variant in sources}
+    resolved: dict[str, dict[str, Source]] = {variant: {} for variant in sources}
     for variant, components in sources.items():
         for component, source in components.items():
             take = _git if "git" in source else _tarball if "tarball" in source else _directory

@@ -16,8 +16,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from ...module_utils.model.errors import UserError
 from .. import paths
-from ..errors import UserError
 
 _PER_ROLE = {"patches": "patches", "endpoint": "endpoints"}
 _LITTER = {"target", "__pycache__", ".mypy_cache", ".ruff_cache"}

@@ -9,20 +9,24 @@ from typing import Any
 import yaml
 
 from ...module_utils.model import values
+from ...module_utils.model.axes import AXES
+from ...module_utils.model.errors import UserError, suggestion
+from ...module_utils.model.measures import MEASURES, Measure
 from .. import paths
-from ..errors import UserError, suggestion
 from . import sources, stack_file, variables
 from .nodes import LineError, documents, errors_of, items, mapping, scalar
 
 PRESETS = paths.FILES / "experiments"
 
 Values = dict[str, Any]
+"""By variable, as its parser returns it."""
 
 _TEXTS = ("title", "description", "beside")
 _LISTS = ("sweeps", "exclude", "expect_failure")
+_MEASURE_HINT = " or ".join(f"`measure: {name}`" for name in MEASURES)
 _SCALES = ("quick", "paper")
 _SCALED_KEYS = [
-    *variables.AXES,
+    *AXES,
     *(name for name in variables.SETTINGS if name not in ("scale", "sources", "stacks")),
     *_LISTS,
 ]
@@ -31,7 +35,7 @@ _SCALED_KEYS = [
 @dataclass
 class Experiment:
     name: str
-    measure: str
+    measure: Measure
     texts: dict[str, str] = field(default_factory=dict)
     values: Values = field(default_factory=dict)
     """Axes, settings, and the lists `sweeps`, `exclude` and `expect_failure`."""
@@ -56,21 +60,21 @@ def load(path: Path) -> list[Experiment]:
     with errors_of(path):
         roots = documents(path)
         if not roots:
-            raise UserError("the file is empty. It needs at least `measure: handshake` or `measure: goodput`.")
+            raise UserError(f"the file is empty. It needs at least {_MEASURE_HINT}.")
         parts = [_experiment(path, root) for root in roots]
         for number, root in enumerate(roots):
             if parts[number].measure in [part.measure for part in parts[:number]]:
-                raise LineError(root, f"a second part measures {parts[number].measure}. Join them with `sweeps`.")
+                raise LineError(root, f"a second part measures {parts[number].measure.name}. Join them with `sweeps`.")
         return parts
 
 
 def _variable(name: str, node: yaml.Node) -> Any:
     if name == "reference" and isinstance(node, yaml.MappingNode):
-        texts = [f"{axis}:{scalar(axis, value)}" for axis, value in mapping(node, variables.AXES).items()]
+        texts = [f"{axis}:{scalar(axis, value)}" for axis, value in mapping(node, AXES).items()]
     else:
         texts = [scalar(name, item) for item in items(node)]
     try:
-        if name in variables.AXES:
+        if name in AXES:
             for item, text in zip(items(node), texts):
                 node = item
                 variables.parse(name, [text])
@@ -82,7 +86,7 @@ def _variable(name: str, node: yaml.Node) -> Any:
 def _axis_lists(name: str, node: yaml.Node) -> list[Values]:
     lists = []
     for item in items(node):
-        axes = mapping(item, variables.AXES)
+        axes = mapping(item, AXES)
         if not axes and name != "sweeps":
             raise LineError(item, f"{name}: an entry without an axis would match every cell.")
         lists.append({axis: _variable(axis, value) for axis, value in axes.items()})
@@ -96,10 +100,11 @@ def _values(nodes: dict[str, yaml.Node]) -> Values:
 def _experiment(path: Path, root: yaml.Node) -> Experiment:
     nodes = mapping(root, ["measure", "scale", "sources", "stacks", *_TEXTS, *_SCALES, *_SCALED_KEYS])
     if "measure" not in nodes:
-        raise LineError(root, "measure is missing. Add `measure: handshake` or `measure: goodput`.")
+        raise LineError(root, f"measure is missing. Add {_MEASURE_HINT}.")
     node = nodes.pop("measure")
+    aliases = {alias: name for name, each in MEASURES.items() for alias in each.aliases}
     try:
-        measure = values.choice(["handshake", "goodput"], {"handshakes": "handshake"})(scalar("measure", node))
+        measure = MEASURES[values.choice(MEASURES, aliases)(scalar("measure", node))]
     except UserError as error:
         raise LineError(node, f"measure: {error}") from None
     for item in items(nodes.pop("stacks")) if "stacks" in nodes else ():

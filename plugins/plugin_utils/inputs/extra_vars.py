@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
+from ...module_utils.model.errors import UserError, suggestion
 from .. import paths
-from ..errors import UserError, suggestion
 
 _FOREIGN = ("ansible_", "awx_", "tower_")
 # Arguments of roles that a run sets from its plan or never reads, each with what to give instead.
@@ -38,7 +38,7 @@ _INTERNAL = (
     *("link_peer", "link_emulates", "tuning_peer", "tuning_run", "readiness_peer", "build_recipe", "packages_names"),
     *("measure_plan", "measure_parts", "measure_side", "measure_peer", "provision_plan", "plan_command"),
     *("certs_wanted", "artifacts_run", "analysis_arguments", "toolchain_conda_packages", "toolchain_conda_prefix"),
-    *("tuning_skip_fixed", "link_request", "link_run", "plan_result"),
+    *("tuning_skip_fixed", "link_request", "link_run", "plan_result", "campaign_plan"),
     *("base_host", "base_prefixes", "bootstrap_environment", "build_installed", "certs_directories", "perf_tool"),
 )
 _RUNS = ("pq", "goodput", "experiment", "check_stack", "nightly", "schedule")

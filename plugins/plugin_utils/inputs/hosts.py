@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils.model import values
-from ..errors import UserError
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.records import DEFAULT_PAIR
 
 Hosts = Mapping[str, Mapping[str, Any]]
+"""By name, the inventory's variables."""
 
-DEFAULT_PAIR = "default"
 MOST_LAB_PAIRS = 8
 _EXAMPLE = "See inventory/example.yml."
 

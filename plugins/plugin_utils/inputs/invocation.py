@@ -15,7 +15,7 @@ from typing import Any
 from ansible import constants, context
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
-from ..errors import UserError
+from ...module_utils.model.errors import UserError
 
 # The options that a scheduled job repeats, by their names in Ansible's parser.
 _OPTIONS = {

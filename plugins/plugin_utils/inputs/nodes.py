@@ -13,7 +13,7 @@ from pathlib import Path
 
 import yaml
 
-from ..errors import UserError, suggestion
+from ...module_utils.model.errors import UserError, suggestion
 
 _MERGE = "tag:yaml.org,2002:merge"
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import pairwise
 
 from ...module_utils.model import values
-from ..errors import UserError
+from ...module_utils.model.errors import UserError
 
 _GAP = re.compile(r"[\s;/:|&]+")
 

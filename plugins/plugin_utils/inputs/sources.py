@@ -8,25 +8,17 @@ from pathlib import Path
 import yaml
 
 from ...module_utils.model import values
+from ...module_utils.model.axes import PINNED
+from ...module_utils.model.errors import UserError, suggestion
+from ...module_utils.model.records import Sources
+from ...module_utils.model.stacks import Source
 from .. import paths
-from ..errors import UserError, suggestion
 from . import stacks
 from .nodes import LineError, documents, errors_of, mapping, scalar
 
-PINNED = "default"
 UNNAMED = "candidate"
 COMPONENTS = paths.components()
 _KINDS = {"git": {"ref"}, "tarball": {"sha256"}, "path": set()}
-
-Source = dict[str, str]
-Sources = dict[str, dict[str, Source]]
-
-
-def variant(text: str) -> str:
-    name = text.strip().lower().replace("-", "_")
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,39}", name):
-        raise UserError(f"{text!r} is no name for a variant. Use up to 40 letters, digits, dots and underscores.")
-    return name
 
 
 def parse(text: str) -> Sources:
@@ -55,12 +47,12 @@ def read(node: yaml.Node, base: Path) -> Sources:
     for name, components in variants.items():
         if name == PINNED:
             raise LineError(components, f"the variant {PINNED} is the pinned packages. Choose another name.")
-        found[variant(name)] = {key: _source(key, each, base) for key, each in mapping(components, None).items()}
+        found[values.variant(name)] = {key: _source(key, each, base) for key, each in mapping(components, None).items()}
     return found
 
 
 def _components() -> list[str]:
-    return [*COMPONENTS, *(name for name in stacks.KNOWN if name not in stacks.BUILT_IN)]
+    return [*COMPONENTS, *stacks.users_own()]
 
 
 def _source(component: str, node: yaml.Node, base: Path) -> Source:

@@ -9,15 +9,18 @@ from typing import Any
 
 import yaml
 
-from ..errors import UserError
+from ...module_utils.model.axes import AXES, CONTRACT_VERSION
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.values import as_typed, count, switch
 from . import commands, sources, stacks, variables
 from .nodes import LineError, documents, errors_of, items, mapping, pairs, scalar
 
 _TEXTS = ("name", "label", "note", "alpn", "transport", "testcase")
-_KEYS = (*_TEXTS, "source", "packages", "build", "client", "server", "interop", "environment", "supports")
+_KEYS = (*_TEXTS, "source", "packages", "build", "client", "server", "interop", "environment", "supports", "contract")
 _HOOKS = ("before", "after")
-_OWN_AXES = ("kem", "sig", "cipher", "retry", "cc", "hp", "initial_size", "io")
-_PROGRAM_AXES = _OWN_AXES[:5]
+_LATER_AXES = [name for name, axis in AXES.items() if axis.option and axis.option.since > 1]
+_PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", *_LATER_AXES)
+_OWN_AXES = (*_PROGRAM_AXES, "hp", "initial_size", "io")
 _CRATE = {"crate", "version", "sha256"}
 
 
@@ -29,7 +32,7 @@ def register(path: Path) -> str:
             raise UserError("expected one stack, as in docs/own-stack.md.")
         name, stack = _stack(roots[0], path.parent)
         stack["file"] = str(path.resolve())
-        if stacks.KNOWN.get(name, stack).get("file") != stack["file"]:
+        if name in stacks.KNOWN and stacks.KNOWN[name].file != stack["file"]:
             raise UserError(f"name: there is a stack {name!r} already. Choose another name.")
     stacks.KNOWN[name] = stacks.completed(stack)
     return name
@@ -48,10 +51,22 @@ def _supports(node: yaml.Node, axes: tuple[str, ...]) -> dict[str, dict[Any, str
         found[axis] = {}
         for key, word in pairs(values) if isinstance(values, yaml.MappingNode) else [(i, None) for i in items(values)]:
             for value in _checked(key, lambda: variables.parse(axis, [scalar(axis, key)])):  # noqa: B023
-                found[axis][value] = scalar(axis, word) if word else stacks.text(value)
+                found[axis][value] = scalar(axis, word) if word else as_typed(value)
         if not found[axis]:
             raise LineError(values, f"{axis}: the list is empty.")
     return found
+
+
+def _contract(node: yaml.Node, is_program: bool) -> int:
+    if is_program:
+        raise LineError(node, "contract: it is for an endpoint, and this stack has client and server commands.")
+    text = scalar("contract", node)
+    try:
+        return int(count(1, CONTRACT_VERSION)(text))
+    except UserError:
+        raise LineError(
+            node, f"contract: {text!r} is no version that this quiclab knows. Its newest is {CONTRACT_VERSION}."
+        ) from None
 
 
 def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
@@ -67,7 +82,6 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     building = commands.steps("build", nodes["build"]) if "build" in nodes else []
     steps = [["env", "--chdir=source", *step] for step in building]
 
-    switch = variables.AXES["retry"].parse
     if "interop" in nodes and _checked(nodes["interop"], lambda: switch(scalar("interop", nodes["interop"]))):
         testcase = "http3" if stack.get("alpn", "h3") == "h3" else "transfer"
         stack = {"client": ["./run-client.sh"], "server": ["./run-server.sh"], "testcase": testcase, **stack}
@@ -79,6 +93,8 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
         raise LineError(root, "build is missing. Its steps install the programs under $PREFIX.")
     if stack.get("transport", "udp") not in (["udp"] if "client" in stack else ["udp", "tcp"]):
         raise LineError(nodes["transport"], "transport: it is udp, or tcp for an endpoint that follows the contract.")
+    if "contract" in nodes:
+        stack["contract"] = _contract(nodes["contract"], "client" in stack)
     if "supports" in nodes:
         stack["supports"] = _supports(nodes["supports"], _PROGRAM_AXES if "client" in stack else _OWN_AXES)
     if "environment" in nodes:

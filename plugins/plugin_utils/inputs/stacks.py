@@ -1,13 +1,15 @@
-"""The stacks that a plan can name: those of files/stacks.yml, and the user's own. docs/own-stack.md has the keys."""
+"""The stacks that a plan can name: those of roles/*/stack.yml, and the user's own. docs/own-stack.md has the keys."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils.model import codec
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.stacks import Source, Stack
+from ...module_utils.model.values import as_typed
 from .. import paths
-
-Stack = Mapping[str, Any]
 
 # What a program is taken to do unless its stack says more.
 _PROGRAM_SUPPORTS = {
@@ -19,28 +21,23 @@ _PROGRAM_SUPPORTS = {
 }
 
 
-def text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def is_program(stack: Stack) -> bool:
-    """Return whether it has plain commands, in place of an endpoint that follows the contract."""
-    return "client" in stack
-
-
-def completed(stack: Stack) -> dict[str, Any]:
+def completed(written: Mapping[str, Any]) -> Stack:
     """Return a stack with its defaults, and with `supports` as the word for each value of an axis."""
-    given = {**(_PROGRAM_SUPPORTS if is_program(stack) else {}), **stack.get("supports", {})}
+    is_program = "client" in written
+    given = {**(_PROGRAM_SUPPORTS if is_program else {}), **written.get("supports", {})}
     supports = {
-        axis: {text(value): values[value] if isinstance(values, Mapping) else text(value) for value in values}
+        axis: {as_typed(value): values[value] if isinstance(values, Mapping) else as_typed(value) for value in values}
         for axis, values in given.items()
     }
-    whole = {"transport": "udp", "alpn": "h3", "liboqs": False, **stack, "supports": supports}
-    if is_program(stack):
+    whole = {"transport": "udp", "alpn": "h3", **written, "supports": supports}
+    if is_program:
         whole["ignores"] = ["io", *([] if "cc" in supports else ["cc"])]
-    if not whole["liboqs"] and "native" not in whole:
+    if not whole.get("liboqs") and "native" not in whole:
         whole["native"] = [*supports.get("kem", []), *supports.get("sig", [])]
-    return whole
+    try:
+        return codec.load(Stack, whole)
+    except codec.ShapeError as error:
+        raise UserError(f"the stack {written.get('label')!r}: {error}") from None
 
 
 BUILT_IN = tuple(paths.data("stacks"))
@@ -48,6 +45,10 @@ KNOWN = {name: completed(stack) for name, stack in paths.data("stacks").items()}
 """Reading a user's file adds to it, so that `impl` can name that stack. Each task has a process of its own."""
 
 
-def trees() -> dict[str, dict[str, str]]:
+def users_own() -> list[str]:
+    return [name for name in KNOWN if name not in BUILT_IN]
+
+
+def trees() -> dict[str, Source]:
     """Return the sources of the user's stacks that the controller fetches, as `sources` has them."""
-    return {name: stack["tree"] for name, stack in KNOWN.items() if "tree" in stack}
+    return {name: stack.tree for name, stack in KNOWN.items() if stack.tree}

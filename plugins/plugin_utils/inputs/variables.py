@@ -1,48 +1,36 @@
-"""The short names that say what to measure: their parsers and their defaults."""
+"""The short names that say what to measure, and their parsers."""
 
 from __future__ import annotations
 
-import functools
 import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.model import values
-from ...module_utils.model.offloads import OFFLOADS
+from ...module_utils.model import axes, values
+from ...module_utils.model.axes import AXES, CODE_POINT_KEYS
+from ...module_utils.model.errors import UserError, suggestion
 from .. import paths
-from ..errors import UserError, suggestion
-from . import links, readings, sources, stacks
+from . import readings, sources, stacks
+from .algorithms import catalogue, releases
 
 MAX_CELLS = 10_000
 MAX_TRIALS = 1_000_000
 
 
-@functools.cache
-def catalogue(kind: str) -> dict[str, dict[str, Any]]:
-    """Return the entries for `kem`, `sig` or `cipher` by name."""
-    return {entry["name"]: entry for entry in paths.data("algorithms")[kind]}
-
-
-def releases() -> list[str]:
-    entries = [*catalogue("kem").values(), *catalogue("sig").values()]
-    return list(dict.fromkeys(release for entry in entries for release in entry.get("releases", [])))
-
-
 @dataclass(frozen=True)
-class Axis:
+class _Reader:
     parse: values.Parser
-    default: Any
     everything: Collection[str] = ()
     """What `all` stands for."""
     labels: Collection[str] = ()
 
 
-def _algorithm(kind: str, default: str) -> Axis:
+def _algorithm(kind: str) -> _Reader:
     entries = catalogue(kind)
-    aliases = {alias: name for name, entry in entries.items() for alias in [entry["label"], *entry.get("aliases", [])]}
-    return Axis(values.choice(entries, aliases, "docs/algorithms.md"), default, list(entries), list(aliases))
+    aliases = {alias: name for name, entry in entries.items() for alias in [entry.label, *entry.aliases]}
+    return _Reader(values.choice(entries, aliases, "docs/algorithms.md"), list(entries), list(aliases))
 
 
 def _impl(text: str) -> str:
@@ -54,54 +42,22 @@ def _impl(text: str) -> str:
 
 def _pairs(text: str) -> list[str]:
     """In CLIENT:SERVER, `all` stands for every QUIC stack."""
-    quic = [name for name, stack in stacks.KNOWN.items() if stack["transport"] == "udp"]
+    quic = [name for name, stack in stacks.KNOWN.items() if stack.is_quic]
     sides = [quic if part.strip().lower() == "all" else [part] for part in text.split(":", 2)]
     return [_impl(":".join(pair)) for pair in itertools.product(*sides)]
 
 
-def _offload(text: str) -> str:
-    # YAML turns an unquoted `off` into false.
-    named = {
-        values.choice(["default", "none", *OFFLOADS], {"off": "none", "false": "none"})(p) for p in text.split("+")
-    }
-    if len(named) > 1 and not named <= set(OFFLOADS):
-        raise UserError(f"in {text!r}, only features can be joined by +.")
-    return "+".join(name for name in ["default", "none", *OFFLOADS] if name in named)
-
-
-SIZES = ("size", "initial_size", "rcvbuf", "sndbuf", "mtu")
-BUFFER = values.size(8 * 1024, 1 << 30)
-DURATION = values.Quantity({"min": 60_000, "s": 1000, "ms": 1}, "60s", 10, 3_600_000)
-
-AXES = {
-    "impl": Axis(_impl, "quiche", stacks.KNOWN),
-    "kem": _algorithm("kem", "x25519"),
-    "sig": _algorithm("sig", "rsa2048"),
-    "cipher": _algorithm("cipher", "aes128"),
-    "liboqs": Axis(values.choice(["default", *releases()]), "default", releases()),
-    "retry": Axis(values.switch, False),
-    "initial_size": Axis(values.or_default(values.size(1200, 65536)), "default"),
-    "size": Axis(values.size(1, 1 << 40), 1),
-    "hp": Axis(values.choice(["default", "off", "aes", "chacha20"], {"false": "off"}), "default"),
-    "mtu": Axis(values.size(1280, 65535), 1500),
-    "offload": Axis(_offload, "default"),
-    "rcvbuf": Axis(values.or_default(BUFFER), 6656 * 1024),
-    "sndbuf": Axis(values.or_default(BUFFER), "default"),
-    "io": Axis(values.choice(["batched", "plain"]), "batched"),
-    "cc": Axis(values.choice(["cubic", "reno", "bbr"]), "cubic"),
-    "aes_ni": Axis(values.switch, True),
-    "build": Axis(values.choice(["generic", "native"]), "generic"),
-    "link": Axis(values.choice(paths.data("links")), "direct", list(paths.data("links"))),
-    **{part: Axis(values.or_default(parse), "default") for part, parse in links.PARTS.items()},
-    "chain": Axis(values.count(1, 8), 1),
-    "flush": Axis(values.choice(["default", "early"]), "default"),
-    "initcwnd": Axis(values.or_default(values.count(2, 1000)), "default"),
-    "duration": Axis(values.or_default(DURATION), "default"),
-    "variant": Axis(sources.variant, sources.PINNED),
+_LISTED_ELSEWHERE = {
+    axes.IMPL.name: _Reader(_impl, stacks.KNOWN),
+    **{kind: _algorithm(kind) for kind in CODE_POINT_KEYS},
+    axes.LIBOQS.name: _Reader(values.choice([values.DEFAULT, *releases()]), releases()),
+    axes.LINK.name: _Reader(values.choice(paths.data("links")), list(paths.data("links"))),
 }
+_READERS = {name: _Reader(axis.parse) if axis.parse else _LISTED_ELSEWHERE[name] for name, axis in AXES.items()}
+_SIZES = [name for name, axis in AXES.items() if axis.in_bytes or axis is axes.MTU]
 
 
-def _reference(text: str) -> dict[str, Any]:
+def _reference(text: str) -> dict[str, axes.Value]:
     if values.letters(text) == "none":
         return {}
     reference = {}
@@ -132,21 +88,7 @@ SETTINGS: dict[str, values.Parser] = {
 }
 
 
-def defaults(measure: str) -> dict[str, Any]:
-    """Return a list of one value for each axis, and the value of each setting that has a fixed default."""
-    handshake = measure == "handshake"
-    return {
-        **{name: [axis.default] for name, axis in AXES.items()},
-        "size": [1 if handshake else 1 << 30],
-        "reps": 25,
-        "warmup": True,
-        "capture": handshake,
-        "qlog": False,
-        "perf": False,
-        "dry_run": False,
-        "scale": "quick",
-        "pairs": "share",
-    }
+NAMES = (*AXES, *SETTINGS)
 
 
 def parse(name: str, texts: Sequence[str]) -> Any:
@@ -161,8 +103,8 @@ def parse(name: str, texts: Sequence[str]) -> Any:
         raise UserError(f"{name}: {error}") from None
 
 
-def _listed(name: str, text: str) -> Iterator[Any]:
-    axis = AXES[name]
+def _listed(name: str, text: str) -> Iterator[axes.Value]:
+    axis = _READERS[name]
     readings.check_commas(axis.parse, text)
     for item in (word for each in values.split(text) for word in readings.names(axis.parse, each, axis.labels)):
         try:
@@ -180,10 +122,10 @@ def _owners(item: str, mistaken: str) -> list[str]:
     """Return the other axes that have this value. A number, a switch or `default` is no sign of one."""
     if not re.search("[a-z%]", item.lower()) or item.lower() == "default" or readings.reads(values.switch, item):
         return []
-    owners = [name for name, axis in AXES.items() if name != "variant" and readings.reads(axis.parse, item)]
+    owners = [name for name, each in _READERS.items() if name != "variant" and readings.reads(each.parse, item)]
     # For an axis of sizes or times, one that is out of range stays just that.
-    kin = next((kind for kind in ((*SIZES, "rate"), ("rtt", "duration")) if mistaken in kind), ())
-    return [name for name in owners if name != mistaken and name not in kin and name not in SIZES[1:]]
+    kin = next((kind for kind in ((*_SIZES, "rate"), ("rtt", "duration")) if mistaken in kind), ())
+    return [name for name in owners if name != mistaken and name not in kin and (name == "size" or name not in _SIZES)]
 
 
 def one(name: str, value: object) -> Any:
@@ -198,8 +140,8 @@ def spelled(name: str, value: Any) -> str:
     """Return an axis's value or a setting as a user would type it."""
     if name == "reference":
         return ",".join(f"{axis}:{spelled(axis, each)}" for axis, each in value.items()) or "none"
-    if name in SIZES[:-1] and isinstance(value, int):
-        return values.spelled_size(value)
+    if name in AXES:
+        return AXES[name].spelled(value)
     if name in ("deadline", "min_ok"):
         return f"{value:g}s" if name == "deadline" else f"{value * 100:g}%"
-    return stacks.text(value)
+    return values.as_typed(value)

@@ -1,103 +1,101 @@
-"""Expands sweeps into cells, and gives each its reference."""
+"""Expands sweeps into distinct combinations, and gives each its reference."""
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from ..errors import UserError
-from ..inputs.variables import AXES, MAX_CELLS
-from . import references, support
-
-Axes = dict[str, Any]
-Cell = dict[str, Any]
+from ...module_utils.model import references
+from ...module_utils.model.axes import AXES, LIBOQS, PAIR, Values
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.records import Cell, Combination
+from ..inputs.variables import MAX_CELLS
+from . import support
+from .request import Request, Sweep
 
 CLASSICAL = {"kem": "x25519", "sig": "rsa2048", "liboqs": "default"}
 
 
-def combinations(sweeps: Sequence[Mapping[str, list[Any]]], exclude: Sequence[Mapping[str, list[Any]]]) -> list[Axes]:
-    """Return the value of every axis for each cell. Each sweep has a list of values for every axis."""
-    count = sum(math.prod(len(sweep[axis]) for axis in AXES) for sweep in sweeps)
+def asked_for(request: Request) -> list[Values]:
+    """Return the value of every axis for each cell."""
+    count = sum(math.prod(map(len, sweep.values())) for sweep in request.sweeps)
     if count > MAX_CELLS:
-        swept = ", ".join(axis for axis in AXES if any(len(sweep[axis]) > 1 for sweep in sweeps))
+        swept = ", ".join(axis for axis in AXES if any(len(sweep[axis]) > 1 for sweep in request.sweeps))
         raise UserError(f"{swept}: these make {count} cells, and the limit is {MAX_CELLS}. Sweep fewer values at once.")
-    kept = [asked for sweep in sweeps for asked in _product(sweep) if not matches(asked, exclude)]
+    kept = [asked for sweep in request.sweeps for asked in _product(sweep) if not matches(asked, request.exclude)]
     if not kept:
         raise UserError("exclude: no cell is left to measure.")
     return kept
 
 
-def _product(sweep: Mapping[str, list[Any]]) -> Iterator[Axes]:
-    return (dict(zip(AXES, values)) for values in itertools.product(*(sweep[axis] for axis in AXES)))
+def _product(sweep: Sweep) -> Iterator[Values]:
+    return (dict(zip(sweep, values)) for values in itertools.product(*sweep.values()))
 
 
-def matches(asked: Axes, patterns: Sequence[Mapping[str, list[Any]]]) -> bool:
+def matches(asked: Values, patterns: Sequence[Sweep]) -> bool:
     return any(all(asked[axis] in values for axis, values in pattern.items()) for pattern in patterns)
 
 
-class Cells:
-    """The distinct cells of a plan, each with the axis values that first asked for it."""
+class Expansion:
+    """The distinct combinations of a request. The lists are by the id of the cell that each becomes."""
 
-    def __init__(self, measure: str) -> None:
-        self.resolve = functools.partial(support.resolve, measure=measure)
-        self.cells: list[Cell] = []
-        self.asked: list[Axes] = []
+    def __init__(self, request: Request, asked: Sequence[Values]) -> None:
+        self._request = request
         self._ids: dict[str, int] = {}
+        self.combinations: list[Combination] = []
+        self.asked: list[Values] = []
+        """The axis values that first asked for it."""
+        self.requested: list[bool] = []
+        """False for one that was added as a reference."""
 
-    def find(self, asked: Axes) -> int | None:
-        return self._ids.get(repr(self.resolve(asked)))
+        resolved = [self._resolve(axes) for axes in asked]
+        if request.classical and request.settings.reference is None:
+            wanted = set(map(repr, resolved))
+            for axes in ({**axes, **CLASSICAL} for axes, each in zip(asked, resolved) if not each.unsupported):
+                twin = self._resolve(axes)
+                self._add(axes, twin, requested=repr(twin) in wanted)
+        for each in zip(asked, resolved):
+            self._add(*each, requested=True)
 
-    def add(self, asked: Axes, requested: bool = True) -> None:
-        cell = self.resolve(asked)
-        if self._ids.setdefault(repr(cell), len(self.cells)) == len(self.cells):
-            self.cells.append({"id": len(self.cells), **cell, "requested": requested, "reference": None})
+    def _resolve(self, asked: Values) -> Combination:
+        return support.resolve(asked, self._request.measure)
+
+    def _add(self, asked: Values, combination: Combination, requested: bool) -> None:
+        if self._ids.setdefault(repr(combination), len(self.asked)) == len(self.asked):
+            self.combinations.append(combination)
             self.asked.append(asked)
+            self.requested.append(requested)
 
-    def swept(self, order: Sequence[str]) -> list[str]:
-        """Return the axes that differ between cells: first those in `order`, which the user named."""
-        axes = dict.fromkeys([*(name for name in order if name in AXES), *AXES])
-        asked = [a for a, cell in zip(self.asked, self.cells) if cell["requested"]]
-        return [axis for axis in axes if len({a[axis] for a in (asked if axis == "liboqs" else self.asked)}) > 1]
+    def swept(self) -> list[str]:
+        """Return the axes that differ between cells, first those that the user named."""
+        axes = dict.fromkeys([*(name for name in self._request.named if name in AXES), *AXES])
+        requested = list(itertools.compress(self.asked, self.requested))
+        return [axis for axis in axes if len({a[axis] for a in (requested if axis == LIBOQS.name else self.asked)}) > 1]
 
-    def refer_to(self, changes: Mapping[str, Any]) -> None:
-        """Refer each cell to the one that differs from it by `changes` alone."""
-        for asked, cell in zip(self.asked, self.cells):
-            cell["reference"] = self.find({**asked, **changes})
-        if all(cell["reference"] is None for cell in self.cells):
+    def references(self) -> list[int | None]:
+        changes = self._request.settings.reference
+        if changes is None:
+            return references.by_default(self.combinations)
+        if not changes:
+            return [None] * len(self.asked)
+        found = [self._ids.get(repr(self._resolve({**asked, **changes}))) for asked in self.asked]
+        if all(each is None for each in found):
             named = ",".join(f"{axis}:{value}" for axis, value in changes.items())
             raise UserError(f"reference: no cell has {named}. Add it to the sweep, or give reference=none.")
-
-
-def expand(asked: Sequence[Axes], reference: Mapping[str, Any] | None, classical: bool, measure: str) -> Cells:
-    """`reference` is None for the default and empty for none. `classical` makes the default X25519 with RSA-2048."""
-    cells = Cells(measure)
-    if classical and reference is None:
-        resolved = [cells.resolve(axes) for axes in asked]
-        wanted = set(map(repr, resolved))
-        for twin in ({**axes, **CLASSICAL} for axes, cell in zip(asked, resolved) if not cell["unsupported"]):
-            cells.add(twin, requested=repr(cells.resolve(twin)) in wanted)
-    for axes in asked:
-        cells.add(axes)
-    if reference is None:
-        for cell, other in zip(cells.cells, references.by_default(cells.cells)):
-            cell["reference"] = other
-    elif reference:
-        cells.refer_to(reference)
-    return cells
+        return found
 
 
 def on_each(cells: Sequence[Cell], pairs: Sequence[str]) -> list[Cell]:
     """Return the cells once for each pair of hosts, with their references on the same pair."""
     return [
-        {
-            **cell,
-            "id": cell["id"] + offset,
-            "axes": {**cell["axes"], "pair": pair},
-            "reference": None if cell["reference"] is None else cell["reference"] + offset,
-        }
+        replace(
+            cell,
+            id=cell.id + offset,
+            axes={**cell.axes, PAIR: pair},
+            reference=None if cell.reference is None else cell.reference + offset,
+        )
         for offset, pair in zip(itertools.count(0, len(cells)), pairs)
         for cell in cells
     ]

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-from ..builds.recipe import build_name
+from ...module_utils.model.axes import CODE_POINT_KEYS, IMPL
+from ...module_utils.model.records import Plan, build_name
 from ..inputs.variables import spelled
-from .schedule import steps
-
-Steps = Sequence[Mapping[str, Mapping[str, Any]]]
+from . import needs
+from .schedule import Parallel, in_parallel
 
 
 def duration(seconds: float) -> str:
@@ -22,46 +19,46 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _seconds(parallel: Steps) -> float:
-    return float(sum(max(each["estimate_s"] for each in step.values()) for step in parallel))
+def _seconds(parallel: Parallel) -> float:
+    return sum(max(each.estimate_s for each in step.values()) for step in parallel)
 
 
-def headline(plan: Mapping[str, Any]) -> str:
+def headline(plan: Plan) -> str:
     """With every value that is not the default, so that a misreading shows before anything runs."""
-    departures = " ".join(f"{name}={','.join(each)}" for name, each in plan.get("departures", {}).items())
+    departures = " ".join(f"{name}={','.join(each)}" for name, each in plan.departures.items())
     return (
-        f"Plan: {_counted(len(plan['cells']), 'cell')}, {_counted(len(plan['trials']), 'trial')}, seed {plan['seed']}. "
-        f"Estimated time: {duration(_seconds(steps(plan['slices'])))}, without any compiling."
+        f"Plan: {_counted(len(plan.cells), 'cell')}, {_counted(len(plan.trials), 'trial')}, seed {plan.seed}. "
+        f"Estimated time: {duration(_seconds(in_parallel(plan.slices)))}, without any compiling."
     ) + (f"\nWith {departures}" if departures else "")
 
 
-def details(plan: Mapping[str, Any], builds: Sequence[Mapping[str, str]]) -> str:
+def details(plan: Plan) -> str:
     """Return the table of cells and the list of builds that a dry run prints."""
-    axes = [axis for axis in dict.fromkeys(["kem", "sig", "cipher", *plan["swept"]]) if axis != "impl"]
+    axes = [axis for axis in dict.fromkeys([*CODE_POINT_KEYS, *plan.swept]) if axis != IMPL.name]
     rows = [["client", "server", *axes, ""]]
-    for cell in plan["cells"]:
+    for cell in plan.cells:
         remarks = [
-            cell["reference"] == cell["id"] and "reference",
-            cell["expect_failure"] and "expected to fail",
-            cell["unsupported"] and f"unsupported: {cell['unsupported']}",
+            "reference" * (cell.reference == cell.id),
+            "expected to fail" * cell.expect_failure,
+            cell.unsupported and f"unsupported: {cell.unsupported}",
         ]
-        shown = ["-" if cell["axes"][axis] is None else spelled(axis, cell["axes"][axis]) for axis in axes]
-        rows.append([cell["client"], cell["server"], *shown, "; ".join(filter(None, remarks))])
+        shown = ["-" if cell.axes[axis] is None else spelled(axis, cell.axes[axis]) for axis in axes]
+        rows.append([cell.client, cell.server, *shown, "; ".join(filter(None, remarks))])
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = ["  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip() for row in rows]
     names = [
-        build_name("-".join(filter(None, [each["role"], each["release"]])), each["flavor"], each["variant"])
-        for each in builds
+        build_name("-".join(filter(None, [each.role, each.release])), each.flavor, each.variant)
+        for each in needs.of([plan]).builds
     ]
     return "\n".join([*table, f"Builds, with the TLS libraries that they need: {', '.join(names)}"])
 
 
-def progress(parallel: Steps, finished: int, elapsed_s: float) -> str:
+def progress(parallel: Parallel, finished: int, elapsed_s: float) -> str:
     """`finished` steps took `elapsed_s`, which corrects the estimates of the others."""
     slices, done = ([each for step in some for each in step.values()] for some in (parallel, parallel[:finished]))
-    text = f"Measured {sum(each['count'] for each in done)} of {sum(each['count'] for each in slices)} trials"
-    if profiles := sum(len(each["profiles"]) for each in slices):
-        text += f" and {sum(len(each['profiles']) for each in done)} of {_counted(profiles, 'profile')}"
+    text = f"Measured {sum(each.count for each in done)} of {sum(each.count for each in slices)} trials"
+    if profiles := sum(len(each.profiles) for each in slices):
+        text += f" and {sum(len(each.profiles) for each in done)} of {_counted(profiles, 'profile')}"
     if finished == len(parallel):
         return f"{text} in {duration(elapsed_s)}."
     return f"{text}, about {duration(elapsed_s / _seconds(parallel[:finished]) * _seconds(parallel[finished:]))} left."

@@ -1,57 +1,83 @@
-"""The builds and certificates that a plan needs on the hosts."""
+"""The builds and certificates that plans need on the hosts."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
 
-from ..inputs.sources import PINNED
-from ..inputs.stacks import Stack
-from ..inputs.variables import catalogue
-from . import support
+from ...module_utils.model.axes import BUILD, CHAIN, PINNED, SIDES, SIG, VARIANT
+from ...module_utils.model.records import Cell, Plan, Sources
+from ...module_utils.model.stacks import Stack
+from ..inputs.algorithms import chosen
 
 SERVER_NAME = "quiclab.test"
 
-Cells = Sequence[Mapping[str, Any]]
+
+@dataclass(frozen=True)
+class WantedBuild:
+    """A role to run, which brings the libraries that it needs. A user's stack is a `release` of its role."""
+
+    role: str
+    release: str = ""
+    flavor: str = BUILD.default
+    variant: str = PINNED
 
 
-def _runnable(cells: Cells) -> Cells:
-    return [cell for cell in cells if not cell["unsupported"]]
+@dataclass(frozen=True)
+class WantedCertificate:
+    name: str
+    server_name: str
+    signature_id: int
+    key_bits: int
+    chain: int
+    release: str
+    """Of the liboqs that makes it, if any does."""
 
 
-def _maker(cell: Mapping[str, Any]) -> str:
-    """Return the liboqs release that makes the cell's certificate, if any does."""
-    return str(cell["certificate"]).partition("@")[2]
+@dataclass(frozen=True)
+class Needs:
+    """What the `provision` role takes."""
+
+    builds: Sequence[WantedBuild]
+    stacks: Mapping[str, Stack]
+    """The user's own."""
+    certificates: Sequence[WantedCertificate]
+    perf: bool
+    link: bool
+    sources: Sources
 
 
-def builds(cells: Cells, stacks: Mapping[str, Stack]) -> list[dict[str, str]]:
-    """Return the roles to run. Each brings the libraries that it needs. A user's stack is a `release` of its role."""
-    wanted: dict[tuple[str, str, str, str], None] = {}
-    for cell in _runnable(cells):
-        kind_of_build = cell["axes"]["build"], cell["axes"]["variant"]
-        for kind in ("kem", "sig"):
-            if release := support.release_of(cell, kind):
-                wanted[("liboqs", release, *kind_of_build)] = None
-        # Certificates are made by the pinned generic builds, whatever measures with them.
-        if release := _maker(cell):
-            wanted["liboqs", release, "generic", PINNED] = None
-        for name in (cell["client"], cell["server"]):
-            role = ("stack", name) if "recipe" in stacks[name] else (stacks[name].get("build", name), "")
-            wanted[(*role, *kind_of_build)] = None
-    wanted["certgen", "", "generic", PINNED] = None
-    return [dict(zip(("role", "release", "flavor", "variant"), build)) for build in wanted]
+def of(plans: Sequence[Plan]) -> Needs:
+    runnable = [(plan, cell) for plan in plans for cell in plan.cells if not cell.unsupported]
+    builds = [*(build for plan, cell in runnable for build in _builds(plan, cell)), WantedBuild("certgen")]
+    return Needs(
+        builds=list(dict.fromkeys(builds)),
+        stacks={name: stack for plan in plans for name, stack in plan.stacks.items() if stack.recipe},
+        certificates=list(dict.fromkeys(_certificate(cell) for _, cell in runnable)),
+        perf=any(plan.switches.perf for plan in plans),
+        link=any(block.link for plan in plans for block in plan.blocks),
+        sources={variant: trees for plan in plans for variant, trees in plan.sources.items()},
+    )
 
 
-def certificates(cells: Cells) -> list[dict[str, Any]]:
-    found = {}
-    for cell in _runnable(cells):
-        algorithm = catalogue("sig")[cell["axes"]["sig"]]
-        found[cell["certificate"]] = {
-            "name": cell["certificate"],
-            "server_name": SERVER_NAME,
-            "signature_id": algorithm["code_point"],
-            "key_bits": algorithm.get("key_bits", 0),
-            "chain": cell["axes"]["chain"],
-            "release": _maker(cell),
-        }
-    return list(found.values())
+def _builds(plan: Plan, cell: Cell) -> list[WantedBuild]:
+    wanted = [WantedBuild("liboqs", release, cell[BUILD], cell[VARIANT]) for release in cell.releases.values()]
+    # Certificates are made by the pinned generic builds, whatever measures with them.
+    if release := _certificate(cell).release:
+        wanted.append(WantedBuild("liboqs", release))
+    for name in map(cell.stack_name, SIDES):
+        role, release = ("stack", name) if plan.stacks[name].recipe else (plan.stacks[name].build or name, "")
+        wanted.append(WantedBuild(role, release, cell[BUILD], cell[VARIANT]))
+    return wanted
+
+
+def _certificate(cell: Cell) -> WantedCertificate:
+    algorithm = chosen(SIG.name, cell.axes)
+    return WantedCertificate(
+        name=cell.certificate,
+        server_name=SERVER_NAME,
+        signature_id=algorithm.code_point,
+        key_bits=algorithm.key_bits or 0,
+        chain=cell[CHAIN],
+        release=cell.certificate.partition("@")[2],
+    )

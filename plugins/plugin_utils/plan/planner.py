@@ -1,147 +1,170 @@
-"""From an experiment and the -e variables to the plan that docs/run-format.md describes."""
+"""From a request to the plan that docs/run-format.md describes."""
 
 from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 
 from ...module_utils import emulation
+from ...module_utils.model.axes import (
+    AXES,
+    DURATION,
+    INITCWND,
+    LINK_PARAMETERS,
+    LOSS,
+    MTU,
+    OFFLOAD,
+    PAIR,
+    PINNED,
+    SIDES,
+    VARIANT,
+    Values,
+)
+from ...module_utils.model.errors import UserError, suggestion
+from ...module_utils.model.records import (
+    DEFAULT_PAIR,
+    Block,
+    Cell,
+    Combination,
+    Plan,
+    Sources,
+    Switches,
+    default_min_ok,
+)
+from ...module_utils.model.stacks import Stack
+from ...module_utils.model.values import DEFAULT
 from ...module_utils.settings import offload_settings
-from ..errors import UserError, suggestion
-from ..inputs import links, sources, stacks, variables
-from ..inputs.experiment import Experiment
-from ..inputs.hosts import DEFAULT_PAIR
-from . import cells, schedule
+from ..inputs import stacks, variables
+from . import cells, estimates, schedule
+from .request import Request, Settings, default_sweep
+
+_NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 
 
-def merge(experiment: Experiment, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return every value in effect, with `sweeps` complete. -e wins over a sweep, a sweep over the rest of the file."""
-    values = {**variables.defaults(experiment.measure), **experiment.values}
-    if "impl" not in experiment.values:
-        values["impl"] = values["impl"] + [name for name in stacks.KNOWN if name not in stacks.BUILT_IN]
-    scaled = experiment.scales.get(given.get("scale", values["scale"]), {})
-    values = {**values, **scaled, **given}
-    if "variant" not in {**experiment.values, **scaled, **given}:
-        values["variant"] = [sources.PINNED, *values.get("sources", {})]
-    sweeps = values.get("sweeps") or [{}]
-    named = [*experiment.values, *(axis for sweep in sweeps for axis in sweep), *scaled, *given]
-    return {**values, "named": named, "sweeps": [{**values, **sweep, **given} for sweep in sweeps]}
+def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
+    settings, asked = request.settings, cells.asked_for(request)
+    expansion = cells.Expansion(request, asked)
+    references = expansion.references()
+    repeats = pairs if settings.pairs == "repeat" and len(pairs) > 1 else []
+    _check_size(len(references), settings.reps, len(repeats) or 1)
+    named = {name: stacks.KNOWN[name] for each in expansion.combinations for name in map(each.stack_name, SIDES)}
+    sources = _sources(settings.sources, expansion.combinations, named)
+
+    blocks: dict[str, Block] = {}
+    made = []
+    for number, combination in enumerate(expansion.combinations):
+        block = _block(combination, settings.capture)
+        block = blocks.setdefault(repr(block), replace(block, id=len(blocks)))
+        made.append(
+            Cell(
+                **vars(combination),
+                id=number,
+                block=block.id,
+                reference=references[number],
+                requested=expansion.requested[number],
+                expect_failure=cells.matches(expansion.asked[number], request.expect_failure),
+                min_ok=default_min_ok(settings.reps, block.is_lossy) if settings.min_ok is None else settings.min_ok,
+                deadline_s=_deadline(combination, request),
+            )
+        )
+    unordered = Plan(
+        name=request.name,
+        measure=request.measure.name,
+        title=request.texts.get("title"),
+        description=request.texts.get("description"),
+        beside=request.texts.get("beside"),
+        seed=secrets.randbits(32) if settings.seed is None else settings.seed,
+        reps=settings.reps,
+        scale=settings.scale,
+        switches=Switches(settings.warmup, settings.capture, settings.qlog, settings.perf),
+        reference=settings.reference,
+        departures=_departures(request, asked),
+        pairs=list(pairs),
+        swept=expansion.swept() + [PAIR] * bool(repeats),
+        sources=sources,
+        stacks=named,
+        cells=cells.on_each(made, repeats) if repeats else made,
+        blocks=list(blocks.values()),
+        trials=[],
+        slices=[],
+    )
+    return schedule.arranged(unordered)
 
 
-def plan(
-    experiment: Experiment, values: Mapping[str, Any], classical: bool = False, pairs: Sequence[str] = (DEFAULT_PAIR,)
-) -> dict[str, Any]:
-    asked = cells.combinations(values["sweeps"], values.get("exclude", []))
-    expanded = cells.expand(asked, values.get("reference"), classical, experiment.measure)
-    repeats = pairs if values["pairs"] == "repeat" and len(pairs) > 1 else []
-    count = len(expanded.cells) * values["reps"] * (len(repeats) or 1)
-    if count > variables.MAX_TRIALS:
+def again(earlier: Plan, chosen: Sequence[int]) -> Plan:
+    """Return a plan that measures some of a plan's cells once more, in another order."""
+    ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(chosen))}
+    kept = [cell for cell in earlier.cells if cell.id in ids]
+    blocks = {old: new for new, old in enumerate(sorted({cell.block for cell in kept}))}
+    unordered = replace(
+        earlier,
+        seed=earlier.seed + 1,
+        departures={},
+        switches=replace(earlier.switches, perf=False),
+        cells=[replace(c, id=ids[c.id], block=blocks[c.block], reference=ids.get(c.reference)) for c in kept],
+        blocks=[replace(earlier.blocks[old], id=new) for old, new in blocks.items()],
+    )
+    return schedule.arranged(unordered)
+
+
+def _check_size(cell_count: int, reps: int, repeats: int) -> None:
+    if (count := cell_count * reps * repeats) > variables.MAX_TRIALS:
         raise UserError(
-            f"reps: {values['reps']} for each of {len(expanded.cells)} cells make {count} trials, "
+            f"reps: {reps} for each of {cell_count} cells make {count} trials, "
             f"and the limit is {variables.MAX_TRIALS}. Split the experiment."
         )
 
-    moved = {sources.PINNED: {}, **values.get("sources", {})}
-    used = dict.fromkeys(axes["variant"] for axes in expanded.asked)
+
+def _sources(given: Sources, combinations: Sequence[Combination], named: Mapping[str, Stack]) -> Sources:
+    """Return the trees of each variant in use, with those of the user's stacks."""
+    moved = {PINNED: {}, **given}
+    used = dict.fromkeys(each[VARIANT] for each in combinations)
     for name in (name for name in used if name not in moved):
         raise UserError(f"variant: `sources` has no {name!r}.{suggestion(name, moved)} All values: {', '.join(moved)}")
-
-    named = {cell[side]: stacks.KNOWN[cell[side]] for cell in expanded.cells for side in ("client", "server")}
     own = {name: tree for name, tree in stacks.trees().items() if name in named}
-    blocks: dict[str, dict[str, Any]] = {}
-    for axes, cell in zip(expanded.asked, expanded.cells):
-        block = _block(cell["axes"], values["capture"])
-        cell["block"] = blocks.setdefault(repr(block), {"id": len(blocks), **block})["id"]
-        cell["expect_failure"] = cells.matches(axes, values.get("expect_failure", []))
-        lossy = (block["link"] or {}).get("loss")
-        cell["min_ok"] = values.get("min_ok", 1 / values["reps"] if lossy else 0.9)
-        cell["deadline_s"] = values.get("deadline") or schedule.deadline(cell["axes"]) * max(
-            named[cell[side]].get("patience", 1) for side in ("client", "server")
-        )
-        if cell["deadline_s"] <= schedule.duration(cell["axes"]):
-            raise UserError(f"deadline: {cell['deadline_s']:g}s would cut off a duration of {axes['duration']}.")
-        if experiment.measure != "handshake" and axes["duration"] != "default":
-            raise UserError("duration: it repeats handshakes. The length of a transfer is its size.")
-
-    seed = values.get("seed", secrets.randbits(32))
-    switches = {name: values[name] for name in ("warmup", "capture", "qlog", "perf")}
-    made = cells.on_each(expanded.cells, repeats) if repeats else expanded.cells
-    trials, slices = schedule.arrange(made, values["reps"], seed, switches, pairs)
-    return {
-        "name": experiment.name,
-        "measure": experiment.measure,
-        **{key: experiment.texts.get(key) for key in ("title", "description", "beside")},
-        "seed": seed,
-        "reps": values["reps"],
-        "scale": values["scale"],
-        "switches": switches,
-        "reference": values.get("reference"),
-        "departures": _departures(experiment.measure, values, asked),
-        "pairs": list(pairs),
-        "swept": expanded.swept(values["named"]) + ["pair"] * bool(repeats),
-        "sources": {name: own | moved[name] for name in used if own or name != sources.PINNED},
-        "stacks": named,
-        "cells": made,
-        "blocks": list(blocks.values()),
-        "trials": trials,
-        "slices": slices,
-    }
+    return {name: {**own, **moved[name]} for name in used if own or name != PINNED}
 
 
-def _departures(measure: str, values: Mapping[str, Any], asked: Sequence[cells.Axes]) -> dict[str, list[str]]:
+def _deadline(cell: Combination, request: Request) -> float:
+    patience = max(stacks.KNOWN[cell.stack_name(side)].patience for side in SIDES)
+    seconds = request.settings.deadline or estimates.deadline(cell) * patience
+    if seconds <= cell.duration_s:
+        raise UserError(f"deadline: {seconds:g}s would cut off a duration of {cell[DURATION]}.")
+    if request.measure.transfers and cell.duration_s:
+        raise UserError("duration: it repeats handshakes. The length of a transfer is its size.")
+    return seconds
+
+
+def _departures(request: Request, asked: Sequence[Values]) -> dict[str, list[str]]:
     """Return each axis and setting that is not at its default, as it was understood."""
-    usual = variables.defaults(measure)
-    given = {axis: list(dict.fromkeys(axes[axis] for axes in asked)) for axis in variables.AXES}
+    usual_axes, usual_settings = default_sweep(request.measure), vars(Settings(request.measure.capture))
+    swept = {axis: list(dict.fromkeys(axes[axis] for axes in asked)) for axis in AXES}
+    found = {axis: values for axis, values in swept.items() if values != usual_axes[axis]}
     for name in variables.SETTINGS:
-        if name in values and name not in ("seed", "dry_run", "sources", "stacks", "output"):
-            given[name], usual[name] = [values[name]], [usual.get(name)]
-    return {name: [variables.spelled(name, v) for v in each] for name, each in given.items() if each != usual[name]}
+        if name not in _NO_DEPARTURES and (value := getattr(request.settings, name)) != usual_settings[name]:
+            found[name] = [value]
+    return {name: [variables.spelled(name, value) for value in values] for name, values in found.items()}
 
 
-def _block(axes: Mapping[str, Any], capture: bool) -> dict[str, Any]:
+def _block(cell: Combination, capture: bool) -> Block:
     """Return a cell's host settings. A capture would count an offloaded batch as one packet, and a link lose it so."""
-    link, offload = links.target(axes), axes["offload"]
-    if offload not in ("default", "none"):
+    link, offload = cell.link, cell[OFFLOAD]
+    if offload not in (DEFAULT, "none"):
         if link:
             raise UserError(f"offload: an emulated link handles single packets, and cannot have {offload} on.")
         if capture:
             raise UserError(f"offload: a capture cannot count packets with {offload} on. Add capture=false.")
-    if link and (seconds := emulation.LossProbe.of(link, axes["mtu"]).seconds) > emulation.LONGEST_PROBE_SECONDS:
+    if link and (seconds := emulation.LossProbe.of(link, cell[MTU]).seconds) > emulation.LONGEST_PROBE_SECONDS:
         raise UserError(
-            f"loss: telling {axes['loss']} from none on this link would take {seconds:.0f} s before each slice, and "
+            f"loss: telling {cell[LOSS]} from none on this link would take {seconds:.0f} s before each slice, and "
             f"the limit is {emulation.LONGEST_PROBE_SECONDS} s. Give a higher loss or rate, or a shorter rtt."
         )
     offload = "none" if capture or link else offload
-    settings = {"mtu": axes["mtu"], **offload_settings(offload), "initcwnd": axes["initcwnd"]}
-    request = {part: axes[part] for part in links.PARTS} if link else {}
-    if axes["initcwnd"] != "default":
-        request["initcwnd"] = axes["initcwnd"]
+    settings = {"mtu": cell[MTU], **offload_settings(offload), "initcwnd": cell[INITCWND]}
+    request = {name: cell.axes[name] for name in LINK_PARAMETERS} if link else {}
+    if cell[INITCWND] != DEFAULT:
+        request["initcwnd"] = cell[INITCWND]
     if not link:
         settings["link"] = "direct"
-    return {"mtu": axes["mtu"], "offload": offload, "link": link, "link_request": request, "settings": settings}
-
-
-def again(plan: Mapping[str, Any], chosen: Sequence[int]) -> dict[str, Any]:
-    """Return a plan that measures some of a plan's cells once more, in another order."""
-    ids = {old: new for new, old in enumerate(sorted(chosen))}
-    blocks = {old: new for new, old in enumerate(sorted({plan["cells"][cell]["block"] for cell in ids}))}
-    kept = [
-        {**cell, "id": ids[cell["id"]], "block": blocks[cell["block"]], "reference": ids.get(cell["reference"])}
-        for cell in plan["cells"]
-        if cell["id"] in ids
-    ]
-    seed, switches = plan["seed"] + 1, {**plan["switches"], "perf": False}
-    own = {cell["axes"].get("pair") for cell in kept}
-    pairs = [pair for pair in plan["pairs"] if own == {None} or pair in own]
-    trials, slices = schedule.arrange(kept, plan["reps"], seed, switches, pairs)
-    return {
-        **plan,
-        "seed": seed,
-        "departures": {},
-        "switches": switches,
-        "cells": kept,
-        "blocks": [{**plan["blocks"][old], "id": new} for old, new in blocks.items()],
-        "trials": trials,
-        "slices": slices,
-    }
+    return Block(id=0, settings=settings, link=link, mtu=cell[MTU], offload=offload, link_request=request)

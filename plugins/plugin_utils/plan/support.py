@@ -3,103 +3,90 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
+from ...module_utils.model.axes import AXES, CC, CHAIN, CLIENT, IMPL, IO, LIBOQS, RCVBUF, SERVER, SIG, Value, Values
+from ...module_utils.model.measures import Measure
+from ...module_utils.model.records import BUILTIN, Algorithm, Combination
+from ...module_utils.model.stacks import Stack
+from ...module_utils.model.values import DEFAULT, as_typed
 from ..inputs import links
-from ..inputs.stacks import KNOWN, Stack, is_program, text
-from ..inputs.variables import AXES, catalogue, spelled
+from ..inputs.algorithms import KINDS, chosen
+from ..inputs.stacks import KNOWN
 
-KINDS = ("kem", "sig")
-# A stack has other values than `default` only if it names the axis under `features`. For some, the server alone must.
-_FEATURES = {"flush": ["server"], "initcwnd": ["client", "server"], "duration": ["client", "server"]}
+_Sides = Mapping[str, Stack]
 
 
-def resolve(asked: Mapping[str, Any], measure: str) -> dict[str, Any]:
-    """Return the part of a cell that follows from its axes alone. Equal results are the same cell."""
-    names = asked["impl"].split(":")
-    client, server = names[0], names[-1]
-    stacks = {"client": KNOWN[client], "server": KNOWN[server]}
-    axes: dict[str, Any] = {
-        axis: None if all(axis in stack.get("ignores", []) for stack in stacks.values()) else value
-        for axis, value in asked.items()
-        if axis != "impl"
-    }
-    # The sender's congestion control is the one that counts.
-    if "cc" in stacks["server"].get("ignores", []):
-        axes["cc"] = None
+def resolve(asked: Values, measure: Measure) -> Combination:
+    """Results with equal fields are the same cell."""
+    names = IMPL.of(asked).split(":")
+    stacks = {CLIENT: KNOWN[names[0]], SERVER: KNOWN[names[-1]]}
+    axes = {name: _in_effect(name, value, stacks) for name, value in asked.items() if name != IMPL.name}
     fixed = _beyond_control(stacks, asked, measure)
-    axes |= {axis: asked[axis] for axis in fixed}
+    axes |= {name: asked[name] for name in fixed}
     axes |= links.spelled_out(asked)
-    offered = {kind: _release(catalogue(kind)[axes[kind]], asked["liboqs"]) for kind in KINDS}
     releases = {
-        kind: None if all(is_native(stack, axes[kind]) for stack in stacks.values()) else offered[kind]
+        kind: release
         for kind in KINDS
+        if not all(axes[kind] in stack.native for stack in stacks.values())
+        if (release := _release(chosen(kind, axes), LIBOQS.of(asked)))
     }
-    axes["liboqs"] = "+".join(dict.fromkeys(filter(None, releases.values()))) or None
+    axes[LIBOQS.name] = "+".join(dict.fromkeys(releases.values())) or None
+    providers = {kind: f"liboqs {releases[kind]}" if kind in releases else BUILTIN for kind in KINDS}
     # certgen has every post-quantum signature from liboqs.
-    maker = releases["sig"] or _release(catalogue("sig")[axes["sig"]], "default")
-    return {
-        "client": client,
-        "server": server,
-        "axes": axes,
-        **{f"{kind}_provider": f"liboqs {release}" if release else "builtin" for kind, release in releases.items()},
-        "certificate": axes["sig"] + f"+chain{axes['chain']}" * (axes["chain"] > 1) + (f"@{maker}" if maker else ""),
-        "unsupported": _obstacle(stacks, axes, releases) or next(iter(fixed.values()), None),
-    }
+    maker = releases.get(SIG.name) or _release(chosen(SIG.name, axes), DEFAULT)
+    return Combination(
+        client=names[0],
+        server=names[-1],
+        axes=axes,
+        kem_provider=providers["kem"],
+        sig_provider=providers["sig"],
+        certificate=SIG.of(axes) + f"+chain{CHAIN.of(axes)}" * (CHAIN.of(axes) > 1) + (f"@{maker}" if maker else ""),
+        unsupported=_obstacle(stacks, axes, releases) or next(iter(fixed.values()), None),
+    )
 
 
-def _beyond_control(stacks: Mapping[str, Stack], asked: Mapping[str, Any], measure: str) -> dict[str, str]:
+def _in_effect(name: str, value: Value, stacks: _Sides) -> Value:
+    axis = AXES[name]
+    # The sender's congestion control is the one that counts.
+    if all(name in stack.ignores for stack in stacks.values()) or (axis is CC and name in stacks[SERVER].ignores):
+        return None
+    if axis.option and value == axis.default and not all(stacks[side].knows(axis) for side in axis.option.sides):
+        return axis.when_absent
+    return value
+
+
+def _beyond_control(stacks: _Sides, asked: Values, measure: Measure) -> dict[str, str]:
     """Return why, for each axis that was moved off its default although a program cannot follow."""
     found = {}
     for side, stack in stacks.items():
-        fixed = [axis for axis in stack.get("ignores", []) if axis == "io" or side == "server"]
-        # Looking for a client's socket would disturb a handshake, which the usual buffer holds.
-        fixed += ["rcvbuf"] * (side == "client" and measure == "handshake" and asked["rcvbuf"] != "default")
-        for axis in fixed if is_program(stack) else ():
-            if asked[axis] != AXES[axis].default:
-                found[axis] = f"{stack['label']} has no {axis}={spelled(axis, asked[axis])}"
+        fixed = [name for name in stack.ignores if name == IO.name or side == SERVER]
+        if not measure.sizes_program_buffer(side) and RCVBUF.of(asked) != DEFAULT:
+            fixed.append(RCVBUF.name)
+        for name in fixed if stack.is_program else ():
+            if asked[name] != AXES[name].default:
+                found[name] = f"{stack.label} has no {name}={AXES[name].spelled(asked[name])}"
     return found
 
 
-def is_native(stack: Stack, algorithm: str) -> bool:
-    """Return whether the stack's TLS library has a post-quantum algorithm by itself."""
-    return algorithm in stack.get("native", [])
-
-
-def release_of(cell: Mapping[str, Any], kind: str, stack: Stack | None = None) -> str | None:
-    """Return the liboqs release that gives a cell its `kem` or `sig`, on either side or on one stack."""
-    native = stack and is_native(stack, cell["axes"][kind])
-    return None if native else str(cell[f"{kind}_provider"]).partition(" ")[2] or None
-
-
-def _release(algorithm: Mapping[str, Any], asked: str) -> str | None:
-    if algorithm["provider"] != "liboqs":
+def _release(algorithm: Algorithm, asked: str | None) -> str | None:
+    if algorithm.provider != "liboqs":
         return None
-    return str(algorithm["releases"][0]) if asked == "default" else asked
+    return algorithm.releases[0] if asked == DEFAULT else asked
 
 
-def _obstacle(stacks: Mapping[str, Stack], axes: Mapping[str, Any], releases: Mapping[str, str | None]) -> str | None:
+def _obstacle(stacks: _Sides, axes: Values, releases: Mapping[str, str]) -> str | None:
     client, server = stacks.values()
-    if (client["transport"], client["alpn"]) != (server["transport"], server["alpn"]):
-        return f"{client['label']} speaks {client['alpn']}, and {server['label']} speaks {server['alpn']}"
+    if (client.transport, client.alpn) != (server.transport, server.alpn):
+        return f"{client.label} speaks {client.alpn}, and {server.label} speaks {server.alpn}"
+    options_first = sorted(axes, key=lambda name: not AXES[name].option)
     for side, stack in stacks.items():
         lacking = [
-            *(
-                axis
-                for axis, supported in stack["supports"].items()
-                if axes[axis] is not None and text(axes[axis]) not in supported
-            ),
-            *(
-                axis
-                for axis, sides in _FEATURES.items()
-                if side in sides and axes[axis] != "default" and axis not in stack.get("features", [])
-            ),
-            *(["aes_ni"] if axes["aes_ni"] is False and "without_aes_ni" not in stack else []),
-            *(kind for kind in KINDS if releases[kind] and not stack["liboqs"] and not is_native(stack, axes[kind])),
+            *(name for name in [*stack.supports, *options_first] if not stack.can_apply(AXES[name], axes[name], side)),
+            *(kind for kind in releases if not stack.liboqs and axes[kind] not in stack.native),
         ]
         if lacking:
-            return f"{stack['label']} has no {lacking[0]}={text(axes[lacking[0]])}"
+            return f"{stack.label} has no {lacking[0]}={as_typed(axes[lacking[0]])}"
     for kind, release in releases.items():
-        if release and release not in catalogue(kind)[axes[kind]]["releases"]:
+        if release not in chosen(kind, axes).releases:
             return f"liboqs {release} has no {axes[kind]}"
     return None

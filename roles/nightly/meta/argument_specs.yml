@@ -42,13 +42,10 @@ argument_specs:
     short_description: Prepare the controller and the lab for a planned night, and set the fact C(nightly_parts)
     options: *judging
   hosts:
-    short_description: Provision the hosts and measure the night's parts, and keep a fault for the verdict
-    options:
-      certs_directories:
-        description: A fact of the C(certs) role, which shows that the hosts are provisioned.
-        type: dict
+    short_description: Provision the hosts and measure the night's campaign, and keep a fault for the verdict
+    options: {}
   suspects:
-    short_description: Analyse a night's runs, and plan to measure its suspect cells again
+    short_description: Plan to measure a night's suspect cells again, unless C(hosts) has done so
     options: {}
   schedule:
     short_description: Install or remove a systemd timer, or else a cron entry, that repeats this call as a night

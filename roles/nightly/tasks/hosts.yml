@@ -1,21 +1,12 @@
 ---
 - name: Use the hosts
   ignore_unreachable: true
-  vars:
-    provision_plan: "{{ __nightly_plan }}"
   block:
-    - name: Provision
+    - name: Measure the night's campaign
       ansible.builtin.include_role:
-        name: quiclab.testbed.provision
-      when: certs_directories is not defined
-
-    - name: Measure
-      ansible.builtin.include_role:
-        name: quiclab.testbed.measure
-      loop: "{{ hostvars.localhost.nightly_parts }}"
-      loop_control:
-        loop_var: measure_plan
-        label: "{{ measure_plan.output }}"
+        name: quiclab.testbed.campaign
+      vars:
+        campaign_plan: "{{ __nightly_plan | combine({'parts': hostvars.localhost.nightly_parts}) }}"
   rescue:
     - name: Release the hosts
       quiclab.testbed.tuning:
@@ -29,8 +20,10 @@
     - name: Keep the fault for the verdict
       ansible.builtin.set_fact:
         __nightly_stopped: true
-        __nightly_fault: "{{ (inventory_hostname ~ ': ' ~ __nightly_why) if __nightly_why else '' }}"
+        __nightly_fault: "{{ (__nightly_where ~ __nightly_why) if __nightly_why else '' }}"
       vars:
+        __nightly_where: >-
+          {{ '' if ansible_failed_task.delegate_to | default('') == 'localhost' else inventory_hostname ~ ': ' }}
         __nightly_why: "{{ ansible_failed_result.msg | default(__nightly_released.msg | default('')) | trim }}"
 
 # any_errors_fatal counts rescued hosts as failed, and Ansible would end the playbook here with exit code 0.

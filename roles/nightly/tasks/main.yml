@@ -18,7 +18,7 @@
       ansible.builtin.set_fact:
         __nightly_verdict: "{{ analysis_answer }}"
   rescue:
-    - name: Take a crash for a broken night
+    - name: Record an analysis crash as "could not judge"
       ansible.builtin.set_fact:
         __nightly_verdict:
           exit_code: 2

@@ -3,26 +3,19 @@
   ansible.builtin.set_fact:
     nightly_parts: []
 
-- name: Plan the second look
+- name: Plan to measure the suspect cells again
   when: __nightly_faults | length == 0
   block:
-    - name: Analyse the night's runs, and find the suspect cells
+    - name: Ask the campaign for its next step
       ansible.builtin.include_role:
-        name: quiclab.testbed.analysis
-        tasks_from: call
+        name: quiclab.testbed.campaign
+        tasks_from: next
       vars:
-        analysis_arguments: [night, --suspects, --, "{{ __nightly_plan.output }}"]
-
-    - name: Plan to measure them again
-      quiclab.testbed.night:
-        state: repeated
-        plan: "{{ __nightly_plan }}"
-        suspects: "{{ analysis_answer.suspects }}"
-      register: __nightly_again
+        campaign_plan: "{{ __nightly_plan }}"
 
     - name: Hand those parts to the hosts
       ansible.builtin.set_fact:
-        nightly_parts: "{{ __nightly_again.parts }}"
+        nightly_parts: "{{ campaign_step.parts }}"
   rescue:
     - name: Keep the fault for the verdict
       ansible.builtin.set_fact:

@@ -1,0 +1,93 @@
+"""The campaign of a night: the candidate beside the baseline, and then once more the cells that look worse."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ansible.utils.display import Display
+
+from ...module_utils.model.axes import PINNED, VARIANT
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.nights import BASELINE, CANDIDATE
+from ...module_utils.model.records import Plan, Sources
+from ...module_utils.model.store import AGAIN, RunDirectory
+from ..builds import trees
+from ..inputs import stacks
+from ..inputs.call import Call, Testbed
+from ..plan import describe, needs, planner
+from ..plan.request import Request
+from . import history, steps
+from .history import Components
+from .steps import Step
+
+NAME = "night"
+
+
+def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request]) -> Step | None:
+    """Bad input ends the playbook here. What goes wrong after that is a broken night, which is reported."""
+    plans = rehearse(testbed, requests)
+    if requests[0].settings.dry_run:
+        steps.show_dry_run(call, plans)
+        return None
+    steps.check_controller(testbed, plans)
+    night = history.begin(nights)
+    try:
+        sources = _sources(nights, candidate(requests[0]))
+    except (UserError, OSError) as error:
+        return Step(NAME, str(night), [], error=str(error))
+    plans = [planner.plan(paired(each, sources), list(testbed.pairs)) for each in requests]
+    call.lines += map(describe.headline, plans)
+    parts = [steps.part(testbed, plan, night / plan.measure) for plan in plans]
+    return Step(NAME, str(night), parts, needs.of(plans), question=["night", "--suspects", "--", str(night)])
+
+
+def following(testbed: Testbed, night: Path, answer: Mapping[str, Mapping[str, Sequence[int]]]) -> Step:
+    """The answer has the suspect cells by measure. Each is measured again once."""
+    parts = []
+    for name, cells in answer["suspects"].items():
+        if not (second := RunDirectory(night / f"{name}{AGAIN}")).exists():
+            plan = planner.again(RunDirectory(night / name).manifest.read().plan, cells)
+            Display().display(f"Measuring the suspect {name} cells again. {describe.headline(plan)}")
+            parts.append(steps.part(testbed, plan, second.path))
+    return Step(NAME, str(night), parts)
+
+
+def rehearse(testbed: Testbed, requests: Sequence[Request]) -> list[Plan]:
+    """Return the plans as a night that has a baseline would make them, without fetching anything."""
+    candidates = [candidate(each) for each in requests]
+    if any(each != candidates[0] for each in candidates):
+        raise UserError("sources: the parts of a nightly experiment must have the same. Give them once, with -e.")
+    sources = {BASELINE: {}, CANDIDATE: candidates[0]}
+    return [planner.plan(paired(each, sources), list(testbed.pairs)) for each in requests]
+
+
+def candidate(request: Request) -> Components:
+    """Return the one variant that a night tests. Without `sources`, that is the pinned packages."""
+    sources = request.settings.sources
+    names = [str(name) for name in request.variants if name != PINNED]
+    if len(names) > 1 or not set(names) <= set(sources):
+        raise UserError(f"variant: a night tests one of the variants in `sources`: {', '.join(sources) or 'none'}.")
+    return {**stacks.trees(), **(sources[names[0]] if names else {})}
+
+
+def paired(request: Request, sources: Sources) -> Request:
+    """Return the request with each cell once for each of `sources`, and the baseline as the reference."""
+    reference = {VARIANT.name: BASELINE} if BASELINE in sources else request.settings.reference
+    return replace(
+        request,
+        settings=replace(request.settings, sources=sources, reference=reference),
+        sweeps=[{**sweep, VARIANT.name: list(sources)} for sweep in request.sweeps],
+        variants=list(sources),
+    )
+
+
+def _sources(nights: Path, wanted: Components) -> Sources:
+    tonight = trees.resolve({CANDIDATE: wanted})[CANDIDATE]
+    history.keep(nights, tonight)
+    if (accepted := history.baseline(nights)) is None:
+        return {CANDIDATE: tonight}
+    # A stack that is new tonight is its own baseline.
+    own = {name: tonight[name] for name in stacks.trees()}
+    return {BASELINE: {**own, **accepted}, CANDIDATE: tonight}

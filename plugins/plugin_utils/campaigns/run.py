@@ -1,0 +1,32 @@
+"""The campaign of one step: an experiment, measured as it is written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..builds import trees
+from ..inputs.call import Call, Testbed
+from ..plan import describe, needs, planner
+from ..plan.request import Request
+from . import output, resume_hint, steps, unbegun
+from .steps import Step
+
+NAME = "run"
+
+
+def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | None:
+    """Return None for a dry run."""
+    plans, settings = [planner.plan(each, list(testbed.pairs)) for each in requests], requests[0].settings
+    path = output.choose(settings.output, plans[0].name)
+    if settings.dry_run:
+        steps.show_dry_run(call, plans)
+        return None
+    call.lines += map(describe.headline, plans)
+    steps.check_controller(testbed, plans)
+    plans = [replace(plan, sources=trees.resolve(plan.sources)) for plan in plans]
+    latest = None if settings.output else path
+    parts = [steps.part(testbed, plan, path / plan.measure if len(plans) > 1 else path, latest) for plan in plans]
+    unbegun.remember(parts)
+    resume_hint.prepare(path, parts, resumed=False)
+    return Step(NAME, str(path), parts, needs.of(plans))

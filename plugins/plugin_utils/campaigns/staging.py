@@ -1,0 +1,83 @@
+"""A plan's stay in Ansible's temporary directory, where the tasks of the `measure` role find it."""
+
+from __future__ import annotations
+
+import json
+import secrets
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from ...module_utils.model.axes import CODE_POINT_KEYS
+from ...module_utils.model.files import RecordFile
+from ...module_utils.model.links import Link
+from ...module_utils.model.records import Cell, Manifest, Plan, Slice, Switches
+from ...module_utils.model.stacks import Stack
+from ...module_utils.model.store import ManifestFile
+from .. import paths
+from ..inputs.algorithms import catalogue
+
+
+@dataclass(frozen=True)
+class StagedSlice:
+    """One slice's part of the plan, so that no slice reads all of it."""
+
+    measure: str
+    switches: Switches
+    profiles: bool
+    secret: str
+    numbers: Sequence[int]
+    trials: Sequence[int]
+    link: Link | None
+    stacks: Mapping[str, Stack]
+    cells: Sequence[Cell]
+
+
+class Staging:
+    def __init__(self, directory: str) -> None:
+        self._directory = Path(directory)
+        self.manifest = ManifestFile(self._directory / "staged.json")
+        """What is known of it before a host has been asked."""
+
+    def slice(self, number: int) -> RecordFile[StagedSlice]:
+        return RecordFile(self._directory / f"slice-{number}.json", StagedSlice)
+
+    def write(self, run_id: str, plan: Plan, embedded_lab: bool) -> None:
+        algorithms = {
+            kind: {name: entry for name, entry in catalogue(kind).items() if name in used}
+            for kind in CODE_POINT_KEYS
+            for used in [{cell.axes[kind] for cell in plan.cells}]
+        }
+        self.manifest.write(Manifest(_version(), run_id, timestamp(), None, embedded_lab, plan, algorithms))
+        self.write_slices(plan, plan.slices)
+
+    def write_slices(self, plan: Plan, slices: Iterable[Slice]) -> None:
+        secret = secrets.token_hex(16)
+        for each in slices:
+            trials = [*(plan.trials[number].cell for number in each.trials), *each.profiles]
+            staged = StagedSlice(
+                measure=plan.measure,
+                switches=plan.switches,
+                profiles=bool(each.profiles),
+                secret=secret,
+                numbers=[*each.trials, *[each.first] * len(each.profiles)],
+                trials=trials,
+                link=plan.blocks[each.block].link,
+                stacks=plan.stacks,
+                cells=[plan.cells[cell] for cell in set(trials)],
+            )
+            self.slice(each.id).write(staged)
+
+
+def timestamp() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def _version() -> str:
+    # Installing a collection replaces galaxy.yml with MANIFEST.json.
+    if (paths.COLLECTION / "galaxy.yml").exists():
+        return str(yaml.safe_load((paths.COLLECTION / "galaxy.yml").read_text())["version"])
+    return str(json.loads((paths.COLLECTION / "MANIFEST.json").read_text())["collection_info"]["version"])

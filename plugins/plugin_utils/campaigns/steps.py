@@ -1,0 +1,107 @@
+"""A step of a campaign: the runs that the `campaign` role measures before it asks for the next step."""
+
+from __future__ import annotations
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ansible import constants
+
+from ...module_utils.model.axes import OFFLOAD
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.records import Block, Plan
+from ...module_utils.model.store import RunDirectory
+from ...module_utils.model.values import DEFAULT
+from ..inputs.call import Call, Testbed
+from ..plan import describe, schedule
+from ..plan.needs import Needs
+from .staging import Staging
+
+
+@dataclass(frozen=True)
+class TunedBlock(Block):
+    skip_fixed: bool = False
+    """A capture or a link also turns the offloads off, but only a value that the user gave may refuse a card."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One run, as the `measure` role takes it."""
+
+    id: str
+    hold: str
+    pairs: Mapping[str, Sequence[str]]
+    peers: Mapping[str, str]
+    staged: str
+    output: str
+    latest: str | None
+    """The directory that results/latest is to point to."""
+    resumed: bool
+    planned_earlier: bool
+    cpus: Mapping[str, Sequence[int]]
+    """By host, where a resumed run began."""
+    blocks: Sequence[TunedBlock]
+    steps: schedule.Parallel
+
+    @property
+    def directory(self) -> RunDirectory:
+        return RunDirectory(Path(self.output))
+
+    @property
+    def staging(self) -> Staging:
+        return Staging(self.staged)
+
+
+@dataclass(frozen=True)
+class Step:
+    campaign: str
+    output: str
+    parts: Sequence[Part]
+    """With none, the campaign is done."""
+    needs: Needs | None = None
+    """None if the hosts have it all from an earlier step."""
+    question: Sequence[str] = ()
+    """The arguments of the analysis whose answer decides the next step. With none, this step is the last."""
+    error: str | None = None
+    """Why a campaign that must still be reported cannot begin."""
+
+
+def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None, known_id: str | None = None) -> Part:
+    staged = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
+    part_id = known_id or secrets.token_hex(6)
+    Staging(staged).write(part_id, plan, testbed.embedded_lab)
+    stored = RunDirectory(output).manifest
+    begun = stored.read() if stored.path.exists() else None
+    offload_asked = {cell.block for cell in plan.cells if cell[OFFLOAD] != DEFAULT}
+    return Part(
+        id=part_id,
+        hold=testbed.id,
+        pairs=testbed.pairs,
+        peers=testbed.peers,
+        staged=staged,
+        output=str(output),
+        latest=str(latest) if latest else None,
+        resumed=bool(begun),
+        planned_earlier=bool(known_id),
+        cpus={name: host.cpus for name, host in begun.hosts.items()} if begun else {},
+        blocks=[TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked) for block in plan.blocks],
+        steps=schedule.in_parallel(plan.slices),
+    )
+
+
+def show_dry_run(call: Call, plans: Sequence[Plan]) -> None:
+    for plan in plans:
+        call.lines += [describe.headline(plan), describe.details(plan)]
+
+
+def check_controller(testbed: Testbed, plans: Sequence[Plan]) -> None:
+    # The lab installs it itself.
+    if not testbed.embedded_lab and not shutil.which("tshark"):
+        if any(stack.is_program for plan in plans for stack in plan.stacks.values()):
+            raise UserError("The controller needs tshark to see what a stack's own programs negotiate. Install it.")
+        if any(plan.switches.capture for plan in plans):
+            raise UserError("The controller needs tshark to read the captures. Install it, or give capture=false.")

@@ -1,0 +1,118 @@
+"""The commands of the `plan` role: the variables that each accepts, and what it adds to `plan_result`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from ..module_utils.model import codec
+from ..module_utils.model.measures import HANDSHAKE, MEASURES, Measure
+from .builds import trees
+from .campaigns import history, night, resume, run
+from .campaigns.steps import Step
+from .inputs import experiment, stack_check, stack_file, variables
+from .inputs.algorithms import KINDS
+from .inputs.call import Call, Testbed
+from .inputs.experiment import Experiment
+from .plan import needs, planner, request
+from .plan.request import Request
+
+Result = dict[str, object]
+"""As Ansible takes it."""
+
+
+@dataclass(frozen=True)
+class Command:
+    accepts: Sequence[str]
+    enter: Callable[[Call], Result]
+
+
+def flattened(step: Step) -> Result:
+    """The `provision` role takes a step as it takes any plan."""
+    written = codec.dump(step)
+    return {"error": None, **written.pop("needs", {}), **written}
+
+
+def _on_hosts(enter: Callable[[Call, Testbed], Result]) -> Callable[[Call], Result]:
+    def with_testbed(call: Call) -> Result:
+        call.register_stacks()
+        testbed = call.testbed()
+        return {**codec.dump(testbed), "dry_run": False, **enter(call, testbed)}
+
+    return with_testbed
+
+
+def _measuring(requests: Callable[[Call], Sequence[Request]]) -> Callable[[Call], Result]:
+    def enter(call: Call, testbed: Testbed) -> Result:
+        call.require_all_hosts(testbed)
+        return _first(
+            resume.first(call, testbed) if "resume" in call.texts else run.first(call, testbed, requests(call))
+        )
+
+    return _on_hosts(enter)
+
+
+def _first(step: Step | None) -> Result:
+    return flattened(step) if step else {"dry_run": True}
+
+
+def _of_measure(measure: Measure, call: Call) -> list[Request]:
+    return [request.merge(Experiment(measure.command, measure), call.values(), measure.classical_reference)]
+
+
+def _of_experiment(call: Call, default: str = "") -> list[Request]:
+    parts = experiment.load(experiment.locate(call.text("experiment", default)))
+    return [request.merge(part, call.values()) for part in parts]
+
+
+def _of_stack_check(call: Call) -> list[Request]:
+    name = stack_file.register(call.path("stack", "the stack's file", "quinn.yml"))
+    return [request.merge(part, call.values()) for part in stack_check.parts(name)]
+
+
+def _history(call: Call) -> Path:
+    return history.checked(call.path("history", "the directory that keeps the nights", "~/quiclab-history"))
+
+
+def _nightly(call: Call, testbed: Testbed) -> Result:
+    call.require_all_hosts(testbed)
+    return _first(night.first(call, testbed, _history(call), _of_experiment(call, "nightly")))
+
+
+def _schedule(call: Call, testbed: Testbed) -> Result:
+    call.require_forks(testbed)
+    nights = _history(call)
+    invocation = None if call.task_vars.get("nightly_state") == "absent" else call.invocation.to_repeat()
+    night.rehearse(testbed, _of_experiment(call, "nightly"))
+    return {"history": str(nights), "invocation": invocation}
+
+
+def _provision(call: Call, testbed: Testbed) -> Result:
+    """Provide for every stack and algorithm, or for those that were named."""
+    everything = {name: variables.parse(name, ["all"]) for name in ("impl", *KINDS)}
+    sweeps = [{}] if call.texts.keys() & KINDS else [{kind: everything[kind]} for kind in KINDS]
+    wanted = Experiment("provision", HANDSHAKE, values={"impl": everything["impl"], "sweeps": sweeps})
+    plan = planner.plan(request.merge(wanted, {**call.values(), "reps": 1}, classical=True))
+    return dict(codec.dump(needs.of([replace(plan, sources=trees.resolve(plan.sources))])))
+
+
+def _analyze(call: Call) -> Result:
+    return {"output": str(call.path("run", "the run's directory", "results/latest").absolute())}
+
+
+_OF_A_RUN = (*variables.NAMES, "resume")
+_OF_A_NIGHT = (*(name for name in variables.NAMES if name not in ("output", "reference")), "experiment", "history")
+
+COMMANDS = {
+    **{each.command: Command(_OF_A_RUN, _measuring(partial(_of_measure, each))) for each in MEASURES.values()},
+    "experiment": Command((*_OF_A_RUN, "experiment"), _measuring(_of_experiment)),
+    "check_stack": Command(("stack", "output", "dry_run"), _measuring(_of_stack_check)),
+    "provision": Command(("stacks", "impl", "kem", "sig", "liboqs", "build", "perf", "link"), _on_hosts(_provision)),
+    "nightly": Command(_OF_A_NIGHT, _on_hosts(_nightly)),
+    "schedule": Command(_OF_A_NIGHT, _on_hosts(_schedule)),
+    "hosts": Command((), _on_hosts(lambda call, testbed: {})),
+    "lab": Command((), lambda call: {}),
+    "analyze": Command(("run",), _analyze),
+}

@@ -1,0 +1,27 @@
+"""The catalogue of algorithms, from files/algorithms.yml."""
+
+from __future__ import annotations
+
+import functools
+
+from ...module_utils.model import codec
+from ...module_utils.model.axes import Values
+from ...module_utils.model.records import Algorithm
+from .. import paths
+
+KINDS = ("kem", "sig")
+"""Those that liboqs can provide."""
+
+
+@functools.cache
+def catalogue(kind: str) -> dict[str, Algorithm]:
+    """Return the entries for `kem`, `sig` or `cipher` by name."""
+    return {entry["name"]: codec.load(Algorithm, entry) for entry in paths.data("algorithms")[kind]}
+
+
+def chosen(kind: str, axes: Values) -> Algorithm:
+    return catalogue(kind)[str(axes[kind])]
+
+
+def releases() -> list[str]:
+    return list(dict.fromkeys(each for kind in KINDS for entry in catalogue(kind).values() for each in entry.releases))

@@ -1,0 +1,88 @@
+"""One call of a playbook: its -e variables, checked against what its command accepts, and its hosts."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ansible.utils.display import Display
+
+from ...module_utils.model.errors import UserError
+from . import extra_vars, hosts, stack_file, variables
+from .experiment import Values
+from .invocation import Invocation
+
+
+@dataclass(frozen=True)
+class Testbed:
+    id: str
+    """Under which the playbook holds the hosts."""
+    embedded_lab: bool
+    pairs: Mapping[str, Sequence[str]]
+    """By name, the client and the server."""
+    peers: Mapping[str, str]
+
+
+class Call:
+    def __init__(
+        self, command: str, accepted: Collection[str], invocation: Invocation, task_vars: Mapping[str, Any]
+    ) -> None:
+        self.command, self.invocation, self.task_vars = command, invocation, task_vars
+        self.texts = self._given(accepted)
+        self.lines: list[str] = []
+        """What to tell the user, if the call is accepted."""
+
+    def _given(self, accepted: Collection[str]) -> dict[str, list[str]]:
+        inventory = self.invocation.inventory_variables()
+        defined = {name for each in inventory for name in each}
+        if ignored := sorted(defined.intersection(variables.NAMES)):
+            Display().warning(f"{', '.join(ignored)}: ignored in the inventory. Use -e or an experiment file.")
+        others = extra_vars.role_arguments().union(*map(extra_vars.names_in, inventory))
+        texts = extra_vars.read(self.invocation.extra_vars, accepted, others)
+        for name in self.invocation.extra_vars:
+            if way_out := extra_vars.without_effect(name, self.command):
+                raise UserError(f"{name}: {way_out}")
+        for name in extra_vars.overridden(defined, self.command):
+            Display().warning(f"{name}: ignored in the inventory: {extra_vars.without_effect(name, self.command)}")
+        return texts
+
+    def values(self) -> Values:
+        """Return the axes and settings that were given."""
+        return {name: variables.parse(name, items) for name, items in self.texts.items() if name in variables.NAMES}
+
+    def text(self, name: str, default: str = "") -> str:
+        return ",".join(self.texts.get(name, [default]))
+
+    def path(self, name: str, what: str, example: str) -> Path:
+        if name not in self.texts:
+            raise UserError(f"{name}: name {what}, as in -e {name}={example}.")
+        return Path(self.text(name)).expanduser()
+
+    def register_stacks(self) -> None:
+        for path in variables.parse("stacks", self.texts["stacks"]) if "stacks" in self.texts else ():
+            stack_file.register(Path(path).expanduser())
+
+    def testbed(self) -> Testbed:
+        self.invocation.check_inventory_sources()
+        clients, servers = self.invocation.hosts("clients"), self.invocation.hosts("servers")
+        lab = hosts.use_lab(clients, servers, self.invocation.inventory_named)
+        pairs = hosts.lab_pairs(self.task_vars.get("lab_pairs", 1)) if lab else hosts.pairs(clients, servers)
+        named = "; ".join(f"client {client}, server {server}" for client, server in pairs.values())
+        self.lines.append(f"Hosts: {'the embedded lab' if lab else named}.")
+        peers = {host: peer for pair in pairs.values() for host, peer in (pair, pair[::-1])}
+        return Testbed(secrets.token_hex(6), lab, pairs, peers)
+
+    def require_forks(self, testbed: Testbed) -> None:
+        if (forks := self.task_vars["ansible_forks"]) < (count := len(testbed.pairs)):
+            raise UserError(
+                f"--forks: {count} pairs measure at the same time, and Ansible would run only "
+                f"{forks} hosts at once. Add --forks {2 * count}."
+            )
+
+    def require_all_hosts(self, testbed: Testbed) -> None:
+        self.require_forks(testbed)
+        if self.task_vars.get("ansible_limit") or self.task_vars["ansible_check_mode"]:
+            raise UserError("A run needs all of its hosts and changes them: leave --limit and --check out.")

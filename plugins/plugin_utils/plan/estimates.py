@@ -1,0 +1,71 @@
+"""How long a cell's trial takes, and the limits that follow from that."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from ...module_utils.model.axes import CHAIN, MTU, SIZE
+from ...module_utils.model.records import Combination
+from ...module_utils.model.stacks import Stack
+from ..inputs.algorithms import KINDS, chosen
+
+_HARNESS_SECONDS = 0.02
+_USUAL_BYTES_PER_SECOND = 400e6
+_SLOWEST_BYTES_PER_SECOND = 10e6
+_FLIGHT_BYTES = 15_000
+# Long enough for a packet to be sent a fifth time, with a timeout that doubles from one second.
+_RETRYING_SECONDS = 16
+
+
+def _crypto_seconds(cell: Combination) -> float:
+    return sum(chosen(kind, cell.axes).cost_ms or 0 for kind in KINDS) / 1000
+
+
+def _link_seconds(cell: Combination) -> float:
+    """Return what an emulated link adds to a trial that has no bad luck."""
+    if not (link := cell.link):
+        return 0
+    rtt, size = (link.rtt_ms or 0) / 1000, cell[SIZE] + _FLIGHT_BYTES * cell[CHAIN]
+    speeds = [(link.rate_bps or math.inf) / 8, window(cell) / rtt if rtt else math.inf]
+    if link.loss:
+        # Mathis et al.'s bound for a congestion control that backs off at each loss.
+        speeds.append(cell[MTU] / max(rtt, 0.001) / math.sqrt(link.loss))
+    slow_start = math.log2(max(size / (10 * cell[MTU]), 1))
+    return rtt * (3 + slow_start) + size / min(speeds) + (link.loss or 0) * 5
+
+
+def _working_seconds(cell: Combination, speed: float = _USUAL_BYTES_PER_SECOND) -> float:
+    return _crypto_seconds(cell) + cell[SIZE] / speed + cell.duration_s
+
+
+def seconds(cell: Combination, stacks: Iterable[Stack], warmup: bool) -> float:
+    if cell.unsupported:
+        return 0
+    speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in stacks)
+    return _HARNESS_SECONDS + _crypto_seconds(cell) * warmup + _working_seconds(cell, speed) + _link_seconds(cell)
+
+
+def window(cell: Combination) -> int:
+    """Return QUIC's flow-control window: twice what the link holds, as a power of two."""
+    link = cell.link
+    held = (link.rate_bps or 1e9) / 8 * (link.rtt_ms or 0) / 1000 if link else 0
+    return 1 << min(max(int(2 * held).bit_length(), 22), 28)
+
+
+def deadline(cell: Combination) -> float:
+    """Return a limit that only a hung trial reaches, even on a slow host. Under loss, an unlucky one does too."""
+    computing = 4 + 8 * _crypto_seconds(cell) + cell[SIZE] / _SLOWEST_BYTES_PER_SECOND
+    retrying = _RETRYING_SECONDS if cell.link and cell.link.loss else 0
+    return round(computing + cell.duration_s + 4 * _link_seconds(cell) + retrying, 1)
+
+
+def startup_limit(cell: Combination) -> float:
+    """Return the same for starting and warming up, which a short `deadline` must not cut off."""
+    return round(6 + 8 * _crypto_seconds(cell), 1)
+
+
+def sampling_hz(cell: Combination) -> int:
+    """Often for a handshake, and less so for a long trial. Primes keep out of step with anything periodic."""
+    working = _working_seconds(cell)
+    return 9973 if working < 0.05 else 2999 if working < 10 else 997 if working < 100 else 97

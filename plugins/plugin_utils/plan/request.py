@@ -1,0 +1,85 @@
+"""One part of an experiment with the -e variables applied: all that a plan is made from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...module_utils.model.axes import AXES, IMPL, PINNED, SIZE, VARIANT, Value
+from ...module_utils.model.axes import Values as AxisValues
+from ...module_utils.model.measures import Measure
+from ...module_utils.model.records import Sources
+from ..inputs import stacks, variables
+from ..inputs.experiment import Experiment, Values
+
+Sweep = Mapping[str, Sequence[Value]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The variables that are not axes, with their defaults. docs/variables.md describes them."""
+
+    capture: bool
+    reps: int = 25
+    seed: int | None = None
+    deadline: float | None = None
+    min_ok: float | None = None
+    reference: AxisValues | None = None
+    """None for the default, and empty for none."""
+    warmup: bool = True
+    qlog: bool = False
+    perf: bool = False
+    dry_run: bool = False
+    scale: str = "quick"
+    pairs: str = "share"
+    sources: Sources = field(default_factory=dict)
+    stacks: Sequence[str] = ()
+    output: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    measure: Measure
+    texts: Mapping[str, str]
+    settings: Settings
+    sweeps: Sequence[Sweep]
+    """Each has every axis."""
+    exclude: Sequence[Sweep]
+    expect_failure: Sequence[Sweep]
+    variants: Sequence[Value]
+    """Those that were asked for outside any sweep."""
+    named: Sequence[str]
+    """The variables in the order in which the user gave them."""
+    classical: bool
+    """Whether the default reference is X25519 with RSA-2048."""
+
+
+def default_sweep(measure: Measure) -> Sweep:
+    return {**{name: [axis.default] for name, axis in AXES.items()}, SIZE.name: [measure.size]}
+
+
+def merge(experiment: Experiment, given: Values, classical: bool = False) -> Request:
+    """-e wins over a sweep, a sweep over the file's scale, and that over the rest of the file."""
+    scaled = experiment.scales.get({**experiment.values, **given}.get("scale", Settings.scale), {})
+    values = {"capture": experiment.measure.capture, **experiment.values, **scaled, **given}
+    settings = Settings(**{name: value for name, value in values.items() if name in variables.SETTINGS})
+    common = {
+        **default_sweep(experiment.measure),
+        IMPL.name: [IMPL.default, *stacks.users_own()],
+        VARIANT.name: [PINNED, *settings.sources],
+        **values,
+    }
+    sweeps = values.get("sweeps") or [{}]
+    return Request(
+        name=experiment.name,
+        measure=experiment.measure,
+        texts=experiment.texts,
+        settings=settings,
+        sweeps=[{axis: given.get(axis, sweep.get(axis, common[axis])) for axis in AXES} for sweep in sweeps],
+        exclude=values.get("exclude", []),
+        expect_failure=values.get("expect_failure", []),
+        variants=common[VARIANT.name],
+        named=[*experiment.values, *(axis for sweep in sweeps for axis in sweep), *scaled, *given],
+        classical=classical,
+    )

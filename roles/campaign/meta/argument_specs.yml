@@ -1,0 +1,31 @@
+---
+argument_specs:
+  main:
+    short_description: Measure the steps of a campaign until it is done
+    description: >-
+      It provisions the hosts, measures a step's runs, and asks for the next step. An experiment has one step, and a
+      night a second for its suspect cells. The fact C(campaign_step) is the step at hand.
+    examples: |
+      # Options: -e kem=kyber768 -e reps=2 -e capture=false
+      - name: Plan
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.plan
+            plan_command: pq
+
+      - name: Provision and measure
+        hosts: clients:servers
+        become: true
+        gather_facts: false
+        roles:
+          - role: quiclab.testbed.campaign
+            campaign_plan: "{{ hostvars.localhost.plan_result }}"
+    options: &plan
+      campaign_plan:
+        description: The result of the C(plan) role, which is the first step.
+        type: dict
+        required: true
+  next:
+    short_description: Set C(campaign_step) to the step that follows one that has been measured
+    options: *plan

@@ -1,0 +1,7 @@
+---
+- name: Ask for the next step
+  ansible.builtin.import_tasks: ask.yml
+
+- name: Take the next step
+  ansible.builtin.include_tasks: step.yml
+  when: campaign_step.parts | length > 0

@@ -1,0 +1,117 @@
+"""The model: what a later axis does to older stacks and runs, and that records survive their files."""
+
+import json
+import re
+import tarfile
+from collections import defaultdict
+
+import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils import settings
+from ansible_collections.quiclab.testbed.plugins.module_utils.model import axes, codec, formats, values
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.records import Plan
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stack_file, stacks
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner, request
+from shell import ROOT
+
+LATER = axes.Axis(
+    "pacing",
+    "Pacing",
+    values.switch,
+    default=True,
+    when_absent=False,
+    proof=axes.Reported(),
+    option=axes.Option(since=axes.CONTRACT_VERSION + 1),
+)
+
+
+def plan(**given):
+    return planner.plan(request.merge(Experiment("test", MEASURES["handshake"]), {"reps": 1, **given}))
+
+
+def options(made, cell):
+    builds, hooks = defaultdict(lambda: launch.Installed("/prefix")), {"before": [], "after": []}
+    host = launch.Host("client", "198.19.0.2", builds, {cell.certificate: "/certificate"}, hooks)
+    words = launch.of(cell, made.stack(cell, "client"), host, made.kind, warmup=True).argv[2:]
+    return dict(zip(words[::2], words[1::2], strict=True))
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """An axis with a real default, and beside the stacks that predate it, one that declares it and one that is new."""
+    monkeypatch.setitem(axes.AXES, LATER.name, LATER)
+    monkeypatch.setitem(stacks.KNOWN, "declares", stacks.completed({"label": "D", "features": [LATER.name]}))
+    monkeypatch.setitem(stacks.KNOWN, "new", stacks.completed({"label": "N", "contract": LATER.option.since}))
+
+
+@pytest.mark.usefixtures("later")
+def test_a_stack_that_predates_an_axis_runs_as_it_did_and_gets_no_new_option():
+    made = plan(impl=["quiche", "quiche:new", "declares", "new"])
+    assert [cell.unsupported for cell in made.cells] == [None] * 4
+    assert [cell[LATER] for cell in made.cells] == [False, False, True, True]
+    assert [options(made, cell).get("--pacing") for cell in made.cells] == [None, None, "true", "true"]
+
+
+def test_a_value_that_an_older_stack_cannot_have_is_unsupported(monkeypatch):
+    axis = axes.Axis("ecn", "ECN", values.switch, False, False, axes.Reported(), LATER.option)
+    monkeypatch.setitem(axes.AXES, axis.name, axis)
+    assert [cell.unsupported for cell in plan(ecn=[False, True]).cells] == [None, "quiche has no ecn=true"]
+
+
+def test_a_cell_is_the_same_before_and_after_an_axis_was_added(request):
+    (before,) = plan().cells
+    request.getfixturevalue("later")
+    after, changed = plan(impl=["quiche", "new"]).cells
+    assert before[LATER] is False
+    assert axes.distinguishing(before.axes) == axes.distinguishing(after.axes) != axes.distinguishing(changed.axes)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("contract: 99", "no version that this quiclab knows"), ("contract: 1\nclient: a\nserver: b", "for an endpoint")],
+)
+def test_a_contract_that_cannot_be_kept_is_refused(tmp_path, line, message):
+    (tmp_path / "mine.yml").write_text(f"name: mine\nsource: {{path: .}}\nbuild: [make]\n{line}\n")
+    with pytest.raises(UserError, match=f"line 4.*contract: .*{message}"):
+        stack_file.register(tmp_path / "mine.yml")
+
+
+def test_a_plan_survives_its_file():
+    made = plan(impl=["quiche", "openssl"], kem=["x25519", "mlkem768"], link=["direct", "lte_m"], perf=True)
+    assert repr(codec.load(Plan, json.loads(json.dumps(codec.dump(made))))) == repr(made).replace("=()", "=[]")
+
+
+def lost(stored, written, place=""):
+    if isinstance(stored, dict) and isinstance(written, dict):
+        return [each for key in stored for each in lost(stored[key], written.get(key, ...), f"{place}.{key}")]
+    if isinstance(stored, list) and isinstance(written, list) and len(stored) == len(written):
+        return [each for pair in zip(stored, written, strict=True) for each in lost(*pair, place)]
+    return [] if stored == written else [place]
+
+
+@pytest.mark.parametrize("name", ["links", "transfers"])
+def test_a_manifest_that_is_read_and_written_loses_nothing(name):
+    with tarfile.open(ROOT / "tests/recorded" / f"{name}.tar.xz") as archive:
+        text = archive.extractfile(next(each for each in archive if each.name.endswith("manifest.json"))).read()
+    assert lost(json.loads(text), formats.encode(formats.decode(json.loads(text), name))) == []
+
+
+def test_the_hosts_know_the_offloads_of_the_axis():
+    assert tuple(settings.OFFLOADS) == values.OFFLOADS
+
+
+def test_the_manual_has_each_axis_with_its_default_and_the_contract_each_option():
+    table = (ROOT / "docs/variables.md").read_text().partition("### Axes")[2].partition("###")[0]
+    rows = [line.split("|")[1:-1] for line in table.splitlines() if line.startswith("| `")]
+    defaults = {name: default for names, _, default in rows for name in re.findall(r"`(\w+)`", names)}
+    assert set(defaults) == set(axes.AXES)
+    for name, axis in axes.AXES.items():
+        spellings = {axis.spelled(axis.default), values.as_typed(axis.default)}
+        assert axis.default == "default" or spellings & set(re.findall(r"\w+", defaults[name])), name
+    contract = (ROOT / "docs/endpoint-contract.md").read_text()
+    wanted = [(axis.option.name or name).replace("_", "-") for name, axis in axes.AXES.items() if axis.option]
+    assert [name for name in wanted if f"`--{name}" not in contract] == []
+    assert f"This is version {axes.CONTRACT_VERSION}" in contract
