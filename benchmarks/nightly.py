@@ -13,8 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from product import play, show, variables
+from quiclab_analysis.model.metrics import METRICS
 from quiclab_analysis.regression import significance
-from quiclab_analysis.regression.paired import LEAST_PAIRED
+from quiclab_analysis.stats.comparison import Shift, signed_rank_test
+from quiclab_analysis.stats.estimates import Estimate
 
 NIGHTS = 20
 PRESET_CELLS = 23
@@ -34,10 +36,10 @@ def worsenings(directory: Path, metric: str) -> np.ndarray:
 
 
 def alarms(tonight: np.ndarray, again: np.ndarray, least: float, cells: int) -> list[int]:
-    shifts = [significance.paired(cell) for cell in tonight]
-    shifts += [significance.Shift(0, 1)] * (cells - len(shifts))
+    shifts = [signed_rank_test(cell) for cell in tonight]
+    shifts += [Shift(Estimate(0), 1)] * (cells - len(shifts))
     suspects = np.flatnonzero(significance.significant(shifts, [least] * cells, significance.SUSPECT_LEVEL))
-    second = [significance.paired(again[cell]) for cell in suspects]
+    second = [signed_rank_test(again[cell]) for cell in suspects]
     confirmed = significance.significant(second, [least] * len(second), significance.CONFIRM_LEVEL)
     return [int(cell) for cell, each in zip(suspects, confirmed, strict=True) if each]
 
@@ -47,7 +49,7 @@ def caught(data: np.ndarray, metric: str, factor: float) -> int:
     for night in range(NIGHTS):
         worse, cell = data[:, night : night + 2].copy(), night % len(data)
         worse[cell] += np.log(factor)
-        count += cell in alarms(worse[:, 0], worse[:, 1], LEAST_PAIRED[metric], PRESET_CELLS)
+        count += cell in alarms(worse[:, 0], worse[:, 1], METRICS[metric].least_change or 0, PRESET_CELLS)
     return count
 
 
@@ -55,7 +57,10 @@ def main() -> None:
     for metric in PARTS:
         data = worsenings(Path(sys.argv[1], metric).absolute(), metric)
         # Corrected for these few cells alone, they have the whole night's chance of a false alarm.
-        false = sum(bool(alarms(data[:, n], data[:, n + 1], LEAST_PAIRED[metric], len(data))) for n in range(NIGHTS))
+        false = sum(
+            bool(alarms(data[:, n], data[:, n + 1], METRICS[metric].least_change or 0, len(data)))
+            for n in range(NIGHTS)
+        )
         show(f"{metric}, false alarms", f"{false} of {NIGHTS}", "1", false <= 1)
         if metric == "ttfb_ms":
             found = caught(data, metric, 1.1)

@@ -79,7 +79,7 @@ def test_an_unknown_paper_is_named(tmp_path):
         (
             "raw/alpha/slice-0000/trials.jsonl",
             lambda text: text.replace('"server":', '"other":'),
-            "line 1 lacks server",
+            "line 1 is damaged: it lacks the key 'server'",
         ),
     ],
 )

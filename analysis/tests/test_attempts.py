@@ -6,6 +6,7 @@ import pytest
 from quiclab_analysis.evidence.pending import pending
 from quiclab_analysis.evidence.run import Run
 from quiclab_analysis.report import acceptance
+from quiclab_analysis.stats.writing import write_tables
 from synthetic import Synthetic, cell, fail, read_csv, results_of
 
 
@@ -56,11 +57,11 @@ def test_what_is_spoiled_unproven_or_never_started_is_pending(run):
 
 
 def test_a_trial_counts_once_and_its_earlier_attempt_stays_on_record(run):
-    run.results().write_csv(run.directory)
+    write_tables(run.results())
     resume(run, [2, 3, 5, 7], measured=[2])
     assert (pending(Run.load(run.directory))["trials"], results_of(run.directory).missing) == ([3, 5, 7], 0)
     resume(run, [3, 5, 7], measured=[3, 5, 7])
-    results_of(run.directory).write_csv(run.directory)
+    write_tables(results_of(run.directory))
     trials, attempts = (read_csv(run.directory / f"{name}.csv") for name in ("trials", "attempts"))
     assert sorted((row["trial"], row["status"]) for row in trials) == [
         (str(n), "failed" if n == 6 else "ok") for n in range(10)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from quiclab_analysis.evidence.catalogue import load_data
+from quiclab_analysis.evidence.catalogue import algorithms, load_data
 from quiclab_analysis.report import figures
 from quiclab_analysis.report.document import Table
 from quiclab_analysis.report.papers import known
@@ -96,4 +96,4 @@ def test_size_is_not_blamed_where_a_larger_certificate_worked(tmp_path):
 
 @pytest.mark.parametrize("axis", CATALOGUE)
 def test_each_algorithm_has_a_colour_of_its_own(axis):
-    assert len({figures.colour(entry) for entry in CATALOGUE[axis].values()}) == len(CATALOGUE[axis])
+    assert len({figures.colour(entry) for entry in algorithms()[axis]}) == len(CATALOGUE[axis])

@@ -4,8 +4,8 @@ from fnmatch import fnmatchcase
 
 import pytest
 from quiclab_analysis.cli import main
-from quiclab_analysis.evidence.errors import AnalysisError
 from quiclab_analysis.evidence.profile.rules import Rules, built_in
+from quiclab_analysis.model.errors import UserError
 from synthetic import Synthetic, cell, read_csv
 
 LOOP = "endpoint`quiclab_common::quic::converse;endpoint`quiche::Connection<F>::send_single"
@@ -78,7 +78,7 @@ def test_the_general_multiplication_serves_key_exchanges_and_signatures(kem, sig
 
 
 def test_a_roles_rules_join_the_entries_in_their_order(tmp_path):
-    with pytest.raises(AnalysisError, match="has no profile rules"):
+    with pytest.raises(UserError, match="has no profile rules"):
         built_in(tmp_path)
     (tmp_path / "new").mkdir()
     (tmp_path / "new/profile.yml").write_text("own: {connection: [libnew`*], tls_other: [libnew`tls_*]}")
@@ -111,7 +111,7 @@ def test_no_rule_is_shadowed_by_an_earlier_one():
 )
 def test_wrong_rules_are_explained(tmp_path, text, phrase):
     (tmp_path / "rules.yml").write_text(text)
-    with pytest.raises(AnalysisError, match=phrase):
+    with pytest.raises(UserError, match=phrase):
         Rules(tmp_path / "rules.yml")
 
 
@@ -131,7 +131,9 @@ def profiled(directory, stacks, change=lambda record: None):
             change(record)
             (folder / f"profile-{number}.jsonl").write_text(f"{json.dumps(record)}\n" * 2)
             (folder / f"profile-{number}.folded").write_text(stacks)
-            (folder / f"profile-{number}.json").write_text('{"event": "cpu-clock", "samples": 900, "lost": 3}')
+            (folder / f"profile-{number}.json").write_text(
+                '{"event": "cpu-clock", "hz": 997, "samples": 900, "lost": 3}'
+            )
     return directory
 
 

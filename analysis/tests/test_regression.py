@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from quiclab_analysis.cli import main
 from quiclab_analysis.regression import significance
+from quiclab_analysis.stats.comparison import rank_sum_test, signed_rank_test
+from quiclab_analysis.stats.writing import write_tables
 from synthetic import Synthetic, cell, fail
 
 
@@ -18,7 +20,7 @@ def created(day):
 
 def written(run):
     """With its tables, and without the time that figures take."""
-    run.results().write_csv(run.directory)
+    write_tables(run.results())
     return run.directory
 
 
@@ -194,9 +196,9 @@ def test_the_bounds_are_those_of_the_exact_tables():
     # At 2.5%, 52 of Wilcoxon's 210 means may lie beyond, and 37 of Mann and Whitney's 144 differences.
     values, (before, after) = np.random.default_rng(1).normal(size=20), np.random.default_rng(2).normal(size=(2, 12))
     means = [(a + b) / 2 for a, b in combinations_with_replacement(values, 2)]
-    assert sum(mean > significance.paired(values).bound for mean in means) == 52
-    assert (np.subtract.outer(after, before) > significance.unpaired(before, after).bound).sum() == 37
-    assert significance.paired(values[:5]).bound is None
+    assert sum(mean > signed_rank_test(values).worsening.high for mean in means) == 52
+    assert (np.subtract.outer(after, before) > rank_sum_test(after, before).worsening.high).sum() == 37
+    assert np.isnan(signed_rank_test(values[:5]).worsening.high)
 
 
 @pytest.mark.parametrize(
@@ -235,7 +237,7 @@ def test_an_added_round_trip_is_a_regression(tmp_path, call):
     for name, trips in (("a", 1), ("b", 2)):
         run = Synthetic(tmp_path / name).results()
         run.trials["round_trips"] = trips
-        run.write_csv(tmp_path / name)
+        write_tables(run)
     code, said = call("compare", tmp_path / "a", tmp_path / "b")
     assert (code, "takes 2 round trips, and took 1" in said) == (1, True)
     assert call("compare", tmp_path / "b", tmp_path / "a")[0] == 0
@@ -299,7 +301,7 @@ def test_retention_removes_only_bulky_files_of_old_nights(tmp_path, call):
 
 def test_noise_alone_rarely_passes_either_test():
     chance = np.random.default_rng(1)
-    nights = ([significance.paired(chance.standard_t(3, 40) * 0.2) for _ in range(5)] for _ in range(100))
+    nights = ([signed_rank_test(chance.standard_t(3, 40) * 0.2) for _ in range(5)] for _ in range(100))
     assert 2 <= sum(any(significance.significant(shifts, [0] * 5, 0.1)) for shifts in nights) <= 18
     assert sum(bool(significance.change_points(chance.normal(0, 0.1, 30), 0.1, 0.005)) for _ in range(300)) <= 3
 

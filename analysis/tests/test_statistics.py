@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.report.sections import findings
-from quiclab_analysis.stats.estimates import median_estimate, rank_correlation, ratio_estimate
+from quiclab_analysis.stats.comparison import RATIO, compare
+from quiclab_analysis.stats.estimates import median_estimate, rank_correlation
+from quiclab_analysis.stats.samples import Sample
 from scipy.stats import binom
 from synthetic import Synthetic, cell, fail
 
@@ -27,6 +29,10 @@ def test_an_interval_encloses_its_median_and_needs_six_values(sample):
 def test_the_interval_is_the_narrowest_that_covers_95_percent(count):
     outside = int(median_estimate(np.arange(count)).low)
     assert 2 * binom.cdf(outside, count, 0.5) <= 0.05 < 2 * binom.cdf(outside + 1, count, 0.5)
+
+
+def ratio_estimate(*sides):
+    return compare(*(Sample(np.array(side), np.arange(len(side)), 1) for side in sides), RATIO).ratio(1)
 
 
 @given(st.lists(st.tuples(positive, positive), min_size=6, max_size=40))

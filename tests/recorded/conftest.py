@@ -13,6 +13,7 @@ import pytest
 from quiclab_analysis.evidence.run import Run
 from quiclab_analysis.evidence.trials import classify_trials
 from quiclab_analysis.stats.results import Results
+from quiclab_analysis.stats.writing import write_tables
 from shell import Outcome
 
 
@@ -37,7 +38,7 @@ def recorded(unpacked):
         outcome = Outcome(0, "", unpacked(name))
         with classify_trials(run := Run.load(outcome.output)) as rows:
             outcome.results = Results(run, rows)
-        outcome.results.write_csv(outcome.output)
+        write_tables(outcome.results)
         return outcome
 
     return analysed

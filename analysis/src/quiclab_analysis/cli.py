@@ -7,7 +7,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from .evidence.errors import AnalysisError
+from .model.errors import UserError
 
 NOT_ACCEPTABLE = 1
 NOT_ANALYSED = 2
@@ -17,11 +17,12 @@ Answer = dict[str, Any]
 
 def _report(arguments: argparse.Namespace) -> Answer:
     from .evidence.profile.rules import Rules
-    from .evidence.run import Run, runs_in
+    from .evidence.run import Run
     from .evidence.trials import classify_trials
+    from .model.store import RunDirectory
 
     rules, outcomes = Rules(arguments.rules), []
-    for run in map(Run.load, runs_in(arguments.run) or [arguments.run]):
+    for run in map(Run.load, [each.path for each in RunDirectory(arguments.run).runs()] or [arguments.run]):
         with classify_trials(run) as trials:
             # pandas and seaborn load while tshark is at work.
             from .report.write import write_report
@@ -118,7 +119,7 @@ def main(argv: list[str] | None = None) -> int:
         if "text" in answer:
             print(json.dumps(answer) if arguments.json else answer["text"])
         return int(answer["exit_code"])
-    except (AnalysisError, OSError) as error:
+    except (UserError, OSError) as error:
         print(f"quiclab-analyze: {error}", file=sys.stderr)
     except Exception as error:
         # Python's own exit code for a crash is 1, which would read as a verdict on the run.

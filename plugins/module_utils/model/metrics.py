@@ -1,15 +1,118 @@
-"""The metrics: the numbers that a trial yields."""
+"""What a trial yields, in the order of the columns of trials.csv. docs/results.md describes each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Optional
+
+from .axes import SIDES
 
 
 @dataclass(frozen=True)
 class Metric:
     column: str
     label: str
-    unit: str
+    unit: str = ""
+    kind: type = float
+    """Or `int` for a count, or `bool`."""
     higher_is_better: bool = False
+    least_change: Optional[float] = None
+    """The smallest worsening, as a share, that a night reports. The metric of a measure needs one."""
+
+    @property
+    def sign(self) -> int:
+        """1 if more is worse, and -1 if less is."""
+        return -1 if self.higher_is_better else 1
 
 
-TTFB = Metric("ttfb_ms", "TTFB", "ms")
-GOODPUT = Metric("goodput_mbps", "Goodput", "Mbit/s", higher_is_better=True)
+def _of_each_side(*metrics: Metric) -> tuple[Metric, ...]:
+    return tuple(
+        replace(metric, column=f"{side}_{metric.column}", label=f"{metric.label} of the {side}")
+        for metric in metrics
+        for side in SIDES
+    )
+
+
+TTFB = Metric("ttfb_ms", "TTFB", "ms", least_change=0.03)
+GOODPUT = Metric("goodput_mbps", "Goodput", "Mbit/s", higher_is_better=True, least_change=0.05)
+
+REPORTED = (
+    TTFB,
+    Metric("first_byte_ms", "Time to the response", "ms"),
+    Metric("keygen_ms", "Key generation", "ms"),
+    Metric("transfer_ms", "Transfer time", "ms"),
+    Metric("connect_ms", "TCP connect", "ms"),
+    Metric("key_share_bytes", "Key share", "B", int),
+    Metric("ciphertext_bytes", "Ciphertext", "B", int),
+    Metric("certificate_bytes", "Certificate", "B", int),
+    Metric("signature_bytes", "Signature", "B", int),
+    Metric("first_flight_bytes", "First flight", "B", int),
+    Metric("payload_bytes", "Payload", "B", int),
+    Metric("handshakes", "Handshakes", kind=int),
+)
+"""Each is copied from the key of that name in the client's result."""
+
+DERIVED = (
+    GOODPUT,
+    Metric("ttfb_with_connect_ms", "TTFB with TCP's connect", "ms"),
+    Metric("handshakes_per_s", "Handshakes", "1/s", higher_is_better=True),
+)
+"""The analysis computes each in evidence/trials.py, like those of PER_SIDE."""
+
+CAPTURED = (
+    *_of_each_side(Metric("packets", "Packets", kind=int), Metric("bytes", "Bytes", "B", int)),
+    Metric("round_trips", "Round trips", kind=int),
+    Metric("retransmissions", "Retransmissions", kind=int),
+    Metric("ch_to_sh_ms", "ClientHello to ServerHello", "ms"),
+    Metric("sh_to_finished_ms", "ServerHello to Finished", "ms"),
+    Metric("ch_to_finished_ms", "ClientHello to Finished", "ms"),
+    Metric("stall_ms", "Stall", "ms"),
+    Metric("tcp_handshake_ms", "TCP handshake", "ms"),
+    Metric("amplification_stall", "Stalled by the amplification limit", kind=bool),
+    Metric("hello_retry", "HelloRetryRequest", kind=bool),
+    *_of_each_side(Metric("packets_total", "All packets", kind=int)),
+    Metric("server_flight_packets", "Packets of the server's flight", kind=int),
+    Metric("server_flight_bytes", "The server's flight", "B", int),
+    Metric("server_largest_packet_bytes", "The server's largest packet", "B", int),
+    Metric("server_compute_ms", "The server's computing", "ms"),
+    Metric("client_compute_ms", "The client's computing", "ms"),
+    Metric("sending_ms", "Sending", "ms"),
+    Metric("waiting_ms", "Waiting", "ms"),
+)
+"""Each is the field of that name in the capture's Handshake."""
+
+WIRE_RETRY = Metric("wire_retry", "Retry in the capture", kind=bool)
+
+PER_SIDE = _of_each_side(
+    Metric("cpu_ms", "CPU time", "ms"),
+    Metric("cpu_percent", "CPU load", "%"),
+    Metric("steal_ms", "Steal time", "ms"),
+    Metric("mean_packet_bytes", "Mean packet", "B"),
+    Metric("loss_percent", "Loss", "%"),
+    Metric("context_switches", "Context switches", kind=int),
+    Metric("datagrams_sent", "Datagrams", kind=int),
+    Metric("acks_sent", "Acknowledgements", kind=int),
+    Metric("packets_lost", "Lost packets", kind=int),
+    Metric("rcvbuf_errors", "Receive buffer overflows", kind=int),
+    Metric("nic_rx_dropped", "Drops on receiving", kind=int),
+    Metric("nic_tx_dropped", "Drops on sending", kind=int),
+    Metric("nic_rx_missed", "Missed packets", kind=int),
+    Metric("cpu_ms_per_handshake", "CPU time for a handshake", "ms"),
+)
+
+METRICS = {metric.column: metric for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, *PER_SIDE)}
+
+SUMMARISED = (
+    *("ttfb_ms", "first_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),
+    *("handshakes_per_s", "client_cpu_ms_per_handshake", "server_cpu_ms_per_handshake", "tcp_handshake_ms"),
+    *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms"),
+    *("client_packets", "server_packets", "client_bytes", "server_bytes", "round_trips", "retransmissions"),
+    *("server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms"),
+)
+"""The rows of a cell in summary.csv, as far as the run has values for them."""
+SUMMARISED_FOR_TRANSFERS = tuple(
+    f"{side}_{name}"
+    for name in (
+        *("cpu_ms", "cpu_percent", "context_switches", "mean_packet_bytes", "acks_sent", "packets_lost"),
+        *("loss_percent", "rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped", "nic_rx_missed"),
+    )
+    for side in SIDES
+)

@@ -1,5 +1,6 @@
 """The only code that knows the files of a run, and of a night. docs/run-format.md describes them."""
 
+import contextlib
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -82,6 +83,7 @@ class StoredSlice:
     """What one pair of hosts wrote in one slice."""
 
     planned: Slice
+    pair: str
     client: SliceFiles
     hosts: Mapping[str, SliceFiles]
     """Of both, by name."""
@@ -169,13 +171,19 @@ class RunDirectory:
             for name, host in manifest.hosts.items():
                 if host.side == CLIENT and (files := self.slice_files(name, planned.id)).directory.is_dir():
                     pair = [other for other, each in manifest.hosts.items() if each.pair == host.pair]
-                    yield StoredSlice(planned, files, {other: self.slice_files(other, planned.id) for other in pair})
+                    both = {other: self.slice_files(other, planned.id) for other in pair}
+                    yield StoredSlice(planned, host.pair, files, both)
 
     def bulky_files(self) -> Iterable[Path]:
         """Return those that retention removes."""
         names = ("capture.pcap", "keys.log", "trials.jsonl", "[0-9]*.qlog")
         profiles = (f"profile-[0-9]*.{ending}" for ending in ("data", "folded", "jsonl"))
         return [path for name in (*names, *profiles) for path in self.raw.glob(f"*/{SLICE_DIRECTORIES}/{name}")]
+
+
+@dataclass(frozen=True)
+class _Dated:
+    created: str
 
 
 class NightDirectory:
@@ -186,6 +194,15 @@ class NightDirectory:
         self.night = RecordFile(path / "night.json", Night)
         self.acceptance = RecordFile(path / "accepted.json", Acceptance)
         self.verdict = path / "verdict.json"
+
+    def exists(self) -> bool:
+        return bool(RunDirectory(self.path).runs()) or self.night.path.exists()
+
+    def dates(self) -> Iterator[str]:
+        """Yield when each of its runs began, and then when it did, as far as damaged files still say."""
+        for path in (*(run.manifest.path for run in RunDirectory(self.path).runs()), self.night.path):
+            with contextlib.suppress(StoreError, OSError):
+                yield RecordFile(path, _Dated).read().created
 
 
 class HistoryDirectory:

@@ -1,8 +1,9 @@
 """What the runner records of a trial, and of the slice around it. docs/run-format.md describes each key."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Optional, Union
+from typing import Optional, Union, cast
 
 from .axes import CLIENT
 from .causes import Cause, Stop
@@ -35,6 +36,20 @@ class Side:
     usage: Optional[Usage]
     counters: Optional[Mapping[str, float]]
     hook: Optional[str] = None
+
+    def said(self, key: str) -> object:
+        return (self.report or {}).get(key)
+
+    def number(self, key: str) -> Optional[float]:
+        """Return what it reported, if that is a real number."""
+        value = self.said(key)
+        is_real = isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < math.inf
+        return cast(float, value) if is_real else None
+
+    def count(self, key: str) -> Optional[int]:
+        """Return what it reported, if that is a whole number that a table can hold."""
+        value = self.number(key)
+        return value if isinstance(value, int) and abs(value) < 2**63 else None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from ...module_utils.model.errors import UserError, suggestion
+from ...module_utils.model.measures import MEASURES
 from .. import paths
 
 _FOREIGN = ("ansible_", "awx_", "tower_")
@@ -41,7 +42,7 @@ _INTERNAL = (
     *("tuning_skip_fixed", "link_request", "link_run", "plan_result", "campaign_plan"),
     *("base_host", "base_prefixes", "bootstrap_environment", "build_installed", "certs_directories", "perf_tool"),
 )
-_RUNS = ("pq", "goodput", "experiment", "check_stack", "nightly", "schedule")
+_RUNS = (*(each.command for each in MEASURES.values()), "experiment", "check_stack", "nightly", "schedule")
 
 
 def without_effect(name: str, command: str) -> str | None:

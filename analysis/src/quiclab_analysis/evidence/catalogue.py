@@ -6,8 +6,9 @@ from typing import Any
 
 import yaml
 
-from .run import Json
-from .text import as_text
+from ..model import codec
+from ..model.records import Algorithm
+from .text import Json, as_text
 
 
 def load_data(*path: str) -> Json:
@@ -16,11 +17,16 @@ def load_data(*path: str) -> Json:
     return content
 
 
-def name_of(entries: Iterable[Json], code_point: Any, key_bits: Any = None) -> str | None:
+def algorithms() -> dict[str, list[Algorithm]]:
+    """Today's catalogue by kind. A run's manifest has its own."""
+    return {kind: [codec.load(Algorithm, each) for each in some] for kind, some in load_data("algorithms.yml").items()}
+
+
+def name_of(entries: Iterable[Algorithm], code_point: Any, key_bits: Any = None) -> str | None:
     """The first entry's name that fits, else the number."""
     if code_point is None:
         return None
     for entry in entries:
-        if entry["code_point"] == code_point and entry.get("key_bits", key_bits) == key_bits:
-            return str(entry["name"])
+        if entry.code_point == code_point and entry.key_bits in (None, key_bits):
+            return entry.name
     return as_text(code_point)

@@ -1,13 +1,17 @@
 """Refuses a run that has lost some of its raw files, before a poorer result can replace the one that it had."""
 
+import math
 import re
-from pathlib import Path
+from collections.abc import Sequence
 
+from ..model.axes import SIDES
+from ..model.errors import UserError
+from ..model.files import naming
+from ..model.store import StoredSlice
+from ..model.trials import ProfileCounts, Trial
 from .capture import tshark
 from .capture.slices import key_log_fault
-from .errors import AnalysisError
-from .files import parse_json, read_json
-from .run import SIDES, Json, Run, Slice
+from .run import Run
 
 # When the runner of format 1 ended a profile whose file does not count its trials.
 _WANTED_SAMPLES, _LONGEST_PROFILE_SECONDS = 3000, 11.5
@@ -15,76 +19,69 @@ _WANTED_SAMPLES, _LONGEST_PROFILE_SECONDS = 3000, 11.5
 
 def check(run: Run) -> None:
     """A run that was cut off may lack anything. In one that reached its end, each slice arrived whole."""
-    raw = run.directory / "raw"
-    if not run.hosts and any(raw.glob("*/slice-*")):
-        raise AnalysisError(f"{run.directory / 'manifest.json'} is damaged: it lacks the key 'hosts'")
-    if run.manifest.get("error") or not any("effective" in host for host in run.hosts.values()):
+    raw = run.files.raw
+    if not run.hosts and run.files.has_slices():
+        raise UserError(f"{run.files.manifest.path} is damaged: it lacks the key 'hosts'")
+    if not run.manifest.is_finished:
         return
     if not raw.is_dir():
-        raise AnalysisError(f"{raw} is missing, so the run cannot be analysed again. Its tables and report stay.")
-    resumed = {planned.get("resumes") for planned in run.plan["slices"]}
-    latest = {planned.get("resumes", planned["id"]): planned["id"] for planned in run.plan["slices"]}
-    found = {part.id: part for part in run.slices()}
+        raise UserError(f"{raw} is missing, so the run cannot be analysed again. Its tables and report stay.")
+    resumed = {planned.resumes for planned in run.plan.slices}
+    latest = {planned.id if planned.resumes is None else planned.resumes: planned.id for planned in run.plan.slices}
+    found = {part.planned.id: part for part in run.slices()}
     for origin, number in latest.items():
         if number not in found:
-            raise AnalysisError(f"{raw} lacks the client's slice-{number:04d}")
+            raise UserError(f"{raw} lacks the client's {run.files.slice_files('', number).directory.name}")
         # A slice that was cut off just after its last trial needs no resuming.
-        if origin in resumed or not any("proven" in each for each in found[number].settings().values()):
+        if origin in resumed or found[number].proven_below() == math.inf:
             _check_slice(run, found[number])
 
 
-def _check_slice(run: Run, part: Slice) -> None:
-    for path in (*part.settings_files.values(), part.directory / "control.json"):
-        read_json(path)
-    if run.links[part.block]:
-        read_json(part.directory / "link.json")
-    for cell in part.profiles:
+def _check_slice(run: Run, part: StoredSlice) -> None:
+    for files in part.hosts.values():
+        files.readings.read()
+    part.client.control.read()
+    if run.block_of(part).link:
+        part.client.probe.read()
+    for cell in part.planned.profiles:
         _check_profile(part, cell)
-    if part.profiles:
+    if part.planned.profiles:
         return
-    if (count := sum(1 for _ in part.records())) != len(part.trials):
-        raise AnalysisError(f"{part.directory / 'trials.jsonl'} has {count} of the slice's {len(part.trials)} trials")
+    if (count := sum(1 for _ in part.proven_trials())) != len(part.planned.trials):
+        raise UserError(f"{part.client.trials} has {count} of the slice's {len(part.planned.trials)} trials")
     if run.is_captured(part):
-        path, captured = part.directory / "capture.pcap", read_json(part.directory / "capture.json")["captured"]
-        if (count := tshark.count(path)) < captured:
-            raise AnalysisError(f"{path} has {count} of the {captured} packets that were captured")
+        captured = part.client.capture_counts.read().captured
+        if (count := tshark.count(part.client.capture)) < captured:
+            raise UserError(f"{part.client.capture} has {count} of the {captured} packets that were captured")
         if fault := key_log_fault(run, part):
-            raise AnalysisError(f"{part.directory}/{fault}")
+            raise UserError(f"{part.client.directory}/{fault}")
 
 
-def _lines(path: Path) -> list[bytes]:
-    if not path.is_file():
-        raise AnalysisError(f"{path} is missing")
-    return path.read_bytes().splitlines()
-
-
-def _check_profile(part: Slice, cell: int) -> None:
-    stems = [path.with_name(f"profile-{cell}") for path in part.settings_files.values()]
-    log = part.directory / f"profile-{cell}.jsonl"
+def _check_profile(part: StoredSlice, cell: int) -> None:
+    client, both = part.client.profile(cell), [files.profile(cell) for files in part.hosts.values()]
     # A cell whose build is broken leaves no file at all.
-    if not log.exists() and not any(stem.with_suffix(".json").exists() for stem in stems):
+    if not client.trials.exists() and not any(files.counts.path.exists() for files in both):
         return
-    for stem in stems:
-        counts, path = read_json(stem.with_suffix(".json")), stem.with_suffix(".folded")
-        weight = sum(int(found[1]) for line in _lines(path) if (found := re.search(rb" (\d+)$", line)))
-        if weight < counts.get("weight", _least_weight(counts)):
-            raise AnalysisError(f"{path} lacks some of its {counts['samples']} samples")
-    try:
-        records = [parse_json(line, log) for line in _lines(log)]
-    except ValueError as error:
-        raise AnalysisError(f"{log} is damaged: {error}") from None
-    counts = read_json(log.with_suffix(".json"))
-    if not (len(records) >= counts["trials"] if "trials" in counts else _is_whole(records, counts["hz"])):
-        raise AnalysisError(f"{log} lacks some of the profile's trials")
+    for files in both:
+        counts = files.counts.read()
+        with naming(files.stacks):
+            lines = files.stacks.read_bytes().splitlines()
+        if sum(int(found[1]) for line in lines if (found := re.search(rb" (\d+)$", line))) < _least_weight(counts):
+            raise UserError(f"{files.stacks} lacks some of its {counts.samples} samples")
+    trials, counts = client.read_trials(), client.counts.read()
+    if not (_is_whole(trials, counts.hz) if counts.trials is None else len(trials) >= counts.trials):
+        raise UserError(f"{client.trials} lacks some of the profile's trials")
 
 
-def _least_weight(counts: Json) -> int:
-    return int(counts["samples"] * (10**9 // counts["hz"] if counts["event"] == "cpu-clock" else 1))
+def _least_weight(counts: ProfileCounts) -> int:
+    if counts.weight is not None:
+        return counts.weight
+    return counts.samples * (10**9 // counts.hz if counts.event == "cpu-clock" else 1)
 
 
-def _is_whole(records: list[Json], hz: int) -> bool:
-    if not records or not all(records[-1][side]["exit_code"] == 0 and records[-1][side]["usage"] for side in SIDES):
-        return bool(records)
-    busy = min(sum(each[side]["usage"][key] for each in records for key in ("user_s", "system_s")) for side in SIDES)
-    seconds = records[-1]["started"] + records[-1]["elapsed_s"] - records[0]["started"]
-    return bool(busy * hz >= _WANTED_SAMPLES or seconds >= _LONGEST_PROFILE_SECONDS)
+def _is_whole(trials: Sequence[Trial], hz: int) -> bool:
+    if not trials or not all(side.exit_code == 0 and side.usage for side in trials[-1].sides):
+        return bool(trials)
+    busy = min(sum(usage.cpu_s for each in trials if (usage := each.side(side).usage)) for side in SIDES)
+    seconds = trials[-1].started + (trials[-1].elapsed_s or 0) - trials[0].started
+    return busy * hz >= _WANTED_SAMPLES or seconds >= _LONGEST_PROFILE_SECONDS

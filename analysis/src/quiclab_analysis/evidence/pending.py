@@ -1,9 +1,10 @@
 """What a resumed run has to measure: all that is missing, and all that says nothing about the stack."""
 
-from . import causes
+from ..model.causes import OF_THE_TESTBED, Cause
 from .profile.profiles import Profiles
 from .profile.rules import Rules
-from .run import Json, Run
+from .run import Run
+from .text import Json
 from .trials import ATTEMPT, classify_what_is_there
 
 
@@ -11,11 +12,11 @@ def pending(run: Run) -> Json:
     with classify_what_is_there(run) as rows:
         settled = {row["trial"] for row in rows if _is_settled(row)}
     return {
-        "trials": [trial for trial in range(len(run.trials)) if trial not in settled],
+        "trials": [trial for trial in range(len(run.plan.trials)) if trial not in settled],
         "profiles": Profiles(run, Rules()).to_repeat,
     }
 
 
 def _is_settled(row: Json) -> bool:
     """A cell that stopped after its timeouts gets a new chance too."""
-    return "slice" in row and not row[ATTEMPT] and row["cause"] not in (*causes.OF_THE_TESTBED, causes.NOT_STARTED)
+    return "slice" in row and not row[ATTEMPT] and row["cause"] not in (*OF_THE_TESTBED, Cause.NOT_STARTED)

@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+Json = dict[str, Any]
+"""What is not a record: a row of a table, a paper's data, an answer."""
+
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 # Where a semicolon separates fields, as in many locales, a spreadsheet also starts a cell after each.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@])')

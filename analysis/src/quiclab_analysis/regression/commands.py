@@ -3,16 +3,17 @@
 import json
 from pathlib import Path
 
-from ..evidence.errors import AnalysisError
 from ..evidence.files import replace
-from ..evidence.run import Json
+from ..evidence.text import Json
+from ..model.errors import UserError
+from ..model.store import HistoryDirectory, NightDirectory
 from . import detection, entries, exports, paired, upkeep
 
 
 def compare(before: Path, after: Path, least_percent: float | None, output: Path | None) -> Json:
     least = detection.LEAST_UNPAIRED if least_percent is None else least_percent / 100
     if not 0 <= least < 100:
-        raise AnalysisError(f"--min-effect: {least_percent} is no percentage")
+        raise UserError(f"--min-effect: {least_percent} is no percentage")
     found = detection.compare_runs(_whole(before.resolve()), _whole(after.resolve()), least)
     if output:
         exports.write(found, output)
@@ -22,7 +23,7 @@ def compare(before: Path, after: Path, least_percent: float | None, output: Path
 def _whole(directory: Path) -> entries.Entry:
     entry = entries.load(directory).with_trials()
     if entry.damage:
-        raise AnalysisError(entry.damage)
+        raise UserError(entry.damage)
     return entry
 
 
@@ -40,10 +41,10 @@ def _published(known: entries.History, directory: Path) -> Json:
 
 def accept(directory: Path) -> Json:
     directory = directory.resolve()
-    entry = _whole(directory.parent if (directory.parent / "night.json").exists() else directory)
+    entry = _whole(directory.parent if NightDirectory(directory.parent).night.path.exists() else directory)
     for source in entry.sources.values() if entry.night else ():
-        if not (entry.directory.parent / "sources" / f"{source['sha256']}.tar.gz").exists():
-            raise AnalysisError(f"{entry.directory} cannot be a baseline: retention has removed its sources.")
+        if not HistoryDirectory(entry.directory.parent).tree(source).exists():
+            raise UserError(f"{entry.directory} cannot be a baseline: retention has removed its sources.")
     upkeep.accept(entry)
     return {"text": f"{entry.name} is now the baseline of {entry.directory.parent}.", "exit_code": 0}
 
@@ -68,6 +69,6 @@ def conclude(night: Path, keep: int) -> Json:
     if not any(entry.accepted for entry in known.entries) and detection.find_regressions(known).exit_code == 0:
         upkeep.accept(tonight)
     answer = _published(known, night.parent)
-    replace(night / "verdict.json", (night.parent / "verdict.json").read_text(encoding="utf-8"))
+    replace(tonight.files.verdict, (night.parent / "verdict.json").read_text(encoding="utf-8"))
     upkeep.prune(known, keep)
     return answer

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..evidence.text import listed
+from ..stats.comparison import OTHER_RUN, Shift
 from . import completion, differences, exact, over_time, paired, significance
 from .entries import Entry, History
 from .measured import Key
-from .verdict import Finding, Row, Verdict, change_of, worsenings
+from .verdict import Finding, Row, Verdict, bound_of
 
 # Unpaired, a shared host's drift of 15% within a minute looks like any other change.
 LEAST_UNPAIRED = 0.2
@@ -26,7 +27,7 @@ def _begin(entry: Entry, baseline: Entry) -> Verdict:
     return verdict
 
 
-def _against_baseline(verdict: Verdict) -> dict[Key, significance.Shift]:
+def _against_baseline(verdict: Verdict) -> dict[Key, Shift]:
     """Compares with the baseline's own trials, which were measured at another time."""
     shifts, earlier = {}, verdict.baseline.cells
     verdict.faults += [f"{verdict.baseline.name}: {fault}" for fault in verdict.baseline.faults()]
@@ -37,10 +38,10 @@ def _against_baseline(verdict: Verdict) -> dict[Key, significance.Shift]:
         if not exact.is_excused(new) and (rise := completion.rise([old], [new], len(verdict.rows))):
             verdict.add_rise(new, rise)
         row.before, row.change = old.median, None
-        if old.median and new.median:
-            shifts[key] = shift = significance.unpaired(*(each.to_numpy() for each in worsenings(old, new)))
+        if old.median and new.median and (shift := new.against(old, OTHER_RUN)):
+            shifts[key] = shift
             row.change = new.median / old.median - 1
-            row.bound = None if shift.bound is None else change_of(new, shift.bound)
+            row.bound = bound_of(new, shift)
     return shifts
 
 
@@ -77,7 +78,7 @@ def compare_runs(before: Entry, after: Entry, least: float) -> Verdict:
         row = verdict.rows[key]
         if worse:
             verdict.regressions.append(Finding("compared", row.measured.label, f"{row.change:+.1%}."))
-        elif shift.worsening >= np.log1p(least) and shift.worsening > 0:
+        elif shift.worsening.value >= np.log1p(least) and shift.worsening.value > 0:
             verdict.faults.append(f"{row.measured.label}: {row.change:+.1%}, from too few trials to tell.")
     for what, compare in (
         ("Warning: the hosts or settings differ", differences.circumstances),

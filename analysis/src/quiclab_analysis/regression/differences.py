@@ -1,37 +1,39 @@
 """What differs between the circumstances of two measurements."""
 
-from ..evidence.run import Json
-from ..evidence.text import as_text
-from .measured import BASELINE, CANDIDATE, Measured
+from ..evidence.text import Json, as_text
+from ..model.axes import VARIANT
+from ..model.nights import BASELINE, CANDIDATE
+from ..model.stacks import Source
+from .measured import Measured
 
 _HOST_FACTS = ("kernel", "os", "cpu_model", "cpu_count", "cpus", "cpu_flags", "driver", "interface")
 
 
-def source_text(source: Json) -> str:
+def source_text(source: Source) -> str:
     place = next(source[kind] for kind in ("git", "tarball", "path") if kind in source)
     return f"{place} at {source['commit'][:12]}" if "commit" in source else f"{place} ({source['sha256'][:12]})"
 
 
 def _circumstances(measured: Measured) -> Json:
     run = measured.part.run
-    facts: Json = {"the embedded lab": run.manifest["embedded_lab"], "capture": run.switches["capture"]}
+    facts: Json = {"the embedded lab": run.manifest.embedded_lab, "capture": run.switches.capture}
     for name, host in run.hosts.items():
-        side = host["side"]
+        side = host.side
         facts[f"the {side}"] = name
-        facts |= {f"the {side}'s {key}": host.get(key) for key in _HOST_FACTS}
-        facts |= {f"the {side}'s {key}": value for key, value in (host.get("original") or {}).items()}
+        facts |= {f"the {side}'s {key}": getattr(host, key, host.other.get(key)) for key in _HOST_FACTS}
+        facts |= {f"the {side}'s {key}": value for key, value in host.original.items()}
     return facts
 
 
 def _software(measured: Measured) -> Json:
-    run, variant = measured.part.run, measured.cell.axes.get("variant")
-    facts: Json = {"quiclab": run.manifest["quiclab_version"]}
+    run, variant = measured.part.run, measured.cell[VARIANT]
+    facts: Json = {"quiclab": run.manifest.quiclab_version}
     facts |= {component: source_text(source) for component, source in run.moved(measured.cell).items()}
     for host in run.hosts.values():
-        for listed, build in (host.get("builds") or {}).items():
+        for listed, build in host.builds.items():
             name, _, its_variant = listed.partition("@")
             if its_variant == (variant if variant in (BASELINE, CANDIDATE) else ""):
-                facts[f"the build of {name}"] = build["key"]
+                facts[f"the build of {name}"] = build.key
     return facts
 
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..evidence.errors import AnalysisError
-from ..evidence.files import read_json
-from ..evidence.run import Json, runs_in
-from .measured import CANDIDATE, Key, Measured, Part
+from ..model.errors import UserError
+from ..model.nights import CANDIDATE, Night
+from ..model.stacks import Source
+from ..model.store import AGAIN, NightDirectory, RunDirectory
+from .measured import Key, Measured, Part
 
-AGAIN = "-again"
 _LONG_AGO = "1970-01-01T00:00:00Z"
 
 
@@ -25,10 +25,14 @@ class Entry:
     parts: list[Part] = field(default_factory=list)
     repeats: list[Part] = field(default_factory=list)
     """Suspect cells, measured again."""
-    night: Json | None = None
+    night: Night | None = None
     accepted: str | None = None
     damage: str | None = None
     """Why it cannot be read."""
+
+    @property
+    def files(self) -> NightDirectory:
+        return NightDirectory(self.directory)
 
     @property
     def name(self) -> str:
@@ -43,18 +47,18 @@ class Entry:
         return {key: each for part in self.parts for key, each in part.baseline.items()}
 
     @property
-    def sources(self) -> Json:
+    def sources(self) -> dict[str, Source]:
         """What its candidate was built from."""
-        variants = [part.run.plan.get("sources", {}) for part in self.parts]
+        variants = [part.run.plan.sources for part in self.parts]
         return dict(next((each[CANDIDATE] for each in variants if CANDIDATE in each), {}))
 
     def faults(self) -> list[str]:
         """Why the entry is no whole measurement."""
         if self.damage:
             return [self.damage]
-        night = self.night or {"errors": [], "finished": True}
-        found = [*night["errors"], *(fault for part in (*self.parts, *self.repeats) for fault in part.faults())]
-        if not night["finished"]:
+        night = self.night or Night(self.created, finished=True, errors=[])
+        found = [*night.errors, *(fault for part in (*self.parts, *self.repeats) for fault in part.faults())]
+        if not night.finished:
             found.append(f"The night {self.name} is still running, or was cut off.")
         return list(dict.fromkeys(found)) or ([] if self.parts else [f"{self.name} holds no run."])
 
@@ -63,46 +67,45 @@ class Entry:
         try:
             for part in (*self.parts, *self.repeats):
                 len(part.trials)
-        except (AnalysisError, OSError) as error:
+        except (UserError, OSError) as error:
             return replace(self, parts=[], repeats=[], damage=str(error))
         return self
 
 
 def load(directory: Path) -> Entry:
+    files, top = NightDirectory(directory), RunDirectory(directory)
+    if not files.exists():
+        raise UserError(f"{directory} is not a run: there is no {top.manifest.path}")
     try:
-        night, accepted = (_optional(directory / name) for name in ("night.json", "accepted.json"))
-        runs = runs_in(directory)
-        if not runs and night is None:
-            raise AnalysisError(f"{directory} is not a run: there is no {directory / 'manifest.json'}")
+        night = files.night.read() if files.night.path.exists() else None
+        accepted = files.acceptance.read().accepted if files.acceptance.path.exists() else None
+        runs = [run.path for run in top.runs()]
         parts = [Part(run) for run in runs if not run.name.endswith(AGAIN) or run == directory]
         repeats = [Part(run) for run in runs if run.name.endswith(AGAIN) and run != directory]
-        created = (parts[0].run.manifest if night is None else night)["created"]
-        entry = Entry(directory, created, parts, repeats, night, None if accepted is None else accepted["accepted"])
+        entry = Entry(directory, (night or parts[0].run.manifest).created, parts, repeats, night, accepted)
         pd.Timestamp(entry.created)
         entry.faults()
     except (ValueError, TypeError, IndexError) as error:
-        raise AnalysisError(f"{directory} is damaged: {error!r}") from error
+        raise UserError(f"{directory} is damaged: {error!r}") from error
     return entry
-
-
-def _optional(path: Path) -> Json | None:
-    return read_json(path) if path.exists() else None
 
 
 def load_or_damaged(directory: Path) -> Entry:
     """Of an entry that cannot be read, what can be. Its `created` is empty if that is not known."""
     try:
         return load(directory)
-    except (AnalysisError, OSError) as error:
-        entry = Entry(directory, "", damage=str(error), night={} if (directory / "night.json").exists() else None)
-    for path in (*(run / "manifest.json" for run in runs_in(directory)), directory / "night.json"):
-        with contextlib.suppress(AnalysisError, OSError, ValueError, TypeError):
-            entry.created = pd.Timestamp(read_json(path)["created"]).strftime("%Y-%m-%dT%H:%M:%SZ")
-    if (directory / "accepted.json").exists():
+    except (UserError, OSError) as error:
+        entry = Entry(directory, "", damage=str(error))
+    files = entry.files
+    for created in files.dates():
+        with contextlib.suppress(ValueError):
+            entry.created = pd.Timestamp(created).strftime("%Y-%m-%dT%H:%M:%SZ")
+    if files.night.path.exists():
+        entry.night = Night(entry.created, finished=False, errors=[])
+    if files.acceptance.path.exists():
         # Unless it says otherwise, it may have been accepted last.
-        entry.accepted = "9999"
-        with contextlib.suppress(AnalysisError, OSError):
-            entry.accepted = str(read_json(directory / "accepted.json")["accepted"])
+        acceptance = files.acceptance.read_if_whole()
+        entry.accepted = acceptance.accepted if acceptance else "9999"
     return entry
 
 
@@ -120,10 +123,10 @@ class History(NamedTuple):
 
 def scan(directory: Path) -> History:
     if not directory.is_dir():
-        raise AnalysisError(f"{directory} is not a directory")
+        raise UserError(f"{directory} is not a directory")
     history = History([])
     for path in sorted(directory.iterdir()):
-        if path.is_dir() and not path.is_symlink() and (runs_in(path) or (path / "night.json").exists()):
+        if path.is_dir() and not path.is_symlink() and NightDirectory(path).exists():
             entry = load_or_damaged(path)
             # Without a date, its name places it.
             entry.created = entry.created or (history.entries[-1].created if history.entries else _LONG_AGO)
@@ -131,6 +134,6 @@ def scan(directory: Path) -> History:
             # All of it is kept, so the garbage collector would walk it again and again for nothing.
             gc.freeze()
     if not history.entries:
-        raise AnalysisError(f"{directory} holds no run.")
+        raise UserError(f"{directory} holds no run.")
     history.entries.sort(key=lambda entry: (pd.Timestamp(entry.created).timestamp(), entry.name))
     return history

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..model.causes import Cause
 from .measured import SIZES, SIZES_WITH_CERTIFICATE, Measured
 from .verdict import Finding, Verdict
 
@@ -10,13 +11,13 @@ _FLIGHT_TOLERANCE = 32
 
 
 def _exact_changes(before: Measured, after: Measured) -> Iterator[str]:
-    if after.part.run.plan["measure"] != "handshake":
+    if after.part.run.measure.transfers:
         return
     old, new = before.ok, after.ok
     if new["round_trips"].median() >= old["round_trips"].median() + 1:
         yield f"takes {new['round_trips'].median():g} round trips, and took {old['round_trips'].median():g}"
     # A new certificate of the same kind may differ in length.
-    certificates = {each.part.run.certificate(each.cell).get("sha256") for each in (before, after)}
+    certificates = {made.sha256 if (made := each.part.run.certificate(each.cell)) else None for each in (before, after)}
     for column in (*SIZES, *(SIZES_WITH_CERTIFICATE if len(certificates) == 1 else ())):
         # Some signatures vary in length from one handshake to the next.
         spread = max(old[column].max() - old[column].min(), new[column].max() - new[column].min())
@@ -38,19 +39,20 @@ def find_regressions(verdict: Verdict) -> None:
         elif is_excused(measured):
             continue
         elif working and measured.cell.unsupported:
-            verdict.notes.append(f"{measured.label} was measured before, and is unsupported: {measured.cause}")
+            verdict.notes.append(f"{measured.label} was measured before, and is unsupported: {measured.reason}")
         elif working and _is_chance(measured):
             verdict.faults.append(f"{measured.label} has too few trials that finished under loss for a median.")
         elif working:
-            verdict.regressions.append(Finding("exact", measured.label, f"used to work, and now: {measured.cause}"))
+            verdict.regressions.append(Finding("exact", measured.label, f"used to work, and now: {measured.reason}"))
         elif measured.ran and not measured.cell.expect_failure:
-            verdict.faults.append(f"{measured.label} does not work, and has no baseline that does: {measured.cause}")
+            verdict.faults.append(f"{measured.label} does not work, and has no baseline that does: {measured.reason}")
 
 
 def is_excused(measured: Measured) -> bool:
     """Whether the entry's faults already say why: a broken build, a run that ended early, or the testbed."""
-    unstarted = measured.cause.startswith("not started") or not len(measured.trials)
-    return bool(unstarted or measured.spoiled or measured.part.run.manifest.get("error"))
+    causes = measured.trials["cause"][measured.trials["reason"].notna()]
+    unstarted = Cause.NOT_STARTED in list(causes[:1]) or not len(measured.trials)
+    return bool(unstarted or measured.spoiled or measured.part.run.manifest.error)
 
 
 def _is_chance(measured: Measured) -> bool:

@@ -13,8 +13,7 @@ import pandas as pd
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from ..evidence.files import replace
-from ..evidence.run import Json
-from ..evidence.text import as_text
+from ..evidence.text import Json, as_text
 from ..report import figures
 from ..report.document import Bullets, Part, Picture, Section, Table, decimal, signed
 from ..report.markup import for_markdown
@@ -40,7 +39,7 @@ def _table(verdict: Verdict) -> Table:
             row.measured.label,
             "REGRESSION" if row.measured.label in worse else _state(verdict, row),
             *(
-                f"{decimal(value)} {row.measured.measure.unit}" if value else ""
+                f"{decimal(value)} {row.measured.measure.metric.unit}" if value else ""
                 for value in (row.before, row.measured.median)
             ),
             *("" if share is None else f"{signed(share * 100, 1)}%" for share in (row.change, row.bound)),
@@ -111,7 +110,7 @@ def _junit(verdict: Verdict) -> str:
         if found := [finding.text for finding in verdict.regressions if finding.cell == row.measured.label]:
             ElementTree.SubElement(case, "failure", message=as_text(" ".join(found)))
         elif not row.measured.works:
-            ElementTree.SubElement(case, "skipped", message=as_text(row.measured.cause))
+            ElementTree.SubElement(case, "skipped", message=as_text(row.measured.reason))
     for count, path in (
         ("tests", "testcase"),
         ("failures", "*/failure"),
@@ -124,7 +123,7 @@ def _junit(verdict: Verdict) -> str:
 
 def _was_good(entry: Entry) -> bool:
     try:
-        return bool(json.loads((entry.directory / "verdict.json").read_bytes())["exit_code"] == 0)
+        return bool(json.loads(entry.files.verdict.read_bytes())["exit_code"] == 0)
     except (OSError, ValueError, KeyError, TypeError):
         return (
             entry.night is None
@@ -160,7 +159,7 @@ def _trends(verdict: Verdict) -> list[Picture]:
         candidates = [
             entry.cells[key].median if entry.baseline and key in entry.cells else None for entry in series.entries
         ]
-        title = f"{series.latest.label} [{series.latest.measure.unit}]"
+        title = f"{series.latest.label} [{series.latest.measure.metric.unit}]"
         trends.append(figures.Trend(title, times, series.values, candidates, series.steps))
     caption = (
         "Each run's median. The line is the baseline's, a cross the candidate's, and a dashed line a change point."

@@ -1,21 +1,26 @@
 """A run and its cells, as the tables of its analysis have them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..evidence import causes
-from ..evidence.measures import Measure, measure_of
-from ..evidence.run import Cell, Json, Run, describe_axes
+from ..evidence.run import Run, describe_axes
+from ..evidence.text import Json
 from ..evidence.trials import classify_trials
+from ..model.axes import PINNED, SIZE, VARIANT, distinguishing
+from ..model.causes import OF_THE_TESTBED
+from ..model.measures import Measure
+from ..model.nights import BASELINE, CANDIDATE
+from ..model.records import Cell
 from ..report.write import write_report
-from ..stats import tables
+from ..stats import comparison, tables
+from ..stats.comparison import Method, Shift
+from ..stats.samples import Sample, Samples, beyond_loss
 
-BASELINE, CANDIDATE = "baseline", "candidate"
 SIZES = ("key_share_bytes", "ciphertext_bytes", "signature_bytes", "first_flight_bytes")
 SIZES_WITH_CERTIFICATE = ("certificate_bytes", "server_flight_bytes")
 
@@ -33,13 +38,13 @@ class Measured:
 
     @property
     def measure(self) -> Measure:
-        return measure_of(self.part.run)
+        return self.part.run.measure
 
     @property
     def label(self) -> str:
         run = self.part.run
-        axes = [axis for axis in run.varied if axis != "variant" or _variant(self.cell)] or run.subject
-        return f"{self.measure.label} of {describe_axes(self.cell, axes)} on {self.cell.impl}"
+        axes = [axis for axis in run.varied if axis != "variant" or _variant(self.cell)] or run.measure.subject
+        return f"{self.measure.metric.label} of {describe_axes(self.cell, axes)} on {self.cell.impl}"
 
     def count(self, *statuses: str) -> int:
         return sum(self.summary[status] for status in statuses)
@@ -52,10 +57,10 @@ class Measured:
     def median(self) -> float | None:
         """None unless the cell works."""
         ended = self.count("ok", "failed", "unsupported")
-        if self.count("invalid") or not self.count("ok") or self.count("ok") < self.cell.min_ok * ended:
+        if self.count("invalid") or not self.count("ok") or not self.cell.meets_min_ok(self.count("ok"), ended):
             return None
         # An older summary.csv has the median of the survivors.
-        median = float(np.median(self.values)) if self.count("failed") else self.summary["median"]
+        median = self.sample.median if self.count("failed") else self.summary["median"]
         return median if median and np.isfinite(median) else None
 
     @property
@@ -71,64 +76,64 @@ class Measured:
         return self.trials[self.trials["status"] == "ok"]
 
     @property
-    def values(self) -> pd.Series:
-        """By pair of hosts and round, the metric. A trial that failed has the worst infinity."""
-        ended = self.trials[self.trials["status"].isin(["ok", "failed"])].set_index(["pair", "rep"])
-        worst = -np.inf if self.measure.higher_is_better else np.inf
-        return ended[self.measure.metric].where(ended["status"] == "ok", worst)
+    def sample(self) -> Sample:
+        return self.part.samples.of(self.cell.id, self.measure.metric)
+
+    def against(self, before: "Measured", method: Method) -> Shift | None:
+        """A rank test takes no infinity, so a trial that failed counts with the deadline."""
+        worst = self.measure.at_deadline(self.cell[SIZE], max(self.cell.deadline_s, before.cell.deadline_s))
+        return comparison.compare(self.sample, before.sample, method, worst)
 
     @property
     def broken(self) -> pd.Series:
         """The reasons of the failed trials that the link's loss does not explain."""
-        return causes.beyond_loss(self.trials[self.trials["status"] == "failed"], self.part.run.is_lossy(self.cell))
+        return beyond_loss(self.trials[self.trials["status"] == "failed"], self.part.run.is_lossy(self.cell))
 
     @cached_property
     def spoiled(self) -> str | None:
         """Why the testbed, and not the stack, kept a trial from counting."""
         if not self.count("failed", "invalid"):
             return None
-        return next(iter(self.trials["reason"][self.trials["cause"].isin(causes.OF_THE_TESTBED)]), None)
+        return next(iter(self.trials["reason"][self.trials["cause"].isin(OF_THE_TESTBED)]), None)
 
     @property
-    def cause(self) -> str:
+    def reason(self) -> str:
         reasons = self.trials["reason"].dropna()
         return str(reasons.iloc[0]) if len(reasons) else "its trials left no record"
 
 
 def _variant(cell: Cell) -> str | None:
     """A night's two builds and the pinned one are the same cell at different times."""
-    name = cell.axes.get("variant")
-    return None if name in ("default", BASELINE, CANDIDATE) else name
+    return None if cell[VARIANT] in (PINNED, BASELINE, CANDIDATE) else cell[VARIANT]
 
 
 def _key(run: Run, cell: Cell) -> Key:
-    axes = {**cell.axes, "variant": _variant(cell)}
-    named = sorted((axis, value) for axis, value in axes.items() if value not in (None, "default"))
-    return (run.plan["measure"], cell.impl, run.switches["warmup"], *named)
+    named = sorted(distinguishing({**cell.axes, VARIANT.name: _variant(cell)}).items())
+    return (run.plan.measure, cell.impl, run.switches.warmup, *named)
 
 
 class Part:
     def __init__(self, directory: Path) -> None:
-        self.run = run = Run.load(directory)
-        if not all((directory / name).exists() for name in ("summary.csv", "trials.csv")):
+        run = Run.load(directory)
+        if not (run.files.summary_table.exists() and run.files.trials_table.exists()):
             with classify_trials(run) as judged:
                 write_report(run, judged)
-        rows = tables.read_summary(run.directory / "summary.csv", measure_of(run).metric, len(run.cells))
+        # A thousand of these are held at once.
+        self.run = Run(run.files, replace(run.manifest, plan=replace(run.plan, trials=())))
+        rows = tables.read_summary(run.files.summary_table, run.measure.metric.column, len(run.cells))
         self.cells = [Measured(self, cell, rows[cell.id]) for cell in run.cells]
         self.candidate: dict[Key, Measured] = {}
         self.baseline: dict[Key, Measured] = {}
         for each in self.cells:
-            builds = self.baseline if each.cell.axes.get("variant") == BASELINE else self.candidate
+            builds = self.baseline if each.cell[VARIANT] == BASELINE else self.candidate
             builds[_key(run, each.cell)] = each
         recorded = [each.count("ok", "failed", "invalid", "unsupported") for each in self.cells]
         self._recorded = sum(recorded)
         self.missing = sum(max(0, each.count("planned") - own) for each, own in zip(self.cells, recorded, strict=True))
-        # A thousand of these are held at once.
-        run.trials = run.plan["trials"] = []
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        path, metric = self.run.directory / "trials.csv", measure_of(self.run).metric
+        path, metric = self.run.files.trials_table, self.run.measure.metric.column
         trials = tables.read_trials(path, [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE])
         if len(trials) != self._recorded:
             raise tables.damaged(path, f"it has {len(trials)} trials, and summary.csv counts {self._recorded}")
@@ -136,8 +141,12 @@ class Part:
             raise tables.damaged(path, f"an ok trial lacks its {metric}")
         return trials
 
+    @cached_property
+    def samples(self) -> Samples:
+        return Samples(self.trials)
+
     def faults(self) -> Iterator[str]:
-        if error := self.run.manifest.get("error"):
+        if error := self.run.manifest.error:
             yield f"The run ended early: {error}"
         elif self.missing:
             yield f"The run is partial: {self.missing} trials left no record."

@@ -8,7 +8,7 @@ from ..evidence.text import counted
 from . import differences, significance
 from .entries import History
 from .measured import Key, Measured
-from .verdict import Finding, Series, Verdict, change_of, sign
+from .verdict import Finding, Series, Verdict, change_of
 
 LEAST_OVER_TIME = 0.1
 
@@ -40,9 +40,8 @@ def find_regressions(verdict: Verdict, history: History) -> None:
         steps = [step for step in series.steps if step > start]
         if not steps:
             continue
-        worsening = np.log(np.median(series.values[steps[-1] :]) / np.median(series.values[start : steps[0]])) * sign(
-            latest
-        )
+        ratio = np.median(series.values[steps[-1] :]) / np.median(series.values[start : steps[0]])
+        worsening = np.log(ratio) * latest.measure.metric.sign
         places = []
         for step in steps[-3:]:
             before, after = (each.baseline.get(key) or each.cells[key] for each in series.entries[step - 1 : step + 1])

@@ -1,13 +1,11 @@
 """Judges a candidate against the baseline that ran in the same rounds."""
 
 from ..evidence.text import counted
+from ..stats.comparison import SAME_ROUNDS, Shift
 from . import completion, differences, exact, significance
 from .entries import Entry
 from .measured import Key, Measured, Part
-from .significance import Shift
-from .verdict import Finding, Verdict, change_of, worsenings
-
-LEAST_PAIRED = {"ttfb_ms": 0.03, "goodput_mbps": 0.05}
+from .verdict import Finding, Verdict, bound_of, change_of
 
 
 def _both(parts: list[Part]) -> dict[Key, tuple[Measured, Measured]]:
@@ -19,15 +17,17 @@ def _both(parts: list[Part]) -> dict[Key, tuple[Measured, Measured]]:
     }
 
 
-def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, int, bool]]:
-    """For each cell that both builds ran: its shift, its number of pairs, and whether that is significant."""
+def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, bool]]:
+    """For each cell that both builds ran: its shift, and whether that is significant."""
     both = _both(parts)
-    samples = {key: worsenings(*sides) for key, sides in both.items() if all(side.works for side in sides)}
-    pairs = {key: (after - before).dropna().to_numpy(dtype=float) for key, (before, after) in samples.items()}
-    shifts = {key: significance.paired(values) for key, values in pairs.items() if len(values)}
-    least = [LEAST_PAIRED[both[key][1].measure.metric] for key in shifts]
+    shifts = {
+        key: shift
+        for key, (before, after) in both.items()
+        if before.works and after.works and (shift := after.against(before, SAME_ROUNDS))
+    }
+    least = [both[key][1].measure.metric.least_change or 0 for key in shifts]
     passed = significance.significant(list(shifts.values()), least, level)
-    return {key: (shift, len(pairs[key]), each) for (key, shift), each in zip(shifts.items(), passed, strict=True)}
+    return {key: (shift, each) for (key, shift), each in zip(shifts.items(), passed, strict=True)}
 
 
 def _rises(*looks: list[Part]) -> dict[Key, completion.Rise]:
@@ -41,7 +41,7 @@ def _rises(*looks: list[Part]) -> dict[Key, completion.Rise]:
 
 
 def suspects(entry: Entry) -> list[Key]:
-    slower = [key for key, (*_, passed) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items() if passed]
+    slower = [key for key, (_, passed) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items() if passed]
     return list(dict.fromkeys([*slower, *(key for key, rise in _rises(entry.parts).items() if not rise.certain)]))
 
 
@@ -63,10 +63,10 @@ def find_regressions(verdict: Verdict) -> None:
     if changes := dict.fromkeys(change for both in sides for change in differences.software(*both)):
         verdict.notes.append(f"What differs from the baseline: {'; '.join(changes)}.")
     again = _paired_shifts(entry.repeats, significance.CONFIRM_LEVEL)
-    for key, (shift, pairs, suspect) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items():
-        row = verdict.rows[key]
-        row.change, row.pairs, label = change_of(row.measured, shift.worsening), pairs, row.measured.label
-        row.bound = None if shift.bound is None else change_of(row.measured, shift.bound)
+    for key, (shift, suspect) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items():
+        row, pairs = verdict.rows[key], shift.pairs
+        row.change, row.pairs, label = change_of(row.measured, shift.worsening.value), pairs, row.measured.label
+        row.bound = bound_of(row.measured, shift)
         if pairs < significance.FEWEST_PAIRS:
             verdict.faults.append(
                 f"{label}: {counted(pairs, 'pair')} are too few; it takes {significance.FEWEST_PAIRS}."
@@ -74,9 +74,9 @@ def find_regressions(verdict: Verdict) -> None:
         elif suspect and key not in again:
             verdict.faults.append(f"{label} is suspect at {row.change:+.1%}, and was not measured again.")
         elif suspect:
-            second = change_of(row.measured, again[key][0].worsening)
+            second = change_of(row.measured, again[key][0].worsening.value)
             text = f"{row.change:+.1%} against the baseline, and {second:+.1%} when measured again"
-            if again[key][2]:
+            if again[key][1]:
                 what = "; ".join(differences.software(entry.baseline[key], row.measured)) or "nothing"
                 verdict.regressions.append(Finding("paired", label, f"{text}. What differs: {what}."))
             else:

@@ -1,13 +1,12 @@
-"""The tests behind a verdict. A `worsening` is the logarithm of a ratio, signed so that worse is positive."""
+"""Which shifts count, among many at once, and where a series steps."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from ..stats.estimates import CONFIDENCE
+from ..stats.comparison import Shift
 
 # A suspect must pass both, on separate trials. With the change points' share, that is 1% of false alarms a night.
 SUSPECT_LEVEL, CONFIRM_LEVEL, CHANGE_POINT_LEVEL = 0.1, 0.05, 0.005
@@ -15,38 +14,6 @@ FEWEST_PAIRS = 10
 FEWEST_RUNS = 10
 _SHORTEST_SEGMENT = 3
 _LEAST_NOISE = 0.005
-
-
-class Shift(NamedTuple):
-    worsening: float
-    p_value: float
-    bound: float | None = None
-    """The upper end of its 95% interval. None from too few trials."""
-
-
-def _bound(estimates: np.ndarray, variance: float) -> float | None:
-    """`variance` is that of the rank test's statistic, which counts the estimates that lie above the true shift."""
-    beyond = int(len(estimates) / 2 - 0.5 - stats.norm.ppf((1 + CONFIDENCE) / 2) * np.sqrt(variance) + 1) - 1
-    return float(np.sort(estimates)[-1 - beyond]) if beyond >= 0 else None
-
-
-def _thinned(values: np.ndarray) -> np.ndarray:
-    return values[:: 1 + len(values) // 2000]
-
-
-def paired(worsenings: np.ndarray) -> Shift:
-    """Wilcoxon's signed ranks, one-sided, with the estimate of Hodges and Lehmann."""
-    some = _thinned(worsenings)
-    middles, count = np.add.outer(some, some)[np.triu_indices(len(some))] / 2, len(some)
-    p_value = stats.wilcoxon(worsenings, alternative="greater").pvalue if worsenings.any() else 1
-    return Shift(float(np.median(middles)), float(p_value), _bound(middles, len(middles) * (2 * count + 1) / 12))
-
-
-def unpaired(before: np.ndarray, after: np.ndarray) -> Shift:
-    p_value = stats.mannwhitneyu(after, before, alternative="greater").pvalue
-    differences = np.subtract.outer(_thinned(after), _thinned(before))
-    bound = _bound(differences.ravel(), differences.size * (sum(differences.shape) + 1) / 12)
-    return Shift(float(np.median(after) - np.median(before)), float(p_value), bound)
 
 
 def more_often(before: int, of_before: int, after: int, of_after: int) -> float:
@@ -60,7 +27,7 @@ def significant(shifts: Sequence[Shift], least: Sequence[float], level: float) -
     for rank, index in enumerate(sorted(range(len(shifts)), key=lambda index: shifts[index].p_value)):
         if shifts[index].p_value > level / (len(shifts) - rank):
             break
-        passed[index] = bool(shifts[index].worsening >= np.log1p(least[index]))
+        passed[index] = bool(shifts[index].worsening.value >= np.log1p(least[index]))
     return passed
 
 

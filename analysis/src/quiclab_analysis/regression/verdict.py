@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..evidence.text import listed
+from ..stats.comparison import Shift
 from .completion import Rise
 from .entries import Entry
 from .measured import Key, Measured
@@ -73,7 +73,7 @@ class Verdict:
         compared = [row for row in self.rows.values() if row.change is not None]
         if not compared or any(row.bound is None for row in compared):
             return None
-        return max(0, *((row.bound or 0) * sign(row.measured) for row in compared))
+        return max(0, *((row.bound or 0) * row.measured.measure.metric.sign for row in compared))
 
     @property
     def _reach(self) -> str:
@@ -82,19 +82,10 @@ class Verdict:
         return f"A worsening of more than {math.ceil(self.bound * 1000) / 1000:.1%} is ruled out."
 
 
-def sign(measured: Measured) -> int:
-    return -1 if measured.measure.higher_is_better else 1
-
-
 def change_of(measured: Measured, worsening: float) -> float:
-    return float(np.expm1(worsening * sign(measured)))
+    return float(np.expm1(worsening * measured.measure.metric.sign))
 
 
-def worsenings(*sides: Measured) -> list[pd.Series]:
-    """Each side's logarithms, signed so that worse is more. A trial that failed counts with the deadline."""
-    direction, values = sign(sides[0]), [side.values for side in sides]
-    logarithms = [pd.Series(np.log(each.where(np.isfinite(each))) * direction) for each in values]
-    seconds = max(side.cell.deadline_s for side in sides)
-    limit = sides[0].cell.axes["size"] * 8 / seconds / 1e6 if direction < 0 else seconds * 1000
-    worst = np.nanmax([np.log(limit) * direction, *(each.max() for each in logarithms)])
-    return [each.fillna(worst) for each in logarithms]
+def bound_of(measured: Measured, shift: Shift) -> float | None:
+    """None from too few trials."""
+    return None if np.isnan(shift.worsening.high) else change_of(measured, shift.worsening.high)

@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..evidence import causes
-from ..evidence.run import Cell, Run
+from ..evidence.run import Run
 from ..evidence.text import as_text, counted, listed
+from ..model.causes import Cause
+from ..model.records import USUAL_MIN_OK, Cell, default_min_ok
 from ..stats.doubts import doubts
 from ..stats.estimates import FEWEST_FOR_INTERVAL
 from ..stats.results import Results
 from .papers import known, paper_of
-
-_USUAL_MIN_OK = 0.9
 
 
 def problems(results: Results) -> list[str]:
@@ -25,21 +24,21 @@ def warnings(results: Results) -> list[str]:
 
 def _problems(results: Results) -> Iterator[str]:
     run = results.run
-    if run.manifest.get("error"):
-        yield f"The run ended early: {run.manifest['error']}"
+    if run.manifest.error:
+        yield f"The run ended early: {run.manifest.error}"
     yield from run.broken_builds
     if results.missing:
-        yield f"The run is partial: {results.missing:,} of {counted(len(run.trials), 'trial')} left no record."
-    spoiled = results.trials[(results.trials["status"] == "invalid") & (results.trials["cause"] != causes.MISMATCH)]
+        yield f"The run is partial: {results.missing:,} of {counted(len(run.plan.trials), 'trial')} left no record."
+    spoiled = results.trials[(results.trials["status"] == "invalid") & (results.trials["cause"] != Cause.MISMATCH)]
     # A night is judged as a whole, and cannot be resumed.
-    if len(spoiled) and not (run.directory.parent / "night.json").exists():
+    if len(spoiled) and not run.files.is_of_a_night:
         yield f"The testbed spoiled {counted(len(spoiled), 'trial')}. Measure them again with -e resume={run.directory}"
     for cell in run.cells:
         total = results.count(cell)
         if invalid := results.count(cell, "invalid"):
             cause = _cause(results, cell, "invalid")
             yield f"{run.name(cell)}: {invalid} of {counted(total, 'trial')} invalid: {cause}"
-        elif run.plan["name"] == "check_stack" and not cell.unsupported and results.count(cell, "unsupported"):
+        elif run.plan.name == "check_stack" and not cell.unsupported and results.count(cell, "unsupported"):
             yield f"{run.name(cell)}: its file says that it can, but {_cause(results, cell, 'unsupported')}"
         elif _misses_min_ok(results, cell) and not cell.expect_failure:
             yield (
@@ -59,15 +58,15 @@ def _problems(results: Results) -> Iterator[str]:
 
 def _warnings(results: Results) -> Iterator[str]:
     run = results.run
-    if run.plan.get("beside") and not paper_of(run):
+    if run.plan.beside and not paper_of(run):
         yield (
-            f"beside: there are no published figures named {run.plan['beside']} for {run.plan['measure']} runs. "
+            f"beside: there are no published figures named {run.plan.beside} for {run.plan.measure} runs. "
             f"All names: {', '.join(known())}."
         )
     if count := len(results.attempts):
         yield f"The testbed spoiled {counted(count, 'earlier attempt')}, which attempts.csv keeps."
     yield from _host_warnings(run)
-    methods = {run.stacks[cell.client]["label"]: run.timing(cell) for cell in results.measured_cells}
+    methods = {run.stacks[cell.client].label: run.timing(cell) for cell in results.measured_cells}
     if len(set(methods.values())) > 1:
         outside = [label for label, method in methods.items() if method == "capture"]
         yield (
@@ -86,12 +85,12 @@ def _warnings(results: Results) -> Iterator[str]:
 
 def _host_warnings(run: Run) -> Iterator[str]:
     for name, host in run.hosts.items():
-        for service in host.get("managers", []):
+        for service in host.managers:
             yield f"{service} runs on {name}, and may change its test interface or its interrupts at any time."
         stuck = [
             feature.removeprefix("offload.")
-            for feature, on in host.get("fixed_offloads", {}).items()
-            if any(settings.get(feature, on) != on for settings in run.requested_settings.values())
+            for feature, on in host.fixed_offloads.items()
+            if any(block.settings.get(feature, on) != on for block in run.plan.blocks)
         ]
         if stuck:
             yield f"The card of {name} cannot turn {listed(stuck)} off, so a batch of packets may count as one."
@@ -99,7 +98,7 @@ def _host_warnings(run: Run) -> Iterator[str]:
 
 def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     if not _ran(results, cell):
-        if len({results.run.stacks[name]["alpn"] for name in (cell.client, cell.server)}) > 1:
+        if len({results.run.stacks[name].alpn for name in (cell.client, cell.server)}) > 1:
             yield "Unsupported (client and server share no protocol)"
         elif results.count(cell):
             yield f"Unsupported ({_cause(results, cell, 'unsupported')})"
@@ -124,13 +123,13 @@ def _ran(results: Results, cell: Cell) -> bool:
 
 
 def _misses_min_ok(results: Results, cell: Cell) -> bool:
-    return _ran(results, cell) and results.count(cell, "ok") / results.count(cell) < cell.min_ok
+    return _ran(results, cell) and not cell.meets_min_ok(results.count(cell, "ok"), results.count(cell))
 
 
 def _breaks_under_loss(results: Results, cell: Cell) -> bool:
     """Under loss, `min_ok` is by default one trial. That allowance is for timeouts alone."""
-    lenient = results.run.is_lossy(cell) and cell.min_ok <= 1 / results.run.plan["reps"]
-    return lenient and results.count(cell) - len(results.broken(cell)) < results.count(cell) * _USUAL_MIN_OK
+    lenient = results.run.is_lossy(cell) and cell.min_ok <= default_min_ok(results.run.plan.reps, lossy=True)
+    return lenient and results.count(cell) - len(results.broken(cell)) < results.count(cell) * USUAL_MIN_OK
 
 
 def _cause(results: Results, cell: Cell, *statuses: str) -> str:

@@ -23,8 +23,8 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from ..evidence.run import Json
 from ..evidence.text import as_text
+from ..model.records import Algorithm
 
 Colour = tuple[float, float, float]
 Gaps = dict[tuple[str, str], str]
@@ -68,13 +68,13 @@ def _load_seaborn() -> ModuleType:
 sns = _load_seaborn()
 
 
-def colour(algorithm: Json) -> Colour:
+def colour(algorithm: Algorithm) -> Colour:
     """The same in every run: the family gives the hue, a higher level is darker, and a hybrid is greyer."""
-    digest = zlib.crc32(algorithm["name"].encode())
-    family = str(algorithm.get("family", algorithm["name"]))
+    digest = zlib.crc32(algorithm.name.encode())
+    family = algorithm.family or algorithm.name
     hue = _HUES.get(family, zlib.crc32(family.encode()) % 360) + digest % 17 - 8
-    lightness = 0.76 - 0.06 * algorithm.get("level", 3) + (digest // 17 % 9 - 4) / 100
-    return colorsys.hls_to_rgb(hue % 360 / 360, lightness, 0.28 if "classical" in algorithm else 0.62)
+    lightness = 0.76 - 0.06 * (algorithm.level or 3) + (digest // 17 % 9 - 4) / 100
+    return colorsys.hls_to_rgb(hue % 360 / 360, lightness, 0.28 if algorithm.classical else 0.62)
 
 
 @contextmanager

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from importlib import resources
+from itertools import chain
 
 from ..evidence.catalogue import load_data
-from ..evidence.references import CONDITIONS
-from ..evidence.run import Cell, Json, Run, axis_text
-from ..evidence.text import as_text
+from ..evidence.run import Run, axis_text
+from ..evidence.text import Json, as_text
+from ..model.axes import CONDITIONS, PAIR
+from ..model.records import Cell
 
 
 def known() -> list[str]:
@@ -16,10 +18,10 @@ def known() -> list[str]:
 
 def paper_of(run: Run) -> Json:
     """What the plan's `beside` names. Empty if it names nothing, or nothing that fits this kind of run."""
-    if run.plan.get("beside") not in known():
+    if run.plan.beside not in known():
         return {}
-    paper = load_data("report", "published", f"{run.plan['beside']}.yml")
-    return paper if paper.get("measure", "goodput") == run.plan["measure"] else {}
+    paper = load_data("report", "published", f"{run.plan.beside}.yml")
+    return paper if paper["measure"] == run.plan.measure else {}
 
 
 def _has(cell: Cell, axis: str, value: object) -> bool:
@@ -43,7 +45,7 @@ def closest(run: Run, paper: Json, stack: str, axes: Json) -> Cell | None:
 
 def closest_alike(run: Run, paper: Json, wanted: list[tuple[str, Json]]) -> list[Cell]:
     """A cell for each stack with its axes, or none at all. Their conditions differ only where those axes say so."""
-    equal = [axis for axis in (*CONDITIONS, "pair") if not any(axis in axes for _, axes in wanted)]
+    equal = [axis for axis in chain(*CONDITIONS, [PAIR]) if not any(axis in axes for _, axes in wanted)]
     first, *others = (_ranked(run, paper, *each) for each in wanted)
 
     def place(cell: Cell) -> list[object]:
@@ -64,8 +66,8 @@ def introduction(run: Run, paper: Json, compared: Iterable[tuple[Cell, Json]]) -
         for axis, value in paper["setup"].items()
         if axis not in chosen_by and not _has(cell, axis, value)
     )
-    processors = dict.fromkeys(host.get("cpu_model") or "an unknown CPU" for host in run.hosts.values())
-    place = "the embedded lab" if run.manifest["embedded_lab"] else "other hosts"
+    processors = dict.fromkeys(host.cpu_model or "an unknown CPU" for host in run.hosts.values())
+    place = "the embedded lab" if run.manifest.embedded_lab else "other hosts"
     sentences = [
         f"{paper['source']}, measured on {paper['hardware']}.",
         f"This run used {place} ({', '.join(processors)}) and its own versions of the stacks.",

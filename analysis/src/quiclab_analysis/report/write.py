@@ -9,9 +9,11 @@ import jinja2
 
 from ..evidence.files import replace
 from ..evidence.profile.rules import Rules
-from ..evidence.run import Json, Run
-from ..evidence.text import as_text
+from ..evidence.run import Run
+from ..evidence.text import Json, as_text
+from ..model.store import RunDirectory
 from ..stats.results import Results
+from ..stats.writing import write_tables
 from . import acceptance, figures
 from .document import Flame, Picture, Section, Table
 from .sections import SECTIONS, findings
@@ -28,14 +30,14 @@ class Written(NamedTuple):
 
 def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> Written:
     results = Results(run, rows, rules)
-    results.write_csv(run.directory)
+    write_tables(results)
     problems, warnings = acceptance.problems(results), acceptance.warnings(results)
     headlines = findings.headlines(results)
     with figures.style():
         sections = [section for build in SECTIONS for section in build(results)]
-        images = _write_parts(run.directory, sections)
+        images = _write_parts(run.files, sections)
 
-    page = run.directory / "report.html"
+    page = run.files.report
     context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
     replace(page, render("report.html.j2", results=results, run=run, images=images, **context))
 
@@ -54,24 +56,24 @@ def _shortened(lines: list[str], limit: int) -> list[str]:
     return [*lines[:limit], f"... and {len(lines) - limit} more in the report"] if len(lines) > limit else lines
 
 
-def _write_parts(directory: Path, sections: list[Section]) -> dict[str, str]:
+def _write_parts(files: RunDirectory, sections: list[Section]) -> dict[str, str]:
     """Writes figures/ and tables/, and returns each figure's PNG in Base64."""
-    for name, endings in {"figures": (".png", ".pdf", ".svg"), "tables": (".md", ".tex")}.items():
-        (directory / name).mkdir(exist_ok=True)
+    for directory, endings in {files.figures: (".png", ".pdf", ".svg"), files.tables: (".md", ".tex")}.items():
+        directory.mkdir(exist_ok=True)
         # What an earlier analysis drew may no longer be true.
-        for path in (directory / name).iterdir():
+        for path in directory.iterdir():
             if path.suffix in endings:
                 path.unlink()
     images = {}
     for part in (part for section in sections for part in section.parts):
         if isinstance(part, Picture):
-            png = figures.save(part.figure, directory / "figures" / part.name)
+            png = figures.save(part.figure, files.figures / part.name)
             images[part.name] = base64.b64encode(png.read_bytes()).decode()
         elif isinstance(part, Flame):
-            (directory / "figures" / f"{part.name}.svg").write_text(render("flame.svg.j2", part=part), encoding="utf-8")
+            (files.figures / f"{part.name}.svg").write_text(render("flame.svg.j2", part=part), encoding="utf-8")
         elif isinstance(part, Table) and part.name:
-            (directory / "tables" / f"{part.name}.md").write_text(part.markdown(), encoding="utf-8")
-            (directory / "tables" / f"{part.name}.tex").write_text(part.latex(), encoding="utf-8")
+            (files.tables / f"{part.name}.md").write_text(part.markdown(), encoding="utf-8")
+            (files.tables / f"{part.name}.tex").write_text(part.latex(), encoding="utf-8")
     return images
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..evidence.run import SIDES, USUAL_MTU, Cell
+from ..model.axes import MTU, SIDES
+from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
 from .results import Results
 
@@ -36,13 +37,12 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
     yield from _labels(results, cell)
-    handshakes = results.run.plan["measure"] == "handshake"
-    if handshakes and results.run.switches["capture"] and results.run.timing(cell) == "endpoint":
+    if not results.measure.transfers and results.run.switches.capture and results.run.timing(cell) == "endpoint":
         differences = clock_differences(results, cell)
         if len(differences) < results.count(cell, "ok"):
             yield "tshark could not read the client's Finished in every trial, which leaves their wire figures empty"
         # With a duration, the capture has only the first handshakes.
-        single = cell.axes.get("duration", "default") == "default"
+        single = not cell.duration_s
         if single and len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
             yield f"The endpoint and the capture differ on TTFB by more than {CLOCK_TOLERANCE_MS} ms"
 
@@ -57,9 +57,9 @@ def clock_differences(results: Results, cell: Cell) -> np.ndarray:
 
 def used_mtu(results: Results, cell: Cell) -> bool | None:
     """Whether the server's packets came near an MTU above the usual one. None if there is none, or no count."""
-    column = "server_mean_packet_bytes" if results.run.plan["measure"] == "goodput" else "server_largest_packet_bytes"
-    mtu, size = cell.axes.get("mtu") or USUAL_MTU, results.median(cell, column)
-    if mtu <= USUAL_MTU or size is None:
+    column = "server_mean_packet_bytes" if results.run.measure.transfers else "server_largest_packet_bytes"
+    mtu, size = cell[MTU], results.median(cell, column)
+    if mtu <= MTU.default or size is None:
         return None
     return bool(size >= (mtu - _IP_AND_UDP_HEADERS) * _FULL_PACKET)
 
@@ -71,5 +71,5 @@ def _labels(results: Results, cell: Cell) -> Iterator[str]:
     variant = cell.axes.get("variant")
     own = [build for name, build in run.builds.items() if name.endswith(f"@{variant}")]
     # A night measures the pinned packages twice on purpose.
-    if own and run.moved(cell) and not any("tree" in build or build.get("broken") for build in own):
+    if own and run.moved(cell) and not any(build.tree or build.broken for build in own):
         yield "The variant replaces no component that this run uses"

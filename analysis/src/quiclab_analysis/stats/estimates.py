@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr
+from scipy.special import bdtr, ndtri
 
 CONFIDENCE = 0.95
 FEWEST_FOR_INTERVAL = 6
+_MOST_VALUES_TO_COMBINE = 2000
 
 
 class Estimate(NamedTuple):
@@ -18,21 +19,49 @@ class Estimate(NamedTuple):
     high: float = np.nan
 
 
+def _with_interval(value: float, estimates: np.ndarray, outside: int) -> Estimate:
+    """Every interval is of order statistics. A rank test says how many of the estimates lie outside each end."""
+    if outside < 0:
+        return Estimate(float(value))
+    ordered = np.sort(estimates)
+    return Estimate(float(value), float(ordered[outside]), float(ordered[-1 - outside]))
+
+
 @cache
-def _outside(count: int) -> int:
-    """How many values at each end of a sample lie outside the sign test's interval."""
+def _outside_by_signs(count: int) -> int:
     chances = bdtr(np.arange(count // 2), count, 0.5)
     return int(np.searchsorted(chances, (1 - CONFIDENCE) / 2, side="right")) - 1
 
 
+def _outside_by_ranks(count: int, variance: float) -> int:
+    """`variance` is that of the rank test's statistic, which counts the estimates that lie above the true shift."""
+    return int(count / 2 - 0.5 - ndtri((1 + CONFIDENCE) / 2) * np.sqrt(variance) + 1) - 1
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    return values[:: 1 + len(values) // _MOST_VALUES_TO_COMBINE]
+
+
 def median_estimate(sample: ArrayLike) -> Estimate:
     """The median, between the two order statistics that enclose the true one at least 95% of the time."""
-    values = np.sort(np.asarray(sample, dtype=float))
-    median = float(np.median(values))
-    if len(values) < FEWEST_FOR_INTERVAL:
-        return Estimate(median)
-    outside = _outside(len(values))
-    return Estimate(median, float(values[outside]), float(values[-1 - outside]))
+    values = np.asarray(sample, dtype=float)
+    return _with_interval(float(np.median(values)), values, _outside_by_signs(len(values)))
+
+
+def signed_rank_estimate(differences: np.ndarray) -> Estimate:
+    """That of Hodges and Lehmann: the median of the means of every two differences."""
+    some = _thinned(differences)
+    means = np.add.outer(some, some)[np.triu_indices(len(some))] / 2
+    variance = len(means) * (2 * len(some) + 1) / 12
+    return _with_interval(float(np.median(means)), means, _outside_by_ranks(len(means), variance))
+
+
+def rank_sum_estimate(own: np.ndarray, reference: np.ndarray) -> Estimate:
+    """The difference of the medians, with an interval from the differences of every two values."""
+    differences = np.subtract.outer(_thinned(own), _thinned(reference))
+    variance = differences.size * (sum(differences.shape) + 1) / 12
+    outside = _outside_by_ranks(differences.size, variance)
+    return _with_interval(np.median(own) - np.median(reference), differences.ravel(), outside)
 
 
 def has_percentile(point: int, count: int) -> bool:
@@ -45,12 +74,3 @@ def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
     from scipy.stats import spearmanr  # Slow to load, and few reports need it.
 
     return float(spearmanr(first, second).statistic) if min(len(set(first)), len(set(second))) > 1 else np.nan
-
-
-def ratio_estimate(sample: ArrayLike, reference: ArrayLike) -> Estimate:
-    """The median ratio of paired values. Taken on logarithms, it inverts exactly when the two swap places."""
-    own, other = np.asarray(sample, dtype=float), np.asarray(reference, dtype=float)
-    # Two trials that both did not finish are a tie.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        logarithms = np.where(own == other, 0, np.log(own / other))
-        return Estimate(*(float(value) for value in np.exp(median_estimate(logarithms))))

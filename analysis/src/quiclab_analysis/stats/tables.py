@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..evidence import causes
-from ..evidence.errors import AnalysisError
-from ..evidence.run import Json
+from ..evidence.text import Json
+from ..model.errors import UserError
+from . import older_tables
 
 _WORDS = ("pair", "status", "reason", "cause")
 # Every row has these, and `pass` stands after all that is read back.
@@ -17,8 +17,8 @@ _NEVER_EMPTY = ["trial", "cell", "rep", "pass", "status"]
 _COUNTS = ("planned", "ok", "failed", "invalid", "unsupported")
 
 
-def damaged(path: Path, why: object) -> AnalysisError:
-    return AnalysisError(f"{path} is damaged: {why}. Remove it, and the analysis writes it again from raw/.")
+def damaged(path: Path, why: object) -> UserError:
+    return UserError(f"{path} is damaged: {why}. Remove it, and the analysis writes it again from raw/.")
 
 
 def _text(path: Path) -> tuple[str, str]:
@@ -70,5 +70,5 @@ def read_trials(path: Path, numbers: Collection[str] = ()) -> pd.DataFrame:
     except ValueError as error:
         raise damaged(path, error) from None
     if "cause" not in frame:
-        frame["cause"] = list(map(causes.from_reason, frame["status"], frame["reason"].fillna("")))
+        frame["cause"] = list(map(older_tables.cause_of, frame["status"], frame["reason"].fillna("")))
     return frame

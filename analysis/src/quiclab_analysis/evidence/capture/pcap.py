@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TextIO
 
-from ..catalogue import load_data, name_of
-from ..errors import AnalysisError
+from ...model.errors import UserError
+from ..catalogue import algorithms, name_of
 from ..text import for_csv
 from . import reading
 
@@ -29,7 +29,7 @@ def write_handshakes(capture: Path, keylog: Path | None, output: TextIO) -> list
     if damage and not handshakes:
         raise damage
 
-    catalogue = load_data("algorithms.yml")
+    catalogue = algorithms()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(COLUMNS)
     for handshake in handshakes:
@@ -38,7 +38,7 @@ def write_handshakes(capture: Path, keylog: Path | None, output: TextIO) -> list
         row["cipher"] = name_of(catalogue["cipher"], handshake.cipher_id)
         writer.writerow(for_csv(row[column]) for column in COLUMNS)
     if damage:
-        raise AnalysisError(f"{damage}. The rows are what came before that.")
+        raise UserError(f"{damage}. The rows are what came before that.")
     if not handshakes:
         return [f"{capture} has no ClientHello of QUIC or TLS."]
     if keylog and all(handshake.ch_to_finished_ms is None for handshake in handshakes):
@@ -52,10 +52,10 @@ def _check(capture: Path, keylog: Path | None) -> None:
     """tshark takes an empty capture and a missing key log without a word."""
     for path in filter(None, (capture, keylog)):
         if not path.is_file():
-            raise AnalysisError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+            raise UserError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
     if not capture.stat().st_size:
-        raise AnalysisError(f"{capture} is empty: expected pcap or pcapng")
+        raise UserError(f"{capture} is empty: expected pcap or pcapng")
     if keylog:
         with keylog.open("rb") as lines:
             if not any(map(_SECRET.search, lines)):
-                raise AnalysisError(f"{keylog} holds no TLS secret: expected the format of SSLKEYLOGFILE")
+                raise UserError(f"{keylog} holds no TLS secret: expected the format of SSLKEYLOGFILE")

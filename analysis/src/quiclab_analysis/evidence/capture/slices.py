@@ -3,7 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from ..run import USUAL_MTU, Run, Slice, read_evidence
+from ...model.axes import MTU
+from ...model.store import StoredSlice
+from ...model.trials import Trial
+from ..run import Run
 from . import reading, tshark
 from .handshake import Handshake
 from .timeline import Bursts
@@ -28,37 +31,37 @@ class SliceCapture:
     """By the server's port, the side whose packets did not fit the MTU."""
 
 
-def key_log_fault(run: Run, part: Slice) -> str | None:
+def key_log_fault(run: Run, part: StoredSlice) -> str | None:
     """Without its secrets, a handshake's packets would be counted differently."""
-    path, expected = part.directory / "keys.log", 0
+    path, expected, counts = part.client.key_log, 0, part.client.capture_counts.read_if_whole()
     secrets = path.read_bytes() if path.is_file() else b""
-    if (written := read_evidence(part.directory / "capture.json").get("secrets")) is not None:
-        found, expected = secrets.count(b"\n"), written
+    if counts and counts.secrets is not None:
+        found, expected = secrets.count(b"\n"), counts.secrets
     else:
         found = len(_HANDSHAKE_SECRET.findall(secrets))
-        for record in part.records():
+        for number, trial in part.proven_trials():
             # A user's client may never have written any.
-            built_in = "recipe" not in run.stacks[run.cells[run.trials[record["trial"]][0]].client]
-            if built_in and record.get("client", {}).get("exit_code") == 0:
-                expected += 2 * min((record["client"]["report"] or {}).get("handshakes", 1), CAPTURED_HANDSHAKES)
+            built_in = not run.stacks[run.cell_of(number).client].recipe
+            if built_in and isinstance(trial, Trial) and trial.client.exit_code == 0:
+                expected += 2 * min(trial.client.count("handshakes") or 1, CAPTURED_HANDSHAKES)
     if found >= expected:
         return None
-    return f"keys.log has {found} of {expected} secrets" if path.is_file() else "keys.log is missing"
+    return f"{path.name} has {found} of {expected} secrets" if path.is_file() else f"{path.name} is missing"
 
 
-def dissect(run: Run, part: Slice, bursts: Bursts) -> SliceCapture:
-    path, keylog = part.directory / "capture.pcap", part.directory / "keys.log"
-    ports = [record["port"] for record in part.records() if "port" in record]
+def dissect(run: Run, part: StoredSlice, bursts: Bursts) -> SliceCapture:
+    path, keylog = part.client.capture, part.client.key_log
+    ports = [trial.port for _, trial in part.proven_trials() if isinstance(trial, Trial)]
     if not ports:
         return SliceCapture()
     if not path.is_file():
-        return SliceCapture(lacks="the slice has no capture.pcap")
+        return SliceCapture(lacks=f"the slice has no {path.name}")
     if fault := key_log_fault(run, part):
         return SliceCapture(lacks=f"the slice's {fault}")
-    counts = read_evidence(part.directory / "capture.json")
+    counts = part.client.capture_counts.read_if_whole()
     capture = SliceCapture(cut_off=not counts)
-    if dropped := counts.get("dropped"):
-        capture.defect = f"tcpdump dropped {dropped} packets of the slice"
+    if counts and counts.dropped:
+        capture.defect = f"tcpdump dropped {counts.dropped} packets of the slice"
     quic_ports = range(min(ports), max(ports) + 1)
     found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, quic_ports, bursts)
     if damage:
@@ -81,7 +84,7 @@ def dissect(run: Run, part: Slice, bursts: Bursts) -> SliceCapture:
     return capture
 
 
-def _may_refuse_packets(run: Run, part: Slice) -> bool:
+def _may_refuse_packets(run: Run, part: StoredSlice) -> bool:
     """A program does not know a small MTU. The kernel refuses its larger packets, whose numbers are then missing."""
-    cells = [cell for cell in run.cells if cell.block == part.block]
-    return any(run.has_program(cell) and cell.axes["mtu"] < USUAL_MTU and not run.is_lossy(cell) for cell in cells)
+    cells = [cell for cell in run.cells if cell.block == part.planned.block]
+    return any(run.plan.has_program(cell) and cell[MTU] < MTU.default and not run.is_lossy(cell) for cell in cells)

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
-from ..errors import AnalysisError
+from ...model.errors import UserError
 
 _NOT_INSTALLED = "reading a capture needs tshark 3.4 or later. Install Debian's tshark."
 _UDP_HEADER = 8
@@ -46,7 +46,7 @@ _PREFERENCES = (
 Address = tuple[str, int]
 
 
-class UnreadableError(AnalysisError):
+class UnreadableError(UserError):
     """tshark gave up on the file. The packets before this error are good."""
 
 
@@ -116,10 +116,10 @@ def _version() -> tuple[int, ...]:
     try:
         said = subprocess.run(["tshark", "--version"], capture_output=True, text=True).stdout
     except FileNotFoundError:
-        raise AnalysisError(_NOT_INSTALLED) from None
+        raise UserError(_NOT_INSTALLED) from None
     found = re.search(r"TShark \(Wireshark\) (\d+)\.(\d+)", said)
     if not found or (version := tuple(map(int, found.groups()))) < (3, 4):
-        raise AnalysisError(_NOT_INSTALLED)
+        raise UserError(_NOT_INSTALLED)
     return version
 
 
@@ -133,7 +133,7 @@ def _from_older_tshark(lines: Iterable[str]) -> Iterator[str]:
             client = clients.setdefault(frozenset(field[name] for name in _PLACE), field["udp.srcport"])
             initial_alone = client == field["udp.srcport"] and "," not in field["quic.header_form"]
             if initial_alone and any(_numbers(field[_RETRANSMISSION])):
-                raise AnalysisError("this tshark misreads a QUIC ClientHello that spans packets. Install 4.0 or later.")
+                raise UserError("this tshark misreads a QUIC ClientHello that spans packets. Install 4.0 or later.")
         sender = [field[name] for name in (*_PLACE, "quic.connection.number")]
         places = zip(field[_RETRANSMISSION].split(","), field["quic.crypto.length"].split(","), strict=False)
         pieces = {(*sender, *place) for place in places if all(place)}
@@ -167,11 +167,11 @@ def first_initials(capture: Path, quic_ports: range) -> dict[tuple[int, int], in
 def count(capture: Path) -> int:
     """The packets of a file that must be whole."""
     if not capture.is_file() or not capture.stat().st_size:
-        raise AnalysisError(f"{capture} is missing or empty")
+        raise UserError(f"{capture} is missing or empty")
     try:
         done = subprocess.run(["capinfos", "-TrMc", capture.absolute()], capture_output=True, text=True)
     except FileNotFoundError:
-        raise AnalysisError(_NOT_INSTALLED) from None
+        raise UserError(_NOT_INSTALLED) from None
     if done.returncode:
         raise _error(capture, done.stderr, done.returncode)
     return int(done.stdout.split()[-1])
@@ -202,7 +202,7 @@ def _lines(
         try:
             process = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=complaints, text=True, env=environment)
         except FileNotFoundError:
-            raise AnalysisError(_NOT_INSTALLED) from None
+            raise UserError(_NOT_INSTALLED) from None
         with process:
             yield from process.stdout or ()
         if process.returncode:
@@ -210,13 +210,13 @@ def _lines(
             raise _error(capture, complaints.read(), process.returncode)
 
 
-def _error(capture: Path, complaint: str, code: int) -> AnalysisError:
+def _error(capture: Path, complaint: str, code: int) -> UserError:
     if "cut short" in complaint:
         return UnreadableError(f"{capture} is cut off in the middle of a packet")
     if "isn't a capture file" in complaint:
         return UnreadableError(f"{capture} is not a capture: expected pcap or pcapng")
     words = " ".join(line for line in complaint.splitlines() if not line.startswith("Running as user"))
-    kind = UnreadableError if "damaged or corrupt" in complaint else AnalysisError
+    kind = UnreadableError if "damaged or corrupt" in complaint else UserError
     return kind(f"tshark could not read {capture} (exit code {code}): {words}")
 
 

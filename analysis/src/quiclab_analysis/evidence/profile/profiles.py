@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from .. import causes
+from ...model.axes import CLIENT, KEM, SIDES, SIG
+from ...model.causes import OF_THE_TESTBED, Status
+from ...model.errors import UserError
+from ...model.records import Cell
+from ...model.store import StoredSlice
+from ...model.trials import Trial
 from ..classify import classify_trial
 from ..conditions import conditions_of
-from ..errors import AnalysisError
-from ..files import parse_json
-from ..run import SIDES, Cell, Json, Run, Slice, read_evidence
+from ..run import Run
 from .flame import Box, Tree
 from .rules import UNCATEGORIZED, Rules
 
@@ -18,7 +22,17 @@ MOST_UNCATEGORIZED_PERCENT = 5
 _MOST_UNSEEN_PERCENT = 5
 _MOST_NAMELESS = 0.2
 _FEW_SAMPLES = 500
-_UNRECORDED = "it was not recorded"
+
+
+class _Lack(NamedTuple):
+    """Why a cell has no profile."""
+
+    why: str
+    is_the_testbeds: bool = False
+    is_unsupported: bool = False
+
+
+_UNRECORDED = _Lack("it was not recorded", is_the_testbeds=True)
 
 
 @dataclass
@@ -62,49 +76,40 @@ class Profiles:
         self.to_repeat: list[int] = []
         """The cells whose profile is missing, or spoiled by the testbed."""
         # A resumed run has a later slice for a profile that was cut off.
-        found = {cell: part for part in run.slices() for cell in part.profiles}
-        planned = {cell for part in run.plan["slices"] for cell in part.get("profiles", [])}
+        found = {cell: part for part in run.slices() for cell in part.planned.profiles}
+        planned = {cell for part in run.plan.slices for cell in part.profiles}
         for cell in (cell for cell in run.cells if cell.id in planned):
-            if fault := self._read(cell, found[cell.id]) if cell.id in found else _UNRECORDED:
-                if fault == _UNRECORDED:
-                    self.unrecorded = True
+            if lack := self._read(cell, found[cell.id]) if cell.id in found else _UNRECORDED:
+                self.unrecorded |= lack is _UNRECORDED
+                if lack.is_the_testbeds:
                     self.to_repeat.append(cell.id)
-                if cell.expect_failure or fault.startswith("unsupported"):
-                    self.remarks.append((cell, f"No profile ({fault})"))
+                if cell.expect_failure or lack.is_unsupported:
+                    self.remarks.append((cell, f"No profile ({lack.why})"))
                 else:
-                    self.problems.append(f"{run.name(cell)}: there is no profile: {fault}")
+                    self.problems.append(f"{run.name(cell)}: there is no profile: {lack.why}")
 
-    def _read(self, cell: Cell, part: Slice) -> str | None:
-        """Returns why the cell has no profile."""
-        stems = {
-            self.run.hosts[host]["side"]: file.with_name(f"profile-{cell.id}")
-            for host, file in part.settings_files.items()
-        }
-        counts = {side: read_evidence(stem.with_suffix(".json")) for side, stem in stems.items()}
-        if not all(counts.values()):
+    def _read(self, cell: Cell, part: StoredSlice) -> _Lack | None:
+        files = {self.run.hosts[host].side: each.profile(cell.id) for host, each in part.hosts.items()}
+        counts = {side: whole for side, each in files.items() if (whole := each.counts.read_if_whole())}
+        if len(counts) < len(files) or not (trials := files[CLIENT].read_trials()):
             return _UNRECORDED
-        records, conditions = list(_records(stems["client"].with_suffix(".jsonl"))), conditions_of(self.run, part)
-        if not records:
-            return _UNRECORDED
-        for record in records:
-            outcome = classify_trial(self.run, cell, record, conditions, None)
-            if outcome.cause in causes.OF_THE_TESTBED:
-                self.to_repeat.append(cell.id)
-            if outcome.status != "ok":
-                return f"{outcome.status}: {outcome.reason}"
-        sides, trials = {}, sum(record["client"]["report"].get("handshakes", 1) for record in records)
+        conditions = conditions_of(self.run, part)
+        for trial in trials:
+            status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
+            if status is not Status.OK:
+                return _Lack(f"{status}: {reason}", cause in OF_THE_TESTBED, status is Status.UNSUPPORTED)
+        sides, exchanges = {}, sum(trial.client.count("handshakes") or 1 for trial in trials)
         for side in SIDES:
-            known = {key: counts[side][key] for key in ("event", "samples", "lost")}
-            sides[side] = profile = Profile(**known, trials=trials, idle_share=_idle_share(records, side))
-            profile.granted_hz = counts[side].get("granted_hz")
-            if (elsewhere := counts[side].get("interrupt_s")) is not None:
-                profile.unseen_percent = elsewhere and elsewhere * 100 / (elsewhere + _busy_seconds(records, side))
-            self._attribute(cell, profile, stems[side].with_suffix(".folded"))
+            own, idle = counts[side], _idle_share(trials, side)
+            sides[side] = profile = Profile(own.event, own.samples, own.lost, exchanges, idle, own.granted_hz)
+            if (elsewhere := own.interrupt_s) is not None:
+                profile.unseen_percent = elsewhere and elsewhere * 100 / (elsewhere + _busy_seconds(trials, side))
+            self._attribute(cell, profile, files[side].stacks)
             if not profile.total:
-                return f"perf took no sample of the {side}"
+                return _Lack(f"perf took no sample of the {side}")
             if profile.nameless > profile.total * _MOST_NAMELESS:
                 share = profile.nameless / profile.total
-                return f"{share:.0%} of the {side}'s samples have no symbol. Is its program stripped?"
+                return _Lack(f"{share:.0%} of the {side}'s samples have no symbol. Is its program stripped?")
         self.by_cell[cell] = sides
         self.remarks += [(cell, remark) for side in SIDES for remark in _doubts(side, sides[side])]
         return None
@@ -115,9 +120,9 @@ class Profiles:
             for number, line in enumerate(lines, 1):
                 text, _, count = line.rstrip().rpartition(" ")
                 if not text or not count.isdecimal():
-                    raise AnalysisError(f"{path}: line {number} is not a folded stack")
+                    raise UserError(f"{path}: line {number} is not a folded stack")
                 stack, weight = text.split(";"), int(count)
-                category, library, culprit = self.rules.attribute(stack, cell.axes["kem"], cell.axes["sig"])
+                category, library, culprit = self.rules.attribute(stack, cell[KEM], cell[SIG])
                 profile.categories[category] += weight
                 profile.libraries[library] += weight
                 profile.nameless += weight * stack[-1].endswith("[unknown]")
@@ -127,21 +132,14 @@ class Profiles:
         profile.flame = tree.boxes() if profile.total else []
 
 
-def _records(path: Path) -> Iterator[Json]:
-    try:
-        yield from (parse_json(line, path) for line in path.read_bytes().splitlines())
-    except ValueError as error:
-        raise AnalysisError(f"{path} is damaged: {error}") from error
-
-
-def _idle_share(records: list[Json], side: str) -> float:
+def _idle_share(trials: list[Trial], side: str) -> float:
     # The side that was ready first has also waited for the other.
-    wall = sum(min(record[name]["usage"]["wall_s"] for name in SIDES) for record in records)
-    return float(max(0, 1 - _busy_seconds(records, side) / wall))
+    wall = sum(min(each.usage.wall_s for each in trial.sides if each.usage) for trial in trials)
+    return max(0, 1 - _busy_seconds(trials, side) / wall)
 
 
-def _busy_seconds(records: list[Json], side: str) -> float:
-    return float(sum(record[side]["usage"]["user_s"] + record[side]["usage"]["system_s"] for record in records))
+def _busy_seconds(trials: list[Trial], side: str) -> float:
+    return sum(usage.cpu_s for trial in trials if (usage := trial.side(side).usage))
 
 
 def _doubts(side: str, profile: Profile) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ..errors import AnalysisError
+from ...model.errors import UserError
 
 UNCATEGORIZED = "uncategorized"
 CATEGORIES = (
@@ -89,7 +89,7 @@ def built_in(roles: Path = _ROLES) -> dict[str, Any]:
     """The rules of attribution.yml, whose entries keep their order, with the patterns of each role's profile.yml."""
     paths = sorted(roles.glob("*/profile.yml"))
     if not paths:
-        raise AnalysisError(f"{roles} has no profile rules. Install the analysis from a whole checkout, with its links")
+        raise UserError(f"{roles} has no profile rules. Install the analysis from a whole checkout, with its links")
     rules = _read(_COMMON)
     for added in map(_read, paths):
         for key in _NAMED:
@@ -108,20 +108,20 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         content = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
-        raise AnalysisError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+        raise UserError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict) or not set(content) <= {*_NAMED, "helpers", "shared"}:
-        raise AnalysisError(f"{path}: attribution rules have only the keys {', '.join(_NAMED)}, shared and helpers")
+        raise UserError(f"{path}: attribution rules have only the keys {', '.join(_NAMED)}, shared and helpers")
     shared = content.get("shared", [])
     if not isinstance(shared, list) or any(not isinstance(each, dict) or set(each) != set(_SHARED) for each in shared):
-        raise AnalysisError(f"{path}: shared must be a list of entries with {', '.join(_SHARED)}")
+        raise UserError(f"{path}: shared must be a list of entries with {', '.join(_SHARED)}")
     for key in _NAMED:
         if not isinstance(content.get(key, {}), dict):
-            raise AnalysisError(f"{path}: {key} must map names to lists of patterns")
+            raise UserError(f"{path}: {key} must map names to lists of patterns")
         for name in content.get(key, {}):
             if key != "libraries" and name not in CATEGORIES[:-1]:
-                raise AnalysisError(f"{path}: {key}: {name!r} is none of {', '.join(CATEGORIES[:-1])}")
+                raise UserError(f"{path}: {key}: {name!r} is none of {', '.join(CATEGORIES[:-1])}")
     for lists in (*shared, *(content.get(key, {}) for key in _NAMED), {"helpers": content.get("helpers", [])}):
         for name, patterns in lists.items():
             if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
-                raise AnalysisError(f"{path}: {name} must be a list of patterns")
+                raise UserError(f"{path}: {name} must be a list of patterns")
     return content

@@ -1,4 +1,5 @@
 ---
+measure: goodput
 source: 'Jaeger, Zirngibl, Kempf, Ploch and Carle, "QUIC on the Highway" (2023), section IV-A'
 hardware: two AMD EPYC 7543 hosts on a 10 Gbit/s link
 setup: {io: plain, size: 8000000000, mtu: 1500, cc: cubic, cipher: aes128}

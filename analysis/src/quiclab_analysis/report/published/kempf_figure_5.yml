@@ -1,4 +1,5 @@
 ---
+measure: goodput
 source: 'Kempf, Gauder, Jaeger, Zirngibl and Carle, "A Quantum of QUIC" (2024), section V-D'
 hardware: two AMD EPYC 7543 hosts on a 10 Gbit/s link
 setup: {io: plain, size: 8589934592, rcvbuf: 6815744, mtu: 1500, cc: cubic, cipher: aes128, hp: default}

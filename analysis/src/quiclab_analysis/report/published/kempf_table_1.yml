@@ -1,4 +1,5 @@
 ---
+measure: goodput
 source: 'Kempf, Gauder, Jaeger, Zirngibl and Carle, "A Quantum of QUIC" (2024), table I'
 hardware: two AMD EPYC 7543 hosts on a 10 Gbit/s link
 note: On a virtual link the sender also runs the receiver's network stack, which makes every other share smaller.

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ...evidence.run import SIDES, Cell
 from ...evidence.text import counted
+from ...model.axes import SIDES
+from ...model.records import Cell
 from ...stats.doubts import used_mtu
 from ...stats.results import Results
 from ..document import Part, Section, Table, both, decimal
@@ -23,7 +24,7 @@ _LIMITS = {
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
-    if run.plan["measure"] != "goodput" or not results.measured_cells:
+    if not run.measure.transfers or not results.measured_cells:
         return
     limits = Counter(bottleneck(results, cell) for cell in results.measured_cells)
     gist = ", ".join(f"{_LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...evidence.run import Cell, Json
-from ...evidence.text import counted
+from ...evidence.text import Json, counted
+from ...model.records import Cell
 from ...stats.estimates import Estimate
 from ...stats.results import Results
 from ..document import Paragraph, Section, Table, both, decimal, signed
@@ -61,7 +61,7 @@ def _row(results: Results, claim: Json, stack: str, cells: list[Cell]) -> _Row:
         return row
     if lacking := [cell for cell in cells if not results.count(cell, "ok")]:
         return row._replace(verdict=absence(results, lacking[0]))
-    estimate = _estimate(results, claim.get("metric", results.measure.metric), cells)
+    estimate = _estimate(results, claim.get("metric", results.measure.metric.column), cells)
     if estimate is None:
         return row._replace(verdict="not known")
     if "against" in claim:

@@ -7,7 +7,9 @@ import pandas as pd
 
 from ...evidence.profile.profiles import Profile, Profiles
 from ...evidence.profile.rules import CATEGORIES, UNCATEGORIZED
-from ...evidence.run import SIDES, Cell, Run
+from ...evidence.run import Run
+from ...model.axes import SIDES, SIZE
+from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Flame, Paragraph, Part, Picture, Section, Table, both, decimal, signed
@@ -27,7 +29,7 @@ def sections(results: Results) -> Iterator[Section]:
     parts: list[Part] = [
         Paragraph(f"From trials of their own, so the results above do not include the cost of profiling.{extra}"),
         *_bars(profiles, idle=False),
-        *(_bars(profiles, idle=True) if run.plan["measure"] == "goodput" else ()),
+        *(_bars(profiles, idle=True) if run.measure.transfers else ()),
         _categories(profiles),
         _costs(profiles),
         *_predictions(results),
@@ -89,14 +91,14 @@ def _categories(profiles: Profiles) -> Table:
 
 
 def _costs(profiles: Profiles) -> Table:
-    run, goodput = profiles.run, profiles.run.plan["measure"] == "goodput"
+    run, goodput = profiles.run, profiles.run.measure.transfers
     libraries = sum((profile.libraries for *_, profile in _each(profiles)), Counter[str]())
     shown = [name for name, _ in libraries.most_common()]
     rows = []
     for cell, side, profile in _each(profiles):
         cost = profile.total / profile.trials
         if goodput:
-            text = f"{decimal(cost / cell.axes['size'], 3)} {profile.unit}"
+            text = f"{decimal(cost / cell[SIZE], 3)} {profile.unit}"
         else:
             text = f"{decimal(cost / 1e6, 3)} {'million cycles' if profile.event == 'cycles' else 'ms'}"
         shares = (decimal(profile.libraries[name] * 100 / profile.total, 1) for name in shown)
@@ -122,11 +124,11 @@ def predicted_gain(sides: dict[str, Profile]) -> float:
 
 def _predictions(results: Results) -> Iterator[Table]:
     run, rows = results.run, []
-    for cell, sides in results.profiles.by_cell.items() if run.plan["measure"] == "goodput" else ():
+    for cell, sides in results.profiles.by_cell.items() if run.measure.transfers else ():
         twin = {**cell.axes, "cipher": "noop"}
         noop = next((other for other in run.cells if other.impl == cell.impl and other.axes == twin), None)
         if noop and cell.axes["cipher"] not in ("noop", "noenc"):
-            found = results.compare(noop, cell, results.measure.metric)
+            found = results.compare(noop, cell, results.measure.metric.column)
             measured, low, high = (
                 signed((found[key] - 1) * 100, 1) if key in found else ""
                 for key in ("ratio", "ratio_ci_low", "ratio_ci_high")

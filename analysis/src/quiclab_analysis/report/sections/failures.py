@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evidence.run import SIDES, Cell, Run
+from ...evidence.run import Run
 from ...evidence.text import counted, listed
+from ...model.axes import SIDES
+from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Bullets, Paragraph, Part, Section, Table, decimal, whole
 
@@ -24,7 +26,7 @@ def sections(results: Results) -> Iterator[Section]:
     header = ["Cell", "Stack", "Status", "Reason", "Trials"]
     parts: list[Part] = [Table("The trials that are not ok. trials.csv has each one.", header, rows, "failures", 4)]
     gist: list[str] = []
-    for impl in run.impls if run.plan["measure"] == "handshake" else ():
+    for impl in run.impls if not run.measure.transfers else ():
         broken = [cell for cell in cells if cell.impl == impl and _never_finished(results, cell)]
         if broken:
             gist += _size_limit(results, impl, broken)
@@ -80,7 +82,7 @@ def _size_limit(results: Results, impl: str, broken: list[Cell]) -> Iterator[str
 
 
 def _size(run: Run, cell: Cell) -> int:
-    return int(run.certificate(cell).get("certificate_bytes", 0))
+    return made.certificate_bytes if (made := run.certificate(cell)) else 0
 
 
 def _observation(results: Results, cell: Cell) -> str:
@@ -94,8 +96,10 @@ def _observation(results: Results, cell: Cell) -> str:
         hellos = captured["ch_to_sh_ms"].notna().sum()
         facts.append(f"the capture has a ServerHello in {hellos} of {counted(len(captured), 'trial')}")
         facts.append(f"the server sent {packets} packets of handshake data with {size} bytes")
-    if needed := sizes.get("certificate_bytes", 0) + sizes.get("signature_bytes", 0):
-        facts.append(f"the certificate and the signature need {needed:,} bytes")
+    if sizes:
+        facts.append(
+            f"the certificate and the signature need {sizes.certificate_bytes + sizes.signature_bytes:,} bytes"
+        )
     for side in SIDES:
         facts += [f"the {side} said: {words}" for words in trials[f"{side}_error"].mode().iloc[:1]]
     return f"{results.run.variant(cell)}: {'; '.join(facts) or 'it left no evidence'}."

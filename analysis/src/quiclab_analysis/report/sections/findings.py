@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...evidence.run import LINK_AXES, Cell, Run, describe_axes
+from ...evidence.run import LINK_AXES, Run, describe_axes
+from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Section, Table, both, decimal
 from .plots import box_plots
@@ -24,7 +25,7 @@ def headlines(results: Results) -> list[str]:
         if compared:
             finding = f"{decimal(statistics['ratio'])} times {_against(run, cell)}"
         else:
-            finding = f"median {measure.label} {decimal(statistics['median'])} {measure.unit}"
+            finding = f"median {measure.metric.label} {decimal(statistics['median'])} {measure.metric.unit}"
         interval = _interval(results, cell, "ratio_ci" if compared else "ci")
         return f"{run.name(cell)}: {finding}, " + (
             f"95% interval {interval}" if interval else "too few for an interval"
@@ -67,9 +68,9 @@ def table(results: Results) -> Table:
         ]
         for cell in run.cells
     ]
-    numbers = ["ok", f"{measure.label} [{measure.unit}]", "95% interval", "Ratio", "95% interval"]
+    numbers = ["ok", f"{measure.metric.label} [{measure.metric.unit}]", "95% interval", "Ratio", "95% interval"]
     return Table(
-        f"Median {measure.label} of each cell, and the median of its paired ratios to the reference.",
+        f"Median {measure.metric.label} of each cell, and the median of its paired ratios to the reference.",
         ["Cell", "Stack", *["Against"] * several, *numbers],
         rows,
         name="results",
@@ -79,5 +80,5 @@ def table(results: Results) -> Table:
 
 def sections(results: Results) -> Iterator[Section]:
     measure = results.measure
-    plots = box_plots(results, measure.metric, measure.label, measure.unit)
+    plots = box_plots(results, measure.metric.column, measure.metric.label, measure.metric.unit)
     yield Section("Results", [*plots, table(results)])

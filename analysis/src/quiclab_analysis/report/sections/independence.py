@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evidence.run import Json
+from ...evidence.text import Json
+from ...model.axes import FLUSH, KEM, SIG
 from ...stats.results import Results
 from .. import figures
 from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed
@@ -19,9 +20,7 @@ def sections(results: Results) -> Iterator[Section]:
     if "baseline" not in paper:
         return
     cells = [cell for cell in results.measured_cells if cell.impl == paper["stack"] and results.headline(cell)["n"]]
-    times = {
-        (cell.axes["flush"], cell.axes["kem"], cell.axes["sig"]): results.headline(cell)["median"] for cell in cells
-    }
+    times = {(cell[FLUSH], cell[KEM], cell[SIG]): results.headline(cell)["median"] for cell in cells}
     opening = introduction(run, paper, [(cell, {}) for cell in cells])
     if len(times) < len(cells) or not (rows := list(_combinations(times, **paper["baseline"]))):
         lacking = "This needs each algorithm with the baseline's other one, and no further axis but flush."
@@ -68,7 +67,8 @@ def _combinations(times: Times, kem: str, sig: str) -> Iterator[Json]:
 
 def _picture(results: Results, name: str, caption: str, frame: pd.DataFrame, column: str) -> Picture:
     frame = frame.dropna(subset=column)
-    own = [frame[kind].map(results.run.algorithms[kind]).str.get("level") for kind in ("kem", "sig")]
+    known = results.run.manifest.algorithms
+    own = [frame[kind].map({name: each.level for name, each in known[kind].items()}) for kind in ("kem", "sig")]
     # The paper has Dilithium2 on the first level.
     levels = (
         pd.concat(own, axis="columns").max(axis="columns").map(lambda level: f"Level {level if level > 2 else 1:g}")

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...evidence.conditions import conditions_of, loss_chance
-from ...evidence.run import LINK_AXES, Cell, Json, Run, describe_axes
-from ...evidence.text import counted
+from ...evidence.run import LINK_AXES, Run, describe_axes
+from ...evidence.text import Json, counted
+from ...model.records import Cell
+from ...model.trials import Probe
 from ...stats.estimates import CONFIDENCE, has_percentile, rank_correlation
 from ...stats.results import Results
 from .. import figures
@@ -25,12 +27,12 @@ def link_name(run: Run, cell: Cell) -> str:
 
 
 def without_link(run: Run, cell: Cell) -> str:
-    return describe_axes(cell, [axis for axis in run.varied if axis not in LINK_AXES] or run.subject)
+    return describe_axes(cell, [axis for axis in run.varied if axis not in LINK_AXES] or run.measure.subject)
 
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
-    if not any(run.links.values()):
+    if not any(block.link for block in run.plan.blocks):
         return
     parts: list[Part] = []
     if results.measured_cells and set(run.varied) & set(LINK_AXES) and len(run.cells) <= _MOST_TILES:
@@ -47,25 +49,25 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def _achieved(run: Run) -> Table:
-    probes: dict[str, list[Json]] = defaultdict(list)
+    probes: dict[str, list[Probe]] = defaultdict(list)
     backends: dict[str, set[str]] = defaultdict(set)
     names = {cell.block: link_name(run, cell) for cell in run.cells}
-    targets = {names[block]: link for block, link in run.links.items() if link}
+    targets = {names[block.id]: block.link for block in run.plan.blocks if block.link}
     for part in run.slices():
-        if probe := part.probe():
-            probes[names[part.block]].append(probe)
-            backends[names[part.block]].add(conditions_of(run, part).achieved["link_backend"])
+        if probe := part.client.probe.read_if_whole():
+            probes[names[part.planned.block]].append(probe)
+            backends[names[part.planned.block]].add(conditions_of(run, part).achieved["link_backend"])
     rows = []
     for name, found in ((name, probes[name]) for name in targets if name in probes):
-        link, sent, lost = targets[name], 2 * sum(p["sent"] for p in found), sum(sum(p["lost"]) for p in found)
-        times, rates = [p["rtt_ms"] for p in found], [rate for p in found for rate in p["rate_bps"] or []]
+        link, sent, lost = targets[name], 2 * sum(p.sent for p in found), sum(sum(p.lost) for p in found)
+        times, rates = [p.rtt_ms for p in found], [rate for p in found for rate in p.rate_bps or []]
         rows.append(
             [
                 *(name, ", ".join(sorted(backends[name])), str(len(found))),
-                *(whole(link["rtt_ms"]), _span(times, 1), whole((link["loss"] or 0) * 100)),
+                *(whole(link.rtt_ms), _span(times, 1), whole((link.loss or 0) * 100)),
                 f"{decimal(lost * 100 / sent)} of {sent:,}",
-                "yes" if loss_chance(lost, sent, link["loss"] or 0) >= 1 - CONFIDENCE else "no",
-                *(decimal(link["rate_bps"] and link["rate_bps"] / 1e6), _span(rates, 1e6)),
+                "yes" if loss_chance(lost, sent, link.loss or 0) >= 1 - CONFIDENCE else "no",
+                *(decimal(link.rate_bps and link.rate_bps / 1e6), _span(rates, 1e6)),
             ]
         )
     header = [
@@ -89,7 +91,7 @@ def _span(values: list[float | None], unit: float) -> str:
 
 def _tails(results: Results, cells: list[Cell]) -> Table:
     run, measure = results.run, results.measure
-    points = (50, 10, 5, 1) if measure.higher_is_better else (50, 90, 95, 99)
+    points = (50, 10, 5, 1) if measure.metric.higher_is_better else (50, 90, 95, 99)
     rows = []
     for cell in cells:
         found, ended = results.headline(cell), results.count(cell, "ok", "failed")
@@ -106,10 +108,12 @@ def _tails(results: Results, cells: list[Cell]) -> Table:
         )
     header = ["Cell", "Stack", "Finished", "Completion [%]", "Deadline [s]"]
     caption = (
-        f"Percentiles of {measure.label} under loss. A trial that did not finish counts as worse than any other. "
-        "The three tails take 10, 20 and 100 trials."
+        f"Percentiles of {measure.metric.label} under loss. A trial that did not finish counts as worse than any "
+        "other. The three tails take 10, 20 and 100 trials."
     )
-    return Table(caption, [*header, *(f"p{point} [{measure.unit}]" for point in points)], rows, name="loss", labels=2)
+    return Table(
+        caption, [*header, *(f"p{point} [{measure.metric.unit}]" for point in points)], rows, name="loss", labels=2
+    )
 
 
 def _grid(results: Results, tile: Callable[[Cell], tuple[float | None, str]]) -> pd.DataFrame:
@@ -125,7 +129,7 @@ def _grids(results: Results) -> Iterator[Picture]:
     measure = results.measure
 
     def median(cell: Cell) -> tuple[float | None, str]:
-        value = results.median(cell, measure.metric)
+        value = results.median(cell, measure.metric.column)
         return value, decimal(value, 1) or absence(results, cell).replace(" ", "\n")
 
     def trips(cell: Cell) -> tuple[float | None, str]:
@@ -136,9 +140,11 @@ def _grids(results: Results) -> Iterator[Picture]:
         causes = {"Retry": retries, "amplification": stalls, window: count - 1 - stalls - retries >= 1}
         return count, "\n".join([whole(count), *(name for name, seen in causes.items() if seen)])
 
-    label = f"{measure.label} [{measure.unit}]"
-    yield Picture("by_link", f"Median {measure.label} on each link.", figures.heat(_grid(results, median), label))
-    if results.run.plan["measure"] == "handshake" and results.run.switches["capture"]:
+    label = f"{measure.metric.label} [{measure.metric.unit}]"
+    yield Picture(
+        "by_link", f"Median {measure.metric.label} on each link.", figures.heat(_grid(results, median), label)
+    )
+    if not results.run.measure.transfers and results.run.switches.capture:
         caption = (
             "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window "
             "added them. Waiting for a lost packet can look like the latter, which without delay hardly shows."

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evidence.run import Cell, Json
-from ...evidence.text import counted
+from ...evidence.text import Json, counted
+from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Picture, Section, decimal
@@ -18,8 +18,8 @@ def sections(results: Results) -> Iterator[Section]:
         return
     cells = [cell for cell in run.cells if run.is_quic(cell)]
     frame = pd.DataFrame(_tile(results, cell) for cell in cells)
-    figure = figures.heat(frame, f"{measure.label} [{measure.unit}]", "Server", "Client")
-    caption = f"Median {measure.label} of each pair. A client with * is timed from the capture, and starts cold."
+    figure = figures.heat(frame, f"{measure.metric.label} [{measure.metric.unit}]", "Server", "Client")
+    caption = f"Median {measure.metric.label} of each pair. A client with * is timed from the capture, and starts cold."
     tried = [cell for cell in cells if results.count(cell, "ok", "failed", "invalid")]
     whole = sum(results.count(cell, "ok") == results.count(cell) for cell in tried)
     gist = f"Of {counted(len(tried), 'cell')} whose client and server share a protocol, {whole} were ok in every trial."
@@ -28,7 +28,7 @@ def sections(results: Results) -> Iterator[Section]:
 
 def _tile(results: Results, cell: Cell) -> Json:
     run, value = results.run, results.headline(cell).get("median")
-    text = decimal(value, 0 if results.measure.higher_is_better else 1) or absence(results, cell)
+    text = decimal(value, 0 if results.measure.metric.higher_is_better else 1) or absence(results, cell)
     if value and results.count(cell, "ok") < results.count(cell):
         text += f" ({results.count(cell, 'ok')}/{results.count(cell)} ok)"
     return {

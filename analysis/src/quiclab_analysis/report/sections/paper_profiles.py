@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...evidence.run import SIDES
+from ...model.axes import SIDES
 from ...stats.results import Results
 from ..document import Paragraph, Section, Table, both, decimal
 from ..papers import closest, introduction, paper_of

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evidence.run import Cell, describe_axes
+from ...evidence.run import describe_axes
+from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Part, Picture, Section, Table, decimal, whole
@@ -38,11 +39,11 @@ def _rows(results: Results, axis: str) -> Rows:
     """By level and label, each stack's cell."""
     run = results.run
     rows: Rows = {}
-    for cell in sorted(run.cells, key=lambda cell: run.algorithm(cell, axis)["level"]):
+    for cell in sorted(run.cells, key=lambda cell: run.algorithm(cell, axis).level or 1):
         algorithm = run.algorithm(cell, axis)
-        name = algorithm["label"] + (" (classical)" if algorithm["provider"] == "builtin" else "")
+        name = algorithm.label + (" (classical)" if algorithm.provider == "builtin" else "")
         label = ", ".join(filter(None, [name, describe_axes(cell, [other for other in run.varied if other != axis])]))
-        rows.setdefault((algorithm["level"], label), {})[cell.impl] = cell
+        rows.setdefault((algorithm.level or 1, label), {})[cell.impl] = cell
     return rows
 
 
@@ -76,9 +77,9 @@ def _figure_6(results: Results, rows: Rows) -> Iterator[Picture]:
     colours, points = {}, {}
     for (level, _), cells in rows.items():
         algorithm = results.run.algorithm(next(iter(cells.values())), "kem")
-        if algorithm["provider"] == "builtin" or "classical" in algorithm:
+        if algorithm.provider == "builtin" or algorithm.classical:
             continue
-        row = f"{algorithm['label']} (level {_LEVELS[level - 1]})"
+        row = f"{algorithm.label} (level {_LEVELS[level - 1]})"
         for size, panel in SIZES["kem"].items():
             if value := measured_size(results, cells.values(), "kem", size):
                 colours[row] = figures.colour(algorithm)

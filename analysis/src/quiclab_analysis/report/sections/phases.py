@@ -6,7 +6,8 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ...evidence.run import SIDES, Cell
+from ...model.axes import SIDES
+from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Part, Picture, Section, Table, both, decimal, whole

@@ -8,7 +8,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ...evidence.run import ALGORITHM_AXES, Cell, Run
+from ...evidence.run import Run
+from ...model.axes import CODE_POINT_KEYS
+from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Picture
@@ -84,7 +86,7 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
         f"{label} in the ok trials. A box spans the quartiles around the median; "
         "whiskers reach the last value within 1.5 times that span."
     )
-    own = metric == results.measure.metric
+    own = metric == results.measure.metric.column
     if own and results.has_unfinished:
         caption += " A trial that did not finish is drawn at its deadline, or at a goodput of zero."
     for sheet in sheets(results, metric):
@@ -100,9 +102,9 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
 def colour_of(run: Run, cell: Cell) -> figures.Colour:
     """That of the algorithm which sets the cell apart."""
     reference = run.reference(cell) or cell
-    varied = [axis for axis in run.varied if axis in ALGORITHM_AXES]
+    varied = [axis for axis in run.varied if axis in CODE_POINT_KEYS]
     differing = [axis for axis in varied if cell.axes[axis] != reference.axes[axis]]
-    return figures.colour(run.algorithm(cell, [*differing, *varied, *run.subject][0]))
+    return figures.colour(run.algorithm(cell, [*differing, *varied, *run.measure.subject][0]))
 
 
 def _pages(items: Sequence[Item], most: int) -> dict[Item, int]:

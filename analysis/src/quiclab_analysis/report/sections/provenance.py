@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...evidence.run import Json, Run, axis_text, read_evidence
+from ...evidence.run import Run, axis_text
 from ...evidence.text import as_text
+from ...model.records import Build, Placement
 from ...stats.results import Results
 from ..document import Bullets, Part, Section, Table, decimal
 
@@ -26,8 +27,8 @@ def sections(results: Results) -> Iterator[Section]:
     run = results.run
     tables = (_plan(run), _hosts(run), _settings(run), _algorithms(run))
     parts: list[Part] = [table for table in tables if table.rows]
-    notes = [f"{stack['label']}: {stack['note']}" for stack in run.stacks.values() if stack.get("note")]
-    sources = run.plan.get("sources", {})
+    notes = [f"{stack.label}: {stack.note}" for stack in run.stacks.values() if stack.note]
+    sources = run.plan.sources
     if moved := [
         f"{variant}, {name}: {_words(each)}" for variant in sources for name, each in sources[variant].items()
     ]:
@@ -40,20 +41,20 @@ def sections(results: Results) -> Iterator[Section]:
 def _words(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}={_words(item)}" for key, item in value.items())
-    return ", ".join(map(_words, value)) if isinstance(value, list) else as_text(value)
+    return ", ".join(map(_words, value)) if isinstance(value, list | tuple) else as_text(value)
 
 
 def _plan(run: Run) -> Table:
     manifest, plan = run.manifest, run.plan
     facts = {
-        "Run": f"{plan['name']}, {manifest['id']}",
-        "Began (UTC)": manifest["created"],
-        "quiclab": manifest["quiclab_version"],
-        "Embedded lab": "yes" if manifest["embedded_lab"] else "no",
-        "Seed": plan["seed"],
-        "Repetitions": plan["reps"],
-        "Scale": plan["scale"],
-        "Switches": run.switches,
+        "Run": f"{plan.name}, {manifest.id}",
+        "Began (UTC)": manifest.created,
+        "quiclab": manifest.quiclab_version,
+        "Embedded lab": "yes" if manifest.embedded_lab else "no",
+        "Seed": plan.seed,
+        "Repetitions": plan.reps,
+        "Scale": plan.scale,
+        "Switches": vars(run.switches),
         "The runner's messages": _control_path(run),
         "In every cell": _fixed(run),
     }
@@ -61,7 +62,7 @@ def _plan(run: Run) -> Table:
 
 
 def _control_path(run: Run) -> str:
-    paths = {read_evidence(part.directory / "control.json").get("on_test_link") for part in run.slices()}
+    paths = {each.on_test_link for part in run.slices() if (each := part.client.control.read_if_whole())}
     if True in paths:
         return "on the test link, between trials"
     return "on the management network" if False in paths else "not recorded"
@@ -72,28 +73,28 @@ def _fixed(run: Run) -> dict[str, str]:
     return {axis: axis_text(axis, *value) for axis, value in values.items() if len(value) == 1}
 
 
-def _placement(cpu: Json) -> str:
+def _placement(cpu: Placement) -> str:
     remarks = {
-        "isolated": cpu["isolated"],
-        "an efficiency core": cpu["efficiency"],
-        "not the card's node": not cpu["near_card"],
-        "shares its core with an endpoint or interrupts": cpu["shared"],
+        "isolated": cpu.isolated,
+        "an efficiency core": cpu.efficiency,
+        "not the card's node": not cpu.near_card,
+        "shares its core with an endpoint or interrupts": cpu.shared,
     }
-    return ", ".join([f"CPU {cpu['cpu']} on node {cpu['node']}", *(text for text, holds in remarks.items() if holds)])
+    return ", ".join([f"CPU {cpu.cpu} on node {cpu.node}", *(text for text, holds in remarks.items() if holds)])
 
 
 def _hosts(run: Run) -> Table:
     hosts = run.hosts.values()
-    rows = [[label, *(_words(host.get(key)) for host in hosts)] for key, label in _HOST_FACTS.items()]
-    rows.append(["Placement", *("; ".join(map(_placement, host.get("placement", []))) for host in hosts)])
-    rows.append(["Memory [GiB]", *(decimal((host.get("memory_bytes") or 0) / 2**30 or None, 1) for host in hosts)])
+    rows = [[label, *(_words(getattr(host, key)) for host in hosts)] for key, label in _HOST_FACTS.items()]
+    rows.append(["Placement", *("; ".join(map(_placement, host.placement)) for host in hosts)])
+    rows.append(["Memory [GiB]", *(decimal((host.memory_bytes or 0) / 2**30 or None, 1) for host in hosts)])
     return Table("The hosts.", ["Host", *run.hosts], [row for row in rows if any(row[1:])], labels=len(hosts) + 1)
 
 
 def _settings(run: Run) -> Table:
-    columns = {f"Block {block}": settings for block, settings in run.requested_settings.items()}
+    columns = {f"Block {block.id}": block.settings for block in run.plan.blocks}
     names = dict.fromkeys(name for settings in columns.values() for name in settings)
-    columns |= {f"{name} as found": host.get("original") or {} for name, host in run.hosts.items()}
+    columns |= {f"{name} as found": host.original for name, host in run.hosts.items()}
     return Table(
         "Requested host settings. A trial is ok only if both hosts read them back before and after it.",
         ["Setting", *columns],
@@ -105,26 +106,26 @@ def _algorithms(run: Run) -> Table:
     names: dict[str, dict[str, None]] = {}
     for axis in ("kem", "sig"):
         for cell in run.cells:
-            names.setdefault(getattr(cell, f"{axis}_provider"), {})[cell.axes[axis]] = None
+            names.setdefault(cell.providers[axis], {})[str(cell.axes[axis])] = None
     rows = [[provider, ", ".join(algorithms)] for provider, algorithms in names.items()]
     return Table("Whose code ran each algorithm.", ["Provider", "Algorithms"], rows, labels=2)
 
 
 def _builds(run: Run) -> Iterator[Bullets]:
-    builds: dict[tuple[str, str], tuple[Json, list[str]]] = {}
-    for host, facts in run.hosts.items():
-        for name, build in (facts.get("builds") or {}).items():
-            builds.setdefault((name, build["key"]), (build, []))[1].append(host)
+    builds: dict[tuple[str, str], tuple[Build, list[str]]] = {}
+    for host, record in run.hosts.items():
+        for name, build in record.builds.items():
+            builds.setdefault((name, build.key), (build, []))[1].append(host)
     for (name, key), (build, hosts) in builds.items():
-        patches = [f"{patch} ({digest[:12]})" for patch, digest in (build.get("patches") or {}).items()]
+        patches = [f"{patch} ({digest[:12]})" for patch, digest in (build.patches or {}).items()]
         facts = {
-            "Note": build.get("note"),
-            "Broken": build.get("broken"),
-            "Source": {"tree": build["tree"]["sha256"]} if "tree" in build else build.get("source"),
+            "Note": build.note,
+            "Broken": build.broken,
+            "Source": {"tree": build.tree["sha256"]} if build.tree else build.source,
             "Patches": patches,
-            "Flags": build.get("flags"),
-            "Toolchain": build.get("toolchain"),
+            "Flags": build.flags,
+            "Toolchain": build.toolchain,
             "Build": f"{key} on {' and '.join(hosts)}",
         }
         lines = [f"{label}: {_words(value)}" for label, value in facts.items() if value]
-        yield Bullets(", version ".join(filter(None, [name, as_text(build.get("version"))])), lines)
+        yield Bullets(", version ".join(filter(None, [name, as_text(build.version)])), lines)

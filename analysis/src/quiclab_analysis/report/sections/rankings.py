@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...evidence.run import Cell, Json
-from ...evidence.text import counted
+from ...evidence.text import Json, counted
+from ...model.records import Algorithm, Cell
 from ...stats.estimates import rank_correlation
 from ...stats.results import Results
 from .. import figures
@@ -31,7 +31,7 @@ _HOW_TO_READ = (
 class _Entry:
     """One row of the paper's table, for one stack."""
 
-    algorithm: Json
+    algorithm: Algorithm
     cell: Cell
     printed_ms: float | None
     printed_packets: str
@@ -39,7 +39,7 @@ class _Entry:
 
     @property
     def label(self) -> str:
-        return str(self.algorithm["label"])
+        return self.algorithm.label
 
     @property
     def ratio(self) -> float:
@@ -143,7 +143,7 @@ def _table(results: Results, stack: str, entries: list[_Entry]) -> Table:
 def _sizes(results: Results, paper: Json, entries: list[_Entry]) -> Iterator[Part]:
     axis, rows = paper["axis"], []
     for name, row in paper["rows"].items():
-        own = [entry for entry in entries if entry.algorithm["name"] == name]
+        own = [entry for entry in entries if entry.algorithm.name == name]
         for size, printed in row.get("sizes", {}).items() if own else ():
             ours = measured_size(results, [entry.cell for entry in own], axis, size)
             rows.append((own[0].label, SIZES[axis][size], printed, ours))

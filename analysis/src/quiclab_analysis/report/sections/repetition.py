@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evidence.run import SIDES, Cell, Json
+from ...evidence.text import Json
+from ...model.axes import SIDES
+from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Paragraph, Picture, Section, Table, both, decimal

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ...evidence.run import Cell
+from ...model.records import Cell
 from ...stats.results import Results
 
 SIZES = {
@@ -23,4 +23,5 @@ def measured_size(results: Results, cells: Collection[Cell], axis: str, size: st
     seen = np.concatenate([results.values(cell, column) for cell in cells]) if column else np.empty(0)
     if len(seen):
         return float(np.median(seen))
-    return results.run.certificate(next(iter(cells))).get(f"{size}_bytes") if axis == "sig" else None
+    made = results.run.certificate(next(iter(cells)))
+    return getattr(made, f"{size}_bytes") if made and axis == "sig" else None

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ...evidence.run import Cell, Json
+from ...evidence.text import Json
+from ...model.records import Cell
 from ...stats.estimates import CONFIDENCE, FEWEST_FOR_INTERVAL
 from ...stats.results import Results
 from .. import figures
@@ -45,7 +46,7 @@ def sections(results: Results) -> Iterator[Section]:
     run, cells = results.run, results.measured_cells
     over_tcp = [cell for cell in cells if not run.is_quic(cell)]
     pairs = [(quic, tcp) for quic in cells for tcp in over_tcp if run.is_alike(quic, tcp)]
-    if run.plan["measure"] != "handshake" or not pairs:
+    if run.measure.transfers or not pairs:
         return
     rows = [
         [

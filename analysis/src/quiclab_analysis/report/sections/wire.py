@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...evidence.run import SIDES, Cell
 from ...evidence.text import counted
+from ...model.axes import SIDES
+from ...model.records import Cell
 from ...stats.doubts import clock_differences
 from ...stats.results import Results
 from .. import figures
@@ -29,7 +30,7 @@ _EVENTS = {"wire_retry": "Retry", "hello_retry": "HelloRetryRequest", "amplifica
 
 def sections(results: Results) -> Iterator[Section]:
     cells = [cell for cell in results.measured_cells if results.median(cell, "ch_to_finished_ms") is not None]
-    if results.run.plan["measure"] != "handshake" or not cells:
+    if results.run.measure.transfers or not cells:
         return
     differences = np.concatenate([clock_differences(results, cell) for cell in cells])
     gist = (

@@ -1,2 +1,0 @@
-class AnalysisError(Exception):
-    """Input that cannot be analysed. The message is for the user."""

@@ -1,0 +1,92 @@
+"""Holds what the capture shows against what a cell asks for, and against what its endpoints report."""
+
+from collections.abc import Iterator
+
+from ..model.axes import CHAIN, CODE_POINT_KEYS, RETRY
+from ..model.causes import Cause
+from ..model.records import Cell
+from ..model.trials import Trial
+from .capture.handshake import Handshake
+from .capture.slices import CAPTURED_HANDSHAKES, SliceCapture
+from .read_back import show
+from .run import Run
+
+_NO_FINISHED = "the capture has no readable Finished. Does the client write its secrets to SSLKEYLOGFILE?"
+# A file's time is as coarse as the kernel's tick.
+_SHORTEST_TRANSFER_MS = 20
+
+
+def faults_by_cause(run: Run, cell: Cell, trial: Trial, capture: SliceCapture) -> dict[Cause, list[str]]:
+    if capture.lacks:
+        return {Cause.EVIDENCE: [capture.lacks]}
+    unseen = list(_capture_faults(run, cell, trial, capture))
+    # QUIC's endpoints count their datagrams, which proves a trial's part of a defective capture whole.
+    counted = run.is_quic(cell) and not run.plan.has_program(cell)
+    if capture.defect and (unseen or not counted):
+        return {Cause.EVIDENCE: [capture.defect, *unseen]}
+    return {Cause.EVIDENCE if _NO_FINISHED in unseen or capture.cut_off else Cause.MISMATCH: unseen}
+
+
+def _capture_faults(run: Run, cell: Cell, trial: Trial, capture: SliceCapture) -> Iterator[str]:
+    connections = capture.connections.get(trial.port, [])
+    if not run.switches.capture and not run.is_program(cell, "client"):
+        # Such a client has proven and timed everything, and tshark cannot read every offloaded batch.
+        return
+    if len(connections) != min(trial.client.number("handshakes") or 1, CAPTURED_HANDSHAKES):
+        yield f"the capture has {len(connections) or 'no'} connections to the trial's port"
+        return
+    yield from dict.fromkeys(fault for wire in connections for fault in _wire_faults(run, cell, trial, wire))
+
+
+def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterator[str]:
+    # tshark does not reassemble every flight that had a gap. What it does read must hold.
+    if wire.cipher_id is None and not run.is_lossy(cell):
+        yield "the capture has no ServerHello"
+    if run.is_program(cell, "client"):
+        yield from _program_faults(run, cell, trial, wire)
+    for axis, seen in (("kem", wire.group_id), ("sig", wire.signature_id), ("cipher", wire.cipher_id)):
+        key, expected = CODE_POINT_KEYS[axis], run.algorithm(cell, axis).code_point
+        if seen is not None and seen != expected:
+            yield f"the capture shows {key} {show(run, key, seen)}, not {show(run, key, expected)}"
+    if not run.is_quic(cell):
+        return
+    if bool(wire.retry) != cell[RETRY]:
+        yield "the capture shows a Retry that was not asked for" if wire.retry else "the capture shows no Retry"
+    for side, captured in (("client", wire.client_packets_total), ("server", wire.server_packets_total)):
+        if run.is_program(cell, side) or not run.switches.capture:
+            continue
+        sent = trial.side(side).number("datagrams_sent")
+        if sent is None:
+            yield f"the {side} did not report datagrams_sent"
+        elif captured > sent or (captured < sent and not (side == "server" and run.block_of(cell).link)):
+            yield f"the capture has {captured} datagrams from the {side}, which reports {sent}"
+
+
+def transfer_ms(trial: Trial, wire: Handshake) -> float | None:
+    """For a program: from its Finished in the capture to the last write of its download."""
+    last_byte_at = trial.client.number("last_byte_at")
+    return (last_byte_at - wire.finished_at) * 1000 if last_byte_at and wire.finished_at else None
+
+
+def _program_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterator[str]:
+    if wire.finished_at is None:
+        yield _NO_FINISHED
+        return
+    if run.is_program(cell, "server"):
+        if None in (wire.group_id, wire.signature_id):
+            yield "the capture does not show the group and the signature algorithm"
+        if wire.alpn != (alpn := run.stacks[cell.server].alpn):
+            yield f"the capture shows alpn {wire.alpn}, not {alpn}"
+        yield from _certificate_faults(run, cell, wire)
+    if run.measure.transfers and (transfer_ms(trial, wire) or 0) < _SHORTEST_TRANSFER_MS:
+        yield f"the transfer took less than {_SHORTEST_TRANSFER_MS} ms, too little to time by its file. Raise size"
+
+
+def _certificate_faults(run: Run, cell: Cell, wire: Handshake) -> Iterator[str]:
+    """A signature's code point leaves an RSA key's size open. tshark does not read compressed certificates."""
+    if not wire.certificates:
+        return
+    if len(wire.certificates) != (chain := cell[CHAIN]):
+        yield f"the capture shows a chain of {len(wire.certificates)}, not {chain}"
+    if (made := run.certificate(cell)) and wire.certificates[0] != (size := made.certificate_bytes):
+        yield f"the capture shows a certificate of {wire.certificates[0]} bytes, and that of the cell has {size}"

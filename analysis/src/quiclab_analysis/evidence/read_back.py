@@ -1,0 +1,101 @@
+"""Holds what both endpoints report against what their cell asks for."""
+
+from collections.abc import Iterator
+
+from ..model import axes
+from ..model.axes import AXES, CIPHER, CLIENT, CODE_POINT_KEYS, SERVER, SIDES, SIZE, Reported
+from ..model.records import BUILTIN, Cell
+from ..model.trials import Side, Trial
+from ..model.values import DEFAULT
+from .failures import QUOTE_LIMIT
+from .run import Run
+from .text import as_text
+
+_OWN_HEADER_PROTECTION = {"aes128": "aes", "aes256": "aes", "chacha20": "chacha20", "noop": "off", "noenc": "off"}
+
+
+def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
+    for name in SIDES:
+        side, is_program = trial.side(name), run.is_program(cell, name)
+        if not side.report:
+            yield f"the {name} gave no result"
+            continue
+        expected = _of_program(run, cell, name, side) if is_program else _of_endpoint(run, cell, name)
+        for key, value in expected.items():
+            if side.said(key) is None:
+                yield f"the {name} did not report {key}"
+            elif not _same(side.said(key), value):
+                yield f"the {name} reports {key} {show(run, key, side.said(key))}, not {show(run, key, value)}"
+        if side.said("noenc") and cell[CIPHER] != "noenc":
+            yield f"the {name} reports noenc, which was not asked for"
+        if name == CLIENT and not is_program:
+            yield from _client_faults(run, cell, side)
+    if cell.duration_s:
+        made, served = (side.number("handshakes") for side in trial.sides)
+        if not made or made != served or not trial.client.number("duration_ms"):
+            yield f"the client reports {made or 'no'} handshakes in its duration, and the server {served or 'none'}"
+
+
+def _of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[str, object]:
+    """The runner's own findings."""
+    expected: dict[str, object] = {"payload_bytes": cell[SIZE], "payload_verified": True} if name == CLIENT else {}
+    says_cc = "cc" in (side.report or {}) or "cc" in run.plan.stack(cell, name).reports
+    if name == SERVER and says_cc and cell.axes.get("cc"):
+        expected["cc"] = cell[axes.CC]
+    if cell[axes.RCVBUF] != DEFAULT and run.measure.sizes_program_buffer(name):
+        expected["rcvbuf"] = cell[axes.RCVBUF]
+    return expected
+
+
+def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
+    stack, quic = run.plan.stack(cell, name), run.is_quic(cell)
+    providers = {kind: BUILTIN if cell.axes[kind] in stack.native else each for kind, each in cell.providers.items()}
+    # The release of a user's tree is whatever that says.
+    own_liboqs = "liboqs" in run.moved(cell)
+    expected: dict[str, object] = {
+        **{key: run.algorithm(cell, axis).code_point for axis, key in CODE_POINT_KEYS.items()},
+        "key_bits": run.algorithm(cell, "sig").key_bits,
+        **{f"{kind}_provider": each for kind, each in providers.items() if each == BUILTIN or not own_liboqs},
+        "alpn": stack.alpn,
+        "resumed": False,
+        "warmed": run.switches.warmup,
+        "payload_bytes": cell[SIZE],
+    }
+    for axis in AXES.values():
+        proof = axis.proof
+        if isinstance(proof, Reported) and name in proof.sides and (quic or not proof.quic_only) and stack.knows(axis):
+            # The endpoints of a run that predates an axis did not report it.
+            expected[axis.name] = cell.axes.get(axis.name)
+    if expected.get("hp") == DEFAULT:
+        expected["hp"] = _OWN_HEADER_PROTECTION.get(cell[CIPHER])
+    if cell[CIPHER] == "noenc":
+        expected["noenc"] = True
+    # Linux begins with one segment if it had to repeat its SYN-ACK.
+    if not quic and run.is_lossy(cell):
+        expected["initcwnd"] = None
+    if name == CLIENT:
+        expected |= {"certificate_verified": True, "payload_verified": True}
+    return {key: value for key, value in expected.items() if value not in (None, DEFAULT)}
+
+
+def _same(seen: object, expected: object) -> bool:
+    return seen == expected and isinstance(seen, bool) == isinstance(expected, bool)
+
+
+def _client_faults(run: Run, cell: Cell, client: Side) -> Iterator[str]:
+    for key in run.measure.evidence:
+        if (client.number(key) or 0) <= 0:
+            yield f"the client did not report a positive {key}"
+    if isinstance(least := cell[axes.INITIAL_SIZE], int):
+        sent = client.number("first_flight_bytes")
+        if sent is None:
+            yield "the client did not report first_flight_bytes"
+        elif sent < least:
+            yield f"the client's first flight had {sent} bytes, below initial_size {least}"
+
+
+def show(run: Run, key: str, value: object) -> str:
+    """A value, and the algorithm that it stands for where that is clear."""
+    kinds = (run.manifest.algorithms[axis] for axis, name in CODE_POINT_KEYS.items() if name == key)
+    names = [entry.name for entries in kinds for entry in entries.values() if entry.code_point == value]
+    return f"{value} ({names[0]})" if len(names) == 1 else as_text(value)[:QUOTE_LIMIT]

@@ -1,0 +1,74 @@
+"""The one comparison of two cells, for the report's ratios, the papers, the nights and `compare`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .estimates import Estimate, median_estimate, rank_sum_estimate, signed_rank_estimate
+from .samples import Sample, pair
+
+
+class Shift(NamedTuple):
+    """By how much a cell is worse than another: the logarithm of their ratio, signed so that worse is positive."""
+
+    worsening: Estimate
+    p_value: float = np.nan
+    """The chance of so large a worsening if there is none."""
+    pairs: int = 0
+
+    def ratio(self, sign: int) -> Estimate:
+        """Of the values themselves. `sign` is the samples'."""
+        value, low, high = (float(np.exp(each * sign)) for each in self.worsening)
+        return Estimate(value, low, high) if sign > 0 else Estimate(value, high, low)
+
+
+def sign_test(own: np.ndarray, reference: np.ndarray) -> Shift:
+    """The median of the pairs. It needs only their order, and so it can take an infinity."""
+    # Two trials that both did not finish are a tie.
+    with np.errstate(invalid="ignore"):
+        return Shift(median_estimate(np.where(own == reference, 0, own - reference)), pairs=len(own))
+
+
+def signed_rank_test(own: np.ndarray, reference: np.ndarray | float = 0) -> Shift:
+    """Wilcoxon's, one-sided. It finds a smaller change than the sign test does."""
+    from scipy.stats import wilcoxon  # Slow to load, and no report needs it.
+
+    differences = own - reference
+    p_value = wilcoxon(differences, alternative="greater").pvalue if differences.any() else 1
+    return Shift(signed_rank_estimate(differences), float(p_value), len(differences))
+
+
+def rank_sum_test(own: np.ndarray, reference: np.ndarray) -> Shift:
+    """Mann and Whitney's, one-sided."""
+    from scipy.stats import mannwhitneyu
+
+    p_value = mannwhitneyu(own, reference, alternative="greater").pvalue
+    return Shift(rank_sum_estimate(own, reference), float(p_value))
+
+
+class Method(NamedTuple):
+    test: Callable[[np.ndarray, np.ndarray], Shift]
+    """Takes logarithms, signed so that worse is more."""
+    paired: bool
+
+
+RATIO = Method(sign_test, paired=True)
+SAME_ROUNDS = Method(signed_rank_test, paired=True)
+OTHER_RUN = Method(rank_sum_test, paired=False)
+
+
+def compare(own: Sample, reference: Sample, method: Method, at_deadline: float | None = None) -> Shift | None:
+    """None if the two have no ratio: they share no round, or one has measured zero.
+
+    With `at_deadline`, a trial that did not finish counts with that value, or with the worst that any trial had.
+    """
+    sign = own.sign
+    if at_deadline is not None:
+        worst = sign * np.max(sign * np.concatenate([[at_deadline], own.finished, reference.finished]))
+        own, reference = own.with_unfinished_at(worst), reference.with_unfinished_at(worst)
+    sides = pair(own, reference) if method.paired else (own.values, reference.values)
+    if not all(len(values) and (values[np.isfinite(values)] > 0).all() for values in sides):
+        return None
+    with np.errstate(divide="ignore"):
+        return method.test(*(sign * np.log(np.maximum(values, 0)) for values in sides))

@@ -1,0 +1,92 @@
+"""What a cell's trials measured, with the one treatment of those that did not finish, and the one pairing."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..model.causes import Cause
+from ..model.metrics import Metric
+
+BY_ROUND, BY_PASS = "rep", "pass"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A trial that did not finish is data: it has the worst infinity, so that no statistic is of survivors alone."""
+
+    values: np.ndarray
+    rounds: np.ndarray
+    """For each value, a number that it shares with the trials that ran beside it."""
+    sign: int
+    """1 if more is worse, and -1 if less is."""
+
+    @property
+    def finished(self) -> np.ndarray:
+        return np.asarray(self.values[np.isfinite(self.values)])
+
+    @property
+    def median(self) -> float | None:
+        """None unless more than half of the trials finished."""
+        median = float(np.median(self.values)) if len(self.values) else np.nan
+        return median if np.isfinite(median) else None
+
+    def with_unfinished_at(self, value: float) -> "Sample":
+        """For a statistic that cannot take an infinity."""
+        return replace(self, values=np.where(np.isfinite(self.values), self.values, value))
+
+    def by_round(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rounds, and a value for each. The trials of a pass share their drift, so they count once."""
+        rounds, positions = np.unique(self.rounds, return_index=True)
+        if len(rounds) == len(self.rounds):
+            return rounds, self.values[positions]
+        return rounds, np.array([np.median(self.values[self.rounds == each]) for each in rounds])
+
+
+def pair(own: Sample, other: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """The values of both, in the rounds that both have."""
+    (own_rounds, own_values), (other_rounds, other_values) = own.by_round(), other.by_round()
+    _, own_positions, other_positions = np.intersect1d(own_rounds, other_rounds, return_indices=True)
+    return own_values[own_positions], other_values[other_positions]
+
+
+def beyond_loss(failed: pd.DataFrame, lossy: bool) -> pd.Series:
+    """The reasons of those failed trials that the link's loss does not explain."""
+    return failed["reason"][failed["cause"] != Cause.TIMEOUT] if lossy else failed["reason"]
+
+
+class Samples:
+    """Draws samples from a frame that has the columns of trials.csv."""
+
+    def __init__(self, trials: pd.DataFrame) -> None:
+        self._trials = trials
+        self._positions = trials.groupby("cell").indices
+        self._ok = (trials["status"] == "ok").to_numpy()
+        self._failed = (trials["status"] == "failed").to_numpy()
+        self._columns: dict[str, np.ndarray] = {}
+
+    def of(self, cell: int, metric: Metric, paired_by: str = BY_ROUND) -> Sample:
+        """Empty unless a trial that finished has the metric."""
+        positions = self._positions.get(cell, [])
+        values, sign = self._column(metric.column)[positions], metric.sign
+        if not np.isnan(values).all():
+            values = np.where(self._failed[positions], sign * np.inf, values)
+        known = ~np.isnan(values)
+        return Sample(values[known], self._rounds[paired_by][positions][known], sign)
+
+    def of_ok_trials(self, cell: int, metric: str) -> np.ndarray:
+        """A value for each `ok` trial of the cell, NaN where it has none."""
+        positions = self._positions.get(cell, [])
+        return np.asarray(self._column(metric)[positions][self._ok[positions]])
+
+    @cached_property
+    def _rounds(self) -> dict[str, np.ndarray]:
+        groups = {key: self._trials.groupby(["pair", key], dropna=False) for key in (BY_ROUND, BY_PASS)}
+        return {key: grouped.ngroup().to_numpy() for key, grouped in groups.items()}
+
+    def _column(self, name: str) -> np.ndarray:
+        if name not in self._columns:
+            values = self._trials[name].to_numpy(dtype=float, na_value=np.nan)
+            self._columns[name] = np.where(self._ok, values, np.nan)
+        return self._columns[name]

@@ -1,0 +1,99 @@
+"""Writes a run's tables as CSV."""
+
+import csv
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..evidence.files import replacing
+from ..evidence.profile.rules import CATEGORIES
+from ..evidence.text import counted, for_csv
+from ..model.axes import SIDES, SIZE
+from ..model.causes import Cause, Status
+from ..model.errors import UserError
+from .results import TAILS, Results
+from .tables import read_trials
+
+_COSTS = ("unit", "per_byte", "per_handshake", "idle_percent", "event", "samples", "lost_samples")
+_RECORDING = ("granted_hz", "unseen_percent")
+_STATISTICS = (
+    *("n", "median", "mean", "q1", "q3", "min", "max", "ci_low", "ci_high"),
+    *("reference", "ratio", "ratio_ci_low", "ratio_ci_high", "pairs", "paired_by"),
+    *("completion_percent", *(f"p{point}" for point in TAILS)),
+)
+_STATUSES = tuple(map(str, Status))
+
+
+def write_tables(results: Results) -> None:
+    _refuse_to_lose(results)
+    files, cell = results.run.files, ["client", "server", *results.run.axes, "cell"]
+    _write(files.trials_table, results.trials.columns, results.trials.itertuples(index=False, name=None))
+    if len(attempts := results.attempts):
+        _write(files.attempts_table, attempts.columns, attempts.itertuples(index=False, name=None))
+    _write(files.summary_table, [*cell, "metric", "planned", *_STATUSES, *_STATISTICS], _summary_rows(results))
+    if results.run.switches.perf:
+        header = [*cell, "side", "category", "share_percent", *_COSTS, *_RECORDING]
+        _write(files.profile_table, header, _profile_rows(results))
+
+
+def _refuse_to_lose(results: Results) -> None:
+    """A table that raw/ no longer bears out may be the last copy of those trials."""
+    trials, profiles = results.trials, results.profiles
+    way_out = "Restore raw/, or move the table away to analyse what is left."
+    if (path := results.run.files.trials_table).exists():
+        try:
+            earlier = read_trials(path)
+        except UserError:
+            if results.missing:
+                raise UserError(f"{path} cannot be read, and raw/ lacks trials. {way_out}") from None
+        else:
+            proven = earlier["trial"][earlier["status"] == "ok"]
+            unproven = trials[(trials["cause"] == Cause.EVIDENCE) & trials["trial"].isin(proven)]
+            if gone := len(set(earlier["trial"]) - set(trials["trial"])):
+                raise UserError(f"{path} has {counted(gone, 'trial')} that no trials.jsonl has now. {way_out}")
+            if len(unproven):
+                raise UserError(f"{path} has ok trials, of which now {unproven['reason'].iloc[0]}. {way_out}")
+    if (path := results.run.files.profile_table).exists():
+        rows = len(path.read_bytes().splitlines()) - 1
+        if profiles.unrecorded and rows > len(profiles.by_cell) * len(SIDES) * len(CATEGORIES):
+            raise UserError(f"{path} has profiles that raw/ no longer has. {way_out}")
+
+
+def _profile_rows(results: Results) -> Iterator[list[object]]:
+    transfers = results.measure.transfers
+    for cell, sides in results.profiles.by_cell.items():
+        for (side, profile), category in itertools.product(sides.items(), CATEGORIES):
+            cost = profile.categories[category] / profile.trials
+            yield [
+                *(cell.client, cell.server, *map(cell.axes.get, results.run.axes), cell.id, side, category),
+                *(profile.percent(category), profile.unit),
+                *((cost / cell[SIZE], None) if transfers else (None, cost)),
+                *(profile.idle_share * 100 if transfers else None, profile.event, profile.samples, profile.lost),
+                *(profile.granted_hz, profile.unseen_percent),
+            ]
+
+
+def _summary_rows(results: Results) -> Iterator[list[object]]:
+    for (cell_id, metric), statistics in results.summary.items():
+        cell = results.run.cells[cell_id]
+        yield [
+            *(cell.client, cell.server, *map(cell.axes.get, results.run.axes), cell.id, metric),
+            *(results.planned[cell.id], *(results.count(cell, status) for status in _STATUSES)),
+            *map(statistics.get, _STATISTICS),
+        ]
+
+
+def _write(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    with replacing(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(for_csv, header))
+        writer.writerows(map(_field, row) for row in rows)
+
+
+def _field(value: object) -> str:
+    if value is None or value is pd.NA or value != value:
+        return ""
+    return for_csv(bool(value) if isinstance(value, np.bool_) else value)
