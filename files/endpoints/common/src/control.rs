@@ -5,9 +5,10 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 use std::ptr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::{Options, Report};
+use crate::options::Options;
+use crate::report::Report;
 
 /// Enough to run the code for a body of several packets, within the first congestion window.
 const WARM_UP_SIZE: u64 = 4096;
@@ -19,13 +20,8 @@ pub fn main(trial: impl FnOnce(&Options, &mut Report) -> Result<()>) -> ! {
     unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong) };
 
     let mut report = Report::default();
-    let outcome = std::env::args_os()
-        .skip(1)
-        .map(|word| word.into_string())
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|word| anyhow!("the argument {word:?} is not UTF-8"))
-        .and_then(|words| Options::parse(&words))
-        .and_then(|options| trial(&options, &mut report));
+    let words = std::env::args_os().skip(1);
+    let outcome = Options::parse(words).and_then(|options| trial(&options, &mut report));
     let (line, code) = report.conclude(&outcome);
     let code = writeln!(io::stdout(), "{line}").map_or(1, |()| code);
     // The libraries' exit handlers would only add to the trial's CPU time, and may race with a thread.

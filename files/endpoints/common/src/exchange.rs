@@ -4,7 +4,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Report, Side, payload};
+use crate::options::Side;
+use crate::payload;
+use crate::report::Report;
+use crate::timing::{Durations, HandshakeTimes, TransferTimes};
 
 /// How far one side has come with the download.
 #[derive(Debug)]
@@ -14,9 +17,7 @@ pub struct Exchange {
     size: Option<u64>,
     transferred: u64,
     complete: bool,
-    requested_at: Option<Instant>,
-    first_byte_at: Option<Instant>,
-    last_byte_at: Option<Instant>,
+    times: TransferTimes,
 }
 
 impl Exchange {
@@ -28,9 +29,7 @@ impl Exchange {
             size: (side == Side::Client).then_some(size),
             transferred: 0,
             complete: false,
-            requested_at: None,
-            first_byte_at: None,
-            last_byte_at: None,
+            times: TransferTimes::default(),
         }
     }
 
@@ -64,8 +63,8 @@ impl Exchange {
     }
 
     /// For a library that sends the request by itself.
-    pub fn note_request(&mut self, moment: Option<Instant>) {
-        self.requested_at = moment;
+    pub fn note_request(&mut self, time: Option<Instant>) {
+        self.times.requested = time;
     }
 
     /// The client has the response's status.
@@ -83,7 +82,7 @@ impl Exchange {
         if data.is_empty() {
             return Ok(());
         }
-        self.first_byte_at.get_or_insert_with(Instant::now);
+        self.times.first_byte.get_or_insert_with(Instant::now);
         let length = data.len() as u64;
         ensure!(
             length <= self.remaining(),
@@ -92,7 +91,7 @@ impl Exchange {
         payload::verify(self.transferred, data)?;
         self.transferred += length;
         if self.remaining() == 0 {
-            self.last_byte_at = Some(Instant::now());
+            self.times.last_byte = Some(Instant::now());
         }
         Ok(())
     }
@@ -127,18 +126,18 @@ impl Exchange {
         Ok(())
     }
 
-    /// When the request was sent, and when the first and the last byte of the body came.
-    pub fn moments(&self) -> [Option<Instant>; 3] {
-        [self.requested_at, self.first_byte_at, self.last_byte_at]
+    pub fn times(&self) -> &TransferTimes {
+        &self.times
     }
 
-    /// Adds the payload's keys. `started` is when the ClientHello was sent.
-    pub fn report(&self, started: Option<Instant>, report: &mut Report) {
+    /// Adds the payload's keys, and a client's durations.
+    pub fn report(&self, handshake: &HandshakeTimes, report: &mut Report) {
         report.set("payload_bytes", self.transferred);
         if self.side == Side::Client {
             report.set("payload_verified", self.complete);
-            report.set_span("first_byte_ms", started, self.first_byte_at);
-            report.set_span("transfer_ms", self.requested_at, self.last_byte_at);
+            let mut durations = Durations::default();
+            durations.add(handshake, &self.times);
+            durations.report(report);
         }
     }
 }

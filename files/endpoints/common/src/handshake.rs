@@ -1,6 +1,7 @@
 //! What the handshake's messages show about its algorithms (RFC 8446, section 4).
 
-use crate::{Report, Side};
+use crate::options::Side;
+use crate::report::Report;
 
 /// Room for a long chain of the largest certificates.
 pub const LARGEST_CHAIN: usize = 1 << 20;

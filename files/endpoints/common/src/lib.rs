@@ -1,8 +1,15 @@
 //! What all of quiclab's endpoints share, so that stacks differ by their library alone.
 //!
-//! `docs/endpoint-contract.md` describes the behaviour. A library that leaves the sockets to its
-//! caller implements [`quic::Stack`] and gets all of it from [`quic::main`]. A TLS library over
-//! TCP does the same with [`stream`]. Any other builds on [`control::main`], [`Options`] and [`Exchange`].
+//! `docs/endpoint-contract.md` describes the behaviour. Each transport has three layers:
+//!
+//! | Layer | Has | QUIC | TLS over TCP |
+//! |---|---|---|---|
+//! | Engine | Sockets, timers and waiting | `quic::engine` | `stream::socket` |
+//! | Connection | One [`Exchange`], its check and its [`timing`] | `quic::connection` | `stream::connection` |
+//! | Driver | Which connections to make, and when | `quic::trial` | `stream::trial` |
+//!
+//! A library that leaves the sockets to its caller implements [`quic::Stack`] or [`stream::Library`].
+//! One with an engine of its own builds on [`control::main`], [`Options`] and [`Exchange`].
 
 pub mod control;
 pub mod exchange;
@@ -15,8 +22,8 @@ pub mod report;
 pub mod socket;
 pub mod stream;
 pub mod tcp;
+pub mod timing;
 pub mod udp;
-mod warmup;
 
 pub use exchange::Exchange;
 pub use options::{Options, Side};

@@ -11,8 +11,8 @@ use crate::options::Algorithm;
 pub type Bind = unsafe extern "C" fn(u16, *const c_char) -> *const c_char;
 
 /// Loads an algorithm's liboqs if it has one. Returns the provider's name.
-pub fn bind(function: Bind, algorithm: &Algorithm, errors: fn() -> String) -> Result<String> {
-    let Some(library) = &algorithm.library else {
+pub fn bind(function: Bind, algorithm: Algorithm<'_>, errors: fn() -> String) -> Result<String> {
+    let Some(library) = algorithm.library else {
         return Ok("builtin".into());
     };
     let path = CString::new(library.as_os_str().as_bytes())?;

@@ -1,82 +1,88 @@
 //! The command line of an endpoint.
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::error::Error;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
-use std::net::SocketAddr;
-use std::path::PathBuf;
-use std::str::FromStr;
-use std::time::Duration;
+use std::net::{IpAddr, SocketAddr};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgAction, Parser, ValueEnum, value_parser};
+use serde::Serialize;
 
-use crate::Unsupported;
+use crate::report::Unsupported;
 
+const USAGE: &str = "usage: endpoint client|server --OPTION VALUE ...";
 /// QUIC's least size for a datagram with an Initial packet.
 pub const MIN_PAYLOAD: usize = 1200;
 /// The largest UDP payload over IPv4.
 pub const MAX_PAYLOAD: usize = 65_507;
+/// The kernel takes a socket's limit as an `int`.
+const MAX_BUFFER: usize = i32::MAX as usize;
 /// The initial congestion window of RFC 9002, in datagrams.
 const INITIAL_WINDOW: usize = 10;
 /// 3 ms at 10 Gbit/s. It fits into the usual receive buffer; a larger flow-control window only adds
 /// drops and cache misses on a direct link.
 const WINDOW: u32 = 4 << 20;
 
-/// Defines an enum whose values are spelled as fixed words.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),+ }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $name { $($variant),+ }
-
-        impl $name {
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word),+ }
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = Unsupported;
-
-            fn from_str(word: &str) -> Result<Self, Unsupported> {
-                match word {
-                    $($word => Ok(Self::$variant),)+
-                    _ => Err(Unsupported(format!("must be one of {}", [$($word),+].join(", ")))),
-                }
-            }
-        }
-    };
+/// The end of the connection.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Side {
+    Client,
+    Server,
 }
 
-words! {
-    /// The end of the connection.
-    Side { Client = "client", Server = "server" }
+/// How datagrams cross into the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Io {
+    Batched,
+    Plain,
 }
-words! {
-    /// How datagrams cross into the kernel.
-    Io { Batched = "batched", Plain = "plain" }
+
+/// The congestion controller.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Cc {
+    Cubic,
+    Reno,
+    Bbr,
 }
-words! {
-    /// The congestion controller.
-    Cc { Cubic = "cubic", Reno = "reno", Bbr = "bbr" }
+
+/// Header protection after the Initial packets.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Hp {
+    Default,
+    Off,
+    Aes,
+    Chacha20,
 }
-words! {
-    /// Header protection after the Initial packets.
-    Hp { Default = "default", Off = "off", Aes = "aes", Chacha20 = "chacha20" }
+
+/// When a TCP server sends the first messages of its flight.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Flush {
+    Default,
+    Early,
 }
-words! {
-    /// When a TCP server sends the first messages of its flight.
-    Flush { Default = "default", Early = "early" }
+
+/// A value as the command line spells it.
+pub fn name_of(value: impl ValueEnum) -> String {
+    let spelling = value.to_possible_value().expect("no value is skipped");
+    spelling.get_name().to_owned()
 }
 
 /// An entry of `files/algorithms.yml`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Algorithm {
-    pub name: String,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Algorithm<'a> {
+    pub name: &'a str,
     pub id: u16,
     /// The liboqs shared object, unless the algorithm is built in.
-    pub library: Option<PathBuf>,
+    pub library: Option<&'a Path>,
 }
 
 /// The datagrams of a padded first flight.
@@ -86,96 +92,106 @@ pub struct Padding {
     pub size: usize,
 }
 
-/// The options of `docs/endpoint-contract.md`.
-#[derive(Clone, Debug, PartialEq)]
+/// The options of `docs/endpoint-contract.md`. The field `server_name` is `--server-name`.
+#[derive(Clone, Debug, Parser, PartialEq)]
+#[command(no_binary_name = true, mut_args = takes_one_value)]
 pub struct Options {
     pub side: Side,
-    pub server: SocketAddr,
+    #[arg(long)]
+    pub address: IpAddr,
+    #[arg(long, value_parser = value_parser!(u16).range(1..))]
+    pub port: u16,
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     pub server_name: String,
+    #[arg(long)]
     pub ca: PathBuf,
+    #[arg(long)]
     pub cert: PathBuf,
+    #[arg(long)]
     pub key: PathBuf,
-    pub kem: Algorithm,
-    pub sig: Algorithm,
-    pub cipher: Algorithm,
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    pub kem: String,
+    #[arg(long)]
+    pub group_id: u16,
+    #[arg(long)]
+    pub kem_library: Option<PathBuf>,
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    pub sig: String,
+    #[arg(long)]
+    pub signature_id: u16,
+    #[arg(long)]
+    pub sig_library: Option<PathBuf>,
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    pub cipher: String,
+    #[arg(long)]
+    pub cipher_id: u16,
+    #[arg(long)]
     pub size: u64,
+    #[arg(long, required = true, value_parser = str::parse::<bool>)]
     pub warmup: bool,
+    #[arg(long, default_value = "false", value_parser = str::parse::<bool>)]
     pub retry: bool,
+    #[arg(long)]
     pub initial_size: Option<usize>,
+    #[arg(long, value_parser = within(MIN_PAYLOAD, MAX_PAYLOAD))]
     pub max_payload: usize,
-    pub rcvbuf: Option<u32>,
-    pub sndbuf: Option<u32>,
+    #[arg(long, value_parser = within(1, MAX_BUFFER))]
+    pub rcvbuf: Option<usize>,
+    #[arg(long, value_parser = within(1, MAX_BUFFER))]
+    pub sndbuf: Option<usize>,
+    #[arg(long, default_value = "batched")]
     pub io: Io,
+    #[arg(long)]
     pub cc: Cc,
+    #[arg(long, default_value = "default")]
     pub hp: Hp,
+    #[arg(long, default_value = "default")]
     pub flush: Flush,
+    #[arg(long)]
     pub initcwnd: Option<usize>,
     /// The flow-control window of a QUIC connection and of each stream.
+    #[arg(long, default_value_t = WINDOW)]
     pub window: u32,
-    pub duration: Option<Duration>,
+    #[arg(long)]
+    pub duration_ms: Option<u64>,
+    #[arg(long)]
     pub keylog: Option<PathBuf>,
+    #[arg(long)]
     pub qlog: Option<PathBuf>,
 }
 
 impl Options {
     /// Reads the words after the program's name.
-    pub fn parse(words: &[String]) -> Result<Self> {
-        const USAGE: &str = "usage: endpoint client|server --OPTION VALUE ...";
-        let (side, words) = words.split_first().context(USAGE)?;
-        let mut given = Given::new(words)?;
-        let options = Self {
-            side: side.parse().ok().context(USAGE)?,
-            server: SocketAddr::new(given.required("--address")?, given.required("--port")?),
-            server_name: given.required("--server-name")?,
-            ca: given.required("--ca")?,
-            cert: given.required("--cert")?,
-            key: given.required("--key")?,
-            kem: Algorithm {
-                name: given.required("--kem")?,
-                id: given.required("--group-id")?,
-                library: given.optional("--kem-library")?,
-            },
-            sig: Algorithm {
-                name: given.required("--sig")?,
-                id: given.required("--signature-id")?,
-                library: given.optional("--sig-library")?,
-            },
-            cipher: Algorithm {
-                name: given.required("--cipher")?,
-                id: given.required("--cipher-id")?,
-                library: None,
-            },
-            size: given.required("--size")?,
-            warmup: given.required("--warmup")?,
-            retry: given.optional("--retry")?.unwrap_or(false),
-            initial_size: given.optional("--initial-size")?,
-            max_payload: given.required("--max-payload")?,
-            rcvbuf: given.optional("--rcvbuf")?,
-            sndbuf: given.optional("--sndbuf")?,
-            io: given.optional("--io")?.unwrap_or(Io::Batched),
-            cc: given.required("--cc")?,
-            hp: given.optional("--hp")?.unwrap_or(Hp::Default),
-            flush: given.optional("--flush")?.unwrap_or(Flush::Default),
-            initcwnd: given.optional("--initcwnd")?,
-            window: given.optional("--window")?.unwrap_or(WINDOW),
-            duration: given.optional("--duration-ms")?.map(Duration::from_millis),
-            keylog: given.optional("--keylog")?,
-            qlog: given.optional("--qlog")?,
-        };
-        if let Some(name) = given.0.keys().next() {
-            bail!(Unsupported(format!("unknown option {name}")));
+    pub fn parse(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Result<Self> {
+        Self::try_parse_from(words).map_err(|error| usage_error(&error))
+    }
+
+    pub fn server(&self) -> SocketAddr {
+        SocketAddr::new(self.address, self.port)
+    }
+
+    pub fn group(&self) -> Algorithm<'_> {
+        Algorithm {
+            name: &self.kem,
+            id: self.group_id,
+            library: self.kem_library.as_deref(),
         }
-        ensure!(options.server.port() != 0, "--port must not be 0");
-        within(
-            "--max-payload",
-            options.max_payload,
-            MIN_PAYLOAD,
-            MAX_PAYLOAD,
-        )?;
-        for (name, limit) in [("--rcvbuf", options.rcvbuf), ("--sndbuf", options.sndbuf)] {
-            limit.map_or(Ok(()), |limit| within(name, limit, 1, i32::MAX as u32))?;
+    }
+
+    pub fn signature(&self) -> Algorithm<'_> {
+        Algorithm {
+            name: &self.sig,
+            id: self.signature_id,
+            library: self.sig_library.as_deref(),
         }
-        Ok(options)
+    }
+
+    pub fn cipher_suite(&self) -> Algorithm<'_> {
+        Algorithm {
+            name: &self.cipher,
+            id: self.cipher_id,
+            library: None,
+        }
     }
 
     /// Appends TLS secrets to `--keylog`, if that was given.
@@ -205,41 +221,44 @@ impl Options {
     }
 }
 
-fn within<T: PartialOrd + Display>(name: &str, value: T, least: T, most: T) -> Result<()> {
-    ensure!(
-        least <= value && value <= most,
-        "{name} must be from {least} to {most}, not {value}"
-    );
-    Ok(())
+/// The contract has no flags: the word after an option is its value, whatever it looks like.
+fn takes_one_value(argument: Arg) -> Arg {
+    let is_option = !argument.is_positional();
+    argument
+        .action(ArgAction::Set)
+        .allow_hyphen_values(is_option)
 }
 
-/// The options that have not been read yet.
-struct Given<'a>(BTreeMap<&'a str, &'a str>);
+fn within(least: usize, most: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(least as u64..=most as u64)
+}
 
-impl<'a> Given<'a> {
-    fn new(words: &'a [String]) -> Result<Self> {
-        let mut values = BTreeMap::new();
-        for pair in words.chunks(2) {
-            let name = pair[0].as_str();
-            ensure!(name.starts_with("--"), "expected an option, not {name:?}");
-            let value = pair.get(1).filter(|value| !value.is_empty());
-            let value = value.with_context(|| format!("{name} needs a value"))?;
-            let earlier = values.insert(name, value.as_str());
-            ensure!(earlier.is_none(), "{name} is given twice");
+/// One line for the result. Only an option or a word that this endpoint lacks is unsupported.
+fn usage_error(error: &clap::Error) -> anyhow::Error {
+    let detail = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    // clap writes an option as `--port <PORT>`.
+    let argument = detail(ContextKind::InvalidArg);
+    let name = argument.split(' ').next().unwrap_or_default();
+    let value = detail(ContextKind::InvalidValue);
+    match error.kind() {
+        ErrorKind::InvalidUtf8 => anyhow!("an argument is not UTF-8"),
+        ErrorKind::UnknownArgument if name.starts_with("--") => {
+            anyhow!(Unsupported(format!("unknown option {name}")))
         }
-        Ok(Self(values))
-    }
-
-    fn optional<T: FromStr<Err: Into<anyhow::Error>>>(&mut self, name: &str) -> Result<Option<T>> {
-        let Some(value) = self.0.remove(name) else {
-            return Ok(None);
-        };
-        let parsed = value.parse().map(Some).map_err(Into::into);
-        parsed.with_context(|| format!("{name} {value:?}"))
-    }
-
-    fn required<T: FromStr<Err: Into<anyhow::Error>>>(&mut self, name: &str) -> Result<T> {
-        self.optional(name)?
-            .ok_or_else(|| anyhow!("{name} is missing"))
+        ErrorKind::UnknownArgument => anyhow!("expected an option, not {argument:?}"),
+        _ if !name.starts_with("--") || argument.contains("<SIDE>") => anyhow!(USAGE),
+        ErrorKind::MissingRequiredArgument => anyhow!("{name} is missing"),
+        ErrorKind::ArgumentConflict => anyhow!("{name} is given twice"),
+        _ if value.is_empty() => anyhow!("{name} needs a value"),
+        ErrorKind::InvalidValue => {
+            let known = detail(ContextKind::ValidValue);
+            anyhow!(Unsupported(format!(
+                "{name} {value:?}: must be one of {known}"
+            )))
+        }
+        kind => {
+            let cause = error.source().map_or(kind.to_string(), ToString::to_string);
+            anyhow!("{name} {value:?}: {cause}")
+        }
     }
 }

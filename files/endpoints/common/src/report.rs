@@ -1,8 +1,8 @@
 //! The result that an endpoint prints.
 
 use std::fmt;
-use std::time::Instant;
 
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 /// The error of a stack that cannot do what an option asks.
@@ -31,17 +31,20 @@ pub struct Report(Map<String, Value>);
 
 impl Report {
     /// Records a value. `None` is left out.
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
-        let value = value.into();
+    pub fn set(&mut self, key: &str, value: impl Serialize) {
+        let value = to_json(value);
         if !value.is_null() {
             self.0.insert(key.to_owned(), value);
         }
     }
 
-    /// Records the milliseconds between two moments, if both came.
-    pub fn set_span(&mut self, key: &str, from: Option<Instant>, to: Option<Instant>) {
-        let span = from.zip(to).map(|(from, to)| to - from);
-        self.set(key, span.map(|span| span.as_nanos() as f64 / 1e6));
+    /// Records each field of a struct under its name.
+    pub fn set_fields(&mut self, fields: impl Serialize) {
+        let Value::Object(fields) = to_json(fields) else {
+            panic!("only a struct has fields");
+        };
+        self.0
+            .extend(fields.into_iter().filter(|(_, value)| !value.is_null()));
     }
 
     /// Adds another report's values.
@@ -69,20 +72,20 @@ impl Report {
     }
 }
 
+fn to_json(value: impl Serialize) -> Value {
+    serde_json::to_value(value).expect("a result holds only plain values")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use anyhow::anyhow;
-    use std::time::Duration;
 
     #[test]
     fn what_is_unknown_is_left_out() {
-        let start = Instant::now();
-        let end = start + Duration::from_micros(1500);
         let mut report = Report::default();
         report.set("key_bits", None::<u32>);
-        report.set_span("first_byte_ms", Some(start), None);
-        report.set_span("ttfb_ms", Some(start), Some(end));
+        report.set_fields(serde_json::json!({"first_byte_ms": null, "ttfb_ms": 1.5}));
         let expected = r#"{"event":"result","ttfb_ms":1.5}"#;
         assert_eq!(report.conclude(&Ok(())), (expected.to_owned(), 0));
     }

@@ -6,7 +6,8 @@ use std::os::fd::{AsFd, AsRawFd};
 use anyhow::{Context, Result};
 use libc::{SO_RCVBUF, SO_RCVBUFFORCE, SO_SNDBUF, SO_SNDBUFFORCE, SOL_SOCKET, c_int, socklen_t};
 
-use crate::{Options, Report};
+use crate::options::Options;
+use crate::report::Report;
 
 const INT_SIZE: socklen_t = size_of::<c_int>() as socklen_t;
 

@@ -7,8 +7,8 @@ use std::os::fd::{AsFd, AsRawFd};
 use anyhow::{Context, Result};
 use libc::{IPPROTO_TCP, TCP_CONGESTION, TCP_INFO, c_int, socklen_t};
 
-use crate::options::Cc;
-use crate::{Report, Unsupported};
+use crate::options::{Cc, Options, name_of};
+use crate::report::{Report, Unsupported};
 
 // Offsets into `struct tcp_info`, which the C libraries' headers cut short.
 const SND_CWND: usize = 80;
@@ -19,9 +19,19 @@ const SEGS_IN: usize = 140;
 const DATA_SEGS_OUT: usize = 156;
 const BYTES_SENT: usize = 200;
 
+/// Refuses what only QUIC has.
+pub fn check_options(options: &Options) -> Result<(), Unsupported> {
+    if options.qlog.is_some() || options.cipher == "noenc" {
+        return Err(Unsupported(
+            "TLS over TCP has neither qlog nor the cipher noenc".into(),
+        ));
+    }
+    Ok(())
+}
+
 /// A listener passes its congestion control on to its connections.
 pub fn set_congestion_control(socket: impl AsFd, cc: Cc) -> Result<(), Unsupported> {
-    let (fd, name) = (socket.as_fd().as_raw_fd(), cc.word());
+    let (fd, name) = (socket.as_fd().as_raw_fd(), name_of(cc));
     let (text, length) = (name.as_ptr().cast(), name.len() as socklen_t);
     // SAFETY: the pointer and the length are those of `name`.
     match unsafe { libc::setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, text, length) } {

@@ -12,7 +12,7 @@ use quiclab_common::handshake::LARGEST_CHAIN;
 use quiclab_common::options::Algorithm;
 use quiclab_common::{Options, Side, Unsupported};
 
-pub use observer::{Moments, describe, diagnosis, forget, moments, report, reset, secrets};
+pub use observer::{describe, diagnosis, forget, handshake_times, report, reset, secrets};
 
 type Names = [(u16, &'static CStr)];
 
@@ -61,9 +61,9 @@ pub struct Policy {
 impl Policy {
     pub fn new(options: &Options) -> Result<Self> {
         Ok(Self {
-            group: name_of(&options.kem, GROUPS)?,
-            signature: name_of(&options.sig, SIGNATURES)?,
-            suite: name_of(&options.cipher, SUITES)?,
+            group: name_of(options.group(), GROUPS)?,
+            signature: name_of(options.signature(), SIGNATURES)?,
+            suite: name_of(options.cipher_suite(), SUITES)?,
             server_name: CString::new(options.server_name.as_str())?,
             keylog: options.keylog.is_some(),
         })
@@ -115,11 +115,11 @@ impl Policy {
     }
 }
 
-/// The provider in `files/provider` goes by the catalogue's names.
-fn name_of(algorithm: &Algorithm, names: &Names) -> Result<CString> {
+/// The provider in `roles/provider` goes by the catalogue's names.
+fn name_of(algorithm: Algorithm<'_>, names: &Names) -> Result<CString> {
     match names.iter().find(|(id, _)| *id == algorithm.id) {
         Some(&(_, name)) if algorithm.library.is_none() => Ok(name.into()),
-        None if algorithm.library.is_some() => Ok(CString::new(algorithm.name.as_str())?),
+        None if algorithm.library.is_some() => Ok(CString::new(algorithm.name)?),
         _ => bail!(Unsupported(format!(
             "this OpenSSL does not have {}",
             algorithm.name

@@ -9,6 +9,7 @@ use std::{ptr, slice};
 use anyhow::Result;
 use openssl_sys as ffi;
 use quiclab_common::handshake::{CLIENT_HELLO, FINISHED, Messages};
+use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Options, Report, Side};
 
 const HANDSHAKE: c_int = 22;
@@ -27,15 +28,8 @@ unsafe extern "C" {
     fn OPENSSL_info(what: c_int) -> *const c_char;
 }
 
-/// When a side handed over its first message and its last.
-#[derive(Clone, Copy, Default)]
-pub struct Moments {
-    pub hello: Option<Instant>,
-    pub finished: Option<Instant>,
-}
-
-/// What a handshake agreed on.
-struct Agreed {
+/// What a handshake negotiated.
+struct Negotiated {
     cipher_id: u16,
     alpn: Option<String>,
     resumed: bool,
@@ -45,8 +39,8 @@ struct Agreed {
 #[derive(Default)]
 struct Seen {
     messages: Messages,
-    moments: Moments,
-    agreed: Option<Agreed>,
+    times: HandshakeTimes,
+    negotiated: Option<Negotiated>,
     leaf_verified: bool,
     problems: Vec<String>,
     secrets: String,
@@ -90,8 +84,9 @@ pub fn forget(side: Side) {
     *seen(side) = Seen::default();
 }
 
-pub fn moments(side: Side) -> Moments {
-    seen(side).moments
+/// When a side handed over its first message and its last.
+pub fn handshake_times(side: Side) -> HandshakeTimes {
+    seen(side).times
 }
 
 /// What went wrong in TLS, if anything did.
@@ -124,16 +119,16 @@ pub fn describe(side: Side, report: &mut Report) {
         settings.and_then(|text| has_aes_instructions(text.to_str().ok()?)),
     );
     seen.messages.report(side, report);
-    if let Some(agreed) = &seen.agreed {
-        report.set("cipher_id", agreed.cipher_id);
-        report.set("alpn", agreed.alpn.as_deref());
-        report.set("resumed", agreed.resumed);
-        report.set("key_bits", agreed.key_bits);
+    if let Some(negotiated) = &seen.negotiated {
+        report.set("cipher_id", negotiated.cipher_id);
+        report.set("alpn", negotiated.alpn.as_deref());
+        report.set("resumed", negotiated.resumed);
+        report.set("key_bits", negotiated.key_bits);
     }
     if side == Side::Client {
         report.set(
             "certificate_verified",
-            seen.leaf_verified && seen.agreed.is_some(),
+            seen.leaf_verified && seen.negotiated.is_some(),
         );
     }
 }
@@ -148,7 +143,7 @@ fn has_aes_instructions(settings: &str) -> Option<bool> {
     Some(found)
 }
 
-impl Agreed {
+impl Negotiated {
     unsafe fn read(ssl: *mut ffi::SSL, side: Side) -> Self {
         let (mut alpn, mut length) = (ptr::null(), 0);
         // SAFETY: the caller's connection is alive and has a cipher. What may be null is checked.
@@ -189,11 +184,11 @@ unsafe extern "C" fn on_message(
     let mut seen = seen(side);
     seen.messages.read(message);
     match (written, message.first()) {
-        (1, Some(&CLIENT_HELLO)) => _ = seen.moments.hello.get_or_insert_with(Instant::now),
+        (1, Some(&CLIENT_HELLO)) => _ = seen.times.hello_sent.get_or_insert_with(Instant::now),
         (1, Some(&FINISHED)) => {
-            // SAFETY: by its own Finished, a side has agreed on everything.
-            seen.agreed = Some(unsafe { Agreed::read(ssl, side) });
-            seen.moments.finished = Some(Instant::now());
+            // SAFETY: by its own Finished, a side has negotiated everything.
+            seen.negotiated = Some(unsafe { Negotiated::read(ssl, side) });
+            seen.times.finished_sent = Some(Instant::now());
         }
         _ => {}
     }

@@ -1,12 +1,12 @@
 //! BoringSSL as quiclab's endpoints set it up and read it back.
 
+mod errors;
 mod observer;
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{c_char, c_int};
 use std::ptr;
 
 use anyhow::{Context, Result};
-use boring::error::ErrorStack;
 use boring::ssl::{
     AlpnError, SslContextBuilder, SslFiletype, SslMethod, SslOptions, SslVersion, select_next_proto,
 };
@@ -18,12 +18,15 @@ use quiclab_common::liboqs::bind;
 use quiclab_common::options::Algorithm;
 use quiclab_common::{Options, Side, Unsupported};
 
+use errors::drain_errors;
+
+pub use errors::describe_close;
 pub use observer::Observer;
 
 /// HTTP/3, as ALPN spells it on the wire.
 pub const ALPN_H3: &[u8] = b"\x02h3";
 
-// From files/patches/boringssl.
+// From roles/boringssl/files/patches.
 unsafe extern "C" {
     fn QUICLAB_bind_group(id: u16, library: *const c_char) -> *const c_char;
     fn QUICLAB_bind_signature(id: u16, library: *const c_char) -> *const c_char;
@@ -41,8 +44,8 @@ impl Tls {
         Ok(Self {
             options: options.clone(),
             providers: [
-                bind(QUICLAB_bind_group, &options.kem, drain_errors)?,
-                bind(QUICLAB_bind_signature, &options.sig, drain_errors)?,
+                bind(QUICLAB_bind_group, options.group(), drain_errors)?,
+                bind(QUICLAB_bind_signature, options.signature(), drain_errors)?,
             ],
         })
     }
@@ -91,7 +94,7 @@ impl Tls {
 }
 
 fn restrict(builder: &SslContextBuilder, options: &Options) -> Result<(), Unsupported> {
-    let check = |status: c_int, algorithm: &Algorithm| match status {
+    let check = |status: c_int, algorithm: Algorithm<'_>| match status {
         1 => Ok(()),
         _ => Err(Unsupported(format!(
             "BoringSSL does not have {} ({:#06x}): {}",
@@ -100,12 +103,8 @@ fn restrict(builder: &SslContextBuilder, options: &Options) -> Result<(), Unsupp
             drain_errors()
         ))),
     };
-    let (
-        context,
-        Options {
-            kem, sig, cipher, ..
-        },
-    ) = (builder.as_ptr(), options);
+    let context = builder.as_ptr();
+    let (kem, sig, cipher) = (options.group(), options.signature(), options.cipher_suite());
     // SAFETY: the context is alive, and each list has the one element that its count says.
     unsafe {
         check(ffi::SSL_CTX_set1_group_ids(context, &kem.id, 1), kem)?;
@@ -122,39 +121,4 @@ fn restrict(builder: &SslContextBuilder, options: &Options) -> Result<(), Unsupp
             cipher,
         )
     }
-}
-
-/// Empties BoringSSL's error queue into a text.
-fn drain_errors() -> String {
-    let describe = |error: &boring::error::Error| {
-        let reason = error.reason().unwrap_or("unknown error");
-        error
-            .data()
-            .map_or(reason.to_owned(), |data| format!("{reason} ({data})"))
-    };
-    let mut errors: Vec<_> = ErrorStack::get().errors().iter().map(describe).collect();
-    errors.dedup();
-    errors.join(", ")
-}
-
-/// Describes the error in a QUIC CONNECTION_CLOSE frame, or returns `None` if it has none.
-pub fn describe_close(application: bool, code: u64, reason: &[u8]) -> Option<String> {
-    const H3_NO_ERROR: u64 = 0x100;
-    let error = match (application, code) {
-        (_, 0) | (true, H3_NO_ERROR) => return None,
-        (true, _) => format!("HTTP/3 error {code:#x}"),
-        // RFC 9001, section 4.8.
-        (false, 0x100..=0x1ff) => describe_alert(code as u8),
-        (false, _) => format!("QUIC error {code:#x}"),
-    };
-    Some(match reason {
-        [] => error,
-        _ => format!("{error}: {}", reason.escape_ascii()),
-    })
-}
-
-fn describe_alert(alert: u8) -> String {
-    // SAFETY: the function returns a static C string for any value.
-    let name = unsafe { CStr::from_ptr(ffi::SSL_alert_desc_string_long(alert.into())) };
-    format!("TLS alert {alert} ({})", name.to_string_lossy())
 }

@@ -14,11 +14,13 @@ use foreign_types::ForeignTypeRef;
 use quiclab_common::handshake::Messages;
 use quiclab_common::{Options, Report, Side};
 
+use crate::errors::drain_errors;
+
 static INDEX: LazyLock<Index<SslContext, Observer>> =
     LazyLock::new(|| SslContext::new_ex_index().expect("out of memory"));
 
-/// What a finished handshake agreed on.
-struct Agreed {
+/// What a finished handshake negotiated.
+struct Negotiated {
     cipher_id: Option<u16>,
     alpn: Option<Vec<u8>>,
     resumed: bool,
@@ -28,7 +30,7 @@ struct Agreed {
 #[derive(Default)]
 struct Seen {
     messages: Messages,
-    agreed: Option<Agreed>,
+    negotiated: Option<Negotiated>,
     leaf_verified: bool,
     problems: Vec<String>,
     secrets: String,
@@ -61,7 +63,7 @@ impl Observer {
         unsafe { ffi::SSL_CTX_set_msg_callback(builder.as_ptr(), Some(on_message)) };
         builder.set_info_callback(|ssl, mode, _| {
             if mode == SslInfoCallbackMode::HANDSHAKE_DONE {
-                seen_by(ssl).agreed = Some(Agreed::read(ssl));
+                seen_by(ssl).negotiated = Some(Negotiated::read(ssl));
             }
         });
         if options.keylog.is_some() {
@@ -86,17 +88,17 @@ impl Observer {
     /// Forgets the previous connection.
     pub fn reset(&self) {
         *self.seen() = Seen::default();
-        crate::drain_errors();
+        drain_errors();
     }
 
     pub fn is_established(&self) -> bool {
-        self.seen().agreed.is_some()
+        self.seen().negotiated.is_some()
     }
 
     /// What went wrong in TLS, if anything did.
     pub fn diagnosis(&self) -> Vec<String> {
         let mut problems = self.seen().problems.clone();
-        let errors = crate::drain_errors();
+        let errors = drain_errors();
         if !errors.is_empty() {
             problems.push(format!("BoringSSL: {errors}"));
         }
@@ -120,13 +122,13 @@ impl Observer {
         // SAFETY: the function only reads what BoringSSL found out about the CPU.
         report.set("aes_ni", unsafe { ffi::EVP_has_aes_hardware() } == 1);
         seen.messages.report(self.side, report);
-        if let Some(agreed) = &seen.agreed {
-            agreed.report(report);
+        if let Some(negotiated) = &seen.negotiated {
+            negotiated.report(report);
         }
         if self.side == Side::Client {
             report.set(
                 "certificate_verified",
-                seen.leaf_verified && seen.agreed.is_some(),
+                seen.leaf_verified && seen.negotiated.is_some(),
             );
         }
     }
@@ -136,7 +138,7 @@ impl Observer {
     }
 }
 
-impl Agreed {
+impl Negotiated {
     fn read(ssl: &SslRef) -> Self {
         Self {
             cipher_id: ssl.current_cipher().map(|cipher| cipher.protocol_id()),

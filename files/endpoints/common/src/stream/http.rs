@@ -4,8 +4,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::Exchange;
+use crate::exchange::Exchange;
 
+/// HTTP/1.1, as ALPN spells it on the wire.
+pub const ALPN: &[u8] = b"\x08http/1.1";
 /// The header by which a client says that another connection will follow.
 const MORE: &str = "Quiclab-More: yes\r\n";
 const LONGEST_HEAD: u64 = 16 * 1024;

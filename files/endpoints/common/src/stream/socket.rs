@@ -17,7 +17,7 @@ use crate::tcp;
 pub struct Socket {
     inner: socket2::Socket,
     /// When the first write began, and when the latest did.
-    writes: Cell<[Option<Instant>; 2]>,
+    write_times: Cell<[Option<Instant>; 2]>,
 }
 
 impl Socket {
@@ -26,7 +26,7 @@ impl Socket {
         inner.set_tcp_nodelay(true)?;
         Ok(Self {
             inner,
-            writes: Cell::default(),
+            write_times: Cell::default(),
         })
     }
 
@@ -55,7 +55,7 @@ impl Socket {
     }
 
     pub fn accept(&self) -> Result<Self> {
-        let (socket, _) = self.patiently(libc::POLLIN, || self.inner.accept())?;
+        let (socket, _) = self.retry_when_ready(libc::POLLIN, || self.inner.accept())?;
         Ok(Self::adopt(socket)?)
     }
 
@@ -87,15 +87,21 @@ impl Socket {
             }
             outcome => outcome,
         };
-        self.patiently(libc::POLLOUT, attempt)
+        self.retry_when_ready(libc::POLLOUT, attempt)
             .with_context(|| format!("cannot connect to {server}"))
     }
 
-    pub fn writes(&self) -> [Option<Instant>; 2] {
-        self.writes.get()
+    /// Returns when the peer closes or the runner says to stop.
+    pub fn await_close(&self) -> io::Result<()> {
+        while control::wait_for(self.as_fd(), libc::POLLRDHUP, None)? == Wake::Idle {}
+        Ok(())
     }
 
-    fn patiently<T>(
+    pub fn write_times(&self) -> [Option<Instant>; 2] {
+        self.write_times.get()
+    }
+
+    fn retry_when_ready<T>(
         &self,
         events: libc::c_short,
         mut attempt: impl FnMut() -> io::Result<T>,
@@ -121,15 +127,15 @@ impl AsFd for Socket {
 
 impl Read for &Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.patiently(libc::POLLIN, || (&self.inner).read(buffer))
+        self.retry_when_ready(libc::POLLIN, || (&self.inner).read(buffer))
     }
 }
 
 impl Write for &Socket {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
         let now = Some(Instant::now());
-        self.writes.set([self.writes()[0].or(now), now]);
-        self.patiently(libc::POLLOUT, || (&self.inner).write(data))
+        self.write_times.set([self.write_times()[0].or(now), now]);
+        self.retry_when_ready(libc::POLLOUT, || (&self.inner).write(data))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -5,8 +5,8 @@ use std::{io, mem};
 
 use libc::{c_int, cmsghdr, iovec, mmsghdr};
 
-use super::{Traffic, syscall};
 use crate::options::MAX_PAYLOAD;
+use crate::udp::syscall;
 
 /// The kernel's limit on the segments of one GSO send.
 const MAX_SEGMENTS: usize = 64;
@@ -60,6 +60,13 @@ struct Run {
     segment: usize,
 }
 
+/// What one call has sent.
+#[derive(Default)]
+pub struct Sent {
+    pub datagrams: u64,
+    pub bytes: u64,
+}
+
 /// Datagrams that wait to be sent. Together they never exceed one GSO send's limits.
 pub struct Outbox {
     buffer: Vec<u8>,
@@ -111,13 +118,13 @@ impl Outbox {
     }
 
     /// Sends the only datagram.
-    pub fn send_one(&mut self, fd: RawFd) -> io::Result<Traffic> {
+    pub fn send_one(&mut self, fd: RawFd) -> io::Result<Sent> {
         syscall::send(fd, &self.buffer[..self.used])?;
         Ok(self.remove(1))
     }
 
     /// Sends as many runs as one call takes.
-    pub fn send_many(&mut self, fd: RawFd) -> io::Result<Traffic> {
+    pub fn send_many(&mut self, fd: RawFd) -> io::Result<Sent> {
         self.messages.clear();
         self.messages.extend(self.runs.iter().map(|run| {
             let mut message = Message::new(&mut self.buffer[run.start..][..run.bytes]);
@@ -141,16 +148,16 @@ impl Outbox {
         Ok(self.remove(runs))
     }
 
-    fn remove(&mut self, runs: usize) -> Traffic {
-        let mut traffic = Traffic::default();
+    fn remove(&mut self, runs: usize) -> Sent {
+        let mut sent = Sent::default();
         for run in self.runs.drain(..runs) {
-            traffic.datagrams += run.bytes.div_ceil(run.segment) as u64;
-            traffic.bytes += run.bytes as u64;
+            sent.datagrams += run.bytes.div_ceil(run.segment) as u64;
+            sent.bytes += run.bytes as u64;
         }
         if self.runs.is_empty() {
             (self.used, self.datagrams) = (0, 0);
         }
-        traffic
+        sent
     }
 }
 

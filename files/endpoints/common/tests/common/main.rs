@@ -2,6 +2,7 @@
 
 mod options;
 mod payload;
+mod timing;
 mod udp;
 
 use anyhow::Result;
@@ -23,7 +24,7 @@ fn pairs<'a>(changes: &[[&'a str; 2]]) -> Vec<[&'a str; 2]> {
 
 fn parse(side: &str, words: &[&str]) -> Result<Options> {
     let words = [side].into_iter().chain(words.iter().copied());
-    Options::parse(&words.map(String::from).collect::<Vec<_>>())
+    Options::parse(words)
 }
 
 fn client(changes: &[[&str; 2]]) -> Result<Options> {

@@ -1,5 +1,7 @@
-use quiclab_common::options::{Cc, Hp, Io, MIN_PAYLOAD};
-use quiclab_common::{Side, Unsupported};
+use clap::ValueEnum;
+use quiclab_common::options::{Cc, Flush, Hp, Io, MIN_PAYLOAD, name_of};
+use quiclab_common::{Options, Side, Unsupported};
+use serde::Serialize;
 
 use crate::{client, for_seeds, pairs, parse};
 
@@ -15,15 +17,19 @@ fn each_option_reaches_its_own_field() {
     ];
     let options = parse("server", pairs(&changes).as_flattened()).unwrap();
     assert_eq!(options.side, Side::Server);
-    assert_eq!(options.server.to_string(), "[::1]:4433");
+    assert_eq!(options.server().to_string(), "[::1]:4433");
     assert_eq!(options.size, 8 << 30);
     assert_eq!(
-        [options.kem.id, options.sig.id, options.cipher.id],
+        [
+            options.group().id,
+            options.signature().id,
+            options.cipher_suite().id
+        ],
         [29, 2052, 4865]
     );
     assert_eq!(
-        (options.kem.library, options.sig.library),
-        (Some("kem.so".into()), None)
+        (options.group().library, options.signature().library),
+        (Some("kem.so".as_ref()), None)
     );
     assert_eq!((options.rcvbuf, options.sndbuf), (None, Some(4096)));
     assert_eq!((options.warmup, options.retry), (true, false));
@@ -55,17 +61,60 @@ fn a_bad_value_is_named_and_only_an_unknown_word_is_unsupported() {
         ("--size", "1GiB", false),
         ("--warmup", "yes", false),
         ("--ca", "", false),
+        ("--kem", "", false),
+        ("--cc", "", false),
         ("--max-payload", "1199", false),
         ("--max-payload", "65508", false),
         ("--rcvbuf", "0", false),
         ("--sndbuf", "2147483648", false),
         ("--cc", "vegas", true),
+        ("--help", "me", true),
+        ("--initial", "1200", true),
         ("--colour", "blue", true),
     ] {
         let error = client(&[[name, value]]).unwrap_err();
         assert!(format!("{error:#}").contains(name), "{name}: {error:#}");
         assert_eq!(error.is::<Unsupported>(), unsupported, "{name}");
     }
+}
+
+#[test]
+fn what_is_unsupported_is_said_in_one_line() {
+    let said = |pair| format!("{:#}", client(&[pair]).unwrap_err());
+    assert_eq!(said(["--colour", "blue"]), "unknown option --colour");
+    assert_eq!(
+        said(["--cc", "vegas"]),
+        r#"--cc "vegas": must be one of cubic, reno, bbr"#
+    );
+}
+
+#[test]
+fn a_wrong_side_or_a_stray_word_is_a_failure() {
+    let valid = pairs(&[]).into_flattened();
+    let stray = [&valid[..], &["blue"]].concat();
+    for (error, expected) in [
+        (Options::parse([""; 0]), "usage: "),
+        (Options::parse(&valid), "usage: "),
+        (parse("proxy", &valid), "usage: "),
+        (parse("client", &stray), r#"expected an option, not "blue""#),
+    ] {
+        let error = error.unwrap_err();
+        assert!(error.to_string().starts_with(expected), "{error}");
+        assert!(!error.is::<Unsupported>());
+    }
+}
+
+#[test]
+fn a_value_is_reported_as_its_option_spells_it() {
+    fn check<T: ValueEnum + Serialize>() {
+        for value in T::value_variants() {
+            assert_eq!(serde_json::json!(value), name_of(value.clone()));
+        }
+    }
+    check::<Cc>();
+    check::<Flush>();
+    check::<Hp>();
+    check::<Io>();
 }
 
 #[test]
@@ -86,7 +135,6 @@ fn a_missing_or_repeated_option_is_named() {
 
 #[test]
 fn a_command_line_that_lost_words_is_refused() {
-    assert!(parse("proxy", pairs(&[]).as_flattened()).is_err());
     for_seeds(500, |rng| {
         let mut words = pairs(&[]).into_flattened();
         for _ in 0..rng.usize(1..4) {

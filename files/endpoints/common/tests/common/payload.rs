@@ -1,4 +1,5 @@
 use quiclab_common::payload::{self, MAX_CHUNK, PERIOD};
+use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Report, Side};
 
 use crate::for_seeds;
@@ -18,7 +19,7 @@ fn a_body_arrives_whole_however_it_is_split() {
         }
         client.finish().unwrap();
         let mut report = Report::default();
-        client.report(None, &mut report);
+        client.report(&HandshakeTimes::default(), &mut report);
         let expected = format!(r#""payload_bytes":{size},"payload_verified":true"#);
         assert!(report.conclude(&Ok(())).0.contains(&expected));
     });

@@ -1,31 +1,32 @@
 use std::net::UdpSocket;
 use std::os::fd::AsFd;
 
-use quiclab_common::udp::{Link, Sink, Traffic};
+use quiclab_common::options::Io;
+use quiclab_common::udp::{Sink, Socket};
 use quiclab_common::{Options, Report, Side};
 
 use crate::{client, for_seeds};
 
 /// A server on a free port of loopback, and options for its client.
-fn listen(changes: &[[&str; 2]]) -> (Link, Options) {
+fn listen(changes: &[[&str; 2]]) -> (Socket, Options) {
     let mut options = client(changes).unwrap();
-    options.server.set_port(0);
+    options.port = 0;
     let own = Options {
         side: Side::Server,
         ..options.clone()
     };
-    let server = Link::open(&own, &mut Report::default()).unwrap();
+    let server = Socket::open(&own, &mut Report::default()).unwrap();
     let socket = UdpSocket::from(server.as_fd().try_clone_to_owned().unwrap());
-    options.server = socket.local_addr().unwrap();
+    options.port = socket.local_addr().unwrap().port();
     (server, options)
 }
 
-fn send(link: &mut Link, datagrams: &[Vec<u8>]) {
+fn send(socket: &mut Socket, datagrams: &[Vec<u8>]) {
     for datagram in datagrams {
-        link.slot()[..datagram.len()].copy_from_slice(datagram);
-        link.commit(datagram.len()).unwrap();
+        socket.slot()[..datagram.len()].copy_from_slice(datagram);
+        socket.commit(datagram.len()).unwrap();
     }
-    link.flush().unwrap();
+    socket.flush().unwrap();
 }
 
 #[test]
@@ -34,9 +35,9 @@ fn datagrams_keep_their_bounds_and_are_counted_singly() {
         let io = ["--io", ["plain", "batched"][rng.usize(..2)]];
         let largest = [1232, 1472, 8972][rng.usize(..3)];
         let (mut server, mut options) = listen(&[io, ["--rcvbuf", "4000000"]]);
-        options.io = ["plain", "batched"][rng.usize(..2)].parse().unwrap();
+        options.io = [Io::Plain, Io::Batched][rng.usize(..2)];
         options.max_payload = largest;
-        let mut client = Link::open(&options, &mut Report::default()).unwrap();
+        let mut client = Socket::open(&options, &mut Report::default()).unwrap();
         // Mostly full ones, as in a transfer, and few enough for a buffer that the kernel capped.
         let sent: Vec<_> = (0..rng.usize(1..120_000 / largest))
             .map(|index| vec![index as u8; largest.min(rng.usize(1..5 * largest))])
@@ -50,21 +51,19 @@ fn datagrams_keep_their_bounds_and_are_counted_singly() {
                 .unwrap();
         }
         assert!(received == sent);
-        let traffic = Traffic {
-            datagrams: sent.len() as u64,
-            bytes: sent.concat().len() as u64,
-        };
-        assert_eq!((client.sent, server.received), (traffic, traffic));
+        let expected = (sent.len() as u64, sent.concat().len() as u64);
+        let (client, server) = (client.traffic, server.traffic);
+        assert_eq!((client.datagrams_sent, client.bytes_sent), expected);
+        assert_eq!((server.datagrams_received, server.bytes_received), expected);
     });
 }
 
 #[test]
 fn the_way_of_sending_is_reported_as_it_happened() {
     for (io, calls) in [("plain", 10), ("batched", 1)] {
-        let (_server, mut options) = listen(&[]);
-        options.io = io.parse().unwrap();
+        let (_server, options) = listen(&[["--io", io]]);
         let mut report = Report::default();
-        let mut client = Link::open(&options, &mut report).unwrap();
+        let mut client = Socket::open(&options, &mut report).unwrap();
         send(&mut client, &vec![vec![0; 1200]; 10]);
         client.report(&mut report);
         let report: serde_json::Value = report.conclude(&Ok(())).0.parse().unwrap();
@@ -74,21 +73,43 @@ fn the_way_of_sending_is_reported_as_it_happened() {
 }
 
 #[test]
+fn the_first_flight_is_what_a_client_sends_before_it_receives() {
+    let (mut server, options) = listen(&[]);
+    let mut client = Socket::open(&options, &mut Report::default()).unwrap();
+    client.traffic.start_first_flight();
+    send(&mut client, &[vec![0; 1200]]);
+    send(&mut client, &[vec![0; 1300]]);
+    assert!(server.accept().unwrap());
+    send(&mut server, &[vec![0; 100]]);
+    assert_eq!(client.receive(|_| {}).unwrap(), 1);
+    send(&mut client, &[vec![0; 50]]);
+    let first_flight =
+        |socket: &Socket| serde_json::json!(socket.traffic)["first_flight_bytes"].as_u64();
+    assert_eq!(
+        (first_flight(&client), first_flight(&server)),
+        (Some(2500), None)
+    );
+}
+
+#[test]
 fn a_short_stray_datagram_does_not_become_the_client() {
     let (mut server, options) = listen(&[]);
     let [mut stray, mut client] =
-        [(); 2].map(|()| Link::open(&options, &mut Report::default()).unwrap());
+        [(); 2].map(|()| Socket::open(&options, &mut Report::default()).unwrap());
     send(&mut stray, &[vec![0; 1199]]);
     send(&mut client, &[vec![0; 1200]]);
     assert!(!server.accept().unwrap());
     assert!(server.accept().unwrap());
-    assert_eq!(server.route().unwrap().peer, client.route().unwrap().local);
+    assert_eq!(
+        server.addresses().unwrap().peer,
+        client.addresses().unwrap().local
+    );
 }
 
 #[test]
 fn a_port_that_is_taken_is_refused() {
     let (_server, options) = listen(&[]);
-    let second = Link::open(
+    let second = Socket::open(
         &Options {
             side: Side::Server,
             ..options
@@ -102,7 +123,7 @@ fn a_port_that_is_taken_is_refused() {
 fn buffers_are_reported_as_the_kernel_has_them() {
     let (_server, options) = listen(&[["--rcvbuf", "65536"], ["--sndbuf", "2"]]);
     let mut report = Report::default();
-    Link::open(&options, &mut report).unwrap();
+    Socket::open(&options, &mut report).unwrap();
     let report: serde_json::Value = report.conclude(&Ok(())).0.parse().unwrap();
     assert_eq!(report["rcvbuf"], 65536);
     // The kernel has a floor.

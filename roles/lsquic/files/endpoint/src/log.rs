@@ -8,7 +8,7 @@ use std::path::Path;
 use std::{ptr, slice};
 
 use anyhow::{Context, Result};
-use quiclab_common::Side;
+use quiclab_common::options::{Side, name_of};
 
 use crate::sys;
 
@@ -102,7 +102,7 @@ struct Qlog {
 impl Qlog {
     fn create(path: &Path, side: Side) -> io::Result<Self> {
         let mut file = BufWriter::new(File::create(path)?);
-        let side = side.word();
+        let side = name_of(side);
         write!(
             file,
             r#"{{"qlog_version": "draft-00", "traces": [{{"vantage_point": {{"type": "{side}"}},

@@ -1,47 +1,22 @@
 //! quiclab's HTTP/3 client and server on LSQUIC.
 
-mod endpoint;
+mod connection;
 mod headers;
 mod http;
 mod log;
 mod session;
 mod settings;
-
-#[allow(warnings, clippy::all)]
-mod sys {
-    include!(concat!(env!("OUT_DIR"), "/lsquic.rs"));
-}
+mod sys;
 
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use boring::ssl::SslContext;
 use quiclab_common::quic::{self, Stack};
-use quiclab_common::{Exchange, Options, Side};
-use quiclab_tls::{ALPN_H3, Observer, Tls};
+use quiclab_common::{Exchange, Options};
+use quiclab_tls::Tls;
 
-use endpoint::LsquicEndpoint;
-use settings::Settings;
-
-/// One side's configuration, which its warm-up and its trial share.
-struct Setup {
-    options: Options,
-    settings: Settings,
-    context: SslContext,
-    observer: Observer,
-}
-
-impl Setup {
-    fn new(tls: &Tls, side: Side, options: &Options) -> Result<Self> {
-        let (context, observer) = tls.context(side, ALPN_H3)?;
-        Ok(Self {
-            options: options.clone(),
-            settings: Settings::new(side, options)?,
-            context: context.build(),
-            observer,
-        })
-    }
-}
+use connection::LsquicConnection;
+use settings::Setup;
 
 struct Lsquic {
     tls: Tls,
@@ -49,7 +24,7 @@ struct Lsquic {
 }
 
 impl Stack for Lsquic {
-    type Endpoint = LsquicEndpoint;
+    type Connection = LsquicConnection;
 
     fn new(options: &Options) -> Result<Self> {
         let tls = Tls::load(options)?;
@@ -61,7 +36,7 @@ impl Stack for Lsquic {
         Ok(Self { tls, own })
     }
 
-    fn endpoint(&mut self, exchange: Exchange, measured: bool) -> Result<LsquicEndpoint> {
+    fn connection(&mut self, exchange: Exchange, measured: bool) -> Result<LsquicConnection> {
         let options = &self.own.options;
         let setup = match exchange.side() {
             side if side == options.side => self.own.clone(),
@@ -71,7 +46,7 @@ impl Stack for Lsquic {
             exchange.side(),
             options.qlog.as_deref().filter(|_| measured),
         )?;
-        LsquicEndpoint::new(setup, exchange)
+        LsquicConnection::new(setup, exchange)
     }
 }
 

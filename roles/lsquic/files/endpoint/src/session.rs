@@ -1,4 +1,4 @@
-//! The callbacks of an engine, and the state that they share with the endpoint.
+//! The callbacks of an engine, and the state that they share with its connection.
 //!
 //! Every context pointer that LSQUIC is given points to the engine's [`Session`]. LSQUIC may call
 //! back from inside a callback, so the session is only ever borrowed immutably.
@@ -14,9 +14,10 @@ use quiclab_common::udp::Sink;
 use quiclab_common::{Exchange, Side};
 use quiclab_tls::describe_close;
 
+use crate::headers;
 use crate::http::{Http, Stream};
+use crate::settings::Setup;
 use crate::sys::{self, lsquic_conn, lsquic_conn_ctx, lsquic_stream, lsquic_stream_ctx};
-use crate::{Setup, headers};
 
 static CALLBACKS: sys::lsquic_stream_if = sys::lsquic_stream_if {
     on_new_conn: Some(on_new_connection),

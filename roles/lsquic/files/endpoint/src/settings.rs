@@ -3,9 +3,11 @@
 use std::ffi::{CStr, c_uint, c_ulong};
 
 use anyhow::{Result, ensure};
-use quiclab_common::options::{Cc, Hp};
+use boring::ssl::SslContext;
+use quiclab_common::options::{Cc, Hp, name_of};
 use quiclab_common::quic::IDLE_TIMEOUT;
 use quiclab_common::{Options, Side, Unsupported};
+use quiclab_tls::{ALPN_H3, Observer, Tls};
 
 use crate::sys;
 
@@ -19,6 +21,26 @@ pub const PROTECTIONS: [(Hp, sys::lsquic_header_protection); 3] = [
 const LARGEST_INITIAL: usize = 16_383;
 /// The most that a server accepts.
 const HANDSHAKE_TIMEOUT_US: c_ulong = (1 << 24) - 1;
+
+/// One side's configuration, which its warm-up and its trial share.
+pub struct Setup {
+    pub options: Options,
+    pub settings: Settings,
+    pub context: SslContext,
+    pub observer: Observer,
+}
+
+impl Setup {
+    pub fn new(tls: &Tls, side: Side, options: &Options) -> Result<Self> {
+        let (context, observer) = tls.context(side, ALPN_H3)?;
+        Ok(Self {
+            options: options.clone(),
+            settings: Settings::new(side, options)?,
+            context: context.build(),
+            observer,
+        })
+    }
+}
 
 pub struct Settings {
     pub flags: c_uint,
@@ -58,7 +80,7 @@ impl Settings {
         engine.es_force_retry = engine.es_support_srej;
 
         let controller = CONTROLLERS.iter().find(|(cc, _)| *cc == options.cc);
-        let lacking = || Unsupported(format!("LSQUIC does not have --cc {}", options.cc.word()));
+        let lacking = || Unsupported(format!("LSQUIC does not have --cc {}", name_of(options.cc)));
         engine.es_cc_algo = controller.ok_or_else(lacking)?.1;
         let protection = PROTECTIONS.iter().find(|(hp, _)| *hp == options.hp);
         engine.es_header_protection = protection.map_or(sys::LSQ_HP_DEFAULT, |(_, hp)| *hp);
@@ -89,7 +111,11 @@ fn size_packets(
     options: &Options,
 ) -> Result<()> {
     // LSQUIC's own size for a handshake: what an MTU of 1280 carries.
-    let base = if options.server.is_ipv4() { 1252 } else { 1232 };
+    let base = if options.address.is_ipv4() {
+        1252
+    } else {
+        1232
+    };
     engine.es_base_plpmtu = options.max_payload.min(base) as _;
     engine.es_known_plpmtu = options.max_payload as _;
     engine.es_max_udp_payload_size_rx = options.max_payload as _;

@@ -1,4 +1,4 @@
-//! MsQuic's API, run on this thread alone, as the other stacks are.
+//! The engine: MsQuic's API and its event loop, on this thread alone as in the other stacks.
 
 use std::ffi::c_void;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
@@ -18,7 +18,7 @@ pub const PROTECTIONS: [Hp; 4] = [Hp::Default, Hp::Off, Hp::Aes, Hp::Chacha20];
 const GRO_AND_GSO: u32 = 0x2 | 0x4;
 const TLS_ALERTS: u32 = 0xbebc300;
 
-// From files/patches/msquic.
+// From roles/msquic/files/patches.
 unsafe extern "C" {
     static mut CxPlatHeaderProtection: u32;
     static mut CxPlatPlainIo: u8;
@@ -100,8 +100,8 @@ impl Library {
         report.set(
             "io",
             match features & GRO_AND_GSO {
-                0 => Some(Io::Plain.word()),
-                GRO_AND_GSO => Some(Io::Batched.word()),
+                0 => Some(Io::Plain),
+                GRO_AND_GSO => Some(Io::Batched),
                 _ => None,
             },
         );

@@ -1,25 +1,13 @@
 //! quiclab's HTTP/0.9 client and server on MsQuic.
 
+mod ffi;
+mod http;
 mod library;
 mod session;
 mod settings;
 mod socket;
 
-#[allow(
-    dead_code,
-    non_camel_case_types,
-    non_snake_case,
-    non_upper_case_globals,
-    unnecessary_transmutes,
-    unsafe_op_in_unsafe_fn,
-    clippy::all
-)]
-mod ffi {
-    include!(concat!(env!("OUT_DIR"), "/msquic.rs"));
-}
-
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::time::Instant;
 
 use anyhow::{Result, bail};
 use quiclab_common::options::Hp;
@@ -36,7 +24,7 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
             "MsQuic has neither --qlog nor --initial-size".into()
         ));
     }
-    if options.cipher.name == "noenc" && matches!(options.hp, Hp::Aes | Hp::Chacha20) {
+    if options.cipher == "noenc" && matches!(options.hp, Hp::Aes | Hp::Chacha20) {
         bail!(Unsupported("noenc leaves no header to protect".into()));
     }
     let policy = Policy::new(options)?;
@@ -63,27 +51,28 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
     socket::reset();
 
     let measured = session(options.side, options.size)?;
-    let mut connecting = None;
-    let outcome = (|| {
-        if options.side == Side::Server {
-            measured.listen(options.server)?;
-            control::announce_ready()?;
-        } else {
-            control::announce_ready()?;
-            control::await_go()?;
-            connecting = Some(Instant::now());
-            measured.connect(options.server)?;
-        }
-        library.run_until(|| measured.has_ended())
-    })();
+    let outcome = transfer(library, options, measured);
     let outcome = measured
         .conclude(outcome)
         .map_err(|error| explain(error, openssl::diagnosis(options.side)));
 
-    let hello_sent = socket::report(connecting, report);
-    measured.report(hello_sent.as_ref().ok().copied().flatten(), report);
+    measured.report(&socket::handshake_times(), report);
+    let reported = socket::report(report);
     let logged = openssl::report(options, report);
-    outcome.and(hello_sent).and(logged)
+    outcome.and(reported).and(logged)
+}
+
+fn transfer(library: &Library, options: &Options, session: &'static Session) -> Result<()> {
+    if options.side == Side::Server {
+        session.listen(options.server())?;
+        control::announce_ready()?;
+    } else {
+        control::announce_ready()?;
+        control::await_go()?;
+        socket::start_client();
+        session.connect(options.server())?;
+    }
+    library.run_until(|| session.has_ended())
 }
 
 /// MsQuic owns its sockets, so this exchange goes over loopback.
@@ -93,7 +82,7 @@ fn warm_up(
     client: &'static Session,
     server: &'static Session,
 ) -> Result<()> {
-    let loopback = match options.server {
+    let loopback = match options.server() {
         SocketAddr::V4(_) => SocketAddr::from((Ipv4Addr::LOCALHOST, 0)),
         SocketAddr::V6(_) => SocketAddr::from((Ipv6Addr::LOCALHOST, 0)),
     };

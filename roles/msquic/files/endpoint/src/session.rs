@@ -1,23 +1,21 @@
-//! One side of one MsQuic connection, with its request and response.
+//! One side of one MsQuic connection.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_void};
 use std::net::SocketAddr;
-use std::time::Instant;
-use std::{ptr, slice};
+use std::ptr;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use quiclab_common::options::Hp;
-use quiclab_common::{Exchange, Options, Report, Side, payload};
+use quiclab_common::timing::HandshakeTimes;
+use quiclab_common::{Exchange, Options, Report, Side};
 use socket2::SockAddr;
 
 use crate::ffi::{self, HQUIC};
+use crate::http::Http;
 use crate::library::{Library, PROTECTIONS, call, check};
-use crate::settings::{ALPN, buffer};
+use crate::settings::ALPN;
 
-const LONGEST_REQUEST: usize = 64;
-/// What MsQuic wants queued until it says otherwise.
-const FIRST_BACKLOG: u64 = 128 << 10;
 const INTERNAL_ERROR: u64 = 1;
 
 /// MsQuic may call back from within a call, so no borrow is held across one.
@@ -26,16 +24,10 @@ pub struct Session {
     configuration: HQUIC,
     server_name: String,
     unencrypted: bool,
-    exchange: RefCell<Exchange>,
+    http: Http,
     listener: Cell<HQUIC>,
     connection: Cell<HQUIC>,
-    stream: Cell<HQUIC>,
-    request: RefCell<Vec<u8>>,
-    /// The bytes of the body that MsQuic has and the peer has not acknowledged, and how many it wants.
-    backlog: Cell<u64>,
-    ideal_backlog: Cell<u64>,
     established: Cell<bool>,
-    ended: Cell<bool>,
     failure: RefCell<Option<anyhow::Error>>,
 }
 
@@ -51,26 +43,17 @@ impl Session {
             library,
             configuration,
             server_name: options.server_name.clone(),
-            unencrypted: options.cipher.name == "noenc",
-            exchange: exchange.into(),
+            unencrypted: options.cipher == "noenc",
+            http: Http::new(library, exchange),
             listener: Cell::default(),
             connection: Cell::default(),
-            stream: Cell::default(),
-            request: RefCell::default(),
-            backlog: Cell::default(),
-            ideal_backlog: FIRST_BACKLOG.into(),
             established: Cell::default(),
-            ended: Cell::default(),
             failure: RefCell::default(),
         }))
     }
 
     fn context(&self) -> *mut c_void {
         ptr::from_ref(self).cast_mut().cast()
-    }
-
-    fn side(&self) -> Side {
-        self.exchange.borrow().side()
     }
 
     /// Returns the address with its port.
@@ -150,7 +133,7 @@ impl Session {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.ended.get()
+        self.http.ended.get()
     }
 
     /// Why the exchange did not finish, given how waiting for it ended.
@@ -159,7 +142,7 @@ impl Session {
             return Err(failure);
         }
         // A server whose body was acknowledged is done even if the client's close never arrives.
-        if self.exchange.borrow().is_complete() && (waiting.is_ok() || self.backlog.get() == 0) {
+        if self.http.is_complete() && (waiting.is_ok() || self.http.is_acknowledged()) {
             return Ok(());
         }
         let ending = waiting
@@ -189,8 +172,8 @@ impl Session {
         }
     }
 
-    pub fn report(&self, hello_sent: Option<Instant>, report: &mut Report) {
-        self.exchange.borrow().report(hello_sent, report);
+    pub fn report(&self, times: &HandshakeTimes, report: &mut Report) {
+        self.http.exchange.borrow().report(times, report);
         let (library, connection) = (self.library, self.connection.get());
         if let Ok(known) =
             library.get::<ffi::QUIC_READ_BACK>(connection, ffi::QUIC_PARAM_CONN_READ_BACK)
@@ -205,7 +188,7 @@ impl Session {
             let hp = PROTECTIONS
                 .get(known.HeaderProtection as usize)
                 .filter(|&&hp| hp != Hp::Default);
-            report.set("hp", hp.map(|hp| hp.word()));
+            report.set("hp", hp);
             report.set("acks_sent", known.AckFramesSent);
         }
         if let Ok(off) = library.get::<u8>(connection, ffi::QUIC_PARAM_CONN_DISABLE_1RTT_ENCRYPTION)
@@ -221,13 +204,13 @@ impl Session {
             );
             report.set(
                 "retry",
-                (self.side() == Side::Server).then_some(counts.StatelessRetry() == 1),
+                (self.http.side() == Side::Server).then_some(counts.StatelessRetry() == 1),
             );
         }
     }
 
     fn close(&self, code: u64) {
-        if !self.ended.replace(true) {
+        if !self.http.ended.replace(true) {
             // SAFETY: only a connection's events come here, and its handle is never closed.
             unsafe {
                 call!(
@@ -247,21 +230,7 @@ impl Session {
         0
     }
 
-    fn send(&self, data: &'static [u8], last: bool) -> Result<()> {
-        // MsQuic keeps the pointer until the data is acknowledged, and then gives it back.
-        let described = Box::into_raw(Box::new(buffer(data)));
-        let flags = if last { ffi::QUIC_SEND_FLAG_FIN } else { 0 };
-        self.backlog.update(|backlog| backlog + data.len() as u64);
-        // SAFETY: the stream is open, and the data is static.
-        check(unsafe {
-            call!(
-                self.library,
-                StreamSend(self.stream.get(), described, 1, flags, described.cast())
-            )
-        })
-    }
-
-    fn ask(&self) -> Result<()> {
+    fn request(&self) -> Result<()> {
         let library = self.library;
         // SAFETY: the context is static, and the connection is open.
         unsafe {
@@ -272,55 +241,12 @@ impl Session {
                     0,
                     Some(on_stream),
                     self.context(),
-                    self.stream.as_ptr()
+                    self.http.stream.as_ptr()
                 )
             ))?;
-            check(call!(library, StreamStart(self.stream.get(), 0)))?;
+            check(call!(library, StreamStart(self.http.stream.get(), 0)))?;
         }
-        let path = self.exchange.borrow_mut().request();
-        self.send(format!("GET {path}\r\n").leak().as_bytes(), true)
-    }
-
-    fn receive(&self, data: &[u8]) -> Result<()> {
-        if self.side() == Side::Client {
-            return self.exchange.borrow_mut().receive(data);
-        }
-        let mut request = self.request.borrow_mut();
-        request.extend(data);
-        ensure!(request.len() <= LONGEST_REQUEST, "the request is too long");
-        Ok(())
-    }
-
-    fn on_peer_finished(&self) -> Result<()> {
-        if self.side() == Side::Client {
-            self.exchange.borrow_mut().finish()?;
-            self.close(0);
-            return Ok(());
-        }
-        let request = self.request.take();
-        let path = request
-            .strip_prefix(b"GET ")
-            .context("the request is not a GET")?;
-        self.exchange.borrow_mut().accept(path.trim_ascii())?;
-        self.respond()
-    }
-
-    /// Keeps as much of the body queued as MsQuic wants.
-    fn respond(&self) -> Result<()> {
-        while !self.ended.get()
-            && self.backlog.get() < self.ideal_backlog.get() + payload::MAX_CHUNK as u64
-        {
-            let mut exchange = self.exchange.borrow_mut();
-            if exchange.side() == Side::Client || exchange.remaining() == 0 {
-                break;
-            }
-            let part = exchange.unsent();
-            exchange.sent(part.len());
-            let last = exchange.remaining() == 0 && exchange.finish().is_ok();
-            drop(exchange);
-            self.send(part, last)?;
-        }
-        Ok(())
+        self.http.send_request()
     }
 }
 
@@ -368,27 +294,31 @@ unsafe extern "C" fn on_connection(
         session.attempt(match (*event).Type {
             ffi::QUIC_CONNECTION_EVENT_CONNECTED => {
                 session.established.set(true);
-                if session.side() == Side::Client {
-                    session.ask()
+                if session.http.side() == Side::Client {
+                    session.request()
                 } else {
                     Ok(())
                 }
             }
             ffi::QUIC_CONNECTION_EVENT_PEER_STREAM_STARTED => {
-                session.stream.set(details.PEER_STREAM_STARTED.Stream);
+                session.http.stream.set(details.PEER_STREAM_STARTED.Stream);
                 call!(
                     session.library,
-                    SetCallbackHandler(session.stream.get(), on_stream as *mut c_void, context)
+                    SetCallbackHandler(
+                        session.http.stream.get(),
+                        on_stream as *mut c_void,
+                        context
+                    )
                 );
                 Ok(())
             }
             ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_TRANSPORT => {
-                session.ended.set(true);
+                session.http.ended.set(true);
                 check(details.SHUTDOWN_INITIATED_BY_TRANSPORT.Status)
                     .context("the connection ended")
             }
             ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_PEER => {
-                session.ended.set(true);
+                session.http.ended.set(true);
                 match details.SHUTDOWN_INITIATED_BY_PEER.ErrorCode {
                     0 => Ok(()),
                     code => Err(anyhow!(
@@ -406,40 +336,14 @@ unsafe extern "C" fn on_stream(
     context: *mut c_void,
     event: *mut ffi::QUIC_STREAM_EVENT,
 ) -> u32 {
-    // SAFETY: the context is a session, and the event's type says which member it has.
+    // SAFETY: the context is a session, and the event is its stream's.
     unsafe {
-        let (session, details) = (&*context.cast::<Session>(), &(*event).__bindgen_anon_1);
-        session.attempt(match (*event).Type {
-            ffi::QUIC_STREAM_EVENT_RECEIVE => (0..details.RECEIVE.BufferCount as usize)
-                .map(|index| *details.RECEIVE.Buffers.add(index))
-                .filter(|part| part.Length > 0)
-                .try_for_each(|part| {
-                    session.receive(slice::from_raw_parts(part.Buffer, part.Length as usize))
-                }),
-            ffi::QUIC_STREAM_EVENT_PEER_SEND_SHUTDOWN => session.on_peer_finished(),
-            ffi::QUIC_STREAM_EVENT_SEND_COMPLETE => {
-                let sent = Box::from_raw(
-                    details
-                        .SEND_COMPLETE
-                        .ClientContext
-                        .cast::<ffi::QUIC_BUFFER>(),
-                );
-                if details.SEND_COMPLETE.Canceled != 0 {
-                    return 0;
-                }
-                session
-                    .backlog
-                    .update(|backlog| backlog - u64::from(sent.Length));
-                session.respond()
-            }
-            ffi::QUIC_STREAM_EVENT_IDEAL_SEND_BUFFER_SIZE => {
-                session
-                    .ideal_backlog
-                    .set(details.IDEAL_SEND_BUFFER_SIZE.ByteCount);
-                session.respond()
-            }
-            ffi::QUIC_STREAM_EVENT_PEER_SEND_ABORTED => Err(anyhow!("the peer reset the stream")),
-            _ => Ok(()),
-        })
+        let session = &*context.cast::<Session>();
+        let outcome = session.http.on_event(&*event);
+        let is_last = (*event).Type == ffi::QUIC_STREAM_EVENT_PEER_SEND_SHUTDOWN;
+        if is_last && outcome.is_ok() && session.http.side() == Side::Client {
+            session.close(0);
+        }
+        session.attempt(outcome)
     }
 }

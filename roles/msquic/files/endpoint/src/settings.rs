@@ -16,7 +16,7 @@ use crate::library::{Library, call, check};
 
 const HTTP_09: &[u8] = b"hq-interop";
 
-// From files/patches/msquic.
+// From roles/msquic/files/patches.
 unsafe extern "C" {
     fn MsQuicConfigurationGetTlsContext(configuration: HQUIC) -> *mut c_void;
 }
@@ -37,11 +37,11 @@ fn settings(options: &Options) -> Result<ffi::QUIC_SETTINGS> {
         Cc::Bbr => ffi::QUIC_CONGESTION_CONTROL_ALGORITHM_BBR,
         Cc::Reno => bail!(Unsupported("MsQuic has no --cc reno".into())),
     };
-    let headers = if options.server.is_ipv4() { 28 } else { 48 };
-    let patience = IDLE_TIMEOUT.as_millis() as u64;
+    let headers = if options.address.is_ipv4() { 28 } else { 48 };
+    let timeout_ms = IDLE_TIMEOUT.as_millis() as u64;
     let mut settings = ffi::QUIC_SETTINGS {
-        HandshakeIdleTimeoutMs: patience,
-        IdleTimeoutMs: patience,
+        HandshakeIdleTimeoutMs: timeout_ms,
+        IdleTimeoutMs: timeout_ms,
         StreamRecvWindowDefault: options.window,
         ConnFlowControlWindow: options.window,
         CongestionControlAlgorithm: controller as u16,

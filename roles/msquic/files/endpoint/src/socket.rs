@@ -1,4 +1,4 @@
-//! MsQuic's sockets, seen through the hooks of `files/patches/msquic/socket-hooks.patch`.
+//! MsQuic's sockets, seen through the hooks of `roles/msquic/files/patches/socket-hooks.patch`.
 
 use std::cell::{OnceCell, RefCell};
 use std::ffi::c_int;
@@ -6,6 +6,7 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::time::Instant;
 
 use anyhow::Result;
+use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::udp::Traffic;
 use quiclab_common::{Options, Report, Side, socket};
 use quiclab_openssl as openssl;
@@ -14,11 +15,8 @@ use quiclab_openssl as openssl;
 struct Seen {
     socket: Option<OwnedFd>,
     failure: Option<anyhow::Error>,
-    sent: Traffic,
-    received: Traffic,
-    first_flight_bytes: u64,
-    hello_sent: Option<Instant>,
-    finished_sent: Option<Instant>,
+    traffic: Traffic,
+    times: HandshakeTimes,
 }
 
 thread_local! {
@@ -51,22 +49,26 @@ pub fn reset() {
     SEEN.take();
 }
 
-/// Adds the socket's keys and, given when a client began, its clock. Returns when it sent its ClientHello.
-pub fn report(connecting: Option<Instant>, report: &mut Report) -> Result<Option<Instant>> {
+/// For a client that is about to connect.
+pub fn start_client() {
+    SEEN.with_borrow_mut(|seen| {
+        seen.traffic.start_first_flight();
+        seen.times.started = Some(Instant::now());
+    });
+}
+
+pub fn handshake_times() -> HandshakeTimes {
+    SEEN.with_borrow(|seen| seen.times)
+}
+
+/// Adds the socket's keys.
+pub fn report(report: &mut Report) -> Result<()> {
     let seen = SEEN.take();
-    report.set("datagrams_sent", seen.sent.datagrams);
-    report.set("bytes_sent", seen.sent.bytes);
-    report.set("datagrams_received", seen.received.datagrams);
-    report.set("bytes_received", seen.received.bytes);
-    if connecting.is_some() {
-        report.set("first_flight_bytes", seen.first_flight_bytes);
-        report.set_span("keygen_ms", connecting, seen.hello_sent);
-        report.set_span("ttfb_ms", seen.hello_sent, seen.finished_sent);
-    }
+    report.set_fields(seen.traffic);
     if let Some(socket) = seen.socket {
         socket::report_buffers(socket, report)?;
     }
-    seen.failure.map_or(Ok(seen.hello_sent), Err)
+    seen.failure.map_or(Ok(()), Err)
 }
 
 unsafe extern "C" fn on_opened(socket: c_int) {
@@ -81,27 +83,22 @@ unsafe extern "C" fn on_opened(socket: c_int) {
 }
 
 extern "C" fn on_sending() {
-    SEEN.with_borrow_mut(|seen| {
-        seen.hello_sent.get_or_insert_with(Instant::now);
-        if seen.finished_sent.is_none() && openssl::moments(Side::Client).finished.is_some() {
-            seen.finished_sent = Some(Instant::now());
+    SEEN.with_borrow_mut(|Seen { times, .. }| {
+        times.hello_sent.get_or_insert_with(Instant::now);
+        if times.finished_sent.is_none()
+            && openssl::handshake_times(Side::Client)
+                .finished_sent
+                .is_some()
+        {
+            times.finished_sent = Some(Instant::now());
         }
     });
 }
 
 extern "C" fn on_sent(datagrams: u32, bytes: u32) {
-    SEEN.with_borrow_mut(|seen| {
-        seen.sent.datagrams += u64::from(datagrams);
-        seen.sent.bytes += u64::from(bytes);
-        if seen.received.datagrams == 0 {
-            seen.first_flight_bytes = seen.sent.bytes;
-        }
-    });
+    SEEN.with_borrow_mut(|seen| seen.traffic.count_sent(datagrams.into(), bytes.into()));
 }
 
 extern "C" fn on_received(datagrams: u32, bytes: u32) {
-    SEEN.with_borrow_mut(|seen| {
-        seen.received.datagrams += u64::from(datagrams);
-        seen.received.bytes += u64::from(bytes);
-    });
+    SEEN.with_borrow_mut(|seen| seen.traffic.count_received(datagrams.into(), bytes.into()));
 }

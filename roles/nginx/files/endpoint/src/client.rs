@@ -9,6 +9,7 @@ use std::{ptr, slice};
 
 use anyhow::{Result, anyhow, ensure};
 use quiclab_common::control::{self, Wake};
+use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Options, Report, Side, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
@@ -25,10 +26,10 @@ pub struct Download<'a> {
     exchange: Exchange,
     /// A copy of the connection's socket, which keeps its counters readable.
     socket: Option<OwnedFd>,
-    connecting: Option<Instant>,
+    started: Option<Instant>,
     checked: Instant,
     failure: Option<anyhow::Error>,
-    complaint: [c_char; ffi::CURL_ERROR_SIZE as usize],
+    error_text: [c_char; ffi::CURL_ERROR_SIZE as usize],
 }
 
 impl<'a> Download<'a> {
@@ -54,10 +55,10 @@ impl<'a> Download<'a> {
             route: unsafe { ffi::curl_slist_append(ptr::null_mut(), route.as_ptr()) },
             exchange,
             socket: None,
-            connecting: None,
+            started: None,
             checked: Instant::now(),
             failure: None,
-            complaint: [0; _],
+            error_text: [0; _],
         };
         ensure!(!download.handle.is_null(), "libcurl does not start");
         let handle = download.handle;
@@ -109,7 +110,11 @@ impl<'a> Download<'a> {
             ] {
                 ffi::curl_easy_setopt(handle, option, this);
             }
-            ffi::curl_easy_setopt(handle, ffi::CURLOPT_ERRORBUFFER, &raw mut (*this).complaint);
+            ffi::curl_easy_setopt(
+                handle,
+                ffi::CURLOPT_ERRORBUFFER,
+                &raw mut (*this).error_text,
+            );
             let code = ffi::curl_easy_perform(handle);
             ffi::curl_easy_setopt(handle, ffi::CURLOPT_ERRORBUFFER, ptr::null_mut::<c_char>());
             code
@@ -118,20 +123,23 @@ impl<'a> Download<'a> {
             return Err(failure);
         }
         // SAFETY: libcurl ends its text within the buffer.
-        let complaint = unsafe { CStr::from_ptr(self.complaint.as_ptr()) };
+        let error_text = unsafe { CStr::from_ptr(self.error_text.as_ptr()) };
         ensure!(
             code == ffi::CURLE_OK,
             "curl error {code}: {}",
-            complaint.to_string_lossy()
+            error_text.to_string_lossy()
         );
         self.exchange.finish()
     }
 
     pub fn report(&mut self, report: &mut Report) -> Result<()> {
         // libcurl sends the request as soon as the handshake ends.
-        let moments = openssl::moments(Side::Client);
-        self.exchange.note_request(moments.finished);
-        self.exchange.report(moments.hello, report);
+        let times = HandshakeTimes {
+            started: self.started,
+            ..openssl::handshake_times(Side::Client)
+        };
+        self.exchange.note_request(times.finished_sent);
+        self.exchange.report(&times, report);
         let [resolved, connected] = [ffi::CURLINFO_NAMELOOKUP_TIME, ffi::CURLINFO_CONNECT_TIME]
             .map(|name| {
                 let mut seconds = 0.0_f64;
@@ -143,8 +151,6 @@ impl<'a> Download<'a> {
             "connect_ms",
             (connected > 0.0).then_some((connected - resolved) * 1e3),
         );
-        report.set_span("keygen_ms", self.connecting, moments.hello);
-        report.set_span("ttfb_ms", moments.hello, moments.finished);
         self.socket
             .as_ref()
             .map_or(Ok(()), |socket| tcp::report(socket, report))
@@ -196,7 +202,7 @@ unsafe extern "C" fn on_context(
     let succeeded = unsafe {
         attempt(this, |this| {
             this.policy.apply(context, Side::Client)?;
-            this.connecting = Some(Instant::now());
+            this.started = Some(Instant::now());
             Ok(())
         })
     };

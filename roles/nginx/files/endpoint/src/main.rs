@@ -1,42 +1,28 @@
 //! quiclab's TCP baseline: HTTP/1.1 over TLS 1.3, with nginx as server and libcurl as client.
 
 mod client;
+mod ffi;
 mod server;
-
-#[allow(
-    dead_code,
-    non_camel_case_types,
-    non_snake_case,
-    non_upper_case_globals,
-    clippy::all
-)]
-mod ffi {
-    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
-}
 
 use std::net::{Ipv4Addr, TcpListener};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use quiclab_common::report::explain;
-use quiclab_common::{Options, Report, Side, Unsupported, control, tcp};
+use quiclab_common::{Options, Report, Side, control, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
 use client::Download;
 use server::Nginx;
 
 fn trial(options: &Options, report: &mut Report) -> Result<()> {
-    if options.qlog.is_some() || options.cipher.name == "noenc" {
-        bail!(Unsupported(
-            "TLS over TCP has neither qlog nor the cipher noenc".into()
-        ));
-    }
+    tcp::check_options(options)?;
     let policy = Policy::new(options)?;
-    let rehearsal =
+    let warm_up_listener =
         TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on loopback")?;
-    let loopback = rehearsal.local_addr()?;
-    let mut listeners = vec![rehearsal];
+    let loopback = warm_up_listener.local_addr()?;
+    let mut listeners = vec![warm_up_listener];
     if options.side == Side::Server {
-        let address = options.server;
+        let address = options.server();
         listeners.push(
             TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?,
         );
@@ -77,7 +63,7 @@ fn serve(nginx: &Nginx, report: &mut Report) -> Result<()> {
 }
 
 fn download(options: &Options, policy: &Policy, report: &mut Report) -> Result<()> {
-    let mut download = Download::new(options, policy, options.server, options.size)?;
+    let mut download = Download::new(options, policy, options.server(), options.size)?;
     control::announce_ready()?;
     control::await_go()?;
     let outcome = download.run();

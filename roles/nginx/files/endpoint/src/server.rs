@@ -9,6 +9,7 @@ use std::{env, fs, io, ptr, slice, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
+use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Options, Report, Side, tcp};
 use quiclab_openssl::Policy;
 
@@ -21,7 +22,7 @@ struct Shared {
     socket: Option<OwnedFd>,
     failure: Option<anyhow::Error>,
     /// Takes a byte when nginx has started, and for each closed connection. It closes when nginx ends.
-    news: Option<PipeWriter>,
+    events: Option<PipeWriter>,
 }
 
 static SHARED: OnceLock<Mutex<Shared>> = OnceLock::new();
@@ -39,15 +40,15 @@ fn shared() -> MutexGuard<'static, Shared> {
 }
 
 impl Shared {
-    fn tell(&mut self, outcome: Result<()>) {
+    fn notify(&mut self, outcome: Result<()>) {
         self.failure = self.failure.take().or(outcome.err());
         // Nobody listens once the main thread has given up.
-        _ = self.news.as_mut().map(|news| news.write_all(b"."));
+        _ = self.events.as_mut().map(|events| events.write_all(b"."));
     }
 }
 
 pub struct Nginx {
-    news: PipeReader,
+    events: PipeReader,
 }
 
 impl Nginx {
@@ -57,14 +58,14 @@ impl Nginx {
             .context("cannot write nginx.conf")?;
         // nginx creates this log before it reads its configuration.
         fs::create_dir_all("logs")?;
-        let (news, writer) = io::pipe()?;
+        let (events, writer) = io::pipe()?;
         POLICY.get_or_init(|| policy.clone());
         SHARED.get_or_init(|| {
             Mutex::new(Shared {
                 exchange: Exchange::new(Side::Server, 0),
                 socket: None,
                 failure: None,
-                news: Some(writer),
+                events: Some(writer),
             })
         });
         let inherited: String = listeners
@@ -86,22 +87,22 @@ impl Nginx {
                 .collect();
             // SAFETY: the words outlive the call, and a single process never overwrites them.
             unsafe { ffi::nginx_main(words.len() as c_int, argv.as_ptr()) };
-            shared().news = None;
+            shared().events = None;
         });
-        let nginx = Self { news };
-        nginx.await_news().context("nginx did not start")?;
+        let nginx = Self { events };
+        nginx.await_event().context("nginx did not start")?;
         Ok(nginx)
     }
 
     /// Waits until a connection that has made its request closes.
     pub fn await_close(&self) -> Result<()> {
-        self.await_news()?;
+        self.await_event()?;
         shared().exchange.finish()
     }
 
-    fn await_news(&self) -> Result<()> {
+    fn await_event(&self) -> Result<()> {
         loop {
-            match control::wait(self.news.as_fd(), None)? {
+            match control::wait(self.events.as_fd(), None)? {
                 Wake::Idle => {}
                 Wake::Stop if shared().socket.is_some() => bail!("stopped during the transfer"),
                 Wake::Stop => bail!("stopped before any request came"),
@@ -109,7 +110,7 @@ impl Nginx {
             }
         }
         ensure!(
-            (&self.news).read(&mut [0])? == 1,
+            (&self.events).read(&mut [0])? == 1,
             "nginx ended; standard error says why"
         );
         shared().failure.take().map_or(Ok(()), Err)
@@ -124,7 +125,7 @@ impl Nginx {
 
     pub fn report(&self, report: &mut Report) -> Result<()> {
         let shared = shared();
-        shared.exchange.report(None, report);
+        shared.exchange.report(&HandshakeTimes::default(), report);
         shared
             .socket
             .as_ref()
@@ -156,7 +157,7 @@ fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String>
 unsafe extern "C" fn on_started(context: *mut c_void) {
     let policy = POLICY.get().expect("nginx has been started");
     // SAFETY: the module passes the server's context before it accepts anything.
-    shared().tell(unsafe { policy.apply(context, Side::Server) });
+    shared().notify(unsafe { policy.apply(context, Side::Server) });
 }
 
 unsafe extern "C" fn on_request(socket: c_int, path: *const u8, length: usize) -> i64 {
@@ -190,7 +191,7 @@ unsafe extern "C" fn next_part(length: *mut usize) -> *const u8 {
 extern "C" fn on_closed(written: u64) {
     let mut shared = shared();
     let whole = shared.exchange.remaining() == 0 && shared.exchange.transferred() == written;
-    shared.tell(
+    shared.notify(
         whole
             .then_some(())
             .ok_or_else(|| anyhow!("the peer closed the connection during the transfer")),

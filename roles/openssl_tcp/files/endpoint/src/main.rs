@@ -1,4 +1,4 @@
-//! quiclab's TLS client and server on OpenSSL, with liboqs through the provider in `files/provider`.
+//! quiclab's TLS client and server on OpenSSL, with liboqs through the provider in `roles/provider`.
 
 use std::ffi::{c_char, c_long};
 use std::io::{Read, Write};
@@ -15,7 +15,7 @@ use quiclab_common::stream::{self, ALPN, Context, Library, Socket};
 use quiclab_common::{Options, Report, Side};
 use quiclab_openssl::Policy;
 
-/// From files/patches/openssl/early-flush.patch.
+/// From roles/openssl/files/patches/early-flush.patch.
 const MODE_EARLY_FLUSH: c_long = 0x4000_0000;
 
 unsafe extern "C" {
@@ -43,8 +43,8 @@ impl Library for OpenSsl {
     fn load(options: &Options) -> Result<Self> {
         let errors = || ErrorStack::get().to_string();
         let providers = [
-            bind(quiclab_provider_bind_group, &options.kem, errors)?,
-            bind(quiclab_provider_bind_signature, &options.sig, errors)?,
+            bind(quiclab_provider_bind_group, options.group(), errors)?,
+            bind(quiclab_provider_bind_signature, options.signature(), errors)?,
         ];
         // SAFETY: no other thread exists yet.
         let loaded = unsafe { quiclab_provider_load() };
@@ -119,9 +119,9 @@ impl Context for Setup {
     fn describe(&self, report: &mut Report) {
         quiclab_openssl::describe(self.side, report);
         let [kem, sig] = &self.library.providers;
-        report.set("kem_provider", kem.as_str());
-        report.set("sig_provider", sig.as_str());
-        report.set("flush", self.flush.word());
+        report.set("kem_provider", kem);
+        report.set("sig_provider", sig);
+        report.set("flush", self.flush);
     }
 
     fn secrets(&self) -> String {

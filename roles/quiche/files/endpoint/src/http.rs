@@ -5,7 +5,7 @@ use bytes::Bytes;
 use quiche::h3::{self, Event, Header, NameValue};
 use quiclab_common::{Exchange, Side, payload};
 
-use crate::Connection;
+use crate::setup::Connection;
 
 const H3_NO_ERROR: u64 = 0x100;
 

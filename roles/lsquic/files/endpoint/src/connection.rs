@@ -8,26 +8,27 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use quiclab_common::quic::{Endpoint, State};
-use quiclab_common::udp::{Route, Sink};
+use quiclab_common::quic::{Connection, Handler, State};
+use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side};
 use socket2::SockAddr;
 
+use crate::log;
 use crate::session::Session;
-use crate::settings::{CONTROLLERS, PROTECTIONS};
-use crate::{Setup, log, sys};
+use crate::settings::{CONTROLLERS, PROTECTIONS, Setup};
+use crate::sys;
 
-pub struct LsquicEndpoint {
+pub struct LsquicConnection {
     engine: *mut sys::lsquic_engine,
     /// Behind a pointer, because the engine keeps its address.
     session: Rc<Session>,
     /// The local address and the peer's.
-    route: Option<[SockAddr; 2]>,
+    addresses: Option<[SockAddr; 2]>,
     /// Whether the engine has had a connection, however briefly.
     opened: bool,
 }
 
-impl LsquicEndpoint {
+impl LsquicConnection {
     pub fn new(setup: Rc<Setup>, exchange: Exchange) -> Result<Self> {
         setup.observer.reset();
         let session = Rc::new(Session::new(setup, exchange));
@@ -38,7 +39,7 @@ impl LsquicEndpoint {
         Ok(Self {
             engine,
             session,
-            route: None,
+            addresses: None,
             opened: false,
         })
     }
@@ -49,45 +50,17 @@ impl LsquicEndpoint {
     }
 }
 
-impl Drop for LsquicEndpoint {
+impl Drop for LsquicConnection {
     fn drop(&mut self) {
         // SAFETY: nothing uses the engine after this.
         unsafe { sys::lsquic_engine_destroy(self.engine) };
     }
 }
 
-impl Endpoint for LsquicEndpoint {
-    fn start(&mut self, route: Route) -> Result<()> {
-        let [local, peer] = self.route.insert([route.local.into(), route.peer.into()]);
-        if self.session.http.borrow().exchange.side() == Side::Client {
-            let name = CString::new(self.session.setup.options.server_name.as_str())?;
-            let context = self.session.context();
-            // SAFETY: the engine is alive, and copies the addresses and the name.
-            let connection = unsafe {
-                sys::lsquic_engine_connect(
-                    self.engine,
-                    sys::LSQVER_I001,
-                    local.as_ptr().cast(),
-                    peer.as_ptr().cast(),
-                    context,
-                    context.cast(),
-                    name.as_ptr(),
-                    0,
-                    ptr::null(),
-                    0,
-                    ptr::null(),
-                    0,
-                )
-            };
-            ensure!(!connection.is_null(), "cannot create a connection");
-            self.opened = true;
-        }
-        Ok(())
-    }
-
+impl Handler for LsquicConnection {
     fn receive(&mut self, datagram: &mut [u8]) {
-        let Some([local, peer]) = &self.route else {
-            return self.session.fail(anyhow!("the endpoint has not started"));
+        let Some([local, peer]) = &self.addresses else {
+            return self.session.fail(anyhow!("the connection has not started"));
         };
         let (local, peer) = (local.as_ptr().cast(), peer.as_ptr().cast());
         let (data, context) = (datagram.as_ptr(), self.session.context());
@@ -118,6 +91,38 @@ impl Endpoint for LsquicEndpoint {
         let due = unsafe { sys::lsquic_engine_earliest_adv_tick(self.engine, &mut microseconds) };
         (due != 0).then(|| Duration::from_micros(microseconds.max(0) as u64))
     }
+}
+
+impl Connection for LsquicConnection {
+    fn start(&mut self, addresses: Addresses) -> Result<()> {
+        let [local, peer] = self
+            .addresses
+            .insert([addresses.local.into(), addresses.peer.into()]);
+        if self.session.http.borrow().exchange.side() == Side::Client {
+            let name = CString::new(self.session.setup.options.server_name.as_str())?;
+            let context = self.session.context();
+            // SAFETY: the engine is alive, and copies the addresses and the name.
+            let connection = unsafe {
+                sys::lsquic_engine_connect(
+                    self.engine,
+                    sys::LSQVER_I001,
+                    local.as_ptr().cast(),
+                    peer.as_ptr().cast(),
+                    context,
+                    context.cast(),
+                    name.as_ptr(),
+                    0,
+                    ptr::null(),
+                    0,
+                    ptr::null(),
+                    0,
+                )
+            };
+            ensure!(!connection.is_null(), "cannot create a connection");
+            self.opened = true;
+        }
+        Ok(())
+    }
 
     fn is_established(&self) -> bool {
         self.session.setup.observer.is_established()
@@ -138,8 +143,8 @@ impl Endpoint for LsquicEndpoint {
                 .iter()
                 .find(|(_, hp)| *hp == info.lci_header_protection);
             let is_server = self.exchange().side() == Side::Server;
-            report.set("cc", cc.map(|(cc, _)| cc.word()));
-            report.set("hp", hp.map(|(hp, _)| hp.word()));
+            report.set("cc", cc.map(|(cc, _)| cc));
+            report.set("hp", hp.map(|(hp, _)| hp));
             report.set("packets_lost", info.lci_pkts_lost);
             report.set("acks_sent", info.lci_acks_sent);
             report.set("retry", is_server.then_some(info.lci_retried != 0));

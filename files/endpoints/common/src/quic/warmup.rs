@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::quic::{Endpoint, Stack, State};
+use crate::exchange::Exchange;
+use crate::options::{Options, Side};
+use crate::quic::connection::{Connection, Stack};
+use crate::quic::engine::{Handler, State};
 use crate::report::explain;
-use crate::udp::{Route, Sink};
-use crate::{Exchange, Options, Side};
+use crate::udp::socket::{Addresses, Sink};
 
 /// Nothing is lost in memory, so only pacing is worth a wait. A longer one means a stall.
-const MIN_PATIENCE: Duration = Duration::from_millis(20);
+const MIN_STALL: Duration = Duration::from_millis(20);
 
 /// One direction of a link in memory.
 struct Pipe {
@@ -31,8 +33,8 @@ impl Sink for Pipe {
 }
 
 impl Pipe {
-    /// Lets `from` act and `to` hear it. Returns the state of `from`, and whether it sent anything.
-    fn carry<E: Endpoint>(&mut self, from: &mut E, to: &mut E) -> Result<(State, bool)> {
+    /// Advances `from`, and gives `to` its datagrams. Returns the state of `from`, and whether it sent anything.
+    fn deliver<C: Connection>(&mut self, from: &mut C, to: &mut C) -> Result<(State, bool)> {
         let state = from
             .advance(self)
             .map_err(|error| explain(error, from.diagnosis()))?;
@@ -46,13 +48,15 @@ impl Pipe {
 
 pub fn run(stack: &mut impl Stack, options: &Options, size: u64) -> Result<()> {
     let started = Instant::now();
-    let client_address = SocketAddr::new(options.server.ip(), options.server.port() ^ 1);
+    let client_address = SocketAddr::new(options.address, options.port ^ 1);
     let mut open = |side, local, peer| {
-        let mut endpoint = stack.endpoint(Exchange::new(side, size), false)?;
-        endpoint.start(Route { local, peer }).map(|()| endpoint)
+        let mut connection = stack.connection(Exchange::new(side, size), false)?;
+        connection
+            .start(Addresses { local, peer })
+            .map(|()| connection)
     };
-    let mut client = open(Side::Client, client_address, options.server)?;
-    let mut server = open(Side::Server, options.server, client_address)?;
+    let mut client = open(Side::Client, client_address, options.server())?;
+    let mut server = open(Side::Server, options.server(), client_address)?;
     let mut pipe = Pipe {
         slot: vec![0; options.max_payload],
         datagrams: Vec::new(),
@@ -60,18 +64,18 @@ pub fn run(stack: &mut impl Stack, options: &Options, size: u64) -> Result<()> {
 
     let mut waited = Duration::ZERO;
     loop {
-        let (state, client_sent) = pipe.carry(&mut client, &mut server)?;
-        let (_, server_sent) = pipe.carry(&mut server, &mut client)?;
+        let (state, client_sent) = pipe.deliver(&mut client, &mut server)?;
+        let (_, server_sent) = pipe.deliver(&mut server, &mut client)?;
         if state == State::Closed {
             break;
         }
         if !client_sent && !server_sent {
             // Pacing follows the round-trip time, which here is the time spent computing.
-            let patience = MIN_PATIENCE.max(started.elapsed().saturating_sub(waited));
+            let limit = MIN_STALL.max(started.elapsed().saturating_sub(waited));
             let pause = client.timeout().into_iter().chain(server.timeout()).min();
             let pause = pause
                 .map(|pause| pause.max(Duration::from_micros(1)))
-                .filter(|&pause| waited + pause < patience)
+                .filter(|&pause| waited + pause < limit)
                 .context("the exchange stalled")
                 .map_err(|error| explain(error, server.diagnosis()))?;
             let asleep = Instant::now();

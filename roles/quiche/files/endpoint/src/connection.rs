@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use quiche::{ConnectionId, Header, HeaderProtection, RecvInfo, RetryConnectionIds};
 use quiclab_common::options::{Hp, MIN_PAYLOAD, Padding};
-use quiclab_common::quic::{Endpoint, State};
-use quiclab_common::udp::{Route, Sink};
+use quiclab_common::quic::{self, Handler, State};
+use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side};
 use quiclab_tls::describe_close;
 
 use crate::http::Http;
 use crate::retry::Tokens;
-use crate::{CONTROLLERS, Connection, Setup};
+use crate::setup::{CONTROLLERS, Connection, Setup};
 
 const PROTECTIONS: [(Hp, HeaderProtection); 3] = [
     (Hp::Off, HeaderProtection::Off),
@@ -27,13 +27,13 @@ const PROTECTIONS: [(Hp, HeaderProtection); 3] = [
 const LARGEST_PACKET: usize = 16_383;
 const H3_INTERNAL_ERROR: u64 = 0x102;
 
-pub struct QuicheEndpoint {
+pub struct QuicheConnection {
     setup: Rc<Setup>,
     id: [u8; quiche::MAX_CONN_ID_LEN],
     padding: Option<Padding>,
     qlog: Option<File>,
     tokens: Tokens,
-    route: Option<Route>,
+    addresses: Option<Addresses>,
     connection: Option<Connection>,
     http: Http,
     /// A Retry packet that waits to be sent.
@@ -45,7 +45,7 @@ pub struct QuicheEndpoint {
     failure: Option<anyhow::Error>,
 }
 
-impl QuicheEndpoint {
+impl QuicheConnection {
     pub fn new(setup: Rc<Setup>, exchange: Exchange, qlog: Option<File>) -> Result<Self> {
         let options = &setup.options;
         let mut id = [0; quiche::MAX_CONN_ID_LEN];
@@ -56,7 +56,7 @@ impl QuicheEndpoint {
             padding: options.padding(options.max_payload.min(LARGEST_PACKET))?,
             qlog,
             tokens: Tokens::new()?,
-            route: None,
+            addresses: None,
             connection: None,
             http: Http::new(exchange, &options.server_name),
             retry: None,
@@ -88,7 +88,7 @@ impl QuicheEndpoint {
     }
 
     /// Opens the server's connection for an Initial packet, or asks for a Retry first.
-    fn accept(&mut self, datagram: &mut [u8], Route { local, peer }: Route) -> Result<()> {
+    fn accept(&mut self, datagram: &mut [u8], Addresses { local, peer }: Addresses) -> Result<()> {
         let header = match Header::from_slice(datagram, quiche::MAX_CONN_ID_LEN) {
             Ok(header) if header.ty == quiche::Type::Initial => header,
             _ => return Ok(()),
@@ -129,9 +129,9 @@ impl QuicheEndpoint {
     }
 
     fn deliver(&mut self, datagram: &mut [u8]) -> Result<()> {
-        let route = self.route.context("the endpoint has not started")?;
+        let addresses = self.addresses.context("the connection has not started")?;
         if self.connection.is_none() {
-            self.accept(datagram, route)?;
+            self.accept(datagram, addresses)?;
         }
         let Some(connection) = &mut self.connection else {
             return Ok(());
@@ -139,8 +139,8 @@ impl QuicheEndpoint {
         match connection.recv(
             datagram,
             RecvInfo {
-                from: route.peer,
-                to: route.local,
+                from: addresses.peer,
+                to: addresses.local,
             },
         ) {
             Ok(_) | Err(quiche::Error::Done) => Ok(()),
@@ -188,25 +188,7 @@ fn state_of(connection: &Connection) -> Result<State> {
     Ok(State::Open)
 }
 
-impl Endpoint for QuicheEndpoint {
-    fn start(&mut self, route: Route) -> Result<()> {
-        self.route = Some(route);
-        if self.exchange().side() == Side::Client {
-            let mut connection: Connection = quiche::connect_with_buffer_factory(
-                Some(&self.setup.options.server_name),
-                &ConnectionId::from_ref(&self.id),
-                route.local,
-                route.peer,
-                &mut self.setup.config.borrow_mut(),
-            )?;
-            if let Some(padding) = self.padding {
-                connection.pad_first_flight(padding.datagrams, padding.size);
-            }
-            self.adopt(connection);
-        }
-        Ok(())
-    }
-
+impl Handler for QuicheConnection {
     fn receive(&mut self, datagram: &mut [u8]) {
         if self.failure.is_none() {
             self.failure = self.deliver(datagram).err();
@@ -243,6 +225,26 @@ impl Endpoint for QuicheEndpoint {
         let due = timer.into_iter().chain(self.release).min()?;
         Some(due.saturating_duration_since(Instant::now()))
     }
+}
+
+impl quic::Connection for QuicheConnection {
+    fn start(&mut self, addresses: Addresses) -> Result<()> {
+        self.addresses = Some(addresses);
+        if self.http.exchange.side() == Side::Client {
+            let mut connection: Connection = quiche::connect_with_buffer_factory(
+                Some(&self.setup.options.server_name),
+                &ConnectionId::from_ref(&self.id),
+                addresses.local,
+                addresses.peer,
+                &mut self.setup.config.borrow_mut(),
+            )?;
+            if let Some(padding) = self.padding {
+                connection.pad_first_flight(padding.datagrams, padding.size);
+            }
+            self.adopt(connection);
+        }
+        Ok(())
+    }
 
     fn is_established(&self) -> bool {
         self.connection
@@ -266,8 +268,8 @@ impl Endpoint for QuicheEndpoint {
             let hp = PROTECTIONS
                 .iter()
                 .find(|(_, hp)| Some(*hp) == connection.header_protection());
-            report.set("cc", cc.map(|(cc, _)| cc.word()));
-            report.set("hp", hp.map(|(hp, _)| hp.word()));
+            report.set("cc", cc.map(|(cc, _)| cc));
+            report.set("hp", hp.map(|(hp, _)| hp));
             report.set("packets_lost", connection.stats().lost);
             report.set("initcwnd", self.initcwnd);
             report.set("acks_sent", connection.acks_sent());

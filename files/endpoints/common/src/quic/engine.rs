@@ -1,0 +1,115 @@
+//! The event loop: a UDP socket, timers and the runner's stop. It knows nothing of TLS or HTTP.
+
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use crate::control::{self, Wake};
+use crate::options::Options;
+use crate::report::Report;
+use crate::udp::socket::{Addresses, Sink, Socket};
+
+/// Whether a handler has more to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    Open,
+    /// A close without an error has been sent or received.
+    Closed,
+}
+
+/// Whatever takes and emits a socket's datagrams.
+pub trait Handler {
+    /// Takes a datagram. The next [`Self::advance`] returns any error that it causes.
+    fn receive(&mut self, datagram: &mut [u8]);
+
+    /// Runs due timers and HTTP, and emits every datagram that is ready, a close included.
+    fn advance(&mut self, sink: &mut dyn Sink) -> Result<State>;
+
+    /// The first datagram of the latest [`Self::advance`] left at this time.
+    fn on_sent(&mut self, _time: Instant) {}
+
+    /// The time until [`Self::advance`] is due even without a datagram.
+    fn timeout(&self) -> Option<Duration>;
+}
+
+/// Why the event loop returned.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Closed,
+    PortUnreachable,
+    /// The runner closed standard input.
+    Stopped,
+}
+
+pub struct Engine {
+    socket: Socket,
+    readable: bool,
+}
+
+impl Engine {
+    pub fn open(options: &Options, report: &mut Report) -> Result<Self> {
+        Ok(Self {
+            socket: Socket::open(options, report)?,
+            readable: false,
+        })
+    }
+
+    /// For a client that is about to send its first flight.
+    pub fn connect(&mut self) -> Result<Addresses> {
+        self.socket.traffic.start_first_flight();
+        Ok(self.socket.addresses()?)
+    }
+
+    /// Waits for a client's first datagram, and leaves it for [`Self::run`].
+    pub fn accept(&mut self) -> Result<Addresses> {
+        while !self.readable {
+            self.readable = match control::wait(self.socket.as_fd(), None)? {
+                Wake::Stop => bail!("stopped before any client connected"),
+                Wake::Readable => self.socket.accept()?,
+                Wake::Idle => false,
+            };
+        }
+        Ok(self.socket.addresses()?)
+    }
+
+    pub fn run(&mut self, handler: &mut impl Handler) -> Result<Exit> {
+        loop {
+            let refused = self.socket.is_refused();
+            let mut received = 0;
+            if self.readable || refused {
+                received = self.socket.receive(|datagram| handler.receive(datagram))?;
+            }
+            if self.send(handler)? == State::Closed {
+                return Ok(Exit::Closed);
+            }
+            if refused && received == 0 {
+                return Ok(Exit::PortUnreachable);
+            }
+            let timeout = if self.socket.is_refused() {
+                Some(Duration::ZERO)
+            } else {
+                handler.timeout()
+            };
+            match control::wait(self.socket.as_fd(), timeout)? {
+                Wake::Stop => return Ok(Exit::Stopped),
+                wake => self.readable = wake == Wake::Readable,
+            }
+        }
+    }
+
+    /// Flushes even after an error, so that the peer gets the close that says why.
+    fn send(&mut self, handler: &mut impl Handler) -> Result<State> {
+        let state = handler.advance(&mut self.socket);
+        let flushed = self.socket.flush();
+        if let Some(time) = self.socket.take_send_time() {
+            handler.on_sent(time);
+        }
+        let state = state?;
+        flushed.map(|()| state)
+    }
+
+    pub fn report(&self, report: &mut Report) {
+        self.socket.report(report);
+    }
+}

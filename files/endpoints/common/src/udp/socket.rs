@@ -1,0 +1,216 @@
+//! A UDP socket to one peer that counts every datagram.
+
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use crate::options::{Io, MIN_PAYLOAD, Options, Side};
+use crate::report::{Report, Unsupported};
+use crate::socket;
+use crate::udp::batch;
+use crate::udp::traffic::Traffic;
+
+/// Reading stops after this many datagrams, so that acknowledgements keep flowing under load.
+const READ_BUDGET: u64 = 64;
+
+/// Where a library puts the datagrams that it wants sent.
+pub trait Sink {
+    /// Room for one datagram of `--max-payload` bytes.
+    fn slot(&mut self) -> &mut [u8];
+    /// Takes the first `length` bytes of the slot as a datagram.
+    fn commit(&mut self, length: usize) -> Result<()>;
+}
+
+/// The two addresses of a connection.
+#[derive(Clone, Copy, Debug)]
+pub struct Addresses {
+    pub local: SocketAddr,
+    pub peer: SocketAddr,
+}
+
+pub struct Socket {
+    socket: UdpSocket,
+    io: Io,
+    max_payload: usize,
+    outbox: batch::Outbox,
+    inbox: batch::Inbox,
+    send_time: Option<Instant>,
+    refused: bool,
+    send_calls: u64,
+    pub traffic: Traffic,
+}
+
+impl Socket {
+    /// Binds the socket, and reports its settings. A client's is connected at once.
+    pub fn open(options: &Options, report: &mut Report) -> Result<Self> {
+        let (any, level, name): (IpAddr, _, _) = match options.server() {
+            SocketAddr::V4(_) => (
+                Ipv4Addr::UNSPECIFIED.into(),
+                libc::IPPROTO_IP,
+                libc::IP_MTU_DISCOVER,
+            ),
+            SocketAddr::V6(_) => (
+                Ipv6Addr::UNSPECIFIED.into(),
+                libc::IPPROTO_IPV6,
+                libc::IPV6_MTU_DISCOVER,
+            ),
+        };
+        let server = options.server();
+        let socket = match options.side {
+            Side::Server => {
+                UdpSocket::bind(server).with_context(|| format!("cannot listen on {server}"))?
+            }
+            Side::Client => UdpSocket::bind((any, 0))
+                .and_then(|socket| socket.connect(server).map(|()| socket))
+                .with_context(|| format!("cannot reach {server}"))?,
+        };
+        socket::set_option(&socket, level, name, libc::IP_PMTUDISC_DO)
+            .context("cannot forbid fragmentation")?;
+        socket::size_buffers(&socket, options)?;
+        socket::report_buffers(&socket, report)?;
+        if options.io == Io::Batched {
+            socket::set_option(&socket, libc::SOL_UDP, libc::UDP_GRO, 1).map_err(|error| {
+                Unsupported(format!("--io batched needs UDP GRO (Linux 5.0): {error}"))
+            })?;
+        }
+        Ok(Self {
+            socket,
+            io: options.io,
+            max_payload: options.max_payload,
+            outbox: batch::Outbox::new(),
+            inbox: batch::Inbox::new(),
+            send_time: None,
+            refused: false,
+            send_calls: 0,
+            traffic: Traffic::default(),
+        })
+    }
+
+    pub fn addresses(&self) -> io::Result<Addresses> {
+        Ok(Addresses {
+            local: self.socket.local_addr()?,
+            peer: self.socket.peer_addr()?,
+        })
+    }
+
+    /// Connects a readable server socket to the waiting datagram's sender, if that datagram is
+    /// large enough to open a QUIC connection. Otherwise drops it.
+    pub fn accept(&mut self) -> io::Result<bool> {
+        let mut start = [0; MIN_PAYLOAD];
+        let (length, peer) = self.socket.peek_from(&mut start)?;
+        if length == MIN_PAYLOAD {
+            self.socket.connect(peer)?;
+        } else {
+            self.socket.recv(&mut start)?;
+        }
+        Ok(length == MIN_PAYLOAD)
+    }
+
+    /// Hands the waiting datagrams to `deliver`, without blocking. Returns how many there were.
+    pub fn receive(&mut self, mut deliver: impl FnMut(&mut [u8])) -> Result<u64> {
+        let before = self.traffic.datagrams_received;
+        while self.traffic.datagrams_received - before < READ_BUDGET {
+            let mut count = |datagram: &mut [u8]| {
+                self.traffic.count_received(1, datagram.len() as u64);
+                deliver(datagram);
+            };
+            let fd = self.socket.as_raw_fd();
+            let outcome = match self.io {
+                Io::Plain => self.inbox.receive_one(fd, &mut count),
+                Io::Batched => self.inbox.receive_many(fd, &mut count),
+            };
+            match outcome {
+                Ok(()) => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(error) => self.check_retryable(error).context("cannot receive")?,
+            }
+        }
+        Ok(self.traffic.datagrams_received - before)
+    }
+
+    /// Sends what has been committed.
+    pub fn flush(&mut self) -> Result<()> {
+        while !self.outbox.is_empty() {
+            // Taken before the call: on a virtual link the call also runs the peer's receive path.
+            self.send_time.get_or_insert_with(Instant::now);
+            let outcome = match self.io {
+                Io::Plain => self.outbox.send_one(self.socket.as_raw_fd()),
+                Io::Batched => self.outbox.send_many(self.socket.as_raw_fd()),
+            };
+            match outcome {
+                Ok(sent) => {
+                    self.send_calls += 1;
+                    self.traffic.count_sent(sent.datagrams, sent.bytes);
+                }
+                Err(error) => self.check_retryable(error).context("cannot send")?,
+            }
+        }
+        Ok(())
+    }
+
+    /// When the first datagram since the previous call left, if one did.
+    pub fn take_send_time(&mut self) -> Option<Instant> {
+        self.send_time.take()
+    }
+
+    /// Whether the peer's host has answered that its port is closed.
+    pub fn is_refused(&self) -> bool {
+        self.refused
+    }
+
+    /// Batched if the kernel coalesces what arrives, or a call has sent several datagrams.
+    fn observed_io(&self) -> io::Result<Io> {
+        let coalesces = socket::option(&self.socket, libc::SOL_UDP, libc::UDP_GRO)? != 0;
+        if coalesces || self.send_calls < self.traffic.datagrams_sent {
+            return Ok(Io::Batched);
+        }
+        Ok(Io::Plain)
+    }
+
+    pub fn report(&self, report: &mut Report) {
+        report.set("io", self.observed_io().ok());
+        report.set("send_calls", self.send_calls);
+        report.set_fields(self.traffic);
+    }
+
+    /// Passes the errors after which a call is to be repeated, and explains the others.
+    fn check_retryable(&mut self, error: io::Error) -> Result<()> {
+        match error.raw_os_error() {
+            Some(libc::EINTR) => {}
+            // The kernel reports this ahead of waiting datagrams, which may say why the peer left.
+            Some(libc::ECONNREFUSED) => self.refused = true,
+            Some(libc::EMSGSIZE) => {
+                let hint = format!("the link does not carry --max-payload {}", self.max_payload);
+                return Err(anyhow!(error).context(hint));
+            }
+            Some(libc::EIO) if self.io == Io::Batched => bail!(Unsupported(
+                "--io batched: this kernel has no UDP GSO without checksum offload".into()
+            )),
+            _ => bail!(error),
+        }
+        Ok(())
+    }
+}
+
+impl Sink for Socket {
+    fn slot(&mut self) -> &mut [u8] {
+        &mut self.outbox.room()[..self.max_payload]
+    }
+
+    fn commit(&mut self, length: usize) -> Result<()> {
+        self.outbox.push(length);
+        if self.io == Io::Plain || !self.outbox.has_room(self.max_payload) {
+            self.flush()?;
+        }
+        Ok(())
+    }
+}
+
+impl AsFd for Socket {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+}

@@ -1,0 +1,5 @@
+//! The bindings that `build.rs` generates.
+
+#![allow(warnings, clippy::all)]
+
+include!(concat!(env!("OUT_DIR"), "/lsquic.rs"));
