@@ -11,6 +11,7 @@ from ansible.module_utils.common.yaml import yaml_load
 
 from ..module_utils.model.axes import PINNED
 from ..module_utils.model.errors import UserError
+from ..module_utils.model.records import build_name
 from ..plugin_utils import paths
 from ..plugin_utils.action import Action
 from ..plugin_utils.builds import recipe, trees, work_files
@@ -25,6 +26,9 @@ class ActionModule(Action):
         "earlier": {"type": "dict", "default": {}},
         "variant": {"type": "str", "default": PINNED},
         "sources": {"type": "dict", "default": {}},
+        "compared": {"type": "list", "elements": "str", "default": []},
+        "traits": {"type": "list", "elements": "str", "default": []},
+        "cache": {"type": "path"},
     }
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
@@ -36,8 +40,14 @@ class ActionModule(Action):
         if source := args["sources"].get(wanted.get("component")):
             tree = trees.path(source["sha256"])
             wanted = recipe.moved(wanted, source["sha256"], trees.members(tree))
+        if self._is_compared(args):
+            wanted = recipe.for_comparison(wanted, args["traits"])
         contents = work_files.collect(wanted)
-        build = recipe.identify(wanted, contents, args["flavor"], platform, args["earlier"], args["variant"])
+        least, whole = (
+            recipe.identify(each, contents, args["flavor"], platform, args["earlier"], args["variant"])
+            for each in (recipe.with_parts_for(wanted, args["traits"]), wanted)
+        )
+        build = least if least["compared"] else _quickest(least, whole, prefixes, args["cache"])
         # Packed now, so that what is compiled is what was hashed. Ansible removes the directory when it exits.
         handle, inputs = tempfile.mkstemp(suffix=".tar", dir=constants.DEFAULT_LOCAL_TMP)
         os.close(handle)
@@ -51,8 +61,17 @@ class ActionModule(Action):
             "tree": tree and str(tree),
             "packages": wanted.get("packages") or [],
             "patching": [*wanted.get("tree", {}).get("arrange", []), *recipe.patching(wanted)],
+            "needs_package": recipe.needs_package(wanted),
+            "optional_patches": wanted.get("optional_patches", []),
             "steps": wanted["steps"],
         }
+
+    def _is_compared(self, args: dict[str, Any]) -> bool:
+        """Also a build on such a library is, because its patches may use what those of the library add."""
+        needs = (build_name(name, args["flavor"], args["variant"]) for name in args["recipe"].get("needs") or [])
+        return args["recipe"].get("component") in args["compared"] or any(
+            args["earlier"].get(name, {}).get("compared") for name in needs
+        )
 
     def _describe_host(self, task_vars: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         """Here and not in a task, which every build of a run would have to skip."""
@@ -68,3 +87,11 @@ class ActionModule(Action):
         given = {name: self._templar.template(task_vars[name]) for name in options if name in task_vars}
         if errors := ArgumentSpecValidator(options).validate(given).error_messages:
             raise UserError(f"The build role's arguments are wrong: {'; '.join(errors)}")
+
+
+def _quickest(least: dict[str, Any], whole: dict[str, Any], prefixes: list[str], cache: str | None) -> dict[str, Any]:
+    """Only the first plan compiles a part. One that needs more gets the whole, so that there is no third build."""
+    cached = [path.name for path in Path(cache).glob(f"{least['name']}-*.tar.gz")] if cache else []
+    if least["prefix"] in prefixes or f"{least['name']}-{least['key']}.tar.gz" in cached:
+        return least
+    return whole if cached or whole["prefix"] in prefixes else least

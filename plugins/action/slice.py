@@ -58,7 +58,7 @@ class ActionModule(Action):
         launches, skipped = {}, dict(args["skipped"])
         for cell in (cell for cell in staged.cells if str(cell.id) not in args["skipped"]):
             stack = staged.stacks[cell.stack_name(host.side)]
-            if why := launch.why_not(cell, stack, host):
+            if why := launch.why_not(cell, stack, host, staged.switches.perf):
                 skipped[str(cell.id)] = why
             else:
                 launches[str(cell.id)] = launch.of(cell, stack, host, MEASURES[staged.measure], staged.switches.warmup)

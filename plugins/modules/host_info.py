@@ -18,7 +18,9 @@ options:
     description: The test interface. Without it, C(host) describes only the system, and C(hardware) is empty.
     type: str
   builds:
-    description: Installed builds by name, each with its C(prefix). Their records are returned as C(builds).
+    description:
+      Installed builds by name, each with its C(prefix). Their records are returned as C(builds), and
+      they themselves as C(installed), each with what it C(lacks).
     type: dict
     default: {}
   certificates:
@@ -88,7 +90,10 @@ def main() -> None:
             described["perf"] = perf.describe()
         hardware = {} if interface is None else _hardware(interface, described["cpus_allowed"])
         prefixes = sorted(str(mark.parent) for mark in host.PREFIX.glob("builds/*/.installed"))
-        found = {"prefixes": prefixes, "builds": builds, "certificates": certificates}
+        installed = {
+            name: {**build, "lacks": builds[name].get("lacks", {})} for name, build in module.params["builds"].items()
+        }
+        found = {"prefixes": prefixes, "builds": builds, "installed": installed, "certificates": certificates}
         module.exit_json(changed=False, host=described, hardware=hardware, **found)
     except (host.HostError, OSError) as error:
         module.fail_json(msg=str(error))

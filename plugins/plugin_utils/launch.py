@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..module_utils.model.axes import AES_NI, AXES, CC, CODE_POINT_KEYS, MTU, RCVBUF, RTT, SIZE
 from ..module_utils.model.measures import Measure
@@ -14,7 +14,7 @@ from ..module_utils.model.values import DEFAULT, as_typed
 from ..module_utils.runner.order import Launch, ProgramLaunch
 from .inputs.algorithms import chosen
 from .plan import estimates
-from .plan.needs import SERVER_NAME
+from .plan.needs import SERVER_NAME, traits_of
 
 _UDP_HEADER = 8
 _IP_HEADERS = {4: 20, 6: 40}
@@ -24,6 +24,7 @@ _IP_HEADERS = {4: 20, 6: 40}
 class Installed:
     prefix: str
     broken: str | None = None
+    lacks: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,14 @@ class Host:
         return self.builds[cell.build_name(name)].prefix
 
 
-def why_not(cell: Cell, stack: Stack, host: Host) -> str | None:
+def why_not(cell: Cell, stack: Stack, host: Host, perf: bool) -> str | None:
     """Return why this host cannot start the cell, if it cannot."""
     if cell.unsupported:
         return cell.unsupported
     names = [stack.build or cell.stack_name(host.side), *(f"liboqs-{release}" for release in cell.releases.values())]
-    return next(filter(None, (host.builds[cell.build_name(name)].broken for name in names)), None)
+    builds, traits = [host.builds[cell.build_name(name)] for name in names], traits_of(cell, perf)
+    lacking = (why for build in builds for trait, why in build.lacks.items() if trait in traits)
+    return next(filter(None, (*(build.broken for build in builds), *lacking)), None)
 
 
 def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> Launch:

@@ -228,6 +228,8 @@ class Build:
     source: Optional[Mapping[str, object]] = nullable()
     tree: Optional[Mapping[str, object]] = None
     patches: Optional[Mapping[str, str]] = None
+    lacks: Optional[Mapping[str, str]] = None
+    """By trait, which patch did not apply, here or in a build that this one needs."""
     flags: Optional[Mapping[str, str]] = None
     toolchain: Optional[Mapping[str, object]] = None
     native_code: Optional[bool] = None

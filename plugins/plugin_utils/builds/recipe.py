@@ -44,6 +44,10 @@ def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> d
             ["mkdir", "--parents", f"source/{place}"],
             ["cp", "--archive", f"tree/{origin}/.", f"source/{place}"],
         ]
+    # Another version of the package has its own patches made to fit.
+    theirs = recipe.get("source", {}).get("patches", [])
+    own = {name: each for name in theirs for each in sorted(members) if f"/{each}".endswith(f"/{name}")}
+    arrange += [["install", "-D", f"tree/{origin}", f"package/{name}"] for name, origin in own.items()]
     return {
         **recipe,
         "version": None,
@@ -54,6 +58,38 @@ def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> d
         # Another version may have other dependencies. cargo then keeps what still fits of the lock file.
         "steps": [*(recipe.get("relock") or []), *recipe["steps"]],
     }
+
+
+def for_comparison(recipe: Mapping[str, Any], traits: Collection[str]) -> dict[str, Any]:
+    """Return the recipe for one side of a comparison of sources, whose cells have these traits.
+
+    It keeps the patches that all cells need. Those that the traits need become its `optional_patches`.
+    """
+    needed_for, source = recipe.get("patches_needed_for") or {}, recipe.get("source") or {}
+    theirs, ours = source.get("patches") or [], recipe.get("patches") or []
+    places = {**{name: f"package/{name}" for name in theirs}, **{name: f"patches/{name}" for name in ours}}
+    return {
+        **recipe,
+        **({"source": {**source, "patches": [name for name in theirs if name not in needed_for]}} if theirs else {}),
+        "patches": [name for name in ours if name not in needed_for],
+        "optional_patches": [
+            {"name": name, "path": path, "traits": needed_for[name], "theirs": name in theirs}
+            for name, path in places.items()
+            if not set(needed_for.get(name, [])).isdisjoint(traits)
+        ],
+        "packages": [*(recipe.get("packages") or []), "ccache"],
+    }
+
+
+def with_parts_for(recipe: Mapping[str, Any], traits: Collection[str]) -> dict[str, Any]:
+    parts = (recipe.get("parts_needed_for") or {}).items() if traits else ()
+    return {**recipe, "left_out": [part for part, needing in parts if set(needing).isdisjoint(traits)]}
+
+
+def needs_package(recipe: Mapping[str, Any]) -> bool:
+    """Another tree needs the pinned package only for the patches in it."""
+    theirs = recipe.get("source", {}).get("patches") or any(p["theirs"] for p in recipe.get("optional_patches", []))
+    return "source" in recipe and ("tree" not in recipe or bool(theirs))
 
 
 def patching(recipe: Mapping[str, Any]) -> list[list[str]]:
@@ -95,6 +131,7 @@ def identify(
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     # A patch counts by its content and its place in the order. Another file's path in $WORK is part of the build.
     patches = [(name, digests[f"patches/{name}"]) for name in recipe.get("patches") or []]
+    # The optional ones count as files, and join the record once they have applied.
     patch_paths = {f"patches/{name}" for name, _ in patches}
     files = {path: digest for path, digest in digests.items() if path not in patch_paths}
     toolchain = _pinned_tools(recipe)
@@ -106,9 +143,13 @@ def identify(
         "os": platform["os"],
         "architecture": platform["architecture"],
     }
+    if recipe.get("left_out"):
+        decisive["left_out"] = recipe["left_out"]
     if "tree" in recipe:
         decisive["tree"] = recipe["tree"]
     rest = [files, [digest for _, digest in patches] or None, recipe.get("packages"), toolchain]
+    if compared := "optional_patches" in recipe:
+        rest.append(recipe["optional_patches"])
     if recipe.get("conda"):
         decisive["conda"] = recipe["conda"]
     if flavor == "native":
@@ -117,12 +158,18 @@ def identify(
 
     name = build_name(recipe["name"], flavor)
     # Without a plus, which ar's scripts cannot have in a path.
-    prefix, work = (f"{PREFIX}/{kind}/{name.replace('+', '_')}-{key}" for kind in ("builds", "work"))
+    prefix = f"{PREFIX}/builds/{name.replace('+', '_')}-{key}"
+    # The compilers' caches know a file by its path.
+    work = f"{PREFIX}/work/{name.replace('+', '_')}-{'compared' if compared else key}"
     environment = {
         **FLAGS[flavor],
         **{re.sub(r"\W", "_", need).upper() + "_PREFIX": build["prefix"] for need, build in needs.items()},
         "PREFIX": prefix,
         "WORK": work,
+        "COMPARED": str(int(compared)),
+        "LEFT_OUT": ";".join(recipe.get("left_out", [])),
+        "CCACHE_DIR": f"{PREFIX}/cache/ccache",
+        "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
         "JOBS": str(platform["cpu_count"]),
         "CARGO_TARGET_DIR": f"{PREFIX}/cache/target-{flavor}",
     }
@@ -142,6 +189,8 @@ def identify(
         "work": work,
         "environment": environment,
         "record": record,
+        "compared": compared,
+        "needed_prefixes": [build["prefix"] for build in needs.values()],
         "moved": "tree" in recipe or any(build.get("moved") for build in needs.values()),
         "broken": next((build["broken"] for build in needs.values() if build.get("broken")), None),
     }

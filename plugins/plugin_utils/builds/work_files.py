@@ -25,7 +25,9 @@ _LITTER = {"target", "__pycache__", ".mypy_cache", ".ruff_cache"}
 
 def collect(recipe: Mapping[str, Any], collection: Path = paths.COLLECTION) -> dict[str, bytes]:
     """Return the contents of a recipe's patches, files and generated files, by path in the work directory."""
-    names = [*(f"patches/{patch}" for patch in recipe.get("patches") or []), *(recipe.get("files") or [])]
+    optional = (each["name"] for each in recipe.get("optional_patches", []) if not each["theirs"])
+    patches = [*(recipe.get("patches") or []), *optional]
+    names = [*(f"patches/{patch}" for patch in patches), *(recipe.get("files") or [])]
     folders = list(_folders(collection))
     origins: dict[str, Path] = {}
     for name in names:

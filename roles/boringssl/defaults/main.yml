@@ -20,17 +20,25 @@ boringssl_recipe:
     - boringssl/noop-cipher.patch
     - boringssl/hybrid-signatures.patch
     - boringssl/large-key-shares.patch
-  files: [oqs/quiclab_oqs.h]
+  patches_needed_for:
+    patches/boring-pq.patch: [kem=liboqs, sig=liboqs]
+    boringssl/liboqs-loader.patch: [kem=liboqs, sig=liboqs, cipher=noop, hp]
+    boringssl/liboqs-groups.patch: [kem=liboqs]
+    boringssl/liboqs-signatures.patch: [sig=liboqs]
+    boringssl/noop-cipher.patch: [cipher=noop, hp]
+    boringssl/hybrid-signatures.patch: [sig=hybrid]
+    boringssl/large-key-shares.patch: [kem=frodo]
+  files: [oqs/quiclab_oqs.h, precompile.cmake]
   generated:
-    source/crypto/quiclab/catalogue.h: >-
-      {{ lookup('ansible.builtin.template', role_path ~ '/../../files/catalogue.h.j2') }}
+    catalogue.h: "{{ lookup('ansible.builtin.template', role_path ~ '/../../files/catalogue.h.j2') }}"
   steps:
-    - [cp, oqs/quiclab_oqs.h, source/crypto/quiclab/]
+    - [install, -D, --mode=0644, --target-directory=source/crypto/quiclab, oqs/quiclab_oqs.h, catalogue.h]
     - - cmake
       - -Ssource
       - -Bbuild
       - -GNinja
       - -DBUILD_TESTING=OFF
+      - -DCMAKE_PROJECT_BoringSSL_INCLUDE=$WORK/precompile.cmake
       - -DCMAKE_BUILD_TYPE=Release
       - -DCMAKE_POSITION_INDEPENDENT_CODE=ON
       # BoringSSL asks for debug information, which is slow to make. perf needs only the symbols.

@@ -36,6 +36,16 @@ argument_specs:
       build_sources:
         description: That variant's trees by component, as the plan resolved them.
         type: dict
+      build_compared:
+        description:
+          - The components that some variant replaces. They, and the builds on them, get only the patches that
+            O(build_traits) need, and are compiled incrementally.
+        type: list
+        elements: str
+      build_traits:
+        description: The traits of the plan's cells. With none, no part of a recipe is left out.
+        type: list
+        elements: str
       build_checks:
         description: Also run the recipe's linters and unit tests, unless they have passed for this key.
         type: bool
@@ -123,6 +133,14 @@ argument_specs:
             description: The project's patches. C(ROLE/NAME) is the file C(files/patches/NAME) of that role.
             type: list
             elements: str
+          patches_needed_for:
+            description:
+              - By patch, the traits of the cells that need it, such as C(hp) or C(cipher=noop). Every cell needs a
+                patch that is not listed. See docs/builds.md.
+            type: dict
+          parts_needed_for:
+            description: Likewise by part. C($LEFT_OUT) has those that need not be compiled, with semicolons between.
+            type: dict
           files:
             description:
               - Files and directories to put into C($WORK), by their path there.

@@ -50,7 +50,8 @@
 
 - name: Record what went into {{ __build.name }}
   ansible.builtin.copy:
-    content: "{{ __build.record | combine(__build_seen, recursive=true) | to_nice_json }}"
+    content: >-
+      {{ __build.record | combine(__build_seen, __build_optional.record | default({}), recursive=true) | to_nice_json }}
     dest: "{{ __build.prefix }}/build.json"
     mode: "0644"
   vars:

@@ -8,6 +8,9 @@
     earlier: "{{ build_installed | default({}) }}"
     variant: "{{ build_variant }}"
     sources: "{{ build_sources }}"
+    compared: "{{ build_compared }}"
+    traits: "{{ build_traits }}"
+    cache: "{{ build_cache_dir }}"
   register: __build
 
 - name: Provide {{ build_recipe.name }}
@@ -26,4 +29,5 @@
       key: "{{ __build.key }}"
       prefix: "{{ __build.prefix }}"
       moved: "{{ __build.moved }}"
+      compared: "{{ __build.compared }}"
       broken: "{{ __build_fault }}"

@@ -21,7 +21,7 @@
 
 - name: Fetch the source of {{ __build.name }}
   ansible.builtin.include_tasks: "{{ ['crate', 'debian', 'pypi'] | intersect(build_recipe.source) | first }}.yml"
-  when: "'source' in build_recipe"
+  when: __build.needs_package
 
 - name: Install the conda packages of {{ __build.name }}
   ansible.builtin.include_role:
@@ -32,7 +32,6 @@
     toolchain_conda_prefix: "{{ __build.work }}/conda"
   when: "'conda' in build_recipe"
 
-# Beside the pinned package, whose own patches it may need.
 - name: Add the user's tree to {{ __build.name }}
   when: __build.tree is not none
   block:
@@ -64,3 +63,12 @@
     may_fail: "{{ __build.moved }}"
   environment: "{{ __build_environment }}"
   register: __build_patched
+
+- name: Apply the patches that only some cells need to {{ __build.name }}
+  quiclab.testbed.optional_patches:
+    build: "{{ __build.listed }}"
+    work: "{{ __build.work }}"
+    patches: "{{ __build.optional_patches }}"
+    needs: "{{ __build.needed_prefixes }}"
+  register: __build_optional
+  when: __build.compared and not __build_patched.broken

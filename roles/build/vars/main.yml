@@ -2,7 +2,8 @@
 __build_archive: "{{ build_cache_dir }}/{{ __build.name }}-{{ __build.key }}.tar.gz"
 __build_checked: >-
   {{ build_cache_dir }}/{{ __build.name }}-{{ __build.key }}-{{ (build_recipe.checks | to_json | hash)[:8] }}.checked
-__build_environment: "{{ toolchain_variables | combine(__build.environment) }}"
+__build_path: "{{ '/usr/lib/ccache:' if __build.compared else '' }}{{ toolchain_variables.PATH }}"
+__build_environment: "{{ toolchain_variables | combine(__build.environment, {'PATH': __build_path}) }}"
 
 __build_batch: "{{ ansible_play_batch | map('extract', hostvars, '__build') | select('defined') }}"
 __build_status: "{{ __build | quiclab.testbed.build_status(__build_batch) }}"

@@ -7,6 +7,7 @@
     build_flavor: generic
     build_variant: default
     build_sources: {}
+    build_compared: []
     liboqs_release: "{{ __certs_build.release }}"
   loop: "{{ certs_wanted | quiclab.testbed.certificate_builds(build_installed | default({})) }}"
   loop_control:

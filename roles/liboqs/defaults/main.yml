@@ -44,6 +44,16 @@ liboqs_recipe:
   note: "{{ __liboqs_chosen.note }} It has known flaws, and is for measurement only."
   source: "{{ __liboqs_chosen.source }}"
   files: [oqs]
+  parts_needed_for:
+    KEM_BIKE: [kem=bike]
+    KEM_FRODOKEM: [kem=frodo]
+    KEM_HQC: [kem=hqc]
+    KEM_KYBER: [kem=kyber]
+    KEM_ML_KEM: [kem=mlkem]
+    SIG_DILITHIUM: [sig=dilithium]
+    SIG_FALCON: [sig=falcon]
+    SIG_ML_DSA: [sig=mldsa]
+    SIG_SPHINCS: [sig=sphincs]
   steps:
     - "{{ __liboqs_configure + __liboqs_chosen.options }}"
     - [ninja, -C, build, -j$JOBS, install]

@@ -25,6 +25,14 @@ lsquic_recipe:
     - lsquic/explain-failed-handshakes.patch
     - lsquic/read-back.patch
     - lsquic/visible-header-protection.patch
+  patches_needed_for:
+    lsquic/noop-cipher.patch: [cipher=noop, hp]
+    lsquic/header-protection.patch: [hp]
+    lsquic/force-retry.patch: [retry]
+    lsquic/pad-first-flight.patch: [initial_size]
+    lsquic/known-path-mtu.patch: [mtu, size]
+    lsquic/explain-failed-handshakes.patch: []
+    lsquic/visible-header-protection.patch: [perf]
   files: [endpoints/common, endpoints/tls, endpoints/lsquic]
   packages: [libclang-dev]
   needs: [boringssl]

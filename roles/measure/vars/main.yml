@@ -11,7 +11,7 @@ __measure_host:
   cpus: "{{ __measure_record.cpus }}"
   hooks: {before: "{{ measure_before_trial }}", after: "{{ measure_after_trial }}"}
   perf: "{{ perf_tool | default({}) }}"
-  builds: "{{ build_installed }}"
+  builds: "{{ __measure_described.installed }}"
   certificates: "{{ certs_directories }}"
 # ansible_play_hosts loses a host that any_errors_fatal has sent to a rescue.
 __measure_hostvars: "{{ ansible_play_hosts_all | map('extract', hostvars) }}"

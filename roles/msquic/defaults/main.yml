@@ -13,6 +13,9 @@ msquic_tls_recipe:
   patches:
     - openssl/noop-aead.patch
     - msquic/quictls-noop-suite.patch
+  patches_needed_for:
+    openssl/noop-aead.patch: [cipher=noop, hp]
+    msquic/quictls-noop-suite.patch: [cipher=noop]
   steps:
     # CFLAGS replaces OpenSSL's own flags, the optimisation among them.
     - [env, --chdir=source, perl, Configure, linux-x86_64, CFLAGS=-O3 $CFLAGS,
@@ -40,6 +43,13 @@ msquic_library_recipe:
     - msquic/plain-io.patch
     - msquic/socket-hooks.patch
     - msquic/read-back.patch
+  patches_needed_for:
+    msquic/no-idle-logging.patch: []
+    msquic/noop-cipher.patch: [cipher=noop, hp]
+    msquic/header-protection.patch: [hp]
+    msquic/large-mtu.patch: [mtu]
+    msquic/probe-largest-mtu.patch: [mtu, size]
+    msquic/plain-io.patch: [io]
   needs: [quictls]
   steps:
     - [cmake, -Ssource, -Bbuild, -GNinja, -DCMAKE_BUILD_TYPE=Release, -DQUIC_TLS_PREFIX=$QUICTLS_PREFIX,

@@ -12,6 +12,10 @@ openssl_recipe:
     - openssl/noop-aead.patch
     - openssl/noop-suite.patch
     - openssl/early-flush.patch
+  patches_needed_for:
+    openssl/noop-aead.patch: [cipher=noop]
+    openssl/noop-suite.patch: [cipher=noop]
+    openssl/early-flush.patch: [flush]
   steps:
     # CFLAGS replaces OpenSSL's own flags, the optimisation among them. The crate lacks the scripts for shared
     # libraries; the static ones are position-independent, and load providers all the same.

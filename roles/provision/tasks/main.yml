@@ -33,6 +33,8 @@
     build_flavor: "{{ __provision_build.flavor }}"
     build_variant: "{{ __provision_build.variant }}"
     build_sources: "{{ provision_plan.sources[__provision_build.variant] | default({}) }}"
+    build_compared: "{{ __provision_build.compared }}"
+    build_traits: "{{ provision_plan.traits }}"
     liboqs_release: "{{ __provision_build.release }}"
     stack_description: "{{ provision_plan.stacks[__provision_build.release] }}"
   loop: "{{ provision_plan.builds }}"

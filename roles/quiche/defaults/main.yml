@@ -12,9 +12,12 @@ quiche_recipe:
     - marker: quiche/Cargo.toml
       copy: {quiche: .}
       prepare:
-        - [sed, --in-place, 's|^\[package\]|&\nworkspace = "../tree"|; /^crate-type/d', source/Cargo.toml]
+        - [sed, --in-place, 's|^\[package\]|&\nworkspace = "../tree"|', source/Cargo.toml]
       without_patches: [quiche/rust-library-only.patch]
-  relock: [[cargo, fetch, --manifest-path=endpoints/quiche/Cargo.toml]]
+  relock:
+    # What rust-library-only.patch does, however the list is laid out.
+    - [sed, --in-place, --null-data, 's/\ncrate-type *= *\[[^]]*\]//', source/Cargo.toml]
+    - [cargo, fetch, --manifest-path=endpoints/quiche/Cargo.toml]
   patches:
     - quiche/rust-library-only.patch
     - quiche/large-handshakes.patch
@@ -23,11 +26,18 @@ quiche_recipe:
     - quiche/pad-first-flight.patch
     - quiche/read-back.patch
     - quiche/visible-header-protection.patch
+  patches_needed_for:
+    quiche/rust-library-only.patch: []
+    quiche/large-handshakes.patch: [sig=sphincs, chain]
+    quiche/noop-cipher.patch: [cipher=noop, hp]
+    quiche/header-protection.patch: [hp]
+    quiche/pad-first-flight.patch: [initial_size]
+    quiche/visible-header-protection.patch: [perf]
   files: [endpoints/common, endpoints/tls, endpoints/quiche]
   packages: [libclang-dev]
   needs: [boringssl]
   steps:
-    - [env, BORING_BSSL_PATH=$BORINGSSL_PREFIX,
+    - [env, BORING_BSSL_PATH=$BORINGSSL_PREFIX, CARGO_INCREMENTAL=$COMPARED,
        cargo, install, --locked, --no-track, --path, endpoints/quiche, --root, $PREFIX]
   # The crates that all stacks share are checked here. The release profile reuses what the steps compiled.
   checks:

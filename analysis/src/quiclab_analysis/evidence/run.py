@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ..model import axes
-from ..model.axes import AXES, CODE_POINT_KEYS, IMPL, LINK_PARAMETERS, SERVER, VARIANT
+from ..model import axes, traits
+from ..model.axes import AXES, CODE_POINT_KEYS, IMPL, LINK_PARAMETERS, SERVER, SIDES, VARIANT
 from ..model.errors import UserError
 from ..model.records import Algorithm, Block, Build, Cell, Certificate, Manifest
 from ..model.stacks import Source
@@ -57,8 +57,21 @@ class Run:
 
     @cached_property
     def broken_builds(self) -> list[str]:
+        """Why builds failed, or lack a patch that a cell needs."""
         builds = (build for host in self.hosts.values() for build in host.builds.values())
-        return list(dict.fromkeys(build.broken for build in builds if build.broken))
+        lacking = (why for cell in self.cells if not cell.unsupported for why in self._lacking_patches(cell))
+        return list(dict.fromkeys([*(build.broken for build in builds if build.broken), *lacking]))
+
+    def builds_of(self, cell: Cell) -> dict[str, Build]:
+        """Those of its stacks and their libraries, by their name without flavour and variant."""
+        stacks = {cell.stack_name(side): self.plan.stack(cell, side) for side in SIDES}
+        names = [each for name, stack in stacks.items() for each in (stack.build or name, *stack.libraries)]
+        return {name: self.builds[cell.build_name(name)] for name in names if cell.build_name(name) in self.builds}
+
+    def _lacking_patches(self, cell: Cell) -> list[str]:
+        lacks = {trait: why for build in self.builds_of(cell).values() for trait, why in (build.lacks or {}).items()}
+        algorithms = {kind: self.algorithm(cell, kind) for kind in cell.providers}
+        return [lacks[each] for each in sorted(lacks.keys() & traits.of(cell, algorithms, self.switches.perf))]
 
     def is_lossy(self, cell: Cell) -> bool:
         return self.block_of(cell).is_lossy

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..model.axes import MTU, SIDES
+from ..evidence.run import Run
+from ..model.axes import MTU, SIDES, VARIANT
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
 from .results import Results
@@ -73,3 +74,11 @@ def _labels(results: Results, cell: Cell) -> Iterator[str]:
     # A night measures the pinned packages twice on purpose.
     if own and run.moved(cell) and not any(build.tree or build.broken for build in own):
         yield "The variant replaces no component that this run uses"
+    if (reference := run.reference(cell)) and results.count(cell, "ok"):
+        ours, theirs = (_patches(run, each) for each in (cell, reference))
+        if cell[VARIANT] != reference[VARIANT] and (odd := ours ^ theirs):
+            yield f"Only one side of the comparison has {', '.join(sorted(odd))}, which neither cell needs"
+
+
+def _patches(run: Run, cell: Cell) -> set[str]:
+    return {patch for build in run.builds_of(cell).values() for patch in build.patches or {}}

@@ -2,8 +2,9 @@
 
 mod errors;
 mod observer;
+mod patches;
 
-use std::ffi::{c_char, c_int};
+use std::ffi::c_int;
 use std::ptr;
 
 use anyhow::{Context, Result};
@@ -26,12 +27,6 @@ pub use observer::Observer;
 /// HTTP/3, as ALPN spells it on the wire.
 pub const ALPN_H3: &[u8] = b"\x02h3";
 
-// From roles/boringssl/files/patches.
-unsafe extern "C" {
-    fn QUICLAB_bind_group(id: u16, library: *const c_char) -> *const c_char;
-    fn QUICLAB_bind_signature(id: u16, library: *const c_char) -> *const c_char;
-}
-
 /// BoringSSL with the trial's algorithms loaded.
 pub struct Tls {
     options: Options,
@@ -44,8 +39,8 @@ impl Tls {
         Ok(Self {
             options: options.clone(),
             providers: [
-                bind(QUICLAB_bind_group, options.group(), drain_errors)?,
-                bind(QUICLAB_bind_signature, options.signature(), drain_errors)?,
+                bind(patches::bind_group, options.group(), drain_errors)?,
+                bind(patches::bind_signature, options.signature(), drain_errors)?,
             ],
         })
     }

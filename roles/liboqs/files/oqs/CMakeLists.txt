@@ -8,6 +8,9 @@ set(OQS_USE_OPENSSL OFF CACHE BOOL "")
 # Every implementation is compiled, and the CPU's features choose among them at run time.
 set(OQS_DIST_BUILD ON CACHE BOOL "")
 set(OQS_BUILD_ONLY_LIB ON CACHE BOOL "")
+foreach(family $ENV{LEFT_OUT})
+  set(OQS_ENABLE_${family} OFF CACHE BOOL "" FORCE)
+endforeach()
 # liboqs turns frame pointers off after all other flags, and perf needs them. Its older releases
 # make errors of warnings that their compilers did not have.
 string(APPEND CMAKE_C_COMPILE_OBJECT " -fno-omit-frame-pointer -Wno-error")

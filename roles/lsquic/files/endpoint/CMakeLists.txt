@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(lsquic C)
 
 set(SOURCE "" CACHE PATH "The package's csrc directory")
-find_path(BORINGSSL_INCLUDE openssl/quiclab.h REQUIRED)
+find_path(BORINGSSL_INCLUDE openssl/is_boringssl.h REQUIRED)
 
 set(library ${SOURCE}/lsquic/liblsquic)
 if(EXISTS ${library}/ls-qpack/lsqpack.c)

@@ -13,6 +13,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     if std::fs::exists(format!("{prefix}/lib/libz.a"))? {
         println!("cargo::rustc-link-lib=static=z");
     }
+    // Each comes with an optional patch.
+    let header = std::fs::read_to_string(format!("{prefix}/include/lsquic.h"))?;
+    for setting in [
+        "force_retry",
+        "header_protection",
+        "known_plpmtu",
+        "padded_initials",
+    ] {
+        println!("cargo::rustc-check-cfg=cfg(has_{setting})");
+        if header.contains(&format!("es_{setting};")) {
+            println!("cargo::rustc-cfg=has_{setting}");
+        }
+    }
     bindgen::builder()
         .header(format!("{prefix}/include/lsxpack_header.h"))
         .header(format!("{prefix}/include/lsquic.h"))

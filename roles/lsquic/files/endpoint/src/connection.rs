@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
+use quiclab_common::options::Hp;
 use quiclab_common::quic::{Connection, Handler, State};
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side};
@@ -15,7 +16,7 @@ use socket2::SockAddr;
 
 use crate::log;
 use crate::session::Session;
-use crate::settings::{CONTROLLERS, PROTECTIONS, Setup};
+use crate::settings::{CONTROLLERS, Setup};
 use crate::sys;
 
 pub struct LsquicConnection {
@@ -139,12 +140,15 @@ impl Connection for LsquicConnection {
     fn report(&mut self, report: &mut Report) -> Result<()> {
         if let Some(info) = self.session.info() {
             let cc = CONTROLLERS.iter().find(|(_, cc)| *cc == info.lci_cc_algo);
-            let hp = PROTECTIONS
-                .iter()
-                .find(|(_, hp)| *hp == info.lci_header_protection);
+            let hp = match info.lci_header_protection {
+                sys::LCI_HP_OFF => Some(Hp::Off),
+                sys::LCI_HP_AES => Some(Hp::Aes),
+                sys::LCI_HP_CHACHA20 => Some(Hp::Chacha20),
+                _ => None,
+            };
             let is_server = self.exchange().side() == Side::Server;
             report.set("cc", cc.map(|(cc, _)| cc));
-            report.set("hp", hp.map(|(hp, _)| hp));
+            report.set("hp", hp);
             report.set("packets_lost", info.lci_pkts_lost);
             report.set("acks_sent", info.lci_acks_sent);
             report.set("retry", is_server.then_some(info.lci_retried != 0));

@@ -12,11 +12,6 @@ use quiclab_tls::{ALPN_H3, Observer, Tls};
 use crate::sys;
 
 pub const CONTROLLERS: [(Cc, c_uint); 2] = [(Cc::Cubic, 1), (Cc::Bbr, 2)];
-pub const PROTECTIONS: [(Hp, sys::lsquic_header_protection); 3] = [
-    (Hp::Off, sys::LSQ_HP_OFF),
-    (Hp::Aes, sys::LSQ_HP_AES),
-    (Hp::Chacha20, sys::LSQ_HP_CHACHA20),
-];
 /// LSQUIC writes a long header's length in two bytes.
 const LARGEST_INITIAL: usize = 16_383;
 /// The most that a server accepts.
@@ -77,13 +72,23 @@ impl Settings {
 
         // Left on, `srej` would also send a Retry whenever half of a ClientHello arrives alone.
         engine.es_support_srej = (is_server && options.retry).into();
-        engine.es_force_retry = engine.es_support_srej;
+        #[cfg(has_force_retry)]
+        {
+            engine.es_force_retry = engine.es_support_srej;
+        }
 
         let controller = CONTROLLERS.iter().find(|(cc, _)| *cc == options.cc);
         let lacking = || Unsupported(format!("LSQUIC does not have --cc {}", name_of(options.cc)));
         engine.es_cc_algo = controller.ok_or_else(lacking)?.1;
-        let protection = PROTECTIONS.iter().find(|(hp, _)| *hp == options.hp);
-        engine.es_header_protection = protection.map_or(sys::LSQ_HP_DEFAULT, |(_, hp)| *hp);
+        #[cfg(has_header_protection)]
+        {
+            engine.es_header_protection = match options.hp {
+                Hp::Default => sys::LSQ_HP_DEFAULT,
+                Hp::Off => sys::LSQ_HP_OFF,
+                Hp::Aes => sys::LSQ_HP_AES,
+                Hp::Chacha20 => sys::LSQ_HP_CHACHA20,
+            };
+        }
         size_packets(&mut engine, side, options)?;
 
         let mut problem = [0_u8; 256];
@@ -117,13 +122,19 @@ fn size_packets(
         1232
     };
     engine.es_base_plpmtu = options.max_payload.min(base) as _;
-    engine.es_known_plpmtu = options.max_payload as _;
+    #[cfg(has_known_plpmtu)]
+    {
+        engine.es_known_plpmtu = options.max_payload as _;
+    }
     engine.es_max_udp_payload_size_rx = options.max_payload as _;
     engine.es_dplpmtud = 0;
     let padding = options.padding(options.max_payload.min(LARGEST_INITIAL))?;
     if let (Side::Client, Some(padding)) = (side, padding) {
         engine.es_base_plpmtu = padding.size as _;
-        engine.es_padded_initials = padding.datagrams as _;
+        #[cfg(has_padded_initials)]
+        {
+            engine.es_padded_initials = padding.datagrams as _;
+        }
     }
     Ok(())
 }

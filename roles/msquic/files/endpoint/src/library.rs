@@ -12,17 +12,17 @@ use quiclab_common::{Options, Report};
 
 use crate::ffi::{self, HQUIC};
 
-/// In the order of `CXPLAT_HP_TYPE`.
+/// In the order of `CXPLAT_HP_TYPE`, and of `QUIC_READ_BACK`.
 pub const PROTECTIONS: [Hp; 4] = [Hp::Default, Hp::Off, Hp::Aes, Hp::Chacha20];
 /// `CXPLAT_DATAPATH_FEATURE_RECV_COALESCING` and `_SEND_SEGMENTATION`.
 const GRO_AND_GSO: u32 = 0x2 | 0x4;
 const TLS_ALERTS: u32 = 0xbebc300;
 
-// From roles/msquic/files/patches.
-unsafe extern "C" {
-    static mut CxPlatHeaderProtection: u32;
-    static mut CxPlatPlainIo: u8;
-}
+// The optional patches in roles/msquic/files/patches read these.
+#[unsafe(export_name = "CxPlatHeaderProtection")]
+static mut HEADER_PROTECTION: u32 = 0;
+#[unsafe(export_name = "CxPlatPlainIo")]
+static mut PLAIN_IO: u8 = 0;
 
 /// Calls a function of MsQuic's table.
 macro_rules! call {
@@ -55,8 +55,8 @@ impl Library {
         let mut api = ptr::null();
         // SAFETY: nothing else uses MsQuic yet, and every pointer refers to a local or to the leaked library.
         let library = unsafe {
-            CxPlatPlainIo = (options.io == Io::Plain).into();
-            CxPlatHeaderProtection = PROTECTIONS
+            PLAIN_IO = (options.io == Io::Plain).into();
+            HEADER_PROTECTION = PROTECTIONS
                 .iter()
                 .take_while(|&&hp| hp != options.hp)
                 .count() as u32;

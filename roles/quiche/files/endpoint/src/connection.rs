@@ -7,22 +7,18 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use quiche::{ConnectionId, Header, HeaderProtection, RecvInfo, RetryConnectionIds};
-use quiclab_common::options::{Hp, MIN_PAYLOAD, Padding};
+use quiche::{ConnectionId, Header, RecvInfo, RetryConnectionIds};
+use quiclab_common::options::{MIN_PAYLOAD, Padding};
 use quiclab_common::quic::{self, Handler, State};
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side};
 use quiclab_tls::describe_close;
 
+use crate::header_protection;
 use crate::http::Http;
 use crate::retry::Tokens;
 use crate::setup::{CONTROLLERS, Connection, Setup};
 
-const PROTECTIONS: [(Hp, HeaderProtection); 3] = [
-    (Hp::Off, HeaderProtection::Off),
-    (Hp::Aes, HeaderProtection::Aes),
-    (Hp::Chacha20, HeaderProtection::ChaCha20),
-];
 /// quiche writes a packet's length in two bytes.
 const LARGEST_PACKET: usize = 16_383;
 const H3_INTERNAL_ERROR: u64 = 0x102;
@@ -71,12 +67,7 @@ impl QuicheConnection {
     fn adopt(&mut self, mut connection: Connection) {
         let window = connection.path_stats().next().map(|path| path.cwnd);
         self.initcwnd = window.map(|bytes| bytes / self.setup.options.max_payload);
-        if let Some((_, hp)) = PROTECTIONS
-            .iter()
-            .find(|(hp, _)| *hp == self.setup.options.hp)
-        {
-            connection.set_header_protection(*hp);
-        }
+        header_protection::set(&mut connection, self.setup.options.hp);
         if let Some(file) = self.qlog.take() {
             connection.set_qlog(
                 Box::new(BufWriter::new(file)),
@@ -238,6 +229,7 @@ impl quic::Connection for QuicheConnection {
                 addresses.peer,
                 &mut self.setup.config.borrow_mut(),
             )?;
+            #[cfg(has_pad_first_flight)]
             if let Some(padding) = self.padding {
                 connection.pad_first_flight(padding.datagrams, padding.size);
             }
@@ -265,11 +257,9 @@ impl quic::Connection for QuicheConnection {
             let cc = CONTROLLERS
                 .iter()
                 .find(|(_, cc)| *cc == connection.cc_algorithm());
-            let hp = PROTECTIONS
-                .iter()
-                .find(|(_, hp)| Some(*hp) == connection.header_protection());
+            let hp = header_protection::in_effect(connection, &self.setup.options);
             report.set("cc", cc.map(|(cc, _)| cc));
-            report.set("hp", hp.map(|(hp, _)| hp));
+            report.set("hp", hp);
             report.set("packets_lost", connection.stats().lost);
             report.set("initcwnd", self.initcwnd);
             report.set("acks_sent", connection.acks_sent());

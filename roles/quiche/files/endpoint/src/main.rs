@@ -1,6 +1,7 @@
 //! quiclab's HTTP/3 client and server on quiche.
 
 mod connection;
+mod header_protection;
 mod http;
 mod retry;
 mod setup;

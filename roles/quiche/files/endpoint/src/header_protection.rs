@@ -1,0 +1,50 @@
+//! Sets and reads back header protection, which only a patched quiche lets one choose.
+
+pub use imp::{in_effect, set};
+
+#[cfg(has_set_header_protection)]
+mod imp {
+    use quiche::HeaderProtection;
+    use quiclab_common::Options;
+    use quiclab_common::options::Hp;
+
+    use crate::setup::Connection;
+
+    const PROTECTIONS: [(Hp, HeaderProtection); 3] = [
+        (Hp::Off, HeaderProtection::Off),
+        (Hp::Aes, HeaderProtection::Aes),
+        (Hp::Chacha20, HeaderProtection::ChaCha20),
+    ];
+
+    pub fn set(connection: &mut Connection, wanted: Hp) {
+        if let Some((_, kind)) = PROTECTIONS.iter().find(|(hp, _)| *hp == wanted) {
+            connection.set_header_protection(*kind);
+        }
+    }
+
+    pub fn in_effect(connection: &Connection, _: &Options) -> Option<Hp> {
+        let used = connection.header_protection()?;
+        let (hp, _) = PROTECTIONS.iter().find(|(_, kind)| *kind == used)?;
+        Some(*hp)
+    }
+}
+
+#[cfg(not(has_set_header_protection))]
+mod imp {
+    use quiclab_common::Options;
+    use quiclab_common::options::Hp;
+
+    use crate::setup::Connection;
+
+    pub fn set(_: &mut Connection, _: Hp) {}
+
+    /// The cipher suite's own. Which suite was negotiated is reported and checked by itself.
+    pub fn in_effect(connection: &Connection, options: &Options) -> Option<Hp> {
+        let own = match options.cipher.as_str() {
+            "chacha20" => Hp::Chacha20,
+            "noop" => Hp::Off,
+            _ => Hp::Aes,
+        };
+        connection.is_established().then_some(own)
+    }
+}
