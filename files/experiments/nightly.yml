@@ -8,6 +8,7 @@ sweeps:
   - {impl: quiche, sig: [dilithium3, falcon512, mldsa65]}
   - {impl: [msquic, nginx], kem: x25519}
 reps: 100
+instructions: true
 ---
 title: Nightly goodput
 description: Each stack with AES, and with ChaCha20.

@@ -53,4 +53,5 @@
         name: quiclab.testbed.analysis
       vars:
         analysis_run: "{{ plan_result.output }}"
+        analysis_command: "{{ plan_result.command }}"
       when: not plan_result.dry_run

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from ansible.utils.display import Display
 
 from ..module_utils.model import codec
+from ..module_utils.model.progress import Pending
 from ..module_utils.model.records import Certificate, Host
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.campaigns import output, resume, unbegun
@@ -30,10 +31,13 @@ class ActionModule(ControllerAction):
             return {"changed": True}
         hosts = {name: codec.load(Host, host) for name, host in args["hosts"].items()}
         if part.resumed:
-            steps = resume.go_on(part, hosts, set(args["pending"]["trials"]), set(args["pending"]["profiles"]))
+            steps = resume.go_on(part, hosts, codec.load(Pending, args["pending"]))
             left = sum(each.count for step in steps for each in step.values())
             Display().display(f"Resuming {part.output}: {left} trials are left.")
             return {"changed": True, "steps": codec.dump(steps)}
+        if part.adds_rounds:
+            resume.reopen(part, hosts, part.staging.manifest.read().plan)
+            return {"changed": True, "steps": codec.dump(part.steps)}
         certificates = {name: codec.load(Certificate, each) for name, each in args["certificates"].items()}
         output.create(part, replace(part.staging.manifest.read(), hosts=hosts, certificates=certificates))
         unbegun.move_to_directories([codec.load(Part, each) for each in args["parts"]] or [part])

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 
 from ..module_utils.model import codec
 from ..plugin_utils.action import ControllerAction
-from ..plugin_utils.campaigns import night
+from ..plugin_utils.campaigns import night, run
 from ..plugin_utils.commands import flattened
 from ..plugin_utils.inputs.call import Testbed
 
-_FOLLOWING = {night.NAME: night.following}
-"""By campaign of several steps, the function from the runs so far to its next."""
+_FOLLOWING = {each.NAME: each.following for each in (run, night)}
+"""By campaign, the function from the runs so far to its next."""
 
 
 class ActionModule(ControllerAction):

@@ -20,8 +20,7 @@ class ActionModule(ControllerAction):
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         tonight = Path(args["plan"]["output"])
         if args["state"] == "repeated":
-            step = night.following(codec.load(Testbed, args["plan"]), tonight, {"suspects": args["suspects"]})
-            return {"parts": codec.dump(step.parts)}
+            return {"parts": codec.dump(night.again(codec.load(Testbed, args["plan"]), tonight, args["suspects"]))}
         if args["state"] == "ended":
             history.end(tonight, args["errors"])
         else:

@@ -61,9 +61,11 @@ class ActionModule(Action):
             if why := launch.why_not(cell, stack, host, staged.switches.perf):
                 skipped[str(cell.id)] = why
             else:
-                launches[str(cell.id)] = launch.of(cell, stack, host, MEASURES[staged.measure], staged.switches.warmup)
+                usual = launch.of(cell, stack, host, MEASURES[staged.measure], staged.switches.warmup)
+                launches[str(cell.id)] = launch.under_valgrind(usual) if staged.counted_exchanges else usual
 
         programs = any(staged.stacks[cell.stack_name(side)].is_program for cell in staged.cells for side in SIDES)
+        timed = not staged.profiles and not staged.counted_exchanges
         order = Order(
             run=args["run"],
             holder=args["hold"],
@@ -81,11 +83,12 @@ class ActionModule(Action):
             server_address=host.server_address,
             interface=given.interface,
             cpus=given.cpus,
-            # Their cost does not belong in a profile.
-            capture=staged.switches.capture and not staged.profiles,
-            qlog=staged.switches.qlog and not staged.profiles,
-            handshakes_only=not staged.switches.capture and programs and not staged.profiles,
+            # Their cost does not belong in a profile or a count.
+            capture=staged.switches.capture and timed,
+            qlog=staged.switches.qlog and timed,
+            handshakes_only=not staged.switches.capture and programs and timed,
             perf=codec.load(PerfTool, given.perf) if staged.profiles else None,
+            counted_exchanges=staged.counted_exchanges,
         )
         controller.end_with_playbook()
         arguments = {"job": codec.dump(order), "listening": args["listening"]}

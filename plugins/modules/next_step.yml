@@ -3,7 +3,7 @@
 DOCUMENTATION:
   module: next_step
   short_description: Plan the next step of a campaign
-  description: The C(campaign) role calls it. A step without C(parts) means that the campaign is done.
+  description: The C(campaign) role calls it. A step without a C(question) is the last.
   author: The quiclab developers
   options:
     step:

@@ -109,7 +109,9 @@ COMMANDS = {
     **{each.command: Command(_OF_A_RUN, _measuring(partial(_of_measure, each))) for each in MEASURES.values()},
     "experiment": Command((*_OF_A_RUN, "experiment"), _measuring(_of_experiment)),
     "check_stack": Command(("stack", "output", "dry_run"), _measuring(_of_stack_check)),
-    "provision": Command(("stacks", "impl", "kem", "sig", "liboqs", "build", "perf", "link"), _on_hosts(_provision)),
+    "provision": Command(
+        ("stacks", "impl", "kem", "sig", "liboqs", "build", "perf", "instructions", "link"), _on_hosts(_provision)
+    ),
     "nightly": Command(_OF_A_NIGHT, _on_hosts(_nightly)),
     "schedule": Command(_OF_A_NIGHT, _on_hosts(_schedule)),
     "hosts": Command((), _on_hosts(lambda call, testbed: {})),

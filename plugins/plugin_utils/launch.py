@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..module_utils.model.axes import AES_NI, AXES, CC, CODE_POINT_KEYS, MTU, RCVBUF, RTT, SIZE
 from ..module_utils.model.measures import Measure
@@ -74,6 +74,12 @@ def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> 
         hz=estimates.sampling_hz(cell),
         libraries=[host.prefix(build, cell) for build in stack.libraries],
     )
+
+
+def under_valgrind(usual: Launch) -> Launch:
+    """The usual limits have a wide margin already."""
+    patience = estimates.VALGRIND_SLOWDOWN / 5
+    return replace(usual, startup_s=usual.startup_s * patience, deadline_s=usual.deadline_s * patience)
 
 
 def _code_points(cell: Cell) -> dict[str, int]:

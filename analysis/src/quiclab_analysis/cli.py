@@ -29,8 +29,13 @@ def _report(arguments: argparse.Namespace) -> Answer:
 
             outcomes.append(write_report(run, trials, rules))
     problems = [problem for outcome in outcomes for problem in outcome.problems]
+    from .report.exactness import offer
+
+    offered = offer([outcome.results for outcome in outcomes], arguments.run.resolve(), arguments.resuming)
     return {
-        "text": "\n\n".join(outcome.text for outcome in outcomes),
+        "text": "\n\n".join(
+            [*(outcome.text for outcome in outcomes), *([offered] if offered and not problems else [])]
+        ),
         "problems": problems,
         "report": ", ".join(str(outcome.page) for outcome in outcomes),
         "exit_code": NOT_ACCEPTABLE if problems else 0,
@@ -43,6 +48,23 @@ def _pending(arguments: argparse.Namespace) -> Answer:
 
     found = pending(Run.load(arguments.run))
     return {"text": f"{len(found['trials'])} trials are left.", "pending": found, "exit_code": 0}
+
+
+def _progress(arguments: argparse.Namespace) -> Answer:
+    from .evidence.run import Run
+    from .evidence.trials import classify_what_is_there
+    from .model import codec
+    from .model.store import RunDirectory
+    from .stats.precision import progress
+    from .stats.results import Results
+
+    runs = []
+    for run in (Run.load(each.path) for each in RunDirectory(arguments.run).runs()):
+        with classify_what_is_there(run, skim=True) as rows:
+            runs.append(Results(run, rows))
+    found = progress(runs)
+    count = sum(len(run.shortfalls) for run in found.runs.values())
+    return {"text": f"{count} cells are not exact enough.", "progress": codec.dump(found), "exit_code": 0}
 
 
 def _pcap(arguments: argparse.Namespace) -> Answer:
@@ -74,6 +96,7 @@ def _parser() -> argparse.ArgumentParser:
     report = commands.add_parser("report", help="judge a run, and write its tables, figures and report")
     report.add_argument("run", type=Path, metavar="RUN", help="the directory that holds manifest.json")
     report.add_argument("--rules", type=Path, metavar="FILE", help="attribution rules to try before the built-in ones")
+    report.add_argument("--command", dest="resuming", help=argparse.SUPPRESS)
     report.set_defaults(command=_report)
 
     compare = commands.add_parser("compare", help="say whether the second run is worse than the first", epilog=codes)
@@ -102,7 +125,12 @@ def _parser() -> argparse.ArgumentParser:
     pending.add_argument("run", type=Path)
     pending.set_defaults(command=_pending)
 
-    for each in (report, compare, history, accept, night, pending):
+    # A step of a run with a precision.
+    progress = commands.add_parser("progress")
+    progress.add_argument("run", type=Path)
+    progress.set_defaults(command=_progress)
+
+    for each in (report, compare, history, accept, night, pending, progress):
         each.add_argument("--json", action="store_true", help="print the answer as JSON")
 
     pcap = commands.add_parser("pcap", help="print a row of CSV for each QUIC or TLS handshake in a capture")

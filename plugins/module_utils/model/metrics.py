@@ -100,6 +100,9 @@ PER_SIDE = _of_each_side(
 
 METRICS = {metric.column: metric for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, *PER_SIDE)}
 
+COUNTED = _of_each_side(Metric("instructions", "Instructions", kind=int, least_change=0.01))
+"""Of the exchanges in instructions.csv, which run apart from the trials."""
+
 SUMMARISED = (
     *("ttfb_ms", "first_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),
     *("handshakes_per_s", "client_cpu_ms_per_handshake", "server_cpu_ms_per_handshake", "tcp_handshake_ms"),

@@ -137,6 +137,8 @@ class Slice:
     pair: str = DEFAULT_PAIR
     retunes: bool = True
     profiles: Sequence[int] = ()
+    counted: Sequence[int] = ()
+    """The cells whose instructions it counts. Like profiles, they come in place of any numbered trial."""
     estimate_s: float = 0
     resumes: Optional[int] = None
     numbers: Optional[Sequence[int]] = None
@@ -152,6 +154,7 @@ class Switches:
     capture: bool
     qlog: bool
     perf: bool = False
+    instructions: bool = False
 
 
 @dataclass(frozen=True)
@@ -175,6 +178,11 @@ class Plan:
     departures: Mapping[str, Sequence[str]] = field(default_factory=dict)
     pairs: Sequence[str] = (DEFAULT_PAIR,)
     sources: Sources = field(default_factory=dict)
+    precision: Optional[float] = None
+    """With one, `reps` are the first rounds, and a campaign adds more."""
+    time_limit_s: Optional[float] = None
+    counted_exchanges: Optional[int] = None
+    """With `instructions`, how many of each cell."""
 
     @property
     def kind(self) -> Measure:

@@ -40,10 +40,9 @@ class ManifestFile:
 
 
 class ProfileFiles:
-    """One host's profile of one cell."""
+    """One host's profile of one cell. A count of instructions has only `stacks` and `trials`."""
 
-    def __init__(self, directory: Path, cell: int) -> None:
-        stem = directory / f"profile-{cell}"
+    def __init__(self, stem: Path) -> None:
         self.recording = stem.with_suffix(".data")
         self.stacks = stem.with_suffix(".folded")
         self.counts = RecordFile(stem.with_suffix(".json"), ProfileCounts)
@@ -72,7 +71,10 @@ class SliceFiles:
         return self.directory / f"{trial}.qlog"
 
     def profile(self, cell: int) -> ProfileFiles:
-        return ProfileFiles(self.directory, cell)
+        return ProfileFiles(self.directory / f"profile-{cell}")
+
+    def counted(self, cell: int) -> ProfileFiles:
+        return ProfileFiles(self.directory / f"instructions-{cell}")
 
     def count_trials(self) -> int:
         return self.trials.read_bytes().count(b"\n") if self.trials.exists() else 0
@@ -133,6 +135,7 @@ class RunDirectory:
         self.attempts_table = path / "attempts.csv"
         self.summary_table = path / "summary.csv"
         self.profile_table = path / "profile.csv"
+        self.instructions_table = path / "instructions.csv"
         self.report = path / "report.html"
         self.figures = path / "figures"
         self.tables = path / "tables"
@@ -143,7 +146,8 @@ class RunDirectory:
 
     def in_the_way(self) -> Optional[Path]:
         """Return a file or folder here that a new run would replace."""
-        derived = (self.trials_table, self.summary_table, self.profile_table, self.report, self.figures, self.tables)
+        tables = (self.trials_table, self.summary_table, self.profile_table, self.instructions_table)
+        derived = (*tables, self.report, self.figures, self.tables)
         inner = (run.raw for run in self.by_measure())
         return next((path for path in (self.manifest.path, self.raw, *derived, *inner) if path.exists()), None)
 
@@ -177,7 +181,9 @@ class RunDirectory:
     def bulky_files(self) -> Iterable[Path]:
         """Return those that retention removes."""
         names = ("capture.pcap", "keys.log", "trials.jsonl", "[0-9]*.qlog")
-        profiles = (f"profile-[0-9]*.{ending}" for ending in ("data", "folded", "jsonl"))
+        profiles = (
+            f"{kind}-[0-9]*.{ending}" for kind in ("profile", "instructions") for ending in ("data", "folded", "jsonl")
+        )
         return [path for name in (*names, *profiles) for path in self.raw.glob(f"*/{SLICE_DIRECTORIES}/{name}")]
 
 

@@ -36,6 +36,8 @@ class Side:
     usage: Optional[Usage]
     counters: Optional[Mapping[str, float]]
     hook: Optional[str] = None
+    instructions: Optional[int] = None
+    """Only where they were counted."""
 
     def said(self, key: str) -> object:
         return (self.report or {}).get(key)

@@ -120,6 +120,22 @@ def share(text: str) -> float:
     return float(value)
 
 
+def precision(text: str) -> float | None:
+    if letters(text) in ("off", "none", "false"):
+        return None
+    value = _quantity(text, {"%": Fraction(1, 100)}, "2%")
+    if not Fraction(1, 10_000) <= value <= Fraction(1, 2):
+        raise UserError(f"{text!r} is not from 0.01% to 50%.")
+    return float(value)
+
+
+def spelled_seconds(seconds: float) -> str:
+    """Return a rough duration."""
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
 @dataclass(frozen=True)
 class Quantity:
     """An axis whose values keep their unit. Calling it gives the one spelling of a value."""

@@ -75,6 +75,8 @@ def _slice(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
         require_capture = stack.enter_context(capture.capturing(job)) if job.captures else lambda: None
         if job.perf:
             _profiles(job, server)
+        elif job.counted_exchanges:
+            _counts(job, server)
         else:
             _trials(job, server, readings, require_capture)
         server.send()
@@ -131,6 +133,23 @@ def _profiles(job: Job, server: channel.Channel) -> None:
         server.receive(FOLDING_SECONDS)
 
 
+def _counts(job: Job, server: channel.Channel) -> None:
+    """Repeat each cell's trial under callgrind, unless it fails."""
+    for index, cell in enumerate(job.trials):
+        if job.why_skipped(index):
+            continue
+        server.send(profile=index)
+        server.receive(FOLDING_SECONDS)
+        with job.counting(index), job.files.counted(cell).trials.open("a", buffering=1) as log:
+            for _ in range(job.counted_exchanges):
+                trial = _trial(job, index, server)
+                log.write(trial_line(trial))
+                if any(side.instructions is None for side in trial.sides):
+                    break
+            server.send()
+        server.receive(FOLDING_SECONDS)
+
+
 def _servers_side(server: channel.Channel, seconds: float) -> Side:
     return codec.load(Side, server.receive(seconds)["side"])
 
@@ -162,6 +181,6 @@ def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
         else:
             ours = job.finish(index, client, why)
             patience = _AFTER_FAILURE_SECONDS if ours.exit_code else _AFTER_SUCCESS_SECONDS
-            server.send(stop=why, after_s=patience + one_way)
-    theirs = theirs or _servers_side(server, SLACK_SECONDS + HOOKS_SECONDS)
+            server.send(stop=why, after_s=patience * client.seconds_to_report + one_way)
+    theirs = theirs or _servers_side(server, SLACK_SECONDS + HOOKS_SECONDS + 2 * client.seconds_to_report)
     return Trial(job.ports[index], started, ours, theirs, elapsed_s=round(time.monotonic() - begun, 6))

@@ -23,10 +23,11 @@ KEY_LOG = "keys.log"
 """In its working directory."""
 _KEPT_STDERR = 2000
 _LONGEST_LINE = 1 << 20
-_SECONDS_TO_REPORT = 1
 
 
 class Endpoint:
+    seconds_to_report = 1
+
     def __init__(
         self, argv: Sequence[str], environment: Mapping[str, str], cpus: Sequence[int], interface: str, cwd: Path
     ) -> None:
@@ -131,7 +132,7 @@ class Endpoint:
         """End the process and its group, and return its record. `why` is noted if it had not ended by itself."""
         stopped = None if self.ended else why
         self._ask_to_end()
-        self.wait(time.monotonic() + _SECONDS_TO_REPORT)
+        self.wait(time.monotonic() + self.seconds_to_report)
         # Until it is reaped, the group's id cannot belong to anything else.
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
@@ -140,7 +141,7 @@ class Endpoint:
         processes.forget(self.pid)
         usage, rises = self._start.since(resources) if self._start else (None, None)
         # Bounded, because a child that left the group may go on writing.
-        patience = time.monotonic() + _SECONDS_TO_REPORT
+        patience = time.monotonic() + self.seconds_to_report
         while self._pump(0, []) and time.monotonic() < patience:
             pass
         self._read_events(b"\n" if self._line else b"")

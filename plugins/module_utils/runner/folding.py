@@ -39,7 +39,12 @@ def _frame(line: str) -> Frame:
     symbol, path = (match[1], match[2]) if match else (UNKNOWN, UNKNOWN)
     if ".ko" in path or (path.startswith("[") and path not in (UNKNOWN, "[vdso]", "[heap]", "[stack]")):
         return "kernel", symbol
-    return re.sub(r"(-[\d.]+)?\.so.*|[\[\]]", "", path.rpartition("/")[2]), symbol
+    return holder_of(path), symbol
+
+
+def holder_of(path: str) -> str:
+    """Return an object file's name without its version."""
+    return re.sub(r"(-[\d.]+)?\.so.*|[\[\]]", "", path.rpartition("/")[2])
 
 
 def fold(lines: Iterable[str], windows: Sequence[tuple[float, float]], runner: int) -> Folded:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 import os
@@ -17,6 +18,7 @@ from ..model.causes import Stop
 from ..model.store import SLICE_DIRECTORIES, SliceFiles
 from ..model.trials import ProfileCounts, Side
 from . import counters, folding, hooks, perf
+from .callgrind import Counted, Stacks
 from .endpoint import KEY_LOG, Endpoint
 from .link_events import LinkEvents
 from .order import Launch, Order
@@ -39,6 +41,11 @@ class Job(Order):
     def _windows(self) -> list[tuple[float, float]]:
         """From `ready` to the end, for each endpoint so far."""
         return []
+
+    @functools.cached_property
+    def _counted(self) -> Stacks:
+        """The instructions of a cell's exchanges so far."""
+        return collections.Counter()
 
     @property
     def ports(self) -> range:
@@ -119,10 +126,13 @@ class Job(Order):
         argv = [*launch.argv, "--port", port, *(["--qlog", str(qlog)] if self.qlog else [])]
         if self._logs_keys:
             argv += ["--keylog", str(scratch / KEY_LOG)]
-        return Endpoint(argv, launch.environment, self.cpus, self.interface, scratch)
+        kind = Counted if self.counted_exchanges else Endpoint
+        return kind(argv, launch.environment, self.cpus, self.interface, scratch)
 
     def finish(self, index: int, endpoint: Endpoint, why: Stop) -> Side:
         side = endpoint.finish(why)
+        if isinstance(endpoint, Counted):
+            self._counted.update(endpoint.stacks)
         if endpoint.ready_at is not None and side.usage:
             self._windows.append((endpoint.ready_at, endpoint.ready_at + side.usage.wall_s))
         return replace(side, hook=endpoint.hook_fault or self._hook(index, "after"))
@@ -146,6 +156,15 @@ class Job(Order):
 
     def hz(self, index: int) -> int:
         return min(self.launch(index).hz, perf.most_hz())
+
+    @contextlib.contextmanager
+    def counting(self, index: int) -> Iterator[None]:
+        """Write the instructions of the block's endpoints by stack."""
+        self._counted.clear()
+        yield
+        hold.extend(self.holder, FOLDING_SECONDS)
+        text = folding.text(folding.Folded(self._counted), folding.origins(self.launch(index).libraries))
+        self.files.counted(self.trials[index]).stacks.write_text(text)
 
     @contextlib.contextmanager
     def profiling(self, index: int) -> Iterator[None]:

@@ -74,3 +74,5 @@ class Order:
     qlog: bool
     perf: Optional[PerfTool]
     """In a slice of profiles, where each trial stands for a profile."""
+    counted_exchanges: int = 0
+    """In a slice that counts instructions, how many exchanges each trial stands for."""

@@ -2,7 +2,7 @@
 
 For each trial, the client sends `start` with the trial's index and later `stop`. The runner answers once
 whether its endpoint is ready, and once with the endpoint's record, as soon as that has ended.
-`profile` begins a recording, and an empty message ends that, or else the slice. Each gets an empty answer.
+`profile` begins a recording or a count, and an empty message ends that, or else the slice. Each gets an empty answer.
 `reach` asks the runner to stand in on the port of a trial that has failed.
 """
 
@@ -64,7 +64,7 @@ def _serve(job: Job, listeners: Sequence[socket.socket]) -> None:
             if job.link:
                 probe.answer(job, client)
             while (index := _trials(job, client, readings).get("profile")) is not None:
-                with job.profiling(_checked(job, index)):
+                with (job.profiling if job.perf else job.counting)(_checked(job, index)):
                     client.send()
                     _trials(job, client, readings)
                 client.send()
@@ -85,7 +85,7 @@ def _checked(job: Job, index: Any) -> int:
 def _trials(job: Job, client: channel.Channel, readings: SettingsWatch) -> dict[str, Any]:
     """Serve trials until another message comes, and return that."""
     while True:
-        message = client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf else 0))
+        message = client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf or job.counted_exchanges else 0))
         if "reach" in message:
             reachability.answer(job, _checked(job, message["reach"]), client, message["seconds"])
         elif "start" in message:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ansible.utils.display import Display
 
+from ...module_utils.model import codec
 from ...module_utils.model.axes import PINNED, VARIANT
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.nights import BASELINE, CANDIDATE
+from ...module_utils.model.progress import Progress
 from ...module_utils.model.records import Plan, Sources
 from ...module_utils.model.store import AGAIN, RunDirectory
 from ..builds import trees
@@ -18,9 +21,9 @@ from ..inputs import stacks
 from ..inputs.call import Call, Testbed
 from ..plan import describe, needs, planner
 from ..plan.request import Request
-from . import history, steps
+from . import history, precision, steps
 from .history import Components
-from .steps import Step
+from .steps import Part, Step
 
 NAME = "night"
 
@@ -40,18 +43,29 @@ def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request
     plans = [planner.plan(paired(each, sources), list(testbed.pairs)) for each in requests]
     call.lines += map(describe.headline, plans)
     parts = [steps.part(testbed, plan, night / plan.measure) for plan in plans]
-    return Step(NAME, str(night), parts, needs.of(plans), question=["night", "--suspects", "--", str(night)])
+    return Step(NAME, str(night), parts, needs.of(plans), precision.question(night, plans) or _ask_for_suspects(night))
 
 
-def following(testbed: Testbed, night: Path, answer: Mapping[str, Mapping[str, Sequence[int]]]) -> Step:
-    """The answer has the suspect cells by measure. Each is measured again once."""
+def _ask_for_suspects(night: Path) -> list[str]:
+    return ["night", "--suspects", "--", str(night)]
+
+
+def following(testbed: Testbed, night: Path, answer: Mapping[str, Any]) -> Step:
+    if "progress" not in answer:
+        return Step(NAME, str(night), again(testbed, night, answer["suspects"]))
+    parts = precision.next_batch(testbed, codec.load(Progress, answer["progress"]))
+    return Step(NAME, str(night), parts, question=precision.ask(night) if parts else _ask_for_suspects(night))
+
+
+def again(testbed: Testbed, night: Path, suspects: Mapping[str, Sequence[int]]) -> list[Part]:
+    """The suspect cells are by measure. Each is measured again once."""
     parts = []
-    for name, cells in answer["suspects"].items():
+    for name, cells in suspects.items():
         if not (second := RunDirectory(night / f"{name}{AGAIN}")).exists():
             plan = planner.again(RunDirectory(night / name).manifest.read().plan, cells)
             Display().display(f"Measuring the suspect {name} cells again. {describe.headline(plan)}")
             parts.append(steps.part(testbed, plan, second.path))
-    return Step(NAME, str(night), parts)
+    return parts
 
 
 def rehearse(testbed: Testbed, requests: Sequence[Request]) -> list[Plan]:

@@ -2,37 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.model.errors import StoreError, UserError
-from ...module_utils.model.records import Host, Manifest, Slice
+from ...module_utils.model.progress import Pending
+from ...module_utils.model.records import Host, Manifest, Plan, Slice
 from ...module_utils.model.store import RunDirectory
 from ..builds import trees
+from ..inputs import variables
 from ..inputs.call import Call, Testbed
-from ..plan import describe, needs, schedule
-from . import resume_hint, steps, unbegun
+from ..plan import describe, needs, planner, schedule
+from . import precision, resume_hint, run, steps, unbegun
 from .steps import Part, Step
 
-NAME = "resume"
+_CHANGEABLE = ("precision", "time_limit")
 _HOST_FACTS = ("side", "pair", "os", "kernel", "cpu_model", "cpus", "interface", "address")
 
 
 def first(call: Call, testbed: Testbed) -> Step:
     path = Path(call.text("resume")).expanduser().resolve()
-    if others := [name for name in call.texts if name != "resume"]:
+    if others := [name for name in call.texts if name not in ("resume", *_CHANGEABLE)]:
         call.lines.append(f"Not used, because the run has its own plan: {', '.join(others)}.")
         if "dry_run" in others:
             raise UserError("dry_run: a resumed run has none. analyze.yml says how many trials it lacks.")
     manifests = load(RunDirectory(path), testbed)
+    given = {name: variables.parse(name, call.texts[name]) for name in _CHANGEABLE if name in call.texts}
+    manifests = {place: replace(each, plan=_changed(each.plan, given)) for place, each in manifests.items()}
     plans = [manifest.plan for manifest in manifests.values()]
     call.lines += map(describe.headline, plans)
     steps.check_controller(testbed, plans)
     # The hosts may still have a part's last slice, under its id.
     parts = [steps.part(testbed, each.plan, place, known_id=each.id) for place, each in manifests.items()]
-    resume_hint.prepare(path, parts, resumed=True)
-    return Step(NAME, str(path), parts, needs.of(plans))
+    command = resume_hint.prepare(path, parts, resumed=True)
+    return Step(run.NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
+
+
+def _changed(plan: Plan, given: Mapping[str, float | None]) -> Plan:
+    """A run may gain a precision, but not lose it: its intervals must allow for the stops that it has made."""
+    aim = given.get("precision") or plan.precision
+    changed = planner.with_precision(plan, aim, given.get("time_limit", plan.time_limit_s))
+    spelled = {name: [variables.spelled(name, value)] for name, value in given.items() if value}
+    return replace(changed, departures={**plan.departures, **spelled})
 
 
 def load(top: RunDirectory, testbed: Testbed) -> dict[Path, Manifest]:
@@ -40,14 +52,14 @@ def load(top: RunDirectory, testbed: Testbed) -> dict[Path, Manifest]:
     if top.is_of_a_night:
         raise UserError(f"resume: {top.path} is a night, which is judged as a whole. Run nightly.yml again.")
     found = {}
-    for run in (top, *top.by_measure()):
+    for each in (top, *top.by_measure()):
         try:
-            manifest = unbegun.manifest_of(run)
+            manifest = unbegun.manifest_of(each)
         except (OSError, StoreError) as error:
-            raise UserError(f"resume: cannot read the run in {run.path}: {error}") from None
+            raise UserError(f"resume: cannot read the run in {each.path}: {error}") from None
         if manifest:
             _check(manifest, testbed)
-            found[run.path] = manifest
+            found[each.path] = manifest
     if not found:
         raise UserError(f"resume: {top.path} holds no run.")
     return found
@@ -77,26 +89,30 @@ def _changes(then: Mapping[str, Host], now: Mapping[str, Host]) -> Iterator[str]
                 yield f"{name}'s {key} was {before.get(key)} and is {value}"
 
 
-def go_on(
-    part: Part, hosts: Mapping[str, Host], trials: Collection[int], profiles: Collection[int]
-) -> schedule.Parallel:
-    """Add slices for the trials and profiles that are pending to the run's manifest, and return them."""
+def go_on(part: Part, hosts: Mapping[str, Host], pending: Pending) -> schedule.Parallel:
+    """Add slices for what is pending to the run's manifest, and return them."""
+    trials = set(pending.trials)
+    plan = part.staging.manifest.read().plan
+    added: list[Slice] = []
+    for each in (each for each in plan.slices if each.resumes is None):
+        numbers = [trial for trial in each.trials if trial in trials]
+        profiles = [cell for cell in each.profiles if cell in pending.profiles]
+        counted = [cell for cell in each.counted if cell in pending.counted]
+        if numbers or profiles or counted:
+            rest = replace(each, first=min(numbers, default=each.first), count=len(numbers), numbers=numbers)
+            rest = replace(rest, profiles=profiles, counted=counted)
+            added.append(replace(rest, id=len(plan.slices) + len(added), resumes=each.id, retunes=True))
+    reopen(part, hosts, replace(plan, slices=[*plan.slices, *added]))
+    part.staging.write_slices(plan, added)
+    return schedule.in_parallel(added)
+
+
+def reopen(part: Part, hosts: Mapping[str, Host], plan: Plan) -> None:
+    """Give a run that has begun a plan with more slices."""
     manifest = part.directory.manifest.read()
     if changes := list(_changes(manifest.hosts, hosts)):
         raise UserError(
             f"resume: the trials would not be comparable, because {'; '.join(changes[:5])}. Start a new run."
         )
-    plan = manifest.plan
-    added: list[Slice] = []
-    for each in (each for each in plan.slices if each.resumes is None):
-        numbers = [trial for trial in each.trials if trial in trials]
-        cells = [cell for cell in each.profiles if cell in profiles]
-        if numbers or cells:
-            rest = replace(each, first=min(numbers, default=each.first), count=len(numbers), numbers=numbers)
-            added.append(replace(rest, id=len(plan.slices) + len(added), resumes=each.id, retunes=True, profiles=cells))
-    part.staging.write_slices(plan, added)
     unfinished = {name: replace(host, effective=None) for name, host in manifest.hosts.items()}
-    part.directory.manifest.write(
-        replace(manifest, error=None, hosts=unfinished, plan=replace(plan, slices=[*plan.slices, *added]))
-    )
-    return schedule.in_parallel(added)
+    part.directory.manifest.write(replace(manifest, error=None, hosts=unfinished, plan=plan))

@@ -27,12 +27,14 @@ _FILE = Path(constants.DEFAULT_LOCAL_TMP, "resume.json")
 _PASSWORD = re.compile(r"""(ansible_\w*pass\w*["']?\s*[=:]).*""", re.DOTALL)
 
 
-def prepare(output: Path, parts: Sequence[Part], resumed: bool) -> None:
+def prepare(output: Path, parts: Sequence[Part], resumed: bool) -> str:
+    """Return the command."""
     words = [os.environ.get("QUICLAB_PLAY", "ansible-playbook"), *(_PASSWORD.sub(r"\1...", w) for w in sys.argv[1:])]
     # Quoted twice, because -e cuts a value at a space.
     value = f'"{output}"' if " " in str(output) else output
     command = shlex.join(words if resumed else [*words, "-e", f"resume={value}"])
     write_json(_FILE, {"command": command, "parts": [part.output for part in parts]})
+    return command
 
 
 @atexit.register

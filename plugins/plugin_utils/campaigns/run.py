@@ -1,15 +1,18 @@
-"""The campaign of one step: an experiment, measured as it is written."""
+"""The campaign of an experiment: one step, and with a `precision` further batches."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from ...module_utils.model import codec
+from ...module_utils.model.progress import Progress
 from ..builds import trees
 from ..inputs.call import Call, Testbed
 from ..plan import describe, needs, planner
 from ..plan.request import Request
-from . import output, resume_hint, steps, unbegun
+from . import output, precision, resume_hint, steps, unbegun
 from .steps import Step
 
 NAME = "run"
@@ -28,5 +31,10 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     latest = None if settings.output else path
     parts = [steps.part(testbed, plan, path / plan.measure if len(plans) > 1 else path, latest) for plan in plans]
     unbegun.remember(parts)
-    resume_hint.prepare(path, parts, resumed=False)
-    return Step(NAME, str(path), parts, needs.of(plans))
+    command = resume_hint.prepare(path, parts, resumed=False)
+    return Step(NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
+
+
+def following(testbed: Testbed, path: Path, answer: Mapping[str, object]) -> Step:
+    parts = precision.next_batch(testbed, codec.load(Progress, answer["progress"]))
+    return Step(NAME, str(path), parts, question=precision.ask(path) if parts else ())

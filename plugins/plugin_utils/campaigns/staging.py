@@ -28,6 +28,7 @@ class StagedSlice:
     measure: str
     switches: Switches
     profiles: bool
+    counted_exchanges: int
     secret: str
     numbers: Sequence[int]
     trials: Sequence[int]
@@ -57,13 +58,14 @@ class Staging:
     def write_slices(self, plan: Plan, slices: Iterable[Slice]) -> None:
         secret = secrets.token_hex(16)
         for each in slices:
-            trials = [*(plan.trials[number].cell for number in each.trials), *each.profiles]
+            trials = [*(plan.trials[number].cell for number in each.trials), *each.profiles, *each.counted]
             staged = StagedSlice(
                 measure=plan.measure,
                 switches=plan.switches,
                 profiles=bool(each.profiles),
+                counted_exchanges=(plan.counted_exchanges or 0) if each.counted else 0,
                 secret=secret,
-                numbers=[*each.trials, *[each.first] * len(each.profiles)],
+                numbers=[*each.trials, *[each.first] * (len(trials) - len(each.trials))],
                 trials=trials,
                 link=plan.blocks[each.block].link,
                 stacks=plan.stacks,

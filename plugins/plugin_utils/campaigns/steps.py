@@ -6,14 +6,14 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ansible import constants
 
 from ...module_utils.model.axes import OFFLOAD
 from ...module_utils.model.errors import UserError
-from ...module_utils.model.records import Block, Plan
+from ...module_utils.model.records import Block, Manifest, Plan
 from ...module_utils.model.store import RunDirectory
 from ...module_utils.model.values import DEFAULT
 from ..inputs.call import Call, Testbed
@@ -46,6 +46,8 @@ class Part:
     """By host, where a resumed run began."""
     blocks: Sequence[TunedBlock]
     steps: schedule.Parallel
+    adds_rounds: bool = False
+    """Whether the run has ended before, and `steps` are its next batch."""
 
     @property
     def directory(self) -> RunDirectory:
@@ -61,11 +63,12 @@ class Step:
     campaign: str
     output: str
     parts: Sequence[Part]
-    """With none, the campaign is done."""
     needs: Needs | None = None
     """None if the hosts have it all from an earlier step."""
     question: Sequence[str] = ()
     """The arguments of the analysis whose answer decides the next step. With none, this step is the last."""
+    command: str | None = None
+    """What resumes it."""
     error: str | None = None
     """Why a campaign that must still be reported cannot begin."""
 
@@ -91,6 +94,13 @@ def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None,
         blocks=[TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked) for block in plan.blocks],
         steps=schedule.in_parallel(plan.slices),
     )
+
+
+def batch(testbed: Testbed, stored: Manifest, grown: Plan, output: Path) -> Part:
+    """Return the part that measures the slices by which a run's plan has grown."""
+    added = grown.slices[len(stored.plan.slices) :]
+    whole = part(testbed, grown, output, known_id=stored.id)
+    return replace(whole, resumed=False, adds_rounds=True, steps=schedule.in_parallel(added))
 
 
 def show_dry_run(call: Call, plans: Sequence[Plan]) -> None:

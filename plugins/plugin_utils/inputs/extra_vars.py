@@ -39,7 +39,7 @@ _INTERNAL = (
     *("link_peer", "link_emulates", "tuning_peer", "tuning_run", "readiness_peer", "build_recipe", "packages_names"),
     *("measure_plan", "measure_parts", "measure_side", "measure_peer", "provision_plan", "plan_command"),
     *("certs_wanted", "artifacts_run", "analysis_arguments", "toolchain_conda_packages", "toolchain_conda_prefix"),
-    *("tuning_skip_fixed", "link_request", "link_run", "plan_result", "campaign_plan"),
+    *("tuning_skip_fixed", "link_request", "link_run", "plan_result", "campaign_plan", "analysis_command"),
     *("base_host", "base_prefixes", "bootstrap_environment", "build_installed", "certs_directories", "perf_tool"),
 )
 _RUNS = (*(each.command for each in MEASURES.values()), "experiment", "check_stack", "nightly", "schedule")

@@ -71,6 +71,8 @@ def _reference(text: str) -> dict[str, axes.Value]:
 
 SETTINGS: dict[str, values.Parser] = {
     "reps": values.count(1, MAX_TRIALS),
+    "precision": values.precision,
+    "time_limit": values.seconds,
     "seed": values.count(0, 2**53),
     "deadline": values.seconds,
     "min_ok": values.share,
@@ -79,6 +81,7 @@ SETTINGS: dict[str, values.Parser] = {
     "capture": values.switch,
     "qlog": values.switch,
     "perf": values.switch,
+    "instructions": values.switch,
     "dry_run": values.switch,
     "scale": values.choice(["quick", "paper"]),
     "pairs": values.choice(["share", "repeat"]),
@@ -142,6 +145,8 @@ def spelled(name: str, value: Any) -> str:
         return ",".join(f"{axis}:{spelled(axis, each)}" for axis, each in value.items()) or "none"
     if name in AXES:
         return AXES[name].spelled(value)
-    if name in ("deadline", "min_ok"):
-        return f"{value:g}s" if name == "deadline" else f"{value * 100:g}%"
+    if name in ("deadline", "time_limit"):
+        return f"{value:g}s"
+    if name in ("min_ok", "precision"):
+        return f"{value * 100:g}%"
     return values.as_typed(value)

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from ...module_utils.model.axes import CODE_POINT_KEYS, IMPL
 from ...module_utils.model.records import Plan, build_name
+from ...module_utils.model.values import spelled_seconds
 from ..inputs.variables import spelled
 from . import needs
 from .schedule import Parallel, in_parallel
 
 
-def duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
-
-
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _seconds(parallel: Parallel) -> float:
+def seconds(parallel: Parallel) -> float:
     return sum(max(each.estimate_s for each in step.values()) for step in parallel)
 
 
@@ -27,8 +22,9 @@ def headline(plan: Plan) -> str:
     """With every value that is not the default, so that a misreading shows before anything runs."""
     departures = " ".join(f"{name}={','.join(each)}" for name, each in plan.departures.items())
     return (
-        f"Plan: {_counted(len(plan.cells), 'cell')}, {_counted(len(plan.trials), 'trial')}, seed {plan.seed}. "
-        f"Estimated time: {duration(_seconds(in_parallel(plan.slices)))}, without any compiling."
+        f"Plan: {counted(len(plan.cells), 'cell')}, {counted(len(plan.trials), 'trial')}, seed {plan.seed}. "
+        f"Estimated time: {spelled_seconds(seconds(in_parallel(plan.slices)))}, without any compiling."
+        + (f" More rounds follow for up to {spelled_seconds(plan.time_limit_s)}." if plan.time_limit_s else "")
     ) + (f"\nWith {departures}" if departures else "")
 
 
@@ -58,7 +54,10 @@ def progress(parallel: Parallel, finished: int, elapsed_s: float) -> str:
     slices, done = ([each for step in some for each in step.values()] for some in (parallel, parallel[:finished]))
     text = f"Measured {sum(each.count for each in done)} of {sum(each.count for each in slices)} trials"
     if profiles := sum(len(each.profiles) for each in slices):
-        text += f" and {sum(len(each.profiles) for each in done)} of {_counted(profiles, 'profile')}"
+        text += f" and {sum(len(each.profiles) for each in done)} of {counted(profiles, 'profile')}"
+    if cells := sum(len(each.counted) for each in slices):
+        text += f" and the instructions of {sum(len(each.counted) for each in done)} of {counted(cells, 'cell')}"
     if finished == len(parallel):
-        return f"{text} in {duration(elapsed_s)}."
-    return f"{text}, about {duration(elapsed_s / _seconds(parallel[:finished]) * _seconds(parallel[finished:]))} left."
+        return f"{text} in {spelled_seconds(elapsed_s)}."
+    left_s = elapsed_s / seconds(parallel[:finished]) * seconds(parallel[finished:])
+    return f"{text}, about {spelled_seconds(left_s)} left."

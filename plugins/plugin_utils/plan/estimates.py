@@ -10,6 +10,8 @@ from ...module_utils.model.records import Combination
 from ...module_utils.model.stacks import Stack
 from ..inputs.algorithms import KINDS, chosen
 
+VALGRIND_SLOWDOWN = 50
+_VALGRIND_START_SECONDS = 2
 _HARNESS_SECONDS = 0.02
 _USUAL_BYTES_PER_SECOND = 400e6
 _SLOWEST_BYTES_PER_SECOND = 10e6
@@ -44,6 +46,11 @@ def seconds(cell: Combination, stacks: Iterable[Stack], warmup: bool) -> float:
         return 0
     speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in stacks)
     return _HARNESS_SECONDS + _crypto_seconds(cell) * warmup + _working_seconds(cell, speed) + _link_seconds(cell)
+
+
+def counting_seconds(cell: Combination) -> float:
+    """Return the same for one exchange under valgrind."""
+    return _VALGRIND_START_SECONDS + VALGRIND_SLOWDOWN * _working_seconds(cell) + _link_seconds(cell)
 
 
 def window(cell: Combination) -> int:

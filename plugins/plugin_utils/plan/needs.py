@@ -48,6 +48,7 @@ class Needs:
     """The user's own."""
     certificates: Sequence[WantedCertificate]
     perf: bool
+    instructions: bool
     link: bool
     sources: Sources
 
@@ -63,6 +64,7 @@ def of(plans: Sequence[Plan]) -> Needs:
         stacks={name: stack for plan in plans for name, stack in plan.stacks.items() if stack.recipe},
         certificates=list(dict.fromkeys(_certificate(cell) for _, cell in runnable)),
         perf=any(plan.switches.perf for plan in plans),
+        instructions=any(plan.switches.instructions for plan in plans),
         link=any(block.link for plan in plans for block in plan.blocks),
         sources={variant: trees for plan in plans for variant, trees in plan.sources.items()},
     )

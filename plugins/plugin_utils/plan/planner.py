@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import secrets
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...module_utils import emulation
 from ...module_utils.model.axes import (
     AXES,
+    BUILD,
     DURATION,
     INITCWND,
     LINK_PARAMETERS,
@@ -18,6 +20,7 @@ from ...module_utils.model.axes import (
     PAIR,
     PINNED,
     SIDES,
+    SIZE,
     VARIANT,
     Values,
 )
@@ -39,6 +42,12 @@ from ..inputs import stacks, variables
 from . import cells, estimates, schedule
 from .request import Request, Settings, default_sweep
 
+# The fewest that have an interval.
+_COUNTED_EXCHANGES = 6
+# Enough to bear out dozens of suspects at once.
+_COUNTED_AGAIN = 8
+_LARGEST_COUNTED_SIZE = 64 << 20
+_USUAL_TIME_LIMIT_SECONDS = 600
 _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 
 
@@ -50,6 +59,9 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
     _check_size(len(references), settings.reps, len(repeats) or 1)
     named = {name: stacks.KNOWN[name] for each in expansion.combinations for name in map(each.stack_name, SIDES)}
     sources = _sources(settings.sources, expansion.combinations, named)
+
+    for combination in expansion.combinations if settings.instructions else ():
+        _check_countable(combination)
 
     blocks: dict[str, Block] = {}
     made = []
@@ -77,7 +89,8 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         seed=secrets.randbits(32) if settings.seed is None else settings.seed,
         reps=settings.reps,
         scale=settings.scale,
-        switches=Switches(settings.warmup, settings.capture, settings.qlog, settings.perf),
+        switches=Switches(settings.warmup, settings.capture, settings.qlog, settings.perf, settings.instructions),
+        counted_exchanges=_COUNTED_EXCHANGES if settings.instructions else None,
         reference=settings.reference,
         departures=_departures(request, asked),
         pairs=list(pairs),
@@ -89,17 +102,27 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         trials=[],
         slices=[],
     )
-    return schedule.arranged(unordered)
+    return schedule.arranged(with_precision(unordered, settings.precision, settings.time_limit))
+
+
+def with_precision(made: Plan, precision: float | None, time_limit_s: float | None) -> Plan:
+    if time_limit_s and not precision:
+        raise UserError("time_limit: it ends the measuring for a precision. Add one, as in precision=2%.")
+    return replace(made, precision=precision, time_limit_s=precision and (time_limit_s or _USUAL_TIME_LIMIT_SECONDS))
 
 
 def again(earlier: Plan, chosen: Sequence[int]) -> Plan:
-    """Return a plan that measures some of a plan's cells once more, in another order."""
+    """Return a plan that measures some of a plan's cells once more, as often and in another order."""
     ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(chosen))}
     kept = [cell for cell in earlier.cells if cell.id in ids]
     blocks = {old: new for new, old in enumerate(sorted({cell.block for cell in kept}))}
     unordered = replace(
         earlier,
         seed=earlier.seed + 1,
+        reps=max(count for cell, count in Counter(trial.cell for trial in earlier.trials).items() if cell in ids),
+        precision=None,
+        time_limit_s=None,
+        counted_exchanges=earlier.counted_exchanges and _COUNTED_AGAIN,
         departures={},
         switches=replace(earlier.switches, perf=False),
         cells=[replace(c, id=ids[c.id], block=blocks[c.block], reference=ids.get(c.reference)) for c in kept],
@@ -113,6 +136,18 @@ def _check_size(cell_count: int, reps: int, repeats: int) -> None:
         raise UserError(
             f"reps: {reps} for each of {cell_count} cells make {count} trials, "
             f"and the limit is {variables.MAX_TRIALS}. Split the experiment."
+        )
+
+
+def _check_countable(cell: Combination) -> None:
+    if cell[BUILD] != BUILD.default:
+        raise UserError("instructions: valgrind cannot run all the code of build=native, such as AVX-512.")
+    if cell.duration_s:
+        raise UserError("instructions: they are counted for one exchange, so leave duration out.")
+    if cell[SIZE] > _LARGEST_COUNTED_SIZE:
+        raise UserError(
+            f"instructions: counting is some 50 times slower, and size={SIZE.spelled(cell[SIZE])} is above its limit. "
+            f"Give size={SIZE.spelled(_LARGEST_COUNTED_SIZE)} or less."
         )
 
 

@@ -21,6 +21,8 @@ class Settings:
 
     capture: bool
     reps: int = 25
+    precision: float | None = None
+    time_limit: float | None = None
     seed: int | None = None
     deadline: float | None = None
     min_ok: float | None = None
@@ -29,6 +31,7 @@ class Settings:
     warmup: bool = True
     qlog: bool = False
     perf: bool = False
+    instructions: bool = False
     dry_run: bool = False
     scale: str = "quick"
     pairs: str = "share"

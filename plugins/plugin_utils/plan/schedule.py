@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -20,6 +21,7 @@ PASSES = 10
 
 _SLICE_OVERHEAD_SECONDS = 3
 _PROFILE_SECONDS = 5
+_COUNTING_SLICE_SECONDS = 60
 _PROBE_SECONDS = 3
 
 Parallel = Sequence[Mapping[str, Slice]]
@@ -35,29 +37,50 @@ class _Draft:
     retunes: bool
     count: int = 0
     profiles: list[int] = field(default_factory=list)
+    counted: list[int] = field(default_factory=list)
     seconds: float = 0
 
 
 def arranged(plan: Plan) -> Plan:
-    """Return the plan with its trials, each pair's in the order of running, and its slices.
-
-    A cell with a `pair` of its own runs there. The rounds of the others are shared out among the pairs.
-    """
-    chance = random.Random(plan.seed)
-    trials: list[PlannedTrial] = []
-    slices: list[Slice] = []
+    """Return the plan with its trials, each pair's in the order of running, and its slices."""
     costs = [estimates.seconds(cell, plan.both_stacks(cell), plan.switches.warmup) for cell in plan.cells]
+    rounds = dict.fromkeys(range(len(plan.cells)), plan.reps)
+    return _with_rounds(replace(plan, trials=[], slices=[]), rounds, costs, PASSES, random.Random(plan.seed))
+
+
+def extended(plan: Plan, rounds: Mapping[int, int], costs: Sequence[float]) -> Plan:
+    """Return the plan with further rounds for some cells. `costs` are by cell, in seconds."""
+    cells = [plan.cells[cell] for cell in rounds]
+    # Across blocks, a ratio has one pair a pass, so it needs more passes and not longer ones.
+    across = any(cell.reference is not None and plan.cells[cell.reference].block != cell.block for cell in cells)
+    passes = math.ceil(max(rounds.values()) / max(plan.reps / PASSES, 1)) if across else PASSES
+    return _with_rounds(plan, rounds, costs, passes, random.Random(f"{plan.seed} after {len(plan.trials)}"))
+
+
+def _with_rounds(
+    plan: Plan, rounds: Mapping[int, int], costs: Sequence[float], passes: int, chance: random.Random
+) -> Plan:
+    """A cell with a `pair` of its own runs there. The rounds of the others are shared out among the pairs."""
+    trials, slices = list(plan.trials), list(plan.slices)
+    last_rep = max((trial.rep for trial in trials), default=0)
+    last_pass = max((trial.pass_number for trial in trials), default=0)
+    cells = [cell for cell in plan.cells if cell.id in rounds]
     probes = {
-        cell.block: _PROBE_SECONDS + LossProbe.of(link, cell[MTU]).seconds for cell in plan.cells if (link := cell.link)
+        cell.block: _PROBE_SECONDS + LossProbe.of(link, cell[MTU]).seconds for cell in cells if (link := cell.link)
     }
-    pairs = [pair for pair in plan.pairs if any(cell.pair in (None, pair) for cell in plan.cells)]
+    pairs = [pair for pair in plan.pairs if any(cell.pair in (None, pair) for cell in cells)]
     for position, pair in enumerate(pairs):
-        own = [cell for cell in plan.cells if cell.pair == pair]
-        rounds = range(1, plan.reps + 1) if own else range(position + 1, plan.reps + 1, len(pairs))
-        ordered = _order(own or plan.cells, rounds, chance)
+        own, most = [cell for cell in cells if cell.pair == pair], max(rounds.values())
+        numbers = range(1, most + 1) if own else range(position + 1, most + 1, len(pairs))
+        ordered = [
+            PlannedTrial(cell, last_rep + rep, last_pass + pass_number)
+            for cell, rep, pass_number in _order(own or cells, numbers, passes, chance)
+            if rep <= rounds[cell]
+        ]
         drafts = _cut(ordered, plan.cells, costs)
-        if plan.switches.perf and (own or not position):
-            _add_profiles(drafts, own or plan.cells, costs)
+        if not plan.trials and (own or not position):
+            _add_profiles(drafts, own or cells if plan.switches.perf else [], costs)
+            _add_counts(drafts, [cell for cell in own or cells if not plan.has_program(cell)], plan.counted_exchanges)
         for each in drafts:
             overhead = _SLICE_OVERHEAD_SECONDS + probes.get(each.block, 0)
             slices.append(
@@ -69,6 +92,7 @@ def arranged(plan: Plan) -> Plan:
                     pair=pair,
                     retunes=each.retunes,
                     profiles=each.profiles,
+                    counted=each.counted,
                     estimate_s=round(each.seconds + overhead, 1),
                 )
             )
@@ -87,11 +111,11 @@ def in_parallel(slices: Sequence[Slice]) -> Parallel:
     return found
 
 
-def _order(cells: Sequence[Cell], rounds: range, chance: random.Random) -> list[PlannedTrial]:
+def _order(cells: Sequence[Cell], rounds: range, most_passes: int, chance: random.Random) -> list[PlannedTrial]:
     blocks: dict[int, list[int]] = {}
     for cell in cells:
         blocks.setdefault(cell.block, []).append(cell.id)
-    passes = min(len(rounds), PASSES) if len(blocks) > 1 else 1
+    passes = min(len(rounds), most_passes) if len(blocks) > 1 else 1
     trials = []
     for number in range(passes):
         for block in chance.sample(list(blocks.values()), len(blocks)):
@@ -121,6 +145,17 @@ def _add_profiles(drafts: list[_Draft], cells: Sequence[Cell], costs: Sequence[f
                 last = _begin(drafts, cell.block, last.first + last.count)
             last.profiles.append(cell.id)
             last.seconds += max(costs[cell.id] + 1, _PROFILE_SECONDS)
+
+
+def _add_counts(drafts: list[_Draft], cells: Sequence[Cell], exchanges: int | None) -> None:
+    """Like profiles. A count does not drift, so the cells need not take turns."""
+    for cell in sorted(cells, key=lambda cell: (cell.block != drafts[-1].block, cell.block)):
+        if exchanges and not cell.unsupported:
+            last = drafts[-1]
+            if not last.counted or last.block != cell.block or last.seconds >= _COUNTING_SLICE_SECONDS:
+                last = _begin(drafts, cell.block, last.first + last.count)
+            last.counted.append(cell.id)
+            last.seconds += exchanges * estimates.counting_seconds(cell)
 
 
 def _begin(drafts: list[_Draft], block: int, first: int) -> _Draft:

@@ -1,2 +1,3 @@
 ---
 analysis_rules: ""
+analysis_command: ""

@@ -15,6 +15,9 @@ argument_specs:
         description: The run's directory.
         type: path
         required: true
+      analysis_command:
+        description: The command that resumes the run, for the offer to make it more exact.
+        type: str
       analysis_rules:
         description: A file of attribution rules for profiles, which are tried before the built-in ones.
         type: path

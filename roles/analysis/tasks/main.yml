@@ -3,7 +3,8 @@
   ansible.builtin.import_tasks: call.yml
   vars:
     analysis_arguments: >-
-      {{ ['report'] + (['--rules=' ~ analysis_rules] if analysis_rules else []) + ['--', analysis_run] }}
+      {{ ['report'] + (['--rules=' ~ analysis_rules] if analysis_rules else [])
+         + (['--command=' ~ analysis_command] if analysis_command else []) + ['--', analysis_run] }}
 
 - name: Show the result
   quiclab.testbed.say:

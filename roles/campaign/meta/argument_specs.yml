@@ -3,8 +3,8 @@ argument_specs:
   main:
     short_description: Measure the steps of a campaign until it is done
     description: >-
-      It provisions the hosts, measures a step's runs, and asks for the next step. An experiment has one step, and a
-      night a second for its suspect cells. The fact C(campaign_step) is the step at hand.
+      It provisions the hosts, measures a step's runs, and asks for the next step. A C(precision) adds steps, and so
+      do a night's suspect cells. The fact C(campaign_step) is the step at hand.
     examples: |
       # Options: -e kem=kyber768 -e reps=2 -e capture=false
       - name: Plan

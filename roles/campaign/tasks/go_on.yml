@@ -4,4 +4,3 @@
 
 - name: Take the next step
   ansible.builtin.include_tasks: step.yml
-  when: campaign_step.parts | length > 0

@@ -23,6 +23,15 @@
   when: provision_plan.perf and not ansible_check_mode
   tags: [packages]
 
+- name: Provide valgrind, which counts instructions
+  ansible.builtin.include_role:
+    name: quiclab.testbed.packages
+    apply: {tags: [packages]}
+  vars:
+    packages_names: [valgrind, binutils]
+  when: provision_plan.instructions | default(false)
+  tags: [packages]
+
 # These roles only hand on a recipe, which build_key validates without a task of its own.
 - name: Provide the builds
   ansible.builtin.include_role:

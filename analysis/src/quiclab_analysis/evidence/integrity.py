@@ -45,7 +45,12 @@ def _check_slice(run: Run, part: StoredSlice) -> None:
         part.client.probe.read()
     for cell in part.planned.profiles:
         _check_profile(part, cell)
-    if part.planned.profiles:
+    for cell in part.planned.counted:
+        if part.client.counted(cell).trials.exists():
+            for path in (files.counted(cell).stacks for files in part.hosts.values()):
+                with naming(path):
+                    path.stat()
+    if not part.planned.trials:
         return
     if (count := sum(1 for _ in part.proven_trials())) != len(part.planned.trials):
         raise UserError(f"{part.client.trials} has {count} of the slice's {len(part.planned.trials)} trials")

@@ -1,6 +1,7 @@
 """What a resumed run has to measure: all that is missing, and all that says nothing about the stack."""
 
 from ..model.causes import OF_THE_TESTBED, Cause
+from .instructions import Instructions
 from .profile.profiles import Profiles
 from .profile.rules import Rules
 from .run import Run
@@ -14,6 +15,7 @@ def pending(run: Run) -> Json:
     return {
         "trials": [trial for trial in range(len(run.plan.trials)) if trial not in settled],
         "profiles": Profiles(run, Rules()).to_repeat,
+        "counted": Instructions(run).to_repeat,
     }
 
 

@@ -82,7 +82,10 @@ class Run:
 
     def is_captured(self, part: StoredSlice) -> bool:
         """Without `capture`, the handshakes of a program still are."""
-        return self.switches.capture or any(self.plan.has_program(self.cell_of(each)) for each in part.planned.trials)
+        return self.switches.capture or self.has_programs(part)
+
+    def has_programs(self, part: StoredSlice) -> bool:
+        return any(self.plan.has_program(self.cell_of(trial)) for trial in part.planned.trials)
 
     def timing(self, cell: Cell) -> str:
         return "capture" if self.is_program(cell, "client") else "endpoint"

@@ -70,18 +70,19 @@ def classify_trials(run: Run) -> Iterator[Iterator[Json]]:
 
 
 @contextmanager
-def classify_what_is_there(run: Run) -> Iterator[Iterator[Json]]:
-    """The same for a run that may have lost some of its files."""
-    slices = [part for part in run.slices() if not part.planned.profiles]
+def classify_what_is_there(run: Run, skim: bool = False) -> Iterator[Iterator[Json]]:
+    """The same for a run that may have lost some of its files. A `skim` reads only the captures that time a trial."""
+    slices = [part for part in run.slices() if part.planned.trials]
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        yield _rows(run, zip(slices, pool.map(partial(_capture, run), slices), strict=True))
+        yield _rows(run, zip(slices, pool.map(partial(_capture, run, skim), slices), strict=True))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _capture(run: Run, part: StoredSlice) -> SliceCapture | None:
-    return dissect(run, part, _bursts(run, part)) if run.is_captured(part) else None
+def _capture(run: Run, skim: bool, part: StoredSlice) -> SliceCapture | None:
+    wanted = run.has_programs(part) if skim else run.is_captured(part)
+    return dissect(run, part, _bursts(run, part)) if wanted else None
 
 
 def _bursts(run: Run, part: StoredSlice) -> Bursts:

@@ -7,7 +7,7 @@ from ..evidence.files import replace
 from ..evidence.text import Json
 from ..model.errors import UserError
 from ..model.store import HistoryDirectory, NightDirectory
-from . import detection, entries, exports, paired, upkeep
+from . import detection, entries, exports, instructions, paired, upkeep
 
 
 def compare(before: Path, after: Path, least_percent: float | None, output: Path | None) -> Json:
@@ -52,7 +52,7 @@ def accept(directory: Path) -> Json:
 def suspects(night: Path) -> Json:
     """By run, the cells to measure again."""
     entry = _whole(night)
-    keys, found = paired.suspects(entry), {}
+    keys, found = dict.fromkeys([*paired.suspects(entry), *instructions.suspects(entry)]), {}
     for part in entry.parts:
         if cells := [
             builds[key].cell.id for key in keys for builds in (part.baseline, part.candidate) if key in builds

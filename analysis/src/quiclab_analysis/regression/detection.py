@@ -4,7 +4,7 @@ import numpy as np
 
 from ..evidence.text import listed
 from ..stats.comparison import OTHER_RUN, Shift
-from . import completion, differences, exact, over_time, paired, significance
+from . import completion, differences, exact, instructions, over_time, paired, significance
 from .entries import Entry, History
 from .measured import Key
 from .verdict import Finding, Row, Verdict, bound_of
@@ -55,6 +55,7 @@ def find_regressions(history: History) -> Verdict:
     if entry is not baseline and (baseline.damage or not entry.baseline):
         _against_baseline(verdict)
     paired.find_regressions(verdict)
+    instructions.find_regressions(verdict)
     over_time.find_regressions(verdict, history)
     if entry is baseline and not entry.faults():
         verdict.notes += [f"Accepted: {finding.cell}: {finding.text}" for finding in verdict.regressions]

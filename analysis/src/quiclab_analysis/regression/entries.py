@@ -67,6 +67,7 @@ class Entry:
         try:
             for part in (*self.parts, *self.repeats):
                 len(part.trials)
+                part.uncounted()
         except (UserError, OSError) as error:
             return replace(self, parts=[], repeats=[], damage=str(error))
         return self

@@ -34,6 +34,7 @@ def _state(verdict: Verdict, row: Row) -> str:
 
 def _table(verdict: Verdict) -> Table:
     worse = {finding.cell for finding in verdict.regressions}
+    counted = any(row.instructions for row in verdict.rows.values())
     rows = [
         [
             row.measured.label,
@@ -44,6 +45,7 @@ def _table(verdict: Verdict) -> Table:
             ),
             *("" if share is None else f"{signed(share * 100, 1)}%" for share in (row.change, row.bound)),
             as_text(row.pairs),
+            *[" / ".join(f"{signed(share * 100, 1)}%" for share in row.instructions.values())] * counted,
         ]
         for row in verdict.rows.values()
     ]
@@ -51,7 +53,8 @@ def _table(verdict: Verdict) -> Table:
         "Each cell's medians. Where it has pairs, the change is their typical ratio, not that of the medians. "
         "Its 95% interval rules out a change that is worse than the one beside it."
     )
-    return Table(caption, ["Cell", "Verdict", "Baseline", "Now", "Change", "At worst", "Pairs"], rows, labels=2)
+    header = ["Cell", "Verdict", "Baseline", "Now", "Change", "At worst", "Pairs", *["Instructions C/S"] * counted]
+    return Table(caption, header, rows, labels=2)
 
 
 def _lists(verdict: Verdict) -> list[Bullets]:
@@ -85,7 +88,7 @@ def answer(verdict: Verdict) -> Json:
         "notes": verdict.notes,
         "cells": [
             {"cell": row.measured.label, "baseline": row.before, "now": row.measured.median, "change": row.change}
-            | {"at_worst": row.bound}
+            | {"at_worst": row.bound, "instructions": row.instructions}
             for row in verdict.rows.values()
         ],
         "text": text(verdict),

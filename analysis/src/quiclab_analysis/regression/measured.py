@@ -14,6 +14,7 @@ from ..evidence.trials import classify_trials
 from ..model.axes import PINNED, SIZE, VARIANT, distinguishing
 from ..model.causes import OF_THE_TESTBED
 from ..model.measures import Measure
+from ..model.metrics import COUNTED, Metric
 from ..model.nights import BASELINE, CANDIDATE
 from ..model.records import Cell
 from ..report.write import write_report
@@ -79,6 +80,10 @@ class Measured:
     def sample(self) -> Sample:
         return self.part.samples.of(self.cell.id, self.measure.metric)
 
+    def counted(self, metric: Metric) -> Sample:
+        """Empty unless its instructions were counted."""
+        return self.part.counts.of(self.cell.id, metric)
+
     def against(self, before: "Measured", method: Method) -> Shift | None:
         """A rank test takes no infinity, so a trial that failed counts with the deadline."""
         worst = self.measure.at_deadline(self.cell[SIZE], max(self.cell.deadline_s, before.cell.deadline_s))
@@ -115,7 +120,8 @@ def _key(run: Run, cell: Cell) -> Key:
 class Part:
     def __init__(self, directory: Path) -> None:
         run = Run.load(directory)
-        if not (run.files.summary_table.exists() and run.files.trials_table.exists()):
+        needed = [run.files.summary_table, run.files.trials_table]
+        if not all(path.exists() for path in needed + [run.files.instructions_table] * run.switches.instructions):
             with classify_trials(run) as judged:
                 write_report(run, judged)
         # A thousand of these are held at once.
@@ -145,6 +151,21 @@ class Part:
     def samples(self) -> Samples:
         return Samples(self.trials)
 
+    @cached_property
+    def counts(self) -> Samples:
+        if not self.run.switches.instructions:
+            return Samples.of_counts(pd.DataFrame(columns=["cell", "rep", *(metric.column for metric in COUNTED)]))
+        return Samples.of_counts(tables.read_instructions(self.run.files.instructions_table))
+
+    def uncounted(self) -> list[Measured]:
+        """The cells that work, and lack the counts that the plan has for them."""
+        planned = {cell for each in self.run.plan.slices for cell in each.counted}
+        return [
+            each
+            for each in self.cells
+            if each.cell.id in planned and each.works and not each.counted(COUNTED[0]).median
+        ]
+
     def faults(self) -> Iterator[str]:
         if error := self.run.manifest.error:
             yield f"The run ended early: {error}"
@@ -152,3 +173,13 @@ class Part:
             yield f"The run is partial: {self.missing} trials left no record."
         yield from self.run.broken_builds
         yield from (f"{each.label} was not measured as asked: {each.spoiled}" for each in self.cells if each.spoiled)
+
+
+def side_by_side(parts: list[Part]) -> dict[Key, tuple[Measured, Measured]]:
+    """The baseline's and the candidate's, of each cell that both builds ran."""
+    return {
+        key: (part.baseline[key], each)
+        for part in parts
+        for key, each in part.candidate.items()
+        if key in part.baseline
+    }

@@ -4,22 +4,13 @@ from ..evidence.text import counted
 from ..stats.comparison import SAME_ROUNDS, Shift
 from . import completion, differences, exact, significance
 from .entries import Entry
-from .measured import Key, Measured, Part
+from .measured import Key, Part, side_by_side
 from .verdict import Finding, Verdict, bound_of, change_of
-
-
-def _both(parts: list[Part]) -> dict[Key, tuple[Measured, Measured]]:
-    return {
-        key: (part.baseline[key], each)
-        for part in parts
-        for key, each in part.candidate.items()
-        if key in part.baseline
-    }
 
 
 def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, bool]]:
     """For each cell that both builds ran: its shift, and whether that is significant."""
-    both = _both(parts)
+    both = side_by_side(parts)
     shifts = {
         key: shift
         for key, (before, after) in both.items()
@@ -32,7 +23,7 @@ def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, bo
 
 def _rises(*looks: list[Part]) -> dict[Key, completion.Rise]:
     """The cells in which more of the candidate's trials failed, over all these looks."""
-    both, found = list(map(_both, looks)), {}
+    both, found = list(map(side_by_side, looks)), {}
     for key in both[0]:
         before, after = zip(*(look[key] for look in both if key in look), strict=True)
         if not any(map(exact.is_excused, after)) and (rise := completion.rise(before, after, len(both[0]))):
@@ -59,7 +50,7 @@ def _find_completion_regressions(verdict: Verdict) -> None:
 def find_regressions(verdict: Verdict) -> None:
     _find_completion_regressions(verdict)
     entry, worse = verdict.entry, {finding.cell for finding in verdict.regressions}
-    sides = [both for both in _both(entry.parts).values() if both[1].label in worse]
+    sides = [both for both in side_by_side(entry.parts).values() if both[1].label in worse]
     if changes := dict.fromkeys(change for both in sides for change in differences.software(*both)):
         verdict.notes.append(f"What differs from the baseline: {'; '.join(changes)}.")
     again = _paired_shifts(entry.repeats, significance.CONFIRM_LEVEL)

@@ -37,6 +37,8 @@ class Row:
     pairs: int | None = None
     bound: float | None = None
     """The largest change for the worse that the trials leave open."""
+    instructions: dict[str, float] = field(default_factory=dict)
+    """By side, their change as a share."""
 
 
 @dataclass

@@ -10,6 +10,7 @@ from ..model.records import USUAL_MIN_OK, Cell, default_min_ok
 from ..stats.doubts import doubts
 from ..stats.estimates import FEWEST_FOR_INTERVAL
 from ..stats.results import Results
+from . import exactness
 from .papers import known, paper_of
 
 
@@ -52,6 +53,7 @@ def _problems(results: Results) -> Iterator[str]:
                 f"{broken.mode().iloc[0]}"
             )
     yield from results.profiles.problems
+    yield from results.instructions.problems
     if not any(_ran(results, cell) for cell in run.cells if cell.requested):
         yield "No cell that was asked for ran."
 
@@ -65,6 +67,7 @@ def _warnings(results: Results) -> Iterator[str]:
         )
     if count := len(results.attempts):
         yield f"The testbed spoiled {counted(count, 'earlier attempt')}, which attempts.csv keeps."
+    yield from exactness.missed(results)
     yield from _host_warnings(run)
     methods = {run.stacks[cell.client].label: run.timing(cell) for cell in results.measured_cells}
     if len(set(methods.values())) > 1:
@@ -77,7 +80,7 @@ def _warnings(results: Results) -> Iterator[str]:
     for cell in results.run.cells:
         for remark in _remarks(results, cell):
             cells[remark].append(results.run.name(cell))
-    for cell, remark in results.profiles.remarks:
+    for cell, remark in (*results.profiles.remarks, *results.instructions.remarks):
         cells[remark].append(run.name(cell))
     for remark, names in cells.items():
         yield f"{remark}: {listed(names)}."

@@ -26,6 +26,7 @@ class Written(NamedTuple):
     text: str
     problems: list[str]
     page: Path
+    results: Results
 
 
 def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> Written:
@@ -49,7 +50,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         _shortened([f"Problem: {problem}" for problem in problems], _TERMINAL_REMARKS),
         [f"Report: {as_text(page)}"],
     ]
-    return Written("\n\n".join("\n".join(lines) for lines in paragraphs if lines), problems, page)
+    return Written("\n\n".join("\n".join(lines) for lines in paragraphs if lines), problems, page, results)
 
 
 def _shortened(lines: list[str], limit: int) -> list[str]:

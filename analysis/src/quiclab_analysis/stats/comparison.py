@@ -1,6 +1,7 @@
 """The one comparison of two cells, for the report's ratios, the papers, the nights and `compare`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,11 @@ class Shift(NamedTuple):
         return Estimate(value, low, high) if sign > 0 else Estimate(value, high, low)
 
 
-def sign_test(own: np.ndarray, reference: np.ndarray) -> Shift:
+def sign_test(own: np.ndarray, reference: np.ndarray, sequential: bool = False) -> Shift:
     """The median of the pairs. It needs only their order, and so it can take an infinity."""
     # Two trials that both did not finish are a tie.
     with np.errstate(invalid="ignore"):
-        return Shift(median_estimate(np.where(own == reference, 0, own - reference)), pairs=len(own))
+        return Shift(median_estimate(np.where(own == reference, 0, own - reference), sequential), pairs=len(own))
 
 
 def signed_rank_test(own: np.ndarray, reference: np.ndarray | float = 0) -> Shift:
@@ -54,6 +55,7 @@ class Method(NamedTuple):
 
 
 RATIO = Method(sign_test, paired=True)
+SEQUENTIAL_RATIO = Method(partial(sign_test, sequential=True), paired=True)
 SAME_ROUNDS = Method(signed_rank_test, paired=True)
 OTHER_RUN = Method(rank_sum_test, paired=False)
 

@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..evidence.instructions import Instructions
 from ..evidence.profile.profiles import Profiles
 from ..evidence.profile.rules import Rules
 from ..evidence.run import Run
 from ..evidence.text import Json
 from ..evidence.trials import ATTEMPT, column_types
 from ..model.causes import Status
-from ..model.metrics import METRICS, SUMMARISED, SUMMARISED_FOR_TRANSFERS
+from ..model.metrics import COUNTED, METRICS, SUMMARISED, SUMMARISED_FOR_TRANSFERS
 from ..model.records import Cell
 from . import comparison
+from .comparison import RATIO, SEQUENTIAL_RATIO
 from .estimates import has_percentile, median_estimate
-from .samples import BY_PASS, BY_ROUND, Samples, beyond_loss
+from .samples import BY_PASS, BY_ROUND, Sample, Samples, beyond_loss
 
+_COUNTED = {metric.column: metric for metric in COUNTED}
 _SPREAD = {"min": 0, "q1": 25, "q3": 75, "max": 100}
 TAILS = (90, 95, 99, 10, 5, 1)
 
@@ -27,7 +30,9 @@ TAILS = (90, 95, 99, 10, 5, 1)
 class Results:
     def __init__(self, run: Run, rows: Iterable[Json], rules: Rules | None = None) -> None:
         self.run = run
-        self.profiles = Profiles(run, rules or Rules())
+        self._rules = rules
+        self.is_sequential = bool(run.plan.precision)
+        """Whether the data decided when to stop, which every interval must allow for."""
         self.measure = run.measure
         attempts: list[Json] = []
         self.trials = _frame(_without_attempts(rows, attempts), column_types(run))
@@ -36,15 +41,38 @@ class Results:
         self.ok = self.trials[self.trials["status"] == "ok"]
         self.planned = Counter(cell for cell, _, _ in run.plan.trials)
         self.missing = len(run.plan.trials) - self.trials["trial"].nunique()
-        self._counts = Counter(zip(self.trials["cell"], self.trials["status"], strict=True))
+        self._statuses = Counter(zip(self.trials["cell"], self.trials["status"], strict=True))
         self._positions = self.ok.groupby("cell").indices
         self._not_ok = self.trials[self.trials["status"] != "ok"]
         self._not_ok_positions = self._not_ok.groupby("cell").indices
         self._samples = Samples(self.trials)
 
+    @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles(self.run, self._rules or Rules())
+
+    @cached_property
+    def instructions(self) -> Instructions:
+        return Instructions(self.run)
+
+    @cached_property
+    def exchanges(self) -> pd.DataFrame:
+        """Those whose instructions were counted."""
+        places = dict.fromkeys(["client", "server", *self.run.axes], "object")
+        return _frame(self.instructions.rows(), places | dict.fromkeys(["cell", "rep", *_COUNTED], "int64"))
+
+    @cached_property
+    def _counts(self) -> Samples:
+        return Samples.of_counts(self.exchanges)
+
+    def _sample(self, cell: Cell, column: str, paired_by: str = BY_ROUND) -> Sample:
+        if column in _COUNTED:
+            return self._counts.of(cell.id, _COUNTED[column])
+        return self._samples.of(cell.id, METRICS[column], paired_by)
+
     def count(self, cell: Cell, *statuses: str) -> int:
         """A cell's trials with one of these statuses, or with any."""
-        return sum(self._counts[cell.id, status] for status in statuses or map(str, Status))
+        return sum(self._statuses[cell.id, status] for status in statuses or map(str, Status))
 
     def column(self, cell: Cell, column: str) -> np.ndarray:
         """A value for each `ok` trial of the cell, NaN where it has none."""
@@ -77,7 +105,7 @@ class Results:
 
     def sample(self, cell: Cell, column: str) -> np.ndarray:
         """The same with an infinity for each unfinished trial, so that no statistic is of the survivors alone."""
-        return self._samples.of(cell.id, METRICS[column]).values
+        return self._sample(cell, column).values
 
     def completion_percent(self, cell: Cell) -> float | None:
         ended = self.count(cell, "ok", "failed")
@@ -89,7 +117,7 @@ class Results:
         return trials[trials["status"].isin(statuses)]
 
     def median(self, cell: Cell, column: str) -> float | None:
-        return self._samples.of(cell.id, METRICS[column]).median
+        return self._sample(cell, column).median
 
     def headline(self, cell: Cell) -> Json:
         """The statistics of the run's own measure."""
@@ -103,6 +131,7 @@ class Results:
     def summary(self) -> dict[tuple[int, str], Json]:
         metrics = [*SUMMARISED, *(SUMMARISED_FOR_TRANSFERS if self.run.measure.transfers else ())]
         others = [name for name in metrics if name != self.measure.metric.column and self.ok[name].notna().any()]
+        others += _COUNTED if self.instructions.exchanges else ()
         return {
             (cell.id, metric): self.describe(cell, metric)
             | ({} if cell.reference is None else self.compare(cell, self.run.cells[cell.reference], metric))
@@ -114,7 +143,7 @@ class Results:
         values, completion = self.sample(cell, metric), {"completion_percent": self.completion_percent(cell)}
         if self.median(cell, metric) is None:
             return {"n": 0, **completion}
-        median, low, high = median_estimate(values)
+        median, low, high = median_estimate(values, self.is_sequential and metric not in _COUNTED)
         points = _SPREAD | {f"p{point}": point for point in TAILS if has_percentile(point, len(values))}
         # Nothing lies between a value and an infinity.
         percentiles = np.percentile(
@@ -124,9 +153,10 @@ class Results:
         return _known({"n": len(values), "median": median, "ci_low": low, "ci_high": high, **spread}) | completion
 
     def compare(self, cell: Cell, reference: Cell, metric: str) -> Json:
-        paired_by = BY_ROUND if reference.block == cell.block else BY_PASS
-        own, theirs = (self._samples.of(each.id, METRICS[metric], paired_by) for each in (cell, reference))
-        shift = comparison.compare(own, theirs, comparison.RATIO)
+        paired_by = BY_ROUND if reference.block == cell.block or metric in _COUNTED else BY_PASS
+        own, theirs = (self._sample(each, metric, paired_by) for each in (cell, reference))
+        sequential = self.is_sequential and metric not in _COUNTED
+        shift = comparison.compare(own, theirs, SEQUENTIAL_RATIO if sequential else RATIO)
         if shift is None or None in (own.median, theirs.median):
             return {"reference": reference.id}
         if reference is cell:

@@ -66,6 +66,11 @@ class Samples:
         self._failed = (trials["status"] == "failed").to_numpy()
         self._columns: dict[str, np.ndarray] = {}
 
+    @classmethod
+    def of_counts(cls, exchanges: pd.DataFrame) -> "Samples":
+        """From a frame that has the columns of instructions.csv."""
+        return cls(exchanges.assign(status="ok", pair="", **{BY_PASS: exchanges[BY_ROUND]}))
+
     def of(self, cell: int, metric: Metric, paired_by: str = BY_ROUND) -> Sample:
         """Empty unless a trial that finished has the metric."""
         positions = self._positions.get(cell, [])

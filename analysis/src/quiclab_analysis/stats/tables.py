@@ -1,4 +1,4 @@
-"""Reads trials.csv and summary.csv back, also after a spreadsheet has saved them."""
+"""Reads a run's tables back, also after a spreadsheet has saved them."""
 
 import csv
 import io
@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..evidence.text import Json
 from ..model.errors import UserError
+from ..model.metrics import COUNTED
 from . import older_tables
 
 _WORDS = ("pair", "status", "reason", "cause")
@@ -56,19 +57,28 @@ def read_summary(path: Path, metric: str, cells: int) -> dict[int, Json]:
 
 def read_trials(path: Path, numbers: Collection[str] = ()) -> pd.DataFrame:
     """The columns that place and judge a trial, and these."""
+    frame = _read(path, {*_WORDS, *_NEVER_EMPTY, *numbers}, _NEVER_EMPTY)
+    if "cause" not in frame:
+        frame["cause"] = list(map(older_tables.cause_of, frame["status"], frame["reason"].fillna("")))
+    return frame
+
+
+def read_instructions(path: Path) -> pd.DataFrame:
+    columns = ["cell", "rep", *(metric.column for metric in COUNTED)]
+    return _read(path, set(columns), columns)
+
+
+def _read(path: Path, wanted: set[str], never_empty: list[str]) -> pd.DataFrame:
     text, delimiter = _text(path)
-    wanted = {*_WORDS, *_NEVER_EMPTY, *numbers}
     try:
         frame = pd.read_csv(io.StringIO(text), sep=delimiter, usecols=lambda name: name in wanted, dtype=str)
         if lacking := wanted - {"cause", *frame}:
             raise damaged(path, f"it lacks the column {min(lacking)!r}")
         frame = frame.dropna(how="all")
-        if frame[_NEVER_EMPTY].isna().any(axis=None):
+        if frame[never_empty].isna().any(axis=None):
             raise damaged(path, "a row is cut off")
         for name in wanted - set(_WORDS):
             frame[name] = frame[name].map(lambda each: _number(each, delimiter), na_action="ignore").astype(float)
     except ValueError as error:
         raise damaged(path, error) from None
-    if "cause" not in frame:
-        frame["cause"] = list(map(older_tables.cause_of, frame["status"], frame["reason"].fillna("")))
     return frame

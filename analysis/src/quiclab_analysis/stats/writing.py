@@ -34,6 +34,9 @@ def write_tables(results: Results) -> None:
     if len(attempts := results.attempts):
         _write(files.attempts_table, attempts.columns, attempts.itertuples(index=False, name=None))
     _write(files.summary_table, [*cell, "metric", "planned", *_STATUSES, *_STATISTICS], _summary_rows(results))
+    if results.run.switches.instructions:
+        exchanges = results.exchanges
+        _write(files.instructions_table, exchanges.columns, exchanges.itertuples(index=False, name=None))
     if results.run.switches.perf:
         header = [*cell, "side", "category", "share_percent", *_COSTS, *_RECORDING]
         _write(files.profile_table, header, _profile_rows(results))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ...model.axes import CLIENT, KEM, SIDES, SIG
 from ...model.causes import OF_THE_TESTBED, Status
-from ...model.errors import UserError
 from ...model.records import Cell
 from ...model.store import StoredSlice
 from ...model.trials import Trial
@@ -16,6 +15,7 @@ from ..classify import classify_trial
 from ..conditions import conditions_of
 from ..run import Run
 from .flame import Box, Tree
+from .folded import read_stacks
 from .rules import UNCATEGORIZED, Rules
 
 MOST_UNCATEGORIZED_PERCENT = 5
@@ -45,6 +45,7 @@ class Profile:
     trials: int
     """With a `duration`, the handshakes."""
     idle_share: float
+    stacks: Path
     granted_hz: int | None = None
     unseen_percent: float | None = None
     """Of the side's CPU time, what the card's interrupts took on other CPUs, where perf does not sample."""
@@ -101,7 +102,9 @@ class Profiles:
         sides, exchanges = {}, sum(trial.client.count("handshakes") or 1 for trial in trials)
         for side in SIDES:
             own, idle = counts[side], _idle_share(trials, side)
-            sides[side] = profile = Profile(own.event, own.samples, own.lost, exchanges, idle, own.granted_hz)
+            sides[side] = profile = Profile(
+                own.event, own.samples, own.lost, exchanges, idle, files[side].stacks, own.granted_hz
+            )
             if (elsewhere := own.interrupt_s) is not None:
                 profile.unseen_percent = elsewhere and elsewhere * 100 / (elsewhere + _busy_seconds(trials, side))
             self._attribute(cell, profile, files[side].stacks)
@@ -116,19 +119,14 @@ class Profiles:
 
     def _attribute(self, cell: Cell, profile: Profile, path: Path) -> None:
         tree = Tree()
-        with path.open(encoding="utf-8", errors="replace") as lines:
-            for number, line in enumerate(lines, 1):
-                text, _, count = line.rstrip().rpartition(" ")
-                if not text or not count.isdecimal():
-                    raise UserError(f"{path}: line {number} is not a folded stack")
-                stack, weight = text.split(";"), int(count)
-                category, library, culprit = self.rules.attribute(stack, cell[KEM], cell[SIG])
-                profile.categories[category] += weight
-                profile.libraries[library] += weight
-                profile.nameless += weight * stack[-1].endswith("[unknown]")
-                if category == UNCATEGORIZED:
-                    profile.uncategorized[culprit] += weight
-                tree.add(stack, category, weight)
+        for stack, weight in read_stacks(path):
+            category, library, culprit = self.rules.attribute(stack, cell[KEM], cell[SIG])
+            profile.categories[category] += weight
+            profile.libraries[library] += weight
+            profile.nameless += weight * stack[-1].endswith("[unknown]")
+            if category == UNCATEGORIZED:
+                profile.uncategorized[culprit] += weight
+            tree.add(stack, category, weight)
         profile.flame = tree.boxes() if profile.total else []
 
 

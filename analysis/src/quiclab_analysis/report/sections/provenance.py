@@ -52,7 +52,12 @@ def _plan(run: Run) -> Table:
         "quiclab": manifest.quiclab_version,
         "Embedded lab": "yes" if manifest.embedded_lab else "no",
         "Seed": plan.seed,
-        "Repetitions": plan.reps,
+        "Repetitions": (
+            f"at least {plan.reps}, and more for a precision of {plan.precision * 100:g}%. The intervals are "
+            "confidence sequences, which allow for that"
+            if plan.precision
+            else plan.reps
+        ),
         "Scale": plan.scale,
         "Switches": vars(run.switches),
         "The runner's messages": _control_path(run),

@@ -1,0 +1,55 @@
+"""What one build's stacks cost beyond another's."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from .flame import Box, Tree
+from .folded import read_stacks
+
+
+class Recording(NamedTuple):
+    stacks: Path
+    exchanges: int
+
+
+class Change(NamedTuple):
+    function: str
+    before: float
+    after: float
+
+
+class Growth:
+    """All costs are for one exchange."""
+
+    def __init__(self, before: Recording, after: Recording) -> None:
+        self._recordings = before, after
+        self._own: list[Counter[str]] = [Counter(), Counter()]
+        for recording, own in zip(self._recordings, self._own, strict=True):
+            for stack, weight in read_stacks(recording.stacks):
+                own[stack[-1]] += weight
+        self.before, self.after = (
+            own.total() / each.exchanges for each, own in zip((before, after), self._own, strict=True)
+        )
+
+    def by_function(self) -> list[Change]:
+        """Those that grew, without their callees, from the largest growth."""
+        (before, after), (old, new) = self._recordings, self._own
+        changes = (Change(name, old[name] / before.exchanges, new[name] / after.exchanges) for name in new)
+        return sorted((each for each in changes if each.after > each.before), key=lambda each: each.before - each.after)
+
+    def flame(self) -> list[tuple[Box, float]]:
+        """The later build's boxes, each with its growth as a share of the earlier build's total."""
+        old, new = trees = Tree(), Tree()
+        for recording, tree in zip(self._recordings, trees, strict=True):
+            for stack, weight in read_stacks(recording.stacks):
+                tree.add(stack, "", weight)
+        path: list[Tree] = []
+        found = []
+        for box in new.boxes():
+            # The boxes come depth first, so `path` follows the same stack through the earlier tree.
+            path[box.depth :] = [path[box.depth - 1].callees.get(box.frame, Tree()) if box.depth else old]
+            found.append(
+                (box, box.share * self.after / self.before - path[-1].categories.total() / old.categories.total())
+            )
+        return found

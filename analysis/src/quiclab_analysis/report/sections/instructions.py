@@ -1,0 +1,46 @@
+"""The instructions of each cell's exchange."""
+
+from collections.abc import Iterator
+
+from ...model.axes import SIDES
+from ...model.metrics import COUNTED
+from ...model.records import Cell
+from ...stats.results import Results
+from ..document import Paragraph, Section, Table, both, decimal
+
+_MOST_GISTS = 4
+_LIMITS = (
+    "valgrind's callgrind counts what each endpoint executes from being ready until it exits, so without its start "
+    "and its warm-up, in exchanges of their own. It does not see the kernel, nor what cache misses and mispredicted "
+    "branches cost. It hides AVX-512, so a CPU that has it runs other code. Counts vary a little with the number of "
+    "packets, and much where signing uses rejection sampling."
+)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    cells = list(results.instructions.exchanges)
+    if not cells:
+        return
+    rows = []
+    for cell in cells:
+        for side, metric in zip(SIDES, COUNTED, strict=True):
+            found = results.summary[cell.id, metric.column]
+            ratio = "reference" if cell.reference == cell.id else decimal(found.get("ratio"), 4)
+            counts = [decimal(found.get(key), 0) for key in ("median", "ci_low", "ci_high")]
+            ratios = [decimal(found.get(key), 4) for key in ("ratio_ci_low", "ratio_ci_high")]
+            rows.append(
+                [results.run.name(cell), side, counts[0], both(*counts[1:], " to "), ratio, both(*ratios, " to ")]
+            )
+    caption = f"The median of {results.run.plan.counted_exchanges} exchanges, and its ratio to the reference's."
+    header = ["Cell", "Side", "Instructions", "95% interval", "Ratio", "95% interval"]
+    gist = [_gist(results, cell) for cell in cells] if len(cells) <= _MOST_GISTS else []
+    yield Section("Instructions", [Paragraph(_LIMITS), Table(caption, header, rows, "instructions", labels=2)], gist)
+
+
+def _gist(results: Results, cell: Cell) -> str:
+    sides = []
+    for side, metric in zip(SIDES, COUNTED, strict=True):
+        found = results.summary[cell.id, metric.column]
+        change = f" ({found['ratio'] - 1:+.1%})" if "pairs" in found else ""
+        sides.append(f"{decimal(found['median'], 0)}{change} on the {side}")
+    return f"Instructions of {results.run.name(cell)}: {', '.join(sides)}."

@@ -1,0 +1,74 @@
+"""How far each cell's interval reaches, and what it would take to bring it within a `precision`."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..model.progress import Progress, RunProgress, Shortfall
+from ..model.records import Cell
+from .estimates import values_needed
+from .results import Results
+
+# A longer pause between two trials is an interruption. A shorter one is Ansible's or the analysis's time.
+_LONGEST_PAUSE_SECONDS = 120
+
+
+def shortfalls(results: Results, precision: float) -> Iterator[Shortfall]:
+    """A cell that takes part in no ratio is held to its median's interval. One without a result cannot get better."""
+    run = results.run
+    references = {other.id for cell in run.cells if (other := run.reference(cell))}
+    for cell in run.cells:
+        found = results.headline(cell)
+        if run.reference(cell):
+            value, low, high, count = map(found.get, ("ratio", "ratio_ci_low", "ratio_ci_high", "pairs"))
+        elif cell.id not in references:
+            value, low, high, count = map(found.get, ("median", "ci_low", "ci_high", "n"))
+        else:
+            continue
+        if not value or not count:
+            continue
+        rounds = results.count(cell)
+        if low is None or high is None:
+            yield Shortfall(cell.id, run.name(cell), None, rounds, 3 * rounds)
+        elif (reach := max(high / value - 1, 1 - low / value)) > precision:
+            needed = values_needed(count, results.is_sequential, precision / reach)
+            yield Shortfall(cell.id, run.name(cell), reach, rounds, math.ceil((needed / count - 1) * rounds))
+
+
+def trial_seconds(results: Results) -> list[float]:
+    means = results.trials.groupby("cell")["elapsed_s"].mean().dropna()
+    return [float(means.get(cell.id, 0)) for cell in results.run.cells]
+
+
+def seconds_needed(results: Results, short: Sequence[Shortfall]) -> float:
+    """For the trials of these cells and of their references."""
+    rounds: dict[Cell, int] = {}
+    for each in short:
+        cell = results.run.cells[each.cell]
+        for one in (cell, results.run.reference(cell) or cell):
+            rounds[one] = max(rounds.get(one, 0), each.more_rounds)
+    seconds = trial_seconds(results)
+    return sum(count * seconds[cell.id] for cell, count in rounds.items()) / len(results.run.plan.pairs)
+
+
+def progress(runs: Sequence[Results]) -> Progress:
+    return Progress(
+        _spent_seconds(runs),
+        {
+            str(each.run.directory): RunProgress(
+                list(shortfalls(each, each.run.plan.precision)) if each.run.plan.precision else [], trial_seconds(each)
+            )
+            for each in runs
+        },
+    )
+
+
+def _spent_seconds(runs: Sequence[Results]) -> float:
+    times = np.concatenate([each.trials[["started", "elapsed_s"]].dropna().to_numpy(dtype=float) for each in runs])
+    if not len(times):
+        return 0
+    starts, lengths = times[np.argsort(times[:, 0])].T
+    ends = np.maximum.accumulate(starts + lengths)
+    pauses = starts[1:] - ends[:-1]
+    return float(ends[-1] - starts[0] - pauses[pauses > _LONGEST_PAUSE_SECONDS].sum())
