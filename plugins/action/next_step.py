@@ -1,15 +1,15 @@
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.model import codec
 from ..plugin_utils.action import ControllerAction
-from ..plugin_utils.campaigns import night, run
+from ..plugin_utils.campaigns import bisect, night, run
+from ..plugin_utils.campaigns.steps import Step
 from ..plugin_utils.commands import flattened
 from ..plugin_utils.inputs.call import Testbed
 
-_FOLLOWING = {each.NAME: each.following for each in (run, night)}
+_FOLLOWING = {each.NAME: each.following for each in (run, night, bisect)}
 """By campaign, the function from the runs so far to its next."""
 
 
@@ -17,6 +17,6 @@ class ActionModule(ControllerAction):
     arguments: ClassVar = {"step": {"type": "dict", "required": True}, "answer": {"type": "dict", "required": True}}
 
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        last, testbed = args["step"], codec.load(Testbed, args["step"])
-        step = _FOLLOWING[last["campaign"]](testbed, Path(last["output"]), args["answer"])
+        last, testbed = codec.load(Step, args["step"]), codec.load(Testbed, args["step"])
+        step = _FOLLOWING[last.campaign](testbed, last, args["answer"])
         return {"step": {**codec.dump(testbed), **flattened(step)}}

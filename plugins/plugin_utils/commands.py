@@ -10,7 +10,7 @@ from pathlib import Path
 from ..module_utils.model import codec
 from ..module_utils.model.measures import HANDSHAKE, MEASURES, Measure
 from .builds import trees
-from .campaigns import history, night, resume, run
+from .campaigns import bisect, history, night, resume, run
 from .campaigns.steps import Step
 from .inputs import experiment, stack_check, stack_file, variables
 from .inputs.algorithms import KINDS
@@ -81,6 +81,13 @@ def _nightly(call: Call, testbed: Testbed) -> Result:
     return _first(night.first(call, testbed, _history(call), _of_experiment(call, "nightly")))
 
 
+def _bisect(call: Call, testbed: Testbed) -> Result:
+    call.require_all_hosts(testbed)
+    if set(call.texts) == {"resume"}:
+        return _first(bisect.resumed(call, testbed))
+    return _first(bisect.first(call, testbed, _of_experiment(call, "nightly")))
+
+
 def _schedule(call: Call, testbed: Testbed) -> Result:
     call.require_forks(testbed)
     nights = _history(call)
@@ -104,6 +111,10 @@ def _analyze(call: Call) -> Result:
 
 _OF_A_RUN = (*variables.NAMES, "resume")
 _OF_A_NIGHT = (*(name for name in variables.NAMES if name not in ("output", "reference")), "experiment", "history")
+_OF_A_BISECTION = (
+    *(name for name in _OF_A_RUN if name not in ("reference", "precision")),
+    *("experiment", "good", "bad", "component"),
+)
 
 COMMANDS = {
     **{each.command: Command(_OF_A_RUN, _measuring(partial(_of_measure, each))) for each in MEASURES.values()},
@@ -114,6 +125,7 @@ COMMANDS = {
     ),
     "nightly": Command(_OF_A_NIGHT, _on_hosts(_nightly)),
     "schedule": Command(_OF_A_NIGHT, _on_hosts(_schedule)),
+    "bisect": Command(_OF_A_BISECTION, _on_hosts(_bisect)),
     "hosts": Command((), _on_hosts(lambda call, testbed: {})),
     "lab": Command((), lambda call: {}),
     "analyze": Command(("run",), _analyze),

@@ -67,6 +67,14 @@ def _progress(arguments: argparse.Namespace) -> Answer:
     return {"text": f"{count} cells are not exact enough.", "progress": codec.dump(found), "exit_code": 0}
 
 
+def _bisect(arguments: argparse.Namespace) -> Answer:
+    from .model import codec
+    from .regression.bisection import assess
+
+    found = assess(arguments.directory)
+    return {"text": found.text, "assessment": codec.dump(found), "exit_code": 0}
+
+
 def _pcap(arguments: argparse.Namespace) -> Answer:
     from .evidence.capture.pcap import write_handshakes
 
@@ -130,7 +138,12 @@ def _parser() -> argparse.ArgumentParser:
     progress.add_argument("run", type=Path)
     progress.set_defaults(command=_progress)
 
-    for each in (report, compare, history, accept, night, pending, progress):
+    # A step of bisect.yml.
+    bisect = commands.add_parser("bisect")
+    bisect.add_argument("directory", type=Path)
+    bisect.set_defaults(command=_bisect)
+
+    for each in (report, compare, history, accept, night, pending, progress, bisect):
         each.add_argument("--json", action="store_true", help="print the answer as JSON")
 
     pcap = commands.add_parser("pcap", help="print a row of CSV for each QUIC or TLS handshake in a capture")

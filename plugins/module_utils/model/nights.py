@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Optional
 
 from .stacks import Source
 
@@ -14,6 +15,8 @@ class Night:
     created: str
     finished: bool
     errors: Sequence[str]
+    bisect: Optional[str] = None
+    """The command that bisects what it measured, without `good` and `bad`."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The only code that knows the files of a run, and of a night. docs/run-format.md describes them."""
+"""The only code that knows the files of a run, a night and a bisection. docs/run-format.md describes them."""
 
 import contextlib
 import json
@@ -10,6 +10,7 @@ from typing import Optional
 
 from . import codec, formats
 from .axes import CLIENT
+from .bisection import Bisection
 from .errors import StoreError
 from .files import RecordFile, naming, write_json
 from .measures import MEASURES
@@ -224,3 +225,17 @@ class HistoryDirectory:
         nights = [NightDirectory(path) for path in self.path.iterdir()]
         accepted = [(night, night.acceptance.read()) for night in nights if night.acceptance.path.exists()]
         return max(accepted, key=lambda each: each[1].accepted, default=None)
+
+
+class BisectionDirectory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.state = RecordFile(path / "bisect.json", Bisection)
+        self.verdict = path / "verdict.json"
+
+    def runs(self, name: str) -> list[RunDirectory]:
+        return RunDirectory(self.path / name).runs()
+
+    def new_run(self, commit: str) -> Path:
+        """A run that was cut off keeps its number."""
+        return self.path / f"{len(list(self.path.glob('[0-9]*-*'))) + 1:03d}-{commit[:12]}"

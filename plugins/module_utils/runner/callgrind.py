@@ -16,14 +16,9 @@ from .folding import UNKNOWN, Frame, holder_of
 Stacks = collections.Counter[tuple[Frame, ...]]
 """Innermost frame first."""
 
-_OPTIONS = (
-    *(
-        "--tool=callgrind",
-        "--quiet",
-        "--demangle=no",
-    ),
-    *("--separate-callers=40", "--separate-recs=1", "--vgdb=yes"),
-)
+_OPTIONS = ("--tool=callgrind", "--quiet", "--demangle=no", "--separate-callers=100", "--separate-recs=1", "--vgdb=yes")
+# Far narrower than any box of a flame graph.
+_LEAST_SHARE = 0.0005
 _NAME = re.compile(r"c?(ob|fn)=\((\d+)\) ?(.*)")
 
 
@@ -82,3 +77,17 @@ def read(lines: Iterable[str]) -> Stacks:
         frames = ((holders.get(name, "unknown"), UNKNOWN if name[:2] == "0x" else name) for name in chain.split("'"))
         stacks[tuple(frames)] += count
     return stacks
+
+
+def condensed(stacks: Stacks) -> Stacks:
+    """Leave out the callers that hardly count. Each function keeps its own instructions."""
+    with_callees: Stacks = collections.Counter()
+    for stack, count in stacks.items():
+        for depth in range(len(stack)):
+            with_callees[stack[depth:]] += count
+    least = sum(stacks.values()) * _LEAST_SHARE
+    kept: Stacks = collections.Counter()
+    for stack, count in stacks.items():
+        depth = next((depth for depth in range(1, len(stack)) if with_callees[stack[depth:]] >= least), len(stack))
+        kept[stack[:1] + stack[depth:]] += count
+    return kept

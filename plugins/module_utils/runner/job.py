@@ -18,7 +18,7 @@ from ..model.causes import Stop
 from ..model.store import SLICE_DIRECTORIES, SliceFiles
 from ..model.trials import ProfileCounts, Side
 from . import counters, folding, hooks, perf
-from .callgrind import Counted, Stacks
+from .callgrind import Counted, Stacks, condensed
 from .endpoint import KEY_LOG, Endpoint
 from .link_events import LinkEvents
 from .order import Launch, Order
@@ -163,7 +163,7 @@ class Job(Order):
         self._counted.clear()
         yield
         hold.extend(self.holder, FOLDING_SECONDS)
-        text = folding.text(folding.Folded(self._counted), folding.origins(self.launch(index).libraries))
+        text = folding.text(folding.Folded(condensed(self._counted)), folding.origins(self.launch(index).libraries))
         self.files.counted(self.trials[index]).stacks.write_text(text)
 
     @contextlib.contextmanager

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import fcntl
 import gzip
 import hashlib
-import os
 import re
 import shutil
-import subprocess
 import tarfile
 import tempfile
 from pathlib import Path
@@ -20,8 +17,9 @@ from ...module_utils.model.records import Sources
 from ...module_utils.model.stacks import Source
 from .. import paths
 from ..inputs.sources import is_remote
+from . import repository
+from .repository import run
 
-_PATIENCE_SECONDS = 1800
 # A directory with one of these is some build's output.
 _OUTPUT_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt")
 
@@ -46,61 +44,29 @@ def resolve(sources: Sources) -> Sources:
                 with tempfile.TemporaryDirectory(dir=path("").parent) as scratch:
                     found = {**source, **take(source, Path(scratch))}
             except (UserError, OSError) as error:
-                raise UserError(_public(f"sources: {component} of the variant {variant}: {error}")) from None
-            resolved[variant][component] = {key: _public(value) for key, value in found.items()}
+                raise UserError(public(f"sources: {component} of the variant {variant}: {error}")) from None
+            resolved[variant][component] = {key: public(value) for key, value in found.items()}
     return resolved
 
 
-def _public(text: str) -> str:
+def public(text: str) -> str:
     """Without the credentials and tokens that a URL may hold."""
     return re.sub(r"\?\w+=[^\s'\"]*", "", re.sub(r"://[^/\s]*@", "://", text))
 
 
-def _run(*argv: str | Path) -> str:
-    try:
-        done = subprocess.run(
-            argv,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
-            timeout=_PATIENCE_SECONDS,
-        )
-    except FileNotFoundError:
-        raise UserError(f"the controller needs {argv[0]}. Install it.") from None
-    except subprocess.TimeoutExpired:
-        raise UserError(f"{argv[0]} did not finish in {_PATIENCE_SECONDS} s.") from None
-    if done.returncode != 0:
-        raise UserError(f"{argv[0]} failed: {' '.join(done.stderr.split())[-400:]}")
-    return done.stdout.strip()
-
-
 def _git(source: Source, scratch: Path) -> Source:
-    url, ref = source["git"], source.get("ref", "HEAD")
-    mirror = path("").with_name(f"git-{hashlib.sha256(url.encode()).hexdigest()[:16]}")
-    mirror.mkdir(exist_ok=True)
-    with (mirror / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        git = ("git", "--git-dir", mirror)
-        _run("git", "init", "--quiet", "--bare", mirror)
-        wanted = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
-        if ref == "HEAD" or ref.startswith("refs/"):
-            wanted, ref = [f"+{ref}:refs/quiclab/wanted"], "refs/quiclab/wanted"
-        _run(*git, "fetch", "--quiet", "--prune", "--", url, *wanted)
-        try:
-            commit = _run(*git, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-        except UserError:
-            raise UserError(f"{url} has no branch, tag or commit {ref!r}.") from None
+    url = source["git"]
+    commit = repository.commit(url, source.get("ref", "HEAD"))
+    with repository.mirror(url) as mirror:
         known = mirror / f"snapshot-{commit}"
         if not known.exists() or not path(known.read_text()).exists():
             tree = scratch / "tree"
-            _run("git", "clone", "--quiet", "--shared", "--no-checkout", mirror, tree)
+            run("git", "clone", "--quiet", "--shared", "--no-checkout", mirror, tree)
             # Submodules may be named relative to it.
-            _run("git", "-C", tree, "remote", "set-url", "--", "origin", url)
-            _run("git", "-C", tree, "checkout", "--quiet", "--detach", commit)
+            run("git", "-C", tree, "remote", "set-url", "--", "origin", url)
+            run("git", "-C", tree, "checkout", "--quiet", "--detach", commit)
             local = [] if is_remote(url) and not url.startswith("file:") else ["-c", "protocol.file.allow=always"]
-            _run("git", "-C", tree, *local, "submodule", "update", "--quiet", "--init", "--recursive")
+            run("git", "-C", tree, *local, "submodule", "update", "--quiet", "--init", "--recursive")
             known.write_text(_pack(tree, scratch))
         return {"commit": commit, "sha256": known.read_text()}
 
@@ -117,7 +83,7 @@ def _tarball(source: Source, scratch: Path) -> Source:
     if source.get("sha256", digest).lower() != digest:
         raise UserError(f"{place} has the SHA-256 {digest}, not {source['sha256']}.")
     tree.mkdir()
-    _run("tar", "-xf", packed, "-C", tree)
+    run("tar", "-xf", packed, "-C", tree)
     tops = list(tree.iterdir())
     return {
         "tarball_sha256": digest,

@@ -6,7 +6,6 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,13 +13,11 @@ from ...module_utils.host import read_json
 from ...module_utils.model.errors import StoreError, UserError
 from ...module_utils.model.files import write_json
 from ...module_utils.model.nights import Night
-from ...module_utils.model.stacks import Source
 from ...module_utils.model.store import HistoryDirectory, NightDirectory, RunDirectory
 from .. import controller
 from ..builds import trees
 from .staging import timestamp
-
-Components = Mapping[str, Source]
+from .variants import Components
 
 
 def checked(given: Path) -> Path:
@@ -33,7 +30,7 @@ def checked(given: Path) -> Path:
     return path
 
 
-def begin(history: Path) -> Path:
+def begin(history: Path, bisect: str | None = None) -> Path:
     """Make tonight's directory, unless the last night is still running."""
     history.mkdir(parents=True, exist_ok=True)
     with (history / ".lock").open("w") as lock:
@@ -45,7 +42,9 @@ def begin(history: Path) -> Path:
         while (night := history / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())).exists():
             time.sleep(0.2)
         night.mkdir()
-    NightDirectory(night).night.write(Night(created=timestamp(), finished=False, errors=[]))
+    NightDirectory(night).night.write(
+        Night(created=timestamp(), finished=False, errors=[], bisect=bisect and trees.public(bisect))
+    )
     return night
 
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ansible.utils.display import Display
 
 from ...module_utils.model import codec
-from ...module_utils.model.axes import PINNED, VARIANT
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.nights import BASELINE, CANDIDATE
 from ...module_utils.model.progress import Progress
@@ -22,8 +20,8 @@ from ..inputs.call import Call, Testbed
 from ..plan import describe, needs, planner
 from ..plan.request import Request
 from . import history, precision, steps
-from .history import Components
 from .steps import Part, Step
+from .variants import Components, candidate, paired
 
 NAME = "night"
 
@@ -35,9 +33,9 @@ def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request
         steps.show_dry_run(call, plans)
         return None
     steps.check_controller(testbed, plans)
-    night = history.begin(nights)
+    night = history.begin(nights, call.as_command("bisect.yml", without=("history", "precision", "time_limit")))
     try:
-        sources = _sources(nights, candidate(requests[0]))
+        sources = _sources(nights, candidate(requests, "a night"))
     except (UserError, OSError) as error:
         return Step(NAME, str(night), [], error=str(error))
     plans = [planner.plan(paired(each, sources), list(testbed.pairs)) for each in requests]
@@ -50,7 +48,8 @@ def _ask_for_suspects(night: Path) -> list[str]:
     return ["night", "--suspects", "--", str(night)]
 
 
-def following(testbed: Testbed, night: Path, answer: Mapping[str, Any]) -> Step:
+def following(testbed: Testbed, last: Step, answer: Mapping[str, Any]) -> Step:
+    night = Path(last.output)
     if "progress" not in answer:
         return Step(NAME, str(night), again(testbed, night, answer["suspects"]))
     parts = precision.next_batch(testbed, codec.load(Progress, answer["progress"]))
@@ -70,31 +69,8 @@ def again(testbed: Testbed, night: Path, suspects: Mapping[str, Sequence[int]]) 
 
 def rehearse(testbed: Testbed, requests: Sequence[Request]) -> list[Plan]:
     """Return the plans as a night that has a baseline would make them, without fetching anything."""
-    candidates = [candidate(each) for each in requests]
-    if any(each != candidates[0] for each in candidates):
-        raise UserError("sources: the parts of a nightly experiment must have the same. Give them once, with -e.")
-    sources = {BASELINE: {}, CANDIDATE: candidates[0]}
+    sources = {BASELINE: {}, CANDIDATE: candidate(requests, "a night")}
     return [planner.plan(paired(each, sources), list(testbed.pairs)) for each in requests]
-
-
-def candidate(request: Request) -> Components:
-    """Return the one variant that a night tests. Without `sources`, that is the pinned packages."""
-    sources = request.settings.sources
-    names = [str(name) for name in request.variants if name != PINNED]
-    if len(names) > 1 or not set(names) <= set(sources):
-        raise UserError(f"variant: a night tests one of the variants in `sources`: {', '.join(sources) or 'none'}.")
-    return {**stacks.trees(), **(sources[names[0]] if names else {})}
-
-
-def paired(request: Request, sources: Sources) -> Request:
-    """Return the request with each cell once for each of `sources`, and the baseline as the reference."""
-    reference = {VARIANT.name: BASELINE} if BASELINE in sources else request.settings.reference
-    return replace(
-        request,
-        settings=replace(request.settings, sources=sources, reference=reference),
-        sweeps=[{**sweep, VARIANT.name: list(sources)} for sweep in request.sweeps],
-        variants=list(sources),
-    )
 
 
 def _sources(nights: Path, wanted: Components) -> Sources:

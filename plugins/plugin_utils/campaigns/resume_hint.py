@@ -20,7 +20,8 @@ from ansible import constants
 from ...module_utils.host import read_json
 from ...module_utils.model.errors import StoreError
 from ...module_utils.model.files import write_json
-from ...module_utils.model.store import RunDirectory
+from ...module_utils.model.store import BisectionDirectory, RunDirectory
+from ..inputs import extra_vars
 from .steps import Part
 
 _FILE = Path(constants.DEFAULT_LOCAL_TMP, "resume.json")
@@ -29,18 +30,29 @@ _PASSWORD = re.compile(r"""(ansible_\w*pass\w*["']?\s*[=:]).*""", re.DOTALL)
 
 def prepare(output: Path, parts: Sequence[Part], resumed: bool) -> str:
     """Return the command."""
-    words = [os.environ.get("QUICLAB_PLAY", "ansible-playbook"), *(_PASSWORD.sub(r"\1...", w) for w in sys.argv[1:])]
-    # Quoted twice, because -e cuts a value at a space.
-    value = f'"{output}"' if " " in str(output) else output
-    command = shlex.join(words if resumed else [*words, "-e", f"resume={value}"])
+    command = _command(None if resumed else output)
     write_json(_FILE, {"command": command, "parts": [part.output for part in parts]})
     return command
+
+
+def for_bisection(files: BisectionDirectory) -> str:
+    command = _command(None if any("resume=" in word for word in sys.argv) else files.path)
+    write_json(_FILE, {"command": command, "verdict": str(files.verdict)})
+    return command
+
+
+def _command(resume: Path | None) -> str:
+    words = [os.environ.get("QUICLAB_PLAY", "ansible-playbook"), *(_PASSWORD.sub(r"\1...", w) for w in sys.argv[1:])]
+    return shlex.join([*words, *extra_vars.as_option("resume", str(resume))] if resume else words)
 
 
 @atexit.register
 def _print() -> None:
     with contextlib.suppress(OSError, ValueError, StoreError):
-        if hint := read_json(_FILE):
+        if (hint := read_json(_FILE)) and "verdict" in hint:
+            if not Path(hint["verdict"]).exists():
+                print(f"The bisection is not finished. To go on:\n\n    {hint['command']}\n", flush=True)
+        elif hint:
             files = [RunDirectory(Path(part)).manifest for part in hint["parts"]]
             begun = [file.read() for file in files if file.path.exists()]
             if begun and sum(manifest.is_finished for manifest in begun) < len(files):

@@ -35,6 +35,7 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     return Step(NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
 
 
-def following(testbed: Testbed, path: Path, answer: Mapping[str, object]) -> Step:
+def following(testbed: Testbed, last: Step, answer: Mapping[str, object]) -> Step:
+    path = Path(last.output)
     parts = precision.next_batch(testbed, codec.load(Progress, answer["progress"]))
     return Step(NAME, str(path), parts, question=precision.ask(path) if parts else ())

@@ -71,6 +71,8 @@ class Step:
     """What resumes it."""
     error: str | None = None
     """Why a campaign that must still be reported cannot begin."""
+    repository: str | None = None
+    """A bisection's URL. It may hold credentials, so no file has it."""
 
 
 def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None, known_id: str | None = None) -> Part:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,12 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ...module_utils.model.errors import UserError
+from .. import paths
 from . import extra_vars, hosts, stack_file, variables
 from .experiment import Values
 from .invocation import Invocation
+
+_OF_THE_TESTBED = ("lab_dir", "lab_pairs", "lab_suite", "measure_", "tuning_", "quiclab_")
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,16 @@ class Call:
         if name not in self.texts:
             raise UserError(f"{name}: name {what}, as in -e {name}={example}.")
         return Path(self.text(name)).expanduser()
+
+    def as_command(self, playbook: str, without: Collection[str]) -> str:
+        """Return a shell command that calls another playbook as this one was called. It has no role's secrets."""
+        given = {name: self.text(name) for name in self.texts if name not in without}
+        for name, value in self.invocation.extra_vars.items():
+            if name.startswith(_OF_THE_TESTBED) and isinstance(value, (str, int)):
+                given[name] = str(value)
+        options = [word for each in given.items() for word in extra_vars.as_option(*each)]
+        words = [*self.invocation.program_and_hosts(), str(paths.COLLECTION / "playbooks" / playbook), *options]
+        return f"cd {shlex.quote(str(Path.cwd()))} && {shlex.join(words)}"
 
     def register_stacks(self) -> None:
         for path in variables.parse("stacks", self.texts["stacks"]) if "stacks" in self.texts else ():

@@ -40,9 +40,10 @@ _INTERNAL = (
     *("measure_plan", "measure_parts", "measure_side", "measure_peer", "provision_plan", "plan_command"),
     *("certs_wanted", "artifacts_run", "analysis_arguments", "toolchain_conda_packages", "toolchain_conda_prefix"),
     *("tuning_skip_fixed", "link_request", "link_run", "plan_result", "campaign_plan", "analysis_command"),
+    *("build_compared", "build_traits"),
     *("base_host", "base_prefixes", "bootstrap_environment", "build_installed", "certs_directories", "perf_tool"),
 )
-_RUNS = (*(each.command for each in MEASURES.values()), "experiment", "check_stack", "nightly", "schedule")
+_RUNS = (*(each.command for each in MEASURES.values()), "experiment", "check_stack", "nightly", "schedule", "bisect")
 
 
 def without_effect(name: str, command: str) -> str | None:
@@ -106,3 +107,8 @@ def read(given: Mapping[str, Any], ours: Collection[str], others: Collection[str
         for name, value in given.items()
         if name in ours
     }
+
+
+def as_option(name: str, text: str) -> list[str]:
+    """Return the words that give a variable this value. -e cuts a plain one at a space, and takes its quotes away."""
+    return ["-e", json.dumps({name: text}) if re.search(r"[\s\"'\\{]", text) else f"{name}={text}"]

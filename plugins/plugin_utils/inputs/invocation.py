@@ -55,6 +55,11 @@ def _options_to_repeat() -> list[str]:
             raise UserError(f"{option}: nobody types a password for a scheduled night. Give {instead} FILE.")
     if any(each.rpartition("@")[2].startswith("prompt") for each in given.get("vault_ids") or []):
         raise UserError("--vault-id: nobody answers a prompt for a scheduled night. Give --vault-id LABEL@FILE.")
+    return _connection_options()
+
+
+def _connection_options() -> list[str]:
+    given = context.CLIARGS
     words = ["--become"] if given.get("become") else []
     for name, option in _OPTIONS.items():
         values = given.get(name) if isinstance(given.get(name), (list, tuple)) else [given.get(name)]
@@ -82,17 +87,25 @@ class Invocation:
             or any(re.match(r"-v*i|--inv", argument) for argument in sys.argv[1:])
         )
 
+    def _inventory_options(self) -> list[str]:
+        return [f"--inventory={each}" for each in self._task_vars["ansible_inventory_sources"] if self.inventory_named]
+
+    def program_and_hosts(self) -> list[str]:
+        """Return the words with which a person reaches the same hosts."""
+        prompts = [option for name, (option, _) in _PROMPTS.items() if context.CLIARGS.get(name)]
+        program = os.environ.get("QUICLAB_PLAY") or str(Path(sys.argv[0]).absolute())
+        return [program, *self._inventory_options(), *_connection_options(), *prompts]
+
     def to_repeat(self) -> dict[str, Any]:
         """Return what another process needs to call ansible-playbook as this one was called."""
         options = _options_to_repeat()
-        sources = self._task_vars["ansible_inventory_sources"] if self.inventory_named else []
         environment = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.fullmatch(name)}
         if config := self._task_vars.get("ansible_config_file"):
             environment["ANSIBLE_CONFIG"] = config
         return {
             "directory": str(Path.cwd()),
             "environment": {**environment, "LC_ALL": "C.UTF-8"},
-            "argv": [str(Path(sys.argv[0]).absolute()), *(f"--inventory={source}" for source in sources), *options],
+            "argv": [str(Path(sys.argv[0]).absolute()), *self._inventory_options(), *options],
             "names": list(self.extra_vars),
         }
 

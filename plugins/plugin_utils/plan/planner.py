@@ -47,7 +47,7 @@ _COUNTED_EXCHANGES = 6
 # Enough to bear out dozens of suspects at once.
 _COUNTED_AGAIN = 8
 _LARGEST_COUNTED_SIZE = 64 << 20
-_USUAL_TIME_LIMIT_SECONDS = 600
+USUAL_TIME_LIMIT_SECONDS = 600
 _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 
 
@@ -108,18 +108,19 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
 def with_precision(made: Plan, precision: float | None, time_limit_s: float | None) -> Plan:
     if time_limit_s and not precision:
         raise UserError("time_limit: it ends the measuring for a precision. Add one, as in precision=2%.")
-    return replace(made, precision=precision, time_limit_s=precision and (time_limit_s or _USUAL_TIME_LIMIT_SECONDS))
+    return replace(made, precision=precision, time_limit_s=precision and (time_limit_s or USUAL_TIME_LIMIT_SECONDS))
 
 
-def again(earlier: Plan, chosen: Sequence[int]) -> Plan:
-    """Return a plan that measures some of a plan's cells once more, as often and in another order."""
+def again(earlier: Plan, chosen: Sequence[int], reps: int | None = None) -> Plan:
+    """Return a plan that measures some of a plan's cells once more, in another order and by default as often."""
     ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(chosen))}
     kept = [cell for cell in earlier.cells if cell.id in ids]
     blocks = {old: new for new, old in enumerate(sorted({cell.block for cell in kept}))}
     unordered = replace(
         earlier,
         seed=earlier.seed + 1,
-        reps=max(count for cell, count in Counter(trial.cell for trial in earlier.trials).items() if cell in ids),
+        reps=reps
+        or max(count for cell, count in Counter(trial.cell for trial in earlier.trials).items() if cell in ids),
         precision=None,
         time_limit_s=None,
         counted_exchanges=earlier.counted_exchanges and _COUNTED_AGAIN,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...module_utils.emulation import LossProbe
@@ -14,6 +14,8 @@ from ...module_utils.model.records import Cell, Plan, PlannedTrial, Slice
 from . import estimates
 
 SLICE_SECONDS = 20
+# On an emulated link, each slice begins with a probe of some seconds.
+LINK_SLICE_SECONDS = 60
 # Each trial of a slice has a port of its own.
 SLICE_TRIALS = 1000
 # Each pass changes the host settings for every block. Ten give a ratio across blocks its interval.
@@ -45,16 +47,26 @@ def arranged(plan: Plan) -> Plan:
     """Return the plan with its trials, each pair's in the order of running, and its slices."""
     costs = [estimates.seconds(cell, plan.both_stacks(cell), plan.switches.warmup) for cell in plan.cells]
     rounds = dict.fromkeys(range(len(plan.cells)), plan.reps)
-    return _with_rounds(replace(plan, trials=[], slices=[]), rounds, costs, PASSES, random.Random(plan.seed))
+    return _with_rounds(replace(plan, trials=[], slices=[]), rounds, costs, _passes(plan), random.Random(plan.seed))
 
 
 def extended(plan: Plan, rounds: Mapping[int, int], costs: Sequence[float]) -> Plan:
     """Return the plan with further rounds for some cells. `costs` are by cell, in seconds."""
-    cells = [plan.cells[cell] for cell in rounds]
     # Across blocks, a ratio has one pair a pass, so it needs more passes and not longer ones.
-    across = any(cell.reference is not None and plan.cells[cell.reference].block != cell.block for cell in cells)
-    passes = math.ceil(max(rounds.values()) / max(plan.reps / PASSES, 1)) if across else PASSES
+    across = _compares_blocks(plan, rounds)
+    passes = math.ceil(max(rounds.values()) / max(plan.reps / PASSES, 1)) if across else _passes(plan)
     return _with_rounds(plan, rounds, costs, passes, random.Random(f"{plan.seed} after {len(plan.trials)}"))
+
+
+def _compares_blocks(plan: Plan, chosen: Iterable[int]) -> bool:
+    cells = (plan.cells[cell] for cell in chosen)
+    return any(cell.reference is not None and plan.cells[cell.reference].block != cell.block for cell in cells)
+
+
+def _passes(plan: Plan) -> int:
+    """Changing and probing a link takes longer than its trials, and it hardly drifts. So only a ratio is worth that."""
+    emulates = any(block.link for block in plan.blocks)
+    return 1 if emulates and not _compares_blocks(plan, range(len(plan.cells))) else PASSES
 
 
 def _with_rounds(
@@ -126,10 +138,12 @@ def _order(cells: Sequence[Cell], rounds: range, most_passes: int, chance: rando
 
 def _cut(trials: Sequence[PlannedTrial], cells: Sequence[Cell], costs: Sequence[float]) -> list[_Draft]:
     drafts: list[_Draft] = []
+    emulated = {cell.block for cell in cells if cell.link}
     for number, trial in enumerate(trials):
         block = cells[trial.cell].block
         last = drafts[-1] if drafts else None
-        if not last or last.block != block or last.count == SLICE_TRIALS or last.seconds >= SLICE_SECONDS:
+        longest = LINK_SLICE_SECONDS if block in emulated else SLICE_SECONDS
+        if not last or last.block != block or last.count == SLICE_TRIALS or last.seconds >= longest:
             last = _begin(drafts, block, number)
         last.count += 1
         last.seconds += costs[trial.cell]

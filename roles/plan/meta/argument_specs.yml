@@ -18,4 +18,4 @@ argument_specs:
         description: What the playbook does, which decides the names that it takes.
         type: str
         required: true
-        choices: [pq, goodput, experiment, check_stack, nightly, schedule, provision, hosts, lab, analyze]
+        choices: [pq, goodput, experiment, check_stack, nightly, schedule, bisect, provision, hosts, lab, analyze]

@@ -10,12 +10,15 @@ from .verdict import Finding, Verdict
 _FLIGHT_TOLERANCE = 32
 
 
-def _exact_changes(before: Measured, after: Measured) -> Iterator[str]:
-    if after.part.run.measure.transfers:
-        return
+def changes(before: Measured, after: Measured) -> dict[str, str]:
+    """By column."""
+    return {} if after.part.run.measure.transfers else dict(_changes(before, after))
+
+
+def _changes(before: Measured, after: Measured) -> Iterator[tuple[str, str]]:
     old, new = before.ok, after.ok
-    if new["round_trips"].median() >= old["round_trips"].median() + 1:
-        yield f"takes {new['round_trips'].median():g} round trips, and took {old['round_trips'].median():g}"
+    if (trips := new["round_trips"].median()) >= old["round_trips"].median() + 1:
+        yield "round_trips", f"takes {trips:g} round trips, and took {old['round_trips'].median():g}"
     # A new certificate of the same kind may differ in length.
     certificates = {made.sha256 if (made := each.part.run.certificate(each.cell)) else None for each in (before, after)}
     for column in (*SIZES, *(SIZES_WITH_CERTIFICATE if len(certificates) == 1 else ())):
@@ -23,7 +26,7 @@ def _exact_changes(before: Measured, after: Measured) -> Iterator[str]:
         spread = max(old[column].max() - old[column].min(), new[column].max() - new[column].min())
         room = _FLIGHT_TOLERANCE if "flight" in column or min(len(old), len(new)) < 6 else 0
         if abs(new[column].median() - old[column].median()) > max(spread, room):
-            yield f"{column} is {new[column].median():g}, and was {old[column].median():g}"
+            yield column, f"{column} is {new[column].median():g}, and was {old[column].median():g}"
 
 
 def find_regressions(verdict: Verdict) -> None:
@@ -32,8 +35,8 @@ def find_regressions(verdict: Verdict) -> None:
         references = [cells[key] for cells in (entry.baseline, verdict.baseline.cells) if key in cells]
         working = [each for each in references if each.works and each is not measured]
         if measured.works:
-            changes = dict.fromkeys(change for each in working for change in _exact_changes(each, measured))
-            verdict.regressions += [Finding("exact", measured.label, f"{change}.") for change in changes]
+            found = dict.fromkeys(change for each in working for change in changes(each, measured).values())
+            verdict.regressions += [Finding("exact", measured.label, f"{change}.") for change in found]
             if any(not each.works for each in references[:1]):
                 verdict.notes.append(f"{measured.label} works, and does not with the baseline.")
         elif is_excused(measured):

@@ -23,6 +23,7 @@ from .verdict import Row, Verdict
 
 _OUTCOMES = ("no_regression", "regression", "not_judged")
 _SERIES_A_FIGURE = 12
+_BISECT = "To find the commit"
 _WHOLE_GAUGE = re.compile(r"^(quiclab_\w+) (\S+)$", re.MULTILINE)
 
 
@@ -69,7 +70,9 @@ def text(verdict: Verdict) -> str:
         "\n".join([f"{each.heading}:", *("- " + "\n  ".join(map(as_text, line.splitlines())) for line in each.lines)])
         for each in _lists(verdict)
     )
-    return "\n\n".join([*([_table(verdict).text()] if verdict.rows else []), *lists, as_text(verdict.headline)])
+    table = [_table(verdict).text()] if verdict.rows else []
+    commands = [f"{_BISECT}:\n\n    {as_text(command)}" for command in verdict.bisections]
+    return "\n\n".join([*table, *lists, *commands, as_text(verdict.headline)])
 
 
 def answer(verdict: Verdict) -> Json:
@@ -86,6 +89,7 @@ def answer(verdict: Verdict) -> Json:
         "ruled_out": verdict.bound,
         "faults": verdict.faults,
         "notes": verdict.notes,
+        "bisect": verdict.bisections,
         "cells": [
             {"cell": row.measured.label, "baseline": row.before, "now": row.measured.median, "change": row.change}
             | {"at_worst": row.bound, "instructions": row.instructions}
@@ -100,7 +104,8 @@ def _markdown(verdict: Verdict) -> str:
         "\n".join([f"## {each.heading}", "", *(f"- {for_markdown(line)}" for line in each.lines)])
         for each in _lists(verdict)
     )
-    return "\n\n".join([f"# {for_markdown(verdict.headline)}", *lists, _table(verdict).markdown()])
+    commands = [f"## {_BISECT}\n\n    {as_text(command)}" for command in verdict.bisections]
+    return "\n\n".join([f"# {for_markdown(verdict.headline)}", *lists, *commands, _table(verdict).markdown()])
 
 
 def _junit(verdict: Verdict) -> str:
@@ -180,7 +185,8 @@ def _page(verdict: Verdict) -> str:
         for picture in pictures:
             picture.figure.savefig(png := io.BytesIO(), dpi=110)
             images[picture.name] = base64.b64encode(png.getvalue()).decode()
-    parts: list[Part] = [*_lists(verdict), *([_table(verdict)] if verdict.rows else [])]
+    commands = [Bullets(_BISECT, verdict.bisections)] if verdict.bisections else []
+    parts: list[Part] = [*_lists(verdict), *commands, *([_table(verdict)] if verdict.rows else [])]
     sections = [Section("Verdict", parts), *([Section("Trends", list(pictures))] if pictures else [])]
     return render("trend.html.j2", verdict=verdict, sections=sections, images=images)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evidence.text import listed
+from ..model.nights import BASELINE
 from ..stats.comparison import Shift
 from .completion import Rise
 from .entries import Entry
@@ -68,6 +69,20 @@ class Verdict:
         if self.faults:
             return f"Could not judge: {self.faults[0].splitlines()[0][:200]}"
         return "No regression." if self.entry is self.baseline else f"No regression. {self._reach}"
+
+    @property
+    def bisections(self) -> list[str]:
+        """A command for each git component that has moved, if the candidate is worse than the baseline beside it."""
+        command, after = self.entry.night and self.entry.night.bisect, self.entry.sources
+        if not command or all(finding.kind == "over time" for finding in self.regressions):
+            return []
+        before = next((part.run.plan.sources.get(BASELINE, {}) for part in self.entry.parts), {})
+        from_git = [name for name in after if "commit" in after[name]]
+        return [
+            f"{command} -e good={good} -e bad={after[name]['commit']}" + f" -e component={name}" * (len(from_git) > 1)
+            for name in from_git
+            if (good := before.get(name, {}).get("commit")) and good != after[name]["commit"]
+        ]
 
     @property
     def bound(self) -> float | None:

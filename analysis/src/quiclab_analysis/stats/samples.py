@@ -1,5 +1,6 @@
 """What a cell's trials measured, with the one treatment of those that did not finish, and the one pairing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -49,6 +50,12 @@ def pair(own: Sample, other: Sample) -> tuple[np.ndarray, np.ndarray]:
     (own_rounds, own_values), (other_rounds, other_values) = own.by_round(), other.by_round()
     _, own_positions, other_positions = np.intersect1d(own_rounds, other_rounds, return_indices=True)
     return own_values[own_positions], other_values[other_positions]
+
+
+def pooled(samples: Sequence[Sample]) -> Sample:
+    """One cell's samples from several runs. A round's number also says which run it is of."""
+    rounds = [each.rounds * len(samples) + number for number, each in enumerate(samples)]
+    return Sample(np.concatenate([each.values for each in samples]), np.concatenate(rounds), samples[0].sign)
 
 
 def beyond_loss(failed: pd.DataFrame, lossy: bool) -> pd.Series:

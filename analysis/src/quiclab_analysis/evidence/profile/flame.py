@@ -9,7 +9,8 @@ from typing import NamedTuple
 _NARROWEST = 0.004
 # How a program or a thread starts is the same in every stack, and addresses in no object mean nothing.
 _START = re.compile(
-    r"unknown`|\w+`(__libc_start_|_start$|main$|start_thread|_*clone|std::(rt|sys::backtrace)::|core::ops::func|_R)"
+    r"unknown`|ld`|\w+`(\(below main\)|__libc_start_|_start$|main$|start_thread|_*clone"
+    r"|std::(rt|sys::backtrace)::|core::ops::func|_R)"
 )
 
 

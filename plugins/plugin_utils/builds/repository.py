@@ -1,0 +1,82 @@
+"""The controller's mirror of a git repository."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...module_utils.model.errors import UserError
+from .. import paths
+
+_PATIENCE_SECONDS = 1800
+_MOST_COMMITS = 20_000
+
+
+def run(*argv: str | Path) -> str:
+    try:
+        done = subprocess.run(
+            argv,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
+            timeout=_PATIENCE_SECONDS,
+        )
+    except FileNotFoundError:
+        raise UserError(f"the controller needs {argv[0]}. Install it.") from None
+    except subprocess.TimeoutExpired:
+        raise UserError(f"{argv[0]} did not finish in {_PATIENCE_SECONDS} s.") from None
+    if done.returncode != 0:
+        raise UserError(f"{argv[0]} failed: {' '.join(done.stderr.split())[-400:]}")
+    return done.stdout.strip()
+
+
+@contextmanager
+def mirror(url: str) -> Iterator[Path]:
+    """Yield it for the caller's use alone."""
+    place = paths.cache() / "sources" / f"git-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
+    place.mkdir(parents=True, exist_ok=True)
+    with (place / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run("git", "init", "--quiet", "--bare", place)
+        yield place
+
+
+def commit(url: str, ref: str) -> str:
+    """Fetch, and return the full hash of what the ref is now."""
+    wanted, revision = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"], ref
+    if match := re.fullmatch(r"(HEAD|refs/[^~^]+)([~^].*)?", ref):
+        wanted, revision = [f"+{match[1]}:refs/quiclab/wanted"], f"refs/quiclab/wanted{match[2] or ''}"
+    with mirror(url) as place:
+        run("git", "--git-dir", place, "fetch", "--quiet", "--prune", "--", url, *wanted)
+        try:
+            return run("git", "--git-dir", place, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        except UserError:
+            raise UserError(f"{url} has no branch, tag or commit {ref!r}.") from None
+
+
+def between(url: str, good: str, bad: str) -> dict[str, list[str]]:
+    """Return the parents of each commit that `bad` has and `good` lacks. A commit comes after its parents."""
+    with mirror(url) as place:
+        git = ("git", "--git-dir", place, "rev-list")
+        if good == bad:
+            raise UserError(f"good and bad are the same commit, {good}.")
+        if run(*git, "--max-count=1", good, f"^{bad}"):
+            raise UserError(f"good: {good} is no ancestor of bad, {bad}. Are they the wrong way round?")
+        if (count := int(run(*git, "--count", bad, f"^{good}"))) > _MOST_COMMITS:
+            raise UserError(f"good: there are {count} commits from there to bad, and the limit is {_MOST_COMMITS}.")
+        lines = run(*git, "--parents", "--topo-order", "--reverse", bad, f"^{good}").splitlines()
+    return {own: parents for own, *parents in map(str.split, lines)}
+
+
+def subject(url: str, commit: str) -> str:
+    with mirror(url) as place:
+        said = run("git", "--git-dir", place, "show", "--no-patch", "--format=%s", commit)
+    return "".join(filter(str.isprintable, said))
