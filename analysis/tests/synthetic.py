@@ -109,6 +109,7 @@ class Synthetic:
         ]
         self.settings = {host: {"before": dict(SETTINGS), "after": dict(SETTINGS)} for host in HOSTS}
         self.probe = None
+        self.counted = {}
         sizes = {"public_key_bytes": 256, "signature_bytes": 256, "certificate_bytes": 789}
         self.manifest = {
             "format_version": 1,
@@ -144,23 +145,52 @@ class Synthetic:
     def of_cell(self, number):
         return [entry for entry in self.records if self.manifest["plan"]["trials"][entry["trial"]][0] == number]
 
+    def count(self, number, counts, stacks):
+        """Give a cell exchanges with these counts by side. `stacks` has parts of one exchange, by side."""
+        plan = self.manifest["plan"]
+        if not self.counted:
+            plan["slices"].append({"id": len(plan["slices"]), "block": 0, "first": 0, "count": 0, "counted": []})
+            plan["switches"]["instructions"], plan["counted_exchanges"] = True, len(counts)
+        plan["slices"][-1]["counted"].append(number)
+        records = [record(0, plan["cells"][number], 50.0) | {"trial": None} for _ in counts]
+        folded = {}
+        for role in HOSTS.values():
+            for entry, each in zip(records, counts, strict=True):
+                entry[role]["instructions"] = round(each[role])
+            parts = {stack: round(count * len(counts)) for stack, count in stacks.get(role, {}).items() if count}
+            parts["main;endpoint`work"] = sum(entry[role]["instructions"] for entry in records) - sum(parts.values())
+            folded[role] = "".join(f"{stack} {count}\n" for stack, count in parts.items())
+        self.counted[number] = records, folded
+
+    def _write_counts(self, folder, role):
+        for number, (records, folded) in self.counted.items():
+            (folder / f"instructions-{number}.folded").write_text(folded[role])
+            if role == "client":
+                (folder / f"instructions-{number}.jsonl").write_text(lines(records))
+
     def write(self):
         self.directory.mkdir(exist_ok=True)
         (self.directory / "manifest.json").write_text(json.dumps(self.manifest))
         for part in self.manifest["plan"]["slices"]:
             records = self.records[part["first"] : part["first"] + part["count"]]
-            for host in HOSTS if records else ():
+            for host in HOSTS if records or "counted" in part else ():
                 folder = self.directory / "raw" / host / f"slice-{part['id']:04d}"
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder / "settings.json").write_text(json.dumps(self.settings[host]))
                 if self.probe:
                     (folder / "link.json").write_text(json.dumps(self.probe))
-                if HOSTS[host] == "client":
-                    (folder / "trials.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in records))
+                if "counted" in part:
+                    self._write_counts(folder, HOSTS[host])
+                elif HOSTS[host] == "client":
+                    (folder / "trials.jsonl").write_text(lines(records))
         return self.directory
 
     def results(self):
         return results_of(self.write())
+
+
+def lines(records):
+    return "".join(json.dumps(entry) + "\n" for entry in records)
 
 
 def results_of(directory):

@@ -29,7 +29,14 @@ def sections(results: Results) -> Iterator[Section]:
             counts = [decimal(found.get(key), 0) for key in ("median", "ci_low", "ci_high")]
             ratios = [decimal(found.get(key), 4) for key in ("ratio_ci_low", "ratio_ci_high")]
             rows.append(
-                [results.run.name(cell), side, counts[0], both(counts[1], counts[2], " to "), ratio, both(ratios[0], ratios[1], " to ")]
+                [
+                    results.run.name(cell),
+                    side,
+                    counts[0],
+                    both(counts[1], counts[2], " to "),
+                    ratio,
+                    both(ratios[0], ratios[1], " to "),
+                ]
             )
     caption = f"The median of {results.run.plan.counted_exchanges} exchanges, and its ratio to the reference's."
     header = ["Cell", "Side", "Instructions", "95% interval", "Ratio", "95% interval"]

@@ -1,0 +1,128 @@
+import math
+from dataclasses import replace
+
+import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.bisection import (
+    Assessment,
+    Bisection,
+    Comparison,
+    Judgement,
+    Kind,
+    Symptom,
+)
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import repository
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import search
+from hypothesis import given
+from hypothesis import strategies as st
+from repositories import commit, git
+
+SUSPECT = Symptom(Kind.TIME, "handshake", [0, 1], "TTFB")
+CONFIRMED = replace(SUSPECT, effect=0.05)
+
+
+def line(count):
+    return {f"c{number}": [f"c{number - 1}"] for number in range(1, count + 1)}
+
+
+@st.composite
+def histories(draw):
+    """With merges. The last commit has all others among its ancestors."""
+    parents, tips = {}, ["c0"]
+    for number in range(1, draw(st.integers(1, 40))):
+        own = draw(st.lists(st.sampled_from(["c0", *parents]), min_size=1, max_size=2, unique=True))
+        parents[f"c{number}"] = own
+        tips = [*(tip for tip in tips if tip not in own), f"c{number}"]
+    return parents | {"bad": tips}
+
+
+def having(parents, culprit):
+    found = {culprit}
+    for name, own in parents.items():
+        if found & set(own):
+            found.add(name)
+    return found
+
+
+def searched(parents, judge, suspects=(SUSPECT,)):
+    """Return the conclusion, and the comparisons that narrowed the range."""
+    bad = list(parents)[-1]
+    survey = Comparison(bad, "c0", None, outcome=Assessment(Judgement.SUSPECT, "", suspects))
+    state = Bisection("quiche", "url", "c0", bad, 600, [], [survey])
+    while isinstance(found := search.advance(state, parents), Comparison):
+        judged = replace(found, outcome=Assessment(judge(found), "Text.", [CONFIRMED]))
+        state = replace(state, comparisons=[*state.comparisons, judged])
+    return found, [each for each in state.comparisons if each.symptom == CONFIRMED]
+
+
+def truthful(worse, broken=()):
+    def judge(comparison):
+        if {comparison.commit, comparison.against} & set(broken):
+            return Judgement.SKIPPED
+        return Judgement.BAD if comparison.commit in worse and comparison.against not in worse else Judgement.GOOD
+
+    return judge
+
+
+@given(histories(), st.data())
+def test_the_culprit_is_found_in_any_history_and_confirmed_against_its_parent(parents, data):
+    culprit = data.draw(st.sampled_from(list(parents)))
+    found, compared = searched(parents, truthful(having(parents, culprit)))
+    assert (found.outcome, found.commits) == ("culprit", [culprit])
+    assert (compared[-1].commit, compared[-1].against) == (culprit, parents[culprit][0])
+    assert {each.against for each in compared[:-1]} <= {"c0"}
+
+
+@given(st.integers(1, 200), st.data())
+def test_a_line_of_commits_takes_no_more_steps_than_halving_does(count, data):
+    culprit = data.draw(st.integers(1, count))
+    _, compared = searched(line(count), truthful(having(line(count), f"c{culprit}")))
+    assert len(compared) <= math.ceil(math.log2(count)) + 1
+
+
+@given(st.integers(1, 32), st.sets(st.integers(1, 31), max_size=12))
+def test_commits_that_do_not_build_widen_the_answer_only_where_they_touch_the_culprit(culprit, broken):
+    found, _ = searched(line(32), truthful(having(line(32), f"c{culprit}"), [f"c{each}" for each in broken]))
+    first = next(number for number in range(culprit, 0, -1) if number - 1 not in broken)
+    last = next(number for number in range(culprit, 33) if number not in broken)
+    assert found.commits == [f"c{number}" for number in range(first, last + 1)]
+    assert found.outcome == ("culprit" if first == last else "range")
+
+
+def test_a_long_row_of_broken_commits_is_left_in_a_few_steps():
+    broken = [f"c{number}" for number in range(400, 600)]
+    found, compared = searched(line(1000), truthful(having(line(1000), "c900"), broken))
+    assert found.commits == ["c900"]
+    assert len(compared) < 22
+
+
+def test_a_culprit_that_its_parent_does_not_bear_out_is_a_range():
+    found, _ = searched(
+        line(8), lambda each: Judgement.BAD if each.commit >= "c5" > "c1" > each.against else Judgement.GOOD
+    )
+    assert (found.outcome, found.commits) == ("range", ["c1", "c2", "c3", "c4", "c5"])
+
+
+@pytest.mark.parametrize(("judgement", "outcome"), [(Judgement.GOOD, "not_worse"), (Judgement.SKIPPED, "not_judged")])
+def test_nothing_is_searched_unless_a_suspect_is_confirmed(judgement, outcome):
+    tried = []
+    found, compared = searched(line(8), lambda each: tried.append(each.commit) or judgement, [SUSPECT] * 3)
+    assert (found.outcome, found.commits, compared, tried) == (outcome, (), [], ["c8"] * 3)
+
+
+def test_the_range_is_what_bad_has_and_good_lacks(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tree := tmp_path / "tree").mkdir()
+    good, own = commit(tree), commit(tree)
+    git(tree, "checkout", "-b", "side", good)
+    (tree / "file").touch()
+    side = commit(tree)
+    git(tree, "checkout", "main")
+    git(tree, "merge", "--no-edit", "side")
+    bad = repository.commit(str(tree), "main")
+    assert repository.commit(str(tree), "HEAD~2") == repository.commit(str(tree), good[:10]) == good
+    found = repository.between(str(tree), good, bad)
+    assert (found, list(found)[-1]) == ({own: [good], side: [good], bad: [own, side]}, bad)
+    for ends, phrase in {(bad, good): "wrong way round", (own, side): "no ancestor", (bad, bad): "same"}.items():
+        with pytest.raises(UserError, match=phrase):
+            repository.between(str(tree), *ends)

@@ -1,0 +1,74 @@
+import pytest
+import yaml
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch, paths
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.algorithms import KINDS, catalogue
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs
+from test_planner import plan
+
+RECIPES = {
+    name: value
+    for path in paths.ROLES.glob("*/defaults/main.yml")
+    for name, value in yaml.safe_load(path.read_text()).items()
+    if name.endswith("_recipe")
+}
+
+
+def patches(name, **asked):
+    made = recipe.for_comparison(RECIPES[f"{name}_recipe"], needs.of([plan(**asked)]).traits)
+    names = [*made["source"].get("patches", []), *made["patches"], *(each["name"] for each in made["optional_patches"])]
+    return {each.partition("/")[2].removesuffix(".patch") for each in names}
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "expected"),
+    [
+        ("boringssl", {}, set()),
+        ("boringssl", {"kem": "kyber768"}, {"boring-pq", "liboqs-loader", "liboqs-groups"}),
+        (
+            "boringssl",
+            {"sig": "p256_falcon512"},
+            {"boring-pq", "liboqs-loader", "liboqs-signatures", "hybrid-signatures"},
+        ),
+        ("quiche", {"kem": "kyber768"}, {"read-back"}),
+        ("quiche", {"cipher": "aes128,noop"}, {"read-back", "noop-cipher"}),
+        ("openssl", {"impl": "openssl", "flush": "early", "kem": "mlkem768"}, {"early-flush"}),
+        # A cell that cannot run needs nothing.
+        ("openssl", {"impl": "quiche", "flush": "default,early"}, set()),
+    ],
+)
+def test_a_compared_build_gets_only_the_patches_that_the_cells_need(name, asked, expected):
+    assert patches(name, **asked) == expected
+
+
+def test_every_trait_that_a_recipe_names_is_one_that_a_cell_can_have():
+    moved = {"hp": "off", "retry": True, "initial_size": 2400, "mtu": 9000, "size": "1MB", "io": "plain", "chain": 2}
+    plans = [plan(cipher="noop", perf=True, **moved), plan(impl="openssl", flush="early")]
+    plans += [plan(**{kind: ",".join(catalogue(kind))}) for kind in KINDS]
+    for each in RECIPES.values():
+        needed_for = each.get("patches_needed_for", {})
+        named = {trait for traits in (needed_for | each.get("parts_needed_for", {})).values() for trait in traits}
+        assert named <= set(needs.of(plans).traits)
+        assert not needed_for or set(needed_for) <= {*each["patches"], *_their_patches(each)}
+
+
+def _their_patches(each):
+    return each["source"].get("patches", []) if isinstance(each["source"], dict) else []
+
+
+def test_liboqs_keeps_the_family_of_a_certificate_that_the_stack_itself_needs_no_liboqs_for():
+    traits = needs.of([plan(impl="openssl", sig="mldsa65", kem="p256_hqc128")]).traits
+    liboqs = RECIPES["liboqs_recipe"]
+    kept = set(liboqs["parts_needed_for"]) - set(recipe.with_parts_for(liboqs, traits)["left_out"])
+    assert kept == {"SIG_ML_DSA", "KEM_HQC"}
+    assert recipe.with_parts_for(liboqs, [])["left_out"] == []
+
+
+def test_only_the_cells_that_need_a_missing_patch_are_not_started():
+    made = plan(cipher="aes128,noop")
+    builds = {"quiche": launch.Installed("/prefix", lacks={"cipher=noop": "It does not apply."})}
+    host = launch.Host("client", "198.19.0.2", builds, {}, {})
+    assert [launch.why_not(cell, made.stacks["quiche"], host, False) for cell in made.cells] == [
+        None,
+        "It does not apply.",
+    ]
