@@ -7,6 +7,7 @@ from quiclab_analysis.report import exactness
 from quiclab_analysis.stats.estimates import median_estimate, values_needed
 from quiclab_analysis.stats.precision import progress, shortfalls
 from synthetic import Synthetic, cell
+from test_regression import night
 
 CELLS = [cell(), cell(kem="kyber768", ttfb_ms=2.0), cell(kem="hqc128", ttfb_ms=3.0)]
 
@@ -66,3 +67,10 @@ def test_the_last_line_offers_a_precision_only_for_a_ratio_that_may_be_one(tmp_p
     assert last.startswith("This run cannot tell the ratio of kyber768 from 1.")
     assert last.endswith("min of trials: play it -e precision=2%")
     assert exactness.offer([Synthetic(tmp_path / "clear").results()], tmp_path, None) is None
+
+
+@pytest.mark.parametrize(("precision", "code"), [(None, 0), (0.01, 1)])
+def test_a_night_with_a_fine_precision_reports_a_change_of_that_size(tmp_path, precision, code):
+    main(["accept", str(night(tmp_path, 0))])
+    night(tmp_path, 1, 1.022, 1.022, lambda run: run.manifest["plan"].update(precision=precision))
+    assert main(["history", str(tmp_path)]) == code

@@ -12,6 +12,7 @@
     - name: Provide the analysis's libraries
       ansible.builtin.include_role:
         name: quiclab.testbed.analysis
+        rolespec_validate: false
         tasks_from: install
       when: not plan_result.dry_run
 
@@ -34,6 +35,7 @@
         - name: Measure the campaign
           ansible.builtin.include_role:
             name: quiclab.testbed.campaign
+            rolespec_validate: false
       always:
         - name: Release the hosts, unless a run has
           quiclab.testbed.tuning:

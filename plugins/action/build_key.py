@@ -52,18 +52,18 @@ class ActionModule(Action):
         handle, inputs = tempfile.mkstemp(suffix=".tar", dir=constants.DEFAULT_LOCAL_TMP)
         os.close(handle)
         work_files.pack(contents, Path(inputs))
+        archives = {"tree": tree, ".": contents and inputs}
         provided = [each["prefix"] for each in args["earlier"].values() if not each.get("broken")]
         return {
             **build,
             "host": task_vars["inventory_hostname"],
             "on_host": build["prefix"] in prefixes + provided,
-            "inputs": inputs if contents else None,
-            "tree": tree and str(tree),
+            "inputs": [{"src": str(src), "directory": name} for name, src in archives.items() if src],
             "packages": wanted.get("packages") or [],
             "patching": [*wanted.get("tree", {}).get("arrange", []), *recipe.patching(wanted)],
             "needs_package": recipe.needs_package(wanted),
             "optional_patches": wanted.get("optional_patches", []),
-            "steps": wanted["steps"],
+            "steps": [["rm", "--recursive", "--force", "$PREFIX"], *wanted["steps"]],
         }
 
     def _is_compared(self, args: dict[str, Any]) -> bool:

@@ -116,6 +116,7 @@ def test_the_first_night_becomes_the_baseline_quietly_from_crons_bare_environmen
 def test_a_commit_that_breaks_a_cell_and_a_users_stack_that_fails_now_and_then_are_caught_and_named(job):
     edit(job.repository / "src/kem/kem.c", ENCAPS, f"return OQS_ERROR; {ENCAPS}")
     edit(job.work / "scripts" / "run-client.sh", "*) ./program ;;", FAILS_ONCE)
+    job.culprit = commit(job.repository)
     broken = commit(job.repository)
     night = sh(f"{PLAY} playbooks/nightly.yml {job.arguments}")
     night.failed("Measuring the suspect handshake cells again", "Regression: ", broken[:12])
@@ -129,10 +130,20 @@ def test_a_commit_that_breaks_a_cell_and_a_users_stack_that_fails_now_and_then_a
     assert "[WARNING]" not in night.text
     assert not [path for path in job.history.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
 
+    (job.bisect,) = verdict(job)["bisect"]
+    assert f"\n    {job.bisect}\n" in night.text
+
     analyze = f"{sys.prefix}/bin/quiclab-analyze"
     assert sh(f"{analyze} history {job.history}").code == 1
     sh(f"{analyze} accept {job.history}/{verdict(job)['run']}").succeeded()
     sh(f"{analyze} history {job.history}").succeeded()
+
+
+def test_the_nights_command_finds_the_commit(job):
+    edit(job.work / "scripts" / "run-client.sh", FAILS_ONCE, "*) ./program ;;")
+    said = sh(f"{job.bisect} -e output={job.work}/bisect", cwd="/").succeeded().text
+    assert f"{job.culprit} is the first bad commit: TTFB of kyber768 on quiche" in said
+    assert json.loads((job.work / "bisect/verdict.json").read_text())["culprit"] == job.culprit
 
 
 def test_a_host_that_is_unreachable_is_a_broken_night(job):

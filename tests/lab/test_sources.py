@@ -44,28 +44,43 @@ def moved(lab, tmp_path_factory):
     work = tmp_path_factory.mktemp("sources")
     quiche, lsquic = lab.crate("quiche@0.30.0"), lab.crate("bun_lsquic_sys@0.1.12")
     upstream = {"quiche": quiche_as_upstream(quiche, work / "quiche"), "lsquic": lsquic_as_upstream(lsquic, work)}
-    edit(quiche / "src/packet.rs", "pub fn encrypt_hdr(", "pub fn renamed(")
+    edit(quiche / "src/tls/mod.rs", "0x0300_1303 =>", "0x03001303 =>")
     edit(lsquic / "csrc/lsquic/liblsquic/ls-sfparser.c", "#include", "#error this commit is broken\n#include")
     sources = {
         "upstream": {name: {"git": str(tree)} for name, tree in upstream.items()},
         "broken": {"quiche": {"path": str(quiche)}, "lsquic": {"path": str(lsquic)}},
     }
     (work / "sources.yml").write_text(json.dumps(sources))
-    return lab.run(f"run_pq.yml -e impl=quiche,lsquic -e reps=2 -e sources={work}/sources.yml")
+    return lab.run(f"run_pq.yml -e impl=quiche,lsquic -e cipher=aes128,noop -e reps=2 -e sources={work}/sources.yml")
 
 
 def test_upstreams_layouts_build_and_run_beside_the_pinned_packages(moved):
-    assert list(moved.trials.query("variant != 'broken'").status) == ["ok"] * 8, moved.text
+    assert list(moved.trials.query("variant != 'broken'").status) == ["ok"] * 16, moved.text
     builds = moved.manifest["hosts"]["lab-server"]["builds"]
     assert builds["quiche@upstream"]["key"] != builds["quiche"]["key"]
     assert builds["boringssl@upstream"]["key"] == builds["boringssl"]["key"]
     assert moved.manifest["plan"]["sources"]["upstream"]["lsquic"]["commit"] in moved.report
 
 
-def test_a_patch_that_does_not_apply_and_a_broken_build_are_reported_as_that(moved):
-    reasons = moved.trials.query("variant == 'broken' and status == 'failed'").set_index("client").reason
-    assert all(reasons["quiche"].str.contains("Patching quiche@broken failed"))
-    assert all(reasons["lsquic"].str.contains("Building lsquic@broken failed"))
+def test_both_sides_get_only_the_patches_that_the_cells_need(moved):
+    builds = moved.manifest["hosts"]["lab-server"]["builds"]
+    for stack in ("quiche", "lsquic"):
+        assert builds[stack]["patches"] == builds[f"{stack}@upstream"]["patches"]
+        assert set(builds[stack]["patches"]) == {f"{stack}/read-back.patch", f"{stack}/noop-cipher.patch"}
+    assert "boringssl/hybrid-signatures.patch" in builds["boringssl"]["patches"]
+
+
+def test_a_patch_that_does_not_apply_fails_only_the_cells_that_need_it(moved):
+    trials = moved.trials.query("variant == 'broken' and client == 'quiche'").set_index("cipher")
+    assert (list(trials.status["aes128"]), list(trials.status["noop"])) == (["ok"] * 2, ["failed"] * 2)
+    why = "The patch quiche/noop-cipher.patch does not apply to quiche@broken: src/tls/mod.rs: Hunk #1 FAILED"
+    assert all(trials.reason["noop"].str.contains(why))
+    moved.failed(why, "Only one side of the comparison has quiche/noop-cipher.patch")
+
+
+def test_a_broken_build_is_reported_with_its_log(moved):
+    trials = moved.trials.query("variant == 'broken' and client == 'lsquic'")
+    assert list(trials.status) == ["failed"] * 4
+    assert all(trials.reason.str.contains("Building lsquic@broken failed"))
     for said in (moved.failed().text, moved.report):
-        assert "FAILED at" in said
         assert "this commit is broken" in said

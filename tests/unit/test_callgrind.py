@@ -38,6 +38,13 @@ def test_an_output_that_does_not_add_up_is_refused(damaged):
         callgrind.read(damaged.splitlines(keepends=True))
 
 
+def test_the_later_exchanges_follow_the_callers_of_the_first():
+    other, new = ("endpoint", "other"), ("endpoint", "new")
+    first = Counter({(MEMCPY, MAIN): 30, (MEMCPY, other): 10, (MAIN,): 1})
+    found = callgrind.summed([first, Counter({(MEMCPY,): 41, (MAIN,): 2, (new,): 5})])
+    assert found == {(MEMCPY, MAIN): 60, (MEMCPY, other): 20, (MEMCPY,): 1, (MAIN,): 3, (new,): 5}
+
+
 FRAMES = st.lists(st.sampled_from([("x", name) for name in "abcde"]), min_size=1, max_size=6).map(tuple)
 
 
@@ -48,4 +55,4 @@ def test_condensing_keeps_each_functions_own_count_and_every_stack_that_matters(
 
     kept = callgrind.condensed(Counter(stacks))
     assert own(kept) == own(stacks)
-    assert all(kept[stack] >= count for stack, count in stacks.items() if count >= sum(stacks.values()) / 1000)
+    assert all(kept[stack] >= count for stack, count in stacks.items() if count >= sum(stacks.values()) / 250)

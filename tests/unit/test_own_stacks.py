@@ -102,7 +102,7 @@ def test_an_experiments_stack_is_measured_by_default_and_a_night_follows_its_sou
     values = request.merge(part, {})
     made = planner.plan(values)
     assert [cell.client for cell in made.cells] == ["quiche", "mine"]
-    assert night.candidate(values) == made.sources["default"] == {"mine": {"path": str(tmp_path)}}
+    assert night.candidate([values], "a night") == made.sources["default"] == {"mine": {"path": str(tmp_path)}}
 
 
 def test_a_variable_can_stand_for_a_flag():

@@ -4,7 +4,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch, pat
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.algorithms import KINDS, catalogue
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs
-from test_planner import plan
+from plans import plan
 
 RECIPES = {
     name: value

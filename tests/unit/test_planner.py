@@ -12,13 +12,8 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import descri
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request import merge
 from hypothesis import given
 from hypothesis import strategies as st
+from plans import plan
 from quiclab_analysis.evidence.conditions import loss_chance
-
-
-def plan(measure="handshake", classical=False, **texts):
-    wanted = Experiment("test", MEASURES[measure])
-    parsed = {name: variables.parse(name, [str(text)]) for name, text in texts.items()}
-    return planner.plan(merge(wanted, parsed, classical))
 
 
 def argv(made, cell, side="client"):

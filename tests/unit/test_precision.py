@@ -7,7 +7,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import p
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import describe, schedule
 from hypothesis import given
 from hypothesis import strategies as st
-from test_planner import plan
+from plans import plan
 
 
 def grown(made, shortfalls, left_s=600):

@@ -16,9 +16,9 @@ from .folding import UNKNOWN, Frame, holder_of
 Stacks = collections.Counter[tuple[Frame, ...]]
 """Innermost frame first."""
 
-_OPTIONS = ("--tool=callgrind", "--quiet", "--demangle=no", "--separate-callers=100", "--separate-recs=1", "--vgdb=yes")
-# Far narrower than any box of a flame graph.
-_LEAST_SHARE = 0.0005
+_OPTIONS = ("--tool=callgrind", "--quiet", "--demangle=no", "--separate-recs=1", "--vgdb=yes")
+# Of the total: a caller with its callees, which is half the narrowest box of a flame graph, and a stack alone.
+_LEAST_CALLER, _LEAST_STACK = 0.002, 0.00002
 _NAME = re.compile(r"c?(ob|fn)=\((\d+)\) ?(.*)")
 
 
@@ -26,14 +26,15 @@ class Counted(Endpoint):
     """Its counters start from zero when it is ready, which leaves out its start and its warm-up."""
 
     seconds_to_report = 10
+    callers = 0
 
     def __init__(
         self, argv: Sequence[str], environment: Mapping[str, str], cpus: Sequence[int], interface: str, cwd: Path
     ) -> None:
         self.stacks: Stacks = collections.Counter()
         self._output, self._pipe_prefix = cwd / "callgrind.out", f"--vgdb-prefix={cwd}/vgdb"
-        valgrind = ["valgrind", *_OPTIONS, f"--callgrind-out-file={self._output}", self._pipe_prefix]
-        super().__init__([*valgrind, *argv], environment, cpus, interface, cwd)
+        own = [f"--separate-callers={self.callers}", f"--callgrind-out-file={self._output}", self._pipe_prefix]
+        super().__init__(["valgrind", *_OPTIONS, *own, *argv], environment, cpus, interface, cwd)
 
     def await_ready(self, until: float) -> bool:
         in_time = super().await_ready(until)
@@ -47,6 +48,12 @@ class Counted(Endpoint):
         with self._output.open(errors="replace") as lines:
             self.stacks = read(lines)
         return replace(side, instructions=sum(self.stacks.values()))
+
+
+class CountedWithCallers(Counted):
+    """It takes twice as long, so only a cell's first exchange is of this kind."""
+
+    callers = 100
 
 
 def read(lines: Iterable[str]) -> Stacks:
@@ -79,15 +86,35 @@ def read(lines: Iterable[str]) -> Stacks:
     return stacks
 
 
+def summed(exchanges: Sequence[Stacks]) -> Stacks:
+    """Share each function's instructions in all exchanges among its callers in the first."""
+    everywhere: Stacks = collections.Counter()
+    in_first: Stacks = collections.Counter()
+    for number, stacks in enumerate(exchanges):
+        for stack, count in stacks.items():
+            everywhere[stack[:1]] += count
+            in_first[stack[:1]] += 0 if number else count
+    found = everywhere.copy()
+    for stack, count in exchanges[0].items() if exchanges else ():
+        share = everywhere[stack[:1]] * count // in_first[stack[:1]]
+        found[stack] += share
+        found[stack[:1]] -= share
+    return +found
+
+
 def condensed(stacks: Stacks) -> Stacks:
     """Leave out the callers that hardly count. Each function keeps its own instructions."""
     with_callees: Stacks = collections.Counter()
     for stack, count in stacks.items():
         for depth in range(len(stack)):
             with_callees[stack[depth:]] += count
-    least = sum(stacks.values()) * _LEAST_SHARE
-    kept: Stacks = collections.Counter()
+    total = sum(stacks.values())
+    least = total * _LEAST_CALLER
+    shortened: Stacks = collections.Counter()
     for stack, count in stacks.items():
         depth = next((depth for depth in range(1, len(stack)) if with_callees[stack[depth:]] >= least), len(stack))
-        kept[stack[:1] + stack[depth:]] += count
+        shortened[stack[:1] + stack[depth:]] += count
+    kept: Stacks = collections.Counter()
+    for stack, count in shortened.items():
+        kept[stack if count >= total * _LEAST_STACK else stack[:1]] += count
     return kept

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import functools
 import os
@@ -18,7 +17,7 @@ from ..model.causes import Stop
 from ..model.store import SLICE_DIRECTORIES, SliceFiles
 from ..model.trials import ProfileCounts, Side
 from . import counters, folding, hooks, perf
-from .callgrind import Counted, Stacks, condensed
+from .callgrind import Counted, CountedWithCallers, Stacks, condensed, summed
 from .endpoint import KEY_LOG, Endpoint
 from .link_events import LinkEvents
 from .order import Launch, Order
@@ -43,9 +42,9 @@ class Job(Order):
         return []
 
     @functools.cached_property
-    def _counted(self) -> Stacks:
+    def _counted(self) -> list[Stacks]:
         """The instructions of a cell's exchanges so far."""
-        return collections.Counter()
+        return []
 
     @property
     def ports(self) -> range:
@@ -126,13 +125,13 @@ class Job(Order):
         argv = [*launch.argv, "--port", port, *(["--qlog", str(qlog)] if self.qlog else [])]
         if self._logs_keys:
             argv += ["--keylog", str(scratch / KEY_LOG)]
-        kind = Counted if self.counted_exchanges else Endpoint
+        kind = Endpoint if not self.counted_exchanges else Counted if self._counted else CountedWithCallers
         return kind(argv, launch.environment, self.cpus, self.interface, scratch)
 
     def finish(self, index: int, endpoint: Endpoint, why: Stop) -> Side:
         side = endpoint.finish(why)
         if isinstance(endpoint, Counted):
-            self._counted.update(endpoint.stacks)
+            self._counted.append(endpoint.stacks)
         if endpoint.ready_at is not None and side.usage:
             self._windows.append((endpoint.ready_at, endpoint.ready_at + side.usage.wall_s))
         return replace(side, hook=endpoint.hook_fault or self._hook(index, "after"))
@@ -163,7 +162,8 @@ class Job(Order):
         self._counted.clear()
         yield
         hold.extend(self.holder, FOLDING_SECONDS)
-        text = folding.text(folding.Folded(condensed(self._counted)), folding.origins(self.launch(index).libraries))
+        stacks = condensed(summed(self._counted))
+        text = folding.text(folding.Folded(stacks), folding.origins(self.launch(index).libraries))
         self.files.counted(self.trials[index]).stacks.write_text(text)
 
     @contextlib.contextmanager

@@ -2,11 +2,6 @@
 - name: Prepare the sources of {{ __build.name }}
   ansible.builtin.import_tasks: prepare.yml
 
-- name: Remove an unfinished prefix of {{ __build.name }}
-  ansible.builtin.file:
-    path: "{{ __build.prefix }}"
-    state: absent
-
 - name: Announce {{ __build.name }}
   quiclab.testbed.say:
     text: "Compiling {{ __build.listed }} on {{ inventory_hostname }} (once; the controller keeps the result)."

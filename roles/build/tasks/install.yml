@@ -1,49 +1,32 @@
 ---
 - name: Look in the controller's cache for {{ __build.name }}
-  ansible.builtin.stat:
-    path: "{{ __build_archive }}"
-    checksum_algorithm: sha256
+  quiclab.testbed.build_cache:
+    archive: "{{ __build_archive }}"
   register: __build_in_cache
-  delegate_to: localhost
-  become: false
 
 - name: Compile and cache {{ __build.name }}
-  when:
-    - inventory_hostname == __build_status.compiler
-    - not __build_in_cache.stat.exists or __build_in_cache.stat.checksum != __build_checksum
-  vars:
-    __build_checksum: "{{ lookup('ansible.builtin.file', __build_archive ~ '.sha256', errors='ignore') }}"
+  when: inventory_hostname == __build_status.compiler and not __build_in_cache.intact
   block:
     - name: Report a damaged cache entry
       quiclab.testbed.say:
         text: "{{ __build_archive }} does not match its checksum, and is made again."
-      when: __build_in_cache.stat.exists
+      when: __build_in_cache.exists
 
     - name: Compile {{ __build.name }}
       ansible.builtin.include_tasks: compile.yml
       when: not __build.on_host
 
     - name: Cache {{ __build.name }}
-      ansible.builtin.include_tasks: cache.yml
+      quiclab.testbed.build_cache:
+        archive: "{{ __build_archive }}"
+        prefix: "{{ __build.prefix }}"
+        work: "{{ __build.work }}"
       when: not __build_fault
 
+# A prefix that was cut off halfway lacks the mark, and counts as absent.
 - name: Install the cached {{ __build.name }}
+  quiclab.testbed.unpack:
+    src: "{{ __build_archive }}"
+    dest: "{{ __build.prefix }}"
+    mark: .installed
   when: not __build.on_host and not __build_fault
-  block:
-    - name: Create the prefix of {{ __build.name }}
-      ansible.builtin.file:
-        path: "{{ __build.prefix }}"
-        state: directory
-        mode: "0755"
-
-    - name: Unpack {{ __build.name }}
-      ansible.builtin.unarchive:
-        src: "{{ __build_archive }}"
-        dest: "{{ __build.prefix }}"
-
-    # Last, so that a prefix that was cut off halfway counts as absent.
-    - name: Write the .installed mark of {{ __build.name }}
-      ansible.builtin.copy:
-        content: ""
-        dest: "{{ __build.prefix }}/.installed"
-        mode: "0644"

@@ -32,28 +32,15 @@
     toolchain_conda_prefix: "{{ __build.work }}/conda"
   when: "'conda' in build_recipe"
 
-- name: Add the user's tree to {{ __build.name }}
-  when: __build.tree is not none
-  block:
-    - name: Copy the tree
-      ansible.builtin.copy:
-        src: "{{ __build.tree }}"
-        dest: "{{ __build.work }}/tree.tar.gz"
-        mode: "0644"
-
-    - name: Unpack the tree
-      quiclab.testbed.commands:
-        what: "Unpacking the tree of {{ __build.listed }}"
-        commands: [[mkdir, tree], [tar, --extract, --touch, --no-same-owner, --directory=tree, --file=tree.tar.gz]]
-        chdir: "{{ __build.work }}"
-
 # With the present as their time, so that cargo's cache never mistakes them for what it has seen.
-- name: Add the project's files to {{ __build.name }}
-  ansible.builtin.unarchive:
-    src: "{{ __build.inputs }}"
-    dest: "{{ __build.work }}"
-    extra_opts: [--touch]
-  when: __build.inputs is not none
+- name: Add the user's tree and the project's files to {{ __build.name }}
+  quiclab.testbed.unpack:
+    src: "{{ item.src }}"
+    dest: "{{ __build.work }}/{{ item.directory }}"
+    touch: true
+  loop: "{{ __build.inputs }}"
+  loop_control:
+    label: "{{ item.directory }}"
 
 - name: Patch {{ __build.name }}
   quiclab.testbed.commands:

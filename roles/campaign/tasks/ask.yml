@@ -2,6 +2,7 @@
 - name: Analyse the runs so far
   ansible.builtin.include_role:
     name: quiclab.testbed.analysis
+    rolespec_validate: false
     tasks_from: call
     apply:
       delegate_to: localhost

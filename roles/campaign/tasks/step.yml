@@ -1,10 +1,15 @@
 ---
-- name: Provision
-  ansible.builtin.include_role:
-    name: quiclab.testbed.provision
-  vars:
-    provision_plan: "{{ campaign_step }}"
+- name: Find out whether the hosts already have what the step needs
+  quiclab.testbed.provisioned:
+    step: "{{ campaign_step }}"
+  register: __campaign_provisioned
   when: campaign_step.builds is defined
+
+- name: Provision the hosts, or take the facts from when they were
+  ansible.builtin.include_tasks: "{{ 'provision' if none in __campaign_facts else 'provisioned' }}.yml"
+  when: campaign_step.builds is defined
+  vars:
+    __campaign_facts: "{{ ansible_play_batch | map('extract', hostvars, ['__campaign_provisioned', 'facts']) }}"
 
 - name: Measure
   ansible.builtin.include_role:

@@ -5,11 +5,12 @@
     - name: Tune for the slice's block
       ansible.builtin.import_role:
         name: quiclab.testbed.tuning
+        rolespec_validate: false
+        tasks_from: apply
       vars:
         tuning_run: "{{ measure_plan.hold }}"
         tuning_mtu: "{{ __measure_block.mtu }}"
         tuning_offload: "{{ __measure_block.offload }}"
-        tuning_peer: ""
         tuning_skip_fixed: "{{ __measure_block.skip_fixed }}"
 
     - name: Wait for the link, and check its MTU end to end

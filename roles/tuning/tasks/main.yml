@@ -10,15 +10,8 @@
     packages_names: [ethtool, iproute2, iputils-ping]
   when: base_host is not defined
 
-- name: Record, apply and read back the settings
-  quiclab.testbed.tuning:
-    state: tuned
-    run: "{{ tuning_run or omit }}"
-    interface: "{{ quiclab_interface }}"
-    request: "{{ __tuning_request }}"
-    force: "{{ tuning_force }}"
-    skip_fixed: "{{ tuning_skip_fixed }}"
-  register: tuning_applied
+- name: Apply the settings
+  ansible.builtin.import_tasks: apply.yml
 
 - name: Wait for the link, and check its MTU end to end
   quiclab.testbed.await_link:

@@ -4,11 +4,11 @@ from ..evidence.text import counted
 from ..stats.comparison import SAME_ROUNDS, Shift
 from . import completion, differences, exact, significance
 from .entries import Entry
-from .measured import Key, Part, side_by_side
+from .measured import Key, Measured, Part, side_by_side
 from .verdict import Finding, Verdict, bound_of, change_of
 
 
-def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, bool]]:
+def _paired_shifts(entry: Entry, parts: list[Part], level: float) -> dict[Key, tuple[Shift, bool]]:
     """For each cell that both builds ran: its shift, and whether that is significant."""
     both = side_by_side(parts)
     shifts = {
@@ -16,9 +16,15 @@ def _paired_shifts(parts: list[Part], level: float) -> dict[Key, tuple[Shift, bo
         for key, (before, after) in both.items()
         if before.works and after.works and (shift := after.against(before, SAME_ROUNDS))
     }
-    least = [both[key][1].measure.metric.least_change or 0 for key in shifts]
+    least = [_least_change(entry.cells[key]) for key in shifts]
     passed = significance.significant(list(shifts.values()), least, level)
     return {key: (shift, each) for (key, shift), each in zip(shifts.items(), passed, strict=True)}
+
+
+def _least_change(measured: Measured) -> float:
+    """A night that was asked for a finer precision reports changes from that size on."""
+    usual = measured.measure.metric.least_change or 0
+    return min(usual, measured.part.run.plan.precision or usual)
 
 
 def _rises(*looks: list[Part]) -> dict[Key, completion.Rise]:
@@ -32,7 +38,9 @@ def _rises(*looks: list[Part]) -> dict[Key, completion.Rise]:
 
 
 def suspects(entry: Entry) -> list[Key]:
-    slower = [key for key, (_, passed) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items() if passed]
+    slower = [
+        key for key, (_, passed) in _paired_shifts(entry, entry.parts, significance.SUSPECT_LEVEL).items() if passed
+    ]
     return list(dict.fromkeys([*slower, *(key for key, rise in _rises(entry.parts).items() if not rise.certain)]))
 
 
@@ -53,8 +61,8 @@ def find_regressions(verdict: Verdict) -> None:
     sides = [both for both in side_by_side(entry.parts).values() if both[1].label in worse]
     if changes := dict.fromkeys(change for both in sides for change in differences.software(*both)):
         verdict.notes.append(f"What differs from the baseline: {'; '.join(changes)}.")
-    again = _paired_shifts(entry.repeats, significance.CONFIRM_LEVEL)
-    for key, (shift, suspect) in _paired_shifts(entry.parts, significance.SUSPECT_LEVEL).items():
+    again = _paired_shifts(entry, entry.repeats, significance.CONFIRM_LEVEL)
+    for key, (shift, suspect) in _paired_shifts(entry, entry.parts, significance.SUSPECT_LEVEL).items():
         row, pairs = verdict.rows[key], shift.pairs
         row.change, row.pairs, label = change_of(row.measured, shift.worsening.value), pairs, row.measured.label
         row.bound = bound_of(row.measured, shift)

@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import shlex
+import time
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleError
+
+from ..module_utils.host import PREFIX, read_json
+from ..module_utils.model.files import write_json
+from ..plugin_utils import paths
+from ..plugin_utils.action import Action
+from ..plugin_utils.plan.needs import Needs
+
+_FACTS = ("base_host", "build_installed", "certs_directories")
+_NOT_PROVISIONING = ("analysis", "artifacts", "campaign", "lab", "measure", "nightly", "plan", "tuning")
+_KEPT_SECONDS = 30 * 86400
+
+
+class ActionModule(Action):
+    arguments: ClassVar = {"step": {"type": "dict", "required": True}, "key": {"type": "str"}}
+
+    def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        if args["key"]:
+            facts = {name: task_vars[name] for name in _FACTS}
+            if not any(build["broken"] for build in facts["build_installed"].values()):
+                _keep(_note(args["key"]), {"host": self._state(task_vars), "facts": facts})
+            return {}
+        # Whether perf may sample changes with a sysctl.
+        key = None if args["step"]["perf"] else self._key(args["step"], task_vars)
+        note = key and read_json(_note(key))
+        return {"key": key, "facts": note["facts"] if note and note["host"] == self._state(task_vars) else None}
+
+    def _key(self, step: Mapping[str, Any], task_vars: Mapping[str, Any]) -> str | None:
+        roles = [path.name for path in paths.ROLES.iterdir() if path.name not in _NOT_PROVISIONING]
+        prefixes = tuple(f"{name}_" for name in ("quiclab", *roles))
+        try:
+            given = {name: self._templar.template(task_vars[name]) for name in task_vars if name.startswith(prefixes)}
+        except AnsibleError:
+            # It uses a role's own variables, and has a value only there.
+            return None
+        own = (path for folder in ("files", "plugins", "roles") for path in (paths.COLLECTION / folder).rglob("*"))
+        files = sorted((str(path), path.lstat().st_ctime_ns) for path in own if _is_source(path))
+        needs = [step.get(field.name) for field in fields(Needs)]
+        # The hosts share their certificates.
+        return _hash([task_vars["inventory_hostname"], task_vars["ansible_play_batch"], needs, given, files])
+
+    def _state(self, task_vars: Mapping[str, Any]) -> str:
+        interface = shlex.quote(str(self._templar.template(task_vars["quiclab_interface"])))
+        commands = [
+            "cat /proc/sys/kernel/random/boot_id",
+            "stat --format=%z /var/lib/dpkg/status",
+            f"/sbin/ip -4 -brief address show dev {interface} up",
+            f"/sbin/ip -6 -brief address show dev {interface} up scope global",
+            f"stat --format='%n %z' {PREFIX}/builds/*/.installed",
+            f"find {PREFIX}/certs -type f -exec sha256sum {{}} +",
+        ]
+        said = self._low_level_execute_command("; ".join(commands), executable="/bin/sh")
+        return _hash([said["rc"], said["stdout"]])
+
+
+def _is_source(path: Path) -> bool:
+    return "__pycache__" not in path.parts and not path.is_dir()
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def _note(key: str) -> Path:
+    return paths.cache() / "provisioned" / f"{key}.json"
+
+
+def _keep(note: Path, content: object) -> None:
+    note.parent.mkdir(parents=True, exist_ok=True)
+    for other in note.parent.glob("*.json"):
+        with contextlib.suppress(FileNotFoundError):
+            if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                other.unlink()
+    write_json(note, content)

@@ -1,0 +1,10 @@
+---
+- name: Record, apply and read back the settings
+  quiclab.testbed.tuning:
+    state: tuned
+    run: "{{ tuning_run or omit }}"
+    interface: "{{ quiclab_interface }}"
+    request: "{{ __tuning_request }}"
+    force: "{{ tuning_force }}"
+    skip_fixed: "{{ tuning_skip_fixed }}"
+  register: tuning_applied

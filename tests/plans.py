@@ -1,0 +1,13 @@
+"""Plans a run as -e would."""
+
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request import merge
+
+
+def plan(measure="handshake", classical=False, **texts):
+    wanted = Experiment("test", MEASURES[measure])
+    parsed = {name: variables.parse(name, [str(text)]) for name, text in texts.items()}
+    return planner.plan(merge(wanted, parsed, classical))
