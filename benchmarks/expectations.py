@@ -5,6 +5,7 @@ directory with liboqs 0.8.0, which is left as it is. --keep replaces the recorde
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -14,10 +15,9 @@ import tempfile
 from pathlib import Path
 
 from product import ROOT, play, variables
+from slowed import Liboqs
 
 RECORDED = ROOT / "tests" / "recorded"
-ENCAPS = "return kem->encaps("
-SPIN = "for (volatile int i = 0; i < 10000000; i++) {}\n"
 # Of a run, what the analysis derives the rest from. Of a night, what retention leaves and the verdict needs.
 RAW = ("manifest.json", "raw/**/*")
 NIGHTS = ("*/night.json", "*/accepted.json", "*/*/manifest.json", "*/*/*.csv")
@@ -29,25 +29,19 @@ def pack(directory: Path, patterns: tuple[str, ...]) -> None:
             archive.add(path, path.relative_to(directory.parent))
 
 
-def commit(repository: Path) -> None:
-    git = ["git", "-c", "user.name=quiclab", "-c", "user.email=quiclab@example.org", "-c", "commit.gpgsign=false"]
-    for command in ("init --initial-branch=main", "add --all --force", "commit --allow-empty --message=Change"):
-        subprocess.run([*git, *command.split()], cwd=repository, check=True, capture_output=True)
-
-
 def nights(work: Path, source: Path) -> None:
-    repository = Path(shutil.copytree(source, work / "liboqs", ignore=shutil.ignore_patterns(".git")))
-    (work / "sources.yml").write_text("liboqs: {git: liboqs, ref: main}")
+    liboqs = Liboqs(source, work)
     (work / "small.yml").write_text("{measure: handshake, kem: [x25519, kyber768], reps: 40}")
-    asked = variables(history=work / "nights", experiment=work / "small.yml", sources=work / "sources.yml")
-    for slow in (False, False, True):
-        kem = repository / "src/kem/kem.c"
-        kem.write_text(kem.read_text().replace(ENCAPS, SPIN * slow + ENCAPS))
-        commit(repository)
+    asked = variables(history=work / "nights", experiment=work / "small.yml", sources=liboqs.sources)
+    for instructions in (0, 0, 50_000_000):
+        liboqs.commit(0, instructions)
         # The assertions judge the verdicts.
-        subprocess.run([ROOT / "scripts" / "play", "playbooks/nightly.yml", *asked], cwd=ROOT, check=False)
+        play("playbooks/nightly.yml", *asked, may_fail=True)
     for path in work.glob("nights/**/*.json"):
-        path.write_text(path.read_text().replace(str(repository), "liboqs"))
+        path.write_text(path.read_text().replace(str(liboqs.tree), "liboqs"))
+    for path in work.glob("nights/*/night.json"):
+        # It has this machine's paths.
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"bisect": None}))
     pack(work / "nights", NIGHTS)
 
 

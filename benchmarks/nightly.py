@@ -1,75 +1,87 @@
-"""Usage: .venv/bin/python benchmarks/nightly.py DIRECTORY
+"""Usage: .venv/bin/python benchmarks/nightly.py LIBOQS_SOURCE instructions|time PERCENT
 
-How often the paired test catches a slowdown, and how often it raises a false alarm, on this machine's noise.
-
-It measures one build against itself for 21 nights' worth of rounds, and keeps that in DIRECTORY. Each stretch is then
-judged as a night, with the next one as its second look: as it is, and with one cell's candidate made worse. The
-correction is that for all cells of the preset `nightly`.
+How many of 20 nights catch a commit that really costs the server so much. LIBOQS_SOURCE is a directory with liboqs
+0.8.0. For instructions, 20 nights with a harmless commit come first, and a process keeps one core busy throughout.
 """
 
+import argparse
+import contextlib
+import json
+import statistics
+import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
 from product import play, show, variables
-from quiclab_analysis.model.metrics import METRICS
-from quiclab_analysis.regression import significance
-from quiclab_analysis.stats.comparison import Shift, signed_rank_test
-from quiclab_analysis.stats.estimates import Estimate
+from slowed import Liboqs, usual
 
 NIGHTS = 20
-PRESET_CELLS = 23
-PARTS = {
-    "ttfb_ms": ("run_pq.yml", 100, {"impl": "quiche,lsquic", "kem": "x25519,kyber768", "reference": "none"}),
-    "goodput_mbps": ("run_goodput.yml", 40, {"impl": "lsquic", "size": "128MiB"}),
-}
+EXPERIMENTS = {"instructions": "reps: 25, instructions: true", "time": "reps: 200, precision: 1.5%, time_limit: 4min"}
 
 
-def worsenings(directory: Path, metric: str) -> np.ndarray:
-    """By cell, night and round. With AES-128, `hp=aes` is what `hp=default` means."""
-    playbook, rounds, axes = PARTS[metric]
-    if not (directory / "trials.csv").exists():
-        play(playbook, *variables(**axes, hp="default,aes", reps=rounds * (NIGHTS + 1), output=directory))
-    values = pd.read_csv(directory / "trials.csv").pivot(index=["client", "kem", "rep"], columns="hp", values=metric)
-    return np.asarray(np.log(values["aes"] / values["default"]).to_numpy().reshape(-1, NIGHTS + 1, rounds))
+@contextlib.contextmanager
+def busy_core() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
 
 
-def alarms(tonight: np.ndarray, again: np.ndarray, least: float, cells: int) -> list[int]:
-    shifts = [signed_rank_test(cell) for cell in tonight]
-    shifts += [Shift(Estimate(0), 1)] * (cells - len(shifts))
-    suspects = np.flatnonzero(significance.significant(shifts, [least] * cells, significance.SUSPECT_LEVEL))
-    second = [signed_rank_test(again[cell]) for cell in suspects]
-    confirmed = significance.significant(second, [least] * len(second), significance.CONFIRM_LEVEL)
-    return [int(cell) for cell, each in zip(suspects, confirmed, strict=True) if each]
+def nights(liboqs: Liboqs, work: Path, count: int = NIGHTS) -> list[dict[str, Any]]:
+    """Return the verdicts, each with the night's `seconds`."""
+    asked = variables(history=work / "history", experiment=work / "night.yml", sources=liboqs.sources)
+    verdicts = []
+    for _ in range(count):
+        seconds, _ = play("playbooks/nightly.yml", *asked, may_fail=True)
+        verdicts.append(json.loads((work / "history/verdict.json").read_text()) | {"seconds": seconds})
+        print(
+            f"{seconds:.0f} s:", verdicts[-1]["headline"], *(each["text"][:70] for each in verdicts[-1]["regressions"])
+        )
+        sys.stdout.flush()
+    return verdicts
 
 
-def caught(data: np.ndarray, metric: str, factor: float) -> int:
-    count = 0
-    for night in range(NIGHTS):
-        worse, cell = data[:, night : night + 2].copy(), night % len(data)
-        worse[cell] += np.log(factor)
-        count += cell in alarms(worse[:, 0], worse[:, 1], METRICS[metric].least_change or 0, PRESET_CELLS)
-    return count
+def caught(verdicts: list[dict[str, Any]], kind: str) -> int:
+    return sum(any(each["kind"] == kind for each in verdict["regressions"]) for verdict in verdicts)
+
+
+def instructions(liboqs: Liboqs, work: Path, share: float) -> None:
+    added = usual("server_instructions", work, reps=1, instructions=True) * share
+    with busy_core():
+        liboqs.commit(1)
+        alarms = sum(verdict["exit_code"] != 0 for verdict in nights(liboqs, work))
+        show("Nights with a harmless commit that did not pass", f"{alarms} of {NIGHTS}", "none", not alarms)
+        liboqs.commit(2, instructions=added)
+        found = caught(nights(liboqs, work), "instructions")
+        show(f"{share:.1%} more instructions caught", f"{found} of {NIGHTS}", "all", found == NIGHTS)
+
+
+def time(liboqs: Liboqs, work: Path, share: float) -> None:
+    liboqs.commit(1, milliseconds=usual("ttfb_ms", work, reps=500) * share)
+    verdicts = nights(liboqs, work)
+    found, longest = caught(verdicts, "paired"), max(verdict["seconds"] for verdict in verdicts)
+    show(f"{share:.1%} more time caught", f"{found} of {NIGHTS}", "19", found >= 19)
+    show("The longest night", f"{longest / 60:.1f} min", "10 min", longest <= 600)
+    print(f"The nights saw {statistics.median(verdict['cells'][0]['change'] for verdict in verdicts):+.1%}.")
 
 
 def main() -> None:
-    for metric in PARTS:
-        data = worsenings(Path(sys.argv[1], metric).absolute(), metric)
-        # Corrected for these few cells alone, they have the whole night's chance of a false alarm.
-        false = sum(
-            bool(alarms(data[:, n], data[:, n + 1], METRICS[metric].least_change or 0, len(data)))
-            for n in range(NIGHTS)
-        )
-        show(f"{metric}, false alarms", f"{false} of {NIGHTS}", "1", false <= 1)
-        if metric == "ttfb_ms":
-            found = caught(data, metric, 1.1)
-            show("A slowdown of 10% caught", f"{found} of {NIGHTS}", "19", found >= 19)
-        factors = {
-            percent: 1 + percent / 100 if metric == "ttfb_ms" else 100 / (100 - percent) for percent in range(1, 60)
-        }
-        least = next(percent for percent, factor in factors.items() if caught(data, metric, factor) >= 19)
-        print(f"{metric}, the smallest change that is caught in 19 of {NIGHTS}: {least}%")
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("kind", choices=EXPERIMENTS)
+    parser.add_argument("percent", type=float)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        work = Path(name)
+        (work / "night.yml").write_text(f"{{measure: handshake, kem: kyber768, {EXPERIMENTS[arguments.kind]}}}")
+        liboqs = Liboqs(arguments.source, work)
+        liboqs.commit(0)
+        nights(liboqs, work, 1)
+        (time if arguments.kind == "time" else instructions)(liboqs, work, arguments.percent / 100)
 
 
 if __name__ == "__main__":

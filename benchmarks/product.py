@@ -9,8 +9,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def play(*arguments: str | Path, root: Path = ROOT, environment: Mapping[str, str] | None = None) -> tuple[float, str]:
-    """Return how many seconds `scripts/play` took, and what it said. A failure ends the benchmark."""
+def play(
+    *arguments: str | Path, root: Path = ROOT, environment: Mapping[str, str] | None = None, may_fail: bool = False
+) -> tuple[float, str]:
+    """Return how many seconds `scripts/play` took, and what it said. By default, a failure ends the benchmark."""
     started = time.monotonic()
     done = subprocess.run(
         [root / "scripts" / "play", *arguments],
@@ -21,7 +23,7 @@ def play(*arguments: str | Path, root: Path = ROOT, environment: Mapping[str, st
         stderr=subprocess.STDOUT,
         text=True,
     )
-    if done.returncode != 0:
+    if done.returncode != 0 and not may_fail:
         sys.exit(done.stdout)
     return time.monotonic() - started, done.stdout
 

@@ -53,7 +53,7 @@ def test_a_disturbance_voids_its_trials_alone_and_a_timeout_in_it_is_not_the_sta
 
 def test_what_is_spoiled_unproven_or_never_started_is_pending(run):
     run.settings["beta"]["proven"] = 9
-    assert pending(Run.load(run.write())) == {"trials": [2, 3, 5, 7, 9], "profiles": []}
+    assert pending(Run.load(run.write())) == {"trials": [2, 3, 5, 7, 9], "profiles": [], "counted": []}
 
 
 def test_a_trial_counts_once_and_its_earlier_attempt_stays_on_record(run):

@@ -4,7 +4,9 @@ import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.progress import RunProgress, Shortfall
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import precision
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import describe, schedule
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import describe, planner, schedule
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request import merge
 from hypothesis import given
 from hypothesis import strategies as st
 from plans import plan
@@ -63,10 +65,17 @@ def test_instructions_are_counted_once_for_each_endpoints_cell_and_after_all_tri
         ({"time_limit": "1min"}, "Add one, as in precision=2%"),
         ({"precision": "2%", "time_limit": "10"}, "time_limit: "),
         ({"instructions": True, "build": "native"}, "AVX-512"),
-        ({"instructions": True, "size": "1GiB"}, "Give size=64MiB or less"),
-        ({"instructions": True, "impl": "openssl", "duration": "1s"}, "leave duration out"),
+        ({"instructions": True, "size": "1GiB"}, "size=64MiB or less"),
+        ({"instructions": True, "impl": "openssl", "duration": "1s"}, "more than one exchange"),
     ],
 )
 def test_what_cannot_be_had_is_refused(asked, phrase):
     with pytest.raises(UserError, match=phrase):
         plan(**asked)
+
+
+def test_the_nightly_preset_still_runs_what_it_cannot_count():
+    handshakes = experiment.load(experiment.locate("nightly"))[0]
+    made = planner.plan(merge(handshakes, {"build": ["generic", "native"]}))
+    assert {made.cells[cell].axes["build"] for each in made.slices for cell in each.counted} == {"generic"}
+    assert not any(each.counted for each in planner.plan(merge(handshakes, {"build": ["native"]})).slices)

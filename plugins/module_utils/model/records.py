@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Optional, Union
 
 from . import axes
-from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, VARIANT, Axis, Kind, Value, Values
+from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, SIZE, VARIANT, Axis, Kind, Value, Values
 from .codec import nullable
 from .links import Link
 from .measures import MEASURES, Measure
@@ -15,6 +15,7 @@ from .values import DEFAULT
 DEFAULT_PAIR = "default"
 BUILTIN = "builtin"
 USUAL_MIN_OK = 0.9
+_LARGEST_COUNTED_SIZE = 64 << 20
 
 Settings = Mapping[str, Union[str, int, bool, None]]
 """A host's settings, each under one flat name."""
@@ -199,6 +200,18 @@ class Plan:
 
     def has_program(self, cell: Combination) -> bool:
         return any(stack.is_program for stack in self.both_stacks(cell))
+
+    def why_uncountable(self, cell: Combination) -> Optional[str]:
+        """Return why its instructions cannot be counted, if they cannot."""
+        if self.has_program(cell):
+            return "a plain program does not say when it is ready"
+        if cell[BUILD] != BUILD.default:
+            return "valgrind cannot run all the code of build=native, such as AVX-512"
+        if cell.duration_s:
+            return "a duration has more than one exchange"
+        if cell[SIZE] > _LARGEST_COUNTED_SIZE:
+            return f"counting is some 50 times slower, and takes size={SIZE.spelled(_LARGEST_COUNTED_SIZE)} or less"
+        return None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from dataclasses import replace
 from ...module_utils import emulation
 from ...module_utils.model.axes import (
     AXES,
-    BUILD,
     DURATION,
     INITCWND,
     LINK_PARAMETERS,
@@ -20,7 +19,6 @@ from ...module_utils.model.axes import (
     PAIR,
     PINNED,
     SIDES,
-    SIZE,
     VARIANT,
     Values,
 )
@@ -46,7 +44,6 @@ from .request import Request, Settings, default_sweep
 _COUNTED_EXCHANGES = 6
 # Enough to bear out dozens of suspects at once.
 _COUNTED_AGAIN = 8
-_LARGEST_COUNTED_SIZE = 64 << 20
 USUAL_TIME_LIMIT_SECONDS = 600
 _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 
@@ -59,9 +56,6 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
     _check_size(len(references), settings.reps, len(repeats) or 1)
     named = {name: stacks.KNOWN[name] for each in expansion.combinations for name in map(each.stack_name, SIDES)}
     sources = _sources(settings.sources, expansion.combinations, named)
-
-    for combination in expansion.combinations if settings.instructions else ():
-        _check_countable(combination)
 
     blocks: dict[str, Block] = {}
     made = []
@@ -102,6 +96,9 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         trials=[],
         slices=[],
     )
+    # A preset that counts must still run where -e has made that impossible. Its report says so.
+    if settings.instructions and "instructions" in request.given:
+        _check_countable(unordered)
     return schedule.arranged(with_precision(unordered, settings.precision, settings.time_limit))
 
 
@@ -140,16 +137,10 @@ def _check_size(cell_count: int, reps: int, repeats: int) -> None:
         )
 
 
-def _check_countable(cell: Combination) -> None:
-    if cell[BUILD] != BUILD.default:
-        raise UserError("instructions: valgrind cannot run all the code of build=native, such as AVX-512.")
-    if cell.duration_s:
-        raise UserError("instructions: they are counted for one exchange, so leave duration out.")
-    if cell[SIZE] > _LARGEST_COUNTED_SIZE:
-        raise UserError(
-            f"instructions: counting is some 50 times slower, and size={SIZE.spelled(cell[SIZE])} is above its limit. "
-            f"Give size={SIZE.spelled(_LARGEST_COUNTED_SIZE)} or less."
-        )
+def _check_countable(made: Plan) -> None:
+    obstacles = [made.why_uncountable(cell) for cell in made.cells if not cell.unsupported]
+    if obstacles and all(obstacles):
+        raise UserError(f"instructions: no cell can be counted, because {obstacles[0]}.")
 
 
 def _sources(given: Sources, combinations: Sequence[Combination], named: Mapping[str, Stack]) -> Sources:

@@ -54,6 +54,8 @@ class Request:
     """Those that were asked for outside any sweep."""
     named: Sequence[str]
     """The variables in the order in which the user gave them."""
+    given: Sequence[str]
+    """Those of them that came with -e."""
     classical: bool
     """Whether the default reference is X25519 with RSA-2048."""
 
@@ -84,5 +86,6 @@ def merge(experiment: Experiment, given: Values, classical: bool = False) -> Req
         expect_failure=values.get("expect_failure", []),
         variants=common[VARIANT.name],
         named=[*experiment.values, *(axis for sweep in sweeps for axis in sweep), *scaled, *given],
+        given=list(given),
         classical=classical,
     )

@@ -92,7 +92,9 @@ def _with_rounds(
         drafts = _cut(ordered, plan.cells, costs)
         if not plan.trials and (own or not position):
             _add_profiles(drafts, own or cells if plan.switches.perf else [], costs)
-            _add_counts(drafts, [cell for cell in own or cells if not plan.has_program(cell)], plan.counted_exchanges)
+            _add_counts(
+                drafts, [cell for cell in own or cells if not plan.why_uncountable(cell)], plan.counted_exchanges
+            )
         for each in drafts:
             overhead = _SLICE_OVERHEAD_SECONDS + probes.get(each.block, 0)
             slices.append(

@@ -6,7 +6,7 @@
   when: campaign_step.builds is defined
 
 - name: Provision the hosts, or take the facts from when they were
-  ansible.builtin.include_tasks: "{{ 'provision' if none in __campaign_facts else 'provisioned' }}.yml"
+  ansible.builtin.include_tasks: "{{ 'provisioned' if __campaign_facts is all else 'provision' }}.yml"
   when: campaign_step.builds is defined
   vars:
     __campaign_facts: "{{ ansible_play_batch | map('extract', hostvars, ['__campaign_provisioned', 'facts']) }}"

@@ -31,7 +31,7 @@ class Instructions:
             if cell.id in planned:
                 self._read(cell, found.get(cell.id))
             elif not cell.unsupported:
-                self.remarks.append((cell, "No instructions, because a plain program does not say when it is ready"))
+                self.remarks.append((cell, f"No instructions, because {run.plan.why_uncountable(cell)}"))
 
     def _read(self, cell: Cell, part: StoredSlice | None) -> None:
         files = {self.run.hosts[host].side: each.counted(cell.id) for host, each in part.hosts.items()} if part else {}
