@@ -112,7 +112,7 @@ def _analyze(call: Call) -> Result:
 _OF_A_RUN = (*variables.NAMES, "resume")
 _OF_A_NIGHT = (*(name for name in variables.NAMES if name not in ("output", "reference")), "experiment", "history")
 _OF_A_BISECTION = (
-    *(name for name in _OF_A_RUN if name not in ("reference", "precision")),
+    *(name for name in _OF_A_RUN if name != "reference"),
     *("experiment", "good", "bad", "component"),
 )
 

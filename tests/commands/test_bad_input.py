@@ -4,6 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from repositories import commit
 from shell import PLAY, ROOT, sh
 
 HOST = "quiclab_interface=test0 quiclab_address=198.19.0.1/24 ansible_connection=local"
@@ -79,3 +80,20 @@ def test_none_of_it_made_or_changed_a_file(outcomes, work):
     ]
     assert (work / "earlier" / "manifest.json").read_text() == "mine"
     assert [*ROOT.glob("pwned"), *ROOT.glob("playbooks/**/pwned")] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        ("-e good=HEAD~1 -e bad=mian", "has no branch, tag or commit 'mian'"),
+        ("-e good=HEAD~1 -e bad=main -e component=quiche", "component: name the one to bisect"),
+        ("-e good=HEAD~1 -e bad=main -e output=.", "is not empty"),
+    ],
+)
+def test_a_bisection_that_cannot_begin_says_why(tmp_path, arguments, phrase):
+    (tmp_path / "sources.yml").write_text("liboqs: {git: .}")
+    for _ in range(2):
+        commit(tmp_path)
+    command = f"{PLAY} {ROOT}/playbooks/bisect.yml -e sources=sources.yml {arguments} -e lab_dir={tmp_path}/lab"
+    sh(command, tmp_path, {"XDG_CACHE_HOME": str(tmp_path / "cache")}).failed(phrase)
+    assert not (tmp_path / "lab").exists()

@@ -21,7 +21,7 @@ def _report(arguments: argparse.Namespace) -> Answer:
     from .evidence.trials import classify_trials
     from .model.store import RunDirectory
 
-    rules, outcomes = Rules(arguments.rules), []
+    rules, outcomes = arguments.rules and Rules(arguments.rules), []
     for run in map(Run.load, [each.path for each in RunDirectory(arguments.run).runs()] or [arguments.run]):
         with classify_trials(run) as trials:
             # pandas and seaborn load while tshark is at work.

@@ -35,6 +35,8 @@ _MOST_LISTED = 20
 
 def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | None:
     """Return None for a dry run. The same command goes on with a bisection that was cut off."""
+    if "precision" in call.texts:
+        raise UserError("precision: a bisection adds rounds until each commit is clear. Bound that with time_limit.")
     settings, components = requests[0].settings, variants.candidate(requests, "a bisection")
     component = _component(call, components)
     url = components[component]["git"]
