@@ -19,7 +19,7 @@ NIGHTS = 1000
 
 def main() -> None:
     night = Path(sys.argv[1]).absolute()
-    files = [path for name in ("manifest.json", "summary.csv", "trials.csv") for path in night.glob(f"*/{name}")]
+    files = [path for name in ("manifest.json", "*.csv") for path in night.glob(f"*/{name}")]
     with tempfile.TemporaryDirectory(dir=night.parent.parent) as scratch:
         for day in range(NIGHTS):
             copy = Path(scratch, f"night{day:04}")
