@@ -26,6 +26,9 @@ options:
     description: The directory to run them in.
     type: path
     required: true
+  log:
+    description: Where the output of a command that fails stays. By default beside O(chdir).
+    type: path
   may_fail:
     description: If a command fails, return the message as C(broken), for a caller that goes on without the build.
     type: bool
@@ -82,13 +85,14 @@ def main() -> None:
             "what": {"type": "str", "required": True},
             "commands": {"type": "list", "elements": "list", "required": True},
             "chdir": {"type": "path", "required": True},
+            "log": {"type": "path"},
             "may_fail": {"type": "bool", "default": False},
         }
     )
     what, directory = module.params["what"], Path(module.params["chdir"])
     for command in module.params["commands"]:
         argv = [os.path.expandvars(str(argument)) for argument in command]
-        log = directory.with_name(f"{directory.name}.log")
+        log = Path(module.params["log"] or f"{directory}.log")
         try:
             code = _run(argv, directory, log)
         except OSError as error:

@@ -78,9 +78,12 @@ def test_a_patch_that_does_not_apply_fails_only_the_cells_that_need_it(moved):
     moved.failed(why, "Only one side of the comparison has quiche/noop-cipher.patch")
 
 
-def test_a_broken_build_is_reported_with_its_log(moved):
+def test_a_broken_build_is_reported_with_its_log(lab, moved):
     trials = moved.trials.query("variant == 'broken' and client == 'lsquic'")
     assert list(trials.status) == ["failed"] * 4
     assert all(trials.reason.str.contains("Building lsquic@broken failed"))
     for said in (moved.failed().text, moved.report):
         assert "this commit is broken" in said
+    log = re.search(r"The whole log is (\S+)", moved.text)[1]
+    assert moved.manifest["hosts"]["lab-client"]["builds"]["lsquic@broken"]["key"] in log
+    assert "this commit is broken" in lab.ssh("lab-client", f"cat {log}")

@@ -65,13 +65,14 @@ def test_a_failure_beside_commits_that_do_not_build_gives_a_range(lab, liboqs):
     commits = history(liboqs, KEM, ENCAPS, f"return OQS_ERROR; {ENCAPS}", culprit=4, broken=(3, 4))
     said = lab.play(command(lab, "liboqs", liboqs, commits, "kem: kyber768")).succeeded().text
     assert (verdict(liboqs)["culprit"], verdict(liboqs)["range"]) == (None, commits[3:6])
-    assert "skipped. Building liboqs-0.8.0@candidate failed" in said
+    assert "skipped. not started: Building liboqs-0.8.0@candidate failed" in said
 
 
 def test_a_round_trip_is_bisected(lab):
     quiche = shutil.move(lab.crate("quiche@0.30.0"), lab.scratch() / "quiche")
     factor = "const MAX_AMPLIFICATION_FACTOR: usize = "
-    commits = history(quiche, "src/lib.rs", f"{factor}3", f"{factor}1", culprit=5)
-    lab.play(command(lab, "quiche", quiche, commits, "rtt: 100ms, sig: rsa4096")).succeeded()
+    edit(quiche / "src/lib.rs", f"{factor}3", f"{factor}10")
+    commits = history(quiche, "src/lib.rs", f"{factor}10", f"{factor}3", culprit=5)
+    lab.play(command(lab, "quiche", quiche, commits, "rtt: 100ms, sig: dilithium2")).succeeded()
     assert verdict(quiche)["culprit"] == commits[5]
     assert "takes 2 round trips, and took 1" in verdict(quiche)["headline"]

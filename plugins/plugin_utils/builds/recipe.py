@@ -187,6 +187,7 @@ def identify(
         "key": key,
         "prefix": prefix,
         "work": work,
+        "log": f"{PREFIX}/work/{name}-{key}.log",
         "environment": environment,
         "record": record,
         "compared": compared,

@@ -28,7 +28,8 @@ from .steps import Step
 NAME = "bisect"
 # Fewer trials would take less time than starting them does.
 _FIRST_SECONDS = 6
-_FEWEST_ROUNDS = 10
+# A sequential interval takes 11.
+_FEWEST_ROUNDS = 16
 _MOST_RUNS = 8
 _MOST_LISTED = 20
 

@@ -11,6 +11,7 @@
     what: "Building {{ __build.listed }}"
     commands: "{{ __build.steps }}"
     chdir: "{{ __build.work }}"
+    log: "{{ __build.log }}"
     may_fail: "{{ __build.moved }}"
   environment: "{{ __build_environment }}"
   register: __build_made

@@ -47,6 +47,7 @@
     what: "Patching {{ __build.listed }}"
     commands: "{{ __build.patching }}"
     chdir: "{{ __build.work }}"
+    log: "{{ __build.log }}"
     may_fail: "{{ __build.moved }}"
   environment: "{{ __build_environment }}"
   register: __build_patched
