@@ -19,7 +19,6 @@ def statuses(run, axis):
 @pytest.mark.parametrize(
     ("component", "crate", "arguments"),
     [
-        ("quiche", "quiche@0.29.0", "-e kem=kyber768"),
         ("boringssl", "boring-sys@5.7.2", "-e impl=quiche,lsquic"),
         ("lsquic", "bun_lsquic_sys@0.1.10", "-e impl=lsquic -e retry=false,true"),
         ("openssl", "openssl-src@300.6.0", "-e impl=openssl -e kem=kyber768"),
@@ -30,6 +29,12 @@ def test_a_near_version_is_measured_with_the_same_few_patches(lab, component, cr
     builds = run.manifest["hosts"]["lab-client"]["builds"]
     assert builds[component]["patches"] == builds[f"{component}@candidate"]["patches"]
     assert len(builds[component]["patches"]) <= 2
+
+
+def test_profiles_of_two_versions_show_what_grew(lab):
+    run = compared(lab, "quiche", "quiche@0.29.0", "-e perf=true").succeeded()
+    assert len(list(run.output.glob("figures/flame_growth_1_*.svg"))) == 2
+    assert "quiche::" in "".join(path.read_text() for path in run.output.glob("figures/flame_growth_1_*.svg"))
 
 
 def test_a_boringssl_that_takes_the_key_exchanges_but_not_the_signatures(lab):

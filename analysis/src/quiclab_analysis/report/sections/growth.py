@@ -10,6 +10,7 @@ from ...stats.results import Results
 from ..document import Flame, Paragraph, Part, Section, Table, decimal, signed
 
 _MOST_COMPARISONS, _MOST_FUNCTIONS = 6, 10
+_LEAST_LISTED = 0.0001
 # From the least growth that gets it, as a share of the reference's total: a box's word and colour.
 _SHADES = (
     (0.01, "grew by 1% of the total or more", "#e0604a"),
@@ -72,10 +73,12 @@ def _parts(results: Results, comparison: _Comparison) -> Iterator[Part]:
             signed((each.after - each.before) * 100 / growth.before),
         ]
         for each in growth.by_function()[:_MOST_FUNCTIONS]
+        if each.after - each.before >= growth.before * _LEAST_LISTED
     ]
     header = ["Function", f"Reference [{unit}]", f"Cell [{unit}]", "Growth [% of the total]"]
     name = f"{cell.id}_{side}_{unit}"
-    yield Table(f"{what}: each function's own cost in one exchange.", header, rows, f"growth_{name}")
+    if rows:
+        yield Table(f"{what}: each function's own cost in one exchange.", header, rows, f"growth_{name}")
     boxes = [
         box._replace(category=next(words for least, words, _ in _SHADES if grown >= least))
         for box, grown in growth.flame()
