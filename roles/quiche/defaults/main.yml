@@ -17,6 +17,10 @@ quiche_recipe:
   relock:
     # What rust-library-only.patch does, however the list is laid out.
     - [sed, --in-place, --null-data, 's/\ncrate-type *= *\[[^]]*\]//', source/Cargo.toml]
+    # A program can have only one version of boring, so quiche takes the endpoint's.
+    - [sed, --in-place, --null-data, --regexp-extended,
+       's/(\[dependencies.boring\]\n|\nboring = \{ *)(version = "[^"]*"|workspace = true)/\1version = "*"/',
+       source/Cargo.toml]
     - [cargo, fetch, --manifest-path=endpoints/quiche/Cargo.toml]
   patches:
     - quiche/rust-library-only.patch
