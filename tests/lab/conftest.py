@@ -1,9 +1,18 @@
 import contextlib
 import fcntl
+import json
 from pathlib import Path
 
 import pytest
 import testbed
+
+PROVISION = """
+- import_playbook: quiclab.testbed.provision
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - copy: {content: "{{ hostvars['lab-server'].build_installed | to_json }}", dest: "{{ playbook_dir }}/builds.json"}
+"""
 
 
 @contextlib.contextmanager
@@ -38,9 +47,15 @@ def lab(started):
 
 @pytest.fixture(scope="session")
 def every_build(started):
-    """Every stack and certificate, with the endpoints' own checks. A run provides what it needs by itself."""
+    """Every stack and certificate, with the endpoints' own checks. A run provides what it needs by itself.
+
+    The outcome's `prefixes` are those of the server's builds. Its disk also has earlier ones, and other sources'.
+    """
+    (play := started.scratch() / "provision.yml").write_text(PROVISION)
     with builds(fcntl.LOCK_EX):
-        return started.play("playbooks/provision.yml -e link=lte_m -e perf=true -e build_checks=true").succeeded()
+        outcome = started.play(f"{play} -e link=lte_m -e perf=true -e build_checks=true").succeeded()
+    outcome.prefixes = [build["prefix"] for build in json.loads(play.with_name("builds.json").read_text()).values()]
+    return outcome
 
 
 @pytest.fixture

@@ -4,18 +4,14 @@ import fnmatch
 import re
 import shlex
 
-import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner import folding
 from quiclab_analysis.evidence.profile.rules import built_in
 from testbed import SERVER
 
-pytestmark = pytest.mark.usefixtures("every_build")
-
-# Each function that a stack's process can run, as its object and its symbol. Of each build, the newest counts.
+# Each function that a stack's process can run, as its object and its symbol.
 FUNCTIONS = r"""
-    cd /opt/quiclab/builds
     list() { nm --defined-only "${@:2}" 2>/dev/null | awk -v object="$1" '$2 ~ /^[TtWwi]$/ { print object, $2, $3 }'; }
-    for build in $(ls -t | awk '!seen[substr($0, 1, length($0) - 17)]++'); do
+    for build in $(cat); do
       for archive in $build/lib/*.a; do list $archive $archive; done
       for object in $(ls $build/bin/endpoint $build/lib/libquiclab_*.so $build/lib/*/*quiclab*.so 2>/dev/null); do
         list $object $object
@@ -27,11 +23,12 @@ FUNCTIONS = r"""
 """
 
 
-def test_every_rule_can_match(lab, monkeypatch):
+def test_every_rule_can_match(lab, every_build, monkeypatch):
     # The host's own c++filt decides how a Rust function is spelled.
     monkeypatch.setattr(folding, "run", lambda *argv, stdin: lab.ssh(SERVER, shlex.join(argv), stdin))
     folded, archives = folding.Folded(), {}
-    for path, kind, symbol in map(str.split, lab.ssh(SERVER, FUNCTIONS).splitlines()):
+    functions = lab.ssh(SERVER, FUNCTIONS, "\n".join(every_build.prefixes))
+    for path, kind, symbol in map(str.split, functions.splitlines()):
         if archive := re.search(r"(\w+)\.a$", path):
             archives |= {symbol: archive[1]} if kind in "Tt" else {}
         else:

@@ -32,7 +32,9 @@ def test_a_near_version_is_measured_with_the_same_few_patches(lab, component, cr
 
 
 def test_profiles_of_two_versions_show_what_grew(lab):
-    run = compared(lab, "quiche", "quiche@0.29.0", "-e perf=true").succeeded()
+    run = compared(lab, "quiche", "quiche@0.29.0", "-e perf=true -e kem=kyber768").succeeded()
+    builds = run.manifest["hosts"]["lab-client"]["builds"]
+    assert builds["quiche"]["patches"] == builds["quiche@candidate"]["patches"]
     assert len(list(run.output.glob("figures/flame_growth_1_*.svg"))) == 2
     assert "quiche::" in "".join(path.read_text() for path in run.output.glob("figures/flame_growth_1_*.svg"))
 
