@@ -28,7 +28,8 @@ def main() -> None:
                 os.link(path, copy / path.relative_to(night))
             created = (datetime(2024, 1, 1, tzinfo=UTC) + timedelta(days=day)).isoformat()
             (copy / "night.json").write_text(json.dumps({"created": created, "finished": True, "errors": []}))
-        Path(scratch, "night0500", "night.json").write_text("{")
+        # Without its night.json, a copy would have its manifests' date, and be the latest.
+        next(Path(scratch, "night0500").glob("*/summary.csv")).unlink()
         started = time.monotonic()
         done = subprocess.run(
             [Path(sys.prefix, "bin/quiclab-analyze"), "history", scratch], capture_output=True, text=True
