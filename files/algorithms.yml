@@ -6,9 +6,9 @@
 #   aliases     Other names. Case and punctuation never matter, so `Kyber-768` needs no alias.
 #   family      Algorithms of one family share a hue in figures.
 #   level       The NIST security level. Classical algorithms have the one that Kempf et al. file them under.
-#   code_point  TLS NamedGroup, SignatureScheme or CipherSuite: IANA's where assigned, else private use.
-#   provider    `builtin` (the stack's own TLS library) or `liboqs`.
-#   oqs_name    The name in liboqs.
+#   code_point  TLS NamedGroup, SignatureScheme or CipherSuite: IANA's or a draft's, else private use.
+#   provider    `builtin` (the stack's own TLS library), `liboqs`, or `openssl` (its code, under any TLS library).
+#   oqs_name    The name in liboqs, or in OpenSSL.
 #   releases    The liboqs releases that have it. The first is the default.
 #   classical   A hybrid's other half. It comes first in keys, shares, secrets and signatures, unless `pq_first`.
 #   oid         The algorithm of the key in a certificate. Those of the hybrids mean nothing outside quiclab.
@@ -338,6 +338,28 @@ kem:
     classical: x25519
     pq_first: true
     cost_ms: 1
+  - name: secp256r1mlkem768
+    label: SecP256r1MLKEM768
+    aliases: [p256_mlkem768]
+    family: mlkem
+    level: 3
+    code_point: 0x11eb
+    provider: liboqs
+    oqs_name: ML-KEM-768
+    releases: ["0.13.0"]
+    classical: p256
+    cost_ms: 1
+  - name: secp384r1mlkem1024
+    label: SecP384r1MLKEM1024
+    aliases: [p384_mlkem1024]
+    family: mlkem
+    level: 5
+    code_point: 0x11ed
+    provider: liboqs
+    oqs_name: ML-KEM-1024
+    releases: ["0.13.0"]
+    classical: p384
+    cost_ms: 4
 
 sig:
   - name: rsa1024
@@ -788,6 +810,114 @@ sig:
     releases: ["0.13.0"]
     oid: "2.16.840.1.101.3.4.3.19"
     cost_ms: 1
+  - name: slhdsasha2128s
+    label: SLH-DSA-SHA2-128s
+    family: slhdsa
+    level: 1
+    code_point: 0x0911
+    provider: openssl
+    oqs_name: SLH-DSA-SHA2-128s
+    oid: "2.16.840.1.101.3.4.3.20"
+    cost_ms: 500
+  - name: slhdsasha2128f
+    label: SLH-DSA-SHA2-128f
+    family: slhdsa
+    level: 1
+    code_point: 0x0912
+    provider: openssl
+    oqs_name: SLH-DSA-SHA2-128f
+    oid: "2.16.840.1.101.3.4.3.21"
+    cost_ms: 30
+  - name: slhdsasha2192s
+    label: SLH-DSA-SHA2-192s
+    family: slhdsa
+    level: 3
+    code_point: 0x0913
+    provider: openssl
+    oqs_name: SLH-DSA-SHA2-192s
+    oid: "2.16.840.1.101.3.4.3.22"
+    cost_ms: 1000
+  - name: slhdsasha2192f
+    label: SLH-DSA-SHA2-192f
+    family: slhdsa
+    level: 3
+    code_point: 0x0914
+    provider: openssl
+    oqs_name: SLH-DSA-SHA2-192f
+    oid: "2.16.840.1.101.3.4.3.23"
+    cost_ms: 50
+  - name: slhdsasha2256s
+    label: SLH-DSA-SHA2-256s
+    family: slhdsa
+    level: 5
+    code_point: 0x0915
+    provider: openssl
+    oqs_name: SLH-DSA-SHA2-256s
+    oid: "2.16.840.1.101.3.4.3.24"
+    cost_ms: 900
+  - name: slhdsasha2256f
+    label: SLH-DSA-SHA2-256f
+    family: slhdsa
+    level: 5
+    code_point: 0x0916
+    provider: openssl
+    oqs_name: SLH-DSA-SHA2-256f
+    oid: "2.16.840.1.101.3.4.3.25"
+    cost_ms: 100
+  - name: slhdsashake128s
+    label: SLH-DSA-SHAKE-128s
+    family: slhdsa
+    level: 1
+    code_point: 0x0917
+    provider: openssl
+    oqs_name: SLH-DSA-SHAKE-128s
+    oid: "2.16.840.1.101.3.4.3.26"
+    cost_ms: 1300
+  - name: slhdsashake128f
+    label: SLH-DSA-SHAKE-128f
+    family: slhdsa
+    level: 1
+    code_point: 0x0918
+    provider: openssl
+    oqs_name: SLH-DSA-SHAKE-128f
+    oid: "2.16.840.1.101.3.4.3.27"
+    cost_ms: 65
+  - name: slhdsashake192s
+    label: SLH-DSA-SHAKE-192s
+    family: slhdsa
+    level: 3
+    code_point: 0x0919
+    provider: openssl
+    oqs_name: SLH-DSA-SHAKE-192s
+    oid: "2.16.840.1.101.3.4.3.28"
+    cost_ms: 2200
+  - name: slhdsashake192f
+    label: SLH-DSA-SHAKE-192f
+    family: slhdsa
+    level: 3
+    code_point: 0x091a
+    provider: openssl
+    oqs_name: SLH-DSA-SHAKE-192f
+    oid: "2.16.840.1.101.3.4.3.29"
+    cost_ms: 100
+  - name: slhdsashake256s
+    label: SLH-DSA-SHAKE-256s
+    family: slhdsa
+    level: 5
+    code_point: 0x091b
+    provider: openssl
+    oqs_name: SLH-DSA-SHAKE-256s
+    oid: "2.16.840.1.101.3.4.3.30"
+    cost_ms: 1900
+  - name: slhdsashake256f
+    label: SLH-DSA-SHAKE-256f
+    family: slhdsa
+    level: 5
+    code_point: 0x091c
+    provider: openssl
+    oqs_name: SLH-DSA-SHAKE-256f
+    oid: "2.16.840.1.101.3.4.3.31"
+    cost_ms: 200
 
 cipher:
   - name: aes128

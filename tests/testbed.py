@@ -25,9 +25,9 @@ SSH_CONFIG = _ssh_config(DIRECTORY)
 class Hosts:
     ssh_config: str
 
-    def ssh(self, host, command, stdin=""):
+    def ssh(self, host, command, stdin="", seconds=120):
         done = subprocess.run(
-            ["ssh", "-F", self.ssh_config, host, command], input=stdin, capture_output=True, text=True, timeout=120
+            ["ssh", "-F", self.ssh_config, host, command], input=stdin, capture_output=True, text=True, timeout=seconds
         )
         assert done.returncode == 0, done.stderr
         return done.stdout

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from quiclab_analysis.cli import main
-from quiclab_analysis.evidence.capture import reading
+from quiclab_analysis.evidence.capture import names
 
 KNOWN = {
     "illustrated-quic": {"protocol": "quic", "group": "x25519", "ch_to_sh_ms": "54.534", "ch_to_finished_ms": "70.34"},
@@ -18,13 +18,14 @@ KNOWN = {
         "ch_to_sh_ms": "4.574",
         "ch_to_finished_ms": "",
         "retry": "false",
+        "quic_version": "1",
     },
     "retry": {"retry": "true", "hello_retry": "false", "ch_to_sh_ms": "69.905"},
     "hrr": {"hello_retry": "true", "offered_group_id": "21", "group_id": "23", "group": "p256", "retry": ""},
     "grease": {"offered_group_id": "29", "group": "x25519"},
     "late-flight": {"amplification_stall": "false", "round_trips": "1", "server_bytes": "6783"},
-    "mldsa": {"group_id": "4588"},
-    "secp256r1mlkem768": {"group_id": "4587", "ch_to_sh_ms": "22.79"},
+    "mldsa": {"group_id": "4588", "sig": "mldsa65", "sig_id": "2309", "resumed": "false", "tls_version": "1.3"},
+    "secp256r1mlkem768": {"group_id": "4587", "group": "secp256r1mlkem768", "ch_to_sh_ms": "22.79"},
 }
 CONNECTIONS = {"grease": 2, "late-flight": 2, "mldsa": 2}
 # Conversations between aioquic's ends and between those of Python's ssl, with a millisecond for each packet.
@@ -32,7 +33,10 @@ OWN = {
     "version_negotiation": [{"round_trips": "2", "client_packets": "5", "retransmissions": "0", "cipher": "aes256"}],
     "unknown_version": [{"round_trips": "1", "client_packets": "3", "group": "x25519mlkem768"}],
     "one_socket": [{"cipher": name, "client_packets": "3", "server_packets": "2"} for name in ("aes128", "aes256")],
-    "tls12": [{"round_trips": "2", "group": "p384"}, {"round_trips": "1", "group": ""}],
+    "tls12": [
+        {"round_trips": "2", "group": "p384", "resumed": "false", "early_data": "false", "tls_version": "1.2"},
+        {"round_trips": "1", "group": "", "resumed": "true", "early_data": "false", "tls_version": "1.2"},
+    ],
 }
 
 
@@ -61,10 +65,22 @@ def test_public_captures_give_their_known_answers(captures, pcap, name):
         assert {key: row[key] for key in KNOWN[name]} == KNOWN[name]
 
 
-@pytest.mark.captures
-def test_the_signature_of_another_library_is_read(captures):
-    (first, _), _ = reading.handshakes(captures / "mldsa.pcapng", captures / "mldsa.keylog")
-    assert first.signature_id == 0x0905
+@pytest.mark.parametrize(
+    ("kind", "code_point", "name"),
+    [
+        ("kem", 0x11ED, "secp384r1mlkem1024"),
+        ("kem", 0x001E, "x448"),
+        ("kem", 0x0101, "ffdhe3072"),
+        ("kem", 0x6399, "X25519Kyber768Draft00"),
+        ("kem", 0x7777, "30583"),
+        ("cipher", 0xC030, "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"),
+        ("sig", 0x0804, "rsa_pss_rsae_sha256"),
+        ("sig", 0x0808, "ed448"),
+        ("sig", 0x0912, "slhdsasha2128f"),
+    ],
+)
+def test_a_code_point_has_the_catalogues_name_or_ianas(kind, code_point, name):
+    assert names.Names().of(kind, code_point) == name
 
 
 @pytest.mark.parametrize("name", OWN)

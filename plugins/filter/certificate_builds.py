@@ -20,12 +20,14 @@ options:
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ..plugin_utils.plan.certificates import libraries
+
 
 def certificate_builds(wanted: Sequence[Mapping[str, Any]], installed: Mapping[str, Any]) -> list[dict[str, str]]:
     needed = {"certgen": {"role": "certgen", "release": ""}}
     for certificate in wanted:
-        if release := certificate.get("release"):
-            needed[f"liboqs-{release}"] = {"role": "liboqs", "release": release}
+        for role, release in libraries(certificate).values():
+            needed["-".join(filter(None, (role, release)))] = {"role": role, "release": release}
     return [build for name, build in needed.items() if name not in installed]
 
 

@@ -3,7 +3,9 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: certificate_jobs
 short_description: Work out where each certificate is kept, and how it is made
-description: Each job has the certificate's C(name), its C(directory), whether it is C(missing), and certgen's C(argv).
+description: >-
+  Each job has the certificate's C(name), its C(directory), whether it is C(missing), and certgen's C(argv) and
+  C(stdin).
 author: The quiclab developers
 positional: installed, directory, present
 options:
@@ -28,18 +30,21 @@ options:
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+from ..module_utils.host import KEYS
+from ..plugin_utils.plan.certificates import keys, libraries
+
 
 def _command(certificate: Mapping[str, Any], installed: Mapping[str, Any], directory: str) -> list[str]:
-    options = {
-        "--signature-id": certificate["signature_id"],
-        "--server-name": certificate["server_name"],
-        "--chain": certificate.get("chain", 1),
-        "--out": directory,
-    }
-    if bits := certificate.get("key_bits"):
-        options["--key-bits"] = bits
-    if release := certificate.get("release"):
-        options["--library"] = installed[f"liboqs-{release}"]["prefix"] + "/lib/libquiclab_oqs.so"
+    options = {"--server-name": certificate["server_name"], "--chain": certificate.get("chain", 1), "--out": directory}
+    options |= {f"--{name}": certificate[name] for name in ("scts", "padding") if certificate.get(name)}
+    for prefix, key in keys(certificate).items():
+        options[f"{prefix}signature-id"] = key["signature_id"]
+        if bits := key.get("key_bits"):
+            options[f"{prefix}key-bits"] = bits
+    for prefix, library in libraries(certificate).items():
+        options[f"{prefix}library"] = installed["-".join(filter(None, library))]["prefix"] + "/lib/libquiclab_oqs.so"
+    if certificate.get("pem"):
+        options["--key-link"] = KEYS / certificate["name"]
     words = [str(word) for option in options.items() for word in option]
     return [installed["certgen"]["prefix"] + "/bin/certgen", *words]
 
@@ -57,6 +62,7 @@ def certificate_jobs(
                 # certgen writes this file last.
                 "missing": f"{own}/info.json" not in files,
                 "argv": _command(certificate, installed, own),
+                "stdin": certificate.get("pem") or "",
             }
         )
     return jobs

@@ -15,6 +15,8 @@ STATE = Path("/var/lib/quiclab")
 VOLATILE = Path("/run/quiclab")
 # In memory too, and large enough for a download.
 SCRATCH = Path("/dev/shm/quiclab")
+# The private keys of `cert_dir`, which go with the hold.
+KEYS = SCRATCH / "keys"
 SYS, PROC, RUN = Path("/sys"), Path("/proc"), Path("/run")
 
 

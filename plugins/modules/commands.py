@@ -26,6 +26,10 @@ options:
     description: The directory to run them in.
     type: path
     required: true
+  stdin:
+    description: What each command reads on its standard input.
+    type: str
+    default: ""
   log:
     description: Where the output of a command that fails stays. By default beside O(chdir).
     type: path
@@ -50,6 +54,7 @@ import re
 import shlex
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
@@ -65,12 +70,12 @@ def excerpt(log: str, most: int = 40) -> str:
     return "\n".join(line[:300] for line in lines[start : start + most])
 
 
-def _run(argv: list[str], directory: Path, log: Path) -> int:
+def _run(argv: list[str], directory: Path, stdin: str, log: Path) -> int:
     """A compiler that outlived its playbook would write into the next one's work directory."""
-    with log.open("wb") as said:
-        process = subprocess.Popen(
-            argv, cwd=directory, stdin=subprocess.DEVNULL, stdout=said, stderr=said, start_new_session=True
-        )
+    with log.open("wb") as said, tempfile.TemporaryFile("w+") as told:
+        told.write(stdin)
+        told.seek(0)
+        process = subprocess.Popen(argv, cwd=directory, stdin=told, stdout=said, stderr=said, start_new_session=True)
     while True:
         try:
             return process.wait(0.5)
@@ -85,6 +90,7 @@ def main() -> None:
             "what": {"type": "str", "required": True},
             "commands": {"type": "list", "elements": "list", "required": True},
             "chdir": {"type": "path", "required": True},
+            "stdin": {"type": "str", "default": ""},
             "log": {"type": "path"},
             "may_fail": {"type": "bool", "default": False},
         }
@@ -94,7 +100,7 @@ def main() -> None:
         argv = [os.path.expandvars(str(argument)) for argument in command]
         log = Path(module.params["log"] or f"{directory}.log")
         try:
-            code = _run(argv, directory, log)
+            code = _run(argv, directory, module.params["stdin"], log)
         except OSError as error:
             module.fail_json(msg=f"{what} failed: cannot run {argv[0]}: {error}")
         if code != 0:

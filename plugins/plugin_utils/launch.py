@@ -6,15 +6,15 @@ import ipaddress
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..module_utils.model.axes import AES_NI, AXES, CC, CODE_POINT_KEYS, MTU, RCVBUF, RTT, SIZE
+from ..module_utils.model.axes import AES_NI, AXES, CC, CODE_POINT_KEYS, MTU, NONE, RCVBUF, RESUMPTION, RTT, SIZE
 from ..module_utils.model.measures import Measure
-from ..module_utils.model.records import Cell
+from ..module_utils.model.records import Cell, build_of
 from ..module_utils.model.stacks import Command, Stack
 from ..module_utils.model.values import DEFAULT, as_typed
 from ..module_utils.runner.order import Launch, ProgramLaunch
 from .inputs.algorithms import chosen
 from .plan import estimates
-from .plan.needs import SERVER_NAME, traits_of
+from .plan.needs import traits_of
 
 _UDP_HEADER = 8
 _IP_HEADERS = {4: 20, 6: 40}
@@ -45,7 +45,7 @@ def why_not(cell: Cell, stack: Stack, host: Host, perf: bool) -> str | None:
     """Return why this host cannot start the cell, if it cannot."""
     if cell.unsupported:
         return cell.unsupported
-    names = [stack.build or cell.stack_name(host.side), *(f"liboqs-{release}" for release in cell.releases.values())]
+    names = [stack.build or cell.stack_name(host.side), *map(build_of, cell.loads[host.side].values())]
     builds, traits = [host.builds[cell.build_name(name)] for name in names], traits_of(cell, perf)
     lacking = (why for build in builds for trait, why in build.lacks.items() if trait in traits)
     return next(filter(None, (*(build.broken for build in builds), *lacking)), None)
@@ -73,6 +73,7 @@ def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> 
         deadline_s=cell.deadline_s,
         hz=estimates.sampling_hz(cell),
         libraries=[host.prefix(build, cell) for build in stack.libraries],
+        resumes=cell[RESUMPTION] != NONE,
     )
 
 
@@ -91,16 +92,22 @@ def _axis_options(cell: Cell, stack: Stack) -> dict[str, str]:
     for axis in AXES.values():
         # None where the server is a program without a choice, and this side still needs a value.
         value = axis.default if cell[axis] is None else cell[axis]
-        if axis.option and stack.knows(axis) and (value != DEFAULT or axis.option.always):
+        # The options of later versions are given only where they change something.
+        is_usual = value == DEFAULT or (axis.option and axis.option.since > 1 and value == axis.when_absent)
+        if axis.option and stack.knows(axis) and (not is_usual or axis.option.always):
             options[axis.option.name or axis.name] = axis.option.spell(value)
     return options
+
+
+def _files(directory: str, prefix: str = "") -> dict[str, object]:
+    return {prefix + name: f"{directory}/{name}.pem" for name in ("ca", "cert", "key")}
 
 
 def _options(cell: Cell, stack: Stack, host: Host, warmup: bool) -> dict[str, object]:
     options: dict[str, object] = {
         "address": host.server_address,
-        "server_name": SERVER_NAME,
-        **{name: f"{host.certificates[cell.certificate]}/{name}.pem" for name in ("ca", "cert", "key")},
+        "server_name": cell.server_name,
+        **_files(host.certificates[cell.certificate]),
         **_code_points(cell),
         **_axis_options(cell, stack),
         "warmup": warmup,
@@ -108,9 +115,12 @@ def _options(cell: Cell, stack: Stack, host: Host, warmup: bool) -> dict[str, ob
     }
     if cell[RTT]:
         options["window"] = estimates.window(cell)
-    for kind, release in cell.releases.items():
-        if cell.axes[kind] not in stack.native:
-            options[f"{kind}_library"] = f"{host.prefix(f'liboqs-{release}', cell)}/lib/libquiclab_oqs.so"
+    if cell.client_certificate:
+        options |= _files(host.certificates[cell.client_certificate], "client_")
+    for axis in (axis for axis in cell.algorithms if axis not in CODE_POINT_KEYS):
+        options[f"{axis}_id"] = chosen(axis, cell.axes).code_point
+    for axis, provider in cell.loads[host.side].items():
+        options[f"{axis}_library"] = f"{host.prefix(build_of(provider), cell)}/lib/libquiclab_oqs.so"
     return options
 
 
@@ -121,7 +131,7 @@ def _program(cell: Cell, stack: Stack, host: Host, prefix: str, measure: Measure
         "PREFIX": prefix,
         "ROLE": host.side,
         "IP": host.server_address,
-        "SERVERNAME": SERVER_NAME,
+        "SERVERNAME": cell.server_name,
         "FILE": str(cell[SIZE]),
         "TESTCASE": stack.testcase or "",
     }

@@ -22,7 +22,7 @@ own:
 shared:
   - symbols: ["libquiclab_oqs`*"]
     key_exchange: ["*kyber*", "*bike*", "*hqc*", "*mlkem*", frodo*]
-    signature: ["*dilithium*", "*falcon*", "*sphincs*", mldsa*]
+    signature: ["*dilithium*", "*falcon*", "*sphincs*", mldsa*, slhdsa*]
 
 helpers:
   - libquiclab_oqs`*

@@ -5,7 +5,9 @@ label: LSQUIC
 libraries: [boringssl, lsquic]
 transport: udp
 alpn: h3
+contract: 2
 liboqs: true
+builtin: [mlkem1024, x25519mlkem768, mldsa44, mldsa65, mldsa87]
 without_aes_ni: "~0x200000000000000"
 supports:
   cipher: [aes128, aes256, chacha20, noop]

@@ -5,8 +5,13 @@ label: OpenSSL
 libraries: [openssl, provider]
 transport: tcp
 alpn: http/1.1
+contract: 2
 liboqs: true
-native: [mlkem512, mlkem768, mlkem1024, x25519mlkem768, mldsa44, mldsa65, mldsa87]
+native: [
+  mlkem512, mlkem768, mlkem1024, x25519mlkem768, secp256r1mlkem768, secp384r1mlkem1024, mldsa44, mldsa65, mldsa87,
+  slhdsasha2128s, slhdsasha2128f, slhdsasha2192s, slhdsasha2192f, slhdsasha2256s, slhdsasha2256f,
+  slhdsashake128s, slhdsashake128f, slhdsashake192s, slhdsashake192f, slhdsashake256s, slhdsashake256f,
+]
 without_aes_ni: "~0x200000000000000:~0x20000000000:~0x0:~0x0:~0x0"
 features: [flush, initcwnd, duration]
 supports:

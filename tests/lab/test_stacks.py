@@ -62,6 +62,8 @@ OBSERVED = {
 }
 # The hosts apply these, whatever the stack. test_sources.py has `variant`, and tests/native has `build`.
 ELSEWHERE = {"impl", "mtu", "offload", "link", "rtt", "loss", "rate", "variant", "build"}
+# test_deployed.py has these.
+ELSEWHERE |= {"resumption", "key_share", "client_sig", "issuer_sig", "root_sig", "scts", "cert_padding", "cert_dir"}
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +133,7 @@ def test_no_axis_is_left_out():
 def test_on_every_stack_an_axis_is_observed_or_unsupported_or_no_label(axes, axis):
     run, (value, observe) = axes, OBSERVED[axis]
     cells, records = run.manifest["plan"]["cells"], run.records
-    trials = run.trials.assign(directory=run.output)
+    trials = run.trials.copy().assign(directory=run.output)
     outcomes = {}
     for _, trial in trials.iterrows():
         label = cells[trial.cell]["axes"][axis]

@@ -1,14 +1,11 @@
 """TLS over TCP."""
 
-import json
 import ssl
 
 import pytest
-import yaml
-from shell import ROOT
+from bench import CATALOGUE, Bench, results
 from testbed import CLIENT
 
-CATALOGUE = yaml.safe_load((ROOT / "files" / "algorithms.yml").read_text())
 STACKS = ("boringssl", "openssl")
 
 
@@ -60,59 +57,12 @@ def test_flushing_early_sends_the_hello_and_the_certificate_apart(mixed):
     assert flights.server_flight_packets["early"] == 3
 
 
-class Bench:
-    """Runs endpoints by hand on a host's loopback."""
-
-    def __init__(self, lab, run):
-        self.lab, builds = lab, run.manifest["hosts"][CLIENT]["builds"]
-        self.prefix = {name: f"/opt/quiclab/builds/{name}-{build['key']}" for name, build in builds.items()}
-        self.certs = f"/opt/quiclab/certs/{builds['certgen']['key']}"
-
-    def endpoint(self, stack, side, sig, release, certs, cert=None):
-        code_point = next(entry["code_point"] for entry in CATALOGUE["sig"] if entry["name"] == sig)
-        cert, library = cert or f"{certs}/cert.pem", "{}/lib/libquiclab_oqs.so".format
-        libraries = f"--sig-library {library(self.prefix[f'liboqs-{release}'])}" * (stack == "boringssl" or "_" in sig)
-        libraries += f" --kem-library {library(self.prefix['liboqs-0.13.0'])}" * (stack == "boringssl")
-        return (
-            f"{self.prefix[f'{stack}_tcp']}/bin/endpoint {side} --address 127.0.0.1 --port 23999 --size 1 --cc cubic "
-            f"--server-name quiclab.test --ca {certs}/ca.pem --cert {cert} --key {certs}/key.pem "
-            f"--kem x25519mlkem768 --group-id 4588 --sig {sig} --signature-id {code_point} --cipher aes128 "
-            f"--cipher-id 4865 --warmup false --max-payload 1200 {libraries}"
-        )
-
-    def exchange(self, server, client):
-        """Return what both said. Each has its standard input open, and the client is sent a line."""
-        return self.lab.ssh(
-            CLIENT,
-            f"""cd $(mktemp -d); printf q >1; mkfifo s c; exec 8<>s 9<>c
-            timeout 20 {server} <s >server 2>&1 8>&- 9>&- & pid=$!
-            until ss -Hltn sport 23999 | grep -q . || ! kill -0 $pid; do sleep 0.02; done
-            printf 'GET /1 HTTP/1.1\\r\\n\\r\\n' >&9; timeout 20 {client} <c 2>&1; exec 8>&-; wait; cat server""",
-        )
-
-
-def results(said):
-    return [json.loads(line[line.index("{") :]) for line in said.splitlines() if '"event":"result"' in line]
-
-
 @pytest.mark.parametrize("stack", STACKS)
-def test_ml_kem_and_ml_dsa_work_with_an_openssl_that_was_not_patched(lab, mixed, stack):
+@pytest.mark.parametrize("kem", ["x25519mlkem768", "secp256r1mlkem768", "secp384r1mlkem1024"])
+def test_ml_kem_and_ml_dsa_work_with_an_openssl_that_was_not_patched(lab, mixed, stack, kem):
     bench = Bench(lab, mixed)
     # conda-forge's, which aioquic's Python brings.
-    openssl, certs = f"{bench.prefix['aioquic']}/bin/openssl", f"{bench.certs}/mldsa65@0.13.0"
-    both = "-groups X25519MLKEM768 -sigalgs mldsa65"
-
-    theirs = f"{openssl} s_server {both} -accept 127.0.0.1:23999 -naccept 1 -WWW"
-    theirs += f" -cert {certs}/cert.pem -key {certs}/key.pem"
-    (result,) = results(bench.exchange(theirs, bench.endpoint(stack, "client", "mldsa65", "0.13.0", certs)))
-    assert (result["group_id"], result["signature_id"]) == (0x11EC, 0x0905)
-    assert result["certificate_verified"] is result["payload_verified"] is True
-
-    # It would stay connected for as long as its input is open.
-    theirs = f"timeout 3 {openssl} s_client {both} -brief -connect 127.0.0.1:23999 -CAfile {certs}/ca.pem"
-    said = bench.exchange(bench.endpoint(stack, "server", "mldsa65", "0.13.0", certs), theirs)
-    for phrase in ("group: X25519MLKEM768", "Signature type: mldsa65", "Verification: OK", "HTTP/1.1 200 OK"):
-        assert phrase in said
+    bench.check_with(f"{bench.prefix['aioquic']}/bin/openssl", stack, kem, "mldsa65", "mldsa65")
 
 
 @pytest.mark.parametrize("stack", STACKS)
@@ -124,7 +74,7 @@ def test_either_half_of_a_hybrid_signature_must_verify(lab, mixed, stack, from_t
     der[-from_the_end] ^= 1
     lab.ssh(CLIENT, "cat >/run/forged.pem", ssl.DER_cert_to_PEM_cert(bytes(der)))
     ends = [
-        bench.endpoint(stack, side, "p256_dilithium2", "0.8.0", certs, "/run/forged.pem")
+        bench.endpoint(stack, side, certs, sig="p256_dilithium2", cert="/run/forged.pem")
         for side in ("server", "client")
     ]
     client, _ = results(bench.exchange(*ends))

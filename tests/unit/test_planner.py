@@ -174,12 +174,12 @@ def test_what_cannot_run_is_marked_and_needs_no_build(asked, why):
 
 
 def test_only_the_builds_of_the_plan_are_needed():
-    builds = needs.of([plan(impl="lsquic", kem="kyber768", sig="mldsa65", build="native")]).builds
+    builds = needs.of([plan(impl="lsquic", kem="mlkem768", sig="falcon512", build="native")]).builds
     assert {(build.role, build.release, build.flavor) for build in builds} == {
         ("lsquic", "", "native"),
         ("liboqs", "0.8.0", "native"),
         ("liboqs", "0.13.0", "native"),
-        ("liboqs", "0.13.0", "generic"),
+        ("liboqs", "0.8.0", "generic"),
         ("certgen", "", "generic"),
     }
 
@@ -235,4 +235,4 @@ def test_a_deadline_leaves_room_for_the_link(rtt_ms, rate_mbit, size):
 def test_openssl_has_ml_kem_by_itself_and_its_peer_from_liboqs():
     alone, mixed = plan(impl="openssl,boringssl:openssl", kem="mlkem768", sig="mldsa65").cells
     assert (alone.kem_provider, mixed.kem_provider) == ("builtin", "liboqs 0.13.0")
-    assert alone.certificate == mixed.certificate == "mldsa65@0.13.0"
+    assert alone.certificate == mixed.certificate == "mldsa65"

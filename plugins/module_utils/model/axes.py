@@ -11,6 +11,8 @@ CLIENT, SERVER = SIDES = ("client", "server")
 PINNED = "default"
 """The variant that is built from the pinned packages."""
 
+NONE, EARLY_DATA = "none", "0rtt"
+
 Value = Union[str, int, bool, None]
 """None where the cell's stacks have no use for the axis."""
 Values = Mapping[str, Value]
@@ -62,9 +64,17 @@ class Axis(Generic[Kind]):
     option: Optional[Option] = None
     in_bytes: bool = False
     """Whether its values are shown with a unit such as KiB."""
+    catalogue: Optional[str] = None
+    """The list in files/algorithms.yml that has its values."""
+    follows: Optional[str] = None
+    """The axis whose value `default` stands for."""
 
     def of(self, recorded: Values) -> Kind:
         return cast(Kind, recorded.get(self.name, self.when_absent))
+
+    def in_effect(self, recorded: Values) -> Value:
+        value = self.of(recorded)
+        return AXES[self.follows].in_effect(recorded) if self.follows and value == DEFAULT else value
 
     def spelled(self, value: Value) -> str:
         """Return a value as a user would type it."""
@@ -82,17 +92,18 @@ _CODE_POINT = Observed("the code points in the results and the capture")
 _SETTINGS = Observed("the settings that the hosts read back")
 _PROBE = Observed("the probe of the link")
 _BUILDS = Observed("the builds' records")
+_CHAIN = Observed("the certificates that the client verified")
 _OVER_QUIC = Reported(quic_only=True)
 
 IMPL: Axis[str] = Axis("impl", "Stack", None, default="quiche", when_absent="quiche", proof=_BUILDS)
 KEM: Axis[str] = Axis(
-    "kem", "Key exchange", None, default="x25519", when_absent="x25519", proof=_CODE_POINT, option=Option(1)
+    "kem", "Key exchange", None, "x25519", when_absent="x25519", proof=_CODE_POINT, option=Option(1), catalogue="kem"
 )
 SIG: Axis[str] = Axis(
-    "sig", "Signature", None, default="rsa2048", when_absent="rsa2048", proof=_CODE_POINT, option=Option(1)
+    "sig", "Signature", None, "rsa2048", when_absent="rsa2048", proof=_CODE_POINT, option=Option(1), catalogue="sig"
 )
 CIPHER: Axis[str] = Axis(
-    "cipher", "Cipher", None, default="aes128", when_absent="aes128", proof=_CODE_POINT, option=Option(1)
+    "cipher", "Cipher", None, "aes128", when_absent="aes128", proof=_CODE_POINT, option=Option(1), catalogue="cipher"
 )
 LIBOQS: Axis[Optional[str]] = Axis(
     "liboqs", "liboqs release", None, default=DEFAULT, when_absent=None, proof=Observed("the providers in the results")
@@ -208,6 +219,34 @@ DURATION: Axis[str] = Axis(
     option=Option(1, opt_in=True, name="duration_ms", spell=lambda text: str(round(DURATION_MS.number(text)))),
 )
 VARIANT: Axis[str] = Axis("variant", "Sources", values.variant, default=PINNED, when_absent=PINNED, proof=_BUILDS)
+RESUMPTION: Axis[str] = Axis(
+    "resumption",
+    "Resumption",
+    choice([NONE, "psk", EARLY_DATA], {"false": NONE, "off": NONE, "zerortt": EARLY_DATA}),
+    default=NONE,
+    when_absent=NONE,
+    proof=Observed("resumed and early_data in the results and the capture"),
+    option=Option(2),
+)
+
+
+def _follower(name: str, label: str, follows: Axis[Value], proof: Observed) -> Axis[Optional[str]]:
+    return Axis(
+        name, label, None, DEFAULT, DEFAULT, proof, Option(2), catalogue=follows.catalogue, follows=follows.name
+    )
+
+
+KEY_SHARE = _follower("key_share", "The client's key share", KEM, _CODE_POINT)
+CLIENT_SIG: Axis[str] = Axis(
+    "client_sig", "The client's signature", None, NONE, NONE, proof=_CODE_POINT, option=Option(2), catalogue="sig"
+)
+ISSUER_SIG = _follower("issuer_sig", "The intermediates' signature", SIG, _CHAIN)
+ROOT_SIG = _follower("root_sig", "The root's signature", ISSUER_SIG, _CHAIN)
+SCTS: Axis[Optional[int]] = Axis("scts", "Certificate timestamps", count(0, 8), default=0, when_absent=0, proof=_CHAIN)
+CERT_PADDING: Axis[Optional[int]] = Axis(
+    "cert_padding", "Padding of the leaf", size(0, 256 << 10), default=0, when_absent=0, proof=_CHAIN, in_bytes=True
+)
+CERT_DIR: Axis[Optional[str]] = Axis("cert_dir", "Own certificate", None, default=None, when_absent=None, proof=_CHAIN)
 
 AXES: dict[str, Axis[Value]] = {each.name: each for each in list(globals().values()) if isinstance(each, Axis)}
 CONTRACT_VERSION = max(axis.option.since for axis in AXES.values() if axis.option)
@@ -216,12 +255,24 @@ PAIR = "pair"
 """A further column, where every pair of hosts repeats every cell. It cannot be swept by name."""
 CODE_POINT_KEYS = {KEM.name: "group_id", SIG.name: "signature_id", CIPHER.name: "cipher_id"}
 """By axis of algorithms, the option and the result's key that have the code point."""
+HANDSHAKE_ALGORITHMS = (KEM, SIG, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CLIENT_SIG)
+"""The axes whose algorithm a TLS library may have to load."""
 LINK_PARAMETERS = (RTT.name, LOSS.name, RATE.name)
 
 CONDITIONS = ((LINK.name, *LINK_PARAMETERS), (SIZE.name,), (MTU.name,), (OFFLOAD.name,))
 """What a ratio's two cells share, unless nothing else is swept."""
-SUBJECTS = ((VARIANT.name,), (KEM.name, SIG.name, LIBOQS.name), (CIPHER.name, HP.name))
+SUBJECTS = (
+    (VARIANT.name,),
+    tuple(axis.name for axis in (KEM, SIG, LIBOQS, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CERT_DIR)),
+    (CIPHER.name, HP.name),
+)
 """What a ratio is about, in order of preference. Each other axis follows as a group of its own."""
+
+
+def algorithms_of(recorded: Values) -> dict[str, str]:
+    """Return by axis the key exchanges and signatures, without one that only follows another axis."""
+    named = {axis.name: axis.of(recorded) for axis in HANDSHAKE_ALGORITHMS}
+    return {name: value for name, value in named.items() if value and value not in (DEFAULT, NONE)}
 
 
 def distinguishing(recorded: Values) -> dict[str, Value]:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from . import codec, references
-from .axes import CODE_POINT_KEYS, SIDES, SIZE
+from .axes import AXES, CODE_POINT_KEYS, SIDES, SIZE
 from .codec import ShapeError
 from .errors import StoreError
 from .measures import MEASURES
-from .records import Manifest, Plan
+from .metrics import METRICS
+from .records import BUILTIN, SERVER_NAME, Manifest, Plan
 from .values import as_typed
 
 FORMAT_VERSION = 1
@@ -58,7 +59,20 @@ def _completed(plan: Any, stacks: Any) -> _Json:
         for axis, values in supports.items():
             if isinstance(values, list):
                 supports[axis] = {as_typed(value): as_typed(value) for value in values}
+    cells = _key(plan, "cells")
+    for cell in _mappings(cells if isinstance(cells, list) else []):
+        if "loads" not in cell:
+            loads = {side: _loaded(cell, _key(stacks, str(_key(cell, side)))) for side in SIDES}
+            cell.update(loads=loads, client_certificate=None, server_name=SERVER_NAME)
     return {"reference": None, **plan, "stacks": stacks}
+
+
+def _loaded(cell: _Json, stack: Any) -> _Json:
+    """A stack took from the cell's liboqs whatever it did not have itself."""
+    native = stack.get("native") if isinstance(stack, dict) else None
+    providers = {axis: _key(cell, f"{axis}_provider") for axis in ("kem", "sig")}
+    own = [axis for axis in providers if isinstance(native, list) and _key(_key(cell, "axes"), axis) in native]
+    return {axis: provider for axis, provider in providers.items() if provider != BUILTIN and axis not in own}
 
 
 def _mappings(items: Iterable[Any]) -> list[_Json]:
@@ -79,11 +93,15 @@ def _check(manifest: Manifest, name: object) -> None:
     plan = manifest.plan
     if plan.measure not in MEASURES:
         raise StoreError(f"{name}: the run measures {plan.measure!r}, and this quiclab knows {' and '.join(MEASURES)}")
+    if plan.metric and plan.metric not in METRICS:
+        raise StoreError(f"{name}: the run is about {plan.metric!r}, which this quiclab does not know")
     cells, blocks = range(len(plan.cells)), range(len(plan.blocks))
     for number, cell in enumerate(plan.cells):
         _key(cell.axes, SIZE.name)
         for kind in CODE_POINT_KEYS:
             _key(_key(manifest.algorithms, kind), _key(cell.axes, kind))
+        for axis, algorithm in cell.algorithms.items():
+            _key(_key(manifest.algorithms, AXES[axis].catalogue or axis), algorithm)
         for side in SIDES:
             _key(plan.stacks, cell.stack_name(side))
         if cell.id != number or cell.block not in blocks or not (cell.reference is None or cell.reference in cells):

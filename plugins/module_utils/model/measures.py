@@ -1,6 +1,5 @@
 """The kinds of measurement. All that differs between them is a field here, and no other code asks for their names."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from . import metrics
@@ -15,10 +14,7 @@ class Measure:
     command: str
     """The `plan_command` of its own playbook."""
     metric: Metric
-    """What findings and box plots are about."""
-    meaning: str
-    at_deadline: Callable[[int, float], float]
-    """From the size and the seconds, the metric of a trial that takes until its deadline."""
+    """What findings, figures and verdicts are about. A plan may choose another."""
     subject: tuple[str, ...]
     """The axes of the algorithms that it is about."""
     evidence: tuple[str, ...]
@@ -46,8 +42,6 @@ HANDSHAKE = Measure(
     aliases=("handshakes",),
     command="pq",
     metric=metrics.TTFB,
-    meaning="TTFB runs from sending the ClientHello until the client can send its request; lower is faster.",
-    at_deadline=lambda size, seconds: seconds * 1000,
     subject=("kem", "sig"),
     evidence=("ttfb_ms", "first_byte_ms"),
     usual_spread=0.5,
@@ -62,8 +56,6 @@ GOODPUT = Measure(
     aliases=(),
     command="goodput",
     metric=metrics.GOODPUT,
-    meaning="Goodput is verified payload over the time from the request to its last byte; higher is faster.",
-    at_deadline=lambda size, seconds: size * 8 / seconds / 1e6,
     subject=("cipher",),
     evidence=("transfer_ms",),
     usual_spread=0.15,

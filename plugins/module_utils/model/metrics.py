@@ -1,5 +1,6 @@
 """What a trial yields, in the order of the columns of trials.csv. docs/results.md describes each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Optional
 
@@ -14,8 +15,11 @@ class Metric:
     kind: type = float
     """Or `int` for a count, or `bool`."""
     higher_is_better: bool = False
-    least_change: Optional[float] = None
-    """The smallest worsening, as a share, that a night reports. The metric of a measure needs one."""
+    least_change: float = 0.03
+    """The smallest worsening, as a share, that a night reports."""
+    meaning: Optional[str] = None
+    at_deadline: Optional[Callable[[int, float], float]] = None
+    """From the size and the seconds, its value in a trial that takes until its deadline, if that is known."""
 
     @property
     def sign(self) -> int:
@@ -31,12 +35,27 @@ def _of_each_side(*metrics: Metric) -> tuple[Metric, ...]:
     )
 
 
-TTFB = Metric("ttfb_ms", "TTFB", "ms", least_change=0.03)
-GOODPUT = Metric("goodput_mbps", "Goodput", "Mbit/s", higher_is_better=True, least_change=0.05)
+def _from_the_hello(column: str, label: str, until: str) -> Metric:
+    meaning = f"{label} runs from sending the ClientHello until {until}; lower is faster."
+    return Metric(column, label, "ms", meaning=meaning, at_deadline=lambda size, seconds: seconds * 1000)
+
+
+TTFB = _from_the_hello("ttfb_ms", "TTFB", "the client has sent its Finished")
+FIRST_BYTE = _from_the_hello("first_byte_ms", "Time to the response", "the first byte of the response's body")
+GOODPUT = Metric(
+    "goodput_mbps",
+    "Goodput",
+    "Mbit/s",
+    higher_is_better=True,
+    least_change=0.05,
+    meaning="Goodput is verified payload over the time from the request to its last byte; higher is faster.",
+    at_deadline=lambda size, seconds: size * 8 / seconds / 1e6,
+)
 
 REPORTED = (
     TTFB,
-    Metric("first_byte_ms", "Time to the response", "ms"),
+    FIRST_BYTE,
+    _from_the_hello("last_byte_ms", "Time to the last byte", "the last byte of the response"),
     Metric("keygen_ms", "Key generation", "ms"),
     Metric("transfer_ms", "Transfer time", "ms"),
     Metric("connect_ms", "TCP connect", "ms"),
@@ -54,6 +73,7 @@ DERIVED = (
     GOODPUT,
     Metric("ttfb_with_connect_ms", "TTFB with TCP's connect", "ms"),
     Metric("handshakes_per_s", "Handshakes", "1/s", higher_is_better=True),
+    Metric("initial_window_bytes", "The server's initial window", "B", int),
 )
 """The analysis computes each in evidence/trials.py, like those of PER_SIDE."""
 
@@ -68,6 +88,9 @@ CAPTURED = (
     Metric("tcp_handshake_ms", "TCP handshake", "ms"),
     Metric("amplification_stall", "Stalled by the amplification limit", kind=bool),
     Metric("hello_retry", "HelloRetryRequest", kind=bool),
+    Metric("resumed", "Resumed", kind=bool),
+    Metric("early_data", "Early data accepted", kind=bool),
+    Metric("amplification_limit_bytes", "The amplification limit", "B", int),
     *_of_each_side(Metric("packets_total", "All packets", kind=int)),
     Metric("server_flight_packets", "Packets of the server's flight", kind=int),
     Metric("server_flight_bytes", "The server's flight", "B", int),
@@ -78,6 +101,8 @@ CAPTURED = (
     Metric("waiting_ms", "Waiting", "ms"),
 )
 """Each is the field of that name in the capture's Handshake."""
+ALSO_REPORTED = ("hello_retry", "resumed", "early_data")
+"""Those of them that the client's result has too."""
 
 WIRE_RETRY = Metric("wire_retry", "Retry in the capture", kind=bool)
 
@@ -104,7 +129,7 @@ COUNTED = _of_each_side(Metric("instructions", "Instructions", kind=int, least_c
 """Of the exchanges in instructions.csv, which run apart from the trials."""
 
 SUMMARISED = (
-    *("ttfb_ms", "first_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),
+    *("ttfb_ms", "first_byte_ms", "last_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),
     *("handshakes_per_s", "client_cpu_ms_per_handshake", "server_cpu_ms_per_handshake", "tcp_handshake_ms"),
     *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms"),
     *("client_packets", "server_packets", "client_bytes", "server_bytes", "round_trips", "retransmissions"),

@@ -1,7 +1,7 @@
 """A plan, and the manifest of a run of it. docs/run-format.md describes each key."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Optional, Union
 
 from . import axes
@@ -9,11 +9,13 @@ from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, SIZ
 from .codec import nullable
 from .links import Link
 from .measures import MEASURES, Measure
+from .metrics import METRICS
 from .stacks import Source, Stack
 from .values import DEFAULT
 
 DEFAULT_PAIR = "default"
 BUILTIN = "builtin"
+SERVER_NAME = "quiclab.test"
 USUAL_MIN_OK = 0.9
 _LARGEST_COUNTED_SIZE = 64 << 20
 
@@ -26,6 +28,11 @@ Sources = Mapping[str, Mapping[str, Source]]
 def build_name(name: str, flavor: str, variant: str = PINNED) -> str:
     """Return the name under which a host and a manifest list a build."""
     return name + (f"+{flavor}" if flavor != BUILD.default else "") + (f"@{variant}" if variant != PINNED else "")
+
+
+def build_of(provider: str) -> str:
+    """Return the build whose libquiclab_oqs.so is a provider's."""
+    return "slhdsa" if provider == "openssl" else provider.replace(" ", "-")
 
 
 def default_min_ok(reps: int, lossy: bool) -> float:
@@ -51,7 +58,11 @@ class Combination:
     """As recorded: without `impl`, and without the axes that the run predates. `cell[AXIS]` fills those in."""
     kem_provider: str
     sig_provider: str
+    loads: Mapping[str, Mapping[str, str]]
+    """By side and axis, the provider of each algorithm that the side's TLS library does not take from itself."""
     certificate: str
+    client_certificate: Optional[str]
+    server_name: str
     unsupported: Optional[str]
 
     def __getitem__(self, axis: Axis[Kind]) -> Kind:
@@ -75,13 +86,22 @@ class Combination:
         return link_of(self.axes)
 
     @property
-    def providers(self) -> dict[str, str]:
-        return {"kem": self.kem_provider, "sig": self.sig_provider}
+    def algorithms(self) -> dict[str, str]:
+        return axes.algorithms_of(self.axes)
 
     @property
-    def releases(self) -> dict[str, str]:
-        """The liboqs release of `kem` and of `sig`, where either side takes it from one."""
-        return {kind: provider.partition(" ")[2] for kind, provider in self.providers.items() if provider != BUILTIN}
+    def providers(self) -> dict[str, str]:
+        """By axis, the library that either side loads, if one does."""
+        loaded = {axis: provider for side in self.loads.values() for axis, provider in side.items()}
+        return {axis: loaded.get(axis, BUILTIN) for axis in self.algorithms}
+
+    @property
+    def columns(self) -> dict[str, Value]:
+        """The axes as tables have them."""
+        return {
+            name: axes.AXES[name].in_effect(self.axes) if name in axes.AXES else each
+            for name, each in self.axes.items()
+        }
 
     def stack_name(self, side: str) -> str:
         return self.client if side == CLIENT else self.server
@@ -99,6 +119,10 @@ class Cell(Combination):
     expect_failure: bool
     min_ok: float
     deadline_s: float
+    label: Optional[str] = None
+    """That of its sweep."""
+    labelled: Optional[Sequence[str]] = None
+    """The axes that the label stands for."""
 
     def meets_min_ok(self, ok: int, trials: int) -> bool:
         return trials > 0 and ok / trials >= self.min_ok
@@ -184,10 +208,13 @@ class Plan:
     time_limit_s: Optional[float] = None
     counted_exchanges: Optional[int] = None
     """With `instructions`, how many of each cell."""
+    metric: Optional[str] = None
+    """If it is not the measure's own."""
 
     @property
     def kind(self) -> Measure:
-        return MEASURES[self.measure]
+        usual = MEASURES[self.measure]
+        return replace(usual, metric=METRICS[self.metric]) if self.metric else usual
 
     def stack(self, cell: Combination, side: str) -> Stack:
         return self.stacks[cell.stack_name(side)]
@@ -233,11 +260,21 @@ class Algorithm:
 
 
 @dataclass(frozen=True)
-class Certificate:
+class CertificateSizes:
     public_key_bytes: int
     signature_bytes: int
     certificate_bytes: int
+
+
+@dataclass(frozen=True)
+class Certificate(CertificateSizes):
+    """A leaf."""
+
     sha256: Optional[str] = None
+    timestamps_bytes: int = 0
+    padding_bytes: int = 0
+    intermediates: Optional[Sequence[CertificateSizes]] = None
+    """From the leaf's issuer on. An older run does not have them."""
 
 
 @dataclass(frozen=True)
@@ -312,4 +349,4 @@ class Manifest:
         return not self.error and any(host.effective is not None for host in self.hosts.values())
 
     def algorithm(self, cell: Combination, axis: str) -> Algorithm:
-        return self.algorithms[axis][str(cell.axes[axis])]
+        return self.algorithms[axes.AXES[axis].catalogue or axis][str(axes.AXES[axis].in_effect(cell.axes))]

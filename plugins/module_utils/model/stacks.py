@@ -21,6 +21,9 @@ class Stack:
     """The version of the endpoint contract that it follows."""
     liboqs: bool = False
     native: Sequence[str] = ()
+    """The post-quantum algorithms that it takes from its own TLS library unless `liboqs` names a release."""
+    builtin: Sequence[str] = ()
+    """Further ones, which it takes from there with `liboqs=builtin`."""
     features: Sequence[str] = ()
     supports: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By axis and value as typed, the word that its program has for it."""
@@ -64,7 +67,7 @@ class Stack:
     def can_apply(self, axis: Axis[Value], value: Value, side: str) -> bool:
         if value is None:
             return True
-        if axis.name in self.supports:
+        if axis.name in self.supports and not (axis.follows and value == axis.when_absent):
             return as_typed(value) in self.supports[axis.name]
         if value == axis.when_absent:
             return True

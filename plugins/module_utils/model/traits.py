@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from .axes import AXES
-from .records import Algorithm, Combination
+from .records import BUILTIN, Algorithm, Combination
 from .values import as_typed
 
 
@@ -13,9 +13,10 @@ def of(cell: Combination, algorithms: Mapping[str, Algorithm], perf: bool) -> se
     for axis in AXES.values():
         if cell[axis] not in (None, axis.default):
             found |= {axis.name, f"{axis.name}={as_typed(cell[axis])}"}
-    for kind, algorithm in algorithms.items():
+    for name, algorithm in algorithms.items():
+        kind = AXES[name].catalogue
         if algorithm.family:
             found.add(f"{kind}={algorithm.family}")
-        if kind in cell.releases:
+        if cell.providers[name] != BUILTIN:
             found |= {f"{kind}=liboqs", f"{kind}=hybrid"} if algorithm.classical else {f"{kind}=liboqs"}
     return found

@@ -103,7 +103,7 @@ def size(least: int, most: int) -> Parser:
 
 def spelled_size(value: int) -> str:
     units = {"GiB": 2**30, "GB": 10**9, "MiB": 2**20, "MB": 10**6, "KiB": 2**10, "B": 1}
-    return next(f"{value // size}{unit}" for unit, size in units.items() if value % size == 0)
+    return next(f"{value // size}{unit}" for unit, size in units.items() if value % size == 0) if value else "0"
 
 
 def seconds(text: str) -> float:

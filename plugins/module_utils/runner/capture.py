@@ -24,6 +24,8 @@ _LINK_HEADER = 32
 _LARGEST_BATCH = 65535
 # Where a client with a `duration` connects from after its first hundred handshakes.
 _UNCAPTURED_PORTS = "61000-64999"
+# Where a client that resumes connects from for its ticket.
+_TICKET_PORT = 65000
 _COUNTS = r"(\d+) packets? captured, (\d+) packets? received by filter, (\d+) packets? dropped by kernel"
 
 
@@ -54,10 +56,12 @@ def _drain(tcpdump: subprocess.Popen[bytes]) -> tuple[int, int]:
 
 def _filter(job: Job) -> str:
     repeats = any(launch.repeats for launch in job.launches.values())
+    resumes = any(launch.resumes for launch in job.launches.values())
     trials = " or ".join(
         f"({end} host {job.server_address} and {end} portrange {job.ports[0]}-{job.ports[-1]}"
         + f" and not {other} port {SOURCE_PORT}"
         + f" and not tcp {other} portrange {_UNCAPTURED_PORTS}" * repeats
+        + f" and not {other} port {_TICKET_PORT}" * resumes
         + ")"
         for end, other in (("src", "dst"), ("dst", "src"))
     )

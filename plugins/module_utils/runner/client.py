@@ -15,7 +15,9 @@ from ..model.files import write_json
 from ..model.store import trial_line
 from ..model.trials import UNSUPPORTED_EXIT_CODE, Control, Recorded, Side, Skipped, Trial
 from . import capture, channel, probe, reachability
+from .endpoint import Endpoint
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
+from .order import Launch
 from .readings import SettingsWatch
 
 TIMEOUTS_TO_STOP = 3
@@ -154,6 +156,20 @@ def _servers_side(server: channel.Channel, seconds: float) -> Side:
     return codec.load(Side, server.receive(seconds)["side"])
 
 
+def _get_ready(client: Endpoint, launch: Launch, server: channel.Channel) -> bool:
+    """Return False if its time ran out. A client that resumes first makes a connection for its ticket."""
+    if not launch.resumes:
+        return client.await_ready(time.monotonic() + launch.startup_s)
+    in_time = client.await_waiting(time.monotonic() + launch.startup_s)
+    if server.receive(launch.startup_s + SLACK_SECONDS + HOOKS_SECONDS)["waiting"] and (client.waiting or client.ready):
+        deadline = time.monotonic() + launch.deadline_s
+        if client.waiting:
+            client.go(deadline)
+        in_time = client.await_ready(deadline)
+    server.send(ticket=client.ready and not client.ended)
+    return in_time
+
+
 def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
     if processes.controller_has_left():
         raise host.HostError("The controller has closed its connection.")
@@ -161,7 +177,7 @@ def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
     one_way = (job.link.rtt_ms or 0) / 2000 if job.link else 0
     server.send(start=index)
     with job.endpoint(index) as client:
-        in_time = client.await_ready(time.monotonic() + launch.startup_s)
+        in_time = _get_ready(client, launch, server)
         theirs = None
         if server.receive(launch.startup_s + SLACK_SECONDS + HOOKS_SECONDS)["ready"] and client.ready:
             deadline = time.monotonic() + launch.deadline_s

@@ -31,7 +31,7 @@ class Endpoint:
     def __init__(
         self, argv: Sequence[str], environment: Mapping[str, str], cpus: Sequence[int], interface: str, cwd: Path
     ) -> None:
-        self.ready = False
+        self.ready = self.waiting = False
         self.ready_at: float | None = None
         self.ended = False
         self.hook_fault: str | None = None
@@ -83,6 +83,8 @@ class Endpoint:
                 continue
             if kind == "ready":
                 self.ready = True
+            elif kind == "waiting":
+                self.waiting = True
             elif kind == "result":
                 self._report = event
 
@@ -105,6 +107,10 @@ class Endpoint:
             if other in readable:
                 break
         return True
+
+    def await_waiting(self, until: float) -> bool:
+        """For an endpoint that resumes. Return False if the time came first."""
+        return self.wait(until, lambda: self.waiting or self.ready)
 
     def await_ready(self, until: float) -> bool:
         """Return False if the time came first."""

@@ -94,7 +94,7 @@ class Job(Order):
     def endpoint(self, index: int) -> Iterator[Endpoint]:
         """Start a trial's endpoint in an empty directory. It does not outlive the block."""
         launch = self.launch(index)
-        hold.extend(self.holder, launch.startup_s + launch.deadline_s + SLACK_SECONDS)
+        hold.extend(self.holder, launch.longest_s + SLACK_SECONDS)
         hook_fault = self._hook(index, "before")
         host.SCRATCH.mkdir(mode=0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="trial-", dir=host.SCRATCH) as name:
@@ -140,7 +140,7 @@ class Job(Order):
         launch = self.launch(index)
         if not (commands := launch.hooks[when]):
             return None
-        hold.extend(self.holder, launch.startup_s + launch.deadline_s + SLACK_SECONDS + HOOKS_SECONDS)
+        hold.extend(self.holder, launch.longest_s + SLACK_SECONDS + HOOKS_SECONDS)
         variables = {
             "ROLE": self.side,
             "PREFIX": launch.prefix,

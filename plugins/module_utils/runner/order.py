@@ -35,6 +35,12 @@ class Launch:
     deadline_s: float
     hz: int
     libraries: Sequence[str]
+    resumes: bool = False
+    """Whether the endpoints make a connection for a ticket before they are ready."""
+
+    @property
+    def longest_s(self) -> float:
+        return (self.startup_s + self.deadline_s) * (2 if self.resumes else 1)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 For each trial, the client sends `start` with the trial's index and later `stop`. The runner answers once
 whether its endpoint is ready, and once with the endpoint's record, as soon as that has ended.
+Where the cell resumes, it first says whether its endpoint is `waiting`, and hears whether there is a `ticket`.
 `profile` begins a recording or a count, and an empty message ends that, or else the slice. Each gets an empty answer.
 `reach` asks the runner to stand in on the port of a trial that has failed.
 """
@@ -19,7 +20,9 @@ from .. import hold, host, management, processes
 from ..model import codec
 from ..model.causes import Stop
 from . import channel, probe, reachability, sockets
+from .endpoint import Endpoint
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
+from .order import Launch
 from .readings import SettingsWatch
 
 # The client may be starting or draining its capture.
@@ -97,11 +100,24 @@ def _trials(job: Job, client: channel.Channel, readings: SettingsWatch) -> dict[
             return message
 
 
+def _give_ticket(server: Endpoint, launch: Launch, client: channel.Channel, longest: float) -> tuple[bool, bool]:
+    """Return whether the endpoint started in time, and whether the client has its ticket."""
+    in_time = server.await_waiting(time.monotonic() + launch.startup_s)
+    client.send(waiting=(server.waiting or server.ready) and not server.ended)
+    server.wait(time.monotonic() + longest, other=client.fileno())
+    has_ticket = bool(client.receive(longest)["ticket"])
+    if has_ticket and server.waiting:
+        server.go(time.monotonic())
+    return in_time, has_ticket
+
+
 def _trial(job: Job, index: int, client: channel.Channel) -> None:
     launch = job.launch(index)
-    longest = launch.startup_s + launch.deadline_s + SLACK_SECONDS + 2 * HOOKS_SECONDS
+    longest = launch.longest_s + SLACK_SECONDS + 2 * HOOKS_SECONDS
     with job.endpoint(index) as server:
-        in_time = server.await_ready(time.monotonic() + launch.startup_s)
+        in_time, goes_on = _give_ticket(server, launch, client, longest) if launch.resumes else (True, True)
+        if goes_on:
+            in_time = server.await_ready(time.monotonic() + launch.startup_s)
         client.send(ready=server.ready and not server.ended)
         if in_time:
             server.wait(time.monotonic() + longest, other=client.fileno())

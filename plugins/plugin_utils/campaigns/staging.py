@@ -50,7 +50,7 @@ class Staging:
         algorithms = {
             kind: {name: entry for name, entry in catalogue(kind).items() if name in used}
             for kind in CODE_POINT_KEYS
-            for used in [{cell.axes[kind] for cell in plan.cells}]
+            for used in [{value for cell in plan.cells for value in cell.axes.values()}]
         }
         self.manifest.write(Manifest(_version(), run_id, timestamp(), None, embedded_lab, plan, algorithms))
         self.write_slices(plan, plan.slices)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ansible import constants
 
-from ...module_utils.model.axes import OFFLOAD
+from ...module_utils.model.axes import CERT_DIR, OFFLOAD
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Block, Manifest, Plan
 from ...module_utils.model.store import RunDirectory
@@ -46,6 +46,8 @@ class Part:
     """By host, where a resumed run began."""
     blocks: Sequence[TunedBlock]
     steps: schedule.Parallel
+    cert_dirs: Sequence[str] = ()
+    """The user's own, whose keys the hosts get for this run."""
     adds_rounds: bool = False
     """Whether the run has ended before, and `steps` are its next batch."""
 
@@ -95,6 +97,7 @@ def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None,
         cpus={name: host.cpus for name, host in begun.hosts.items()} if begun else {},
         blocks=[TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked) for block in plan.blocks],
         steps=schedule.in_parallel(plan.slices),
+        cert_dirs=sorted({directory for cell in plan.cells if (directory := cell[CERT_DIR]) and not cell.unsupported}),
     )
 
 

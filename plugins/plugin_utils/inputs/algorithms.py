@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 
 from ...module_utils.model import codec
-from ...module_utils.model.axes import Values
+from ...module_utils.model.axes import AXES, Values
 from ...module_utils.model.records import Algorithm
 from .. import paths
 
@@ -19,8 +19,8 @@ def catalogue(kind: str) -> dict[str, Algorithm]:
     return {entry["name"]: codec.load(Algorithm, entry) for entry in paths.data("algorithms")[kind]}
 
 
-def chosen(kind: str, axes: Values) -> Algorithm:
-    return catalogue(kind)[str(axes[kind])]
+def chosen(axis: str, axes: Values) -> Algorithm:
+    return catalogue(AXES[axis].catalogue or axis)[str(AXES[axis].in_effect(axes))]
 
 
 def releases() -> list[str]:

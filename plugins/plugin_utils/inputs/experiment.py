@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ...module_utils.model import values
-from ...module_utils.model.axes import AXES
+from ...module_utils.model.axes import AXES, CERT_DIR, NONE
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.measures import MEASURES, Measure
 from .. import paths
@@ -20,6 +20,9 @@ PRESETS = paths.FILES / "experiments"
 
 Values = dict[str, Any]
 """By variable, as its parser returns it."""
+
+LABEL = "label"
+"""A sweep's name for its cells."""
 
 _TEXTS = ("title", "description", "beside")
 _LISTS = ("sweeps", "exclude", "expect_failure")
@@ -68,11 +71,13 @@ def load(path: Path) -> list[Experiment]:
         return parts
 
 
-def _variable(name: str, node: yaml.Node) -> Any:
+def _variable(name: str, node: yaml.Node, base: Path) -> Any:
     if name == "reference" and isinstance(node, yaml.MappingNode):
         texts = [f"{axis}:{scalar(axis, value)}" for axis, value in mapping(node, AXES).items()]
     else:
         texts = [scalar(name, item) for item in items(node)]
+    if name == CERT_DIR.name:
+        texts = [text if text.lower() == NONE else str(base / Path(text).expanduser()) for text in texts]
     try:
         if name in AXES:
             for item, text in zip(items(node), texts):
@@ -83,18 +88,19 @@ def _variable(name: str, node: yaml.Node) -> Any:
         raise LineError(node, error) from None
 
 
-def _axis_lists(name: str, node: yaml.Node) -> list[Values]:
+def _axis_lists(name: str, node: yaml.Node, base: Path) -> list[Values]:
     lists = []
     for item in items(node):
-        axes = mapping(item, AXES)
+        axes = mapping(item, [*AXES, LABEL] if name == "sweeps" else AXES)
+        label = {LABEL: scalar(LABEL, axes.pop(LABEL)).strip()} if LABEL in axes else {}
         if not axes and name != "sweeps":
             raise LineError(item, f"{name}: an entry without an axis would match every cell.")
-        lists.append({axis: _variable(axis, value) for axis, value in axes.items()})
+        lists.append({axis: _variable(axis, value, base) for axis, value in axes.items()} | label)
     return lists
 
 
-def _values(nodes: dict[str, yaml.Node]) -> Values:
-    return {name: (_axis_lists if name in _LISTS else _variable)(name, node) for name, node in nodes.items()}
+def _values(nodes: dict[str, yaml.Node], base: Path) -> Values:
+    return {name: (_axis_lists if name in _LISTS else _variable)(name, node, base) for name, node in nodes.items()}
 
 
 def _experiment(path: Path, root: yaml.Node) -> Experiment:
@@ -110,6 +116,8 @@ def _experiment(path: Path, root: yaml.Node) -> Experiment:
     for item in items(nodes.pop("stacks")) if "stacks" in nodes else ():
         stack_file.register(path.parent / Path(scalar("stacks", item)).expanduser())
     texts = {key: scalar(key, nodes.pop(key)).strip() for key in _TEXTS if key in nodes}
-    scales = {scale: _values(mapping(nodes.pop(scale), _SCALED_KEYS)) for scale in _SCALES if scale in nodes}
+    scales = {
+        scale: _values(mapping(nodes.pop(scale), _SCALED_KEYS), path.parent) for scale in _SCALES if scale in nodes
+    }
     moved = {"sources": sources.read(nodes.pop("sources"), path.parent)} if "sources" in nodes else {}
-    return Experiment(path.stem, measure, texts, _values(nodes) | moved, scales)
+    return Experiment(path.stem, measure, texts, _values(nodes, path.parent) | moved, scales)

@@ -19,8 +19,9 @@ _TEXTS = ("name", "label", "note", "alpn", "transport", "testcase")
 _KEYS = (*_TEXTS, "source", "packages", "build", "client", "server", "interop", "environment", "supports", "contract")
 _HOOKS = ("before", "after")
 _LATER_AXES = [name for name, axis in AXES.items() if axis.option and axis.option.since > 1]
-_PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", *_LATER_AXES)
-_OWN_AXES = (*_PROGRAM_AXES, "hp", "initial_size", "io")
+_FOR_ENDPOINTS = ("hp", "initial_size", "io", "resumption", "client_sig")
+_PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", *(name for name in _LATER_AXES if name not in _FOR_ENDPOINTS))
+_OWN_AXES = (*_PROGRAM_AXES, *_FOR_ENDPOINTS)
 _CRATE = {"crate", "version", "sha256"}
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils.model import codec
+from ...module_utils.model.axes import HANDSHAKE_ALGORITHMS
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.stacks import Source, Stack
 from ...module_utils.model.values import as_typed
@@ -33,7 +34,7 @@ def completed(written: Mapping[str, Any]) -> Stack:
     if is_program:
         whole["ignores"] = ["io", *([] if "cc" in supports else ["cc"])]
     if not whole.get("liboqs") and "native" not in whole:
-        whole["native"] = [*supports.get("kem", []), *supports.get("sig", [])]
+        whole["native"] = [name for axis in HANDSHAKE_ALGORITHMS for name in supports.get(axis.name, [])]
     try:
         return codec.load(Stack, whole)
     except codec.ShapeError as error:

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils.model import axes, values
-from ...module_utils.model.axes import AXES, CODE_POINT_KEYS
+from ...module_utils.model.axes import AXES
 from ...module_utils.model.errors import UserError, suggestion
+from ...module_utils.model.metrics import METRICS
+from ...module_utils.model.records import BUILTIN
 from .. import paths
-from . import readings, sources, stacks
+from . import cert_dir, readings, sources, stacks
 from .algorithms import catalogue, releases
 
 MAX_CELLS = 10_000
@@ -27,10 +29,12 @@ class _Reader:
     labels: Collection[str] = ()
 
 
-def _algorithm(kind: str) -> _Reader:
+def _algorithm(axis: axes.Axis[axes.Value], kind: str) -> _Reader:
     entries = catalogue(kind)
     aliases = {alias: name for name, entry in entries.items() for alias in [entry.label, *entry.aliases]}
-    return _Reader(values.choice(entries, aliases, "docs/algorithms.md"), list(entries), list(aliases))
+    words = {axis.follows: values.DEFAULT} if axis.follows else {}
+    parse = values.choice(dict.fromkeys([*entries, str(axis.default)]), aliases | words, "docs/algorithms.md")
+    return _Reader(parse, list(entries), list(aliases))
 
 
 def _impl(text: str) -> str:
@@ -49,8 +53,9 @@ def _pairs(text: str) -> list[str]:
 
 _LISTED_ELSEWHERE = {
     axes.IMPL.name: _Reader(_impl, stacks.KNOWN),
-    **{kind: _algorithm(kind) for kind in CODE_POINT_KEYS},
-    axes.LIBOQS.name: _Reader(values.choice([values.DEFAULT, *releases()]), releases()),
+    **{name: _algorithm(axis, axis.catalogue) for name, axis in AXES.items() if axis.catalogue},
+    axes.CERT_DIR.name: _Reader(cert_dir.parse),
+    axes.LIBOQS.name: _Reader(values.choice([values.DEFAULT, *releases(), BUILTIN]), releases()),
     axes.LINK.name: _Reader(values.choice(paths.data("links")), list(paths.data("links"))),
 }
 _READERS = {name: _Reader(axis.parse) if axis.parse else _LISTED_ELSEWHERE[name] for name, axis in AXES.items()}
@@ -77,6 +82,7 @@ SETTINGS: dict[str, values.Parser] = {
     "deadline": values.seconds,
     "min_ok": values.share,
     "reference": _reference,
+    "metric": values.choice([name for name, each in METRICS.items() if each.kind is not bool], None, "docs/results.md"),
     "warmup": values.switch,
     "capture": values.switch,
     "qlog": values.switch,
@@ -108,6 +114,10 @@ def parse(name: str, texts: Sequence[str]) -> Any:
 
 def _listed(name: str, text: str) -> Iterator[axes.Value]:
     axis = _READERS[name]
+    if name == axes.CERT_DIR.name:
+        # A space or a slash in a path makes no list.
+        yield from map(axis.parse, values.split(text))
+        return
     readings.check_commas(axis.parse, text)
     for item in (word for each in values.split(text) for word in readings.names(axis.parse, each, axis.labels)):
         try:
@@ -123,9 +133,17 @@ def _listed(name: str, text: str) -> Iterator[axes.Value]:
 
 def _owners(item: str, mistaken: str) -> list[str]:
     """Return the other axes that have this value. A number, a switch or `default` is no sign of one."""
-    if not re.search("[a-z%]", item.lower()) or item.lower() == "default" or readings.reads(values.switch, item):
+    if (
+        not re.search("[a-z%]", item.lower())
+        or item.lower() in ("default", axes.NONE)
+        or readings.reads(values.switch, item)
+    ):
         return []
-    owners = [name for name, each in _READERS.items() if name != "variant" and readings.reads(each.parse, item)]
+    # Some axes take any word, and some only share the values of another.
+    others = [name for name in _READERS if name not in (axes.VARIANT.name, axes.CERT_DIR.name)]
+    owners = [
+        name for name in others if AXES[name].catalogue in (None, name) and readings.reads(_READERS[name].parse, item)
+    ]
     # For an axis of sizes or times, one that is out of range stays just that.
     kin = next((kind for kind in ((*_SIZES, "rate"), ("rtt", "duration")) if mistaken in kind), ())
     return [name for name in owners if name != mistaken and name not in kin and (name == "size" or name not in _SIZES)]

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...module_utils.model import references
-from ...module_utils.model.axes import AXES, LIBOQS, PAIR, Values
+from ...module_utils.model.axes import AXES, CERT_DIR, ISSUER_SIG, KEM, KEY_SHARE, LIBOQS, PAIR, ROOT_SIG, SIG, Values
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Cell, Combination
 from ..inputs.variables import MAX_CELLS
 from . import support
 from .request import Request, Sweep
 
-CLASSICAL = {"kem": "x25519", "sig": "rsa2048", "liboqs": "default"}
+CLASSICAL = {axis.name: axis.default for axis in (KEM, SIG, LIBOQS, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CERT_DIR)}
 
 
 def asked_for(request: Request) -> list[Values]:
@@ -73,6 +73,11 @@ class Expansion:
         axes = dict.fromkeys([*(name for name in self._request.named if name in AXES), *AXES])
         requested = list(itertools.compress(self.asked, self.requested))
         return [axis for axis in axes if len({a[axis] for a in (requested if axis == LIBOQS.name else self.asked)}) > 1]
+
+    def label(self, number: int) -> str | None:
+        """Return that of the first sweep which has the cell."""
+        sweeps = zip(self._request.sweeps, self._request.labels)
+        return next((label for sweep, label in sweeps if label and matches(self.asked[number], [sweep])), None)
 
     def references(self) -> list[int | None]:
         changes = self._request.settings.reference

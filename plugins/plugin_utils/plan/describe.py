@@ -38,7 +38,9 @@ def details(plan: Plan) -> str:
             "expected to fail" * cell.expect_failure,
             cell.unsupported and f"unsupported: {cell.unsupported}",
         ]
-        shown = ["-" if cell.axes[axis] is None else spelled(axis, cell.axes[axis]) for axis in axes]
+        shown = [
+            "-" if value is None else spelled(axis, value) for axis, value in zip(axes, map(cell.columns.get, axes))
+        ]
         rows.append([cell.client, cell.server, *shown, "; ".join(filter(None, remarks))])
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = ["  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip() for row in rows]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from ...module_utils.model.axes import CHAIN, MTU, SIZE
+from ...module_utils.model.axes import CERT_PADDING, CHAIN, MTU, NONE, RESUMPTION, SIZE
 from ...module_utils.model.records import Combination
 from ...module_utils.model.stacks import Stack
-from ..inputs.algorithms import KINDS, chosen
+from ..inputs.algorithms import chosen
 
 VALGRIND_SLOWDOWN = 50
 _VALGRIND_START_SECONDS = 2
@@ -21,14 +21,14 @@ _RETRYING_SECONDS = 16
 
 
 def _crypto_seconds(cell: Combination) -> float:
-    return sum(chosen(kind, cell.axes).cost_ms or 0 for kind in KINDS) / 1000
+    return sum(chosen(kind, cell.axes).cost_ms or 0 for kind in cell.algorithms) / 1000
 
 
 def _link_seconds(cell: Combination) -> float:
     """Return what an emulated link adds to a trial that has no bad luck."""
     if not (link := cell.link):
         return 0
-    rtt, size = (link.rtt_ms or 0) / 1000, cell[SIZE] + _FLIGHT_BYTES * cell[CHAIN]
+    rtt, size = (link.rtt_ms or 0) / 1000, cell[SIZE] + _FLIGHT_BYTES * cell[CHAIN] + (cell[CERT_PADDING] or 0)
     speeds = [(link.rate_bps or math.inf) / 8, window(cell) / rtt if rtt else math.inf]
     if link.loss:
         # Mathis et al.'s bound for a congestion control that backs off at each loss.
@@ -45,7 +45,8 @@ def seconds(cell: Combination, stacks: Iterable[Stack], warmup: bool) -> float:
     if cell.unsupported:
         return 0
     speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in stacks)
-    return _HARNESS_SECONDS + _crypto_seconds(cell) * warmup + _working_seconds(cell, speed) + _link_seconds(cell)
+    once = _HARNESS_SECONDS + _crypto_seconds(cell) * warmup + _working_seconds(cell, speed) + _link_seconds(cell)
+    return once if cell[RESUMPTION] == NONE else once + _crypto_seconds(cell) + _link_seconds(cell)
 
 
 def counting_seconds(cell: Combination) -> float:

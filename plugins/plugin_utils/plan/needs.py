@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...module_utils.model import traits
-from ...module_utils.model.axes import BUILD, CHAIN, PINNED, SIDES, SIG, VARIANT
-from ...module_utils.model.records import Cell, Plan, Sources
+from ...module_utils.model import codec, traits
+from ...module_utils.model.axes import BUILD, PINNED, SIDES, VARIANT
+from ...module_utils.model.records import BUILTIN, Cell, Plan, Sources, build_of
 from ...module_utils.model.stacks import Stack
-from ..inputs.algorithms import KINDS, chosen
-
-SERVER_NAME = "quiclab.test"
+from ..inputs.algorithms import chosen
+from . import certificates
+from .certificates import WantedCertificate
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,6 @@ class WantedBuild:
     variant: str = PINNED
     compared: Sequence[str] = ()
     """The components that some variant replaces."""
-
-
-@dataclass(frozen=True)
-class WantedCertificate:
-    name: str
-    server_name: str
-    signature_id: int
-    key_bits: int
-    chain: int
-    release: str
-    """Of the liboqs that makes it, if any does."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +51,7 @@ def of(plans: Sequence[Plan]) -> Needs:
         builds=[WantedBuild("certgen"), *(replace(build, compared=compared) for build in builds)],
         traits=sorted({trait for plan, cell in runnable for trait in traits_of(cell, plan.switches.perf)}),
         stacks={name: stack for plan in plans for name, stack in plan.stacks.items() if stack.recipe},
-        certificates=list(dict.fromkeys(_certificate(cell) for _, cell in runnable)),
+        certificates=list(dict.fromkeys(each for _, cell in runnable for each in certificates.wanted(cell))),
         perf=any(plan.switches.perf for plan in plans),
         instructions=any(plan.switches.instructions for plan in plans),
         link=any(block.link for plan in plans for block in plan.blocks),
@@ -77,27 +66,16 @@ def _replaced(sources: Sources) -> set[str]:
 
 
 def traits_of(cell: Cell, perf: bool) -> set[str]:
-    return traits.of(cell, {kind: chosen(kind, cell.axes) for kind in KINDS}, perf)
+    return traits.of(cell, {axis: chosen(axis, cell.axes) for axis in cell.algorithms}, perf)
 
 
 def _builds(plan: Plan, cell: Cell) -> list[WantedBuild]:
-    wanted = [WantedBuild("liboqs", release, cell[BUILD], cell[VARIANT]) for release in cell.releases.values()]
+    libraries = [build_of(provider).partition("-") for provider in cell.providers.values() if provider != BUILTIN]
+    wanted = [WantedBuild(role, release, cell[BUILD], cell[VARIANT]) for role, _, release in libraries]
     # Certificates are made by the pinned generic builds, whatever measures with them.
-    if release := _certificate(cell).release:
-        wanted.append(WantedBuild("liboqs", release))
+    for certificate in certificates.wanted(cell):
+        wanted += [WantedBuild(*library) for library in certificates.libraries(codec.dump(certificate)).values()]
     for name in map(cell.stack_name, SIDES):
         role, release = ("stack", name) if plan.stacks[name].recipe else (plan.stacks[name].build or name, "")
         wanted.append(WantedBuild(role, release, cell[BUILD], cell[VARIANT]))
     return wanted
-
-
-def _certificate(cell: Cell) -> WantedCertificate:
-    algorithm = chosen(SIG.name, cell.axes)
-    return WantedCertificate(
-        name=cell.certificate,
-        server_name=SERVER_NAME,
-        signature_id=algorithm.code_point,
-        key_bits=algorithm.key_bits or 0,
-        chain=cell[CHAIN],
-        release=cell.certificate.partition("@")[2],
-    )

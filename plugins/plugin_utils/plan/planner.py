@@ -8,16 +8,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...module_utils import emulation
+from ...module_utils.model import metrics
 from ...module_utils.model.axes import (
     AXES,
+    CLIENT_SIG,
     DURATION,
+    EARLY_DATA,
     INITCWND,
     LINK_PARAMETERS,
     LOSS,
     MTU,
+    NONE,
     OFFLOAD,
     PAIR,
     PINNED,
+    RESUMPTION,
     SIDES,
     VARIANT,
     Values,
@@ -72,6 +77,8 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
                 expect_failure=cells.matches(expansion.asked[number], request.expect_failure),
                 min_ok=default_min_ok(settings.reps, block.is_lossy) if settings.min_ok is None else settings.min_ok,
                 deadline_s=_deadline(combination, request),
+                label=expansion.label(number),
+                labelled=request.labelled or None,
             )
         )
     unordered = Plan(
@@ -86,6 +93,7 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         switches=Switches(settings.warmup, settings.capture, settings.qlog, settings.perf, settings.instructions),
         counted_exchanges=_COUNTED_EXCHANGES if settings.instructions else None,
         reference=settings.reference,
+        metric=_metric(request, made, named),
         departures=_departures(request, asked),
         pairs=list(pairs),
         swept=expansion.swept() + [PAIR] * bool(repeats),
@@ -135,6 +143,24 @@ def _check_size(cell_count: int, reps: int, repeats: int) -> None:
             f"reps: {reps} for each of {cell_count} cells make {count} trials, "
             f"and the limit is {variables.MAX_TRIALS}. Split the experiment."
         )
+
+
+def _metric(request: Request, made: Sequence[Cell], named: Mapping[str, Stack]) -> str | None:
+    """Return None for the measure's own."""
+    usual, column = request.measure.metric, request.settings.metric
+    runnable = [cell for cell in made if not cell.unsupported]
+    has_programs = any(named[cell.client].is_program for cell in runnable)
+    # TTFB would hide what early data saves, and what the server spends on a client's certificate.
+    beyond_finished = any(cell[RESUMPTION] == EARLY_DATA or cell[CLIENT_SIG] != NONE for cell in runnable)
+    if not column and usual is metrics.TTFB and beyond_finished and not has_programs:
+        column = metrics.FIRST_BYTE.column
+    if column in [each.column for each in metrics.CAPTURED] and not request.settings.capture:
+        raise UserError(f"metric: {column} comes from the capture. Add capture=true.")
+    if column == metrics.GOODPUT.column and not request.measure.transfers:
+        raise UserError(
+            f"metric: {column} is measured by run_goodput.yml. For a page's time, give metric=last_byte_ms."
+        )
+    return None if column == usual.column else column
 
 
 def _check_countable(made: Plan) -> None:

@@ -10,7 +10,7 @@ from ...module_utils.model.axes import Values as AxisValues
 from ...module_utils.model.measures import Measure
 from ...module_utils.model.records import Sources
 from ..inputs import stacks, variables
-from ..inputs.experiment import Experiment, Values
+from ..inputs.experiment import LABEL, Experiment, Values
 
 Sweep = Mapping[str, Sequence[Value]]
 
@@ -28,6 +28,7 @@ class Settings:
     min_ok: float | None = None
     reference: AxisValues | None = None
     """None for the default, and empty for none."""
+    metric: str | None = None
     warmup: bool = True
     qlog: bool = False
     perf: bool = False
@@ -48,6 +49,10 @@ class Request:
     settings: Settings
     sweeps: Sequence[Sweep]
     """Each has every axis."""
+    labels: Sequence[str | None]
+    """By sweep."""
+    labelled: Sequence[str]
+    """The axes that the labels stand for: those which such a sweep sets to one value."""
     exclude: Sequence[Sweep]
     expect_failure: Sequence[Sweep]
     variants: Sequence[Value]
@@ -64,6 +69,11 @@ def default_sweep(measure: Measure) -> Sweep:
     return {**{name: [axis.default] for name, axis in AXES.items()}, SIZE.name: [measure.size]}
 
 
+def _labelled(sweeps: Sequence[Sweep], common: Sweep) -> list[str]:
+    named = dict.fromkeys(axis for sweep in sweeps for axis in sweep if axis != IMPL.name)
+    return [axis for axis in named if all(len(sweep.get(axis, common[axis])) == 1 for sweep in sweeps)]
+
+
 def merge(experiment: Experiment, given: Values, classical: bool = False) -> Request:
     """-e wins over a sweep, a sweep over the file's scale, and that over the rest of the file."""
     scaled = experiment.scales.get({**experiment.values, **given}.get("scale", Settings.scale), {})
@@ -76,12 +86,20 @@ def merge(experiment: Experiment, given: Values, classical: bool = False) -> Req
         **values,
     }
     sweeps = values.get("sweeps") or [{}]
+    labels = [sweep.get(LABEL) for sweep in sweeps]
+    sweeps = [{axis: each for axis, each in sweep.items() if axis != LABEL} for sweep in sweeps]
+    labelled = _labelled([sweep for sweep, label in zip(sweeps, labels) if label], common)
+    if given.keys() & set(labelled):
+        # They would no longer be true.
+        labels, labelled = [None] * len(sweeps), []
     return Request(
         name=experiment.name,
         measure=experiment.measure,
         texts=experiment.texts,
         settings=settings,
         sweeps=[{axis: given.get(axis, sweep.get(axis, common[axis])) for axis in AXES} for sweep in sweeps],
+        labels=labels,
+        labelled=labelled,
         exclude=values.get("exclude", []),
         expect_failure=values.get("expect_failure", []),
         variants=common[VARIANT.name],

@@ -2,47 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from ...module_utils.model.axes import AXES, CC, CHAIN, CLIENT, IMPL, IO, LIBOQS, RCVBUF, SERVER, SIG, Value, Values
+from ...module_utils.model.axes import (
+    AXES,
+    CC,
+    CERT_DIR,
+    CHAIN,
+    CLIENT,
+    EARLY_DATA,
+    IMPL,
+    IO,
+    ISSUER_SIG,
+    KEM,
+    KEY_SHARE,
+    LIBOQS,
+    RCVBUF,
+    RESUMPTION,
+    ROOT_SIG,
+    SCTS,
+    SERVER,
+    SIG,
+    Value,
+    Values,
+    algorithms_of,
+)
 from ...module_utils.model.measures import Measure
-from ...module_utils.model.records import BUILTIN, Algorithm, Combination
+from ...module_utils.model.records import BUILTIN, Combination
 from ...module_utils.model.stacks import Stack
 from ...module_utils.model.values import DEFAULT, as_typed
-from ..inputs import links
-from ..inputs.algorithms import KINDS, chosen
+from ..inputs import cert_dir, links
+from ..inputs.algorithms import chosen
 from ..inputs.stacks import KNOWN
+from . import certificates, providers
 
 _Sides = Mapping[str, Stack]
+_Providers = Mapping[str, Mapping[str, str]]
+"""By side and axis."""
 
 
 def resolve(asked: Values, measure: Measure) -> Combination:
     """Results with equal fields are the same cell."""
     names = IMPL.of(asked).split(":")
     stacks = {CLIENT: KNOWN[names[0]], SERVER: KNOWN[names[-1]]}
+    asked = _in_one_spelling({**asked, **certificates.as_in_own_files(asked)})
     axes = {name: _in_effect(name, value, stacks) for name, value in asked.items() if name != IMPL.name}
     fixed = _beyond_control(stacks, asked, measure)
     axes |= {name: asked[name] for name in fixed}
     axes |= links.spelled_out(asked)
-    releases = {
-        kind: release
-        for kind in KINDS
-        if not all(axes[kind] in stack.native for stack in stacks.values())
-        if (release := _release(chosen(kind, axes), LIBOQS.of(asked)))
+    algorithms = {axis: chosen(axis, axes) for axis in algorithms_of(axes)}
+    taken = {
+        side: {axis: providers.of(algorithm, stack, LIBOQS.of(asked)) for axis, algorithm in algorithms.items()}
+        for side, stack in stacks.items()
     }
-    axes[LIBOQS.name] = "+".join(dict.fromkeys(releases.values())) or None
-    providers = {kind: f"liboqs {releases[kind]}" if kind in releases else BUILTIN for kind in KINDS}
-    # certgen has every post-quantum signature from liboqs.
-    maker = releases.get(SIG.name) or _release(chosen(SIG.name, axes), DEFAULT)
+    loads = {side: {axis: each for axis, each in some.items() if each != BUILTIN} for side, some in taken.items()}
+    loaded = {axis: each for axis in algorithms for some in loads.values() if (each := some.get(axis))}
+    axes[LIBOQS.name] = "+".join(dict.fromkeys(filter(None, map(providers.release, loaded.values())))) or None
+    if LIBOQS.of(asked) == BUILTIN and any(each.provider == providers.LIBOQS for each in algorithms.values()):
+        axes[LIBOQS.name] = BUILTIN
     return Combination(
         client=names[0],
         server=names[-1],
         axes=axes,
-        kem_provider=providers["kem"],
-        sig_provider=providers["sig"],
-        certificate=SIG.of(axes) + f"+chain{CHAIN.of(axes)}" * (CHAIN.of(axes) > 1) + (f"@{maker}" if maker else ""),
-        unsupported=_obstacle(stacks, axes, releases) or next(iter(fixed.values()), None),
+        kem_provider=loaded.get(KEM.name, BUILTIN),
+        sig_provider=loaded.get(SIG.name, BUILTIN),
+        loads=loads,
+        certificate=certificates.name(axes, loaded),
+        client_certificate=certificates.client_name(axes, loaded),
+        server_name=certificates.server_name(axes),
+        unsupported=next(filter(None, (*_obstacles(stacks, axes, taken), *fixed.values())), None),
     )
+
+
+def _in_one_spelling(asked: Values) -> Values:
+    """An axis that has the value of the one which it follows is at its default."""
+    axes = dict(asked)
+    if CHAIN.of(axes) == 1 and not SCTS.of(axes) and ISSUER_SIG.in_effect(axes) != ROOT_SIG.in_effect(axes):
+        # There is no intermediate, and the root has an algorithm of its own.
+        axes[ISSUER_SIG.name] = DEFAULT
+    in_effect = {axis.name: axis.in_effect(axes) for axis in AXES.values()}
+    following = [axis for axis in AXES.values() if axis.follows and in_effect[axis.name] == in_effect[axis.follows]]
+    return axes | {axis.name: DEFAULT for axis in following}
 
 
 def _in_effect(name: str, value: Value, stacks: _Sides) -> Value:
@@ -68,25 +108,19 @@ def _beyond_control(stacks: _Sides, asked: Values, measure: Measure) -> dict[str
     return found
 
 
-def _release(algorithm: Algorithm, asked: str | None) -> str | None:
-    if algorithm.provider != "liboqs":
-        return None
-    return algorithm.releases[0] if asked == DEFAULT else asked
-
-
-def _obstacle(stacks: _Sides, axes: Values, releases: Mapping[str, str]) -> str | None:
+def _obstacles(stacks: _Sides, axes: Values, taken: _Providers) -> Iterator[str | None]:
     client, server = stacks.values()
     if (client.transport, client.alpn) != (server.transport, server.alpn):
-        return f"{client.label} speaks {client.alpn}, and {server.label} speaks {server.alpn}"
+        yield f"{client.label} speaks {client.alpn}, and {server.label} speaks {server.alpn}"
     options_first = sorted(axes, key=lambda name: not AXES[name].option)
     for side, stack in stacks.items():
-        lacking = [
-            *(name for name in [*stack.supports, *options_first] if not stack.can_apply(AXES[name], axes[name], side)),
-            *(kind for kind in releases if not stack.liboqs and axes[kind] not in stack.native),
-        ]
-        if lacking:
-            return f"{stack.label} has no {lacking[0]}={as_typed(axes[lacking[0]])}"
-    for kind, release in releases.items():
-        if release not in chosen(kind, axes).releases:
-            return f"liboqs {release} has no {axes[kind]}"
-    return None
+        for name in (*stack.supports, *options_first):
+            if not stack.can_apply(AXES[name], axes[name], side):
+                yield f"{stack.label} has no {name}={as_typed(axes[name])}"
+        yield from (providers.obstacle(axis, chosen(axis, axes), stack, each) for axis, each in taken[side].items())
+        # Both sides read the key, for their warm-ups.
+        has_own_code = taken[side][SIG.name] == BUILTIN and axes[SIG.name] in stack.builtin
+        if has_own_code and (directory := CERT_DIR.of(axes)) and cert_dir.load(directory).key.lacks_seed:
+            yield f"the TLS library of {stack.label} reads an ML-DSA key only if it has its seed"
+    if RESUMPTION.of(axes) == EARLY_DATA and KEY_SHARE.of(axes) != DEFAULT:
+        yield "a HelloRetryRequest rejects early data"

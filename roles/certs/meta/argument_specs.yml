@@ -1,8 +1,8 @@
 ---
 argument_specs:
   main:
-    short_description: Make a throwaway CA and leaf for each signature algorithm, and give every host the same
-    description: Builds certgen and liboqs if the play has not. Sets the fact C(certs_directories), by name.
+    short_description: Make throwaway certificate chains, and give every host the same
+    description: Builds certgen and its libraries if the play has not. Sets the fact C(certs_directories), by name.
     examples: |
       - name: Make a Dilithium2 certificate
         hosts: builders
@@ -17,6 +17,7 @@ argument_specs:
         description:
           - Each one's C(name), C(server_name), and C(signature_id), the C(code_point) in C(files/algorithms.yml).
           - RSA needs C(key_bits), and an algorithm of liboqs its C(release). C(chain) is 1 by default.
+          - C(issuer) and C(root) take those three keys too. C(scts) and C(padding) are as in C(docs/handshakes.md).
         type: list
         elements: dict
         required: true

@@ -1,5 +1,5 @@
 ---
-- name: Provide certgen and liboqs, where the host lacks them
+- name: Provide certgen and its libraries, where the host lacks them
   ansible.builtin.include_role:
     name: "quiclab.testbed.{{ __certs_build.role }}"
     rolespec_validate: false
@@ -27,12 +27,14 @@
   register: __certs_found
 
 - name: Make the missing certificates
-  ansible.builtin.command:
-    argv: "{{ item.argv }}"
-    creates: "{{ item.directory }}/info.json"
-  loop: "{{ __certs_missing }}"
-  loop_control:
-    label: "{{ item.name }}"
+  quiclab.testbed.commands:
+    what: Providing the certificate {{ item }}
+    commands: ["{{ __certs_job.argv }}"]
+    stdin: "{{ __certs_job.stdin }}"
+    chdir: "{{ __certs_dir }}"
+  vars:
+    __certs_job: "{{ __certs_missing | selectattr('name', 'eq', item) | first }}"
+  loop: "{{ __certs_missing | map(attribute='name') }}"
   when: inventory_hostname == __certs_maker
 
 - name: Copy them to the other hosts

@@ -12,10 +12,12 @@ openssl_recipe:
     - openssl/noop-aead.patch
     - openssl/noop-suite.patch
     - openssl/early-flush.patch
+    - openssl/slh-dsa-in-tls.patch
   patches_needed_for:
     openssl/noop-aead.patch: [cipher=noop]
     openssl/noop-suite.patch: [cipher=noop]
     openssl/early-flush.patch: [flush]
+    openssl/slh-dsa-in-tls.patch: [sig=slhdsa]
   steps:
     # CFLAGS replaces OpenSSL's own flags, the optimisation among them. The crate lacks the scripts for shared
     # libraries; the static ones are position-independent, and load providers all the same.

@@ -32,7 +32,7 @@ quiche_recipe:
     - quiche/visible-header-protection.patch
   patches_needed_for:
     quiche/rust-library-only.patch: []
-    quiche/large-handshakes.patch: [sig=sphincs, chain]
+    quiche/large-handshakes.patch: [sig=sphincs, sig=slhdsa, chain, scts, cert_padding, cert_dir]
     quiche/noop-cipher.patch: [cipher=noop, hp]
     quiche/header-protection.patch: [hp]
     quiche/pad-first-flight.patch: [initial_size]

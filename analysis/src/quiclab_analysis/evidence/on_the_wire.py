@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 
-from ..model.axes import CHAIN, CODE_POINT_KEYS, RETRY
+from ..model.axes import CHAIN, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, RETRY
 from ..model.causes import Cause
 from ..model.records import Cell
 from ..model.trials import Trial
+from . import handshake_kind
 from .capture.handshake import Handshake
 from .capture.slices import CAPTURED_HANDSHAKES, SliceCapture
 from .read_back import show
 from .run import Run
 
 _NO_FINISHED = "the capture has no readable Finished. Does the client write its secrets to SSLKEYLOGFILE?"
+_EVENTS = {"resumed": "resumption", "early_data": "early data", "hello_retry": "HelloRetryRequest"}
 # A file's time is as coarse as the kernel's tick.
 _SHORTEST_TRANSFER_MS = 20
 
@@ -48,6 +50,7 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterato
         key, expected = CODE_POINT_KEYS[axis], run.algorithm(cell, axis).code_point
         if seen is not None and seen != expected:
             yield f"the capture shows {key} {show(run, key, seen)}, not {show(run, key, expected)}"
+    yield from _kind_faults(run, cell, wire)
     if not run.is_quic(cell):
         return
     if bool(wire.retry) != cell[RETRY]:
@@ -60,6 +63,19 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterato
             yield f"the {side} did not report datagrams_sent"
         elif captured > sent or (captured < sent and not (side == "server" and run.block_of(cell).link)):
             yield f"the capture has {captured} datagrams from the {side}, which reports {sent}"
+
+
+def _kind_faults(run: Run, cell: Cell, wire: Handshake) -> Iterator[str]:
+    for field, wanted in handshake_kind.events(cell).items():
+        if (seen := getattr(wire, field)) is not None and seen != wanted:
+            yield (
+                f"the capture shows no {_EVENTS[field]}"
+                if wanted
+                else f"the capture shows {_EVENTS[field]}, which was not asked for"
+            )
+    for axis, seen in ((KEY_SHARE.name, wire.offered_group_id), (CLIENT_SIG.name, wire.client_signature_id)):
+        if axis in cell.algorithms and seen not in (None, expected := run.algorithm(cell, axis).code_point):
+            yield f"the capture shows {axis}_id {seen}, not {expected}"
 
 
 def transfer_ms(trial: Trial, wire: Handshake) -> float | None:

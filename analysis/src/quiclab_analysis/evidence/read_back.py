@@ -3,10 +3,23 @@
 from collections.abc import Iterator
 
 from ..model import axes
-from ..model.axes import AXES, CIPHER, CLIENT, CODE_POINT_KEYS, SERVER, SIDES, SIZE, Reported
+from ..model.axes import (
+    AXES,
+    CIPHER,
+    CLIENT,
+    CLIENT_SIG,
+    CODE_POINT_KEYS,
+    KEY_SHARE,
+    RESUMPTION,
+    SERVER,
+    SIDES,
+    SIZE,
+    Reported,
+)
 from ..model.records import BUILTIN, Cell
 from ..model.trials import Side, Trial
 from ..model.values import DEFAULT
+from . import handshake_kind
 from .failures import QUOTE_LIMIT
 from .run import Run
 from .text import as_text
@@ -26,8 +39,9 @@ def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
                 yield f"the {name} did not report {key}"
             elif not _same(side.said(key), value):
                 yield f"the {name} reports {key} {show(run, key, side.said(key))}, not {show(run, key, value)}"
-        if side.said("noenc") and cell[CIPHER] != "noenc":
-            yield f"the {name} reports noenc, which was not asked for"
+        for key in ("noenc", "early_data", "hello_retry"):
+            if side.said(key) and key not in expected:
+                yield f"the {name} reports {key}, which was not asked for"
         if name == CLIENT and not is_program:
             yield from _client_faults(run, cell, side)
     if cell.duration_s:
@@ -49,7 +63,9 @@ def _of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[str, object
 
 def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
     stack, quic = run.plan.stack(cell, name), run.is_quic(cell)
-    providers = {kind: BUILTIN if cell.axes[kind] in stack.native else each for kind, each in cell.providers.items()}
+    providers = {axis: cell.loads[name].get(axis, BUILTIN) for axis in cell.algorithms}
+    if stack.contract == 1:
+        providers = {axis: each for axis, each in providers.items() if axis in CODE_POINT_KEYS}
     # The release of a user's tree is whatever that says.
     own_liboqs = "liboqs" in run.moved(cell)
     expected: dict[str, object] = {
@@ -57,7 +73,7 @@ def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
         "key_bits": run.algorithm(cell, "sig").key_bits,
         **{f"{kind}_provider": each for kind, each in providers.items() if each == BUILTIN or not own_liboqs},
         "alpn": stack.alpn,
-        "resumed": False,
+        **{key: happens for key, happens in handshake_kind.events(cell).items() if happens or key == "resumed"},
         "warmed": run.switches.warmup,
         "payload_bytes": cell[SIZE],
     }
@@ -73,8 +89,19 @@ def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
     # Linux begins with one segment if it had to repeat its SYN-ACK.
     if not quic and run.is_lossy(cell):
         expected["initcwnd"] = None
+    for kind in (kind for kind in (KEY_SHARE.name, CLIENT_SIG.name) if kind in cell.algorithms):
+        expected[f"{kind}_id"] = run.algorithm(cell, kind).code_point
+    if cell.client_certificate and name == SERVER:
+        expected |= {
+            "client_certificate_verified": True,
+            "client_key_bits": run.algorithm(cell, CLIENT_SIG.name).key_bits,
+        }
     if name == CLIENT:
         expected |= {"certificate_verified": True, "payload_verified": True}
+        if lengths := handshake_kind.certificate_lengths(run, cell):
+            expected |= (
+                {"certificate_lengths": lengths} if stack.knows(RESUMPTION) else {"certificate_bytes": lengths[0]}
+            )
     return {key: value for key, value in expected.items() if value not in (None, DEFAULT)}
 
 

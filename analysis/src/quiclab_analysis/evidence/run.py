@@ -70,7 +70,7 @@ class Run:
 
     def _lacking_patches(self, cell: Cell) -> list[str]:
         lacks = {trait: why for build in self.builds_of(cell).values() for trait, why in (build.lacks or {}).items()}
-        algorithms = {kind: self.algorithm(cell, kind) for kind in cell.providers}
+        algorithms = {kind: self.algorithm(cell, kind) for kind in cell.algorithms}
         return [lacks[each] for each in sorted(lacks.keys() & traits.of(cell, algorithms, self.switches.perf))]
 
     def is_lossy(self, cell: Cell) -> bool:
@@ -130,12 +130,17 @@ class Run:
 
 def axis_text(axis: str, value: axes.Value) -> str:
     """A value as a user would type it. The papers give the size of a first flight in bytes."""
+    if axis == axes.CERT_DIR.name and value:
+        return as_text(Path(*Path(str(value)).parts[-2:]))
     with_unit = axis in AXES and axis != axes.INITIAL_SIZE.name and value is not None
     return as_text(AXES[axis].spelled(value) if with_unit else value)
 
 
 def describe_axes(cell: Cell, names: Sequence[str]) -> str:
-    values = {axis: axis_text(axis, cell.axes[axis]) for axis in names if cell.axes.get(axis) is not None}
+    labelled, columns = (cell.labelled or ()) if cell.label else (), cell.columns
+    values = {axis: axis_text(axis, columns[axis]) for axis in names if columns.get(axis) is not None}
     if values.get("link") == "direct" and any(part in values for part in LINK_PARAMETERS):
         del values["link"]
-    return ", ".join(value if axis in CODE_POINT_KEYS else f"{axis}={value}" for axis, value in values.items())
+    words = {axis: value if axis in CODE_POINT_KEYS else f"{axis}={value}" for axis, value in values.items()}
+    label = [as_text(cell.label)] if any(axis in labelled for axis in names) else []
+    return ", ".join([*label, *(word for axis, word in words.items() if axis not in labelled)])

@@ -10,7 +10,7 @@ from functools import partial
 from statistics import median_low
 
 from ..model import metrics
-from ..model.axes import CODE_POINT_KEYS, SIDES
+from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
 from ..model.records import Cell
@@ -49,6 +49,7 @@ def column_types(run: Run) -> dict[str, str]:
         **dict.fromkeys(["pair", "client", "server", *run.axes], "object"),
         "rep": "int64",
         **dict.fromkeys(["status", "reason", "negotiated_kem", "negotiated_sig", "negotiated_cipher"], "object"),
+        "negotiated_client_sig": "object",
         **{column: _PANDAS_TYPES[metric.kind] for column, metric in metrics.METRICS.items()},
         **dict.fromkeys(["client_error", "server_error", "link_backend"], "object"),
         **dict.fromkeys(["link_rtt_ms", "link_loss_percent", "link_rate_mbps"], "float64"),
@@ -127,7 +128,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
 def _planned(run: Run, number: int, outcome: Outcome) -> Json:
     planned, cell = run.plan.trials[number], run.cell_of(number)
     return {
-        **cell.axes,
+        **cell.columns,
         **{key: getattr(cell, key) for key in ("client", "server", "kem_provider", "sig_provider", "block")},
         "timing": run.timing(cell),
         "trial": number,
@@ -147,6 +148,9 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
     row: Json = {m.column: (client.count if m.kind is int else client.number)(m.column) for m in metrics.REPORTED}
     row |= {"port": trial.port, "started": trial.started, "elapsed_s": trial.elapsed_s}
     row |= {f"negotiated_{axis}": _negotiated(run, cell, axis, trial) for axis in CODE_POINT_KEYS}
+    row["negotiated_client_sig"] = _client_signature(run, cell, trial.server)
+    row |= {key: said for key in metrics.ALSO_REPORTED if isinstance(said := client.said(key), bool)}
+    row["initial_window_bytes"] = trial.server.count("initial_window_bytes")
     row |= {f"observed_{axis}": as_text(trial.server.said(axis)) or None for axis in ("io", "cc")}
     if row["ttfb_ms"] is not None and (run.is_quic(cell) or row["connect_ms"] is not None):
         row["ttfb_with_connect_ms"] = row["ttfb_ms"] + (row["connect_ms"] or 0)
@@ -205,6 +209,12 @@ def _negotiated(run: Run, cell: Cell, axis: str, trial: Trial) -> str | None:
         for side in trial.sides
     ]
     return min(filter(None, names), key=lambda name: name == cell.axes[axis], default=None)
+
+
+def _client_signature(run: Run, cell: Cell, server: Side) -> str | None:
+    own = [run.algorithm(cell, CLIENT_SIG.name)] if cell.client_certificate else []
+    entries = [*own, *run.manifest.algorithms["sig"].values()]
+    return name_of(entries, server.said("client_sig_id"), server.said("client_key_bits"))
 
 
 def _captured(connections: list[Handshake]) -> Json:

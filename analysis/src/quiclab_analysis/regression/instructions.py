@@ -29,7 +29,7 @@ def _shifts(parts: list[Part]) -> dict[Place, Shift]:
 
 
 def _least(place: Place) -> float:
-    return _METRICS[place[1]].least_change or 0
+    return _METRICS[place[1]].least_change
 
 
 def _suspect(shifts: dict[Place, Shift]) -> list[Place]:

@@ -86,7 +86,9 @@ class Measured:
 
     def against(self, before: "Measured", method: Method) -> Shift | None:
         """A rank test takes no infinity, so a trial that failed counts with the deadline."""
-        worst = self.measure.at_deadline(self.cell[SIZE], max(self.cell.deadline_s, before.cell.deadline_s))
+        metric, deadline_s = self.measure.metric, max(self.cell.deadline_s, before.cell.deadline_s)
+        # Without such a value, the worst that any trial had counts.
+        worst = metric.at_deadline(self.cell[SIZE], deadline_s) if metric.at_deadline else -metric.sign * np.inf
         return comparison.compare(self.sample, before.sample, method, worst)
 
     @property
@@ -114,7 +116,8 @@ def _variant(cell: Cell) -> str | None:
 
 def _key(run: Run, cell: Cell) -> Key:
     named = sorted(distinguishing({**cell.axes, VARIANT.name: _variant(cell)}).items())
-    return (run.plan.measure, cell.impl, run.switches.warmup, *named)
+    metric = [("metric", run.plan.metric)] if run.plan.metric else []
+    return (run.plan.measure, cell.impl, run.switches.warmup, *named, *metric)
 
 
 class Part:
@@ -143,7 +146,8 @@ class Part:
         trials = tables.read_trials(path, [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE])
         if len(trials) != self._recorded:
             raise tables.damaged(path, f"it has {len(trials)} trials, and summary.csv counts {self._recorded}")
-        if trials[metric][trials["status"] == "ok"].isna().any():
+        # A metric that the user chose may not exist on every stack.
+        if not self.run.plan.metric and trials[metric][trials["status"] == "ok"].isna().any():
             raise tables.damaged(path, f"an ok trial lacks its {metric}")
         return trials
 

@@ -23,7 +23,7 @@ def _paired_shifts(entry: Entry, parts: list[Part], level: float) -> dict[Key, t
 
 def _least_change(measured: Measured) -> float:
     """A night that was asked for a finer precision reports changes from that size on."""
-    usual = measured.measure.metric.least_change or 0
+    usual = measured.measure.metric.least_change
     return min(usual, measured.part.run.plan.precision or usual)
 
 

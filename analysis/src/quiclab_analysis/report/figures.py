@@ -18,10 +18,13 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import pandas as pd
 from matplotlib import colors, dates, ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from ..evidence.text import as_text
 from ..model.records import Algorithm
@@ -31,7 +34,7 @@ Gaps = dict[tuple[str, str], str]
 """By panel and row, why nothing is drawn there."""
 
 _HUES = {"ecdh": 212, "kyber": 135, "bike": 28, "hqc": 285, "mlkem": 178, "frodo": 5}
-_HUES |= {"rsa": 228, "ecc": 195, "dilithium": 95, "falcon": 48, "sphincs": 345, "mldsa": 160}
+_HUES |= {"rsa": 228, "ecc": 195, "dilithium": 95, "falcon": 48, "sphincs": 345, "mldsa": 160, "slhdsa": 310}
 _HUES |= {"aes128": 212, "aes256": 265, "chacha20": 28, "noop": 135, "noenc": 345}
 CATEGORY_COLOURS = {
     "packet_protection": "#e8825a",
@@ -279,6 +282,59 @@ def stacked(frame: pd.DataFrame, rows: list[str], parts: dict[str, str], label: 
         _stack(axes, group[list(parts)], group["row"].map(rows.index), parts, _PART_SHADES[1:3])
         axes.set(xlim=(0, frame[list(parts)].sum(axis="columns").max() * 1.05), xlabel=label)
     return _with_legend(figure, [axes for axes, _ in panels], rows)
+
+
+def pieces(
+    frame: pd.DataFrame, limits: pd.DataFrame, shades: dict[str, str], kinds: Sequence[str], label: str
+) -> Figure:
+    """For each `row` its pieces of `size` end to end, and a mark `at` each limit, in a panel for each `panel`."""
+    rows = list(dict.fromkeys(frame["row"]))
+    figure, panels = _grouped(frame, rows, {})
+    figure.set_figheight(figure.get_figheight() + 0.3)
+    marks: dict[str, dict[str, Any]] = dict(
+        zip(kinds, ({"color": "#b3261e"}, {"color": "#111", "linestyles": (0, (1, 0.7))}), strict=True)
+    )
+    widest = max([frame.groupby(["panel", "row"])["size"].sum().max(), *limits["at"]])
+    for axes, group in panels:
+        left = group.groupby("row")["size"].cumsum() - group["size"]
+        shade = list(group["kind"].map(shades))
+        axes.barh(group["row"].map(rows.index), group["size"], 0.66, left, color=shade, edgecolor="w", linewidth=0.4)
+        for kind, own in limits[limits["panel"] == group["panel"].iloc[0]].groupby("kind"):
+            at = own["row"].map(rows.index)
+            axes.vlines(own["at"], at - 0.5, at + 0.5, linewidth=1.6, **marks[str(kind)])
+        axes.set(xlim=(0, widest * 1.04), xlabel=label)
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(8 // len(panels) + 1, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(_NUMBERS)
+    legend: list[Artist] = [
+        Patch(color=shade, label=kind) for kind, shade in shades.items() if kind in set(frame["kind"])
+    ]
+    legend += [
+        LineCollection([], label=kind.capitalize(), **marks[kind]) for kind in kinds if kind in set(limits["kind"])
+    ]
+    figure.legend(handles=legend, loc="outside upper center", ncols=4, frameon=False)
+    _label_rows([axes for axes, _ in panels], rows)
+    return figure
+
+
+def lines(frame: pd.DataFrame, x_label: str, y_label: str, base: float) -> Figure:
+    """For each `line` its `y` over `x`, in a band from `low` to `high`. The scale takes in `base`."""
+    frame = frame.astype(dict.fromkeys(["x", "y", "low", "high"], float)).sort_values("x", kind="stable")
+    figure = _figure(8, 4.2)
+    axes, groups = figure.subplots(), frame.groupby("line", sort=False)
+    shades = sns.color_palette("colorblind", len(groups))
+    for (name, line), shade, marker in zip(groups, shades, cycle("os^Dv"), strict=False):
+        axes.plot(line["x"], line["y"], marker=marker, markersize=3.5, linewidth=1.2, color=shade, label=as_text(name))
+        axes.fill_between(line["x"], line["low"], line["high"], color=shade, alpha=0.2, linewidth=0)
+    axes.axhline(base, color="#999", linewidth=0.8)
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.xaxis.set_major_formatter(_NUMBERS)
+    axes.yaxis.set_major_formatter(_NUMBERS)
+    low, high = frame["x"].min(), frame["x"].max()
+    if low > 0 and high > low * _LOG_SCALE_SPAN * 2:
+        axes.set(xscale="log", xlabel=f"{x_label}, log scale")
+        _log_ticks(axes.xaxis, high / low)
+    figure.legend(loc="outside upper center", ncols=2 if frame["line"].str.len().max() > 20 else 4, frameon=False)
+    return figure
 
 
 def _stack(axes: Axes, widths: pd.DataFrame, at: pd.Series, parts: dict[str, str], shades: Sequence[str]) -> None:

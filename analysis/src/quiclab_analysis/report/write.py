@@ -16,7 +16,7 @@ from ..stats.results import Results
 from ..stats.writing import write_tables
 from . import acceptance, figures
 from .document import Flame, Picture, Section, Table
-from .sections import SECTIONS, findings
+from .sections import SECTIONS, findings, steps
 
 _TERMINAL_ROWS = 100
 _TERMINAL_REMARKS = 20
@@ -33,7 +33,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
     results = Results(run, rows, rules)
     write_tables(results)
     problems, warnings = acceptance.problems(results), acceptance.warnings(results)
-    headlines = findings.headlines(results)
+    headlines = [*steps.headlines(results), *findings.headlines(results)]
     with figures.style():
         sections = [section for build in SECTIONS for section in build(results)]
         images = _write_parts(run.files, sections)

@@ -43,7 +43,12 @@ pub fn announce_ready() -> Result<()> {
     writeln!(io::stdout(), r#"{{"event": "ready"}}"#).context("cannot write to standard output")
 }
 
-/// Blocks until the runner tells the client to connect.
+/// Tells the runner that the connection for a ticket can be made.
+pub fn announce_waiting() -> Result<()> {
+    writeln!(io::stdout(), r#"{{"event": "waiting"}}"#).context("cannot write to standard output")
+}
+
+/// Blocks until the runner says to go on.
 pub fn await_go() -> Result<()> {
     let length = io::stdin().read_line(&mut String::new())?;
     ensure!(length > 0, "stopped before the trial began");
@@ -55,11 +60,13 @@ pub fn await_go() -> Result<()> {
 pub enum Wake {
     Readable,
     Idle,
+    /// The runner wrote a line.
+    Go,
     /// The runner closed standard input.
     Stop,
 }
 
-/// Sleeps until the socket is readable, the timeout passes, or standard input closes.
+/// Sleeps until the socket is readable, the timeout passes, or standard input has a line or closes.
 pub fn wait(socket: BorrowedFd<'_>, timeout: Option<Duration>) -> io::Result<Wake> {
     wait_for(socket, libc::POLLIN, timeout)
 }
@@ -93,8 +100,9 @@ pub fn wait_for(
         };
     }
     let [socket, stdin] = watched.map(|entry| entry.revents != 0);
-    if stdin && io::Read::read(&mut io::stdin(), &mut [0; 256])? == 0 {
-        return Ok(Wake::Stop);
+    if stdin {
+        let length = io::Read::read(&mut io::stdin(), &mut [0; 256])?;
+        return Ok(if length == 0 { Wake::Stop } else { Wake::Go });
     }
     Ok(if socket { Wake::Readable } else { Wake::Idle })
 }

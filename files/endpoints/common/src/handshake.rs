@@ -12,68 +12,116 @@ const CERTIFICATE: u8 = 11;
 const CERTIFICATE_VERIFY: u8 = 15;
 pub const FINISHED: u8 = 20;
 const KEY_SHARE: usize = 51;
+/// How the `random` of a HelloRetryRequest begins (RFC 8446, section 4.1.3).
+const HELLO_RETRY: &[u8] = b"\xcf\x21\xad\x74\xe5\x9a\x61\x11\xbe\x1d\x8c\x02\x1e\x65\xb8\x91";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Messages {
+    /// The group of the first ClientHello's key share.
+    pub key_share_id: Option<usize>,
     pub key_share_bytes: Option<usize>,
     pub ciphertext_bytes: Option<usize>,
-    pub certificate_bytes: Option<usize>,
-    pub chain: Option<usize>,
+    pub hello_retry: Option<bool>,
+    /// The server's, from the leaf on.
+    pub certificate_lengths: Option<Vec<usize>>,
     pub signature_bytes: Option<usize>,
     pub group_id: Option<usize>,
     pub signature_id: Option<usize>,
+    pub client_sig_id: Option<usize>,
 }
 
 impl Messages {
     /// Notes what one message holds. Returns `None` for one that is cut short or says nothing.
-    pub fn read(&mut self, message: &[u8]) -> Option<()> {
+    pub fn read(&mut self, message: &[u8], sender: Side) -> Option<()> {
         let mut message = Reader(message);
         let kind = message.take(1)?[0];
         let mut body = message.vector(3)?;
-        match kind {
-            CLIENT_HELLO => {
-                body.skip_hello_start()?;
+        match (kind, sender) {
+            (CLIENT_HELLO, _) => {
+                body.hello_random()?;
                 let (_ciphers, _compression) = (body.vector(2)?, body.vector(1)?);
                 let mut shares = body.extension(KEY_SHARE)?.vector(2)?;
-                let _group = shares.number(2)?;
+                self.key_share_id.get_or_insert(shares.number(2)?);
                 self.key_share_bytes = Some(shares.vector(2)?.0.len());
             }
-            SERVER_HELLO => {
-                body.skip_hello_start()?;
+            (SERVER_HELLO, _) => {
+                let is_retry = body.hello_random()?.starts_with(HELLO_RETRY);
+                self.hello_retry.get_or_insert(is_retry);
                 let _cipher_and_compression = body.take(3)?;
                 let mut share = body.extension(KEY_SHARE)?;
                 self.group_id = share.number(2);
                 self.ciphertext_bytes = Some(share.vector(2)?.0.len());
             }
-            CERTIFICATE => {
+            (CERTIFICATE, Side::Server) => {
                 let _context = body.vector(1)?;
                 let mut entries = body.vector(3)?;
-                let mut sizes = std::iter::from_fn(|| {
+                let lengths = std::iter::from_fn(|| {
                     let (certificate, _extensions) = (entries.vector(3)?, entries.vector(2)?);
                     Some(certificate.0.len())
                 });
-                self.certificate_bytes = Some(sizes.next()?);
-                self.chain = Some(1 + sizes.count());
+                self.certificate_lengths = Some(lengths.collect());
             }
-            CERTIFICATE_VERIFY => {
+            (CERTIFICATE_VERIFY, Side::Server) => {
                 self.signature_id = body.number(2);
                 self.signature_bytes = Some(body.vector(2)?.0.len());
             }
+            (CERTIFICATE_VERIFY, Side::Client) => self.client_sig_id = body.number(2),
             _ => return None,
         }
         Some(())
     }
 
     pub fn report(&self, side: Side, report: &mut Report) {
+        let lengths = self.certificate_lengths.as_deref();
         report.set("group_id", self.group_id);
+        report.set("key_share_id", self.key_share_id);
+        report.set("hello_retry", self.hello_retry);
         report.set("signature_id", self.signature_id);
-        report.set("chain", self.chain);
+        report.set("client_sig_id", self.client_sig_id);
+        report.set("chain", lengths.map(<[_]>::len));
         if side == Side::Client {
             report.set("key_share_bytes", self.key_share_bytes);
             report.set("ciphertext_bytes", self.ciphertext_bytes);
-            report.set("certificate_bytes", self.certificate_bytes);
+            report.set("certificate_lengths", lengths);
+            report.set("certificate_bytes", lengths.and_then(<[_]>::first));
             report.set("signature_bytes", self.signature_bytes);
         }
+    }
+}
+
+/// What a TLS library says of the certificates of a handshake. By default, it did not finish.
+#[derive(Debug, Default)]
+pub struct Proof {
+    pub resumed: bool,
+    pub own_key_bits: Option<u32>,
+    pub peer_key_bits: Option<u32>,
+    pub peer_verified: bool,
+}
+
+impl Proof {
+    pub fn report(&self, side: Side, report: &mut Report) {
+        match side {
+            // The connection that got the ticket has the proof.
+            _ if self.resumed => {}
+            Side::Client => {
+                report.set("key_bits", self.peer_key_bits);
+                report.set("client_key_bits", self.own_key_bits);
+                report.set("certificate_verified", self.peer_verified);
+            }
+            Side::Server => {
+                report.set("key_bits", self.own_key_bits);
+                report.set("client_key_bits", self.peer_key_bits);
+                report.set("client_certificate_verified", self.peer_verified);
+            }
+        }
+    }
+}
+
+/// What a side says when its peer's certificate does not verify.
+pub fn rejection(side: Side) -> &'static str {
+    match side {
+        Side::Client => "the certificate was rejected for --ca and --server-name",
+        Side::Server => "the client's certificate was rejected for --client-ca",
     }
 }
 
@@ -97,9 +145,10 @@ impl<'a> Reader<'a> {
         self.take(length).map(Self)
     }
 
-    fn skip_hello_start(&mut self) -> Option<()> {
-        let (_version_and_random, _session) = (self.take(2 + 32)?, self.vector(1)?);
-        Some(())
+    /// Also skips the version and the session's id around it.
+    fn hello_random(&mut self) -> Option<&'a [u8]> {
+        let (_version, random, _session) = (self.take(2)?, self.take(32)?, self.vector(1)?);
+        Some(random)
     }
 
     fn extension(&mut self, wanted: usize) -> Option<Self> {
@@ -147,16 +196,20 @@ mod tests {
     }
 
     #[test]
-    fn sizes_are_those_of_the_fields_and_of_the_leaf_alone() {
+    fn sizes_are_those_of_the_fields_and_of_the_servers_certificates() {
         let mut seen = Messages::default();
         for message in handshake() {
-            seen.read(&message);
+            seen.read(&message, Side::Server);
         }
+        seen.read(&message(11, &[&[0], &vector(3, &[])]), Side::Client);
+        seen.read(&message(15, &[&[9, 4], &vector(2, &[])]), Side::Client);
         let expected = Messages {
             key_share_bytes: Some(1184),
             ciphertext_bytes: Some(1088),
-            certificate_bytes: Some(70_000),
-            chain: Some(2),
+            key_share_id: Some(0xfe81),
+            hello_retry: Some(false),
+            certificate_lengths: Some(vec![70_000, 900]),
+            client_sig_id: Some(0x0904),
             signature_bytes: Some(256),
             group_id: Some(0xfe81),
             signature_id: Some(0x0804),
@@ -165,11 +218,28 @@ mod tests {
     }
 
     #[test]
+    fn a_hello_retry_and_the_first_guess_outlast_the_second_hellos() {
+        let [client_hello, server_hello, ..] = handshake();
+        let (mut guess, mut retry) = (client_hello.clone(), server_hello.clone());
+        guess[client_hello.len() - 1184 - 3] = 0x80;
+        retry[6..][..HELLO_RETRY.len()].copy_from_slice(HELLO_RETRY);
+        let mut seen = Messages::default();
+        for message in [guess, retry, client_hello, server_hello] {
+            seen.read(&message, Side::Server);
+        }
+        assert_eq!(seen.hello_retry, Some(true));
+        assert_eq!(
+            (seen.key_share_id, seen.group_id),
+            (Some(0xfe80), Some(0xfe81))
+        );
+    }
+
+    #[test]
     fn a_message_that_is_cut_short_gives_no_size() {
         let mut seen = Messages::default();
         for message in handshake() {
             for length in 0..message.len() {
-                seen.read(&message[..length]);
+                seen.read(&message[..length], Side::Server);
             }
         }
         assert_eq!(seen, Messages::default());

@@ -14,7 +14,7 @@
 pub mod control;
 pub mod exchange;
 pub mod handshake;
-pub mod liboqs;
+pub mod libraries;
 pub mod options;
 pub mod payload;
 pub mod quic;
@@ -22,6 +22,7 @@ pub mod report;
 pub mod socket;
 pub mod stream;
 pub mod tcp;
+pub mod ticket;
 pub mod timing;
 pub mod udp;
 

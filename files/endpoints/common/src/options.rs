@@ -35,6 +35,15 @@ pub enum Side {
     Server,
 }
 
+impl Side {
+    pub fn peer(self) -> Self {
+        match self {
+            Self::Client => Self::Server,
+            Self::Server => Self::Client,
+        }
+    }
+}
+
 /// How datagrams cross into the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -70,6 +79,15 @@ pub enum Flush {
     Early,
 }
 
+/// What the timed connection keeps of an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Resumption {
+    None,
+    Psk,
+    #[value(name = "0rtt")]
+    ZeroRtt,
+}
+
 /// A value as the command line spells it.
 pub fn name_of(value: impl ValueEnum) -> String {
     let spelling = value.to_possible_value().expect("no value is skipped");
@@ -81,8 +99,40 @@ pub fn name_of(value: impl ValueEnum) -> String {
 pub struct Algorithm<'a> {
     pub name: &'a str,
     pub id: u16,
-    /// The liboqs shared object, unless the algorithm is built in.
+    /// The shared object that has it, unless the algorithm is built in.
     pub library: Option<&'a Path>,
+}
+
+impl<'a> Algorithm<'a> {
+    fn optional(
+        name: &'a Option<String>,
+        id: Option<u16>,
+        library: &'a Option<PathBuf>,
+    ) -> Option<Self> {
+        Some(Self {
+            name: name.as_deref()?,
+            id: id?,
+            library: library.as_deref(),
+        })
+    }
+}
+
+/// What one side proves itself with, and what the other checks that against.
+#[derive(Clone, Copy, Debug)]
+pub struct Identity<'a> {
+    pub signature: Algorithm<'a>,
+    pub ca: &'a Path,
+    pub cert: &'a Path,
+    pub key: &'a Path,
+    /// What the names of those three options begin with.
+    pub option_prefix: &'static str,
+}
+
+impl Identity<'_> {
+    /// The message for one of its files.
+    pub fn unusable(&self, option: &str, path: &Path) -> String {
+        format!("cannot use {}{option} {path:?}", self.option_prefix)
+    }
 }
 
 /// The datagrams of a padded first flight.
@@ -154,6 +204,38 @@ pub struct Options {
     pub window: u32,
     #[arg(long)]
     pub duration_ms: Option<u64>,
+    #[arg(long, default_value = "none")]
+    pub resumption: Resumption,
+    #[arg(long, requires = "key_share_id")]
+    pub key_share: Option<String>,
+    #[arg(long, requires = "key_share")]
+    pub key_share_id: Option<u16>,
+    #[arg(long)]
+    pub key_share_library: Option<PathBuf>,
+    #[arg(long, requires = "issuer_sig_id")]
+    pub issuer_sig: Option<String>,
+    #[arg(long, requires = "issuer_sig")]
+    pub issuer_sig_id: Option<u16>,
+    #[arg(long)]
+    pub issuer_sig_library: Option<PathBuf>,
+    #[arg(long, requires = "root_sig_id")]
+    pub root_sig: Option<String>,
+    #[arg(long, requires = "root_sig")]
+    pub root_sig_id: Option<u16>,
+    #[arg(long)]
+    pub root_sig_library: Option<PathBuf>,
+    #[arg(long, requires_all = ["client_sig_id", "client_ca", "client_cert", "client_key"])]
+    pub client_sig: Option<String>,
+    #[arg(long, requires = "client_sig")]
+    pub client_sig_id: Option<u16>,
+    #[arg(long)]
+    pub client_sig_library: Option<PathBuf>,
+    #[arg(long, requires = "client_sig")]
+    pub client_ca: Option<PathBuf>,
+    #[arg(long, requires = "client_sig")]
+    pub client_cert: Option<PathBuf>,
+    #[arg(long, requires = "client_sig")]
+    pub client_key: Option<PathBuf>,
     #[arg(long)]
     pub keylog: Option<PathBuf>,
     #[arg(long)]
@@ -184,6 +266,65 @@ impl Options {
             id: self.signature_id,
             library: self.sig_library.as_deref(),
         }
+    }
+
+    /// The group of the client's first key share, if that is not [`Self::group`].
+    pub fn guessed_group(&self) -> Option<Algorithm<'_>> {
+        Algorithm::optional(&self.key_share, self.key_share_id, &self.key_share_library)
+    }
+
+    /// What a side offers or accepts, the client's guess first.
+    pub fn groups(&self, side: Side) -> Vec<Algorithm<'_>> {
+        let guess = self.guessed_group().filter(|_| side == Side::Client);
+        guess.into_iter().chain([self.group()]).collect()
+    }
+
+    pub fn issuer_signature(&self) -> Option<Algorithm<'_>> {
+        Algorithm::optional(
+            &self.issuer_sig,
+            self.issuer_sig_id,
+            &self.issuer_sig_library,
+        )
+    }
+
+    pub fn root_signature(&self) -> Option<Algorithm<'_>> {
+        Algorithm::optional(&self.root_sig, self.root_sig_id, &self.root_sig_library)
+    }
+
+    pub fn client_signature(&self) -> Option<Algorithm<'_>> {
+        Algorithm::optional(
+            &self.client_sig,
+            self.client_sig_id,
+            &self.client_sig_library,
+        )
+    }
+
+    /// A client has one only in mutual TLS.
+    pub fn identity(&self, side: Side) -> Option<Identity<'_>> {
+        Some(match side {
+            Side::Server => Identity {
+                signature: self.signature(),
+                ca: &self.ca,
+                cert: &self.cert,
+                key: &self.key,
+                option_prefix: "--",
+            },
+            Side::Client => Identity {
+                signature: self.client_signature()?,
+                ca: self.client_ca.as_deref()?,
+                cert: self.client_cert.as_deref()?,
+                key: self.client_key.as_deref()?,
+                option_prefix: "--client-",
+            },
+        })
+    }
+
+    pub fn resumes(&self) -> bool {
+        self.resumption != Resumption::None
+    }
+
+    pub fn has_early_data(&self) -> bool {
+        self.resumption == Resumption::ZeroRtt
     }
 
     pub fn cipher_suite(&self) -> Algorithm<'_> {

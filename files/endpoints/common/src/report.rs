@@ -52,6 +52,12 @@ impl Report {
         self.0.extend(other.0);
     }
 
+    /// Adds some of another report's values.
+    pub fn adopt(&mut self, mut other: Self, keys: &[&str]) {
+        other.0.retain(|key, _| keys.contains(&key.as_str()));
+        self.extend(other);
+    }
+
     /// The first key, but for `except`, whose value the other report does not share.
     pub fn differs(&self, other: &Self, except: &str) -> Option<&str> {
         let mut keys = self.0.keys().map(String::as_str);

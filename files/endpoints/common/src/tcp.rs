@@ -6,11 +6,13 @@ use std::os::fd::{AsFd, AsRawFd};
 
 use anyhow::{Context, Result};
 use libc::{IPPROTO_TCP, TCP_CONGESTION, TCP_INFO, c_int, socklen_t};
+use serde::Serialize;
 
 use crate::options::{Cc, Options, name_of};
 use crate::report::{Report, Unsupported};
 
 // Offsets into `struct tcp_info`, which the C libraries' headers cut short.
+const SND_MSS: usize = 16;
 const SND_CWND: usize = 80;
 const TOTAL_RETRANS: usize = 100;
 const BYTES_RECEIVED: usize = 128;
@@ -70,11 +72,25 @@ pub fn report(socket: impl AsFd, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// The congestion window in segments.
-pub fn congestion_window(socket: impl AsFd) -> Result<u32> {
-    let info = option(socket, TCP_INFO)?;
-    let field = info.get(SND_CWND..).and_then(<[u8]>::first_chunk);
-    Ok(u32::from_ne_bytes(*field.context("TCP_INFO is cut short")?))
+/// A server's congestion window before it has sent anything. The fields are keys of the result.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Window {
+    initcwnd: u32,
+    initial_window_bytes: u32,
+}
+
+impl Window {
+    pub fn of(socket: impl AsFd) -> Result<Self> {
+        let info = option(socket, TCP_INFO)?;
+        let field = |offset: usize| {
+            let bytes = info.get(offset..).and_then(<[u8]>::first_chunk);
+            anyhow::Ok(u32::from_ne_bytes(*bytes.context("TCP_INFO is cut short")?))
+        };
+        Ok(Self {
+            initcwnd: field(SND_CWND)?,
+            initial_window_bytes: field(SND_CWND)? * field(SND_MSS)?,
+        })
+    }
 }
 
 fn option(socket: impl AsFd, name: c_int) -> io::Result<Vec<u8>> {

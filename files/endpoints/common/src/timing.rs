@@ -35,6 +35,7 @@ impl Durations {
             ("keygen_ms", handshake.started, handshake.hello_sent),
             ("ttfb_ms", handshake.hello_sent, handshake.finished_sent),
             ("first_byte_ms", handshake.hello_sent, transfer.first_byte),
+            ("last_byte_ms", handshake.hello_sent, transfer.last_byte),
             ("transfer_ms", transfer.requested, transfer.last_byte),
         ] {
             if let (Some(from), Some(to)) = (from, to) {

@@ -5,6 +5,7 @@
 mod observer;
 
 use std::ffi::{CStr, CString, c_int, c_long, c_void};
+use std::ptr;
 
 use anyhow::{Result, bail, ensure};
 use openssl_sys as ffi;
@@ -24,7 +25,9 @@ const GROUPS: &Names = &[
     (0x200, c"MLKEM512"),
     (0x201, c"MLKEM768"),
     (0x202, c"MLKEM1024"),
+    (0x11eb, c"SecP256r1MLKEM768"),
     (0x11ec, c"X25519MLKEM768"),
+    (0x11ed, c"SecP384r1MLKEM1024"),
 ];
 const SIGNATURES: &Names = &[
     (0x0403, c"ecdsa_secp256r1_sha256"),
@@ -35,6 +38,18 @@ const SIGNATURES: &Names = &[
     (0x0904, c"mldsa44"),
     (0x0905, c"mldsa65"),
     (0x0906, c"mldsa87"),
+    (0x0911, c"slhdsa_sha2_128s"),
+    (0x0912, c"slhdsa_sha2_128f"),
+    (0x0913, c"slhdsa_sha2_192s"),
+    (0x0914, c"slhdsa_sha2_192f"),
+    (0x0915, c"slhdsa_sha2_256s"),
+    (0x0916, c"slhdsa_sha2_256f"),
+    (0x0917, c"slhdsa_shake_128s"),
+    (0x0918, c"slhdsa_shake_128f"),
+    (0x0919, c"slhdsa_shake_192s"),
+    (0x091a, c"slhdsa_shake_192f"),
+    (0x091b, c"slhdsa_shake_256s"),
+    (0x091c, c"slhdsa_shake_256f"),
 ];
 const SUITES: &Names = &[
     (0x1301, c"TLS_AES_128_GCM_SHA256"),
@@ -43,6 +58,10 @@ const SUITES: &Names = &[
     (0xff01, c"TLS_NOOP_SHA256"),
 ];
 const SET_MAX_CERT_LIST: c_int = 51;
+const SET_CLIENT_SIGALGS_LIST: c_int = 102;
+/// One record, which holds any request.
+const EARLY_DATA: u32 = 16 * 1024;
+const OP_NO_ANTI_REPLAY: u64 = 1 << 24;
 
 unsafe extern "C" {
     fn SSL_CTX_get0_param(context: *mut ffi::SSL_CTX) -> *mut ffi::X509_VERIFY_PARAM;
@@ -51,65 +70,94 @@ unsafe extern "C" {
 /// The trial's algorithms as OpenSSL names them.
 #[derive(Clone)]
 pub struct Policy {
-    group: CString,
+    /// By side.
+    groups: [CString; 2],
     signature: CString,
+    client_signature: Option<CString>,
     suite: CString,
-    server_name: CString,
-    keylog: bool,
+    options: Options,
 }
 
 impl Policy {
     pub fn new(options: &Options) -> Result<Self> {
+        // A client sends a key share for the first.
+        let groups = |side| {
+            let names = options.groups(side).into_iter();
+            let names = names.map(|group| name_of(group, GROUPS).map(CString::into_bytes));
+            anyhow::Ok(CString::new(
+                names.collect::<Result<Vec<_>>>()?.join(&b':'),
+            )?)
+        };
+        let client_signature = options.client_signature();
         Ok(Self {
-            group: name_of(options.group(), GROUPS)?,
+            groups: [groups(Side::Client)?, groups(Side::Server)?],
             signature: name_of(options.signature(), SIGNATURES)?,
+            client_signature: client_signature
+                .map(|algorithm| name_of(algorithm, SIGNATURES))
+                .transpose()?,
             suite: name_of(options.cipher_suite(), SUITES)?,
-            server_name: CString::new(options.server_name.as_str())?,
-            keylog: options.keylog.is_some(),
+            options: options.clone(),
         })
     }
 
-    /// Makes a context offer and accept only the trial's algorithms, never resume, and be observed.
+    /// Makes a context offer and accept only the trial's algorithms and resumption, and be observed.
     ///
     /// # Safety
     ///
     /// `context` must be a live `SSL_CTX` that has no connection yet.
     pub unsafe fn apply(&self, context: *mut c_void, side: Side) -> Result<()> {
         let context = context.cast::<ffi::SSL_CTX>();
-        let check = |succeeded: bool, name: &CStr| match succeeded {
-            true => Ok(()),
-            false => Err(Unsupported(format!("this OpenSSL does not have {name:?}"))),
+        let check = |status: c_long, name: &CStr| match status {
+            1 => Ok(()),
+            _ => Err(Unsupported(format!("this OpenSSL does not have {name:?}"))),
         };
+        let (groups, signature, suite) =
+            (&self.groups[side as usize], &self.signature, &self.suite);
         // SAFETY: the context is alive, and OpenSSL copies the strings.
         unsafe {
             // NOOP and RSA-1024 are below every other level.
             ffi::SSL_CTX_set_security_level(context, 0);
             ffi::SSL_CTX_set_min_proto_version(context, ffi::TLS1_3_VERSION as c_int);
-            ffi::SSL_CTX_set_num_tickets(context, 0);
             check(
-                ffi::SSL_CTX_set1_groups_list(context, self.group.as_ptr()) == 1,
-                &self.group,
+                ffi::SSL_CTX_set1_groups_list(context, groups.as_ptr()),
+                groups,
             )?;
             check(
-                ffi::SSL_CTX_set1_sigalgs_list(context, self.signature.as_ptr()) == 1,
-                &self.signature,
+                ffi::SSL_CTX_set1_sigalgs_list(context, signature.as_ptr()),
+                signature,
             )?;
             check(
-                ffi::SSL_CTX_set_ciphersuites(context, self.suite.as_ptr()) == 1,
-                &self.suite,
+                ffi::SSL_CTX_set_ciphersuites(context, suite.as_ptr()).into(),
+                suite,
             )?;
-            if side == Side::Client {
-                let largest = LARGEST_CHAIN as c_long;
-                ffi::SSL_CTX_ctrl(context, SET_MAX_CERT_LIST, largest, std::ptr::null_mut());
-                let checks = SSL_CTX_get0_param(context);
-                let named = ffi::X509_VERIFY_PARAM_set1_host(checks, self.server_name.as_ptr(), 0);
-                ensure!(
-                    named == 1,
-                    "cannot use --server-name {:?}",
-                    self.server_name
-                );
+            if let Some(name) = &self.client_signature {
+                let list = name.as_ptr().cast_mut().cast();
+                check(
+                    ffi::SSL_CTX_ctrl(context, SET_CLIENT_SIGALGS_LIST, 0, list),
+                    name,
+                )?;
+                // Or a side would look for its own issuer among the CAs that it trusts.
+                ffi::SSL_CTX_set_mode(context, ffi::SSL_MODE_NO_AUTO_CHAIN);
             }
-            observer::attach(context, side, self.keylog);
+            ffi::SSL_CTX_ctrl(
+                context,
+                SET_MAX_CERT_LIST,
+                LARGEST_CHAIN as c_long,
+                ptr::null_mut(),
+            );
+            if side == Side::Client {
+                let name = CString::new(self.options.server_name.as_str())?;
+                let checks = SSL_CTX_get0_param(context);
+                let named = ffi::X509_VERIFY_PARAM_set1_host(checks, name.as_ptr(), 0);
+                ensure!(named == 1, "cannot use --server-name {name:?}");
+            }
+            ffi::SSL_CTX_set_num_tickets(context, self.options.resumes().into());
+            if self.options.has_early_data() {
+                ffi::SSL_CTX_set_max_early_data(context, EARLY_DATA);
+                // As in BoringSSL, a ticket then holds its session, and can be used again.
+                ffi::SSL_CTX_set_options(context, OP_NO_ANTI_REPLAY);
+            }
+            observer::attach(context, side, &self.options);
         }
         Ok(())
     }
@@ -117,10 +165,12 @@ impl Policy {
 
 /// The provider in `roles/provider` goes by the catalogue's names.
 fn name_of(algorithm: Algorithm<'_>, names: &Names) -> Result<CString> {
+    if algorithm.library.is_some() {
+        return Ok(CString::new(algorithm.name)?);
+    }
     match names.iter().find(|(id, _)| *id == algorithm.id) {
-        Some(&(_, name)) if algorithm.library.is_none() => Ok(name.into()),
-        None if algorithm.library.is_some() => Ok(CString::new(algorithm.name)?),
-        _ => bail!(Unsupported(format!(
+        Some(&(_, name)) => Ok(name.into()),
+        None => bail!(Unsupported(format!(
             "this OpenSSL does not have {}",
             algorithm.name
         ))),

@@ -8,11 +8,12 @@ use std::{ptr, slice};
 
 use anyhow::Result;
 use openssl_sys as ffi;
-use quiclab_common::handshake::{CLIENT_HELLO, FINISHED, Messages};
+use quiclab_common::handshake::{CLIENT_HELLO, FINISHED, Messages, Proof, rejection};
 use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Options, Report, Side};
 
 const HANDSHAKE: c_int = 22;
+const EARLY_DATA_ACCEPTED: c_int = 2;
 const INFO_CPU_SETTINGS: c_int = 1008;
 /// AES-NI in the first word of `OPENSSL_ia32cap`, and VAES in the second.
 const AES_BITS: [u64; 2] = [1 << 57, 1 << 41];
@@ -25,6 +26,7 @@ unsafe extern "C" {
     fn SSL_get0_peer_certificate(ssl: *const ffi::SSL) -> *mut ffi::X509;
     fn SSL_CIPHER_get_protocol_id(cipher: *const ffi::SSL_CIPHER) -> u16;
     fn X509_get0_pubkey(certificate: *const ffi::X509) -> *mut ffi::EVP_PKEY;
+    fn SSL_get_early_data_status(ssl: *const ffi::SSL) -> c_int;
     fn OPENSSL_info(what: c_int) -> *const c_char;
 }
 
@@ -33,7 +35,9 @@ struct Negotiated {
     cipher_id: u16,
     alpn: Option<String>,
     resumed: bool,
-    key_bits: Option<c_int>,
+    early_data: bool,
+    own_key_bits: Option<u32>,
+    peer_key_bits: Option<u32>,
 }
 
 #[derive(Default)]
@@ -60,15 +64,16 @@ unsafe fn side_of(ssl: *const ffi::SSL) -> Side {
     }
 }
 
-pub(crate) unsafe fn attach(context: *mut ffi::SSL_CTX, side: Side, keylog: bool) {
+pub(crate) unsafe fn attach(context: *mut ffi::SSL_CTX, side: Side, options: &Options) {
     // SAFETY: the caller's context is alive, and the callbacks need no argument.
     unsafe {
         SSL_CTX_set_msg_callback(context, on_message);
-        if keylog {
+        if options.keylog.is_some() {
             ffi::SSL_CTX_set_keylog_callback(context, Some(on_secret));
         }
-        if side == Side::Client {
-            ffi::SSL_CTX_set_verify(context, ffi::SSL_VERIFY_PEER, Some(on_certificate));
+        if options.identity(side.peer()).is_some() {
+            let mode = ffi::SSL_VERIFY_PEER | ffi::SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
+            ffi::SSL_CTX_set_verify(context, mode, Some(on_certificate));
         }
     }
 }
@@ -123,14 +128,15 @@ pub fn describe(side: Side, report: &mut Report) {
         report.set("cipher_id", negotiated.cipher_id);
         report.set("alpn", negotiated.alpn.as_deref());
         report.set("resumed", negotiated.resumed);
-        report.set("key_bits", negotiated.key_bits);
+        report.set("early_data", negotiated.early_data);
     }
-    if side == Side::Client {
-        report.set(
-            "certificate_verified",
-            seen.leaf_verified && seen.negotiated.is_some(),
-        );
-    }
+    let proof = seen.negotiated.as_ref().map(|negotiated| Proof {
+        resumed: negotiated.resumed,
+        own_key_bits: negotiated.own_key_bits,
+        peer_key_bits: negotiated.peer_key_bits,
+        peer_verified: seen.leaf_verified,
+    });
+    proof.unwrap_or_default().report(side, report);
 }
 
 /// Reads a text such as `OPENSSL_ia32cap=0x7ffa:0x40 env:...`.
@@ -144,14 +150,13 @@ fn has_aes_instructions(settings: &str) -> Option<bool> {
 }
 
 impl Negotiated {
-    unsafe fn read(ssl: *mut ffi::SSL, side: Side) -> Self {
+    unsafe fn read(ssl: *mut ffi::SSL) -> Self {
         let (mut alpn, mut length) = (ptr::null(), 0);
         // SAFETY: the caller's connection is alive and has a cipher. What may be null is checked.
         unsafe {
             ffi::SSL_get0_alpn_selected(ssl, &mut alpn, &mut length);
-            let leaf = match side {
-                Side::Client => SSL_get0_peer_certificate(ssl),
-                Side::Server => ffi::SSL_get_certificate(ssl),
+            let key_bits = |leaf: *mut ffi::X509| {
+                (!leaf.is_null()).then(|| ffi::EVP_PKEY_get_bits(X509_get0_pubkey(leaf)) as u32)
             };
             Self {
                 cipher_id: SSL_CIPHER_get_protocol_id(ffi::SSL_get_current_cipher(ssl)),
@@ -161,7 +166,9 @@ impl Negotiated {
                         .to_string()
                 }),
                 resumed: ffi::SSL_session_reused(ssl) == 1,
-                key_bits: (!leaf.is_null()).then(|| ffi::EVP_PKEY_get_bits(X509_get0_pubkey(leaf))),
+                early_data: SSL_get_early_data_status(ssl) == EARLY_DATA_ACCEPTED,
+                own_key_bits: key_bits(ffi::SSL_get_certificate(ssl)),
+                peer_key_bits: key_bits(SSL_get0_peer_certificate(ssl)),
             }
         }
     }
@@ -182,13 +189,18 @@ unsafe extern "C" fn on_message(
     // SAFETY: OpenSSL passes a live connection and a whole message.
     let (side, message) = unsafe { (side_of(ssl), slice::from_raw_parts(data.cast(), length)) };
     let mut seen = seen(side);
-    seen.messages.read(message);
+    let sender = if written == 1 { side } else { side.peer() };
+    seen.messages.read(message, sender);
     match (written, message.first()) {
         (1, Some(&CLIENT_HELLO)) => _ = seen.times.hello_sent.get_or_insert_with(Instant::now),
         (1, Some(&FINISHED)) => {
             // SAFETY: by its own Finished, a side has negotiated everything.
-            seen.negotiated = Some(unsafe { Negotiated::read(ssl, side) });
+            seen.negotiated = Some(unsafe { Negotiated::read(ssl) });
             seen.times.finished_sent = Some(Instant::now());
+        }
+        (_, Some(&FINISHED)) if side == Side::Server && seen.leaf_verified => {
+            // SAFETY: as above. Only the client's certificate is new.
+            seen.negotiated = Some(unsafe { Negotiated::read(ssl) });
         }
         _ => {}
     }
@@ -201,17 +213,17 @@ unsafe extern "C" fn on_secret(ssl: *const ffi::SSL, line: *const c_char) {
 }
 
 extern "C" fn on_certificate(passed: c_int, chain: *mut ffi::X509_STORE_CTX) -> c_int {
-    let mut seen = seen(Side::Client);
-    // SAFETY: OpenSSL passes a live chain, and has a C string for any error.
+    // SAFETY: OpenSSL passes a live chain of a live connection, and has a C string for any error.
     unsafe {
+        let index = ffi::SSL_get_ex_data_X509_STORE_CTX_idx();
+        let side = side_of(ffi::X509_STORE_CTX_get_ex_data(chain, index).cast());
+        let mut seen = seen(side);
         seen.leaf_verified = passed == 1 && ffi::X509_STORE_CTX_get_error_depth(chain) == 0;
         if passed != 1 {
             let error =
                 ffi::X509_verify_cert_error_string(ffi::X509_STORE_CTX_get_error(chain).into());
             let error = CStr::from_ptr(error).to_string_lossy();
-            seen.problems.push(format!(
-                "the certificate was rejected for --ca and --server-name: {error}"
-            ));
+            seen.problems.push(format!("{}: {error}", rejection(side)));
         }
     }
     passed

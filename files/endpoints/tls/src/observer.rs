@@ -11,7 +11,8 @@ use boring::ssl::{SslContext, SslContextBuilder, SslInfoCallbackMode, SslRef, Ss
 use boring::x509::X509;
 use boring_sys as ffi;
 use foreign_types::ForeignTypeRef;
-use quiclab_common::handshake::Messages;
+use quiclab_common::handshake::{FINISHED, Messages, Proof, rejection};
+use quiclab_common::libraries::Providers;
 use quiclab_common::{Options, Report, Side};
 
 use crate::errors::drain_errors;
@@ -24,7 +25,9 @@ struct Negotiated {
     cipher_id: Option<u16>,
     alpn: Option<Vec<u8>>,
     resumed: bool,
-    certificate: Option<X509>,
+    early_data: bool,
+    own_certificate: Option<X509>,
+    peer_certificate: Option<X509>,
 }
 
 #[derive(Default)]
@@ -42,7 +45,7 @@ pub struct Observer {
     seen: Arc<Mutex<Seen>>,
     side: Side,
     options: Options,
-    providers: [String; 2],
+    providers: Providers,
 }
 
 impl Observer {
@@ -50,7 +53,7 @@ impl Observer {
         builder: &mut SslContextBuilder,
         side: Side,
         options: &Options,
-        providers: [String; 2],
+        providers: Providers,
     ) -> Self {
         let observer = Self {
             seen: Arc::default(),
@@ -61,23 +64,28 @@ impl Observer {
         builder.set_ex_data(*INDEX, observer.clone());
         // SAFETY: the context is alive, and the callback needs no argument.
         unsafe { ffi::SSL_CTX_set_msg_callback(builder.as_ptr(), Some(on_message)) };
-        builder.set_info_callback(|ssl, mode, _| {
+        let guess = options.key_share_id.filter(|_| side == Side::Client);
+        builder.set_info_callback(move |ssl, mode, _| {
             if mode == SslInfoCallbackMode::HANDSHAKE_DONE {
                 seen_by(ssl).negotiated = Some(Negotiated::read(ssl));
+            } else if let (SslInfoCallbackMode::HANDSHAKE_START, Some(guess)) = (mode, guess) {
+                // A QUIC library shows its `SSL` nowhere else. By itself, BoringSSL would send both
+                // a classical share and a post-quantum one.
+                // SAFETY: the connection is alive, and the list has one element.
+                unsafe { ffi::SSL_set1_client_key_shares(ssl.as_ptr(), &guess, 1) };
             }
         });
         if options.keylog.is_some() {
             builder.set_keylog_callback(|ssl, line| seen_by(ssl).secrets.extend([line, "\n"]));
         }
-        if side == Side::Client {
+        if options.identity(side.peer()).is_some() {
             let observer = observer.clone();
-            builder.set_verify_callback(SslVerifyMode::PEER, move |passed, chain| {
+            let mode = SslVerifyMode::PEER | SslVerifyMode::FAIL_IF_NO_PEER_CERT;
+            builder.set_verify_callback(mode, move |passed, chain| {
                 let mut seen = observer.seen();
                 seen.leaf_verified = passed && chain.error_depth() == 0;
                 if let (false, Err(error)) = (passed, chain.verify_result()) {
-                    seen.problems.push(format!(
-                        "the certificate was rejected for --ca and --server-name: {error}"
-                    ));
+                    seen.problems.push(format!("{}: {error}", rejection(side)));
                 }
                 passed
             });
@@ -117,20 +125,20 @@ impl Observer {
 
     pub fn describe(&self, report: &mut Report) {
         let seen = self.seen();
-        report.set("kem_provider", self.providers[0].as_str());
-        report.set("sig_provider", self.providers[1].as_str());
+        self.providers.report(report);
         // SAFETY: the function only reads what BoringSSL found out about the CPU.
         report.set("aes_ni", unsafe { ffi::EVP_has_aes_hardware() } == 1);
         seen.messages.report(self.side, report);
         if let Some(negotiated) = &seen.negotiated {
             negotiated.report(report);
         }
-        if self.side == Side::Client {
-            report.set(
-                "certificate_verified",
-                seen.leaf_verified && seen.negotiated.is_some(),
-            );
-        }
+        let proof = seen.negotiated.as_ref().map(|negotiated| Proof {
+            resumed: negotiated.resumed,
+            own_key_bits: key_bits(&negotiated.own_certificate),
+            peer_key_bits: key_bits(&negotiated.peer_certificate),
+            peer_verified: seen.leaf_verified,
+        });
+        proof.unwrap_or_default().report(self.side, report);
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -144,23 +152,23 @@ impl Negotiated {
             cipher_id: ssl.current_cipher().map(|cipher| cipher.protocol_id()),
             alpn: ssl.selected_alpn_protocol().map(Vec::from),
             resumed: ssl.session_reused(),
-            certificate: match ssl.is_server() {
-                true => ssl.certificate().map(ToOwned::to_owned),
-                false => ssl.peer_certificate(),
-            },
+            // SAFETY: the connection is alive.
+            early_data: unsafe { ffi::SSL_early_data_accepted(ssl.as_ptr()) } == 1,
+            own_certificate: ssl.certificate().map(ToOwned::to_owned),
+            peer_certificate: ssl.peer_certificate(),
         }
     }
 
     fn report(&self, report: &mut Report) {
-        let key = self
-            .certificate
-            .as_ref()
-            .and_then(|leaf| leaf.public_key().ok());
         report.set("cipher_id", self.cipher_id);
         report.set("alpn", self.alpn.as_deref().map(String::from_utf8_lossy));
         report.set("resumed", self.resumed);
-        report.set("key_bits", key.map(|key| key.bits()));
+        report.set("early_data", self.early_data);
     }
+}
+
+fn key_bits(leaf: &Option<X509>) -> Option<u32> {
+    Some(leaf.as_ref()?.public_key().ok()?.bits())
 }
 
 fn seen_by(ssl: &SslRef) -> MutexGuard<'_, Seen> {
@@ -169,7 +177,7 @@ fn seen_by(ssl: &SslRef) -> MutexGuard<'_, Seen> {
 }
 
 unsafe extern "C" fn on_message(
-    _is_write: c_int,
+    is_write: c_int,
     _version: c_int,
     content_type: c_int,
     data: *const c_void,
@@ -185,6 +193,19 @@ unsafe extern "C" fn on_message(
                 slice::from_raw_parts(data.cast(), length),
             )
         };
-        seen_by(ssl).messages.read(message);
+        let sender = match ssl.is_server() == (is_write == 1) {
+            true => Side::Server,
+            false => Side::Client,
+        };
+        let mut seen = seen_by(ssl);
+        seen.messages.read(message, sender);
+        // Such a server answers before its handshake is over, and may never see the end of it.
+        // SAFETY: the connection is alive.
+        if ssl.is_server()
+            && message.first() == Some(&FINISHED)
+            && unsafe { ffi::SSL_early_data_accepted(ssl.as_ptr()) } == 1
+        {
+            seen.negotiated = Some(Negotiated::read(ssl));
+        }
     }
 }

@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 find_path(BORINGSSL_INCLUDE openssl/quiclab.h REQUIRED)
 set(BORINGSSL_LIB ${BORINGSSL_INCLUDE}/../lib)
 
-add_executable(certgen main.cc chain.cc)
+add_executable(certgen main.cc chain.cc info.cc)
 target_compile_features(certgen PRIVATE cxx_std_17)
 target_compile_options(certgen PRIVATE -Wall -Wextra -Werror)
 target_include_directories(certgen SYSTEM PRIVATE ${BORINGSSL_INCLUDE})

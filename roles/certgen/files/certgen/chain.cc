@@ -1,6 +1,8 @@
 #include "chain.h"
 
+#include <openssl/bytestring.h>
 #include <openssl/err.h>
+#include <openssl/rand.h>
 #include <openssl/ssl.h>
 
 #include <ctime>
@@ -13,6 +15,9 @@ constexpr int kFirstDay = -365;
 constexpr int kLastDay = kFirstDay + 20 * 365 + 5;
 // X.520's limit. The name that clients check is the SAN.
 constexpr size_t kMaxCommonName = 64;
+constexpr size_t kLogIdBytes = 32;
+
+using Bytes = std::vector<uint8_t>;
 
 int CurveOf(uint16_t signature_id) {
   switch (signature_id) {
@@ -27,10 +32,11 @@ int CurveOf(uint16_t signature_id) {
   }
 }
 
-bssl::UniquePtr<EVP_PKEY> MakeKey(uint16_t signature_id, std::optional<int> bits) {
+bssl::UniquePtr<EVP_PKEY> MakeKey(const KeyType& wanted) {
+  const auto [signature_id, bits] = wanted;
   const int type = SSL_get_signature_algorithm_key_type(signature_id);
   Require(type != EVP_PKEY_NONE, "signature " + std::to_string(signature_id) +
-                                     " is not built in. One from liboqs needs --library");
+                                     " is not built in. Any other needs --library");
   bssl::UniquePtr<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_id(type, nullptr));
   Require(context && EVP_PKEY_keygen_init(context.get()), "cannot start key generation");
   if (type == EVP_PKEY_RSA) {
@@ -78,29 +84,66 @@ void AddExtension(X509* certificate, int nid, const std::string& value) {
           "cannot add the extension " + value);
 }
 
-void Sign(X509* certificate, const X509* issuer, EVP_PKEY* key, const EVP_MD* digest) {
-  Require(X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
-              X509_sign(certificate, key, digest) > 0,
-          "cannot sign a certificate");
+void AddOpaqueExtension(X509* certificate, const char* oid, const Bytes& contents) {
+  const bssl::UniquePtr<ASN1_OBJECT> name(OBJ_txt2obj(oid, /*dont_search_names=*/1));
+  const bssl::UniquePtr<ASN1_OCTET_STRING> value(ASN1_OCTET_STRING_new());
+  bssl::ScopedCBB der;
+  Require(name && value && CBB_init(der.get(), contents.size()) &&
+              CBB_add_asn1_octet_string(der.get(), contents.data(), contents.size()) &&
+              ASN1_OCTET_STRING_set(value.get(), CBB_data(der.get()), CBB_len(der.get())),
+          std::string("cannot encode the extension ") + oid);
+  const bssl::UniquePtr<X509_EXTENSION> extension(
+      X509_EXTENSION_create_by_OBJ(nullptr, name.get(), /*crit=*/0, value.get()));
+  Require(extension && X509_add_ext(certificate, extension.get(), -1),
+          std::string("cannot add the extension ") + oid);
 }
 
-void Verify(const Chain& chain, const std::string& server_name) {
-  bssl::UniquePtr<X509_STORE> store(X509_STORE_new());
-  bssl::UniquePtr<X509_STORE_CTX> context(X509_STORE_CTX_new());
-  bssl::UniquePtr<STACK_OF(X509)> sent(sk_X509_new_null());
-  for (const auto& each : chain.intermediates) {
-    Require(sent && bssl::PushToStack(sent.get(), bssl::UpRef(each)), "cannot list the chain");
+void AppendRandom(Bytes& bytes, size_t count) {
+  bytes.resize(bytes.size() + count);
+  RAND_bytes(bytes.data() + bytes.size() - count, count);
+}
+
+void AppendNumber(Bytes& bytes, uint64_t number, int width) {
+  while (width-- > 0) {
+    bytes.push_back(number >> 8 * width);
   }
-  Require(store && context && X509_STORE_add_cert(store.get(), chain.ca.get()) &&
-              X509_STORE_CTX_init(context.get(), store.get(), chain.leaf.get(), sent.get()) &&
-              X509_STORE_CTX_set_purpose(context.get(), X509_PURPOSE_SSL_SERVER) &&
-              X509_VERIFY_PARAM_set1_host(X509_STORE_CTX_get0_param(context.get()),
-                                          server_name.data(), server_name.size()),
-          "cannot start verification");
-  X509_STORE_CTX_set_flags(context.get(), X509_V_FLAG_CHECK_SS_SIGNATURE);
-  const bool verified = X509_verify_cert(context.get()) == 1;
-  Require(verified, std::string("the chain does not verify: ") +
-                        X509_verify_cert_error_string(X509_STORE_CTX_get_error(context.get())));
+}
+
+// In the form of RFC 6962, with random bytes for each log's id and signature.
+void AddTimestamps(X509* leaf, int count, const KeyType& type) {
+  const size_t signature_bytes = EVP_PKEY_size(MakeKey(type).get());
+  Bytes entries;
+  for (int number = 0; number < count; number++) {
+    Bytes entry = {0 /* version 1 */};
+    AppendRandom(entry, kLogIdBytes);
+    AppendNumber(entry, time(nullptr) * uint64_t{1000}, 8);
+    AppendNumber(entry, 0 /* extensions */, 2);
+    AppendNumber(entry, type.signature_id, 2);
+    AppendNumber(entry, signature_bytes, 2);
+    AppendRandom(entry, signature_bytes);
+    AppendNumber(entries, entry.size(), 2);
+    entries.insert(entries.end(), entry.begin(), entry.end());
+  }
+  // That form has no room for more.
+  const bool fits = entries.size() <= UINT16_MAX;
+  Bytes list;
+  AppendNumber(list, entries.size(), fits ? 2 : 3);
+  list.insert(list.end(), entries.begin(), entries.end());
+  AddOpaqueExtension(leaf, fits ? kTimestampsOid : kLongTimestampsOid, list);
+}
+
+struct Authority {
+  const X509* certificate;
+  bssl::UniquePtr<EVP_PKEY> key;
+  uint16_t signature_id;
+};
+
+void Sign(X509* certificate, const Authority& issuer) {
+  // RSA certificates are signed with PKCS #1 v1.5, as on the web, though the handshake uses PSS.
+  const EVP_MD* digest = SSL_get_signature_algorithm_digest(issuer.signature_id);
+  Require(X509_set_issuer_name(certificate, X509_get_subject_name(issuer.certificate)) &&
+              X509_sign(certificate, issuer.key.get(), digest) > 0,
+          "cannot sign a certificate");
 }
 
 }  // namespace
@@ -119,40 +162,60 @@ void Require(bool ok, const std::string& failure) {
   throw std::runtime_error(message);
 }
 
-Chain MakeChain(uint16_t signature_id, std::optional<int> key_bits, const std::string& server_name,
-                int length) {
-  // RSA certificates are signed with PKCS #1 v1.5, as on the web, though the handshake uses PSS.
-  const EVP_MD* digest = SSL_get_signature_algorithm_digest(signature_id);
-
+Chain MakeChain(const Profile& profile) {
   Chain chain;
-  const X509* issuer = nullptr;
-  bssl::UniquePtr<EVP_PKEY> issuer_key;
-  for (int depth = 0; depth < length; depth++) {
-    bssl::UniquePtr<EVP_PKEY> key = MakeKey(signature_id, key_bits);
+  Authority issuer{};
+  for (int depth = 0; depth < profile.length; depth++) {
+    const KeyType& type = depth ? profile.issuer : profile.root;
     const std::string name = depth ? "quiclab CA " + std::to_string(depth) : "quiclab CA";
-    bssl::UniquePtr<X509> ca = StartCertificate(1 + depth, name, key.get());
+    Authority own{nullptr, MakeKey(type), type.signature_id};
+    bssl::UniquePtr<X509> ca = StartCertificate(1 + depth, name, own.key.get());
+    own.certificate = ca.get();
     AddExtension(ca.get(), NID_basic_constraints, "critical,CA:TRUE");
     AddExtension(ca.get(), NID_key_usage, "critical,keyCertSign");
-    Sign(ca.get(), depth ? issuer : ca.get(), depth ? issuer_key.get() : key.get(), digest);
-    issuer = ca.get();
-    issuer_key = std::move(key);
-    (depth ? *chain.intermediates.emplace(chain.intermediates.begin()) : chain.ca) = std::move(ca);
+    Sign(ca.get(), depth ? issuer : own);
+    issuer = std::move(own);
+    Certificates& list = depth ? chain.sent : chain.trusted;
+    list.insert(list.begin(), std::move(ca));
   }
 
-  // The leaf is sent in every handshake, so it has only the extension that a client needs.
-  chain.leaf_key = MakeKey(signature_id, key_bits);
-  chain.leaf = StartCertificate(1 + length, server_name, chain.leaf_key.get());
-  AddExtension(chain.leaf.get(), NID_subject_alt_name, "DNS:" + server_name);
-  Sign(chain.leaf.get(), issuer, issuer_key.get(), digest);
-
-  Verify(chain, server_name);
+  // The leaf is sent in every handshake, so it has only what a client needs and what was asked for.
+  chain.leaf_key = MakeKey(profile.leaf);
+  auto leaf = StartCertificate(1 + profile.length, profile.server_name, chain.leaf_key.get());
+  AddExtension(leaf.get(), NID_subject_alt_name, "DNS:" + profile.server_name);
+  if (profile.timestamps > 0) {
+    AddTimestamps(leaf.get(), profile.timestamps, profile.issuer);
+  }
+  if (profile.padding > 0) {
+    Bytes padding;
+    AppendRandom(padding, profile.padding);
+    AddOpaqueExtension(leaf.get(), kPaddingOid, padding);
+  }
+  Sign(leaf.get(), issuer);
+  chain.sent.insert(chain.sent.begin(), std::move(leaf));
   return chain;
 }
 
-size_t PublicKeyBytes(const X509* certificate) {
-  const EVP_PKEY* key = X509_get0_pubkey(certificate);
-  if (EVP_PKEY_id(key) == EVP_PKEY_RSA) {
-    return EVP_PKEY_size(key);
+void Verify(const Chain& chain, const std::string& server_name) {
+  bssl::UniquePtr<X509_STORE> store(X509_STORE_new());
+  bssl::UniquePtr<X509_STORE_CTX> context(X509_STORE_CTX_new());
+  bssl::UniquePtr<STACK_OF(X509)> sent(sk_X509_new_null());
+  for (const auto& each : chain.sent) {
+    Require(sent && bssl::PushToStack(sent.get(), bssl::UpRef(each)), "cannot list the chain");
   }
-  return ASN1_STRING_length(X509_get0_pubkey_bitstr(certificate));
+  for (const auto& each : chain.trusted) {
+    Require(store && X509_STORE_add_cert(store.get(), each.get()), "cannot trust the root");
+  }
+  Require(context &&
+              X509_STORE_CTX_init(context.get(), store.get(), chain.sent[0].get(), sent.get()) &&
+              X509_STORE_CTX_set_purpose(context.get(), X509_PURPOSE_SSL_SERVER) &&
+              X509_VERIFY_PARAM_set1_host(X509_STORE_CTX_get0_param(context.get()),
+                                          server_name.data(), server_name.size()),
+          "cannot start verification");
+  if (chain.leaf_key) {
+    X509_STORE_CTX_set_flags(context.get(), X509_V_FLAG_CHECK_SS_SIGNATURE);
+  }
+  const bool verified = X509_verify_cert(context.get()) == 1;
+  Require(verified, "the chain of " + server_name + " does not verify: " +
+                        X509_verify_cert_error_string(X509_STORE_CTX_get_error(context.get())));
 }

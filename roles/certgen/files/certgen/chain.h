@@ -1,4 +1,4 @@
-// A throwaway CA and a server certificate, both with one signature algorithm.
+// A leaf under its intermediates and its root.
 
 #ifndef CERTGEN_CHAIN_H_
 #define CERTGEN_CHAIN_H_
@@ -11,23 +11,41 @@
 #include <string>
 #include <vector>
 
+using Certificates = std::vector<bssl::UniquePtr<X509>>;
+
 struct Chain {
-  bssl::UniquePtr<X509> ca;
-  // The issuer of the leaf comes first.
-  std::vector<bssl::UniquePtr<X509>> intermediates;
-  bssl::UniquePtr<X509> leaf;
+  // What a server sends: the leaf, and then each one's issuer.
+  Certificates sent;
+  Certificates trusted;
+  // Null in a user's own chain.
   bssl::UniquePtr<EVP_PKEY> leaf_key;
 };
+
+struct KeyType {
+  uint16_t signature_id = 0;
+  std::optional<int> bits;
+};
+
+struct Profile {
+  KeyType leaf, issuer, root;
+  std::string server_name;
+  // Of the leaf and the intermediates.
+  int length = 1;
+  int timestamps = 0;
+  int padding = 0;
+};
+
+// The leaf's extensions that only add bytes. 2.999 is the arc for examples.
+constexpr char kTimestampsOid[] = "1.3.6.1.4.1.11129.2.4.2";
+constexpr char kLongTimestampsOid[] = "2.999.1";
+constexpr char kPaddingOid[] = "2.999.2";
 
 // Throws `failure` unless `ok`, with the causes on BoringSSL's error queue.
 void Require(bool ok, const std::string& failure);
 
-// Returns a chain that a TLS client accepts for `server_name`, or throws. `length` counts the
-// leaf and the intermediates.
-Chain MakeChain(uint16_t signature_id, std::optional<int> key_bits, const std::string& server_name,
-                int length);
+Chain MakeChain(const Profile& profile);
 
-// The size of the raw public key. For RSA it is the modulus alone, as in the papers.
-size_t PublicKeyBytes(const X509* certificate);
+// Throws unless a TLS client accepts the chain for `server_name`.
+void Verify(const Chain& chain, const std::string& server_name);
 
 #endif  // CERTGEN_CHAIN_H_

@@ -1,79 +1,116 @@
-// Writes ca.pem, cert.pem, key.pem and info.json for one signature algorithm. info.json comes
-// last, so a directory that has it is complete.
+// Writes ca.pem, cert.pem, key.pem and info.json for one chain. info.json comes last, so a
+// directory that has it is complete.
+//
+// With --key-link, the chain is a user's own. Standard input has the certificates that are sent and
+// then those that are trusted, and key.pem becomes a link to where a run puts the key.
 
 #include <fcntl.h>
+#include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/quiclab.h>
-#include <openssl/sha.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <iomanip>
 #include <iostream>
-#include <sstream>
+#include <map>
 #include <system_error>
 
 #include "chain.h"
+#include "info.h"
 
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr char kUsage[] =
-    "usage: certgen --signature-id N [--key-bits N] [--library PATH] [--chain N] "
-    "--server-name NAME --out DIR";
+    "usage: certgen KEY [ISSUER'S KEY] [ROOT'S KEY] [--chain N] [--scts N] [--padding N] "
+    "[--key-link PATH] --server-name NAME --out DIR\n"
+    "A key is --signature-id N [--key-bits N] [--library PATH], the others with --issuer- or "
+    "--root-";
 constexpr char kNameCharacters[] =
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.";
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";
 constexpr size_t kMaxNameLength = 253;
 constexpr int kMaxKeyBits = 8192;
 constexpr int kMaxChain = 8;
+constexpr int kMaxTimestamps = 8;
+constexpr int kMaxPadding = 256 << 10;
 
-struct Options {
-  uint16_t signature_id = 0;
-  std::optional<int> key_bits;
-  int chain = 1;
-  std::string library;
-  std::string server_name;
-  fs::path out;
-};
-
-int ParseNumber(const std::string& option, const std::string& text, int max) {
-  int value = 0;
-  const char* end = text.data() + text.size();
-  const bool whole = std::from_chars(text.data(), end, value).ptr == end;
-  Require(whole && value >= 1 && value <= max,
-          option + ": '" + text + "' is not a decimal number from 1 to " + std::to_string(max));
-  return value;
-}
-
-Options ParseOptions(int argc, char** argv) {
-  Options options;
-  for (int i = 1; i < argc; i += 2) {
-    const std::string option = argv[i];
-    const std::string value = i + 1 < argc ? argv[i + 1] : "";
-    Require(!value.empty(), option + " needs a value\n" + kUsage);
-    if (option == "--signature-id") {
-      options.signature_id = ParseNumber(option, value, UINT16_MAX);
-    } else if (option == "--key-bits") {
-      options.key_bits = ParseNumber(option, value, kMaxKeyBits);
-    } else if (option == "--chain") {
-      options.chain = ParseNumber(option, value, kMaxChain);
-    } else if (option == "--library") {
-      options.library = value;
-    } else if (option == "--server-name") {
-      Require(value.size() <= kMaxNameLength &&
-                  value.find_first_not_of(kNameCharacters) == std::string::npos,
-              option + ": '" + value + "' is not a DNS name");
-      options.server_name = value;
-    } else {
-      Require(option == "--out", "unknown option " + option + "\n" + kUsage);
-      options.out = value;
+// Each option can be taken once.
+class Arguments {
+ public:
+  Arguments(int argc, char** argv) {
+    for (int i = 1; i < argc; i += 2) {
+      Require(i + 1 < argc && *argv[i + 1], std::string(argv[i]) + " needs a value\n" + kUsage);
+      values_[argv[i]] = argv[i + 1];
     }
   }
-  Require(options.signature_id != 0 && !options.server_name.empty() && !options.out.empty(),
-          std::string("--signature-id, --server-name and --out are required\n") + kUsage);
-  return options;
+
+  // Empty if it was not given.
+  std::string Text(const std::string& option) {
+    const auto found = values_.extract(option);
+    return found ? found.mapped() : "";
+  }
+
+  std::optional<int> Number(const std::string& option, int max) {
+    const std::string text = Text(option);
+    if (text.empty()) {
+      return std::nullopt;
+    }
+    int value = 0;
+    const char* end = text.data() + text.size();
+    const bool whole = std::from_chars(text.data(), end, value).ptr == end;
+    Require(whole && value >= 1 && value <= max,
+            option + ": '" + text + "' is not a decimal number from 1 to " + std::to_string(max));
+    return value;
+  }
+
+  // Also loads the key's library.
+  KeyType Key(const std::string& prefix, const KeyType& otherwise) {
+    const auto id = Number(prefix + "signature-id", UINT16_MAX);
+    if (!id) {
+      return otherwise;
+    }
+    if (const std::string library = Text(prefix + "library"); !library.empty()) {
+      Require(QUICLAB_bind_signature(*id, library.c_str()) != nullptr, prefix + "library");
+    }
+    return {static_cast<uint16_t>(*id), Number(prefix + "key-bits", kMaxKeyBits)};
+  }
+
+  void RequireAllTaken() const {
+    for (const auto& left : values_) {
+      Require(false, "unknown option " + left.first + "\n" + kUsage);
+    }
+  }
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+Profile TakeProfile(Arguments& arguments) {
+  Profile profile;
+  profile.leaf = arguments.Key("--", {});
+  profile.issuer = arguments.Key("--issuer-", profile.leaf);
+  profile.root = arguments.Key("--root-", profile.issuer);
+  profile.length = arguments.Number("--chain", kMaxChain).value_or(1);
+  profile.timestamps = arguments.Number("--scts", kMaxTimestamps).value_or(0);
+  profile.padding = arguments.Number("--padding", kMaxPadding).value_or(0);
+  const std::string& name = profile.server_name = arguments.Text("--server-name");
+  Require(
+      name.size() <= kMaxNameLength && name.find_first_not_of(kNameCharacters) == std::string::npos,
+      "--server-name: '" + name + "' is not a DNS name");
+  return profile;
+}
+
+Chain ReadChain(size_t length) {
+  Chain chain;
+  while (X509* certificate = PEM_read_X509(stdin, nullptr, nullptr, nullptr)) {
+    (chain.sent.size() < length ? chain.sent : chain.trusted).emplace_back(certificate);
+  }
+  Require(!chain.trusted.empty(), "cannot read the chain and its root");
+  ERR_clear_error();
+  return chain;
 }
 
 // Replaces `path` in one step with what `write` puts in a BIO.
@@ -90,41 +127,29 @@ void WriteFile(const fs::path& path, mode_t mode, Writer write) {
   fs::rename(partial, path);
 }
 
-std::string Describe(const X509* leaf) {
-  const ASN1_BIT_STRING* signature;
-  X509_get0_signature(&signature, nullptr, leaf);
-  uint8_t digest[SHA256_DIGEST_LENGTH];
-  Require(X509_digest(leaf, EVP_sha256(), digest, nullptr), "cannot hash the certificate");
-
-  std::ostringstream json;
-  json << "{\"public_key_bytes\": " << PublicKeyBytes(leaf)
-       << ", \"signature_bytes\": " << ASN1_STRING_length(signature)
-       << ", \"certificate_bytes\": " << i2d_X509(leaf, nullptr) << ", \"sha256\": \"";
-  for (const int byte : digest) {
-    json << std::hex << std::setw(2) << std::setfill('0') << byte;
-  }
-  json << "\"}\n";
-  return json.str();
+void WriteCertificates(const fs::path& path, const Certificates& certificates) {
+  WriteFile(path, 0644, [&](BIO* bio) {
+    return std::all_of(certificates.begin(), certificates.end(),
+                       [&](const auto& each) { return PEM_write_bio_X509(bio, each.get()); });
+  });
 }
 
-void Save(const Chain& chain, const fs::path& out) {
-  const std::string info = Describe(chain.leaf.get());
+void Save(const Chain& chain, const fs::path& key_link, const fs::path& out) {
+  const std::string info = Describe(chain);
   fs::create_directories(out);
   // An old info.json must not vouch for a half-replaced directory.
   fs::remove(out / "info.json");
-  WriteFile(out / "ca.pem", 0644,
-            [&](BIO* bio) { return PEM_write_bio_X509(bio, chain.ca.get()); });
-  WriteFile(out / "cert.pem", 0644, [&](BIO* bio) {
-    bool written = PEM_write_bio_X509(bio, chain.leaf.get());
-    for (const auto& each : chain.intermediates) {
-      written = written && PEM_write_bio_X509(bio, each.get());
-    }
-    return written;
-  });
-  WriteFile(out / "key.pem", 0600, [&](BIO* bio) {
-    return PEM_write_bio_PKCS8PrivateKey(bio, chain.leaf_key.get(), nullptr, nullptr, 0, nullptr,
-                                         nullptr);
-  });
+  WriteCertificates(out / "ca.pem", chain.trusted);
+  WriteCertificates(out / "cert.pem", chain.sent);
+  if (chain.leaf_key) {
+    WriteFile(out / "key.pem", 0600, [&](BIO* bio) {
+      return PEM_write_bio_PKCS8PrivateKey(bio, chain.leaf_key.get(), nullptr, nullptr, 0, nullptr,
+                                           nullptr);
+    });
+  } else {
+    fs::remove(out / "key.pem");
+    fs::create_symlink(key_link, out / "key.pem");
+  }
   WriteFile(out / "info.json", 0644,
             [&](BIO* bio) { return BIO_write_all(bio, info.data(), info.size()); });
 }
@@ -133,13 +158,15 @@ void Save(const Chain& chain, const fs::path& out) {
 
 int main(int argc, char** argv) {
   try {
-    const Options options = ParseOptions(argc, argv);
-    if (!options.library.empty()) {
-      Require(QUICLAB_bind_signature(options.signature_id, options.library.c_str()) != nullptr,
-              "--library");
-    }
-    Save(MakeChain(options.signature_id, options.key_bits, options.server_name, options.chain),
-         options.out);
+    Arguments arguments(argc, argv);
+    const Profile profile = TakeProfile(arguments);
+    const fs::path key_link = arguments.Text("--key-link"), out = arguments.Text("--out");
+    arguments.RequireAllTaken();
+    Require(profile.leaf.signature_id != 0 && !profile.server_name.empty() && !out.empty(),
+            std::string("--signature-id, --server-name and --out are required\n") + kUsage);
+    const Chain chain = key_link.empty() ? MakeChain(profile) : ReadChain(profile.length);
+    Verify(chain, profile.server_name);
+    Save(chain, key_link, out);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "certgen: " << error.what() << '\n';

@@ -1,6 +1,9 @@
 #include "quiclab_oqs.h"
 
 #include <oqs/oqs.h>
+#include <string.h>
+
+enum { kSeedBytes = 32 };
 
 // liboqs detects the CPU's features here. Left to first use, that would race and be timed.
 __attribute__((constructor)) static void initialize(void) { OQS_init(); }
@@ -64,6 +67,25 @@ static bool sig_verify(const void* handle, const uint8_t* signature, size_t sign
          OQS_SUCCESS;
 }
 
+static const uint8_t* unused_seed;
+
+static void give_seed(uint8_t* out, size_t size) {
+  if (size == kSeedBytes && unused_seed != NULL) {
+    memcpy(out, unused_seed, size);
+    unused_seed = NULL;
+  }
+}
+
+// liboqs takes no seed. Key generation draws one, and nothing else, from the source of randomness.
+static bool sig_expand(const void* handle, uint8_t* public_key, uint8_t* private_key,
+                       const uint8_t* seed) {
+  unused_seed = seed;
+  OQS_randombytes_custom_algorithm(give_seed);
+  const bool generated = sig_generate(handle, public_key, private_key);
+  return OQS_randombytes_switch_algorithm(OQS_RAND_alg_system) == OQS_SUCCESS && generated &&
+         unused_seed == NULL;
+}
+
 const struct quiclab_oqs quiclab_oqs_v1 = {
     .version = OQS_VERSION_TEXT,
     .kem_find = kem_find,
@@ -74,4 +96,5 @@ const struct quiclab_oqs quiclab_oqs_v1 = {
     .sig_generate = sig_generate,
     .sig_sign = sig_sign,
     .sig_verify = sig_verify,
+    .sig_expand = sig_expand,
 };

@@ -1,4 +1,4 @@
-// The interface of libquiclab_oqs.so, which is the same for every liboqs release.
+// The interface of libquiclab_oqs.so, which is the same for every liboqs release and for SLH-DSA.
 //
 // Releases clash in their symbols and in the layout of their structs. So the object exports one
 // symbol, QUICLAB_OQS_SYMBOL, and liboqs's own structs pass through it as opaque handles.
@@ -45,6 +45,10 @@ struct quiclab_oqs {
                    const uint8_t* message, size_t message_bytes, const uint8_t* private_key);
   bool (*sig_verify)(const void* handle, const uint8_t* signature, size_t signature_bytes,
                      const uint8_t* message, size_t message_bytes, const uint8_t* public_key);
+
+  // For ML-DSA, the key pair of a seed of 32 bytes. No other thread may use the object meanwhile.
+  bool (*sig_expand)(const void* handle, uint8_t* public_key, uint8_t* private_key,
+                     const uint8_t* seed);
 };
 
 // The name of the object's `const struct quiclab_oqs`.

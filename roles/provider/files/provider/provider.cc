@@ -8,6 +8,7 @@
 #include <openssl/prov_ssl.h>
 #include <openssl/provider.h>
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -17,9 +18,10 @@ namespace {
 constexpr char kName[] = "quiclab";
 constexpr char kOurs[] = "provider=quiclab";
 
-template <typename Entry, size_t N, typename Algorithm, typename Find>
-const char* Bind(Binding<Entry, Algorithm>& binding, const Entry (&catalogue)[N],
-                 Find quiclab_oqs::* find, uint16_t id, const char* path) {
+// Returns the slot that has the code point now, or null.
+template <typename Slots, typename Entry, size_t N, typename Find>
+typename Slots::pointer Bind(Slots& slots, const Entry (&catalogue)[N], Find quiclab_oqs::* find,
+                             uint16_t id, const char* path) {
   void* object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   auto* library =
       static_cast<const quiclab_oqs*>(object ? dlsym(object, QUICLAB_OQS_SYMBOL) : nullptr);
@@ -27,11 +29,15 @@ const char* Bind(Binding<Entry, Algorithm>& binding, const Entry (&catalogue)[N]
     ERR_raise_data(ERR_LIB_PROV, ERR_R_INIT_FAIL, "cannot load liboqs: %s", dlerror());
     return nullptr;
   }
+  const auto slot = std::find_if(slots.begin(), slots.end(), [&](const auto& each) {
+    return each.entry == nullptr || each.entry->id == id;
+  });
   for (const Entry& entry : catalogue) {
-    if (entry.id == id && (library->*find)(&binding.algorithm, entry.oqs_name)) {
-      binding.entry = &entry;
-      binding.library = library;
-      return library->version;
+    if (slot != slots.end() && entry.id == id &&
+        (library->*find)(&slot->algorithm, entry.oqs_name)) {
+      slot->entry = &entry;
+      slot->library = library;
+      return &*slot;
     }
   }
   ERR_raise_data(ERR_LIB_PROV, ERR_R_UNSUPPORTED, "liboqs %s has no 0x%04x", library->version, id);
@@ -44,7 +50,11 @@ OSSL_PARAM Text(const char* key, const char* value) {
 
 int GetCapabilities(void*, const char* capability, OSSL_CALLBACK* tell, void* argument) {
   int bits = kSecurityBits, yes = 1, tls = TLS1_3_VERSION, any = 0, never = -1;
-  if (group.entry && strcmp(capability, "TLS-GROUP") == 0) {
+  bool told = true;
+  for (const Group& group : groups) {
+    if (group.entry == nullptr || strcmp(capability, "TLS-GROUP") != 0) {
+      continue;
+    }
     int id = group.entry->id;
     const OSSL_PARAM parameters[] = {
         Text(OSSL_CAPABILITY_TLS_GROUP_NAME, group.entry->name),
@@ -58,12 +68,16 @@ int GetCapabilities(void*, const char* capability, OSSL_CALLBACK* tell, void* ar
         OSSL_PARAM_int(OSSL_CAPABILITY_TLS_GROUP_MIN_DTLS, &never),
         OSSL_PARAM_int(OSSL_CAPABILITY_TLS_GROUP_MAX_DTLS, &never),
         OSSL_PARAM_END};
-    return tell(parameters, argument);
+    told = told && tell(parameters, argument);
   }
-  if (scheme.entry && strcmp(capability, "TLS-SIGALG") == 0) {
+  for (const Scheme& scheme : schemes) {
+    if (scheme.entry == nullptr || strcmp(capability, "TLS-SIGALG") != 0) {
+      continue;
+    }
     int id = scheme.entry->id;
     const OSSL_PARAM parameters[] = {
-        Text(OSSL_CAPABILITY_TLS_SIGALG_NAME, scheme.entry->name),
+        Text(OSSL_CAPABILITY_TLS_SIGALG_NAME,
+             scheme.openssl_name ? scheme.openssl_name : scheme.entry->name),
         Text(OSSL_CAPABILITY_TLS_SIGALG_IANA_NAME, scheme.entry->name),
         Text(OSSL_CAPABILITY_TLS_SIGALG_OID, scheme.entry->oid),
         OSSL_PARAM_int(OSSL_CAPABILITY_TLS_SIGALG_CODE_POINT, &id),
@@ -71,9 +85,9 @@ int GetCapabilities(void*, const char* capability, OSSL_CALLBACK* tell, void* ar
         OSSL_PARAM_int(OSSL_CAPABILITY_TLS_SIGALG_MIN_TLS, &tls),
         OSSL_PARAM_int(OSSL_CAPABILITY_TLS_SIGALG_MAX_TLS, &any),
         OSSL_PARAM_END};
-    return tell(parameters, argument);
+    told = told && tell(parameters, argument);
   }
-  return 1;
+  return told;
 }
 
 // By operation, each with its end.
@@ -101,23 +115,40 @@ int Initialize(const OSSL_CORE_HANDLE* core, const OSSL_DISPATCH* in, const OSSL
       read_input = OSSL_FUNC_BIO_read_ex(in);
     }
   }
-  if (group.entry) {
-    Offer(OSSL_OP_KEYMGMT, group.entry->name, kOurs, kGroupKeys);
-    Offer(OSSL_OP_KEM, group.entry->name, kOurs, kKem);
+  for (size_t slot = 0; slot < groups.size() && groups[slot].entry; slot++) {
+    Offer(OSSL_OP_KEYMGMT, groups[slot].entry->name, kOurs, kGroupKeys[slot]);
+    Offer(OSSL_OP_KEM, groups[slot].entry->name, kOurs, kKem);
   }
-  if (scheme.entry) {
-    // A decoder is looked up by the OID in the key.
-    static const std::string names = std::string(scheme.entry->name) + ":" + scheme.entry->oid;
-    Offer(OSSL_OP_KEYMGMT, names.c_str(), kOurs, kSignatureKeys);
-    Offer(OSSL_OP_SIGNATURE, names.c_str(), kOurs, kSignature);
-    Offer(OSSL_OP_DECODER, names.c_str(),
-          "provider=quiclab,input=der,structure=SubjectPublicKeyInfo", kPublicDecoder);
-    Offer(OSSL_OP_DECODER, names.c_str(), "provider=quiclab,input=der,structure=PrivateKeyInfo",
-          kPrivateDecoder);
+  // A decoder is looked up by the OID in the key.
+  static std::string names_by_slot[schemes.size()];
+  for (size_t slot = 0; slot < schemes.size() && schemes[slot].entry; slot++) {
+    const SignatureEntry& entry = *schemes[slot].entry;
+    const char* names = (names_by_slot[slot] = std::string(entry.name) + ":" + entry.oid).c_str();
+    const SchemeFunctions& own = kSchemeFunctions[slot];
+    Offer(OSSL_OP_KEYMGMT, names, kOurs, own.keys);
+    Offer(OSSL_OP_SIGNATURE, names, kOurs, kSignature);
+    if (schemes[slot].openssl_name == nullptr) {
+      Offer(OSSL_OP_DECODER, names, "provider=quiclab,input=der,structure=SubjectPublicKeyInfo",
+            own.public_decoder);
+      Offer(OSSL_OP_DECODER, names, "provider=quiclab,input=der,structure=PrivateKeyInfo",
+            own.private_decoder);
+    }
   }
   *out = functions;
   *context = const_cast<OSSL_CORE_HANDLE*>(core);
   return 1;
+}
+
+// Whether OpenSSL takes an algorithm's code from this provider.
+template <typename T>
+bool IsOurs(const char* name, T* (*fetch)(OSSL_LIB_CTX*, const char*, const char*),
+            OSSL_PROVIDER* (*provider_of)(const T*), void (*free)(T*)) {
+  const std::unique_ptr<T, void (*)(T*)> code(fetch(nullptr, name, nullptr), free);
+  const bool ours = code && strcmp(OSSL_PROVIDER_get0_name(provider_of(code.get())), kName) == 0;
+  if (!ours) {
+    ERR_raise_data(ERR_LIB_PROV, ERR_R_INIT_FAIL, "OpenSSL does not take %s from liboqs", name);
+  }
+  return ours;
 }
 
 }  // namespace
@@ -139,17 +170,37 @@ Pkey ParsePoint(const char* curve, const uint8_t* point, size_t size) {
 using namespace quiclab;
 
 const char* quiclab_provider_bind_group(uint16_t id, const char* library) {
-  return Bind(group, kGroups, &quiclab_oqs::kem_find, id, library);
+  const Group* group = Bind(groups, kGroups, &quiclab_oqs::kem_find, id, library);
+  return group ? group->library->version : nullptr;
 }
 
 const char* quiclab_provider_bind_signature(uint16_t id, const char* library) {
-  const char* version = Bind(scheme, kSignatures, &quiclab_oqs::sig_find, id, library);
-  const bool named =
-      version && OBJ_create(scheme.entry->oid, scheme.entry->name, scheme.entry->name) != NID_undef;
-  return named ? version : nullptr;
+  Scheme* scheme = Bind(schemes, kSignatures, &quiclab_oqs::sig_find, id, library);
+  if (scheme == nullptr) {
+    return nullptr;
+  }
+  const SignatureEntry& entry = *scheme->entry;
+  int nid = OBJ_txt2nid(entry.oid);
+  if (nid == NID_undef) {
+    nid = OBJ_create(entry.oid, entry.name, entry.name);
+  } else if (strcmp(OBJ_nid2ln(nid), entry.name) != 0) {
+    scheme->openssl_name = OBJ_nid2ln(nid);
+  }
+  return nid == NID_undef ? nullptr : scheme->library->version;
 }
 
 bool quiclab_provider_load() {
-  return OSSL_PROVIDER_add_builtin(nullptr, kName, Initialize) &&
-         OSSL_PROVIDER_load(nullptr, "default") && OSSL_PROVIDER_load(nullptr, kName);
+  const bool is_used = groups[0].entry || schemes[0].entry;
+  bool ok = OSSL_PROVIDER_add_builtin(nullptr, kName, Initialize) &&
+            OSSL_PROVIDER_load(nullptr, "default") && OSSL_PROVIDER_load(nullptr, kName) &&
+            (!is_used || EVP_set_default_properties(nullptr, "?provider=quiclab"));
+  for (const Group& group : groups) {
+    ok = ok && (!group.entry ||
+                IsOurs(group.entry->name, EVP_KEM_fetch, EVP_KEM_get0_provider, EVP_KEM_free));
+  }
+  for (const Scheme& scheme : schemes) {
+    ok = ok && (!scheme.entry || IsOurs(scheme.entry->name, EVP_SIGNATURE_fetch,
+                                        EVP_SIGNATURE_get0_provider, EVP_SIGNATURE_free));
+  }
+  return ok;
 }

@@ -1,7 +1,7 @@
 // An OpenSSL provider for the liboqs algorithms of the catalogue. It is linked into the endpoint.
 //
-// OpenSSL does not tell a provider's functions which algorithm they are called for. A trial has one
-// group and one signature algorithm, so the provider serves the one of each that was bound.
+// OpenSSL does not tell a provider's functions which algorithm they are called for. So each bound
+// algorithm has a slot, and each slot its own instance of the functions that make a key.
 
 #ifndef PROVIDER_PROVIDER_H_
 #define PROVIDER_PROVIDER_H_
@@ -11,6 +11,7 @@
 #include <openssl/evp.h>
 #include <openssl/params.h>
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -22,7 +23,7 @@ extern "C" {
 // failure it returns null, with the cause on the error queue. Call them before the next.
 const char* quiclab_provider_bind_group(uint16_t id, const char* library);
 const char* quiclab_provider_bind_signature(uint16_t id, const char* library);
-// Loads this provider and OpenSSL's default one.
+// Loads this provider and OpenSSL's default one. Where both have an algorithm, this one is used.
 bool quiclab_provider_load();
 }
 
@@ -35,13 +36,28 @@ struct Binding {
   Algorithm algorithm;
 };
 
-inline Binding<GroupEntry, quiclab_oqs_kem> group;
-inline Binding<SignatureEntry, quiclab_oqs_sig> scheme;
+using Group = Binding<GroupEntry, quiclab_oqs_kem>;
+struct Scheme : Binding<SignatureEntry, quiclab_oqs_sig> {
+  // Null unless OpenSSL has the algorithm too. It then decodes the keys, and this provider imports
+  // them.
+  const char* openssl_name;
+};
+
+// The negotiated one and the client's guess.
+inline std::array<Group, 2> groups;
+// Those of the leaf, the intermediates, the root and the client.
+inline std::array<Scheme, 4> schemes;
 
 inline OSSL_FUNC_BIO_read_ex_fn* read_input;
 
-extern const OSSL_DISPATCH kGroupKeys[], kKem[];
-extern const OSSL_DISPATCH kSignatureKeys[], kSignature[], kPublicDecoder[], kPrivateDecoder[];
+struct SchemeFunctions {
+  const OSSL_DISPATCH *keys, *public_decoder, *private_decoder;
+};
+
+// By slot.
+extern const OSSL_DISPATCH* const kGroupKeys[];
+extern const SchemeFunctions kSchemeFunctions[];
+extern const OSSL_DISPATCH kKem[], kSignature[];
 
 // No security level is to refuse what a trial asks for.
 constexpr int kSecurityBits = 256;

@@ -1,4 +1,4 @@
-// The bound signature algorithm, and its keys as certgen writes them. The heads of
+// The bound signature algorithms, and their keys as certgen writes them. The heads of
 // patches/boringssl/liboqs-signatures.patch and hybrid-signatures.patch give the encodings.
 
 #include <openssl/core_object.h>
@@ -18,6 +18,9 @@ using DigestContext = Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
 constexpr size_t kLengthBytes = 4;
 
 struct Key {
+  explicit Key(const Scheme& of) : scheme(of) {}
+
+  const Scheme& scheme;
   // Of both halves.
   Bytes public_key;
   // Of the liboqs half.
@@ -26,18 +29,18 @@ struct Key {
 };
 
 // Null for RSA.
-const char* Curve() {
+const char* Curve(const Scheme& scheme) {
   const int bits = scheme.entry->classical_bits;
   return bits == 256 ? "P-256" : bits == 384 ? "P-384" : bits == 521 ? "P-521" : nullptr;
 }
 
-const char* Digest() {
+const char* Digest(const Scheme& scheme) {
   const int bits = scheme.entry->classical_bits;
   return bits == 384 ? "SHA384" : bits == 521 ? "SHA512" : "SHA256";
 }
 
 // Removes the classical half, which is empty unless the algorithm is a hybrid.
-std::optional<View> TakeClassical(View& both) {
+std::optional<View> TakeClassical(const Scheme& scheme, View& both) {
   const size_t prefix = scheme.entry->classical_id ? kLengthBytes : 0;
   size_t length = 0;
   for (const uint8_t byte : both.substr(0, prefix)) {
@@ -51,10 +54,10 @@ std::optional<View> TakeClassical(View& both) {
   return half;
 }
 
-std::unique_ptr<Key> ParsePublic(View both) {
-  auto key = std::make_unique<Key>();
+std::unique_ptr<Key> ParsePublic(const Scheme& scheme, View both) {
+  auto key = std::make_unique<Key>(scheme);
   key->public_key.assign(both.begin(), both.end());
-  const auto half = TakeClassical(both);
+  const auto half = TakeClassical(scheme, both);
   if (!half || both.size() != scheme.algorithm.public_key_bytes) {
     return nullptr;
   }
@@ -62,15 +65,15 @@ std::unique_ptr<Key> ParsePublic(View both) {
     return key;
   }
   const uint8_t* bytes = half->data();
-  key->classical = Curve() ? ParsePoint(Curve(), bytes, half->size())
-                           : Pkey(d2i_PublicKey(EVP_PKEY_RSA, nullptr, &bytes, half->size()));
+  key->classical = Curve(scheme) ? ParsePoint(Curve(scheme), bytes, half->size())
+                                 : Pkey(d2i_PublicKey(EVP_PKEY_RSA, nullptr, &bytes, half->size()));
   return key->classical ? std::move(key) : nullptr;
 }
 
-std::unique_ptr<Key> ParsePrivate(View pair) {
-  const auto half = TakeClassical(pair);
+std::unique_ptr<Key> ParsePrivate(const Scheme& scheme, View pair) {
+  const auto half = TakeClassical(scheme, pair);
   const size_t size = scheme.algorithm.private_key_bytes;
-  auto key = half && pair.size() > size ? ParsePublic(pair.substr(size)) : nullptr;
+  auto key = half && pair.size() > size ? ParsePublic(scheme, pair.substr(size)) : nullptr;
   if (key == nullptr) {
     return nullptr;
   }
@@ -79,7 +82,7 @@ std::unique_ptr<Key> ParsePrivate(View pair) {
     return key;
   }
   const uint8_t* bytes = half->data();
-  const int type = Curve() ? EVP_PKEY_EC : EVP_PKEY_RSA;
+  const int type = Curve(scheme) ? EVP_PKEY_EC : EVP_PKEY_RSA;
   key->classical.reset(d2i_PrivateKey(type, nullptr, &bytes, half->size()));
   return key->classical ? std::move(key) : nullptr;
 }
@@ -97,33 +100,36 @@ View TakeElement(View& der, int wanted) {
   return {contents, static_cast<size_t>(length)};
 }
 
-bool TakeOurAlgorithm(View& der) {
-  static const ASN1_OBJECT* const ours = OBJ_txt2obj(scheme.entry->oid, 1);
+bool TakeOurAlgorithm(const Scheme& scheme, View& der) {
+  const ASN1_OBJECT* ours = OBJ_nid2obj(OBJ_sn2nid(scheme.entry->name));
   View identifier = TakeElement(der, V_ASN1_SEQUENCE);
   return !identifier.empty() &&
          TakeElement(identifier, V_ASN1_OBJECT) == View(OBJ_get0_data(ours), OBJ_length(ours));
 }
 
-std::unique_ptr<Key> ReadPublicInfo(View info) {
-  const View bits = TakeOurAlgorithm(info) ? TakeElement(info, V_ASN1_BIT_STRING) : View();
-  return bits.empty() ? nullptr : ParsePublic(bits.substr(1));
+std::unique_ptr<Key> ReadPublicInfo(const Scheme& scheme, View info) {
+  const View bits = TakeOurAlgorithm(scheme, info) ? TakeElement(info, V_ASN1_BIT_STRING) : View();
+  return bits.empty() ? nullptr : ParsePublic(scheme, bits.substr(1));
 }
 
-std::unique_ptr<Key> ReadPrivateInfo(View info) {
-  if (TakeElement(info, V_ASN1_INTEGER).empty() || !TakeOurAlgorithm(info)) {
+std::unique_ptr<Key> ReadPrivateInfo(const Scheme& scheme, View info) {
+  if (TakeElement(info, V_ASN1_INTEGER).empty() || !TakeOurAlgorithm(scheme, info)) {
     return nullptr;
   }
   View field = TakeElement(info, V_ASN1_OCTET_STRING);
-  return field.empty() ? nullptr : ParsePrivate(TakeElement(field, V_ASN1_OCTET_STRING));
+  return field.empty() ? nullptr : ParsePrivate(scheme, TakeElement(field, V_ASN1_OCTET_STRING));
 }
 
-void* NewDecoder(void* provider) { return provider; }
+template <size_t Slot>
+void* NewDecoder(void*) {
+  return &schemes[Slot];
+}
 
 void FreeDecoder(void*) {}
 
 // A decoder that does not know its input succeeds without a key, and OpenSSL asks the next.
-template <std::unique_ptr<Key> (*Read)(View)>
-int Decode(void*, OSSL_CORE_BIO* input, int, OSSL_CALLBACK* deliver, void* argument,
+template <std::unique_ptr<Key> (*Read)(const Scheme&, View)>
+int Decode(const Scheme* scheme, OSSL_CORE_BIO* input, int, OSSL_CALLBACK* deliver, void* argument,
            OSSL_PASSPHRASE_CALLBACK*, void*) {
   Bytes bytes;
   uint8_t part[4096];
@@ -132,7 +138,7 @@ int Decode(void*, OSSL_CORE_BIO* input, int, OSSL_CALLBACK* deliver, void* argum
   }
   View der(bytes.data(), bytes.size());
   const View info = der.empty() ? der : TakeElement(der, V_ASN1_SEQUENCE);
-  std::unique_ptr<Key> key = info.empty() ? nullptr : Read(info);
+  std::unique_ptr<Key> key = info.empty() ? nullptr : Read(*scheme, info);
   if (key == nullptr) {
     return 1;
   }
@@ -141,7 +147,7 @@ int Decode(void*, OSSL_CORE_BIO* input, int, OSSL_CALLBACK* deliver, void* argum
   const OSSL_PARAM parameters[] = {
       OSSL_PARAM_int(OSSL_OBJECT_PARAM_TYPE, &type),
       OSSL_PARAM_construct_utf8_string(OSSL_OBJECT_PARAM_DATA_TYPE,
-                                       const_cast<char*>(scheme.entry->name), 0),
+                                       const_cast<char*>(scheme->entry->name), 0),
       OSSL_PARAM_octet_string(OSSL_OBJECT_PARAM_REFERENCE, &reference, sizeof(reference)),
       OSSL_PARAM_END};
   return deliver(parameters, argument);
@@ -149,7 +155,37 @@ int Decode(void*, OSSL_CORE_BIO* input, int, OSSL_CALLBACK* deliver, void* argum
 
 void* LoadKey(std::unique_ptr<Key>* const* reference, size_t) { return (*reference)->release(); }
 
+template <size_t Slot>
+void* NewKey(void*) {
+  return new Key(schemes[Slot]);
+}
+
 void FreeKey(Key* key) { delete key; }
+
+// Takes one half of a key of OpenSSL's own, if it has that.
+bool ImportHalf(Bytes& half, size_t size, const OSSL_PARAM* parameters, const char* name) {
+  const OSSL_PARAM* given = OSSL_PARAM_locate_const(parameters, name);
+  if (given != nullptr) {
+    const auto* bytes = static_cast<const uint8_t*>(given->data);
+    half.assign(bytes, bytes + given->data_size);
+  }
+  return given == nullptr || half.size() == size;
+}
+
+int Import(Key* key, int, const OSSL_PARAM* parameters) {
+  const quiclab_oqs_sig& sizes = key->scheme.algorithm;
+  return ImportHalf(key->public_key, sizes.public_key_bytes, parameters, OSSL_PKEY_PARAM_PUB_KEY) &&
+         ImportHalf(key->private_key, sizes.private_key_bytes, parameters,
+                    OSSL_PKEY_PARAM_PRIV_KEY) &&
+         !key->public_key.empty();
+}
+
+const OSSL_PARAM* ImportedParameters(int) {
+  static const OSSL_PARAM list[] = {OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PUB_KEY, nullptr, 0),
+                                    OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PRIV_KEY, nullptr, 0),
+                                    OSSL_PARAM_END};
+  return list;
+}
 
 int Has(const Key* key, int selection) {
   return key && (!(selection & OSSL_KEYMGMT_SELECT_PRIVATE_KEY) || !key->private_key.empty());
@@ -158,7 +194,7 @@ int Has(const Key* key, int selection) {
 int Match(const Key* one, const Key* other, int) { return one->public_key == other->public_key; }
 
 size_t MaxSignatureBytes(const Key& key) {
-  return scheme.algorithm.max_signature_bytes +
+  return key.scheme.algorithm.max_signature_bytes +
          (key.classical ? kLengthBytes + EVP_PKEY_get_size(key.classical.get()) : 0);
 }
 
@@ -190,11 +226,12 @@ int Begin(Operation* operation, const char* digest, const Key* key, const OSSL_P
 }
 
 // Returns the size of the half with its length, or zero.
-size_t SignClassical(EVP_PKEY* key, uint8_t* out, const uint8_t* message, size_t message_bytes) {
+size_t SignClassical(const Key& both, uint8_t* out, const uint8_t* message, size_t message_bytes) {
+  EVP_PKEY* key = both.classical.get();
   const DigestContext context(EVP_MD_CTX_new());
   size_t length = EVP_PKEY_get_size(key);
-  if (EVP_DigestSignInit_ex(context.get(), nullptr, Digest(), nullptr, nullptr, key, nullptr) !=
-          1 ||
+  if (EVP_DigestSignInit_ex(context.get(), nullptr, Digest(both.scheme), nullptr, nullptr, key,
+                            nullptr) != 1 ||
       EVP_DigestSign(context.get(), out + kLengthBytes, &length, message, message_bytes) != 1) {
     return 0;
   }
@@ -207,49 +244,68 @@ size_t SignClassical(EVP_PKEY* key, uint8_t* out, const uint8_t* message, size_t
 int Sign(const Operation* operation, uint8_t* out, size_t* size, size_t room,
          const uint8_t* message, size_t message_bytes) {
   const Key& key = *operation->key;
+  const Scheme& scheme = key.scheme;
   *size = MaxSignatureBytes(key);
   if (out == nullptr) {
     return 1;
   }
   size_t half = 0;
   const bool ok = room >= *size && !key.private_key.empty() &&
-                  (!key.classical ||
-                   (half = SignClassical(key.classical.get(), out, message, message_bytes))) &&
+                  (!key.classical || (half = SignClassical(key, out, message, message_bytes))) &&
                   scheme.library->sig_sign(scheme.algorithm.handle, out + half, size, message,
                                            message_bytes, key.private_key.data());
   *size += half;
   return ok;
 }
 
-bool VerifyClassical(EVP_PKEY* key, View half, const uint8_t* message, size_t message_bytes) {
+bool VerifyClassical(const Key& key, View half, const uint8_t* message, size_t message_bytes) {
   const DigestContext context(EVP_MD_CTX_new());
-  return EVP_DigestVerifyInit_ex(context.get(), nullptr, Digest(), nullptr, nullptr, key,
-                                 nullptr) == 1 &&
+  return EVP_DigestVerifyInit_ex(context.get(), nullptr, Digest(key.scheme), nullptr, nullptr,
+                                 key.classical.get(), nullptr) == 1 &&
          EVP_DigestVerify(context.get(), half.data(), half.size(), message, message_bytes) == 1;
 }
 
 int Verify(const Operation* operation, const uint8_t* signature, size_t size,
            const uint8_t* message, size_t message_bytes) {
   const Key& key = *operation->key;
+  const Scheme& scheme = key.scheme;
   const uint8_t* own =
       key.public_key.data() + key.public_key.size() - scheme.algorithm.public_key_bytes;
   View rest(signature, size);
-  const auto half = TakeClassical(rest);
+  const auto half = TakeClassical(scheme, rest);
   return half && rest.size() <= scheme.algorithm.max_signature_bytes &&
-         (!key.classical || VerifyClassical(key.classical.get(), *half, message, message_bytes)) &&
+         (!key.classical || VerifyClassical(key, *half, message, message_bytes)) &&
          scheme.library->sig_verify(scheme.algorithm.handle, rest.data(), rest.size(), message,
                                     message_bytes, own);
 }
 
+template <size_t Slot>
+SchemeFunctions Functions() {
+  static const OSSL_DISPATCH keys[] = {Dispatch(OSSL_FUNC_KEYMGMT_NEW, NewKey<Slot>),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_LOAD, LoadKey),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_FREE, FreeKey),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_IMPORT, Import),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_IMPORT_TYPES, ImportedParameters),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_HAS, Has),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_MATCH, Match),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_GET_PARAMS, GetParameters),
+                                       Dispatch(OSSL_FUNC_KEYMGMT_GETTABLE_PARAMS, KeyParameters),
+                                       OSSL_DISPATCH_END};
+  static const OSSL_DISPATCH public_decoder[] = {
+      Dispatch(OSSL_FUNC_DECODER_NEWCTX, NewDecoder<Slot>),
+      Dispatch(OSSL_FUNC_DECODER_FREECTX, FreeDecoder),
+      Dispatch(OSSL_FUNC_DECODER_DECODE, Decode<ReadPublicInfo>), OSSL_DISPATCH_END};
+  static const OSSL_DISPATCH private_decoder[] = {
+      Dispatch(OSSL_FUNC_DECODER_NEWCTX, NewDecoder<Slot>),
+      Dispatch(OSSL_FUNC_DECODER_FREECTX, FreeDecoder),
+      Dispatch(OSSL_FUNC_DECODER_DECODE, Decode<ReadPrivateInfo>), OSSL_DISPATCH_END};
+  return {keys, public_decoder, private_decoder};
+}
+
 }  // namespace
 
-const OSSL_DISPATCH kSignatureKeys[] = {Dispatch(OSSL_FUNC_KEYMGMT_LOAD, LoadKey),
-                                        Dispatch(OSSL_FUNC_KEYMGMT_FREE, FreeKey),
-                                        Dispatch(OSSL_FUNC_KEYMGMT_HAS, Has),
-                                        Dispatch(OSSL_FUNC_KEYMGMT_MATCH, Match),
-                                        Dispatch(OSSL_FUNC_KEYMGMT_GET_PARAMS, GetParameters),
-                                        Dispatch(OSSL_FUNC_KEYMGMT_GETTABLE_PARAMS, KeyParameters),
-                                        OSSL_DISPATCH_END};
+const SchemeFunctions kSchemeFunctions[schemes.size()] = {Functions<0>(), Functions<1>(),
+                                                          Functions<2>(), Functions<3>()};
 
 const OSSL_DISPATCH kSignature[] = {Dispatch(OSSL_FUNC_SIGNATURE_NEWCTX, NewOperation),
                                     Dispatch(OSSL_FUNC_SIGNATURE_FREECTX, FreeOperation),
@@ -258,15 +314,5 @@ const OSSL_DISPATCH kSignature[] = {Dispatch(OSSL_FUNC_SIGNATURE_NEWCTX, NewOper
                                     Dispatch(OSSL_FUNC_SIGNATURE_DIGEST_VERIFY_INIT, Begin),
                                     Dispatch(OSSL_FUNC_SIGNATURE_DIGEST_VERIFY, Verify),
                                     OSSL_DISPATCH_END};
-
-const OSSL_DISPATCH kPublicDecoder[] = {Dispatch(OSSL_FUNC_DECODER_NEWCTX, NewDecoder),
-                                        Dispatch(OSSL_FUNC_DECODER_FREECTX, FreeDecoder),
-                                        Dispatch(OSSL_FUNC_DECODER_DECODE, Decode<ReadPublicInfo>),
-                                        OSSL_DISPATCH_END};
-
-const OSSL_DISPATCH kPrivateDecoder[] = {
-    Dispatch(OSSL_FUNC_DECODER_NEWCTX, NewDecoder),
-    Dispatch(OSSL_FUNC_DECODER_FREECTX, FreeDecoder),
-    Dispatch(OSSL_FUNC_DECODER_DECODE, Decode<ReadPrivateInfo>), OSSL_DISPATCH_END};
 
 }  // namespace quiclab

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from .connections import Connection
 from .phases import phases
 from .timeline import USUAL, Bursts, Timeline
+from .tshark import Packet
+
+_TLS_1_3 = 0x0304
 
 
 @dataclass(slots=True)
@@ -29,6 +32,9 @@ class Handshake:
     retransmissions: int | None = None
     retry: bool | None = None
     hello_retry: bool | None = None
+    resumed: bool | None = None
+    early_data: bool | None = None
+    amplification_limit_bytes: int | None = None
     amplification_stall: bool | None = None
     stall_ms: float | None = None
     client_packets_total: int = 0
@@ -42,6 +48,9 @@ class Handshake:
     waiting_ms: float | None = None
     tcp_handshake_ms: float | None = None
     signature_id: int | None = None
+    client_signature_id: int | None = None
+    tls_version: int | None = None
+    quic_version: int | None = None
     alpn: str | None = None
     finished_at: float | None = None
     certificates: tuple[int, ...] = ()
@@ -63,6 +72,7 @@ def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
     seen.group_id = _first(packet.group_id for packet in reversed(answers))
     seen.cipher_id = _first(packet.cipher_id for packet in reversed(answers))
     seen.signature_id = _first(packet.signature_id for packet in answers)
+    seen.client_signature_id = _first(packet.signature_id for packet in asked)
     seen.alpn = next((packet.alpn for packet in answers if packet.alpn), None)
     hello = next((packet for packet in answers if packet.server_hello), None)
     # Until the ServerHello, either may still come.
@@ -74,6 +84,9 @@ def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
     seen.server_largest_packet_bytes = max((packet.size for packet in flight), default=None)
     seen.certificates = next((packet.certificates for packet in answers if packet.certificates), ())
     if hello:
+        seen.tls_version, seen.quic_version = hello.tls_version, hello.version
+        seen.resumed = _is_resumed(hello, answers)
+        seen.early_data = _took_early_data(seen, asked, answers)
         seen.ch_to_sh_ms = _ms(hello.time_ns - first.time_ns)
     if hello and last.source == client and last.finished:
         seen.sh_to_finished_ms = _ms(last.time_ns - hello.time_ns)
@@ -83,6 +96,19 @@ def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
         seen.server_packets, seen.server_bytes = len(answers), sum(packet.size for packet in answers)
         _explain(seen, Timeline(packets, bursts), bursts)
     return seen
+
+
+def _is_resumed(hello: Packet, answers: list[Packet]) -> bool | None:
+    if hello.tls_version == _TLS_1_3:
+        return hello.resumes
+    return any(packet.resumes for packet in answers) or (False if any(p.hello_done for p in answers) else None)
+
+
+def _took_early_data(seen: Handshake, asked: list[Packet], answers: list[Packet]) -> bool | None:
+    if not seen.resumed or seen.hello_retry or not any(packet.early_data for packet in asked):
+        return False
+    # The server's answer to the offer is encrypted.
+    return next((packet.early_data for packet in answers if packet.encrypted_extensions), None)
 
 
 def _first(values: Iterable[int | None]) -> int | None:
@@ -98,6 +124,7 @@ def _explain(seen: Handshake, timeline: Timeline, bursts: Bursts) -> None:
     if seen.protocol == "quic":
         stall = None if seen.retry else timeline.stall()
         seen.amplification_stall = stall is not None
+        seen.amplification_limit_bytes = None if seen.retry else timeline.amplification_limit()
         if stall:
             seen.stall_ms = _ms(timeline.span_ns(*stall))
             waits.add(stall[1])

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TextIO
 
 from ...model.errors import UserError
-from ..catalogue import algorithms, name_of
 from ..text import for_csv
-from . import reading
+from . import names, reading
 
 COLUMNS = (
     *("protocol", "client_address", "client_port", "server_address", "server_port"),
@@ -17,6 +16,7 @@ COLUMNS = (
     *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "retry", "hello_retry"),
     *("client_packets", "server_packets", "client_bytes", "server_bytes"),
     *("round_trips", "retransmissions", "amplification_stall", "stall_ms", "tcp_handshake_ms"),
+    *("resumed", "early_data", "tls_version", "quic_version", "sig", "sig_id"),
 )
 _AES_CCM = (0x1304, 0x1305)
 _SECRET = re.compile(rb"[A-Z][A-Z0-9_]+ [0-9a-fA-F]{16,} [0-9a-fA-F]{32,}")
@@ -29,13 +29,16 @@ def write_handshakes(capture: Path, keylog: Path | None, output: TextIO) -> list
     if damage and not handshakes:
         raise damage
 
-    catalogue = algorithms()
+    named = names.Names()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(COLUMNS)
     for handshake in handshakes:
         row = asdict(handshake)
-        row["group"] = name_of(catalogue["kem"], handshake.group_id)
-        row["cipher"] = name_of(catalogue["cipher"], handshake.cipher_id)
+        row["group"] = named.of("kem", handshake.group_id)
+        row["cipher"] = named.of("cipher", handshake.cipher_id)
+        row["sig"], row["sig_id"] = named.of("sig", handshake.signature_id), handshake.signature_id
+        row["tls_version"] = names.tls_version(handshake.tls_version)
+        row["quic_version"] = names.quic_version(handshake.quic_version)
         writer.writerow(for_csv(row[column]) for column in COLUMNS)
     if damage:
         raise UserError(f"{damage}. The rows are what came before that.")

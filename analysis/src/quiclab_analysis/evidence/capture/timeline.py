@@ -72,6 +72,10 @@ class Timeline:
                 pauses.append((after, self.span_ns(before, after)))
         return None
 
+    def amplification_limit(self) -> int:
+        """What the server may send of its flight without hearing from the client again."""
+        return self._budget(self.flight[0]) - self.size(False, self.flight[0])
+
     def _budget(self, heard: int) -> int:
         return AMPLIFICATION_FACTOR * self.size(True, heard)
 

@@ -16,7 +16,9 @@ _NOT_INSTALLED = "reading a capture needs tshark 3.4 or later. Install Debian's 
 _UDP_HEADER = 8
 # The `random` that makes a ServerHello a HelloRetryRequest (RFC 8446, section 4.1.3).
 _HELLO_RETRY = "cf21ad74e59a6111be1d8c021e65b891c2a211167abb8c5e079e09e2c8a8339c"
-_CLIENT_HELLO, _SERVER_HELLO, _HELLO_DONE, _CERTIFICATE_VERIFY, _FINISHED = 1, 2, 14, 15, 20
+_CLIENT_HELLO, _SERVER_HELLO, _ENCRYPTED_EXTENSIONS, _KEY_EXCHANGE = 1, 2, 8, 12
+_HELLO_DONE, _CERTIFICATE_VERIFY, _FINISHED = 14, 15, 20
+_PRE_SHARED_KEY, _EARLY_DATA = 41, 42
 _ACK_FRAMES = {2, 3}
 _HANDSHAKE_PACKET, _VERSION_NEGOTIATION = 2, 0
 # The code points that a client offers only to keep servers tolerant (RFC 8701).
@@ -27,15 +29,16 @@ _HEADER = ("version", "long.packet_type")
 _RETRANSMISSION, _OFFSET = "quic.retransmission", "quic.crypto.offset"
 _TOKENS = ("retry_token", "token_length")
 _TLS = ("type", "random", "ciphersuite", "server_named_curve", "sig_hash_alg", "extensions_alpn_str")
+_MORE_TLS = ("version", "extensions.supported_version", "extension.type", "extension.len", "sig_hash_alg_len")
 _KEY_SHARE = "tls.handshake.extensions_key_share_group"
 _WANTED_SHARE = "tls.handshake.extensions_key_share_selected_group"
 FIELDS = (
     *("frame.time_epoch", *_PLACE, "udp.length", "tcp.len", "tcp.stream", "tcp.analysis.retransmission"),
     *("tcp.flags.syn", "frame.number"),
     *(f"quic.{name}" for name in (*_QUIC, *_HEADER, *_TOKENS)),
-    *(f"tls.handshake.{name}" for name in _TLS),
+    *(f"tls.handshake.{name}" for name in (*_TLS, *_MORE_TLS)),
     *(_KEY_SHARE, _WANTED_SHARE, "tls.record.content_type", "tls.record.opaque_type"),
-    "tls.handshake.certificate_length",
+    *("tls.handshake.certificate_length", "tls.resumed"),
 )
 _PREFERENCES = (
     # Without these, a port that is registered for another protocol hides QUIC or TLS.
@@ -74,6 +77,12 @@ class Packet:
     hello_done: bool = False
     """The end of the server's first flight in a full handshake of TLS 1.2."""
     finished: bool = False
+    encrypted_extensions: bool = False
+    resumes: bool = False
+    """A hello with a pre-shared key, or in TLS 1.2 the end of a server's abbreviated flight."""
+    early_data: bool = False
+    """A ClientHello that offers it, or EncryptedExtensions that accept it."""
+    tls_version: int | None = None
     retry: bool = False
     version: int | None = None
     """That of QUIC's long header."""
@@ -121,6 +130,15 @@ def _version() -> tuple[int, ...]:
     if not found or (version := tuple(map(int, found.groups()))) < (3, 4):
         raise UserError(_NOT_INSTALLED)
     return version
+
+
+@cache
+def value_names(field: str) -> dict[int, str]:
+    """What tshark calls the numbers of a field. This takes a second or two."""
+    with subprocess.Popen(["tshark", "-G", "values"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        start = f"V\t{field}\t".encode()
+        rows = [line.decode().rstrip("\n").split("\t") for line in process.stdout or () if line.startswith(start)]
+    return {int(number, 0): name for _, _, number, name in rows}
 
 
 def _from_older_tshark(lines: Iterable[str]) -> Iterator[str]:
@@ -275,7 +293,10 @@ def _add_tcp(packet: Packet, field: dict[str, str]) -> None:
     packet.is_udp = False
     packet.syn = _last(field["tcp.flags.syn"]) in ("1", "True")
     packet.stream = _last(field["tcp.stream"])
-    packet.opens = bool(field["tls.handshake.type"])
+    # A record of a long certificate completes no message.
+    is_decrypted = field["tls.record.opaque_type"] and _last(field["tls.record.content_type"]) == "22"
+    packet.opens = bool(field["tls.handshake.type"] or is_decrypted)
+    packet.resumes = bool(field["tls.resumed"])
     packet.handshake_data = packet.size > 0
     packet.protected_data = bool(field["tls.record.opaque_type"]) or "23" in field["tls.record.content_type"]
     packet.repeated = bool(field["tcp.analysis.retransmission"])
@@ -292,7 +313,20 @@ def _add_messages(packet: Packet, field: dict[str, str]) -> None:
         field[_KEY_SHARE] or field[_WANTED_SHARE] or field["tls.handshake.server_named_curve"]
     )
     packet.alpn = field["tls.handshake.extensions_alpn_str"] or None
-    if _CERTIFICATE_VERIFY in messages:
-        packet.signature_id = _code_point(_last(field["tls.handshake.sig_hash_alg"]))
+    packet.encrypted_extensions = _ENCRYPTED_EXTENSIONS in messages
+    extensions = list(
+        zip(*(_numbers(field[f"tls.handshake.extension.{part}"]) for part in ("type", "len")), strict=False)
+    )
+    packet.resumes |= any(kind == _PRE_SHARED_KEY for kind, _ in extensions)
+    # In a ticket, the extension has a size for its contents.
+    packet.early_data = (_EARLY_DATA, 0) in extensions
+    schemes = _numbers(field["tls.handshake.sig_hash_alg"])
+    if _KEY_EXCHANGE in messages:
+        # A CertificateRequest may follow with its list.
+        schemes = schemes[: len(schemes) - sum(_numbers(field["tls.handshake.sig_hash_alg_len"])) // 2]
+    if schemes and not {_CERTIFICATE_VERIFY, _KEY_EXCHANGE}.isdisjoint(messages):
+        packet.signature_id = schemes[-1]
     if _SERVER_HELLO in messages:
         packet.cipher_id = _code_point(field["tls.handshake.ciphersuite"])
+        version = field["tls.handshake.extensions.supported_version"] or field["tls.handshake.version"]
+        packet.tls_version = _code_point(version)

@@ -10,11 +10,13 @@ from . import (
     cpu,
     failures,
     findings,
+    flight,
     growth,
     independence,
     instructions,
     links,
     matrix,
+    over_axis,
     paper_profiles,
     paper_tables,
     phases,
@@ -26,7 +28,9 @@ from . import (
 
 SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
     matrix.sections,
+    over_axis.sections,
     findings.sections,
+    flight.sections,
     links.sections,
     transports.sections,
     repetition.sections,

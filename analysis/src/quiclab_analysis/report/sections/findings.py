@@ -15,6 +15,10 @@ def headlines(results: Results) -> list[str]:
     run, measure = results.run, results.measure
     compared = [cell for cell in results.measured_cells if "pairs" in results.headline(cell)]
     cells = compared or [cell for cell in results.measured_cells if results.headline(cell)["n"]]
+    if results.measured_cells and not any(
+        results.observed(cell, measure.metric.column) for cell in results.measured_cells
+    ):
+        return [f"No trial has a value for {measure.metric.column}, so there is no finding. Choose another metric."]
     if results.measured_cells and not cells:
         return ["At least half of the trials did not finish, so there is no median."]
     if not cells:

@@ -1,7 +1,7 @@
 """Emulated links: what they achieved, how many trials finished on them, and what each costs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,9 @@ def link_name(run: Run, cell: Cell) -> str:
     return (describe_axes(cell, own) or describe_axes(cell, list(LINK_AXES[1:])) or "direct").replace("link=", "")
 
 
-def without_link(run: Run, cell: Cell) -> str:
-    return describe_axes(cell, [axis for axis in run.varied if axis not in LINK_AXES] or run.measure.subject)
+def without_link(run: Run, cell: Cell, also: Collection[str] = ()) -> str:
+    shown = [axis for axis in run.varied if axis not in (*LINK_AXES, *also)]
+    return describe_axes(cell, shown) or describe_axes(cell, run.measure.subject)
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -135,9 +136,10 @@ def _grids(results: Results) -> Iterator[Picture]:
     def trips(cell: Cell) -> tuple[float | None, str]:
         if (count := results.median(cell, "round_trips")) is None:
             return None, absence(results, cell).replace(" ", "\n")
-        stalls, retries = (round(results.median(cell, name) or 0) for name in ("amplification_stall", "wire_retry"))
+        events = {"Retry": "wire_retry", "HelloRetry": "hello_retry", "amplification": "amplification_stall"}
+        causes = {name: round(results.median(cell, column) or 0) for name, column in events.items()}
         window = "window or loss" if results.run.is_lossy(cell) else "window"
-        causes = {"Retry": retries, "amplification": stalls, window: count - 1 - stalls - retries >= 1}
+        causes[window] = count - 1 - sum(causes.values()) >= 1
         return count, "\n".join([whole(count), *(name for name, seen in causes.items() if seen)])
 
     label = f"{measure.metric.label} [{measure.metric.unit}]"

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...evidence.run import Run
 from ...model.axes import CODE_POINT_KEYS
+from ...model.metrics import METRICS
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
@@ -78,7 +79,9 @@ def absence(results: Results, cell: Cell) -> str:
 
 def bounded(results: Results, cell: Cell, metric: str) -> np.ndarray:
     """A cell's sample, with each unfinished trial at the best value that it could have had."""
-    return np.asarray(np.nan_to_num(results.sample(cell, metric), posinf=cell.deadline_s * 1000, neginf=0))
+    sample = results.sample(cell, metric)
+    latest = cell.deadline_s * 1000 if METRICS[metric].unit == "ms" else sample[np.isfinite(sample)].max(initial=0)
+    return np.asarray(np.nan_to_num(sample, posinf=latest, neginf=0))
 
 
 def box_plots(results: Results, metric: str, label: str, unit: str | None = None) -> Iterator[Picture]:

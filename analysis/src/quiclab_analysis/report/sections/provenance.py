@@ -5,6 +5,7 @@ from typing import Any
 
 from ...evidence.run import Run, axis_text
 from ...evidence.text import as_text
+from ...model.axes import HANDSHAKE_ALGORITHMS
 from ...model.records import Build, Placement
 from ...stats.results import Results
 from ..document import Bullets, Part, Section, Table, decimal
@@ -109,9 +110,9 @@ def _settings(run: Run) -> Table:
 
 def _algorithms(run: Run) -> Table:
     names: dict[str, dict[str, None]] = {}
-    for axis in ("kem", "sig"):
-        for cell in run.cells:
-            names.setdefault(cell.providers[axis], {})[str(cell.axes[axis])] = None
+    for axis in (axis.name for axis in HANDSHAKE_ALGORITHMS):
+        for cell in (cell for cell in run.cells if axis in cell.algorithms):
+            names.setdefault(cell.providers[axis], {})[cell.algorithms[axis]] = None
     rows = [[provider, ", ".join(algorithms)] for provider, algorithms in names.items()]
     return Table("Whose code ran each algorithm.", ["Provider", "Algorithms"], rows, labels=2)
 

@@ -9,6 +9,7 @@ use crate::exchange::Exchange;
 use crate::options::Options;
 use crate::quic::engine::{Exit, Handler, State};
 use crate::report::Report;
+use crate::ticket::Ticket;
 use crate::timing::HandshakeTimes;
 use crate::udp::socket::{Addresses, Sink};
 
@@ -22,8 +23,14 @@ pub trait Stack: Sized {
     fn new(options: &Options) -> Result<Self>;
 
     /// Prepares one side of a connection, outside the timed part. Unless `measured`, it belongs
-    /// to the warm-up and must leave no log.
-    fn connection(&mut self, exchange: Exchange, measured: bool) -> Result<Self::Connection>;
+    /// to the warm-up or gets a ticket, and must leave no log. A side's connections accept each
+    /// other's tickets.
+    fn connection(
+        &mut self,
+        exchange: Exchange,
+        ticket: Ticket,
+        measured: bool,
+    ) -> Result<Self::Connection>;
 }
 
 /// One side of one connection.
@@ -35,6 +42,9 @@ pub trait Connection: Handler {
     fn is_established(&self) -> bool;
 
     fn exchange(&self) -> impl Deref<Target = Exchange>;
+
+    /// The ticket that a client has been given.
+    fn ticket(&self) -> Option<Vec<u8>>;
 
     /// What the libraries have said that may explain a failure.
     fn diagnosis(&self) -> Vec<String>;
@@ -67,7 +77,7 @@ impl<C: Connection> Timed<C> {
         let cause = match exit {
             Exit::Closed => "the peer closed the connection",
             Exit::PortUnreachable => "the peer's port is closed",
-            Exit::Stopped => "stopped",
+            Exit::Go | Exit::Stopped => "stopped",
         };
         let phase = if self.connection.is_established() {
             "transfer"

@@ -1,5 +1,6 @@
 //! The event loop: a UDP socket, timers and the runner's stop. It knows nothing of TLS or HTTP.
 
+use std::net::SocketAddr;
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
@@ -38,6 +39,8 @@ pub trait Handler {
 pub enum Exit {
     Closed,
     PortUnreachable,
+    /// The runner wrote a line.
+    Go,
     /// The runner closed standard input.
     Stopped,
 }
@@ -45,13 +48,27 @@ pub enum Exit {
 pub struct Engine {
     socket: Socket,
     readable: bool,
+    /// The client of a server's earlier connection, whose late datagrams open no new one.
+    former_peer: Option<SocketAddr>,
 }
 
 impl Engine {
-    pub fn open(options: &Options, report: &mut Report) -> Result<Self> {
+    /// `port` is a client's own, or 0 for any.
+    pub fn open(options: &Options, port: u16, report: &mut Report) -> Result<Self> {
         Ok(Self {
-            socket: Socket::open(options, report)?,
+            socket: Socket::open(options, port, report)?,
             readable: false,
+            former_peer: None,
+        })
+    }
+
+    /// Gives a server that has had a connection a new socket, which has counted nothing.
+    pub fn reopen(self, options: &Options, report: &mut Report) -> Result<Self> {
+        let former_peer = Some(self.socket.addresses()?.peer);
+        drop(self);
+        Ok(Self {
+            former_peer,
+            ..Self::open(options, 0, report)?
         })
     }
 
@@ -66,8 +83,8 @@ impl Engine {
         while !self.readable {
             self.readable = match control::wait(self.socket.as_fd(), None)? {
                 Wake::Stop => bail!("stopped before any client connected"),
-                Wake::Readable => self.socket.accept()?,
-                Wake::Idle => false,
+                Wake::Readable => self.socket.accept(self.former_peer)?,
+                Wake::Idle | Wake::Go => false,
             };
         }
         Ok(self.socket.addresses()?)
@@ -93,6 +110,7 @@ impl Engine {
             };
             match control::wait(self.socket.as_fd(), timeout)? {
                 Wake::Stop => return Ok(Exit::Stopped),
+                Wake::Go => return Ok(Exit::Go),
                 wake => self.readable = wake == Wake::Readable,
             }
         }

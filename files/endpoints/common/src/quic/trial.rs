@@ -1,14 +1,15 @@
-//! The driver of a trial: a warm-up, and then one connection on the engine.
+//! The driver of a trial: a warm-up, perhaps a connection for a ticket, and then the timed one.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::control;
 use crate::exchange::Exchange;
 use crate::options::{Options, Side};
 use crate::quic::connection::{Connection, Stack, Timed};
-use crate::quic::engine::Engine;
+use crate::quic::engine::{Engine, Exit};
 use crate::quic::warmup;
 use crate::report::{Report, Unsupported, explain};
+use crate::ticket::{self, FAILED, MISSING, Ticket};
 
 /// The whole program of an endpoint.
 pub fn main<S: Stack>() -> ! {
@@ -23,27 +24,69 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
         bail!(Unsupported("a QUIC endpoint makes one connection".into()));
     }
     let mut stack = S::new(options)?;
-    let mut engine = Engine::open(options, report)?;
+    let mut engine = Engine::open(options, 0, report)?;
     control::warm_up(options, report, |size| {
         warmup::run(&mut stack, options, size)
     });
+    let mut ticket = Ticket::Unused;
+    if options.resumes() {
+        control::announce_waiting()?;
+        match options.side {
+            Side::Client => ticket = get_ticket(&mut stack, options, report).context(FAILED)?,
+            Side::Server => {
+                give_ticket(&mut stack, &mut engine, report).context(FAILED)?;
+                engine = engine.reopen(options, report)?;
+            }
+        }
+    }
     let exchange = Exchange::new(options.side, options.size);
-    let mut timed = Timed::new(stack.connection(exchange, true)?);
+    let mut timed = Timed::new(stack.connection(exchange, ticket, true)?);
     control::announce_ready()?;
 
-    let outcome = transfer(&mut engine, &mut timed, options.side)
-        .map_err(|error| explain(error, timed.connection.diagnosis()));
+    let outcome = transfer(&mut engine, &mut timed, options.side);
     engine.report(report);
     let logged = timed.report(report);
     outcome.and(logged)
 }
 
-fn transfer(engine: &mut Engine, timed: &mut Timed<impl Connection>, side: Side) -> Result<()> {
-    let addresses = match side {
-        Side::Client => control::await_go().and_then(|()| engine.connect())?,
-        Side::Server => engine.accept()?,
+fn get_ticket(stack: &mut impl Stack, options: &Options, report: &mut Report) -> Result<Ticket> {
+    let mut engine = Engine::open(options, ticket::PORT, &mut Report::default())?;
+    let (connection, _) = first_visit(stack, &mut engine, Side::Client, report)?;
+    Ok(Ticket::Offered(connection.ticket().context(MISSING)?))
+}
+
+/// Returns when the runner says that the client has its ticket, since the client's close may be lost.
+fn give_ticket(stack: &mut impl Stack, engine: &mut Engine, report: &mut Report) -> Result<()> {
+    match first_visit(stack, engine, Side::Server, report)? {
+        (_, Exit::Go) => Ok(()),
+        _ => control::await_go(),
+    }
+}
+
+fn first_visit<S: Stack>(
+    stack: &mut S,
+    engine: &mut Engine,
+    side: Side,
+    report: &mut Report,
+) -> Result<(S::Connection, Exit)> {
+    let exchange = Exchange::new(side, ticket::SIZE);
+    let mut timed = Timed::new(stack.connection(exchange, Ticket::Wanted, false)?);
+    let exit = transfer(engine, &mut timed, side)?;
+    let mut first = Report::default();
+    timed.report(&mut first)?;
+    report.adopt(first, ticket::PROVEN);
+    Ok((timed.connection, exit))
+}
+
+fn transfer(engine: &mut Engine, timed: &mut Timed<impl Connection>, side: Side) -> Result<Exit> {
+    let mut attempt = || {
+        let addresses = match side {
+            Side::Client => control::await_go().and_then(|()| engine.connect())?,
+            Side::Server => engine.accept()?,
+        };
+        timed.start(addresses)?;
+        let exit = engine.run(timed)?;
+        timed.check_complete(exit).map(|()| exit)
     };
-    timed.start(addresses)?;
-    let exit = engine.run(timed)?;
-    timed.check_complete(exit)
+    attempt().map_err(|error| explain(error, timed.connection.diagnosis()))
 }

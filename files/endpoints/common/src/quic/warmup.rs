@@ -10,10 +10,12 @@ use crate::options::{Options, Side};
 use crate::quic::connection::{Connection, Stack};
 use crate::quic::engine::{Handler, State};
 use crate::report::explain;
+use crate::ticket::{MISSING, Ticket};
 use crate::udp::socket::{Addresses, Sink};
 
-/// Nothing is lost in memory, so only pacing is worth a wait. A longer one means a stall.
-const MIN_STALL: Duration = Duration::from_millis(20);
+/// Only pacing is worth a wait, and the probe for early data that a Retry has dropped. A longer one
+/// means a stall.
+const MIN_STALL: Duration = Duration::from_millis(200);
 
 /// One direction of a link in memory.
 struct Pipe {
@@ -47,10 +49,25 @@ impl Pipe {
 }
 
 pub fn run(stack: &mut impl Stack, options: &Options, size: u64) -> Result<()> {
+    let mut ticket = Ticket::Unused;
+    if options.resumes() {
+        let given = exchange(stack, options, size, Ticket::Wanted)?;
+        ticket = Ticket::Offered(given.context(MISSING)?);
+    }
+    exchange(stack, options, size, ticket).map(drop)
+}
+
+/// Returns the ticket that the client got.
+fn exchange(
+    stack: &mut impl Stack,
+    options: &Options,
+    size: u64,
+    ticket: Ticket,
+) -> Result<Option<Vec<u8>>> {
     let started = Instant::now();
     let client_address = SocketAddr::new(options.address, options.port ^ 1);
     let mut open = |side, local, peer| {
-        let mut connection = stack.connection(Exchange::new(side, size), false)?;
+        let mut connection = stack.connection(Exchange::new(side, size), ticket.clone(), false)?;
         connection
             .start(Addresses { local, peer })
             .map(|()| connection)
@@ -87,5 +104,5 @@ pub fn run(stack: &mut impl Stack, options: &Options, size: u64) -> Result<()> {
         client.exchange().is_complete(),
         "the connection closed early"
     );
-    Ok(())
+    Ok(client.ticket())
 }

@@ -1,7 +1,6 @@
 //! One TLS connection over TCP: what its library provides, and its handshake and exchange.
 
 use std::io::{Read, Write};
-use std::net::SocketAddr;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -25,7 +24,21 @@ pub trait Library: Sized {
 
 /// One side's configuration, and its record of the latest handshake.
 pub trait Context: Sync {
-    fn handshake(&self, socket: &Socket) -> Result<impl Read + Write>;
+    type Ticket;
+
+    /// Runs a client's handshake to its end. Also returns whether `early` was sent and accepted.
+    fn connect(
+        &self,
+        socket: &Socket,
+        ticket: Option<&Self::Ticket>,
+        early: Option<&[u8]>,
+    ) -> Result<(impl Read + Write, bool)>;
+
+    /// Runs a server's handshake until it can read, which with early data is before its end.
+    fn accept(&self, socket: &Socket) -> Result<impl Read + Write>;
+
+    /// Takes the latest ticket that a client has been given.
+    fn take_ticket(&self) -> Option<Self::Ticket>;
 
     /// Adds what the library read back.
     fn describe(&self, report: &mut Report);
@@ -42,7 +55,7 @@ pub struct Connection {
     pub exchange: Exchange,
     pub times: HandshakeTimes,
     /// A server's congestion window before it sent anything.
-    pub initcwnd: Option<u32>,
+    pub window: Option<tcp::Window>,
 }
 
 impl Connection {
@@ -51,22 +64,24 @@ impl Connection {
             socket,
             exchange,
             times: HandshakeTimes::default(),
-            initcwnd: None,
+            window: None,
         }
     }
 
     /// `more` tells the server that another connection will follow.
-    pub fn download(
+    pub fn download<C: Context>(
         &mut self,
-        context: &impl Context,
-        server: SocketAddr,
-        server_name: &str,
+        context: &C,
+        options: &Options,
+        ticket: Option<&C::Ticket>,
         more: bool,
     ) -> Result<()> {
+        let request = http::request(&self.exchange, &options.server_name, more);
+        let early = (ticket.is_some() && options.has_early_data()).then_some(request.as_bytes());
         let syn_sent = Some(Instant::now());
-        self.socket.connect(server)?;
+        self.socket.connect(options.server())?;
         let started = Some(Instant::now());
-        let stream = context.handshake(&self.socket)?;
+        let (mut stream, sent_early) = context.connect(&self.socket, ticket, early)?;
         let [hello_sent, finished_sent] = self.socket.write_times();
         self.times = HandshakeTimes {
             syn_sent,
@@ -74,13 +89,19 @@ impl Connection {
             hello_sent,
             finished_sent,
         };
-        http::download(stream, &mut self.exchange, server_name, more)
+        if sent_early {
+            self.exchange.note_request(hello_sent);
+        } else {
+            self.exchange.note_request(Some(Instant::now()));
+            stream.write_all(request.as_bytes())?;
+        }
+        http::download(stream, &mut self.exchange)
     }
 
     /// Returns whether another connection will follow.
     pub fn serve(&mut self, context: &impl Context) -> Result<bool> {
-        self.initcwnd = Some(tcp::congestion_window(&self.socket)?);
-        let stream = context.handshake(&self.socket)?;
+        self.window = Some(tcp::Window::of(&self.socket)?);
+        let stream = context.accept(&self.socket)?;
         let more = http::serve(stream, &mut self.exchange)?;
         if !more {
             // Having sent everything, it is done even if the client's close never arrives.

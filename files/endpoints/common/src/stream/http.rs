@@ -13,6 +13,9 @@ const MORE: &str = "Quiclab-More: yes\r\n";
 const LONGEST_HEAD: u64 = 16 * 1024;
 /// The most that one TLS record holds.
 const RECORD: usize = 16 * 1024;
+/// A client can read only a whole record. This one fits a segment at any MTU, so that the first
+/// byte does not wait for the next 16 KiB.
+pub const FIRST_RECORD: usize = 1000;
 
 fn read_head(stream: &mut impl BufRead) -> Result<String> {
     let (mut head, mut stream) = (String::new(), stream.take(LONGEST_HEAD));
@@ -35,19 +38,14 @@ fn second_word(head: &str) -> Result<&[u8]> {
     Ok(word.as_bytes())
 }
 
-pub fn download(
-    stream: impl Read + Write,
-    exchange: &mut Exchange,
-    host: &str,
-    more: bool,
-) -> Result<()> {
+pub fn request(exchange: &Exchange, host: &str, more: bool) -> String {
+    let (path, more) = (exchange.path(), if more { MORE } else { "" });
+    format!("GET {path} HTTP/1.1\r\nHost: {host}\r\n{more}\r\n")
+}
+
+/// Reads the response.
+pub fn download(stream: impl Read, exchange: &mut Exchange) -> Result<()> {
     let mut stream = BufReader::with_capacity(RECORD, stream);
-    let more = if more { MORE } else { "" };
-    let request = format!(
-        "GET {} HTTP/1.1\r\nHost: {host}\r\n{more}\r\n",
-        exchange.request()
-    );
-    stream.get_mut().write_all(request.as_bytes())?;
     exchange.check_status(second_word(&read_head(&mut stream)?)?)?;
     while exchange.remaining() > 0 {
         let data = stream.fill_buf()?;
@@ -68,7 +66,7 @@ pub fn serve(mut stream: impl Read + Write, exchange: &mut Exchange) -> Result<b
     let length = exchange.remaining();
     let mut start = format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n").into_bytes();
     // In one record, so that a short response is one packet.
-    let joined = exchange.unsent().len().min(RECORD - start.len());
+    let joined = exchange.unsent().len().min(FIRST_RECORD - start.len());
     start.extend(&exchange.unsent()[..joined]);
     stream.write_all(&start)?;
     exchange.sent(joined);

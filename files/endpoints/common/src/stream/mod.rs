@@ -7,6 +7,6 @@ mod socket;
 mod trial;
 
 pub use connection::{Context, Library};
-pub use http::ALPN;
+pub use http::{ALPN, FIRST_RECORD};
 pub use socket::Socket;
 pub use trial::main;

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use crate::options::Options;
 use crate::report::Report;
 use crate::stream::connection::{Connection, Context};
+use crate::tcp;
 use crate::timing::{Durations, milliseconds};
 
 /// A capture holds this many connections, so only their secrets are kept.
@@ -20,7 +21,7 @@ pub struct Series {
     first: Option<Report>,
     /// What is known of the last connection alone.
     last: Report,
-    initcwnd: Option<u32>,
+    window: Option<tcp::Window>,
     durations: Durations,
     secrets: String,
 }
@@ -34,7 +35,7 @@ impl Series {
         connection: &Connection,
         outcome: Result<bool>,
     ) -> Result<bool> {
-        self.initcwnd = connection.initcwnd;
+        self.window = connection.window;
         self.durations
             .add(&connection.times, connection.exchange.times());
         if self.finished < CAPTURED {
@@ -62,7 +63,9 @@ impl Series {
     pub fn report(self, options: &Options, report: &mut Report) -> Result<()> {
         report.extend(self.first.unwrap_or_default());
         report.extend(self.last);
-        report.set("initcwnd", self.initcwnd);
+        if let Some(window) = self.window {
+            report.set_fields(window);
+        }
         // The medians replace the last connection's own times.
         self.durations.report(report);
         if options.duration_ms.is_some() {

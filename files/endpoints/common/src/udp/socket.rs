@@ -44,8 +44,9 @@ pub struct Socket {
 }
 
 impl Socket {
-    /// Binds the socket, and reports its settings. A client's is connected at once.
-    pub fn open(options: &Options, report: &mut Report) -> Result<Self> {
+    /// Binds the socket, and reports its settings. A client's is connected at once, from `port` or
+    /// from any for 0.
+    pub fn open(options: &Options, port: u16, report: &mut Report) -> Result<Self> {
         let (any, level, name): (IpAddr, _, _) = match options.server() {
             SocketAddr::V4(_) => (
                 Ipv4Addr::UNSPECIFIED.into(),
@@ -63,9 +64,9 @@ impl Socket {
             Side::Server => {
                 UdpSocket::bind(server).with_context(|| format!("cannot listen on {server}"))?
             }
-            Side::Client => UdpSocket::bind((any, 0))
+            Side::Client => UdpSocket::bind((any, port))
                 .and_then(|socket| socket.connect(server).map(|()| socket))
-                .with_context(|| format!("cannot reach {server}"))?,
+                .with_context(|| format!("cannot reach {server} from port {port}"))?,
         };
         socket::set_option(&socket, level, name, libc::IP_PMTUDISC_DO)
             .context("cannot forbid fragmentation")?;
@@ -97,16 +98,17 @@ impl Socket {
     }
 
     /// Connects a readable server socket to the waiting datagram's sender, if that datagram is
-    /// large enough to open a QUIC connection. Otherwise drops it.
-    pub fn accept(&mut self) -> io::Result<bool> {
+    /// large enough to open a QUIC connection and not from a `former` peer. Otherwise drops it.
+    pub fn accept(&mut self, former: Option<SocketAddr>) -> io::Result<bool> {
         let mut start = [0; MIN_PAYLOAD];
         let (length, peer) = self.socket.peek_from(&mut start)?;
-        if length == MIN_PAYLOAD {
+        let opens = length == MIN_PAYLOAD && Some(peer) != former;
+        if opens {
             self.socket.connect(peer)?;
         } else {
             self.socket.recv(&mut start)?;
         }
-        Ok(length == MIN_PAYLOAD)
+        Ok(opens)
     }
 
     /// Hands the waiting datagrams to `deliver`, without blocking. Returns how many there were.

@@ -29,7 +29,7 @@ fn each_duration_lies_between_its_own_two_timestamps() {
     durations.add(&handshake, &transfer);
     let expected = json!({
         "event": "result", "connect_ms": 1.0, "keygen_ms": 2.0, "ttfb_ms": 4.0,
-        "first_byte_ms": 28.0, "transfer_ms": 48.0,
+        "first_byte_ms": 28.0, "last_byte_ms": 60.0, "transfer_ms": 48.0,
     });
     assert_eq!(reported(durations), expected);
 }

@@ -15,7 +15,7 @@ fn listen(changes: &[[&str; 2]]) -> (Socket, Options) {
         side: Side::Server,
         ..options.clone()
     };
-    let server = Socket::open(&own, &mut Report::default()).unwrap();
+    let server = Socket::open(&own, 0, &mut Report::default()).unwrap();
     let socket = UdpSocket::from(server.as_fd().try_clone_to_owned().unwrap());
     options.port = socket.local_addr().unwrap().port();
     (server, options)
@@ -37,7 +37,7 @@ fn datagrams_keep_their_bounds_and_are_counted_singly() {
         let (mut server, mut options) = listen(&[io, ["--rcvbuf", "4000000"]]);
         options.io = [Io::Plain, Io::Batched][rng.usize(..2)];
         options.max_payload = largest;
-        let mut client = Socket::open(&options, &mut Report::default()).unwrap();
+        let mut client = Socket::open(&options, 0, &mut Report::default()).unwrap();
         // Mostly full ones, as in a transfer, and few enough for a buffer that the kernel capped.
         let sent: Vec<_> = (0..rng.usize(1..120_000 / largest))
             .map(|index| vec![index as u8; largest.min(rng.usize(1..5 * largest))])
@@ -63,7 +63,7 @@ fn the_way_of_sending_is_reported_as_it_happened() {
     for (io, calls) in [("plain", 10), ("batched", 1)] {
         let (_server, options) = listen(&[["--io", io]]);
         let mut report = Report::default();
-        let mut client = Socket::open(&options, &mut report).unwrap();
+        let mut client = Socket::open(&options, 0, &mut report).unwrap();
         send(&mut client, &vec![vec![0; 1200]; 10]);
         client.report(&mut report);
         let report: serde_json::Value = report.conclude(&Ok(())).0.parse().unwrap();
@@ -75,11 +75,11 @@ fn the_way_of_sending_is_reported_as_it_happened() {
 #[test]
 fn the_first_flight_is_what_a_client_sends_before_it_receives() {
     let (mut server, options) = listen(&[]);
-    let mut client = Socket::open(&options, &mut Report::default()).unwrap();
+    let mut client = Socket::open(&options, 0, &mut Report::default()).unwrap();
     client.traffic.start_first_flight();
     send(&mut client, &[vec![0; 1200]]);
     send(&mut client, &[vec![0; 1300]]);
-    assert!(server.accept().unwrap());
+    assert!(server.accept(None).unwrap());
     send(&mut server, &[vec![0; 100]]);
     assert_eq!(client.receive(|_| {}).unwrap(), 1);
     send(&mut client, &[vec![0; 50]]);
@@ -95,11 +95,11 @@ fn the_first_flight_is_what_a_client_sends_before_it_receives() {
 fn a_short_stray_datagram_does_not_become_the_client() {
     let (mut server, options) = listen(&[]);
     let [mut stray, mut client] =
-        [(); 2].map(|()| Socket::open(&options, &mut Report::default()).unwrap());
+        [(); 2].map(|()| Socket::open(&options, 0, &mut Report::default()).unwrap());
     send(&mut stray, &[vec![0; 1199]]);
     send(&mut client, &[vec![0; 1200]]);
-    assert!(!server.accept().unwrap());
-    assert!(server.accept().unwrap());
+    assert!(!server.accept(None).unwrap());
+    assert!(server.accept(None).unwrap());
     assert_eq!(
         server.addresses().unwrap().peer,
         client.addresses().unwrap().local
@@ -114,6 +114,7 @@ fn a_port_that_is_taken_is_refused() {
             side: Side::Server,
             ..options
         },
+        0,
         &mut Report::default(),
     );
     assert!(second.err().unwrap().to_string().contains("cannot listen"));
@@ -123,7 +124,7 @@ fn a_port_that_is_taken_is_refused() {
 fn buffers_are_reported_as_the_kernel_has_them() {
     let (_server, options) = listen(&[["--rcvbuf", "65536"], ["--sndbuf", "2"]]);
     let mut report = Report::default();
-    Socket::open(&options, &mut report).unwrap();
+    Socket::open(&options, 0, &mut report).unwrap();
     let report: serde_json::Value = report.conclude(&Ok(())).0.parse().unwrap();
     assert_eq!(report["rcvbuf"], 65536);
     // The kernel has a floor.

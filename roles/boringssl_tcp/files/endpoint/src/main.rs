@@ -1,12 +1,13 @@
 //! quiclab's TLS client and server on BoringSSL.
 
 use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use boring::ssl::{Ssl, SslContext, SslStream};
+use boring::ssl::{Ssl, SslContext, SslSession, SslStream};
 use quiclab_common::stream::{self, ALPN, Context, Library, Socket};
 use quiclab_common::{Options, Report, Side};
-use quiclab_tls::{Observer, Tls};
+use quiclab_tls::{Observer, Tls, resumption};
 
 struct BoringSsl {
     tls: Tls,
@@ -16,8 +17,8 @@ struct BoringSsl {
 struct Setup {
     context: SslContext,
     observer: Observer,
-    /// Only a client has one.
-    server_name: Option<String>,
+    server_name: String,
+    ticket: Arc<Mutex<Option<SslSession>>>,
 }
 
 impl Library for BoringSsl {
@@ -31,27 +32,51 @@ impl Library for BoringSsl {
     }
 
     fn context(&self, side: Side) -> Result<Setup> {
-        let (builder, observer) = self.tls.context(side, ALPN)?;
+        let (mut builder, observer) = self.tls.context(side, ALPN)?;
+        let ticket = Arc::new(Mutex::new(None));
+        let latest = ticket.clone();
+        builder.set_new_session_callback(move |_, session| {
+            *latest.lock().expect("nothing panics with it") = Some(session);
+        });
         Ok(Setup {
             context: builder.build(),
             observer,
-            server_name: (side == Side::Client).then(|| self.server_name.clone()),
+            server_name: self.server_name.clone(),
+            ticket,
         })
     }
 }
 
 impl Context for Setup {
-    fn handshake(&self, socket: &Socket) -> Result<impl Read + Write> {
+    type Ticket = SslSession;
+
+    fn connect(
+        &self,
+        socket: &Socket,
+        ticket: Option<&SslSession>,
+        early: Option<&[u8]>,
+    ) -> Result<(impl Read + Write, bool)> {
+        self.observer.reset();
+        let mut ssl = Ssl::new(&self.context)?;
+        ssl.set_hostname(&self.server_name)?;
+        if let Some(ticket) = ticket {
+            // SAFETY: the session is of this context.
+            unsafe { ssl.set_session(ticket)? };
+        }
+        let mut stream = SslStream::new(ssl, socket)?;
+        let accepted = resumption::connect(&mut stream, early)?;
+        Ok((stream, accepted))
+    }
+
+    fn accept(&self, socket: &Socket) -> Result<impl Read + Write> {
         self.observer.reset();
         let mut stream = SslStream::new(Ssl::new(&self.context)?, socket)?;
-        match &self.server_name {
-            Some(name) => {
-                stream.ssl_mut().set_hostname(name)?;
-                stream.connect()?;
-            }
-            None => stream.accept()?,
-        }
+        stream.accept()?;
         Ok(stream)
+    }
+
+    fn take_ticket(&self) -> Option<SslSession> {
+        self.ticket.lock().ok()?.take()
     }
 
     fn describe(&self, report: &mut Report) {

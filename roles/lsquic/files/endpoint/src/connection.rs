@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, ensure};
 use quiclab_common::options::Hp;
 use quiclab_common::quic::{Connection, Handler, State};
+use quiclab_common::ticket::Ticket;
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side};
 use socket2::SockAddr;
@@ -17,7 +18,7 @@ use socket2::SockAddr;
 use crate::log;
 use crate::session::Session;
 use crate::settings::{CONTROLLERS, Setup};
-use crate::sys;
+use crate::{sys, tickets};
 
 pub struct LsquicConnection {
     engine: *mut sys::lsquic_engine,
@@ -27,11 +28,14 @@ pub struct LsquicConnection {
     addresses: Option<[SockAddr; 2]>,
     /// Whether the engine has had a connection, however briefly.
     opened: bool,
+    closing: bool,
+    ticket: Ticket,
 }
 
 impl LsquicConnection {
-    pub fn new(setup: Rc<Setup>, exchange: Exchange) -> Result<Self> {
+    pub fn new(setup: Rc<Setup>, exchange: Exchange, ticket: Ticket) -> Result<Self> {
         setup.observer.reset();
+        *tickets::latest() = None;
         let session = Rc::new(Session::new(setup, exchange));
         // SAFETY: `drop` destroys the engine before the session.
         let engine =
@@ -42,7 +46,24 @@ impl LsquicConnection {
             session,
             addresses: None,
             opened: false,
+            closing: false,
+            ticket,
         })
+    }
+
+    fn process(&self, sink: &mut dyn Sink) {
+        // SAFETY: the engine is alive.
+        self.session.sending_to(sink, || unsafe {
+            sys::lsquic_engine_process_conns(self.engine)
+        });
+    }
+
+    /// Whether this is a client that has all that it came for.
+    fn is_done(&self) -> bool {
+        let exchange = self.exchange();
+        exchange.side() == Side::Client
+            && exchange.is_complete()
+            && (self.ticket != Ticket::Wanted || self.ticket().is_some())
     }
 
     fn has_connection(&self) -> bool {
@@ -73,10 +94,12 @@ impl Handler for LsquicConnection {
 
     fn advance(&mut self, sink: &mut dyn Sink) -> Result<State> {
         self.opened |= self.has_connection();
-        // SAFETY: the engine is alive.
-        self.session.sending_to(sink, || unsafe {
-            sys::lsquic_engine_process_conns(self.engine)
-        });
+        self.process(sink);
+        if !self.closing && self.is_done() {
+            self.closing = true;
+            self.session.close();
+            self.process(sink);
+        }
         self.session.take_failure()?;
         if !self.opened || self.has_connection() {
             return Ok(State::Open);
@@ -102,7 +125,11 @@ impl Connection for LsquicConnection {
         if self.session.http.borrow().exchange.side() == Side::Client {
             let name = CString::new(self.session.setup.options.server_name.as_str())?;
             let context = self.session.context();
-            // SAFETY: the engine is alive, and copies the addresses and the name.
+            let ticket = match &self.ticket {
+                Ticket::Offered(ticket) => Some(ticket),
+                _ => None,
+            };
+            // SAFETY: the engine is alive, and copies the addresses, the name and the ticket.
             let connection = unsafe {
                 sys::lsquic_engine_connect(
                     self.engine,
@@ -113,16 +140,23 @@ impl Connection for LsquicConnection {
                     context.cast(),
                     name.as_ptr(),
                     0,
-                    ptr::null(),
-                    0,
+                    ticket.map_or(ptr::null(), Vec::as_ptr),
+                    ticket.map_or(0, Vec::len),
                     ptr::null(),
                     0,
                 )
             };
             ensure!(!connection.is_null(), "cannot create a connection");
             self.opened = true;
+            if ticket.is_some() && self.session.setup.options.has_early_data() {
+                self.session.open_stream();
+            }
         }
         Ok(())
+    }
+
+    fn ticket(&self) -> Option<Vec<u8>> {
+        tickets::latest().clone()
     }
 
     fn is_established(&self) -> bool {

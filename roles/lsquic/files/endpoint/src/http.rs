@@ -78,11 +78,6 @@ impl Stream {
         // SAFETY: the stream is alive.
         checked(unsafe { sys::lsquic_stream_shutdown(self.0, SHUT_WRITE) } as isize).map(drop)
     }
-
-    fn close_connection(&self) {
-        // SAFETY: the stream is alive, and so is its connection.
-        unsafe { sys::lsquic_conn_close(sys::lsquic_stream_conn(self.0)) }
-    }
 }
 
 fn checked(status: isize) -> io::Result<usize> {
@@ -134,7 +129,6 @@ impl Http {
         if ended.context("cannot read the response")? {
             self.exchange.finish()?;
             stream.want(false, false);
-            stream.close_connection();
         }
         Ok(())
     }

@@ -7,11 +7,13 @@ mod log;
 mod session;
 mod settings;
 mod sys;
+mod tickets;
 
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use quiclab_common::quic::{self, Stack};
+use quiclab_common::ticket::Ticket;
 use quiclab_common::{Exchange, Options};
 use quiclab_tls::Tls;
 
@@ -21,6 +23,8 @@ use settings::Setup;
 struct Lsquic {
     tls: Tls,
     own: Rc<Setup>,
+    /// For the warm-up.
+    peer: Option<Rc<Setup>>,
 }
 
 impl Stack for Lsquic {
@@ -33,20 +37,33 @@ impl Stack for Lsquic {
         let status = unsafe { sys::lsquic_global_init(both_sides as _) };
         ensure!(status == 0, "cannot initialise LSQUIC");
         let own = Setup::new(&tls, options.side, options)?.into();
-        Ok(Self { tls, own })
+        Ok(Self {
+            tls,
+            own,
+            peer: None,
+        })
     }
 
-    fn connection(&mut self, exchange: Exchange, measured: bool) -> Result<LsquicConnection> {
+    fn connection(
+        &mut self,
+        exchange: Exchange,
+        ticket: Ticket,
+        measured: bool,
+    ) -> Result<LsquicConnection> {
         let options = &self.own.options;
-        let setup = match exchange.side() {
-            side if side == options.side => self.own.clone(),
-            side => Setup::new(&self.tls, side, options)?.into(),
+        let setup = match (exchange.side(), &self.peer) {
+            (side, _) if side == options.side => self.own.clone(),
+            (_, Some(peer)) => peer.clone(),
+            (side, None) => {
+                let peer = Setup::new(&self.tls, side, options)?;
+                self.peer.insert(peer.into()).clone()
+            }
         };
         log::start(
             exchange.side(),
             options.qlog.as_deref().filter(|_| measured),
         )?;
-        LsquicConnection::new(setup, exchange)
+        LsquicConnection::new(setup, exchange, ticket)
     }
 }
 

@@ -45,6 +45,8 @@ pub struct Session {
     /// A `&mut dyn Sink` while [`Self::sending_to`] runs, and otherwise null.
     sink: Cell<*mut c_void>,
     failure: RefCell<Option<anyhow::Error>>,
+    /// Whether a client has asked for its request's stream.
+    has_stream: Cell<bool>,
 }
 
 impl Session {
@@ -56,6 +58,7 @@ impl Session {
             final_info: Cell::default(),
             sink: Cell::default(),
             failure: RefCell::default(),
+            has_stream: Cell::default(),
         }
     }
 
@@ -93,6 +96,23 @@ impl Session {
         let mut info = sys::lsquic_conn_info::default();
         // SAFETY: the connection is alive until `on_connection_closed` has run.
         (unsafe { sys::lsquic_conn_get_info(connection, &mut info) } == 0).then_some(info)
+    }
+
+    /// Has a client open the stream of its request, once.
+    pub fn open_stream(&self) {
+        let connection = self.connection.get();
+        if !connection.is_null() && !self.has_stream.replace(true) {
+            // SAFETY: the connection is alive until `on_connection_closed` has run.
+            unsafe { sys::lsquic_conn_make_stream(connection) };
+        }
+    }
+
+    pub fn close(&self) {
+        let connection = self.connection.get();
+        if !connection.is_null() {
+            // SAFETY: as above.
+            unsafe { sys::lsquic_conn_close(connection) };
+        }
     }
 
     /// Keeps the first error.
@@ -163,15 +183,10 @@ unsafe extern "C" fn on_handshake_done(
     status: sys::lsquic_hsk_status,
 ) {
     // SAFETY: the connection is alive.
-    unsafe {
-        let side = session(sys::lsquic_conn_get_ctx(connection))
-            .http
-            .borrow()
-            .exchange
-            .side();
-        if side == Side::Client && status == sys::LSQ_HSK_OK {
-            sys::lsquic_conn_make_stream(connection);
-        }
+    let session = unsafe { session(sys::lsquic_conn_get_ctx(connection)) };
+    let side = session.http.borrow().exchange.side();
+    if side == Side::Client && [sys::LSQ_HSK_OK, sys::LSQ_HSK_RESUMED_OK].contains(&status) {
+        session.open_stream();
     }
 }
 

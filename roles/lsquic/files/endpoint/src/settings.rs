@@ -9,7 +9,7 @@ use quiclab_common::quic::IDLE_TIMEOUT;
 use quiclab_common::{Options, Side, Unsupported};
 use quiclab_tls::{ALPN_H3, Observer, Tls};
 
-use crate::sys;
+use crate::{sys, tickets};
 
 pub const CONTROLLERS: [(Cc, c_uint); 2] = [(Cc::Cubic, 1), (Cc::Bbr, 2)];
 /// LSQUIC writes a long header's length in two bytes.
@@ -28,6 +28,9 @@ pub struct Setup {
 impl Setup {
     pub fn new(tls: &Tls, side: Side, options: &Options) -> Result<Self> {
         let (context, observer) = tls.context(side, ALPN_H3)?;
+        if side == Side::Client && options.resumes() {
+            tickets::collect(&context);
+        }
         Ok(Self {
             options: options.clone(),
             settings: Settings::new(side, options)?,

@@ -61,6 +61,8 @@ static void send_body(ngx_http_request_t* r) {
     size_t length;
     part->start = part->pos = (u_char*)quiclab_nginx->next(&length);
     part->end = part->last = part->pos + length;
+    // The first part is short, and gets a record of its own.
+    part->flush = response->unsent == r->headers_out.content_length_n;
     response->unsent -= length;
     part->last_buf = response->unsent == 0;
     status = ngx_http_output_filter(r, &chain);

@@ -9,11 +9,15 @@ use std::{env, fs, io, ptr, slice, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
+use quiclab_common::stream::FIRST_RECORD;
 use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Options, Report, Side, tcp};
 use quiclab_openssl::Policy;
 
 use crate::ffi;
+
+/// More than the head of nginx's response takes.
+const HEAD: usize = 200;
 
 /// What nginx's thread and the main one share.
 struct Shared {
@@ -103,7 +107,7 @@ impl Nginx {
     fn await_event(&self) -> Result<()> {
         loop {
             match control::wait(self.events.as_fd(), None)? {
-                Wake::Idle => {}
+                Wake::Idle | Wake::Go => {}
                 Wake::Stop if shared().socket.is_some() => bail!("stopped during the transfer"),
                 Wake::Stop => bail!("stopped before any request came"),
                 Wake::Readable => break,
@@ -181,7 +185,10 @@ unsafe extern "C" fn on_request(socket: c_int, path: *const u8, length: usize) -
 
 unsafe extern "C" fn next_part(length: *mut usize) -> *const u8 {
     let mut shared = shared();
-    let part = shared.exchange.unsent();
+    let mut part = shared.exchange.unsent();
+    if shared.exchange.transferred() == 0 {
+        part = &part[..part.len().min(FIRST_RECORD - HEAD)];
+    }
     shared.exchange.sent(part.len());
     // SAFETY: the module passes one of its variables.
     unsafe { *length = part.len() };

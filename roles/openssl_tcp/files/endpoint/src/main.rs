@@ -1,19 +1,26 @@
 //! quiclab's TLS client and server on OpenSSL, with liboqs through the provider in `roles/provider`.
 
+mod early_data;
+
 use std::ffi::{c_char, c_long};
 use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context as _, Result, ensure};
+use foreign_types::{ForeignType, ForeignTypeRef};
 use openssl::error::ErrorStack;
 use openssl::ssl::{
-    AlpnError, Ssl, SslContext, SslFiletype, SslMethod, SslStream, select_next_proto,
+    AlpnError, Ssl, SslContext, SslFiletype, SslMethod, SslSession, SslSessionCacheMode, SslStream,
+    select_next_proto,
 };
 use openssl_sys as ffi;
-use quiclab_common::liboqs::bind;
+use quiclab_common::libraries::Providers;
 use quiclab_common::options::Flush;
 use quiclab_common::stream::{self, ALPN, Context, Library, Socket};
 use quiclab_common::{Options, Report, Side};
 use quiclab_openssl::Policy;
+
+use early_data::ServerStream;
 
 /// From roles/openssl/files/patches/early-flush.patch.
 const MODE_EARLY_FLUSH: c_long = 0x4000_0000;
@@ -22,12 +29,13 @@ unsafe extern "C" {
     fn quiclab_provider_bind_group(id: u16, library: *const c_char) -> *const c_char;
     fn quiclab_provider_bind_signature(id: u16, library: *const c_char) -> *const c_char;
     fn quiclab_provider_load() -> bool;
+    fn SSL_SESSION_dup(session: *const ffi::SSL_SESSION) -> *mut ffi::SSL_SESSION;
 }
 
 #[derive(Clone)]
 struct OpenSsl {
     options: Options,
-    providers: [String; 2],
+    providers: Providers,
 }
 
 struct Setup {
@@ -35,6 +43,7 @@ struct Setup {
     side: Side,
     context: SslContext,
     flush: Flush,
+    ticket: Arc<Mutex<Option<SslSession>>>,
 }
 
 impl Library for OpenSsl {
@@ -42,10 +51,8 @@ impl Library for OpenSsl {
 
     fn load(options: &Options) -> Result<Self> {
         let errors = || ErrorStack::get().to_string();
-        let providers = [
-            bind(quiclab_provider_bind_group, options.group(), errors)?,
-            bind(quiclab_provider_bind_signature, options.signature(), errors)?,
-        ];
+        let (group, signature) = (quiclab_provider_bind_group, quiclab_provider_bind_signature);
+        let providers = Providers::load(options, group, signature, errors)?;
         // SAFETY: no other thread exists yet.
         let loaded = unsafe { quiclab_provider_load() };
         ensure!(loaded, "cannot load the providers: {}", errors());
@@ -69,29 +76,41 @@ impl Library for OpenSsl {
             ffi::SSL_CTX_set_mode(builder.as_ptr(), wanted)
         };
         match side {
-            Side::Client => {
-                builder.set_alpn_protos(ALPN)?;
-                builder
-                    .set_ca_file(&options.ca)
-                    .with_context(|| format!("cannot use --ca {:?}", options.ca))?;
-            }
-            Side::Server => {
-                builder.set_alpn_select_callback(|_, offered| {
-                    select_next_proto(ALPN, offered).ok_or(AlpnError::ALERT_FATAL)
-                });
-                builder
-                    .set_certificate_chain_file(&options.cert)
-                    .with_context(|| format!("cannot use --cert {:?}", options.cert))?;
-                builder
-                    .set_private_key_file(&options.key, SslFiletype::PEM)
-                    .and_then(|()| builder.check_private_key())
-                    .with_context(|| format!("cannot use --key {:?}", options.key))?;
-            }
+            Side::Client => builder.set_alpn_protos(ALPN)?,
+            Side::Server => builder.set_alpn_select_callback(|_, offered| {
+                select_next_proto(ALPN, offered).ok_or(AlpnError::ALERT_FATAL)
+            }),
+        }
+        if let Some(own) = options.identity(side) {
+            builder
+                .set_certificate_chain_file(own.cert)
+                .with_context(|| own.unusable("cert", own.cert))?;
+            builder
+                .set_private_key_file(own.key, SslFiletype::PEM)
+                .and_then(|()| builder.check_private_key())
+                .with_context(|| own.unusable("key", own.key))?;
+        }
+        if let Some(peer) = options.identity(side.peer()) {
+            builder
+                .set_ca_file(peer.ca)
+                .with_context(|| peer.unusable("ca", peer.ca))?;
+        }
+        let ticket = Arc::new(Mutex::new(None));
+        if options.resumes() {
+            let latest = ticket.clone();
+            builder.set_session_id_context(b"quiclab")?;
+            builder.set_session_cache_mode(
+                SslSessionCacheMode::CLIENT | SslSessionCacheMode::NO_INTERNAL,
+            );
+            builder.set_new_session_callback(move |_, session| {
+                *latest.lock().expect("nothing panics with it") = copy(&session).ok();
+            });
         }
         Ok(Setup {
             library: self.clone(),
             side,
             context: builder.build(),
+            ticket,
             flush: if mode & MODE_EARLY_FLUSH == 0 {
                 Flush::Default
             } else {
@@ -101,26 +120,54 @@ impl Library for OpenSsl {
     }
 }
 
+/// OpenSSL spoils a session that has been used, or whose connection ended without a close_notify.
+fn copy(session: &SslSession) -> Result<SslSession> {
+    // SAFETY: the session is alive, and the copy has no other owner.
+    unsafe {
+        let copy = SSL_SESSION_dup(ForeignTypeRef::as_ptr(&**session));
+        ensure!(!copy.is_null(), "cannot copy a session");
+        Ok(SslSession::from_ptr(copy))
+    }
+}
+
 impl Context for Setup {
-    fn handshake(&self, socket: &Socket) -> Result<impl Read + Write> {
+    type Ticket = SslSession;
+
+    fn connect(
+        &self,
+        socket: &Socket,
+        ticket: Option<&SslSession>,
+        early: Option<&[u8]>,
+    ) -> Result<(impl Read + Write, bool)> {
         quiclab_openssl::forget(self.side);
         let mut ssl = Ssl::new(&self.context)?;
-        if self.side == Side::Client {
-            ssl.set_hostname(&self.library.options.server_name)?;
-            ssl.set_connect_state();
-        } else {
-            ssl.set_accept_state();
+        ssl.set_hostname(&self.library.options.server_name)?;
+        ssl.set_connect_state();
+        if let Some(ticket) = ticket {
+            let ticket = copy(ticket)?;
+            // SAFETY: the session is of this context.
+            unsafe { ssl.set_session(&ticket)? };
         }
         let mut stream = SslStream::new(ssl, socket)?;
-        stream.do_handshake()?;
-        Ok(stream)
+        let accepted = early_data::connect(&mut stream, early)?;
+        Ok((stream, accepted))
+    }
+
+    fn accept(&self, socket: &Socket) -> Result<impl Read + Write> {
+        quiclab_openssl::forget(self.side);
+        let mut ssl = Ssl::new(&self.context)?;
+        ssl.set_accept_state();
+        let stream = SslStream::new(ssl, socket)?;
+        ServerStream::accept(stream, self.library.options.has_early_data())
+    }
+
+    fn take_ticket(&self) -> Option<SslSession> {
+        self.ticket.lock().ok()?.take()
     }
 
     fn describe(&self, report: &mut Report) {
         quiclab_openssl::describe(self.side, report);
-        let [kem, sig] = &self.library.providers;
-        report.set("kem_provider", kem);
-        report.set("sig_provider", sig);
+        self.library.providers.report(report);
         report.set("flush", self.flush);
     }
 

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use quiche::{ConnectionId, Header, RecvInfo, RetryConnectionIds};
 use quiclab_common::options::{MIN_PAYLOAD, Padding};
 use quiclab_common::quic::{self, Handler, State};
+use quiclab_common::ticket::Ticket;
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side};
 use quiclab_tls::describe_close;
@@ -21,6 +22,7 @@ use crate::setup::{CONTROLLERS, Connection, Setup};
 
 /// quiche writes a packet's length in two bytes.
 const LARGEST_PACKET: usize = 16_383;
+const H3_NO_ERROR: u64 = 0x100;
 const H3_INTERNAL_ERROR: u64 = 0x102;
 
 pub struct QuicheConnection {
@@ -32,17 +34,25 @@ pub struct QuicheConnection {
     addresses: Option<Addresses>,
     connection: Option<Connection>,
     http: Http,
+    ticket: Ticket,
+    starts_early: bool,
     /// A Retry packet that waits to be sent.
     retry: Option<Vec<u8>>,
     validated: bool,
-    initcwnd: Option<usize>,
+    /// In bytes.
+    initial_window: Option<usize>,
     /// When the pacer lets the next packet go.
     release: Option<Instant>,
     failure: Option<anyhow::Error>,
 }
 
 impl QuicheConnection {
-    pub fn new(setup: Rc<Setup>, exchange: Exchange, qlog: Option<File>) -> Result<Self> {
+    pub fn new(
+        setup: Rc<Setup>,
+        exchange: Exchange,
+        ticket: Ticket,
+        qlog: Option<File>,
+    ) -> Result<Self> {
         let options = &setup.options;
         let mut id = [0; quiche::MAX_CONN_ID_LEN];
         boring::rand::rand_bytes(&mut id)?;
@@ -57,7 +67,9 @@ impl QuicheConnection {
             http: Http::new(exchange, &options.server_name),
             retry: None,
             validated: false,
-            initcwnd: None,
+            initial_window: None,
+            starts_early: options.has_early_data() && matches!(ticket, Ticket::Offered(_)),
+            ticket,
             release: None,
             failure: None,
             setup,
@@ -65,8 +77,7 @@ impl QuicheConnection {
     }
 
     fn adopt(&mut self, mut connection: Connection) {
-        let window = connection.path_stats().next().map(|path| path.cwnd);
-        self.initcwnd = window.map(|bytes| bytes / self.setup.options.max_payload);
+        self.initial_window = connection.path_stats().next().map(|path| path.cwnd);
         header_protection::set(&mut connection, self.setup.options.hp);
         if let Some(file) = self.qlog.take() {
             connection.set_qlog(
@@ -197,13 +208,25 @@ impl Handler for QuicheConnection {
         if connection.timeout() == Some(Duration::ZERO) {
             connection.on_timeout();
         }
-        if connection.is_established() && !connection.is_draining() && self.failure.is_none() {
+        if self.starts_early && !connection.is_server() {
+            // A client has its early keys only once it has written its ClientHello.
+            self.starts_early = false;
+            transmit(connection, sink)?;
+        }
+        let has_keys = connection.is_established() || connection.is_in_early_data();
+        if has_keys && !connection.is_draining() && self.failure.is_none() {
             self.failure = self.http.advance(connection).err();
             if self.failure.is_some() && connection.local_error().is_none() {
                 connection.close(true, H3_INTERNAL_ERROR, b"")?;
             }
         }
         self.release = transmit(connection, sink)?;
+        // Only now, because quiche would drop a Finished that is still to be sent after early data.
+        let awaits_ticket = self.ticket == Ticket::Wanted && connection.session().is_none();
+        let is_done = self.http.exchange.is_complete() && !awaits_ticket;
+        if is_done && !connection.is_server() && connection.close(true, H3_NO_ERROR, b"").is_ok() {
+            self.release = transmit(connection, sink)?;
+        }
         match (state_of(connection), self.failure.take()) {
             (Err(close), Some(failure)) => Err(close.context(failure)),
             (_, Some(failure)) => Err(failure),
@@ -233,9 +256,16 @@ impl quic::Connection for QuicheConnection {
             if let Some(padding) = self.padding {
                 connection.pad_first_flight(padding.datagrams, padding.size);
             }
+            if let Ticket::Offered(ticket) = &self.ticket {
+                connection.set_session(ticket)?;
+            }
             self.adopt(connection);
         }
         Ok(())
+    }
+
+    fn ticket(&self) -> Option<Vec<u8>> {
+        self.connection.as_ref()?.session().map(Vec::from)
     }
 
     fn is_established(&self) -> bool {
@@ -261,7 +291,9 @@ impl quic::Connection for QuicheConnection {
             report.set("cc", cc.map(|(cc, _)| cc));
             report.set("hp", hp);
             report.set("packets_lost", connection.stats().lost);
-            report.set("initcwnd", self.initcwnd);
+            let packet = self.setup.options.max_payload;
+            report.set("initcwnd", self.initial_window.map(|bytes| bytes / packet));
+            report.set("initial_window_bytes", self.initial_window);
             report.set("acks_sent", connection.acks_sent());
             report.set("retry", connection.is_server().then_some(self.validated));
         }

@@ -7,8 +7,6 @@ use quiclab_common::{Exchange, Side, payload};
 
 use crate::setup::Connection;
 
-const H3_NO_ERROR: u64 = 0x100;
-
 pub struct Http {
     pub exchange: Exchange,
     authority: String,
@@ -30,7 +28,7 @@ impl Http {
         }
     }
 
-    /// Does what an established connection allows now.
+    /// Does what a connection that is established or in early data allows now.
     pub fn advance(&mut self, connection: &mut Connection) -> Result<()> {
         let mut session = match self.session.take() {
             Some(session) => session,
@@ -66,10 +64,7 @@ impl Http {
                         length => self.exchange.receive(&self.buffer[..length?])?,
                     }
                 },
-                (Side::Client, Event::Finished) => {
-                    self.exchange.finish()?;
-                    return Ok(connection.close(true, H3_NO_ERROR, b"")?);
-                }
+                (Side::Client, Event::Finished) => return self.exchange.finish(),
                 (_, Event::Reset(code)) => bail!("the peer reset the stream with error {code:#x}"),
                 _ => {}
             }

@@ -1,0 +1,68 @@
+"""Names for the code points in anyone's capture: the catalogue's, or else IANA's."""
+
+from ..catalogue import algorithms
+from . import tshark
+
+_FIELDS = {
+    "kem": "tls.handshake.extensions_key_share_group",
+    "sig": "tls.handshake.sig_hash_alg",
+    "cipher": "tls.handshake.ciphersuite",
+}
+_GOST_CURVES = ("256A", "256B", "256C", "256D", "512A", "512B", "512C")
+# Those that tshark 3.4 does not know.
+_NEWER = {
+    "kem": {
+        **{31 + n: f"brainpoolP{bits}r1tls13" for n, bits in enumerate((256, 384, 512))},
+        **{34 + n: f"GC{name}" for n, name in enumerate(_GOST_CURVES)},
+        41: "curveSM2",
+        0x11EE: "curveSM2MLKEM768",
+        0x6399: "X25519Kyber768Draft00",
+        0x639A: "SecP256r1Kyber768Draft00",
+    },
+    "sig": {
+        **{0x0420 + 0x100 * n: f"rsa_pkcs1_sha{bits}_legacy" for n, bits in enumerate((256, 384, 512))},
+        0x0704: "eccsi_sha256",
+        0x0705: "iso_ibs1",
+        0x0706: "iso_ibs2",
+        0x0707: "iso_chinese_ibs",
+        0x0708: "sm2sig_sm3",
+        **{0x0709 + n: f"gostr34102012_{name.lower()}" for n, name in enumerate(_GOST_CURVES)},
+        **{0x081A + n: f"ecdsa_brainpoolP{bits}r1tls13_sha{bits}" for n, bits in enumerate((256, 384, 512))},
+    },
+    "cipher": {
+        0x00C6: "TLS_SM4_GCM_SM3",
+        0x00C7: "TLS_SM4_CCM_SM3",
+        0x1306: "TLS_AEGIS_256_SHA512",
+        0x1307: "TLS_AEGIS_128L_SHA256",
+        0xC0B4: "TLS_SHA256_SHA256",
+        0xC0B5: "TLS_SHA384_SHA384",
+    },
+}
+# The catalogue's names for RSA have the key's size, which the code point leaves open.
+_RSA_PSS = {0x0804: "rsa_pss_rsae_sha256"}
+_QUIC_VERSIONS = {1: "1", 0x6B3343CF: "2"}
+
+
+class Names:
+    def __init__(self) -> None:
+        self._known = {
+            kind: _NEWER[kind] | {entry.code_point: entry.name for entry in reversed(entries)}
+            for kind, entries in algorithms().items()
+        }
+        self._known["sig"] |= _RSA_PSS
+
+    def of(self, kind: str, code_point: int | None) -> str | None:
+        """The number, if it has no name."""
+        if code_point is None:
+            return None
+        return self._known[kind].get(code_point) or tshark.value_names(_FIELDS[kind]).get(code_point, str(code_point))
+
+
+def tls_version(number: int | None) -> str | None:
+    if number is None:
+        return None
+    return f"1.{number - 0x0301}" if 0x0301 <= number <= 0x0304 else f"{number:#06x}"
+
+
+def quic_version(number: int | None) -> str | None:
+    return None if number is None else _QUIC_VERSIONS.get(number, f"{number:#010x}")

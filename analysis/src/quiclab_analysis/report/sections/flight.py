@@ -1,0 +1,77 @@
+"""What the server's flight is made of, and which part of it no longer fits."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ...evidence.run import Run
+from ...model.records import Cell
+from ...stats import flight
+from ...stats.flight import Flight
+from ...stats.results import Results
+from .. import figures
+from ..document import Picture, Section, Table, whole
+from .links import without_link
+
+_ROWS_A_FIGURE = 45
+_PANELS_A_FIGURE = 4
+_SHADES = dict(zip(flight.KINDS, ("#d5dae2", "#6cbf84", "#5b9bd5", "#f5c84c", "#b39ddb", "#d97fb3"), strict=True))
+_CAPTION = (
+    "The server's flight in bytes of UDP or TCP payload, in the order of sending, with all headers drawn first. What "
+    "passes a line waits for the client's answer. A stack that does not report its window has no line for it."
+)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run = results.run
+    # A flight is the same on every link, and with every size of the download.
+    found: dict[tuple[str, str], tuple[Cell, Flight]] = {}
+    for cell in results.measured_cells if not run.measure.transfers else ():
+        if (place := (cell.impl, _row(run, cell))) not in found and (own := flight.of(results, cell)):
+            found[place] = cell, own
+    if found:
+        flights = dict(found.values())
+        yield Section("The server's flight", [*_pictures(run, flights), _table(run, flights)])
+
+
+def _row(run: Run, cell: Cell) -> str:
+    return without_link(run, cell, ("size", "resumption"))
+
+
+def _pictures(run: Run, flights: dict[Cell, Flight]) -> Iterator[Picture]:
+    places = {cell: {"panel": run.impl_label(cell.impl), "row": _row(run, cell)} for cell in flights}
+    panels, rows = (list(dict.fromkeys(place[key] for place in places.values())) for key in ("panel", "row"))
+    pages: dict[tuple[int, int], list[Cell]] = {}
+    for cell, place in places.items():
+        page = panels.index(place["panel"]) // _PANELS_A_FIGURE, rows.index(place["row"]) // _ROWS_A_FIGURE
+        pages.setdefault(page, []).append(cell)
+    for number, cells in enumerate(pages.values(), 1):
+        pieces = [
+            places[cell] | {"kind": kind, "size": size} for cell in cells for kind, _, size in flights[cell].pieces
+        ]
+        limits = [
+            places[cell] | {"kind": kind, "at": at} for cell in cells for kind, at in flights[cell].limits.items()
+        ]
+        limits_frame = pd.DataFrame(limits, columns=["panel", "row", "kind", "at"])
+        figure = figures.pieces(pd.DataFrame(pieces), limits_frame, _SHADES, flight.LIMITS, "Bytes")
+        yield Picture("flight" + f"_{number}" * (number > 1), _CAPTION, figure)
+
+
+def _table(run: Run, flights: dict[Cell, Flight]) -> Table:
+    kinds = [kind for kind in flight.KINDS if any(p.kind == kind for own in flights.values() for p in own.pieces)]
+    rows = [
+        [
+            *(
+                _row(run, cell),
+                cell.impl,
+                "; ".join(own.crossings()) or ("fits" if own.limits else ""),
+                whole(own.size),
+            ),
+            *(whole(sum(piece.size for piece in own.pieces if piece.kind == kind)) for kind in kinds),
+        ]
+        for cell, own in flights.items()
+    ]
+    header = ["Cell", "Stack", "The flight", "Size [B]", *(f"{kind} [B]" for kind in kinds)]
+    return Table(
+        "The server's flight, and the part in which it passes each limit.", header, rows, name="flight", labels=3
+    )

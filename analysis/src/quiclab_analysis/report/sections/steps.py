@@ -1,0 +1,71 @@
+"""In a series of cells, the steps that cost a round trip. A series runs over a number, or over labelled sweeps."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ...evidence.run import LINK_AXES, Run, describe_axes
+from ...evidence.text import counted
+from ...model.axes import SIZE
+from ...model.records import Cell
+from ...stats import flight
+from ...stats.results import Results
+from .over_axis import numeric_axes, series
+
+_MOST_HEADLINES = 12
+
+
+class Step(NamedTuple):
+    axes: Sequence[str]
+    before: Cell
+    after: Cell
+    round_trips: int
+
+
+def _all_series(run: Run) -> Iterator[tuple[Sequence[str], list[Cell]]]:
+    if labelled := next((cell.labelled for cell in run.cells if cell.label), None):
+        yield from ((labelled, cells) for cells in series(run, labelled))
+    for axis in numeric_axes(run):
+        yield from (
+            ([axis], sorted(cells, key=lambda cell: int(cell.axes[axis] or 0))) for cells in series(run, [axis])
+        )
+
+
+def find(results: Results) -> Iterator[Step]:
+    """Only where there is a delay to show them, and no loss to feign them."""
+    run = results.run
+    for axes, cells in _all_series(run) if not run.measure.transfers else ():
+        clear = [cell for cell in cells if cell.link and cell.link.rtt_ms and not run.is_lossy(cell)]
+        trips = {cell: round(count) for cell in clear if (count := results.median(cell, "round_trips"))}
+        for before, after in pairwise(trips):
+            if trips[after] > trips[before]:
+                yield Step(axes, before, after, trips[after] - trips[before])
+
+
+def headlines(results: Results) -> list[str]:
+    run = results.run
+    # What holds on several links or for several sizes is said once.
+    sentences: dict[str, str] = {}
+    for step in find(results):
+        others = [axis for axis in run.varied if axis not in (*step.axes, *LINK_AXES, SIZE.name)]
+        where = ", ".join(filter(None, [run.impl_label(step.after.impl), describe_axes(step.after, others)]))
+        before, after = (describe_axes(cell, step.axes) for cell in (step.before, step.after))
+        trips = counted(step.round_trips, "round trip")
+        cost = f"{where}: the handshake takes {trips} more with {after} than with {before}."
+        sentences.setdefault(cost, cost + _cause(results, step))
+    lines = list(sentences.values())
+    more = (
+        [f"{counted(len(lines) - _MOST_HEADLINES, 'further step')} cost a round trip."]
+        if len(lines) > _MOST_HEADLINES
+        else []
+    )
+    return lines[:_MOST_HEADLINES] + more
+
+
+def _cause(results: Results, step: Step) -> str:
+    """The limit that the flight is the first to pass."""
+    before, after = (flight.of(results, cell) for cell in (step.before, step.after))
+    if not before or not after:
+        return ""
+    new = list(after.crossings())[len(list(before.crossings())) :]
+    return f" Its flight {new[0]}." if new else f" Its flight grows from {before.size:,.0f} to {after.size:,.0f} B."

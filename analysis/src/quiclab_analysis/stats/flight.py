@@ -1,0 +1,76 @@
+"""The server's first flight by its parts, and the limits that it has to fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from ..model.axes import INITCWND, NONE, RESUMPTION
+from ..model.records import Cell, Certificate
+from .results import Results
+
+KINDS = OTHER, KEY_SHARE, CERTIFICATE, TIMESTAMPS, PADDING, SIGNATURE = (
+    *("Headers and other messages", "Key share", "Certificates", "Timestamps", "Padding", "Signatures"),
+)
+LIMITS = AMPLIFICATION, WINDOW = ("amplification limit", "initial window")
+_USUAL_SEGMENTS = 10
+
+
+class Piece(NamedTuple):
+    kind: str
+    name: str
+    size: float
+
+
+@dataclass(frozen=True)
+class Flight:
+    pieces: list[Piece]
+    """In the order of sending, but for the packets' headers, which count first."""
+    limits: dict[str, float]
+    surplus_segments: float
+    """Over TCP, how many it has beyond the initial window, which counts a short one as a whole."""
+
+    @property
+    def size(self) -> float:
+        return sum(piece.size for piece in self.pieces)
+
+    def crossings(self) -> Iterator[str]:
+        for name, limit in sorted(self.limits.items(), key=lambda item: item[1]):
+            ends = accumulate(piece.size for piece in self.pieces)
+            if piece := next((piece for piece, end in zip(self.pieces, ends, strict=True) if end > limit), None):
+                yield f"passes the {name} of {limit:,.0f} B by {self.size - limit:,.0f} B, in {piece.name}"
+            elif name == WINDOW and self.surplus_segments > 0:
+                yield f"fits the {name} in bytes, but passes it by {self.surplus_segments:g} of its short segments"
+
+
+def of(results: Results, cell: Cell) -> Flight | None:
+    """None unless the capture and the client have seen a whole one with certificates."""
+    made = results.run.certificate(cell)
+    columns = ("server_flight_bytes", "ciphertext_bytes", "signature_bytes", "server_flight_packets")
+    whole, share, signature, packets = (results.median(cell, column) for column in columns)
+    if cell[RESUMPTION] != NONE or not (made and whole and share and signature and packets):
+        return None
+    pieces = [
+        Piece(KEY_SHARE, "the key share", share),
+        *_chain(made),
+        Piece(SIGNATURE, "the handshake's signature", signature),
+    ]
+    other = Piece(OTHER, "its headers", max(whole - sum(piece.size for piece in pieces), 0))
+    limits = zip(LIMITS, ("amplification_limit_bytes", "initial_window_bytes"), strict=True)
+    segments = cell[INITCWND] if isinstance(cell[INITCWND], int) else _USUAL_SEGMENTS
+    return Flight(
+        [piece for piece in (other, *pieces) if piece.size],
+        {name: limit for name, column in limits if (limit := results.median(cell, column))},
+        0 if results.run.is_quic(cell) else packets - int(segments),
+    )
+
+
+def _chain(leaf: Certificate) -> Iterator[Piece]:
+    rest = leaf.certificate_bytes - leaf.signature_bytes - leaf.timestamps_bytes - leaf.padding_bytes
+    yield Piece(CERTIFICATE, "the leaf", rest)
+    yield Piece(TIMESTAMPS, "the timestamps", leaf.timestamps_bytes)
+    yield Piece(PADDING, "the padding", leaf.padding_bytes)
+    yield Piece(SIGNATURE, "the signature on the leaf", leaf.signature_bytes)
+    for number, each in enumerate(leaf.intermediates or (), 1):
+        yield Piece(CERTIFICATE, f"intermediate {number}", each.certificate_bytes - each.signature_bytes)
+        yield Piece(SIGNATURE, f"the signature on intermediate {number}", each.signature_bytes)

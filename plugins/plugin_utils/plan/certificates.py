@@ -1,0 +1,139 @@
+"""The certificates of a cell: their names, and what the `certs` role needs to make them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils.model.axes import (
+    AXES,
+    CERT_DIR,
+    CERT_PADDING,
+    CHAIN,
+    CLIENT_SIG,
+    ISSUER_SIG,
+    NONE,
+    ROOT_SIG,
+    SCTS,
+    SIG,
+    Value,
+    Values,
+)
+from ...module_utils.model.errors import UserError
+from ...module_utils.model.records import BUILTIN, SERVER_NAME, Algorithm, Combination, build_of
+from ...module_utils.model.values import DEFAULT
+from ..inputs import cert_dir
+from ..inputs.algorithms import catalogue, chosen
+from . import providers
+
+_CLIENT_NAME = f"client.{SERVER_NAME}"
+
+
+@dataclass(frozen=True)
+class WantedKey:
+    signature_id: int
+    key_bits: int
+    release: str
+    """Of the liboqs that makes it, if any does."""
+
+
+@dataclass(frozen=True)
+class WantedCertificate(WantedKey):
+    name: str
+    server_name: str
+    chain: int = 1
+    issuer: WantedKey | None = None
+    root: WantedKey | None = None
+    scts: int = 0
+    padding: int = 0
+    pem: str | None = None
+    """The user's own certificates."""
+
+
+def as_in_own_files(asked: Values) -> dict[str, Value]:
+    """Return the axes that `cert_dir` decides."""
+    if not (directory := CERT_DIR.of(asked)):
+        return {}
+    found: dict[str, Value] = {**cert_dir.load(directory).axes, SCTS.name: None, CERT_PADDING.name: None}
+    for name, value in found.items():
+        if asked[name] not in (AXES[name].default, value):
+            actual = "decides that" if value is None else f"has {value}"
+            raise UserError(f"{name}: cert_dir={directory} {actual}, so leave {name}={asked[name]} out.")
+    return found
+
+
+def name(axes: Values, loaded: Values) -> str:
+    """`loaded` has by axis the provider that the endpoints load, if they do."""
+    if directory := CERT_DIR.of(axes):
+        return cert_dir.load(directory).name
+    words = [_word(SIG.name, axes, loaded), *[f"chain{CHAIN.of(axes)}"] * (CHAIN.of(axes) > 1)]
+    for axis, word in ((ISSUER_SIG, "issuer"), (ROOT_SIG, "root")):
+        if axis.of(axes) not in (None, DEFAULT):
+            words.append(f"{word}_{_word(axis.name, axes, loaded)}")
+    words += [f"{word}{axis.of(axes)}" for axis, word in ((SCTS, "scts"), (CERT_PADDING, "padding")) if axis.of(axes)]
+    return "+".join(words)
+
+
+def client_name(axes: Values, loaded: Values) -> str | None:
+    return None if CLIENT_SIG.of(axes) == NONE else f"client+{_word(CLIENT_SIG.name, axes, loaded)}"
+
+
+def server_name(axes: Values) -> str:
+    return cert_dir.load(directory).server_name if (directory := CERT_DIR.of(axes)) else SERVER_NAME
+
+
+def _word(axis: str, axes: Values, loaded: Values) -> str:
+    release = _release(chosen(axis, axes), str(loaded.get(axis, BUILTIN)))
+    return f"{axes[axis]}@{release}" if release else str(axes[axis])
+
+
+def _release(algorithm: Algorithm, provider: str) -> str:
+    """certgen has ML-DSA itself, whose keys it then writes as the seeds that every library reads."""
+    if algorithm.provider != providers.LIBOQS or algorithm.family == "mldsa":
+        return ""
+    return providers.release(provider) or algorithm.releases[0]
+
+
+def _key(cell: Combination, axis: str) -> WantedKey | None:
+    if axis not in cell.algorithms:
+        return None
+    algorithm = chosen(axis, cell.axes)
+    return WantedKey(algorithm.code_point, algorithm.key_bits or 0, _release(algorithm, cell.providers[axis]))
+
+
+def wanted(cell: Combination) -> list[WantedCertificate]:
+    own = cert_dir.load(directory) if (directory := cell[CERT_DIR]) else None
+    if own and own.name != cell.certificate:
+        raise UserError(f"cert_dir: the certificates in {directory} have changed since the run began. Start a new one.")
+    servers = WantedCertificate(
+        **vars(_key(cell, SIG.name)),
+        name=cell.certificate,
+        server_name=cell.server_name,
+        chain=cell[CHAIN],
+        issuer=_key(cell, ISSUER_SIG.name),
+        root=_key(cell, ROOT_SIG.name),
+        scts=cell[SCTS] or 0,
+        padding=cell[CERT_PADDING] or 0,
+        pem=own.certificates if own else None,
+    )
+    if not cell.client_certificate:
+        return [servers]
+    key = vars(_key(cell, CLIENT_SIG.name))
+    return [servers, WantedCertificate(**key, name=cell.client_certificate, server_name=_CLIENT_NAME)]
+
+
+def keys(certificate: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """Return the keys of an entry of `certs_wanted`, by what their options begin with in certgen."""
+    listed = {"--": certificate, "--issuer-": certificate.get("issuer"), "--root-": certificate.get("root")}
+    return {prefix: key for prefix, key in listed.items() if key}
+
+
+def libraries(certificate: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
+    """Return in the same way the role and the release of each library that certgen has to load."""
+    from_openssl = [entry.code_point for entry in catalogue(SIG.name).values() if entry.provider == "openssl"]
+    return {
+        prefix: (providers.LIBOQS, key["release"]) if key.get("release") else (build_of("openssl"), "")
+        for prefix, key in keys(certificate).items()
+        if key.get("release") or key["signature_id"] in from_openssl
+    }

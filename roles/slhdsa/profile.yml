@@ -1,0 +1,4 @@
+---
+own:
+  signature:
+    - libquiclab_oqs`*slh_*
