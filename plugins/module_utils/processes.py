@@ -13,7 +13,7 @@ from pathlib import Path
 
 from . import host
 
-_STARTED = 19
+_SESSION, _STARTED = 3, 19
 
 
 def status(pid: int) -> list[str]:
@@ -22,6 +22,11 @@ def status(pid: int) -> list[str]:
         return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
     except (FileNotFoundError, ProcessLookupError):
         return []
+
+
+def of_session(session: int) -> list[int]:
+    pids = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
+    return [pid for pid in pids if status(pid)[_SESSION : _SESSION + 1] == [str(session)]]
 
 
 def register(pid: int) -> None:

@@ -31,6 +31,12 @@ options:
     description: Add the card's C(fixed_offloads), and the C(managers) that may change it, to C(host). Needs ethtool.
     type: bool
     default: false
+  demand:
+    description: Fail unless the host has room for these C(workers), C(sockets) and C(memory_bytes).
+    type: dict
+  side:
+    description: With a C(demand), whether the host is the client or the server.
+    type: str
   perf:
     description: Fail unless perf can sample user and kernel code, and describe it as C(host.perf).
     type: bool
@@ -49,7 +55,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import host, managers, settings, topology
+from ..module_utils import host, managers, room, settings, topology
 from ..module_utils.runner import perf
 
 
@@ -68,12 +74,16 @@ def main() -> None:
             "builds": {"type": "dict", "default": {}},
             "certificates": {"type": "dict", "default": {}},
             "card": {"type": "bool", "default": False},
+            "demand": {"type": "dict"},
+            "side": {"type": "str"},
             "perf": {"type": "bool", "default": False},
         },
         required_if=[("card", True, ["interface"])],
         supports_check_mode=True,
     )
     try:
+        if demand := module.params["demand"]:
+            room.require(room.Demand(**demand), module.params["side"])
         builds = {
             name: build if build.get("broken") else json.loads(Path(build["prefix"], "build.json").read_text())
             for name, build in module.params["builds"].items()

@@ -6,7 +6,21 @@ import ipaddress
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..module_utils.model.axes import AES_NI, AXES, CC, CODE_POINT_KEYS, MTU, NONE, RCVBUF, RESUMPTION, RTT, SIZE
+from ..module_utils.model.axes import (
+    AES_NI,
+    AXES,
+    CC,
+    CODE_POINT_KEYS,
+    CONNECTIONS,
+    MTU,
+    NONE,
+    RCVBUF,
+    RESUMPTION,
+    RTT,
+    SERVER,
+    SIZE,
+    WORKERS,
+)
 from ..module_utils.model.measures import Measure
 from ..module_utils.model.records import Cell, build_of
 from ..module_utils.model.stacks import Command, Stack
@@ -74,6 +88,7 @@ def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> 
         hz=estimates.sampling_hz(cell),
         libraries=[host.prefix(build, cell) for build in stack.libraries],
         resumes=cell[RESUMPTION] != NONE,
+        cores=cell[WORKERS] if host.side == SERVER else None,
     )
 
 
@@ -115,6 +130,8 @@ def _options(cell: Cell, stack: Stack, host: Host, warmup: bool) -> dict[str, ob
     }
     if cell[RTT]:
         options["window"] = estimates.window(cell)
+    if cell[CONNECTIONS]:
+        options["patience_ms"] = round(estimates.patience(cell) * 1000)
     if cell.client_certificate:
         options |= _files(host.certificates[cell.client_certificate], "client_")
     for axis in (axis for axis in cell.algorithms if axis not in CODE_POINT_KEYS):

@@ -8,7 +8,7 @@ alpn: hq-interop
 liboqs: false
 # OpenSSL clears every word that the mask leaves out, and VAES would stand in for AES-NI.
 without_aes_ni: "~0x200000000000000:~0x20000000000"
-features: [issuer_sig, root_sig]
+features: [issuer_sig, root_sig, direction, workload]
 supports:
   cc: [cubic, bbr]
   initial_size: [default]

@@ -11,7 +11,8 @@ native: [
   slhdsasha2128s, slhdsasha2128f, slhdsasha2192s, slhdsasha2192f, slhdsasha2256s, slhdsasha2256f,
   slhdsashake128s, slhdsashake128f, slhdsashake192s, slhdsashake192f, slhdsashake256s, slhdsashake256f,
 ]
-features: [key_share, issuer_sig, root_sig]
+features: [key_share, issuer_sig, root_sig, direction, workload]
+load_client: openssl
 without_aes_ni: "~0x200000000000000:~0x20000000000:~0x0:~0x0:~0x0"
 supports:
   cipher: [aes128, aes256, chacha20, noop]

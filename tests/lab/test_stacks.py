@@ -64,6 +64,8 @@ OBSERVED = {
 ELSEWHERE = {"impl", "mtu", "offload", "link", "rtt", "loss", "rate", "variant", "build"}
 # test_deployed.py has these.
 ELSEWHERE |= {"resumption", "key_share", "client_sig", "issuer_sig", "root_sig", "scts", "cert_padding", "cert_dir"}
+# And test_load.py these.
+ELSEWHERE |= {"direction", "workload", "connections", "streams", "arrival", "workers"}
 
 
 @pytest.fixture(scope="module")

@@ -71,11 +71,14 @@ def test_an_import_against_the_flow_is_found(path, line):
 
 def test_only_the_model_names_a_measure():
     constants = [name for name, value in vars(measures).items() if isinstance(value, measures.Measure)]
-    naming = re.compile(rf"""["']({"|".join(measures.MEASURES)})["']|(\bis( not)?|[=!]=) ({"|".join(constants)})\b""")
+    # A table's file may have any name.
+    naming = re.compile(
+        rf"""(?<!name=)["']({"|".join(measures.MEASURES)})["']|(\bis( not)?|[=!]=) ({"|".join(constants)})\b"""
+    )
     assert [path.name for path in SOURCES if naming.search(path.read_text())] == ["measures.py"]
 
 
 def test_the_manual_describes_each_metric():
-    manual = "".join((ROOT / "docs" / name).read_text() for name in ("results.md", "captures.md"))
+    manual = "".join((ROOT / "docs" / name).read_text() for name in ("results.md", "captures.md", "load.md"))
     named = set(re.findall(r"`(\w+)`", manual))
     assert [name for name in metrics.METRICS if not {name, re.sub("^(client|server)", "SIDE", name)} & named] == []

@@ -1,6 +1,7 @@
 """Servers that no namespace and no QEMU can be, as files laid out by the kernel's documentation of sysfs."""
 
 import pytest
+from ansible.errors import AnsibleFilterError
 from ansible_collections.quiclab.testbed.plugins.filter.placement import placement
 from ansible_collections.quiclab.testbed.plugins.module_utils import host, managers, settings, topology
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner import counters
@@ -62,6 +63,16 @@ def test_two_hosts_on_one_machine_get_different_cores_and_a_shared_one_is_record
     assert placed(irq_cpus="3,2")[0]["cpus"] == [9]
     expected = {"cpu": 12, "siblings": [4], "node": 1, "isolated": False, "efficiency": False, "near_card": False}
     assert placed(cpus="12", irq_cpus="4")[0]["placement"] == [expected | {"shared": True}]
+
+
+@pytest.mark.usefixtures("write")
+def test_a_loads_workers_get_whole_cores_and_its_client_the_rest():
+    client, server = (each["cpus"] for each in placed("aa", workers=3))
+    assert len({cpu % 8 for cpu in server}) == 3
+    assert sorted(client) == [cpu for cpu in range(16) if cpu % 8 not in {each % 8 for each in server}]
+    assert len(placed(workers=3)[0]["cpus"]) == 16
+    with pytest.raises(AnsibleFilterError, match="workers: 3 need as many CPUs"):
+        placed(workers=3, cpus="1,2")
 
 
 def test_the_governor_of_an_offline_cpu_is_neither_read_nor_set(write, tmp_path, monkeypatch):

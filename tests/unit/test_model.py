@@ -109,7 +109,8 @@ def test_the_manual_has_each_axis_with_its_default_and_the_contract_each_option(
     defaults = {name: default for names, _, default in rows for name in re.findall(r"`(\w+)`", names)}
     assert set(defaults) == set(axes.AXES)
     for name, axis in axes.AXES.items():
-        spellings = {axis.spelled(axis.default), values.as_typed(axis.default)}
+        usual = next((each.own_axes[name] for each in MEASURES.values() if name in each.own_axes), axis.default)
+        spellings = {axis.spelled(usual), values.as_typed(usual)}
         assert axis.default == "default" or spellings & set(re.findall(r"\w+", defaults[name])), name
     contract = (ROOT / "docs/endpoint-contract.md").read_text()
     wanted = [(axis.option.name or name).replace("_", "-") for name, axis in axes.AXES.items() if axis.option]

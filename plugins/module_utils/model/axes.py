@@ -12,6 +12,8 @@ PINNED = "default"
 """The variant that is built from the pinned packages."""
 
 NONE, EARLY_DATA = "none", "0rtt"
+HANDSHAKES, REQUESTS = "handshakes", "requests"
+CLOSED, UPLOAD = "closed", "upload"
 
 Value = Union[str, int, bool, None]
 """None where the cell's stacks have no use for the axis."""
@@ -33,6 +35,8 @@ class Option:
     """Whether `default` is passed on too."""
     name: Optional[str] = None
     """If it is not that of the axis."""
+    comes_with: Optional[str] = None
+    """The axis that a stack declares for this one too."""
     spell: Callable[[Any], str] = values.as_typed
 
 
@@ -87,6 +91,7 @@ RTT_MS = Quantity({"s": 1000, "ms": 1}, "200ms", 0, 10_000)
 LOSS_PERCENT = Quantity({"%": 1}, "10%", 0, 50)
 RATE_BPS = Quantity({"Gbit": 10**9, "Mbit": 10**6, "kbit": 1000}, "1Mbit", 100_000, 10**10)
 DURATION_MS = Quantity({"min": 60_000, "s": 1000, "ms": 1}, "60s", 10, 3_600_000)
+_ARRIVALS = values.rate(1, 10_000_000, CLOSED)
 
 _CODE_POINT = Observed("the code points in the results and the capture")
 _SETTINGS = Observed("the settings that the hosts read back")
@@ -123,7 +128,7 @@ INITIAL_SIZE: Axis[Value] = Axis(
 )
 SIZE: Axis[int] = Axis(
     "size",
-    "Size of the download",
+    "Size of the payload",
     size(1, 1 << 40),
     default=1,
     when_absent=1,
@@ -247,6 +252,25 @@ CERT_PADDING: Axis[Optional[int]] = Axis(
     "cert_padding", "Padding of the leaf", size(0, 256 << 10), default=0, when_absent=0, proof=_CHAIN, in_bytes=True
 )
 CERT_DIR: Axis[Optional[str]] = Axis("cert_dir", "Own certificate", None, default=None, when_absent=None, proof=_CHAIN)
+DIRECTION: Axis[str] = Axis(
+    "direction",
+    "Direction",
+    choice(["download", UPLOAD]),
+    default="download",
+    when_absent="download",
+    proof=Reported(),
+    option=Option(3, opt_in=True),
+)
+
+_COUNTS = Observed("the counts in the client's result")
+_OF_A_LOAD = Option(3, opt_in=True, comes_with="workload")
+WORKLOAD: Axis[Optional[str]] = Axis(
+    "workload", "Workload", choice([HANDSHAKES, REQUESTS]), None, None, _COUNTS, Option(3, opt_in=True)
+)
+CONNECTIONS: Axis[Optional[int]] = Axis("connections", "Connections", count(1, 10**6), None, None, _COUNTS, _OF_A_LOAD)
+STREAMS: Axis[Optional[int]] = Axis("streams", "Requests at once", count(1, 1000), None, None, _COUNTS, _OF_A_LOAD)
+ARRIVAL: Axis[Optional[str]] = Axis("arrival", "Offered rate", _ARRIVALS, None, None, _COUNTS, _OF_A_LOAD)
+WORKERS: Axis[Optional[int]] = Axis("workers", "Workers", count(1, 1024), None, None, Reported((SERVER,)), _OF_A_LOAD)
 
 AXES: dict[str, Axis[Value]] = {each.name: each for each in list(globals().values()) if isinstance(each, Axis)}
 CONTRACT_VERSION = max(axis.option.since for axis in AXES.values() if axis.option)
@@ -259,7 +283,10 @@ HANDSHAKE_ALGORITHMS = (KEM, SIG, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CLIENT_SIG)
 """The axes whose algorithm a TLS library may have to load."""
 LINK_PARAMETERS = (RTT.name, LOSS.name, RATE.name)
 
-CONDITIONS = ((LINK.name, *LINK_PARAMETERS), (SIZE.name,), (MTU.name,), (OFFLOAD.name,))
+CONDITIONS = (
+    (LINK.name, *LINK_PARAMETERS),
+    *((axis.name,) for axis in (SIZE, MTU, OFFLOAD, CONNECTIONS, STREAMS, ARRIVAL, WORKERS, WORKLOAD, DIRECTION)),
+)
 """What a ratio's two cells share, unless nothing else is swept."""
 SUBJECTS = (
     (VARIANT.name,),
@@ -273,6 +300,12 @@ def algorithms_of(recorded: Values) -> dict[str, str]:
     """Return by axis the key exchanges and signatures, without one that only follows another axis."""
     named = {axis.name: axis.of(recorded) for axis in HANDSHAKE_ALGORITHMS}
     return {name: value for name, value in named.items() if value and value not in (DEFAULT, NONE)}
+
+
+def arrival_of(recorded: Values) -> Optional[float]:
+    """Return the requests a second that are offered whatever the server does."""
+    arrival = ARRIVAL.of(recorded)
+    return float(arrival.removesuffix("/s")) if arrival and arrival != CLOSED else None
 
 
 def distinguishing(recorded: Values) -> dict[str, Value]:

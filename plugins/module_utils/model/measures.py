@@ -1,10 +1,15 @@
 """The kinds of measurement. All that differs between them is a field here, and no other code asks for their names."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Optional
 
-from . import metrics
-from .axes import SERVER
-from .metrics import Metric
+from . import axes, metrics
+from .axes import SERVER, Value, Values
+from .metrics import METRICS, Metric
+
+# The fewest with ten beyond the 99th percentile.
+_SAMPLES_FOR_P99 = 1000
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,30 @@ class Measure:
     capture: bool
     """The default of that setting."""
     transfers: bool
-    """Whether it times the payload. Otherwise the trial is about the packets before that."""
+    """Whether it times one payload."""
+    one_handshake: bool
+    """Whether a trial is about the packets of one handshake, or of a few in a row."""
     classical_reference: bool
     """Whether its own playbook adds X25519 with RSA-2048 as the reference."""
+    own_axes: Mapping[str, Value] = field(default_factory=dict)
+    """Those that no other measure can move, with their defaults."""
+    duration: Optional[str] = None
+    """The default of that axis, if every trial has one."""
+    refuses: Mapping[str, str] = field(default_factory=dict)
+    """By switch, why it cannot be turned on."""
+    summarised: Sequence[str] = ()
+    """The rows of summary.csv beyond the usual ones."""
+    lead: Optional[Callable[[Sequence[Values]], Metric]] = None
+    """Chooses the metric for these cells, unless the user has."""
+
+    def about(self, column: str) -> "Measure":
+        """Return the measure with another metric."""
+        return self if column == self.metric.column else replace(self, metric=METRICS[column])
+
+    @property
+    def foreign_axes(self) -> dict[str, "Measure"]:
+        """By axis, the other measure that has it."""
+        return {name: other for other in MEASURES.values() if other.name != self.name for name in other.own_axes}
 
     def sizes_program_buffer(self, side: str) -> bool:
         """Looking for the socket of a client's program would disturb a handshake, which the usual buffer holds."""
@@ -49,6 +75,7 @@ HANDSHAKE = Measure(
     check_size=1,
     capture=True,
     transfers=False,
+    one_handshake=True,
     classical_reference=True,
 )
 GOODPUT = Measure(
@@ -63,7 +90,43 @@ GOODPUT = Measure(
     check_size=64 << 20,
     capture=False,
     transfers=True,
+    one_handshake=False,
     classical_reference=False,
+    own_axes={axes.DIRECTION.name: axes.DIRECTION.default},
+    summarised=metrics.SUMMARISED_FOR_TRANSFERS,
 )
 
-MEASURES = {measure.name: measure for measure in (HANDSHAKE, GOODPUT)}
+
+def _lead_of_a_load(cells: Sequence[Values]) -> Metric:
+    """A rate that is offered says nothing of the server."""
+    due = [(axes.arrival_of(each) or 0) * axes.DURATION_MS.number(axes.DURATION.of(each)) / 1000 for each in cells]
+    if cells and all(due):
+        return metrics.LATENCY_P99 if min(due) > _SAMPLES_FOR_P99 else metrics.LATENCY_P50
+    workloads = {axes.WORKLOAD.of(each) for each in cells}
+    if len(workloads) > 1:
+        return metrics.RESPONSE_RATE
+    return metrics.REQUEST_RATE if axes.REQUESTS in workloads else metrics.HANDSHAKE_RATE
+
+
+LOAD = Measure(
+    name="load",
+    aliases=(),
+    command="load",
+    metric=metrics.HANDSHAKE_RATE,
+    subject=("kem", "sig"),
+    evidence=("responses", "duration_ms"),
+    usual_spread=0.15,
+    size=1,
+    check_size=1,
+    capture=False,
+    transfers=False,
+    one_handshake=False,
+    classical_reference=True,
+    own_axes={"workload": axes.HANDSHAKES, "connections": 64, "streams": 1, "arrival": axes.CLOSED, "workers": 1},
+    duration="5s",
+    refuses=dict.fromkeys(["capture", "qlog"], "a load has too many packets. For a handshake's, use run_pq.yml"),
+    summarised=metrics.SUMMARISED_FOR_LOADS,
+    lead=_lead_of_a_load,
+)
+
+MEASURES = {measure.name: measure for measure in (HANDSHAKE, GOODPUT, LOAD)}

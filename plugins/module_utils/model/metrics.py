@@ -52,6 +52,22 @@ GOODPUT = Metric(
     at_deadline=lambda size, seconds: size * 8 / seconds / 1e6,
 )
 
+
+def _rate(column: str, label: str, what: str) -> Metric:
+    meaning = f"{label} is the verified {what} that ended within the window, a second; higher is faster."
+    return Metric(column, label, "1/s", float, True, 0.05, meaning, at_deadline=lambda size, seconds: 1 / seconds)
+
+
+def _latency(name: str, label: str) -> Metric:
+    meaning = f"{label} runs from when a request was due until its last byte; lower is faster."
+    return Metric(f"latency_{name}_ms", label, "ms", float, False, 0.1, meaning, lambda size, seconds: seconds * 1000)
+
+
+HANDSHAKE_RATE = _rate("handshakes_per_s", "Handshake rate", "connections with their request")
+REQUEST_RATE = _rate("requests_per_s", "Request rate", "responses on kept connections")
+RESPONSE_RATE = _rate("responses_per_s", "Response rate", "responses")
+LATENCY_P50, LATENCY_P99 = _latency("p50", "Median latency"), _latency("p99", "Latency (p99)")
+
 REPORTED = (
     TTFB,
     FIRST_BYTE,
@@ -66,14 +82,23 @@ REPORTED = (
     Metric("first_flight_bytes", "First flight", "B", int),
     Metric("payload_bytes", "Payload", "B", int),
     Metric("handshakes", "Handshakes", kind=int),
+    LATENCY_P50,
+    LATENCY_P99,
+    _latency("p999", "Latency (p99.9)"),
+    Metric("responses", "Responses", kind=int),
+    Metric("unsent", "Requests that were never sent", kind=int),
+    Metric("errors", "Errors", kind=int),
 )
 """Each is copied from the key of that name in the client's result."""
 
 DERIVED = (
     GOODPUT,
     Metric("ttfb_with_connect_ms", "TTFB with TCP's connect", "ms"),
-    Metric("handshakes_per_s", "Handshakes", "1/s", higher_is_better=True),
+    Metric(HANDSHAKE_RATE.column, "Serial rate", "1/s", higher_is_better=True),
     Metric("initial_window_bytes", "The server's initial window", "B", int),
+    REQUEST_RATE,
+    RESPONSE_RATE,
+    Metric("server_memory_bytes", "The server's memory", "B", int),
 )
 """The analysis computes each in evidence/trials.py, like those of PER_SIDE."""
 
@@ -121,6 +146,7 @@ PER_SIDE = _of_each_side(
     Metric("nic_tx_dropped", "Drops on sending", kind=int),
     Metric("nic_rx_missed", "Missed packets", kind=int),
     Metric("cpu_ms_per_handshake", "CPU time for a handshake", "ms"),
+    Metric("cpu_ms_per_request", "CPU time for a request", "ms"),
 )
 
 METRICS = {metric.column: metric for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, *PER_SIDE)}
@@ -143,4 +169,9 @@ SUMMARISED_FOR_TRANSFERS = tuple(
         *("loss_percent", "rcvbuf_errors", "nic_rx_dropped", "nic_tx_dropped", "nic_rx_missed"),
     )
     for side in SIDES
+)
+SUMMARISED_FOR_LOADS = (
+    *("requests_per_s", "responses_per_s", "latency_p50_ms", "latency_p99_ms", "latency_p999_ms", "errors"),
+    *(f"{side}_{name}" for name in ("cpu_ms_per_request", "cpu_percent") for side in SIDES),
+    "server_memory_bytes",
 )

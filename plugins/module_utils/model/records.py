@@ -1,7 +1,7 @@
 """A plan, and the manifest of a run of it. docs/run-format.md describes each key."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, Optional, Union
 
 from . import axes
@@ -9,7 +9,6 @@ from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, SIZ
 from .codec import nullable
 from .links import Link
 from .measures import MEASURES, Measure
-from .metrics import METRICS
 from .stacks import Source, Stack
 from .values import DEFAULT
 
@@ -80,6 +79,14 @@ class Combination:
     @property
     def duration_s(self) -> float:
         return 0 if self[DURATION] == DEFAULT else DURATION_MS.number(self[DURATION]) / 1000
+
+    @property
+    def arrival(self) -> Optional[float]:
+        return axes.arrival_of(self.axes)
+
+    @property
+    def requests_at_once(self) -> int:
+        return (self[axes.CONNECTIONS] or 1) * (self[axes.STREAMS] or 1)
 
     @property
     def link(self) -> Optional[Link]:
@@ -214,7 +221,7 @@ class Plan:
     @property
     def kind(self) -> Measure:
         usual = MEASURES[self.measure]
-        return replace(usual, metric=METRICS[self.metric]) if self.metric else usual
+        return usual.about(self.metric) if self.metric else usual
 
     def stack(self, cell: Combination, side: str) -> Stack:
         return self.stacks[cell.stack_name(side)]

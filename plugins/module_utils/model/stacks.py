@@ -29,6 +29,8 @@ class Stack:
     """By axis and value as typed, the word that its program has for it."""
     ignores: Sequence[str] = ()
     reports: Sequence[str] = ()
+    load_client: Optional[str] = None
+    """The stack whose client stands in for its own in a load."""
     without_aes_ni: Optional[str] = None
     patience: float = 1
     bytes_per_second: Optional[float] = None
@@ -58,7 +60,8 @@ class Stack:
         return self.transport == "udp"
 
     def declares(self, axis: Axis[Value]) -> bool:
-        return axis.name in self.features or axis.name in self.supports
+        name = (axis.option and axis.option.comes_with) or axis.name
+        return name in self.features or name in self.supports
 
     def knows(self, axis: Axis[Value]) -> bool:
         """Whether its endpoint is given the axis's option, and has to prove the value."""

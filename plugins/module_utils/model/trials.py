@@ -26,6 +26,24 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Window:
+    """What a side's processes used while the client measured."""
+
+    wall_s: float
+    cpu_s: float
+    busiest_s: float
+    """The CPU time of the thread that had the most."""
+    neediest_s: float
+    """The most that a thread ran or waited for a CPU."""
+    memory_bytes: int
+    """Proportional set size, without the kernel's buffers. The larger of the two at the window's ends."""
+    sent_bytes: int
+    """By the test interface."""
+    link_bps: Optional[int]
+    """The speed that it has negotiated."""
+
+
+@dataclass(frozen=True)
 class Side:
     ready: bool
     exit_code: Optional[int]
@@ -38,6 +56,8 @@ class Side:
     hook: Optional[str] = None
     instructions: Optional[int] = None
     """Only where they were counted."""
+    window: Optional[Window] = None
+    """Only where the client has marked one."""
 
     def said(self, key: str) -> object:
         return (self.report or {}).get(key)

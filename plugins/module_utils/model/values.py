@@ -120,6 +120,20 @@ def share(text: str) -> float:
     return float(value)
 
 
+def rate(least: int, most: int, word: str) -> Parser:
+    """`word` stands for none."""
+
+    def parse(text: str) -> str:
+        if letters(text) == word:
+            return word
+        number = re.fullmatch(r"([1-9][0-9]{0,20}(?:\.[0-9]{1,3})?)\s*(k?)\s*/\s*s", text.strip().lower())
+        if not number or not least <= (value := Fraction(number[1]) * (1000 if number[2] else 1)) <= most:
+            raise UserError(f"{text!r} is neither {word} nor a rate from {least}/s to {most}/s, as in 500/s.")
+        return f"{float(value):f}".rstrip("0").rstrip(".") + "/s"
+
+    return parse
+
+
 def precision(text: str) -> float | None:
     if letters(text) in ("off", "none", "false"):
         return None

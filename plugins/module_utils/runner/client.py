@@ -170,9 +170,25 @@ def _get_ready(client: Endpoint, launch: Launch, server: channel.Channel) -> boo
     return in_time
 
 
-def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
+def _require_controller() -> None:
     if processes.controller_has_left():
         raise host.HostError("The controller has closed its connection.")
+
+
+def _exchange(client: Endpoint, deadline: float, server: channel.Channel) -> bool:
+    """Let the client work until either side ends. Return False if the time came first."""
+    client.on_mark = lambda: server.send(mark=True)
+    client.go(deadline)
+    while not (in_time := client.wait(min(deadline, time.monotonic() + 1), other=server.fileno())):
+        if time.monotonic() >= deadline:
+            break
+        _require_controller()
+    client.on_mark = None
+    return in_time
+
+
+def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
+    _require_controller()
     launch, started, begun = job.launch(index), time.time(), time.monotonic()
     one_way = (job.link.rtt_ms or 0) / 2000 if job.link else 0
     server.send(start=index)
@@ -181,8 +197,7 @@ def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
         theirs = None
         if server.receive(launch.startup_s + SLACK_SECONDS + HOOKS_SECONDS)["ready"] and client.ready:
             deadline = time.monotonic() + launch.deadline_s
-            client.go(deadline)
-            in_time = client.wait(deadline, other=server.fileno())
+            in_time = _exchange(client, deadline, server)
             if in_time and not client.ended:
                 theirs = _servers_side(server, SLACK_SECONDS)
                 if theirs.exit_code == 0:
@@ -196,7 +211,8 @@ def _trial(job: Job, index: int, server: channel.Channel) -> Trial:
             ours = job.finish(index, client, why)
         else:
             ours = job.finish(index, client, why)
-            patience = _AFTER_FAILURE_SECONDS if ours.exit_code else _AFTER_SUCCESS_SECONDS
+            # The server of a load never ends by itself.
+            patience = _AFTER_FAILURE_SECONDS if ours.exit_code or ours.window else _AFTER_SUCCESS_SECONDS
             server.send(stop=why, after_s=patience * client.seconds_to_report + one_way)
     theirs = theirs or _servers_side(server, SLACK_SECONDS + HOOKS_SECONDS + 2 * client.seconds_to_report)
     return Trial(job.ports[index], started, ours, theirs, elapsed_s=round(time.monotonic() - begun, 6))

@@ -16,8 +16,9 @@ from typing import Any
 from .. import processes
 from ..host import HostError
 from ..model.causes import Stop
-from ..model.trials import Side
+from ..model.trials import Side, Window
 from . import counters
+from .window import Stopwatch
 
 KEY_LOG = "keys.log"
 """In its working directory."""
@@ -35,6 +36,10 @@ class Endpoint:
         self.ready_at: float | None = None
         self.ended = False
         self.hook_fault: str | None = None
+        self.on_mark: Callable[[], None] | None = None
+        """Called when the endpoint says that its window begins or ends."""
+        self.stopwatch: Stopwatch | None = None
+        self._window: Window | None = None
         self._interface = interface
         self._report: Mapping[str, object] | None = None
         self._line = self._stderr = b""
@@ -87,6 +92,16 @@ class Endpoint:
                 self.waiting = True
             elif kind == "result":
                 self._report = event
+            elif kind in ("measuring", "measured") and self.on_mark:
+                self.on_mark()
+                self.mark()
+
+    def mark(self) -> None:
+        """Begin the window, or end it."""
+        if not self.stopwatch:
+            self.stopwatch = Stopwatch(processes.of_session(self.pid), self._interface)
+        elif not self._window:
+            self._window = self.stopwatch.stop()
 
     def _pump(self, timeout: float, others: Sequence[int]) -> list[int]:
         readable = select.select([*self._readers, *others], [], [], max(timeout, 0))[0]
@@ -155,4 +170,5 @@ class Endpoint:
             pipe.close()
         os.close(self._exit)
         stderr = self._stderr.decode(errors="replace")
-        return self._conclude(Side(self.ready, self._process.returncode, stopped, self._report, stderr, usage, rises))
+        code = self._process.returncode
+        return self._conclude(Side(self.ready, code, stopped, self._report, stderr, usage, rises, window=self._window))

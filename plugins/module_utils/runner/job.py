@@ -38,7 +38,7 @@ class Job(Order):
 
     @functools.cached_property
     def _windows(self) -> list[tuple[float, float]]:
-        """From `ready` to the end, for each endpoint so far."""
+        """For each endpoint so far, from `ready` to the end, or between its marks."""
         return []
 
     @functools.cached_property
@@ -126,13 +126,15 @@ class Job(Order):
         if self._logs_keys:
             argv += ["--keylog", str(scratch / KEY_LOG)]
         kind = Endpoint if not self.counted_exchanges else Counted if self._counted else CountedWithCallers
-        return kind(argv, launch.environment, self.cpus, self.interface, scratch)
+        return kind(argv, launch.environment, self.cpus[: launch.cores], self.interface, scratch)
 
     def finish(self, index: int, endpoint: Endpoint, why: Stop) -> Side:
         side = endpoint.finish(why)
         if isinstance(endpoint, Counted):
             self._counted.append(endpoint.stacks)
-        if endpoint.ready_at is not None and side.usage:
+        if endpoint.stopwatch and side.window:
+            self._windows.append((endpoint.stopwatch.began, endpoint.stopwatch.began + side.window.wall_s))
+        elif endpoint.ready_at is not None and side.usage:
             self._windows.append((endpoint.ready_at, endpoint.ready_at + side.usage.wall_s))
         return replace(side, hook=endpoint.hook_fault or self._hook(index, "after"))
 

@@ -37,6 +37,8 @@ class Launch:
     libraries: Sequence[str]
     resumes: bool = False
     """Whether the endpoints make a connection for a ticket before they are ready."""
+    cores: Optional[int] = None
+    """How many of the host's CPUs it gets, if not all."""
 
     @property
     def longest_s(self) -> float:

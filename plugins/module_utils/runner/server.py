@@ -3,6 +3,7 @@
 For each trial, the client sends `start` with the trial's index and later `stop`. The runner answers once
 whether its endpoint is ready, and once with the endpoint's record, as soon as that has ended.
 Where the cell resumes, it first says whether its endpoint is `waiting`, and hears whether there is a `ticket`.
+`mark` begins the window in which a load is measured, and ends it.
 `profile` begins a recording or a count, and an empty message ends that, or else the slice. Each gets an empty answer.
 `reach` asks the runner to stand in on the port of a trial that has failed.
 """
@@ -111,6 +112,17 @@ def _give_ticket(server: Endpoint, launch: Launch, client: channel.Channel, long
     return in_time, has_ticket
 
 
+def _await_stop(server: Endpoint, client: channel.Channel, longest: float) -> dict[str, Any] | None:
+    """Return None if the endpoint ends first."""
+    while True:
+        server.wait(time.monotonic() + longest, other=client.fileno())
+        if server.ended:
+            return None
+        if "mark" not in (message := client.receive(SLACK_SECONDS)):
+            return message
+        server.mark()
+
+
 def _trial(job: Job, index: int, client: channel.Channel) -> None:
     launch = job.launch(index)
     longest = launch.longest_s + SLACK_SECONDS + 2 * HOOKS_SECONDS
@@ -119,12 +131,10 @@ def _trial(job: Job, index: int, client: channel.Channel) -> None:
         if goes_on:
             in_time = server.await_ready(time.monotonic() + launch.startup_s)
         client.send(ready=server.ready and not server.ended)
-        if in_time:
-            server.wait(time.monotonic() + longest, other=client.fileno())
-        if server.ended or not in_time:
-            client.send(side=codec.dump(job.finish(index, server, Stop.DEADLINE)))
-            client.receive(longest)
-        else:
-            stop = client.receive(SLACK_SECONDS)
+        if stop := _await_stop(server, client, longest) if in_time else None:
             server.linger(stop["after_s"])
             client.send(side=codec.dump(job.finish(index, server, Stop(stop["stop"]))))
+        else:
+            client.send(side=codec.dump(job.finish(index, server, Stop.DEADLINE)))
+            while "mark" in client.receive(longest):
+                pass

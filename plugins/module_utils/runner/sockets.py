@@ -13,7 +13,6 @@ from typing import NamedTuple
 from .. import processes
 
 _TCP_LISTEN = "0A"
-_SESSION = 3
 _PIDFD_GETFD = 438
 
 
@@ -35,8 +34,7 @@ def bound(*protocols: str) -> Iterator[Bound]:
 def borrow(session: int, inodes: Collection[str]) -> list[socket.socket]:
     """Return copies of those of the sockets that a process of the session has."""
     wanted, found = {f"socket:[{inode}]" for inode in inodes}, []
-    pids = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
-    for pid in (pid for pid in pids if processes.status(pid)[_SESSION : _SESSION + 1] == [str(session)]):
+    for pid in processes.of_session(session):
         # The process may end, or close a file, at any moment.
         with contextlib.suppress(FileNotFoundError, ProcessLookupError), contextlib.ExitStack() as stack:
             stack.callback(os.close, handle := os.pidfd_open(pid))

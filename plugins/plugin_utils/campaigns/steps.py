@@ -16,8 +16,9 @@ from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Block, Manifest, Plan
 from ...module_utils.model.store import RunDirectory
 from ...module_utils.model.values import DEFAULT
+from ...module_utils.room import Demand
 from ..inputs.call import Call, Testbed
-from ..plan import describe, schedule
+from ..plan import describe, estimates, schedule
 from ..plan.needs import Needs
 from .staging import Staging
 
@@ -50,6 +51,8 @@ class Part:
     """The user's own, whose keys the hosts get for this run."""
     adds_rounds: bool = False
     """Whether the run has ended before, and `steps` are its next batch."""
+    demand: Demand | None = None
+    """If any cell has many connections."""
 
     @property
     def directory(self) -> RunDirectory:
@@ -98,6 +101,7 @@ def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None,
         blocks=[TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked) for block in plan.blocks],
         steps=schedule.in_parallel(plan.slices),
         cert_dirs=sorted({directory for cell in plan.cells if (directory := cell[CERT_DIR]) and not cell.unsupported}),
+        demand=estimates.demand(plan),
     )
 
 

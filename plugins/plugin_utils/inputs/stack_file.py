@@ -18,8 +18,10 @@ from .nodes import LineError, documents, errors_of, items, mapping, pairs, scala
 _TEXTS = ("name", "label", "note", "alpn", "transport", "testcase")
 _KEYS = (*_TEXTS, "source", "packages", "build", "client", "server", "interop", "environment", "supports", "contract")
 _HOOKS = ("before", "after")
-_LATER_AXES = [name for name, axis in AXES.items() if axis.option and axis.option.since > 1]
-_FOR_ENDPOINTS = ("hp", "initial_size", "io", "resumption", "client_sig")
+_LATER_AXES = [
+    name for name, axis in AXES.items() if (option := axis.option) and option.since > 1 and not option.comes_with
+]
+_FOR_ENDPOINTS = ("hp", "initial_size", "io", "resumption", "client_sig", "direction", "workload")
 _PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", *(name for name in _LATER_AXES if name not in _FOR_ENDPOINTS))
 _OWN_AXES = (*_PROGRAM_AXES, *_FOR_ENDPOINTS)
 _CRATE = {"crate", "version", "sha256"}

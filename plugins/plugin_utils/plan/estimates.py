@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from ...module_utils.model.axes import CERT_PADDING, CHAIN, MTU, NONE, RESUMPTION, SIZE
-from ...module_utils.model.records import Combination
+from ...module_utils.model.axes import CERT_PADDING, CHAIN, CONNECTIONS, MTU, NONE, RESUMPTION, SERVER, SIZE, WORKERS
+from ...module_utils.model.records import Combination, Plan
 from ...module_utils.model.stacks import Stack
+from ...module_utils.room import Demand
 from ..inputs.algorithms import chosen
 
 VALGRIND_SLOWDOWN = 50
@@ -18,6 +19,12 @@ _SLOWEST_BYTES_PER_SECOND = 10e6
 _FLIGHT_BYTES = 15_000
 # Long enough for a packet to be sent a fifth time, with a timeout that doubles from one second.
 _RETRYING_SECONDS = 16
+_CONNECTION_SECONDS = 0.002
+# Of a load's client: its connections that open at once, and its longest warm-up with its catching up.
+_OPENING = 256
+_AROUND_THE_WINDOW_SECONDS = 2
+# About twice what the hungriest stack takes.
+_CONNECTION_BYTES = 256 << 10
 
 
 def _crypto_seconds(cell: Combination) -> float:
@@ -38,7 +45,35 @@ def _link_seconds(cell: Combination) -> float:
 
 
 def _working_seconds(cell: Combination, speed: float = _USUAL_BYTES_PER_SECOND) -> float:
-    return _crypto_seconds(cell) + cell[SIZE] / speed + cell.duration_s
+    return _crypto_seconds(cell) + cell[SIZE] / speed + cell.duration_s + _opening_seconds(cell)
+
+
+def _opening_seconds(cell: Combination) -> float:
+    """Return how long a load takes to open its connections."""
+    connections = cell[CONNECTIONS] or 0
+    return connections * (_crypto_seconds(cell) + _CONNECTION_SECONDS) + connections / _OPENING * _link_seconds(cell)
+
+
+def patience(cell: Combination) -> float:
+    """Return how long a load's client waits for a response, with all of its other requests ahead of that one."""
+    speed = min(_SLOWEST_BYTES_PER_SECOND, ((cell.link and cell.link.rate_bps) or math.inf) / 16)
+    queued = cell.requests_at_once * (cell[SIZE] + _FLIGHT_BYTES) / speed + 4 * _opening_seconds(cell)
+    return round(5 + queued + 4 * _link_seconds(cell) + _retrying_seconds(cell), 1)
+
+
+def _retrying_seconds(cell: Combination) -> float:
+    return _RETRYING_SECONDS if cell.link and cell.link.loss else 0
+
+
+def demand(plan: Plan) -> Demand | None:
+    if not (cells := [cell for cell in plan.cells if cell[CONNECTIONS] and not cell.unsupported]):
+        return None
+    in_flight = [min(cell[SIZE] * cell.requests_at_once, window(cell) * (cell[CONNECTIONS] or 0)) for cell in cells]
+    return Demand(
+        workers=max(cell[WORKERS] or 1 for cell in cells),
+        sockets=max(0 if plan.stack(cell, SERVER).is_quic else cell[CONNECTIONS] or 0 for cell in cells),
+        memory_bytes=max((cell[CONNECTIONS] or 0) * _CONNECTION_BYTES + held for cell, held in zip(cells, in_flight)),
+    )
 
 
 def seconds(cell: Combination, stacks: Iterable[Stack], warmup: bool) -> float:
@@ -64,8 +99,8 @@ def window(cell: Combination) -> int:
 def deadline(cell: Combination) -> float:
     """Return a limit that only a hung trial reaches, even on a slow host. Under loss, an unlucky one does too."""
     computing = 4 + 8 * _crypto_seconds(cell) + cell[SIZE] / _SLOWEST_BYTES_PER_SECOND
-    retrying = _RETRYING_SECONDS if cell.link and cell.link.loss else 0
-    return round(computing + cell.duration_s + 4 * _link_seconds(cell) + retrying, 1)
+    around = _AROUND_THE_WINDOW_SECONDS + 2 * patience(cell) if cell[CONNECTIONS] else 0
+    return round(computing + cell.duration_s + around + 4 * _link_seconds(cell) + _retrying_seconds(cell), 1)
 
 
 def startup_limit(cell: Combination) -> float:

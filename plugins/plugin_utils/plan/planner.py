@@ -55,6 +55,7 @@ _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 
 def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
     settings, asked = request.settings, cells.asked_for(request)
+    _check_measure(request, asked)
     expansion = cells.Expansion(request, asked)
     references = expansion.references()
     repeats = pairs if settings.pairs == "repeat" and len(pairs) > 1 else []
@@ -137,6 +138,15 @@ def again(earlier: Plan, chosen: Sequence[int], reps: int | None = None) -> Plan
     return schedule.arranged(unordered)
 
 
+def _check_measure(request: Request, asked: Sequence[Values]) -> None:
+    for name, owner in request.measure.foreign_axes.items():
+        if any(each[name] != AXES[name].default for each in asked):
+            raise UserError(f"{name}: it is an axis of run_{owner.command}.yml, and of `measure: {owner.name}`.")
+    for name, why in request.measure.refuses.items():
+        if getattr(request.settings, name):
+            raise UserError(f"{name}: {why}.")
+
+
 def _check_size(cell_count: int, reps: int, repeats: int) -> None:
     if (count := cell_count * reps * repeats) > variables.MAX_TRIALS:
         raise UserError(
@@ -154,8 +164,11 @@ def _metric(request: Request, made: Sequence[Cell], named: Mapping[str, Stack]) 
     beyond_finished = any(cell[RESUMPTION] == EARLY_DATA or cell[CLIENT_SIG] != NONE for cell in runnable)
     if not column and usual is metrics.TTFB and beyond_finished and not has_programs:
         column = metrics.FIRST_BYTE.column
+    if not column and request.measure.lead:
+        column = request.measure.lead([cell.axes for cell in runnable]).column
     if column in [each.column for each in metrics.CAPTURED] and not request.settings.capture:
-        raise UserError(f"metric: {column} comes from the capture. Add capture=true.")
+        why = request.measure.refuses.get("capture", "add capture=true")
+        raise UserError(f"metric: {column} comes from the capture. {why[0].upper()}{why[1:]}.")
     if column == metrics.GOODPUT.column and not request.measure.transfers:
         raise UserError(
             f"metric: {column} is measured by run_goodput.yml. For a page's time, give metric=last_byte_ms."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...module_utils.model.axes import AXES, IMPL, PINNED, SIZE, VARIANT, Value
+from ...module_utils.model.axes import AXES, DURATION, IMPL, PINNED, SIZE, VARIANT, Value
 from ...module_utils.model.axes import Values as AxisValues
 from ...module_utils.model.measures import Measure
 from ...module_utils.model.records import Sources
@@ -66,7 +66,8 @@ class Request:
 
 
 def default_sweep(measure: Measure) -> Sweep:
-    return {**{name: [axis.default] for name, axis in AXES.items()}, SIZE.name: [measure.size]}
+    own = {SIZE.name: measure.size, DURATION.name: measure.duration or DURATION.default, **measure.own_axes}
+    return {name: [own.get(name, axis.default)] for name, axis in AXES.items()}
 
 
 def _labelled(sweeps: Sequence[Sweep], common: Sweep) -> list[str]:

@@ -10,8 +10,11 @@ from ...module_utils.model.axes import (
     CERT_DIR,
     CHAIN,
     CLIENT,
+    DURATION,
     EARLY_DATA,
+    HANDSHAKES,
     IMPL,
+    INITIAL_SIZE,
     IO,
     ISSUER_SIG,
     KEM,
@@ -23,6 +26,8 @@ from ...module_utils.model.axes import (
     SCTS,
     SERVER,
     SIG,
+    STREAMS,
+    WORKLOAD,
     Value,
     Values,
     algorithms_of,
@@ -44,6 +49,10 @@ _Providers = Mapping[str, Mapping[str, str]]
 def resolve(asked: Values, measure: Measure) -> Combination:
     """Results with equal fields are the same cell."""
     names = IMPL.of(asked).split(":")
+    if WORKLOAD.of(asked) and len(names) == 1:
+        names.insert(0, KNOWN[names[0]].load_client or names[0])
+    if measure.duration and DURATION.of(asked) == DEFAULT:
+        asked = {**asked, DURATION.name: measure.duration}
     stacks = {CLIENT: KNOWN[names[0]], SERVER: KNOWN[names[-1]]}
     asked = _in_one_spelling({**asked, **certificates.as_in_own_files(asked)})
     axes = {name: _in_effect(name, value, stacks) for name, value in asked.items() if name != IMPL.name}
@@ -112,7 +121,11 @@ def _obstacles(stacks: _Sides, axes: Values, taken: _Providers) -> Iterator[str 
     client, server = stacks.values()
     if (client.transport, client.alpn) != (server.transport, server.alpn):
         yield f"{client.label} speaks {client.alpn}, and {server.label} speaks {server.alpn}"
-    options_first = sorted(axes, key=lambda name: not AXES[name].option)
+    # A stack that has a load has its duration.
+    options_first = sorted(
+        (name for name in axes if name != DURATION.name or not WORKLOAD.of(axes)),
+        key=lambda name: not AXES[name].option,
+    )
     for side, stack in stacks.items():
         for name in (*stack.supports, *options_first):
             if not stack.can_apply(AXES[name], axes[name], side):
@@ -122,5 +135,11 @@ def _obstacles(stacks: _Sides, axes: Values, taken: _Providers) -> Iterator[str 
         has_own_code = taken[side][SIG.name] == BUILTIN and axes[SIG.name] in stack.builtin
         if has_own_code and (directory := CERT_DIR.of(axes)) and cert_dir.load(directory).key.lacks_seed:
             yield f"the TLS library of {stack.label} reads an ML-DSA key only if it has its seed"
+    if WORKLOAD.of(axes) and client.load_client:
+        yield f"the client of {client.label} makes no load"
+    if WORKLOAD.of(axes) and isinstance(INITIAL_SIZE.of(axes), int):
+        yield "a load cannot prove the size of each first flight"
+    if WORKLOAD.of(axes) == HANDSHAKES and STREAMS.of(axes) != 1:
+        yield f"with workload={HANDSHAKES}, a connection has one request and so one stream"
     if RESUMPTION.of(axes) == EARLY_DATA and KEY_SHARE.of(axes) != DEFAULT:
         yield "a HelloRetryRequest rejects early data"

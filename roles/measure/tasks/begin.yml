@@ -19,6 +19,8 @@
     builds: "{{ build_installed }}"
     certificates: "{{ certs_directories }}"
     card: true
+    demand: "{{ measure_plan.demand | default(omit, true) }}"
+    side: "{{ measure_side }}"
   register: __measure_described
 
 - name: Tell the other hosts which CPUs this one has and wants
@@ -30,6 +32,7 @@
       # A resumed run stays where it began.
       cpus: >-
         {{ measure_cpus if measure_cpus != 'default' else measure_plan.cpus[inventory_hostname] | default('default') }}
+      workers: "{{ measure_plan.demand.workers | default(0) }}"
       irq_cpus: "{{ tuning_irq_cpus | default('default') }}"
 
 - name: Put together the host's part of the manifest

@@ -18,4 +18,5 @@ argument_specs:
         description: What the playbook does, which decides the names that it takes.
         type: str
         required: true
-        choices: [pq, goodput, experiment, check_stack, nightly, schedule, bisect, provision, hosts, lab, analyze]
+        choices:
+          [pq, goodput, load, experiment, check_stack, nightly, schedule, bisect, provision, hosts, lab, analyze]

@@ -19,7 +19,7 @@ from ..model.axes import (
 from ..model.records import BUILTIN, Cell
 from ..model.trials import Side, Trial
 from ..model.values import DEFAULT
-from . import handshake_kind
+from . import handshake_kind, load
 from .failures import QUOTE_LIMIT
 from .run import Run
 from .text import as_text
@@ -44,7 +44,9 @@ def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
                 yield f"the {name} reports {key}, which was not asked for"
         if name == CLIENT and not is_program:
             yield from _client_faults(run, cell, side)
-    if cell.duration_s:
+    if cell[axes.WORKLOAD]:
+        yield from load.faults(cell, trial, {name: _of_endpoint(run, cell, name) for name in SIDES})
+    elif cell.duration_s:
         made, served = (side.number("handshakes") for side in trial.sides)
         if not made or made != served or not trial.client.number("duration_ms"):
             yield f"the client reports {made or 'no'} handshakes in its duration, and the server {served or 'none'}"
@@ -96,6 +98,8 @@ def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
             "client_certificate_verified": True,
             "client_key_bits": run.algorithm(cell, CLIENT_SIG.name).key_bits,
         }
+    if cell[axes.DIRECTION] == axes.UPLOAD:
+        expected["payload_verified"] = True
     if name == CLIENT:
         expected |= {"certificate_verified": True, "payload_verified": True}
         if lengths := handshake_kind.certificate_lengths(run, cell):

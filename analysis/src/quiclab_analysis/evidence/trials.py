@@ -10,14 +10,14 @@ from functools import partial
 from statistics import median_low
 
 from ..model import metrics
-from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SIDES
+from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SIDES, WORKLOAD
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
 from ..model.records import Cell
 from ..model.store import StoredSlice
 from ..model.trials import Side, Skipped, Trial
 from ..model.values import DEFAULT
-from . import integrity
+from . import integrity, load
 from .capture.handshake import Handshake
 from .capture.phases import capped
 from .capture.slices import SliceCapture, dissect
@@ -54,6 +54,7 @@ def column_types(run: Run) -> dict[str, str]:
         **dict.fromkeys(["client_error", "server_error", "link_backend"], "object"),
         **dict.fromkeys(["link_rtt_ms", "link_loss_percent", "link_rate_mbps"], "float64"),
         **dict.fromkeys(["kem_provider", "sig_provider", "timing", "cause", "observed_io", "observed_cc"], "object"),
+        **dict.fromkeys(["limited_by", "error_causes"], "object"),
         **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
         **dict.fromkeys(["slice", "port"], "Int64"),
         **dict.fromkeys(["started", "elapsed_s", "busy_ms"], "float64"),
@@ -170,7 +171,7 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
         # The program counts nothing, so its peer's kernel does.
         received = (client.counters or {}).get("ip_packets_received")
         row["server_mean_packet_bytes"] = _quotient(row["payload_bytes"], received)
-    return row
+    return row | load.measured(cell, trial) if cell[WORKLOAD] else row
 
 
 def _seen(trial: Trial, wire: Handshake) -> Side:

@@ -12,7 +12,7 @@ _FLIGHT_TOLERANCE = 32
 
 def changes(before: Measured, after: Measured) -> dict[str, str]:
     """By column."""
-    return {} if after.part.run.measure.transfers else dict(_changes(before, after))
+    return dict(_changes(before, after)) if after.part.run.measure.one_handshake else {}
 
 
 def _changes(before: Measured, after: Measured) -> Iterator[tuple[str, str]]:

@@ -180,13 +180,13 @@ def boxes(frame: pd.DataFrame, colours: dict[str, Colour], label: str, gaps: Gap
     return figure
 
 
-def bars(frame: pd.DataFrame, colours: dict[str, Colour], label: str) -> Figure:
+def bars(frame: pd.DataFrame, colours: dict[str, Colour], label: str, digits: int = 0) -> Figure:
     """A bar of `value` for each `row`, with its number, in a panel for each `panel`."""
     rows = list(colours)
     figure, panels = _grouped(frame, rows, {})
     for axes, group in panels:
         drawn = axes.barh(group["row"].map(rows.index), group["value"], 0.7, color=list(group["row"].map(colours)))
-        axes.bar_label(drawn, fmt="{:,.0f}", padding=3, fontsize=8)
+        axes.bar_label(drawn, fmt=f"{{:,.{digits}f}}", padding=3, fontsize=8)
         axes.set(xlim=(0, frame["value"].max() * 1.15), xlabel=label)
         axes.xaxis.set_major_formatter(_NUMBERS)
     _label_rows([axes for axes, _ in panels], rows)
@@ -316,8 +316,11 @@ def pieces(
     return figure
 
 
-def lines(frame: pd.DataFrame, x_label: str, y_label: str, base: float) -> Figure:
-    """For each `line` its `y` over `x`, in a band from `low` to `high`. The scale takes in `base`."""
+def lines(frame: pd.DataFrame, x_label: str, y_label: str, base: float | None, log: bool = True) -> Figure:
+    """For each `line` its `y` over `x`, in a band from `low` to `high`, with a ring around a point that is `ringed`.
+
+    The scale of `y` takes in `base`, and without one is logarithmic. With `log`, that of `x` may be.
+    """
     frame = frame.astype(dict.fromkeys(["x", "y", "low", "high"], float)).sort_values("x", kind="stable")
     figure = _figure(8, 4.2)
     axes, groups = figure.subplots(), frame.groupby("line", sort=False)
@@ -325,12 +328,19 @@ def lines(frame: pd.DataFrame, x_label: str, y_label: str, base: float) -> Figur
     for (name, line), shade, marker in zip(groups, shades, cycle("os^Dv"), strict=False):
         axes.plot(line["x"], line["y"], marker=marker, markersize=3.5, linewidth=1.2, color=shade, label=as_text(name))
         axes.fill_between(line["x"], line["low"], line["high"], color=shade, alpha=0.2, linewidth=0)
-    axes.axhline(base, color="#999", linewidth=0.8)
+        if "ringed" in line:
+            ringed = line[line["ringed"]]
+            axes.scatter(ringed["x"], ringed["y"], 130, facecolors="none", edgecolors=[shade], zorder=5)
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.xaxis.set_major_formatter(_NUMBERS)
     axes.yaxis.set_major_formatter(_NUMBERS)
+    if base is None:
+        axes.set(yscale="log", ylabel=f"{y_label}, log scale")
+        _log_ticks(axes.yaxis, frame["y"].max() / frame["y"].min())
+    else:
+        axes.axhline(base, color="#999", linewidth=0.8)
     low, high = frame["x"].min(), frame["x"].max()
-    if low > 0 and high > low * _LOG_SCALE_SPAN * 2:
+    if log and low > 0 and high > low * _LOG_SCALE_SPAN * 2:
         axes.set(xscale="log", xlabel=f"{x_label}, log scale")
         _log_ticks(axes.xaxis, high / low)
     figure.legend(loc="outside upper center", ncols=2 if frame["line"].str.len().max() > 20 else 4, frameon=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..evidence.run import Run
-from ..model.axes import MTU, SIDES, VARIANT
+from ..model.axes import CLIENT, DIRECTION, MTU, SERVER, SIDES, UPLOAD, VARIANT
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
 from .results import Results
@@ -14,6 +14,8 @@ CLOCK_TOLERANCE_MS = 0.1
 _STEAL_SHARE = 0.05
 _IP_AND_UDP_HEADERS = 48
 _FULL_PACKET = 0.9
+# Responses come in batches of up to all that are in flight, and the window cuts through two of them.
+_FEWEST_BATCHES = 20
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
     "nic_rx_missed": "interface dropped packets on receiving",
@@ -38,7 +40,8 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
     yield from _labels(results, cell)
-    if not results.measure.transfers and results.run.switches.capture and results.run.timing(cell) == "endpoint":
+    yield from _of_many_connections(results, cell)
+    if results.measure.one_handshake and results.run.switches.capture and results.run.timing(cell) == "endpoint":
         differences = clock_differences(results, cell)
         if len(differences) < results.count(cell, "ok"):
             yield "tshark could not read the client's Finished in every trial, which leaves their wire figures empty"
@@ -46,6 +49,22 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
         single = not cell.duration_s
         if single and len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
             yield f"The endpoint and the capture differ on TTFB by more than {CLOCK_TOLERANCE_MS} ms"
+
+
+def _of_many_connections(results: Results, cell: Cell) -> Iterator[str]:
+    if len(causes := results.words(cell, "error_causes")):
+        yield f"Some requests failed, and count in no rate or latency; in one trial {causes.iloc[0]}"
+    if (results.words(cell, "limited_by") == CLIENT).any():
+        yield "The client limited the rate, which is then not the server's capacity"
+    if results.values(cell, "unsent").any():
+        yield "Some requests were still waiting for a connection at the end, so the latencies are lower bounds"
+    responses = results.median(cell, "responses")
+    if responses and not cell.arrival and responses < _FEWEST_BATCHES * cell.requests_at_once:
+        yield "The window is short for so many requests at once, and the rate coarse. Give a longer duration"
+
+
+def sender(cell: Cell) -> str:
+    return CLIENT if cell[DIRECTION] == UPLOAD else SERVER
 
 
 def clock_differences(results: Results, cell: Cell) -> np.ndarray:
@@ -57,8 +76,8 @@ def clock_differences(results: Results, cell: Cell) -> np.ndarray:
 
 
 def used_mtu(results: Results, cell: Cell) -> bool | None:
-    """Whether the server's packets came near an MTU above the usual one. None if there is none, or no count."""
-    column = "server_mean_packet_bytes" if results.run.measure.transfers else "server_largest_packet_bytes"
+    """Whether the sender's packets came near an MTU above the usual one. None if there is none, or no count."""
+    column = f"{sender(cell)}_mean_packet_bytes" if results.run.measure.transfers else "server_largest_packet_bytes"
     mtu, size = cell[MTU], results.median(cell, column)
     if mtu <= MTU.default or size is None:
         return None

@@ -15,7 +15,7 @@ from ..evidence.run import Run
 from ..evidence.text import Json
 from ..evidence.trials import ATTEMPT, column_types
 from ..model.causes import Status
-from ..model.metrics import COUNTED, METRICS, SUMMARISED, SUMMARISED_FOR_TRANSFERS
+from ..model.metrics import COUNTED, METRICS, SUMMARISED
 from ..model.records import Cell
 from . import comparison
 from .comparison import RATIO, SEQUENTIAL_RATIO
@@ -85,7 +85,11 @@ class Results:
 
     def observed(self, cell: Cell, column: str) -> bool:
         """Whether any `ok` trial of the cell has a value there."""
-        return bool(self.ok[column].iloc[self._positions.get(cell.id, [])].notna().any())
+        return not self.words(cell, column).empty
+
+    def words(self, cell: Cell, column: str) -> pd.Series:
+        """What the cell's `ok` trials have in a column of text."""
+        return self.ok[column].iloc[self._positions.get(cell.id, [])].dropna()
 
     def unfinished(self, cell: Cell) -> int:
         """The trials that failed. They are data: each is worse than any that finished."""
@@ -129,7 +133,7 @@ class Results:
 
     @cached_property
     def summary(self) -> dict[tuple[int, str], Json]:
-        metrics = [*SUMMARISED, *(SUMMARISED_FOR_TRANSFERS if self.run.measure.transfers else ())]
+        metrics = [*SUMMARISED, *self.measure.summarised]
         others = [name for name in metrics if name != self.measure.metric.column and self.ok[name].notna().any()]
         others += _COUNTED if self.instructions.exchanges else ()
         return {

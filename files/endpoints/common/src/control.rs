@@ -38,14 +38,18 @@ pub fn warm_up(options: &Options, report: &mut Report, exchange: impl FnOnce(u64
     report.set("warmed", warmed);
 }
 
+pub(crate) fn announce(event: &str) -> Result<()> {
+    writeln!(io::stdout(), r#"{{"event": "{event}"}}"#).context("cannot write to standard output")
+}
+
 /// Tells the runner that the trial can start.
 pub fn announce_ready() -> Result<()> {
-    writeln!(io::stdout(), r#"{{"event": "ready"}}"#).context("cannot write to standard output")
+    announce("ready")
 }
 
 /// Tells the runner that the connection for a ticket can be made.
 pub fn announce_waiting() -> Result<()> {
-    writeln!(io::stdout(), r#"{{"event": "waiting"}}"#).context("cannot write to standard output")
+    announce("waiting")
 }
 
 /// Blocks until the runner says to go on.

@@ -1,36 +1,72 @@
-//! The one request and its response, whatever carries them.
+//! One request and its response, whatever carries them.
 
 use std::time::Instant;
+use std::{error, fmt};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::options::Side;
+use crate::options::{Direction, Side};
 use crate::payload;
 use crate::report::Report;
 use crate::timing::{Durations, HandshakeTimes, TransferTimes};
 
-/// How far one side has come with the download.
+/// The error of a message that arrived, and is not the expected one.
 #[derive(Debug)]
+pub enum Wrong {
+    Status(u16),
+    Payload(String),
+}
+
+impl fmt::Display for Wrong {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status(status) => write!(formatter, "the server answered with status {status}"),
+            Self::Payload(fault) => formatter.write_str(fault),
+        }
+    }
+}
+
+impl error::Error for Wrong {}
+
+/// How far one side has come. The payload is the body of the response, or of an upload's request.
+#[derive(Clone, Debug)]
 pub struct Exchange {
     side: Side,
-    /// The body's length. A server learns it from the request.
-    size: Option<u64>,
+    direction: Direction,
+    size: u64,
     transferred: u64,
     complete: bool,
-    times: TransferTimes,
+    pub times: TransferTimes,
 }
 
 impl Exchange {
-    pub fn new(side: Side, size: u64) -> Self {
+    pub fn new(side: Side, direction: Direction, size: u64) -> Self {
         // Builds the table before any clock runs.
         payload::chunk(0, 0);
         Self {
             side,
-            size: (side == Side::Client).then_some(size),
+            direction,
+            size,
             transferred: 0,
             complete: false,
             times: TransferTimes::default(),
         }
+    }
+
+    /// A server's, for the head of a request.
+    pub fn accept(method: &[u8], path: &[u8]) -> Result<Self> {
+        let direction = match method {
+            b"GET" => Direction::Download,
+            b"PUT" => Direction::Upload,
+            _ => bail!("{} is neither GET nor PUT", method.escape_ascii()),
+        };
+        let digits = str::from_utf8(path)
+            .ok()
+            .and_then(|path| path.strip_prefix('/'));
+        let size = digits
+            .and_then(|digits| digits.parse().ok())
+            .with_context(|| format!("the path {} is not /SIZE", path.escape_ascii()))?;
+        Ok(Self::new(Side::Server, direction, size))
     }
 
     pub fn side(&self) -> Side {
@@ -46,38 +82,49 @@ impl Exchange {
         self.transferred
     }
 
-    /// The bytes of the body that are still to come.
-    pub fn remaining(&self) -> u64 {
-        self.size.unwrap_or(0) - self.transferred
+    fn is_sender(&self) -> bool {
+        (self.side == Side::Client) == (self.direction == Direction::Upload)
     }
 
-    /// What the client asks for.
+    /// The bytes of the payload that this side has yet to send.
+    pub fn to_send(&self) -> u64 {
+        u64::from(self.is_sender()) * (self.size - self.transferred)
+    }
+
+    pub fn to_receive(&self) -> u64 {
+        u64::from(!self.is_sender()) * (self.size - self.transferred)
+    }
+
+    pub fn method(&self) -> &'static str {
+        match self.direction {
+            Direction::Download => "GET",
+            Direction::Upload => "PUT",
+        }
+    }
+
     pub fn path(&self) -> String {
-        format!("/{}", self.size.unwrap_or(0))
+        format!("/{}", self.size)
     }
 
     /// The client is about to send its request. Returns the path.
     pub fn request(&mut self) -> String {
-        self.note_request(Some(Instant::now()));
+        self.times.requested = Some(Instant::now());
         self.path()
     }
 
-    /// For a library that sends the request by itself.
-    pub fn note_request(&mut self, time: Option<Instant>) {
-        self.times.requested = time;
-    }
-
     /// The client has the response's status.
-    pub fn check_status(&self, status: &[u8]) -> Result<()> {
-        ensure!(
-            status == b"200",
-            "the server answered with status {}",
-            status.escape_ascii()
-        );
+    pub fn check_status(&self, status: u16) -> Result<()> {
+        ensure!(status == 200, Wrong::Status(status));
         Ok(())
     }
 
-    /// The client has the next part of the body.
+    /// The same for HTTP/3's field.
+    pub fn check_status_field(&self, digits: &[u8]) -> Result<()> {
+        let status = str::from_utf8(digits)?.parse();
+        self.check_status(status.context("the status is no number")?)
+    }
+
+    /// This side has the next part of the peer's body.
     pub fn receive(&mut self, data: &[u8]) -> Result<()> {
         if data.is_empty() {
             return Ok(());
@@ -85,56 +132,61 @@ impl Exchange {
         self.times.first_byte.get_or_insert_with(Instant::now);
         let length = data.len() as u64;
         ensure!(
-            length <= self.remaining(),
-            "the body is longer than was asked for"
+            length <= self.to_receive(),
+            Wrong::Payload("the body is longer than was asked for".into())
         );
         payload::verify(self.transferred, data)?;
         self.transferred += length;
-        if self.remaining() == 0 {
+        if self.to_receive() == 0 {
             self.times.last_byte = Some(Instant::now());
         }
         Ok(())
     }
 
-    /// The server has the request's path.
-    pub fn accept(&mut self, path: &[u8]) -> Result<()> {
-        ensure!(self.size.is_none(), "the client sent a second request");
-        let digits = str::from_utf8(path)
-            .ok()
-            .and_then(|path| path.strip_prefix('/'));
-        let size = digits.and_then(|digits| digits.parse().ok());
-        self.size =
-            Some(size.with_context(|| format!("the path {} is not /SIZE", path.escape_ascii()))?);
-        Ok(())
-    }
-
-    /// The next part of the body for the server to send.
+    /// The next part of the payload for this side to send.
     pub fn unsent(&self) -> &'static [u8] {
-        payload::chunk(self.transferred, self.remaining())
+        payload::chunk(self.transferred, self.to_send())
     }
 
-    /// The server's library took this many bytes of [`Self::unsent`].
+    /// The library took this many bytes of [`Self::unsent`].
     pub fn sent(&mut self, length: usize) {
         self.transferred += length as u64;
     }
 
+    /// The peer's message has ended. A server answers an upload only after this.
+    pub fn check_received(&self) -> Result<()> {
+        match self.to_receive() {
+            0 => Ok(()),
+            missing => bail!(Wrong::Payload(format!(
+                "the body ended {missing} bytes early"
+            ))),
+        }
+    }
+
     /// The response has ended.
     pub fn finish(&mut self) -> Result<()> {
-        let missing = self.remaining();
-        ensure!(missing == 0, "the body ended {missing} bytes early");
+        self.check_received()?;
+        let unsent = self.to_send();
+        ensure!(unsent == 0, "the response ended with {unsent} bytes unsent");
+        // An upload lasts until the server says that it has verified it.
+        self.times.last_byte.get_or_insert_with(Instant::now);
         self.complete = true;
         Ok(())
     }
 
-    pub fn times(&self) -> &TransferTimes {
-        &self.times
+    /// Adds the payload's keys.
+    pub fn describe(&self, report: &mut Report) {
+        report.set("direction", self.direction);
+        report.set("payload_bytes", self.transferred);
+        if self.side == Side::Client || !self.is_sender() {
+            report.set("payload_verified", self.complete);
+        }
     }
 
-    /// Adds the payload's keys, and a client's durations.
+    /// Adds those, and a client's durations.
     pub fn report(&self, handshake: &HandshakeTimes, report: &mut Report) {
-        report.set("payload_bytes", self.transferred);
+        self.describe(report);
         if self.side == Side::Client {
-            report.set("payload_verified", self.complete);
             let mut durations = Durations::default();
             durations.add(handshake, &self.times);
             durations.report(report);

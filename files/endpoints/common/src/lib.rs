@@ -4,19 +4,23 @@
 //!
 //! | Layer | Has | QUIC | TLS over TCP |
 //! |---|---|---|---|
-//! | Engine | Sockets, timers and waiting | `quic::engine` | `stream::socket` |
-//! | Connection | One [`Exchange`], its check and its [`timing`] | `quic::connection` | `stream::connection` |
-//! | Driver | Which connections to make, and when | `quic::trial` | `stream::trial` |
+//! | Engine | Sockets, timers and waiting | `quic::engine`, `quic::pool` | `stream::socket`, `stream::pool` |
+//! | Connections | Each [`Exchange`], its check and its [`timing`] | [`quic::Host`] | `stream::http` |
+//! | Driver | Which connections to make, and when | `quic::trial`, [`load`] | `stream::trial`, [`load`] |
 //!
 //! A library that leaves the sockets to its caller implements [`quic::Stack`] or [`stream::Library`].
-//! One with an engine of its own builds on [`control::main`], [`Options`] and [`Exchange`].
+//! One with an engine of its own builds on [`control::main`] and implements [`pool::Pool`].
 
+pub mod audit;
 pub mod control;
 pub mod exchange;
 pub mod handshake;
 pub mod libraries;
+pub mod load;
 pub mod options;
 pub mod payload;
+mod poller;
+pub mod pool;
 pub mod quic;
 pub mod report;
 pub mod socket;

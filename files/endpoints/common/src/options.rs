@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
@@ -13,6 +14,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, Parser, ValueEnum, value_parser};
 use serde::Serialize;
 
+use crate::load::Shape;
 use crate::report::Unsupported;
 
 const USAGE: &str = "usage: endpoint client|server --OPTION VALUE ...";
@@ -27,6 +29,10 @@ const INITIAL_WINDOW: usize = 10;
 /// 3 ms at 10 Gbit/s. It fits into the usual receive buffer; a larger flow-control window only adds
 /// drops and cache misses on a direct link.
 const WINDOW: u32 = 4 << 20;
+/// Outlasts the slowest signature many times. The runner's deadline is what bounds a trial.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+/// A load's connections wait for the last to open, and then for their turn. LSQUIC takes no more.
+const IDLE_TIMEOUT_IN_A_LOAD: Duration = Duration::from_secs(600);
 
 /// The end of the connection.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -86,6 +92,14 @@ pub enum Resumption {
     Psk,
     #[value(name = "0rtt")]
     ZeroRtt,
+}
+
+/// Which way the payload goes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Download,
+    Upload,
 }
 
 /// A value as the command line spells it.
@@ -236,6 +250,10 @@ pub struct Options {
     pub client_cert: Option<PathBuf>,
     #[arg(long, requires = "client_sig")]
     pub client_key: Option<PathBuf>,
+    #[arg(long, default_value = "download")]
+    pub direction: Direction,
+    #[command(flatten)]
+    pub load: Shape,
     #[arg(long)]
     pub keylog: Option<PathBuf>,
     #[arg(long)]
@@ -327,6 +345,22 @@ impl Options {
         self.resumption == Resumption::ZeroRtt
     }
 
+    pub fn is_load(&self) -> bool {
+        self.load.workload.is_some()
+    }
+
+    pub fn idle_timeout(&self) -> Duration {
+        match self.is_load() {
+            true => IDLE_TIMEOUT_IN_A_LOAD,
+            false => IDLE_TIMEOUT,
+        }
+    }
+
+    /// The streams that a QUIC peer may open. A library grants more when half are used up.
+    pub fn most_streams(&self) -> u16 {
+        (4 * self.load.streams).max(100)
+    }
+
     pub fn cipher_suite(&self) -> Algorithm<'_> {
         Algorithm {
             name: &self.cipher,
@@ -370,7 +404,7 @@ fn takes_one_value(argument: Arg) -> Arg {
         .allow_hyphen_values(is_option)
 }
 
-fn within(least: usize, most: usize) -> RangedU64ValueParser<usize> {
+pub(crate) fn within(least: usize, most: usize) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(least as u64..=most as u64)
 }
 

@@ -1,10 +1,12 @@
-//! The body of every response: an endless, fixed stream of text.
+//! The body of every response or upload: an endless, fixed stream of text.
 //!
 //! Nothing here is inlined, so that a profile shows this work apart from the library's.
 
 use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
+
+use crate::exchange::Wrong;
 
 /// The stream repeats after this many bytes. As a prime it divides no packet or buffer size, so a
 /// block that is dropped, repeated or misplaced shows.
@@ -44,7 +46,8 @@ pub fn verify(mut offset: u64, data: &[u8]) -> Result<()> {
     // Short pieces touch only the start of the table, which then stays in the nearest cache.
     for piece in data.chunks(PERIOD) {
         if let Some(index) = first_difference(piece, chunk(offset, piece.len() as u64)) {
-            bail!("byte {} of the body is wrong", offset + index as u64);
+            let place = offset + index as u64;
+            bail!(Wrong::Payload(format!("byte {place} of the body is wrong")));
         }
         offset += piece.len() as u64;
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// The error of a stack that cannot do what an option asks.
@@ -26,7 +26,7 @@ pub fn explain(error: anyhow::Error, diagnosis: Vec<String>) -> anyhow::Error {
 }
 
 /// What is known about a trial, under the contract's keys.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Report(Map<String, Value>);
 
 impl Report {
@@ -56,6 +56,10 @@ impl Report {
     pub fn adopt(&mut self, mut other: Self, keys: &[&str]) {
         other.0.retain(|key, _| keys.contains(&key.as_str()));
         self.extend(other);
+    }
+
+    pub fn remove(&mut self, keys: &[&str]) {
+        self.0.retain(|key, _| !keys.contains(&key.as_str()));
     }
 
     /// The first key, but for `except`, whose value the other report does not share.

@@ -28,3 +28,12 @@ pub enum Ticket {
     /// In its library's own form.
     Offered(Vec<u8>),
 }
+
+impl Ticket {
+    pub fn offered(&self) -> Option<&[u8]> {
+        match self {
+            Self::Offered(ticket) => Some(ticket),
+            _ => None,
+        }
+    }
+}

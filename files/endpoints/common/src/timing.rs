@@ -18,6 +18,8 @@ pub struct HandshakeTimes {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TransferTimes {
+    /// In a load, when the request was to be made.
+    pub due: Option<Instant>,
     pub requested: Option<Instant>,
     pub first_byte: Option<Instant>,
     pub last_byte: Option<Instant>,

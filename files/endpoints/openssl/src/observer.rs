@@ -1,18 +1,22 @@
 //! Reads the latest handshake of each side back through OpenSSL's callbacks, because the library
 //! that owns an `SSL` may free it at any time.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
-use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::ffi::{CStr, c_char, c_int, c_long, c_void};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::Instant;
 use std::{ptr, slice};
 
 use anyhow::Result;
 use openssl_sys as ffi;
+use quiclab_common::audit::{self, Kind};
 use quiclab_common::handshake::{CLIENT_HELLO, FINISHED, Messages, Proof, rejection};
 use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Options, Report, Side};
 
 const HANDSHAKE: c_int = 22;
+/// The first ones name the cause.
+const MOST_PROBLEMS: usize = 4;
 const EARLY_DATA_ACCEPTED: c_int = 2;
 const INFO_CPU_SETTINGS: c_int = 1008;
 /// AES-NI in the first word of `OPENSSL_ia32cap`, and VAES in the second.
@@ -40,20 +44,65 @@ struct Negotiated {
     peer_key_bits: Option<u32>,
 }
 
+/// One connection's handshake.
 #[derive(Default)]
 struct Seen {
     messages: Messages,
     times: HandshakeTimes,
     negotiated: Option<Negotiated>,
     leaf_verified: bool,
-    problems: Vec<String>,
+    is_counted: bool,
     secrets: String,
 }
 
-static SEEN: LazyLock<[Mutex<Seen>; 2]> = LazyLock::new(Default::default);
+type Shared = Arc<Mutex<Seen>>;
 
-fn seen(side: Side) -> MutexGuard<'static, Seen> {
-    SEEN[side as usize].lock().expect("a callback panicked")
+/// By side: in a load the latest to finish, and otherwise to begin.
+static LATEST: LazyLock<[Mutex<Shared>; 2]> = LazyLock::new(Default::default);
+static PROBLEMS: LazyLock<[Mutex<Vec<String>>; 2]> = LazyLock::new(Default::default);
+static IS_LOAD: AtomicBool = AtomicBool::new(false);
+/// Where a connection keeps its own, as a boxed [`Shared`].
+static INDEX: LazyLock<c_int> = LazyLock::new(|| {
+    // SAFETY: the callback matches what `seen_by` stores.
+    unsafe { ffi::SSL_get_ex_new_index(0, ptr::null_mut(), None, None, Some(on_free)) }
+});
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("a callback panicked")
+}
+
+fn latest(side: Side) -> Shared {
+    lock(&LATEST[side as usize]).clone()
+}
+
+unsafe fn seen_by(ssl: *const ffi::SSL) -> Shared {
+    // SAFETY: the caller's connection is alive, and only this function stores at that index.
+    unsafe {
+        if let Some(seen) = ffi::SSL_get_ex_data(ssl, *INDEX).cast::<Shared>().as_ref() {
+            return seen.clone();
+        }
+        let seen = Shared::default();
+        let stored = Box::into_raw(Box::new(seen.clone()));
+        ffi::SSL_set_ex_data(ssl.cast_mut(), *INDEX, stored.cast());
+        if !IS_LOAD.load(Relaxed) {
+            *lock(&LATEST[side_of(ssl) as usize]) = seen.clone();
+        }
+        seen
+    }
+}
+
+unsafe extern "C" fn on_free(
+    _ssl: *mut c_void,
+    stored: *mut c_void,
+    _all: *mut ffi::CRYPTO_EX_DATA,
+    _index: c_int,
+    _number: c_long,
+    _argument: *mut c_void,
+) {
+    if !stored.is_null() {
+        // SAFETY: it is from `seen_by`.
+        drop(unsafe { Box::from_raw(stored.cast::<Shared>()) });
+    }
 }
 
 unsafe fn side_of(ssl: *const ffi::SSL) -> Side {
@@ -65,6 +114,7 @@ unsafe fn side_of(ssl: *const ffi::SSL) -> Side {
 }
 
 pub(crate) unsafe fn attach(context: *mut ffi::SSL_CTX, side: Side, options: &Options) {
+    IS_LOAD.store(options.is_load(), Relaxed);
     // SAFETY: the caller's context is alive, and the callbacks need no argument.
     unsafe {
         SSL_CTX_set_msg_callback(context, on_message);
@@ -86,17 +136,20 @@ pub fn reset() {
 }
 
 pub fn forget(side: Side) {
-    *seen(side) = Seen::default();
+    if !IS_LOAD.load(Relaxed) {
+        *lock(&LATEST[side as usize]) = Shared::default();
+        lock(&PROBLEMS[side as usize]).clear();
+    }
 }
 
 /// When a side handed over its first message and its last.
 pub fn handshake_times(side: Side) -> HandshakeTimes {
-    seen(side).times
+    lock(&latest(side)).times
 }
 
 /// What went wrong in TLS, if anything did.
 pub fn diagnosis(side: Side) -> Vec<String> {
-    seen(side).problems.clone()
+    lock(&PROBLEMS[side as usize]).clone()
 }
 
 /// Adds the handshake's keys to the result, and appends its secrets to `--keylog`.
@@ -106,11 +159,12 @@ pub fn report(options: &Options, report: &mut Report) -> Result<()> {
 }
 
 pub fn secrets(side: Side) -> String {
-    seen(side).secrets.clone()
+    lock(&latest(side)).secrets.clone()
 }
 
 pub fn describe(side: Side, report: &mut Report) {
-    let seen = seen(side);
+    let shared = latest(side);
+    let seen = lock(&shared);
     report.set("kem_provider", "builtin");
     report.set("sig_provider", "builtin");
     // SAFETY: the result is a static C string, or null.
@@ -188,7 +242,9 @@ unsafe extern "C" fn on_message(
     }
     // SAFETY: OpenSSL passes a live connection and a whole message.
     let (side, message) = unsafe { (side_of(ssl), slice::from_raw_parts(data.cast(), length)) };
-    let mut seen = seen(side);
+    // SAFETY: as above.
+    let shared = unsafe { seen_by(ssl) };
+    let mut seen = lock(&shared);
     let sender = if written == 1 { side } else { side.peer() };
     seen.messages.read(message, sender);
     match (written, message.first()) {
@@ -204,26 +260,43 @@ unsafe extern "C" fn on_message(
         }
         _ => {}
     }
+    // A server that took early data answers before its handshake is over, and may never see the end.
+    if let (Some(&FINISHED), Some(negotiated), false) =
+        (message.first(), &seen.negotiated, seen.is_counted)
+        && (sender == Side::Client || negotiated.early_data)
+    {
+        audit::note(Kind {
+            cipher_id: Some(negotiated.cipher_id),
+            resumed: negotiated.resumed,
+            early_data: negotiated.early_data,
+            peer_verified: seen.leaf_verified,
+            ..Kind::from(&seen.messages)
+        });
+        seen.is_counted = true;
+        *lock(&LATEST[side as usize]) = shared.clone();
+    }
 }
 
 unsafe extern "C" fn on_secret(ssl: *const ffi::SSL, line: *const c_char) {
     // SAFETY: OpenSSL passes a live connection and a C string.
-    let (side, line) = unsafe { (side_of(ssl), CStr::from_ptr(line)) };
-    seen(side).secrets.extend([&line.to_string_lossy(), "\n"]);
+    let (seen, line) = unsafe { (seen_by(ssl), CStr::from_ptr(line)) };
+    lock(&seen).secrets.extend([&line.to_string_lossy(), "\n"]);
 }
 
 extern "C" fn on_certificate(passed: c_int, chain: *mut ffi::X509_STORE_CTX) -> c_int {
     // SAFETY: OpenSSL passes a live chain of a live connection, and has a C string for any error.
     unsafe {
         let index = ffi::SSL_get_ex_data_X509_STORE_CTX_idx();
-        let side = side_of(ffi::X509_STORE_CTX_get_ex_data(chain, index).cast());
-        let mut seen = seen(side);
-        seen.leaf_verified = passed == 1 && ffi::X509_STORE_CTX_get_error_depth(chain) == 0;
-        if passed != 1 {
+        let ssl = ffi::X509_STORE_CTX_get_ex_data(chain, index).cast();
+        let (side, seen) = (side_of(ssl), seen_by(ssl));
+        lock(&seen).leaf_verified = passed == 1 && ffi::X509_STORE_CTX_get_error_depth(chain) == 0;
+        let mut problems = lock(&PROBLEMS[side as usize]);
+        if passed != 1 && problems.len() < MOST_PROBLEMS {
             let error =
                 ffi::X509_verify_cert_error_string(ffi::X509_STORE_CTX_get_error(chain).into());
             let error = CStr::from_ptr(error).to_string_lossy();
-            seen.problems.push(format!("{}: {error}", rejection(side)));
+            problems.push(format!("{}: {error}", rejection(side)));
+            problems.dedup();
         }
     }
     passed

@@ -3,7 +3,8 @@
 mod errors;
 mod observer;
 mod patches;
-pub mod resumption;
+mod resumption;
+mod session;
 
 use std::ffi::c_int;
 use std::ptr;
@@ -24,6 +25,7 @@ use errors::drain_errors;
 
 pub use errors::describe_close;
 pub use observer::Observer;
+pub use session::TlsSession;
 
 /// HTTP/3, as ALPN spells it on the wire.
 pub const ALPN_H3: &[u8] = b"\x02h3";

@@ -7,10 +7,11 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
 use anyhow::Result;
 use boring::ex_data::Index;
-use boring::ssl::{SslContext, SslContextBuilder, SslInfoCallbackMode, SslRef, SslVerifyMode};
-use boring::x509::X509;
+use boring::ssl::{Ssl, SslContext, SslContextBuilder, SslInfoCallbackMode, SslRef, SslVerifyMode};
+use boring::x509::{X509, X509StoreContext};
 use boring_sys as ffi;
 use foreign_types::ForeignTypeRef;
+use quiclab_common::audit::{self, Kind};
 use quiclab_common::handshake::{FINISHED, Messages, Proof, rejection};
 use quiclab_common::libraries::Providers;
 use quiclab_common::{Options, Report, Side};
@@ -19,6 +20,10 @@ use crate::errors::drain_errors;
 
 static INDEX: LazyLock<Index<SslContext, Observer>> =
     LazyLock::new(|| SslContext::new_ex_index().expect("out of memory"));
+static OWN_INDEX: LazyLock<Index<Ssl, Shared>> =
+    LazyLock::new(|| Ssl::new_ex_index().expect("out of memory"));
+/// The first ones name the cause.
+const MOST_PROBLEMS: usize = 4;
 
 /// What a finished handshake negotiated.
 struct Negotiated {
@@ -30,19 +35,22 @@ struct Negotiated {
     peer_certificate: Option<X509>,
 }
 
+/// One connection's handshake.
 #[derive(Default)]
 struct Seen {
     messages: Messages,
     negotiated: Option<Negotiated>,
     leaf_verified: bool,
-    problems: Vec<String>,
     secrets: String,
 }
 
-/// The record of a context's latest connection.
+type Shared = Arc<Mutex<Seen>>;
+
+/// The record of a context's latest handshake: in a load the latest to finish, and otherwise to begin.
 #[derive(Clone)]
 pub struct Observer {
-    seen: Arc<Mutex<Seen>>,
+    latest: Arc<Mutex<Shared>>,
+    problems: Arc<Mutex<Vec<String>>>,
     side: Side,
     options: Options,
     providers: Providers,
@@ -56,7 +64,8 @@ impl Observer {
         providers: Providers,
     ) -> Self {
         let observer = Self {
-            seen: Arc::default(),
+            latest: Arc::default(),
+            problems: Arc::default(),
             side,
             options: options.clone(),
             providers,
@@ -67,7 +76,7 @@ impl Observer {
         let guess = options.key_share_id.filter(|_| side == Side::Client);
         builder.set_info_callback(move |ssl, mode, _| {
             if mode == SslInfoCallbackMode::HANDSHAKE_DONE {
-                seen_by(ssl).negotiated = Some(Negotiated::read(ssl));
+                conclude(ssl);
             } else if let (SslInfoCallbackMode::HANDSHAKE_START, Some(guess)) = (mode, guess) {
                 // A QUIC library shows its `SSL` nowhere else. By itself, BoringSSL would send both
                 // a classical share and a post-quantum one.
@@ -76,16 +85,24 @@ impl Observer {
             }
         });
         if options.keylog.is_some() {
-            builder.set_keylog_callback(|ssl, line| seen_by(ssl).secrets.extend([line, "\n"]));
+            builder
+                .set_keylog_callback(|ssl, line| lock(&seen_by(ssl)).secrets.extend([line, "\n"]));
         }
         if options.identity(side.peer()).is_some() {
             let observer = observer.clone();
             let mode = SslVerifyMode::PEER | SslVerifyMode::FAIL_IF_NO_PEER_CERT;
             builder.set_verify_callback(mode, move |passed, chain| {
-                let mut seen = observer.seen();
-                seen.leaf_verified = passed && chain.error_depth() == 0;
-                if let (false, Err(error)) = (passed, chain.verify_result()) {
-                    seen.problems.push(format!("{}: {error}", rejection(side)));
+                let ssl = X509StoreContext::ssl_idx()
+                    .ok()
+                    .and_then(|index| chain.ex_data(index));
+                let seen = seen_by(ssl.expect("the chain is a connection's"));
+                lock(&seen).leaf_verified = passed && chain.error_depth() == 0;
+                let mut problems = lock(&observer.problems);
+                if let (false, Err(error), ..MOST_PROBLEMS) =
+                    (passed, chain.verify_result(), problems.len())
+                {
+                    problems.push(format!("{}: {error}", rejection(side)));
+                    problems.dedup();
                 }
                 passed
             });
@@ -95,17 +112,20 @@ impl Observer {
 
     /// Forgets the previous connection.
     pub fn reset(&self) {
-        *self.seen() = Seen::default();
-        drain_errors();
+        if !self.options.is_load() {
+            *lock(&self.latest) = Shared::default();
+            lock(&self.problems).clear();
+            drain_errors();
+        }
     }
 
     pub fn is_established(&self) -> bool {
-        self.seen().negotiated.is_some()
+        lock(&self.seen()).negotiated.is_some()
     }
 
     /// What went wrong in TLS, if anything did.
     pub fn diagnosis(&self) -> Vec<String> {
-        let mut problems = self.seen().problems.clone();
+        let mut problems = lock(&self.problems).clone();
         let errors = drain_errors();
         if !errors.is_empty() {
             problems.push(format!("BoringSSL: {errors}"));
@@ -120,11 +140,12 @@ impl Observer {
     }
 
     pub fn secrets(&self) -> String {
-        self.seen().secrets.clone()
+        lock(&self.seen()).secrets.clone()
     }
 
     pub fn describe(&self, report: &mut Report) {
         let seen = self.seen();
+        let seen = lock(&seen);
         self.providers.report(report);
         // SAFETY: the function only reads what BoringSSL found out about the CPU.
         report.set("aes_ni", unsafe { ffi::EVP_has_aes_hardware() } == 1);
@@ -141,8 +162,8 @@ impl Observer {
         proof.unwrap_or_default().report(self.side, report);
     }
 
-    fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().expect("a callback panicked")
+    fn seen(&self) -> Shared {
+        lock(&self.latest).clone()
     }
 }
 
@@ -171,9 +192,42 @@ fn key_bits(leaf: &Option<X509>) -> Option<u32> {
     Some(leaf.as_ref()?.public_key().ok()?.bits())
 }
 
-fn seen_by(ssl: &SslRef) -> MutexGuard<'_, Seen> {
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("a callback panicked")
+}
+
+fn observer_of(ssl: &SslRef) -> &Observer {
     let observer = ssl.ssl_context().ex_data(*INDEX);
-    observer.expect("attach stores the observer").seen()
+    observer.expect("attach stores the observer")
+}
+
+fn seen_by(ssl: &SslRef) -> Shared {
+    if let Some(seen) = ssl.ex_data(*OWN_INDEX) {
+        return seen.clone();
+    }
+    let (seen, observer) = (Shared::default(), observer_of(ssl));
+    // SAFETY: the connection is alive, and nothing else reads its data during a callback.
+    unsafe { SslRef::from_ptr_mut(ssl.as_ptr()) }.set_ex_data(*OWN_INDEX, seen.clone());
+    if !observer.options.is_load() {
+        *lock(&observer.latest) = seen.clone();
+    }
+    seen
+}
+
+fn conclude(ssl: &SslRef) {
+    let (shared, negotiated) = (seen_by(ssl), Negotiated::read(ssl));
+    let mut seen = lock(&shared);
+    if seen.negotiated.is_none() {
+        audit::note(Kind {
+            cipher_id: negotiated.cipher_id,
+            resumed: negotiated.resumed,
+            early_data: negotiated.early_data,
+            peer_verified: seen.leaf_verified,
+            ..Kind::from(&seen.messages)
+        });
+    }
+    seen.negotiated = Some(negotiated);
+    *lock(&observer_of(ssl).latest) = shared.clone();
 }
 
 unsafe extern "C" fn on_message(
@@ -197,15 +251,14 @@ unsafe extern "C" fn on_message(
             true => Side::Server,
             false => Side::Client,
         };
-        let mut seen = seen_by(ssl);
-        seen.messages.read(message, sender);
+        lock(&seen_by(ssl)).messages.read(message, sender);
         // Such a server answers before its handshake is over, and may never see the end of it.
         // SAFETY: the connection is alive.
         if ssl.is_server()
             && message.first() == Some(&FINISHED)
             && unsafe { ffi::SSL_early_data_accepted(ssl.as_ptr()) } == 1
         {
-            seen.negotiated = Some(Negotiated::read(ssl));
+            conclude(ssl);
         }
     }
 }

@@ -74,6 +74,7 @@ own:
     - "*`<quiclab_common::udp::*"
     - "*`quiclab_common::control::wait*"
     - "*quiclab_common::stream::socket::*"
+    - "*quiclab_common::stream::wire::*"
     - endpoint`socket2::*
     - libcrypto`sock_*
   harness:

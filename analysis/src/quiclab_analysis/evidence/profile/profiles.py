@@ -99,7 +99,10 @@ class Profiles:
             status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
             if status is not Status.OK:
                 return _Lack(f"{status}: {reason}", cause in OF_THE_TESTBED, status is Status.UNSUPPORTED)
-        sides, exchanges = {}, sum(trial.client.count("handshakes") or 1 for trial in trials)
+        sides, exchanges = (
+            {},
+            sum(each.client.count("handshakes") or each.client.count("responses") or 1 for each in trials),
+        )
         for side in SIDES:
             own, idle = counts[side], _idle_share(trials, side)
             sides[side] = profile = Profile(

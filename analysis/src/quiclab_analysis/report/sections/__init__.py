@@ -6,6 +6,7 @@ from ...stats.results import Results
 from ..document import Section
 from . import (
     bottleneck,
+    capacity,
     claims,
     cpu,
     failures,
@@ -14,6 +15,7 @@ from . import (
     growth,
     independence,
     instructions,
+    latency,
     links,
     matrix,
     over_axis,
@@ -28,6 +30,8 @@ from . import (
 
 SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
     matrix.sections,
+    capacity.sections,
+    latency.sections,
     over_axis.sections,
     findings.sections,
     flight.sections,

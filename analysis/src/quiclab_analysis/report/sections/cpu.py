@@ -108,7 +108,13 @@ def _costs(profiles: Profiles) -> Table:
     return Table(
         f"The cost under perf ({events}), and the percent of it that each library's own code took. Unseen is the "
         "share of all CPU time that the card's interrupts took on other CPUs, which the cost does not include.",
-        ["Cell", "Side", "A byte" if goodput else "A handshake", *shown, *_RECORDING],
+        [
+            "Cell",
+            "Side",
+            "A byte" if goodput else "A handshake" if run.measure.one_handshake else "A response",
+            *shown,
+            *_RECORDING,
+        ],
         rows,
         name="cpu_cost",
         labels=2,

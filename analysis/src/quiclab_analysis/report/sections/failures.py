@@ -26,7 +26,7 @@ def sections(results: Results) -> Iterator[Section]:
     header = ["Cell", "Stack", "Status", "Reason", "Trials"]
     parts: list[Part] = [Table("The trials that are not ok. trials.csv has each one.", header, rows, "failures", 4)]
     gist: list[str] = []
-    for impl in run.impls if not run.measure.transfers else ():
+    for impl in run.impls if run.measure.one_handshake else ():
         broken = [cell for cell in cells if cell.impl == impl and _never_finished(results, cell)]
         if broken:
             gist += _size_limit(results, impl, broken)

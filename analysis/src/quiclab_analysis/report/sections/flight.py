@@ -26,7 +26,7 @@ def sections(results: Results) -> Iterator[Section]:
     run = results.run
     # A flight is the same on every link, and with every size of the download.
     found: dict[tuple[str, str], tuple[Cell, Flight]] = {}
-    for cell in results.measured_cells if not run.measure.transfers else ():
+    for cell in results.measured_cells if run.measure.one_handshake else ():
         if (place := (cell.impl, _row(run, cell))) not in found and (own := flight.of(results, cell)):
             found[place] = cell, own
     if found:

@@ -146,7 +146,7 @@ def _grids(results: Results) -> Iterator[Picture]:
     yield Picture(
         "by_link", f"Median {measure.metric.label} on each link.", figures.heat(_grid(results, median), label)
     )
-    if not results.run.measure.transfers and results.run.switches.capture:
+    if results.run.measure.one_handshake and results.run.switches.capture:
         caption = (
             "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window "
             "added them. Waiting for a lost packet can look like the latter, which without delay hardly shows."

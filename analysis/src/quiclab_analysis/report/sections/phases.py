@@ -45,7 +45,7 @@ def sections(results: Results) -> Iterator[Section]:
             "Cell",
             "Stack",
             *(f"{name} [ms]" for name in _PHASES.values()),
-            "Handshakes a minute",
+            "Serial rate [1/min]",
             "Client [B]",
             "Server [B]",
             "Rank",

@@ -1,4 +1,4 @@
-"""Handshakes back to back: how many a second, and what each costs either side."""
+"""Handshakes back to back: the serial rate, and what each costs either side."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from ..papers import closest, introduction, paper_of
 from .plots import sheets
 
 _COLUMNS = {
-    "handshakes_per_s": ("Handshakes a second", 0),
+    "handshakes_per_s": ("Serial rate [1/s]", 0),
     "server_cpu_ms_per_handshake": ("Server CPU each [ms]", 2),
     "client_cpu_ms_per_handshake": ("Client CPU each [ms]", 2),
 }
@@ -23,11 +23,11 @@ _COLUMNS = {
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
     cells = [cell for cell in results.measured_cells if results.median(cell, "handshakes_per_s")]
-    if not cells:
+    if not cells or not run.measure.one_handshake:
         return
     table = Table(
-        "One client makes one connection after another. A second is wall-clock time, with the TCP handshake and the "
-        "request. CPU time is the process's, in user and kernel mode.",
+        "One client makes one connection after another, so the serial rate is not the server's capacity. A second is "
+        "wall-clock time, with the TCP handshake and the request. CPU time is the process's, in user and kernel mode.",
         ["Cell", "Stack", *(label for label, _ in _COLUMNS.values())],
         [[run.variant(cell), cell.impl, *_values(results, cell)] for cell in cells],
         name="handshake_rate",
@@ -45,8 +45,8 @@ def _values(results: Results, cell: Cell) -> list[str]:
 def _pictures(results: Results) -> Iterator[Picture]:
     for sheet in sheets(results, "handshakes_per_s"):
         rates = [place | {"value": results.median(cell, "handshakes_per_s")} for cell, place in sheet.places.items()]
-        figure = figures.bars(pd.DataFrame(rates), sheet.colours, "Handshakes a second")
-        yield Picture("handshakes_per_s" + sheet.suffix, "Sequential handshakes, at the median of the trials.", figure)
+        figure = figures.bars(pd.DataFrame(rates), sheet.colours, "Serial rate [handshakes a second]")
+        yield Picture("handshakes_per_s" + sheet.suffix, "The serial rate, at the median of the trials.", figure)
 
 
 def _crypto_share(results: Results, cell: Cell, side: str) -> str:

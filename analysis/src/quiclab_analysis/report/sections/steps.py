@@ -34,7 +34,7 @@ def _all_series(run: Run) -> Iterator[tuple[Sequence[str], list[Cell]]]:
 def find(results: Results) -> Iterator[Step]:
     """Only where there is a delay to show them, and no loss to feign them."""
     run = results.run
-    for axes, cells in _all_series(run) if not run.measure.transfers else ():
+    for axes, cells in _all_series(run) if run.measure.one_handshake else ():
         clear = [cell for cell in cells if cell.link and cell.link.rtt_ms and not run.is_lossy(cell)]
         trips = {cell: round(count) for cell in clear if (count := results.median(cell, "round_trips"))}
         for before, after in pairwise(trips):

@@ -1,75 +1,53 @@
-//! One QUIC connection: what its library provides, and how it is timed and checked.
+//! A host with one connection and one exchange, which is timed and checked.
 
-use std::ops::Deref;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use crate::exchange::Exchange;
-use crate::options::Options;
+use crate::options::Side;
+use crate::pool::{Event, Id};
 use crate::quic::engine::{Exit, Handler, State};
+use crate::quic::host::Host;
 use crate::report::Report;
 use crate::ticket::Ticket;
 use crate::timing::HandshakeTimes;
 use crate::udp::socket::{Addresses, Sink};
 
-/// Outlasts the slowest signature many times. The runner's deadline is what bounds a trial.
-pub const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// A library, configured for the trial's algorithms.
-pub trait Stack: Sized {
-    type Connection: Connection;
-
-    fn new(options: &Options) -> Result<Self>;
-
-    /// Prepares one side of a connection, outside the timed part. Unless `measured`, it belongs
-    /// to the warm-up or gets a ticket, and must leave no log. A side's connections accept each
-    /// other's tickets.
-    fn connection(
-        &mut self,
-        exchange: Exchange,
-        ticket: Ticket,
-        measured: bool,
-    ) -> Result<Self::Connection>;
-}
-
-/// One side of one connection.
-pub trait Connection: Handler {
-    /// A client connects; a server learns who is about to.
-    fn start(&mut self, addresses: Addresses) -> Result<()>;
-
-    /// Whether the TLS handshake has finished on this side.
-    fn is_established(&self) -> bool;
-
-    fn exchange(&self) -> impl Deref<Target = Exchange>;
-
-    /// The ticket that a client has been given.
-    fn ticket(&self) -> Option<Vec<u8>>;
-
-    /// What the libraries have said that may explain a failure.
-    fn diagnosis(&self) -> Vec<String>;
-
-    /// Adds what the libraries read back, and writes the logs.
-    fn report(&mut self, report: &mut Report) -> Result<()>;
-}
-
-/// A connection with the timestamps of its handshake.
-pub struct Timed<C> {
-    pub connection: C,
+pub struct Connection<H> {
+    pub host: H,
+    /// As it was before it began, until it is complete.
+    exchange: Exchange,
+    ticket: Ticket,
+    /// A client's, until it closes.
+    id: Option<Id>,
+    state: State,
+    events: Vec<Event>,
     times: HandshakeTimes,
 }
 
-impl<C: Connection> Timed<C> {
-    pub fn new(connection: C) -> Self {
+impl<H: Host> Connection<H> {
+    pub fn new(host: H, exchange: Exchange, ticket: Ticket) -> Self {
         Self {
-            connection,
+            host,
+            exchange,
+            ticket,
+            id: None,
+            state: State::Open,
+            events: Vec::with_capacity(2),
             times: HandshakeTimes::default(),
         }
     }
 
+    /// A client connects.
     pub fn start(&mut self, addresses: Addresses) -> Result<()> {
         self.times.started = Some(Instant::now());
-        self.connection.start(addresses)
+        if self.exchange.side() == Side::Client {
+            let id = self.host.connect(addresses, self.ticket.offered())?;
+            self.host.request(id, self.exchange.clone());
+            self.id = Some(id);
+        }
+        Ok(())
     }
 
     /// A server that has sent everything is done even if the client's close never arrives.
@@ -79,39 +57,61 @@ impl<C: Connection> Timed<C> {
             Exit::PortUnreachable => "the peer's port is closed",
             Exit::Go | Exit::Stopped => "stopped",
         };
-        let phase = if self.connection.is_established() {
+        let phase = if self.host.is_established() {
             "transfer"
         } else {
             "handshake"
         };
-        let complete = self.connection.exchange().is_complete();
-        ensure!(complete, "{cause} during the {phase}");
+        ensure!(self.exchange.is_complete(), "{cause} during the {phase}");
         Ok(())
     }
 
     pub fn report(&mut self, report: &mut Report) -> Result<()> {
-        self.connection.exchange().report(&self.times, report);
-        self.connection.report(report)
+        let unfinished = self.host.unfinished();
+        let exchange = unfinished.as_ref().unwrap_or(&self.exchange);
+        exchange.report(&self.times, report);
+        self.host.report(report)
+    }
+
+    fn step(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        self.host.advance(sink, &mut self.events)?;
+        for event in self.events.drain(..) {
+            match event {
+                Event::Exchanged(_, exchange) => self.exchange = exchange,
+                Event::Ended { outcome, .. } => {
+                    (self.state, self.id) = (State::Closed, None);
+                    outcome?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
-impl<C: Connection> Handler for Timed<C> {
-    fn receive(&mut self, datagram: &mut [u8]) {
-        self.connection.receive(datagram);
+impl<H: Host> Handler for Connection<H> {
+    fn receive(&mut self, datagram: &mut [u8], addresses: Addresses) {
+        self.host.receive(datagram, addresses);
     }
 
     fn advance(&mut self, sink: &mut dyn Sink) -> Result<State> {
-        self.connection.advance(sink)
+        self.step(sink)?;
+        let is_done = self.exchange.is_complete()
+            && (self.ticket != Ticket::Wanted || self.host.ticket().is_some());
+        if let Some(id) = self.id.take_if(|_| is_done) {
+            self.host.close(id);
+            self.step(sink)?;
+        }
+        Ok(self.state)
     }
 
     fn on_sent(&mut self, time: Instant) {
         self.times.hello_sent.get_or_insert(time);
-        if self.times.finished_sent.is_none() && self.connection.is_established() {
+        if self.times.finished_sent.is_none() && self.host.is_established() {
             self.times.finished_sent = Some(time);
         }
     }
 
     fn timeout(&self) -> Option<Duration> {
-        self.connection.timeout()
+        self.host.timeout()
     }
 }

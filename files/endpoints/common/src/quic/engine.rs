@@ -1,4 +1,4 @@
-//! The event loop: a UDP socket, timers and the runner's stop. It knows nothing of TLS or HTTP.
+//! One connection's event loop: a UDP socket, timers and the runner's stop. It knows nothing of TLS or HTTP.
 
 use std::net::SocketAddr;
 use std::os::fd::AsFd;
@@ -22,7 +22,7 @@ pub enum State {
 /// Whatever takes and emits a socket's datagrams.
 pub trait Handler {
     /// Takes a datagram. The next [`Self::advance`] returns any error that it causes.
-    fn receive(&mut self, datagram: &mut [u8]);
+    fn receive(&mut self, datagram: &mut [u8], addresses: Addresses);
 
     /// Runs due timers and HTTP, and emits every datagram that is ready, a close included.
     fn advance(&mut self, sink: &mut dyn Sink) -> Result<State>;
@@ -95,7 +95,9 @@ impl Engine {
             let refused = self.socket.is_refused();
             let mut received = 0;
             if self.readable || refused {
-                received = self.socket.receive(|datagram| handler.receive(datagram))?;
+                received = self
+                    .socket
+                    .receive(|datagram, addresses| handler.receive(datagram, addresses))?;
             }
             if self.send(handler)? == State::Closed {
                 return Ok(Exit::Closed);

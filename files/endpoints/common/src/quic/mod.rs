@@ -2,9 +2,10 @@
 
 mod connection;
 mod engine;
+mod host;
+mod pool;
 mod trial;
 mod warmup;
 
-pub use connection::{Connection, IDLE_TIMEOUT, Stack};
-pub use engine::{Handler, State};
+pub use host::{Host, Stack};
 pub use trial::main;

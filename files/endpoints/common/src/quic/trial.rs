@@ -1,15 +1,17 @@
-//! The driver of a trial: a warm-up, perhaps a connection for a ticket, and then the timed one.
+//! The driver of a trial: a warm-up, perhaps a connection for a ticket, and then the timed one or a load.
 
 use anyhow::{Context, Result, bail};
 
-use crate::control;
 use crate::exchange::Exchange;
-use crate::options::{Options, Side};
-use crate::quic::connection::{Connection, Stack, Timed};
+use crate::options::{Direction, Options, Side};
+use crate::quic::connection::Connection;
 use crate::quic::engine::{Engine, Exit};
+use crate::quic::host::{Host, Stack};
+use crate::quic::pool::QuicPool;
 use crate::quic::warmup;
 use crate::report::{Report, Unsupported, explain};
 use crate::ticket::{self, FAILED, MISSING, Ticket};
+use crate::{control, load};
 
 /// The whole program of an endpoint.
 pub fn main<S: Stack>() -> ! {
@@ -20,7 +22,7 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
     if options.cipher == "noenc" {
         bail!(Unsupported("the cipher noenc exists only in MsQuic".into()));
     }
-    if options.duration_ms.is_some() {
+    if options.duration_ms.is_some() && !options.is_load() {
         bail!(Unsupported("a QUIC endpoint makes one connection".into()));
     }
     let mut stack = S::new(options)?;
@@ -39,8 +41,15 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
             }
         }
     }
-    let exchange = Exchange::new(options.side, options.size);
-    let mut timed = Timed::new(stack.connection(exchange, ticket, true)?);
+    if options.is_load() {
+        drop(engine);
+        let open = |report: &mut Report| {
+            QuicPool::open(options, stack.host(options.side, false)?, ticket, report)
+        };
+        return load::run(options, report, open);
+    }
+    let exchange = Exchange::new(options.side, options.direction, options.size);
+    let mut timed = Connection::new(stack.host(options.side, true)?, exchange, ticket);
     control::announce_ready()?;
 
     let outcome = transfer(&mut engine, &mut timed, options.side);
@@ -51,8 +60,8 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
 
 fn get_ticket(stack: &mut impl Stack, options: &Options, report: &mut Report) -> Result<Ticket> {
     let mut engine = Engine::open(options, ticket::PORT, &mut Report::default())?;
-    let (connection, _) = first_visit(stack, &mut engine, Side::Client, report)?;
-    Ok(Ticket::Offered(connection.ticket().context(MISSING)?))
+    let (host, _) = first_visit(stack, &mut engine, Side::Client, report)?;
+    Ok(Ticket::Offered(host.ticket().context(MISSING)?))
 }
 
 /// Returns when the runner says that the client has its ticket, since the client's close may be lost.
@@ -68,17 +77,17 @@ fn first_visit<S: Stack>(
     engine: &mut Engine,
     side: Side,
     report: &mut Report,
-) -> Result<(S::Connection, Exit)> {
-    let exchange = Exchange::new(side, ticket::SIZE);
-    let mut timed = Timed::new(stack.connection(exchange, Ticket::Wanted, false)?);
+) -> Result<(S::Host, Exit)> {
+    let exchange = Exchange::new(side, Direction::Download, ticket::SIZE);
+    let mut timed = Connection::new(stack.host(side, false)?, exchange, Ticket::Wanted);
     let exit = transfer(engine, &mut timed, side)?;
     let mut first = Report::default();
     timed.report(&mut first)?;
     report.adopt(first, ticket::PROVEN);
-    Ok((timed.connection, exit))
+    Ok((timed.host, exit))
 }
 
-fn transfer(engine: &mut Engine, timed: &mut Timed<impl Connection>, side: Side) -> Result<Exit> {
+fn transfer(engine: &mut Engine, timed: &mut Connection<impl Host>, side: Side) -> Result<Exit> {
     let mut attempt = || {
         let addresses = match side {
             Side::Client => control::await_go().and_then(|()| engine.connect())?,
@@ -88,5 +97,5 @@ fn transfer(engine: &mut Engine, timed: &mut Timed<impl Connection>, side: Side)
         let exit = engine.run(timed)?;
         timed.check_complete(exit).map(|()| exit)
     };
-    attempt().map_err(|error| explain(error, timed.connection.diagnosis()))
+    attempt().map_err(|error| explain(error, timed.host.diagnosis()))
 }

@@ -3,12 +3,13 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::exchange::Exchange;
 use crate::options::{Options, Side};
-use crate::quic::connection::{Connection, Stack};
-use crate::quic::engine::{Handler, State};
+use crate::quic::connection::Connection;
+use crate::quic::engine::{Exit, Handler, State};
+use crate::quic::host::{Host, Stack};
 use crate::report::explain;
 use crate::ticket::{MISSING, Ticket};
 use crate::udp::socket::{Addresses, Sink};
@@ -20,7 +21,7 @@ const MIN_STALL: Duration = Duration::from_millis(200);
 /// One direction of a link in memory.
 struct Pipe {
     slot: Vec<u8>,
-    datagrams: Vec<Vec<u8>>,
+    datagrams: Vec<(Vec<u8>, Addresses)>,
 }
 
 impl Sink for Pipe {
@@ -28,21 +29,26 @@ impl Sink for Pipe {
         &mut self.slot
     }
 
-    fn commit(&mut self, length: usize) -> Result<()> {
-        self.datagrams.push(self.slot[..length].to_vec());
+    fn commit(&mut self, length: usize, addresses: Addresses) -> Result<()> {
+        self.datagrams
+            .push((self.slot[..length].to_vec(), addresses));
         Ok(())
     }
 }
 
 impl Pipe {
     /// Advances `from`, and gives `to` its datagrams. Returns the state of `from`, and whether it sent anything.
-    fn deliver<C: Connection>(&mut self, from: &mut C, to: &mut C) -> Result<(State, bool)> {
+    fn deliver<H: Host>(
+        &mut self,
+        from: &mut Connection<H>,
+        to: &mut Connection<H>,
+    ) -> Result<(State, bool)> {
         let state = from
             .advance(self)
-            .map_err(|error| explain(error, from.diagnosis()))?;
+            .map_err(|error| explain(error, from.host.diagnosis()))?;
         let moved = !self.datagrams.is_empty();
-        for mut datagram in self.datagrams.drain(..) {
-            to.receive(&mut datagram);
+        for (mut datagram, addresses) in self.datagrams.drain(..) {
+            to.receive(&mut datagram, addresses.swapped());
         }
         Ok((state, moved))
     }
@@ -67,7 +73,8 @@ fn exchange(
     let started = Instant::now();
     let client_address = SocketAddr::new(options.address, options.port ^ 1);
     let mut open = |side, local, peer| {
-        let mut connection = stack.connection(Exchange::new(side, size), ticket.clone(), false)?;
+        let exchange = Exchange::new(side, options.direction, size);
+        let mut connection = Connection::new(stack.host(side, false)?, exchange, ticket.clone());
         connection
             .start(Addresses { local, peer })
             .map(|()| connection)
@@ -94,15 +101,12 @@ fn exchange(
                 .map(|pause| pause.max(Duration::from_micros(1)))
                 .filter(|&pause| waited + pause < limit)
                 .context("the exchange stalled")
-                .map_err(|error| explain(error, server.diagnosis()))?;
+                .map_err(|error| explain(error, server.host.diagnosis()))?;
             let asleep = Instant::now();
             std::thread::sleep(pause);
             waited += asleep.elapsed();
         }
     }
-    ensure!(
-        client.exchange().is_complete(),
-        "the connection closed early"
-    );
-    Ok(client.ticket())
+    client.check_complete(Exit::Closed)?;
+    Ok(client.host.ticket())
 }

@@ -1,53 +1,18 @@
-//! One TLS connection over TCP: what its library provides, and its handshake and exchange.
+//! One TLS connection over TCP with one exchange, which is timed and checked.
 
 use std::io::{Read, Write};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::exchange::Exchange;
-use crate::options::{Options, Side};
+use crate::options::Options;
 use crate::report::Report;
-use crate::stream::http;
+use crate::stream::http::{Http, RECORD};
+use crate::stream::library::{Context, Session};
 use crate::stream::socket::Socket;
 use crate::tcp;
 use crate::timing::HandshakeTimes;
-
-/// A TLS library with the trial's algorithms loaded.
-pub trait Library: Sized {
-    type Context: Context;
-
-    fn load(options: &Options) -> Result<Self>;
-
-    fn context(&self, side: Side) -> Result<Self::Context>;
-}
-
-/// One side's configuration, and its record of the latest handshake.
-pub trait Context: Sync {
-    type Ticket;
-
-    /// Runs a client's handshake to its end. Also returns whether `early` was sent and accepted.
-    fn connect(
-        &self,
-        socket: &Socket,
-        ticket: Option<&Self::Ticket>,
-        early: Option<&[u8]>,
-    ) -> Result<(impl Read + Write, bool)>;
-
-    /// Runs a server's handshake until it can read, which with early data is before its end.
-    fn accept(&self, socket: &Socket) -> Result<impl Read + Write>;
-
-    /// Takes the latest ticket that a client has been given.
-    fn take_ticket(&self) -> Option<Self::Ticket>;
-
-    /// Adds what the library read back.
-    fn describe(&self, report: &mut Report);
-
-    fn secrets(&self) -> String;
-
-    /// What the library has said that may explain a failure.
-    fn diagnosis(&self) -> Vec<String>;
-}
 
 /// One side of one connection.
 pub struct Connection {
@@ -59,6 +24,7 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// A server replaces the exchange with the one that it is asked for.
     pub fn new(socket: Socket, exchange: Exchange) -> Self {
         Self {
             socket,
@@ -69,19 +35,22 @@ impl Connection {
     }
 
     /// `more` tells the server that another connection will follow.
-    pub fn download<C: Context>(
+    pub fn ask<C: Context>(
         &mut self,
         context: &C,
         options: &Options,
         ticket: Option<&C::Ticket>,
         more: bool,
     ) -> Result<()> {
-        let request = http::request(&self.exchange, &options.server_name, more);
-        let early = (ticket.is_some() && options.has_early_data()).then_some(request.as_bytes());
+        let (mut http, host) = (Http::new(self.exchange.side()), &options.server_name);
+        http.more = more;
+        http.request(self.exchange.clone());
+        let early = (ticket.is_some() && options.has_early_data()).then(|| http.early_data(host));
         let syn_sent = Some(Instant::now());
         self.socket.connect(options.server())?;
         let started = Some(Instant::now());
-        let (mut stream, sent_early) = context.connect(&self.socket, ticket, early)?;
+        let mut session = context.session(&self.socket, ticket)?;
+        let sent_early = session.handshake(early)?;
         let [hello_sent, finished_sent] = self.socket.write_times();
         self.times = HandshakeTimes {
             syn_sent,
@@ -89,29 +58,60 @@ impl Connection {
             hello_sent,
             finished_sent,
         };
+        let mut requested = Some(Instant::now());
         if sent_early {
-            self.exchange.note_request(hello_sent);
-        } else {
-            self.exchange.note_request(Some(Instant::now()));
-            stream.write_all(request.as_bytes())?;
+            http.sent_early();
+            requested = hello_sent;
         }
-        http::download(stream, &mut self.exchange)
+        let outcome = converse(&mut session, &mut http, host, &mut self.exchange);
+        self.exchange.times.requested = requested;
+        outcome
     }
 
     /// Returns whether another connection will follow.
     pub fn serve(&mut self, context: &impl Context) -> Result<bool> {
         self.window = Some(tcp::Window::of(&self.socket)?);
-        let stream = context.accept(&self.socket)?;
-        let more = http::serve(stream, &mut self.exchange)?;
-        if !more {
+        let mut session = context.session(&self.socket, None)?;
+        session.handshake(None)?;
+        let mut http = Http::new(self.exchange.side());
+        converse(&mut session, &mut http, "", &mut self.exchange)?;
+        if !http.more {
             // Having sent everything, it is done even if the client's close never arrives.
             self.socket.await_close()?;
         }
-        Ok(more)
+        Ok(http.more)
     }
 
     pub fn report(&self, report: &mut Report) -> Result<()> {
         self.exchange.report(&self.times, report);
         tcp::report(&self.socket, report)
     }
+}
+
+/// Runs one exchange, and leaves it in `exchange` as far as it has come.
+fn converse(
+    session: &mut (impl Read + Write),
+    http: &mut Http,
+    host: &str,
+    exchange: &mut Exchange,
+) -> Result<()> {
+    let mut buffer = vec![0; RECORD];
+    let mut attempt = || loop {
+        http.send(session, host)?;
+        if !http.finished.is_empty() {
+            return Ok(());
+        }
+        match session.read(&mut buffer)? {
+            0 => {
+                http.end()?;
+                bail!("the peer closed the connection before its request");
+            }
+            length => http.receive(&buffer[..length])?,
+        }
+    };
+    let outcome = attempt();
+    if let Some(oldest) = http.oldest() {
+        exchange.clone_from(oldest);
+    }
+    outcome
 }

@@ -1,80 +1,305 @@
-//! As much of HTTP/1.1 as one download takes.
+//! As much of HTTP/1.1 as the exchanges of one connection take. Several at once are pipelined.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::collections::VecDeque;
+use std::io::{self, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use httparse::{EMPTY_HEADER, Header, Request, Response, Status};
 
 use crate::exchange::Exchange;
+use crate::options::Side;
 
 /// HTTP/1.1, as ALPN spells it on the wire.
 pub const ALPN: &[u8] = b"\x08http/1.1";
 /// The header by which a client says that another connection will follow.
-const MORE: &str = "Quiclab-More: yes\r\n";
-const LONGEST_HEAD: u64 = 16 * 1024;
+const MORE: &str = "Quiclab-More";
+const LONGEST_HEAD: usize = 16 * 1024;
+const MOST_HEADERS: usize = 64;
 /// The most that one TLS record holds.
-const RECORD: usize = 16 * 1024;
+pub const RECORD: usize = 16 * 1024;
 /// A client can read only a whole record. This one fits a segment at any MTU, so that the first
 /// byte does not wait for the next 16 KiB.
 pub const FIRST_RECORD: usize = 1000;
 
-fn read_head(stream: &mut impl BufRead) -> Result<String> {
-    let (mut head, mut stream) = (String::new(), stream.take(LONGEST_HEAD));
-    while !head.ends_with("\r\n\r\n") {
-        let length = stream.read_line(&mut head)?;
-        ensure!(
-            length > 0,
-            "the peer closed the connection within an HTTP head"
-        );
-    }
-    Ok(head)
+pub struct Http {
+    side: Side,
+    /// Whether another connection will follow, as the client says.
+    pub more: bool,
+    /// The exchanges whose head this side has yet to write.
+    queued: VecDeque<Exchange>,
+    /// What goes out before the rest of the body of `sending`.
+    output: Vec<u8>,
+    sending: Option<Exchange>,
+    /// The exchanges whose message from the peer has yet to end.
+    awaited: VecDeque<Exchange>,
+    /// The start of a head that is not whole yet.
+    head: Vec<u8>,
+    /// What is left of the body that is being read.
+    body: Option<u64>,
+    pub finished: Vec<Exchange>,
 }
 
-/// A request's path, or a response's status.
-fn second_word(head: &str) -> Result<&[u8]> {
-    let word = head
-        .split(' ')
-        .nth(1)
-        .context("the peer does not speak HTTP/1.1")?;
-    Ok(word.as_bytes())
-}
-
-pub fn request(exchange: &Exchange, host: &str, more: bool) -> String {
-    let (path, more) = (exchange.path(), if more { MORE } else { "" });
-    format!("GET {path} HTTP/1.1\r\nHost: {host}\r\n{more}\r\n")
-}
-
-/// Reads the response.
-pub fn download(stream: impl Read, exchange: &mut Exchange) -> Result<()> {
-    let mut stream = BufReader::with_capacity(RECORD, stream);
-    exchange.check_status(second_word(&read_head(&mut stream)?)?)?;
-    while exchange.remaining() > 0 {
-        let data = stream.fill_buf()?;
-        let length = data.len();
-        if length == 0 {
-            break;
+impl Http {
+    pub fn new(side: Side) -> Self {
+        Self {
+            side,
+            more: false,
+            queued: VecDeque::new(),
+            output: Vec::new(),
+            sending: None,
+            awaited: VecDeque::new(),
+            head: Vec::new(),
+            body: None,
+            finished: Vec::new(),
         }
-        exchange.receive(data)?;
-        stream.consume(length);
     }
-    exchange.finish()
+
+    pub fn request(&mut self, exchange: Exchange) {
+        self.queued.push_back(exchange);
+    }
+
+    /// The oldest exchange that has begun, finished or not.
+    pub fn oldest(&mut self) -> Option<&mut Exchange> {
+        let unfinished = self.awaited.iter_mut().chain(&mut self.sending);
+        let mut all = self.finished.iter_mut().chain(unfinished);
+        all.next().or(self.queued.front_mut())
+    }
+
+    /// The requests so far, for early data. [`Self::sent_early`] says if the server took them.
+    pub fn early_data(&mut self, host: &str) -> &[u8] {
+        if self.output.is_empty() {
+            self.write_heads(host);
+        }
+        &self.output
+    }
+
+    pub fn sent_early(&mut self) {
+        self.output.clear();
+    }
+
+    /// Writes all that there is. After `WouldBlock`, it goes on with the same bytes.
+    pub fn send(&mut self, stream: &mut impl Write, host: &str) -> Result<()> {
+        loop {
+            while !self.output.is_empty() {
+                let length = stream.write(&self.output)?;
+                self.output.drain(..length);
+            }
+            while let Some(exchange) = self.sending.as_mut().filter(|each| each.to_send() > 0) {
+                exchange.sent(stream.write(exchange.unsent())?);
+            }
+            match (self.sending.take(), self.side) {
+                (Some(exchange), Side::Client) => self.awaited.push_back(exchange),
+                (Some(mut exchange), Side::Server) => {
+                    exchange.finish()?;
+                    self.finished.push(exchange);
+                }
+                (None, _) => {}
+            }
+            if self.queued.is_empty() {
+                return Ok(stream.flush()?);
+            }
+            self.write_heads(host);
+        }
+    }
+
+    fn write_heads(&mut self, host: &str) {
+        while let Some(mut exchange) = self.queued.pop_front() {
+            let written = match self.side {
+                Side::Client => self.write_request(&mut exchange, host),
+                Side::Server => self.write_response(&mut exchange),
+            };
+            written.expect("a vector takes everything");
+            if self.side == Side::Server || exchange.to_send() > 0 || self.output.len() > RECORD {
+                self.sending = Some(exchange);
+                return;
+            }
+            self.awaited.push_back(exchange);
+        }
+    }
+
+    fn write_request(&mut self, exchange: &mut Exchange, host: &str) -> io::Result<()> {
+        let (method, path, output) = (exchange.method(), exchange.request(), &mut self.output);
+        write!(output, "{method} {path} HTTP/1.1\r\nHost: {host}\r\n")?;
+        if exchange.to_send() > 0 {
+            write!(output, "Content-Length: {}\r\n", exchange.to_send())?;
+        }
+        if self.more {
+            write!(output, "{MORE}: yes\r\n")?;
+        }
+        output.write_all(b"\r\n")
+    }
+
+    fn write_response(&mut self, exchange: &mut Exchange) -> io::Result<()> {
+        let (length, output) = (exchange.to_send(), &mut self.output);
+        write!(
+            output,
+            "HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n"
+        )?;
+        // In one record, so that a short response is one packet.
+        let body = exchange.unsent();
+        let joined = body.len().min(FIRST_RECORD - output.len());
+        exchange.sent(joined);
+        output.write_all(&body[..joined])
+    }
+
+    /// Takes what the peer has sent next.
+    pub fn receive(&mut self, mut data: &[u8]) -> Result<()> {
+        while !data.is_empty() {
+            let used = match self.body {
+                None => self.read_head(data)?,
+                Some(left) => {
+                    let part = &data[..left.min(data.len() as u64) as usize];
+                    self.front()?.receive(part)?;
+                    self.body = Some(left - part.len() as u64);
+                    part.len()
+                }
+            };
+            data = &data[used..];
+            if self.body == Some(0) {
+                self.end_message()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The peer has closed the connection. That is an error unless no exchange is under way.
+    pub fn end(&mut self) -> Result<()> {
+        if self.body.is_some() {
+            self.front()?.check_received()?;
+        }
+        let is_idle = self.awaited.is_empty() && self.queued.is_empty() && self.sending.is_none();
+        ensure!(
+            is_idle && self.head.is_empty(),
+            "the peer closed the connection before the end of an exchange"
+        );
+        Ok(())
+    }
+
+    fn front(&mut self) -> Result<&mut Exchange> {
+        let exchange = self.awaited.front_mut();
+        exchange.context("the server answered before it had the whole request")
+    }
+
+    fn end_message(&mut self) -> Result<()> {
+        self.body = None;
+        match self.side {
+            Side::Client => {
+                self.front()?.finish()?;
+                self.finished.extend(self.awaited.pop_front());
+            }
+            Side::Server => {
+                self.front()?.check_received()?;
+                self.queued.extend(self.awaited.pop_front());
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns how many of the bytes belong to the head.
+    fn read_head(&mut self, data: &[u8]) -> Result<usize> {
+        let mut head = std::mem::take(&mut self.head);
+        let known = head.len();
+        if known > 0 {
+            head.extend(data);
+        }
+        if let Some(length) = self.parse(if known > 0 { &head } else { data })? {
+            return Ok(length - known);
+        }
+        self.head = if known > 0 { head } else { data.to_vec() };
+        ensure!(self.head.len() <= LONGEST_HEAD, "an HTTP head is too long");
+        Ok(data.len())
+    }
+
+    /// Returns the length of a head that is whole.
+    fn parse(&mut self, text: &[u8]) -> Result<Option<usize>> {
+        const NO_HTTP: &str = "the peer does not speak HTTP/1.1";
+        let mut headers = [EMPTY_HEADER; MOST_HEADERS];
+        let (length, headers) = match self.side {
+            Side::Client => {
+                let mut response = Response::new(&mut headers);
+                let Status::Complete(length) = response.parse(text).context(NO_HTTP)? else {
+                    return Ok(None);
+                };
+                self.front()?.check_status(response.code.unwrap_or(0))?;
+                (length, response.headers)
+            }
+            Side::Server => {
+                let mut request = Request::new(&mut headers);
+                let Status::Complete(length) = request.parse(text).context(NO_HTTP)? else {
+                    return Ok(None);
+                };
+                let [method, path] =
+                    [request.method, request.path].map(|word| word.unwrap_or("").as_bytes());
+                self.awaited.push_back(Exchange::accept(method, path)?);
+                self.more = header(request.headers, MORE).is_some();
+                (length, request.headers)
+            }
+        };
+        self.body = Some(match (header(headers, "Content-Length"), self.side) {
+            (Some(digits), _) => digits.parse().context("Content-Length is no number")?,
+            (None, Side::Server) => 0,
+            // As long as was asked for.
+            (None, Side::Client) if header(headers, "Transfer-Encoding").is_none() => {
+                self.front()?.to_receive()
+            }
+            (None, Side::Client) => bail!("the response has no Content-Length"),
+        });
+        Ok(Some(length))
+    }
 }
 
-/// Returns whether another connection will follow.
-pub fn serve(mut stream: impl Read + Write, exchange: &mut Exchange) -> Result<bool> {
-    let head = read_head(&mut BufReader::new(&mut stream))?;
-    exchange.accept(second_word(&head)?)?;
-    let length = exchange.remaining();
-    let mut start = format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n").into_bytes();
-    // In one record, so that a short response is one packet.
-    let joined = exchange.unsent().len().min(FIRST_RECORD - start.len());
-    start.extend(&exchange.unsent()[..joined]);
-    stream.write_all(&start)?;
-    exchange.sent(joined);
-    while exchange.remaining() > 0 {
-        let part = exchange.unsent();
-        stream.write_all(part)?;
-        exchange.sent(part.len());
+fn header<'a>(headers: &[Header<'a>], name: &str) -> Option<&'a str> {
+    let mut named = headers.iter();
+    let found = named.find(|header| header.name.eq_ignore_ascii_case(name))?;
+    str::from_utf8(found.value).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::options::Direction;
+
+    fn deliver(from: &mut Http, to: &mut Http, rng: &mut Rng) {
+        let mut wire = Vec::new();
+        from.send(&mut wire, "server.test").unwrap();
+        let mut rest = &wire[..];
+        while !rest.is_empty() {
+            let longest = [3, 200, 40_000][rng.usize(..3)].min(rest.len());
+            let part = rest.split_off(..rng.usize(1..=longest)).unwrap();
+            to.receive(part).unwrap();
+        }
     }
-    exchange.finish()?;
-    Ok(head.contains(MORE))
+
+    #[test]
+    fn pipelined_exchanges_end_in_order_however_the_bytes_are_cut() {
+        for rng in &mut (0..100).map(Rng::with_seed).collect::<Vec<_>>() {
+            let (mut client, mut server) = (Http::new(Side::Client), Http::new(Side::Server));
+            let sizes: Vec<_> = (0..rng.usize(1..6)).map(|_| rng.u64(1..100_000)).collect();
+            for &size in &sizes {
+                let direction = [Direction::Download, Direction::Upload][rng.usize(..2)];
+                client.request(Exchange::new(Side::Client, direction, size));
+            }
+            deliver(&mut client, &mut server, rng);
+            assert!(client.end().is_err());
+            deliver(&mut server, &mut client, rng);
+            for side in [&mut client, &mut server] {
+                side.end().unwrap();
+                let ended: Vec<_> = side.finished.iter().map(Exchange::transferred).collect();
+                assert_eq!(ended, sizes);
+            }
+        }
+    }
+
+    #[test]
+    fn a_server_answers_no_upload_that_is_wrong_or_short() {
+        for (length, body, fault) in [(2, "qx", "byte 1 of"), (1, "q", "1 bytes early")] {
+            let request = format!("PUT /2 HTTP/1.1\r\nContent-Length: {length}\r\n\r\n{body}");
+            let mut server = Http::new(Side::Server);
+            let error = server.receive(request.as_bytes()).unwrap_err();
+            assert!(error.to_string().contains(fault), "{error}");
+            assert!(server.queued.is_empty());
+        }
+    }
 }

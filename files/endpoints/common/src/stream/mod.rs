@@ -1,12 +1,15 @@
-//! The whole trial for TLS libraries over TCP: one connection, or many back to back.
+//! The whole trial for TLS libraries over TCP: one connection, many back to back, or a load.
 
 mod connection;
 mod http;
+mod library;
+mod pool;
 mod series;
 mod socket;
 mod trial;
+mod wire;
 
-pub use connection::{Context, Library};
 pub use http::{ALPN, FIRST_RECORD};
-pub use socket::Socket;
+pub use library::{Context, Library, Session};
+pub use socket::listener;
 pub use trial::main;

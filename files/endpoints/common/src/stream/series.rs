@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 
 use crate::options::Options;
 use crate::report::Report;
-use crate::stream::connection::{Connection, Context};
+use crate::stream::connection::Connection;
+use crate::stream::library::Context;
 use crate::tcp;
 use crate::timing::{Durations, milliseconds};
 
@@ -37,7 +38,7 @@ impl Series {
     ) -> Result<bool> {
         self.window = connection.window;
         self.durations
-            .add(&connection.times, connection.exchange.times());
+            .add(&connection.times, &connection.exchange.times);
         if self.finished < CAPTURED {
             self.secrets += &context.secrets();
         }

@@ -1,4 +1,4 @@
-//! A TCP socket that waits for its peer only until the runner says to stop.
+//! TCP sockets, and one that waits for its peer only until the runner says to stop.
 
 use std::cell::Cell;
 use std::io::{self, ErrorKind, Read, Write};
@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use socket2::{Domain, Type};
 
 use crate::control::{self, Wake};
-use crate::options::Cc;
+use crate::options::{Cc, Options};
 use crate::tcp;
 
 #[derive(Debug)]
@@ -20,33 +20,74 @@ pub struct Socket {
     write_times: Cell<[Option<Instant>; 2]>,
 }
 
-impl Socket {
-    fn adopt(inner: socket2::Socket) -> io::Result<Self> {
-        inner.set_nonblocking(true)?;
-        inner.set_tcp_nodelay(true)?;
-        Ok(Self {
+/// The kernel caps it at `net.core.somaxconn`.
+const BACKLOG: i32 = 65_535;
+
+/// One that never blocks. A listener passes its options on to its connections.
+fn open(address: SocketAddr, cc: Cc) -> Result<socket2::Socket> {
+    let socket = socket2::Socket::new(
+        Domain::for_address(address),
+        Type::STREAM.nonblocking(),
+        None,
+    )?;
+    tcp::set_congestion_control(&socket, cc)?;
+    socket.set_tcp_nodelay(true)?;
+    Ok(socket)
+}
+
+/// With several workers, each has one of its own.
+pub fn listener(address: SocketAddr, options: &Options) -> Result<socket2::Socket> {
+    let socket = open(address, options.cc)?;
+    socket.set_reuse_address(true)?;
+    socket.set_reuse_port(options.load.workers > 1)?;
+    let listening = socket
+        .bind(&address.into())
+        .and_then(|()| socket.listen(BACKLOG));
+    listening.with_context(|| format!("cannot listen on {address}"))?;
+    Ok(socket)
+}
+
+/// A socket that can connect to `server` from `port`, or from any for 0.
+pub fn client(server: SocketAddr, port: u16, cc: Cc) -> Result<socket2::Socket> {
+    let socket = open(server, cc)?;
+    // It closes with a reset. Thousands of connections a second would leave no port out of TIME-WAIT.
+    socket.set_linger(Some(Duration::ZERO))?;
+    if port != 0 {
+        let any: IpAddr = match server {
+            SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        socket.set_reuse_address(true)?;
+        let bound = socket.bind(&SocketAddr::new(any, port).into());
+        bound.with_context(|| format!("cannot connect from port {port}"))?;
+    }
+    Ok(socket)
+}
+
+/// `WouldBlock` says that the connection is under way.
+pub fn connect(socket: &socket2::Socket, server: SocketAddr) -> io::Result<()> {
+    let outcome = socket.connect(&server.into());
+    outcome.map_err(|error| match error.raw_os_error() {
+        Some(libc::EINPROGRESS | libc::EALREADY) => ErrorKind::WouldBlock.into(),
+        _ => error,
+    })
+}
+
+pub fn accept(listener: &socket2::Socket) -> io::Result<socket2::Socket> {
+    let flags = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+    listener.accept4(flags).map(|(socket, _)| socket)
+}
+
+impl From<socket2::Socket> for Socket {
+    fn from(inner: socket2::Socket) -> Self {
+        Self {
             inner,
             write_times: Cell::default(),
-        })
+        }
     }
+}
 
-    fn open(address: SocketAddr, cc: Cc) -> Result<Self> {
-        let socket = socket2::Socket::new(Domain::for_address(address), Type::STREAM, None)?;
-        tcp::set_congestion_control(&socket, cc)?;
-        socket.set_reuse_address(true)?;
-        Ok(Self::adopt(socket)?)
-    }
-
-    pub fn listen(address: SocketAddr, cc: Cc) -> Result<Self> {
-        let socket = Self::open(address, cc)?;
-        let listening = socket
-            .inner
-            .bind(&address.into())
-            .and_then(|()| socket.inner.listen(16));
-        listening.with_context(|| format!("cannot listen on {address}"))?;
-        Ok(socket)
-    }
-
+impl Socket {
     pub fn address(&self) -> Result<SocketAddr> {
         self.inner
             .local_addr()?
@@ -55,39 +96,12 @@ impl Socket {
     }
 
     pub fn accept(&self) -> Result<Self> {
-        let (socket, _) = self.retry_when_ready(libc::POLLIN, || self.inner.accept())?;
-        Ok(Self::adopt(socket)?)
-    }
-
-    /// A socket that can connect to `server` from `port`, or from any for 0.
-    pub fn client(server: SocketAddr, port: u16, cc: Cc) -> Result<Self> {
-        let socket = Self::open(server, cc)?;
-        // It closes with a reset. Thousands of connections a second would leave no port out of TIME-WAIT.
-        socket.inner.set_linger(Some(Duration::ZERO))?;
-        if port != 0 {
-            let any: IpAddr = match server {
-                SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-                SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-            };
-            let bound = socket.inner.bind(&SocketAddr::new(any, port).into());
-            bound.with_context(|| format!("cannot connect from port {port}"))?;
-        }
-        Ok(socket)
+        let socket = self.retry_when_ready(libc::POLLIN, || accept(&self.inner))?;
+        Ok(socket.into())
     }
 
     pub fn connect(&self, server: SocketAddr) -> Result<()> {
-        let attempt = || match self.inner.connect(&server.into()) {
-            Err(error)
-                if matches!(
-                    error.raw_os_error(),
-                    Some(libc::EINPROGRESS | libc::EALREADY)
-                ) =>
-            {
-                Err(ErrorKind::WouldBlock.into())
-            }
-            outcome => outcome,
-        };
-        self.retry_when_ready(libc::POLLOUT, attempt)
+        self.retry_when_ready(libc::POLLOUT, || connect(&self.inner, server))
             .with_context(|| format!("cannot connect to {server}"))
     }
 

@@ -1,4 +1,5 @@
-//! The driver of a trial: a warm-up, perhaps a connection for a ticket, and then one connection or many.
+//! The driver of a trial: a warm-up, perhaps a connection for a ticket, and then one connection,
+//! many back to back, or a load.
 
 use std::net::Ipv4Addr;
 use std::thread;
@@ -6,15 +7,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
 
-use crate::control;
 use crate::exchange::Exchange;
-use crate::options::{Options, Side};
+use crate::options::{Direction, Options, Side};
 use crate::report::{Report, explain};
-use crate::stream::connection::{Connection, Context, Library};
+use crate::stream::connection::Connection;
+use crate::stream::library::{Context, Library};
+use crate::stream::pool::TcpPool;
 use crate::stream::series::{CAPTURED, Series};
-use crate::stream::socket::Socket;
+use crate::stream::socket::{self, Socket};
 use crate::tcp;
 use crate::ticket::{self, FAILED, MISSING};
+use crate::{control, load};
 
 const FIRST_UNCAPTURED_PORT: usize = 61_000;
 const UNCAPTURED_PORTS: usize = 4000;
@@ -30,7 +33,7 @@ fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
     let own = library.context(options.side)?;
     let listener = match options.side {
         Side::Client => None,
-        Side::Server => Some(Socket::listen(options.server(), options.cc)?),
+        Side::Server => Some(socket::listener(options.server(), options)?.into()),
     };
     control::warm_up(options, report, |size| {
         warm_up(&library, &own, options, size)
@@ -49,14 +52,18 @@ fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
         own.describe(&mut first);
         report.adopt(first, ticket::PROVEN);
     }
+    if options.is_load() {
+        drop(listener);
+        return load::run(options, report, |_| {
+            TcpPool::open(options, &own, ticket.as_ref())
+        });
+    }
     control::announce_ready()?;
 
     let mut series = Series::default();
     let outcome = match listener {
         Some(listener) => serve(&own, &listener, &mut series),
-        None => {
-            control::await_go().and_then(|()| download(&own, options, ticket.as_ref(), &mut series))
-        }
+        None => control::await_go().and_then(|()| ask(&own, options, ticket.as_ref(), &mut series)),
     };
     let outcome = outcome.map_err(|error| explain(error, own.diagnosis()));
     let logged = series.report(options, report);
@@ -65,7 +72,7 @@ fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
 
 /// One exchange over loopback, with the server on a thread.
 fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u64) -> Result<()> {
-    let listener = Socket::listen((Ipv4Addr::LOCALHOST, 0).into(), options.cc)?;
+    let listener = Socket::from(socket::listener((Ipv4Addr::LOCALHOST, 0).into(), options)?);
     let address = listener.address()?;
     let options = &Options {
         size,
@@ -86,28 +93,33 @@ fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u
             serve(server, &listener, &mut Series::default())
         });
         let ticket = options.resumes().then(|| get_ticket(client, options, 0));
-        let downloaded = ticket
+        let asked = ticket
             .transpose()
-            .and_then(|ticket| download(client, options, ticket.as_ref(), &mut Series::default()));
+            .and_then(|ticket| ask(client, options, ticket.as_ref(), &mut Series::default()));
         let served = serving.join().map_err(|_| anyhow!("the server panicked"))?;
-        downloaded.and(served)
+        asked.and(served)
     })
 }
 
 fn get_ticket<C: Context>(context: &C, options: &Options, port: u16) -> Result<C::Ticket> {
-    let socket = Socket::client(options.server(), port, options.cc)?;
-    let mut connection = Connection::new(socket, Exchange::new(Side::Client, ticket::SIZE));
+    let socket = socket::client(options.server(), port, options.cc)?;
+    let exchange = Exchange::new(Side::Client, Direction::Download, ticket::SIZE);
+    let mut connection = Connection::new(socket.into(), exchange);
     // A server sends its ticket ahead of the response.
-    connection.download(context, options, None, true)?;
+    connection.ask(context, options, None, true)?;
     context.take_ticket().context(MISSING)
 }
 
 fn give_ticket(context: &impl Context, listener: &Socket) -> Result<()> {
-    let mut connection = Connection::new(listener.accept()?, Exchange::new(Side::Server, 0));
-    connection.serve(context).map(drop)
+    accept(listener)?.serve(context).map(drop)
 }
 
-fn download<C: Context>(
+fn accept(listener: &Socket) -> Result<Connection> {
+    let unasked = Exchange::new(Side::Server, Direction::Download, 0);
+    Ok(Connection::new(listener.accept()?, unasked))
+}
+
+fn ask<C: Context>(
     context: &C,
     options: &Options,
     ticket: Option<&C::Ticket>,
@@ -117,9 +129,10 @@ fn download<C: Context>(
     let began = Instant::now();
     loop {
         let more = duration.is_some_and(|duration| began.elapsed() < duration);
-        let socket = Socket::client(options.server(), local_port(series.finished), options.cc)?;
-        let mut connection = Connection::new(socket, Exchange::new(Side::Client, options.size));
-        let outcome = connection.download(context, options, ticket, more);
+        let socket = socket::client(options.server(), local_port(series.finished), options.cc)?;
+        let exchange = Exchange::new(Side::Client, options.direction, options.size);
+        let mut connection = Connection::new(socket.into(), exchange);
+        let outcome = connection.ask(context, options, ticket, more);
         if !series.add(context, &connection, outcome.map(|()| more))? {
             series.elapsed = Some(began.elapsed());
             return Ok(());
@@ -137,7 +150,7 @@ fn local_port(finished: usize) -> u16 {
 
 fn serve(context: &impl Context, listener: &Socket, series: &mut Series) -> Result<()> {
     loop {
-        let mut connection = Connection::new(listener.accept()?, Exchange::new(Side::Server, 0));
+        let mut connection = accept(listener)?;
         let outcome = connection.serve(context);
         if !series.add(context, &connection, outcome)? {
             return Ok(());

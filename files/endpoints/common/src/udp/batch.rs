@@ -1,12 +1,14 @@
 //! The buffers that move datagrams, singly or with GSO, GRO and mmsg.
 
+use std::net::SocketAddr;
 use std::os::fd::RawFd;
 use std::{io, mem};
 
-use libc::{c_int, cmsghdr, iovec, mmsghdr};
+use libc::{c_int, cmsghdr, iovec, mmsghdr, sockaddr_in6};
+use socket2::SockAddr;
 
 use crate::options::MAX_PAYLOAD;
-use crate::udp::syscall;
+use crate::udp::{address_at, syscall};
 
 /// The kernel's limit on the segments of one GSO send.
 const MAX_SEGMENTS: usize = 64;
@@ -20,10 +22,12 @@ struct Control<T> {
     value: T,
 }
 
-/// One buffer and its control message, which an `mmsghdr` points into.
+/// One buffer with its control message and its peer, which an `mmsghdr` points into.
 struct Message<T> {
     data: iovec,
     control: Control<T>,
+    /// It has room for either family.
+    peer: sockaddr_in6,
 }
 
 impl<T: Default> Message<T> {
@@ -38,6 +42,8 @@ impl<T: Default> Message<T> {
                 header: unsafe { mem::zeroed() },
                 value: T::default(),
             },
+            // SAFETY: so is the address.
+            peer: unsafe { mem::zeroed() },
         }
     }
 
@@ -46,10 +52,19 @@ impl<T: Default> Message<T> {
         let mut header: mmsghdr = unsafe { mem::zeroed() };
         header.msg_hdr.msg_iov = &raw mut self.data;
         header.msg_hdr.msg_iovlen = 1;
+        header.msg_hdr.msg_name = (&raw mut self.peer).cast();
+        header.msg_hdr.msg_namelen = size_of::<sockaddr_in6>() as _;
         header.msg_hdr.msg_control = (&raw mut self.control).cast();
         header.msg_hdr.msg_controllen = size_of::<Control<T>>() as _;
         header
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Route {
+    pub fd: RawFd,
+    /// None if the socket is connected.
+    pub to: Option<SocketAddr>,
 }
 
 /// Neighbouring datagrams that GSO can send as one: all of one size, but for a shorter last.
@@ -58,6 +73,7 @@ struct Run {
     start: usize,
     bytes: usize,
     segment: usize,
+    route: Route,
 }
 
 /// What one call has sent.
@@ -74,6 +90,7 @@ pub struct Outbox {
     datagrams: usize,
     runs: Vec<Run>,
     messages: Vec<Message<u16>>,
+    peers: Vec<Option<SockAddr>>,
     headers: Vec<mmsghdr>,
 }
 
@@ -86,6 +103,7 @@ impl Outbox {
             datagrams: 0,
             runs: Vec::with_capacity(MAX_SEGMENTS),
             messages: Vec::with_capacity(MAX_SEGMENTS),
+            peers: Vec::with_capacity(MAX_SEGMENTS),
             headers: Vec::with_capacity(MAX_SEGMENTS),
         }
     }
@@ -102,8 +120,8 @@ impl Outbox {
         &mut self.buffer[self.used..]
     }
 
-    pub fn push(&mut self, length: usize) {
-        match self.runs.last_mut() {
+    pub fn push(&mut self, length: usize, route: Route) {
+        match self.runs.last_mut().filter(|run| run.route == route) {
             Some(run) if length <= run.segment && run.bytes.is_multiple_of(run.segment) => {
                 run.bytes += length
             }
@@ -111,6 +129,7 @@ impl Outbox {
                 start: self.used,
                 bytes: length,
                 segment: length,
+                route,
             }),
         }
         self.used += length;
@@ -118,15 +137,22 @@ impl Outbox {
     }
 
     /// Sends the only datagram.
-    pub fn send_one(&mut self, fd: RawFd) -> io::Result<Sent> {
-        syscall::send(fd, &self.buffer[..self.used])?;
+    pub fn send_one(&mut self) -> io::Result<Sent> {
+        let Route { fd, to } = self.runs[0].route;
+        let to = to.map(SockAddr::from);
+        syscall::send(fd, &self.buffer[..self.used], to.as_ref())?;
         Ok(self.remove(1))
     }
 
     /// Sends as many runs as one call takes.
-    pub fn send_many(&mut self, fd: RawFd) -> io::Result<Sent> {
+    pub fn send_many(&mut self) -> io::Result<Sent> {
+        let fd = self.runs[0].route.fd;
+        let runs = self.runs.iter().take_while(|run| run.route.fd == fd);
+        self.peers.clear();
+        self.peers
+            .extend(runs.clone().map(|run| run.route.to.map(SockAddr::from)));
         self.messages.clear();
-        self.messages.extend(self.runs.iter().map(|run| {
+        self.messages.extend(runs.map(|run| {
             let mut message = Message::new(&mut self.buffer[run.start..][..run.bytes]);
             let control = &mut message.control;
             control.header.cmsg_len = (size_of::<cmsghdr>() + size_of::<u16>()) as _;
@@ -143,7 +169,12 @@ impl Outbox {
         self.headers.clear();
         self.headers
             .extend(self.messages.iter_mut().map(Message::header));
-        // SAFETY: the headers point into `messages` and `buffer`, which outlive the call.
+        for (header, peer) in self.headers.iter_mut().zip(&self.peers) {
+            let name = peer.as_ref().map(|peer| (peer.as_ptr(), peer.len()));
+            let (name, length) = name.unwrap_or((std::ptr::null(), 0));
+            (header.msg_hdr.msg_name, header.msg_hdr.msg_namelen) = (name as _, length);
+        }
+        // SAFETY: the headers point into `messages`, `peers` and `buffer`, which outlive the call.
         let runs = unsafe { syscall::sendmmsg(fd, &mut self.headers) }?;
         Ok(self.remove(runs))
     }
@@ -170,21 +201,23 @@ impl Inbox {
         Self(vec![1; SLOTS * SLOT_SIZE])
     }
 
+    /// Returns whether more may be waiting, like [`Self::receive_many`].
     pub fn receive_one(
         &mut self,
         fd: RawFd,
-        deliver: &mut impl FnMut(&mut [u8]),
-    ) -> io::Result<()> {
-        let length = syscall::recv(fd, &mut self.0)?;
-        deliver(&mut self.0[..length]);
-        Ok(())
+        deliver: &mut impl FnMut(&mut [u8], SocketAddr),
+    ) -> io::Result<bool> {
+        let (length, peer) = syscall::recv(fd, &mut self.0)?;
+        // SAFETY: a UDP socket's peer has an IP address.
+        deliver(&mut self.0[..length], unsafe { address_at(peer.as_ptr()) });
+        Ok(true)
     }
 
     pub fn receive_many(
         &mut self,
         fd: RawFd,
-        deliver: &mut impl FnMut(&mut [u8]),
-    ) -> io::Result<()> {
+        deliver: &mut impl FnMut(&mut [u8], SocketAddr),
+    ) -> io::Result<bool> {
         let (slots, _) = self.0.as_chunks_mut::<SLOT_SIZE>();
         let mut messages: [Message<c_int>; SLOTS] =
             std::array::from_fn(|index| Message::new(&mut slots[index]));
@@ -192,14 +225,18 @@ impl Inbox {
         // SAFETY: the headers point into `messages` and the slots, which outlive the call.
         let count = unsafe { syscall::recvmmsg(fd, &mut headers) }?;
         for index in 0..count {
-            let control = &messages[index].control;
+            let Message { control, peer, .. } = &messages[index];
             let segment = match control.header.cmsg_type {
                 libc::UDP_GRO => control.value as usize,
                 _ => SLOT_SIZE,
             };
+            // SAFETY: as above.
+            let peer = unsafe { address_at(peer) };
             let filled = &mut slots[index][..headers[index].msg_len as usize];
-            filled.chunks_mut(segment).for_each(&mut *deliver);
+            for datagram in filled.chunks_mut(segment) {
+                deliver(datagram, peer);
+            }
         }
-        Ok(())
+        Ok(count == SLOTS)
     }
 }

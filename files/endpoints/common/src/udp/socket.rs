@@ -1,4 +1,4 @@
-//! A UDP socket to one peer that counts every datagram.
+//! One side's UDP socket, or a load's several, with a count of every datagram.
 
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
@@ -6,11 +6,12 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
+use socket2::{Domain, Type};
 
 use crate::options::{Io, MIN_PAYLOAD, Options, Side};
 use crate::report::{Report, Unsupported};
 use crate::socket;
-use crate::udp::batch;
+use crate::udp::batch::{self, Route};
 use crate::udp::traffic::Traffic;
 
 /// Reading stops after this many datagrams, so that acknowledgements keep flowing under load.
@@ -21,7 +22,7 @@ pub trait Sink {
     /// Room for one datagram of `--max-payload` bytes.
     fn slot(&mut self) -> &mut [u8];
     /// Takes the first `length` bytes of the slot as a datagram.
-    fn commit(&mut self, length: usize) -> Result<()>;
+    fn commit(&mut self, length: usize, addresses: Addresses) -> Result<()>;
 }
 
 /// The two addresses of a connection.
@@ -31,8 +32,20 @@ pub struct Addresses {
     pub peer: SocketAddr,
 }
 
+impl Addresses {
+    /// As the peer has them.
+    pub fn swapped(self) -> Self {
+        Self {
+            local: self.peer,
+            peer: self.local,
+        }
+    }
+}
+
 pub struct Socket {
-    socket: UdpSocket,
+    /// With their addresses, in the order of their ports.
+    sockets: Vec<(UdpSocket, SocketAddr)>,
+    is_connected: bool,
     io: Io,
     max_payload: usize,
     outbox: batch::Outbox,
@@ -43,42 +56,53 @@ pub struct Socket {
     pub traffic: Traffic,
 }
 
+fn bind(options: &Options, port: u16) -> Result<(UdpSocket, SocketAddr)> {
+    let server = options.server();
+    let (any, level, name): (IpAddr, _, _) = match server {
+        SocketAddr::V4(_) => (
+            Ipv4Addr::UNSPECIFIED.into(),
+            libc::IPPROTO_IP,
+            libc::IP_MTU_DISCOVER,
+        ),
+        SocketAddr::V6(_) => (
+            Ipv6Addr::UNSPECIFIED.into(),
+            libc::IPPROTO_IPV6,
+            libc::IPV6_MTU_DISCOVER,
+        ),
+    };
+    let socket = socket2::Socket::new(Domain::for_address(server), Type::DGRAM, None)?;
+    match options.side {
+        Side::Server => socket
+            .set_reuse_port(options.load.workers > 1)
+            .and_then(|()| socket.bind(&server.into()))
+            .with_context(|| format!("cannot listen on {server}"))?,
+        Side::Client => socket
+            .bind(&SocketAddr::new(any, port).into())
+            .and_then(|()| socket.connect(&server.into()))
+            .with_context(|| format!("cannot reach {server} from port {port}"))?,
+    }
+    socket::set_option(&socket, level, name, libc::IP_PMTUDISC_DO)
+        .context("cannot forbid fragmentation")?;
+    socket::size_buffers(&socket, options)?;
+    if options.io == Io::Batched {
+        socket::set_option(&socket, libc::SOL_UDP, libc::UDP_GRO, 1).map_err(|error| {
+            Unsupported(format!("--io batched needs UDP GRO (Linux 5.0): {error}"))
+        })?;
+    }
+    let socket = UdpSocket::from(socket);
+    let address = socket.local_addr()?;
+    Ok((socket, address))
+}
+
 impl Socket {
     /// Binds the socket, and reports its settings. A client's is connected at once, from `port` or
     /// from any for 0.
     pub fn open(options: &Options, port: u16, report: &mut Report) -> Result<Self> {
-        let (any, level, name): (IpAddr, _, _) = match options.server() {
-            SocketAddr::V4(_) => (
-                Ipv4Addr::UNSPECIFIED.into(),
-                libc::IPPROTO_IP,
-                libc::IP_MTU_DISCOVER,
-            ),
-            SocketAddr::V6(_) => (
-                Ipv6Addr::UNSPECIFIED.into(),
-                libc::IPPROTO_IPV6,
-                libc::IPV6_MTU_DISCOVER,
-            ),
-        };
-        let server = options.server();
-        let socket = match options.side {
-            Side::Server => {
-                UdpSocket::bind(server).with_context(|| format!("cannot listen on {server}"))?
-            }
-            Side::Client => UdpSocket::bind((any, port))
-                .and_then(|socket| socket.connect(server).map(|()| socket))
-                .with_context(|| format!("cannot reach {server} from port {port}"))?,
-        };
-        socket::set_option(&socket, level, name, libc::IP_PMTUDISC_DO)
-            .context("cannot forbid fragmentation")?;
-        socket::size_buffers(&socket, options)?;
-        socket::report_buffers(&socket, report)?;
-        if options.io == Io::Batched {
-            socket::set_option(&socket, libc::SOL_UDP, libc::UDP_GRO, 1).map_err(|error| {
-                Unsupported(format!("--io batched needs UDP GRO (Linux 5.0): {error}"))
-            })?;
-        }
+        let first = bind(options, port)?;
+        socket::report_buffers(&first.0, report)?;
         Ok(Self {
-            socket,
+            sockets: vec![first],
+            is_connected: options.side == Side::Client,
             io: options.io,
             max_payload: options.max_payload,
             outbox: batch::Outbox::new(),
@@ -90,10 +114,28 @@ impl Socket {
         })
     }
 
+    /// Gives a client further ports, up to so many.
+    pub fn widen(&mut self, options: &Options, count: usize) -> Result<()> {
+        while self.sockets.len() < count {
+            self.sockets.push(bind(options, 0)?);
+        }
+        self.sockets.sort_by_key(|(_, address)| address.port());
+        Ok(())
+    }
+
+    /// Each socket with its address. Its place here is its number for [`Self::receive_from`].
+    pub fn each(&self) -> &[(UdpSocket, SocketAddr)] {
+        &self.sockets
+    }
+
+    fn first(&self) -> &UdpSocket {
+        &self.sockets[0].0
+    }
+
     pub fn addresses(&self) -> io::Result<Addresses> {
         Ok(Addresses {
-            local: self.socket.local_addr()?,
-            peer: self.socket.peer_addr()?,
+            local: self.sockets[0].1,
+            peer: self.first().peer_addr()?,
         })
     }
 
@@ -101,36 +143,49 @@ impl Socket {
     /// large enough to open a QUIC connection and not from a `former` peer. Otherwise drops it.
     pub fn accept(&mut self, former: Option<SocketAddr>) -> io::Result<bool> {
         let mut start = [0; MIN_PAYLOAD];
-        let (length, peer) = self.socket.peek_from(&mut start)?;
-        let opens = length == MIN_PAYLOAD && Some(peer) != former;
-        if opens {
-            self.socket.connect(peer)?;
+        let (length, peer) = self.first().peek_from(&mut start)?;
+        self.is_connected = length == MIN_PAYLOAD && Some(peer) != former;
+        if self.is_connected {
+            self.first().connect(peer)?;
         } else {
-            self.socket.recv(&mut start)?;
+            self.first().recv(&mut start)?;
         }
-        Ok(opens)
+        Ok(self.is_connected)
     }
 
     /// Hands the waiting datagrams to `deliver`, without blocking. Returns how many there were.
-    pub fn receive(&mut self, mut deliver: impl FnMut(&mut [u8])) -> Result<u64> {
+    pub fn receive(&mut self, mut deliver: impl FnMut(&mut [u8], Addresses)) -> Result<u64> {
         let before = self.traffic.datagrams_received;
-        while self.traffic.datagrams_received - before < READ_BUDGET {
-            let mut count = |datagram: &mut [u8]| {
-                self.traffic.count_received(1, datagram.len() as u64);
-                deliver(datagram);
-            };
-            let fd = self.socket.as_raw_fd();
-            let outcome = match self.io {
-                Io::Plain => self.inbox.receive_one(fd, &mut count),
-                Io::Batched => self.inbox.receive_many(fd, &mut count),
-            };
-            match outcome {
-                Ok(()) => {}
-                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(error) => self.check_retryable(error).context("cannot receive")?,
+        while self.traffic.datagrams_received - before < READ_BUDGET
+            && self.receive_from(0, &mut deliver)?.is_some()
+        {}
+        Ok(self.traffic.datagrams_received - before)
+    }
+
+    /// The same with one system call. Returns whether more may be waiting, or None if nothing was.
+    pub fn receive_from(
+        &mut self,
+        number: usize,
+        deliver: &mut impl FnMut(&mut [u8], Addresses),
+    ) -> Result<Option<bool>> {
+        let (socket, local) = &self.sockets[number];
+        let (fd, local) = (socket.as_raw_fd(), *local);
+        let mut count = |datagram: &mut [u8], peer| {
+            self.traffic.count_received(1, datagram.len() as u64);
+            deliver(datagram, Addresses { local, peer });
+        };
+        let outcome = match self.io {
+            Io::Plain => self.inbox.receive_one(fd, &mut count),
+            Io::Batched => self.inbox.receive_many(fd, &mut count),
+        };
+        match outcome {
+            Ok(more) => Ok(Some(more)),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
+            Err(error) => {
+                self.check_retryable(error).context("cannot receive")?;
+                Ok(Some(true))
             }
         }
-        Ok(self.traffic.datagrams_received - before)
     }
 
     /// Sends what has been committed.
@@ -139,8 +194,8 @@ impl Socket {
             // Taken before the call: on a virtual link the call also runs the peer's receive path.
             self.send_time.get_or_insert_with(Instant::now);
             let outcome = match self.io {
-                Io::Plain => self.outbox.send_one(self.socket.as_raw_fd()),
-                Io::Batched => self.outbox.send_many(self.socket.as_raw_fd()),
+                Io::Plain => self.outbox.send_one(),
+                Io::Batched => self.outbox.send_many(),
             };
             match outcome {
                 Ok(sent) => {
@@ -165,7 +220,7 @@ impl Socket {
 
     /// Batched if the kernel coalesces what arrives, or a call has sent several datagrams.
     fn observed_io(&self) -> io::Result<Io> {
-        let coalesces = socket::option(&self.socket, libc::SOL_UDP, libc::UDP_GRO)? != 0;
+        let coalesces = socket::option(self.first(), libc::SOL_UDP, libc::UDP_GRO)? != 0;
         if coalesces || self.send_calls < self.traffic.datagrams_sent {
             return Ok(Io::Batched);
         }
@@ -202,8 +257,17 @@ impl Sink for Socket {
         &mut self.outbox.room()[..self.max_payload]
     }
 
-    fn commit(&mut self, length: usize) -> Result<()> {
-        self.outbox.push(length);
+    fn commit(&mut self, length: usize, addresses: Addresses) -> Result<()> {
+        let number = self
+            .sockets
+            .binary_search_by_key(&addresses.local.port(), |(_, address)| address.port());
+        let route = Route {
+            fd: self.sockets[number.expect("the port is this side's")]
+                .0
+                .as_raw_fd(),
+            to: (!self.is_connected).then_some(addresses.peer),
+        };
+        self.outbox.push(length, route);
         if self.io == Io::Plain || !self.outbox.has_room(self.max_payload) {
             self.flush()?;
         }
@@ -213,6 +277,6 @@ impl Sink for Socket {
 
 impl AsFd for Socket {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.socket.as_fd()
+        self.first().as_fd()
     }
 }

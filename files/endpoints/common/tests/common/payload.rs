@@ -1,3 +1,4 @@
+use quiclab_common::options::Direction::{Download, Upload};
 use quiclab_common::payload::{self, MAX_CHUNK, PERIOD};
 use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Report, Side};
@@ -8,18 +9,22 @@ use crate::for_seeds;
 fn a_body_arrives_whole_however_it_is_split() {
     for_seeds(100, |rng| {
         let size = rng.u64(..300_000);
-        let mut client = Exchange::new(Side::Client, size);
-        let mut server = Exchange::new(Side::Server, 1);
-        server.accept(client.request().as_bytes()).unwrap();
-        while server.remaining() > 0 {
-            assert!(client.finish().is_err());
-            let piece = &server.unsent()[..rng.usize(..=server.unsent().len())];
-            server.sent(piece.len());
-            client.receive(piece).unwrap();
+        let direction = [Download, Upload][rng.usize(..2)];
+        let mut client = Exchange::new(Side::Client, direction, size);
+        let server = Exchange::accept(client.method().as_bytes(), client.request().as_bytes());
+        let (mut sender, mut receiver) = match direction {
+            Download => (server.unwrap(), client),
+            Upload => (client, server.unwrap()),
+        };
+        while sender.to_send() > 0 {
+            assert!(sender.finish().is_err() && receiver.finish().is_err());
+            let piece = &sender.unsent()[..rng.usize(..=sender.unsent().len())];
+            sender.sent(piece.len());
+            receiver.receive(piece).unwrap();
         }
-        client.finish().unwrap();
+        receiver.finish().unwrap();
         let mut report = Report::default();
-        client.report(&HandshakeTimes::default(), &mut report);
+        receiver.report(&HandshakeTimes::default(), &mut report);
         let expected = format!(r#""payload_bytes":{size},"payload_verified":true"#);
         assert!(report.conclude(&Ok(())).0.contains(&expected));
     });
@@ -54,15 +59,14 @@ fn a_misplaced_block_is_found() {
 
 #[test]
 fn a_longer_body_or_another_status_is_refused() {
-    let mut client = Exchange::new(Side::Client, 10);
+    let mut client = Exchange::new(Side::Client, Download, 10);
     assert!(client.receive(payload::chunk(0, 11)).is_err());
-    assert!(client.check_status(b"404").is_err());
+    assert!(client.check_status_field(b"404").is_err());
     assert!(!client.is_complete());
 }
 
 #[test]
-fn a_server_takes_one_request_and_only_for_a_size() {
-    let mut server = Exchange::new(Side::Server, 1);
+fn a_server_takes_only_a_request_for_a_size() {
     for path in [
         &b""[..],
         b"/",
@@ -72,8 +76,8 @@ fn a_server_takes_one_request_and_only_for_a_size() {
         b"/\xff",
         b"/99999999999999999999",
     ] {
-        assert!(server.accept(path).is_err(), "{path:?}");
+        assert!(Exchange::accept(b"GET", path).is_err(), "{path:?}");
     }
-    server.accept(b"/7").unwrap();
-    assert!(server.accept(b"/7").is_err());
+    Exchange::accept(b"GET", b"/7").unwrap();
+    assert!(Exchange::accept(b"HEAD", b"/7").is_err());
 }

@@ -21,6 +21,7 @@ fn each_duration_lies_between_its_own_two_timestamps() {
         finished_sent: at(7),
     };
     let transfer = TransferTimes {
+        due: None,
         requested: at(15),
         first_byte: at(31),
         last_byte: at(63),

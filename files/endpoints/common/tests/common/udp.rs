@@ -24,7 +24,9 @@ fn listen(changes: &[[&str; 2]]) -> (Socket, Options) {
 fn send(socket: &mut Socket, datagrams: &[Vec<u8>]) {
     for datagram in datagrams {
         socket.slot()[..datagram.len()].copy_from_slice(datagram);
-        socket.commit(datagram.len()).unwrap();
+        socket
+            .commit(datagram.len(), socket.addresses().unwrap())
+            .unwrap();
     }
     socket.flush().unwrap();
 }
@@ -47,7 +49,7 @@ fn datagrams_keep_their_bounds_and_are_counted_singly() {
         let mut received = Vec::new();
         for _ in &sent {
             server
-                .receive(|datagram| received.push(datagram.to_vec()))
+                .receive(|datagram, _| received.push(datagram.to_vec()))
                 .unwrap();
         }
         assert!(received == sent);
@@ -81,7 +83,7 @@ fn the_first_flight_is_what_a_client_sends_before_it_receives() {
     send(&mut client, &[vec![0; 1300]]);
     assert!(server.accept(None).unwrap());
     send(&mut server, &[vec![0; 100]]);
-    assert_eq!(client.receive(|_| {}).unwrap(), 1);
+    assert_eq!(client.receive(|_, _| {}).unwrap(), 1);
     send(&mut client, &[vec![0; 50]]);
     let first_flight =
         |socket: &Socket| serde_json::json!(socket.traffic)["first_flight_bytes"].as_u64();

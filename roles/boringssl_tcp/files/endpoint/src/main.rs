@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use boring::ssl::{Ssl, SslContext, SslSession, SslStream};
-use quiclab_common::stream::{self, ALPN, Context, Library, Socket};
+use quiclab_common::stream::{self, ALPN, Context, Library};
 use quiclab_common::{Options, Report, Side};
-use quiclab_tls::{Observer, Tls, resumption};
+use quiclab_tls::{Observer, Tls, TlsSession};
 
 struct BoringSsl {
     tls: Tls,
@@ -16,6 +16,7 @@ struct BoringSsl {
 
 struct Setup {
     context: SslContext,
+    side: Side,
     observer: Observer,
     server_name: String,
     ticket: Arc<Mutex<Option<SslSession>>>,
@@ -40,6 +41,7 @@ impl Library for BoringSsl {
         });
         Ok(Setup {
             context: builder.build(),
+            side,
             observer,
             server_name: self.server_name.clone(),
             ticket,
@@ -49,30 +51,23 @@ impl Library for BoringSsl {
 
 impl Context for Setup {
     type Ticket = SslSession;
+    type Session<W: Read + Write> = TlsSession<W>;
 
-    fn connect(
+    fn session<W: Read + Write>(
         &self,
-        socket: &Socket,
+        wire: W,
         ticket: Option<&SslSession>,
-        early: Option<&[u8]>,
-    ) -> Result<(impl Read + Write, bool)> {
+    ) -> Result<TlsSession<W>> {
         self.observer.reset();
         let mut ssl = Ssl::new(&self.context)?;
-        ssl.set_hostname(&self.server_name)?;
+        if self.side == Side::Client {
+            ssl.set_hostname(&self.server_name)?;
+        }
         if let Some(ticket) = ticket {
             // SAFETY: the session is of this context.
             unsafe { ssl.set_session(ticket)? };
         }
-        let mut stream = SslStream::new(ssl, socket)?;
-        let accepted = resumption::connect(&mut stream, early)?;
-        Ok((stream, accepted))
-    }
-
-    fn accept(&self, socket: &Socket) -> Result<impl Read + Write> {
-        self.observer.reset();
-        let mut stream = SslStream::new(Ssl::new(&self.context)?, socket)?;
-        stream.accept()?;
-        Ok(stream)
+        Ok(TlsSession::new(SslStream::new(ssl, wire)?, self.side))
     }
 
     fn take_ticket(&self) -> Option<SslSession> {

@@ -1,4 +1,4 @@
-//! The request and its response on LSQUIC's HTTP/3 stream.
+//! A request and its response on LSQUIC's HTTP/3 stream.
 
 use std::ffi::{c_int, c_void};
 use std::{io, slice};
@@ -9,6 +9,7 @@ use quiclab_common::{Exchange, Side};
 use crate::headers::{self, Fields};
 use crate::sys::{self, lsquic_stream};
 
+const SHUT_READ: c_int = 0;
 const SHUT_WRITE: c_int = 1;
 /// LSQUIC fills all packets of a tick before it protects the first. This many stay in the cache.
 const BURST: u64 = 256 << 10;
@@ -74,9 +75,10 @@ impl Stream {
         checked(unsafe { sys::lsquic_stream_write(self.0, data.as_ptr().cast(), data.len()) })
     }
 
-    fn end(&self) -> io::Result<()> {
+    /// LSQUIC frees the stream once both directions have ended.
+    fn end(&self, direction: c_int) -> io::Result<()> {
         // SAFETY: the stream is alive.
-        checked(unsafe { sys::lsquic_stream_shutdown(self.0, SHUT_WRITE) } as isize).map(drop)
+        checked(unsafe { sys::lsquic_stream_shutdown(self.0, direction) } as isize).map(drop)
     }
 }
 
@@ -84,89 +86,99 @@ fn checked(status: isize) -> io::Result<usize> {
     usize::try_from(status).map_err(|_| io::Error::last_os_error())
 }
 
+/// Each handler returns the exchange if it has finished.
 pub struct Http {
-    pub exchange: Exchange,
-    authority: String,
+    side: Side,
+    /// A server has it once it has the request's head, and neither side after its end.
+    pub exchange: Option<Exchange>,
     headers_sent: bool,
     headers_received: bool,
 }
 
 impl Http {
-    pub fn new(exchange: Exchange, authority: &str) -> Self {
+    pub fn new(side: Side, exchange: Option<Exchange>) -> Self {
         Self {
+            side,
             exchange,
-            authority: authority.to_owned(),
             headers_sent: false,
             headers_received: false,
         }
     }
 
-    pub fn on_open(&mut self, stream: &Stream) -> Result<()> {
-        let is_server = self.exchange.side() == Side::Server;
-        stream.want(is_server, !is_server);
-        Ok(())
+    pub fn on_open(&mut self, stream: &Stream, _authority: &str) -> Result<Option<Exchange>> {
+        stream.want(self.side == Side::Server, self.side == Side::Client);
+        Ok(None)
     }
 
-    pub fn on_readable(&mut self, stream: &Stream) -> Result<()> {
-        if self.exchange.side() == Side::Server {
-            stream.want(false, true);
-            return self
-                .exchange
-                .accept(stream.receive_headers()?.get(":path")?);
-        }
+    pub fn on_readable(&mut self, stream: &Stream, _authority: &str) -> Result<Option<Exchange>> {
         if !self.headers_received {
-            self.exchange
-                .check_status(stream.receive_headers()?.get(":status")?)?;
+            let fields = stream.receive_headers()?;
+            match &self.exchange {
+                Some(exchange) => exchange.check_status_field(fields.get(":status")?)?,
+                None => {
+                    self.exchange = Some(Exchange::accept(
+                        fields.get(":method")?,
+                        fields.get(":path")?,
+                    )?)
+                }
+            }
             self.headers_received = true;
         }
+        let exchange = self.exchange.as_mut().context("the stream has ended")?;
         let mut verdict = Ok(());
         let ended = stream.read(|data| {
             if verdict.is_ok() {
-                verdict = self.exchange.receive(data);
+                verdict = exchange.receive(data);
             }
         });
         verdict?;
-        if ended.context("cannot read the response")? {
-            self.exchange.finish()?;
-            stream.want(false, false);
+        if !ended.context("cannot read the body")? {
+            return Ok(None);
         }
-        Ok(())
-    }
-
-    pub fn on_writable(&mut self, stream: &Stream) -> Result<()> {
-        match self.exchange.side() {
-            Side::Client => self.request(stream).context("cannot send the request"),
-            Side::Server => self.respond(stream).context("cannot send the response"),
+        exchange.check_received()?;
+        stream.want(false, self.side == Side::Server);
+        stream.end(SHUT_READ)?;
+        match self.side {
+            Side::Client => exchange.finish().map(|()| self.exchange.take()),
+            Side::Server => Ok(None),
         }
     }
 
-    fn request(&mut self, stream: &Stream) -> Result<()> {
-        stream.send_headers(&[
-            [":method", "GET"],
-            [":scheme", "https"],
-            [":authority", &self.authority],
-            [":path", &self.exchange.request()],
-        ])?;
-        stream.want(true, false);
-        Ok(stream.end()?)
+    pub fn on_writable(&mut self, stream: &Stream, authority: &str) -> Result<Option<Exchange>> {
+        self.send(stream, authority).context(match self.side {
+            Side::Client => "cannot send the request",
+            Side::Server => "cannot send the response",
+        })
     }
 
-    fn respond(&mut self, stream: &Stream) -> Result<()> {
-        if !self.headers_sent {
-            stream.send_headers(&[[":status", "200"]])?;
-            self.headers_sent = true;
+    fn send(&mut self, stream: &Stream, authority: &str) -> Result<Option<Exchange>> {
+        let exchange = self.exchange.as_mut().context("the stream has ended")?;
+        match (self.headers_sent, self.side) {
+            (true, _) => {}
+            (_, Side::Server) => stream.send_headers(&[[":status", "200"]])?,
+            (_, Side::Client) => stream.send_headers(&[
+                [":method", exchange.method()],
+                [":scheme", "https"],
+                [":authority", authority],
+                [":path", &exchange.request()],
+            ])?,
         }
-        let pause_at = self.exchange.transferred() + BURST;
-        while self.exchange.remaining() > 0 {
-            let chunk = self.exchange.unsent();
+        self.headers_sent = true;
+        let pause_at = exchange.transferred() + BURST;
+        while exchange.to_send() > 0 {
+            let chunk = exchange.unsent();
             let length = stream.write(chunk)?;
-            self.exchange.sent(length);
-            let paused = self.exchange.transferred() >= pause_at && self.exchange.remaining() > 0;
+            exchange.sent(length);
+            let paused = exchange.transferred() >= pause_at && exchange.to_send() > 0;
             if length < chunk.len() || paused {
-                return Ok(());
+                return Ok(None);
             }
         }
-        stream.end()?;
-        self.exchange.finish()
+        stream.want(self.side == Side::Client, false);
+        stream.end(SHUT_WRITE)?;
+        match self.side {
+            Side::Client => Ok(None),
+            Side::Server => exchange.finish().map(|()| self.exchange.take()),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! quiclab's HTTP/3 client and server on LSQUIC.
 
-mod connection;
 mod headers;
+mod host;
 mod http;
 mod log;
 mod session;
@@ -13,11 +13,10 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use quiclab_common::quic::{self, Stack};
-use quiclab_common::ticket::Ticket;
-use quiclab_common::{Exchange, Options};
+use quiclab_common::{Options, Side};
 use quiclab_tls::Tls;
 
-use connection::LsquicConnection;
+use host::LsquicHost;
 use settings::Setup;
 
 struct Lsquic {
@@ -28,7 +27,7 @@ struct Lsquic {
 }
 
 impl Stack for Lsquic {
-    type Connection = LsquicConnection;
+    type Host = LsquicHost;
 
     fn new(options: &Options) -> Result<Self> {
         let tls = Tls::load(options)?;
@@ -44,14 +43,9 @@ impl Stack for Lsquic {
         })
     }
 
-    fn connection(
-        &mut self,
-        exchange: Exchange,
-        ticket: Ticket,
-        measured: bool,
-    ) -> Result<LsquicConnection> {
+    fn host(&mut self, side: Side, measured: bool) -> Result<LsquicHost> {
         let options = &self.own.options;
-        let setup = match (exchange.side(), &self.peer) {
+        let setup = match (side, &self.peer) {
             (side, _) if side == options.side => self.own.clone(),
             (_, Some(peer)) => peer.clone(),
             (side, None) => {
@@ -59,11 +53,8 @@ impl Stack for Lsquic {
                 self.peer.insert(peer.into()).clone()
             }
         };
-        log::start(
-            exchange.side(),
-            options.qlog.as_deref().filter(|_| measured),
-        )?;
-        LsquicConnection::new(setup, exchange, ticket)
+        log::start(side, options.qlog.as_deref().filter(|_| measured))?;
+        LsquicHost::new(setup, side)
     }
 }
 

@@ -1,18 +1,21 @@
-//! The callbacks of an engine, and the state that they share with its connection.
+//! The callbacks of an engine, and the state that they share with its host.
 //!
-//! Every context pointer that LSQUIC is given points to the engine's [`Session`]. LSQUIC may call
-//! back from inside a callback, so the session is only ever borrowed immutably.
+//! An engine's context points to its [`Session`], a connection's to its [`Peer`] and a stream's to
+//! its [`Request`]. LSQUIC may call back from inside a call, so no borrow is held across one.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::rc::Rc;
 use std::{ptr, slice};
 
 use anyhow::{Result, anyhow};
 use foreign_types::ForeignType;
-use quiclab_common::udp::Sink;
+use quiclab_common::pool::{Event, Id};
+use quiclab_common::udp::{Addresses, Sink, address_at};
 use quiclab_common::{Exchange, Side};
 use quiclab_tls::describe_close;
+use slab::Slab;
 
 use crate::headers;
 use crate::http::{Http, Stream};
@@ -38,27 +41,73 @@ static CALLBACKS: sys::lsquic_stream_if = sys::lsquic_stream_if {
 
 pub struct Session {
     pub setup: Rc<Setup>,
-    pub http: RefCell<Http>,
-    /// Null before a server's handshake has finished, and after the end.
-    connection: Cell<*mut lsquic_conn>,
+    pub side: Side,
+    pub events: RefCell<Vec<Event>>,
+    /// A server's are here once their handshake has finished.
+    peers: RefCell<Slab<Rc<Peer>>>,
+    /// Of the first connection that ended.
     final_info: Cell<Option<sys::lsquic_conn_info>>,
+    latest_request: RefCell<Option<Rc<Request>>>,
     /// A `&mut dyn Sink` while [`Self::sending_to`] runs, and otherwise null.
     sink: Cell<*mut c_void>,
-    failure: RefCell<Option<anyhow::Error>>,
-    /// Whether a client has asked for its request's stream.
-    has_stream: Cell<bool>,
+    sink_failure: Cell<Option<anyhow::Error>>,
+}
+
+/// It lives until `on_connection_closed`, like its connection.
+struct Peer {
+    session: *const Session,
+    id: Id,
+    connection: *mut lsquic_conn,
+    is_established: Cell<bool>,
+    /// Whether a client can open streams.
+    may_ask: Cell<bool>,
+    /// A client's exchanges that have no stream yet.
+    queued: RefCell<VecDeque<Exchange>>,
+    /// Whether its end has been told.
+    has_ended: Cell<bool>,
+}
+
+struct Request {
+    peer: Rc<Peer>,
+    http: RefCell<Http>,
+}
+
+impl Peer {
+    fn session(&self) -> &Session {
+        // SAFETY: a session outlives its engine.
+        unsafe { &*self.session }
+    }
+
+    fn open_streams(&self, count: usize) {
+        for _ in 0..count {
+            // SAFETY: the connection is alive.
+            unsafe { sys::lsquic_conn_make_stream(self.connection) };
+        }
+    }
+
+    /// The first outcome counts. LSQUIC may keep the connection for a while.
+    fn end(&self, outcome: Result<()>) {
+        if !self.has_ended.replace(true) {
+            self.session().events.borrow_mut().push(Event::Ended {
+                id: self.id,
+                established: self.is_established.get(),
+                outcome,
+            });
+        }
+    }
 }
 
 impl Session {
-    pub fn new(setup: Rc<Setup>, exchange: Exchange) -> Self {
+    pub fn new(setup: Rc<Setup>, side: Side) -> Self {
         Self {
-            http: Http::new(exchange, &setup.options.server_name).into(),
             setup,
-            connection: Cell::default(),
+            side,
+            events: RefCell::default(),
+            peers: RefCell::default(),
             final_info: Cell::default(),
+            latest_request: RefCell::default(),
             sink: Cell::default(),
-            failure: RefCell::default(),
-            has_stream: Cell::default(),
+            sink_failure: Cell::default(),
         }
     }
 
@@ -81,48 +130,75 @@ impl Session {
     }
 
     /// Gives `sink` the datagrams that the engine emits during `work`.
-    pub fn sending_to(&self, mut sink: &mut dyn Sink, work: impl FnOnce()) {
+    pub fn sending_to(&self, mut sink: &mut dyn Sink, work: impl FnOnce()) -> Result<()> {
         self.sink.set((&raw mut sink).cast());
         work();
         self.sink.take();
+        self.sink_failure.take().map_or(Ok(()), Err)
     }
 
-    /// The connection's counters and settings, once there is or has been one.
+    pub fn has_had_connection(&self) -> bool {
+        self.final_info.get().is_some() || !self.peers.borrow().is_empty()
+    }
+
+    /// A connection's counters and settings, once there is or has been one.
     pub fn info(&self) -> Option<sys::lsquic_conn_info> {
-        let connection = self.connection.get();
-        if connection.is_null() {
-            return self.final_info.get();
+        let open = || {
+            self.peers
+                .borrow()
+                .iter()
+                .find_map(|(_, peer)| info_of(peer))
+        };
+        self.final_info.get().or_else(open)
+    }
+
+    pub fn unfinished(&self) -> Option<Exchange> {
+        self.latest_request
+            .borrow()
+            .as_ref()?
+            .http
+            .borrow()
+            .exchange
+            .clone()
+    }
+
+    /// # Safety
+    ///
+    /// The connection must be one that this session's client has just made.
+    pub unsafe fn begin(&self, connection: *mut lsquic_conn, early: bool) -> Id {
+        // SAFETY: LSQUIC has called `on_new_connection`.
+        let peer = unsafe { peer_of(connection) };
+        peer.may_ask.set(early);
+        peer.id
+    }
+
+    pub fn request(&self, id: Id, exchange: Exchange) {
+        let peer = self.peers.borrow()[id].clone();
+        peer.queued.borrow_mut().push_back(exchange);
+        peer.open_streams(peer.may_ask.get().into());
+    }
+
+    pub fn close(&self, id: Id) {
+        let peer = self.peers.borrow().get(id).cloned();
+        if let Some(peer) = peer {
+            // SAFETY: the connection is alive.
+            unsafe { sys::lsquic_conn_close(peer.connection) };
         }
-        let mut info = sys::lsquic_conn_info::default();
-        // SAFETY: the connection is alive until `on_connection_closed` has run.
-        (unsafe { sys::lsquic_conn_get_info(connection, &mut info) } == 0).then_some(info)
     }
+}
 
-    /// Has a client open the stream of its request, once.
-    pub fn open_stream(&self) {
-        let connection = self.connection.get();
-        if !connection.is_null() && !self.has_stream.replace(true) {
-            // SAFETY: the connection is alive until `on_connection_closed` has run.
-            unsafe { sys::lsquic_conn_make_stream(connection) };
-        }
-    }
+fn info_of(peer: &Peer) -> Option<sys::lsquic_conn_info> {
+    let mut info = sys::lsquic_conn_info::default();
+    // SAFETY: the connection is alive.
+    (unsafe { sys::lsquic_conn_get_info(peer.connection, &mut info) } == 0).then_some(info)
+}
 
-    pub fn close(&self) {
-        let connection = self.connection.get();
-        if !connection.is_null() {
-            // SAFETY: as above.
-            unsafe { sys::lsquic_conn_close(connection) };
-        }
-    }
-
-    /// Keeps the first error.
-    pub fn fail(&self, error: anyhow::Error) {
-        self.failure.borrow_mut().get_or_insert(error);
-    }
-
-    pub fn take_failure(&self) -> Result<()> {
-        self.failure.take().map_or(Ok(()), Err)
-    }
+/// # Safety
+///
+/// The connection must be alive, and have been through `on_new_connection`.
+unsafe fn peer_of<'a>(connection: *mut lsquic_conn) -> &'a Peer {
+    // SAFETY: the session holds the peer until the connection's end.
+    unsafe { &*sys::lsquic_conn_get_ctx(connection).cast() }
 }
 
 /// # Safety
@@ -162,9 +238,10 @@ unsafe extern "C" fn on_datagrams(
                     slot[length..][..packet.len()].copy_from_slice(packet);
                     length += packet.len();
                 }
-                sink.commit(length)
+                let (local, peer) = (address_at(datagram.local_sa), address_at(datagram.dest_sa));
+                sink.commit(length, Addresses { local, peer })
             });
-        emitted.unwrap_or_else(|error| session.fail(error));
+        emitted.unwrap_or_else(|error| session.sink_failure.set(Some(error)));
     }
     count as c_int
 }
@@ -174,8 +251,20 @@ unsafe extern "C" fn on_new_connection(
     connection: *mut lsquic_conn,
 ) -> *mut lsquic_conn_ctx {
     // SAFETY: see the module's comment.
-    unsafe { session(context) }.connection.set(connection);
-    context.cast()
+    let session = unsafe { session(context) };
+    let mut peers = session.peers.borrow_mut();
+    let peer = Rc::new(Peer {
+        session,
+        id: peers.vacant_key(),
+        connection,
+        is_established: (session.side == Side::Server).into(),
+        may_ask: Cell::default(),
+        queued: RefCell::default(),
+        has_ended: Cell::default(),
+    });
+    let context = Rc::as_ptr(&peer).cast_mut().cast();
+    peers.insert(peer);
+    context
 }
 
 unsafe extern "C" fn on_handshake_done(
@@ -183,10 +272,13 @@ unsafe extern "C" fn on_handshake_done(
     status: sys::lsquic_hsk_status,
 ) {
     // SAFETY: the connection is alive.
-    let session = unsafe { session(sys::lsquic_conn_get_ctx(connection)) };
-    let side = session.http.borrow().exchange.side();
-    if side == Side::Client && [sys::LSQ_HSK_OK, sys::LSQ_HSK_RESUMED_OK].contains(&status) {
-        session.open_stream();
+    let peer = unsafe { peer_of(connection) };
+    if [sys::LSQ_HSK_OK, sys::LSQ_HSK_RESUMED_OK].contains(&status) {
+        peer.is_established.set(true);
+        if !peer.may_ask.replace(true) {
+            let count = peer.queued.borrow().len();
+            peer.open_streams(count);
+        }
     }
 }
 
@@ -198,56 +290,64 @@ unsafe extern "C" fn on_close_frame(
     length: c_int,
 ) {
     // SAFETY: the connection is alive, and the reason has that length.
-    let (session, reason) = unsafe {
+    let (peer, reason) = unsafe {
         (
-            session(sys::lsquic_conn_get_ctx(connection)),
+            peer_of(connection),
             slice::from_raw_parts(reason.cast(), length as usize),
         )
     };
     if let Some(error) = describe_close(application > 0, code, reason) {
-        session.fail(anyhow!("the peer closed the connection with {error}"));
+        peer.end(Err(anyhow!("the peer closed the connection with {error}")));
     }
 }
 
 unsafe extern "C" fn on_connection_closed(connection: *mut lsquic_conn) {
     let mut text = [0_u8; 256];
     // SAFETY: the connection is alive, and the length is the buffer's.
-    let (session, status) = unsafe {
-        let session = session(sys::lsquic_conn_get_ctx(connection));
+    let (peer, status) = unsafe {
+        let peer = peer_of(connection);
+        let peer = peer.session().peers.borrow_mut().remove(peer.id);
         sys::lsquic_conn_set_ctx(connection, ptr::null_mut());
         (
-            session,
+            peer,
             sys::lsquic_conn_status(connection, text.as_mut_ptr().cast(), text.len()),
         )
     };
-    session.final_info.set(session.info());
-    session.connection.take();
+    let known = &peer.session().final_info;
+    known.set(known.get().or_else(|| info_of(&peer)));
     let problem = match status {
         sys::LSCONN_ST_TIMED_OUT => "the connection timed out",
         sys::LSCONN_ST_HSK_FAILURE | sys::LSCONN_ST_VERNEG_FAILURE => "the handshake failed",
         sys::LSCONN_ST_ERROR | sys::LSCONN_ST_RESET => "the connection failed",
-        _ => return,
+        _ => return peer.end(Ok(())),
     };
-    session.fail(match CStr::from_bytes_until_nul(&text) {
+    peer.end(Err(match CStr::from_bytes_until_nul(&text) {
         Ok(text) if !text.is_empty() => anyhow!("{problem}: {}", text.to_string_lossy()),
         _ => anyhow!(problem),
-    });
+    }));
 }
 
+type Handler = fn(&mut Http, &Stream, &str) -> Result<Option<Exchange>>;
+
 /// Runs one of [`Http`]'s handlers, and aborts the connection if that fails.
-unsafe fn dispatch<T>(
-    context: *mut T,
-    stream: *mut lsquic_stream,
-    handler: fn(&mut Http, &Stream) -> Result<()>,
-) {
-    // SAFETY: the callers are the stream's callbacks.
+unsafe fn dispatch(context: *mut lsquic_stream_ctx, stream: *mut lsquic_stream, handler: Handler) {
+    // SAFETY: the callers are the stream's callbacks, and its request lives until the last of them.
     unsafe {
-        let session = session(context);
-        let outcome = handler(&mut session.http.borrow_mut(), &Stream::new(stream));
-        if let Err(error) = outcome {
-            session.fail(error);
-            sys::lsquic_stream_close(stream);
-            sys::lsquic_conn_abort(sys::lsquic_stream_conn(stream));
+        let Request { peer, http } = &*context.cast();
+        let session = peer.session();
+        let authority = &session.setup.options.server_name;
+        let outcome = handler(&mut http.borrow_mut(), &Stream::new(stream), authority);
+        match outcome {
+            Ok(finished) => {
+                let finished = finished.filter(|_| !peer.has_ended.get());
+                let events = finished.map(|exchange| Event::Exchanged(peer.id, exchange));
+                session.events.borrow_mut().extend(events);
+            }
+            Err(error) => {
+                peer.end(Err(error));
+                sys::lsquic_stream_close(stream);
+                sys::lsquic_conn_abort(peer.connection);
+            }
         }
     }
 }
@@ -257,11 +357,23 @@ unsafe extern "C" fn on_new_stream(
     stream: *mut lsquic_stream,
 ) -> *mut lsquic_stream_ctx {
     // Null says that the connection ended before it could open the stream.
-    if !stream.is_null() {
-        // SAFETY: this is the stream's callback.
-        unsafe { dispatch(context, stream, Http::on_open) };
+    if stream.is_null() {
+        return ptr::null_mut();
     }
-    context.cast()
+    // SAFETY: this is the stream's callback.
+    unsafe {
+        let (session, id) = (
+            session(context),
+            peer_of(sys::lsquic_stream_conn(stream)).id,
+        );
+        let peer = session.peers.borrow()[id].clone();
+        let http = Http::new(session.side, peer.queued.borrow_mut().pop_front()).into();
+        let request = Rc::new(Request { peer, http });
+        session.latest_request.replace(Some(request.clone()));
+        let context = Rc::into_raw(request).cast_mut().cast();
+        dispatch(context, stream, Http::on_open);
+        context
+    }
 }
 
 unsafe extern "C" fn on_read(stream: *mut lsquic_stream, context: *mut lsquic_stream_ctx) {
@@ -274,4 +386,7 @@ unsafe extern "C" fn on_write(stream: *mut lsquic_stream, context: *mut lsquic_s
     unsafe { dispatch(context, stream, Http::on_writable) }
 }
 
-extern "C" fn on_stream_closed(_: *mut lsquic_stream, _: *mut lsquic_stream_ctx) {}
+unsafe extern "C" fn on_stream_closed(_: *mut lsquic_stream, context: *mut lsquic_stream_ctx) {
+    // SAFETY: it is from `on_new_stream`, and this is the stream's last callback.
+    drop(unsafe { Rc::from_raw(context.cast::<Request>()) });
+}

@@ -5,7 +5,6 @@ use std::ffi::{CStr, c_uint, c_ulong};
 use anyhow::{Result, ensure};
 use boring::ssl::SslContext;
 use quiclab_common::options::{Cc, Hp, name_of};
-use quiclab_common::quic::IDLE_TIMEOUT;
 use quiclab_common::{Options, Side, Unsupported};
 use quiclab_tls::{ALPN_H3, Observer, Tls};
 
@@ -55,7 +54,8 @@ impl Settings {
 
         engine.es_versions = 1 << sys::LSQVER_I001;
         engine.es_handshake_to = HANDSHAKE_TIMEOUT_US;
-        engine.es_idle_timeout = IDLE_TIMEOUT.as_secs() as _;
+        engine.es_idle_timeout = options.idle_timeout().as_secs() as _;
+        engine.es_init_max_streams_bidi = options.most_streams().into();
         // Extensions that change headers or add frames, which would mislead a dissector.
         engine.es_grease_quic_bit = 0;
         engine.es_ql_bits = 0;

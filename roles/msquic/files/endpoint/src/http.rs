@@ -1,61 +1,66 @@
-//! The request and its response, as HTTP/0.9 on one MsQuic stream.
+//! A request and its response, as HTTP/0.9 on one MsQuic stream. An upload's body follows its line.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::slice;
 
 use anyhow::{Context, Result, bail, ensure};
 use quiclab_common::{Exchange, Side, payload};
 
+use crate::connection::Connection;
 use crate::ffi::{self, HQUIC};
-use crate::library::{Library, call, check};
+use crate::library::{call, check};
 use crate::settings::buffer;
 
-const LONGEST_REQUEST: usize = 64;
+const LONGEST_LINE: usize = 64;
 /// What MsQuic wants queued until it says otherwise.
 const FIRST_BACKLOG: u64 = 128 << 10;
 
 /// MsQuic may call back from within a call, so no borrow is held across one.
 pub struct Http {
-    library: &'static Library,
-    pub exchange: RefCell<Exchange>,
-    pub stream: Cell<HQUIC>,
-    /// Whether the connection has ended, after which nothing is sent.
-    pub ended: Cell<bool>,
-    request: RefCell<Vec<u8>>,
-    /// The bytes of the body that MsQuic has and the peer has not acknowledged, and how many it wants.
+    pub connection: Rc<Connection>,
+    stream: HQUIC,
+    /// A server has it once it has the request's line, and neither side after its end.
+    pub exchange: RefCell<Option<Exchange>>,
+    line: RefCell<Vec<u8>>,
+    /// Whether this side's message has begun and not ended.
+    is_sending: Cell<bool>,
+    /// The bytes that MsQuic has and the peer has not acknowledged, and how many it wants.
     backlog: Cell<u64>,
     ideal_backlog: Cell<u64>,
 }
 
 impl Http {
-    pub fn new(library: &'static Library, exchange: Exchange) -> Self {
+    pub fn new(connection: Rc<Connection>, stream: HQUIC, exchange: Option<Exchange>) -> Self {
         Self {
-            library,
+            connection,
+            stream,
             exchange: exchange.into(),
-            stream: Cell::default(),
-            ended: Cell::default(),
-            request: RefCell::default(),
+            line: RefCell::default(),
+            is_sending: Cell::default(),
             backlog: Cell::default(),
             ideal_backlog: FIRST_BACKLOG.into(),
         }
     }
 
-    pub fn side(&self) -> Side {
-        self.exchange.borrow().side()
+    fn side(&self) -> Side {
+        self.connection.session.options.side
     }
 
-    pub fn is_complete(&self) -> bool {
-        self.exchange.borrow().is_complete()
-    }
-
-    /// Whether the peer has acknowledged all that was sent.
-    pub fn is_acknowledged(&self) -> bool {
-        self.backlog.get() == 0
+    fn with<T>(&self, work: impl FnOnce(&mut Exchange) -> Result<T>) -> Result<T> {
+        let mut exchange = self.exchange.borrow_mut();
+        work(exchange.as_mut().context("the stream has no request")?)
     }
 
     pub fn send_request(&self) -> Result<()> {
-        let path = self.exchange.borrow_mut().request();
-        self.send(format!("GET {path}\r\n").leak().as_bytes(), true)
+        let line = self.with(|each| Ok(format!("{} {}\r\n", each.method(), each.request())))?;
+        self.is_sending
+            .set(self.with(|each| Ok(each.to_send() > 0))?);
+        self.line.replace(line.into());
+        // SAFETY: a client's line stays as it is until the stream is closed.
+        let line = unsafe { &*self.line.as_ptr() };
+        self.send(line, !self.is_sending.get())?;
+        self.send_body()
     }
 
     /// # Safety
@@ -81,12 +86,12 @@ impl Http {
                     }
                     self.backlog
                         .update(|backlog| backlog - u64::from(sent.Length));
-                    self.respond()
+                    self.send_body()
                 }
                 ffi::QUIC_STREAM_EVENT_IDEAL_SEND_BUFFER_SIZE => {
                     self.ideal_backlog
                         .set(details.IDEAL_SEND_BUFFER_SIZE.ByteCount);
-                    self.respond()
+                    self.send_body()
                 }
                 ffi::QUIC_STREAM_EVENT_PEER_SEND_ABORTED => bail!("the peer reset the stream"),
                 _ => Ok(()),
@@ -99,51 +104,77 @@ impl Http {
         let described = Box::into_raw(Box::new(buffer(data)));
         let flags = if last { ffi::QUIC_SEND_FLAG_FIN } else { 0 };
         self.backlog.update(|backlog| backlog + data.len() as u64);
-        // SAFETY: the stream is open, and the data is static.
+        let library = self.connection.session.library;
+        // SAFETY: the stream is open, and the data outlives it.
         check(unsafe {
             call!(
-                self.library,
-                StreamSend(self.stream.get(), described, 1, flags, described.cast())
+                library,
+                StreamSend(self.stream, described, 1, flags, described.cast())
             )
         })
     }
 
-    fn receive(&self, data: &[u8]) -> Result<()> {
-        if self.side() == Side::Client {
-            return self.exchange.borrow_mut().receive(data);
+    fn receive(&self, mut data: &[u8]) -> Result<()> {
+        if self.exchange.borrow().is_none() {
+            let end = data.iter().position(|&byte| byte == b'\n');
+            let part = data.split_off(..end.map_or(data.len(), |end| end + 1));
+            self.line.borrow_mut().extend(part.unwrap_or_default());
+            ensure!(
+                self.line.borrow().len() <= LONGEST_LINE,
+                "the request is too long"
+            );
+            match end {
+                Some(_) => self.accept()?,
+                None => return Ok(()),
+            }
         }
-        let mut request = self.request.borrow_mut();
-        request.extend(data);
-        ensure!(request.len() <= LONGEST_REQUEST, "the request is too long");
+        self.with(|exchange| exchange.receive(data))
+    }
+
+    fn accept(&self) -> Result<()> {
+        let line = self.line.take();
+        let mut words = line.trim_ascii().splitn(2, |&byte| byte == b' ');
+        let [method, path] = [(); 2].map(|()| words.next().unwrap_or_default());
+        self.exchange.replace(Some(Exchange::accept(method, path)?));
         Ok(())
     }
 
     fn on_peer_finished(&self) -> Result<()> {
         if self.side() == Side::Client {
-            return self.exchange.borrow_mut().finish();
+            return self.finish();
         }
-        let request = self.request.take();
-        let path = request
-            .strip_prefix(b"GET ")
-            .context("the request is not a GET")?;
-        self.exchange.borrow_mut().accept(path.trim_ascii())?;
-        self.respond()
+        if self.exchange.borrow().is_none() {
+            self.accept()?;
+        }
+        self.with(|exchange| exchange.check_received())?;
+        self.is_sending.set(true);
+        self.send_body()
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.with(Exchange::finish)?;
+        if let (Some(exchange), false) = (self.exchange.take(), self.connection.has_ended.get()) {
+            self.connection.on_finished(exchange);
+        }
+        Ok(())
     }
 
     /// Keeps as much of the body queued as MsQuic wants.
-    fn respond(&self) -> Result<()> {
-        while !self.ended.get()
+    fn send_body(&self) -> Result<()> {
+        while self.is_sending.get()
+            && !self.connection.has_ended.get()
             && self.backlog.get() < self.ideal_backlog.get() + payload::MAX_CHUNK as u64
         {
-            let mut exchange = self.exchange.borrow_mut();
-            if exchange.side() == Side::Client || exchange.remaining() == 0 {
-                break;
-            }
-            let part = exchange.unsent();
-            exchange.sent(part.len());
-            let last = exchange.remaining() == 0 && exchange.finish().is_ok();
-            drop(exchange);
+            let (part, last) = self.with(|exchange| {
+                let part = exchange.unsent();
+                exchange.sent(part.len());
+                Ok((part, exchange.to_send() == 0))
+            })?;
+            self.is_sending.set(!last);
             self.send(part, last)?;
+            if last && self.side() == Side::Server {
+                self.finish()?;
+            }
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! The engine: MsQuic's API and its event loop, on this thread alone as in the other stacks.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, ptr};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -17,6 +18,8 @@ pub const PROTECTIONS: [Hp; 4] = [Hp::Default, Hp::Off, Hp::Aes, Hp::Chacha20];
 /// `CXPLAT_DATAPATH_FEATURE_RECV_COALESCING` and `_SEND_SEGMENTATION`.
 const GRO_AND_GSO: u32 = 0x2 | 0x4;
 const TLS_ALERTS: u32 = 0xbebc300;
+/// How often a busy loop looks whether the runner has said to stop.
+const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 // The optional patches in roles/msquic/files/patches read these.
 #[unsafe(export_name = "CxPlatHeaderProtection")]
@@ -38,6 +41,7 @@ pub struct Library {
     pub registration: HQUIC,
     execution: *mut ffi::QUIC_EXECUTION,
     events: OwnedFd,
+    checked: Cell<Instant>,
 }
 
 /// MsQuic's failures are positive: an errno or one of its own.
@@ -69,6 +73,7 @@ impl Library {
                 registration: ptr::null_mut(),
                 execution: ptr::null_mut(),
                 events: OwnedFd::from_raw_fd(events),
+                checked: Instant::now().into(),
             }));
             let mut place = ffi::QUIC_EXECUTION_CONFIG {
                 IdealProcessor: 0,
@@ -95,6 +100,9 @@ impl Library {
                 &0_u16,
             )?;
         }
+        if options.is_load() {
+            library.never_shed_load(options)?;
+        }
         let features: u32 =
             library.get(ptr::null_mut(), ffi::QUIC_PARAM_GLOBAL_DATAPATH_FEATURES)?;
         report.set(
@@ -106,6 +114,25 @@ impl Library {
             },
         );
         Ok(library)
+    }
+
+    /// When it is busy, MsQuic would refuse connections or ask for a Retry, which no other stack does.
+    fn never_shed_load(&self, options: &Options) -> Result<()> {
+        let mut settings = ffi::QUIC_SETTINGS {
+            MaxWorkerQueueDelayUs: u32::MAX,
+            ..Default::default()
+        };
+        // SAFETY: both members of the union are plain bits.
+        unsafe { settings.__bindgen_anon_1.IsSet.set_MaxWorkerQueueDelayUs(1) };
+        self.set(ptr::null_mut(), ffi::QUIC_PARAM_GLOBAL_SETTINGS, &settings)?;
+        if options.retry {
+            return Ok(());
+        }
+        self.set(
+            ptr::null_mut(),
+            ffi::QUIC_PARAM_GLOBAL_RETRY_MEMORY_PERCENT,
+            &u16::MAX,
+        )
     }
 
     pub fn set<T>(&self, handle: HQUIC, parameter: u32, value: &T) -> Result<()> {
@@ -133,19 +160,28 @@ impl Library {
         Ok(value)
     }
 
-    /// Lets MsQuic work until `done` holds and what it has queued by then is sent.
-    pub fn run_until(&self, done: impl Fn() -> bool) -> Result<()> {
+    /// Lets MsQuic do some work. If it has none, and `has_news` does not hold, waits up to `timeout`
+    /// for some. Returns false if the runner says to stop.
+    pub fn turn(&self, timeout: Option<Duration>, has_news: impl Fn() -> bool) -> Result<bool> {
+        let pause = self.work();
+        let is_busy = self.deliver()? || pause == Some(Duration::ZERO) || has_news();
+        if is_busy && self.checked.get().elapsed() < STOP_CHECK_INTERVAL {
+            return Ok(true);
+        }
+        let timeouts = [pause, timeout, is_busy.then_some(Duration::ZERO)];
+        let wake = control::wait(self.events.as_fd(), timeouts.into_iter().flatten().min())?;
+        self.checked.set(Instant::now());
+        self.deliver()?;
+        Ok(wake != Wake::Stop)
+    }
+
+    /// Lets MsQuic work until `attempt` succeeds or it has no more to do.
+    pub fn work_until<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
         loop {
-            let pause = self.work();
-            if pause != Some(Duration::ZERO) && done() {
-                return Ok(());
-            }
-            if !self.deliver()? && pause != Some(Duration::ZERO) {
-                ensure!(
-                    control::wait(self.events.as_fd(), pause)? != Wake::Stop,
-                    "stopped"
-                );
-                self.deliver()?;
+            let has_more = self.deliver()? | (self.work() == Some(Duration::ZERO));
+            match attempt() {
+                Err(_) if has_more => {}
+                outcome => return outcome,
             }
         }
     }

@@ -1,5 +1,6 @@
 //! quiclab's HTTP/0.9 client and server on MsQuic.
 
+mod connection;
 mod ffi;
 mod http;
 mod library;
@@ -9,10 +10,11 @@ mod socket;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use quiclab_common::options::Hp;
+use quiclab_common::pool::{Event, Pool};
 use quiclab_common::report::explain;
-use quiclab_common::{Exchange, Options, Report, Side, Unsupported, control};
+use quiclab_common::{Exchange, Options, Report, Side, Unsupported, control, load};
 use quiclab_openssl::{self as openssl, Policy};
 
 use library::Library;
@@ -29,71 +31,94 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
     }
     let policy = Policy::new(options)?;
     socket::prepare(options);
+    if options.is_load() {
+        // MsQuic has several descriptors for each socket.
+        load::allow_descriptors(4 * options.load.ports())?;
+        return load::run(options, report, |report| open(options, &policy, report));
+    }
+
+    let mut session = open(options, &policy, report)?;
+    control::announce_ready()?;
+    if options.side == Side::Client {
+        control::await_go()?;
+        socket::start_client();
+    }
+    let mut exchange = Exchange::new(options.side, options.direction, options.size);
+    let outcome =
+        transfer(session, &mut exchange).map_err(|error| explain(error, session.diagnosis()));
+    exchange.report(&socket::handshake_times(), report);
+    outcome.and(session.report(report))
+}
+
+/// Starts MsQuic and warms it up. A server then listens.
+fn open(options: &Options, policy: &Policy, report: &mut Report) -> Result<&'static Session> {
     let library = Library::open(options, report)?;
-    let session = |side, size| -> Result<_> {
-        let configuration = settings::configuration(library, options, &policy, side)?;
-        Ok(Session::new(
-            library,
-            configuration,
-            options,
-            Exchange::new(side, size),
-        ))
+    let session = |options: Options| -> Result<_> {
+        let configuration = settings::configuration(library, &options, policy, options.side)?;
+        Ok(Session::new(library, configuration, options))
     };
+    // MsQuic owns its sockets, so this exchange goes over loopback.
     control::warm_up(options, report, |size| {
-        warm_up(
-            library,
-            options,
-            session(Side::Client, size)?,
-            session(Side::Server, size)?,
-        )
+        let mut own = options.clone();
+        own.address = match options.server() {
+            SocketAddr::V4(_) => Ipv4Addr::LOCALHOST.into(),
+            SocketAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
+        };
+        (own.side, own.port) = (Side::Server, 0);
+        let server = session(own.clone())?;
+        (own.side, own.port) = (Side::Client, server.listen()?);
+        let client = session(own)?;
+        let outcome = transfer(
+            client,
+            &mut Exchange::new(Side::Client, options.direction, size),
+        );
+        client.discard();
+        server.discard();
+        outcome.and(library.settle())
     });
     openssl::reset();
     socket::reset();
-
-    let measured = session(options.side, options.size)?;
-    let outcome = transfer(library, options, measured);
-    let outcome = measured
-        .conclude(outcome)
-        .map_err(|error| explain(error, openssl::diagnosis(options.side)));
-
-    measured.report(&socket::handshake_times(), report);
-    let reported = socket::report(report);
-    let logged = openssl::report(options, report);
-    outcome.and(reported).and(logged)
-}
-
-fn transfer(library: &Library, options: &Options, session: &'static Session) -> Result<()> {
+    let session = session(options.clone())?;
     if options.side == Side::Server {
-        session.listen(options.server())?;
-        control::announce_ready()?;
-    } else {
-        control::announce_ready()?;
-        control::await_go()?;
-        socket::start_client();
-        session.connect(options.server())?;
+        session.listen()?;
+        if options.load.workers > 1 {
+            socket::share_with_other_workers()?;
+        }
     }
-    library.run_until(|| session.has_ended())
+    Ok(session)
 }
 
-/// MsQuic owns its sockets, so this exchange goes over loopback.
-fn warm_up(
-    library: &Library,
-    options: &Options,
-    client: &'static Session,
-    server: &'static Session,
-) -> Result<()> {
-    let loopback = match options.server() {
-        SocketAddr::V4(_) => SocketAddr::from((Ipv4Addr::LOCALHOST, 0)),
-        SocketAddr::V6(_) => SocketAddr::from((Ipv6Addr::LOCALHOST, 0)),
-    };
-    let outcome = server
-        .listen(loopback)
-        .and_then(|address| client.connect(address))
-        .and_then(|()| library.run_until(|| client.has_ended()));
-    let outcome = client.conclude(outcome);
-    client.discard();
-    server.discard();
-    outcome.and(library.settle())
+/// Runs one exchange, and leaves it in `exchange` as far as it has come.
+fn transfer(mut session: &'static Session, exchange: &mut Exchange) -> Result<()> {
+    if exchange.side() == Side::Client {
+        let id = session.connect()?;
+        session.request(id, exchange.clone());
+    }
+    let (mut events, mut ending) = (Vec::new(), None);
+    while ending.is_none() && session.turn(None, &mut events)? {
+        for event in events.drain(..) {
+            match event {
+                Event::Exchanged(id, finished) => {
+                    *exchange = finished;
+                    if exchange.side() == Side::Client {
+                        session.close(id);
+                    }
+                }
+                Event::Ended { outcome, .. } => ending = Some(outcome),
+            }
+        }
+    }
+    // It sends the close.
+    session.library.settle()?;
+    if let Some(unfinished) = session.unfinished() {
+        *exchange = unfinished;
+    }
+    let cause = ending
+        .transpose()?
+        .map_or("stopped", |()| "the peer closed the connection");
+    // A server that has handed everything over is done even if the client's close never arrives.
+    ensure!(exchange.is_complete(), "{cause}{}", session.phase());
+    Ok(())
 }
 
 fn main() {

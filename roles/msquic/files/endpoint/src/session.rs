@@ -1,252 +1,239 @@
-//! One side of one MsQuic connection.
+//! One side's MsQuic connections. MsQuic may call back from within a call, so no borrow is held
+//! across one.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, CString, c_void};
-use std::net::SocketAddr;
+use std::ffi::{CString, c_void};
 use std::ptr;
+use std::rc::Rc;
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
-use quiclab_common::options::Hp;
-use quiclab_common::timing::HandshakeTimes;
-use quiclab_common::{Exchange, Options, Report, Side};
+use anyhow::{Context, Result};
+use quiclab_common::load::Workload;
+use quiclab_common::pool::{Event, Id, Pool};
+use quiclab_common::{Exchange, Options, Report};
+use quiclab_openssl as openssl;
+use slab::Slab;
 use socket2::SockAddr;
 
+use crate::connection::{Connection, on_connection};
 use crate::ffi::{self, HQUIC};
 use crate::http::Http;
-use crate::library::{Library, PROTECTIONS, call, check};
+use crate::library::{Library, call, check};
 use crate::settings::ALPN;
+use crate::socket;
 
-const INTERNAL_ERROR: u64 = 1;
+/// A socket that connections of a load's client share. MsQuic closes it with the last of them.
+#[derive(Default)]
+pub struct Port {
+    address: Cell<ffi::QUIC_ADDR>,
+}
 
-/// MsQuic may call back from within a call, so no borrow is held across one.
 pub struct Session {
-    library: &'static Library,
+    pub library: &'static Library,
+    pub options: Options,
     configuration: HQUIC,
-    server_name: String,
-    unencrypted: bool,
-    http: Http,
     listener: Cell<HQUIC>,
-    connection: Cell<HQUIC>,
-    established: Cell<bool>,
-    failure: RefCell<Option<anyhow::Error>>,
+    pub connections: RefCell<Slab<Rc<Connection>>>,
+    pub events: RefCell<Vec<Event>>,
+    pub latest_stream: RefCell<Option<Rc<Http>>>,
+    /// Of a load's first connection, which may be gone by its end.
+    pub read_back: RefCell<Option<Report>>,
+    ports: Vec<Rc<Port>>,
+    made: Cell<usize>,
 }
 
 impl Session {
     /// Lives until the process ends, as MsQuic may call back until then.
-    pub fn new(
-        library: &'static Library,
-        configuration: HQUIC,
-        options: &Options,
-        exchange: Exchange,
-    ) -> &'static Self {
+    pub fn new(library: &'static Library, configuration: HQUIC, options: Options) -> &'static Self {
+        let ports = if options.is_load() {
+            options.load.ports()
+        } else {
+            0
+        };
         Box::leak(Box::new(Self {
             library,
+            options,
             configuration,
-            server_name: options.server_name.clone(),
-            unencrypted: options.cipher == "noenc",
-            http: Http::new(library, exchange),
             listener: Cell::default(),
-            connection: Cell::default(),
-            established: Cell::default(),
-            failure: RefCell::default(),
+            connections: RefCell::default(),
+            events: RefCell::default(),
+            latest_stream: RefCell::default(),
+            read_back: RefCell::default(),
+            ports: (0..ports).map(|_| Rc::default()).collect(),
+            made: Cell::default(),
         }))
     }
 
-    fn context(&self) -> *mut c_void {
-        ptr::from_ref(self).cast_mut().cast()
+    pub fn keeps_connections(&self) -> bool {
+        self.options.load.workload == Some(Workload::Requests)
     }
 
-    /// Returns the address with its port.
-    pub fn listen(&'static self, mut address: SocketAddr) -> Result<SocketAddr> {
-        let library = self.library;
+    /// Returns the port.
+    pub fn listen(&'static self) -> Result<u16> {
+        let (library, address) = (self.library, self.options.server());
+        let (context, listener) = (
+            ptr::from_ref(self).cast_mut().cast(),
+            self.listener.as_ptr(),
+        );
         // SAFETY: the context is static, and MsQuic copies the rest.
         unsafe {
             check(call!(
                 library,
-                ListenerOpen(
-                    library.registration,
-                    Some(on_listener),
-                    self.context(),
-                    self.listener.as_ptr()
-                )
+                ListenerOpen(library.registration, Some(on_listener), context, listener)
             ))?;
             check(call!(
                 library,
-                ListenerStart(
-                    self.listener.get(),
-                    &ALPN,
-                    1,
-                    SockAddr::from(address).as_ptr().cast()
-                )
+                ListenerStart(*listener, &ALPN, 1, SockAddr::from(address).as_ptr().cast())
             ))
             .with_context(|| format!("cannot listen on {address}"))?;
         }
         let bound: ffi::QUIC_ADDR =
             library.get(self.listener.get(), ffi::QUIC_PARAM_LISTENER_LOCAL_ADDRESS)?;
         // SAFETY: both families have the port in the same place.
-        address.set_port(u16::from_be(unsafe { bound.Ipv4.sin_port }));
-        Ok(address)
+        Ok(u16::from_be(unsafe { bound.Ipv4.sin_port }))
     }
 
-    pub fn connect(&'static self, server: SocketAddr) -> Result<()> {
-        let (library, name) = (self.library, CString::new(self.server_name.as_str())?);
-        // SAFETY: the context is static, an address's storage is larger than MsQuic's, and MsQuic copies the name.
+    fn add(&'static self, handle: HQUIC, port: Option<Rc<Port>>) -> Result<Rc<Connection>> {
+        let id = self.connections.borrow().vacant_key();
+        let connection = Rc::new(Connection::new(self, id, handle, port));
+        self.connections.borrow_mut().insert(connection.clone());
+        let context = Rc::as_ptr(&connection).cast_mut().cast();
+        // SAFETY: the session holds the connection for as long as its handle is open.
+        unsafe {
+            call!(
+                self.library,
+                SetCallbackHandler(handle, on_connection as *mut c_void, context)
+            )
+        };
+        if self.options.cipher == "noenc" {
+            self.library
+                .set(handle, ffi::QUIC_PARAM_CONN_DISABLE_1RTT_ENCRYPTION, &1_u8)?;
+        }
+        Ok(connection)
+    }
+
+    fn get(&self, id: Id) -> Option<Rc<Connection>> {
+        self.connections.borrow().get(id).cloned()
+    }
+
+    fn any(&self) -> Option<Rc<Connection>> {
+        let connections = self.connections.borrow();
+        connections.iter().map(|(_, each)| each.clone()).next()
+    }
+
+    /// For the end of a message about a session with one connection.
+    pub fn phase(&self) -> &'static str {
+        match self.any().map(|connection| connection.is_established.get()) {
+            None => "",
+            Some(false) => " during the handshake",
+            Some(true) => " during the transfer",
+        }
+    }
+
+    pub fn unfinished(&self) -> Option<Exchange> {
+        self.latest_stream
+            .borrow()
+            .as_ref()?
+            .exchange
+            .borrow()
+            .clone()
+    }
+
+    /// Ends its one connection without another packet.
+    pub fn discard(&self) {
+        let (library, silent) = (self.library, ffi::QUIC_CONNECTION_SHUTDOWN_FLAG_SILENT);
+        // SAFETY: the handles are open.
+        unsafe {
+            if let Some(connection) = self.any() {
+                call!(library, ConnectionShutdown(connection.handle, silent, 0));
+            }
+            if !self.listener.get().is_null() {
+                call!(library, ListenerStop(self.listener.get()));
+            }
+        }
+    }
+}
+
+impl Pool for &'static Session {
+    fn connect(&mut self) -> Result<Id> {
+        let (library, server, mut handle) = (self.library, self.options.server(), ptr::null_mut());
+        let (name, address) = (
+            CString::new(self.options.server_name.as_str())?,
+            SockAddr::from(server),
+        );
+        let number = self.made.replace(self.made.get() + 1);
+        let port = number
+            .checked_rem(self.ports.len())
+            .map(|place| &self.ports[place]);
+        let is_bound = port.is_some_and(|port| Rc::strong_count(port) > 1);
+        // SAFETY: `add` gives the connection its context, an address's storage is larger than
+        // MsQuic's, and MsQuic copies the name.
         unsafe {
             check(call!(
                 library,
                 ConnectionOpen(
                     library.registration,
                     Some(on_connection),
-                    self.context(),
-                    self.connection.as_ptr()
+                    ptr::null_mut(),
+                    &mut handle
                 )
             ))?;
-            let (connection, address) = (self.connection.get(), SockAddr::from(server));
-            library.set(
-                connection,
-                ffi::QUIC_PARAM_CONN_REMOTE_ADDRESS,
-                &*address.as_ptr().cast::<ffi::QUIC_ADDR>(),
-            )?;
-            self.choose_encryption()?;
+            let id = self.add(handle, port.cloned())?.id;
+            let remote = &*address.as_ptr().cast::<ffi::QUIC_ADDR>();
+            library.set(handle, ffi::QUIC_PARAM_CONN_REMOTE_ADDRESS, remote)?;
+            if let Some(port) = port {
+                library.set(handle, ffi::QUIC_PARAM_CONN_SHARE_UDP_BINDING, &1_u8)?;
+                if is_bound {
+                    library.set(
+                        handle,
+                        ffi::QUIC_PARAM_CONN_LOCAL_ADDRESS,
+                        &port.address.get(),
+                    )?;
+                }
+            }
             check(call!(
                 library,
                 ConnectionStart(
-                    connection,
+                    handle,
                     self.configuration,
                     address.family(),
                     name.as_ptr(),
                     server.port()
                 )
-            ))
-        }
-    }
-
-    fn choose_encryption(&self) -> Result<()> {
-        if !self.unencrypted {
-            return Ok(());
-        }
-        self.library.set(
-            self.connection.get(),
-            ffi::QUIC_PARAM_CONN_DISABLE_1RTT_ENCRYPTION,
-            &1_u8,
-        )
-    }
-
-    pub fn has_ended(&self) -> bool {
-        self.http.ended.get()
-    }
-
-    /// Why the exchange did not finish, given how waiting for it ended.
-    pub fn conclude(&self, waiting: Result<()>) -> Result<()> {
-        if let Some(failure) = self.failure.take() {
-            return Err(failure);
-        }
-        // A server whose body was acknowledged is done even if the client's close never arrives.
-        if self.http.is_complete() && (waiting.is_ok() || self.http.is_acknowledged()) {
-            return Ok(());
-        }
-        let ending = waiting
-            .err()
-            .unwrap_or_else(|| anyhow!("the peer closed the connection"));
-        match (self.connection.get().is_null(), self.established.get()) {
-            (true, _) => Err(ending),
-            (_, true) => bail!("{ending:#} during the transfer"),
-            (_, false) => bail!("{ending:#} during the handshake"),
-        }
-    }
-
-    /// Ends the connection without another packet.
-    pub fn discard(&self) {
-        let (connection, listener) = (self.connection.get(), self.listener.get());
-        // SAFETY: handles that exist are never closed.
-        unsafe {
-            if !connection.is_null() {
-                call!(
-                    self.library,
-                    ConnectionShutdown(connection, ffi::QUIC_CONNECTION_SHUTDOWN_FLAG_SILENT, 0)
-                );
-            }
-            if !listener.is_null() {
-                call!(self.library, ListenerStop(listener));
-            }
-        }
-    }
-
-    pub fn report(&self, times: &HandshakeTimes, report: &mut Report) {
-        self.http.exchange.borrow().report(times, report);
-        let (library, connection) = (self.library, self.connection.get());
-        if let Ok(known) =
-            library.get::<ffi::QUIC_READ_BACK>(connection, ffi::QUIC_PARAM_CONN_READ_BACK)
-        {
-            // SAFETY: each congestion control has a static name.
-            report.set(
-                "cc",
-                unsafe { CStr::from_ptr(known.CongestionControl) }
-                    .to_string_lossy()
-                    .to_lowercase(),
-            );
-            let hp = PROTECTIONS
-                .get(known.HeaderProtection as usize)
-                .filter(|&&hp| hp != Hp::Default);
-            report.set("hp", hp);
-            report.set("acks_sent", known.AckFramesSent);
-        }
-        if let Ok(off) = library.get::<u8>(connection, ffi::QUIC_PARAM_CONN_DISABLE_1RTT_ENCRYPTION)
-        {
-            report.set("noenc", off != 0);
-        }
-        if let Ok(counts) =
-            library.get::<ffi::QUIC_STATISTICS_V2>(connection, ffi::QUIC_PARAM_CONN_STATISTICS_V2)
-        {
-            report.set(
-                "packets_lost",
-                counts.SendSuspectedLostPackets - counts.SendSpuriousLostPackets,
-            );
-            report.set(
-                "retry",
-                (self.http.side() == Side::Server).then_some(counts.StatelessRetry() == 1),
-            );
-        }
-    }
-
-    fn close(&self, code: u64) {
-        if !self.http.ended.replace(true) {
-            // SAFETY: only a connection's events come here, and its handle is never closed.
-            unsafe {
-                call!(
-                    self.library,
-                    ConnectionShutdown(self.connection.get(), 0, code)
-                )
-            };
-        }
-    }
-
-    /// Keeps the first failure, and ends the connection for it.
-    fn attempt(&self, outcome: Result<()>) -> u32 {
-        if let Err(error) = outcome {
-            self.failure.borrow_mut().get_or_insert(error);
-            self.close(INTERNAL_ERROR);
-        }
-        0
-    }
-
-    fn request(&self) -> Result<()> {
-        let library = self.library;
-        // SAFETY: the context is static, and the connection is open.
-        unsafe {
-            check(call!(
-                library,
-                StreamOpen(
-                    self.connection.get(),
-                    0,
-                    Some(on_stream),
-                    self.context(),
-                    self.http.stream.as_ptr()
-                )
             ))?;
-            check(call!(library, StreamStart(self.http.stream.get(), 0)))?;
+            if let (Some(port), false) = (port, is_bound) {
+                let local = ffi::QUIC_PARAM_CONN_LOCAL_ADDRESS;
+                port.address
+                    .set(library.work_until(|| library.get(handle, local))?);
+            }
+            Ok(id)
         }
-        self.http.send_request()
+    }
+
+    fn request(&mut self, id: Id, exchange: Exchange) {
+        self.get(id).inspect(|each| each.request(exchange));
+    }
+
+    fn close(&mut self, id: Id) {
+        self.get(id).inspect(|each| each.end(Ok(())));
+    }
+
+    fn turn(&mut self, timeout: Option<Duration>, events: &mut Vec<Event>) -> Result<bool> {
+        let goes_on = self
+            .library
+            .turn(timeout, || !self.events.borrow().is_empty())?;
+        events.append(&mut self.events.borrow_mut());
+        Ok(goes_on)
+    }
+
+    fn diagnosis(&self) -> Vec<String> {
+        openssl::diagnosis(self.options.side)
+    }
+
+    fn report(&mut self, report: &mut Report) -> Result<()> {
+        let open = || self.any().map(|connection| connection.read_back());
+        report.extend(self.read_back.take().or_else(open).unwrap_or_default());
+        socket::report(report).and(openssl::report(&self.options, report))
     }
 }
 
@@ -261,89 +248,20 @@ unsafe extern "C" fn on_listener(
         if event.Type != ffi::QUIC_LISTENER_EVENT_NEW_CONNECTION {
             return 0;
         }
-        if !session.connection.get().is_null() {
+        if !session.options.is_load() && session.any().is_some() {
             return libc::ECONNREFUSED as u32;
         }
-        let (library, connection) = (
+        let (library, handle) = (
             session.library,
             event.__bindgen_anon_1.NEW_CONNECTION.Connection,
         );
-        session.connection.set(connection);
-        call!(
-            library,
-            SetCallbackHandler(connection, on_connection as *mut c_void, context)
-        );
-        let configured = session.choose_encryption().and_then(|()| {
+        let id = session.connections.borrow().vacant_key();
+        let configured = session.add(handle, None).and_then(|_| {
             check(call!(
                 library,
-                ConnectionSetConfiguration(connection, session.configuration)
+                ConnectionSetConfiguration(handle, session.configuration)
             ))
         });
-        session.attempt(configured)
-    }
-}
-
-unsafe extern "C" fn on_connection(
-    _connection: HQUIC,
-    context: *mut c_void,
-    event: *mut ffi::QUIC_CONNECTION_EVENT,
-) -> u32 {
-    // SAFETY: the context is a session, and the event's type says which member it has.
-    unsafe {
-        let (session, details) = (&*context.cast::<Session>(), &(*event).__bindgen_anon_1);
-        session.attempt(match (*event).Type {
-            ffi::QUIC_CONNECTION_EVENT_CONNECTED => {
-                session.established.set(true);
-                if session.http.side() == Side::Client {
-                    session.request()
-                } else {
-                    Ok(())
-                }
-            }
-            ffi::QUIC_CONNECTION_EVENT_PEER_STREAM_STARTED => {
-                session.http.stream.set(details.PEER_STREAM_STARTED.Stream);
-                call!(
-                    session.library,
-                    SetCallbackHandler(
-                        session.http.stream.get(),
-                        on_stream as *mut c_void,
-                        context
-                    )
-                );
-                Ok(())
-            }
-            ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_TRANSPORT => {
-                session.http.ended.set(true);
-                check(details.SHUTDOWN_INITIATED_BY_TRANSPORT.Status)
-                    .context("the connection ended")
-            }
-            ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_PEER => {
-                session.http.ended.set(true);
-                match details.SHUTDOWN_INITIATED_BY_PEER.ErrorCode {
-                    0 => Ok(()),
-                    code => Err(anyhow!(
-                        "the peer closed the connection with error {code:#x}"
-                    )),
-                }
-            }
-            _ => Ok(()),
-        })
-    }
-}
-
-unsafe extern "C" fn on_stream(
-    _stream: HQUIC,
-    context: *mut c_void,
-    event: *mut ffi::QUIC_STREAM_EVENT,
-) -> u32 {
-    // SAFETY: the context is a session, and the event is its stream's.
-    unsafe {
-        let session = &*context.cast::<Session>();
-        let outcome = session.http.on_event(&*event);
-        let is_last = (*event).Type == ffi::QUIC_STREAM_EVENT_PEER_SEND_SHUTDOWN;
-        if is_last && outcome.is_ok() && session.http.side() == Side::Client {
-            session.close(0);
-        }
-        session.attempt(outcome)
+        session.get(id).map_or(0, |each| each.attempt(configured))
     }
 }

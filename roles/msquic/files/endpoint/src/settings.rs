@@ -7,7 +7,6 @@ use std::ptr;
 
 use anyhow::{Context, Result, bail};
 use quiclab_common::options::Cc;
-use quiclab_common::quic::IDLE_TIMEOUT;
 use quiclab_common::{Options, Side, Unsupported};
 use quiclab_openssl::Policy;
 
@@ -38,14 +37,18 @@ fn settings(options: &Options) -> Result<ffi::QUIC_SETTINGS> {
         Cc::Reno => bail!(Unsupported("MsQuic has no --cc reno".into())),
     };
     let headers = if options.address.is_ipv4() { 28 } else { 48 };
-    let timeout_ms = IDLE_TIMEOUT.as_millis() as u64;
+    let timeout_ms = options.idle_timeout().as_millis() as u64;
     let mut settings = ffi::QUIC_SETTINGS {
         HandshakeIdleTimeoutMs: timeout_ms,
         IdleTimeoutMs: timeout_ms,
         StreamRecvWindowDefault: options.window,
         ConnFlowControlWindow: options.window,
         CongestionControlAlgorithm: controller as u16,
-        PeerBidiStreamCount: 1,
+        PeerBidiStreamCount: if options.is_load() {
+            options.most_streams()
+        } else {
+            1
+        },
         MaximumMtu: u16::try_from(options.max_payload + headers).unwrap_or(u16::MAX),
         ..Default::default()
     };

@@ -2,10 +2,11 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::ffi::c_int;
+use std::io::ErrorKind;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::udp::Traffic;
 use quiclab_common::{Options, Report, Side, socket};
@@ -49,6 +50,18 @@ pub fn reset() {
     SEEN.take();
 }
 
+/// MsQuic has the kernel give a port's datagrams to the first of its sockets, which undoes that.
+pub fn share_with_other_workers() -> Result<()> {
+    SEEN.with_borrow(|seen| {
+        let socket = seen.socket.as_ref().context("MsQuic has no socket")?;
+        match socket::set_option(socket, libc::SOL_SOCKET, libc::SO_DETACH_REUSEPORT_BPF, 0) {
+            // Another worker has been quicker.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            outcome => outcome.context("cannot share the port among the workers"),
+        }
+    })
+}
+
 /// For a client that is about to connect.
 pub fn start_client() {
     SEEN.with_borrow_mut(|seen| {
@@ -74,8 +87,13 @@ pub fn report(report: &mut Report) -> Result<()> {
 unsafe extern "C" fn on_opened(socket: c_int) {
     // SAFETY: MsQuic passes an open socket.
     let socket = unsafe { BorrowedFd::borrow_raw(socket) };
-    let sized = OPTIONS
-        .with(|options| socket::size_buffers(socket, options.get().expect("it is prepared")));
+    let sized = OPTIONS.with(|options| {
+        let options = options.get().expect("it is prepared");
+        if options.side == Side::Server && options.load.workers > 1 {
+            socket::set_option(socket, libc::SOL_SOCKET, libc::SO_REUSEPORT, 1)?;
+        }
+        socket::size_buffers(socket, options)
+    });
     SEEN.with_borrow_mut(|seen| {
         seen.socket = socket.try_clone_to_owned().ok();
         seen.failure = sized.err();

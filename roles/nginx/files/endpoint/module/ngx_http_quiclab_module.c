@@ -1,4 +1,4 @@
-// Answers every request with the endpoint's payload, so that a transfer needs no file of its size.
+// Sends and checks the endpoint's payload, so that a transfer needs no file of its size.
 
 #include <ngx_config.h>
 #include <ngx_core.h>
@@ -9,9 +9,10 @@
 const quiclab_nginx_hooks* quiclab_nginx;
 
 typedef struct {
+  void* exchange;
   ngx_buf_t part;
-  off_t unsent;
-  uint64_t written;
+  int64_t unsent;
+  bool is_answered;
 } response_t;
 
 static ngx_int_t add_handler(ngx_conf_t* cf);
@@ -46,7 +47,12 @@ static ngx_int_t announce(ngx_cycle_t* cycle) {
   return NGX_OK;
 }
 
-static void on_close(void* data) { quiclab_nginx->closed(((response_t*)data)->written); }
+static void on_close(void* data) { quiclab_nginx->closed(); }
+
+static void on_end(void* data) {
+  response_t* response = data;
+  quiclab_nginx->ended(response->exchange, response->is_answered);
+}
 
 static void send_body(ngx_http_request_t* r) {
   response_t* response = ngx_http_get_module_ctx(r, ngx_http_quiclab_module);
@@ -59,7 +65,7 @@ static void send_body(ngx_http_request_t* r) {
   }
   while (status != NGX_ERROR && ngx_buf_size(part) == 0 && response->unsent > 0) {
     size_t length;
-    part->start = part->pos = (u_char*)quiclab_nginx->next(&length);
+    part->start = part->pos = (u_char*)quiclab_nginx->next(response->exchange, &length);
     part->end = part->last = part->pos + length;
     // The first part is short, and gets a record of its own.
     part->flush = response->unsent == r->headers_out.content_length_n;
@@ -67,41 +73,96 @@ static void send_body(ngx_http_request_t* r) {
     part->last_buf = response->unsent == 0;
     status = ngx_http_output_filter(r, &chain);
   }
-  response->written = r->headers_out.content_length_n - response->unsent - ngx_buf_size(part);
 
-  if (status == NGX_ERROR ||
-      (response->unsent == 0 && r->out == NULL && !r->connection->buffered)) {
+  response->is_answered =
+      status != NGX_ERROR && response->unsent == 0 && r->out == NULL && !r->connection->buffered;
+  if (status == NGX_ERROR || response->is_answered) {
     ngx_http_finalize_request(r, status);
   } else if (ngx_handle_write_event(r->connection->write, 0) != NGX_OK) {
     ngx_http_finalize_request(r, NGX_ERROR);
   }
 }
 
-static ngx_int_t respond(ngx_http_request_t* r) {
-  // From the connection's pool, because it is read when that ends.
-  ngx_pool_cleanup_t* cleanup = ngx_pool_cleanup_add(r->connection->pool, sizeof(response_t));
-  if (cleanup == NULL) {
-    return NGX_HTTP_INTERNAL_SERVER_ERROR;
-  }
-  response_t* response = cleanup->data;
-  *response = (response_t){.part.memory = 1};
-  cleanup->handler = on_close;
-  ngx_http_set_ctx(r, response, ngx_http_quiclab_module);
-
-  response->unsent = quiclab_nginx->accept(r->connection->fd, r->uri.data, r->uri.len);
-  if (response->unsent <= 0) {
-    return NGX_HTTP_NOT_FOUND;
+static void answer(ngx_http_request_t* r) {
+  response_t* response = ngx_http_get_module_ctx(r, ngx_http_quiclab_module);
+  if (!quiclab_nginx->receive(response->exchange, NULL, 0)) {
+    ngx_http_finalize_request(r, NGX_HTTP_BAD_REQUEST);
+    return;
   }
   r->headers_out.status = NGX_HTTP_OK;
   r->headers_out.content_length_n = response->unsent;
+  r->header_only = response->unsent == 0;
   ngx_int_t status = ngx_http_send_header(r);
-  if (status == NGX_ERROR || status > NGX_OK || r->header_only) {
-    return status;
+  if (status == NGX_ERROR || status > NGX_OK) {
+    ngx_http_finalize_request(r, status);
+    return;
   }
-  r->main->count++;
+  r->read_event_handler = ngx_http_block_reading;
   r->write_event_handler = send_body;
   send_body(r);
-  return NGX_DONE;
+}
+
+// Checks what has arrived of an upload, and answers at its end.
+static void check_body(ngx_http_request_t* r) {
+  response_t* response = ngx_http_get_module_ctx(r, ngx_http_quiclab_module);
+  r->read_event_handler = check_body;
+  for (;;) {
+    ngx_int_t status = r->reading_body ? ngx_http_read_unbuffered_request_body(r) : NGX_OK;
+    if (status >= NGX_HTTP_SPECIAL_RESPONSE) {
+      ngx_http_finalize_request(r, status);
+      return;
+    }
+    ngx_chain_t* arrived = r->request_body->bufs;
+    r->request_body->bufs = NULL;
+    if (arrived == NULL && r->reading_body) {
+      return;
+    }
+    while (arrived != NULL) {
+      ngx_chain_t* link = arrived;
+      ngx_buf_t* part = link->buf;
+      if (ngx_buf_size(part) > 0 &&
+          !quiclab_nginx->receive(response->exchange, part->pos, ngx_buf_size(part))) {
+        ngx_http_finalize_request(r, NGX_HTTP_BAD_REQUEST);
+        return;
+      }
+      part->pos = part->last;
+      arrived = link->next;
+      ngx_free_chain(r->pool, link);
+    }
+    if (!r->reading_body) {
+      answer(r);
+      return;
+    }
+  }
+}
+
+static ngx_int_t respond(ngx_http_request_t* r) {
+  ngx_connection_t* connection = r->connection;
+  if (connection->requests == 1) {
+    ngx_pool_cleanup_t* closing = ngx_pool_cleanup_add(connection->pool, 0);
+    if (closing == NULL) {
+      return NGX_HTTP_INTERNAL_SERVER_ERROR;
+    }
+    closing->handler = on_close;
+  }
+  ngx_pool_cleanup_t* ending = ngx_pool_cleanup_add(r->pool, sizeof(response_t));
+  if (ending == NULL) {
+    return NGX_HTTP_INTERNAL_SERVER_ERROR;
+  }
+  response_t* response = ending->data;
+  *response = (response_t){.part.memory = 1};
+  response->exchange =
+      quiclab_nginx->accept(connection->fd, r->method_name.data, r->method_name.len, r->uri.data,
+                            r->uri.len, &response->unsent);
+  if (response->exchange == NULL) {
+    return NGX_HTTP_NOT_FOUND;
+  }
+  ending->handler = on_end;
+  ngx_http_set_ctx(r, response, ngx_http_quiclab_module);
+
+  r->request_body_no_buffering = 1;
+  ngx_int_t status = ngx_http_read_client_request_body(r, check_body);
+  return status >= NGX_HTTP_SPECIAL_RESPONSE ? status : NGX_DONE;
 }
 
 static ngx_int_t add_handler(ngx_conf_t* cf) {

@@ -1,4 +1,4 @@
-//! One download with libcurl.
+//! One transfer with libcurl.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_long, c_void};
 use std::net::SocketAddr;
@@ -18,11 +18,12 @@ use crate::ffi::{self, CURLcode};
 /// libcurl asks whether to go on after every read, which is too often for a system call.
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
-pub struct Download<'a> {
+pub struct Transfer<'a> {
     options: &'a Options,
     policy: &'a Policy,
     handle: *mut ffi::CURL,
     route: *mut ffi::curl_slist,
+    headers: *mut ffi::curl_slist,
     exchange: Exchange,
     /// A copy of the connection's socket, which keeps its counters readable.
     socket: Option<OwnedFd>,
@@ -32,14 +33,14 @@ pub struct Download<'a> {
     error_text: [c_char; ffi::CURL_ERROR_SIZE as usize],
 }
 
-impl<'a> Download<'a> {
+impl<'a> Transfer<'a> {
     pub fn new(
         options: &'a Options,
         policy: &'a Policy,
         server: SocketAddr,
         size: u64,
     ) -> Result<Self> {
-        let exchange = Exchange::new(Side::Client, size);
+        let exchange = Exchange::new(Side::Client, options.direction, size);
         let url = CString::new(format!(
             "https://{}{}",
             options.server_name,
@@ -47,12 +48,14 @@ impl<'a> Download<'a> {
         ))?;
         let route = CString::new(format!("::{server}"))?;
         let ca = CString::new(options.ca.as_os_str().as_bytes())?;
-        let download = Self {
+        let transfer = Self {
             options,
             policy,
             // SAFETY: libcurl sets itself up on first use, and copies the text.
             handle: unsafe { ffi::curl_easy_init() },
             route: unsafe { ffi::curl_slist_append(ptr::null_mut(), route.as_ptr()) },
+            // Or an upload would wait a round trip for leave to begin.
+            headers: unsafe { ffi::curl_slist_append(ptr::null_mut(), c"Expect:".as_ptr()) },
             exchange,
             socket: None,
             started: None,
@@ -60,26 +63,34 @@ impl<'a> Download<'a> {
             failure: None,
             error_text: [0; _],
         };
-        ensure!(!download.handle.is_null(), "libcurl does not start");
-        let handle = download.handle;
+        ensure!(!transfer.handle.is_null(), "libcurl does not start");
+        let handle = transfer.handle;
         let pointers = [
             (ffi::CURLOPT_URL, url.as_ptr().cast()),
             (ffi::CURLOPT_CAINFO, ca.as_ptr().cast()),
-            (ffi::CURLOPT_CONNECT_TO, download.route.cast_const().cast()),
+            (ffi::CURLOPT_CONNECT_TO, transfer.route.cast_const().cast()),
+            (
+                ffi::CURLOPT_HTTPHEADER,
+                transfer.headers.cast_const().cast(),
+            ),
+            (ffi::CURLOPT_READFUNCTION, next_part as *const c_void),
             (ffi::CURLOPT_SOCKOPTFUNCTION, on_socket as *const c_void),
             (ffi::CURLOPT_SSL_CTX_FUNCTION, on_context as *const c_void),
             (ffi::CURLOPT_WRITEFUNCTION, on_body as *const c_void),
             (ffi::CURLOPT_XFERINFOFUNCTION, on_progress as *const c_void),
         ];
+        let upload = transfer.exchange.to_send() as c_long;
         let numbers: [(_, c_long); _] = [
             (ffi::CURLOPT_NOPROGRESS, 0),
             (ffi::CURLOPT_NOSIGNAL, 1),
+            (ffi::CURLOPT_UPLOAD, (upload > 0).into()),
+            (ffi::CURLOPT_INFILESIZE, upload),
             (ffi::CURLOPT_FAILONERROR, 1),
             (ffi::CURLOPT_SSL_ENABLE_NPN, 0),
             (ffi::CURLOPT_SSL_SESSIONID_CACHE, 0),
             (ffi::CURLOPT_BUFFERSIZE, ffi::CURL_MAX_READ_SIZE.into()),
         ];
-        // SAFETY: each option gets the type that it takes. libcurl copies texts, and the list lives as long as the handle.
+        // SAFETY: each option gets the type that it takes. libcurl copies texts, and the lists live as long as the handle.
         unsafe {
             for (option, value) in pointers {
                 ensure!(
@@ -94,7 +105,7 @@ impl<'a> Download<'a> {
                 );
             }
         }
-        Ok(download)
+        Ok(transfer)
     }
 
     pub fn run(&mut self) -> Result<()> {
@@ -105,6 +116,7 @@ impl<'a> Download<'a> {
             for option in [
                 ffi::CURLOPT_SOCKOPTDATA,
                 ffi::CURLOPT_SSL_CTX_DATA,
+                ffi::CURLOPT_READDATA,
                 ffi::CURLOPT_WRITEDATA,
                 ffi::CURLOPT_XFERINFODATA,
             ] {
@@ -138,7 +150,7 @@ impl<'a> Download<'a> {
             started: self.started,
             ..openssl::handshake_times(Side::Client)
         };
-        self.exchange.note_request(times.finished_sent);
+        self.exchange.times.requested = times.finished_sent;
         self.exchange.report(&times, report);
         let [resolved, connected] = [ffi::CURLINFO_NAMELOOKUP_TIME, ffi::CURLINFO_CONNECT_TIME]
             .map(|name| {
@@ -157,20 +169,21 @@ impl<'a> Download<'a> {
     }
 }
 
-impl Drop for Download<'_> {
+impl Drop for Transfer<'_> {
     fn drop(&mut self) {
-        // SAFETY: both belong to `self`, and may be null.
+        // SAFETY: all belong to `self`, and may be null.
         unsafe {
             ffi::curl_easy_cleanup(self.handle);
             ffi::curl_slist_free_all(self.route);
+            ffi::curl_slist_free_all(self.headers);
         }
     }
 }
 
 /// Runs a callback's work. Returns whether it succeeded, and keeps the first failure.
-unsafe fn attempt(this: *mut c_void, work: impl FnOnce(&mut Download<'_>) -> Result<()>) -> bool {
-    // SAFETY: every callback's data is the download.
-    let this = unsafe { &mut *this.cast::<Download<'_>>() };
+unsafe fn attempt(this: *mut c_void, work: impl FnOnce(&mut Transfer<'_>) -> Result<()>) -> bool {
+    // SAFETY: every callback's data is the transfer.
+    let this = unsafe { &mut *this.cast::<Transfer<'_>>() };
     let outcome = work(this);
     this.failure = this.failure.take().or(outcome.err());
     this.failure.is_none()
@@ -228,8 +241,25 @@ unsafe extern "C" fn on_body(
     if succeeded { length } else { 0 }
 }
 
+unsafe extern "C" fn next_part(
+    room: *mut u8,
+    _one: usize,
+    length: usize,
+    this: *mut c_void,
+) -> usize {
+    // SAFETY: libcurl passes its data and room for `length` bytes.
+    unsafe {
+        let exchange = &mut (*this.cast::<Transfer<'_>>()).exchange;
+        let part = exchange.unsent();
+        let length = length.min(part.len());
+        room.copy_from_nonoverlapping(part.as_ptr(), length);
+        exchange.sent(length);
+        length
+    }
+}
+
 unsafe extern "C" fn on_progress(this: *mut c_void, _: i64, _: i64, _: i64, _: i64) -> c_int {
-    let check = |this: &mut Download<'_>| {
+    let check = |this: &mut Transfer<'_>| {
         if this.checked.elapsed() < STOP_CHECK_INTERVAL {
             return Ok(());
         }

@@ -4,55 +4,66 @@ mod client;
 mod ffi;
 mod server;
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use quiclab_common::report::explain;
-use quiclab_common::{Options, Report, Side, control, tcp};
+use quiclab_common::{Options, Report, Side, Unsupported, control, load, stream, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
-use client::Download;
+use client::Transfer;
 use server::Nginx;
 
 fn trial(options: &Options, report: &mut Report) -> Result<()> {
     tcp::check_options(options)?;
     let policy = Policy::new(options)?;
-    let warm_up_listener =
-        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on loopback")?;
-    let loopback = warm_up_listener.local_addr()?;
-    let mut listeners = vec![warm_up_listener];
-    if options.side == Side::Server {
-        let address = options.server();
-        listeners.push(
-            TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?,
-        );
+    if options.is_load() {
+        return serve_load(options, &policy, report);
     }
-    for listener in &listeners {
-        tcp::set_congestion_control(listener, options.cc)?;
-    }
-
-    let nginx = (options.side == Side::Server || options.warmup)
-        .then(|| Nginx::start(options, &policy, listeners))
-        .transpose()?;
-    if let Some(nginx) = &nginx {
-        control::warm_up(options, report, |size| {
-            Download::new(options, &policy, loopback, size)?.run()?;
-            nginx.await_close()
-        });
-        nginx.reset();
-    } else {
-        report.set("warmed", false);
-    }
-    openssl::reset();
-
-    let outcome = match nginx.filter(|_| options.side == Side::Server) {
+    let outcome = match start(options, &policy, report)? {
         Some(nginx) => serve(&nginx, report),
-        None => download(options, &policy, report),
+        None => ask(options, &policy, report),
     };
     let logged = openssl::report(options, report);
     outcome
         .map_err(|error| explain(error, openssl::diagnosis(options.side)))
         .and(logged)
+}
+
+/// Warms up, and returns a server's nginx.
+fn start(options: &Options, policy: &Policy, report: &mut Report) -> Result<Option<Nginx>> {
+    let is_server = options.side == Side::Server;
+    if !is_server && !options.warmup {
+        report.set("warmed", false);
+        return Ok(None);
+    }
+    let listen = |address| stream::listener(address, options).map(TcpListener::from);
+    let mut listeners = vec![listen(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)))?];
+    let loopback = listeners[0].local_addr()?;
+    if is_server {
+        listeners.push(listen(options.server())?);
+    }
+    let nginx = Nginx::start(options, policy, listeners)?;
+    control::warm_up(options, report, |size| {
+        Transfer::new(options, policy, loopback, size)?.run()?;
+        nginx.await_close()
+    });
+    nginx.reset();
+    openssl::reset();
+    Ok(is_server.then_some(nginx))
+}
+
+fn serve_load(options: &Options, policy: &Policy, report: &mut Report) -> Result<()> {
+    if options.side == Side::Client {
+        bail!(Unsupported("libcurl is too slow for a load".into()));
+    }
+    load::allow_descriptors(options.load.connections)?;
+    load::serve_with(options, report, |report, listening| {
+        let nginx = start(options, policy, report)?.expect("this is a server");
+        let served = nginx.serve_load(listening)?;
+        nginx.report(report)?;
+        openssl::report(options, report).map(|()| served)
+    })
 }
 
 fn serve(nginx: &Nginx, report: &mut Report) -> Result<()> {
@@ -62,12 +73,12 @@ fn serve(nginx: &Nginx, report: &mut Report) -> Result<()> {
     outcome.and(reported)
 }
 
-fn download(options: &Options, policy: &Policy, report: &mut Report) -> Result<()> {
-    let mut download = Download::new(options, policy, options.server(), options.size)?;
+fn ask(options: &Options, policy: &Policy, report: &mut Report) -> Result<()> {
+    let mut transfer = Transfer::new(options, policy, options.server(), options.size)?;
     control::announce_ready()?;
     control::await_go()?;
-    let outcome = download.run();
-    let reported = download.report(report);
+    let outcome = transfer.run();
+    let reported = transfer.report(report);
     outcome.and(reported)
 }
 

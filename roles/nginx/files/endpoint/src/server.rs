@@ -5,12 +5,13 @@ use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::net::TcpListener;
 use std::os::fd::{AsFd, BorrowedFd, IntoRawFd, OwnedFd};
 use std::sync::{Mutex, MutexGuard, OnceLock};
-use std::{env, fs, io, ptr, slice, thread};
+use std::{env, fs, io, mem, process, ptr, slice, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
+use quiclab_common::load::Served;
+use quiclab_common::pool::Event;
 use quiclab_common::stream::FIRST_RECORD;
-use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Options, Report, Side, tcp};
 use quiclab_openssl::Policy;
 
@@ -20,9 +21,13 @@ use crate::ffi;
 const HEAD: usize = 200;
 
 /// What nginx's thread and the main one share.
+#[derive(Default)]
 struct Shared {
-    exchange: Exchange,
-    /// A copy of the connection's socket, which keeps its counters readable.
+    /// In a load, this takes the place of `exchange`, `failure` and the events of connections.
+    served: Option<Served>,
+    /// The latest to end.
+    exchange: Option<Exchange>,
+    /// A copy of the first connection's socket, which keeps its counters readable.
     socket: Option<OwnedFd>,
     failure: Option<anyhow::Error>,
     /// Takes a byte when nginx has started, and for each closed connection. It closes when nginx ends.
@@ -34,7 +39,9 @@ static POLICY: OnceLock<Policy> = OnceLock::new();
 static HOOKS: ffi::quiclab_nginx_hooks = ffi::quiclab_nginx_hooks {
     started: Some(on_started),
     accept: Some(on_request),
+    receive: Some(on_body),
     next: Some(next_part),
+    ended: Some(on_ended),
     closed: Some(on_closed),
 };
 
@@ -44,8 +51,18 @@ fn shared() -> MutexGuard<'static, Shared> {
 }
 
 impl Shared {
-    fn notify(&mut self, outcome: Result<()>) {
-        self.failure = self.failure.take().or(outcome.err());
+    fn fail(&mut self, error: anyhow::Error) {
+        match &mut self.served {
+            Some(served) => served.note(Event::Ended {
+                id: 0,
+                established: true,
+                outcome: Err(error),
+            }),
+            None => _ = self.failure.get_or_insert(error),
+        }
+    }
+
+    fn notify(&mut self) {
         // Nobody listens once the main thread has given up.
         _ = self.events.as_mut().map(|events| events.write_all(b"."));
     }
@@ -58,18 +75,21 @@ pub struct Nginx {
 impl Nginx {
     /// Returns when nginx accepts connections. Call this once, before any other thread exists.
     pub fn start(options: &Options, policy: &Policy, listeners: Vec<TcpListener>) -> Result<Self> {
-        fs::write("nginx.conf", configuration(options, &listeners)?)
-            .context("cannot write nginx.conf")?;
+        // Each worker of a load is an nginx of its own.
+        let directory = env::current_dir()?.join(format!("nginx-{}/", process::id()));
         // nginx creates this log before it reads its configuration.
-        fs::create_dir_all("logs")?;
+        fs::create_dir_all(directory.join("logs"))?;
+        fs::write(
+            directory.join("nginx.conf"),
+            configuration(options, &listeners)?,
+        )
+        .context("cannot write nginx.conf")?;
         let (events, writer) = io::pipe()?;
         POLICY.get_or_init(|| policy.clone());
         SHARED.get_or_init(|| {
             Mutex::new(Shared {
-                exchange: Exchange::new(Side::Server, 0),
-                socket: None,
-                failure: None,
                 events: Some(writer),
+                ..Shared::default()
             })
         });
         let inherited: String = listeners
@@ -81,7 +101,7 @@ impl Nginx {
             env::set_var("NGINX", inherited);
             ffi::quiclab_nginx = &HOOKS;
         }
-        let directory = CString::new(format!("{}/", env::current_dir()?.display()))?;
+        let directory = CString::new(directory.into_os_string().into_encoded_bytes())?;
         thread::spawn(move || {
             let words = [c"nginx", c"-p", &directory, c"-c", c"nginx.conf"];
             let argv: Vec<_> = words
@@ -101,7 +121,23 @@ impl Nginx {
     /// Waits until a connection that has made its request closes.
     pub fn await_close(&self) -> Result<()> {
         self.await_event()?;
-        shared().exchange.finish()
+        ensure!(shared().exchange.is_some(), "the request was refused");
+        Ok(())
+    }
+
+    /// Answers until the runner says to stop. It calls `listening` first.
+    pub fn serve_load(&self, listening: &dyn Fn() -> Result<()>) -> Result<Served> {
+        shared().served = Some(Served::default());
+        listening()?;
+        loop {
+            match control::wait(self.events.as_fd(), None)? {
+                Wake::Stop => {
+                    return Ok(shared().served.as_mut().map(mem::take).unwrap_or_default());
+                }
+                Wake::Readable => bail!("nginx ended; standard error says why"),
+                Wake::Idle | Wake::Go => {}
+            }
+        }
     }
 
     fn await_event(&self) -> Result<()> {
@@ -123,13 +159,16 @@ impl Nginx {
     /// Forgets the previous connection.
     pub fn reset(&self) {
         let mut shared = shared();
-        shared.exchange = Exchange::new(Side::Server, 0);
+        shared.exchange = None;
         shared.socket = None;
     }
 
     pub fn report(&self, report: &mut Report) -> Result<()> {
         let shared = shared();
-        shared.exchange.report(&HandshakeTimes::default(), report);
+        shared
+            .exchange
+            .iter()
+            .for_each(|each| each.describe(report));
         shared
             .socket
             .as_ref()
@@ -142,12 +181,18 @@ fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String>
     for listener in listeners {
         listen += &format!("listen {} ssl;", listener.local_addr()?);
     }
+    // At `info`, it would log each client's reset.
+    let (level, connections) = match options.is_load() {
+        true => ("error", 2 * options.load.connections + 64),
+        false => ("info", 16),
+    };
     // The runner's deadline is what bounds a trial.
     Ok(format!(
-        "daemon off; master_process off; pid nginx.pid; error_log stderr info;
-         events {{ worker_connections 16; }}
+        "daemon off; master_process off; pid nginx.pid; error_log stderr {level};
+         events {{ worker_connections {connections}; }}
          http {{
-           access_log off; client_header_timeout 1d; keepalive_timeout 1d;
+           access_log off; client_header_timeout 1d; keepalive_timeout 1d; keepalive_requests 4000000000;
+           client_max_body_size 0; client_body_buffer_size 64k; lingering_close off;
            server {{
              {listen}
              ssl_protocols TLSv1.3; ssl_session_cache off; ssl_session_tickets off;
@@ -161,46 +206,83 @@ fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String>
 unsafe extern "C" fn on_started(context: *mut c_void) {
     let policy = POLICY.get().expect("nginx has been started");
     // SAFETY: the module passes the server's context before it accepts anything.
-    shared().notify(unsafe { policy.apply(context, Side::Server) });
+    let applied = unsafe { policy.apply(context, Side::Server) };
+    let mut shared = shared();
+    applied.unwrap_or_else(|error| shared.fail(error));
+    shared.notify();
 }
 
-unsafe extern "C" fn on_request(socket: c_int, path: *const u8, length: usize) -> i64 {
-    // SAFETY: the module passes the request's open socket and its path.
-    let (socket, path) = unsafe {
-        (
-            BorrowedFd::borrow_raw(socket),
-            slice::from_raw_parts(path, length),
-        )
-    };
+unsafe extern "C" fn on_request(
+    socket: c_int,
+    method: *const u8,
+    method_length: usize,
+    path: *const u8,
+    path_length: usize,
+    length: *mut i64,
+) -> *mut c_void {
     let mut shared = shared();
-    shared.socket = socket.try_clone_to_owned().ok();
-    match shared.exchange.accept(path) {
-        Ok(()) => shared.exchange.remaining() as i64,
-        Err(error) => {
-            shared.failure = Some(error);
-            -1
+    // SAFETY: the module passes the request's open socket, two of its texts and a variable.
+    unsafe {
+        if shared.socket.is_none() {
+            shared.socket = BorrowedFd::borrow_raw(socket).try_clone_to_owned().ok();
+        }
+        let method = slice::from_raw_parts(method, method_length);
+        match Exchange::accept(method, slice::from_raw_parts(path, path_length)) {
+            Ok(exchange) => {
+                *length = exchange.to_send() as i64;
+                Box::into_raw(Box::new(exchange)).cast()
+            }
+            Err(error) => {
+                shared.fail(error);
+                ptr::null_mut()
+            }
         }
     }
 }
 
-unsafe extern "C" fn next_part(length: *mut usize) -> *const u8 {
-    let mut shared = shared();
-    let mut part = shared.exchange.unsent();
-    if shared.exchange.transferred() == 0 {
+unsafe extern "C" fn on_body(exchange: *mut c_void, data: *const u8, length: usize) -> bool {
+    // SAFETY: the module passes what `on_request` made, and null or that many bytes.
+    let outcome = unsafe {
+        let exchange = &mut *exchange.cast::<Exchange>();
+        match data.is_null() {
+            true => exchange.check_received(),
+            false => exchange.receive(slice::from_raw_parts(data, length)),
+        }
+    };
+    outcome.map_err(|error| shared().fail(error)).is_ok()
+}
+
+unsafe extern "C" fn next_part(exchange: *mut c_void, length: *mut usize) -> *const u8 {
+    // SAFETY: the module passes what `on_request` made, and one of its variables.
+    let (exchange, length) = unsafe { (&mut *exchange.cast::<Exchange>(), &mut *length) };
+    let mut part = exchange.unsent();
+    if exchange.transferred() == 0 {
         part = &part[..part.len().min(FIRST_RECORD - HEAD)];
     }
-    shared.exchange.sent(part.len());
-    // SAFETY: the module passes one of its variables.
-    unsafe { *length = part.len() };
+    exchange.sent(part.len());
+    *length = part.len();
     part.as_ptr()
 }
 
-extern "C" fn on_closed(written: u64) {
+unsafe extern "C" fn on_ended(exchange: *mut c_void, is_answered: bool) {
+    // SAFETY: the module passes what `on_request` made, for the last time.
+    let mut exchange = *unsafe { Box::from_raw(exchange.cast::<Exchange>()) };
     let mut shared = shared();
-    let whole = shared.exchange.remaining() == 0 && shared.exchange.transferred() == written;
-    shared.notify(
-        whole
-            .then_some(())
-            .ok_or_else(|| anyhow!("the peer closed the connection during the transfer")),
-    );
+    if !is_answered || exchange.finish().is_err() {
+        shared.fail(anyhow!(
+            "the peer closed the connection during the transfer"
+        ));
+    }
+    match &mut shared.served {
+        Some(served) if exchange.is_complete() => served.note(Event::Exchanged(0, exchange)),
+        Some(_) => {}
+        None => shared.exchange = Some(exchange),
+    }
+}
+
+extern "C" fn on_closed() {
+    let mut shared = shared();
+    if shared.served.is_none() {
+        shared.notify();
+    }
 }

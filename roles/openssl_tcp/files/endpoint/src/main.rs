@@ -1,6 +1,6 @@
 //! quiclab's TLS client and server on OpenSSL, with liboqs through the provider in `roles/provider`.
 
-mod early_data;
+mod session;
 
 use std::ffi::{c_char, c_long};
 use std::io::{Read, Write};
@@ -10,17 +10,17 @@ use anyhow::{Context as _, Result, ensure};
 use foreign_types::{ForeignType, ForeignTypeRef};
 use openssl::error::ErrorStack;
 use openssl::ssl::{
-    AlpnError, Ssl, SslContext, SslFiletype, SslMethod, SslSession, SslSessionCacheMode, SslStream,
-    select_next_proto,
+    AlpnError, Ssl, SslContext, SslFiletype, SslMethod, SslMode, SslSession, SslSessionCacheMode,
+    SslStream, select_next_proto,
 };
 use openssl_sys as ffi;
 use quiclab_common::libraries::Providers;
 use quiclab_common::options::Flush;
-use quiclab_common::stream::{self, ALPN, Context, Library, Socket};
+use quiclab_common::stream::{self, ALPN, Context, Library};
 use quiclab_common::{Options, Report, Side};
 use quiclab_openssl::Policy;
 
-use early_data::ServerStream;
+use session::TlsSession;
 
 /// From roles/openssl/files/patches/early-flush.patch.
 const MODE_EARLY_FLUSH: c_long = 0x4000_0000;
@@ -95,6 +95,10 @@ impl Library for OpenSsl {
                 .set_ca_file(peer.ca)
                 .with_context(|| peer.unusable("ca", peer.ca))?;
         }
+        if options.is_load() {
+            // As in BoringSSL and nginx, an idle connection then holds no buffers.
+            builder.set_mode(SslMode::RELEASE_BUFFERS);
+        }
         let ticket = Arc::new(Mutex::new(None));
         if options.resumes() {
             let latest = ticket.clone();
@@ -132,33 +136,29 @@ fn copy(session: &SslSession) -> Result<SslSession> {
 
 impl Context for Setup {
     type Ticket = SslSession;
+    type Session<W: Read + Write> = TlsSession<W>;
 
-    fn connect(
+    fn session<W: Read + Write>(
         &self,
-        socket: &Socket,
+        wire: W,
         ticket: Option<&SslSession>,
-        early: Option<&[u8]>,
-    ) -> Result<(impl Read + Write, bool)> {
+    ) -> Result<TlsSession<W>> {
         quiclab_openssl::forget(self.side);
-        let mut ssl = Ssl::new(&self.context)?;
-        ssl.set_hostname(&self.library.options.server_name)?;
-        ssl.set_connect_state();
+        let (mut ssl, options) = (Ssl::new(&self.context)?, &self.library.options);
+        match self.side {
+            Side::Client => {
+                ssl.set_hostname(&options.server_name)?;
+                ssl.set_connect_state();
+            }
+            Side::Server => ssl.set_accept_state(),
+        }
         if let Some(ticket) = ticket {
             let ticket = copy(ticket)?;
             // SAFETY: the session is of this context.
             unsafe { ssl.set_session(&ticket)? };
         }
-        let mut stream = SslStream::new(ssl, socket)?;
-        let accepted = early_data::connect(&mut stream, early)?;
-        Ok((stream, accepted))
-    }
-
-    fn accept(&self, socket: &Socket) -> Result<impl Read + Write> {
-        quiclab_openssl::forget(self.side);
-        let mut ssl = Ssl::new(&self.context)?;
-        ssl.set_accept_state();
-        let stream = SslStream::new(ssl, socket)?;
-        ServerStream::accept(stream, self.library.options.has_early_data())
+        let stream = SslStream::new(ssl, wire)?;
+        Ok(TlsSession::new(stream, options.has_early_data()))
     }
 
     fn take_ticket(&self) -> Option<SslSession> {

@@ -1,111 +1,146 @@
-//! The request and its response over quiche's HTTP/3.
+//! A connection's requests and their responses over quiche's HTTP/3.
+
+use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use quiche::h3::{self, Event, Header, NameValue};
-use quiclab_common::{Exchange, Side, payload};
+use quiclab_common::Exchange;
 
 use crate::setup::Connection;
 
+#[derive(Default)]
 pub struct Http {
-    pub exchange: Exchange,
-    authority: String,
-    session: Option<h3::Connection>,
-    stream: Option<u64>,
-    headers_sent: bool,
-    buffer: Vec<u8>,
+    session: Option<Box<h3::Connection>>,
+    /// A client's that have no stream yet.
+    queued: VecDeque<Exchange>,
+    streams: BTreeMap<u64, Exchange>,
+    /// The streams with something to send, each with whether its head has been.
+    sending: VecDeque<(u64, bool)>,
+    pub finished: Vec<Exchange>,
 }
 
 impl Http {
-    pub fn new(exchange: Exchange, authority: &str) -> Self {
-        Self {
-            exchange,
-            authority: authority.to_owned(),
-            session: None,
-            stream: None,
-            headers_sent: false,
-            buffer: vec![0; payload::PERIOD],
-        }
+    pub fn request(&mut self, exchange: Exchange) {
+        self.queued.push_back(exchange);
+    }
+
+    pub fn unfinished(&self) -> Option<Exchange> {
+        self.streams.values().next().cloned()
     }
 
     /// Does what a connection that is established or in early data allows now.
-    pub fn advance(&mut self, connection: &mut Connection) -> Result<()> {
+    pub fn advance(
+        &mut self,
+        connection: &mut Connection,
+        authority: &str,
+        buffer: &mut [u8],
+    ) -> Result<()> {
         let mut session = match self.session.take() {
             Some(session) => session,
-            None => h3::Connection::with_transport(connection, &h3::Config::new()?)?,
+            None => h3::Connection::with_transport(connection, &h3::Config::new()?)?.into(),
         };
-        let outcome =
-            self.read(&mut session, connection)
-                .and_then(|()| match self.exchange.side() {
-                    Side::Client => self.request(&mut session, connection),
-                    Side::Server => self.respond(&mut session, connection),
-                });
+        let outcome = self
+            .read(&mut session, connection, buffer)
+            .and_then(|()| unless_blocked(self.send_requests(&mut session, connection, authority)))
+            .and_then(|()| unless_blocked(self.send_rest(&mut session, connection)));
         self.session = Some(session);
-        unless_blocked(outcome)
+        outcome
     }
 
-    fn read(&mut self, session: &mut h3::Connection, connection: &mut Connection) -> Result<()> {
+    fn read(
+        &mut self,
+        session: &mut h3::Connection,
+        connection: &mut Connection,
+        buffer: &mut [u8],
+    ) -> Result<()> {
+        let is_server = connection.is_server();
         loop {
             let (stream, event) = match session.poll(connection) {
                 Err(h3::Error::Done) => return Ok(()),
                 polled => polled?,
             };
-            match (self.exchange.side(), event) {
-                (Side::Server, Event::Headers { list, .. }) => {
-                    self.exchange.accept(field(&list, ":path")?)?;
-                    self.stream = Some(stream);
+            match (event, self.streams.get_mut(&stream)) {
+                (Event::Headers { list, .. }, None) if is_server => {
+                    let exchange =
+                        Exchange::accept(field(&list, ":method")?, field(&list, ":path")?)?;
+                    self.streams.insert(stream, exchange);
                 }
-                (Side::Client, Event::Headers { list, .. }) => {
-                    self.exchange.check_status(field(&list, ":status")?)?
+                (Event::Headers { list, .. }, Some(exchange)) if !is_server => {
+                    exchange.check_status_field(field(&list, ":status")?)?
                 }
-                (Side::Client, Event::Data) => loop {
-                    match session.recv_body(connection, stream, &mut self.buffer) {
+                (Event::Data, Some(exchange)) => loop {
+                    match session.recv_body(connection, stream, buffer) {
                         Err(h3::Error::Done) => break,
-                        length => self.exchange.receive(&self.buffer[..length?])?,
+                        length => exchange.receive(&buffer[..length?])?,
                     }
                 },
-                (Side::Client, Event::Finished) => return self.exchange.finish(),
-                (_, Event::Reset(code)) => bail!("the peer reset the stream with error {code:#x}"),
+                (Event::Finished, Some(exchange)) if is_server => {
+                    exchange.check_received()?;
+                    self.sending.push_back((stream, false));
+                }
+                (Event::Finished, Some(_)) => self.finish(stream)?,
+                (Event::Reset(code), _) => bail!("the peer reset the stream with error {code:#x}"),
                 _ => {}
             }
         }
     }
 
-    fn request(&mut self, session: &mut h3::Connection, connection: &mut Connection) -> Result<()> {
-        if !self.headers_sent {
+    fn finish(&mut self, stream: u64) -> Result<()> {
+        self.streams
+            .get_mut(&stream)
+            .map_or(Ok(()), Exchange::finish)?;
+        self.finished.extend(self.streams.remove(&stream));
+        Ok(())
+    }
+
+    fn send_requests(
+        &mut self,
+        session: &mut h3::Connection,
+        connection: &mut Connection,
+        authority: &str,
+    ) -> Result<()> {
+        while let Some(exchange) = self.queued.front_mut() {
             let headers = [
-                Header::new(b":method", b"GET"),
+                Header::new(b":method", exchange.method().as_bytes()),
                 Header::new(b":scheme", b"https"),
-                Header::new(b":authority", self.authority.as_bytes()),
-                Header::new(b":path", self.exchange.request().as_bytes()),
+                Header::new(b":authority", authority.as_bytes()),
+                Header::new(b":path", exchange.request().as_bytes()),
             ];
-            session.send_request(connection, &headers, true)?;
-            self.headers_sent = true;
+            let has_body = exchange.to_send() > 0;
+            let stream = session.send_request(connection, &headers, !has_body)?;
+            self.streams
+                .extend(self.queued.pop_front().map(|exchange| (stream, exchange)));
+            self.sending.extend(has_body.then_some((stream, true)));
         }
         Ok(())
     }
 
-    fn respond(&mut self, session: &mut h3::Connection, connection: &mut Connection) -> Result<()> {
-        let Some(stream) = self.stream else {
-            return Ok(());
-        };
-        if !self.headers_sent {
-            session.send_response(
-                connection,
-                stream,
-                &[Header::new(b":status", b"200")],
-                false,
-            )?;
-            self.headers_sent = true;
-        }
-        while !self.exchange.is_complete() {
-            let chunk = self.exchange.unsent();
-            let last = chunk.len() as u64 == self.exchange.remaining();
-            let length =
-                session.send_body_zc(connection, stream, &mut Bytes::from_static(chunk), last)?;
-            self.exchange.sent(length);
-            if self.exchange.remaining() == 0 {
-                self.exchange.finish()?;
+    /// Sends responses, and the bodies of requests.
+    fn send_rest(
+        &mut self,
+        session: &mut h3::Connection,
+        connection: &mut Connection,
+    ) -> Result<()> {
+        while let Some((stream, has_head)) = self.sending.front_mut() {
+            let stream = *stream;
+            let exchange = self
+                .streams
+                .get_mut(&stream)
+                .context("a stream has ended early")?;
+            if !*has_head {
+                let headers = [Header::new(b":status", b"200")];
+                session.send_response(connection, stream, &headers, exchange.to_send() == 0)?;
+                *has_head = true;
+            }
+            while exchange.to_send() > 0 {
+                let mut chunk = Bytes::from_static(exchange.unsent());
+                let last = chunk.len() as u64 == exchange.to_send();
+                exchange.sent(session.send_body_zc(connection, stream, &mut chunk, last)?);
+            }
+            self.sending.pop_front();
+            if connection.is_server() {
+                self.finish(stream)?;
             }
         }
         Ok(())
@@ -114,8 +149,9 @@ impl Http {
 
 /// A full window is no error: the write is repeated when an acknowledgement arrives.
 fn unless_blocked(outcome: Result<()>) -> Result<()> {
+    use h3::Error::{Done, StreamBlocked, TransportError};
     outcome.or_else(|error| match error.downcast_ref() {
-        Some(h3::Error::Done | h3::Error::StreamBlocked) => Ok(()),
+        Some(Done | StreamBlocked | TransportError(quiche::Error::StreamLimit)) => Ok(()),
         _ => Err(error),
     })
 }

@@ -2,6 +2,7 @@
 
 mod connection;
 mod header_protection;
+mod host;
 mod http;
 mod retry;
 mod setup;
@@ -11,11 +12,10 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use quiclab_common::quic::{self, Stack};
-use quiclab_common::ticket::Ticket;
-use quiclab_common::{Exchange, Options};
+use quiclab_common::{Options, Side};
 use quiclab_tls::Tls;
 
-use connection::QuicheConnection;
+use host::QuicheHost;
 use setup::Setup;
 
 struct Quiche {
@@ -27,7 +27,7 @@ struct Quiche {
 }
 
 impl Stack for Quiche {
-    type Connection = QuicheConnection;
+    type Host = QuicheHost;
 
     fn new(options: &Options) -> Result<Self> {
         let tls = Tls::load(options)?;
@@ -39,13 +39,8 @@ impl Stack for Quiche {
         })
     }
 
-    fn connection(
-        &mut self,
-        exchange: Exchange,
-        ticket: Ticket,
-        measured: bool,
-    ) -> Result<QuicheConnection> {
-        let setup = match (exchange.side(), &self.peer) {
+    fn host(&mut self, side: Side, measured: bool) -> Result<QuicheHost> {
+        let setup = match (side, &self.peer) {
             (side, _) if side == self.options.side => self.own.clone(),
             (_, Some(peer)) => peer.clone(),
             (side, None) => {
@@ -57,7 +52,7 @@ impl Stack for Quiche {
         let qlog = qlog.map(|path| {
             File::create(path).with_context(|| format!("cannot write --qlog {path:?}"))
         });
-        QuicheConnection::new(setup, exchange, ticket, qlog.transpose()?)
+        QuicheHost::new(setup, side, qlog.transpose()?)
     }
 }
 

@@ -22,6 +22,11 @@ impl Tokens {
         Ok(Self { key })
     }
 
+    /// The id that a Retry gives a client. It is the same for each datagram of a first flight.
+    pub fn retry_id(&self, first_id: &[u8]) -> Result<Vec<u8>> {
+        Ok(hmac_sha256(&self.key, first_id)?[..quiche::MAX_CONN_ID_LEN].to_vec())
+    }
+
     pub fn mint(&self, peer: SocketAddr, first_id: &[u8], retry_id: &[u8]) -> Result<Vec<u8>> {
         let claim = format!("{peer} {first_id:?} {retry_id:?}");
         Ok([first_id, &hmac_sha256(&self.key, claim.as_bytes())?].concat())

@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 use quiche::CongestionControlAlgorithm;
 use quiclab_common::options::Cc;
-use quiclab_common::quic::IDLE_TIMEOUT;
 use quiclab_common::{Options, Side};
 use quiclab_tls::{ALPN_H3, Observer, Tls};
 
@@ -48,7 +47,7 @@ impl Setup {
         let mut config =
             quiche::Config::with_boring_ssl_ctx_builder(quiche::PROTOCOL_VERSION, context)?;
         config.set_application_protos(quiche::h3::APPLICATION_PROTOCOL)?;
-        config.set_max_idle_timeout(IDLE_TIMEOUT.as_millis() as u64);
+        config.set_max_idle_timeout(options.idle_timeout().as_millis() as u64);
         config.set_max_recv_udp_payload_size(options.max_payload);
         config.set_max_send_udp_payload_size(options.max_payload);
         config.set_initial_max_data(options.window.into());
@@ -60,7 +59,7 @@ impl Setup {
         if let Some(packets) = options.initcwnd {
             config.set_initial_congestion_window_packets(packets);
         }
-        config.set_initial_max_streams_bidi(100);
+        config.set_initial_max_streams_bidi(options.most_streams().into());
         config.set_initial_max_streams_uni(100);
         let controller = CONTROLLERS.iter().find(|(cc, _)| *cc == options.cc);
         config.set_cc_algorithm(controller.context("no such congestion controller")?.1);

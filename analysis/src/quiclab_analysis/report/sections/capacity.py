@@ -1,0 +1,145 @@
+"""What a server holds under many connections: its rate and what limits that, its cores and its memory."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ...evidence.load import unit_of
+from ...evidence.run import Run, describe_axes
+from ...evidence.text import Json, counted
+from ...model.axes import CONNECTIONS, KEM, REQUESTS, SERVER, SIDES, SIG, SUBJECTS, WORKLOAD
+from ...model.records import Cell
+from ...stats.results import Results
+from .. import figures
+from ..document import Part, Picture, Section, Table, both, decimal
+from .over_axis import series
+from .plots import sheets
+
+_MOST_SENTENCES = 4
+_LIMITS = {"server": "the server", "client": "the client", "link": "the link", "arrival": "the offered rate"}
+
+
+def sections(results: Results) -> Iterator[Section]:
+    cells = [cell for cell in results.measured_cells if results.observed(cell, "limited_by")]
+    if not cells:
+        return
+    limits = Counter(limited_by(results, cell) for cell in cells)
+    gist = ", ".join(f"{_LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
+    cores = {cell: found for cell in cells if "ratio" in (found := _cores(results, cell))}
+    parts: list[Part] = [*_pictures(results, cores), *([_cores_table(results, cores)] if cores else [])]
+    sentences = [*_sentences(results.run, cores), f"What set the rate: {gist}."]
+    yield Section("Capacity", [*parts, _rates(results, cells)], sentences)
+    yield from _memory(results)
+
+
+def limited_by(results: Results, cell: Cell) -> str:
+    """That of most trials. In a tie, anything but the server."""
+    return str(min(results.words(cell, "limited_by").mode(), key=lambda limit: limit == SERVER))
+
+
+def _cost(cell: Cell) -> str:
+    return f"server_cpu_ms_per_{unit_of(cell)}"
+
+
+def _cores(results: Results, cell: Cell) -> Json:
+    """The server's CPU time against that of its reference, if the two differ in their algorithms alone."""
+    run = results.run
+    if cell.reference is None or cell.arrival:
+        return {}
+    reference = run.cells[cell.reference]
+    differing = {axis for axis in run.axes if cell.axes[axis] != reference.axes[axis]}
+    is_base = reference is cell and any(_cores(results, each) for each in run.cells if run.reference(each) is cell)
+    if cell.impl != reference.impl or not differing <= set(SUBJECTS[1]) or not (differing or is_base):
+        return {}
+    return results.compare(cell, reference, _cost(cell))
+
+
+def _algorithms(run: Run, cell: Cell) -> str:
+    return " with ".join(run.algorithm(cell, axis.name).label for axis in (KEM, SIG))
+
+
+def _base(run: Run, cell: Cell) -> str:
+    return _algorithms(run, run.reference(cell) or cell)
+
+
+def _interval(found: Json) -> str:
+    return both(decimal(found.get("ratio_ci_low")), decimal(found.get("ratio_ci_high")), " to ")
+
+
+def _sentences(run: Run, cores: dict[Cell, Json]) -> Iterator[str]:
+    ranked = sorted((cell for cell in cores if run.reference(cell)), key=lambda cell: cores[cell]["ratio"])
+    for cell in ranked if len(ranked) <= _MOST_SENTENCES else (ranked[0], ranked[-1]):
+        interval = f" (95% interval {text})" if (text := _interval(cores[cell])) else ""
+        yield f"{run.name(cell)} takes {decimal(cores[cell]['ratio'])} times the cores of {_base(run, cell)}{interval}."
+
+
+def _pictures(results: Results, cores: dict[Cell, Json]) -> Iterator[Picture]:
+    bases = {_base(results.run, cell) for cell in cores}
+    label = f"Times the cores of {min(bases) if len(bases) == 1 else 'the reference'}"
+    for sheet in sheets(results, "responses_per_s"):
+        if rows := [place | {"value": cores[cell]["ratio"]} for cell, place in sheet.places.items() if cell in cores]:
+            figure = figures.bars(pd.DataFrame(rows), sheet.colours, label, digits=2)
+            yield Picture("capacity" + sheet.suffix, "The cores that a server needs for the same rate.", figure)
+
+
+def _cores_table(results: Results, cores: dict[Cell, Json]) -> Table:
+    run = results.run
+    rows = [
+        [
+            *(run.variant(cell), cell.impl, _base(run, cell), decimal(results.median(cell, _cost(cell)), 3)),
+            *(decimal(found["ratio"]), _interval(found)),
+        ]
+        for cell, found in cores.items()
+    ]
+    return Table(
+        "The paired ratio of the server's CPU time for each response. It holds whichever side limited the rate.",
+        ["Cell", "Stack", "Against", "Server CPU each [ms]", "Times the cores", "95% interval"],
+        rows,
+        name="cores",
+        labels=3,
+    )
+
+
+def _rates(results: Results, cells: list[Cell]) -> Table:
+    def row(cell: Cell) -> list[str]:
+        limit, rate = limited_by(results, cell), decimal(results.median(cell, "responses_per_s"), 0)
+        return [
+            *(results.run.variant(cell), cell.impl, limit, rate, rate if limit == SERVER else ""),
+            both(*(decimal(results.median(cell, f"{side}_cpu_percent"), 0) for side in SIDES)),
+            *(decimal(results.median(cell, each), 3) for each in (_cost(cell), "latency_p50_ms", "latency_p99_ms")),
+            decimal(results.values(cell, "errors").sum(), 0),
+        ]
+
+    header = ["Rate [1/s]", "Capacity [1/s]", "CPU [%]", "Server CPU each [ms]", "p50 [ms]", "p99 [ms]", "Errors"]
+    return Table(
+        "Medians, and the sum of the errors. A rate is a capacity only where the server limited it. CPU is as "
+        "client / server, in percent of one core.",
+        ["Cell", "Stack", "Limited by", *header],
+        [row(cell) for cell in cells],
+        name="capacity",
+        labels=3,
+    )
+
+
+def _memory(results: Results) -> Iterator[Section]:
+    run, rows, points = results.run, [], []
+    others = [axis for axis in run.varied if axis != CONNECTIONS.name]
+    for cells in series(run, [CONNECTIONS.name]):
+        known = {cell: size for cell in cells if (size := results.median(cell, "server_memory_bytes"))}
+        if len(known) < 2 or cells[0][WORKLOAD] != REQUESTS:
+            continue
+        counts = [cell[CONNECTIONS] or 0 for cell in known]
+        each, idle = np.polyfit(counts, list(known.values()), 1)
+        name = ", ".join(filter(None, [run.impl_label(cells[0].impl), describe_axes(cells[0], others)]))
+        rows.append([name, f"{min(counts):,} to {max(counts):,}", decimal(each / 1024, 1), decimal(idle / 2**20, 1)])
+        for cell, size in known.items():
+            points.append({"line": name, "x": cell[CONNECTIONS], "y": size / 2**20, "low": None, "high": None})
+    if rows:
+        figure = figures.lines(pd.DataFrame(points), "Open connections", "The server's memory [MiB]", 0, log=False)
+        caption = "A line through the medians. It covers the server's processes, and not the kernel's socket buffers."
+        table = Table(caption, ["Server", "Connections", "Each [KiB]", "With none [MiB]"], rows, name="memory")
+        gist = [f"{name}: {each} KiB of memory for each open connection." for name, _, each, _ in rows]
+        picture = Picture("memory", "The median of server_memory_bytes.", figure)
+        yield Section("Memory", [picture, table], gist if len(gist) <= _MOST_SENTENCES else [])

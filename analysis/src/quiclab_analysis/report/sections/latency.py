@@ -1,0 +1,80 @@
+"""Latency over the offered rate, and the knee at which it turns up."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ...evidence.run import describe_axes
+from ...model.axes import ARRIVAL
+from ...model.metrics import LATENCY_P50, LATENCY_P99
+from ...model.records import Cell
+from ...stats.results import Results
+from .. import figures
+from ..document import Picture, Section, Table, decimal
+from .capacity import limited_by
+
+_KNEE_FACTOR = 10
+_FEWEST_RATES = 2
+_MOST_SENTENCES = 6
+
+
+def _series(results: Results) -> dict[str, list[Cell]]:
+    run, found = results.run, dict[str, list[Cell]]()
+    others = [axis for axis in run.varied if axis != ARRIVAL.name]
+    for cell in sorted((cell for cell in results.measured_cells if cell.arrival), key=lambda cell: cell.arrival or 0):
+        name = ", ".join(filter(None, [run.impl_label(cell.impl), describe_axes(cell, others)]))
+        found.setdefault(name, []).append(cell)
+    return {name: cells for name, cells in found.items() if len(cells) >= _FEWEST_RATES}
+
+
+def knee(results: Results, cells: list[Cell], column: str) -> tuple[Cell | None, Cell | None]:
+    """The last rate that is held, and the first that is not. Either may lie outside what was offered."""
+    latencies = [results.median(cell, column) or 0 for cell in cells]
+    held = [
+        limited_by(results, cell) == "arrival" and latency <= min(latencies) * _KNEE_FACTOR
+        for cell, latency in zip(cells, latencies, strict=True)
+    ]
+    # A hiccup at a low rate is no knee.
+    last = max((place for place, is_held in enumerate(held) if is_held), default=-1)
+    return cells[last] if last >= 0 else None, cells[last + 1] if last + 1 < len(cells) else None
+
+
+def _sentence(results: Results, name: str, held: Cell | None, beyond: Cell | None) -> str:
+    if not beyond:
+        return f"{name}: no knee up to {held and held[ARRIVAL]}."
+    place = f"between {held[ARRIVAL]} and {beyond[ARRIVAL]}" if held else f"below {beyond[ARRIVAL]}"
+    limit = limited_by(results, beyond)
+    return f"{name}: the knee lies {place}" + ("." if limit in ("server", "arrival") else f", and is the {limit}'s.")
+
+
+def sections(results: Results) -> Iterator[Section]:
+    lines = _series(results)
+    every = [cell for cells in lines.values() for cell in cells]
+    usable = [each for each in (LATENCY_P99, LATENCY_P50) if all(results.median(cell, each.column) for cell in every)]
+    if not lines or not usable:
+        return
+    metric, points, rows, sentences = usable[0], [], [], []
+    for name, cells in lines.items():
+        held, beyond = knee(results, cells, metric.column)
+        sentences.append(_sentence(results, name, held, beyond))
+        latency = decimal(results.median(held, metric.column) if held else None)
+        limit = limited_by(results, beyond) if beyond else ""
+        rows.append([name, limit, *(decimal(cell.arrival if cell else None, 0) for cell in (held, beyond)), latency])
+        for cell in cells:
+            found = results.describe(cell, metric.column)
+            point = {"y": found["median"], "low": found.get("ci_low"), "high": found.get("ci_high")}
+            points.append({"line": name, "x": cell.arrival, "ringed": cell is held and bool(beyond), **point})
+    figure = figures.lines(pd.DataFrame(points), "Offered rate [1/s]", f"{metric.label} [ms]", base=None, log=False)
+    rule = (
+        f"A rate is held if the server keeps up with it, at no more than {_KNEE_FACTOR} times the lowest latency of "
+        "its line. The knee lies after the highest such rate."
+    )
+    header = ["Line", "Then limited by", "Held [1/s]", "Not held [1/s]", f"{metric.label} when held [ms]"]
+    yield Section(
+        "Latency under load",
+        [
+            Picture("latency_over_arrival", "The median over the trials. A ring marks the last rate held.", figure),
+            Table(rule, header, rows, name="knee", labels=2),
+        ],
+        sentences if len(sentences) <= _MOST_SENTENCES else [],
+    )

@@ -1,0 +1,130 @@
+import pytest
+from quiclab_analysis.cli import main
+from synthetic import Synthetic, cell
+
+SHAPE = {"workload": "handshakes", "connections": 64, "streams": 1, "arrival": "closed", "workers": 1}
+
+
+def loaded(cost_ms=1.0, **axes):
+    """A cell whose server takes `cost_ms` for a response."""
+    return cell(ttfb_ms=cost_ms, **SHAPE | {"duration": "5s"} | axes)
+
+
+def window(busy, memory=2**20, **other):
+    used = dict.fromkeys(["cpu_s", "busiest_s", "neediest_s"], 5 * busy)
+    return {"wall_s": 5, **used, "memory_bytes": memory, "sent_bytes": 0, "link_bps": 10**9} | other
+
+
+def load(directory, cells, **plan):
+    run = Synthetic(directory, cells, noise=0, measure="load", **plan)
+    run.manifest["stacks"]["quiche"]["features"] = ["workload"]
+    for number, planned in enumerate(run.manifest["plan"]["cells"]):
+        axes, cost = planned["axes"], planned["ttfb_ms"] / 1000
+        offered = float(axes["arrival"][:-2]) if axes["arrival"] != "closed" else 1 / cost
+        rate = min(offered, 1 / cost)
+        for entry in run.of_cell(number):
+            for name in ("client", "server"):
+                said = entry[name]["report"]
+                kind = {key: said[key] for key in ("group_id", "signature_id", "cipher_id", "resumed")}
+                said |= {"all_responses": 9000, "workers": 1, "errors": 0}
+                said["handshake_kinds"] = [kind | {"peer_verified": name == "client", "count": 9000}]
+            entry["client"]["report"] |= {
+                "all_connections": 9000,
+                "responses": round(rate * 5),
+                "offered": round(offered * 5),
+                "duration_ms": 5000,
+                "connections": axes["connections"],
+                "streams": 1,
+                **dict.fromkeys(["latency_p50_ms", "latency_p99_ms"], 2 / (1.001 - rate * cost)),
+            }
+            entry["client"]["window"] = window(0.3)
+            entry["server"]["window"] = window(rate * cost, 2**20 + axes["connections"] * 20480)
+    return run
+
+
+def report(run, capsys):
+    assert main(["report", str(run.write())]) == 0
+    return capsys.readouterr().out
+
+
+def test_the_rate_and_the_cost_come_from_the_window_alone(tmp_path):
+    trial = load(tmp_path, [loaded(2.0)]).results().trials.iloc[0]
+    assert (trial.status, trial.limited_by, trial.handshakes_per_s) == ("ok", "server", 500)
+    assert (trial.server_cpu_ms_per_handshake, trial.client_cpu_percent) == pytest.approx((2, 30))
+    assert trial[["requests_per_s", "server_cpu_ms_per_request"]].isna().all()
+
+
+def test_capacity_is_in_times_the_cores_of_the_reference(tmp_path, capsys):
+    said = report(load(tmp_path, [loaded(), loaded(2.5, sig="mldsa44")]), capsys)
+    assert "mldsa44 takes 2.50 times the cores of X25519 with RSA-2048" in said
+    assert "erial" not in (tmp_path / "report.html").read_text().split("base64")[0]
+
+
+@pytest.mark.parametrize(
+    ("client", "server", "limit"),
+    [
+        (window(0.99), window(0.7), "client"),
+        (window(0.99), window(0.99), "client"),
+        (window(0.3, neediest_s=4.9), window(0.7), "client"),
+        (window(0.88), window(1), "server"),
+        (window(0.4), window(0.5), "client"),
+        (window(0.4), window(0.5, sent_bytes=6 * 10**8), "link"),
+        (window(0.4), window(1, sent_bytes=10**9), "server"),
+    ],
+)
+def test_a_rate_is_a_capacity_only_if_the_server_limited_it(tmp_path, capsys, client, server, limit):
+    run = load(tmp_path, [loaded()])
+    for entry in run.records:
+        entry["client"]["window"], entry["server"]["window"] = client, server
+    assert ("not the server's capacity" in report(run, capsys)) == (limit == "client")
+    row = (tmp_path / "tables/capacity.md").read_text().splitlines()[-1].split(" | ")
+    assert row[2:5] == [limit, "1,000", "1,000" * (limit == "server")]
+
+
+@pytest.mark.parametrize(
+    ("side", "change", "reason"),
+    [
+        ("server", {"all_responses": 8999}, "the client counts 9000 responses, and the server only 8999"),
+        ("server", {"workers": 2}, "the server reports workers 2, not 1"),
+        ("server", {"error": "lost"}, "the server failed: lost"),
+        ("server", {"handshake_kinds": "many"}, "has read 0 handshakes back, of 9000"),
+        ("client", {"connections": 63}, "had 63 connections at once, not 64"),
+        ("client", {"all_connections": 64}, "did not open a connection for each request"),
+        ("client", {"duration_ms": 4000}, "window was not 5 s"),
+    ],
+)
+def test_a_load_that_was_not_as_asked_is_invalid(tmp_path, side, change, reason):
+    run = load(tmp_path, [loaded()])
+    run.records[0]["server"]["stopped"] = "peer"
+    run.records[0][side]["report"] |= change
+    trial = run.results().trials.iloc[0]
+    assert trial.status == "invalid"
+    assert reason in trial.reason
+
+
+@pytest.mark.parametrize(
+    "change", [{"group_id": 23}, {"resumed": True}, {"peer_verified": False}, {"early_data": True}]
+)
+def test_one_handshake_of_another_kind_makes_the_trial_invalid(tmp_path, change):
+    run = load(tmp_path, [loaded()])
+    kinds = run.records[0]["client"]["report"]["handshake_kinds"]
+    kinds.append(kinds[0] | change | {"count": 1})
+    assert f"1 of the client's 9001 handshakes had {min(change)}" in run.results().trials.reason[0]
+
+
+def test_errors_are_named_by_their_cause(tmp_path, capsys):
+    run = load(tmp_path, [loaded()])
+    run.records[0]["client"]["report"] |= {"errors": 3, "errors_by_cause": {"status": {"count": 3, "example": "503"}}}
+    assert "in one trial 3 status (503)" in report(run, capsys)
+
+
+def test_the_knee_lies_after_the_last_rate_that_is_held(tmp_path, capsys):
+    cells = [loaded(arrival=f"{rate}/s") for rate in (200, 500, 800, 990, 2000)]
+    assert "the knee lies between 800/s and 990/s." in report(load(tmp_path, cells, metric="latency_p99_ms"), capsys)
+    assert (tmp_path / "figures/latency_over_arrival.png").exists()
+
+
+def test_the_memory_of_a_connection_is_the_slope_over_several_runs(tmp_path, capsys):
+    cells = [loaded(workload="requests", connections=count) for count in (10, 100, 200)]
+    said = report(load(tmp_path, cells, metric="requests_per_s"), capsys)
+    assert "20.0 KiB of memory for each open connection" in said

@@ -1,0 +1,399 @@
+//! A load's client. It opens its connections, warms up, measures a window, and drains.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use crate::exchange::Exchange;
+use crate::load::tally::{Errors, Tally};
+use crate::load::team::{self, Member};
+use crate::load::{Workload, drop_partial_counts};
+use crate::options::{Options, Side};
+use crate::pool::{Event, Id, Pool};
+use crate::report::{Report, explain};
+use crate::{audit, control};
+
+/// The most connections that are to be kept and have had no response yet. More would overflow a
+/// server's queue.
+const MOST_OPENING: usize = 256;
+const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
+/// How long after the window a request that was due in it is still sent.
+const CATCH_UP: Duration = Duration::from_secs(1);
+const CLOSING: Duration = Duration::from_secs(1);
+/// How often a process looks whether the others have opened their connections.
+const GLANCE: Duration = Duration::from_millis(5);
+
+/// Runs the load with a pool on each of this process's CPUs.
+pub fn generate<P: Pool>(
+    options: &Options,
+    report: &mut Report,
+    open: impl FnOnce(&mut Report) -> Result<P>,
+) -> Result<()> {
+    let mut cpus = team::cpus()?;
+    cpus.truncate(options.load.connections);
+    control::announce_ready()?;
+    control::await_go()?;
+    let tallies = team::run(&cpus, report, |member, report| {
+        let mut client = Client::new(options, member, open(report)?);
+        audit::start();
+        let outcome = client.run();
+        let outcome = outcome.map_err(|error| explain(error, client.pool.diagnosis()));
+        client.latest.iter().for_each(|each| each.describe(report));
+        outcome.and(client.pool.report(report))?;
+        client.tally.audit = audit::take();
+        Ok(client.tally)
+    })?;
+    let tally = tallies.into_iter().fold(Tally::default(), Tally::merge);
+    drop_partial_counts(report);
+    tally.report(report);
+    report.set("duration_ms", options.duration_ms);
+    ensure!(
+        tally.counts.responses > 0,
+        "no response came within the window. Give a longer duration, or fewer connections"
+    );
+    Ok(())
+}
+
+#[derive(Default)]
+struct Peer {
+    /// Rises when the connection is given up, which voids its entries in `free`.
+    generation: u32,
+    is_open: bool,
+    has_answered: bool,
+    /// When each request that it has was due.
+    due: Vec<Instant>,
+}
+
+/// When this process's requests are due. The processes take turns.
+struct Arrivals {
+    origin: Instant,
+    rate: f64,
+    next: usize,
+    step: usize,
+}
+
+impl Arrivals {
+    fn due(&self) -> Instant {
+        self.origin + Duration::from_secs_f64(self.next as f64 / self.rate)
+    }
+
+    fn take_before(&mut self, limit: Instant) -> Option<Instant> {
+        let due = Some(self.due()).filter(|&due| due < limit)?;
+        self.next += self.step;
+        Some(due)
+    }
+}
+
+struct Client<'a, P> {
+    options: &'a Options,
+    member: &'a Member,
+    pool: P,
+    keeps_connections: bool,
+    /// This process's share of the connections.
+    limit: usize,
+    patience: Duration,
+    /// By id.
+    peers: Vec<Peer>,
+    open: usize,
+    /// Those of them that have had no response.
+    opening: usize,
+    /// Those that the pool has, open or not.
+    alive: usize,
+    in_flight: usize,
+    /// A kept connection and its generation, once for each request that it has room for.
+    free: VecDeque<(Id, u32)>,
+    /// Empty until the connections are open.
+    window: Range<Instant>,
+    events: Vec<Event>,
+    latest: Option<Exchange>,
+    tally: Tally,
+}
+
+impl<'a, P: Pool> Client<'a, P> {
+    fn new(options: &'a Options, member: &'a Member, pool: P) -> Self {
+        let now = Instant::now();
+        Self {
+            options,
+            member,
+            pool,
+            keeps_connections: options.load.workload == Some(Workload::Requests),
+            limit: member.share(options.load.connections),
+            patience: Duration::from_millis(options.load.patience_ms),
+            peers: Vec::new(),
+            open: 0,
+            opening: 0,
+            alive: 0,
+            in_flight: 0,
+            free: VecDeque::new(),
+            window: now..now,
+            events: Vec::new(),
+            latest: None,
+            tally: Tally::default(),
+        }
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let duration = self.options.duration_ms.context("a load has no duration")?;
+        let duration = Duration::from_millis(duration);
+        let origin = self.begin()?;
+        let start = origin + (duration / 5).min(LONGEST_WARM_UP);
+        self.window = start..start + duration;
+        let mut arrivals = self.options.load.arrival.map(|rate| Arrivals {
+            origin,
+            rate,
+            next: self.member.index,
+            step: self.member.size,
+        });
+        for (until, event) in [(start, "measuring"), (self.window.end, "measured")] {
+            while Instant::now() < until {
+                self.offer(arrivals.as_mut(), until)?;
+            }
+            if self.member.index == 0 {
+                control::announce(event)?;
+            }
+        }
+        if let Some(arrivals) = &mut arrivals {
+            self.catch_up(arrivals)?;
+        }
+        self.drain()
+    }
+
+    /// Makes a first request on each connection. Returns when all processes had their answers.
+    fn begin(&mut self) -> Result<Instant> {
+        let is_closed = self.options.load.arrival.is_none();
+        let wanted = if self.keeps_connections || is_closed {
+            self.limit
+        } else {
+            1
+        };
+        let (mut made, mut progress) = (0, Instant::now());
+        loop {
+            while made < wanted && (self.opening < MOST_OPENING || !self.keeps_connections) {
+                let id = self.connect()?;
+                self.request(id, Instant::now());
+                made += 1;
+            }
+            // A few that have bad luck on a lossy link hold up no others.
+            let stragglers = if self.keeps_connections {
+                0
+            } else {
+                wanted / 2
+            };
+            let is_stuck = progress.elapsed() > self.patience;
+            if self.tally.counts.all_responses == 0 {
+                if is_stuck || self.open == 0 {
+                    bail!("{}", self.tally.errors.example().unwrap_or(&self.silence()));
+                }
+            } else if (is_stuck || (made == wanted && self.opening <= stragglers))
+                && let Some(origin) = self.member.meet()
+            {
+                return Ok(origin);
+            }
+            let before = self.opening;
+            self.turn(GLANCE)?;
+            if self.opening < before {
+                progress = Instant::now();
+            }
+        }
+    }
+
+    /// Sends what is due and has room, and waits no longer than `until`.
+    fn offer(&mut self, arrivals: Option<&mut Arrivals>, mut until: Instant) -> Result<()> {
+        // The server has closed some, or they have failed.
+        while self.keeps_connections && self.open < self.limit && self.opening < MOST_OPENING {
+            let id = self.connect()?;
+            self.free.push_back((id, self.peers[id].generation));
+        }
+        let now = Instant::now();
+        match arrivals {
+            None => {
+                while self.has_room() {
+                    self.issue(now)?;
+                }
+            }
+            Some(arrivals) => {
+                while self.has_room()
+                    && let Some(due) = arrivals.take_before(now.min(self.window.end))
+                {
+                    self.issue(due)?;
+                }
+                if self.has_room() {
+                    until = until.min(arrivals.due());
+                }
+            }
+        }
+        self.turn(until.saturating_duration_since(Instant::now()))
+    }
+
+    /// A request that is never sent has waited at least until now.
+    fn catch_up(&mut self, arrivals: &mut Arrivals) -> Result<()> {
+        let (end, limit) = (self.window.end, self.window.end + CATCH_UP);
+        while arrivals.due() < end && Instant::now() < limit {
+            self.offer(Some(arrivals), limit.min(Instant::now() + GLANCE))?;
+        }
+        let now = Instant::now();
+        while let Some(due) = arrivals.take_before(end) {
+            if self.window.contains(&due) {
+                self.tally.counts.offered += 1;
+                self.tally.counts.unsent += 1;
+                self.tally.latencies.add(now - due);
+            }
+        }
+        Ok(())
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        self.turn_while(self.patience, |client| client.in_flight > 0)?;
+        for id in 0..self.peers.len() {
+            if self.peers[id].is_open {
+                let unanswered = self.give_up(id);
+                if !unanswered.is_empty() {
+                    let (text, count) = (self.silence(), unanswered.len() as u64);
+                    self.tally.errors.add_as(Errors::TIMEOUT, text, count);
+                }
+                for due in unanswered.iter().filter(|due| self.window.contains(due)) {
+                    self.tally.latencies.add(due.elapsed());
+                }
+                self.pool.close(id);
+            }
+        }
+        self.turn_while(CLOSING, |client| client.alive > 0)
+    }
+
+    fn silence(&self) -> String {
+        format!("no response came within {:?}", self.patience)
+    }
+
+    fn turn_while(&mut self, longest: Duration, holds: impl Fn(&Self) -> bool) -> Result<()> {
+        let began = Instant::now();
+        while holds(self) && began.elapsed() < longest {
+            self.turn(GLANCE)?;
+        }
+        Ok(())
+    }
+
+    fn has_room(&mut self) -> bool {
+        if !self.keeps_connections {
+            return self.open < self.limit;
+        }
+        while let Some(&(id, generation)) = self.free.front() {
+            if self.peers[id].generation == generation {
+                return true;
+            }
+            self.free.pop_front();
+        }
+        false
+    }
+
+    fn issue(&mut self, due: Instant) -> Result<()> {
+        let id = match self.free.pop_front() {
+            Some((id, _)) => id,
+            None => self.connect()?,
+        };
+        self.tally.counts.offered += u64::from(self.window.contains(&due));
+        self.request(id, due);
+        Ok(())
+    }
+
+    fn connect(&mut self) -> Result<Id> {
+        let id = self.pool.connect()?;
+        if id >= self.peers.len() {
+            self.peers.resize_with(id + 1, Peer::default);
+        }
+        (self.peers[id].is_open, self.peers[id].has_answered) = (true, false);
+        self.open += 1;
+        self.opening += 1;
+        self.alive += 1;
+        self.tally.counts.connections = self.tally.counts.connections.max(self.open);
+        Ok(id)
+    }
+
+    fn request(&mut self, id: Id, due: Instant) {
+        let mut exchange = Exchange::new(Side::Client, self.options.direction, self.options.size);
+        exchange.times.due = Some(due);
+        self.pool.request(id, exchange);
+        self.peers[id].due.push(due);
+        self.in_flight += 1;
+        self.tally.counts.streams = self.tally.counts.streams.max(self.peers[id].due.len());
+    }
+
+    /// Returns when its unanswered requests were due.
+    fn give_up(&mut self, id: Id) -> Vec<Instant> {
+        let peer = &mut self.peers[id];
+        peer.is_open = false;
+        peer.generation += 1;
+        self.open -= 1;
+        self.opening -= usize::from(!peer.has_answered);
+        self.in_flight -= peer.due.len();
+        std::mem::take(&mut peer.due)
+    }
+
+    fn turn(&mut self, timeout: Duration) -> Result<()> {
+        let mut events = std::mem::take(&mut self.events);
+        ensure!(self.pool.turn(Some(timeout), &mut events)?, "stopped");
+        for event in events.drain(..) {
+            match event {
+                Event::Exchanged(id, exchange) if self.peers[id].is_open => {
+                    self.on_response(id, exchange);
+                }
+                Event::Exchanged(..) => {}
+                Event::Ended {
+                    id,
+                    established,
+                    outcome,
+                } => self.on_end(id, established, outcome),
+            }
+        }
+        self.events = events;
+        Ok(())
+    }
+
+    fn on_response(&mut self, id: Id, exchange: Exchange) {
+        let (peer, counts) = (&mut self.peers[id], &mut self.tally.counts);
+        let (Some(due), Some(ended)) = (exchange.times.due, exchange.times.last_byte) else {
+            unreachable!("a response is to a request of this client's");
+        };
+        let place = peer.due.iter().position(|&each| each == due);
+        peer.due.remove(place.expect("the request was made"));
+        self.in_flight -= 1;
+        counts.all_responses += 1;
+        counts.responses += u64::from(self.window.contains(&ended));
+        if self.window.contains(&due) {
+            self.tally.latencies.add(ended - due);
+        }
+        let mut room = 1;
+        if !peer.has_answered {
+            peer.has_answered = true;
+            self.opening -= 1;
+            counts.all_connections += 1;
+            room = self.options.load.streams.into();
+        }
+        if self.keeps_connections {
+            self.free
+                .extend(std::iter::repeat_n((id, peer.generation), room));
+        } else {
+            self.give_up(id);
+            self.pool.close(id);
+        }
+        self.latest = Some(exchange);
+    }
+
+    fn on_end(&mut self, id: Id, established: bool, outcome: Result<()>) {
+        self.alive -= 1;
+        if !self.peers[id].is_open {
+            return;
+        }
+        let lost = self.give_up(id).len() as u64;
+        let error = match outcome {
+            Ok(()) if lost == 0 => return,
+            Ok(()) => anyhow!("the peer closed the connection before its response"),
+            Err(error) => error,
+        };
+        self.tally.errors.add(&error, established, lost.max(1));
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,58 @@
+//! What a QUIC library provides.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::exchange::Exchange;
+use crate::options::{Options, Side};
+use crate::pool::{Event, Id};
+use crate::report::Report;
+use crate::udp::socket::{Addresses, Sink};
+
+/// A library, configured for the trial's algorithms.
+pub trait Stack: Sized {
+    type Host: Host;
+
+    fn new(options: &Options) -> Result<Self>;
+
+    /// Prepares a side, outside the timed part. Unless `measured`, it belongs to the warm-up or
+    /// gets a ticket, and must leave no log. A side's hosts accept each other's tickets.
+    fn host(&mut self, side: Side, measured: bool) -> Result<Self::Host>;
+}
+
+/// One side's connections. A server accepts them and answers their requests by itself.
+pub trait Host {
+    /// A ticket is in the library's own form.
+    fn connect(&mut self, addresses: Addresses, ticket: Option<&[u8]>) -> Result<Id>;
+
+    /// Sends a request as soon as the connection allows it.
+    fn request(&mut self, id: Id, exchange: Exchange);
+
+    fn close(&mut self, id: Id);
+
+    /// Takes a datagram. The next [`Self::advance`] shows what it causes.
+    fn receive(&mut self, datagram: &mut [u8], addresses: Addresses);
+
+    /// Runs due timers and HTTP, and emits every datagram that is ready, a close included.
+    fn advance(&mut self, sink: &mut dyn Sink, events: &mut Vec<Event>) -> Result<()>;
+
+    /// The time until [`Self::advance`] is due even without a datagram.
+    fn timeout(&self) -> Option<Duration>;
+
+    /// Whether the TLS handshake has finished on this side. This and the rest are about a host's
+    /// only connection, even after its end, or about any one of several.
+    fn is_established(&self) -> bool;
+
+    /// An exchange that has begun and not finished.
+    fn unfinished(&self) -> Option<Exchange>;
+
+    /// The ticket that a client has been given.
+    fn ticket(&self) -> Option<Vec<u8>>;
+
+    /// What the libraries have said that may explain a failure.
+    fn diagnosis(&self) -> Vec<String>;
+
+    /// Adds what the libraries read back, and writes the logs.
+    fn report(&mut self, report: &mut Report) -> Result<()>;
+}

@@ -1,0 +1,117 @@
+//! The event loop of many connections, which share a few UDP sockets.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use mio::Interest;
+
+use crate::exchange::Exchange;
+use crate::options::{Options, Side};
+use crate::poller::Poller;
+use crate::pool::{Event, Id, Pool};
+use crate::quic::host::Host;
+use crate::report::Report;
+use crate::ticket::Ticket;
+use crate::udp::socket::{Addresses, Socket};
+
+/// The answers to this many datagrams are sent before more are read. With every handshake in one
+/// batch, the two sides would take turns, and neither would be busy.
+const BATCH: u64 = 16;
+
+pub struct QuicPool<'a, H> {
+    options: &'a Options,
+    host: H,
+    ticket: Ticket,
+    socket: Socket,
+    poller: Poller,
+    /// The sockets that may have a datagram.
+    readable: VecDeque<usize>,
+    made: usize,
+}
+
+impl<'a, H: Host> QuicPool<'a, H> {
+    pub fn open(
+        options: &'a Options,
+        host: H,
+        ticket: Ticket,
+        report: &mut Report,
+    ) -> Result<Self> {
+        let (mut socket, poller) = (Socket::open(options, 0, report)?, Poller::new()?);
+        if options.side == Side::Client {
+            socket.widen(options, options.load.ports())?;
+        }
+        for (number, (each, _)) in socket.each().iter().enumerate() {
+            poller.watch(each, number, Interest::READABLE)?;
+        }
+        Ok(Self {
+            options,
+            host,
+            ticket,
+            socket,
+            poller,
+            readable: VecDeque::new(),
+            made: 0,
+        })
+    }
+
+    fn receive(&mut self) -> Result<()> {
+        let enough = self.socket.traffic.datagrams_received + BATCH;
+        let deliver = &mut |datagram: &mut [u8], addresses| self.host.receive(datagram, addresses);
+        while self.socket.traffic.datagrams_received < enough
+            && let Some(number) = self.readable.pop_front()
+        {
+            if self.socket.receive_from(number, deliver)? == Some(true) {
+                self.readable.push_back(number);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<H: Host> Pool for QuicPool<'_, H> {
+    fn connect(&mut self) -> Result<Id> {
+        let sockets = self.socket.each();
+        let addresses = Addresses {
+            local: sockets[self.made % sockets.len()].1,
+            peer: self.options.server(),
+        };
+        self.made += 1;
+        self.host.connect(addresses, self.ticket.offered())
+    }
+
+    fn request(&mut self, id: Id, exchange: Exchange) {
+        self.host.request(id, exchange);
+    }
+
+    fn close(&mut self, id: Id) {
+        self.host.close(id);
+    }
+
+    fn turn(&mut self, timeout: Option<Duration>, events: &mut Vec<Event>) -> Result<bool> {
+        let busy = (!self.readable.is_empty()).then_some(Duration::ZERO);
+        let timeout = [timeout, busy, self.host.timeout()].into_iter().flatten();
+        if !self.poller.wait(timeout.min())? {
+            return Ok(false);
+        }
+        for (number, _) in self.poller.ready() {
+            if !self.readable.contains(&number) {
+                self.readable.push_back(number);
+            }
+        }
+        self.receive()?;
+        self.host.advance(&mut self.socket, events)?;
+        self.socket.flush()?;
+        ensure!(!self.socket.is_refused(), "the peer's port is closed");
+        Ok(true)
+    }
+
+    fn diagnosis(&self) -> Vec<String> {
+        self.host.diagnosis()
+    }
+
+    fn report(&mut self, report: &mut Report) -> Result<()> {
+        self.socket.report(report);
+        self.host.report(report)
+    }
+}

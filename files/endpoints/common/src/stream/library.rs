@@ -1,0 +1,50 @@
+//! What a TLS library provides.
+
+use std::io::{self, Read, Write};
+
+use anyhow::Result;
+
+use crate::options::{Options, Side};
+use crate::report::Report;
+
+/// A TLS library with the trial's algorithms loaded.
+pub trait Library: Sized {
+    type Context: Context;
+
+    fn load(options: &Options) -> Result<Self>;
+
+    fn context(&self, side: Side) -> Result<Self::Context>;
+}
+
+/// One side's configuration, and its record of the latest handshake.
+pub trait Context: Sync {
+    type Ticket;
+    type Session<W: Read + Write>: Session<W>;
+
+    /// Prepares a connection over `wire`, and sends nothing yet.
+    fn session<W: Read + Write>(
+        &self,
+        wire: W,
+        ticket: Option<&Self::Ticket>,
+    ) -> Result<Self::Session<W>>;
+
+    /// Takes the latest ticket that a client has been given.
+    fn take_ticket(&self) -> Option<Self::Ticket>;
+
+    /// Adds what the library read back.
+    fn describe(&self, report: &mut Report);
+
+    fn secrets(&self) -> String;
+
+    /// What the library has said that may explain a failure.
+    fn diagnosis(&self) -> Vec<String>;
+}
+
+/// One connection. If its wire would block, so does each call, which is then repeated as it was.
+pub trait Session<W>: Read + Write {
+    /// Runs a client's handshake to its end, and returns whether `early` was sent and accepted.
+    /// Runs a server's until it can read, which with early data is before its end.
+    fn handshake(&mut self, early: Option<&[u8]>) -> io::Result<bool>;
+
+    fn wire(&mut self) -> &mut W;
+}

@@ -1,0 +1,225 @@
+//! The event loop of many TLS connections over TCP.
+
+use std::io::{self, ErrorKind};
+use std::mem;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use mio::Interest;
+use slab::Slab;
+
+use crate::exchange::Exchange;
+use crate::options::{Options, Side};
+use crate::poller::Poller;
+use crate::pool::{Event, Id, Pool};
+use crate::report::Report;
+use crate::stream::http::{Http, RECORD};
+use crate::stream::library::{Context, Session};
+use crate::stream::socket;
+use crate::stream::wire::Wire;
+use crate::{load, tcp};
+
+const LISTENER: usize = usize::MAX - 1;
+
+struct Peer<S> {
+    session: S,
+    http: Http,
+    is_established: bool,
+    /// Whether it is in the list of those with work.
+    is_due: bool,
+    is_closing: bool,
+}
+
+impl<S: Session<Wire>> Peer<S> {
+    /// Returns `WouldBlock` for as long as the connection lasts.
+    fn work(&mut self, options: &Options, early: bool, buffer: &mut [u8]) -> Result<()> {
+        let host = &options.server_name;
+        if !self.is_established {
+            let early = early.then(|| self.http.early_data(host));
+            if self.session.handshake(early)? {
+                self.http.sent_early();
+            }
+            self.is_established = true;
+        }
+        loop {
+            // A client reads while it cannot write, or both sides could wait for the other.
+            match self.http.send(&mut self.session, host) {
+                Err(error) if options.side == Side::Client && would_block(&error) => {}
+                outcome => outcome?,
+            }
+            match self.session.read(buffer) {
+                Ok(length @ 1..) => self.http.receive(&buffer[..length])?,
+                Err(error) if !self.session.wire().has_ended => return Err(error.into()),
+                // With or without a close_notify, or with a reset.
+                _ => return self.http.end(),
+            }
+        }
+    }
+}
+
+fn would_block(error: &anyhow::Error) -> bool {
+    error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::WouldBlock)
+}
+
+pub struct TcpPool<'a, C: Context> {
+    options: &'a Options,
+    context: &'a C,
+    ticket: Option<&'a C::Ticket>,
+    listener: Option<socket2::Socket>,
+    poller: Poller,
+    peers: Slab<Peer<C::Session<Wire>>>,
+    due: Vec<Id>,
+    buffer: Vec<u8>,
+    /// What the kernel says of the first connection.
+    read_back: Option<Report>,
+}
+
+impl<'a, C: Context> TcpPool<'a, C> {
+    pub fn open(
+        options: &'a Options,
+        context: &'a C,
+        ticket: Option<&'a C::Ticket>,
+    ) -> Result<Self> {
+        load::allow_descriptors(options.load.connections)?;
+        let (poller, mut listener) = (Poller::new()?, None);
+        if options.side == Side::Server {
+            let listener = listener.insert(socket::listener(options.server(), options)?);
+            poller.watch(listener, LISTENER, Interest::READABLE)?;
+        }
+        Ok(Self {
+            options,
+            context,
+            ticket,
+            listener,
+            poller,
+            peers: Slab::new(),
+            due: Vec::new(),
+            buffer: vec![0; RECORD],
+            read_back: None,
+        })
+    }
+
+    fn add(&mut self, socket: socket2::Socket) -> Result<Id> {
+        if self.read_back.is_none() {
+            let report = self.read_back.insert(Report::default());
+            tcp::report(&socket, report)?;
+            if self.options.side == Side::Server {
+                report.set_fields(tcp::Window::of(&socket)?);
+            }
+        }
+        let both = Interest::READABLE | Interest::WRITABLE;
+        self.poller.watch(&socket, self.peers.vacant_key(), both)?;
+        Ok(self.peers.insert(Peer {
+            session: self.context.session(Wire::new(socket), self.ticket)?,
+            http: Http::new(self.options.side),
+            is_established: false,
+            is_due: false,
+            is_closing: false,
+        }))
+    }
+
+    fn accept_all(&mut self) -> Result<()> {
+        while let Some(listener) = &self.listener {
+            match socket::accept(listener) {
+                Ok(socket) => _ = self.add(socket)?,
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
+                Err(error) => return Err(error).context("cannot accept a connection"),
+            }
+        }
+        Ok(())
+    }
+
+    fn wake(&mut self, id: Id) -> Option<&mut Peer<C::Session<Wire>>> {
+        let peer = self.peers.get_mut(id)?;
+        if !mem::replace(&mut peer.is_due, true) {
+            self.due.push(id);
+        }
+        Some(peer)
+    }
+
+    fn advance_due(&mut self, events: &mut Vec<Event>) {
+        let early = self.ticket.is_some() && self.options.has_early_data();
+        for id in mem::take(&mut self.due) {
+            let peer = &mut self.peers[id];
+            let outcome = match peer.is_closing {
+                true => Ok(()),
+                false => peer.work(self.options, early, &mut self.buffer),
+            };
+            let finished = peer.http.finished.drain(..);
+            events.extend(finished.map(|exchange| Event::Exchanged(id, exchange)));
+            if outcome.as_ref().is_err_and(would_block) {
+                peer.is_due = peer.session.wire().end_turn();
+                self.due.extend(peer.is_due.then_some(id));
+            } else {
+                events.push(Event::Ended {
+                    id,
+                    established: self.peers.remove(id).is_established,
+                    outcome,
+                });
+            }
+        }
+    }
+}
+
+impl<C: Context> Pool for TcpPool<'_, C> {
+    fn connect(&mut self) -> Result<Id> {
+        let server = self.options.server();
+        let socket = socket::client(server, 0, self.options.cc)?;
+        match socket::connect(&socket, server) {
+            Err(error) if error.kind() != ErrorKind::WouldBlock => {
+                Err(error).with_context(|| format!("cannot connect to {server}"))
+            }
+            _ => self.add(socket),
+        }
+    }
+
+    fn request(&mut self, id: Id, exchange: Exchange) {
+        if let Some(peer) = self.wake(id) {
+            peer.http.request(exchange);
+        }
+    }
+
+    fn close(&mut self, id: Id) {
+        if let Some(peer) = self.wake(id) {
+            peer.is_closing = true;
+        }
+    }
+
+    fn turn(&mut self, timeout: Option<Duration>, events: &mut Vec<Event>) -> Result<bool> {
+        self.advance_due(events);
+        let is_busy = !events.is_empty() || !self.due.is_empty();
+        if !self.poller.wait(if is_busy {
+            Some(Duration::ZERO)
+        } else {
+            timeout
+        })? {
+            return Ok(false);
+        }
+        let mut has_callers = false;
+        for (id, event) in self.poller.ready() {
+            has_callers |= id == LISTENER;
+            if let Some(peer) = self.peers.get_mut(id) {
+                peer.session.wire().on_ready(event);
+                if !mem::replace(&mut peer.is_due, true) {
+                    self.due.push(id);
+                }
+            }
+        }
+        self.advance_due(events);
+        if has_callers {
+            self.accept_all()?;
+        }
+        Ok(true)
+    }
+
+    fn diagnosis(&self) -> Vec<String> {
+        self.context.diagnosis()
+    }
+
+    fn report(&mut self, report: &mut Report) -> Result<()> {
+        report.extend(self.read_back.take().unwrap_or_default());
+        self.context.describe(report);
+        Ok(())
+    }
+}

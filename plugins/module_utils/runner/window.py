@@ -1,0 +1,63 @@
+"""What some processes use between the two marks with which a client bounds its measuring."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import host
+from ..model.trials import Window
+
+
+def _memory_bytes(pids: Sequence[int]) -> int:
+    texts = (_read(Path(f"/proc/{pid}/smaps_rollup")) for pid in pids)
+    return sum(int(size) for text in texts for size in re.findall(r"(?m)^Pss:\s+(\d+) kB", text)) * 1024
+
+
+def _read(path: Path) -> str:
+    """A process may end at any moment."""
+    with contextlib.suppress(ProcessLookupError):
+        return host.read_text(path)
+    return ""
+
+
+def _threads(pids: Sequence[int]) -> dict[Path, list[float]]:
+    """Return for each the seconds that it has run, and has waited for a CPU."""
+    texts = {path: _read(path) for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat")}
+    return {path: [int(word) / 1e9 for word in text.split()[:2]] for path, text in texts.items() if text}
+
+
+class Stopwatch:
+    """It starts at once."""
+
+    def __init__(self, pids: Sequence[int], interface: str) -> None:
+        self._pids, self._card = pids, Path("/sys/class/net", interface)
+        # First, because reading it holds the processes up.
+        self._memory_bytes = _memory_bytes(pids)
+        self._sent, self._threads, self.began = self._sent_bytes(), _threads(pids), time.monotonic()
+        if not Path("/proc/self/schedstat").exists():
+            raise host.HostError("This kernel lacks CONFIG_SCHED_INFO, which a load needs. Boot one of Debian's.")
+
+    def _sent_bytes(self) -> int:
+        return int((self._card / "statistics/tx_bytes").read_text())
+
+    def stop(self) -> Window:
+        threads, wall_s, sent = _threads(self._pids), time.monotonic() - self.began, self._sent_bytes()
+        used = [
+            [now - then for now, then in zip(each, self._threads.get(path, [0, 0]))] for path, each in threads.items()
+        ]
+        megabits = -1
+        with contextlib.suppress(OSError):
+            megabits = int((self._card / "speed").read_text())
+        return Window(
+            wall_s=round(wall_s, 6),
+            cpu_s=round(sum(ran for ran, _ in used), 6),
+            busiest_s=round(max((ran for ran, _ in used), default=0), 6),
+            neediest_s=round(max(map(sum, used), default=0), 6),
+            memory_bytes=max(self._memory_bytes, _memory_bytes(self._pids)),
+            sent_bytes=sent - self._sent,
+            link_bps=megabits * 10**6 if megabits > 0 else None,
+        )

@@ -1,0 +1,110 @@
+"""Many connections against one server, and uploads."""
+
+import os
+import signal
+
+import pytest
+from testbed import CLIENT, SERVER, finished_on_its_link, until
+
+STACKS = "[quiche, lsquic, msquic, boringssl, openssl, nginx]"
+RESUMING = "[quiche, lsquic, boringssl, openssl]"
+
+
+@pytest.fixture(scope="module")
+def run(lab):
+    text = f"""
+        measure: load
+        reps: 1
+        duration: 1s
+        connections: 8
+        impl: {STACKS}
+        sweeps:
+          - {{}}
+          - {{workload: requests, streams: 3, size: 20KB, arrival: 200/s}}
+          - {{workload: requests, connections: 300, streams: 2, workers: 2}}
+          - {{impl: {RESUMING}, resumption: 0rtt, kem: x25519mlkem768, liboqs: builtin}}
+          - {{impl: ["quiche:lsquic", "openssl:boringssl"], resumption: psk, workers: 2}}
+          - {{impl: ["lsquic:quiche", "boringssl:openssl"], client_sig: ecdsap256, chain: 2, key_share: p256}}
+          - {{impl: quiche, retry: true, io: plain}}
+          - {{impl: [quiche, openssl], rtt: 20ms}}
+    """
+    return lab.experiment(text)
+
+
+def test_every_load_is_verified_and_has_no_error(run):
+    assert finished_on_its_link(run.trials), run.text
+    assert not run.trials.errors.any(), list(run.trials.error_causes.dropna())
+
+
+def test_each_workload_has_its_own_columns(run):
+    for unit in ("handshake", "request"):
+        own = run.trials.workload == f"{unit}s"
+        for column in (f"{unit}s_per_s", f"server_cpu_ms_per_{unit}"):
+            assert list(run.trials[column] > 0) == list(own)
+    assert (run.trials.server_memory_bytes > 2**20).all()
+
+
+def test_a_percentile_needs_ten_samples_beyond_it(run):
+    offered = run.trials.query("arrival == '200/s'")
+    assert len(offered) == 6
+    assert offered.latency_p50_ms.notna().all()
+    assert offered.latency_p99_ms.isna().all()
+
+
+def test_a_handshake_takes_its_round_trips(run):
+    trials = run.trials.query("rtt == '20ms'")
+    assert (trials.latency_p50_ms >= 40).all()
+    assert (trials.handshakes_per_s <= 8 / 0.04 + 8).all()
+
+
+def test_both_workers_have_connections(run):
+    numbers, records = run.trials.query("workers == 2 and connections == 300").trial, run.records
+    shares = [records[number]["server"]["report"]["responses_by_worker"] for number in numbers]
+    assert len(shares) == 6
+    assert all(len(each) == 2 and min(each) > 0 for each in shares), shares
+
+
+def test_a_stopped_server_shows_in_the_latency_of_every_request_that_was_due(lab, run):
+    """With one connection, a client that timed from sending would see one slow request in 3,000."""
+    stall = """
+        "$real" "$@" <&0 & pid=$!
+        (while sleep 0.5 && kill -STOP $pid; do sleep 0.5; kill -CONT $pid; done) >/dev/null 2>&1 &
+        wait $pid
+    """
+    with lab.wrapped(SERVER, "quiche", stall):
+        shape = "-e workload=requests -e connections=1 -e arrival=1000/s -e duration=3s -e deadline=60s"
+        (trial,) = lab.run(f"run_load.yml -e reps=1 {shape}").trials.itertuples()
+    assert (trial.status, trial.errors) == ("ok", 0), trial.reason
+    assert trial.latency_p99_ms > 400
+
+
+def test_a_load_ends_when_the_controller_is_gone(lab, run):
+    process, _ = lab.start("run_load.yml -e reps=1 -e duration=30min -e arrival=10/s")
+    until(lambda: any("endpoint client" in line for line in lab.leftovers()), 300)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    lab.disconnect(CLIENT)
+    until(lambda: not any("/bin/endpoint" in line for line in lab.leftovers()), 120)
+    lab.play("playbooks/restore.yml -e tuning_evict=true").succeeded()
+
+
+def test_more_than_a_host_has_room_for_is_refused_before_any_trial(lab, run):
+    refused = lab.run("run_load.yml -e impl=openssl -e workers=1000 -e connections=70000")
+    refused.failed("workers: 1000 need as many cores", "connections: 70000 over TCP need as many ports")
+    assert not list(refused.output.glob("raw/*"))
+
+
+def test_the_server_verifies_an_upload(lab):
+    text = f"""
+        measure: goodput
+        reps: 1
+        direction: upload
+        size: [1, 20MB]
+        impl: [{STACKS[1:-1]}, "quiche:lsquic", "nginx:boringssl", "openssl:nginx"]
+    """
+    uploaded = lab.experiment(text).succeeded()
+    large = uploaded.trials.query("size > 1")
+    assert list(uploaded.trials.status) == ["ok"] * 18
+    assert (large.client_bytes > 20e6).all()
+    assert (large.server_bytes < 2e6).all()
+    assert all(each["server"]["report"]["payload_verified"] for each in uploaded.records.values())
