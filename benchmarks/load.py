@@ -21,7 +21,8 @@ from product import ROOT, play, show, variables
 CLIENT, SERVER = "lab-client", "lab-server"
 STACKS = "quiche,lsquic,msquic,boringssl,openssl,nginx"
 LIBRARIES = {"msquic": "quictls", "openssl": "openssl", "nginx": "openssl"}
-ROUNDS, SECONDS = 7, 4
+ROUNDS, SECONDS = 5, 4
+HANDSHAKES, REQUESTS = 23001, 23002
 NGINX = """
 worker_processes 1; worker_cpu_affinity {mask:b}; pid /run/bench/pid; error_log /run/bench/errors;
 events {{ worker_connections 4096; }}
@@ -86,7 +87,7 @@ def signing(lab: Lab) -> None:
         own = [
             statistics.fmean(each[LIBRARIES.get(name, "boringssl")] for each in speeds[-2:]) for name in trials.server
         ]
-        rounds.append(trials.assign(share=trials.handshakes_per_s / own))
+        rounds.append(trials.copy().assign(share=trials.handshakes_per_s / own))
     for stack, each in pd.concat(rounds).groupby("server"):
         rate, share, busy = each[["handshakes_per_s", "share", "server_cpu_percent"]].median()
         measured = f"{rate:.0f}/s, {share:.0%} of its library's signing speed, {busy:.0f}% busy"
@@ -103,9 +104,10 @@ def _quiclab(lab: Lab, stack: str, workload: str, port: int) -> tuple[float, flo
           --port {port} --server-name quiclab.test --ca {certs}/ca.pem --cert {certs}/cert.pem --key {certs}/key.pem \
           --kem x25519 --group-id 29 --sig rsa2048 --signature-id 2052 --cipher aes128 --cipher-id 4865 --size 1 \
           --warmup true --max-payload 1472 --cc cubic --workload {workload} --duration-ms {SECONDS * 1000} |
-        while read -r line; do echo "$EPOCHREALTIME $line"; done""",
+        while read -r line; do echo "$EPOCHREALTIME $line"; [[ $line != *result* ]] || echo stop >&9; done""",
     )
     events = {(event := json.loads(text))["event"]: (float(time), event) for time, text in _split(said)}
+    assert "measured" in events, said
     (start, _), (end, _), (_, result) = (events[name] for name in ("measuring", "measured", "result"))
     assert result["errors"] == 0, result
     logged = lab.ssh(SERVER, f"sleep 0.3; awk '$1 >= {start} && $1 < {end}' /run/bench/log | wc -l")
@@ -121,11 +123,13 @@ def _address(lab: Lab) -> str:
 
 
 def _other(lab: Lab, program: str, port: int) -> float:
+    # h2load never ends a timed run against a server that closes each connection.
+    length = "-n6400" if port == HANDSHAKES else f"--warm-up-time=1 -D{SECONDS}"
     command, pattern = {
         "wrk": (f"wrk -t1 -c64 -d{SECONDS}s", r"Requests/sec:\s+([\d.]+)"),
-        "h2load": (f"h2load --h1 -t1 -c64 --warm-up-time=1 -D{SECONDS}", r"([\d.]+) req/s"),
+        "h2load": (f"h2load --h1 -t1 -c64 {length}", r"([\d.]+) req/s"),
     }[program]
-    said = lab.ssh(CLIENT, f"taskset -c {lab.cpu(CLIENT)} {command} https://{_address(lab)}:{port}/1")
+    said = lab.ssh(CLIENT, f"timeout 60 taskset -c {lab.cpu(CLIENT)} {command} https://{_address(lab)}:{port}/1")
     return float(re.findall(pattern, said)[0])
 
 
@@ -137,7 +141,7 @@ def clients(lab: Lab) -> None:
     start = "mkdir -p /run/bench; cd /run/bench; printf q >1; cat >conf; nginx -c $PWD/conf >/dev/null 2>&1"
     lab.ssh(SERVER, start, configuration)
     try:
-        for workload, port in (("handshakes", 23001), ("requests", 23002)):
+        for workload, port in (("handshakes", HANDSHAKES), ("requests", REQUESTS)):
             rates, errors = defaultdict(list), []
             for seed in range(ROUNDS):
                 for name in random.Random(seed).sample(["boringssl", "openssl", "wrk", "h2load"], 4):

@@ -1,5 +1,5 @@
 ---
-name: quinn
+name: quinn_examples
 alpn: hq-29
 note: quinn's example programs. They speak HTTP/0.9, and the client keeps its download in memory until the end.
 source:

@@ -64,6 +64,8 @@ class ActionModule(Action):
                 usual = launch.of(cell, stack, host, MEASURES[staged.measure], staged.switches.warmup)
                 launches[str(cell.id)] = launch.under_valgrind(usual) if staged.counted_exchanges else usual
 
+        for taken in {each.service_port for each in launches.values()} & set(range(port, port + SLICE_TRIALS)):
+            raise UserError(f"measure_port: the trials' ports take in the service's {taken}. Move them.")
         programs = any(staged.stacks[cell.stack_name(side)].is_program for cell in staged.cells for side in SIDES)
         timed = not staged.profiles and not staged.counted_exchanges
         order = Order(

@@ -18,6 +18,7 @@ from ..module_utils.model.axes import (
     RESUMPTION,
     RTT,
     SERVER,
+    SERVICE_CA,
     SIZE,
     WORKERS,
 )
@@ -26,10 +27,13 @@ from ..module_utils.model.records import Cell, build_of
 from ..module_utils.model.stacks import Command, Stack
 from ..module_utils.model.values import DEFAULT, as_typed
 from ..module_utils.runner.order import Launch, ProgramLaunch
+from .inputs import cert_dir
 from .inputs.algorithms import chosen
 from .plan import estimates
 from .plan.needs import traits_of
 
+_SERVICE_CA = "service-ca.pem"
+_SYSTEM_CA = "/etc/ssl/certs/ca-certificates.crt"
 _UDP_HEADER = 8
 _IP_HEADERS = {4: 20, 6: 40}
 
@@ -87,7 +91,9 @@ def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> 
         deadline_s=cell.deadline_s,
         hz=estimates.sampling_hz(cell),
         libraries=[host.prefix(build, cell) for build in stack.libraries],
-        resumes=cell[RESUMPTION] != NONE,
+        resumes=cell[RESUMPTION] != NONE or bool(cell.service and warmup),
+        service_port=cell.service and cell.service.port,
+        files={_SERVICE_CA: cert_dir.authorities(file)} if cell.service and (file := cell[SERVICE_CA]) else {},
         cores=cell[WORKERS] if host.side == SERVER else None,
     )
 
@@ -108,7 +114,7 @@ def _axis_options(cell: Cell, stack: Stack) -> dict[str, str]:
         # None where the server is a program without a choice, and this side still needs a value.
         value = axis.default if cell[axis] is None else cell[axis]
         # The options of later versions are given only where they change something.
-        is_usual = value == DEFAULT or (axis.option and axis.option.since > 1 and value == axis.when_absent)
+        is_usual = value in (DEFAULT, None) or (axis.option and axis.option.since > 1 and value == axis.when_absent)
         if axis.option and stack.knows(axis) and (not is_usual or axis.option.always):
             options[axis.option.name or axis.name] = axis.option.spell(value)
     return options
@@ -130,6 +136,8 @@ def _options(cell: Cell, stack: Stack, host: Host, warmup: bool) -> dict[str, ob
     }
     if cell[RTT]:
         options["window"] = estimates.window(cell)
+    if cell.service:
+        options |= {"server_name": cell.service.name, "ca": _SERVICE_CA if cell[SERVICE_CA] else _SYSTEM_CA}
     if cell[CONNECTIONS]:
         options["patience_ms"] = round(estimates.patience(cell) * 1000)
     if cell.client_certificate:

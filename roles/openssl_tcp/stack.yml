@@ -13,7 +13,7 @@ native: [
   slhdsashake128s, slhdsashake128f, slhdsashake192s, slhdsashake192f, slhdsashake256s, slhdsashake256f,
 ]
 without_aes_ni: "~0x200000000000000:~0x20000000000:~0x0:~0x0:~0x0"
-features: [flush, initcwnd, duration, direction, workload]
+features: [flush, initcwnd, duration, direction, workload, service]
 supports:
   cipher: [aes128, aes256, chacha20, noop]
 ignores: [retry, initial_size, hp, rcvbuf, sndbuf, io]

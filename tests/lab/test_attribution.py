@@ -33,7 +33,8 @@ def test_every_rule_can_match(lab, every_build, monkeypatch):
             archives |= {symbol: archive[1]} if kind in "Tt" else {}
         else:
             folded.weights[(folding._frame(f"\t0 {symbol} ({path})"),)] = 1
-    frames = [line.removesuffix(" 1") for line in folding.text(folded, archives).splitlines()]
+    frames = [line.rpartition(" ")[0] for line in folding.text(folded, archives).splitlines()]
+    assert [each for each in frames if "$LT$" in each] == []
 
     rules = built_in()
     patterns = [each for key in ("within", "own", "libraries") for listed in rules[key].values() for each in listed]

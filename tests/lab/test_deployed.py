@@ -11,6 +11,10 @@ from testbed import CLIENT, HOSTS, SERVER, finished_on_its_link
 
 STACKS = "[quiche, lsquic, boringssl, openssl]"
 CROSSED = '["quiche:lsquic", "lsquic:quiche", "boringssl:openssl", "openssl:boringssl"]'
+WITH_RUSTLS = ", ".join(
+    f'"{ours}:{theirs}", "{theirs}:{ours}"'
+    for ours, theirs in (("quinn", "quiche"), ("quinn", "lsquic"), ("rustls", "boringssl"), ("rustls", "openssl"))
+)
 MIXED_CHAIN = "sig: mldsa44, issuer_sig: mldsa65, root_sig: slhdsasha2128s, chain: 2, scts: 2"
 
 
@@ -26,6 +30,9 @@ def run(lab):
           - {{impl: {CROSSED}, resumption: [psk, 0rtt], client_sig: [none, mldsa44]}}
           - {{impl: [quiche, lsquic], resumption: 0rtt, retry: true}}
           - {{impl: [boringssl, openssl], resumption: [psk, 0rtt], duration: 100ms}}
+          - {{impl: [quinn, rustls, {WITH_RUSTLS}], resumption: [psk, 0rtt]}}
+          - {{impl: [{WITH_RUSTLS}, "rustls:nginx", "nginx:rustls"], kem: x25519mlkem768, size: 3MB}}
+          - {{impl: [quinn, rustls], kem: secp384r1mlkem1024, sig: mldsa44, issuer_sig: rsa3072, chain: 2}}
           - {{resumption: 0rtt, size: 200KiB}}
           - {{kem: p256, key_share: [x25519mlkem768, kyber512]}}
           - {{kem: kyber768, key_share: bikel1}}

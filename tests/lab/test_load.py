@@ -6,7 +6,7 @@ import signal
 import pytest
 from testbed import CLIENT, SERVER, finished_on_its_link, until
 
-STACKS = "[quiche, lsquic, msquic, boringssl, openssl, nginx]"
+STACKS = "[quiche, lsquic, msquic, quinn, boringssl, openssl, rustls, nginx]"
 RESUMING = "[quiche, lsquic, boringssl, openssl]"
 
 
@@ -23,8 +23,9 @@ def run(lab):
           - {{workload: requests, streams: 3, size: 20KB, arrival: 200/s}}
           - {{workload: requests, connections: 300, streams: 2, workers: 2}}
           - {{impl: {RESUMING}, resumption: 0rtt, kem: x25519mlkem768, liboqs: builtin}}
-          - {{impl: ["quiche:lsquic", "openssl:boringssl"], resumption: psk, workers: 2}}
+          - {{impl: ["quiche:lsquic", "openssl:boringssl", quinn, rustls], resumption: psk, workers: 2}}
           - {{impl: ["lsquic:quiche", "boringssl:openssl"], client_sig: ecdsap256, chain: 2, key_share: p256}}
+          - {{impl: ["quiche:quinn", "openssl:rustls"], resumption: 0rtt}}
           - {{impl: quiche, retry: true, io: plain}}
           - {{impl: [quiche, openssl], rtt: 20ms}}
     """
@@ -46,7 +47,7 @@ def test_each_workload_has_its_own_columns(run):
 
 def test_a_percentile_needs_ten_samples_beyond_it(run):
     offered = run.trials.query("arrival == '200/s'")
-    assert len(offered) == 6
+    assert len(offered) == 8
     assert offered.latency_p50_ms.notna().all()
     assert offered.latency_p99_ms.isna().all()
 
@@ -60,7 +61,7 @@ def test_a_handshake_takes_its_round_trips(run):
 def test_both_workers_have_connections(run):
     numbers, records = run.trials.query("workers == 2 and connections == 300").trial, run.records
     shares = [records[number]["server"]["report"]["responses_by_worker"] for number in numbers]
-    assert len(shares) == 6
+    assert len(shares) == 8
     assert all(len(each) == 2 and min(each) > 0 for each in shares), shares
 
 
@@ -104,7 +105,7 @@ def test_the_server_verifies_an_upload(lab):
     """
     uploaded = lab.experiment(text).succeeded()
     large = uploaded.trials.query("size > 1")
-    assert list(uploaded.trials.status) == ["ok"] * 18
+    assert list(uploaded.trials.status) == ["ok"] * 22
     assert (large.client_bytes > 20e6).all()
     assert (large.server_bytes < 2e6).all()
     assert all(each["server"]["report"]["payload_verified"] for each in uploaded.records.values())

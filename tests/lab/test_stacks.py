@@ -10,8 +10,8 @@ from shell import sh
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
-HTTP3 = ["quiche", "lsquic", "picoquic", "quic-go", "aioquic", "ngtcp2"]
-PROGRAMS = HTTP3[2:]
+HTTP3 = ["quiche", "lsquic", "quinn", "picoquic", "quic-go", "aioquic", "ngtcp2"]
+PROGRAMS = HTTP3[3:]
 
 
 def said(side, key):
@@ -66,6 +66,8 @@ ELSEWHERE = {"impl", "mtu", "offload", "link", "rtt", "loss", "rate", "variant",
 ELSEWHERE |= {"resumption", "key_share", "client_sig", "issuer_sig", "root_sig", "scts", "cert_padding", "cert_dir"}
 # And test_load.py these.
 ELSEWHERE |= {"direction", "workload", "connections", "streams", "arrival", "workers"}
+# And test_service.py these.
+ELSEWHERE |= {"service", "service_ca"}
 
 
 @pytest.fixture(scope="module")
@@ -94,9 +96,9 @@ def matrix(lab):
 def test_every_http3_stack_transfers_verified_bytes_to_every_other(matrix):
     run = matrix.part("goodput")
     trials = run.trials.query("mtu == 1500")
-    assert list(trials.status) == ["ok"] * 36, run.text
+    assert list(trials.status) == ["ok"] * 49, run.text
     assert (trials.goodput_mbps > 0).all()
-    assert set(trials.query("timing == 'endpoint'").client) == {"quiche", "lsquic"}
+    assert set(trials.query("timing == 'endpoint'").client) == {"quiche", "lsquic", "quinn"}
     assert "The timing methods differ" in run.report
     assert (run.output / "figures" / "matrix.png").exists()
 
@@ -110,7 +112,7 @@ def test_a_program_that_does_not_fill_a_larger_mtu_gets_a_warning(matrix):
 
 def test_every_http3_pair_finishes_a_post_quantum_handshake_with_and_without_retry_or_names_the_cause(matrix):
     trials = matrix.part("handshake").trials
-    assert len(trials) == 72
+    assert len(trials) == 98
     for trial in trials.query("status != 'ok'").itertuples():
         assert (trial.client, trial.server, trial.retry) == ("lsquic", "ngtcp2", True), trial.reason
         assert "resizing lost packet" in trial.reason

@@ -3,7 +3,9 @@
 import ssl
 
 import pytest
+import yaml
 from bench import CATALOGUE, Bench, results
+from shell import ROOT
 from testbed import CLIENT
 
 STACKS = ("boringssl", "openssl")
@@ -35,6 +37,16 @@ def test_boringssl_and_openssl_agree_on_every_algorithm_in_both_directions(mixed
         for kind in ("kem", "sig"):
             assert set(trials[f"negotiated_{kind}"]) == {entry["name"] for entry in CATALOGUE[kind]}
         assert trials[["ch_to_sh_ms", "sh_to_finished_ms", "tcp_handshake_ms", "connect_ms"]].notna().all(axis=None)
+
+
+def test_rustls_agrees_with_openssl_on_every_algorithm_that_it_declares(lab):
+    declared = yaml.safe_load((ROOT / "roles/rustls/stack.yml").read_text())["supports"]
+    sweeps = [{kind: declared[kind]} for kind in ("kem", "sig")]
+    text = f"{{measure: handshake, reps: 1, impl: ['rustls:openssl', 'openssl:rustls'], sweeps: {sweeps}}}"
+    trials = lab.experiment(text).succeeded().trials
+    assert set(trials.status) == {"ok"}
+    for kind in ("kem", "sig"):
+        assert set(trials[f"negotiated_{kind}"]) == set(declared[kind])
 
 
 def test_a_duration_counts_its_handshakes(mixed):

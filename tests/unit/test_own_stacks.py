@@ -14,9 +14,10 @@ PROGRAMS = LEAST + "client: c\nserver: s\n"
 
 @pytest.fixture(autouse=True)
 def forgotten():
+    built_in = {name: stacks.KNOWN[name] for name in stacks.BUILT_IN}
     yield
-    for name in set(stacks.KNOWN) - set(stacks.BUILT_IN):
-        del stacks.KNOWN[name]
+    stacks.KNOWN.clear()
+    stacks.KNOWN.update(built_in)
 
 
 def test_the_guides_stack_has_at_most_40_lines():
@@ -44,7 +45,7 @@ def test_the_guides_stack_has_at_most_40_lines():
         (PROGRAMS + "after:\n  - date\n  - uptime", "can be one command or more"),
         (LEAST + "client: c 'open\nserver: s", "line 4: No closing quotation"),
         (PROGRAMS + "supports: {kem: [x25519, kyber786]}", "line 6: kem: unknown value 'kyber786'"),
-        (PROGRAMS + "transport: tcp", "line 6: transport"),
+        (PROGRAMS + "transport: sctp", "line 6: transport"),
         (PROGRAMS.replace("{path: .}", "{crate: quinn}"), "needs its `version`"),
         (PROGRAMS.replace("build: make\n", ""), "build is missing"),
     ],
@@ -119,3 +120,8 @@ def test_any_wrong_byte_of_a_download_is_found(tmp_path_factory, size, data):
     content[wrong := data.draw(st.integers(0, size - 1))] ^= 1
     path.write_bytes(content)
     assert payload.fault(path, size) == f"byte {wrong} of its download is wrong"
+
+
+def test_a_stack_keeps_a_name_that_a_built_in_one_has_taken_since(tmp_path):
+    assert read(tmp_path, PROGRAMS.replace("mine", "quinn")).is_program
+    assert stacks.users_own() == ["quinn"]

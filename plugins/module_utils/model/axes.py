@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Optional, TypeVar, Union, cast
 
-from . import values
+from . import service, values
 from .values import DEFAULT, Parser, Quantity, choice, count, or_default, size, switch
 
 CLIENT, SERVER = SIDES = ("client", "server")
@@ -271,6 +271,16 @@ CONNECTIONS: Axis[Optional[int]] = Axis("connections", "Connections", count(1, 1
 STREAMS: Axis[Optional[int]] = Axis("streams", "Requests at once", count(1, 1000), None, None, _COUNTS, _OF_A_LOAD)
 ARRIVAL: Axis[Optional[str]] = Axis("arrival", "Offered rate", _ARRIVALS, None, None, _COUNTS, _OF_A_LOAD)
 WORKERS: Axis[Optional[int]] = Axis("workers", "Workers", count(1, 1024), None, None, Reported((SERVER,)), _OF_A_LOAD)
+SERVICE: Axis[Optional[str]] = Axis(
+    "service",
+    "Service",
+    service.parse,
+    default=None,
+    when_absent=None,
+    proof=Observed("the certificate's name, and the processes that own the port"),
+    option=Option(3, (CLIENT,), opt_in=True, name="service_path", spell=lambda url: service.Service.of(url).path),
+)
+SERVICE_CA: Axis[Optional[str]] = Axis("service_ca", "The service's CA", None, None, None, proof=_CHAIN)
 
 AXES: dict[str, Axis[Value]] = {each.name: each for each in list(globals().values()) if isinstance(each, Axis)}
 CONTRACT_VERSION = max(axis.option.since for axis in AXES.values() if axis.option)
@@ -281,6 +291,11 @@ CODE_POINT_KEYS = {KEM.name: "group_id", SIG.name: "signature_id", CIPHER.name: 
 """By axis of algorithms, the option and the result's key that have the code point."""
 HANDSHAKE_ALGORITHMS = (KEM, SIG, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CLIENT_SIG)
 """The axes whose algorithm a TLS library may have to load."""
+SERVERS_OWN = (
+    *(SIG, ISSUER_SIG, ROOT_SIG, CLIENT_SIG, CHAIN, SCTS, CERT_PADDING, CERT_DIR),
+    *(RETRY, FLUSH, INITCWND, CC, HP, AES_NI, SIZE, DIRECTION, WORKERS),
+)
+"""The axes that it takes a server of quiclab's to apply. A service has them its own way."""
 LINK_PARAMETERS = (RTT.name, LOSS.name, RATE.name)
 
 CONDITIONS = (
@@ -292,6 +307,7 @@ SUBJECTS = (
     (VARIANT.name,),
     tuple(axis.name for axis in (KEM, SIG, LIBOQS, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CERT_DIR)),
     (CIPHER.name, HP.name),
+    (SERVICE.name, SERVICE_CA.name),
 )
 """What a ratio is about, in order of preference. Each other axis follows as a group of its own."""
 

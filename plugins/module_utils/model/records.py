@@ -9,6 +9,7 @@ from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, SIZ
 from .codec import nullable
 from .links import Link
 from .measures import MEASURES, Measure
+from .service import Service
 from .stacks import Source, Stack
 from .values import DEFAULT
 
@@ -81,6 +82,17 @@ class Combination:
         return 0 if self[DURATION] == DEFAULT else DURATION_MS.number(self[DURATION]) / 1000
 
     @property
+    def service(self) -> Optional[Service]:
+        """With one, `server` is the client's stack once more, and is not started."""
+        url = self[axes.SERVICE]
+        return Service.of(url) if url else None
+
+    @property
+    def peers(self) -> tuple[str, str]:
+        """The client and the server as tables have them."""
+        return self.client, axes.SERVICE.name if self[axes.SERVICE] else self.server
+
+    @property
     def arrival(self) -> Optional[float]:
         return axes.arrival_of(self.axes)
 
@@ -105,10 +117,11 @@ class Combination:
     @property
     def columns(self) -> dict[str, Value]:
         """The axes as tables have them."""
-        return {
+        found = {
             name: axes.AXES[name].in_effect(self.axes) if name in axes.AXES else each
             for name, each in self.axes.items()
         }
+        return found | {axis.name: None for axis in axes.SERVERS_OWN if self[axes.SERVICE]}
 
     def stack_name(self, side: str) -> str:
         return self.client if side == CLIENT else self.server
@@ -239,6 +252,8 @@ class Plan:
         """Return why its instructions cannot be counted, if they cannot."""
         if self.has_program(cell):
             return "a plain program does not say when it is ready"
+        if cell.service:
+            return "a service cannot be started under valgrind"
         if cell[BUILD] != BUILD.default:
             return "valgrind cannot run all the code of build=native, such as AVX-512"
         if cell.duration_s:

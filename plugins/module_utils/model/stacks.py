@@ -31,6 +31,10 @@ class Stack:
     reports: Sequence[str] = ()
     load_client: Optional[str] = None
     """The stack whose client stands in for its own in a load."""
+    single_use_tickets: bool = False
+    """Whether its client resumes only once with a ticket."""
+    replaceable: bool = False
+    """Whether a user's stack may have its name, as some had before it came."""
     without_aes_ni: Optional[str] = None
     patience: float = 1
     bytes_per_second: Optional[float] = None

@@ -17,8 +17,9 @@ class Usage:
     wall_s: float
     user_s: float
     system_s: float
-    voluntary_switches: int
-    involuntary_switches: int
+    voluntary_switches: Optional[int] = None
+    """Not of a service."""
+    involuntary_switches: Optional[int] = None
 
     @property
     def cpu_s(self) -> float:

@@ -95,10 +95,12 @@ def _trials(job: Job, server: channel.Channel, readings: SettingsWatch, require_
             elif timeouts.have_stopped(cell):
                 recorded = Skipped(number, f"the cell stopped after {TIMEOUTS_TO_STOP} identical timeouts")
             else:
-                recorded = trial = replace(_trial(job, index, server), trial=number)
+                with capture.opening(job, index):
+                    recorded = trial = replace(_trial(job, index, server), trial=number)
                 # Under loss, a timeout is chance.
                 if not job.is_lossy:
-                    if _did_not_finish(trial):
+                    # A service's host may let nothing but its port through.
+                    if _did_not_finish(trial) and not job.launch(index).service_port:
                         unreachable, reachable_now = reachability.check(job, index, server, readings.mtu)
                     if not unreachable:
                         timeouts.note(cell, trial)

@@ -16,9 +16,9 @@ from typing import Any
 from .. import processes
 from ..host import HostError
 from ..model.causes import Stop
-from ..model.trials import Side, Window
+from ..model.trials import Side
 from . import counters
-from .window import Stopwatch
+from .window import Watched
 
 KEY_LOG = "keys.log"
 """In its working directory."""
@@ -26,21 +26,15 @@ _KEPT_STDERR = 2000
 _LONGEST_LINE = 1 << 20
 
 
-class Endpoint:
+class Endpoint(Watched):
     seconds_to_report = 1
 
     def __init__(
         self, argv: Sequence[str], environment: Mapping[str, str], cpus: Sequence[int], interface: str, cwd: Path
     ) -> None:
-        self.ready = self.waiting = False
-        self.ready_at: float | None = None
-        self.ended = False
-        self.hook_fault: str | None = None
+        super().__init__(interface)
         self.on_mark: Callable[[], None] | None = None
         """Called when the endpoint says that its window begins or ends."""
-        self.stopwatch: Stopwatch | None = None
-        self._window: Window | None = None
-        self._interface = interface
         self._report: Mapping[str, object] | None = None
         self._line = self._stderr = b""
         self._start: counters.Start | None = None
@@ -96,12 +90,8 @@ class Endpoint:
                 self.on_mark()
                 self.mark()
 
-    def mark(self) -> None:
-        """Begin the window, or end it."""
-        if not self.stopwatch:
-            self.stopwatch = Stopwatch(processes.of_session(self.pid), self._interface)
-        elif not self._window:
-            self._window = self.stopwatch.stop()
+    def _pids(self) -> Sequence[int]:
+        return processes.of_session(self.pid)
 
     def _pump(self, timeout: float, others: Sequence[int]) -> list[int]:
         readable = select.select([*self._readers, *others], [], [], max(timeout, 0))[0]

@@ -95,13 +95,17 @@ def origins(prefixes: Iterable[str]) -> dict[str, str]:
 def text(folded: Folded, libraries: Mapping[str, str]) -> str:
     """Return a line for each stack: LIBRARY`FUNCTION from the outermost frame on, and the weight."""
     frames = sorted({frame for stack in folded.weights for frame in stack})
-    symbols = "".join(f"{symbol}\n" for _, symbol in frames)
+    # c++filt does not know a Rust symbol that has LLVM's suffix.
+    symbols = "".join(re.sub(r"\.llvm\.\d+", "", symbol) + "\n" for _, symbol in frames)
     readable = run("c++filt", "--no-params", "--no-verbose", stdin=symbols).splitlines()
     names = {}
     for (holder, symbol), name in zip(frames, readable):
         linked = holder not in ("kernel", "unknown") and not holder.startswith("lib")
         library = libraries.get(symbol, holder) if linked else holder
-        plain = re.sub(r"::h[0-9a-f]{16}\b|\.llvm\.\d+|@.*", "", name).replace(";", ",")
+        # AWS-LC is a libcrypto too, with a prefix on each of its symbols.
+        name, is_aws_lc = re.subn(r"^aws_lc_\d+_\d+_\d+_", "", name)
+        library = "libcrypto" if is_aws_lc else library
+        plain = re.sub(r"::h[0-9a-f]{16}\b|@.*", "", name).replace(";", ",")
         names[holder, symbol] = f"{library}`{plain}"
     lines: collections.Counter[str] = collections.Counter()
     for stack, weight in folded.weights.items():

@@ -12,17 +12,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import hold, host, processes
-from ..model.axes import CLIENT
+from ..model.axes import CLIENT, SERVER
 from ..model.causes import Stop
 from ..model.store import SLICE_DIRECTORIES, SliceFiles
 from ..model.trials import ProfileCounts, Side
-from . import counters, folding, hooks, perf
+from . import counters, folding, hooks, perf, service
 from .callgrind import Counted, CountedWithCallers, Stacks, condensed, summed
 from .endpoint import KEY_LOG, Endpoint
 from .link_events import LinkEvents
 from .order import Launch, Order
 from .program import Program
 from .readings import SettingsWatch
+from .service import Service
 
 # What the runner may need beyond an endpoint's own limits: starting it, stopping it, and the messages.
 SLACK_SECONDS = 10
@@ -106,6 +107,16 @@ class Job(Order):
                     with self.files.key_log.open("ab") as keys:
                         keys.write((scratch / KEY_LOG).read_bytes())
 
+    def serving(self, index: int) -> contextlib.AbstractContextManager[Endpoint | Service]:
+        launch = self.launch(index)
+        if not launch.service_port:
+            return self.endpoint(index)
+        hold.extend(self.holder, launch.longest_s + SLACK_SECONDS)
+        hook_fault = self._hook(index, "before")
+        found = Service(launch.transport, self.server_address, launch.service_port, self.interface)
+        found.hook_fault = hook_fault
+        return found
+
     @property
     def _logs_keys(self) -> bool:
         return self.captures and self.side == CLIENT
@@ -122,13 +133,16 @@ class Job(Order):
                 qlog.mkdir()
             given = {"PORT": port, **({"QLOGDIR": f"{qlog}/"} if self.qlog else {})}
             return Program(launch, given, self.cpus, self.interface, scratch)
-        argv = [*launch.argv, "--port", port, *(["--qlog", str(qlog)] if self.qlog else [])]
+        ports = [str(launch.service_port), "--client-port", port] if launch.service_port else [port]
+        argv = [*launch.argv, "--port", *ports, *(["--qlog", str(qlog)] if self.qlog else [])]
+        for name, text in launch.files.items():
+            (scratch / name).write_text(text)
         if self._logs_keys:
             argv += ["--keylog", str(scratch / KEY_LOG)]
         kind = Endpoint if not self.counted_exchanges else Counted if self._counted else CountedWithCallers
         return kind(argv, launch.environment, self.cpus[: launch.cores], self.interface, scratch)
 
-    def finish(self, index: int, endpoint: Endpoint, why: Stop) -> Side:
+    def finish(self, index: int, endpoint: Endpoint | Service, why: Stop) -> Side:
         side = endpoint.finish(why)
         if isinstance(endpoint, Counted):
             self._counted.append(endpoint.stacks)
@@ -149,7 +163,7 @@ class Job(Order):
             "IP": self.server_address,
             "INTERFACE": self.interface,
             "TRIAL": str(self.numbers[index]),
-            "PORT": str(self.ports[index]),
+            "PORT": str(launch.service_port or self.ports[index]),
             "RESULTS": str(self.files.directory),
         }
         fault = hooks.run(commands, variables)
@@ -176,12 +190,15 @@ class Job(Order):
         self._windows.clear()
         try:
             hz, interrupts = self.hz(index), counters.Interrupts(self.interface, self.cpus)
-            with perf.recording(self.perf, hz, files.recording):
+            launch, owners = self.launch(index), []
+            if self.side == SERVER and launch.service_port:
+                owners = service.owners(launch.transport, self.server_address, launch.service_port)
+            with perf.recording(self.perf, hz, files.recording, owners):
                 yield
                 interrupt_s, granted_hz = interrupts.seconds_elsewhere(), min(hz, perf.most_hz())
             hold.extend(self.holder, FOLDING_SECONDS)
             folded = folding.fold(folding.script(self.perf.program, files.recording), self._windows, os.getpid())
-            files.stacks.write_text(folding.text(folded, folding.origins(self.launch(index).libraries)))
+            files.stacks.write_text(folding.text(folded, folding.origins(() if owners else launch.libraries)))
             counts = ProfileCounts(
                 event=self.perf.event,
                 hz=hz,

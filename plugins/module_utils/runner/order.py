@@ -1,7 +1,7 @@
 """What the controller tells a host to do in one slice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Optional
 
 from ..model.links import Link
@@ -36,9 +36,13 @@ class Launch:
     hz: int
     libraries: Sequence[str]
     resumes: bool = False
-    """Whether the endpoints make a connection for a ticket before they are ready."""
+    """Whether a connection for a ticket, or to warm a service up, comes before they are ready."""
     cores: Optional[int] = None
     """How many of the host's CPUs it gets, if not all."""
+    service_port: Optional[int] = None
+    """Where a server listens already. The trial's port is then the client's."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """By name, texts for its working directory."""
 
     @property
     def longest_s(self) -> float:

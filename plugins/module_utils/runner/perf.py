@@ -8,7 +8,7 @@ import select
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,14 +73,15 @@ def _rows(counted: str) -> list[list[str]]:
 
 
 @contextlib.contextmanager
-def recording(tool: PerfTool, hz: int, data: Path) -> Iterator[None]:
-    """Sample this process and those that it starts meanwhile. Sampling has begun on entry."""
+def recording(tool: PerfTool, hz: int, data: Path, others: Sequence[int] = ()) -> Iterator[None]:
+    """Sample the others, or else this process, and those that they start meanwhile. Sampling has begun on entry."""
     with contextlib.ExitStack() as stack:
         (orders, order), (answer, answers) = pipes = os.pipe(), os.pipe()
         for end in (end for pipe in pipes for end in pipe):
             stack.callback(os.close, end)
+        pids = ",".join(map(str, others or [os.getpid()]))
         argv = [
-            *(tool.program, "record", f"--pid={os.getpid()}", f"--event={tool.event}", f"--freq={hz}"),
+            *(tool.program, "record", f"--pid={pids}", f"--event={tool.event}", f"--freq={hz}"),
             *("--strict-freq", "--call-graph=fp", "--clockid=monotonic", "--mmap-pages=4M", f"--output={data}"),
             # With either of these, perf takes most of a second to stop.
             *("--no-bpf-event", "--no-buildid", f"--control=fd:{orders},{answers}"),

@@ -61,6 +61,7 @@ class Program(Endpoint):
         self._is_client, self._rcvbuf = variables["ROLE"] == "client", program.rcvbuf
         self._sockets: list[socket.socket] = []
         variables["REQUESTS"] = "https://{SERVERNAME}:{PORT}/{FILE}".format(**variables) if self._is_client else ""
+        self._transport = launch.transport
         self._cc_names = program.cc_names
         self._cc: str | None = None
         logs = "QLOGDIR" in given
@@ -87,7 +88,7 @@ class Program(Endpoint):
         if not self._is_client:
             port = int(self._variables["PORT"])
             while not self.ready and not self.ended and time.monotonic() < until:
-                inodes = [each.inode for each in sockets.bound("udp") if each.port == port]
+                inodes = [each.inode for each in sockets.bound(self._transport) if each.port == port]
                 self.ready = bool(inodes) and self._size_buffers(inodes)
                 self.wait(time.monotonic() + _POLL_SECONDS, lambda: self.ready)
         return super().await_ready(until)

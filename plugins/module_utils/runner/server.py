@@ -25,6 +25,7 @@ from .endpoint import Endpoint
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
 from .order import Launch
 from .readings import SettingsWatch
+from .service import Service
 
 # The client may be starting or draining its capture.
 _IDLE_SECONDS = 2 * hold.GRACE_SECONDS
@@ -101,7 +102,9 @@ def _trials(job: Job, client: channel.Channel, readings: SettingsWatch) -> dict[
             return message
 
 
-def _give_ticket(server: Endpoint, launch: Launch, client: channel.Channel, longest: float) -> tuple[bool, bool]:
+def _give_ticket(
+    server: Endpoint | Service, launch: Launch, client: channel.Channel, longest: float
+) -> tuple[bool, bool]:
     """Return whether the endpoint started in time, and whether the client has its ticket."""
     in_time = server.await_waiting(time.monotonic() + launch.startup_s)
     client.send(waiting=(server.waiting or server.ready) and not server.ended)
@@ -112,7 +115,7 @@ def _give_ticket(server: Endpoint, launch: Launch, client: channel.Channel, long
     return in_time, has_ticket
 
 
-def _await_stop(server: Endpoint, client: channel.Channel, longest: float) -> dict[str, Any] | None:
+def _await_stop(server: Endpoint | Service, client: channel.Channel, longest: float) -> dict[str, Any] | None:
     """Return None if the endpoint ends first."""
     while True:
         server.wait(time.monotonic() + longest, other=client.fileno())
@@ -126,7 +129,7 @@ def _await_stop(server: Endpoint, client: channel.Channel, longest: float) -> di
 def _trial(job: Job, index: int, client: channel.Channel) -> None:
     launch = job.launch(index)
     longest = launch.longest_s + SLACK_SECONDS + 2 * HOOKS_SECONDS
-    with job.endpoint(index) as server:
+    with job.serving(index) as server:
         in_time, goes_on = _give_ticket(server, launch, client, longest) if launch.resumes else (True, True)
         if goes_on:
             in_time = server.await_ready(time.monotonic() + launch.startup_s)

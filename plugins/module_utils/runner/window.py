@@ -24,7 +24,7 @@ def _read(path: Path) -> str:
     return ""
 
 
-def _threads(pids: Sequence[int]) -> dict[Path, list[float]]:
+def threads_of(pids: Sequence[int]) -> dict[Path, list[float]]:
     """Return for each the seconds that it has run, and has waited for a CPU."""
     texts = {path: _read(path) for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat")}
     return {path: [int(word) / 1e9 for word in text.split()[:2]] for path, text in texts.items() if text}
@@ -37,7 +37,7 @@ class Stopwatch:
         self._pids, self._card = pids, Path("/sys/class/net", interface)
         # First, because reading it holds the processes up.
         self._memory_bytes = _memory_bytes(pids)
-        self._sent, self._threads, self.began = self._sent_bytes(), _threads(pids), time.monotonic()
+        self._sent, self._threads, self.began = self._sent_bytes(), threads_of(pids), time.monotonic()
         if not Path("/proc/self/schedstat").exists():
             raise host.HostError("This kernel lacks CONFIG_SCHED_INFO, which a load needs. Boot one of Debian's.")
 
@@ -45,7 +45,7 @@ class Stopwatch:
         return int((self._card / "statistics/tx_bytes").read_text())
 
     def stop(self) -> Window:
-        threads, wall_s, sent = _threads(self._pids), time.monotonic() - self.began, self._sent_bytes()
+        threads, wall_s, sent = threads_of(self._pids), time.monotonic() - self.began, self._sent_bytes()
         used = [
             [now - then for now, then in zip(each, self._threads.get(path, [0, 0]))] for path, each in threads.items()
         ]
@@ -61,3 +61,25 @@ class Stopwatch:
             sent_bytes=sent - self._sent,
             link_bps=megabits * 10**6 if megabits > 0 else None,
         )
+
+
+class Watched:
+    """A side of a trial, whose window the client marks."""
+
+    def __init__(self, interface: str) -> None:
+        self.ready = self.waiting = self.ended = False
+        self.ready_at: float | None = None
+        self.hook_fault: str | None = None
+        self.stopwatch: Stopwatch | None = None
+        self._window: Window | None = None
+        self._interface = interface
+
+    def _pids(self) -> Sequence[int]:
+        raise NotImplementedError
+
+    def mark(self) -> None:
+        """Begin the window, or end it."""
+        if not self.stopwatch:
+            self.stopwatch = Stopwatch(self._pids(), self._interface)
+        elif not self._window:
+            self._window = self.stopwatch.stop()

@@ -47,8 +47,10 @@ class Staging:
         return RecordFile(self._directory / f"slice-{number}.json", StagedSlice)
 
     def write(self, run_id: str, plan: Plan, embedded_lab: bool) -> None:
+        # A service may sign with any.
+        is_open = any(cell.service for cell in plan.cells)
         algorithms = {
-            kind: {name: entry for name, entry in catalogue(kind).items() if name in used}
+            kind: {name: entry for name, entry in catalogue(kind).items() if name in used or is_open}
             for kind in CODE_POINT_KEYS
             for used in [{value for cell in plan.cells for value in cell.axes.values()}]
         }

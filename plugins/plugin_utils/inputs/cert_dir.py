@@ -50,14 +50,34 @@ def parse(text: str) -> str | None:
     return str(directory)
 
 
+def parse_authorities(text: str) -> str | None:
+    if text.strip().lower() == NONE:
+        return None
+    path = Path(values.path(text)).expanduser().resolve()
+    if not path.is_file():
+        raise UserError(f"the controller has no file {path}.")
+    authorities(str(path))
+    return str(path)
+
+
+def authorities(file: str) -> str:
+    """Return a file's certificates in PEM, and nothing else of it."""
+    with errors_of(Path(file)):
+        return _as_pem(_certificates(Path(file)))
+
+
+def _as_pem(certificates: Sequence[x509.Certificate]) -> str:
+    return "".join(each.public_bytes(serialization.Encoding.PEM).decode() for each in certificates)
+
+
 @functools.cache
 def load(directory: str) -> OwnChain:
     ca_file, cert_file, key_file = (Path(directory, name) for name in ("ca.pem", "cert.pem", "priv.key"))
     with errors_of(ca_file):
-        authorities = _certificates(ca_file)
+        roots = _certificates(ca_file)
     with errors_of(cert_file), _damage():
         sent = _certificates(cert_file)
-        trusted = _trusted(sent, authorities)
+        trusted = _trusted(sent, roots)
         path = list(dict.fromkeys([*sent, *trusted]))
         for certificate in path:
             _check_dates(certificate)
@@ -69,7 +89,7 @@ def load(directory: str) -> OwnChain:
             )
     with errors_of(key_file):
         key = private_keys.read(_content(key_file), sent[0], leaf)
-    text = "".join(each.public_bytes(serialization.Encoding.PEM).decode() for each in (*sent, *trusted))
+    text = _as_pem([*sent, *trusted])
     axes = {SIG.name: leaf.name, ISSUER_SIG.name: issuer.name, ROOT_SIG.name: root.name}
     name = f"own+{hashlib.sha256(text.encode()).hexdigest()[:16]}"
     return OwnChain(name, server_name, {**axes, CHAIN.name: len(sent)}, text, key)

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ...module_utils.model import values
-from ...module_utils.model.axes import AXES, CERT_DIR, NONE
+from ...module_utils.model.axes import AXES, CERT_DIR, NONE, SERVICE_CA
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.measures import MEASURES, Measure
 from .. import paths
@@ -76,7 +76,7 @@ def _variable(name: str, node: yaml.Node, base: Path) -> Any:
         texts = [f"{axis}:{scalar(axis, value)}" for axis, value in mapping(node, AXES).items()]
     else:
         texts = [scalar(name, item) for item in items(node)]
-    if name == CERT_DIR.name:
+    if name in (CERT_DIR.name, SERVICE_CA.name):
         texts = [text if text.lower() == NONE else str(base / Path(text).expanduser()) for text in texts]
     try:
         if name in AXES:

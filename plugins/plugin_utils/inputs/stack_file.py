@@ -21,9 +21,9 @@ _HOOKS = ("before", "after")
 _LATER_AXES = [
     name for name, axis in AXES.items() if (option := axis.option) and option.since > 1 and not option.comes_with
 ]
-_FOR_ENDPOINTS = ("hp", "initial_size", "io", "resumption", "client_sig", "direction", "workload")
+_FOR_ENDPOINTS = ("hp", "initial_size", "io", "resumption", "client_sig", "direction", "workload", "service")
 _PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", *(name for name in _LATER_AXES if name not in _FOR_ENDPOINTS))
-_OWN_AXES = (*_PROGRAM_AXES, *_FOR_ENDPOINTS)
+_OWN_AXES = (*_PROGRAM_AXES, *(name for name in _FOR_ENDPOINTS if name != "service"))
 _CRATE = {"crate", "version", "sha256"}
 
 
@@ -35,7 +35,7 @@ def register(path: Path) -> str:
             raise UserError("expected one stack, as in docs/own-stack.md.")
         name, stack = _stack(roots[0], path.parent)
         stack["file"] = str(path.resolve())
-        if name in stacks.KNOWN and stacks.KNOWN[name].file != stack["file"]:
+        if (known := stacks.KNOWN.get(name)) and not known.replaceable and known.file != stack["file"]:
             raise UserError(f"name: there is a stack {name!r} already. Choose another name.")
     stacks.KNOWN[name] = stacks.completed(stack)
     return name
@@ -94,8 +94,8 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
         raise LineError(root, "give both client and server, or neither for an endpoint that follows the contract.")
     if not steps:
         raise LineError(root, "build is missing. Its steps install the programs under $PREFIX.")
-    if stack.get("transport", "udp") not in (["udp"] if "client" in stack else ["udp", "tcp"]):
-        raise LineError(nodes["transport"], "transport: it is udp, or tcp for an endpoint that follows the contract.")
+    if stack.get("transport", "udp") not in ("udp", "tcp"):
+        raise LineError(nodes["transport"], "transport: it is udp or tcp.")
     if "contract" in nodes:
         stack["contract"] = _contract(nodes["contract"], "client" in stack)
     if "supports" in nodes:

@@ -20,19 +20,28 @@ _PROGRAM_SUPPORTS = {
     "retry": [False],
     **{axis: ["default"] for axis in ("initial_size", "hp", "sndbuf")},
 }
+_OF_QUIC_ALONE = ["retry", "initial_size", "hp", "rcvbuf", "sndbuf"]
 
 
 def completed(written: Mapping[str, Any]) -> Stack:
     """Return a stack with its defaults, and with `supports` as the word for each value of an axis."""
     is_program = "client" in written
-    given = {**(_PROGRAM_SUPPORTS if is_program else {}), **written.get("supports", {})}
+    is_quic = written.get("transport", "udp") == "udp"
+    unused = [] if is_quic else _OF_QUIC_ALONE
+    usual = {axis: values for axis, values in _PROGRAM_SUPPORTS.items() if is_program and axis not in unused}
+    given = {**usual, **written.get("supports", {})}
     supports = {
         axis: {as_typed(value): values[value] if isinstance(values, Mapping) else as_typed(value) for value in values}
         for axis, values in given.items()
     }
-    whole = {"transport": "udp", "alpn": "h3", **written, "supports": supports}
+    whole = {
+        "transport": "udp",
+        "alpn": "h3" if is_quic or not is_program else "http/1.1",
+        **written,
+        "supports": supports,
+    }
     if is_program:
-        whole["ignores"] = ["io", *([] if "cc" in supports else ["cc"])]
+        whole["ignores"] = ["io", *unused, *([] if "cc" in supports else ["cc"])]
     if not whole.get("liboqs") and "native" not in whole:
         whole["native"] = [name for axis in HANDSHAKE_ALGORITHMS for name in supports.get(axis.name, [])]
     try:
@@ -47,7 +56,7 @@ KNOWN = {name: completed(stack) for name, stack in paths.data("stacks").items()}
 
 
 def users_own() -> list[str]:
-    return [name for name in KNOWN if name not in BUILT_IN]
+    return [name for name, stack in KNOWN.items() if stack.file]
 
 
 def trees() -> dict[str, Source]:

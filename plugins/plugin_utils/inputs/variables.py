@@ -55,10 +55,12 @@ _LISTED_ELSEWHERE = {
     axes.IMPL.name: _Reader(_impl, stacks.KNOWN),
     **{name: _algorithm(axis, axis.catalogue) for name, axis in AXES.items() if axis.catalogue},
     axes.CERT_DIR.name: _Reader(cert_dir.parse),
+    axes.SERVICE_CA.name: _Reader(cert_dir.parse_authorities),
     axes.LIBOQS.name: _Reader(values.choice([values.DEFAULT, *releases(), BUILTIN]), releases()),
     axes.LINK.name: _Reader(values.choice(paths.data("links")), list(paths.data("links"))),
 }
 _READERS = {name: _Reader(axis.parse) if axis.parse else _LISTED_ELSEWHERE[name] for name, axis in AXES.items()}
+_PLACES = (axes.CERT_DIR.name, axes.SERVICE.name, axes.SERVICE_CA.name)
 _SIZES = [name for name, axis in AXES.items() if axis.in_bytes or axis is axes.MTU]
 
 
@@ -114,7 +116,7 @@ def parse(name: str, texts: Sequence[str]) -> Any:
 
 def _listed(name: str, text: str) -> Iterator[axes.Value]:
     axis = _READERS[name]
-    if name == axes.CERT_DIR.name:
+    if name in _PLACES:
         # A space or a slash in a path makes no list.
         yield from map(axis.parse, values.split(text))
         return
@@ -140,7 +142,7 @@ def _owners(item: str, mistaken: str) -> list[str]:
     ):
         return []
     # Some axes take any word, and some only share the values of another.
-    others = [name for name in _READERS if name not in (axes.VARIANT.name, axes.CERT_DIR.name)]
+    others = [name for name in _READERS if name not in (axes.VARIANT.name, *_PLACES)]
     owners = [
         name for name in others if AXES[name].catalogue in (None, name) and readings.reads(_READERS[name].parse, item)
     ]

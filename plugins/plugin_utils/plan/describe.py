@@ -41,7 +41,7 @@ def details(plan: Plan) -> str:
         shown = [
             "-" if value is None else spelled(axis, value) for axis, value in zip(axes, map(cell.columns.get, axes))
         ]
-        rows.append([cell.client, cell.server, *shown, "; ".join(filter(None, remarks))])
+        rows.append([*cell.peers, *shown, "; ".join(filter(None, remarks))])
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = ["  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip() for row in rows]
     names = [

@@ -14,6 +14,7 @@ from ...module_utils.model.axes import (
     CLIENT_SIG,
     DURATION,
     EARLY_DATA,
+    IMPL,
     INITCWND,
     LINK_PARAMETERS,
     LOSS,
@@ -23,6 +24,9 @@ from ...module_utils.model.axes import (
     PAIR,
     PINNED,
     RESUMPTION,
+    SERVERS_OWN,
+    SERVICE,
+    SERVICE_CA,
     SIDES,
     VARIANT,
     Values,
@@ -56,6 +60,7 @@ _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
     settings, asked = request.settings, cells.asked_for(request)
     _check_measure(request, asked)
+    _check_services(request, asked)
     expansion = cells.Expansion(request, asked)
     references = expansion.references()
     repeats = pairs if settings.pairs == "repeat" and len(pairs) > 1 else []
@@ -145,6 +150,18 @@ def _check_measure(request: Request, asked: Sequence[Values]) -> None:
     for name, why in request.measure.refuses.items():
         if getattr(request.settings, name):
             raise UserError(f"{name}: {why}.")
+
+
+def _check_services(request: Request, asked: Sequence[Values]) -> None:
+    usual, served = default_sweep(request.measure), [each for each in asked if SERVICE.of(each)]
+    if not served and any(map(SERVICE_CA.of, asked)):
+        raise UserError("service_ca: it is the CA of a service. Add service=https://NAME:PORT/PATH.")
+    if any(":" in IMPL.of(each) for each in served):
+        raise UserError("impl: with a service it names the client alone, as in impl=quiche or impl=openssl.")
+    for axis in SERVERS_OWN if served else ():
+        is_given = axis.name in request.given and len(served) == len(asked)
+        if is_given or any([each[axis.name]] != usual[axis.name] for each in served):
+            raise UserError(f"{axis.name}: only a server can apply it, and quiclab leaves a service as it is.")
 
 
 def _check_size(cell_count: int, reps: int, repeats: int) -> None:

@@ -25,6 +25,7 @@ from ...module_utils.model.axes import (
     ROOT_SIG,
     SCTS,
     SERVER,
+    SERVICE,
     SIG,
     STREAMS,
     WORKLOAD,
@@ -49,7 +50,7 @@ _Providers = Mapping[str, Mapping[str, str]]
 def resolve(asked: Values, measure: Measure) -> Combination:
     """Results with equal fields are the same cell."""
     names = IMPL.of(asked).split(":")
-    if WORKLOAD.of(asked) and len(names) == 1:
+    if WORKLOAD.of(asked) and len(names) == 1 and not SERVICE.of(asked):
         names.insert(0, KNOWN[names[0]].load_client or names[0])
     if measure.duration and DURATION.of(asked) == DEFAULT:
         asked = {**asked, DURATION.name: measure.duration}
@@ -129,12 +130,16 @@ def _obstacles(stacks: _Sides, axes: Values, taken: _Providers) -> Iterator[str 
     for side, stack in stacks.items():
         for name in (*stack.supports, *options_first):
             if not stack.can_apply(AXES[name], axes[name], side):
-                yield f"{stack.label} has no {name}={as_typed(axes[name])}"
+                yield f"{stack.label} has no {name}" + f"={as_typed(axes[name])}" * (name != SERVICE.name)
         yield from (providers.obstacle(axis, chosen(axis, axes), stack, each) for axis, each in taken[side].items())
         # Both sides read the key, for their warm-ups.
         has_own_code = taken[side][SIG.name] == BUILTIN and axes[SIG.name] in stack.builtin
         if has_own_code and (directory := CERT_DIR.of(axes)) and cert_dir.load(directory).key.lacks_seed:
             yield f"the TLS library of {stack.label} reads an ML-DSA key only if it has its seed"
+    if SERVICE.of(axes) and not WORKLOAD.of(axes) and DURATION.of(axes) != DEFAULT:
+        yield "a service does not count serial handshakes. Use run_load.yml"
+    if WORKLOAD.of(axes) and client.single_use_tickets and RESUMPTION.of(axes) == EARLY_DATA:
+        yield f"the client of {client.label} uses a ticket once, and a load with 0rtt closes before the next comes"
     if WORKLOAD.of(axes) and client.load_client:
         yield f"the client of {client.label} makes no load"
     if WORKLOAD.of(axes) and isinstance(INITIAL_SIZE.of(axes), int):

@@ -1,2 +1,2 @@
 ---
-base_packages: [ethtool, iproute2, iputils-ping, libstdc++6, tcpdump]
+base_packages: [ca-certificates, ethtool, iproute2, iputils-ping, libstdc++6, tcpdump]

@@ -63,7 +63,7 @@ class Instructions:
                 counts = {f"{side}_instructions": trial.side(side).instructions for side in SIDES}
                 yield {
                     "client": cell.client,
-                    "server": cell.server,
+                    "server": cell.peers[1],
                     **cell.axes,
                     "cell": cell.id,
                     "rep": number,

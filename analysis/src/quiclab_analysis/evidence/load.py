@@ -6,6 +6,7 @@ from ..model.axes import CLIENT, CONNECTIONS, HANDSHAKES, SERVER, SIDES, STREAMS
 from ..model.records import Cell
 from ..model.trials import Side, Trial, Window
 from .failures import QUOTE_LIMIT
+from .run import Run
 from .text import Json, as_text
 
 BUSY_SHARE = 0.85
@@ -18,8 +19,8 @@ _NOT_WHEN_RESUMED = ("signature_id", "client_sig_id", "chain")
 _ONLY_IF_ASKED = ("hello_retry", "early_data")
 
 
-def faults(cell: Cell, trial: Trial, expected: Mapping[str, Mapping[str, object]]) -> Iterator[str]:
-    """`expected` is by side what its result must say."""
+def faults(run: Run, cell: Cell, trial: Trial, expected: Mapping[str, Mapping[str, object]]) -> Iterator[str]:
+    """`expected` is what the result must say, for each side that has one."""
     client = trial.client
     for name in SIDES:
         side = trial.side(name)
@@ -27,25 +28,32 @@ def faults(cell: Cell, trial: Trial, expected: Mapping[str, Mapping[str, object]
             yield f"the {name} was not watched during the window"
         if error := side.said("error"):
             yield f"the {name} failed: {as_text(error)[:QUOTE_LIMIT]}"
-        yield from _handshake_faults(name, side, expected[name], client.count("all_connections") or 1)
+    # Such a client has no ticket yet for the connections that it opens first.
+    first_visits = (cell[CONNECTIONS] or 0) * run.plan.stack(cell, CLIENT).single_use_tickets
+    for name, wanted in expected.items():
+        yield from _handshake_faults(name, trial.side(name), wanted, client.count("all_connections") or 1, first_visits)
     verified, served = (side.count("all_responses") or 0 for side in trial.sides)
-    if verified > served:
+    if verified > served and SERVER in expected:
         yield f"the client counts {verified} responses, and the server only {served}"
     yield from _shape_faults(cell, client)
 
 
-def _handshake_faults(name: str, side: Side, expected: Mapping[str, object], least: int) -> Iterator[str]:
+def _handshake_faults(
+    name: str, side: Side, expected: Mapping[str, object], least: int, first_visits: int
+) -> Iterator[str]:
     said = side.said("handshake_kinds")
     kinds = [kind for kind in said if isinstance(kind, dict)] if isinstance(said, list) else []
-    wanted = dict.fromkeys(_ONLY_IF_ASKED, False) | {
-        key: value for key, value in expected.items() if not (expected["resumed"] and key in _NOT_WHEN_RESUMED)
-    }
-    if not expected["resumed"] and (name == CLIENT or "client_sig_id" in expected):
-        wanted["peer_verified"] = True
     counts = [kind["count"] if isinstance(kind.get("count"), int) else 0 for kind in kinds]
     if sum(counts) < least:
         yield f"the {name} has read {sum(counts)} handshakes back, of {least} connections"
     for kind, count in zip(kinds, counts, strict=True):
+        wanted = dict.fromkeys(_ONLY_IF_ASKED, False) | dict(expected)
+        if kind.get("resumed") is False and count <= first_visits and count < sum(counts):
+            wanted["resumed"] = False
+        if wanted["resumed"]:
+            wanted = {key: value for key, value in wanted.items() if key not in _NOT_WHEN_RESUMED}
+        elif name == CLIENT or "client_sig_id" in expected:
+            wanted["peer_verified"] = True
         checked = {"group_id", "cipher_id", "resumed", *kind} & set(wanted)
         if wrong := [f"{key} {as_text(kind.get(key))}" for key in sorted(checked) if kind.get(key) != wanted[key]]:
             yield f"{count} of the {name}'s {sum(counts)} handshakes had {', '.join(wrong)[:QUOTE_LIMIT]}"

@@ -48,15 +48,17 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterato
         yield from _program_faults(run, cell, trial, wire)
     for axis, seen in (("kem", wire.group_id), ("sig", wire.signature_id), ("cipher", wire.cipher_id)):
         key, expected = CODE_POINT_KEYS[axis], run.algorithm(cell, axis).code_point
+        if cell.service and axis == "sig":
+            expected = trial.client.count(key) or 0
         if seen is not None and seen != expected:
             yield f"the capture shows {key} {show(run, key, seen)}, not {show(run, key, expected)}"
     yield from _kind_faults(run, cell, wire)
     if not run.is_quic(cell):
         return
-    if bool(wire.retry) != cell[RETRY]:
+    if bool(wire.retry) != cell[RETRY] and not cell.service:
         yield "the capture shows a Retry that was not asked for" if wire.retry else "the capture shows no Retry"
     for side, captured in (("client", wire.client_packets_total), ("server", wire.server_packets_total)):
-        if run.is_program(cell, side) or not run.switches.capture:
+        if run.is_program(cell, side) or (side == "server" and cell.service) or not run.switches.capture:
             continue
         sent = trial.side(side).number("datagrams_sent")
         if sent is None:
@@ -91,7 +93,7 @@ def _program_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iter
     if run.is_program(cell, "server"):
         if None in (wire.group_id, wire.signature_id):
             yield "the capture does not show the group and the signature algorithm"
-        if wire.alpn != (alpn := run.stacks[cell.server].alpn):
+        if wire.alpn != (alpn := run.stacks[cell.server].alpn) and (wire.alpn or run.is_quic(cell)):
             yield f"the capture shows alpn {wire.alpn}, not {alpn}"
         yield from _certificate_faults(run, cell, wire)
     if run.measure.transfers and (transfer_ms(trial, wire) or 0) < _SHORTEST_TRANSFER_MS:

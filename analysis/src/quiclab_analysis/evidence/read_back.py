@@ -19,7 +19,7 @@ from ..model.axes import (
 from ..model.records import BUILTIN, Cell
 from ..model.trials import Side, Trial
 from ..model.values import DEFAULT
-from . import handshake_kind, load
+from . import handshake_kind, load, service
 from .failures import QUOTE_LIMIT
 from .run import Run
 from .text import as_text
@@ -28,7 +28,9 @@ _OWN_HEADER_PROTECTION = {"aes128": "aes", "aes256": "aes", "chacha20": "chacha2
 
 
 def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
-    for name in SIDES:
+    # The client and the capture are a service's only observers.
+    observers = (CLIENT,) if cell.service else SIDES
+    for name in observers:
         side, is_program = trial.side(name), run.is_program(cell, name)
         if not side.report:
             yield f"the {name} gave no result"
@@ -45,7 +47,7 @@ def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
         if name == CLIENT and not is_program:
             yield from _client_faults(run, cell, side)
     if cell[axes.WORKLOAD]:
-        yield from load.faults(cell, trial, {name: _of_endpoint(run, cell, name) for name in SIDES})
+        yield from load.faults(run, cell, trial, {name: _of_endpoint(run, cell, name) for name in observers})
     elif cell.duration_s:
         made, served = (side.number("handshakes") for side in trial.sides)
         if not made or made != served or not trial.client.number("duration_ms"):
@@ -58,7 +60,7 @@ def _of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[str, object
     says_cc = "cc" in (side.report or {}) or "cc" in run.plan.stack(cell, name).reports
     if name == SERVER and says_cc and cell.axes.get("cc"):
         expected["cc"] = cell[axes.CC]
-    if cell[axes.RCVBUF] != DEFAULT and run.measure.sizes_program_buffer(name):
+    if isinstance(cell[axes.RCVBUF], int) and run.measure.sizes_program_buffer(name):
         expected["rcvbuf"] = cell[axes.RCVBUF]
     return expected
 
@@ -106,7 +108,13 @@ def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
             expected |= (
                 {"certificate_lengths": lengths} if stack.knows(RESUMPTION) else {"certificate_bytes": lengths[0]}
             )
-    return {key: value for key, value in expected.items() if value not in (None, DEFAULT)}
+    # HTTP/1.1 needs no ALPN.
+    open_to_peer = [*service.FOUND * bool(cell.service), *["alpn"] * (not quic and _has_foreign_peer(run, cell))]
+    return {key: value for key, value in expected.items() if value not in (None, DEFAULT) and key not in open_to_peer}
+
+
+def _has_foreign_peer(run: Run, cell: Cell) -> bool:
+    return bool(cell.service) or run.plan.has_program(cell)
 
 
 def _same(seen: object, expected: object) -> bool:

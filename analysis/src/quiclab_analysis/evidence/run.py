@@ -130,7 +130,7 @@ class Run:
 
 def axis_text(axis: str, value: axes.Value) -> str:
     """A value as a user would type it. The papers give the size of a first flight in bytes."""
-    if axis == axes.CERT_DIR.name and value:
+    if axis in (axes.CERT_DIR.name, axes.SERVICE_CA.name) and value:
         return as_text(Path(*Path(str(value)).parts[-2:]))
     with_unit = axis in AXES and axis != axes.INITIAL_SIZE.name and value is not None
     return as_text(AXES[axis].spelled(value) if with_unit else value)

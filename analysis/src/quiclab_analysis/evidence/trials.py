@@ -17,7 +17,7 @@ from ..model.records import Cell
 from ..model.store import StoredSlice
 from ..model.trials import Side, Skipped, Trial
 from ..model.values import DEFAULT
-from . import integrity, load
+from . import integrity, load, service
 from .capture.handshake import Handshake
 from .capture.phases import capped
 from .capture.slices import SliceCapture, dissect
@@ -101,7 +101,7 @@ def _bursts(run: Run, part: StoredSlice) -> Bursts:
 def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -> Iterator[Json]:
     resumed = any(planned.resumes is not None for planned in run.plan.slices)
     last_slice = {n: part.planned.id for part in run.slices() for n, _ in part.proven_trials()} if resumed else {}
-    recorded = set()
+    recorded, payloads = set(), service.Payloads(run)
     for part, capture in slices:
         conditions, proven_below = conditions_of(run, part), part.proven_below()
         for number, trial in part.written_trials():
@@ -112,6 +112,8 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
                 continue
             cell = run.cell_of(number)
             outcome = classify_trial(run, cell, trial, conditions, capture) if number < proven_below else _UNPROVEN
+            if isinstance(trial, Trial):
+                outcome = payloads.hold(cell, trial, outcome)
             row = _planned(run, number, outcome) | {ATTEMPT: not counts}
             row |= {"pair": part.pair, "slice": part.planned.id, **conditions.achieved}
             if isinstance(trial, Trial):
@@ -130,7 +132,10 @@ def _planned(run: Run, number: int, outcome: Outcome) -> Json:
     planned, cell = run.plan.trials[number], run.cell_of(number)
     return {
         **cell.columns,
-        **{key: getattr(cell, key) for key in ("client", "server", "kem_provider", "sig_provider", "block")},
+        **dict(zip(SIDES, cell.peers, strict=True)),
+        "kem_provider": cell.kem_provider,
+        "sig_provider": None if cell.service else cell.sig_provider,
+        "block": cell.block,
         "timing": run.timing(cell),
         "trial": number,
         "cell": cell.id,
@@ -171,6 +176,7 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
         # The program counts nothing, so its peer's kernel does.
         received = (client.counters or {}).get("ip_packets_received")
         row["server_mean_packet_bytes"] = _quotient(row["payload_bytes"], received)
+    row |= service.found(row, client) if cell.service else {}
     return row | load.measured(cell, trial) if cell[WORKLOAD] else row
 
 
@@ -192,6 +198,7 @@ def _side(side: Side, busy_ms: float | None) -> Json:
     if usage := side.usage:
         values["cpu_ms"] = usage.cpu_s * 1000
         values["cpu_percent"] = _quotient(values["cpu_ms"], busy_ms, 100)
+    if usage and usage.voluntary_switches is not None and usage.involuntary_switches is not None:
         values["context_switches"] = usage.voluntary_switches + usage.involuntary_switches
     if side.exit_code != 0:
         values["error"] = last_words(side) or None

@@ -71,7 +71,7 @@ def _profile_rows(results: Results) -> Iterator[list[object]]:
         for (side, profile), category in itertools.product(sides.items(), CATEGORIES):
             cost = profile.categories[category] / profile.trials
             yield [
-                *(cell.client, cell.server, *map(cell.columns.get, results.run.axes), cell.id, side, category),
+                *(*cell.peers, *map(cell.columns.get, results.run.axes), cell.id, side, category),
                 *(profile.percent(category), profile.unit),
                 *((cost / cell[SIZE], None) if transfers else (None, cost)),
                 *(profile.idle_share * 100 if transfers else None, profile.event, profile.samples, profile.lost),
@@ -83,7 +83,7 @@ def _summary_rows(results: Results) -> Iterator[list[object]]:
     for (cell_id, metric), statistics in results.summary.items():
         cell = results.run.cells[cell_id]
         yield [
-            *(cell.client, cell.server, *map(cell.columns.get, results.run.axes), cell.id, metric),
+            *(*cell.peers, *map(cell.columns.get, results.run.axes), cell.id, metric),
             *(results.planned[cell.id], *(results.count(cell, status) for status in _STATUSES)),
             *map(statistics.get, _STATISTICS),
         ]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::handshake;
 use crate::options::Options;
 use crate::report::Report;
 
@@ -22,6 +23,7 @@ pub fn main(trial: impl FnOnce(&Options, &mut Report) -> Result<()>) -> ! {
     let mut report = Report::default();
     let words = std::env::args_os().skip(1);
     let outcome = Options::parse(words).and_then(|options| trial(&options, &mut report));
+    report.set("alert", handshake::alert());
     let (line, code) = report.conclude(&outcome);
     let code = writeln!(io::stdout(), "{line}").map_or(1, |()| code);
     // The libraries' exit handlers would only add to the trial's CPU time, and may race with a thread.
@@ -32,6 +34,7 @@ pub fn main(trial: impl FnOnce(&Options, &mut Report) -> Result<()>) -> ! {
 /// Runs the warm-up if it was asked for. A failure is left for the trial to show on the wire.
 pub fn warm_up(options: &Options, report: &mut Report, exchange: impl FnOnce(u64) -> Result<()>) {
     let warmed = options.warmup
+        && !options.is_service()
         && exchange(options.size.min(WARM_UP_SIZE))
             .inspect_err(|error| eprintln!("the warm-up failed: {error:#}"))
             .is_ok();

@@ -5,10 +5,13 @@ use std::{error, fmt};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::options::{Direction, Side};
+use crate::options::{Direction, Options, Side};
 use crate::payload;
 use crate::report::Report;
 use crate::timing::{Durations, HandshakeTimes, TransferTimes};
+
+/// Some services turn a request without one away.
+pub const USER_AGENT: &str = "quiclab";
 
 /// The error of a message that arrived, and is not the expected one.
 #[derive(Debug)]
@@ -28,12 +31,22 @@ impl fmt::Display for Wrong {
 
 impl error::Error for Wrong {}
 
+/// A service's response, of which nothing is known beforehand.
+#[derive(Clone, Debug)]
+struct Page {
+    path: &'static str,
+    /// Whether its head is enough, with any status.
+    is_glimpsed: bool,
+    digest: crc32fast::Hasher,
+}
+
 /// How far one side has come. The payload is the body of the response, or of an upload's request.
 #[derive(Clone, Debug)]
 pub struct Exchange {
     side: Side,
     direction: Direction,
     size: u64,
+    page: Option<Page>,
     transferred: u64,
     complete: bool,
     pub times: TransferTimes,
@@ -47,10 +60,37 @@ impl Exchange {
             side,
             direction,
             size,
+            page: None,
             transferred: 0,
             complete: false,
             times: TransferTimes::default(),
         }
+    }
+
+    /// The one that the options ask for. A server replaces it with the one that it is asked for.
+    pub fn of(options: &Options) -> Self {
+        let Some(path) = options.service_path else {
+            return Self::new(options.side, options.direction, options.size);
+        };
+        let page = Page {
+            path,
+            is_glimpsed: false,
+            digest: crc32fast::Hasher::new(),
+        };
+        Self {
+            page: Some(page),
+            ..Self::new(Side::Client, Direction::Download, 0)
+        }
+    }
+
+    /// The smallest one, for an untimed connection.
+    pub fn first_visit(options: &Options) -> Self {
+        let mut exchange = Self::of(options);
+        match &mut exchange.page {
+            Some(page) => page.is_glimpsed = true,
+            None => (exchange.direction, exchange.size) = (Direction::Download, 1),
+        }
+        exchange
     }
 
     /// A server's, for the head of a request.
@@ -88,22 +128,34 @@ impl Exchange {
 
     /// The bytes of the payload that this side has yet to send.
     pub fn to_send(&self) -> u64 {
-        u64::from(self.is_sender()) * (self.size - self.transferred)
+        u64::from(self.is_sender()) * self.size.saturating_sub(self.transferred)
     }
 
     pub fn to_receive(&self) -> u64 {
-        u64::from(!self.is_sender()) * (self.size - self.transferred)
+        u64::from(!self.is_sender()) * self.size.saturating_sub(self.transferred)
     }
 
     pub fn method(&self) -> &'static str {
         match self.direction {
+            _ if self.is_glimpsed() => "HEAD",
             Direction::Download => "GET",
             Direction::Upload => "PUT",
         }
     }
 
     pub fn path(&self) -> String {
-        format!("/{}", self.size)
+        let page = self.page.as_ref().map(|page| page.path.to_owned());
+        page.unwrap_or_else(|| format!("/{}", self.size))
+    }
+
+    pub fn is_glimpsed(&self) -> bool {
+        self.page.as_ref().is_some_and(|page| page.is_glimpsed)
+    }
+
+    /// The length and checksum of a service's body, which must be the same each time.
+    pub fn fingerprint(&self) -> Option<(u64, u32)> {
+        let digest = self.page.as_ref()?.digest.clone();
+        Some((self.transferred, digest.finalize()))
     }
 
     /// The client is about to send its request. Returns the path.
@@ -114,7 +166,9 @@ impl Exchange {
 
     /// The client has the response's status.
     pub fn check_status(&self, status: u16) -> Result<()> {
-        ensure!(status == 200, Wrong::Status(status));
+        // An interim response is followed by the final one.
+        let is_fine = status == 200 || (self.page.is_some() && (100..300).contains(&status));
+        ensure!(is_fine || self.is_glimpsed(), Wrong::Status(status));
         Ok(())
     }
 
@@ -131,6 +185,11 @@ impl Exchange {
         }
         self.times.first_byte.get_or_insert_with(Instant::now);
         let length = data.len() as u64;
+        if let Some(page) = &mut self.page {
+            page.digest.update(data);
+            self.transferred += length;
+            return Ok(());
+        }
         ensure!(
             length <= self.to_receive(),
             Wrong::Payload("the body is longer than was asked for".into())
@@ -169,7 +228,10 @@ impl Exchange {
         let unsent = self.to_send();
         ensure!(unsent == 0, "the response ended with {unsent} bytes unsent");
         // An upload lasts until the server says that it has verified it.
-        self.times.last_byte.get_or_insert_with(Instant::now);
+        let ended = *self.times.last_byte.get_or_insert_with(Instant::now);
+        if self.page.is_some() {
+            self.times.first_byte.get_or_insert(ended);
+        }
         self.complete = true;
         Ok(())
     }
@@ -178,6 +240,10 @@ impl Exchange {
     pub fn describe(&self, report: &mut Report) {
         report.set("direction", self.direction);
         report.set("payload_bytes", self.transferred);
+        report.set(
+            "payload_crc32",
+            self.fingerprint().map(|(_, digest)| digest),
+        );
         if self.side == Side::Client || !self.is_sender() {
             report.set("payload_verified", self.complete);
         }

@@ -1,16 +1,23 @@
 //! What the handshake's messages show about its algorithms (RFC 8446, section 4).
 
-use crate::options::Side;
+use std::sync::OnceLock;
+
+use crate::options::{Options, Side};
 use crate::report::Report;
 
 /// Room for a long chain of the largest certificates.
 pub const LARGEST_CHAIN: usize = 1 << 20;
 
+/// The level of an alert.
+pub const FATAL: u8 = 2;
 pub const CLIENT_HELLO: u8 = 1;
 const SERVER_HELLO: u8 = 2;
+const ENCRYPTED_EXTENSIONS: u8 = 8;
 const CERTIFICATE: u8 = 11;
 const CERTIFICATE_VERIFY: u8 = 15;
 pub const FINISHED: u8 = 20;
+const PRE_SHARED_KEY: usize = 41;
+const EARLY_DATA: usize = 42;
 const KEY_SHARE: usize = 51;
 /// How the `random` of a HelloRetryRequest begins (RFC 8446, section 4.1.3).
 const HELLO_RETRY: &[u8] = b"\xcf\x21\xad\x74\xe5\x9a\x61\x11\xbe\x1d\x8c\x02\x1e\x65\xb8\x91";
@@ -28,6 +35,10 @@ pub struct Messages {
     pub group_id: Option<usize>,
     pub signature_id: Option<usize>,
     pub client_sig_id: Option<usize>,
+    /// These are for a library that does not say them.
+    pub cipher_id: Option<usize>,
+    pub resumed: bool,
+    pub early_data: bool,
 }
 
 impl Messages {
@@ -47,11 +58,14 @@ impl Messages {
             (SERVER_HELLO, _) => {
                 let is_retry = body.hello_random()?.starts_with(HELLO_RETRY);
                 self.hello_retry.get_or_insert(is_retry);
-                let _cipher_and_compression = body.take(3)?;
+                let (cipher_id, _compression) = (body.number(2), body.take(1)?);
+                self.cipher_id = cipher_id;
+                self.resumed = body.clone().extension(PRE_SHARED_KEY).is_some();
                 let mut share = body.extension(KEY_SHARE)?;
                 self.group_id = share.number(2);
                 self.ciphertext_bytes = Some(share.vector(2)?.0.len());
             }
+            (ENCRYPTED_EXTENSIONS, _) => self.early_data = body.extension(EARLY_DATA).is_some(),
             (CERTIFICATE, Side::Server) => {
                 let _context = body.vector(1)?;
                 let mut entries = body.vector(3)?;
@@ -118,13 +132,35 @@ impl Proof {
 }
 
 /// What a side says when its peer's certificate does not verify.
-pub fn rejection(side: Side) -> &'static str {
-    match side {
-        Side::Client => "the certificate was rejected for --ca and --server-name",
-        Side::Server => "the client's certificate was rejected for --client-ca",
+pub fn rejection(options: &Options, side: Side, is_of_name: bool, cause: &str) -> String {
+    let name = &options.server_name;
+    match (side, options.is_service()) {
+        (_, true) if is_of_name => format!("the service's certificate is not for the name {name}"),
+        (_, true) => format!(
+            "the service's certificate is not trusted ({cause}). Give its CA's file as service_ca"
+        ),
+        (Side::Client, _) => {
+            format!("the certificate was rejected for --ca and --server-name: {cause}")
+        }
+        (Side::Server, _) => {
+            format!("the client's certificate was rejected for --client-ca: {cause}")
+        }
     }
 }
 
+static ALERT: OnceLock<u8> = OnceLock::new();
+
+/// The peer has sent a fatal TLS alert.
+pub fn note_alert(alert: u8) {
+    ALERT.get_or_init(|| alert);
+}
+
+/// The first.
+pub(crate) fn alert() -> Option<u8> {
+    ALERT.get().copied()
+}
+
+#[derive(Clone)]
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
@@ -213,6 +249,9 @@ mod tests {
             signature_bytes: Some(256),
             group_id: Some(0xfe81),
             signature_id: Some(0x0804),
+            cipher_id: Some(0x1301),
+            resumed: false,
+            early_data: false,
         };
         assert_eq!(seen, expected);
     }

@@ -34,6 +34,12 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 /// A load's connections wait for the last to open, and then for their turn. LSQUIC takes no more.
 const IDLE_TIMEOUT_IN_A_LOAD: Duration = Duration::from_secs(600);
 
+/// ML-DSA, ECDSA, Ed25519, RSA-PSS, and for certificates alone RSA with PKCS #1.
+const SIGNATURES_OF_SERVICES: [u16; 13] = [
+    0x0904, 0x0905, 0x0906, 0x0403, 0x0503, 0x0603, 0x0807, 0x0804, 0x0805, 0x0806, 0x0401, 0x0501,
+    0x0601,
+];
+
 /// The end of the connection.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Side {
@@ -252,6 +258,12 @@ pub struct Options {
     pub client_key: Option<PathBuf>,
     #[arg(long, default_value = "download")]
     pub direction: Direction,
+    /// The path to ask a server for that follows no contract.
+    #[arg(long, value_parser = lasting)]
+    pub service_path: Option<&'static str>,
+    /// 0 for any.
+    #[arg(long, default_value = "0")]
+    pub client_port: u16,
     #[command(flatten)]
     pub load: Shape,
     #[arg(long)]
@@ -345,6 +357,31 @@ impl Options {
         self.resumption == Resumption::ZeroRtt
     }
 
+    pub fn is_service(&self) -> bool {
+        self.service_path.is_some()
+    }
+
+    /// Whether an untimed connection comes first. With a service, that is the warm-up too.
+    pub fn visits_first(&self) -> bool {
+        self.resumes() || (self.is_service() && self.warmup)
+    }
+
+    /// For a request's `Host` or `:authority`.
+    pub fn authority(&self) -> String {
+        match self.is_service() && self.port != 443 {
+            true => format!("{}:{}", self.server_name, self.port),
+            false => self.server_name.clone(),
+        }
+    }
+
+    /// The signatures that a side accepts from its peer.
+    pub fn accepted_signatures(&self, side: Side) -> Vec<u16> {
+        match self.identity(side.peer()) {
+            Some(_) if self.is_service() => SIGNATURES_OF_SERVICES.to_vec(),
+            peer => peer.iter().map(|each| each.signature.id).collect(),
+        }
+    }
+
     pub fn is_load(&self) -> bool {
         self.load.workload.is_some()
     }
@@ -402,6 +439,11 @@ fn takes_one_value(argument: Arg) -> Arg {
     argument
         .action(ArgAction::Set)
         .allow_hyphen_values(is_option)
+}
+
+/// Each exchange refers to it.
+fn lasting(text: &str) -> Result<&'static str> {
+    Ok(text.to_owned().leak())
 }
 
 pub(crate) fn within(least: usize, most: usize) -> RangedU64ValueParser<usize> {

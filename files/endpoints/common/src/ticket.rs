@@ -1,9 +1,12 @@
-//! The untimed connection that gets a ticket, as far as it is the same over QUIC and TCP.
+//! The untimed connection that gets a ticket or warms a service up, as far as it is the same over QUIC and TCP.
+
+use anyhow::{Context, Result};
+
+use crate::options::Options;
+use crate::report::Report;
 
 /// The client's port, which a capture leaves out.
 pub const PORT: u16 = 65_000;
-/// The bytes that it downloads.
-pub const SIZE: u64 = 1;
 pub const FAILED: &str = "the connection for a ticket failed";
 pub const MISSING: &str = "the server gave no ticket";
 
@@ -36,4 +39,25 @@ impl Ticket {
             _ => None,
         }
     }
+}
+
+/// Only one for a ticket must succeed. Any other's failure is left for the trial to show on the wire.
+pub fn conclude<T>(
+    options: &Options,
+    report: &mut Report,
+    outcome: Result<Option<T>>,
+) -> Result<Option<T>> {
+    if options.is_service() {
+        report.set("warmed", options.warmup && outcome.is_ok());
+    }
+    if options.resumes() {
+        return outcome
+            .and_then(|ticket| ticket.context(MISSING))
+            .context(FAILED)
+            .map(Some);
+    }
+    outcome
+        .err()
+        .inspect(|error| eprintln!("the warm-up failed: {error:#}"));
+    Ok(None)
 }

@@ -122,10 +122,13 @@ impl Policy {
                 ffi::SSL_CTX_set1_groups_list(context, groups.as_ptr()),
                 groups,
             )?;
-            check(
-                ffi::SSL_CTX_set1_sigalgs_list(context, signature.as_ptr()),
-                signature,
-            )?;
+            // A service may sign with anything that OpenSSL offers by itself.
+            if !self.options.is_service() {
+                check(
+                    ffi::SSL_CTX_set1_sigalgs_list(context, signature.as_ptr()),
+                    signature,
+                )?;
+            }
             check(
                 ffi::SSL_CTX_set_ciphersuites(context, suite.as_ptr()).into(),
                 suite,

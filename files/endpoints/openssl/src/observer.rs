@@ -2,18 +2,20 @@
 //! that owns an `SSL` may free it at any time.
 
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::Instant;
 use std::{ptr, slice};
 
 use anyhow::Result;
 use openssl_sys as ffi;
 use quiclab_common::audit::{self, Kind};
-use quiclab_common::handshake::{CLIENT_HELLO, FINISHED, Messages, Proof, rejection};
+use quiclab_common::handshake::{
+    CLIENT_HELLO, FATAL, FINISHED, Messages, Proof, note_alert, rejection,
+};
 use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Options, Report, Side};
 
+const ALERT: c_int = 21;
 const HANDSHAKE: c_int = 22;
 /// The first ones name the cause.
 const MOST_PROBLEMS: usize = 4;
@@ -60,7 +62,7 @@ type Shared = Arc<Mutex<Seen>>;
 /// By side: in a load the latest to finish, and otherwise to begin.
 static LATEST: LazyLock<[Mutex<Shared>; 2]> = LazyLock::new(Default::default);
 static PROBLEMS: LazyLock<[Mutex<Vec<String>>; 2]> = LazyLock::new(Default::default);
-static IS_LOAD: AtomicBool = AtomicBool::new(false);
+static OPTIONS: OnceLock<Options> = OnceLock::new();
 /// Where a connection keeps its own, as a boxed [`Shared`].
 static INDEX: LazyLock<c_int> = LazyLock::new(|| {
     // SAFETY: the callback matches what `seen_by` stores.
@@ -69,6 +71,10 @@ static INDEX: LazyLock<c_int> = LazyLock::new(|| {
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().expect("a callback panicked")
+}
+
+fn is_load() -> bool {
+    OPTIONS.get().is_some_and(Options::is_load)
 }
 
 fn latest(side: Side) -> Shared {
@@ -84,7 +90,7 @@ unsafe fn seen_by(ssl: *const ffi::SSL) -> Shared {
         let seen = Shared::default();
         let stored = Box::into_raw(Box::new(seen.clone()));
         ffi::SSL_set_ex_data(ssl.cast_mut(), *INDEX, stored.cast());
-        if !IS_LOAD.load(Relaxed) {
+        if !is_load() {
             *lock(&LATEST[side_of(ssl) as usize]) = seen.clone();
         }
         seen
@@ -114,7 +120,7 @@ unsafe fn side_of(ssl: *const ffi::SSL) -> Side {
 }
 
 pub(crate) unsafe fn attach(context: *mut ffi::SSL_CTX, side: Side, options: &Options) {
-    IS_LOAD.store(options.is_load(), Relaxed);
+    OPTIONS.get_or_init(|| options.clone());
     // SAFETY: the caller's context is alive, and the callbacks need no argument.
     unsafe {
         SSL_CTX_set_msg_callback(context, on_message);
@@ -136,7 +142,7 @@ pub fn reset() {
 }
 
 pub fn forget(side: Side) {
-    if !IS_LOAD.load(Relaxed) {
+    if !is_load() {
         *lock(&LATEST[side as usize]) = Shared::default();
         lock(&PROBLEMS[side as usize]).clear();
     }
@@ -237,6 +243,12 @@ unsafe extern "C" fn on_message(
     ssl: *mut ffi::SSL,
     _argument: *mut c_void,
 ) {
+    if content_type == ALERT && written == 0 && length == 2 {
+        // SAFETY: an alert is its level and its description.
+        if let [FATAL, alert] = unsafe { *data.cast::<[u8; 2]>() } {
+            note_alert(alert);
+        }
+    }
     if content_type != HANDSHAKE {
         return;
     }
@@ -292,10 +304,12 @@ extern "C" fn on_certificate(passed: c_int, chain: *mut ffi::X509_STORE_CTX) -> 
         lock(&seen).leaf_verified = passed == 1 && ffi::X509_STORE_CTX_get_error_depth(chain) == 0;
         let mut problems = lock(&PROBLEMS[side as usize]);
         if passed != 1 && problems.len() < MOST_PROBLEMS {
-            let error =
-                ffi::X509_verify_cert_error_string(ffi::X509_STORE_CTX_get_error(chain).into());
+            let code = ffi::X509_STORE_CTX_get_error(chain);
+            let error = ffi::X509_verify_cert_error_string(code.into());
             let error = CStr::from_ptr(error).to_string_lossy();
-            problems.push(format!("{}: {error}", rejection(side)));
+            let is_of_name = code == ffi::X509_V_ERR_HOSTNAME_MISMATCH;
+            let options = OPTIONS.get().expect("the context is observed");
+            problems.push(rejection(options, side, is_of_name, &error));
             problems.dedup();
         }
     }

@@ -4,6 +4,7 @@ use std::ffi::CStr;
 
 use boring::error::ErrorStack;
 use boring_sys as ffi;
+use quiclab_common::quic::close;
 
 /// Empties BoringSSL's error queue into a text.
 pub fn drain_errors() -> String {
@@ -20,13 +21,11 @@ pub fn drain_errors() -> String {
 
 /// Describes the error in a QUIC CONNECTION_CLOSE frame, or returns `None` if it has none.
 pub fn describe_close(application: bool, code: u64, reason: &[u8]) -> Option<String> {
-    const H3_NO_ERROR: u64 = 0x100;
-    let error = match (application, code) {
-        (_, 0) | (true, H3_NO_ERROR) => return None,
-        (true, _) => format!("HTTP/3 error {code:#x}"),
-        // RFC 9001, section 4.8.
-        (false, 0x100..=0x1ff) => describe_alert(code as u8),
-        (false, _) => format!("QUIC error {code:#x}"),
+    let error = match close::alert(application, code) {
+        _ if close::is_clean(application, code) => return None,
+        Some(alert) => describe_alert(alert),
+        None if application => format!("HTTP/3 error {code:#x}"),
+        None => format!("QUIC error {code:#x}"),
     };
     Some(match reason {
         [] => error,

@@ -116,7 +116,9 @@ fn restrict(builder: &SslContextBuilder, options: &Options, side: Side) -> Resul
             check(status, own)?;
         }
         if let Some(peer) = signature(side.peer()) {
-            let status = ffi::SSL_CTX_set_verify_algorithm_prefs(context, &peer.id, 1);
+            let accepted = options.accepted_signatures(side);
+            let status =
+                ffi::SSL_CTX_set_verify_algorithm_prefs(context, accepted.as_ptr(), accepted.len());
             check(status, peer)?;
         }
         let status = ffi::SSL_CTX_set1_tls13_ciphers(context, &cipher.id, ptr::null(), 1);

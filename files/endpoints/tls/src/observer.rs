@@ -8,11 +8,11 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use anyhow::Result;
 use boring::ex_data::Index;
 use boring::ssl::{Ssl, SslContext, SslContextBuilder, SslInfoCallbackMode, SslRef, SslVerifyMode};
-use boring::x509::{X509, X509StoreContext};
+use boring::x509::{X509, X509StoreContext, X509VerifyError};
 use boring_sys as ffi;
 use foreign_types::ForeignTypeRef;
 use quiclab_common::audit::{self, Kind};
-use quiclab_common::handshake::{FINISHED, Messages, Proof, rejection};
+use quiclab_common::handshake::{FATAL, FINISHED, Messages, Proof, note_alert, rejection};
 use quiclab_common::libraries::Providers;
 use quiclab_common::{Options, Report, Side};
 
@@ -101,7 +101,13 @@ impl Observer {
                 if let (false, Err(error), ..MOST_PROBLEMS) =
                     (passed, chain.verify_result(), problems.len())
                 {
-                    problems.push(format!("{}: {error}", rejection(side)));
+                    let is_of_name = error == X509VerifyError::HOSTNAME_MISMATCH;
+                    problems.push(rejection(
+                        &observer.options,
+                        side,
+                        is_of_name,
+                        error.error_string(),
+                    ));
                     problems.dedup();
                 }
                 passed
@@ -239,6 +245,12 @@ unsafe extern "C" fn on_message(
     ssl: *mut ffi::SSL,
     _argument: *mut c_void,
 ) {
+    if content_type == ffi::SSL3_RT_ALERT && is_write == 0 && length == 2 {
+        // SAFETY: an alert is its level and its description.
+        if let [FATAL, alert] = unsafe { *data.cast::<[u8; 2]>() } {
+            note_alert(alert);
+        }
+    }
     if content_type == ffi::SSL3_RT_HANDSHAKE {
         // SAFETY: BoringSSL passes a live connection and a whole message.
         let (ssl, message) = unsafe {

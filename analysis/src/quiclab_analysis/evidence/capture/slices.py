@@ -20,7 +20,7 @@ _HANDSHAKE_SECRET = re.compile(rb"(CLIENT|SERVER)_HANDSHAKE_TRAFFIC_SECRET \w+ (
 @dataclass
 class SliceCapture:
     connections: dict[int, list[Handshake]] = field(default_factory=dict)
-    """By the server's port."""
+    """By the trial's port, which is the server's, or with a service the client's."""
     defect: str | None = None
     """Why packets may be missing."""
     lacks: str | None = None
@@ -28,7 +28,7 @@ class SliceCapture:
     cut_off: bool = False
     """Whether tcpdump ended before the slice did."""
     oversized: dict[int, str] = field(default_factory=dict)
-    """By the server's port, the side whose packets did not fit the MTU."""
+    """By the same port, the side whose packets did not fit the MTU."""
 
 
 def key_log_fault(run: Run, part: StoredSlice) -> str | None:
@@ -67,9 +67,10 @@ def dissect(run: Run, part: StoredSlice, bursts: Bursts) -> SliceCapture:
     if damage:
         capture.defect = str(damage).replace(str(path), path.name)
     for handshake in found:
-        capture.connections.setdefault(handshake.server_port, []).append(handshake)
+        port = handshake.server_port if handshake.server_port in quic_ports else handshake.client_port
+        capture.connections.setdefault(port, []).append(handshake)
     if not damage:
-        unread = set(ports) - {handshake.server_port for handshake in found if handshake.finished_at}
+        unread = set(ports) - {port for port, some in capture.connections.items() if any(h.finished_at for h in some)}
         senders = [ends for ends in (tshark.fragmented(path) if unread else ()) if not unread.isdisjoint(ends)]
         if _may_refuse_packets(run, part) and not capture.defect:
             senders += [

@@ -94,9 +94,12 @@ shared:
   - symbols: ["libcrypto`*nistz256*"]
     key_exchange: [p256*]
     signature: [ecdsap256, p256_*]
-  - symbols: ["libcrypto`*25519*"]
+  - symbols: ["libcrypto`*25519*", "endpoint`L*25519*"]
     key_exchange: [x25519*]
     signature: [ed25519]
+  - symbols: ["libcrypto`sha3_keccak*"]
+    key_exchange: ["*mlkem*"]
+    signature: [mldsa*]
 
 # They work for whoever calls them.
 helpers:

@@ -113,8 +113,15 @@ class Profiles:
             self._attribute(cell, profile, files[side].stacks)
             if not profile.total:
                 return _Lack(f"perf took no sample of the {side}")
-            if profile.nameless > profile.total * _MOST_NAMELESS:
-                share = profile.nameless / profile.total
+            share = profile.nameless / profile.total
+            if share > _MOST_NAMELESS and cell.service and side != CLIENT:
+                self.remarks.append(
+                    (
+                        cell,
+                        "The service lacks symbols, as from Debian's -dbgsym packages. Go by its libraries' shares",
+                    )
+                )
+            elif share > _MOST_NAMELESS:
                 return _Lack(f"{share:.0%} of the {side}'s samples have no symbol. Is its program stripped?")
         self.by_cell[cell] = sides
         self.remarks += [(cell, remark) for side in SIDES for remark in _doubts(side, sides[side])]

@@ -24,11 +24,13 @@ from . import (
     phases,
     provenance,
     repetition,
+    service,
     transports,
     wire,
 )
 
 SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
+    service.sections,
     matrix.sections,
     capacity.sections,
     latency.sections,

@@ -57,7 +57,7 @@ def _cores(results: Results, cell: Cell) -> Json:
 
 
 def _algorithms(run: Run, cell: Cell) -> str:
-    return " with ".join(run.algorithm(cell, axis.name).label for axis in (KEM, SIG))
+    return " with ".join(run.algorithm(cell, axis.name).label for axis in ([KEM] if cell.service else [KEM, SIG]))
 
 
 def _base(run: Run, cell: Cell) -> str:

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, Wrong};
 use crate::load::tally::{Errors, Tally};
 use crate::load::team::{self, Member};
 use crate::load::{Workload, drop_partial_counts};
-use crate::options::{Options, Side};
+use crate::options::Options;
 use crate::pool::{Event, Id, Pool};
 use crate::report::{Report, explain};
 use crate::{audit, control};
@@ -104,6 +104,8 @@ struct Client<'a, P> {
     in_flight: usize,
     /// A kept connection and its generation, once for each request that it has room for.
     free: VecDeque<(Id, u32)>,
+    /// When the requests were due that a server left unanswered as it retired their connection.
+    returned: Vec<Instant>,
     /// Empty until the connections are open.
     window: Range<Instant>,
     events: Vec<Event>,
@@ -127,6 +129,7 @@ impl<'a, P: Pool> Client<'a, P> {
             alive: 0,
             in_flight: 0,
             free: VecDeque::new(),
+            returned: Vec::new(),
             window: now..now,
             events: Vec::new(),
             latest: None,
@@ -201,11 +204,7 @@ impl<'a, P: Pool> Client<'a, P> {
 
     /// Sends what is due and has room, and waits no longer than `until`.
     fn offer(&mut self, arrivals: Option<&mut Arrivals>, mut until: Instant) -> Result<()> {
-        // The server has closed some, or they have failed.
-        while self.keeps_connections && self.open < self.limit && self.opening < MOST_OPENING {
-            let id = self.connect()?;
-            self.free.push_back((id, self.peers[id].generation));
-        }
+        self.recover()?;
         let now = Instant::now();
         match arrivals {
             None => {
@@ -227,6 +226,20 @@ impl<'a, P: Pool> Client<'a, P> {
         self.turn(until.saturating_duration_since(Instant::now()))
     }
 
+    /// Replaces the kept connections that have ended, and repeats what a server left unanswered.
+    fn recover(&mut self) -> Result<()> {
+        while self.keeps_connections && self.open < self.limit && self.opening < MOST_OPENING {
+            let id = self.connect()?;
+            self.free.push_back((id, self.peers[id].generation));
+        }
+        while self.has_room()
+            && let Some(due) = self.returned.pop()
+        {
+            self.place(due)?;
+        }
+        Ok(())
+    }
+
     /// A request that is never sent has waited at least until now.
     fn catch_up(&mut self, arrivals: &mut Arrivals) -> Result<()> {
         let (end, limit) = (self.window.end, self.window.end + CATCH_UP);
@@ -245,7 +258,13 @@ impl<'a, P: Pool> Client<'a, P> {
     }
 
     fn drain(&mut self) -> Result<()> {
-        self.turn_while(self.patience, |client| client.in_flight > 0)?;
+        self.turn_while(self.patience, |client| {
+            client.in_flight + client.returned.len() > 0
+        })?;
+        for due in std::mem::take(&mut self.returned) {
+            self.tally.errors.add_as(Errors::TIMEOUT, self.silence(), 1);
+            self.note_latency(due, Instant::now());
+        }
         for id in 0..self.peers.len() {
             if self.peers[id].is_open {
                 let unanswered = self.give_up(id);
@@ -253,13 +272,19 @@ impl<'a, P: Pool> Client<'a, P> {
                     let (text, count) = (self.silence(), unanswered.len() as u64);
                     self.tally.errors.add_as(Errors::TIMEOUT, text, count);
                 }
-                for due in unanswered.iter().filter(|due| self.window.contains(due)) {
-                    self.tally.latencies.add(due.elapsed());
+                for due in unanswered {
+                    self.note_latency(due, Instant::now());
                 }
                 self.pool.close(id);
             }
         }
         self.turn_while(CLOSING, |client| client.alive > 0)
+    }
+
+    fn note_latency(&mut self, due: Instant, ended: Instant) {
+        if self.window.contains(&due) {
+            self.tally.latencies.add(ended - due);
+        }
     }
 
     fn silence(&self) -> String {
@@ -269,6 +294,9 @@ impl<'a, P: Pool> Client<'a, P> {
     fn turn_while(&mut self, longest: Duration, holds: impl Fn(&Self) -> bool) -> Result<()> {
         let began = Instant::now();
         while holds(self) && began.elapsed() < longest {
+            if !self.returned.is_empty() {
+                self.recover()?;
+            }
             self.turn(GLANCE)?;
         }
         Ok(())
@@ -288,11 +316,15 @@ impl<'a, P: Pool> Client<'a, P> {
     }
 
     fn issue(&mut self, due: Instant) -> Result<()> {
+        self.tally.counts.offered += u64::from(self.window.contains(&due));
+        self.place(due)
+    }
+
+    fn place(&mut self, due: Instant) -> Result<()> {
         let id = match self.free.pop_front() {
             Some((id, _)) => id,
             None => self.connect()?,
         };
-        self.tally.counts.offered += u64::from(self.window.contains(&due));
         self.request(id, due);
         Ok(())
     }
@@ -311,7 +343,7 @@ impl<'a, P: Pool> Client<'a, P> {
     }
 
     fn request(&mut self, id: Id, due: Instant) {
-        let mut exchange = Exchange::new(Side::Client, self.options.direction, self.options.size);
+        let mut exchange = Exchange::of(self.options);
         exchange.times.due = Some(due);
         self.pool.request(id, exchange);
         self.peers[id].due.push(due);
@@ -351,6 +383,13 @@ impl<'a, P: Pool> Client<'a, P> {
     }
 
     fn on_response(&mut self, id: Id, exchange: Exchange) {
+        let earlier = self.latest.as_ref().and_then(Exchange::fingerprint);
+        if earlier.is_some() && earlier != exchange.fingerprint() {
+            let error = anyhow!(Wrong::Payload("the body differs from the first".into()));
+            let lost = self.give_up(id).len() as u64;
+            self.tally.errors.add(&error, true, lost);
+            return self.pool.close(id);
+        }
         let (peer, counts) = (&mut self.peers[id], &mut self.tally.counts);
         let (Some(due), Some(ended)) = (exchange.times.due, exchange.times.last_byte) else {
             unreachable!("a response is to a request of this client's");
@@ -360,9 +399,6 @@ impl<'a, P: Pool> Client<'a, P> {
         self.in_flight -= 1;
         counts.all_responses += 1;
         counts.responses += u64::from(self.window.contains(&ended));
-        if self.window.contains(&due) {
-            self.tally.latencies.add(ended - due);
-        }
         let mut room = 1;
         if !peer.has_answered {
             peer.has_answered = true;
@@ -377,6 +413,7 @@ impl<'a, P: Pool> Client<'a, P> {
             self.give_up(id);
             self.pool.close(id);
         }
+        self.note_latency(due, ended);
         self.latest = Some(exchange);
     }
 
@@ -385,9 +422,11 @@ impl<'a, P: Pool> Client<'a, P> {
         if !self.peers[id].is_open {
             return;
         }
-        let lost = self.give_up(id).len() as u64;
+        let unanswered = self.give_up(id);
+        let lost = unanswered.len() as u64;
         let error = match outcome {
-            Ok(()) if lost == 0 => return,
+            // As nginx does after 1,000 requests.
+            Ok(()) if self.peers[id].has_answered => return self.returned.extend(unanswered),
             Ok(()) => anyhow!("the peer closed the connection before its response"),
             Err(error) => error,
         };

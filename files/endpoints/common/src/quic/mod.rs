@@ -1,5 +1,6 @@
 //! The whole trial for QUIC libraries that leave the sockets to their caller.
 
+pub mod close;
 mod connection;
 mod engine;
 mod host;

@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, bail};
 
 use crate::exchange::Exchange;
-use crate::options::{Direction, Options, Side};
+use crate::options::{Options, Side};
 use crate::quic::connection::Connection;
 use crate::quic::engine::{Engine, Exit};
 use crate::quic::host::{Host, Stack};
 use crate::quic::pool::QuicPool;
 use crate::quic::warmup;
 use crate::report::{Report, Unsupported, explain};
-use crate::ticket::{self, FAILED, MISSING, Ticket};
+use crate::ticket::{self, FAILED, Ticket};
 use crate::{control, load};
 
 /// The whole program of an endpoint.
@@ -26,17 +26,21 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
         bail!(Unsupported("a QUIC endpoint makes one connection".into()));
     }
     let mut stack = S::new(options)?;
-    let mut engine = Engine::open(options, 0, report)?;
+    let mut engine = Engine::open(options, options.client_port, report)?;
     control::warm_up(options, report, |size| {
         warmup::run(&mut stack, options, size)
     });
     let mut ticket = Ticket::Unused;
-    if options.resumes() {
+    if options.visits_first() {
         control::announce_waiting()?;
         match options.side {
-            Side::Client => ticket = get_ticket(&mut stack, options, report).context(FAILED)?,
+            Side::Client => {
+                let outcome = get_ticket(&mut stack, options, report);
+                ticket =
+                    ticket::conclude(options, report, outcome)?.map_or(ticket, Ticket::Offered);
+            }
             Side::Server => {
-                give_ticket(&mut stack, &mut engine, report).context(FAILED)?;
+                give_ticket(&mut stack, &mut engine, options, report).context(FAILED)?;
                 engine = engine.reopen(options, report)?;
             }
         }
@@ -48,7 +52,7 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
         };
         return load::run(options, report, open);
     }
-    let exchange = Exchange::new(options.side, options.direction, options.size);
+    let exchange = Exchange::of(options);
     let mut timed = Connection::new(stack.host(options.side, true)?, exchange, ticket);
     control::announce_ready()?;
 
@@ -58,15 +62,24 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
     outcome.and(logged)
 }
 
-fn get_ticket(stack: &mut impl Stack, options: &Options, report: &mut Report) -> Result<Ticket> {
+fn get_ticket(
+    stack: &mut impl Stack,
+    options: &Options,
+    report: &mut Report,
+) -> Result<Option<Vec<u8>>> {
     let mut engine = Engine::open(options, ticket::PORT, &mut Report::default())?;
-    let (host, _) = first_visit(stack, &mut engine, Side::Client, report)?;
-    Ok(Ticket::Offered(host.ticket().context(MISSING)?))
+    let (host, _) = first_visit(stack, &mut engine, options, report)?;
+    Ok(host.ticket())
 }
 
 /// Returns when the runner says that the client has its ticket, since the client's close may be lost.
-fn give_ticket(stack: &mut impl Stack, engine: &mut Engine, report: &mut Report) -> Result<()> {
-    match first_visit(stack, engine, Side::Server, report)? {
+fn give_ticket(
+    stack: &mut impl Stack,
+    engine: &mut Engine,
+    options: &Options,
+    report: &mut Report,
+) -> Result<()> {
+    match first_visit(stack, engine, options, report)? {
         (_, Exit::Go) => Ok(()),
         _ => control::await_go(),
     }
@@ -75,15 +88,22 @@ fn give_ticket(stack: &mut impl Stack, engine: &mut Engine, report: &mut Report)
 fn first_visit<S: Stack>(
     stack: &mut S,
     engine: &mut Engine,
-    side: Side,
+    options: &Options,
     report: &mut Report,
 ) -> Result<(S::Host, Exit)> {
-    let exchange = Exchange::new(side, Direction::Download, ticket::SIZE);
-    let mut timed = Connection::new(stack.host(side, false)?, exchange, Ticket::Wanted);
+    let (side, exchange) = (options.side, Exchange::first_visit(options));
+    let ticket = if options.resumes() {
+        Ticket::Wanted
+    } else {
+        Ticket::Unused
+    };
+    let mut timed = Connection::new(stack.host(side, false)?, exchange, ticket);
     let exit = transfer(engine, &mut timed, side)?;
     let mut first = Report::default();
     timed.report(&mut first)?;
-    report.adopt(first, ticket::PROVEN);
+    if options.resumes() {
+        report.adopt(first, ticket::PROVEN);
+    }
     Ok((timed.host, exit))
 }
 

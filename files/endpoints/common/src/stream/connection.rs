@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use crate::exchange::Exchange;
 use crate::options::Options;
@@ -42,7 +42,7 @@ impl Connection {
         ticket: Option<&C::Ticket>,
         more: bool,
     ) -> Result<()> {
-        let (mut http, host) = (Http::new(self.exchange.side()), &options.server_name);
+        let (mut http, host) = (Http::new(self.exchange.side()), &options.authority());
         http.more = more;
         http.request(self.exchange.clone());
         let early = (ticket.is_some() && options.has_early_data()).then(|| http.early_data(host));
@@ -104,7 +104,8 @@ fn converse(
         match session.read(&mut buffer)? {
             0 => {
                 http.end()?;
-                bail!("the peer closed the connection before its request");
+                let is_done = !http.finished.is_empty();
+                ensure!(is_done, "the peer closed the connection before its request");
             }
             length => http.receive(&buffer[..length])?,
         }

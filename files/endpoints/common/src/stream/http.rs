@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use httparse::{EMPTY_HEADER, Header, Request, Response, Status};
 
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, USER_AGENT};
 use crate::options::Side;
 
 /// HTTP/1.1, as ALPN spells it on the wire.
@@ -21,6 +21,18 @@ pub const RECORD: usize = 16 * 1024;
 /// byte does not wait for the next 16 KiB.
 pub const FIRST_RECORD: usize = 1000;
 
+/// The part of the peer's message that comes next.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Head,
+    Body(u64),
+    /// All until the peer closes.
+    Rest,
+    ChunkSize,
+    Chunk(u64),
+    Trailers,
+}
+
 pub struct Http {
     side: Side,
     /// Whether another connection will follow, as the client says.
@@ -32,10 +44,11 @@ pub struct Http {
     sending: Option<Exchange>,
     /// The exchanges whose message from the peer has yet to end.
     awaited: VecDeque<Exchange>,
-    /// The start of a head that is not whole yet.
+    /// The start of a head or line that is not whole yet.
     head: Vec<u8>,
-    /// What is left of the body that is being read.
-    body: Option<u64>,
+    reading: Reading,
+    /// Whether the server has said that it closes after this response.
+    is_last: bool,
     pub finished: Vec<Exchange>,
 }
 
@@ -49,7 +62,8 @@ impl Http {
             sending: None,
             awaited: VecDeque::new(),
             head: Vec::new(),
-            body: None,
+            reading: Reading::Head,
+            is_last: false,
             finished: Vec::new(),
         }
     }
@@ -123,6 +137,9 @@ impl Http {
         if exchange.to_send() > 0 {
             write!(output, "Content-Length: {}\r\n", exchange.to_send())?;
         }
+        if exchange.fingerprint().is_some() {
+            write!(output, "User-Agent: {USER_AGENT}\r\n")?;
+        }
         if self.more {
             write!(output, "{MORE}: yes\r\n")?;
         }
@@ -145,27 +162,40 @@ impl Http {
     /// Takes what the peer has sent next.
     pub fn receive(&mut self, mut data: &[u8]) -> Result<()> {
         while !data.is_empty() {
-            let used = match self.body {
-                None => self.read_head(data)?,
-                Some(left) => {
+            let used = match self.reading {
+                Reading::Head => self.read_head(data)?,
+                Reading::Rest => self.front()?.receive(data).map(|()| data.len())?,
+                Reading::Body(left) | Reading::Chunk(left) => {
                     let part = &data[..left.min(data.len() as u64) as usize];
                     self.front()?.receive(part)?;
-                    self.body = Some(left - part.len() as u64);
+                    self.reading = match (self.reading, left - part.len() as u64) {
+                        (Reading::Body(_), left) => Reading::Body(left),
+                        (_, 0) => Reading::ChunkSize,
+                        (_, left) => Reading::Chunk(left),
+                    };
                     part.len()
                 }
+                Reading::ChunkSize | Reading::Trailers => self.read_line(data)?,
             };
             data = &data[used..];
-            if self.body == Some(0) {
+            if self.reading == Reading::Body(0) {
                 self.end_message()?;
             }
         }
         Ok(())
     }
 
+    /// Whether the server has sent its last response. Further requests need another connection.
+    pub fn is_over(&self) -> bool {
+        self.is_last && self.reading == Reading::Head
+    }
+
     /// The peer has closed the connection. That is an error unless no exchange is under way.
     pub fn end(&mut self) -> Result<()> {
-        if self.body.is_some() {
-            self.front()?.check_received()?;
+        match self.reading {
+            Reading::Head => {}
+            Reading::Rest => return self.end_message(),
+            _ => self.front()?.check_received()?,
         }
         let is_idle = self.awaited.is_empty() && self.queued.is_empty() && self.sending.is_none();
         ensure!(
@@ -181,7 +211,7 @@ impl Http {
     }
 
     fn end_message(&mut self) -> Result<()> {
-        self.body = None;
+        self.reading = Reading::Head;
         match self.side {
             Side::Client => {
                 self.front()?.finish()?;
@@ -214,14 +244,16 @@ impl Http {
     fn parse(&mut self, text: &[u8]) -> Result<Option<usize>> {
         const NO_HTTP: &str = "the peer does not speak HTTP/1.1";
         let mut headers = [EMPTY_HEADER; MOST_HEADERS];
-        let (length, headers) = match self.side {
+        match self.side {
             Side::Client => {
                 let mut response = Response::new(&mut headers);
                 let Status::Complete(length) = response.parse(text).context(NO_HTTP)? else {
                     return Ok(None);
                 };
-                self.front()?.check_status(response.code.unwrap_or(0))?;
-                (length, response.headers)
+                let status = response.code.unwrap_or(0);
+                self.front()?.check_status(status)?;
+                self.reading = self.body_of(status, response.headers)?;
+                Ok(Some(length))
             }
             Side::Server => {
                 let mut request = Request::new(&mut headers);
@@ -232,20 +264,61 @@ impl Http {
                     [request.method, request.path].map(|word| word.unwrap_or("").as_bytes());
                 self.awaited.push_back(Exchange::accept(method, path)?);
                 self.more = header(request.headers, MORE).is_some();
-                (length, request.headers)
+                self.reading = Reading::Body(content_length(request.headers)?.unwrap_or(0));
+                Ok(Some(length))
             }
-        };
-        self.body = Some(match (header(headers, "Content-Length"), self.side) {
-            (Some(digits), _) => digits.parse().context("Content-Length is no number")?,
-            (None, Side::Server) => 0,
-            // As long as was asked for.
-            (None, Side::Client) if header(headers, "Transfer-Encoding").is_none() => {
-                self.front()?.to_receive()
-            }
-            (None, Side::Client) => bail!("the response has no Content-Length"),
-        });
-        Ok(Some(length))
+        }
     }
+
+    /// RFC 9112, section 6.3.
+    fn body_of(&mut self, status: u16, headers: &[Header<'_>]) -> Result<Reading> {
+        if status < 200 {
+            return Ok(Reading::Head);
+        }
+        let says = |name, word: &str| {
+            header(headers, name).is_some_and(|text| text.eq_ignore_ascii_case(word))
+        };
+        self.is_last = says("Connection", "close");
+        let exchange = self.front()?;
+        Ok(match content_length(headers)? {
+            _ if status == 204 || exchange.is_glimpsed() => Reading::Body(0),
+            _ if says("Transfer-Encoding", "chunked") => Reading::ChunkSize,
+            Some(length) => Reading::Body(length),
+            None if exchange.fingerprint().is_some() => Reading::Rest,
+            // As long as was asked for.
+            None => Reading::Body(exchange.to_receive()),
+        })
+    }
+
+    /// Returns how many of the bytes belong to the line.
+    fn read_line(&mut self, data: &[u8]) -> Result<usize> {
+        let end = data.iter().position(|&byte| byte == b'\n');
+        let used = end.map_or(data.len(), |end| end + 1);
+        self.head.extend(&data[..used]);
+        ensure!(self.head.len() <= LONGEST_HEAD, "an HTTP line is too long");
+        if end.is_some() {
+            let line = std::mem::take(&mut self.head);
+            self.reading = match (self.reading, line.trim_ascii().is_empty()) {
+                (Reading::Trailers, true) => Reading::Body(0),
+                // A trailer, or the end of the previous chunk.
+                (Reading::Trailers, false) | (_, true) => self.reading,
+                _ => match httparse::parse_chunk_size(&line) {
+                    Ok(Status::Complete((_, 0))) => Reading::Trailers,
+                    Ok(Status::Complete((_, length))) => Reading::Chunk(length),
+                    _ => return Err(anyhow!("a chunk has no size")),
+                },
+            };
+        }
+        Ok(used)
+    }
+}
+
+fn content_length(headers: &[Header<'_>]) -> Result<Option<u64>> {
+    let digits = header(headers, "Content-Length");
+    digits
+        .map(str::parse)
+        .transpose()
+        .context("Content-Length is no number")
 }
 
 fn header<'a>(headers: &[Header<'a>], name: &str) -> Option<&'a str> {
@@ -288,6 +361,38 @@ mod tests {
                 side.end().unwrap();
                 let ended: Vec<_> = side.finished.iter().map(Exchange::transferred).collect();
                 assert_eq!(ended, sizes);
+            }
+        }
+    }
+
+    #[test]
+    fn a_services_body_is_the_same_in_each_framing() {
+        let words = "client --address ::1 --port 1 --server-name n --ca c --cert c --key k --kem k \
+            --group-id 1 --sig s --signature-id 1 --cipher c --cipher-id 1 --size 1 --warmup false \
+            --max-payload 1472 --cc cubic --service-path /";
+        let options = crate::Options::parse(words.split(' ')).unwrap();
+        for (response, is_last) in [
+            ("200 OK|content-length: 5||hello", false),
+            (
+                "103 Early|Link: x||HTTP/1.1 203 OK|Content-Length: 5|Connection: Close||hello",
+                true,
+            ),
+            (
+                "200 OK|Transfer-Encoding: chunked||2;x=y|he|03|llo|0|Trailer: x||",
+                false,
+            ),
+            ("200 OK||hello", false),
+        ] {
+            let response = format!("HTTP/1.1 {}", response.replace('|', "\r\n"));
+            for size in 1..=response.len() {
+                let mut client = Http::new(Side::Client);
+                client.request(Exchange::of(&options));
+                client.send(&mut Vec::new(), "n").unwrap();
+                let mut parts = response.as_bytes().chunks(size);
+                parts.try_for_each(|part| client.receive(part)).unwrap();
+                assert_eq!(client.is_over(), is_last);
+                client.end().unwrap();
+                assert_eq!(client.finished[0].fingerprint(), Some((5, 0x3610_a686)));
             }
         }
     }

@@ -32,8 +32,13 @@ struct Peer<S> {
 
 impl<S: Session<Wire>> Peer<S> {
     /// Returns `WouldBlock` for as long as the connection lasts.
-    fn work(&mut self, options: &Options, early: bool, buffer: &mut [u8]) -> Result<()> {
-        let host = &options.server_name;
+    fn work(
+        &mut self,
+        options: &Options,
+        host: &str,
+        early: bool,
+        buffer: &mut [u8],
+    ) -> Result<()> {
         if !self.is_established {
             let early = early.then(|| self.http.early_data(host));
             if self.session.handshake(early)? {
@@ -53,6 +58,9 @@ impl<S: Session<Wire>> Peer<S> {
                 // With or without a close_notify, or with a reset.
                 _ => return self.http.end(),
             }
+            if self.http.is_over() {
+                return Ok(());
+            }
         }
     }
 }
@@ -63,6 +71,7 @@ fn would_block(error: &anyhow::Error) -> bool {
 
 pub struct TcpPool<'a, C: Context> {
     options: &'a Options,
+    authority: String,
     context: &'a C,
     ticket: Option<&'a C::Ticket>,
     listener: Option<socket2::Socket>,
@@ -88,6 +97,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
         }
         Ok(Self {
             options,
+            authority: options.authority(),
             context,
             ticket,
             listener,
@@ -144,7 +154,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
             let peer = &mut self.peers[id];
             let outcome = match peer.is_closing {
                 true => Ok(()),
-                false => peer.work(self.options, early, &mut self.buffer),
+                false => peer.work(self.options, &self.authority, early, &mut self.buffer),
             };
             let finished = peer.http.finished.drain(..);
             events.extend(finished.map(|exchange| Event::Exchanged(id, exchange)));

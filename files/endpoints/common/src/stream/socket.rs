@@ -1,7 +1,7 @@
 //! TCP sockets, and one that waits for its peer only until the runner says to stop.
 
 use std::cell::Cell;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, IoSlice, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant};
@@ -115,6 +115,11 @@ impl Socket {
         self.write_times.get()
     }
 
+    fn note_write(&self) {
+        let now = Some(Instant::now());
+        self.write_times.set([self.write_times()[0].or(now), now]);
+    }
+
     fn retry_when_ready<T>(
         &self,
         events: libc::c_short,
@@ -147,9 +152,13 @@ impl Read for &Socket {
 
 impl Write for &Socket {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        let now = Some(Instant::now());
-        self.write_times.set([self.write_times()[0].or(now), now]);
+        self.note_write();
         self.retry_when_ready(libc::POLLOUT, || (&self.inner).write(data))
+    }
+
+    fn write_vectored(&mut self, parts: &[IoSlice<'_>]) -> io::Result<usize> {
+        self.note_write();
+        self.retry_when_ready(libc::POLLOUT, || self.inner.send_vectored(parts))
     }
 
     fn flush(&mut self) -> io::Result<()> {

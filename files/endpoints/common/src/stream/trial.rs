@@ -39,15 +39,19 @@ fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
         warm_up(&library, &own, options, size)
     });
     let mut ticket = None;
-    if options.resumes() {
+    if options.visits_first() {
         control::announce_waiting()?;
-        let outcome = match &listener {
-            Some(listener) => give_ticket(&own, listener).and_then(|()| control::await_go()),
-            None => control::await_go()
-                .and_then(|()| get_ticket(&own, options, ticket::PORT))
-                .map(|given| ticket = Some(given)),
-        };
-        outcome.map_err(|error| explain(error, own.diagnosis()).context(FAILED))?;
+        let explained = |error| explain(error, own.diagnosis());
+        if let Some(listener) = &listener {
+            let outcome = give_ticket(&own, listener).and_then(|()| control::await_go());
+            outcome.map_err(explained).context(FAILED)?;
+        } else {
+            let outcome =
+                control::await_go().and_then(|()| get_ticket(&own, options, ticket::PORT));
+            ticket = ticket::conclude(options, report, outcome.map_err(explained))?;
+        }
+    }
+    if options.resumes() {
         let mut first = Report::default();
         own.describe(&mut first);
         report.adopt(first, ticket::PROVEN);
@@ -74,14 +78,16 @@ fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
 fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u64) -> Result<()> {
     let listener = Socket::from(socket::listener((Ipv4Addr::LOCALHOST, 0).into(), options)?);
     let address = listener.address()?;
+    let side = options.side;
     let options = &Options {
+        side: Side::Client,
         size,
         duration_ms: None,
         address: address.ip(),
         port: address.port(),
         ..options.clone()
     };
-    let (client, server) = match options.side {
+    let (client, server) = match side {
         Side::Client => (own, &library.context(Side::Server)?),
         Side::Server => (&library.context(Side::Client)?, own),
     };
@@ -92,7 +98,9 @@ fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u
             }
             serve(server, &listener, &mut Series::default())
         });
-        let ticket = options.resumes().then(|| get_ticket(client, options, 0));
+        let ticket = options
+            .resumes()
+            .then(|| get_ticket(client, options, 0)?.context(MISSING));
         let asked = ticket
             .transpose()
             .and_then(|ticket| ask(client, options, ticket.as_ref(), &mut Series::default()));
@@ -101,13 +109,13 @@ fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u
     })
 }
 
-fn get_ticket<C: Context>(context: &C, options: &Options, port: u16) -> Result<C::Ticket> {
+fn get_ticket<C: Context>(context: &C, options: &Options, port: u16) -> Result<Option<C::Ticket>> {
     let socket = socket::client(options.server(), port, options.cc)?;
-    let exchange = Exchange::new(Side::Client, Direction::Download, ticket::SIZE);
+    let exchange = Exchange::first_visit(options);
     let mut connection = Connection::new(socket.into(), exchange);
     // A server sends its ticket ahead of the response.
-    connection.ask(context, options, None, true)?;
-    context.take_ticket().context(MISSING)
+    connection.ask(context, options, None, !options.is_service())?;
+    Ok(context.take_ticket())
 }
 
 fn give_ticket(context: &impl Context, listener: &Socket) -> Result<()> {
@@ -129,8 +137,12 @@ fn ask<C: Context>(
     let began = Instant::now();
     loop {
         let more = duration.is_some_and(|duration| began.elapsed() < duration);
-        let socket = socket::client(options.server(), local_port(series.finished), options.cc)?;
-        let exchange = Exchange::new(Side::Client, options.direction, options.size);
+        let socket = socket::client(
+            options.server(),
+            local_port(options, series.finished),
+            options.cc,
+        )?;
+        let exchange = Exchange::of(options);
         let mut connection = Connection::new(socket.into(), exchange);
         let outcome = connection.ask(context, options, ticket, more);
         if !series.add(context, &connection, outcome.map(|()| more))? {
@@ -140,10 +152,10 @@ fn ask<C: Context>(
     }
 }
 
-/// Any port for the first connections, and then one that a capture leaves out.
-fn local_port(finished: usize) -> u16 {
+/// The usual port for the first connections, and then one that a capture leaves out.
+fn local_port(options: &Options, finished: usize) -> u16 {
     match finished.checked_sub(CAPTURED) {
-        None => 0,
+        None => options.client_port,
         Some(uncaptured) => (FIRST_UNCAPTURED_PORT + uncaptured % UNCAPTURED_PORTS) as u16,
     }
 }

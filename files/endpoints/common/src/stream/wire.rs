@@ -1,7 +1,7 @@
 //! A TCP socket among many: it never waits, and makes no system call that it knows would fail.
 
 use std::collections::VecDeque;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, IoSlice, Read, Write};
 
 /// A library reads a record's header apart from its body. One call of this size gets both of a
 /// short record, or a whole flight.
@@ -43,6 +43,13 @@ impl Wire {
         std::mem::take(&mut self.moved) >= TURN
     }
 
+    fn send(&mut self, call: impl Fn(&socket2::Socket) -> io::Result<usize>) -> io::Result<usize> {
+        if self.moved >= TURN {
+            return Err(ErrorKind::WouldBlock.into());
+        }
+        call(&self.socket).inspect(|length| self.moved += length)
+    }
+
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.is_drained || self.moved >= TURN {
             return Err(ErrorKind::WouldBlock.into());
@@ -81,12 +88,11 @@ impl Read for Wire {
 
 impl Write for Wire {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        if self.moved >= TURN {
-            return Err(ErrorKind::WouldBlock.into());
-        }
-        let length = self.socket.write(data)?;
-        self.moved += length;
-        Ok(length)
+        self.send(|socket| socket.send(data))
+    }
+
+    fn write_vectored(&mut self, parts: &[IoSlice<'_>]) -> io::Result<usize> {
+        self.send(|socket| socket.send_vectored(parts))
     }
 
     fn flush(&mut self) -> io::Result<()> {

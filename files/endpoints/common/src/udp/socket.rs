@@ -26,7 +26,7 @@ pub trait Sink {
 }
 
 /// The two addresses of a connection.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Addresses {
     pub local: SocketAddr,
     pub peer: SocketAddr,

@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::{io, slice};
 
 use anyhow::{Context, Result};
+use quiclab_common::exchange::USER_AGENT;
 use quiclab_common::{Exchange, Side};
 
 use crate::headers::{self, Fields};
@@ -156,12 +157,16 @@ impl Http {
         match (self.headers_sent, self.side) {
             (true, _) => {}
             (_, Side::Server) => stream.send_headers(&[[":status", "200"]])?,
-            (_, Side::Client) => stream.send_headers(&[
-                [":method", exchange.method()],
-                [":scheme", "https"],
-                [":authority", authority],
-                [":path", &exchange.request()],
-            ])?,
+            (_, Side::Client) => {
+                let fields = [
+                    [":method", exchange.method()],
+                    [":scheme", "https"],
+                    [":authority", authority],
+                    [":path", &exchange.request()],
+                    ["user-agent", USER_AGENT],
+                ];
+                stream.send_headers(&fields[..4 + usize::from(exchange.fingerprint().is_some())])?
+            }
         }
         self.headers_sent = true;
         let pause_at = exchange.transferred() + BURST;

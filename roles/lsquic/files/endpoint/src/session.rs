@@ -11,7 +11,9 @@ use std::{ptr, slice};
 
 use anyhow::{Result, anyhow};
 use foreign_types::ForeignType;
+use quiclab_common::exchange::Wrong;
 use quiclab_common::pool::{Event, Id};
+use quiclab_common::quic::close;
 use quiclab_common::udp::{Addresses, Sink, address_at};
 use quiclab_common::{Exchange, Side};
 use quiclab_tls::describe_close;
@@ -31,7 +33,7 @@ static CALLBACKS: sys::lsquic_stream_if = sys::lsquic_stream_if {
     on_read: Some(on_read),
     on_write: Some(on_write),
     on_close: Some(on_stream_closed),
-    on_goaway_received: None,
+    on_goaway_received: Some(on_going_away),
     on_dg_write: None,
     on_datagram: None,
     on_new_token: None,
@@ -42,6 +44,7 @@ static CALLBACKS: sys::lsquic_stream_if = sys::lsquic_stream_if {
 pub struct Session {
     pub setup: Rc<Setup>,
     pub side: Side,
+    authority: String,
     pub events: RefCell<Vec<Event>>,
     /// A server's are here once their handshake has finished.
     peers: RefCell<Slab<Rc<Peer>>>,
@@ -63,6 +66,8 @@ struct Peer {
     may_ask: Cell<bool>,
     /// A client's exchanges that have no stream yet.
     queued: RefCell<VecDeque<Exchange>>,
+    /// Whether the server takes no further requests.
+    is_going_away: Cell<bool>,
     /// Whether its end has been told.
     has_ended: Cell<bool>,
 }
@@ -100,6 +105,7 @@ impl Peer {
 impl Session {
     pub fn new(setup: Rc<Setup>, side: Side) -> Self {
         Self {
+            authority: setup.options.authority(),
             setup,
             side,
             events: RefCell::default(),
@@ -260,6 +266,7 @@ unsafe extern "C" fn on_new_connection(
         is_established: (session.side == Side::Server).into(),
         may_ask: Cell::default(),
         queued: RefCell::default(),
+        is_going_away: Cell::default(),
         has_ended: Cell::default(),
     });
     let context = Rc::as_ptr(&peer).cast_mut().cast();
@@ -282,6 +289,15 @@ unsafe extern "C" fn on_handshake_done(
     }
 }
 
+unsafe extern "C" fn on_going_away(connection: *mut lsquic_conn) {
+    // SAFETY: the connection is alive.
+    unsafe {
+        peer_of(connection).is_going_away.set(true);
+        // It then closes by itself after its last stream.
+        sys::lsquic_conn_going_away(connection);
+    }
+}
+
 unsafe extern "C" fn on_close_frame(
     connection: *mut lsquic_conn,
     application: c_int,
@@ -296,6 +312,7 @@ unsafe extern "C" fn on_close_frame(
             slice::from_raw_parts(reason.cast(), length as usize),
         )
     };
+    close::note(application > 0, code);
     if let Some(error) = describe_close(application > 0, code, reason) {
         peer.end(Err(anyhow!("the peer closed the connection with {error}")));
     }
@@ -335,13 +352,20 @@ unsafe fn dispatch(context: *mut lsquic_stream_ctx, stream: *mut lsquic_stream, 
     unsafe {
         let Request { peer, http } = &*context.cast();
         let session = peer.session();
-        let authority = &session.setup.options.server_name;
-        let outcome = handler(&mut http.borrow_mut(), &Stream::new(stream), authority);
+        let outcome = handler(
+            &mut http.borrow_mut(),
+            &Stream::new(stream),
+            &session.authority,
+        );
         match outcome {
             Ok(finished) => {
                 let finished = finished.filter(|_| !peer.has_ended.get());
                 let events = finished.map(|exchange| Event::Exchanged(peer.id, exchange));
                 session.events.borrow_mut().extend(events);
+            }
+            // The server has turned this request away, and closes after those before it.
+            Err(error) if peer.is_going_away.get() && !error.is::<Wrong>() => {
+                _ = sys::lsquic_stream_close(stream)
             }
             Err(error) => {
                 peer.end(Err(error));

@@ -72,7 +72,7 @@ impl Connection {
     fn adopt(&self, stream: HQUIC, exchange: Option<Exchange>) -> Rc<Http> {
         let session = self.session;
         let http = Rc::new(Http::new(
-            session.connections.borrow()[self.id].clone(),
+            session.get(self.id).expect("it is not gone"),
             stream,
             exchange,
         ));
@@ -189,8 +189,8 @@ pub unsafe extern "C" fn on_connection(
             }
             // A trial's one connection stays, for its report.
             ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_COMPLETE if session.options.is_load() => {
-                let last = session.connections.borrow_mut().remove(connection.id);
-                last.end(Ok(()));
+                let _last = session.retire(connection.id);
+                connection.end(Ok(()));
                 call!(session.library, ConnectionClose(handle));
             }
             _ => {}

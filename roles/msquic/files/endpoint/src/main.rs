@@ -21,9 +21,9 @@ use library::Library;
 use session::Session;
 
 fn trial(options: &Options, report: &mut Report) -> Result<()> {
-    if options.qlog.is_some() || options.initial_size.is_some() {
+    if options.qlog.is_some() || options.initial_size.is_some() || options.is_service() {
         bail!(Unsupported(
-            "MsQuic has neither --qlog nor --initial-size".into()
+            "MsQuic has no --qlog, --initial-size or --service-path".into()
         ));
     }
     if options.cipher == "noenc" && matches!(options.hp, Hp::Aes | Hp::Chacha20) {
@@ -43,7 +43,7 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
         control::await_go()?;
         socket::start_client();
     }
-    let mut exchange = Exchange::new(options.side, options.direction, options.size);
+    let mut exchange = Exchange::of(options);
     let outcome =
         transfer(session, &mut exchange).map_err(|error| explain(error, session.diagnosis()));
     exchange.report(&socket::handshake_times(), report);

@@ -33,7 +33,10 @@ pub struct Session {
     pub options: Options,
     configuration: HQUIC,
     listener: Cell<HQUIC>,
-    pub connections: RefCell<Slab<Rc<Connection>>>,
+    /// One that is gone keeps its id until `turn` has told of its end. MsQuic also works within
+    /// `connect`, whose caller would otherwise get an id that it still holds.
+    connections: RefCell<Slab<Option<Rc<Connection>>>>,
+    gone: RefCell<Vec<Id>>,
     pub events: RefCell<Vec<Event>>,
     pub latest_stream: RefCell<Option<Rc<Http>>>,
     /// Of a load's first connection, which may be gone by its end.
@@ -56,6 +59,7 @@ impl Session {
             configuration,
             listener: Cell::default(),
             connections: RefCell::default(),
+            gone: RefCell::default(),
             events: RefCell::default(),
             latest_stream: RefCell::default(),
             read_back: RefCell::default(),
@@ -96,7 +100,9 @@ impl Session {
     fn add(&'static self, handle: HQUIC, port: Option<Rc<Port>>) -> Result<Rc<Connection>> {
         let id = self.connections.borrow().vacant_key();
         let connection = Rc::new(Connection::new(self, id, handle, port));
-        self.connections.borrow_mut().insert(connection.clone());
+        self.connections
+            .borrow_mut()
+            .insert(Some(connection.clone()));
         let context = Rc::as_ptr(&connection).cast_mut().cast();
         // SAFETY: the session holds the connection for as long as its handle is open.
         unsafe {
@@ -112,13 +118,18 @@ impl Session {
         Ok(connection)
     }
 
-    fn get(&self, id: Id) -> Option<Rc<Connection>> {
-        self.connections.borrow().get(id).cloned()
+    pub fn get(&self, id: Id) -> Option<Rc<Connection>> {
+        self.connections.borrow().get(id)?.clone()
+    }
+
+    pub fn retire(&self, id: Id) -> Option<Rc<Connection>> {
+        self.gone.borrow_mut().push(id);
+        self.connections.borrow_mut()[id].take()
     }
 
     fn any(&self) -> Option<Rc<Connection>> {
         let connections = self.connections.borrow();
-        connections.iter().map(|(_, each)| each.clone()).next()
+        connections.iter().find_map(|(_, each)| each.clone())
     }
 
     /// For the end of a message about a session with one connection.
@@ -223,6 +234,9 @@ impl Pool for &'static Session {
             .library
             .turn(timeout, || !self.events.borrow().is_empty())?;
         events.append(&mut self.events.borrow_mut());
+        for id in self.gone.take() {
+            self.connections.borrow_mut().remove(id);
+        }
         Ok(goes_on)
     }
 

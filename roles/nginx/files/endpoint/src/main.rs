@@ -16,6 +16,9 @@ use server::Nginx;
 
 fn trial(options: &Options, report: &mut Report) -> Result<()> {
     tcp::check_options(options)?;
+    if options.is_service() {
+        bail!(Unsupported("this client measures no service".into()));
+    }
     let policy = Policy::new(options)?;
     if options.is_load() {
         return serve_load(options, &policy, report);

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use quiche::RecvInfo;
+use quiclab_common::quic::close::{self, H3_INTERNAL_ERROR, H3_NO_ERROR};
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Options, Report};
 use quiclab_tls::describe_close;
@@ -12,9 +13,6 @@ use quiclab_tls::describe_close;
 use crate::header_protection;
 use crate::http::Http;
 use crate::setup::{CONTROLLERS, Connection};
-
-const H3_NO_ERROR: u64 = 0x100;
-const H3_INTERNAL_ERROR: u64 = 0x102;
 
 pub enum Progress {
     /// For a datagram, or until then.
@@ -74,7 +72,7 @@ impl QuicheConnection {
     pub fn advance(
         &mut self,
         sink: &mut dyn Sink,
-        options: &Options,
+        authority: &str,
         buffer: &mut [u8],
     ) -> Result<Progress> {
         if self.connection.timeout() == Some(Duration::ZERO) {
@@ -87,20 +85,19 @@ impl QuicheConnection {
         let connection = &mut *self.connection;
         let has_keys = connection.is_established() || connection.is_in_early_data();
         if has_keys && !connection.is_draining() && self.failure.is_none() {
-            self.failure = self
-                .http
-                .advance(connection, &options.server_name, buffer)
-                .err();
+            self.failure = self.http.advance(connection, authority, buffer).err();
             if self.failure.is_some() {
                 // It may have closed already.
-                _ = connection.close(true, H3_INTERNAL_ERROR, b"");
+                _ = connection.close(true, H3_INTERNAL_ERROR.into(), b"");
             } else if !connection.is_server() && !self.http.finished.is_empty() {
                 return Ok(Progress::Holds);
             }
         }
         self.transmit(sink)?;
         // Only now, because quiche would drop a Finished that is still to be sent after early data.
-        if self.is_closing && self.connection.close(true, H3_NO_ERROR, b"").is_ok() {
+        if (self.is_closing || self.http.is_over())
+            && self.connection.close(true, H3_NO_ERROR.into(), b"").is_ok()
+        {
             self.transmit(sink)?;
         }
         Ok(match (self.ending(), self.failure.take()) {
@@ -143,6 +140,9 @@ impl QuicheConnection {
 
     /// Nothing waits out the draining period.
     fn ending(&self) -> Option<Result<()>> {
+        if let Some(theirs) = self.connection.peer_error() {
+            close::note(theirs.is_app, theirs.error_code);
+        }
         for (who, close) in [
             ("the peer closed", self.connection.peer_error()),
             ("closed", self.connection.local_error()),

@@ -40,6 +40,7 @@ struct Entry {
 pub struct QuicheHost {
     setup: Rc<Setup>,
     side: Side,
+    authority: String,
     padding: Option<Padding>,
     qlog: Option<File>,
     tokens: Tokens,
@@ -66,6 +67,7 @@ impl QuicheHost {
         setup.observer.reset();
         Ok(Self {
             side,
+            authority: options.authority(),
             padding: options.padding(options.max_payload.min(LARGEST_PACKET))?,
             qlog,
             tokens: Tokens::new()?,
@@ -276,7 +278,7 @@ impl Host for QuicheHost {
             let entry = &mut self.entries[id];
             entry.is_due = false;
             let connection = &mut entry.connection;
-            let progress = connection.advance(sink, &self.setup.options, &mut self.buffer)?;
+            let progress = connection.advance(sink, &self.authority, &mut self.buffer)?;
             let finished = connection.http.finished.drain(..);
             events.extend(finished.map(|exchange| Event::Exchanged(id, exchange)));
             match progress {

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, VecDeque};
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use quiche::h3::{self, Event, Header, NameValue};
-use quiclab_common::Exchange;
+use quiclab_common::exchange::{Exchange, USER_AGENT};
 
 use crate::setup::Connection;
+
+const REQUEST_REJECTED: u64 = 0x10b;
 
 #[derive(Default)]
 pub struct Http {
@@ -17,12 +19,19 @@ pub struct Http {
     streams: BTreeMap<u64, Exchange>,
     /// The streams with something to send, each with whether its head has been.
     sending: VecDeque<(u64, bool)>,
+    /// Whether the server takes no further requests.
+    is_going_away: bool,
     pub finished: Vec<Exchange>,
 }
 
 impl Http {
     pub fn request(&mut self, exchange: Exchange) {
         self.queued.push_back(exchange);
+    }
+
+    /// Whether the server has sent its last response. Further requests need another connection.
+    pub fn is_over(&self) -> bool {
+        self.is_going_away && self.streams.is_empty()
     }
 
     pub fn unfinished(&self) -> Option<Exchange> {
@@ -67,7 +76,10 @@ impl Http {
                     self.streams.insert(stream, exchange);
                 }
                 (Event::Headers { list, .. }, Some(exchange)) if !is_server => {
-                    exchange.check_status_field(field(&list, ":status")?)?
+                    // Trailers have none.
+                    if let Ok(status) = field(&list, ":status") {
+                        exchange.check_status_field(status)?
+                    }
                 }
                 (Event::Data, Some(exchange)) => loop {
                     match session.recv_body(connection, stream, buffer) {
@@ -80,6 +92,15 @@ impl Http {
                     self.sending.push_back((stream, false));
                 }
                 (Event::Finished, Some(_)) => self.finish(stream)?,
+                (Event::GoAway, _) if !is_server => {
+                    self.is_going_away = true;
+                    self.streams.retain(|&id, _| id < stream);
+                }
+                (Event::Reset(_), None) if self.is_going_away => {}
+                (Event::Reset(REQUEST_REJECTED), _) => {
+                    self.is_going_away = true;
+                    self.streams.remove(&stream);
+                }
                 (Event::Reset(code), _) => bail!("the peer reset the stream with error {code:#x}"),
                 _ => {}
             }
@@ -100,15 +121,17 @@ impl Http {
         connection: &mut Connection,
         authority: &str,
     ) -> Result<()> {
-        while let Some(exchange) = self.queued.front_mut() {
+        while let Some(exchange) = self.queued.front_mut().filter(|_| !self.is_going_away) {
             let headers = [
                 Header::new(b":method", exchange.method().as_bytes()),
                 Header::new(b":scheme", b"https"),
                 Header::new(b":authority", authority.as_bytes()),
                 Header::new(b":path", exchange.request().as_bytes()),
+                Header::new(b"user-agent", USER_AGENT.as_bytes()),
             ];
+            let headers = &headers[..4 + usize::from(exchange.fingerprint().is_some())];
             let has_body = exchange.to_send() > 0;
-            let stream = session.send_request(connection, &headers, !has_body)?;
+            let stream = session.send_request(connection, headers, !has_body)?;
             self.streams
                 .extend(self.queued.pop_front().map(|exchange| (stream, exchange)));
             self.sending.extend(has_body.then_some((stream, true)));

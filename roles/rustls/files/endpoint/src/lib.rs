@@ -1,0 +1,165 @@
+//! rustls on AWS-LC, as quiclab's endpoints set it up and read it back.
+
+mod observer;
+mod signatures;
+mod tickets;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use quiclab_common::options::{Algorithm, Identity};
+use quiclab_common::{Options, Side, Unsupported};
+use rustls::SupportedCipherSuite;
+use rustls::client::{Resumption, WebPkiServerVerifier};
+use rustls::crypto::{CryptoProvider, aws_lc_rs as provider};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, RootCertStore, ServerConfig, version};
+
+pub use observer::{Handshake, Observer};
+pub use signatures::take_signature;
+pub use tickets::Tickets;
+
+use signatures::{OneScheme, Verifier};
+use tickets::Sessions;
+
+/// One side's configuration, which offers and accepts only the trial's algorithms and resumption.
+#[derive(Clone)]
+pub enum Config {
+    Client(Arc<ClientConfig>),
+    Server(Arc<ServerConfig>),
+}
+
+pub struct Tls {
+    pub config: Config,
+    pub observer: Arc<Observer>,
+    pub tickets: Arc<Tickets>,
+}
+
+/// What a transport has its own way.
+pub struct Transport {
+    pub alpn: &'static [u8],
+    pub most_early_data: u32,
+    /// A suite that rustls must have beside the trial's. It is the last choice of either side.
+    pub needs_suite: Option<SupportedCipherSuite>,
+}
+
+impl Tls {
+    pub fn new(options: &Options, side: Side, transport: &Transport) -> Result<Self> {
+        let identity = options.identity(Side::Server).expect("a server has one");
+        let (provider, tickets) = (provider_for(options, transport)?, Arc::<Tickets>::default());
+        let chain = certificates(identity.cert)
+            .with_context(|| identity.unusable("cert", identity.cert))?;
+        let observer = Arc::new(Observer::new(options, side, &chain));
+        let versions = &[&version::TLS13];
+        let config = match side {
+            Side::Client => {
+                let verifier = verifier(&identity, &provider)
+                    .with_context(|| identity.unusable("ca", identity.ca))?;
+                let mut config = ClientConfig::builder_with_provider(provider)
+                    .with_protocol_versions(versions)?
+                    .dangerous()
+                    .with_custom_certificate_verifier(Verifier::new(
+                        verifier,
+                        options,
+                        observer.clone(),
+                    ))
+                    .with_no_client_auth();
+                config.resumption = match options.resumes() {
+                    true => Resumption::store(tickets.clone()),
+                    false => Resumption::disabled(),
+                };
+                config.enable_early_data = options.has_early_data();
+                config.alpn_protocols = vec![transport.alpn.into()];
+                config.key_log = observer.clone();
+                Config::Client(config.into())
+            }
+            Side::Server => {
+                let own = certified(&identity, chain, &provider)
+                    .with_context(|| identity.unusable("key", identity.key))?;
+                let mut config = ServerConfig::builder_with_provider(provider)
+                    .with_protocol_versions(versions)?
+                    .with_no_client_auth()
+                    .with_cert_resolver(Arc::new(SingleCertAndKey::from(own)));
+                config.ignore_client_order = true;
+                config.send_tls13_tickets = options.resumes().into();
+                if options.has_early_data() {
+                    config.session_storage = Arc::new(Sessions::default());
+                    config.max_early_data_size = transport.most_early_data;
+                    config.send_half_rtt_data = true;
+                } else if options.resumes() {
+                    config.ticketer = provider::Ticketer::new()?;
+                }
+                config.alpn_protocols = vec![transport.alpn.into()];
+                config.key_log = observer.clone();
+                Config::Server(config.into())
+            }
+        };
+        Ok(Self {
+            config,
+            observer,
+            tickets,
+        })
+    }
+}
+
+fn provider_for(options: &Options, transport: &Transport) -> Result<Arc<CryptoProvider>> {
+    let lacking = |each: Algorithm<'_>| Unsupported(format!("rustls does not have {}", each.name));
+    let extras = [options.guessed_group(), options.client_signature()];
+    if let Some(algorithm) = extras.into_iter().flatten().next() {
+        let name = algorithm.name;
+        return Err(Unsupported(format!(
+            "this endpoint has no second algorithm, such as {name}"
+        ))
+        .into());
+    }
+    let (group, cipher) = (options.group(), options.cipher_suite());
+    let mut groups = provider::ALL_KX_GROUPS
+        .iter()
+        .filter(|_| group.library.is_none());
+    let group = groups
+        .find(|each| u16::from(each.name()) == group.id)
+        .ok_or(lacking(group))?;
+    let mut suites = provider::ALL_CIPHER_SUITES.iter();
+    let suite = suites
+        .find(|each| u16::from(each.suite()) == cipher.id)
+        .ok_or(lacking(cipher))?;
+    let needed = transport.needs_suite.filter(|needed| needed != suite);
+    Ok(Arc::new(CryptoProvider {
+        kx_groups: vec![*group],
+        cipher_suites: [*suite].into_iter().chain(needed).collect(),
+        ..provider::default_provider()
+    }))
+}
+
+fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    let found: Vec<_> = CertificateDer::pem_file_iter(path)?.collect::<Result<_, _>>()?;
+    ensure!(!found.is_empty(), "it has no certificate");
+    Ok(found)
+}
+
+fn verifier(
+    identity: &Identity<'_>,
+    provider: &Arc<CryptoProvider>,
+) -> Result<Arc<WebPkiServerVerifier>> {
+    let mut roots = RootCertStore::empty();
+    // A system's file may have roots that rustls cannot use.
+    roots.add_parsable_certificates(certificates(identity.ca)?);
+    Ok(WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build()?)
+}
+
+fn certified(
+    identity: &Identity<'_>,
+    chain: Vec<CertificateDer<'static>>,
+    provider: &CryptoProvider,
+) -> Result<CertifiedKey> {
+    let mut own =
+        CertifiedKey::from_der(chain, PrivateKeyDer::from_pem_file(identity.key)?, provider)?;
+    own.key = Arc::new(OneScheme {
+        key: own.key,
+        scheme: identity.signature.id.into(),
+    });
+    Ok(own)
+}

@@ -1,0 +1,125 @@
+//! Holds both sides to the trial's signature, and notes the one that was used. rustls has neither.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use quiclab_common::handshake::rejection;
+use quiclab_common::{Options, Side};
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
+use rustls::sign::{Signer, SigningKey};
+use rustls::{
+    CertificateError, DigitallySignedStruct, Error, PeerIncompatible, SignatureAlgorithm,
+    SignatureScheme,
+};
+
+use crate::Observer;
+
+thread_local! {
+    static LATEST: Cell<Option<(u16, Option<usize>)>> = const { Cell::new(None) };
+}
+
+/// The code point of a signature that this thread has made or verified since the last call, and
+/// for the latter its length.
+pub fn take_signature() -> Option<(u16, Option<usize>)> {
+    LATEST.take()
+}
+
+/// rustls's own verifier does all the checking.
+#[derive(Debug)]
+pub struct Verifier {
+    inner: Arc<WebPkiServerVerifier>,
+    schemes: Vec<SignatureScheme>,
+    observer: Arc<Observer>,
+}
+
+impl Verifier {
+    pub fn new(
+        inner: Arc<WebPkiServerVerifier>,
+        options: &Options,
+        observer: Arc<Observer>,
+    ) -> Arc<Self> {
+        let schemes = options.accepted_signatures(Side::Client);
+        Arc::new(Self {
+            inner,
+            schemes: schemes.into_iter().map(Into::into).collect(),
+            observer,
+        })
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        use CertificateError::{NotValidForName, NotValidForNameContext};
+        let outcome = self
+            .inner
+            .verify_server_cert(leaf, intermediates, name, ocsp, now);
+        outcome.inspect_err(|error| {
+            let is_of_name = matches!(
+                error,
+                Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. })
+            );
+            let (observer, cause) = (&self.observer, error.to_string());
+            observer.note_problem(rejection(
+                &observer.options,
+                Side::Client,
+                is_of_name,
+                &cause,
+            ));
+        })
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer<'_>,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        Err(PeerIncompatible::Tls12NotOffered.into())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        LATEST.set(Some((signed.scheme.into(), Some(signed.signature().len()))));
+        self.inner.verify_tls13_signature(message, leaf, signed)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.schemes.clone()
+    }
+}
+
+#[derive(Debug)]
+pub struct OneScheme {
+    pub key: Arc<dyn SigningKey>,
+    pub scheme: SignatureScheme,
+}
+
+impl SigningKey for OneScheme {
+    fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
+        let wanted = offered.iter().find(|&&each| each == self.scheme)?;
+        let signer = self.key.choose_scheme(&[*wanted])?;
+        LATEST.set(Some((signer.scheme().into(), None)));
+        Some(signer)
+    }
+
+    fn public_key(&self) -> Option<SubjectPublicKeyInfoDer<'_>> {
+        self.key.public_key()
+    }
+
+    fn algorithm(&self) -> SignatureAlgorithm {
+        self.key.algorithm()
+    }
+}

@@ -1,0 +1,14 @@
+---
+argument_specs:
+  main:
+    short_description: Build the TLS client and server on rustls
+    examples: |
+      - name: Build the rustls endpoint
+        hosts: builders
+        become: true
+        gather_facts: false
+        roles: [quiclab.testbed.rustls]
+    options:
+      rustls_recipe:
+        description: What the C(build) role builds.
+        type: dict

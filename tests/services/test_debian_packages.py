@@ -1,0 +1,141 @@
+"""Debian 13's nginx and HAProxy, configured by hand in a directory of the lab's server."""
+
+import itertools
+
+import pytest
+import testbed
+from shell import sh
+from testbed import SERVER, finished_on_its_link
+
+INSIDE = "chroot /srv/trixie"
+PORTS = {"nginx": 8443, "haproxy": 9443}
+CLIENTS = ["quiche", "lsquic", "quinn", "boringssl", "openssl", "rustls"]
+GROUPS = {
+    "x25519": "X25519",
+    "p256": "P-256",
+    "p384": "P-384",
+    "mlkem768": "MLKEM768",
+    "mlkem1024": "MLKEM1024",
+    "x25519mlkem768": "X25519MLKEM768",
+    "secp256r1mlkem768": "SecP256r1MLKEM768",
+}
+SETUP = r"""
+cd /etc/ssl
+openssl req -quiet -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=www.test -keyout www.key \
+  -addext subjectAltName=DNS:www.test -addext basicConstraints=CA:FALSE -out www.crt
+cat www.crt www.key >www.pem
+echo hello >/var/www/html/small
+head -c 50000000 /dev/urandom >/var/www/html/large
+echo 'ssl_ecdh_curve X25519MLKEM768:X25519:P-384;' >/etc/nginx/conf.d/groups.conf
+cat >/etc/nginx/conf.d/www.conf <<END
+server {
+  listen 8443 ssl; listen 8443 quic reuseport; listen 127.0.0.1:8080;
+  ssl_certificate /etc/ssl/www.crt; ssl_certificate_key /etc/ssl/www.key; root /var/www/html; access_log off;
+}
+END
+cat >/etc/haproxy/haproxy.cfg <<END
+global
+  pidfile /run/haproxy.pid
+  maxconn 1000
+  ssl-default-bind-curves X25519:SecP256r1MLKEM768:MLKEM1024:P-256
+  limited-quic
+defaults
+  mode http
+  timeout connect 5s
+  timeout client 60s
+  timeout server 60s
+listen www
+  bind :9443 ssl crt /etc/ssl/www.pem alpn h2,http/1.1
+  bind quic4@:9443 ssl crt /etc/ssl/www.pem alpn h3
+  server nginx 127.0.0.1:8080
+END
+nginx >/dev/null 2>&1
+haproxy -D -f /etc/haproxy/haproxy.cfg </dev/null >/dev/null
+"""
+STATE = """
+cd /srv/trixie; find etc usr var/www -type f -printf '%p %s %T@\\n' | sort | sha256sum
+for p in /proc/[0-9]*; do grep -qxE 'nginx|haproxy' $p/comm 2>/dev/null && cut -d' ' -f1,2,22 $p/stat; done; true
+"""
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """The services end with the lab."""
+    lab = testbed.Lab(tmp_path_factory)
+    try:
+        lab.play("playbooks/restore.yml").succeeded()
+        if not lab.ssh(SERVER, "ls /srv/trixie/unpacked; true"):
+            unpack = "rm -rf /srv/trixie; mkdir /srv/trixie; cd /srv/trixie; tar x --exclude=./dev/*; touch unpacked"
+            image = "mmdebstrap --variant=essential --include=nginx,haproxy,openssl trixie -"
+            sh(f"set -o pipefail; {image} | ssh -F {lab.ssh_config} {SERVER} '{unpack}'").succeeded()
+        lab.ssh(SERVER, "mount --rbind /dev /srv/trixie/dev; mount --rbind /proc /srv/trixie/proc")
+        lab.ssh(SERVER, f"{INSIDE} sh -e", SETUP)
+        lab.ca = lab.scratch() / "ca.pem"
+        lab.ca.write_text(lab.ssh(SERVER, f"{INSIDE} cat /etc/ssl/www.crt"))
+        lab.before = lab.ssh(SERVER, STATE)
+        yield lab
+    finally:
+        lab.stop()
+
+
+def measure(lab, kind, path, more, arguments=""):
+    urls = [f"https://www.test:{port}/{path}" for port in PORTS.values()]
+    text = f"{{measure: {kind}, reps: 1, impl: {CLIENTS}, service: {urls}, service_ca: {lab.ca}, {more}}}"
+    return lab.experiment(text, arguments)
+
+
+def test_the_groups_that_are_found_are_those_that_openssl_finds(lab):
+    run = measure(lab, "handshake", "small", f"kem: {list(GROUPS)}").succeeded()
+    theirs = {}
+    for port, (kem, group) in itertools.product(PORTS.values(), GROUPS.items()):
+        said = lab.ssh(SERVER, f"{INSIDE} openssl s_client -brief -groups {group} -connect 127.0.0.1:{port} 2>&1; true")
+        theirs[f"https://www.test:{port}/small", kem] = "ok" if "CONNECTION ESTABLISHED" in said else "unsupported"
+    assert list(theirs.values()).count("ok") == 7
+    for client, trials in run.trials.groupby("client"):
+        assert trials.set_index(["service", "kem"]).status.to_dict() == theirs, client
+    assert set(run.trials.query("status == 'ok'").sig) == {"ecdsap256"}
+
+
+def test_a_client_resumes_on_an_emulated_link(lab):
+    run = measure(lab, "handshake", "small", "resumption: [none, psk], rtt: 30ms")
+    assert finished_on_its_link(run.trials), run.text
+    assert list(run.trials.resumed) == list(run.trials.resumption == "psk")
+    assert (run.trials.first_byte_ms >= 60).all()
+
+
+def test_a_file_arrives_whole(lab):
+    run = measure(lab, "goodput", "large", "deadline: 60s").succeeded()
+    assert list(run.trials.payload_bytes) == [50_000_000] * 12
+
+
+def test_a_load_has_no_error_although_nginx_retires_its_connections(lab):
+    run = measure(lab, "load", "small", "workload: [handshakes, requests], connections: 4, duration: 2s").succeeded()
+    assert not run.trials.errors.any(), list(run.trials.error_causes.dropna())
+    kept = run.trials.query("workload == 'requests' and service.str.contains('8443')").trial
+    assert all(run.records[trial]["client"]["report"]["all_connections"] > 4 for trial in kept)
+    assert (run.trials.server_cpu_percent > 0).all()
+
+
+def test_the_profile_is_of_the_services_processes(lab):
+    run = measure(lab, "load", "small", "duration: 2s, perf: true", "-e impl=boringssl").succeeded()
+    stacks = [path.read_text() for path in sorted(run.output.glob(f"raw/{SERVER}/*/profile-*.folded"))]
+    assert [[f"{name}`" in each for name in ("libcrypto", *PORTS)] for each in stacks] == [
+        [True, True, False],
+        [True, False, True],
+    ]
+
+
+def test_the_services_are_as_they_were(lab):
+    assert lab.before.count("\n") > 3
+    assert lab.ssh(SERVER, STATE) == lab.before
+
+
+def test_a_night_reports_a_lost_group_and_a_new_round_trip(lab):
+    history, experiment = lab.scratch() / "nights", lab.scratch() / "night.yml"
+    asked = f"service: https://www.test:8443/small\nservice_ca: {lab.ca}\nkem: [x25519, x25519mlkem768]"
+    experiment.write_text(f"measure: handshake\nreps: 6\nrtt: 20ms\n{asked}")
+    night = f"playbooks/nightly.yml -e history={history} -e experiment={experiment}"
+    lab.play(night).succeeded()
+    change = "echo 'ssl_ecdh_curve X25519; quic_retry on;' >/etc/nginx/conf.d/groups.conf"
+    lab.ssh(SERVER, f"{INSIDE} sh -e", f"{change}; nginx -s stop; sleep 2; nginx >/dev/null 2>&1")
+    lab.play(night).failed("the service refuses kem=x25519mlkem768", "takes 2 round trips, and took 1")
