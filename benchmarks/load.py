@@ -99,12 +99,12 @@ def _quiclab(lab: Lab, stack: str, workload: str, port: int) -> tuple[float, flo
     certs = lab.certs("rsa2048")
     said = lab.ssh(
         CLIENT,
-        f"""cd $(mktemp -d); mkfifo in; exec 9<>in; echo go >&9
-        taskset -c {lab.cpu(CLIENT)} {lab.prefix(f"{stack}_tcp")}/bin/endpoint client <in --address {_address(lab)} \
+        f"""(sleep 0.5; echo go; sleep {SECONDS + 1.5}) |
+        taskset -c {lab.cpu(CLIENT)} {lab.prefix(f"{stack}_tcp")}/bin/endpoint client --address {_address(lab)} \
           --port {port} --server-name quiclab.test --ca {certs}/ca.pem --cert {certs}/cert.pem --key {certs}/key.pem \
           --kem x25519 --group-id 29 --sig rsa2048 --signature-id 2052 --cipher aes128 --cipher-id 4865 --size 1 \
           --warmup true --max-payload 1472 --cc cubic --workload {workload} --duration-ms {SECONDS * 1000} |
-        while read -r line; do echo "$EPOCHREALTIME $line"; [[ $line != *result* ]] || echo stop >&9; done""",
+        while read -r line; do echo "$EPOCHREALTIME $line"; done""",
     )
     events = {(event := json.loads(text))["event"]: (float(time), event) for time, text in _split(said)}
     assert "measured" in events, said
