@@ -4,7 +4,6 @@ Holds run_load.yml to its targets in the embedded lab, on whose hosts it install
 """
 
 import argparse
-import hashlib
 import json
 import random
 import re
@@ -54,8 +53,7 @@ class Lab:
         return pd.read_csv(output / "trials.csv")
 
     def ssh(self, host: str, command: str, stdin: str = "") -> str:
-        config = f"/run/quiclab-lab/{hashlib.sha1(self._directory.encode()).hexdigest()[:8]}/ssh_config"
-        argv = ["ssh", "-F", config, host, command]
+        argv = [str(ROOT / "scripts/shell"), "--lab", self._directory, host.removeprefix("lab-"), command]
         return subprocess.run(argv, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
 
     def prefix(self, name: str) -> str:
