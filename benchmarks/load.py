@@ -46,9 +46,10 @@ class Lab:
         self._directory, self._scratch = directory, scratch
         self.manifest: dict[str, Any] = {}
 
-    def run(self, *arguments: str, **values: object) -> pd.DataFrame:
+    def run(self, *arguments: str, may_fail: bool = False, **values: object) -> pd.DataFrame:
         output = Path(tempfile.mkdtemp(dir=self._scratch), "run")
-        play("run_load.yml", *arguments, *variables(lab_dir=self._directory, output=output, reference="none", **values))
+        asked = variables(lab_dir=self._directory, output=output, reference="none", **values)
+        play("run_load.yml", *arguments, *asked, may_fail=may_fail)
         self.manifest = json.loads((output / "manifest.json").read_text())
         return pd.read_csv(output / "trials.csv")
 
@@ -170,8 +171,12 @@ def stall(lab: Lab) -> None:
 
 
 def connections(lab: Lab) -> None:
-    trials = lab.run(impl=STACKS, workload="requests", connections="[1000,10000]", sig="ecdsap256", reps=3)
-    for name, each in trials.groupby("server"):
+    shape = {"impl": STACKS, "workload": "requests", "connections": "[1000,10000]", "sig": "ecdsap256", "reps": 3}
+    for name, each in lab.run(may_fail=True, **shape).groupby("server"):
+        what, target = f"{name} from 1,000 to 10,000", "0, 10, 1.5"
+        if failed := (each.status != "ok").sum():
+            show(what, f"{failed} of {len(each)} trials failed: {each.reason.dropna().iloc[0]}", target, met=False)
+            continue
         few, many = (
             each.groupby("connections")[["server_memory_bytes", "server_cpu_ms_per_request"]].median().to_numpy()
         )
@@ -180,7 +185,7 @@ def connections(lab: Lab) -> None:
             f"{errors:.0f} errors, {memory:.1f} times the memory ({(many[0] - few[0]) / 9000 / 1024:.0f} KiB each)"
         )
         measured += f", {cpu:.2f} times the CPU time of {few[1] * 1000:.1f} us"
-        show(f"{name} from 1,000 to 10,000", measured, "0, 10, 1.5", not errors and memory <= 10 and cpu < 1.5)
+        show(what, measured, target, not errors and memory <= 10 and cpu < 1.5)
 
 
 def main() -> None:

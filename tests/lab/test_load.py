@@ -26,6 +26,9 @@ def run(lab):
           - {{impl: ["quiche:lsquic", "openssl:boringssl", quinn, rustls], resumption: psk, workers: 2}}
           - {{impl: ["lsquic:quiche", "boringssl:openssl"], client_sig: ecdsap256, chain: 2, key_share: p256}}
           - {{impl: ["quiche:quinn", "openssl:rustls"], resumption: 0rtt}}
+          # MsQuic ends connections while it opens others, and must not give out their ids too early.
+          - {{impl: msquic, connections: 256, sig: ecdsap256}}
+          - {{impl: msquic, workload: requests, connections: 1000, sig: ecdsap256}}
           - {{impl: quiche, retry: true, io: plain}}
           - {{impl: [quiche, openssl], rtt: 20ms}}
     """
@@ -63,6 +66,12 @@ def test_both_workers_have_connections(run):
     shares = [records[number]["server"]["report"]["responses_by_worker"] for number in numbers]
     assert len(shares) == 8
     assert all(len(each) == 2 and min(each) > 0 for each in shares), shares
+
+
+def test_msquic_holds_no_whole_receive_buffer_for_each_connection(run):
+    """It has about 70 KB for each, and on huge pages over 200."""
+    (trial,) = run.trials.query("connections == 1000").itertuples()
+    assert trial.server_memory_bytes < 140e6
 
 
 def test_a_stopped_server_shows_in_the_latency_of_every_request_that_was_due(lab, run):

@@ -8,6 +8,7 @@ mod session;
 mod settings;
 mod socket;
 
+use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Result, bail, ensure};
@@ -34,6 +35,7 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
     if options.is_load() {
         // MsQuic has several descriptors for each socket.
         load::allow_descriptors(4 * options.load.ports())?;
+        refuse_huge_pages()?;
         return load::run(options, report, |report| open(options, &policy, report));
     }
 
@@ -48,6 +50,19 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
         transfer(session, &mut exchange).map_err(|error| explain(error, session.diagnosis()));
     exchange.report(&socket::handshake_times(), report);
     outcome.and(session.report(report))
+}
+
+/// MsQuic keeps a buffer of 64 KiB for each datagram until its connection's turn. With huge pages
+/// the kernel would clear and hold all of it, and with small ones only what the datagram fills.
+fn refuse_huge_pages() -> Result<()> {
+    // SAFETY: the call takes no pointer.
+    let status = unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1, 0, 0, 0) };
+    ensure!(
+        status == 0,
+        "cannot turn huge pages off: {}",
+        io::Error::last_os_error()
+    );
+    Ok(())
 }
 
 /// Starts MsQuic and warms it up. A server then listens.
