@@ -35,7 +35,8 @@ def sections(results: Results) -> Iterator[Section]:
         accepted, refused = ([kem for kem in each if each[kem] == answer] for answer in (_ACCEPTED, _REFUSED))
         if accepted or refused:
             listed = ", ".join(accepted) or "nothing"
-            gist.append(f"From {name} it accepts {listed}, and refuses {counted(len(refused), 'other group')}.")
+            others = f", and refuses {counted(len(refused), 'other group')}" if refused else ""
+            gist.append(f"From {name} it accepts {listed}{others}.")
     yield Section("The service", [table], gist)
 
 
