@@ -112,6 +112,16 @@ def test_one_handshake_of_another_kind_makes_the_trial_invalid(tmp_path, change)
     assert f"1 of the client's 9001 handshakes had {min(change)}" in run.results().trials.reason[0]
 
 
+def test_a_percentile_that_the_slow_trials_lack_has_no_median(tmp_path, capsys):
+    run = load(tmp_path, [loaded()], metric="latency_p99_ms")
+    del run.records[0]["client"]["report"]["latency_p99_ms"]
+    results = run.results()
+    assert results.median(results.run.cells[0], "latency_p50_ms")
+    assert results.median(results.run.cells[0], "latency_p99_ms") is None
+    main(["report", str(run.write())])
+    assert "too few responses for latency_p99_ms" in capsys.readouterr().out
+
+
 def test_errors_are_named_by_their_cause(tmp_path, capsys):
     run = load(tmp_path, [loaded()])
     run.records[0]["client"]["report"] |= {"errors": 3, "errors_by_cause": {"status": {"count": 3, "example": "503"}}}

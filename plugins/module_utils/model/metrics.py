@@ -20,6 +20,8 @@ class Metric:
     meaning: Optional[str] = None
     at_deadline: Optional[Callable[[int, float], float]] = None
     """From the size and the seconds, its value in a trial that takes until its deadline, if that is known."""
+    needs_every_trial: bool = False
+    """Whether it is the slow trials that lack it, so that a statistic of the others would be too good."""
 
     @property
     def sign(self) -> int:
@@ -60,7 +62,8 @@ def _rate(column: str, label: str, what: str) -> Metric:
 
 def _latency(name: str, label: str) -> Metric:
     meaning = f"{label} runs from when a request was due until its last byte; lower is faster."
-    return Metric(f"latency_{name}_ms", label, "ms", float, False, 0.1, meaning, lambda size, seconds: seconds * 1000)
+    metric = Metric(f"latency_{name}_ms", label, "ms", float, False, 0.1, meaning, lambda size, seconds: seconds * 1000)
+    return replace(metric, needs_every_trial=True)
 
 
 HANDSHAKE_RATE = _rate("handshakes_per_s", "Handshake rate", "connections with their request")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..model.causes import Cause
-from ..model.metrics import Metric
+from ..model.metrics import METRICS, Metric
 
 BY_ROUND, BY_PASS = "rep", "pass"
 
@@ -100,5 +100,8 @@ class Samples:
     def _column(self, name: str) -> np.ndarray:
         if name not in self._columns:
             values = self._trials[name].to_numpy(dtype=float, na_value=np.nan)
-            self._columns[name] = np.where(self._ok, values, np.nan)
+            counts, cells = self._ok, self._trials["cell"]
+            if name in METRICS and METRICS[name].needs_every_trial:
+                counts = counts & ~cells.isin(cells[counts & np.isnan(values)]).to_numpy()
+            self._columns[name] = np.where(counts, values, np.nan)
         return self._columns[name]

@@ -32,8 +32,8 @@ from . import (
 SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
     service.sections,
     matrix.sections,
-    capacity.sections,
     latency.sections,
+    capacity.sections,
     over_axis.sections,
     findings.sections,
     flight.sections,

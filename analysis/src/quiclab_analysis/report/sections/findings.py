@@ -19,6 +19,8 @@ def headlines(results: Results) -> list[str]:
         results.observed(cell, measure.metric.column) for cell in results.measured_cells
     ):
         return [f"No trial has a value for {measure.metric.column}, so there is no finding. Choose another metric."]
+    if results.measured_cells and not cells and not results.has_unfinished:
+        return [f"Some trials have too few responses for {measure.metric.column}. Give a longer duration."]
     if results.measured_cells and not cells:
         return ["At least half of the trials did not finish, so there is no median."]
     if not cells:
