@@ -161,7 +161,7 @@ def clients(lab: Lab) -> None:
 
 
 def stall(lab: Lab) -> None:
-    shape = {"impl": STACKS, "arrival": "300/s", "connections": 16, "reps": 1}
+    shape: dict[str, Any] = {"impl": STACKS, "arrival": "300/s", "connections": 16, "reps": 1}
     hook = ["-e", json.dumps({"measure_before_trial": ["sh", "-c", STALL]})]
     for (name, calm), (_, stopped) in zip(
         *(lab.run(*each, **shape).groupby("server") for each in ([], hook)), strict=True
@@ -171,8 +171,10 @@ def stall(lab: Lab) -> None:
 
 
 def connections(lab: Lab) -> None:
-    shape = {"impl": STACKS, "workload": "requests", "connections": "[1000,10000]", "sig": "ecdsap256", "reps": 3}
-    for name, each in lab.run(may_fail=True, **shape).groupby("server"):
+    trials = lab.run(
+        may_fail=True, impl=STACKS, workload="requests", connections="[1000,10000]", sig="ecdsap256", reps=3
+    )
+    for name, each in trials.groupby("server"):
         what, target = f"{name} from 1,000 to 10,000", "0, 10, 1.5"
         if failed := (each.status != "ok").sum():
             show(what, f"{failed} of {len(each)} trials failed: {each.reason.dropna().iloc[0]}", target, met=False)

@@ -11,16 +11,16 @@ from synthetic import Synthetic, cell
 
 @pytest.mark.parametrize("panels", [1, 2, 4])
 @pytest.mark.parametrize("span", [15, 190, 2500])
-def test_the_labels_of_a_log_scale_keep_apart(panels, span):
+@pytest.mark.parametrize("page", [figures.SCREEN, figures.COLUMN])
+def test_the_labels_of_a_log_scale_keep_apart(panels, span, page):
     row = "quic-go to picoquic"
     frame = pd.DataFrame(product(range(panels), [row], [100, 100 * span]), columns=["panel", "row", "value"])
-    with figures.style():
-        figure = figures.boxes(frame, {row: (0, 0, 0)}, "Goodput", {})
+    with figures.style(), figures.boxes(frame, {row: (0, 0, 0)}, "Goodput", {}).on(page) as figure:
         figure.draw_without_rendering()
-    axes = figure.axes[-1]
-    low, high = axes.get_xlim()
-    boxes = [each.get_window_extent() for each in axes.get_xticklabels() if low <= each.get_position()[0] <= high]
-    assert axes.get_xscale() == "log"
+        axes = figure.axes[-1]
+        low, high = axes.get_xlim()
+        boxes = [each.get_window_extent() for each in axes.get_xticklabels() if low <= each.get_position()[0] <= high]
+        assert axes.get_xscale() == "log"
     assert len(boxes) >= 2
     assert all(left.x1 + 2 < right.x0 for left, right in pairwise(boxes))
 

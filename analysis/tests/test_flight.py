@@ -27,7 +27,7 @@ def test_the_findings_are_about_the_metric_that_was_chosen(tmp_path):
     for number, milliseconds in enumerate((10, 50)):
         for record in run.of_cell(number):
             record["client"]["report"]["last_byte_ms"] = milliseconds
-    assert findings.headlines(run.results())[0].startswith("kyber768: 5.0")
+    assert findings.headlines(run.results())[0].startswith("Kyber768: 5.0")
     assert main(["report", str(tmp_path)]) == 0
     assert "until the last byte of the response" in (tmp_path / "report.html").read_text()
 

@@ -1,4 +1,5 @@
 import pytest
+from quiclab_analysis.report import verdicts
 from quiclab_analysis.report.acceptance import warnings
 from quiclab_analysis.report.sections import claims
 from quiclab_analysis.report.sections.bottleneck import bottleneck
@@ -78,7 +79,7 @@ def test_a_stack_that_leaves_a_larger_mtu_unused_is_named(tmp_path):
     ],
 )
 def test_a_printed_number_agrees_within_its_rounding(printed, low, high, agrees):
-    assert (claims.verdict(printed, Estimate((low + high) / 2, low, high)) == claims.AGREES) == agrees
+    assert (verdicts.of_number(printed, Estimate((low + high) / 2, low, high)) == "agrees") == agrees
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,12 @@ def test_a_printed_number_agrees_within_its_rounding(printed, low, high, agrees)
     ],
 )
 def test_an_interval_that_would_hold_anything_agrees_with_nothing(printed, low, high, is_change, verdict):
-    assert claims.verdict(printed, Estimate((low + high) / 2, low, high), is_change) == verdict
+    assert verdicts.of_number(printed, Estimate((low + high) / 2, low, high), is_change) == verdict
+
+
+@pytest.mark.parametrize(("low", "high", "verdict"), [(1, 9, "agrees"), (-9, -1, "differs"), (-1, 9, "inconclusive")])
+def test_more_needs_an_interval_that_is_clear_of_zero(low, high, verdict):
+    assert verdicts.of_direction(True, Estimate((low + high) / 2, low, high)) == verdict
 
 
 def test_a_papers_change_is_not_taken_across_conditions(tmp_path):
@@ -103,8 +109,8 @@ def test_a_papers_change_is_not_taken_across_conditions(tmp_path):
     assert {row[2] for row in section.parts[1].rows} == {"not in this run"}
 
 
-@pytest.mark.parametrize(("reps", "verdicts"), [(6, ["agrees", "DISAGREES"]), (5, ["", ""])])
-def test_each_claim_of_the_paper_gets_a_row_and_with_an_interval_a_verdict(tmp_path, reps, verdicts):
+@pytest.mark.parametrize(("reps", "judged"), [(6, ["differs", "agrees", "differs"]), (5, ["inconclusive"] * 3)])
+def test_each_claim_of_the_paper_gets_a_row_and_with_an_interval_a_verdict(tmp_path, reps, judged):
     cells = [
         transfer(),
         transfer(1250, cipher="aes256"),
@@ -115,9 +121,9 @@ def test_each_claim_of_the_paper_gets_a_row_and_with_an_interval_a_verdict(tmp_p
     introduction, table = section.parts
     rows = [row[2:5] for row in table.rows if row[1] == "quiche"]
     assert rows == [
-        ["", "no noticeable difference", "-20.0%"],
-        [verdicts[0], "-16% to -9%", "-11.1%"],
-        [verdicts[1], "+10% to +20%", "+100.0%"],
+        [judged[0], "no noticeable difference, read as -1% to +1%", "-20.0%"],
+        [judged[1], "-16% to -9%", "-11.1%"],
+        [judged[2], "+10% to +20%", "+100.0%"],
     ]
     assert {row[2] for row in table.rows if row[1] != "quiche"} == {"not in this run"}
     assert "size=1GB (the paper: 8GiB)" in introduction.text

@@ -56,7 +56,7 @@ def test_the_rate_and_the_cost_come_from_the_window_alone(tmp_path):
 
 def test_capacity_is_in_times_the_cores_of_the_reference(tmp_path, capsys):
     said = report(load(tmp_path, [loaded(), loaded(2.5, sig="mldsa44")]), capsys)
-    assert "mldsa44 takes 2.50 times the cores of X25519 with RSA-2048" in said
+    assert "ML-DSA-44 takes 2.50 times the cores of X25519 with RSA-2048" in said
     assert "erial" not in (tmp_path / "report.html").read_text().split("base64")[0]
 
 

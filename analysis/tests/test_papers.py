@@ -90,7 +90,7 @@ def test_size_is_not_blamed_where_a_larger_certificate_worked(tmp_path):
     gist, tables = built(failures, signatures(tmp_path, [1]))
     assert gist == []
     assert tables["failures"].rows == [
-        ["sphincssha2128f", "lsquic", "failed", "the server failed: too many packets", "2"]
+        ["SPHINCS+-SHA2-128f", "lsquic", "failed", "the server failed: too many packets", "2"]
     ]
 
 

@@ -112,6 +112,6 @@ def test_a_stored_plan_that_referred_across_links_is_compared_within_each(tmp_pa
     times = {("rsa2048", "10ms"): 10, ("falcon512", "10ms"): 20, ("rsa2048", "200ms"): 200, ("falcon512", "200ms"): 400}
     run = Synthetic(tmp_path, [cell(sig=sig, rtt=rtt, ttfb_ms=ms) for (sig, rtt), ms in times.items()], noise=0)
     assert (headline(run, 3)["reference"], headline(run, 3)["ratio"]) == (2, pytest.approx(2))
-    assert findings.table(run.results()).rows[3][:3] == ["falcon512, rtt=200ms", "quiche", "rsa2048"]
+    assert findings.table(run.results()).rows[3][:3] == ["FALCON-512, rtt=200ms", "quiche", "RSA-2048"]
     run.manifest["plan"]["reference"] = {"sig": "rsa2048", "rtt": "10ms"}
     assert headline(run, 3)["ratio"] == pytest.approx(40)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from quiclab_analysis.cli import main
 from quiclab_analysis.evidence.text import as_text, for_csv
+from quiclab_analysis.report import latex
 from quiclab_analysis.report.document import Table
-from quiclab_analysis.report.markup import for_latex, for_markdown
+from quiclab_analysis.report.markup import for_markdown
 from synthetic import Synthetic, fail, read_csv
 
 MARKUP = '=1+1 <script>x</script> [a](b) | $\\frac$ \\input{f} {{ 7*7 }} \x1b[2J\n"'
@@ -25,9 +26,9 @@ def test_a_negative_number_stays_a_number():
 
 @given(texts)
 def test_latex_gets_no_command_but_the_escapes(text):
-    rest = re.sub(
-        r"\\text(backslash|asciitilde|asciicircum|less|greater|bar)\{}|\\[&%$#_{}]|\{[\[*]}", "", for_latex(text)
-    )
+    plain = r"\\text(backslash|asciitilde|asciicircum|less|greater|bar)\{}|\\[&%$#_{}]|\{[\[*]}|(?<=-)\{}"
+    drawn = r"\\[`'^~\"]\{[a-zA-Z]}|\$\\(pm|mu)\$|\\texttt\{\\char34}"
+    rest = re.sub(f"{plain}|{drawn}", "", latex.escaped(text))
     assert not set(rest) & set("\\{}$&#^_%~\n")
 
 
@@ -70,4 +71,6 @@ def test_text_from_users_and_endpoints_reaches_every_file_as_text(tmp_path, caps
     assert all(link.startswith(("#", "data:image/png")) for link in page.links)
     assert read_csv(tmp_path / "trials.csv")[0]["client_error"] == "'" + as_text(MARKUP)
     assert for_markdown(MARKUP) in (tmp_path / "tables/failures.md").read_text()
-    assert for_latex(MARKUP) in (tmp_path / "tables/failures.tex").read_text()
+    table = (tmp_path / "tables/failures.tex").read_text()
+    assert [word for word in MARKUP.split() if latex.escaped(word) not in table] == []
+    assert r"\input" not in table

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from ..module_utils.model.measures import HANDSHAKE, MEASURES, Measure
 from .builds import trees
 from .campaigns import bisect, history, night, resume, run
 from .campaigns.steps import Step
-from .inputs import experiment, stack_check, stack_file, variables
+from .inputs import experiment, extra_vars, stack_check, stack_file, variables
 from .inputs.algorithms import KINDS
 from .inputs.call import Call, Testbed
 from .inputs.experiment import Experiment
@@ -59,17 +60,31 @@ def _first(step: Step | None) -> Result:
 
 
 def _of_measure(measure: Measure, call: Call) -> list[Request]:
-    return [request.merge(Experiment(measure.command, measure), call.values(), measure.classical_reference)]
+    merged = request.merge(Experiment(measure.command, measure), call.values(), measure.classical_reference)
+    return [replace(merged, command=_repeating(call, f"run_{measure.command}.yml"))]
+
+
+def _repeating(call: Call, playbook: str, **more: str) -> list[str]:
+    """Return the arguments that ask for the same measurement, without the password in any URL."""
+    texts = {name: f"[{', '.join(each)}]" if len(each) > 1 else each[0] for name, each in call.texts.items()}
+    asked = more | {name: text for name, text in texts.items() if name in variables.NAMES and name not in _OF_ONE_RUN}
+    options = (extra_vars.as_option(name, re.sub(r"//[^/@\s]*@", "//...@", text)) for name, text in asked.items())
+    return [*call.invocation.inventory_options(), playbook, *(word for option in options for word in option)]
 
 
 def _of_experiment(call: Call, default: str = "") -> list[Request]:
-    parts = experiment.load(experiment.locate(call.text("experiment", default)))
-    return [request.merge(part, call.values()) for part in parts]
+    name = call.text("experiment", default)
+    parts, command = (
+        experiment.load(experiment.locate(name)),
+        _repeating(call, "playbooks/run_experiment.yml", experiment=name),
+    )
+    return [replace(request.merge(part, call.values()), command=command) for part in parts]
 
 
 def _of_stack_check(call: Call) -> list[Request]:
     name = stack_file.register(call.path("stack", "the stack's file", "quinn.yml"))
-    return [request.merge(part, call.values()) for part in stack_check.parts(name)]
+    command = _repeating(call, "playbooks/check_stack.yml", stack=call.text("stack", ""))
+    return [replace(request.merge(part, call.values()), command=command) for part in stack_check.parts(name)]
 
 
 def _history(call: Call) -> Path:
@@ -109,6 +124,7 @@ def _analyze(call: Call) -> Result:
     return {"output": str(call.path("run", "the run's directory", "results/latest").absolute())}
 
 
+_OF_ONE_RUN = ("output", "seed", "dry_run")
 _OF_A_RUN = (*variables.NAMES, "resume")
 _OF_A_NIGHT = (*(name for name in variables.NAMES if name not in ("output", "reference")), "experiment", "history")
 _OF_A_BISECTION = (

@@ -23,7 +23,7 @@ def test_one_algorithm_is_measured_beside_the_classical_one(kyber):
     assert set(trials[trials.kem == "kyber768"].key_share_bytes) == {1184}
     assert "Hosts: the embedded lab." in kyber.text
     assert f"Report: {kyber.output}/report.html" in kyber.text
-    assert re.search(r"kyber768: [\d.]+ times x25519, 95% interval [\d.]+ to [\d.]+", kyber.report)
+    assert re.search(r"Kyber768: [\d.]+ times X25519, 95% interval [\d.]+ to [\d.]+", kyber.report)
 
 
 def test_the_endpoint_and_the_capture_see_the_same_handshake(kyber):

@@ -11,6 +11,14 @@ def test_the_first_byte_takes_its_round_trips_whatever_the_signature(recorded):
     assert list(trials.first_byte_ms / 100) == pytest.approx(list(expected), abs=0.1)
 
 
+def test_quic_packets_that_share_a_datagram_count_each(recorded):
+    """quiche's second datagram has an Initial that acknowledges, and a Handshake packet with the Finished."""
+    trials = recorded("deployed").trials
+    shortest = trials.query("client == 'quiche' and client_packets == 2")
+    assert set(shortest.client_quic_packets) == {3}
+    assert trials.query("client == 'openssl'").server_quic_packets.isna().all()
+
+
 def around_its_step(results, stack, column):
     (step,) = (step for step in steps.find(results) if step.after.client == stack)
     return [results.median(cell, column) for cell in (step.before, step.after)]

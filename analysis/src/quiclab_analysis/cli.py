@@ -22,7 +22,15 @@ def _report(arguments: argparse.Namespace) -> Answer:
     from .model.store import RunDirectory
 
     rules, outcomes = arguments.rules and Rules(arguments.rules), []
-    for run in map(Run.load, [each.path for each in RunDirectory(arguments.run).runs()] or [arguments.run]):
+    runs = list(map(Run.load, [each.path for each in RunDirectory(arguments.run).runs()] or [arguments.run]))
+    if arguments.reference is not None or arguments.metric is not None:
+        from .stats import choices
+
+        wanted = None if arguments.reference is None else choices.reference(arguments.reference)
+        choices.require_some(runs, wanted)
+        column = None if arguments.metric is None else choices.metric(arguments.metric)
+        runs = [choices.applied(run, wanted, column) for run in runs]
+    for run in runs:
         with classify_trials(run) as trials:
             # pandas and seaborn load while tshark is at work.
             from .report.write import write_report
@@ -40,6 +48,19 @@ def _report(arguments: argparse.Namespace) -> Answer:
         "report": ", ".join(str(outcome.page) for outcome in outcomes),
         "exit_code": NOT_ACCEPTABLE if problems else 0,
     }
+
+
+def _combine(arguments: argparse.Namespace) -> Answer:
+    from .study.combine import combine
+
+    return {"text": combine(arguments.runs, arguments.output, arguments.reference, arguments.metric), "exit_code": 0}
+
+
+def _explain(arguments: argparse.Namespace) -> Answer:
+    from .evidence.run import Run
+    from .report.explain import explain
+
+    return {"text": explain(Run.load(arguments.run), arguments.trial, arguments.figure), "exit_code": 0}
 
 
 def _pending(arguments: argparse.Namespace) -> Answer:
@@ -106,6 +127,22 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--rules", type=Path, metavar="FILE", help="attribution rules to try before the built-in ones")
     report.add_argument("--command", dest="resuming", help=argparse.SUPPRESS)
     report.set_defaults(command=_report)
+
+    combine = commands.add_parser(
+        "combine", help="write one report, one set of tables and a LaTeX document of several runs"
+    )
+    combine.add_argument("runs", type=Path, nargs="+", metavar="RUN")
+    combine.add_argument("--output", type=Path, required=True, metavar="DIR")
+    combine.set_defaults(command=_combine)
+    for each, example in ((report, "kem:x25519"), (combine, "kem:x25519 or run:NAME")):
+        each.add_argument("--reference", metavar="AXIS:VALUE", help=f"the cell that ratios divide by, as in {example}")
+        each.add_argument("--metric", metavar="COLUMN", help="the column of trials.csv that the findings are about")
+
+    explain = commands.add_parser("explain", help="list one trial's packets, and what each gap waited for")
+    explain.add_argument("run", type=Path, metavar="RUN")
+    explain.add_argument("trial", type=int, metavar="TRIAL", help="its number in the column `trial` of trials.csv")
+    explain.add_argument("--figure", type=Path, metavar="STEM", help="also draw them in STEM.png and STEM.pdf")
+    explain.set_defaults(command=_explain)
 
     compare = commands.add_parser("compare", help="say whether the second run is worse than the first", epilog=codes)
     compare.add_argument("before", type=Path, metavar="RUN_A")

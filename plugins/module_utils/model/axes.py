@@ -72,6 +72,9 @@ class Axis(Generic[Kind]):
     """The list in files/algorithms.yml that has its values."""
     follows: Optional[str] = None
     """The axis whose value `default` stands for."""
+    unit: Optional[str] = None
+    """One of those of its `Quantity`, for a figure."""
+    quantity: Optional[Quantity] = None
 
     def of(self, recorded: Values) -> Kind:
         return cast(Kind, recorded.get(self.name, self.when_absent))
@@ -79,6 +82,12 @@ class Axis(Generic[Kind]):
     def in_effect(self, recorded: Values) -> Value:
         value = self.of(recorded)
         return AXES[self.follows].in_effect(recorded) if self.follows and value == DEFAULT else value
+
+    def number(self, value: Value) -> Optional[float]:
+        """Return where a value lies on a line, in `unit`."""
+        if self.quantity and self.unit and isinstance(value, str) and value != DEFAULT:
+            return self.quantity.number(value) / self.quantity.units[self.unit]
+        return value if type(value) is int else None
 
     def spelled(self, value: Value) -> str:
         """Return a value as a user would type it."""
@@ -190,11 +199,29 @@ BUILD: Axis[str] = Axis(
     "build", "Compiler flags", choice(["generic", "native"]), default="generic", when_absent="generic", proof=_BUILDS
 )
 LINK: Axis[str] = Axis("link", "Link", None, default="direct", when_absent="direct", proof=_PROBE)
-RTT: Axis[Optional[str]] = Axis("rtt", "RTT", or_default(RTT_MS), default=DEFAULT, when_absent=None, proof=_PROBE)
-LOSS: Axis[Optional[str]] = Axis(
-    "loss", "Loss", or_default(LOSS_PERCENT), default=DEFAULT, when_absent=None, proof=_PROBE
+RTT: Axis[Optional[str]] = Axis(
+    "rtt", "RTT", or_default(RTT_MS), default=DEFAULT, when_absent=None, proof=_PROBE, unit="ms", quantity=RTT_MS
 )
-RATE: Axis[Optional[str]] = Axis("rate", "Rate", or_default(RATE_BPS), default=DEFAULT, when_absent=None, proof=_PROBE)
+LOSS: Axis[Optional[str]] = Axis(
+    "loss",
+    "Loss",
+    or_default(LOSS_PERCENT),
+    default=DEFAULT,
+    when_absent=None,
+    proof=_PROBE,
+    unit="%",
+    quantity=LOSS_PERCENT,
+)
+RATE: Axis[Optional[str]] = Axis(
+    "rate",
+    "Rate",
+    or_default(RATE_BPS),
+    default=DEFAULT,
+    when_absent=None,
+    proof=_PROBE,
+    unit="Mbit",
+    quantity=RATE_BPS,
+)
 CHAIN: Axis[int] = Axis("chain", "Certificates in the chain", count(1, 8), default=1, when_absent=1, proof=Reported())
 FLUSH: Axis[str] = Axis(
     "flush",
@@ -221,6 +248,8 @@ DURATION: Axis[str] = Axis(
     default=DEFAULT,
     when_absent=DEFAULT,
     proof=Observed("the handshakes that both endpoints count"),
+    unit="s",
+    quantity=DURATION_MS,
     option=Option(1, opt_in=True, name="duration_ms", spell=lambda text: str(round(DURATION_MS.number(text)))),
 )
 VARIANT: Axis[str] = Axis("variant", "Sources", values.variant, default=PINNED, when_absent=PINNED, proof=_BUILDS)

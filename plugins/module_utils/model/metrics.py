@@ -24,6 +24,10 @@ class Metric:
     """Whether it is the slow trials that lack it, so that a statistic of the others would be too good."""
 
     @property
+    def axis_label(self) -> str:
+        return f"{self.label} [{self.unit}]" if self.unit else self.label
+
+    @property
     def sign(self) -> int:
         """1 if more is worse, and -1 if less is."""
         return -1 if self.higher_is_better else 1
@@ -119,6 +123,7 @@ CAPTURED = (
     Metric("resumed", "Resumed", kind=bool),
     Metric("early_data", "Early data accepted", kind=bool),
     Metric("amplification_limit_bytes", "The amplification limit", "B", int),
+    *_of_each_side(Metric("quic_packets", "QUIC packets", kind=int)),
     *_of_each_side(Metric("packets_total", "All packets", kind=int)),
     Metric("server_flight_packets", "Packets of the server's flight", kind=int),
     Metric("server_flight_bytes", "The server's flight", "B", int),

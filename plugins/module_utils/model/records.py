@@ -230,6 +230,8 @@ class Plan:
     """With `instructions`, how many of each cell."""
     metric: Optional[str] = None
     """If it is not the measure's own."""
+    command: Sequence[str] = ()
+    """The arguments of ansible-playbook that plan it again, but for the seed."""
 
     @property
     def kind(self) -> Measure:

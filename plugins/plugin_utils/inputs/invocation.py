@@ -87,14 +87,14 @@ class Invocation:
             or any(re.match(r"-v*i|--inv", argument) for argument in sys.argv[1:])
         )
 
-    def _inventory_options(self) -> list[str]:
+    def inventory_options(self) -> list[str]:
         return [f"--inventory={each}" for each in self._task_vars["ansible_inventory_sources"] if self.inventory_named]
 
     def program_and_hosts(self) -> list[str]:
         """Return the words with which a person reaches the same hosts."""
         prompts = [option for name, (option, _) in _PROMPTS.items() if context.CLIARGS.get(name)]
         program = os.environ.get("QUICLAB_PLAY") or str(Path(sys.argv[0]).absolute())
-        return [program, *self._inventory_options(), *_connection_options(), *prompts]
+        return [program, *self.inventory_options(), *_connection_options(), *prompts]
 
     def to_repeat(self) -> dict[str, Any]:
         """Return what another process needs to call ansible-playbook as this one was called."""
@@ -105,7 +105,7 @@ class Invocation:
         return {
             "directory": str(Path.cwd()),
             "environment": {**environment, "LC_ALL": "C.UTF-8"},
-            "argv": [str(Path(sys.argv[0]).absolute()), *self._inventory_options(), *options],
+            "argv": [str(Path(sys.argv[0]).absolute()), *self.inventory_options(), *options],
             "names": list(self.extra_vars),
         }
 

@@ -101,6 +101,7 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         reference=settings.reference,
         metric=_metric(request, made, named),
         departures=_departures(request, asked),
+        command=request.command,
         pairs=list(pairs),
         swept=expansion.swept() + [PAIR] * bool(repeats),
         sources=sources,

@@ -63,6 +63,7 @@ class Request:
     """Those of them that came with -e."""
     classical: bool
     """Whether the default reference is X25519 with RSA-2048."""
+    command: Sequence[str] = ()
 
 
 def default_sweep(measure: Measure) -> Sweep:

@@ -13,6 +13,7 @@ from ..model.store import RunDirectory, StoredSlice
 from ..model.values import DEFAULT
 from .text import as_text
 
+_MANY_AXES = 5
 LINK_AXES = (axes.LINK.name, *LINK_PARAMETERS)
 
 
@@ -22,6 +23,8 @@ class Run:
         self.manifest, self.hosts = manifest, manifest.hosts
         self.plan = plan = manifest.plan
         self.measure, self.switches, self.stacks, self.cells = plan.kind, plan.switches, plan.stacks, plan.cells
+        self.planned_metric = self.measure.metric.column
+        """summary.csv keeps it under any other, because `compare` and the nights read it."""
 
     @classmethod
     def load(cls, directory: Path) -> "Run":
@@ -115,14 +118,35 @@ class Run:
         """The other cell that this one is compared with."""
         return None if cell.reference is None or cell.reference == cell.id else self.cells[cell.reference]
 
+    def _distinct_axes(self, cell: Cell) -> list[str]:
+        """Among many axes, one that is left alone is not worth its room."""
+        if len(self.varied) < 3:
+            return self.varied
+        shown = [axis for axis in self.varied if cell.axes.get(axis) != DEFAULT]
+        if len(self.varied) < _MANY_AXES:
+            return shown
+        usual = {name: self.measure.own_axes.get(name, axis.default) for name, axis in AXES.items()}
+        kept = (*CODE_POINT_KEYS, *(cell.labelled or ()))
+        return [axis for axis in shown if axis in kept or cell.axes.get(axis) != usual.get(axis)]
+
+    def describe(self, cell: Cell, names: Sequence[str]) -> str:
+        """For a figure or table, with the algorithms' labels."""
+        return describe_axes(cell, names, self.manifest.algorithms)
+
     def variant(self, cell: Cell) -> str:
         """What sets a cell apart from the others of its stacks."""
-        # Among many axes, one that is left alone is not worth its room.
-        shown = [axis for axis in self.varied if len(self.varied) < 3 or cell.axes.get(axis) != DEFAULT]
-        return describe_axes(cell, shown) or describe_axes(cell, self.measure.subject)
+        return self.describe(cell, self._distinct_axes(cell)) or self.describe(cell, self.measure.subject)
+
+    def title(self, cell: Cell) -> str:
+        return f"{self.variant(cell)} on {self.stack_label(cell)}" if len(self.impls) > 1 else self.variant(cell)
 
     def name(self, cell: Cell) -> str:
-        return f"{self.variant(cell)} on {cell.impl}" if len(self.impls) > 1 else self.variant(cell)
+        """The same for a message, in the words that a user types."""
+        variant = describe_axes(cell, self._distinct_axes(cell)) or describe_axes(cell, self.measure.subject)
+        return f"{variant} on {cell.impl}" if len(self.impls) > 1 else variant
+
+    def stack_label(self, cell: Cell) -> str:
+        return self.impl_label(cell.impl)
 
     def impl_label(self, impl: str) -> str:
         return " to ".join(self.stacks[stack].label for stack in impl.split(":"))
@@ -136,9 +160,15 @@ def axis_text(axis: str, value: axes.Value) -> str:
     return as_text(AXES[axis].spelled(value) if with_unit else value)
 
 
-def describe_axes(cell: Cell, names: Sequence[str]) -> str:
+def describe_axes(
+    cell: Cell, names: Sequence[str], algorithms: Mapping[str, Mapping[str, Algorithm]] | None = None
+) -> str:
+    """With `algorithms`, each has its label."""
     labelled, columns = (cell.labelled or ()) if cell.label else (), cell.columns
     values = {axis: axis_text(axis, columns[axis]) for axis in names if columns.get(axis) is not None}
+    for axis, value in values.items():
+        if algorithms and axis in AXES and (known := algorithms.get(AXES[axis].catalogue or "", {}).get(value)):
+            values[axis] = as_text(known.label)
     if values.get("link") == "direct" and any(part in values for part in LINK_PARAMETERS):
         del values["link"]
     words = {axis: value if axis in CODE_POINT_KEYS else f"{axis}={value}" for axis, value in values.items()}

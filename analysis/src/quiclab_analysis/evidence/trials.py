@@ -87,6 +87,13 @@ def _capture(run: Run, skim: bool, part: StoredSlice) -> SliceCapture | None:
     return dissect(run, part, _bursts(run, part)) if wanted else None
 
 
+def handshakes_of(run: Run, slice_id: int) -> dict[int, list[Handshake]]:
+    """By the trial's port. It reads the slice's capture once more."""
+    part = next((each for each in run.slices() if each.planned.id == slice_id), None)
+    capture = _capture(run, False, part) if part else None
+    return capture.connections if capture else {}
+
+
 def _bursts(run: Run, part: StoredSlice) -> Bursts:
     block, bursts = run.block_of(part), Bursts(0)
     if link := block.link:

@@ -1,8 +1,10 @@
 """What differs between the circumstances of two measurements."""
 
+from ..evidence.run import Run
 from ..evidence.text import Json, as_text
 from ..model.axes import VARIANT
 from ..model.nights import BASELINE, CANDIDATE
+from ..model.records import Cell
 from ..model.stacks import Source
 from .measured import Measured
 
@@ -14,8 +16,7 @@ def source_text(source: Source) -> str:
     return f"{place} at {source['commit'][:12]}" if "commit" in source else f"{place} ({source['sha256'][:12]})"
 
 
-def _circumstances(measured: Measured) -> Json:
-    run = measured.part.run
+def _circumstances(run: Run) -> Json:
     facts: Json = {"the embedded lab": run.manifest.embedded_lab, "capture": run.switches.capture}
     for name, host in run.hosts.items():
         side = host.side
@@ -25,10 +26,10 @@ def _circumstances(measured: Measured) -> Json:
     return facts
 
 
-def _software(measured: Measured) -> Json:
-    run, variant = measured.part.run, measured.cell[VARIANT]
+def _software(run: Run, cell: Cell) -> Json:
+    variant = cell[VARIANT]
     facts: Json = {"quiclab": run.manifest.quiclab_version}
-    facts |= {component: source_text(source) for component, source in run.moved(measured.cell).items()}
+    facts |= {component: source_text(source) for component, source in run.moved(cell).items()}
     for host in run.hosts.values():
         for listed, build in host.builds.items():
             name, _, its_variant = listed.partition("@")
@@ -50,8 +51,15 @@ def _described(before: Json, after: Json) -> list[str]:
 
 
 def circumstances(before: Measured, after: Measured) -> list[str]:
-    return _described(_circumstances(before), _circumstances(after))
+    return _described(_circumstances(before.part.run), _circumstances(after.part.run))
 
 
 def software(before: Measured, after: Measured) -> list[str]:
-    return _described(_software(before), _software(after))
+    return _described(_software(before.part.run, before.cell), _software(after.part.run, after.cell))
+
+
+def between(first: Run, first_cell: Cell, second: Run, second_cell: Cell) -> list[str]:
+    """The hosts and the builds."""
+    return _described(
+        *(_circumstances(run) | _software(run, cell) for run, cell in ((first, first_cell), (second, second_cell)))
+    )

@@ -1,7 +1,5 @@
 """A verdict for people and for other systems."""
 
-import base64
-import io
 import json
 import re
 from datetime import datetime
@@ -179,12 +177,9 @@ def _trends(verdict: Verdict) -> list[Picture]:
 
 
 def _page(verdict: Verdict) -> str:
-    images = {}
+    pictures = _trends(verdict)
     with figures.style():
-        pictures = _trends(verdict)
-        for picture in pictures:
-            picture.figure.savefig(png := io.BytesIO(), dpi=110)
-            images[picture.name] = base64.b64encode(png.getvalue()).decode()
+        images = {picture.name: figures.save(picture.figure, None) for picture in pictures}
     commands = [Bullets(_BISECT, verdict.bisections)] if verdict.bisections else []
     parts: list[Part] = [*_lists(verdict), *commands, *([_table(verdict)] if verdict.rows else [])]
     sections = [Section("Verdict", parts), *([Section("Trends", list(pictures))] if pictures else [])]

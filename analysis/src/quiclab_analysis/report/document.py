@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from ..evidence.profile.flame import Box
 from ..evidence.text import as_text
-from .markup import for_latex, for_markdown
+from . import latex
+from .figures import Drawing
+from .markup import for_markdown
 
 
 @dataclass
@@ -35,11 +36,7 @@ class Table:
         return "\n".join([for_markdown(self.caption), "", *lines, ""])
 
     def latex(self) -> str:
-        header, *rows = (" & ".join(map(for_latex, row)) + r" \\" for row in (self.header, *self.rows))
-        columns = ("l" * self.labels).ljust(len(self.header), "r")
-        opening = [r"\begin{table*}", r"\centering\small", rf"\caption{{{for_latex(self.caption)}}}"]
-        body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
-        return "\n".join([*opening, *body, r"\end{table*}", ""])
+        return latex.table(self.caption, self.name or "", self.header, self.rows, self.labels)
 
 
 @dataclass
@@ -47,12 +44,18 @@ class Picture:
     kind: ClassVar[str] = "picture"
     name: str
     caption: str
-    figure: Figure
+    figure: Drawing
 
 
 @dataclass
 class Paragraph:
     kind: ClassVar[str] = "paragraph"
+    text: str
+
+
+@dataclass
+class Command:
+    kind: ClassVar[str] = "command"
     text: str
 
 
@@ -73,7 +76,7 @@ class Flame:
     """By category."""
 
 
-Part = Table | Picture | Paragraph | Bullets | Flame
+Part = Table | Picture | Paragraph | Command | Bullets | Flame
 
 
 @dataclass

@@ -36,7 +36,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
     headlines = [*steps.headlines(results), *findings.headlines(results)]
     with figures.style():
         sections = [section for build in SECTIONS for section in build(results)]
-        images = _write_parts(run.files, sections)
+        images = write_parts(run.files, sections)
 
     page = run.files.report
     context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
@@ -57,8 +57,8 @@ def _shortened(lines: list[str], limit: int) -> list[str]:
     return [*lines[:limit], f"... and {len(lines) - limit} more in the report"] if len(lines) > limit else lines
 
 
-def _write_parts(files: RunDirectory, sections: list[Section]) -> dict[str, str]:
-    """Writes figures/ and tables/, and returns each figure's PNG in Base64."""
+def write_parts(files: RunDirectory, sections: list[Section]) -> dict[str, figures.Images]:
+    """Writes figures/ and tables/."""
     for directory, endings in {files.figures: (".png", ".pdf", ".svg"), files.tables: (".md", ".tex")}.items():
         directory.mkdir(exist_ok=True)
         # What an earlier analysis drew may no longer be true.
@@ -68,8 +68,7 @@ def _write_parts(files: RunDirectory, sections: list[Section]) -> dict[str, str]
     images = {}
     for part in (part for section in sections for part in section.parts):
         if isinstance(part, Picture):
-            png = figures.save(part.figure, files.figures / part.name)
-            images[part.name] = base64.b64encode(png.read_bytes()).decode()
+            images[part.name] = figures.save(part.figure, files.figures / part.name)
         elif isinstance(part, Flame):
             (files.figures / f"{part.name}.svg").write_text(render("flame.svg.j2", part=part), encoding="utf-8")
         elif isinstance(part, Table) and part.name:
@@ -86,6 +85,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["base64"] = lambda content: base64.b64encode(content).decode()
 
 
 def render(template: str, **context: object) -> str:

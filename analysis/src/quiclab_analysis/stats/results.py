@@ -28,14 +28,16 @@ TAILS = (90, 95, 99, 10, 5, 1)
 
 
 class Results:
-    def __init__(self, run: Run, rows: Iterable[Json], rules: Rules | None = None) -> None:
+    def __init__(self, run: Run, rows: Iterable[Json] | pd.DataFrame, rules: Rules | None = None) -> None:
         self.run = run
         self._rules = rules
         self.is_sequential = bool(run.plan.precision)
         """Whether the data decided when to stop, which every interval must allow for."""
         self.measure = run.measure
         attempts: list[Json] = []
-        self.trials = _frame(_without_attempts(rows, attempts), column_types(run))
+        self.trials = (
+            rows if isinstance(rows, pd.DataFrame) else _frame(_without_attempts(rows, attempts), column_types(run))
+        )
         self.attempts = _frame(attempts, column_types(run))
         """Those that the testbed spoiled, and that count in no statistic."""
         self.ok = self.trials[self.trials["status"] == "ok"]
@@ -65,7 +67,7 @@ class Results:
     def _counts(self) -> Samples:
         return Samples.of_counts(self.exchanges)
 
-    def _sample(self, cell: Cell, column: str, paired_by: str = BY_ROUND) -> Sample:
+    def sample_of(self, cell: Cell, column: str, paired_by: str = BY_ROUND) -> Sample:
         if column in _COUNTED:
             return self._counts.of(cell.id, _COUNTED[column])
         return self._samples.of(cell.id, METRICS[column], paired_by)
@@ -109,7 +111,7 @@ class Results:
 
     def sample(self, cell: Cell, column: str) -> np.ndarray:
         """The same with an infinity for each unfinished trial, so that no statistic is of the survivors alone."""
-        return self._sample(cell, column).values
+        return self.sample_of(cell, column).values
 
     def completion_percent(self, cell: Cell) -> float | None:
         ended = self.count(cell, "ok", "failed")
@@ -121,7 +123,7 @@ class Results:
         return trials[trials["status"].isin(statuses)]
 
     def median(self, cell: Cell, column: str) -> float | None:
-        return self._sample(cell, column).median
+        return self.sample_of(cell, column).median
 
     def headline(self, cell: Cell) -> Json:
         """The statistics of the run's own measure."""
@@ -134,6 +136,7 @@ class Results:
     @cached_property
     def summary(self) -> dict[tuple[int, str], Json]:
         metrics = [*SUMMARISED, *self.measure.summarised]
+        metrics += [self.run.planned_metric] * (self.run.planned_metric not in metrics)
         others = [name for name in metrics if name != self.measure.metric.column and self.ok[name].notna().any()]
         others += _COUNTED if self.instructions.exchanges else ()
         return {
@@ -158,7 +161,7 @@ class Results:
 
     def compare(self, cell: Cell, reference: Cell, metric: str) -> Json:
         paired_by = BY_ROUND if reference.block == cell.block or metric in _COUNTED else BY_PASS
-        own, theirs = (self._sample(each, metric, paired_by) for each in (cell, reference))
+        own, theirs = (self.sample_of(each, metric, paired_by) for each in (cell, reference))
         sequential = self.is_sequential and metric not in _COUNTED
         shift = comparison.compare(own, theirs, SEQUENTIAL_RATIO if sequential else RATIO)
         if shift is None or None in (own.median, theirs.median):

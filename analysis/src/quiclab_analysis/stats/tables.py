@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -61,6 +61,32 @@ def read_trials(path: Path, numbers: Collection[str] = ()) -> pd.DataFrame:
     if "cause" not in frame:
         frame["cause"] = list(map(older_tables.cause_of, frame["status"], frame["reason"].fillna("")))
     return frame
+
+
+def read_whole(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
+    """These columns with these types. One that an older table lacks is empty."""
+    text, delimiter = _text(path)
+    try:
+        frame = pd.read_csv(io.StringIO(text), sep=delimiter, dtype=str, keep_default_na=False, na_values=[""])
+        frame = frame.dropna(how="all")
+        if lacking := set(_NEVER_EMPTY) - set(frame):
+            raise damaged(path, f"it lacks the column {min(lacking)!r}")
+        if frame[_NEVER_EMPTY].isna().any(axis=None):
+            raise damaged(path, "a row is cut off")
+        if "cause" not in frame:
+            frame["cause"] = list(map(older_tables.cause_of, frame["status"], frame["reason"].fillna("")))
+        frame = frame.reindex(columns=list(types)).astype(object)
+        return pd.DataFrame({name: _typed(frame[name], kind, delimiter) for name, kind in types.items()})
+    except (ValueError, TypeError) as error:
+        raise damaged(path, error) from None
+
+
+def _typed(texts: pd.Series, kind: str, delimiter: str) -> pd.Series:
+    if kind == "object":
+        return texts
+    if kind == "boolean":
+        return texts.map(lambda text: text.lower() == "true", na_action="ignore").astype("boolean")
+    return pd.Series(texts.map(lambda text: _number(text, delimiter), na_action="ignore").astype(float), dtype=kind)
 
 
 def read_instructions(path: Path) -> pd.DataFrame:

@@ -19,27 +19,27 @@ from .tables import read_trials
 
 _COSTS = ("unit", "per_byte", "per_handshake", "idle_percent", "event", "samples", "lost_samples")
 _RECORDING = ("granted_hz", "unseen_percent")
-_STATISTICS = (
+STATISTICS = (
     *("n", "median", "mean", "q1", "q3", "min", "max", "ci_low", "ci_high"),
     *("reference", "ratio", "ratio_ci_low", "ratio_ci_high", "pairs", "paired_by"),
     *("completion_percent", *(f"p{point}" for point in TAILS)),
 )
-_STATUSES = tuple(map(str, Status))
+STATUSES = tuple(map(str, Status))
 
 
 def write_tables(results: Results) -> None:
     _refuse_to_lose(results)
     files, cell = results.run.files, ["client", "server", *results.run.axes, "cell"]
-    _write(files.trials_table, results.trials.columns, results.trials.itertuples(index=False, name=None))
+    write_csv(files.trials_table, results.trials.columns, results.trials.itertuples(index=False, name=None))
     if len(attempts := results.attempts):
-        _write(files.attempts_table, attempts.columns, attempts.itertuples(index=False, name=None))
-    _write(files.summary_table, [*cell, "metric", "planned", *_STATUSES, *_STATISTICS], _summary_rows(results))
+        write_csv(files.attempts_table, attempts.columns, attempts.itertuples(index=False, name=None))
+    write_csv(files.summary_table, [*cell, "metric", "planned", *STATUSES, *STATISTICS], _summary_rows(results))
     if results.run.switches.instructions:
         exchanges = results.exchanges
-        _write(files.instructions_table, exchanges.columns, exchanges.itertuples(index=False, name=None))
+        write_csv(files.instructions_table, exchanges.columns, exchanges.itertuples(index=False, name=None))
     if results.run.switches.perf:
-        header = [*cell, "side", "category", "share_percent", *_COSTS, *_RECORDING]
-        _write(files.profile_table, header, _profile_rows(results))
+        header = [*cell, "side", "category", "share_percent", *_COSTS, *_RECORDING, "share_ci_low", "share_ci_high"]
+        write_csv(files.profile_table, header, _profile_rows(results))
 
 
 def _refuse_to_lose(results: Results) -> None:
@@ -75,7 +75,7 @@ def _profile_rows(results: Results) -> Iterator[list[object]]:
                 *(profile.percent(category), profile.unit),
                 *((cost / cell[SIZE], None) if transfers else (None, cost)),
                 *(profile.idle_share * 100 if transfers else None, profile.event, profile.samples, profile.lost),
-                *(profile.granted_hz, profile.unseen_percent),
+                *(profile.granted_hz, profile.unseen_percent, *profile.interval(category)),
             ]
 
 
@@ -84,12 +84,12 @@ def _summary_rows(results: Results) -> Iterator[list[object]]:
         cell = results.run.cells[cell_id]
         yield [
             *(*cell.peers, *map(cell.columns.get, results.run.axes), cell.id, metric),
-            *(results.planned[cell.id], *(results.count(cell, status) for status in _STATUSES)),
-            *map(statistics.get, _STATISTICS),
+            *(results.planned[cell.id], *(results.count(cell, status) for status in STATUSES)),
+            *map(statistics.get, STATISTICS),
         ]
 
 
-def _write(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     with replacing(path) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(for_csv, header))

@@ -1,10 +1,12 @@
 """What a capture shows of one handshake. docs/captures.md defines each value; None is `cannot be known`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from . import steps
 from .connections import Connection
 from .phases import phases
+from .steps import Step
 from .timeline import USUAL, Bursts, Timeline
 from .tshark import Packet
 
@@ -26,6 +28,8 @@ class Handshake:
     ch_to_finished_ms: float | None = None
     client_packets: int | None = None
     server_packets: int | None = None
+    client_quic_packets: int | None = None
+    server_quic_packets: int | None = None
     client_bytes: int | None = None
     server_bytes: int | None = None
     round_trips: int | None = None
@@ -55,6 +59,7 @@ class Handshake:
     finished_at: float | None = None
     certificates: tuple[int, ...] = ()
     """The length of each that the server sent."""
+    steps: Sequence[Step] = ()
 
 
 def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
@@ -94,7 +99,12 @@ def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
         seen.finished_at = last.time_ns / 1e9
         seen.client_packets, seen.client_bytes = len(asked), sum(packet.size for packet in asked)
         seen.server_packets, seen.server_bytes = len(answers), sum(packet.size for packet in answers)
+        if first.is_udp:
+            seen.client_quic_packets = sum(packet.long_headers for packet in asked)
+            seen.server_quic_packets = sum(packet.long_headers for packet in answers)
         _explain(seen, Timeline(packets, bursts), bursts)
+    else:
+        seen.steps = steps.of_unfinished(packets)
     return seen
 
 
@@ -120,7 +130,7 @@ def _ms(nanoseconds: float) -> float:
 
 
 def _explain(seen: Handshake, timeline: Timeline, bursts: Bursts) -> None:
-    waits = timeline.window_pauses()
+    waits, stall = timeline.window_pauses(), None
     if seen.protocol == "quic":
         stall = None if seen.retry else timeline.stall()
         seen.amplification_stall = stall is not None
@@ -132,6 +142,7 @@ def _explain(seen: Handshake, timeline: Timeline, bursts: Bursts) -> None:
     # Before version 1.3, a full handshake ends with the server's Finished, a round trip after the client's.
     further = (seen.retry, seen.hello_retry, any(p.hello_done for p in packets), any(p.other_version for p in packets))
     seen.round_trips = 1 + sum(map(bool, further)) + len(waits)
+    seen.steps = steps.of_finished(timeline, waits, stall[1] if stall else None, bursts)
     seen.retransmissions = timeline.retransmissions()
     for name, nanoseconds in phases(timeline, waits, bursts).items():
         setattr(seen, name, _ms(nanoseconds))

@@ -31,10 +31,10 @@ def _activity(timeline: Timeline, waits: set[int], position: int) -> str:
         # The rest of a ClientHello, or one that is sent again while the server is at work.
         restarted = bool(timeline.restarts) and position == timeline.restarts[-1] + 1
         return WAITING if restarted else SERVER if paused else SENDING
-    return CLIENT if _follows_work(timeline, position) or paused else SENDING
+    return CLIENT if follows_work(timeline, position) or paused else SENDING
 
 
-def _follows_work(timeline: Timeline, position: int) -> bool:
+def follows_work(timeline: Timeline, position: int) -> bool:
     """Whether a packet is the client's first after it has decapsulated, or after it has verified."""
     decapsulated = position > timeline.hello and not any(timeline.by_client[timeline.hello : position])
     return timeline.by_client[position] and (decapsulated or timeline.packets[position].finished)
@@ -48,7 +48,7 @@ def _emulated(timeline: Timeline, waits: set[int], rtt_ns: float, rate_bps: floa
     headers = _UDP_HEADERS if packets[0].is_udp else _TCP_HEADERS
     for before, after in pairwise([start, *timeline.flight, len(packets) - 1]):
         between = range(before + 1, after + 1)
-        client = sum(timeline.span_ns(n - 1, n) for n in between if _follows_work(timeline, n))
+        client = sum(timeline.span_ns(n - 1, n) for n in between if follows_work(timeline, n))
         carried = [n for n in between if not timeline.by_client[n]]
         if after == first:
             carried += [n for n in range(before, after) if timeline.by_client[n] and not packets[n].repeated]

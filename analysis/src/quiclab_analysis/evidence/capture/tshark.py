@@ -70,6 +70,8 @@ class Packet:
     handshake_data: bool = False
     protected_data: bool = False
     """A 1-RTT packet of QUIC, or an encrypted record that tshark could not read."""
+    long_headers: int = 0
+    """How many of QUIC's packets of the handshake it coalesces."""
     acknowledges: bool = False
     client_hello: bool = False
     server_hello: bool = False
@@ -280,7 +282,7 @@ def _add_quic(packet: Packet, field: dict[str, str]) -> None:
     packet.size -= _UDP_HEADER
     packet.stream = _last(field["quic.connection.number"])
     packet.opens = packet.handshake_data = "1" in forms and bool(field["quic.crypto.length"])
-    packet.protected_data = "0" in forms
+    packet.protected_data, packet.long_headers = "0" in forms, forms.count("1")
     packet.acknowledges = not _ACK_FRAMES.isdisjoint(_numbers(field["quic.frame_type"]))
     packet.version = next(iter(_numbers(field["quic.version"])), None)
     packet.proves_address = _HANDSHAKE_PACKET in _numbers(field["quic.long.packet_type"])

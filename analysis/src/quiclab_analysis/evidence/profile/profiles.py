@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from scipy.special import betaincinv
+
 from ...model.axes import CLIENT, KEM, SIDES, SIG
 from ...model.causes import OF_THE_TESTBED, Status
 from ...model.records import Cell
@@ -65,6 +67,14 @@ class Profile:
 
     def percent(self, *categories: str) -> float:
         return sum(self.categories[category] for category in categories) * 100 / self.total
+
+    def interval(self, *categories: str) -> tuple[float, float]:
+        """Clopper and Pearson's 95% interval of that share. It covers the chance in sampling, and no drift."""
+        hits = self.percent(*categories) * self.samples / 100
+        misses = self.samples - hits
+        low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
+        high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1
+        return float(low) * 100, float(high) * 100
 
 
 class Profiles:

@@ -37,6 +37,7 @@ claims:
     cell: {rcvbuf: 6815744}
     against: {rcvbuf: 212992}
     words: no difference
+    change: [-1, 1]
   - what: Loss with the default buffer [%]
     stacks: [lsquic]
     metric: server_loss_percent

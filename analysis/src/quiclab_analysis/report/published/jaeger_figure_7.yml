@@ -19,8 +19,10 @@ claims:
     cell: {cipher: chacha20, aes_ni: true}
     against: {cipher: aes128, aes_ni: true}
     words: the same
+    change: [-1, 1]
   - what: AES-NI against ChaCha20
     stacks: [nginx]
     cell: {cipher: aes128, aes_ni: true}
     against: {cipher: chacha20, aes_ni: true}
     words: three times as high
+    change: [150, 250]

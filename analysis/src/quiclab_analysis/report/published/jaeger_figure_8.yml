@@ -9,11 +9,13 @@ claims:
     cell: {offload: gso+gro}
     against: {offload: none}
     words: no change
+    change: [-1, 1]
   - what: TSO added to GSO and GRO
     stacks: [nginx]
     cell: {offload: gso+gro+tso}
     against: {offload: gso+gro}
     words: a large gain
+    direction: more
   - what: The client's CPU without offloads [%]
     stacks: [lsquic]
     metric: client_cpu_percent

@@ -15,3 +15,4 @@ claims:
     cell: {build: native}
     against: {build: generic}
     words: hardly any effect
+    change: [-1, 1]

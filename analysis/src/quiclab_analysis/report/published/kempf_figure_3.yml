@@ -9,6 +9,7 @@ claims:
     cell: {cipher: aes256}
     against: {cipher: aes128}
     words: no noticeable difference
+    change: [-1, 1]
   - what: ChaCha20 against AES-128
     stacks: [lsquic, quiche, msquic]
     cell: {cipher: chacha20}

@@ -12,6 +12,7 @@ claims:
     cell: {mtu: 3000}
     against: {mtu: 1500}
     words: almost +40%
+    change: [35, 40]
   - what: Mean packet size at MTU 1500 [B]
     stacks: [lsquic, msquic]
     metric: server_mean_packet_bytes

@@ -76,3 +76,31 @@ rows:
   p521_hqc256:
     lsquic: [22.11, 9, 15]
     quiche: [17.78, 10, 17]
+claims:
+  - what: Kyber1024 against X25519
+    stacks: [lsquic, quiche]
+    cell: {kem: kyber1024}
+    against: {kem: x25519}
+    words: only slightly slower
+    change: [-5, 13]
+  - what: Kyber768 against HQC-192, the next fastest on its level
+    stacks: [lsquic, quiche]
+    cell: {kem: kyber768}
+    against: {kem: hqc192}
+    direction: less
+  - what: BIKE-L5 against HQC-256, the next slowest on its level
+    stacks: [lsquic, quiche]
+    cell: {kem: bikel5}
+    against: {kem: hqc256}
+    direction: more
+  - what: Kyber512 with P-256 against without
+    stacks: [lsquic, quiche]
+    cell: {kem: p256_kyber512}
+    against: {kem: kyber512}
+    words: only slightly slower
+    change: [5, 10]
+  - what: Kyber768 with P-384 against without
+    stacks: [lsquic, quiche]
+    cell: {kem: p384_kyber768}
+    against: {kem: kyber768}
+    direction: more

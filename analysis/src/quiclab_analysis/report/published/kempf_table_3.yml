@@ -84,3 +84,24 @@ rows:
     lsquic: failed
     quiche: [106.11, 7, 92]
     sizes: {public_key: 64, signature: 49856, certificate: 50164}
+claims:
+  - what: Falcon-512 against RSA-2048
+    stacks: [lsquic, quiche]
+    cell: {sig: falcon512}
+    against: {sig: rsa2048}
+    direction: less
+  - what: Dilithium5 against RSA-4096
+    stacks: [lsquic, quiche]
+    cell: {sig: dilithium5}
+    against: {sig: rsa4096}
+    direction: less
+  - what: Falcon-1024 against RSA-4096
+    stacks: [lsquic, quiche]
+    cell: {sig: falcon1024}
+    against: {sig: rsa4096}
+    direction: less
+  - what: The fastest SPHINCS+ against RSA-4096
+    stacks: [lsquic, quiche]
+    cell: {sig: sphincssha2128f}
+    against: {sig: rsa4096}
+    direction: more

@@ -9,3 +9,14 @@ stack: openssl
 setup: {duration: 1min, link: direct, mtu: 1500, chain: 1}
 baseline: {kem: x25519, sig: rsa2048}
 largest_gain_ms: 7.4
+claims:
+  - what: Flushing early, with BIKE-L1 and RSA-3072
+    stacks: [openssl]
+    cell: {kem: bikel1, sig: rsa3072, flush: early}
+    against: {kem: bikel1, sig: rsa3072, flush: default}
+    direction: less
+  - what: Flushing early, with BIKE-L3 and SPHINCS+-192f
+    stacks: [openssl]
+    cell: {kem: bikel3, sig: sphincs192, flush: early}
+    against: {kem: bikel3, sig: sphincs192, flush: default}
+    direction: less

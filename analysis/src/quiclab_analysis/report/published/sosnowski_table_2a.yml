@@ -33,3 +33,47 @@ rows:
   p521: {openssl: [12.29], a_minute: 3400, client_bytes: 790, server_bytes: 1556}
   p521_hqc256: {openssl: [16.91], a_minute: 2400, client_bytes: 8347, server_bytes: 16545}
   p521_kyber1024: {openssl: [12.50], a_minute: 3300, client_bytes: 2410, server_bytes: 3176}
+claims:
+  - what: Kyber512 against X25519
+    stacks: [openssl]
+    cell: {kem: kyber512}
+    against: {kem: x25519}
+    words: on par
+    change: [-13, 13]
+  - what: HQC-128 against X25519
+    stacks: [openssl]
+    cell: {kem: hqc128}
+    against: {kem: x25519}
+    words: on par
+    change: [-13, 13]
+  - what: BIKE-L1 against X25519
+    stacks: [openssl]
+    cell: {kem: bikel1}
+    against: {kem: x25519}
+    direction: more
+  - what: Kyber512 with P-256 against without
+    stacks: [openssl]
+    cell: {kem: p256_kyber512}
+    against: {kem: kyber512}
+    words: almost no overhead
+    change: [-2, 16]
+  - what: Kyber768 against P-384
+    stacks: [openssl]
+    cell: {kem: kyber768}
+    against: {kem: p384}
+    direction: less
+  - what: HQC-192 against P-384
+    stacks: [openssl]
+    cell: {kem: hqc192}
+    against: {kem: p384}
+    direction: less
+  - what: Kyber1024 against P-521
+    stacks: [openssl]
+    cell: {kem: kyber1024}
+    against: {kem: p521}
+    direction: less
+  - what: HQC-256 against P-521
+    stacks: [openssl]
+    cell: {kem: hqc256}
+    against: {kem: p521}
+    direction: less

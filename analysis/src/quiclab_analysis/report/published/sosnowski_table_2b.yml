@@ -34,3 +34,29 @@ rows:
   p521_falcon1024: {openssl: [9.10], a_minute: 6000, client_bytes: 689, server_bytes: 5572}
   p521_sphincs256: {openssl: [61.06], a_minute: 1000, client_bytes: 1209, server_bytes: 104679}
   sphincs256: {openssl: [49.80], a_minute: 1200, client_bytes: 1209, server_bytes: 104253}
+claims:
+  - what: Dilithium2 against RSA-2048
+    stacks: [openssl]
+    cell: {sig: dilithium2}
+    against: {sig: rsa2048}
+    direction: less
+  - what: Dilithium5 against RSA-2048
+    stacks: [openssl]
+    cell: {sig: dilithium5}
+    against: {sig: rsa2048}
+    direction: less
+  - what: Falcon-512 against RSA-2048
+    stacks: [openssl]
+    cell: {sig: falcon512}
+    against: {sig: rsa2048}
+    direction: less
+  - what: Dilithium3 with AES against with SHAKE
+    stacks: [openssl]
+    cell: {sig: dilithium3_aes}
+    against: {sig: dilithium3}
+    direction: less
+  - what: SPHINCS+-128f against RSA-4096
+    stacks: [openssl]
+    cell: {sig: sphincs128}
+    against: {sig: rsa4096}
+    direction: more

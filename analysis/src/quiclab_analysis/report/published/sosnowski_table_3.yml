@@ -18,3 +18,22 @@ costs:
   - {cell: {kem: p256_kyber512, sig: dilithium2}, printed: [382, 2.0, 2.2], crypto: {server: 54.87, client: 48.25}}
   - {cell: {kem: kyber768, sig: dilithium3}, printed: [403, 1.8, 1.9], crypto: {server: 53.26, client: 44.49}}
   - {cell: {kem: kyber1024, sig: dilithium5}, printed: [419, 2.0, 2.3], crypto: {server: 54.2, client: 48.83}}
+claims:
+  - what: The server's CPU time, Kyber512 and Dilithium2 against X25519 and RSA-2048
+    stacks: [openssl]
+    cell: {kem: kyber512, sig: dilithium2}
+    against: {kem: x25519, sig: rsa2048}
+    metric: server_cpu_ms_per_handshake
+    direction: less
+  - what: The server's CPU time, SPHINCS+-128f against Dilithium2
+    stacks: [openssl]
+    cell: {kem: kyber512, sig: sphincs128}
+    against: {kem: kyber512, sig: dilithium2}
+    metric: server_cpu_ms_per_handshake
+    direction: more
+  - what: The client's CPU time, BIKE-L1 against Kyber512
+    stacks: [openssl]
+    cell: {kem: bikel1, sig: dilithium2}
+    against: {kem: kyber512, sig: dilithium2}
+    metric: client_cpu_ms_per_handshake
+    direction: more

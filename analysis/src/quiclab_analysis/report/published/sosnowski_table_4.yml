@@ -59,3 +59,34 @@ scenarios:
     p521_falcon1024: [9.10, 18.15, 55.41, 1018.15, 255.46, 62.14]
     p521_sphincs256: [61.06, 61.59, 857.28, 4013.40, 1999.60, 233.52]
     sphincs256: [49.80, 50.19, 846.05, 4005.62, 1885.13, 226.03]
+claims:
+  - what: Round trips with Kyber768
+    stacks: [openssl]
+    cell: {link: high_delay, kem: kyber768, sig: rsa2048}
+    metric: round_trips
+    value: 1
+  - what: Round trips with HQC-256
+    stacks: [openssl]
+    cell: {link: high_delay, kem: hqc256, sig: rsa2048}
+    metric: round_trips
+    value: 2
+  - what: Round trips with Dilithium5
+    stacks: [openssl]
+    cell: {link: high_delay, kem: x25519, sig: dilithium5}
+    metric: round_trips
+    value: 2
+  - what: Round trips with SPHINCS+-128f
+    stacks: [openssl]
+    cell: {link: high_delay, kem: x25519, sig: sphincs128}
+    metric: round_trips
+    value: 2
+  - what: Kyber768 against HQC-256 at 1 Mbit/s
+    stacks: [openssl]
+    cell: {link: low_bandwidth, kem: kyber768, sig: rsa2048}
+    against: {link: low_bandwidth, kem: hqc256, sig: rsa2048}
+    direction: less
+  - what: Falcon-512 against Dilithium5 at 1 Mbit/s
+    stacks: [openssl]
+    cell: {link: low_bandwidth, kem: x25519, sig: falcon512}
+    against: {link: low_bandwidth, kem: x25519, sig: dilithium5}
+    direction: less

@@ -18,6 +18,7 @@ from . import (
     latency,
     links,
     matrix,
+    method,
     over_axis,
     paper_profiles,
     paper_tables,
@@ -25,6 +26,7 @@ from . import (
     provenance,
     repetition,
     service,
+    timelines,
     transports,
     wire,
 )
@@ -37,6 +39,7 @@ SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
     over_axis.sections,
     findings.sections,
     flight.sections,
+    timelines.sections,
     links.sections,
     transports.sections,
     repetition.sections,
@@ -52,4 +55,5 @@ SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
     cpu.sections,
     failures.sections,
     provenance.sections,
+    method.sections,
 )

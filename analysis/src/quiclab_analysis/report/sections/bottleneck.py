@@ -61,7 +61,7 @@ def _totals(results: Results, cell: Cell, *names: str) -> str:
 def _processors(results: Results) -> Table:
     rows = [
         [
-            *(results.run.variant(cell), cell.impl, bottleneck(results, cell)),
+            *(results.run.variant(cell), results.run.stack_label(cell), bottleneck(results, cell)),
             *(_medians(results, cell, name) for name in ("cpu_percent", "cpu_ms", "context_switches")),
         ]
         for cell in results.measured_cells
@@ -85,7 +85,7 @@ def _packets(results: Results) -> Table:
     larger = any(_mtu_use(results, cell) for cell in cells)
     rows = [
         [
-            *(results.run.variant(cell), cell.impl, *[_mtu_use(results, cell)] * larger),
+            *(results.run.variant(cell), results.run.stack_label(cell), *[_mtu_use(results, cell)] * larger),
             *(_medians(results, cell, name) for name in ("packets", "mean_packet_bytes", "acks_sent", "packets_lost")),
             *(_totals(results, cell, "rcvbuf_errors"), _totals(results, cell, "nic_rx_missed", "nic_tx_dropped")),
         ]

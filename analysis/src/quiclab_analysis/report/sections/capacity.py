@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...evidence.load import unit_of
-from ...evidence.run import Run, describe_axes
+from ...evidence.run import Run
 from ...evidence.text import Json, counted
 from ...model.axes import CONNECTIONS, KEM, REQUESTS, SERVER, SIDES, SIG, SUBJECTS, WORKLOAD
 from ...model.records import Cell
@@ -72,7 +72,8 @@ def _sentences(run: Run, cores: dict[Cell, Json]) -> Iterator[str]:
     ranked = sorted((cell for cell in cores if run.reference(cell)), key=lambda cell: cores[cell]["ratio"])
     for cell in ranked if len(ranked) <= _MOST_SENTENCES else (ranked[0], ranked[-1]):
         interval = f" (95% interval {text})" if (text := _interval(cores[cell])) else ""
-        yield f"{run.name(cell)} takes {decimal(cores[cell]['ratio'])} times the cores of {_base(run, cell)}{interval}."
+        ratio = decimal(cores[cell]["ratio"])
+        yield f"{run.title(cell)} takes {ratio} times the cores of {_base(run, cell)}{interval}."
 
 
 def _pictures(results: Results, cores: dict[Cell, Json]) -> Iterator[Picture]:
@@ -88,7 +89,12 @@ def _cores_table(results: Results, cores: dict[Cell, Json]) -> Table:
     run = results.run
     rows = [
         [
-            *(run.variant(cell), cell.impl, _base(run, cell), decimal(results.median(cell, _cost(cell)), 3)),
+            *(
+                run.variant(cell),
+                run.stack_label(cell),
+                _base(run, cell),
+                decimal(results.median(cell, _cost(cell)), 3),
+            ),
             *(decimal(found["ratio"]), _interval(found)),
         ]
         for cell, found in cores.items()
@@ -106,7 +112,7 @@ def _rates(results: Results, cells: list[Cell]) -> Table:
     def row(cell: Cell) -> list[str]:
         limit, rate = limited_by(results, cell), decimal(results.median(cell, "responses_per_s"), 0)
         return [
-            *(results.run.variant(cell), cell.impl, limit, rate, rate if limit == SERVER else ""),
+            *(results.run.variant(cell), results.run.stack_label(cell), limit, rate, rate if limit == SERVER else ""),
             both(*(decimal(results.median(cell, f"{side}_cpu_percent"), 0) for side in SIDES)),
             *(decimal(results.median(cell, each), 3) for each in (_cost(cell), "latency_p50_ms", "latency_p99_ms")),
             decimal(results.values(cell, "errors").sum(), 0),
@@ -132,7 +138,7 @@ def _memory(results: Results) -> Iterator[Section]:
             continue
         counts = [cell[CONNECTIONS] or 0 for cell in known]
         each, idle = np.polyfit(counts, list(known.values()), 1)
-        name = ", ".join(filter(None, [run.impl_label(cells[0].impl), describe_axes(cells[0], others)]))
+        name = ", ".join(filter(None, [run.impl_label(cells[0].impl), run.describe(cells[0], others)]))
         rows.append([name, f"{min(counts):,} to {max(counts):,}", decimal(each / 1024, 1), decimal(idle / 2**20, 1)])
         for cell, size in known.items():
             points.append({"line": name, "x": cell[CONNECTIONS], "y": size / 2**20, "low": None, "high": None})

@@ -38,7 +38,7 @@ def sections(results: Results) -> Iterator[Section]:
     gist = [_gist(run, cell, sides) for cell, sides in profiles.by_cell.items()]
     yield Section("Where the CPU time goes", parts, gist if len(gist) <= _MOST_GISTS else [])
     flames: list[Part] = [
-        Flame(f"flame_{cell.id}_{side}", f"{run.name(cell)}, {side}", profile.flame, figures.CATEGORY_COLOURS)
+        Flame(f"flame_{cell.id}_{side}", f"{run.title(cell)}, {side}", profile.flame, figures.CATEGORY_COLOURS)
         for cell, side, profile in _each(profiles)
     ]
     legend = (
@@ -55,7 +55,7 @@ def _each(profiles: Profiles) -> Iterator[tuple[Cell, str, Profile]]:
 def _gist(run: Run, cell: Cell, sides: dict[str, Profile]) -> str:
     largest = {side: sides[side].categories.most_common(1)[0][0] for side in SIDES}
     shares = (f"{sides[side].percent(name):.0f}% {name} on the {side}" for side, name in largest.items())
-    return f"CPU time of {run.name(cell)}: {', '.join(shares)}."
+    return f"CPU time of {run.title(cell)}: {', '.join(shares)}."
 
 
 def _bars(profiles: Profiles, idle: bool) -> Iterator[Picture]:
@@ -69,7 +69,7 @@ def _bars(profiles: Profiles, idle: bool) -> Iterator[Picture]:
                 resting = profile.idle_share if idle else 0
                 shares = {category: profile.percent(category) * (1 - resting) for category in CATEGORIES}
                 rows.append(
-                    {"panel": side.capitalize(), "row": profiles.run.name(cell), **shares, "idle": resting * 100}
+                    {"panel": side.capitalize(), "row": profiles.run.title(cell), **shares, "idle": resting * 100}
                 )
         frame = pd.DataFrame(rows)
         shown = {part: part for part in (*CATEGORIES, "idle") if frame[part].any()}
@@ -78,16 +78,27 @@ def _bars(profiles: Profiles, idle: bool) -> Iterator[Picture]:
         yield Picture(name if page == 1 else f"{name}_{page}", caption, figure)
 
 
+def _share(profile: Profile, category: str) -> str:
+    share, (low, high) = profile.percent(category), profile.interval(category)
+    return f"{decimal(share, 1)} ± {decimal(max(share - low, high - share), 1)}"
+
+
 def _categories(profiles: Profiles) -> Table:
     shown = [
         name for name in CATEGORIES if name == UNCATEGORIZED or any(p.categories[name] for *_, p in _each(profiles))
     ]
     rows = [
-        [profiles.run.name(cell), side, *(decimal(profile.percent(name), 1) for name in shown)]
+        [profiles.run.title(cell), side, *(_share(profile, name) for name in shown)]
         for cell, side, profile in _each(profiles)
     ]
     header = ["Cell", "Side", *(name.replace("_", " ") for name in shown)]
-    return Table("Percent of each side's CPU time.", header, rows, name="cpu_categories", labels=2)
+    return Table(
+        "Percent of each side's CPU time, with the larger half of the 95% interval of its samples.",
+        header,
+        rows,
+        name="cpu_categories",
+        labels=2,
+    )
 
 
 def _costs(profiles: Profiles) -> Table:
@@ -103,7 +114,7 @@ def _costs(profiles: Profiles) -> Table:
             text = f"{decimal(cost / 1e6, 3)} {'million cycles' if profile.event == 'cycles' else 'ms'}"
         shares = (decimal(profile.libraries[name] * 100 / profile.total, 1) for name in shown)
         counts = (decimal(count, 0) for count in (profile.trials, profile.samples, profile.lost, profile.granted_hz))
-        rows.append([run.name(cell), side, text, *shares, *counts, decimal(profile.unseen_percent, 1)])
+        rows.append([run.title(cell), side, text, *shares, *counts, decimal(profile.unseen_percent, 1)])
     events = " and ".join(sorted({profile.event for *_, profile in _each(profiles)}))
     return Table(
         f"The cost under perf ({events}), and the percent of it that each library's own code took. Unseen is the "
@@ -141,7 +152,7 @@ def _predictions(results: Results) -> Iterator[Table]:
             )
             shares = both(*(decimal(sides[side].percent(*PROTECTION), 1) for side in SIDES))
             predicted = signed((predicted_gain(sides) - 1) * 100, 1)
-            rows.append([run.name(cell), shares, predicted, measured, both(low, high, " to ")])
+            rows.append([run.title(cell), shares, predicted, measured, both(low, high, " to ")])
     if rows:
         yield Table(
             "The gain in goodput from noop. The prediction takes packet and header protection out of both sides' "
@@ -156,7 +167,7 @@ def _unmatched(profiles: Profiles) -> Iterator[Table]:
     largest: dict[str, tuple[float, str]] = {}
     for cell, side, profile in _each(profiles):
         for symbol, weight in profile.uncategorized.items():
-            here = (weight * 100 / profile.total, f"{profiles.run.name(cell)}, {side}")
+            here = (weight * 100 / profile.total, f"{profiles.run.title(cell)}, {side}")
             largest[symbol] = max(here, largest.get(symbol, here))
     ranked = sorted(largest.items(), key=lambda item: -item[1][0])[:_MOST_SYMBOLS]
     if ranked:

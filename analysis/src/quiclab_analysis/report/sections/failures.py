@@ -50,7 +50,7 @@ def _reasons(results: Results, cell: Cell) -> Iterator[list[str]]:
             reasons[counted(len(counts) - _MOST_REASONS, "other reason")] = counts.iloc[_MOST_REASONS:].sum()
         expected = " as expected" if status == "failed" and cell.expect_failure else ""
         for reason, count in reasons.items():
-            yield [results.run.variant(cell), cell.impl, status + expected, reason, whole(count)]
+            yield [results.run.variant(cell), results.run.stack_label(cell), status + expected, reason, whole(count)]
 
 
 def _started(results: Results, cell: Cell) -> pd.DataFrame:

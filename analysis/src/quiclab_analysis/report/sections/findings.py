@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...evidence.run import LINK_AXES, Run, describe_axes
+from ...evidence.run import LINK_AXES, Run
 from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Section, Table, both, decimal
-from .plots import box_plots
+from .plots import box_plots, distribution_plots
 
 _MOST_HEADLINES = 4
 
@@ -29,11 +29,11 @@ def headlines(results: Results) -> list[str]:
     def sentence(cell: Cell) -> str:
         statistics = results.headline(cell)
         if compared:
-            finding = f"{decimal(statistics['ratio'])} times {_against(run, cell)}"
+            finding = f"{decimal(statistics['ratio'])} times {against(run, cell)}"
         else:
             finding = f"median {measure.metric.label} {decimal(statistics['median'])} {measure.metric.unit}"
         interval = _interval(results, cell, "ratio_ci" if compared else "ci")
-        return f"{run.name(cell)}: {finding}, " + (
+        return f"{run.title(cell)}: {finding}, " + (
             f"95% interval {interval}" if interval else "too few for an interval"
         )
 
@@ -43,12 +43,13 @@ def headlines(results: Results) -> list[str]:
     return [f"Lowest of {len(cells)}: {sentence(ranked[0])}", f"Highest: {sentence(ranked[-1])}"]
 
 
-def _against(run: Run, cell: Cell) -> str:
-    """The reference, named by what differs."""
-    reference = run.reference(cell) or cell
+def against(run: Run, cell: Cell, reference: Cell | None = None) -> str:
+    """The reference, by default the plan's, named by what differs."""
+    reference = reference or run.reference(cell) or cell
     differing = [axis for axis in run.varied if reference.axes.get(axis) != cell.axes.get(axis)]
     direct = "the direct link" if set(differing) & set(LINK_AXES) else ""
-    names = [describe_axes(reference, differing) or direct, reference.impl if reference.impl != cell.impl else ""]
+    stack = run.stack_label(reference) if reference.impl != cell.impl else ""
+    names = [run.describe(reference, differing) or direct, stack]
     return " on ".join(filter(None, names))
 
 
@@ -64,8 +65,8 @@ def table(results: Results) -> Table:
     rows = [
         [
             run.variant(cell),
-            cell.impl,
-            *[_against(run, cell)] * several,
+            run.stack_label(cell),
+            *[against(run, cell)] * several,
             f"{results.count(cell, 'ok')}/{max(results.planned[cell.id], results.count(cell))}",
             decimal(results.headline(cell).get("median")),
             _interval(results, cell, "ci"),
@@ -87,4 +88,4 @@ def table(results: Results) -> Table:
 def sections(results: Results) -> Iterator[Section]:
     measure = results.measure
     plots = box_plots(results, measure.metric.column, measure.metric.label, measure.metric.unit)
-    yield Section("Results", [*plots, table(results)])
+    yield Section("Results", [*plots, table(results), *distribution_plots(results)])

@@ -63,7 +63,7 @@ def _table(run: Run, flights: dict[Cell, Flight]) -> Table:
         [
             *(
                 _row(run, cell),
-                cell.impl,
+                run.stack_label(cell),
                 "; ".join(own.crossings()) or ("fits" if own.limits else ""),
                 whole(own.size),
             ),

@@ -65,7 +65,7 @@ def _comparisons(results: Results) -> Iterator[_Comparison]:
 
 def _parts(results: Results, comparison: _Comparison) -> Iterator[Part]:
     cell, side, unit, growth = comparison
-    what = f"{results.run.name(cell)}, {side}, {unit} ({growth.after / growth.before - 1:+.1%})"
+    what = f"{results.run.title(cell)}, {side}, {unit} ({growth.after / growth.before - 1:+.1%})"
     rows = [
         [
             each.function,

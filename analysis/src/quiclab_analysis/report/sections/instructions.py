@@ -30,7 +30,7 @@ def sections(results: Results) -> Iterator[Section]:
             ratios = [decimal(found.get(key), 4) for key in ("ratio_ci_low", "ratio_ci_high")]
             rows.append(
                 [
-                    results.run.name(cell),
+                    results.run.title(cell),
                     side,
                     counts[0],
                     both(counts[1], counts[2], " to "),
@@ -50,4 +50,4 @@ def _gist(results: Results, cell: Cell) -> str:
         found = results.summary[cell.id, metric.column]
         change = f" ({found['ratio'] - 1:+.1%})" if "pairs" in found else ""
         sides.append(f"{decimal(found['median'], 0)}{change} on the {side}")
-    return f"Instructions of {results.run.name(cell)}: {', '.join(sides)}."
+    return f"Instructions of {results.run.title(cell)}: {', '.join(sides)}."

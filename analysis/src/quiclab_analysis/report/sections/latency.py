@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evidence.run import describe_axes
 from ...model.axes import ARRIVAL
 from ...model.metrics import LATENCY_P50, LATENCY_P99
 from ...model.records import Cell
@@ -22,7 +21,7 @@ def _series(results: Results) -> dict[str, list[Cell]]:
     run, found = results.run, dict[str, list[Cell]]()
     others = [axis for axis in run.varied if axis != ARRIVAL.name]
     for cell in sorted((cell for cell in results.measured_cells if cell.arrival), key=lambda cell: cell.arrival or 0):
-        name = ", ".join(filter(None, [run.impl_label(cell.impl), describe_axes(cell, others)]))
+        name = ", ".join(filter(None, [run.impl_label(cell.impl), run.describe(cell, others)]))
         found.setdefault(name, []).append(cell)
     return {name: cells for name, cells in found.items() if len(cells) >= _FEWEST_RATES}
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...evidence.conditions import conditions_of, loss_chance
-from ...evidence.run import LINK_AXES, Run, describe_axes
+from ...evidence.run import LINK_AXES, Run
 from ...evidence.text import Json, counted
 from ...model.records import Cell
 from ...model.trials import Probe
@@ -23,12 +23,12 @@ _MOST_TILES = 400
 
 def link_name(run: Run, cell: Cell) -> str:
     own = [axis for axis in run.varied if axis in LINK_AXES]
-    return (describe_axes(cell, own) or describe_axes(cell, list(LINK_AXES[1:])) or "direct").replace("link=", "")
+    return (run.describe(cell, own) or run.describe(cell, list(LINK_AXES[1:])) or "direct").replace("link=", "")
 
 
 def without_link(run: Run, cell: Cell, also: Collection[str] = ()) -> str:
     shown = [axis for axis in run.varied if axis not in (*LINK_AXES, *also)]
-    return describe_axes(cell, shown) or describe_axes(cell, run.measure.subject)
+    return run.describe(cell, shown) or run.describe(cell, run.measure.subject)
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -102,7 +102,11 @@ def _tails(results: Results, cells: list[Cell]) -> Table:
             values.append(decimal(found.get(f"p{point}")) or lacking)
         rows.append(
             [
-                *(run.variant(cell), cell.impl, f"{results.count(cell, 'ok')}/{results.count(cell, 'ok', 'failed')}"),
+                *(
+                    run.variant(cell),
+                    run.stack_label(cell),
+                    f"{results.count(cell, 'ok')}/{results.count(cell, 'ok', 'failed')}",
+                ),
                 *(decimal(results.completion_percent(cell), 1), f"{cell.deadline_s:g}"),
                 *values,
             ]
@@ -167,7 +171,7 @@ def _beside(results: Results, paper: Json) -> Section:
                 ours = results.median(cell, "ttfb_ms") if cell else None
                 times[link] += [(ours, theirs)] if ours else []
                 row.append(both(decimal(ours) or absence(results, cell), decimal(theirs)) if cell else "")
-            rows += [[name, *row]] if any(cells) else []
+            rows += [[run.manifest.algorithms[axis][name].label, *row]] if any(cells) else []
     gist = [
         f"Beside the paper, {link}: {decimal(float(np.median([a / b for a, b in pairs])))} times its times at the "
         f"median, rank correlation {decimal(rank_correlation(*zip(*pairs, strict=True)), 3) or 'undefined'}."
@@ -175,5 +179,5 @@ def _beside(results: Results, paper: Json) -> Section:
         if pairs
     ]
     caption = "Median TTFB in ms, as this run / the paper."
-    table = Table(caption, ["Algorithm", *paper["links"]], rows, name="beside_the_paper")
+    table = Table(caption, ["Algorithm", *paper["links"]], rows, name="beside_the_paper_links")
     return Section("Beside the paper", [Paragraph(introduction(run, paper, compared)), table], gist)

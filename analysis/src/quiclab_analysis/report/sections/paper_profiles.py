@@ -2,58 +2,68 @@
 
 from collections.abc import Iterator
 
+from ...evidence.profile.profiles import Profile
+from ...evidence.text import Json
 from ...model.axes import SIDES
+from ...model.records import Cell
+from ...stats.estimates import Estimate
 from ...stats.results import Results
+from .. import verdicts
 from ..document import Paragraph, Section, Table, both, decimal
 from ..papers import closest, introduction, paper_of
 
+Compared = list[tuple[Json, Cell]]
+
 
 def sections(results: Results) -> Iterator[Section]:
-    run, paper, profiles = results.run, paper_of(results.run), results.profiles.by_cell
-    if "shares" not in paper and "largest" not in paper:
-        return
-    entries = paper.get("shares") or paper["largest"]
+    run, paper = results.run, paper_of(results.run)
+    entries = paper.get("shares") or paper.get("largest", [])
     found = [(entry, closest(run, paper, entry["stack"], entry["cell"])) for entry in entries]
-    compared = [(entry, cell) for entry, cell in found if cell and cell in profiles]
-    if not compared:
-        return
-    if "shares" in paper:
-        columns = [(side, position, name) for side in SIDES for position, name in enumerate(paper["categories"])]
-        table = Table(
-            "Percent of each side's samples, as this run / the paper.",
-            ["Cell", *(f"{side.capitalize()}, {name.replace('_', ' ')}" for side, _, name in columns)],
+    if compared := [(entry, cell) for entry, cell in found if cell and cell in results.profiles.by_cell]:
+        table = _shares(results, paper, compared) if "shares" in paper else _largest(results, compared)
+        opening = Paragraph(introduction(run, paper, [(cell, entry["cell"]) for entry, cell in compared]))
+        judged = [row[table.header.index("Verdict")] for row in table.rows]
+        gist = verdicts.summary(judged, "share" if "shares" in paper else "finding")
+        yield Section("Beside the paper", [opening, table], gist)
+
+
+def _share(profile: Profile, category: str) -> Estimate:
+    return Estimate(profile.percent(category), *profile.interval(category))
+
+
+def _shown(share: Estimate) -> list[str]:
+    return [decimal(share.value), both(decimal(share.low), decimal(share.high), " to ")]
+
+
+def _shares(results: Results, paper: Json, compared: Compared) -> Table:
+    rows = [
+        [
+            *(results.run.title(cell), side, category.replace("_", " ")),
+            *(verdicts.of_number(printed, share, is_change=False), decimal(printed), *_shown(share)),
+        ]
+        for entry, cell in compared
+        for side in SIDES
+        for category, printed in zip(paper["categories"], entry[side], strict=True)
+        for share in [_share(results.profiles.by_cell[cell][side], category)]
+    ]
+    header = ["Cell", "Side", "Category", "Verdict", "Paper [%]", "This run [%]", "95% interval"]
+    return Table(f"Shares of each side's samples. {verdicts.RULE}", header, rows, name="beside_the_paper", labels=4)
+
+
+def _largest(results: Results, compared: Compared) -> Table:
+    rows = []
+    for entry, cell in compared:
+        profile, category = results.profiles.by_cell[cell][entry["side"]], entry["category"]
+        rival = next((name for name, _ in profile.categories.most_common() if name != category), "uncategorized")
+        own, other = _share(profile, category), _share(profile, rival)
+        lead = Estimate(own.value - other.value, own.low - other.high, own.high - other.low)
+        rows.append(
             [
-                [
-                    run.name(cell),
-                    *(
-                        both(decimal(profiles[cell][side].percent(name)), decimal(entry[side][at]))
-                        for side, at, name in columns
-                    ),
-                ]
-                for entry, cell in compared
-            ],
-            name="beside_the_paper",
+                *(results.run.title(cell), entry["side"], category.replace("_", " ")),
+                *(verdicts.of_direction(is_more=True, change=lead), *_shown(own), decimal(other.value)),
+                decimal(own.value * (1 - profile.idle_share)),
+            ]
         )
-    else:
-        rows = []
-        for entry, cell in compared:
-            profile = profiles[cell][entry["side"]]
-            largest = profile.categories.most_common(1)[0][0]
-            verdict = "agrees" if largest == entry["category"] else "DISAGREES"
-            shares = (profile.percent(largest), profile.percent(largest) * (1 - profile.idle_share))
-            rows.append(
-                [
-                    run.name(cell),
-                    entry["side"],
-                    verdict,
-                    entry["category"],
-                    largest,
-                    *(decimal(each, 1) for each in shares),
-                ]
-            )
-        header = ["Cell", "Side", "Verdict", "Paper", "This run", "Of CPU time [%]", "With idle time [%]"]
-        table = Table("The largest category.", header, rows, name="beside_the_paper", labels=5)
-    yield Section(
-        "Beside the paper",
-        [Paragraph(introduction(run, paper, [(cell, entry["cell"]) for entry, cell in compared])), table],
-    )
+    shares = ["Of CPU time [%]", "95% interval", "The largest other [%]", "With idle time [%]"]
+    header = ["Cell", "Side", "Category", "Verdict", *shares]
+    return Table("The category that the paper finds largest.", header, rows, name="beside_the_paper", labels=4)

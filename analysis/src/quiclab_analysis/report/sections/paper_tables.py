@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...evidence.run import describe_axes
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
@@ -42,7 +41,7 @@ def _rows(results: Results, axis: str) -> Rows:
     for cell in sorted(run.cells, key=lambda cell: run.algorithm(cell, axis).level or 1):
         algorithm = run.algorithm(cell, axis)
         name = algorithm.label + (" (classical)" if algorithm.provider == "builtin" else "")
-        label = ", ".join(filter(None, [name, describe_axes(cell, [other for other in run.varied if other != axis])]))
+        label = ", ".join(filter(None, [name, run.describe(cell, [other for other in run.varied if other != axis])]))
         rows.setdefault((algorithm.level or 1, label), {})[cell.impl] = cell
     return rows
 
@@ -58,7 +57,7 @@ def _table(results: Results, axis: str, rows: Rows) -> Table:
         [
             *(_LEVELS[level - 1], label),
             *(_ttfb(results, cells.get(impl)) for impl in run.impls),
-            *(sides(results, cells[impl], "packets") if impl in cells else "" for impl in run.impls),
+            *(sides(results, cells[impl], "quic_packets") if impl in cells else "" for impl in run.impls),
             *(whole(measured_size(results, cells.values(), axis, size)) for size in SIZES[axis]),
         ]
         for (level, label), cells in rows.items()
@@ -69,7 +68,7 @@ def _table(results: Results, axis: str, rows: Rows) -> Table:
         *(f"Packets {stack} [C/S]" for stack in stacks),
         *(f"{name} [B]" for name in SIZES[axis].values()),
     ]
-    caption = "Median TTFB, the packets of client and server up to the client's Finished, and measured sizes."
+    caption = "Median TTFB, the QUIC packets of client and server up to the client's Finished, and measured sizes."
     return Table(caption, header, lines, name=_NAMES[axis], labels=2)
 
 

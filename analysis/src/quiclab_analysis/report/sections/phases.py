@@ -31,7 +31,7 @@ def sections(results: Results) -> Iterator[Section]:
     theirs = _ranks({name: row["openssl"][0] for name, row in paper["rows"].items()})
     rows = [
         [
-            *(run.variant(cell), cell.impl, *(decimal(results.median(cell, phase)) for phase in _PHASES)),
+            *(run.variant(cell), run.stack_label(cell), *(decimal(results.median(cell, phase)) for phase in _PHASES)),
             both(decimal((results.median(cell, "handshakes_per_s") or np.nan) * 60, 0), whole(row.get("a_minute"))),
             *(both(whole(results.median(cell, f"{side}_bytes")), whole(row.get(f"{side}_bytes"))) for side in SIDES),
             both(str(ours[cell]), whole(theirs.get(cell.axes[paper["axis"]]))),

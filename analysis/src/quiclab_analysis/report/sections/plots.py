@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...evidence.run import Run
 from ...model.axes import CODE_POINT_KEYS
-from ...model.metrics import METRICS
+from ...model.metrics import METRICS, Metric
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
@@ -18,6 +18,7 @@ from ..document import Picture
 
 _ROWS_A_FIGURE = 45
 _PANELS_A_FIGURE = 4
+_CURVES_A_FIGURE, _MOST_CURVES = 6, 24
 
 Item = TypeVar("Item")
 
@@ -100,6 +101,25 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
         axis_label = f"{label} [{unit}]" if unit else label
         figure = figures.boxes(pd.concat(samples, ignore_index=True), sheet.colours, axis_label, sheet.gaps)
         yield Picture(metric + sheet.suffix, caption, figure)
+
+
+def distribution_plots(results: Results) -> Iterator[Picture]:
+    """Among many cells, only those whose tail is the point."""
+    run, metric = results.run, results.measure.metric
+    cells = [cell for cell in results.measured_cells if len(results.sample(cell, metric.column)) > 1]
+    if len(cells) > _MOST_CURVES:
+        cells = [cell for cell in cells if results.unfinished(cell) or run.is_lossy(cell)][:_MOST_CURVES]
+    samples = {run.title(cell): results.sample(cell, metric.column) for cell in cells}
+    yield from cdfs(samples, metric)
+
+
+def cdfs(samples: dict[str, np.ndarray], metric: Metric, prefix: str = "") -> Iterator[Picture]:
+    pages = _pages(list(samples), _CURVES_A_FIGURE)
+    caption = f"The distribution of {metric.label}. A curve ends below 100% by the trials that did not finish."
+    for page in dict.fromkeys(pages.values()):
+        own = {name: values for name, values in samples.items() if pages[name] == page}
+        figure = figures.distributions(own, metric.axis_label, metric.higher_is_better)
+        yield Picture(f"{prefix}cdf" + f"_{page + 1}" * (page > 0), caption, figure)
 
 
 def colour_of(run: Run, cell: Cell) -> figures.Colour:

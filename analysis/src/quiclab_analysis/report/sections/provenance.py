@@ -112,7 +112,7 @@ def _algorithms(run: Run) -> Table:
     names: dict[str, dict[str, None]] = {}
     for axis in (axis.name for axis in HANDSHAKE_ALGORITHMS):
         for cell in (cell for cell in run.cells if axis in cell.algorithms):
-            names.setdefault(cell.providers[axis], {})[cell.algorithms[axis]] = None
+            names.setdefault(cell.providers[axis], {})[run.algorithm(cell, axis).label] = None
     rows = [[provider, ", ".join(algorithms)] for provider, algorithms in names.items()]
     return Table("Whose code ran each algorithm.", ["Provider", "Algorithms"], rows, labels=2)
 

@@ -20,10 +20,10 @@ from .wire import sides
 _FEWEST_FOR_CORRELATION = 3
 _FAR_FACTOR = 1.5
 _HOW_TO_READ = (
-    "Other hardware changes every time, so a time disagrees only if its ratio to the paper's is more than "
-    f"{_FAR_FACTOR} times above or below the stack's median ratio. An order disagrees if it is the reverse of the "
-    "paper's and the two 95% intervals, or without them the medians, are apart. Packets are counted up to the "
-    "client's Finished."
+    "Other hardware changes every time, so a time differs only if its ratio to the paper's is more than "
+    f"{_FAR_FACTOR} times above or below the stack's median ratio. An order differs if it is the reverse of the "
+    "paper's and the two 95% intervals, or without them the medians, are apart. Packets are QUIC's Initial and "
+    "Handshake packets up to the client's Finished, of which a datagram may hold several."
 )
 
 
@@ -111,7 +111,7 @@ def _disagreements(results: Results, entry: _Entry, timed: list[_Entry]) -> Iter
     passed = [o.label for o in timed if (o.printed_ms or 0) < entry.printed_ms and _is_faster(entry, o)]
     if passed:
         yield f"order (faster here than {', '.join(passed)})"
-    packets = sides(results, entry.cell, "packets")
+    packets = sides(results, entry.cell, "quic_packets")
     if entry.printed_packets and packets and packets != entry.printed_packets:
         yield "packets"
 
@@ -124,12 +124,12 @@ def _table(results: Results, stack: str, entries: list[_Entry]) -> Table:
             decimal(entry.printed_ms) or "failed",
             decimal(entry.ours.get("median")) or absence(results, entry.cell),
             both(decimal(entry.ours.get("ci_low")), decimal(entry.ours.get("ci_high")), " to "),
-            *(decimal(entry.ratio), entry.printed_packets, sides(results, entry.cell, "packets")),
+            *(decimal(entry.ratio), entry.printed_packets, sides(results, entry.cell, "quic_packets")),
         ]
         for entry in entries
     ]
     times = ["Paper [ms]", "This run [ms]", "95% interval", "Ratio"]
-    header = ["Algorithm", "Disagrees in", *times, "Packets, paper", "Packets, this run"]
+    header = ["Algorithm", "Differs in", *times, "Packets, paper", "Packets, this run"]
     end = None if any(entry.printed_packets for entry in entries) else -2
     return Table(
         f"{results.run.impl_label(stack)}, at the median.",

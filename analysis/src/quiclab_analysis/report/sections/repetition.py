@@ -29,7 +29,7 @@ def sections(results: Results) -> Iterator[Section]:
         "One client makes one connection after another, so the serial rate is not the server's capacity. A second is "
         "wall-clock time, with the TCP handshake and the request. CPU time is the process's, in user and kernel mode.",
         ["Cell", "Stack", *(label for label, _ in _COLUMNS.values())],
-        [[run.variant(cell), cell.impl, *_values(results, cell)] for cell in cells],
+        [[run.variant(cell), run.stack_label(cell), *_values(results, cell)] for cell in cells],
         name="handshake_rate",
         labels=2,
     )
@@ -68,4 +68,6 @@ def _beside(results: Results, paper: Json) -> Section:
     ]
     header = ["Cell", *(label for label, _ in _COLUMNS.values()), "Server in crypto [%]", "Client in crypto [%]"]
     opening = Paragraph(introduction(run, paper, [(cell, entry["cell"]) for entry, cell in compared]))
-    return Section("Beside the paper", [opening, Table("This run / the paper.", header, rows, name="beside_the_paper")])
+    return Section(
+        "Beside the paper", [opening, Table("This run / the paper.", header, rows, name="beside_the_paper_costs")]
+    )

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...evidence.run import LINK_AXES, Run, describe_axes
+from ...evidence.run import LINK_AXES, Run
 from ...evidence.text import counted
 from ...model.axes import SIZE
 from ...model.records import Cell
 from ...stats import flight
 from ...stats.results import Results
-from .over_axis import numeric_axes, series
+from .over_axis import numeric_axes, place_on, series
 
 _MOST_HEADLINES = 12
+_FEWEST_VALUES = 4
 
 
 class Step(NamedTuple):
@@ -25,9 +26,9 @@ class Step(NamedTuple):
 def _all_series(run: Run) -> Iterator[tuple[Sequence[str], list[Cell]]]:
     if labelled := next((cell.labelled for cell in run.cells if cell.label), None):
         yield from ((labelled, cells) for cells in series(run, labelled))
-    for axis in numeric_axes(run):
+    for axis in numeric_axes((axis for axis in run.varied if axis not in LINK_AXES), run.cells, _FEWEST_VALUES):
         yield from (
-            ([axis], sorted(cells, key=lambda cell: int(cell.axes[axis] or 0))) for cells in series(run, [axis])
+            ([axis], sorted(cells, key=lambda cell: place_on(axis, cell) or 0)) for cells in series(run, [axis])
         )
 
 
@@ -48,8 +49,8 @@ def headlines(results: Results) -> list[str]:
     sentences: dict[str, str] = {}
     for step in find(results):
         others = [axis for axis in run.varied if axis not in (*step.axes, *LINK_AXES, SIZE.name)]
-        where = ", ".join(filter(None, [run.impl_label(step.after.impl), describe_axes(step.after, others)]))
-        before, after = (describe_axes(cell, step.axes) for cell in (step.before, step.after))
+        where = ", ".join(filter(None, [run.impl_label(step.after.impl), run.describe(step.after, others)]))
+        before, after = (run.describe(cell, step.axes) for cell in (step.before, step.after))
         trips = counted(step.round_trips, "round trip")
         cost = f"{where}: the handshake takes {trips} more with {after} than with {before}."
         sentences.setdefault(cost, cost + _cause(results, step))

@@ -9,14 +9,15 @@ from scipy.special import stdtrit
 
 from ...evidence.text import Json
 from ...model.records import Cell
-from ...stats.estimates import CONFIDENCE, FEWEST_FOR_INTERVAL
+from ...stats.estimates import CONFIDENCE, FEWEST_FOR_INTERVAL, Estimate
 from ...stats.results import Results
-from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed
+from .. import figures, verdicts
+from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, signed
 from ..papers import closest_alike, introduction, paper_of
 from .plots import bounded
 
 _METRICS = {"ttfb_ms": "without", "ttfb_with_connect_ms": "with"}
+_MOST_TILED = 24
 
 
 class _Mean(NamedTuple):
@@ -50,7 +51,11 @@ def sections(results: Results) -> Iterator[Section]:
         return
     rows = [
         [
-            *(run.variant(quic), f"{quic.impl}, {tcp.impl}", str(_mean(results, quic, "ttfb_ms"))),
+            *(
+                run.variant(quic),
+                f"{run.stack_label(quic)}, {run.stack_label(tcp)}",
+                str(_mean(results, quic, "ttfb_ms")),
+            ),
             *(str(_mean(results, tcp, metric)) for metric in _METRICS),
             *(signed(_saving(results, quic, tcp, metric), 1) for metric in _METRICS),
         ]
@@ -63,7 +68,7 @@ def sections(results: Results) -> Iterator[Section]:
     ]
     caption = "Mean TTFB with its 95% interval. A trial that did not finish counts with its deadline."
     table = Table(caption, ["Cell", "Stacks", "QUIC [ms]", *header], rows, name="quic_against_tcp", labels=2)
-    yield Section("QUIC against TCP", [_picture(results, pairs), table])
+    yield Section("QUIC against TCP", [*([_picture(results, pairs)] if len(pairs) <= _MOST_TILED else []), table])
     if "savings" in (paper := paper_of(run)):
         yield _beside(results, paper)
 
@@ -82,8 +87,15 @@ def _picture(results: Results, pairs: list[tuple[Cell, Cell]]) -> Part:
     return Picture("quic_against_tcp", caption, figures.heat(pd.DataFrame(tiles), "Mean TTFB [ms]"))
 
 
+def _saved(own: _Mean, other: _Mean) -> Estimate:
+    """In percent, with the delta method's interval for a ratio of means. A mean that is a bound leaves one end open."""
+    ratio, spread = own.value / other.value, np.exp(np.hypot(own.margin / own.value, other.margin / other.value))
+    low = -np.inf if own.is_bound else 100 - 100 * ratio * spread
+    return Estimate(100 - 100 * ratio, low, 100 if other.is_bound else 100 - 100 * ratio / spread)
+
+
 def _beside(results: Results, paper: Json) -> Section:
-    run, rows, compared, verdicts = results.run, [], [], []
+    run, rows, compared = results.run, [], []
     for entry in paper["savings"]:
         wanted = [{**entry["common"], **entry.get(key, {})} for key in ("cell", "against")]
         found = closest_alike(run, paper, [(axes.pop("impl"), axes) for axes in wanted])
@@ -91,22 +103,24 @@ def _beside(results: Results, paper: Json) -> Section:
             continue
         cell, against = found
         compared += [(cell, wanted[0]), (against, wanted[1])]
-        own, other = (_mean(results, each, "ttfb_with_connect_ms") for each in (cell, against))
-        clear = abs(other.value - own.value) > np.hypot(own.margin, other.margin)
-        same = (other.value > own.value) == (entry["percent"] > 0)
-        verdicts.append("not shown" if not clear else "same" if same else "OPPOSITE")
-        savings = (signed(_saving(results, cell, against, metric), 1) for metric in _METRICS)
-        rows.append([entry["what"], verdicts[-1], signed(entry["percent"], 1), *savings])
+        saved = _saved(*(_mean(results, each, "ttfb_with_connect_ms") for each in found))
+        low, high = (signed(end, 1) if np.isfinite(end) else "" for end in (saved.low, saved.high))
+        rows.append(
+            [
+                *(entry["what"], verdicts.of_number(entry["percent"], saved), signed(entry["percent"], 1)),
+                *(
+                    signed(saved.value, 1),
+                    both(low, high, " to "),
+                    signed(_saving(results, cell, against, "ttfb_ms"), 1),
+                ),
+            ]
+        )
     table = Table(
-        "The share of the mean that the first saves over the second. The direction is judged with TCP's handshake, "
-        "where the two means differ by more than their joint 95% interval.",
-        ["Comparison", "Direction", "Paper [%]", *(f"Here, {how} TCP's handshake [%]" for how in _METRICS.values())],
+        f"The share of the mean that the first saves over the second, with TCP's own handshake. {verdicts.RULE}",
+        ["Statement", "Verdict", "Paper [%]", "This run [%]", "95% interval", "Without TCP's handshake [%]"],
         rows,
         name="beside_the_paper",
         labels=2,
     )
-    gist = (
-        f"Beside the paper: of {len(verdicts)} comparisons, {verdicts.count('same')} go the same way and "
-        f"{verdicts.count('OPPOSITE')} the opposite way."
-    )
-    return Section("Beside the paper", [Paragraph(introduction(run, paper, compared)), table], [gist])
+    gist = verdicts.summary([row[1] for row in rows], "finding")
+    return Section("The paper's findings", [Paragraph(introduction(run, paper, compared)), table], gist)

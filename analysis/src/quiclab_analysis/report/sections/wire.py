@@ -66,7 +66,7 @@ def _evidence(results: Results, cells: list[Cell]) -> Table:
     run = results.run
     rows = [
         [
-            *(run.variant(cell), cell.impl, _events(results, cell)),
+            *(run.variant(cell), run.stack_label(cell), _events(results, cell)),
             *(sides(results, cell, name) for name in ("packets", "bytes")),
             whole(results.median(cell, "round_trips")),
             *(decimal(results.median(cell, column)) for column in ("ch_to_sh_ms", "sh_to_finished_ms")),
@@ -107,7 +107,11 @@ def _causes(results: Results, cells: list[Cell]) -> Table:
     run = results.run
     rows = [
         [
-            *(run.variant(cell), cell.impl, "reference" if cell.reference == cell.id else cause(results, cell)),
+            *(
+                run.variant(cell),
+                run.stack_label(cell),
+                "reference" if cell.reference == cell.id else cause(results, cell),
+            ),
             *map(decimal, (*_spent(results, cell).values(), results.median(cell, "keygen_ms"))),
         ]
         for cell in cells

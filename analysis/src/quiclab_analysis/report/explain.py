@@ -1,0 +1,51 @@
+"""One trial in words: its packets on a time line."""
+
+from pathlib import Path
+
+from ..evidence.capture.phases import PHASES
+from ..evidence.run import Run
+from ..evidence.text import as_text, counted
+from ..evidence.trials import handshakes_of
+from ..model.errors import UserError
+from ..model.metrics import METRICS
+from ..model.trials import Skipped
+from . import figures
+from .document import decimal
+from .sections import timelines
+
+
+def explain(run: Run, number: int, figure: Path | None) -> str:
+    if number not in range(len(run.plan.trials)):
+        raise UserError(f"the run has the trials 0 to {len(run.plan.trials) - 1}, in the column `trial` of trials.csv.")
+    if run.files.pruned.exists():
+        raise UserError(f"retention has removed the captures of {run.directory}.")
+    recorded = [(part, trial) for part in run.slices() for n, trial in part.proven_trials() if n == number]
+    if not recorded:
+        raise UserError(f"trial {number} was not run.")
+    part, trial = recorded[-1]
+    if isinstance(trial, Skipped):
+        raise UserError(f"trial {number} was not started: {as_text(trial.skipped)}")
+    if not run.is_captured(part):
+        raise UserError("the run has no capture. Measure with capture=true.")
+    cell = run.cell_of(number)
+    if not (wires := handshakes_of(run, part.planned.id).get(trial.port)):
+        raise UserError(f"the capture has no ClientHello of trial {number}. Its reason is in trials.csv.")
+    wire = wires[0]
+    lines = [
+        f"Trial {number}: {run.variant(cell)} on {run.stack_label(cell)}.",
+        "",
+        timelines.table(wire.steps).text(),
+        "",
+    ]
+    if wire.round_trips is None:
+        lines.append("The capture has no Finished from the client.")
+    else:
+        phases = ", ".join(f"{METRICS[name].label.lower()} {decimal(getattr(wire, name))} ms" for name in PHASES)
+        lines.append(f"{decimal(wire.ch_to_finished_ms)} ms and {counted(wire.round_trips, 'round trip')}: {phases}.")
+    if wire.tcp_handshake_ms is not None:
+        lines.append(f"TCP's own handshake came before that, and took {decimal(wire.tcp_handshake_ms)} ms.")
+    if figure:
+        with figures.style():
+            figures.save(timelines.drawing(wire.steps), figure)
+        lines.append(f"Figure: {figure}.png and {figure}.pdf")
+    return "\n".join(lines)

@@ -1,0 +1,34 @@
+"""The colours of algorithms and categories, which are the same in every run."""
+
+import colorsys
+import zlib
+
+from ...model.records import Algorithm
+
+Colour = tuple[float, float, float]
+
+_HUES = {"ecdh": 212, "kyber": 135, "bike": 28, "hqc": 285, "mlkem": 178, "frodo": 5}
+_HUES |= {"rsa": 228, "ecc": 195, "dilithium": 95, "falcon": 48, "sphincs": 345, "mldsa": 160, "slhdsa": 310}
+_HUES |= {"aes128": 212, "aes256": 265, "chacha20": 28, "noop": 135, "noenc": 345}
+CATEGORY_COLOURS = {
+    "packet_protection": "#e8825a",
+    "header_protection": "#f5c84c",
+    "key_exchange": "#6cbf84",
+    "signature": "#d97fb3",
+    "tls_other": "#b39ddb",
+    "packet_io": "#5b9bd5",
+    "file_io": "#4db6ac",
+    "connection": "#b5d3ee",
+    "harness": "#c9b79c",
+    "uncategorized": "#8a8f98",
+    "idle": "#eceef1",
+}
+
+
+def colour(algorithm: Algorithm) -> Colour:
+    """The family gives the hue, a higher level is darker, and a hybrid is greyer."""
+    digest = zlib.crc32(algorithm.name.encode())
+    family = algorithm.family or algorithm.name
+    hue = _HUES.get(family, zlib.crc32(family.encode()) % 360) + digest % 17 - 8
+    lightness = 0.76 - 0.06 * (algorithm.level or 3) + (digest // 17 % 9 - 4) / 100
+    return colorsys.hls_to_rgb(hue % 360 / 360, lightness, 0.28 if algorithm.classical else 0.62)

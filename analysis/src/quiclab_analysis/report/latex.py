@@ -1,0 +1,117 @@
+"""Tables that pdflatex compiles without any package, and that fit a paper with two columns."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+
+from ..evidence.text import as_text
+
+_SPECIAL = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "±": r"$\pm$",
+    "µ": r"$\mu$",
+    # At the start of a row, these would be read as arguments of the line break before it.
+    "[": "{[}",
+    "*": "{*}",
+}
+_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
+# The mean width of a character, and the narrowest column and page of the usual classes, in points.
+_SIZES = {"small": 4.9, "footnotesize": 4.5, "scriptsize": 4.2}
+_COLUMN_POINTS, _PAGE_POINTS, _GAP_POINTS = 229, 469, 6
+_LINES_A_PAGE = 48
+_NARROWEST_TEXT = 9
+
+
+def _character(character: str) -> str:
+    if character in _SPECIAL or character.isascii():
+        return _SPECIAL.get(character, character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return rf"\{_ACCENTS[marks[0]]}{{{base}}}"
+    # pdflatex has no letter for it, and would stop.
+    return f"{{[}}U+{ord(character):04X}]"
+
+
+def escaped(text: str) -> str:
+    return "".join(map(_character, as_text(text))).replace("--", "-{}-")
+
+
+def _number(text: str) -> str:
+    return re.sub(r"(?<![\w}-])-(?=\d)", "$-$", escaped(text))
+
+
+def table(caption: str, name: str, header: Sequence[str], rows: Sequence[Sequence[str]], labels: int) -> str:
+    """The first `labels` columns hold words. A long table becomes several."""
+    words = [max(map(len, head.split()), default=0) for head in header]
+    widths = [max([least, *(len(row[place]) for row in rows)]) for place, least in enumerate(words)]
+    gaps = _GAP_POINTS * len(header)
+    fitting = [
+        (size, room)
+        for room in (_COLUMN_POINTS, _PAGE_POINTS)
+        for size, each in _SIZES.items()
+        if sum(widths) * each + gaps <= room
+    ]
+    size, room = fitting[0] if fitting else ("scriptsize", _PAGE_POINTS)
+    fitted = list(widths)
+    while sum(fitted) * _SIZES[size] + gaps > room and (widest := max(fitted[:labels], default=0)) > _NARROWEST_TEXT:
+        fitted[fitted.index(widest)] -= 1
+    if sum(fitted) * _SIZES[size] + gaps > room:
+        size = "tiny"
+
+    def field(place: int, text: str) -> str:
+        lines = textwrap.wrap(text, max(fitted[place], 1)) or [""]
+        side, spelled = ("l", escaped) if place < labels else ("r", _number)
+        inner = r"\\".join(map(spelled, lines))
+        return inner if len(lines) == 1 else rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{inner}\end{{tabular}}"
+
+    def line(row: Sequence[str]) -> str:
+        return " & ".join(field(place, as_text(text)) for place, text in enumerate(row)) + r" \\"
+
+    pages: list[list[str]] = [[]]
+    used = 0
+    for row in rows:
+        height = max(len(textwrap.wrap(text, max(width, 1))) for text, width in zip(row, fitted, strict=True))
+        if used + height > _LINES_A_PAGE and pages[-1]:
+            pages, used = [*pages, []], 0
+        pages[-1].append(line(row))
+        used += height
+    kind, columns, text = "table" + "*" * (room == _PAGE_POINTS), ("l" * labels).ljust(len(header), "r"), []
+    for number, body in enumerate(pages, 1):
+        label = re.sub(r"\W", "_", name, flags=re.ASCII) + f"_{number}" * (number > 1)
+        text += [
+            rf"\begin{{{kind}}}[tp]",
+            rf"\centering\{size}\setlength{{\tabcolsep}}{{{_GAP_POINTS // 2}pt}}",
+            rf"\caption{{{escaped(caption) if number == 1 else 'Continued.'}}}\label{{tab:{label}}}\smallskip",
+            *(rf"\begin{{tabular}}{{{columns}}}", r"\hline", line(header), r"\hline", *body, r"\hline"),
+            *(r"\end{tabular}", rf"\end{{{kind}}}"),
+        ]
+    return "\n".join([*text, ""])
+
+
+def article(
+    title: str, findings: Sequence[str], pictures: dict[str, str], tables: Sequence[str], method: Sequence[str]
+) -> str:
+    """A document in two columns around what figures/ and tables/ have. `pictures` are captions by name."""
+    figures = (
+        rf"\begin{{figure}}[tp]\centering\includegraphics[width=\columnwidth,height=0.85\textheight,keepaspectratio]"
+        rf"{{figures/{name}.pdf}}\caption{{{escaped(caption)}}}\label{{fig:{name}}}\end{{figure}}"
+        for name, caption in pictures.items()
+    )
+    return "\n".join(
+        [
+            *(r"\documentclass[twocolumn]{article}", r"\usepackage{graphicx}", r"\extrafloats{500}\sloppy"),
+            rf"\title{{{escaped(title)}}}\author{{}}\date{{}}",
+            *(r"\begin{document}", r"\maketitle", r"\section{Findings}", "\n\n".join(map(escaped, findings))),
+            *figures,
+            *(rf"\input{{tables/{name}.tex}}" for name in tables),
+            *(r"\section{Method}", "\n\n".join(map(escaped, method)), r"\end{document}", ""),
+        ]
+    )

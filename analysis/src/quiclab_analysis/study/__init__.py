@@ -1,0 +1,1 @@
+"""`combine`: several runs as one study."""

@@ -1,0 +1,78 @@
+"""Writes a study's tables, figures, page and LaTeX document."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from ..evidence.files import replace
+from ..evidence.text import as_text, counted
+from ..model.errors import UserError
+from ..model.store import RunDirectory
+from ..report import figures, latex
+from ..report.document import Picture
+from ..report.write import render, write_parts
+from ..stats import choices
+from ..stats.writing import STATISTICS, STATUSES, write_csv
+from . import sections
+from .study import RUN, Study
+
+_DOCUMENT = "study.tex"
+_TERMINAL_ROWS = 100
+
+
+def combine(directories: Sequence[Path], output: Path, reference: str | None, metric: str | None) -> str:
+    files = RunDirectory(output)
+    if (taken := files.in_the_way()) and (files.manifest.path.exists() or not (output / _DOCUMENT).exists()):
+        raise UserError(f"--output: {taken} is of no earlier `combine`, and would be replaced. Give another directory.")
+    wanted = None if reference is None else choices.reference(reference, [RUN])
+    study = Study(directories, wanted, metric and choices.metric(metric))
+    groups, title = sections.groups(study), f"A study of {counted(len(study.members), 'run')}"
+    findings = [line for group in groups for line in group.sentences()]
+    across = sections.across_runs(study)
+
+    output.mkdir(parents=True, exist_ok=True)
+    # First, so that a second attempt may replace whatever this one leaves.
+    (output / _DOCUMENT).touch()
+    _write_tables(study, files)
+    with figures.style():
+        made = list(sections.sections(study, groups))
+        images = write_parts(files, made)
+    replace(files.report, render("study.html.j2", title=title, headlines=findings, sections=made, images=images))
+    pictures = {part.name: part.caption for section in made for part in section.parts if isinstance(part, Picture)}
+    tables = [f"{group.prefix}results" for group in groups]
+    text = findings or ["No cell has a ratio."]
+    replace(output / _DOCUMENT, latex.article(title, [*text, *across], pictures, tables, sections.methods(study)))
+
+    shown = ["\n".join(group.table().text().splitlines()[: _TERMINAL_ROWS + 1]) for group in groups]
+    paragraphs = [
+        *shown,
+        "\n".join(findings),
+        "\n".join(across[: _TERMINAL_ROWS // 10]),
+        f"Report: {as_text(files.report)}",
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _write_tables(study: Study, files: RunDirectory) -> None:
+    frames = [member.results.trials for member in study.members]
+    others = dict.fromkeys(name for frame in frames for name in frame.columns)
+    columns = list(dict.fromkeys(["pair", "client", "server", *study.axes, *others]))
+
+    def rows(label: str, frame: pd.DataFrame) -> Iterator[tuple[object, ...]]:
+        return ((label, *row) for row in frame.reindex(columns=columns).itertuples(index=False, name=None))
+
+    trials = (row for member, frame in zip(study.members, frames, strict=True) for row in rows(member.label, frame))
+    write_csv(files.trials_table, [RUN, *columns], trials)
+    statistics = [*STATISTICS, "reference_run"]
+    header = [RUN, "client", "server", *study.axes, "cell", "metric", "planned", *STATUSES, *statistics]
+    write_csv(files.summary_table, header, _summary_rows(study, statistics))
+
+
+def _summary_rows(study: Study, statistics: Sequence[str]) -> Iterator[list[object]]:
+    for entry in study.entries:
+        results, cell = entry.member.results, entry.cell
+        counts = [results.planned[cell.id], *(results.count(cell, status) for status in STATUSES)]
+        place = [entry.member.label, *cell.peers, *map(cell.columns.get, study.axes), cell.id]
+        for metric in dict.fromkeys(metric for _, metric in results.summary):
+            yield [*place, metric, *counts, *map(entry.statistics(metric).get, statistics)]

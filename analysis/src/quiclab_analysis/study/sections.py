@@ -1,0 +1,204 @@
+"""The sections of a study's report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from ..evidence.text import counted
+from ..model.metrics import Metric
+from ..regression import differences
+from ..report import figures
+from ..report.document import Bullets, Command, Paragraph, Part, Picture, Section, Table, both, decimal
+from ..report.sections import findings, method, over_axis, plots
+from .study import Entry, Study, varied
+
+_ROWS_A_FIGURE = 30
+_MOST_CURVES = 12
+_MOST_SENTENCES = 4
+_UNSET = ("none", "default")
+_UNPAIRED = (
+    "A ratio across runs is unpaired: whatever drifted between the runs is part of it, and not of its interval. "
+    "It is Hodges and Lehmann's estimate, with the interval of the rank-sum test."
+)
+
+
+class Group:
+    """The cells that have one metric."""
+
+    def __init__(self, entries: Sequence[Entry], prefix: str) -> None:
+        self.entries, self.prefix = entries, prefix
+        self.metric: Metric = entries[0].metric
+        self._axes, self._has_stacks = varied(entries), len({each.cell.impl for each in entries}) > 1
+        self._uses = Counter(self._plain(each, self._axes) for each in entries)
+
+    def _plain(self, entry: Entry, axes: Sequence[str], fallback: bool = True) -> str:
+        run, cell = entry.member.run, entry.cell
+        axes = [axis for axis in axes if axis in run.varied or cell.axes.get(axis) not in _UNSET]
+        words = run.describe(cell, axes) or (run.describe(cell, run.measure.subject) if fallback else "")
+        return ", ".join(filter(None, [words, run.stack_label(cell) * (self._has_stacks or not words)]))
+
+    def name(self, entry: Entry) -> str:
+        plain = self._plain(entry, self._axes)
+        return plain + f" ({entry.member.label})" * (self._uses[plain] > 1)
+
+    def _against(self, entry: Entry) -> str:
+        """The reference, which within one run is named by what differs."""
+        other = entry.reference
+        if other is None or other is entry:
+            return ""
+        return self.name(other) if entry.is_unpaired else findings.against(entry.member.run, entry.cell, other.cell)
+
+    def sentences(self) -> list[str]:
+        compared = [each for each in self.entries if each.reference not in (None, each) and "ratio" in each.headline]
+        compared.sort(key=lambda each: each.headline["ratio"])
+        lines = []
+        for entry in compared if len(compared) <= _MOST_SENTENCES else (compared[0], compared[-1]):
+            interval = _interval(entry, "ratio_ci")
+            remarks = [
+                f"95% interval {interval}" if interval else "too few for an interval",
+                *["unpaired"] * entry.is_unpaired,
+            ]
+            lines.append(
+                f"{self.name(entry)}: {decimal(entry.headline['ratio'])} times the {self.metric.label} of "
+                f"{self._against(entry)} ({', '.join(remarks)})."
+            )
+        return lines
+
+    def table(self) -> Table:
+        rows = [
+            [
+                *(
+                    each.member.label,
+                    self._plain(each, self._axes),
+                    self._against(each) + ", unpaired" * each.is_unpaired,
+                ),
+                f"{each.member.results.count(each.cell, 'ok')}/{each.member.results.planned[each.cell.id]}",
+                *(decimal(each.headline.get("median")), _interval(each, "ci")),
+                "reference" if each.reference is each else decimal(each.headline.get("ratio")),
+                _interval(each, "ratio_ci"),
+            ]
+            for each in self.entries
+        ]
+        header = ["Run", "Cell", "Against", "ok", self.metric.axis_label, "95% interval", "Ratio", "95% interval"]
+        caption = f"Median {self.metric.label} of each cell, and its ratio to the reference."
+        return Table(caption, header, rows, name=f"{self.prefix}results", labels=3)
+
+    def pictures(self) -> Iterator[Picture]:
+        drawn = [each for each in self.entries if each.headline["n"]]
+        yield from self._lines(drawn)
+        for page, first in enumerate(range(0, len(drawn), _ROWS_A_FIGURE), 1):
+            yield from self._rows(drawn[first : first + _ROWS_A_FIGURE], f"_{page}" * (page > 1))
+        if len(drawn) <= _MOST_CURVES:
+            samples = {self.name(each): each.member.results.sample(each.cell, self.metric.column) for each in drawn}
+            yield from plots.cdfs(samples, self.metric, self.prefix)
+
+    def _rows(self, entries: Sequence[Entry], suffix: str) -> Iterator[Picture]:
+        metric = self.metric
+        colours = {self.name(each): plots.colour_of(each.member.run, each.cell) for each in entries}
+        samples = [
+            pd.DataFrame(
+                {
+                    "panel": "",
+                    "row": self.name(each),
+                    "value": plots.bounded(each.member.results, each.cell, metric.column),
+                }
+            )
+            for each in entries
+        ]
+        caption = f"{metric.label}. A box spans the quartiles, and a trial that did not finish is at its deadline."
+        figure = figures.boxes(pd.concat(samples, ignore_index=True), colours, metric.axis_label, {})
+        yield Picture(f"{self.prefix}{metric.column}{suffix}", caption, figure)
+        ratios = [
+            {
+                "panel": "",
+                "row": self.name(each),
+                "paired": not each.is_unpaired,
+                **_point(each, "ratio", "ratio_ci", "value"),
+            }
+            for each in entries
+            if each.reference is not each and "ratio" in each.headline
+        ]
+        if ratios:
+            own = {str(each["row"]): colours[str(each["row"])] for each in ratios}
+            figure = figures.intervals(pd.DataFrame(ratios), own, f"{metric.label}, times the reference's")
+            yield Picture(
+                f"{self.prefix}ratios{suffix}", "Ratios with their 95% intervals. A hollow one is unpaired.", figure
+            )
+
+    def _lines(self, entries: Sequence[Entry]) -> Iterator[Picture]:
+        for axis in over_axis.numeric_axes(self._axes, [each.cell for each in entries]):
+            others = [each for each in self._axes if each != axis]
+            frame = pd.DataFrame(
+                {"line": self._plain(each, others, fallback=False), "x": place, **_point(each, "median", "ci", "y")}
+                for each in entries
+                if (place := over_axis.place_on(axis, each.cell)) is not None
+            )
+            if frame["line"].nunique() <= _MOST_CURVES and not frame.duplicated(["line", "x"]).any():
+                figure = figures.lines(frame, over_axis.axis_label(axis), self.metric.axis_label, base=0)
+                yield Picture(
+                    f"{self.prefix}over_{axis}", f"Median {self.metric.label}, with its 95% interval.", figure
+                )
+
+
+def _point(entry: Entry, key: str, prefix: str, name: str) -> dict[str, object]:
+    return {name: entry.headline[key], **{end: entry.headline.get(f"{prefix}_{end}") for end in ("low", "high")}}
+
+
+def _interval(entry: Entry, prefix: str) -> str:
+    low, high = (decimal(entry.headline.get(f"{prefix}_{end}")) for end in ("low", "high"))
+    return both(low, high, " to ")
+
+
+def groups(study: Study) -> list[Group]:
+    by_metric: dict[tuple[str, str], list[Entry]] = {}
+    for entry in study.entries:
+        by_metric.setdefault((entry.member.run.plan.measure, entry.metric.column), []).append(entry)
+    return [Group(some, f"{'_'.join(kind)}_" * (len(by_metric) > 1)) for kind, some in by_metric.items()]
+
+
+def across_runs(study: Study) -> list[str]:
+    """For each two runs that a ratio spans, what differs between them."""
+    spans = {
+        (each.reference.member, each.member): each for each in study.entries if each.reference and each.is_unpaired
+    }
+    lines = []
+    for (first, second), entry in spans.items():
+        assert entry.reference
+        found = differences.between(first.run, entry.reference.cell, second.run, entry.cell)
+        what = f"these differ: {'; '.join(found)}" if found else "the hosts and the builds are the same"
+        lines.append(f"From {first.label} to {second.label}, {what}.")
+    return [_UNPAIRED, *lines] if lines else []
+
+
+def methods(study: Study) -> list[str]:
+    """Runs that were made alike have one paragraph."""
+    alike: dict[str, list[str]] = {}
+    for member in study.members:
+        alike.setdefault(method.paragraph(member.results), []).append(member.label)
+    return [f"{', '.join(labels)}: {text}" for text, labels in alike.items()]
+
+
+def sections(study: Study, found: Sequence[Group]) -> Iterator[Section]:
+    for group in found:
+        yield Section(group.metric.label, [*group.pictures(), group.table()])
+    if lines := across_runs(study):
+        yield Section("Across runs", [Paragraph(lines[0]), Bullets("Hosts and builds", lines[1:])])
+    rows = [
+        [
+            *(
+                each.label,
+                str(each.given),
+                each.run.manifest.created,
+                each.run.manifest.error or "partial" * bool(each.results.missing),
+            ),
+            f"{len(each.results.ok)}/{len(each.run.plan.trials)}",
+        ]
+        for each in study.members
+    ]
+    caption = f"{counted(len(rows), 'run')}, by name and id. Each has its warnings in its own report."
+    yield Section(
+        "Runs", [Table(caption, ["Run", "Directory", "Began (UTC)", "Fault", "ok"], rows, name="runs", labels=4)]
+    )
+    commands: list[Part] = [Command(f"{method.command(each.run)}  # {each.label}") for each in study.members]
+    yield Section("Method", [*map(Paragraph, methods(study)), *commands])

@@ -1,0 +1,164 @@
+"""The cells of several runs, each with its statistics and its ratio to a reference in any of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..evidence.run import LINK_AXES, Run
+from ..evidence.text import Json, as_text
+from ..evidence.trials import classify_trials, column_types
+from ..model.axes import AXES, LIBOQS, LINK, LINK_PARAMETERS, SIZE, Value
+from ..model.errors import UserError, suggestion
+from ..model.metrics import METRICS, Metric
+from ..model.records import Cell
+from ..model.store import RunDirectory
+from ..stats import choices, comparison, tables
+from ..stats.choices import Wanted
+from ..stats.results import Results
+
+RUN, UNPAIRED = "run", "unpaired"
+
+
+@dataclass(eq=False)
+class Member:
+    results: Results
+    given: Path
+
+    @property
+    def run(self) -> Run:
+        return self.results.run
+
+    @property
+    def label(self) -> str:
+        return as_text(f"{self.run.plan.name}-{self.run.manifest.id}")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """By which `--reference` may name it."""
+        return self.label, self.run.manifest.id, self.run.plan.name, self.given.name, str(self.given)
+
+
+@dataclass(eq=False)
+class Entry:
+    member: Member
+    cell: Cell
+    reference: "Entry | None" = field(default=None, repr=False)
+
+    @property
+    def metric(self) -> Metric:
+        return self.member.run.measure.metric
+
+    @property
+    def is_unpaired(self) -> bool:
+        return self.reference is not None and self.reference.member is not self.member
+
+    def statistics(self, column: str) -> Json:
+        own = self.member.results.summary.get((self.cell.id, column), {"n": 0})
+        if not (other := self.reference):
+            return own
+        if self.is_unpaired:
+            own = own | self._unpaired(other, column)
+        elif "reference" not in own:
+            own = own | self.member.results.compare(self.cell, other.cell, column)
+        return own | {"reference": other.cell.id, "reference_run": other.member.label}
+
+    def _unpaired(self, other: "Entry", column: str) -> Json:
+        if not (metric := METRICS.get(column)):
+            return {}
+        own, theirs = (each.member.results.sample_of(each.cell, column) for each in (self, other))
+        deadline_s = max(self.cell.deadline_s, other.cell.deadline_s)
+        worst = metric.at_deadline(self.cell[SIZE], deadline_s) if metric.at_deadline else -metric.sign * np.inf
+        if None in (own.median, theirs.median) or not (
+            shift := comparison.compare(own, theirs, comparison.OTHER_RUN, worst)
+        ):
+            return {}
+        names = ("ratio", "ratio_ci_low", "ratio_ci_high")
+        known = {name: value for name, value in zip(names, shift.ratio(own.sign), strict=True) if np.isfinite(value)}
+        return known | {"paired_by": UNPAIRED}
+
+    @cached_property
+    def headline(self) -> Json:
+        return self.statistics(self.metric.column)
+
+
+class Study:
+    def __init__(self, directories: Sequence[Path], wanted: Wanted | None, column: str | None) -> None:
+        places = [
+            (given, each.path) for given in directories for each in RunDirectory(given).runs() or [RunDirectory(given)]
+        ]
+        runs = [Run.load(path) for _, path in places]
+        for (name, run_id), count in Counter((run.plan.name, run.manifest.id) for run in runs).items():
+            if count > 1:
+                raise UserError(f"the run {as_text(name)} with the id {as_text(run_id)} is given {count} times.")
+        axes = wanted and {axis: text for axis, text in wanted.items() if axis != RUN}
+        choices.require_some(runs, axes)
+        self.members = [
+            Member(_results(choices.applied(run, None if wanted is None else {}, column)), given)
+            for run, (given, _) in zip(runs, places, strict=True)
+        ]
+        if column and not any(member.results.ok[column].notna().any() for member in self.members):
+            raise UserError(f"--metric: no trial has a value for {column}.")
+        self.entries = [Entry(member, cell) for member in self.members for cell in member.run.cells]
+        self._entry = {each.cell: each for each in self.entries}
+        if wanted:
+            self._choose(wanted.get(RUN), axes or {})
+        for entry in self.entries if wanted is None else ():
+            entry.reference = (
+                None if entry.cell.reference is None else self._entry[entry.member.run.cells[entry.cell.reference]]
+            )
+
+    def _choose(self, name: str | None, axes: Wanted) -> None:
+        """A reference in a cell's own run comes first, because it is paired."""
+        offering = [each for each in self.members if name is None or name in each.names]
+        if name is not None and len({each.given for each in offering}) != 1:
+            labels = [each.label for each in offering or self.members]
+            how = "several runs have" if offering else "no run has"
+            raise UserError(
+                f"--reference: {how} the name {name!r}.{suggestion(name, labels)} Give one of {', '.join(labels[:10])}."
+            )
+        candidates = {member: choices.matching(member.run, axes) for member in offering}
+        by_metric: dict[tuple[str, str], list[Cell]] = {}
+        for member, cells in candidates.items():
+            by_metric.setdefault(_kind(member), []).extend(cells)
+        for entry in self.entries:
+            own = choices.counterpart(entry.cell, candidates.get(entry.member, []), axes)
+            found = own or choices.counterpart(entry.cell, by_metric.get(_kind(entry.member), []), axes)
+            entry.reference = self._entry[found] if found else None
+        if not any(entry.reference not in (None, entry) for entry in self.entries):
+            raise UserError(
+                "--reference: no other cell is like it in every axis but those named. Name each that differs."
+            )
+
+    @cached_property
+    def axes(self) -> list[str]:
+        return list(dict.fromkeys(axis for member in self.members for axis in member.run.axes))
+
+
+def varied(entries: Sequence[Entry]) -> list[str]:
+    """The axes that tell them apart, other than by being of no use to a stack."""
+
+    def values(axis: str) -> set[Value]:
+        found = {AXES[axis].of(each.cell.axes) if axis in AXES else each.cell.axes.get(axis) for each in entries}
+        return found if axis in LINK_AXES else found - {None}
+
+    axes = dict.fromkeys(axis for each in entries for axis in each.cell.axes)
+    swept = {axis for each in entries for axis in each.member.run.varied}
+    found = [axis for axis in axes if len(values(axis)) > 1 and (axis != LIBOQS.name or axis in swept)]
+    # A profile's name stands for its parameters.
+    return [axis for axis in found if axis in swept or axis not in LINK_PARAMETERS or LINK.name not in found]
+
+
+def _kind(member: Member) -> tuple[str, str]:
+    return member.run.plan.measure, member.run.measure.metric.column
+
+
+def _results(run: Run) -> Results:
+    """From its table, which is quick and outlasts the raw files."""
+    if (path := run.files.trials_table).exists():
+        return Results(run, tables.read_whole(path, column_types(run)))
+    with classify_trials(run) as rows:
+        return Results(run, rows)
