@@ -22,7 +22,7 @@ PAPERS = {
         "protection_cost": "",
     },
     "Jaeger": {
-        "matrix": "precision=5% time_limit=1min impl=lsquic,nginx,aioquic build=generic rcvbuf=default io=plain",
+        "matrix": "precision=5% time_limit=1min impl=lsquic,nginx build=generic rcvbuf=default io=plain",
         "cpu_categories": "",
         "buffers": "precision=2% time_limit=4min size=32MiB rcvbuf=208KiB,6656KiB",
         "aes_ni": "precision=3% time_limit=4min size=32MiB",
