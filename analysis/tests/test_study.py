@@ -69,6 +69,15 @@ def test_a_run_whose_raw_files_are_gone_gives_the_same_study(tmp_path):
     assert [(tmp_path / "study" / name).read_text() for name in ("trials.csv", "summary.csv")] == whole
 
 
+def test_a_column_that_was_renamed_is_not_taken_for_an_empty_one(tmp_path, capsys):
+    directory = made(tmp_path, "a").write()
+    main(["report", str(directory)])
+    table = directory / "trials.csv"
+    table.write_text(table.read_text().replace(",ttfb_ms,", ",TTFB ms,"))
+    assert main(["combine", str(directory), "--output", str(tmp_path / "study")]) == 2
+    assert "lacks the column 'ttfb_ms'" in capsys.readouterr().err
+
+
 def test_handshakes_and_transfers_get_a_table_each(tmp_path):
     assert combine(tmp_path, [made(tmp_path, "a"), made(tmp_path, "b", measure="goodput")]) == 0
     tables = {path.stem for path in (tmp_path / "study/tables").iterdir()}

@@ -69,7 +69,8 @@ def read_whole(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
     try:
         frame = pd.read_csv(io.StringIO(text), sep=delimiter, dtype=str, keep_default_na=False, na_values=[""])
         frame = frame.dropna(how="all")
-        if lacking := set(_NEVER_EMPTY) - set(frame):
+        respelled = {"_".join(name.lower().split()) for name in frame} & set(types)
+        if lacking := {*_NEVER_EMPTY, *respelled} - set(frame):
             raise damaged(path, f"it lacks the column {min(lacking)!r}")
         if frame[_NEVER_EMPTY].isna().any(axis=None):
             raise damaged(path, "a row is cut off")
