@@ -69,7 +69,7 @@ def read_whole(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
     try:
         frame = pd.read_csv(io.StringIO(text), sep=delimiter, dtype=str, keep_default_na=False, na_values=[""])
         frame = frame.dropna(how="all")
-        respelled = {"_".join(name.lower().split()) for name in frame} & set(types)
+        respelled = {"_".join(name.lower().split()) for name in frame.columns} & set(types)
         if lacking := {*_NEVER_EMPTY, *respelled} - set(frame):
             raise damaged(path, f"it lacks the column {min(lacking)!r}")
         if frame[_NEVER_EMPTY].isna().any(axis=None):
