@@ -57,9 +57,22 @@ def read_summary(path: Path, metric: str, cells: int) -> dict[int, Json]:
 
 def read_trials(path: Path, numbers: Collection[str] = ()) -> pd.DataFrame:
     """The columns that place and judge a trial, and these."""
-    frame = _read(path, {*_WORDS, *_NEVER_EMPTY, *numbers}, _NEVER_EMPTY)
+    return _with_causes(_read(path, {*_WORDS, *_NEVER_EMPTY, *numbers}, _NEVER_EMPTY))
+
+
+def _with_causes(frame: pd.DataFrame) -> pd.DataFrame:
     if "cause" not in frame:
         frame["cause"] = list(map(older_tables.cause_of, frame["status"], frame["reason"].fillna("")))
+    return frame
+
+
+def _whole_rows(path: Path, frame: pd.DataFrame, required: set[str], never_empty: list[str]) -> pd.DataFrame:
+    """Without the empty ones."""
+    if lacking := required - set(frame):
+        raise damaged(path, f"it lacks the column {min(lacking)!r}")
+    frame = frame.dropna(how="all")
+    if frame[never_empty].isna().any(axis=None):
+        raise damaged(path, "a row is cut off")
     return frame
 
 
@@ -68,14 +81,8 @@ def read_whole(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
     text, delimiter = _text(path)
     try:
         frame = pd.read_csv(io.StringIO(text), sep=delimiter, dtype=str, keep_default_na=False, na_values=[""])
-        frame = frame.dropna(how="all")
         respelled = {"_".join(name.lower().split()) for name in frame.columns} & set(types)
-        if lacking := {*_NEVER_EMPTY, *respelled} - set(frame):
-            raise damaged(path, f"it lacks the column {min(lacking)!r}")
-        if frame[_NEVER_EMPTY].isna().any(axis=None):
-            raise damaged(path, "a row is cut off")
-        if "cause" not in frame:
-            frame["cause"] = list(map(older_tables.cause_of, frame["status"], frame["reason"].fillna("")))
+        frame = _with_causes(_whole_rows(path, frame, {*_NEVER_EMPTY, *respelled}, _NEVER_EMPTY))
         frame = frame.reindex(columns=list(types)).astype(object)
         return pd.DataFrame({name: _typed(frame[name], kind, delimiter) for name, kind in types.items()})
     except (ValueError, TypeError) as error:
@@ -99,11 +106,7 @@ def _read(path: Path, wanted: set[str], never_empty: list[str]) -> pd.DataFrame:
     text, delimiter = _text(path)
     try:
         frame = pd.read_csv(io.StringIO(text), sep=delimiter, usecols=lambda name: name in wanted, dtype=str)
-        if lacking := wanted - {"cause", *frame}:
-            raise damaged(path, f"it lacks the column {min(lacking)!r}")
-        frame = frame.dropna(how="all")
-        if frame[never_empty].isna().any(axis=None):
-            raise damaged(path, "a row is cut off")
+        frame = _whole_rows(path, frame, wanted - {"cause"}, never_empty)
         for name in wanted - set(_WORDS):
             frame[name] = frame[name].map(lambda each: _number(each, delimiter), na_action="ignore").astype(float)
     except ValueError as error:
