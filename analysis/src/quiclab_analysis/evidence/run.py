@@ -46,7 +46,9 @@ class Run:
         return self.manifest.algorithm(cell, axis)
 
     def certificate(self, cell: Cell) -> Certificate | None:
-        """None if the run ended before it was made."""
+        """Return None for a service, which has its own, and if the run ended before the certificate was made."""
+        if cell.service or cell.certificate is None:
+            return None
         return self.manifest.certificates.get(cell.certificate)
 
     def moved(self, cell: Cell) -> Mapping[str, Source]:
