@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Optional
 
-from . import codec
+from . import codec, limits
 from .codec import Record
 from .errors import StoreError
 
@@ -39,15 +39,18 @@ def naming(path: object) -> Iterator[None]:
 class RecordFile(Generic[Record]):
     path: Path
     kind: type[Record]
+    limit: limits.Limit = limits.RECORD
 
     def read(self) -> Record:
         with naming(self.path):
-            return codec.load(self.kind, json.loads(self.path.read_bytes()))
+            return codec.load(self.kind, json.loads(self.limit.read(self.path)))
 
     def read_if_whole(self) -> Optional[Record]:
         """For evidence: a file that is missing or torn proves nothing, which is then held against its trials."""
         try:
             return self.read()
+        except limits.LimitError:
+            raise
         except StoreError:
             return None
 

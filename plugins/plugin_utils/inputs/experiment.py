@@ -51,8 +51,8 @@ def locate(name: str) -> Path:
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.yml"))}
     if name.lower() in presets:
         return presets[name.lower()]
-    if Path(name).expanduser().is_file():
-        return Path(name).expanduser()
+    if (path := Path(name).expanduser()).exists() and not path.is_dir():
+        return path
     raise UserError(
         f"experiment: {name!r} is neither a file nor a preset.{suggestion(name, presets)} Presets: {', '.join(presets)}"
     )

@@ -13,9 +13,15 @@ from pathlib import Path
 
 import yaml
 
+from ...module_utils.model import limits
 from ...module_utils.model.errors import UserError, suggestion
+from ...module_utils.model.yaml_bounds import Bounded
 
 _MERGE = "tag:yaml.org,2002:merge"
+
+
+class _Loader(Bounded, yaml.SafeLoader):
+    pass
 
 
 class LineError(Exception):
@@ -32,14 +38,20 @@ def errors_of(name: object) -> Iterator[None]:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         context = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         raise UserError(f"{name}: line {line}: this is not YAML: {error.problem}{context}.") from None
+    except limits.LimitError:
+        raise
     except (LineError, UserError, OSError, RecursionError, yaml.YAMLError) as error:
         raise UserError(f"{name}: {error}") from None
 
 
 def documents(path: Path) -> list[yaml.Node]:
     """Return the file's documents that are not empty."""
-    found = yaml.compose_all(_decode(path.read_bytes()), yaml.SafeLoader)
-    return [node for node in found if node.value != ""]
+    return composed(_decode(limits.YAML.read(path)))
+
+
+def composed(text: str) -> list[yaml.Node]:
+    """Return the documents of a text that are not empty."""
+    return [node for node in yaml.compose_all(text, _Loader) if node.value != ""]
 
 
 def _decode(content: bytes) -> str:
@@ -58,13 +70,15 @@ def _decode(content: bytes) -> str:
 
 
 def _name(key: yaml.Node) -> str:
+    if not isinstance(key, yaml.ScalarNode):
+        raise LineError(key, "a list or a mapping stands where a key's name belongs.")
     return str(key.value).strip().lower().replace("-", "_")
 
 
 def pairs(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
     """Return a mapping's keys and values, with those that `<<` merges in and that it does not have itself."""
     sources = [source for key, value in node.value if key.tag == _MERGE for source in items(value)]
-    # In place, so that a mapping is worked out once however often it is named, even by itself.
+    # In place, so that a mapping is worked out once however often it is named.
     node.value = own = [(key, value) for key, value in node.value if key.tag != _MERGE]
     merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     for source in sources:

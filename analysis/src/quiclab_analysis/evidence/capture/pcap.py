@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TextIO
 
+from ...model import limits
 from ...model.errors import UserError
 from ..text import for_csv
 from . import names, reading
@@ -56,9 +57,9 @@ def _check(capture: Path, keylog: Path | None) -> None:
     for path in filter(None, (capture, keylog)):
         if not path.is_file():
             raise UserError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
-    if not capture.stat().st_size:
+    if not limits.CAPTURE.checked(capture).stat().st_size:
         raise UserError(f"{capture} is empty: expected pcap or pcapng")
     if keylog:
-        with keylog.open("rb") as lines:
+        with limits.KEY_LOG.checked(keylog).open("rb") as lines:
             if not any(map(_SECRET.search, lines)):
                 raise UserError(f"{keylog} holds no TLS secret: expected the format of SSLKEYLOGFILE")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from ...model import limits
 from ...model.axes import MTU
 from ...model.store import StoredSlice
 from ...model.trials import Trial
@@ -34,7 +35,7 @@ class SliceCapture:
 def key_log_fault(run: Run, part: StoredSlice) -> str | None:
     """Without its secrets, a handshake's packets would be counted differently."""
     path, expected, counts = part.client.key_log, 0, part.client.capture_counts.read_if_whole()
-    secrets = path.read_bytes() if path.is_file() else b""
+    secrets = limits.KEY_LOG.read(path) if path.exists() else b""
     if counts and counts.secrets is not None:
         found, expected = secrets.count(b"\n"), counts.secrets
     else:

@@ -10,6 +10,7 @@ from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
+from ...model import limits
 from ...model.errors import UserError
 
 _NOT_INSTALLED = "reading a capture needs tshark 3.4 or later. Install Debian's tshark."
@@ -186,7 +187,7 @@ def first_initials(capture: Path, quic_ports: range) -> dict[tuple[int, int], in
 
 def count(capture: Path) -> int:
     """The packets of a file that must be whole."""
-    if not capture.is_file() or not capture.stat().st_size:
+    if not capture.is_file() or not limits.CAPTURE.checked(capture).stat().st_size:
         raise UserError(f"{capture} is missing or empty")
     try:
         done = subprocess.run(["capinfos", "-TrMc", capture.absolute()], capture_output=True, text=True)
@@ -210,7 +211,7 @@ def only(capture: Path, quic_ports: range | None, streams: Iterable[str], copy: 
 def _lines(
     capture: Path, keylog: Path | None, quic_ports: range | None, wanted: str, form: Iterable[str]
 ) -> Iterator[str]:
-    argv = ["tshark", "-n", "-r", str(capture.absolute()), "-Y", wanted]
+    argv = ["tshark", "-n", "-r", str(limits.CAPTURE.checked(capture).absolute()), "-Y", wanted]
     argv += [*form, *(f"-o{setting}" for setting in _PREFERENCES)]
     if keylog:
         argv.append(f"-otls.keylog_file:{keylog.absolute()}")
