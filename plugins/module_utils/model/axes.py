@@ -38,6 +38,8 @@ class Option:
     comes_with: Optional[str] = None
     """The axis that a stack declares for this one too."""
     spell: Callable[[Any], str] = values.as_typed
+    for_one_library: bool = False
+    """Whether it switches something that only one library does. The axis is empty for stacks that don't declare it."""
 
 
 @dataclass(frozen=True)
@@ -310,6 +312,15 @@ SERVICE: Axis[Optional[str]] = Axis(
     option=Option(3, (CLIENT,), opt_in=True, name="service_path", spell=lambda url: service.Service.of(url).path),
 )
 SERVICE_CA: Axis[Optional[str]] = Axis("service_ca", "The service's CA", None, None, None, proof=_CHAIN)
+HEX_DUMP: Axis[Optional[bool]] = Axis(
+    "hex_dump",
+    "LSQUIC's hex dump",
+    switch,
+    default=False,
+    when_absent=False,
+    proof=Reported(),
+    option=Option(3, opt_in=True, for_one_library=True),
+)
 
 AXES: dict[str, Axis[Value]] = {each.name: each for each in list(globals().values()) if isinstance(each, Axis)}
 CONTRACT_VERSION = max(axis.option.since for axis in AXES.values() if axis.option)

@@ -1,5 +1,6 @@
 """What a trial yields, in the order of the columns of trials.csv. docs/results.md describes each."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Optional
@@ -32,6 +33,13 @@ class Metric:
         """1 if more is worse, and -1 if less is."""
         return -1 if self.higher_is_better else 1
 
+    def when_unfinished(self, size: Optional[int], deadline_s: float) -> float:
+        """Return what a failed trial counts as in a rank test, unless a trial that finished was worse still."""
+        # The size of a service's page is not known beforehand.
+        if not self.at_deadline or (size is None and self is GOODPUT):
+            return -self.sign * math.inf
+        return self.at_deadline(size or 0, deadline_s)
+
 
 def _of_each_side(*metrics: Metric) -> tuple[Metric, ...]:
     return tuple(
@@ -41,13 +49,15 @@ def _of_each_side(*metrics: Metric) -> tuple[Metric, ...]:
     )
 
 
-def _from_the_hello(column: str, label: str, until: str) -> Metric:
-    meaning = f"{label} runs from sending the ClientHello until {until}; lower is faster."
+def _span(column: str, label: str, start: str, end: str) -> Metric:
+    meaning = f"{label} runs from {start} until {end}; lower is faster."
     return Metric(column, label, "ms", meaning=meaning, at_deadline=lambda size, seconds: seconds * 1000)
 
 
-TTFB = _from_the_hello("ttfb_ms", "TTFB", "the client has sent its Finished")
-FIRST_BYTE = _from_the_hello("first_byte_ms", "Time to the response", "the first byte of the response's body")
+_FIRST_PACKET = "the client's first packet, which over TCP is its SYN,"
+TTFB = _span("ttfb_ms", "TTFB", "sending the ClientHello", "the client has sent its Finished")
+FIRST_BYTE = _span("first_byte_ms", "Time to the response", _FIRST_PACKET, "the first byte of the response's body")
+LAST_BYTE = _span("last_byte_ms", "Time to the last byte", _FIRST_PACKET, "the last byte of the response")
 GOODPUT = Metric(
     "goodput_mbps",
     "Goodput",
@@ -74,11 +84,12 @@ HANDSHAKE_RATE = _rate("handshakes_per_s", "Handshake rate", "connections with t
 REQUEST_RATE = _rate("requests_per_s", "Request rate", "responses on kept connections")
 RESPONSE_RATE = _rate("responses_per_s", "Response rate", "responses")
 LATENCY_P50, LATENCY_P99 = _latency("p50", "Median latency"), _latency("p99", "Latency (p99)")
+LATENCY_P999 = _latency("p999", "Latency (p99.9)")
 
 REPORTED = (
     TTFB,
     FIRST_BYTE,
-    _from_the_hello("last_byte_ms", "Time to the last byte", "the last byte of the response"),
+    LAST_BYTE,
     Metric("keygen_ms", "Key generation", "ms"),
     Metric("transfer_ms", "Transfer time", "ms"),
     Metric("connect_ms", "TCP connect", "ms"),
@@ -91,12 +102,16 @@ REPORTED = (
     Metric("handshakes", "Handshakes", kind=int),
     LATENCY_P50,
     LATENCY_P99,
-    _latency("p999", "Latency (p99.9)"),
+    LATENCY_P999,
     Metric("responses", "Responses", kind=int),
     Metric("unsent", "Requests that were never sent", kind=int),
     Metric("errors", "Errors", kind=int),
 )
-"""Each is copied from the key of that name in the client's result."""
+"""Each is the key of that name in the client's result. FIRST_BYTE and LAST_BYTE have TCP's connect added."""
+
+ERROR_SHARE = Metric(
+    "error_percent", "Failed requests", "%", meaning="Failed requests are counted among all that were due."
+)
 
 DERIVED = (
     GOODPUT,
@@ -106,6 +121,8 @@ DERIVED = (
     REQUEST_RATE,
     RESPONSE_RATE,
     Metric("server_memory_bytes", "The server's memory", "B", int),
+    ERROR_SHARE,
+    Metric("chain_bytes", "All certificates of the server", "B", int),
 )
 """The analysis computes each in evidence/trials.py, like those of PER_SIDE."""
 
@@ -142,6 +159,7 @@ WIRE_RETRY = Metric("wire_retry", "Retry in the capture", kind=bool)
 PER_SIDE = _of_each_side(
     Metric("cpu_ms", "CPU time", "ms"),
     Metric("cpu_percent", "CPU load", "%"),
+    Metric("cpu_wait_ms", "Wait for a CPU", "ms"),
     Metric("steal_ms", "Steal time", "ms"),
     Metric("mean_packet_bytes", "Mean packet", "B"),
     Metric("loss_percent", "Loss", "%"),
@@ -179,7 +197,8 @@ SUMMARISED_FOR_TRANSFERS = tuple(
     for side in SIDES
 )
 SUMMARISED_FOR_LOADS = (
-    *("requests_per_s", "responses_per_s", "latency_p50_ms", "latency_p99_ms", "latency_p999_ms", "errors"),
+    *("requests_per_s", "responses_per_s", "latency_p50_ms", "latency_p99_ms", "latency_p999_ms"),
+    *("errors", "error_percent"),
     *(f"{side}_{name}" for name in ("cpu_ms_per_request", "cpu_percent") for side in SIDES),
     "server_memory_bytes",
 )

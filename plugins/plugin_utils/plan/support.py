@@ -100,6 +100,8 @@ def _in_effect(name: str, value: Value, stacks: _Sides) -> Value:
     # The sender's congestion control is the one that counts.
     if all(name in stack.ignores for stack in stacks.values()) or (axis is CC and name in stacks[SERVER].ignores):
         return None
+    if axis.option and axis.option.for_one_library:
+        return value if any(stack.declares(axis) for stack in stacks.values()) else None
     if axis.option and value == axis.default and not all(stacks[side].knows(axis) for side in axis.option.sides):
         return axis.when_absent
     return value

@@ -2,6 +2,7 @@
 
 from ..model.axes import CERT_DIR, CERT_PADDING, EARLY_DATA, ISSUER_SIG, KEY_SHARE, NONE, RESUMPTION, ROOT_SIG, SCTS
 from ..model.records import Cell
+from ..model.trials import Side
 from .run import Run
 
 _OF_THE_CHAIN = (ISSUER_SIG, ROOT_SIG, SCTS, CERT_PADDING, CERT_DIR)
@@ -22,3 +23,11 @@ def certificate_lengths(run: Run, cell: Cell) -> list[int] | None:
     if not made or all(cell[axis] in (None, axis.when_absent) for axis in _OF_THE_CHAIN):
         return None
     return [each.certificate_bytes for each in (made, *(made.intermediates or ()))]
+
+
+def chain_bytes(client: Side) -> int | None:
+    """Return the size of all the certificates that the client was sent."""
+    lengths = client.said("certificate_lengths")
+    if not isinstance(lengths, list) or not all(type(length) is int and 0 < length < 2**24 for length in lengths):
+        return None
+    return sum(lengths) or None

@@ -26,6 +26,7 @@ from .catalogue import name_of
 from .classify import classify_trial
 from .conditions import conditions_of
 from .failures import Outcome, because, last_words
+from .handshake_kind import chain_bytes
 from .on_the_wire import transfer_ms
 from .run import Run
 from .text import Json, as_text
@@ -165,8 +166,10 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
     row |= {key: said for key in metrics.ALSO_REPORTED if isinstance(said := client.said(key), bool)}
     row["initial_window_bytes"] = trial.server.count("initial_window_bytes")
     row |= {f"observed_{axis}": as_text(trial.server.said(axis)) or None for axis in ("io", "cc")}
-    if row["ttfb_ms"] is not None and (run.is_quic(cell) or row["connect_ms"] is not None):
-        row["ttfb_with_connect_ms"] = row["ttfb_ms"] + (row["connect_ms"] or 0)
+    row["ttfb_with_connect_ms"] = _from_the_first_packet(row["ttfb_ms"], row["connect_ms"], run.is_quic(cell))
+    for metric in (metrics.FIRST_BYTE, metrics.LAST_BYTE):
+        row[metric.column] = _from_the_first_packet(row[metric.column], row["connect_ms"], run.is_quic(cell))
+    row["chain_bytes"] = chain_bytes(client)
     row["handshakes_per_s"] = _quotient(row["handshakes"], client.number("duration_ms"), 1000)
     verified = client.said("payload_verified") is True and row["payload_bytes"]
     if run.measure.transfers and verified and row["transfer_ms"]:
@@ -185,6 +188,13 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
         row["server_mean_packet_bytes"] = _quotient(row["payload_bytes"], received)
     row |= service.found(row, client) if cell.service else {}
     return row | load.measured(cell, trial) if cell[WORKLOAD] else row
+
+
+def _from_the_first_packet(since_hello_ms: float | None, connect_ms: float | None, is_quic: bool) -> float | None:
+    """An endpoint's clock starts at its ClientHello, which over TCP leaves a round trip after the first packet."""
+    if is_quic or since_hello_ms is None:
+        return since_hello_ms
+    return None if connect_ms is None else since_hello_ms + connect_ms
 
 
 def _seen(trial: Trial, wire: Handshake) -> Side:
