@@ -7,6 +7,9 @@ from typing import Optional
 from .axes import AES_NI, Axis, Value
 from .values import as_typed
 
+ALWAYS = "always"
+"""The value of `liboqs` with which a stack loads whatever it can from liboqs, each algorithm in its usual release."""
+
 Command = Sequence[str]
 Source = Mapping[str, str]
 """A tree: `git`, `tarball` or `path`, and once it is fetched its `sha256`."""
@@ -21,9 +24,9 @@ class Stack:
     """The version of the endpoint contract that it follows."""
     liboqs: bool = False
     native: Sequence[str] = ()
-    """The post-quantum algorithms that it takes from its own TLS library unless `liboqs` names a release."""
+    """The post-quantum algorithms that it takes from its own TLS library, unless `liboqs` asks for liboqs's."""
     builtin: Sequence[str] = ()
-    """Further ones, which it takes from there with `liboqs=builtin`."""
+    """Further ones that its TLS library has itself. That reads the private key of such a one only with its seed."""
     features: Sequence[str] = ()
     supports: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By axis and value as typed, the word that its program has for it."""
@@ -62,6 +65,10 @@ class Stack:
     @property
     def is_quic(self) -> bool:
         return self.transport == "udp"
+
+    def has_own(self, algorithm: str) -> bool:
+        """Return whether its TLS library has code of its own for a post-quantum algorithm."""
+        return algorithm in self.native or algorithm in self.builtin
 
     def declares(self, axis: Axis[Value]) -> bool:
         name = (axis.option and axis.option.comes_with) or axis.name

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ...module_utils.model.axes import AXES, DURATION, IMPL, PINNED, SIZE, VARIANT, Value
+from ...module_utils.model.axes import AXES, DURATION, IMPL, LIBOQS, PINNED, SIZE, VARIANT, Value
 from ...module_utils.model.axes import Values as AxisValues
 from ...module_utils.model.measures import Measure
 from ...module_utils.model.records import Sources
+from ...module_utils.model.stacks import ALWAYS
+from ...module_utils.model.values import DEFAULT
 from ..inputs import stacks, variables
 from ..inputs.experiment import LABEL, Experiment, Values
 
@@ -94,7 +96,7 @@ def merge(experiment: Experiment, given: Values, classical: bool = False) -> Req
     if given.keys() & set(labelled):
         # They would no longer be true.
         labels, labelled = [None] * len(sweeps), []
-    return Request(
+    merged = Request(
         name=experiment.name,
         measure=experiment.measure,
         texts=experiment.texts,
@@ -108,4 +110,31 @@ def merge(experiment: Experiment, given: Values, classical: bool = False) -> Req
         named=[*experiment.values, *(axis for sweep in sweeps for axis in sweep), *scaled, *given],
         given=list(given),
         classical=classical,
+    )
+    return _with_liboqs_by_default(merged) if _replaces_liboqs(merged) else merged
+
+
+def _replaces_liboqs(request: Request) -> bool:
+    variants = {str(name) for sweep in request.sweeps for name in sweep[VARIANT.name]}
+    return any(LIBOQS.name in request.settings.sources.get(name, {}) for name in variants)
+
+
+def _with_liboqs_by_default(request: Request) -> Request:
+    """Return the request with liboqs's code in every variant, so that one liboqs is compared with another."""
+
+    def changed(sweep: Sweep) -> Sweep:
+        if LIBOQS.name not in sweep:
+            return sweep
+        values = dict.fromkeys(ALWAYS if value == DEFAULT else value for value in sweep[LIBOQS.name])
+        return {**sweep, LIBOQS.name: list(values)}
+
+    reference = request.settings.reference
+    if reference and reference.get(LIBOQS.name) == DEFAULT:
+        reference = {**reference, LIBOQS.name: ALWAYS}
+    return replace(
+        request,
+        settings=replace(request.settings, reference=reference),
+        sweeps=list(map(changed, request.sweeps)),
+        exclude=list(map(changed, request.exclude)),
+        expect_failure=list(map(changed, request.expect_failure)),
     )
