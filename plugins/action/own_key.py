@@ -1,9 +1,11 @@
 from __future__ import annotations
 
+from pathlib import PurePosixPath
 from typing import Any, ClassVar
 
 from ..plugin_utils.action import Action
 from ..plugin_utils.inputs import cert_dir
+from ..plugin_utils.plan import certificates
 
 
 class ActionModule(Action):
@@ -12,4 +14,10 @@ class ActionModule(Action):
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         # Read here, so that the key is in no variable and no task's arguments.
         chain = cert_dir.load(args["cert_dir"])
-        return dict(self._execute_module(module_args={"name": chain.name, "key": chain.key.pem}, task_vars=task_vars))
+        if chain.name not in (PurePosixPath(path).name for path in task_vars["certs_directories"].values()):
+            raise certificates.changed(args["cert_dir"])
+        offered = self._execute_module(module_args={"name": chain.name}, task_vars=task_vars)
+        if "recipient" not in offered:
+            return dict(offered)
+        sealed = {"name": chain.name, "envelope": chain.key.sealed_for(offered["recipient"])}
+        return dict(self._execute_module(module_args=sealed, task_vars=task_vars))

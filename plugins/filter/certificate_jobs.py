@@ -4,8 +4,8 @@ DOCUMENTATION = """
 name: certificate_jobs
 short_description: Work out where each certificate is kept, and how it is made
 description: >-
-  Each job has the certificate's C(name), its C(directory), whether it is C(missing), and certgen's C(argv) and
-  C(stdin).
+  Each job has the certificate's C(name), its C(directory), whether it is C(missing), and the C(commands) that make
+  it, with their C(stdin).
 author: The quiclab developers
 positional: installed, directory, present
 options:
@@ -31,10 +31,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from ..module_utils.host import KEYS
-from ..plugin_utils.plan.certificates import keys, libraries
+from ..plugin_utils.plan.certificates import BOTH_ROOTS, FOR_CLIENT, keys, libraries
+
+# A plain program is given ca.pem, and may read only one certificate from it.
+_TRUST_BOTH = f"""cd "$0" && cat ../ca.pem ca.pem >partial && cp ../ca.pem ca.pem && mv partial {BOTH_ROOTS}"""
 
 
-def _command(certificate: Mapping[str, Any], installed: Mapping[str, Any], directory: str) -> list[str]:
+def _certgen(certificate: Mapping[str, Any], installed: Mapping[str, Any], directory: str) -> list[str]:
     options = {"--server-name": certificate["server_name"], "--chain": certificate.get("chain", 1), "--out": directory}
     options |= {f"--{name}": certificate[name] for name in ("scts", "padding") if certificate.get(name)}
     for prefix, key in keys(certificate).items():
@@ -44,9 +47,20 @@ def _command(certificate: Mapping[str, Any], installed: Mapping[str, Any], direc
     for prefix, library in libraries(certificate).items():
         options[f"{prefix}library"] = installed["-".join(filter(None, library))]["prefix"] + "/lib/libquiclab_oqs.so"
     if certificate.get("pem"):
-        options["--key-link"] = KEYS / certificate["name"]
+        options["--key-link"] = KEYS / certificate["folder"]
     words = [str(word) for option in options.items() for word in option]
     return [installed["certgen"]["prefix"] + "/bin/certgen", *words]
+
+
+def _commands(certificate: Mapping[str, Any], installed: Mapping[str, Any], directory: str) -> list[list[str]]:
+    commands = [_certgen(certificate, installed, directory)]
+    if certificate.get("pem"):
+        # The client's warm-up has the same algorithms and name. An issuer that is not sent must be in it too.
+        length = max(certificate["chain"], 1 if certificate.get("issuer") == certificate.get("root") else 2)
+        for_client = f"{directory}/{FOR_CLIENT}"
+        commands.append(_certgen({**certificate, "pem": None, "chain": length}, installed, for_client))
+        commands.append(["sh", "-c", _TRUST_BOTH, for_client])
+    return commands
 
 
 def certificate_jobs(
@@ -54,14 +68,14 @@ def certificate_jobs(
 ) -> list[dict[str, Any]]:
     jobs, files = [], set(present)
     for certificate in wanted:
-        own = f"{directory}/{certificate['name']}"
+        own = f"{directory}/{certificate.get('folder') or certificate['name']}"
+        written_last = f"{FOR_CLIENT}/{BOTH_ROOTS}" if certificate.get("pem") else "info.json"
         jobs.append(
             {
                 "name": certificate["name"],
                 "directory": own,
-                # certgen writes this file last.
-                "missing": f"{own}/info.json" not in files,
-                "argv": _command(certificate, installed, own),
+                "missing": f"{own}/{written_last}" not in files,
+                "commands": _commands(certificate, installed, own),
                 "stdin": certificate.get("pem") or "",
             }
         )

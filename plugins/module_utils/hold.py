@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
-from . import emulation, host, processes, snapshots
+from . import emulation, host, memory, processes, snapshots
 from .model.files import write_json
 
 GRACE_SECONDS = 30
@@ -73,6 +73,7 @@ def refuse_others(run: str | None, evict: str | None) -> None:
 def clear() -> bool:
     """End the hold, whoever has it, and undo what its run did. Return whether any setting had to be restored."""
     processes.end_all()
+    memory.clear()
     if host.SCRATCH.exists():
         shutil.rmtree(host.SCRATCH)
     (host.VOLATILE / "hold.json").unlink(missing_ok=True)

@@ -16,7 +16,7 @@ VOLATILE = Path("/run/quiclab")
 # In memory too, and large enough for a download.
 SCRATCH = Path("/dev/shm/quiclab")
 # The private keys of `cert_dir`, which go with the hold.
-KEYS = SCRATCH / "keys"
+KEYS = VOLATILE / "keys"
 SYS, PROC, RUN = Path("/sys"), Path("/proc"), Path("/run")
 
 

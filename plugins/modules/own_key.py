@@ -3,28 +3,32 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: own_key
-short_description: Give a host the private key of a user's own certificate, for as long as a run holds it
-description: The key stays in memory, and is removed when the hold ends, however that happens.
+short_description: Give a server the private key of a user's own certificate, for as long as a run holds it
+description:
+  - The key travels encrypted for a one-time key pair of the host, so no temporary file or log of Ansible's has it.
+  - It stays in the host's memory, and is removed when the hold ends, however that happens.
 author: The quiclab developers
 options:
   cert_dir:
-    description: The controller's directory with C(ca.pem), C(cert.pem) and C(priv.key).
+    description: The controller's directory with the certificates and the key.
     type: str
     required: true
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import host
+from ..module_utils import host, sealed_keys
 
 
 def main() -> None:
-    module = AnsibleModule({"name": {"required": True}, "key": {"required": True, "no_log": True}})
+    # The action calls this twice: for the public key, and then with the envelope.
+    module = AnsibleModule({"name": {"required": True}, "envelope": {}})
+    name, envelope = module.params["name"], module.params["envelope"]
     try:
-        for directory in (host.SCRATCH, host.KEYS):
-            directory.mkdir(mode=0o700, exist_ok=True)
-        (host.KEYS / module.params["name"]).write_text(module.params["key"])
-    except OSError as error:
+        if not envelope:
+            module.exit_json(changed=True, recipient=sealed_keys.offer(name))
+        sealed_keys.receive(name, envelope)
+    except (host.HostError, OSError) as error:
         module.fail_json(msg=f"cert_dir: cannot keep the key on this host: {error}")
     module.exit_json(changed=True)
 

@@ -65,8 +65,9 @@ def test_only_the_named_directory_of_a_crate_is_the_source():
 def test_a_certificate_that_was_cut_off_is_made_again():
     rsa, falcon = certificate_jobs([RSA, FALCON], INSTALLED, "/c", ["/c/rsa/info.json", "/c/falcon/cert.pem"])
     assert (rsa["missing"], falcon["missing"]) == (False, True)
-    assert " ".join(rsa["argv"][1:]) == "--server-name s --chain 2 --out /c/rsa --signature-id 2052 --key-bits 2048"
-    assert " ".join(falcon["argv"][5:]) == "--out /c/falcon --signature-id 65035 --library /oqs/lib/libquiclab_oqs.so"
+    (for_rsa,), (for_falcon,) = rsa["commands"], falcon["commands"]
+    assert " ".join(for_rsa[1:]) == "--server-name s --chain 2 --out /c/rsa --signature-id 2052 --key-bits 2048"
+    assert " ".join(for_falcon[5:]) == "--out /c/falcon --signature-id 65035 --library /oqs/lib/libquiclab_oqs.so"
 
 
 def test_certificates_ask_once_for_each_build_that_the_host_lacks():

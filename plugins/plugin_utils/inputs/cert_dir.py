@@ -1,37 +1,47 @@
-"""Reads the user's own ca.pem, cert.pem and priv.key. The hosts check the chain's signatures before any trial."""
+"""Reads a directory with the user's own certificates and key, and the file of a service's CA."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import hashlib
+import os
 import re
-from collections.abc import Iterator, Sequence
+import ssl
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timezone
 from pathlib import Path
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
 
 from ...module_utils.model import values
 from ...module_utils.model.axes import CHAIN, ISSUER_SIG, NONE, ROOT_SIG, SIG, Values
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import SERVER_NAME, Algorithm
-from . import private_keys
+from . import certificate_files, private_keys, trust_path
 from .algorithms import catalogue
+from .certificate_files import Bundle, as_pem, extension, subject
 from .nodes import errors_of
 
-_LARGEST_FILE = 4 << 20
 _LONGEST_CHAIN = 8
 _HOST_NAME = re.compile(r"(\*\.)?[A-Za-z0-9_]([A-Za-z0-9_.-]{0,240})")
+_KEY_FILES = ("priv.key", "privkey.pem")
+_CONTENTS = "It must hold the chain as fullchain.pem or cert.pem, and the key as privkey.pem or priv.key."
+# A Python that brings its own OpenSSL does not know where Debian and Red Hat keep theirs.
+_SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
+_CERTGEN_ROOT = "CN=quiclab CA"
+_OTHER_KEY_TYPES = {
+    "1.2.840.10040.4.1": "DSA",
+    "1.2.840.113549.1.1.10": "RSA-PSS",
+    "1.3.101.110": "X25519",
+    "1.3.101.113": "Ed448",
+}
 
 
 @dataclass(frozen=True)
 class OwnChain:
-    name: str
-    """Changes with the certificates."""
+    digest: str
+    """This changes with the certificates, whatever their roles."""
     server_name: str
     axes: Values
     """The values that it has for the axes which describe a chain."""
@@ -39,13 +49,16 @@ class OwnChain:
     """In PEM, those that are sent and then those that are trusted."""
     key: private_keys.PrivateKey
 
+    @property
+    def name(self) -> str:
+        """Two directories have the same name only if a server and a client would get the same files from them."""
+        return f"{self.digest}+chain{self.axes[CHAIN.name]}" + ("+expanded" if self.key.lacks_seed else "")
+
 
 def parse(text: str) -> str | None:
     if text.strip().lower() == NONE:
         return None
     directory = Path(values.path(text)).expanduser().resolve()
-    if not directory.is_dir():
-        raise UserError(f"{directory} is no directory. It must hold ca.pem, cert.pem and priv.key.")
     load(str(directory))
     return str(directory)
 
@@ -54,7 +67,9 @@ def parse_authorities(text: str) -> str | None:
     if text.strip().lower() == NONE:
         return None
     path = Path(values.path(text)).expanduser().resolve()
-    if not path.is_file():
+    with errors_of(path):
+        is_there = path.exists()
+    if not is_there:
         raise UserError(f"the controller has no file {path}.")
     authorities(str(path))
     return str(path)
@@ -62,103 +77,161 @@ def parse_authorities(text: str) -> str | None:
 
 def authorities(file: str) -> str:
     """Return a file's certificates in PEM, and nothing else of it."""
-    with errors_of(Path(file)):
-        return _as_pem(_certificates(Path(file)))
-
-
-def _as_pem(certificates: Sequence[x509.Certificate]) -> str:
-    return "".join(each.public_bytes(serialization.Encoding.PEM).decode() for each in certificates)
+    with errors_of(file):
+        return as_pem(certificate_files.bundle(Path(file)).certificates)
 
 
 @functools.cache
 def load(directory: str) -> OwnChain:
-    ca_file, cert_file, key_file = (Path(directory, name) for name in ("ca.pem", "cert.pem", "priv.key"))
-    with errors_of(ca_file):
-        roots = _certificates(ca_file)
-    with errors_of(cert_file), _damage():
-        sent = _certificates(cert_file)
-        trusted = _trusted(sent, roots)
-        path = list(dict.fromkeys([*sent, *trusted]))
-        for certificate in path:
-            _check_dates(certificate)
-        server_name, algorithms = _server_name(sent[0]), [_algorithm(each) for each in path]
-        leaf, issuer, root = algorithms[0], algorithms[min(1, len(path) - 1)], algorithms[-1]
-        for further in (each for each in algorithms if each.provider != "builtin" and each not in (leaf, issuer, root)):
-            raise UserError(
-                f"only the leaf, its issuer and the root can bring a post-quantum algorithm like {further.label}."
-            )
-    with errors_of(key_file):
-        key = private_keys.read(_content(key_file), sent[0], leaf)
-    text = _as_pem([*sent, *trusted])
-    axes = {SIG.name: leaf.name, ISSUER_SIG.name: issuer.name, ROOT_SIG.name: root.name}
-    name = f"own+{hashlib.sha256(text.encode()).hexdigest()[:16]}"
-    return OwnChain(name, server_name, {**axes, CHAIN.name: len(sent)}, text, key)
+    files = _files(Path(directory))
+    chain_file, sent = _sent(files)
+    with errors_of(chain_file):
+        _check_leaf_is_first(sent)
+        server_name, leaf = _server_name(sent[0]), _algorithm(sent[0])
+    origin, trusted = _authorities(files, sent)
+    with errors_of(chain_file):
+        try:
+            path = trust_path.build(sent, trusted.certificates, server_name)
+        except trust_path.GapError as gap:
+            raise UserError(_about_gap(gap.last, sent, origin, trusted)) from None
+        issuer, root = _check_path(path)
+    key = _key([files[name] for name in _KEY_FILES if name in files], sent[0], leaf, chain_file.name)
+    # A root is trusted even if it is sent too.
+    text = as_pem([*sent, *(certificate for certificate in path[:-1] if certificate not in sent), path[-1]])
+    axes = {SIG.name: leaf.name, ISSUER_SIG.name: issuer.name, ROOT_SIG.name: root.name, CHAIN.name: len(sent)}
+    return OwnChain(f"own+{hashlib.sha256(text.encode()).hexdigest()[:16]}", server_name, axes, text, key)
 
 
-def _content(path: Path) -> bytes:
-    with path.open("rb") as file:
-        content = file.read(_LARGEST_FILE + 1)
-    if len(content) > _LARGEST_FILE:
-        raise UserError(f"it is larger than {_LARGEST_FILE >> 20} MiB.")
-    return content
-
-
-def _certificates(path: Path) -> list[x509.Certificate]:
-    with _damage():
-        return x509.load_pem_x509_certificates(_content(path))
-
-
-@contextlib.contextmanager
-def _damage() -> Iterator[None]:
-    """cryptography parses a certificate's fields only when they are asked for."""
+def _files(directory: Path) -> dict[str, Path]:
     try:
-        yield
-    except (ValueError, KeyError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension):
-        raise UserError("it has no certificate in PEM, or a damaged one. `openssl x509` converts DER.") from None
+        files = {path.name: path for path in directory.iterdir()}
+    except (FileNotFoundError, NotADirectoryError):
+        raise UserError(f"{directory} is no directory. {_CONTENTS}") from None
+    except PermissionError:
+        raise UserError(f"this user may not read {directory}. Run as a user who may.") from None
+    except OSError as error:
+        raise UserError(f"cannot read {directory}: {error.strerror}.") from None
+    if files.keys() & {"fullchain.pem", "cert.pem"}:
+        if not files.keys() & _KEY_FILES:
+            raise UserError(f"{directory}/priv.key: No such file, and no privkey.pem. One must hold the leaf's key.")
+        return files
+    if inner := sorted(path for path in files.values() if os.path.lexists(path / "fullchain.pem")):
+        raise UserError(f"{directory} holds a directory for each certificate. Name one, such as {inner[0]}.")
+    listed = ", ".join(sorted(files)[:10]) or "nothing"
+    raise UserError(f"{directory} holds {listed}. {_CONTENTS}")
 
 
-def _subject(certificate: x509.Certificate) -> str:
-    return repr(certificate.subject.rfc4514_string())
+def _chain(path: Path) -> list[x509.Certificate]:
+    with errors_of(path):
+        return certificate_files.chain(path)
 
 
-def _trusted(sent: Sequence[x509.Certificate], authorities: Sequence[x509.Certificate]) -> list[x509.Certificate]:
-    """Return those in ca.pem that lead from the chain's end to its root."""
+def _sent(files: dict[str, Path]) -> tuple[Path, list[x509.Certificate]]:
+    """Return the leaf's file and all that a server sends, in the order of the files."""
+    if "fullchain.pem" in files:
+        path = files["fullchain.pem"]
+        sent = _chain(path)
+        if "cert.pem" in files and _chain(files["cert.pem"])[0] not in sent:
+            raise UserError(f"{path} and cert.pem beside it have different leaves. Remove the one that is not in use.")
+    else:
+        path = files["cert.pem"]
+        sent = _chain(path)
+        if len(sent) == 1 and "chain.pem" in files:
+            sent += [certificate for certificate in _chain(files["chain.pem"]) if certificate != sent[0]]
     if len(sent) > _LONGEST_CHAIN:
-        raise UserError(f"it has {len(sent)} certificates, and the limit is {_LONGEST_CHAIN}.")
-    for certificate, following in zip(sent, sent[1:]):
-        if certificate.issuer != following.subject:
-            raise UserError(
-                f"{_subject(following)} did not issue {_subject(certificate)}. List the leaf, then each issuer."
-            )
-    found: list[x509.Certificate] = []
-    while not found or found[-1].issuer != found[-1].subject:
-        last = (found or sent)[-1]
-        issuers = [each for each in authorities if each.subject == last.issuer and each not in found]
-        if not issuers:
-            raise UserError(
-                f"neither it nor ca.pem has {last.issuer.rfc4514_string()!r}, the issuer of {_subject(last)}."
-            )
-        found.append(max(issuers, key=lambda each: (each.issuer == each.subject, each.not_valid_after_utc)))
-    return found
+        raise UserError(f"{path}: the chain has {len(sent)} certificates, and the limit is {_LONGEST_CHAIN}.")
+    return path, sent
 
 
-def _check_dates(certificate: x509.Certificate) -> None:
-    now = datetime.now(timezone.utc)
-    if certificate.not_valid_after_utc < now:
-        raise UserError(f"{_subject(certificate)} expired on {certificate.not_valid_after_utc:%Y-%m-%d}.")
-    if certificate.not_valid_before_utc > now:
+def _check_leaf_is_first(sent: Sequence[x509.Certificate]) -> None:
+    """A server takes the first certificate as its own, and does not start if its key is another's."""
+    if _names(sent[0]):
+        return
+    for certificate in filter(_names, sent[1:]):
+        raise UserError(f"{subject(sent[0])} comes before {subject(certificate)}. List the leaf, then each issuer.")
+
+
+def _authorities(files: dict[str, Path], sent: Sequence[x509.Certificate]) -> tuple[str, Bundle]:
+    """Return where the roots come from, and the roots."""
+    if "ca.pem" in files:
+        with errors_of(files["ca.pem"]):
+            return "ca.pem", certificate_files.bundle(files["ca.pem"])
+    own = list(filter(trust_path.is_root, sent))
+    for file in filter(None, (ssl.get_default_verify_paths().cafile, *_SYSTEM_BUNDLES)):
+        if Path(file).is_file():
+            with errors_of(file):
+                system = certificate_files.bundle(Path(file))
+            return f"the controller's {file}", Bundle([*own, *system.certificates], system.unreadable)
+    return "the controller", Bundle(own, [])
+
+
+def _about_gap(last: x509.Certificate, sent: Sequence[x509.Certificate], origin: str, trusted: Bundle) -> str:
+    if trust_path.is_root(last):
+        return f"{subject(last)} is self-signed, and {origin} does not have it. Add it there."
+    issuer = repr(last.issuer.rfc4514_string())
+    namesakes = [other for other in (*sent, *trusted.certificates) if other.subject == last.issuer and other != last]
+    if not namesakes:
+        message = f"neither it nor {origin} has {issuer}, the issuer of {subject(last)}."
+    elif any(trust_path.is_root(other) and trust_path.has_issued(other, last) for other in namesakes):
+        message = f"it ends in the root {issuer}, which {origin} does not have."
+    else:
+        message = f"the signature on {subject(last)} does not verify with any {issuer} in it or in {origin}."
+    message += " Add an intermediate to the chain, or put the root in ca.pem beside it."
+    for access in extension(last, x509.AuthorityInformationAccess) or ():
+        if access.access_method == x509.OID_CA_ISSUERS:
+            message += f" The CA publishes that issuer at {access.access_location.value!r}."
+    if origin == "ca.pem":
+        message += " Without a ca.pem, the controller's own roots are used."
+    if trusted.unreadable:
+        message += f" In {origin}, {trusted.unreadable[0].removeprefix('its ')}."
+    return message
+
+
+def _check_path(path: Sequence[x509.Certificate]) -> tuple[Algorithm, Algorithm]:
+    """Return the algorithms of the leaf's issuer and of the root."""
+    for reason in filter(None, map(trust_path.why_not_current, path)):
+        raise UserError(reason)
+    if path[-1].subject.rfc4514_string() == _CERTGEN_ROOT:
         raise UserError(
-            f"{_subject(certificate)} is not valid before {certificate.not_valid_before_utc:%Y-%m-%d %H:%M} UTC."
+            f"its root is named {_CERTGEN_ROOT!r}, and a client could not tell it from the root that quiclab makes for "
+            "the warm-up. For a chain of quiclab's, give sig, issuer_sig, root_sig and chain in place of cert_dir."
         )
+    algorithms = [_algorithm(certificate) for certificate in path]
+    leaf, issuer, root = algorithms[0], algorithms[min(1, len(path) - 1)], algorithms[-1]
+    for algorithm in algorithms:
+        if algorithm.provider != "builtin" and algorithm not in (leaf, issuer, root):
+            raise UserError(
+                f"only the leaf, its issuer and the root can bring a post-quantum algorithm like {algorithm.label}."
+            )
+    return issuer, root
+
+
+def _key(
+    paths: Sequence[Path], leaf: x509.Certificate, algorithm: Algorithm, leaf_file: str
+) -> private_keys.PrivateKey:
+    """A copy named priv.key goes stale when certbot renews, so the key is whichever belongs to the leaf."""
+    faults = []
+    for path in paths:
+        try:
+            with errors_of(path):
+                return private_keys.read(path, leaf, algorithm, leaf_file)
+        except UserError as fault:
+            faults.append(str(fault))
+    raise UserError(" ".join(faults))
+
+
+def _names(certificate: x509.Certificate) -> list[str]:
+    alternatives = extension(certificate, x509.SubjectAlternativeName)
+    return list(filter(_HOST_NAME.fullmatch, alternatives.get_values_for_type(x509.DNSName))) if alternatives else []
 
 
 def _server_name(leaf: x509.Certificate) -> str:
     """The client only checks it, and never resolves it."""
-    alternatives = (each.value for each in leaf.extensions if isinstance(each.value, x509.SubjectAlternativeName))
-    names = [name for each in alternatives for name in each.get_values_for_type(x509.DNSName)]
-    if not (names := list(filter(_HOST_NAME.fullmatch, names))):
+    if fault := certificate_files.why_no_extensions(leaf):
+        raise UserError(f"the extensions of {subject(leaf)} are not valid X.509: {fault}")
+    if not (names := _names(leaf)):
         raise UserError(
-            f"{_subject(leaf)} has no DNS name in its subjectAltName for the client to check. Add one, such as "
+            f"{subject(leaf)} has no DNS name in its subjectAltName for the client to check. Add one, such as "
             f"DNS:{SERVER_NAME}."
         )
     return SERVER_NAME if SERVER_NAME in names else names[0].replace("*", "quiclab")
@@ -167,15 +240,19 @@ def _server_name(leaf: x509.Certificate) -> str:
 def _algorithm(certificate: x509.Certificate) -> Algorithm:
     oid = certificate.public_key_algorithm_oid.dotted_string
     entries = [entry for entry in catalogue(SIG.name).values() if entry.other.get("oid") == oid]
-    size = ""
+    kind = f"a key of type {entries[0].label if entries else _OTHER_KEY_TYPES.get(oid, oid)}"
     if entries and entries[0].key_bits:
-        key = certificate.public_key()
-        bits, curve = getattr(key, "key_size", None), getattr(getattr(key, "curve", None), "name", None)
-        entries = [entry for entry in entries if entry.key_bits == bits and curve in (None, f"secp{bits}r1")]
-        size = f" on {curve}" if curve else f" of {bits} bits"
+        try:
+            key = certificate.public_key()
+        except (UnsupportedAlgorithm, ValueError) as error:
+            entries, kind = [], f"a key that cannot be used ({error})"
+        else:
+            bits, curve = getattr(key, "key_size", None), getattr(getattr(key, "curve", None), "name", None)
+            entries = [entry for entry in entries if entry.key_bits == bits and curve in (None, f"secp{bits}r1")]
+            kind = f"an ECDSA key on {curve}" if curve else f"an RSA key of {bits} bits"
     if not entries or (entries[0].provider != "builtin" and entries[0].family not in ("mldsa", "slhdsa")):
         raise UserError(
-            f"{_subject(certificate)} has a key of type {oid}{size}. It must be one of RSA, ECDSA, Ed25519, ML-DSA and "
-            "SLH-DSA in docs/algorithms.md."
+            f"{subject(certificate)} has {kind}. It must be one of RSA, ECDSA, Ed25519, ML-DSA and SLH-DSA in "
+            "docs/algorithms.md."
         )
     return entries[0]

@@ -11,6 +11,7 @@ from ...module_utils.model.axes import (
     CERT_DIR,
     CERT_PADDING,
     CHAIN,
+    CLIENT,
     CLIENT_SIG,
     ISSUER_SIG,
     NONE,
@@ -27,6 +28,7 @@ from ..inputs import cert_dir
 from ..inputs.algorithms import catalogue, chosen
 from . import providers
 
+FOR_CLIENT, BOTH_ROOTS = "client", "both-roots.pem"
 _CLIENT_NAME = f"client.{SERVER_NAME}"
 
 
@@ -49,6 +51,8 @@ class WantedCertificate(WantedKey):
     padding: int = 0
     pem: str | None = None
     """The user's own certificates."""
+    folder: str | None = None
+    """The name of their directory on the hosts, and of their key."""
 
 
 def as_in_own_files(asked: Values) -> dict[str, Value]:
@@ -102,10 +106,26 @@ def _key(cell: Combination, axis: str) -> WantedKey | None:
     return WantedKey(algorithm.code_point, algorithm.key_bits or 0, _release(algorithm, cell.providers[axis]))
 
 
+def changed(directory: str) -> UserError:
+    return UserError(f"cert_dir: the certificates in {directory} have changed since the run began. Start a new one.")
+
+
+def files(cell: Combination, side: str, directory: str) -> tuple[str, str]:
+    """Return a side's directory of ca.pem, cert.pem and key.pem, and the file of roots that its endpoint trusts.
+
+    `directory` is that of the cell's certificate. A client's endpoint warms up against itself, which takes a key. It
+    never gets the user's, so it has a chain of quiclab's for that, and trusts both roots.
+    """
+    if cell[CERT_DIR] and side == CLIENT:
+        return f"{directory}/{FOR_CLIENT}", f"{directory}/{FOR_CLIENT}/{BOTH_ROOTS}"
+    return directory, f"{directory}/ca.pem"
+
+
 def wanted(cell: Combination) -> list[WantedCertificate]:
     own = cert_dir.load(directory) if (directory := cell[CERT_DIR]) else None
-    if own and own.name != cell.certificate:
-        raise UserError(f"cert_dir: the certificates in {directory} have changed since the run began. Start a new one.")
+    # A stored plan may name the certificates without their roles, which its `chain` then gives.
+    if own and cell.certificate != own.name and (cell.certificate, cell[CHAIN]) != (own.digest, own.axes[CHAIN.name]):
+        raise changed(str(directory))
     servers = WantedCertificate(
         **vars(_key(cell, SIG.name)),
         name=cell.certificate,
@@ -116,6 +136,7 @@ def wanted(cell: Combination) -> list[WantedCertificate]:
         scts=cell[SCTS] or 0,
         padding=cell[CERT_PADDING] or 0,
         pem=own.certificates if own else None,
+        folder=own.name if own else None,
     )
     if not cell.client_certificate:
         return [servers]

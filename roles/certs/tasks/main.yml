@@ -29,7 +29,7 @@
 - name: Make the missing certificates
   quiclab.testbed.commands:
     what: Providing the certificate {{ item }}
-    commands: ["{{ __certs_job.argv }}"]
+    commands: "{{ __certs_job.commands }}"
     stdin: "{{ __certs_job.stdin }}"
     chdir: "{{ __certs_dir }}"
   vars:

@@ -1,5 +1,5 @@
 ---
-# A client needs the key too, because it warms up against itself. The keys are never on the controller's disk.
+# A client needs a throwaway key too, because it warms up against itself. A user's own key is never in this directory.
 - name: Pack the certificates
   ansible.builtin.shell:
     cmd: set -o pipefail; tar --create --gzip . | base64 --wrap=0
