@@ -69,13 +69,13 @@ def swapped(text):
         ("cert.pem", lambda _: b"", "no certificate in PEM"),
         ("cert.pem", swapped, "List the leaf, then each issuer"),
         ("cert.pem", lambda text: text[: text.rindex(b"-----BEGIN")], "neither it nor ca.pem has 'CN=middle'"),
-        ("ca.pem", lambda text: text * 5000, "larger than 4 MiB"),
+        ("ca.pem", lambda text: text * 5000, "larger than 4MiB"),
     ],
 )
 def test_a_bad_file_is_refused_by_its_name(tmp_path, name, change, message):
     path = write(tmp_path, key=P256) / name
     path.write_bytes(change(path.read_bytes()))
-    with pytest.raises(UserError, match=f"cert_dir: {path}: .*{message}"):
+    with pytest.raises(UserError, match=f"cert_dir: {path}:? .*{message}"):
         plan(cert_dir=tmp_path)
 
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...module_utils.model import limits
 from ...module_utils.model.errors import UserError
 from . import der
 
-LARGEST_FILE = 4 << 20
 _BEGIN = re.compile(rb"-----BEGIN ([A-Z0-9#. ]{1,40})-----")
 _PKCS7_OID = bytes.fromhex("2a864886f70d010702")
 _PKCS7 = "`openssl pkcs7 -print_certs -in {file}` converts it"
@@ -73,14 +73,9 @@ def content(path: Path) -> bytes:
     try:
         if path.is_symlink() and not path.exists():
             raise UserError(f"it is a link to {path.readlink()}, which is missing. `cp -L` copies what a link names.")
-        if path.exists() and not path.is_file():
-            raise UserError("it is not a regular file.")
-        with path.open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
+        data = limits.PEM.read(path)
     except PermissionError:
         raise UserError("this user may not read it. Run as a user who may.") from None
-    if len(data) > LARGEST_FILE:
-        raise UserError(f"it is larger than {LARGEST_FILE >> 20} MiB.")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace").encode()
     return data
