@@ -29,7 +29,7 @@ from ..module_utils.model.values import DEFAULT, as_typed
 from ..module_utils.runner.order import Launch, ProgramLaunch
 from .inputs import cert_dir
 from .inputs.algorithms import chosen
-from .plan import estimates
+from .plan import certificates, estimates
 from .plan.needs import traits_of
 
 _SERVICE_CA = "service-ca.pem"
@@ -125,10 +125,12 @@ def _files(directory: str, prefix: str = "") -> dict[str, object]:
 
 
 def _options(cell: Cell, stack: Stack, host: Host, warmup: bool) -> dict[str, object]:
+    directory, roots = certificates.files(cell, host.side, host.certificates[cell.certificate])
     options: dict[str, object] = {
         "address": host.server_address,
         "server_name": cell.server_name,
-        **_files(host.certificates[cell.certificate]),
+        **_files(directory),
+        "ca": roots,
         **_code_points(cell),
         **_axis_options(cell, stack),
         "warmup": warmup,
@@ -163,7 +165,7 @@ def _program(cell: Cell, stack: Stack, host: Host, prefix: str, measure: Measure
     rcvbuf = cell[RCVBUF]
     return ProgramLaunch(
         variables=variables,
-        certificate=host.certificates[cell.certificate],
+        certificate=certificates.files(cell, host.side, host.certificates[cell.certificate])[0],
         rcvbuf=rcvbuf if isinstance(rcvbuf, int) and measure.sizes_program_buffer(host.side) else None,
         cc_names={word: value for value, word in stack.supports.get(CC.name, {}).items()},
         directory=prefix if stack.interop else None,

@@ -31,7 +31,7 @@ class Service(NamedTuple):
         if _is_address(name):
             raise UserError(f"{name} is an address. The client always connects to the inventory's server. {_FORM}")
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        return cls(name, port or 443, quote(target, safe="%/?:@!$&'()*+;=~"))
+        return cls(name, port or 443, quote(target, safe="%/?:@!$&'()*+,;=~"))
 
 
 def _is_address(name: str) -> bool:

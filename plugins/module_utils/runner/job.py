@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .. import hold, host, processes
+from .. import hold, host, memory, processes
 from ..model.axes import CLIENT, SERVER
 from ..model.causes import Stop
 from ..model.store import SLICE_DIRECTORIES, SliceFiles
@@ -97,8 +97,7 @@ class Job(Order):
         launch = self.launch(index)
         hold.extend(self.holder, launch.longest_s + SLACK_SECONDS)
         hook_fault = self._hook(index, "before")
-        host.SCRATCH.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="trial-", dir=host.SCRATCH) as name:
+        with tempfile.TemporaryDirectory(prefix="trial-", dir=memory.scratch()) as name:
             scratch = Path(name)
             with self._stand_in(scratch) if hook_fault else self._start(index, scratch) as endpoint:
                 endpoint.hook_fault = hook_fault

@@ -6,7 +6,8 @@ import functools
 import shutil
 from pathlib import Path
 
-from ..host import SCRATCH, HostError
+from .. import memory
+from ..host import HostError
 
 _PERIOD, _LINE, _WORD = 16_381, 64, b"quiclab "
 _PERIODS_A_BLOCK = 64
@@ -27,13 +28,13 @@ def block() -> bytes:
 
 
 def require_room(size: int) -> None:
-    if (free := shutil.disk_usage(SCRATCH.parent).free) < size:
-        raise HostError(f"size: a program keeps its file in {SCRATCH.parent}, which has {free} of {size} bytes free.")
+    if (free := shutil.disk_usage(memory.SHARED).free) < size:
+        raise HostError(f"size: a program keeps its file in {memory.SHARED}, which has {free} of {size} bytes free.")
 
 
 def serve(size: int) -> Path:
     """Return a directory that has the file of this size, named for it. It stays until the run ends."""
-    path = SCRATCH / "www" / str(size)
+    path = memory.scratch() / "www" / str(size)
     if not path.exists() or path.stat().st_size != size:
         path.parent.mkdir(parents=True, exist_ok=True)
         require_room(size)

@@ -48,7 +48,7 @@ class Part:
     blocks: Sequence[TunedBlock]
     steps: schedule.Parallel
     cert_dirs: Sequence[str] = ()
-    """The user's own, whose keys the hosts get for this run."""
+    """The user's own, whose keys the servers get for this run."""
     adds_rounds: bool = False
     """Whether the run has ended before, and `steps` are its next batch."""
     demand: Demand | None = None

@@ -61,10 +61,7 @@ def resolve(asked: Values, measure: Measure) -> Combination:
     axes |= {name: asked[name] for name in fixed}
     axes |= links.spelled_out(asked)
     algorithms = {axis: chosen(axis, axes) for axis in algorithms_of(axes)}
-    taken = {
-        side: {axis: providers.of(algorithm, stack, LIBOQS.of(asked)) for axis, algorithm in algorithms.items()}
-        for side, stack in stacks.items()
-    }
+    taken = {side: providers.taken_by(stack, algorithms, asked) for side, stack in stacks.items()}
     loads = {side: {axis: each for axis, each in some.items() if each != BUILTIN} for side, some in taken.items()}
     loaded = {axis: each for axis in algorithms for some in loads.values() if (each := some.get(axis))}
     axes[LIBOQS.name] = "+".join(dict.fromkeys(filter(None, map(providers.release, loaded.values())))) or None
@@ -134,8 +131,8 @@ def _obstacles(stacks: _Sides, axes: Values, taken: _Providers) -> Iterator[str 
             if not stack.can_apply(AXES[name], axes[name], side):
                 yield f"{stack.label} has no {name}" + f"={as_typed(axes[name])}" * (name != SERVICE.name)
         yield from (providers.obstacle(axis, chosen(axis, axes), stack, each) for axis, each in taken[side].items())
-        # Both sides read the key, for their warm-ups.
-        has_own_code = taken[side][SIG.name] == BUILTIN and axes[SIG.name] in stack.builtin
+        # Only the server reads the user's key.
+        has_own_code = side == SERVER and taken[side][SIG.name] == BUILTIN and axes[SIG.name] in stack.builtin
         if has_own_code and (directory := CERT_DIR.of(axes)) and cert_dir.load(directory).key.lacks_seed:
             yield f"the TLS library of {stack.label} reads an ML-DSA key only if it has its seed"
     if SERVICE.of(axes) and not WORKLOAD.of(axes) and DURATION.of(axes) != DEFAULT:

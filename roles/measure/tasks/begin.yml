@@ -8,10 +8,11 @@
     force: "{{ tuning_force | default(false) }}"
   register: __measure_held
 
-- name: Give the host the keys of the user's own certificates, until the hold ends
+- name: Give the server the keys of the user's own certificates, until the hold ends
   quiclab.testbed.own_key:
     cert_dir: "{{ item }}"
   loop: "{{ measure_plan.cert_dirs | default([]) }}"
+  when: measure_side == 'server'
 
 - name: Describe the host, its builds and its certificates
   quiclab.testbed.host_info:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from ..model import limits
 from ..model.axes import SIDES
 from ..model.errors import UserError
 from ..model.files import naming
@@ -70,7 +71,7 @@ def _check_profile(part: StoredSlice, cell: int) -> None:
     for files in both:
         counts = files.counts.read()
         with naming(files.stacks):
-            lines = files.stacks.read_bytes().splitlines()
+            lines = limits.PROFILE.read(files.stacks).splitlines()
         if sum(int(found[1]) for line in lines if (found := re.search(rb" (\d+)$", line))) < _least_weight(counts):
             raise UserError(f"{files.stacks} lacks some of its {counts.samples} samples")
     trials, counts = client.read_trials(), client.counts.read()

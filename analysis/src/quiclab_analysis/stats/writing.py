@@ -11,9 +11,11 @@ import pandas as pd
 from ..evidence.files import replacing
 from ..evidence.profile.rules import CATEGORIES
 from ..evidence.text import counted, for_csv
+from ..model import limits
 from ..model.axes import SIDES, SIZE
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
+from ..model.store import RunDirectory
 from .results import TAILS, Results
 from .tables import read_trials
 
@@ -27,9 +29,10 @@ STATISTICS = (
 STATUSES = tuple(map(str, Status))
 
 
-def write_tables(results: Results) -> None:
+def write_tables(results: Results, draft: RunDirectory | None = None) -> None:
+    """Write them into the run's directory, or into a draft of it."""
     _refuse_to_lose(results)
-    files, cell = results.run.files, ["client", "server", *results.run.axes, "cell"]
+    files, cell = draft or results.run.files, ["client", "server", *results.run.axes, "cell"]
     write_csv(files.trials_table, results.trials.columns, results.trials.itertuples(index=False, name=None))
     if len(attempts := results.attempts):
         write_csv(files.attempts_table, attempts.columns, attempts.itertuples(index=False, name=None))
@@ -60,7 +63,7 @@ def _refuse_to_lose(results: Results) -> None:
             if len(unproven):
                 raise UserError(f"{path} has ok trials, of which now {unproven['reason'].iloc[0]}. {way_out}")
     if (path := results.run.files.profile_table).exists():
-        rows = len(path.read_bytes().splitlines()) - 1
+        rows = len(limits.TABLE.read(path).splitlines()) - 1
         if profiles.unrecorded and rows > len(profiles.by_cell) * len(SIDES) * len(CATEGORIES):
             raise UserError(f"{path} has profiles that raw/ no longer has. {way_out}")
 

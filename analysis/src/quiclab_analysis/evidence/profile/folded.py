@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...model import limits
 from ...model.errors import UserError
+
+_MOST_DIGITS = 20
 
 
 def read_stacks(path: Path) -> Iterator[tuple[list[str], int]]:
     """Each from its outermost frame on, with its weight."""
-    with path.open(encoding="utf-8", errors="replace") as lines:
+    with limits.PROFILE.checked(path).open(encoding="utf-8", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             text, _, count = line.rstrip().rpartition(" ")
-            if not text or not count.isdecimal():
+            if not text or not count.isdecimal() or len(count) > _MOST_DIGITS:
                 raise UserError(f"{path}: line {number} is not a folded stack")
             yield text.split(";"), int(count)

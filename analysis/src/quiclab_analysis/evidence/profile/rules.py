@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from ...model import limits
 from ...model.errors import UserError
+from ...model.yaml_bounds import Bounded
 
 UNCATEGORIZED = "uncategorized"
 CATEGORIES = (
@@ -104,10 +106,17 @@ def _compiled(patterns: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
 
 
+class _Loader(Bounded, yaml.SafeLoader):
+    pass
+
+
 def _read(path: Path) -> dict[str, Any]:
+    written = limits.YAML.read(path)
     try:
-        content = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
+        content = yaml.load(written, _Loader)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise UserError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict) or not set(content) <= {*_NAMED, "helpers", "shared"}:
         raise UserError(f"{path}: attribution rules have only the keys {', '.join(_NAMED)}, shared and helpers")
