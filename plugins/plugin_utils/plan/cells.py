@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
+import operator
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...module_utils.model import references
-from ...module_utils.model.axes import AXES, CERT_DIR, ISSUER_SIG, KEM, KEY_SHARE, LIBOQS, PAIR, ROOT_SIG, SIG, Values
+from ...module_utils.model.axes import (
+    AXES,
+    CERT_DIR,
+    ISSUER_SIG,
+    KEM,
+    KEY_SHARE,
+    LIBOQS,
+    PAIR,
+    ROOT_SIG,
+    SIG,
+    Value,
+    Values,
+)
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Cell, Combination
 from ..inputs.variables import MAX_CELLS
@@ -24,7 +39,8 @@ def asked_for(request: Request) -> list[Values]:
     if count > MAX_CELLS:
         swept = ", ".join(axis for axis in AXES if any(len(sweep[axis]) > 1 for sweep in request.sweeps))
         raise UserError(f"{swept}: these make {count} cells, and the limit is {MAX_CELLS}. Sweep fewer values at once.")
-    kept = [asked for sweep in request.sweeps for asked in _product(sweep) if not matches(asked, request.exclude)]
+    every = [asked for sweep in request.sweeps for asked in _product(sweep)]
+    kept = [asked for asked, is_excluded in zip(every, matching(every, request.exclude)) if not is_excluded]
     if not kept:
         raise UserError("exclude: no cell is left to measure.")
     return kept
@@ -32,6 +48,34 @@ def asked_for(request: Request) -> list[Values]:
 
 def _product(sweep: Sweep) -> Iterator[Values]:
     return (dict(zip(sweep, values)) for values in itertools.product(*sweep.values()))
+
+
+def matching(cells: Sequence[Values], patterns: Sequence[Sweep]) -> list[bool]:
+    """Return for each cell whether a pattern has its value on every axis that the pattern names.
+
+    A set of cells is a number with one bit for each, so a pattern takes a step for each value and none for each cell.
+    """
+    having: dict[tuple[str, Value], int] = defaultdict(int)
+    for axis in {axis for pattern in patterns for axis in pattern}:
+        for position, cell in enumerate(cells):
+            having[axis, cell[axis]] |= 1 << position
+    matched = 0
+    for pattern in patterns:
+        left = (1 << len(cells)) - 1
+        for axis, values in pattern.items():
+            left &= functools.reduce(operator.or_, (having.get((axis, value), 0) for value in values), 0)
+        matched |= left
+    return [bool(matched >> position & 1) for position in range(len(cells))]
+
+
+def _labels(request: Request) -> dict[tuple[Value, ...], str]:
+    """Return by a cell's values the label of the first sweep that has both the cell and a label."""
+    found: dict[tuple[Value, ...], str] = {}
+    for sweep, label in zip(request.sweeps, request.labels):
+        if label:
+            for asked in _product(sweep):
+                found.setdefault(tuple(map(asked.get, AXES)), label)
+    return found
 
 
 def matches(asked: Values, patterns: Sequence[Sweep]) -> bool:
@@ -58,6 +102,8 @@ class Expansion:
                 self._add(axes, twin, requested=repr(twin) in wanted)
         for each in zip(asked, resolved):
             self._add(*each, requested=True)
+        self.expected_to_fail = matching(self.asked, request.expect_failure)
+        self._labels = _labels(request)
 
     def _resolve(self, asked: Values) -> Combination:
         return support.resolve(asked, self._request.measure)
@@ -76,8 +122,7 @@ class Expansion:
 
     def label(self, number: int) -> str | None:
         """Return that of the first sweep which has the cell."""
-        sweeps = zip(self._request.sweeps, self._request.labels)
-        return next((label for sweep, label in sweeps if label and matches(self.asked[number], [sweep])), None)
+        return self._labels.get(tuple(map(self.asked[number].get, AXES)))
 
     def references(self) -> list[int | None]:
         changes = self._request.settings.reference
