@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from .errors import UserError, suggestion
@@ -19,6 +21,7 @@ _SIZES = {"": 1, "b": 1} | {
 }
 _TIMES = {"ms": Fraction(1, 1000), "s": 1, "min": 60, "h": 3600}
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_LONGEST_PATH, _LONGEST_NAME = 4095, 255
 
 DEFAULT = "default"
 """The value of an axis that is left alone."""
@@ -191,8 +194,15 @@ def variant(text: str) -> str:
 
 
 def path(text: str) -> str:
-    if not text.strip() or not text.isprintable():
+    """Refuse control characters and line breaks alone, since names have no-break spaces and joiners too."""
+    if not text.strip() or any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text):
         raise UserError(f"{text!r} is not a usable path.")
+    if len(text.encode()) > _LONGEST_PATH or any(len(name.encode()) > _LONGEST_NAME for name in text.split("/")):
+        raise UserError(f"{text[:60]!r}... is longer than a path, or a name in it, can be.")
+    try:
+        Path(text).expanduser()
+    except RuntimeError:
+        raise UserError(f"{text!r} begins with the home of no user. For a name with a tilde, write ./{text}") from None
     return text
 
 

@@ -11,9 +11,10 @@ from typing import Any
 
 from ansible.utils.display import Display
 
+from ...module_utils.model.axes import SERVICE
 from ...module_utils.model.errors import UserError
 from .. import paths
-from . import extra_vars, hosts, stack_file, variables
+from . import extra_vars, hosts, places, stack_file, variables
 from .experiment import Values
 from .invocation import Invocation
 
@@ -58,16 +59,31 @@ class Call:
         return {name: variables.parse(name, items) for name, items in self.texts.items() if name in variables.NAMES}
 
     def text(self, name: str, default: str = "") -> str:
-        return ",".join(self.texts.get(name, [default]))
+        """Return the value of a variable that cannot be swept."""
+        try:
+            return variables.single(self.texts.get(name, [default]))
+        except UserError as error:
+            raise UserError(f"{name}: {error}") from None
+
+    def repeated(self, name: str) -> str | list[str]:
+        """Return what gives a variable the same value in another command. A list of places stays a list."""
+        texts = self.texts[name]
+        if name == SERVICE.name:
+            # One by one, so that hiding the secrets of one URL leaves the next alone.
+            urls = [url for text in texts for url in places.urls(text)]
+            return urls[0] if len(urls) == 1 and "," not in urls[0] else urls
+        if name in (*variables.PLACES, "stacks", "reference") and isinstance(texts[0], places.Whole):
+            return list(map(str, texts))
+        return f"[{','.join(texts)}]" if len(texts) > 1 else str(texts[0])
 
     def path(self, name: str, what: str, example: str) -> Path:
         if name not in self.texts:
             raise UserError(f"{name}: name {what}, as in -e {name}={example}.")
-        return Path(self.text(name)).expanduser()
+        return variables.path(name, self.text(name))
 
     def as_command(self, playbook: str, without: Collection[str]) -> str:
         """Return a shell command that calls another playbook as this one was called. It has no role's secrets."""
-        given = {name: self.text(name) for name in self.texts if name not in without}
+        given = {name: self.repeated(name) for name in self.texts if name not in without}
         for name, value in self.invocation.extra_vars.items():
             if name.startswith(_OF_THE_TESTBED) and isinstance(value, (str, int)):
                 given[name] = str(value)
@@ -77,7 +93,7 @@ class Call:
 
     def register_stacks(self) -> None:
         for path in variables.parse("stacks", self.texts["stacks"]) if "stacks" in self.texts else ():
-            stack_file.register(Path(path).expanduser())
+            stack_file.register(Path(path))
 
     def testbed(self) -> Testbed:
         self.invocation.check_inventory_sources()

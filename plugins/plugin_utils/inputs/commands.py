@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import yaml
 
-from .nodes import LineError, items, scalar
+from .nodes import LineError, items, prose, typed_lines
 
 Command = list[str]
 
@@ -47,9 +47,9 @@ def hooks(name: str, node: yaml.Node) -> list[Command]:
     parts = items(node)
     if not isinstance(node, yaml.SequenceNode) or not parts:
         return steps(name, node) if parts else _commands(name, node)
-    if any(isinstance(part, yaml.SequenceNode) for part in parts) or " " in parts[0].value:
+    if any(isinstance(part, yaml.SequenceNode) for part in parts) or " " in prose(name, parts[0]):
         return steps(name, node)
-    words = [scalar(name, part) for part in parts]
+    words = [prose(name, part) for part in parts]
     quoted = [word for word, part in zip(words, parts) if node.flow_style and getattr(part, "style", None)]
     if why := two_readings(words, one_a_line=not node.flow_style, quoted=quoted):
         raise LineError(node, f"{name}: {why}")
@@ -83,16 +83,31 @@ def _lines(text: str) -> list[str]:
 
 
 def _commands(name: str, node: yaml.Node) -> list[Command]:
+    for item in items(node):
+        _check_indents(name, item)
     if isinstance(node, yaml.ScalarNode):
         found = [_split(name, node, line) for line in _lines(node.value)]
     else:
-        found = [[scalar(name, item) for item in items(node)]]
+        found = [[prose(name, item) for item in items(node)]]
         for before, word in pairwise(found[0]):
             if (operator := _OPERATOR_AS_ARGUMENT.match(word)) and before != "-c" and "-exec" not in found[0]:
                 raise _no_shell(name, node, operator[0])
     if not found or not all(found):
         raise LineError(node, f"{name}: the command is empty.")
+    for program in (command[0] for command in found if command[0].startswith("-")):
+        raise LineError(node, f"{name}: {program!r} is no program. For an item of a list, put a space after the dash.")
     return found
+
+
+def _check_indents(name: str, node: yaml.Node) -> None:
+    """YAML takes an item that is indented further than the one before it for more of that one's text."""
+    if isinstance(node, yaml.ScalarNode) and not node.style:
+        for line in (line for line in typed_lines(node)[1:] if line.startswith("- ")):
+            raise LineError(
+                node,
+                f"{name}: YAML joins `{line}` to the line before it. Indent the dashes of a list alike, or write one "
+                "command on one line.",
+            )
 
 
 def _split(name: str, node: yaml.Node, line: str) -> Command:

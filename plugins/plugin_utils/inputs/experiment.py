@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 import yaml
 
 from ...module_utils.model import values
-from ...module_utils.model.axes import AXES, CERT_DIR, NONE, SERVICE_CA
+from ...module_utils.model.axes import AXES, SERVICE
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.measures import MEASURES, Measure
 from .. import paths
-from . import sources, stack_file, variables
-from .nodes import LineError, documents, errors_of, items, mapping, scalar
+from . import places, sources, stack_file, variables
+from .nodes import LineError, documents, errors_of, items, mapping, prose, scalar, with_line_breaks
 
 PRESETS = paths.FILES / "experiments"
 
@@ -51,7 +52,7 @@ def locate(name: str) -> Path:
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.yml"))}
     if name.lower() in presets:
         return presets[name.lower()]
-    if (path := Path(name).expanduser()).exists() and not path.is_dir():
+    if name and os.path.lexists(path := variables.path("experiment", name)) and not path.is_dir():
         return path
     raise UserError(
         f"experiment: {name!r} is neither a file nor a preset.{suggestion(name, presets)} Presets: {', '.join(presets)}"
@@ -71,19 +72,31 @@ def load(path: Path) -> list[Experiment]:
         return parts
 
 
-def _variable(name: str, node: yaml.Node, base: Path) -> Any:
+def _texts(name: str, node: yaml.Node) -> list[str]:
     if name == "reference" and isinstance(node, yaml.MappingNode):
-        texts = [f"{axis}:{scalar(axis, value)}" for axis, value in mapping(node, AXES).items()]
-    else:
-        texts = [scalar(name, item) for item in items(node)]
-    if name in (CERT_DIR.name, SERVICE_CA.name):
-        texts = [text if text.lower() == NONE else str(base / Path(text).expanduser()) for text in texts]
+        return [places.Whole(f"{axis}:{scalar(axis, value)}") for axis, value in mapping(node, AXES).items()]
+    if name in AXES and name not in variables.PLACES:
+        return [with_line_breaks(name, item) for item in items(node)]
+    texts = [scalar(name, item) for item in items(node)]
+    if not isinstance(node, yaml.SequenceNode):
+        return texts
+    # Without quotes, URL1,URL2 is a list wherever it stands.
+    return [
+        text if name == SERVICE.name and not item.style else places.Whole(text) for item, text in zip(node.value, texts)
+    ]
+
+
+def _variable(name: str, node: yaml.Node, base: Path) -> Any:
+    texts = _texts(name, node)
     try:
-        if name in AXES:
+        if name in AXES and len(texts) > 1:
+            # One by one first, so that an error has the line of its item.
             for item, text in zip(items(node), texts):
                 node = item
-                variables.parse(name, [text])
-        return variables.parse(name, texts)
+                variables.parse(name, [text], base)
+        elif name in AXES and texts:
+            (node,) = items(node)
+        return variables.parse(name, texts, base)
     except UserError as error:
         raise LineError(node, error) from None
 
@@ -92,7 +105,7 @@ def _axis_lists(name: str, node: yaml.Node, base: Path) -> list[Values]:
     lists = []
     for item in items(node):
         axes = mapping(item, [*AXES, LABEL] if name == "sweeps" else AXES)
-        label = {LABEL: scalar(LABEL, axes.pop(LABEL)).strip()} if LABEL in axes else {}
+        label = {LABEL: prose(LABEL, axes.pop(LABEL)).strip()} if LABEL in axes else {}
         if not axes and name != "sweeps":
             raise LineError(item, f"{name}: an entry without an axis would match every cell.")
         lists.append({axis: _variable(axis, value, base) for axis, value in axes.items()} | label)
@@ -113,9 +126,10 @@ def _experiment(path: Path, root: yaml.Node) -> Experiment:
         measure = MEASURES[values.choice(MEASURES, aliases)(scalar("measure", node))]
     except UserError as error:
         raise LineError(node, f"measure: {error}") from None
-    for item in items(nodes.pop("stacks")) if "stacks" in nodes else ():
-        stack_file.register(path.parent / Path(scalar("stacks", item)).expanduser())
-    texts = {key: scalar(key, nodes.pop(key)).strip() for key in _TEXTS if key in nodes}
+    if "stacks" in nodes and items(listed := nodes.pop("stacks")):
+        for file in _variable("stacks", listed, path.parent):
+            stack_file.register(Path(file))
+    texts = {key: prose(key, nodes.pop(key)).strip() for key in _TEXTS if key in nodes}
     scales = {
         scale: _values(mapping(nodes.pop(scale), _SCALED_KEYS), path.parent) for scale in _SCALES if scale in nodes
     }

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import re
-from collections.abc import Collection, Mapping
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import yaml
 
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.measures import MEASURES
+from ...module_utils.model.urls import without_secrets
 from .. import paths
+from .places import Whole
 
 _FOREIGN = ("ansible_", "awx_", "tower_")
 # Arguments of roles that a run sets from its plan or never reads, each with what to give instead.
@@ -83,32 +88,58 @@ def _text(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Mapping) and name == "sources":
-        return json.dumps(value)
-    if isinstance(value, (str, int, float)):
+        return json.dumps(_sources(value), ensure_ascii=False)
+    # YAML takes a name such as 2025-01-31 for a date.
+    if isinstance(value, (str, int, float)) or (isinstance(value, datetime.date) and not hasattr(value, "hour")):
         return str(value)
-    raise UserError(f"{name}: {value!r} is neither a value nor a list of values.")
+    # Through aliases, a list or a mapping may be far too long to show.
+    shown = "a mapping" if isinstance(value, Mapping) else "an inner list" if isinstance(value, list) else repr(value)
+    raise UserError(f"{name}: {shown} is neither a value nor a list of values. Put a text in quotes.")
+
+
+def _sources(value: object, levels: int = 3) -> object:
+    """A variant has components, and a component has keys such as `git`."""
+    if not isinstance(value, Mapping):
+        return _text("sources", value)
+    if not levels:
+        raise UserError("sources: the mapping is nested too deeply. See docs/builds.md.")
+    return {str(key): _sources(inner, levels - 1) for key, inner in value.items()}
+
+
+def _texts(name: str, value: Any) -> list[str]:
+    return [Whole(_text(name, item)) for item in value] if isinstance(value, list) else [_text(name, value)]
+
+
+def _cut_off(given: Mapping[str, Any], ours: Collection[str]) -> UserError:
+    rest, before = given["_raw_params"], [name for name in given if name in ours]
+    example = 'kem="P-384 + Kyber768"'
+    # Ansible lists the rest right after the variables of its option.
+    for name, following in pairwise(given):
+        if following == "_raw_params" and name in ours and isinstance(given[name], str):
+            whole = without_secrets(f"{given[name]} {rest}")
+            example = f'{name}="{whole}"'
+    return UserError(
+        f"{', '.join(before) or '-e'}: {without_secrets(rest)!r} belongs to no variable. -e takes NAME=VALUE, and cuts "
+        f"a value at a space. Leave the spaces out, or quote twice, as in -e {shlex.quote(example)}."
+    )
 
 
 def read(given: Mapping[str, Any], ours: Collection[str], others: Collection[str]) -> dict[str, list[str]]:
     """Return each of our variables as a list of texts. `others` are the names to let pass."""
     if "_raw_params" in given:
-        rest = given["_raw_params"]
-        before = [name for name in given if name in ours]
-        raise UserError(
-            f"{', '.join(before) or '-e'}: {rest!r} belongs to no variable. -e takes NAME=VALUE, and cuts a value at "
-            """a space. Leave the spaces out, or quote twice, as in -e 'kem="P-384 + Kyber768"'."""
-        )
+        raise _cut_off(given, ours)
     for name in given:
         if name not in ours and name not in others and not name.startswith(_FOREIGN):
             nearest = suggestion(name.lower(), ours) or suggestion(name.lower(), others)
             raise UserError(f"{name}: this playbook has no such variable.{nearest} All variables: docs/variables.md")
-    return {
-        name: [_text(name, item) for item in (value if isinstance(value, list) else [value])]
-        for name, value in given.items()
-        if name in ours
-    }
+    return {name: _texts(name, value) for name, value in given.items() if name in ours}
 
 
-def as_option(name: str, text: str) -> list[str]:
-    """Return the words that give a variable this value. -e cuts a plain one at a space, and takes its quotes away."""
-    return ["-e", json.dumps({name: text}) if re.search(r"[\s\"'\\{]", text) else f"{name}={text}"]
+def as_option(name: str, value: str | Sequence[str]) -> list[str]:
+    """Return the words that give a variable this text or list.
+
+    -e cuts a plain value at a space, and takes its quotes and backslashes away. JSON arrives as it is.
+    """
+    if isinstance(value, str) and not re.search(r"[\s\"'\\{]", value):
+        return ["-e", f"{name}={value}"]
+    return ["-e", json.dumps({name: value}, ensure_ascii=False)]

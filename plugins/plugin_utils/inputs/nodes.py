@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.yaml_bounds import Bounded
 
 _MERGE = "tag:yaml.org,2002:merge"
+_ANCHOR_AND_TAG = re.compile(r"^(?:[&!]\S*\s+(?:#.*\s+)*)+")
 
 
 class _Loader(Bounded, yaml.SafeLoader):
@@ -98,6 +100,8 @@ def mapping(node: yaml.Node, known: Iterable[str] | None, page: str = "docs/expe
     known, found = None if known is None else list(known), {}
     for key, value in pairs(node):
         name = _name(key)
+        if key.value.startswith("-"):
+            raise LineError(key, f"{key.value!r} is no key. For an item of a list, put a space after the dash.")
         if known is not None and name not in known:
             raise LineError(key, f"unknown key {key.value!r}.{suggestion(name, known)} All keys: {page}")
         if name in found:
@@ -111,7 +115,42 @@ def items(node: yaml.Node) -> list[yaml.Node]:
     return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
 
 
-def scalar(name: str, node: yaml.Node) -> str:
+def prose(name: str, node: yaml.Node) -> str:
+    """Return a text that may go on over several lines, as YAML joins them."""
     if not isinstance(node, yaml.ScalarNode):
         raise LineError(node, f"{name}: expected a value here.")
     return str(node.value)
+
+
+def scalar(name: str, node: yaml.Node) -> str:
+    """Return a name, a number or a place. Lines that YAML would join may be a list, unless a comma ends each."""
+    text, lines = prose(name, node), typed_lines(node)
+    if not all(line.endswith(",") for line in lines[:-1]):
+        listed = ", ".join(re.sub(r"^-\s*|,$", "", line) for line in lines)
+        raise LineError(
+            node,
+            f"{name}: YAML joins these lines into `{' '.join(text.split())}`. Write one value on one line, or "
+            f"[{listed}] where a list is meant. In a list with dashes, put a space after each dash.",
+        )
+    return text.rstrip("\n") if _is_block(node) else text
+
+
+def with_line_breaks(name: str, node: yaml.Node) -> str:
+    """Return an axis's values with the line breaks that YAML drops, since those tell a list from one name."""
+    text, lines = prose(name, node), typed_lines(node)
+    return "\n".join(lines) if len(lines) > 1 else text
+
+
+def typed_lines(node: yaml.Node) -> list[str]:
+    """Return the lines of a scalar. One in quotes counts as a single line, because its writer marked its ends."""
+    if not isinstance(node, yaml.ScalarNode) or node.style in ("'", '"') or node.start_mark.line == node.end_mark.line:
+        return [node.value]
+    typed = str(node.start_mark.buffer)[node.start_mark.pointer : node.end_mark.pointer]
+    typed = _ANCHOR_AND_TAG.sub("", typed)
+    if _is_block(node):
+        typed = typed.partition("\n")[2]
+    return [line.strip() for line in typed.splitlines() if line.strip()]
+
+
+def _is_block(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.style in ("|", ">")

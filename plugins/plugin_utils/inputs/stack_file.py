@@ -13,10 +13,22 @@ from ...module_utils.model.axes import AXES, CONTRACT_VERSION
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.values import as_typed, count, switch
 from . import commands, sources, stacks, variables
-from .nodes import LineError, documents, errors_of, items, mapping, pairs, scalar
+from .nodes import LineError, documents, errors_of, items, mapping, pairs, prose, scalar, with_line_breaks
 
-_TEXTS = ("name", "label", "note", "alpn", "transport", "testcase")
-_KEYS = (*_TEXTS, "source", "packages", "build", "client", "server", "interop", "environment", "supports", "contract")
+_WORDS, _TEXTS = ("name", "alpn", "transport", "testcase"), ("label", "note")
+_KEYS = (
+    *_WORDS,
+    *_TEXTS,
+    "source",
+    "packages",
+    "build",
+    "client",
+    "server",
+    "interop",
+    "environment",
+    "supports",
+    "contract",
+)
 _HOOKS = ("before", "after")
 _LATER_AXES = [
     name for name, axis in AXES.items() if (option := axis.option) and option.since > 1 and not option.comes_with
@@ -53,11 +65,21 @@ def _supports(node: yaml.Node, axes: tuple[str, ...]) -> dict[str, dict[Any, str
     for axis, values in mapping(node, axes).items():
         found[axis] = {}
         for key, word in pairs(values) if isinstance(values, yaml.MappingNode) else [(i, None) for i in items(values)]:
-            for value in _checked(key, lambda: variables.parse(axis, [scalar(axis, key)])):  # noqa: B023
+            for value in _checked(key, lambda: variables.parse(axis, [with_line_breaks(axis, key)])):  # noqa: B023
                 found[axis][value] = scalar(axis, word) if word else as_typed(value)
         if not found[axis]:
             raise LineError(values, f"{axis}: the list is empty.")
     return found
+
+
+def _packages(node: yaml.Node) -> list[str]:
+    names = [scalar("packages", item) for item in items(node)]
+    for item, name in zip(items(node), names):
+        # apt would take several names in one text for one package, and a dash for an option.
+        if name.startswith("-") or re.search(r"[,;]|\s(?![\s<>=0-9])", name.strip()):
+            listed = ", ".join(re.findall(r"[^\s,;-][^\s,;]*", name))
+            raise LineError(item, f"packages: {name!r} is no package's name. For a list, write [{listed}].")
+    return names
 
 
 def _contract(node: yaml.Node, is_program: bool) -> int:
@@ -76,7 +98,8 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     nodes = mapping(root, [*_KEYS, *_HOOKS], "docs/own-stack.md")
     if missing := [key for key in ("name", "source") if key not in nodes]:
         raise LineError(root, f"{missing[0]} is missing. See docs/own-stack.md.")
-    stack: dict[str, Any] = {key: scalar(key, nodes[key]).strip() for key in _TEXTS if key in nodes}
+    stack: dict[str, Any] = {key: scalar(key, nodes[key]).strip() for key in _WORDS if key in nodes}
+    stack |= {key: prose(key, nodes[key]).strip() for key in _TEXTS if key in nodes}
     name = stack.pop("name")
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,29}", name) or name == "all" or name in sources.COMPONENTS:
         raise LineError(nodes["name"], f"name: {name!r} is taken, or not of up to 30 small letters, digits and _.")
@@ -101,11 +124,11 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     if "supports" in nodes:
         stack["supports"] = _supports(nodes["supports"], _PROGRAM_AXES if "client" in stack else _OWN_AXES)
     if "environment" in nodes:
-        texts = [scalar(key, value) for key, value in mapping(nodes["environment"], None).items()]
+        texts = [prose(key, value) for key, value in mapping(nodes["environment"], None).items()]
         # With each name as it was spelled.
         stack["environment"] = dict(zip((key.value for key, _ in nodes["environment"].value), texts))
 
-    packages = [scalar("packages", item) for item in items(nodes["packages"])] if "packages" in nodes else []
+    packages = _packages(nodes["packages"]) if "packages" in nodes else []
     steps.insert(0, ["mkdir", "--parents", "$PREFIX/bin"])
     recipe = {"name": name, "component": name, "note": stack.get("note"), "packages": packages, "steps": steps}
     if "crate" in (source := mapping(nodes["source"], None)):

@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ...module_utils.model import axes, values
@@ -14,7 +15,7 @@ from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.metrics import METRICS
 from ...module_utils.model.records import BUILTIN
 from .. import paths
-from . import cert_dir, readings, sources, stacks
+from . import cert_dir, places, readings, sources, stacks
 from .algorithms import catalogue, releases
 
 MAX_CELLS = 10_000
@@ -60,19 +61,33 @@ _LISTED_ELSEWHERE = {
     axes.LINK.name: _Reader(values.choice(paths.data("links")), list(paths.data("links"))),
 }
 _READERS = {name: _Reader(axis.parse) if axis.parse else _LISTED_ELSEWHERE[name] for name, axis in AXES.items()}
-_PLACES = (axes.CERT_DIR.name, axes.SERVICE.name, axes.SERVICE_CA.name)
+PLACES = (axes.CERT_DIR.name, axes.SERVICE.name, axes.SERVICE_CA.name)
 _SIZES = [name for name, axis in AXES.items() if axis.in_bytes or axis is axes.MTU]
 
 
-def _reference(text: str) -> dict[str, axes.Value]:
-    if values.letters(text) == "none":
+def _reference_items(text: str) -> Iterator[str]:
+    """A comma in a path or a URL separates only if another AXIS: follows it."""
+    if isinstance(text, places.Whole) and text.partition(":")[0].strip().lower() in PLACES:
+        yield text
+        return
+    inner = text.strip()[1:-1] if values.is_bracketed(text) else text
+    for part in re.split(rf"""(?i),(?=\s*['"]?(?:{"|".join(AXES)})\s*:)""", inner):
+        is_quoted = part.strip().startswith(("'", '"'))
+        if part.partition(":")[0].strip(" '\"").lower() in PLACES:
+            yield part.strip().strip("'\"") if is_quoted else part
+        else:
+            yield from values.split(part)
+
+
+def _reference(texts: Sequence[str], base: Path) -> dict[str, axes.Value]:
+    if values.letters("".join(texts)) == "none":
         return {}
     reference = {}
-    for item in values.split(text):
+    for item in (item for text in texts for item in _reference_items(text)):
         name, colon, value = (part.strip() for part in item.partition(":"))
         if not colon or name.lower() not in AXES:
             raise UserError(f"{item!r} is neither AXIS:VALUE, as in cipher:aes128, nor none.{suggestion(name, AXES)}")
-        reference[name.lower()] = one(name.lower(), value)
+        reference[name.lower()] = one(name.lower(), places.Whole(value), base)
     return reference
 
 
@@ -83,7 +98,7 @@ SETTINGS: dict[str, values.Parser] = {
     "seed": values.count(0, 2**53),
     "deadline": values.seconds,
     "min_ok": values.share,
-    "reference": _reference,
+    "reference": lambda text: _reference([text], Path()),
     "metric": values.choice([name for name, each in METRICS.items() if each.kind is not bool], None, "docs/results.md"),
     "warmup": values.switch,
     "capture": values.switch,
@@ -94,7 +109,7 @@ SETTINGS: dict[str, values.Parser] = {
     "scale": values.choice(["quick", "paper"]),
     "pairs": values.choice(["share", "repeat"]),
     "sources": sources.parse,
-    "stacks": lambda text: [values.path(item) for item in values.split(text)],
+    "stacks": lambda text: places.paths(text, Path()),
     "output": values.path,
 }
 
@@ -102,23 +117,44 @@ SETTINGS: dict[str, values.Parser] = {
 NAMES = (*AXES, *SETTINGS)
 
 
-def parse(name: str, texts: Sequence[str]) -> Any:
-    """Return an axis's distinct values as a list, or a setting's value. `texts` are the items of a YAML list."""
+def parse(name: str, texts: Sequence[str], base: Path = Path()) -> Any:
+    """Return an axis's distinct values as a list, or a setting's value.
+
+    `texts` are the items of a YAML list, and `base` is the folder that the paths to read are relative to.
+    """
     try:
         if not texts:
             raise UserError("the list is empty.")
+        if name == "reference":
+            return _reference(texts, base)
+        if name == "stacks":
+            return [file for text in texts for file in places.paths(text, base)]
         if name in SETTINGS:
-            return SETTINGS[name](",".join(texts))
-        return list(dict.fromkeys(value for text in texts for value in _listed(name, text)))
+            return SETTINGS[name](single(texts))
+        return list(dict.fromkeys(value for text in dict.fromkeys(texts) for value in _listed(name, text, base)))
     except UserError as error:
         raise UserError(f"{name}: {error}") from None
 
 
-def _listed(name: str, text: str) -> Iterator[axes.Value]:
+def single(texts: Sequence[str]) -> str:
+    """Return the text of a variable that cannot be swept."""
+    if len(texts) != 1:
+        raise UserError(f"give one value, not a list of {len(texts)}. A value that has a comma goes in quotes.")
+    return str(texts[0])
+
+
+def path(name: str, text: str) -> Path:
+    """Return the one path that a variable names."""
+    try:
+        return Path(values.path(text)).expanduser()
+    except UserError as error:
+        raise UserError(f"{name}: {error}") from None
+
+
+def _listed(name: str, text: str, base: Path) -> Iterator[axes.Value]:
     axis = _READERS[name]
-    if name in _PLACES:
-        # A space or a slash in a path makes no list.
-        yield from map(axis.parse, values.split(text))
+    if name in PLACES:
+        yield from map(axis.parse, places.urls(text) if name == axes.SERVICE.name else places.paths(text, base))
         return
     readings.check_commas(axis.parse, text)
     for item in (word for each in values.split(text) for word in readings.names(axis.parse, each, axis.labels)):
@@ -142,7 +178,7 @@ def _owners(item: str, mistaken: str) -> list[str]:
     ):
         return []
     # Some axes take any word, and some only share the values of another.
-    others = [name for name in _READERS if name not in (axes.VARIANT.name, *_PLACES)]
+    others = [name for name in _READERS if name not in (axes.VARIANT.name, *PLACES)]
     owners = [
         name for name in others if AXES[name].catalogue in (None, name) and readings.reads(_READERS[name].parse, item)
     ]
@@ -151,9 +187,10 @@ def _owners(item: str, mistaken: str) -> list[str]:
     return [name for name in owners if name != mistaken and name not in kin and (name == "size" or name not in _SIZES)]
 
 
-def one(name: str, value: object) -> Any:
+def one(name: str, value: object, base: Path = Path()) -> Any:
     """Return the one value that a role was given for an axis."""
-    parsed = [AXES[name].default] if value is None else parse(name, [str(value)])
+    text = value if isinstance(value, str) else str(value)
+    parsed = [AXES[name].default] if value is None else parse(name, [text], base)
     if len(parsed) != 1:
         raise UserError(f"{name}: give one value, not {value!r}.")
     return parsed[0]
