@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -65,16 +65,16 @@ class Call:
         except UserError as error:
             raise UserError(f"{name}: {error}") from None
 
-    def repeated(self, name: str) -> str | list[str]:
-        """Return what gives a variable the same value in another command. A list of places stays a list."""
+    def repeated(self, name: str, hide: Callable[[str], str] = str) -> str | list[str]:
+        """Return what gives a variable the same value in another command. `hide` takes the secrets out of a text."""
         texts = self.texts[name]
         if name == SERVICE.name:
             # One by one, so that hiding the secrets of one URL leaves the next alone.
-            urls = [url for text in texts for url in places.urls(text)]
+            urls = [hide(url) for text in texts for url in places.urls(text)]
             return urls[0] if len(urls) == 1 and "," not in urls[0] else urls
         if name in (*variables.PLACES, "stacks", "reference") and isinstance(texts[0], places.Whole):
-            return list(map(str, texts))
-        return f"[{','.join(texts)}]" if len(texts) > 1 else str(texts[0])
+            return [hide(text) for text in texts]
+        return hide(f"[{','.join(texts)}]" if len(texts) > 1 else texts[0])
 
     def path(self, name: str, what: str, example: str) -> Path:
         if name not in self.texts:

@@ -14,6 +14,7 @@ from ...module_utils.model.axes import AXES
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.metrics import METRICS
 from ...module_utils.model.records import BUILTIN
+from ...module_utils.model.stacks import ALWAYS
 from .. import paths
 from . import cert_dir, places, readings, sources, stacks
 from .algorithms import catalogue, releases
@@ -57,7 +58,7 @@ _LISTED_ELSEWHERE = {
     **{name: _algorithm(axis, axis.catalogue) for name, axis in AXES.items() if axis.catalogue},
     axes.CERT_DIR.name: _Reader(cert_dir.parse),
     axes.SERVICE_CA.name: _Reader(cert_dir.parse_authorities),
-    axes.LIBOQS.name: _Reader(values.choice([values.DEFAULT, *releases(), BUILTIN]), releases()),
+    axes.LIBOQS.name: _Reader(values.choice([values.DEFAULT, *releases(), BUILTIN, ALWAYS]), releases()),
     axes.LINK.name: _Reader(values.choice(paths.data("links")), list(paths.data("links"))),
 }
 _READERS = {name: _Reader(axis.parse) if axis.parse else _LISTED_ELSEWHERE[name] for name, axis in AXES.items()}

@@ -30,7 +30,7 @@ from ..inputs.variables import MAX_CELLS
 from . import support
 from .request import Request, Sweep
 
-CLASSICAL = {axis.name: axis.default for axis in (KEM, SIG, LIBOQS, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CERT_DIR)}
+CLASSICAL = {axis.name: axis.default for axis in (KEM, SIG, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CERT_DIR)}
 
 
 def asked_for(request: Request) -> list[Values]:
