@@ -4,14 +4,18 @@ import os
 import stat
 import subprocess
 import tempfile
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from ansible_collections.quiclab.testbed.plugins.action.own_key import ActionModule
 from ansible_collections.quiclab.testbed.plugins.filter.certificate_jobs import certificate_jobs
 from ansible_collections.quiclab.testbed.plugins.module_utils import host, memory, sealed_keys
 from ansible_collections.quiclab.testbed.plugins.module_utils.model import codec
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import cert_dir
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import certificates
 from own_certificates import write
@@ -128,3 +132,49 @@ def test_a_stored_plan_that_names_the_certificates_without_their_roles_resumes_o
     assert (job_of(stored)["name"], job_of(stored)["directory"]) == (stored.certificate, job_of(cell)["directory"])
     with pytest.raises(UserError, match="have changed since the run began"):
         certificates.wanted(replace(stored, axes={**cell.axes, "chain": 1}))
+
+
+def give_key(directory, provided):
+    """Run the action against this process as its host, and return all that Ansible would have carried."""
+    carried = []
+
+    def execute_module(module_args, task_vars):
+        name, envelope = module_args["name"], module_args.get("envelope")
+        result = (
+            {"changed": sealed_keys.receive(name, envelope)} if envelope else {"recipient": sealed_keys.offer(name)}
+        )
+        carried.extend([module_args, result])
+        return result
+
+    action = SimpleNamespace(_execute_module=execute_module)
+    ActionModule.act(action, {"cert_dir": str(directory)}, {"certs_directories": {"any": f"/c/{provided}"}})
+    return carried
+
+
+def test_the_key_is_in_no_argument_or_result_of_a_module(run, tmp_path):
+    chain = cert_dir.load(str(write(tmp_path)))
+    carried = repr(give_key(tmp_path, chain.name))
+    assert (host.KEYS / chain.name).read_text() == chain.key.pem
+    assert not any(line in carried for line in chain.key.pem.splitlines())
+
+
+def test_a_certificate_that_is_renewed_after_the_hosts_got_it_stops_the_run(run, tmp_path):
+    provided = cert_dir.load(str(write(tmp_path / "old"))).name
+    with pytest.raises(UserError, match="have changed since the run began"):
+        give_key(write(tmp_path / "renewed"), provided)
+
+
+@pytest.mark.parametrize("impl", ["quiche", "aioquic"])
+def test_only_the_server_is_started_with_the_users_key(tmp_path, impl):
+    made = plan(cert_dir=write(tmp_path), impl=impl)
+    (cell,) = made.cells
+    keys = {}
+    for side in ("client", "server"):
+        builds = defaultdict(lambda: launch.Installed("/build"))
+        given = launch.Host(side, "198.19.0.2", builds, {cell.certificate: "/own"}, {"before": [], "after": []})
+        started = launch.of(cell, made.stack(cell, side), given, made.kind, warmup=True)
+        if started.program:
+            keys[side] = f"{started.program.certificate}/key.pem"
+        else:
+            keys[side] = started.argv[started.argv.index("--key") + 1]
+    assert keys == {"client": "/own/client/key.pem", "server": "/own/key.pem"}
