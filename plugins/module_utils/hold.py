@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import shutil
 import time
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
@@ -36,7 +35,7 @@ def _now() -> float:
 
 
 def _open(name: str) -> IO[str]:
-    host.VOLATILE.mkdir(parents=True, exist_ok=True)
+    host.VOLATILE.mkdir(mode=0o755, parents=True, exist_ok=True)
     return (host.VOLATILE / name).open("a")
 
 
@@ -74,8 +73,6 @@ def clear() -> bool:
     """End the hold, whoever has it, and undo what its run did. Return whether any setting had to be restored."""
     processes.end_all()
     memory.clear()
-    if host.SCRATCH.exists():
-        shutil.rmtree(host.SCRATCH)
     (host.VOLATILE / "hold.json").unlink(missing_ok=True)
     try:
         removed = end_emulation()

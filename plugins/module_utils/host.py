@@ -13,8 +13,6 @@ from typing import Any
 PREFIX = Path("/opt/quiclab")
 STATE = Path("/var/lib/quiclab")
 VOLATILE = Path("/run/quiclab")
-# In memory too, and large enough for a download.
-SCRATCH = Path("/dev/shm/quiclab")
 # The private keys of `cert_dir`, which go with the hold.
 KEYS = VOLATILE / "keys"
 SYS, PROC, RUN = Path("/sys"), Path("/proc"), Path("/run")

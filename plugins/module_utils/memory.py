@@ -21,7 +21,7 @@ def scratch() -> Path:
     if found := _own_scratch():
         return found
     made = Path(tempfile.mkdtemp(prefix="quiclab-", dir=SHARED))
-    host.VOLATILE.mkdir(parents=True, exist_ok=True)
+    host.VOLATILE.mkdir(mode=0o755, parents=True, exist_ok=True)
     (host.VOLATILE / _SCRATCH_LINK).unlink(missing_ok=True)
     (host.VOLATILE / _SCRATCH_LINK).symlink_to(made)
     return made
