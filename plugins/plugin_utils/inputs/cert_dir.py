@@ -98,8 +98,9 @@ def load(directory: str) -> OwnChain:
     key = _key([files[name] for name in _KEY_FILES if name in files], sent[0], leaf, chain_file.name)
     # A root is trusted even if it is sent too.
     text = as_pem([*sent, *(certificate for certificate in path[:-1] if certificate not in sent), path[-1]])
-    axes = {SIG.name: leaf.name, ISSUER_SIG.name: issuer.name, ROOT_SIG.name: root.name, CHAIN.name: len(sent)}
-    return OwnChain(f"own+{hashlib.sha256(text.encode()).hexdigest()[:16]}", server_name, axes, text, key)
+    digest = f"own+{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    algorithms = {SIG.name: leaf.name, ISSUER_SIG.name: issuer.name, ROOT_SIG.name: root.name}
+    return OwnChain(digest, server_name, {**algorithms, CHAIN.name: len(sent)}, text, key)
 
 
 def _files(directory: Path) -> dict[str, Path]:
