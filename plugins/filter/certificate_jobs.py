@@ -55,8 +55,8 @@ def _certgen(certificate: Mapping[str, Any], installed: Mapping[str, Any], direc
 def _commands(certificate: Mapping[str, Any], installed: Mapping[str, Any], directory: str) -> list[list[str]]:
     commands = [_certgen(certificate, installed, directory)]
     if certificate.get("pem"):
-        # The client's warm-up has the same algorithms and name. An issuer that is not sent must be in it too.
-        length = max(certificate["chain"], 1 if certificate.get("issuer") == certificate.get("root") else 2)
+        # The client's warm-up has the same algorithms and name. One intermediate is enough to use them all.
+        length = 2 if certificate["chain"] > 1 or certificate.get("issuer") != certificate.get("root") else 1
         for_client = f"{directory}/{FOR_CLIENT}"
         commands.append(_certgen({**certificate, "pem": None, "chain": length}, installed, for_client))
         commands.append(["sh", "-c", _TRUST_BOTH, for_client])

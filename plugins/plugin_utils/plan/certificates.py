@@ -71,7 +71,9 @@ def name(axes: Values, loaded: Values) -> str:
     """`loaded` has by axis the provider that the endpoints load, if they do."""
     if directory := CERT_DIR.of(axes):
         return cert_dir.load(directory).name
-    words = [_word(SIG.name, axes, loaded), *[f"chain{CHAIN.of(axes)}"] * (CHAIN.of(axes) > 1)]
+    words = [_word(SIG.name, axes, loaded)]
+    if (CHAIN.of(axes) or 1) > 1:
+        words.append(f"chain{CHAIN.of(axes)}")
     for axis, word in ((ISSUER_SIG, "issuer"), (ROOT_SIG, "root")):
         if axis.of(axes) not in (None, DEFAULT):
             words.append(f"{word}_{_word(axis.name, axes, loaded)}")
@@ -128,9 +130,9 @@ def wanted(cell: Combination) -> list[WantedCertificate]:
         raise changed(str(directory))
     servers = WantedCertificate(
         **vars(_key(cell, SIG.name)),
-        name=cell.certificate,
+        name=str(cell.certificate),
         server_name=cell.server_name,
-        chain=cell[CHAIN],
+        chain=cell[CHAIN] or 1,
         issuer=_key(cell, ISSUER_SIG.name),
         root=_key(cell, ROOT_SIG.name),
         scts=cell[SCTS] or 0,
