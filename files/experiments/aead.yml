@@ -3,6 +3,8 @@ title: AEAD ciphers
 description: Kempf et al.'s figure 3. NOOP and NOENC show what packet protection costs.
 beside: kempf_figure_3
 measure: goodput
+liboqs: always
+hex_dump: true
 io: plain
 sweeps:
   - impl: [lsquic, quiche, msquic, nginx]

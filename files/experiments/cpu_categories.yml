@@ -3,6 +3,8 @@ title: CPU time by category
 description: Jaeger et al.'s figure 4, for the client too, and with and without idle time.
 beside: jaeger_figure_4
 measure: goodput
+liboqs: always
+hex_dump: true
 io: plain
 perf: true
 impl: [lsquic, quiche]

@@ -3,6 +3,8 @@ title: Header protection
 description: Kempf et al.'s figure 4. Each cipher with its own header protection, and with none.
 beside: kempf_figure_4
 measure: goodput
+liboqs: always
+hex_dump: true
 io: plain
 impl: [lsquic, quiche, msquic]
 cipher: [aes128, chacha20]

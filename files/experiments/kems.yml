@@ -3,6 +3,8 @@ title: Key exchanges
 description: Kempf et al.'s table II and figure 6, with an RSA-2048 certificate.
 beside: kempf_table_2
 measure: handshake
+liboqs: always
+hex_dump: true
 impl: [lsquic, quiche]
 sig: rsa2048
 kem: [

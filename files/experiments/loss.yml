@@ -3,6 +3,8 @@ title: QUIC against TCP under loss
 description: Raavi et al.'s figure 2. Here the loss holds for each direction.
 beside: raavi_figure_2
 measure: handshake
+liboqs: always
+hex_dump: true
 impl: [lsquic, boringssl]
 loss: [0%, 5%, 10%, 20%, 40%]
 reference: {sig: rsa3072}

@@ -3,6 +3,8 @@ title: MTU
 description: Kempf et al.'s figure 5, and quiche, which they left out.
 beside: kempf_figure_5
 measure: goodput
+liboqs: always
+hex_dump: true
 io: plain
 impl: [lsquic, quiche, msquic, nginx]
 cipher: [aes128, noop]

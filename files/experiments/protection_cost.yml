@@ -3,6 +3,8 @@ title: The cost of protection
 description: Kempf et al.'s table I. The share of CPU time that packet and header protection take.
 beside: kempf_table_1
 measure: goodput
+liboqs: always
+hex_dump: true
 io: plain
 perf: true
 sweeps:

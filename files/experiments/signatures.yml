@@ -3,6 +3,8 @@ title: Signatures
 description: Kempf et al.'s table III, with X25519.
 beside: kempf_table_3
 measure: handshake
+liboqs: always
+hex_dump: true
 impl: [lsquic, quiche]
 kem: x25519
 sig: [

@@ -23,7 +23,7 @@ def test_one_algorithm_is_measured_beside_the_classical_one(kyber):
     assert set(trials[trials.kem == "kyber768"].key_share_bytes) == {1184}
     assert "Hosts: the embedded lab." in kyber.text
     assert f"Report: {kyber.output}/report.html" in kyber.text
-    assert re.search(r"Kyber768: [\d.]+ times X25519, 95% interval [\d.]+ to [\d.]+", kyber.report)
+    assert re.search(r"Kyber768: [\d.]+ times X25519, 95% interval [\d.]+ to [\d.]+, with liboqs 0.8.0", kyber.report)
 
 
 def test_the_endpoint_and_the_capture_see_the_same_handshake(kyber):
@@ -72,7 +72,7 @@ def mixed(lab):
           - {impl: quiche, kem: all}
           - {impl: quiche, sig: all}
           - {kem: [x25519, p384_kyber768, hqc256]}
-          - {kem: kyber768, sig: mldsa65}
+          - {kem: kyber768, sig: mldsa65, liboqs: [default, always]}
           - {sig: dilithium3, retry: [false, true]}
           - {sig: dilithium3, initial_size: 4800}
           - {cipher: [aes256, chacha20, noop], hp: [default, off, aes, chacha20]}
@@ -99,7 +99,11 @@ def test_the_stacks_interoperate_in_both_directions(mixed):
 
 
 def test_one_handshake_can_use_two_liboqs_releases(mixed):
-    assert set(mixed.trials.query("sig == 'mldsa65' and kem == 'kyber768'").liboqs) == {"0.8.0+0.13.0"}
+    trials = mixed.trials.query("sig == 'mldsa65' and kem == 'kyber768'")
+    assert set(zip(trials.liboqs, trials.sig_provider, strict=True)) == {
+        ("0.8.0", "builtin"),
+        ("0.8.0+0.13.0", "liboqs 0.13.0"),
+    }
 
 
 def test_a_stack_that_lacks_an_algorithm_is_unsupported(mixed):

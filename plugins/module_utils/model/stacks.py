@@ -76,10 +76,12 @@ class Stack:
 
     def knows(self, axis: Axis[Value]) -> bool:
         """Whether its endpoint is given the axis's option, and has to prove the value."""
+        if axis.option and axis.option.for_one_library:
+            return self.declares(axis)
         return not axis.option or axis.option.since <= self.contract or self.declares(axis)
 
     def can_apply(self, axis: Axis[Value], value: Value, side: str) -> bool:
-        if value is None:
+        if value is None or (axis.option and axis.option.for_one_library and not self.declares(axis)):
             return True
         if axis.name in self.supports and not (axis.follows and value == axis.when_absent):
             return as_typed(value) in self.supports[axis.name]

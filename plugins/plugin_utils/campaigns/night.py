@@ -9,17 +9,19 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ...module_utils.model import codec
+from ...module_utils.model.axes import LIBOQS
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.nights import BASELINE, CANDIDATE
 from ...module_utils.model.progress import Progress
 from ...module_utils.model.records import Plan, Sources
+from ...module_utils.model.stacks import ALWAYS
 from ...module_utils.model.store import AGAIN, RunDirectory
 from ..builds import trees
 from ..inputs import stacks
 from ..inputs.call import Call, Testbed
 from ..plan import describe, needs, planner
 from ..plan.request import Request
-from . import history, precision, steps
+from . import history, precision, same_code, steps
 from .steps import Part, Step
 from .variants import Components, candidate, paired
 
@@ -28,17 +30,28 @@ NAME = "night"
 
 def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request]) -> Step | None:
     """Bad input ends the playbook here. What goes wrong after that is a broken night, which is reported."""
-    plans = rehearse(testbed, requests)
+    baselines = same_code.baseline_plans(nights)
+    usual = rehearse(testbed, requests)
+    plans = [same_code.continued(plan, request, baselines) for plan, request in zip(usual, requests)]
+    remarks = [remark for both in zip(usual, plans) for remark in same_code.remarks(*both)]
+    call.lines += remarks
     if requests[0].settings.dry_run:
         steps.show_dry_run(call, plans)
         return None
     steps.check_controller(testbed, plans)
-    night = history.begin(nights, call.as_command("bisect.yml", without=("history", "precision", "time_limit")))
+    bisect = call.as_command("bisect.yml", without=("history", "precision", "time_limit"))
+    # A bisection has no history to tell it which code the night measured.
+    if remarks and LIBOQS.name not in call.texts and all(map(same_code.takes_all_from_liboqs, plans)):
+        bisect += f" -e {LIBOQS.name}={ALWAYS}"
+    night = history.begin(nights, bisect)
     try:
         sources = _sources(nights, candidate(requests, "a night"))
     except (UserError, OSError) as error:
         return Step(NAME, str(night), [], error=str(error))
-    plans = [planner.plan(paired(each, sources), list(testbed.pairs)) for each in requests]
+    plans = [
+        same_code.continued(planner.plan(paired(request, sources), list(testbed.pairs)), request, baselines)
+        for request in requests
+    ]
     call.lines += map(describe.headline, plans)
     parts = [steps.part(testbed, plan, night / plan.measure) for plan in plans]
     return Step(NAME, str(night), parts, needs.of(plans), precision.question(night, plans) or _ask_for_suspects(night))
