@@ -8,6 +8,8 @@ def test_the_first_byte_takes_its_round_trips_whatever_the_signature(recorded):
     trials = recorded("deployed").trials.query("kem == 'x25519mlkem768'")
     expected = 2 - (trials.resumption == "0rtt") + (trials.key_share == "x25519")
     assert expected.value_counts().to_dict() == {1: 12, 2: 12, 3: 8}
+    # TCP's own handshake comes first.
+    expected += trials.client.isin(["boringssl", "openssl"])
     assert list(trials.first_byte_ms / 100) == pytest.approx(list(expected), abs=0.1)
 
 

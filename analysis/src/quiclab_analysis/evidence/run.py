@@ -4,17 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ..model import axes, traits
-from ..model.axes import AXES, CODE_POINT_KEYS, IMPL, LINK_PARAMETERS, SERVER, SIDES, VARIANT
+from ..model import traits
+from ..model.axes import IMPL, SERVER, SIDES, VARIANT
 from ..model.errors import UserError
 from ..model.records import Algorithm, Block, Build, Cell, Certificate, Manifest
 from ..model.stacks import Source
 from ..model.store import RunDirectory, StoredSlice
-from ..model.values import DEFAULT
-from .text import as_text
+from .names import SET_WHEN_EMPTY, Names, axis_text
 
-_MANY_AXES = 5
-LINK_AXES = (axes.LINK.name, *LINK_PARAMETERS)
+__all__ = ["Run", "axis_text"]
 
 
 class Run:
@@ -100,17 +98,23 @@ class Run:
 
     def is_alike(self, quic: Cell, tcp: Cell) -> bool:
         """Whether the first is over QUIC and the second over TCP, on one link and alike in each axis that TCP has."""
-        own = (axis for axis in self.varied if tcp.axes.get(axis) is not None or axis in LINK_AXES)
-        return self.is_quic(quic) and not self.is_quic(tcp) and all(quic.axes.get(a) == tcp.axes.get(a) for a in own)
+        if not self.is_quic(quic) or self.is_quic(tcp):
+            return False
+        own = (axis for axis in self.varied if tcp.axes.get(axis) is not None or axis in SET_WHEN_EMPTY)
+        return all(self.names.value(quic, axis) == self.names.value(tcp, axis) for axis in own)
 
     @cached_property
     def axes(self) -> list[str]:
         return list(dict.fromkeys(axis for cell in self.cells for axis in cell.axes))
 
     @cached_property
+    def names(self) -> Names:
+        return Names(dict.fromkeys(self.cells, self.manifest), [axis for axis in self.plan.swept if axis != IMPL.name])
+
+    @property
     def varied(self) -> list[str]:
         """The axes that tell the cells of one stack apart."""
-        return [axis for axis in self.plan.swept if axis != IMPL.name]
+        return self.names.varied
 
     @cached_property
     def impls(self) -> list[str]:
@@ -120,59 +124,24 @@ class Run:
         """The other cell that this one is compared with."""
         return None if cell.reference is None or cell.reference == cell.id else self.cells[cell.reference]
 
-    def _distinct_axes(self, cell: Cell) -> list[str]:
-        """Among many axes, one that is left alone is not worth its room."""
-        if len(self.varied) < 3:
-            return self.varied
-        shown = [axis for axis in self.varied if cell.axes.get(axis) != DEFAULT]
-        if len(self.varied) < _MANY_AXES:
-            return shown
-        usual = {name: self.measure.own_axes.get(name, axis.default) for name, axis in AXES.items()}
-        kept = (*CODE_POINT_KEYS, *(cell.labelled or ()))
-        return [axis for axis in shown if axis in kept or cell.axes.get(axis) != usual.get(axis)]
-
     def describe(self, cell: Cell, names: Sequence[str]) -> str:
-        """For a figure or table, with the algorithms' labels."""
-        return describe_axes(cell, names, self.manifest.algorithms)
+        """Return what the cell has for these axes, with the algorithms' labels."""
+        return self.names.describe(cell, names)
 
     def variant(self, cell: Cell) -> str:
-        """What sets a cell apart from the others of its stacks."""
-        return self.describe(cell, self._distinct_axes(cell)) or self.describe(cell, self.measure.subject)
+        """Return what sets a cell apart from the others of its stacks."""
+        return self.names.variant(cell)
 
     def title(self, cell: Cell) -> str:
-        return f"{self.variant(cell)} on {self.stack_label(cell)}" if len(self.impls) > 1 else self.variant(cell)
+        """Return what sets a cell apart from all others."""
+        return self.names.title(cell)
 
     def name(self, cell: Cell) -> str:
-        """The same for a message, in the words that a user types."""
-        variant = describe_axes(cell, self._distinct_axes(cell)) or describe_axes(cell, self.measure.subject)
-        return f"{variant} on {cell.impl}" if len(self.impls) > 1 else variant
+        """Return the same for a message, in the words that a user types."""
+        return self.names.name(cell)
 
     def stack_label(self, cell: Cell) -> str:
         return self.impl_label(cell.impl)
 
     def impl_label(self, impl: str) -> str:
-        return " to ".join(self.stacks[stack].label for stack in impl.split(":"))
-
-
-def axis_text(axis: str, value: axes.Value) -> str:
-    """A value as a user would type it. The papers give the size of a first flight in bytes."""
-    if axis in (axes.CERT_DIR.name, axes.SERVICE_CA.name) and value:
-        return as_text(Path(*Path(str(value)).parts[-2:]))
-    with_unit = axis in AXES and axis != axes.INITIAL_SIZE.name and value is not None
-    return as_text(AXES[axis].spelled(value) if with_unit else value)
-
-
-def describe_axes(
-    cell: Cell, names: Sequence[str], algorithms: Mapping[str, Mapping[str, Algorithm]] | None = None
-) -> str:
-    """With `algorithms`, each has its label."""
-    labelled, columns = (cell.labelled or ()) if cell.label else (), cell.columns
-    values = {axis: axis_text(axis, columns[axis]) for axis in names if columns.get(axis) is not None}
-    for axis, value in values.items():
-        if algorithms and axis in AXES and (known := algorithms.get(AXES[axis].catalogue or "", {}).get(value)):
-            values[axis] = as_text(known.label)
-    if values.get("link") == "direct" and any(part in values for part in LINK_PARAMETERS):
-        del values["link"]
-    words = {axis: value if axis in CODE_POINT_KEYS else f"{axis}={value}" for axis, value in values.items()}
-    label = [as_text(cell.label)] if any(axis in labelled for axis in names) else []
-    return ", ".join([*label, *(word for axis, word in words.items() if axis not in labelled)])
+        return self.names.impl_label(impl)

@@ -83,6 +83,9 @@ def load(directory: Path) -> Entry:
         runs = [run.path for run in top.runs()]
         parts = [Part(run) for run in runs if not run.name.endswith(AGAIN) or run == directory]
         repeats = [Part(run) for run in runs if run.name.endswith(AGAIN) and run != directory]
+        metrics = [part.run.measure.metric.label for part in parts]
+        for part in (*parts, *repeats):
+            part.shares_its_metric = metrics.count(part.run.measure.metric.label) > 1
         entry = Entry(directory, (night or parts[0].run.manifest).created, parts, repeats, night, accepted)
         pd.Timestamp(entry.created)
         entry.faults()

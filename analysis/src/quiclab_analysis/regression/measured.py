@@ -1,5 +1,6 @@
 """A run and its cells, as the tables of its analysis have them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..evidence.run import Run, describe_axes
+from ..evidence import providers
+from ..evidence.run import Run
 from ..evidence.text import Json
 from ..evidence.trials import classify_trials
-from ..model.axes import PINNED, SIZE, VARIANT, distinguishing
-from ..model.causes import OF_THE_TESTBED
+from ..model.axes import HEX_DUMP, LIBOQS, PINNED, SIZE, VARIANT, distinguishing
+from ..model.causes import OF_THE_TESTBED, Status
 from ..model.measures import Measure
 from ..model.metrics import COUNTED, Metric
 from ..model.nights import BASELINE, CANDIDATE
@@ -43,9 +45,14 @@ class Measured:
 
     @property
     def label(self) -> str:
-        run = self.part.run
-        axes = [axis for axis in run.varied if axis != "variant" or _variant(self.cell)] or run.measure.subject
-        return f"{self.measure.metric.label} of {describe_axes(self.cell, axes)} on {self.cell.impl}"
+        """No other cell of its night has it, and neither has a cell that is measured with other code."""
+        run, cell = self.part.run, self.cell
+        axes = [axis for axis in run.varied if axis != VARIANT.name or _variant(cell)]
+        words = run.names.describe(cell, axes, typed=True) or run.names.subject(cell, typed=True)
+        if LIBOQS.name not in axes and providers.replaces_own_code(run.manifest, cell):
+            words += f", {run.names.describe(cell, [LIBOQS.name], typed=True)}"
+        where = f" in {run.plan.measure}" if self.part.shares_its_metric else ""
+        return f"{self.measure.metric.label} of {words} on {cell.impl}{where}"
 
     def count(self, *statuses: str) -> int:
         return sum(self.summary[status] for status in statuses)
@@ -87,8 +94,7 @@ class Measured:
     def against(self, before: "Measured", method: Method) -> Shift | None:
         """A rank test takes no infinity, so a trial that failed counts with the deadline."""
         metric, deadline_s = self.measure.metric, max(self.cell.deadline_s, before.cell.deadline_s)
-        # Without such a value, the worst that any trial had counts.
-        worst = metric.at_deadline(self.cell[SIZE], deadline_s) if metric.at_deadline else -metric.sign * np.inf
+        worst = metric.when_unfinished(self.cell[SIZE], deadline_s)
         return comparison.compare(self.sample, before.sample, method, worst)
 
     @property
@@ -115,9 +121,14 @@ def _variant(cell: Cell) -> str | None:
 
 
 def _key(run: Run, cell: Cell) -> Key:
-    named = sorted(distinguishing({**cell.axes, VARIANT.name: _variant(cell)}).items())
+    """The column liboqs does not say which algorithms came from there, so the key has those in its place."""
+    values = {**cell.axes, VARIANT.name: _variant(cell), LIBOQS.name: None}
+    # A paper's preset asks for the dump that its runs had before there was an axis for it.
+    if run.plan.beside and HEX_DUMP.name not in run.plan.swept:
+        values[HEX_DUMP.name] = None
+    named = sorted(distinguishing(values).items())
     metric = [("metric", run.plan.metric)] if run.plan.metric else []
-    return (run.plan.measure, cell.impl, run.switches.warmup, *named, *metric)
+    return (run.plan.measure, cell.impl, run.switches.warmup, *named, *metric, *providers.from_liboqs(cell))
 
 
 class Part:
@@ -130,20 +141,35 @@ class Part:
         # A thousand of these are held at once.
         self.run = Run(run.files, replace(run.manifest, plan=replace(run.plan, trials=())))
         rows = tables.read_summary(run.files.summary_table, run.measure.metric.column, len(run.cells))
+        self.shares_its_metric = False
+        """Whether another run of its night is about the same metric."""
         self.cells = [Measured(self, cell, rows[cell.id]) for cell in run.cells]
         self.candidate: dict[Key, Measured] = {}
         self.baseline: dict[Key, Measured] = {}
-        for each in self.cells:
-            builds = self.baseline if each.cell[VARIANT] == BASELINE else self.candidate
-            builds[_key(run, each.cell)] = each
+        for measured in self.cells:
+            builds = self.baseline if measured.cell[VARIANT] == BASELINE else self.candidate
+            key = _key(run, measured.cell)
+            # Two values may come to the same, as liboqs=default and liboqs=builtin do. Each cell is still judged.
+            while key in builds and builds[key].cell[VARIANT] == measured.cell[VARIANT]:
+                key = (*key, "again")
+            builds[key] = measured
         recorded = [each.count("ok", "failed", "invalid", "unsupported") for each in self.cells]
         self._recorded = sum(recorded)
         self.missing = sum(max(0, each.count("planned") - own) for each, own in zip(self.cells, recorded, strict=True))
+        if tables.has_outdated_summary(run):
+            self._summarise_again()
+
+    def _summarise_again(self) -> None:
+        """Take the counts and medians from the migrated trials, since raw/ may be gone."""
+        statuses = Counter(zip(self.trials["cell"], self.trials["status"], strict=True))
+        for measured in self.cells:
+            counts = {str(status): statuses[measured.cell.id, str(status)] for status in Status}
+            measured.summary = measured.summary | counts | {"median": measured.sample.median}
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         path, metric = self.run.files.trials_table, self.run.measure.metric.column
-        trials = tables.read_trials(path, [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE])
+        trials = tables.read_measured(self.run, [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE])
         if len(trials) != self._recorded:
             raise tables.damaged(path, f"it has {len(trials)} trials, and summary.csv counts {self._recorded}")
         # A metric that the user chose may not exist on every stack.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..evidence import providers
 from ..evidence.text import listed
 from ..model.nights import BASELINE
 from ..stats.comparison import Shift
@@ -65,10 +66,16 @@ class Verdict:
     @property
     def headline(self) -> str:
         if self.regressions:
-            return f"Regression: {listed(list(dict.fromkeys(finding.cell for finding in self.regressions)), 3)}."
+            worse = list(dict.fromkeys(finding.cell for finding in self.regressions))
+            return f"Regression: {listed(worse, 3)}.{self._credit(worse)}"
         if self.faults:
             return f"Could not judge: {self.faults[0].splitlines()[0][:200]}"
         return "No regression." if self.entry is self.baseline else f"No regression. {self._reach}"
+
+    def _credit(self, labels: list[str]) -> str:
+        cells = (row.measured for row in self.rows.values() if row.measured.label in labels)
+        uses = dict.fromkeys(providers.in_words(measured.part.run.manifest, measured.cell) for measured in cells)
+        return f" Measured with {listed(named, 3)}." if (named := list(filter(None, uses))) else ""
 
     @property
     def bisections(self) -> list[str]:

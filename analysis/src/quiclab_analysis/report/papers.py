@@ -5,7 +5,8 @@ from importlib import resources
 from itertools import chain
 
 from ..evidence.catalogue import load_data
-from ..evidence.run import Run, axis_text
+from ..evidence.names import axis_text
+from ..evidence.run import Run
 from ..evidence.text import Json, as_text
 from ..model.axes import CONDITIONS, PAIR
 from ..model.records import Cell

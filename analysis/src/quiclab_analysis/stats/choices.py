@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..evidence.run import LINK_AXES, Run, axis_text
+from ..evidence import providers
+from ..evidence.names import LINK_AXES, SET_WHEN_EMPTY, axis_text, is_for_one_library, recorded
+from ..evidence.run import Run
 from ..model import values
 from ..model.axes import AXES, IMPL, LIBOQS, PAIR
 from ..model.errors import UserError, suggestion
 from ..model.metrics import METRICS
-from ..model.records import Cell
+from ..model.records import BUILTIN, Cell
 
 Wanted = Mapping[str, str]
 """By axis, a value as it was typed. Empty for no reference."""
@@ -54,7 +56,9 @@ def has(run: Run, cell: Cell, axis: str, text: str) -> bool:
         return wanted in (value, cell.axes.get(axis, known.when_absent)) or (
             value is None and known.number(wanted) == 0
         )
-    spellings = [axis_text(axis, value)]
+    spellings = [axis_text(axis, value), run.names.text(cell, axis), str(value or "")]
+    if axis == LIBOQS.name and value is None and providers.could_be_liboqs(run.manifest, cell):
+        spellings.append(BUILTIN)
     if known and (entry := run.manifest.algorithms.get(known.catalogue or "", {}).get(str(value))):
         spellings += [entry.label, *entry.aliases]
     return values.letters(text) in map(values.letters, spellings)
@@ -65,25 +69,24 @@ def counterpart(cell: Cell, candidates: Sequence[Cell], free: Wanted) -> Cell | 
 
     def differences(other: Cell) -> list[str]:
         names = (name for name in {*cell.axes, *other.axes} if name not in free)
-        both = {
-            name: [AXES[name].of(each.axes) if name in AXES else each.axes.get(name) for each in (cell, other)]
-            for name in names
-        }
+        both = {name: [recorded(cell, name), recorded(other, name)] for name in names}
         return [name for name, (ours, theirs) in both.items() if ours != theirs and not is_idle(name, ours, theirs)]
 
     def is_idle(name: str, *both: object) -> bool:
         # Another stack may have no use for an axis, and another profile has other parameters.
-        of_stack = IMPL.name in free and None in both and name not in LINK_AXES
+        of_stack = (IMPL.name in free or is_for_one_library(name)) and None in both and name not in SET_WHEN_EMPTY
         return of_stack or (
             name in LINK_AXES and not set(LINK_AXES).isdisjoint(free) and (name == "link" or "link" in free)
         )
 
     alike = [each for each in candidates if IMPL.name in free or each.impl == cell.impl]
-    # The release follows from the algorithm, unless it was swept.
-    fitting = [
-        (len(found), place) for place, each in enumerate(alike) if (found := differences(each)) in ([], [LIBOQS.name])
-    ]
-    return alike[min(fitting)[1]] if fitting else None
+    fitting = []
+    for place, other in enumerate(alike):
+        found, same_code = differences(other), providers.have_same_code(cell, other)
+        # The release follows from the algorithm, and another stack may have other code. Otherwise it must be named.
+        if found in ([], [LIBOQS.name]) and (same_code or LIBOQS.name in free or other.impl != cell.impl):
+            fitting.append((not same_code, len(found), place))
+    return alike[min(fitting)[-1]] if fitting else None
 
 
 def matching(run: Run, wanted: Wanted) -> list[Cell]:

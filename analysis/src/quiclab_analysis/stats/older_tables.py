@@ -1,9 +1,19 @@
-"""The migration of a trials.csv that predates the column `cause`, whose raw files retention may have removed."""
+"""The migrations of an older trials.csv, whose raw files retention may have removed."""
 
 import re
+from collections.abc import Collection
+
+import pandas as pd
 
 from ..evidence.failures import GAVE_UP
+from ..evidence.run import Run
 from ..model.causes import Cause
+from ..model.metrics import ERROR_SHARE, FIRST_BYTE, LAST_BYTE
+
+MARK = ERROR_SHARE.column
+"""A table without this column has the response's times from the ClientHello, and not from the first packet."""
+_CONNECT = "connect_ms"
+_FROM_THE_FIRST_PACKET = (FIRST_BYTE.column, LAST_BYTE.column)
 
 _REASONS = {
     Cause.NOT_STARTED: "^not started",
@@ -21,3 +31,22 @@ _REASONS = {
 def cause_of(status: str, reason: str) -> str | None:
     fitting = (cause for cause, words in _REASONS.items() if cause.status == status and re.search(words, reason, re.I))
     return next(map(str, fitting), None)
+
+
+def inputs(run: Run, columns: Collection[str]) -> list[str]:
+    """Return the columns that it takes to migrate these in a table without MARK, or none if they stay."""
+    if _over_tcp(run) and not set(columns).isdisjoint(_FROM_THE_FIRST_PACKET):
+        return [_CONNECT]
+    return []
+
+
+def migrated(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of a table without MARK as the analysis would write them from raw/."""
+    over_tcp = trials["cell"].isin(_over_tcp(run))
+    for column in (column for column in _FROM_THE_FIRST_PACKET if column in trials and over_tcp.any()):
+        trials = trials.assign(**{column: trials[column].mask(over_tcp, trials[column] + trials[_CONNECT])})
+    return trials
+
+
+def _over_tcp(run: Run) -> list[int]:
+    return [cell.id for cell in run.cells if not run.is_quic(cell)]

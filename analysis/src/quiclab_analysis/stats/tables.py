@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..evidence.run import Run
 from ..evidence.text import Json
+from ..evidence.trials import column_types
+from ..model import limits, values
 from ..model.errors import UserError
 from ..model.metrics import COUNTED
 from . import older_tables
@@ -15,6 +18,7 @@ from . import older_tables
 _WORDS = ("pair", "status", "reason", "cause")
 # Every row has these, and `pass` stands after all that is read back.
 _NEVER_EMPTY = ["trial", "cell", "rep", "pass", "status"]
+_LONGEST_HEADER = 1 << 16
 _COUNTS = ("planned", "ok", "failed", "invalid", "unsupported")
 
 
@@ -25,7 +29,7 @@ def damaged(path: Path, why: object) -> UserError:
 def _text(path: Path) -> tuple[str, str]:
     """The content, and its delimiter. Where that is no comma, a comma in a number is its decimal point."""
     try:
-        text = path.read_text(encoding="utf-8-sig").strip()
+        text = limits.TABLE.checked(path).read_text(encoding="utf-8-sig").strip()
     except UnicodeDecodeError:
         raise damaged(path, "it is not UTF-8") from None
     return text, max(",;\t", key=text.partition("\n")[0].count)
@@ -55,9 +59,31 @@ def read_summary(path: Path, metric: str, cells: int) -> dict[int, Json]:
     return found
 
 
-def read_trials(path: Path, numbers: Collection[str] = ()) -> pd.DataFrame:
-    """The columns that place and judge a trial, and these."""
-    return _with_causes(_read(path, {*_WORDS, *_NEVER_EMPTY, *numbers}, _NEVER_EMPTY))
+def has_outdated_summary(run: Run) -> bool:
+    """Return whether summary.csv has other counts or medians of the run's metric than its migrated trials give."""
+    return bool(older_tables.inputs(run, [run.measure.metric.column])) and _is_older(run.files.trials_table)
+
+
+def _is_older(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.readline(_LONGEST_HEADER).decode(errors="replace")
+    # A spreadsheet may have respelled it, and the times must not get TCP's connect twice for that.
+    return values.letters(older_tables.MARK) not in values.letters(header)
+
+
+def read_trials(path: Path) -> pd.DataFrame:
+    """Return the columns that place and judge a trial, as they were written."""
+    return _with_causes(_read(path, {*_WORDS, *_NEVER_EMPTY}, _NEVER_EMPTY))
+
+
+def read_measured(run: Run, numbers: Collection[str]) -> pd.DataFrame:
+    """Return those columns and these, by today's rules."""
+    path, wanted = run.files.trials_table, {*_WORDS, *_NEVER_EMPTY, *numbers}
+    if not (inputs := older_tables.inputs(run, numbers)) or not _is_older(path):
+        return _with_causes(_read(path, wanted, _NEVER_EMPTY))
+    known = {name: kind for name, kind in column_types(run).items() if name in (*wanted, *inputs)}
+    types = known | dict.fromkeys(numbers, "float64")
+    return older_tables.migrated(run, _read_typed(path, types, required={run.measure.metric.column}))
 
 
 def _with_causes(frame: pd.DataFrame) -> pd.DataFrame:
@@ -76,13 +102,18 @@ def _whole_rows(path: Path, frame: pd.DataFrame, required: set[str], never_empty
     return frame
 
 
-def read_whole(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
-    """These columns with these types. One that an older table lacks is empty."""
+def read_whole(run: Run) -> pd.DataFrame:
+    """Return every column, by today's rules. One that an older table lacks is empty."""
+    trials = _read_typed(path := run.files.trials_table, column_types(run))
+    return older_tables.migrated(run, trials) if _is_older(path) else trials
+
+
+def _read_typed(path: Path, types: Mapping[str, str], required: Collection[str] = ()) -> pd.DataFrame:
     text, delimiter = _text(path)
     try:
         frame = pd.read_csv(io.StringIO(text), sep=delimiter, dtype=str, keep_default_na=False, na_values=[""])
         respelled = {"_".join(name.lower().split()) for name in frame.columns} & set(types)
-        frame = _with_causes(_whole_rows(path, frame, {*_NEVER_EMPTY, *respelled}, _NEVER_EMPTY))
+        frame = _with_causes(_whole_rows(path, frame, {*_NEVER_EMPTY, *respelled, *required}, _NEVER_EMPTY))
         frame = frame.reindex(columns=list(types)).astype(object)
         return pd.DataFrame({name: _typed(frame[name], kind, delimiter) for name, kind in types.items()})
     except (ValueError, TypeError) as error:

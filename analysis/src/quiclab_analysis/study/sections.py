@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from ..evidence.names import Names
 from ..evidence.text import counted
 from ..model.metrics import Metric
 from ..regression import differences
 from ..report import figures
 from ..report.document import Bullets, Command, Paragraph, Part, Picture, Section, Table, both, decimal
-from ..report.sections import findings, method, over_axis, plots
+from ..report.sections import method, over_axis, plots
 from .study import Entry, Study, varied
 
 _ROWS_A_FIGURE = 30
 _MOST_CURVES = 12
 _MOST_SENTENCES = 4
-_UNSET = ("none", "default")
 _UNPAIRED = (
     "A ratio across runs is unpaired: whatever drifted between the runs is part of it, and not of its interval. "
     "It is Hodges and Lehmann's estimate, with the interval of the rank-sum test."
@@ -29,25 +29,25 @@ class Group:
     def __init__(self, entries: Sequence[Entry], prefix: str) -> None:
         self.entries, self.prefix = entries, prefix
         self.metric: Metric = entries[0].metric
-        self._axes, self._has_stacks = varied(entries), len({each.cell.impl for each in entries}) > 1
-        self._uses = Counter(self._plain(each, self._axes) for each in entries)
+        self._names = Names({entry.cell: entry.member.run.manifest for entry in entries}, varied(entries))
+        self._axes, self._has_stacks = self._names.varied, len({entry.cell.impl for entry in entries}) > 1
+        self._uses = Counter(map(self._plain, entries))
 
-    def _plain(self, entry: Entry, axes: Sequence[str], fallback: bool = True) -> str:
-        run, cell = entry.member.run, entry.cell
-        axes = [axis for axis in axes if axis in run.varied or cell.axes.get(axis) not in _UNSET]
-        words = run.describe(cell, axes) or (run.describe(cell, run.measure.subject) if fallback else "")
-        return ", ".join(filter(None, [words, run.stack_label(cell) * (self._has_stacks or not words)]))
+    def _plain(self, entry: Entry) -> str:
+        """Return a name that no other cell of the entry's run has."""
+        variant = self._names.variant(entry.cell)
+        return f"{variant}, {self._names.impl_label(entry.cell.impl)}" if self._has_stacks else variant
 
     def name(self, entry: Entry) -> str:
-        plain = self._plain(entry, self._axes)
-        return plain + f" ({entry.member.label})" * (self._uses[plain] > 1)
+        plain = self._plain(entry)
+        return f"{plain} ({entry.member.label})" if self._uses[plain] > 1 else plain
 
     def _against(self, entry: Entry) -> str:
         """The reference, which within one run is named by what differs."""
         other = entry.reference
         if other is None or other is entry:
             return ""
-        return self.name(other) if entry.is_unpaired else findings.against(entry.member.run, entry.cell, other.cell)
+        return self.name(other) if entry.is_unpaired else self._names.against(entry.cell, other.cell)
 
     def sentences(self) -> list[str]:
         compared = [each for each in self.entries if each.reference not in (None, each) and "ratio" in each.headline]
@@ -59,9 +59,10 @@ class Group:
                 f"95% interval {interval}" if interval else "too few for an interval",
                 *["unpaired"] * entry.is_unpaired,
             ]
+            credit = self._names.credit(entry.cell, entry.reference.cell if entry.reference else None)
             lines.append(
                 f"{self.name(entry)}: {decimal(entry.headline['ratio'])} times the {self.metric.label} of "
-                f"{self._against(entry)} ({', '.join(remarks)})."
+                f"{self._against(entry)} ({', '.join(remarks)}){credit}."
             )
         return lines
 
@@ -70,7 +71,7 @@ class Group:
             [
                 *(
                     each.member.label,
-                    self._plain(each, self._axes),
+                    self._plain(each),
                     self._against(each) + ", unpaired" * each.is_unpaired,
                 ),
                 f"{each.member.results.count(each.cell, 'ok')}/{each.member.results.planned[each.cell.id]}",
@@ -128,9 +129,8 @@ class Group:
 
     def _lines(self, entries: Sequence[Entry]) -> Iterator[Picture]:
         for axis in over_axis.numeric_axes(self._axes, [each.cell for each in entries]):
-            others = [each for each in self._axes if each != axis]
             frame = pd.DataFrame(
-                {"line": self._plain(each, others, fallback=False), "x": place, **_point(each, "median", "ci", "y")}
+                {"line": self._names.line(each.cell, [axis]), "x": place, **_point(each, "median", "ci", "y")}
                 for each in entries
                 if (place := over_axis.place_on(axis, each.cell)) is not None
             )

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..evidence.run import LINK_AXES, Run
+from ..evidence import providers
+from ..evidence.names import SET_WHEN_EMPTY, recorded
+from ..evidence.run import Run
 from ..evidence.text import Json, as_text
-from ..evidence.trials import classify_trials, column_types
-from ..model.axes import AXES, LIBOQS, LINK, LINK_PARAMETERS, SIZE, Value
+from ..evidence.trials import classify_trials
+from ..model.axes import LIBOQS, LINK, LINK_PARAMETERS, SIZE, Value
 from ..model.errors import UserError, suggestion
 from ..model.metrics import METRICS, Metric
 from ..model.records import Cell
@@ -71,7 +73,7 @@ class Entry:
             return {}
         own, theirs = (each.member.results.sample_of(each.cell, column) for each in (self, other))
         deadline_s = max(self.cell.deadline_s, other.cell.deadline_s)
-        worst = metric.at_deadline(self.cell[SIZE], deadline_s) if metric.at_deadline else -metric.sign * np.inf
+        worst = metric.when_unfinished(self.cell[SIZE], deadline_s)
         if None in (own.median, theirs.median) or not (
             shift := comparison.compare(own, theirs, comparison.OTHER_RUN, worst)
         ):
@@ -142,14 +144,26 @@ def varied(entries: Sequence[Entry]) -> list[str]:
     """The axes that tell them apart, other than by being of no use to a stack."""
 
     def values(axis: str) -> set[Value]:
-        found = {AXES[axis].of(each.cell.axes) if axis in AXES else each.cell.axes.get(axis) for each in entries}
-        return found if axis in LINK_AXES else found - {None}
+        found = {recorded(entry.cell, axis) for entry in entries}
+        return found if axis in SET_WHEN_EMPTY else found - {None}
 
     axes = dict.fromkeys(axis for each in entries for axis in each.cell.axes)
     swept = {axis for each in entries for axis in each.member.run.varied}
     found = [axis for axis in axes if len(values(axis)) > 1 and (axis != LIBOQS.name or axis in swept)]
+    if LIBOQS.name not in found and _has_two_providers(entries):
+        found.append(LIBOQS.name)
     # A profile's name stands for its parameters.
     return [axis for axis in found if axis in swept or axis not in LINK_PARAMETERS or LINK.name not in found]
+
+
+def _has_two_providers(entries: Sequence[Entry]) -> bool:
+    """Return whether a stack runs an algorithm with one code in one cell, and with other code in another."""
+    first: dict[tuple[str, str, str], Cell] = {}
+    return any(
+        not providers.have_same_code(entry.cell, first.setdefault((entry.cell.impl, *algorithm), entry.cell))
+        for entry in entries
+        for algorithm in entry.cell.algorithms.items()
+    )
 
 
 def _kind(member: Member) -> tuple[str, str]:
@@ -158,7 +172,7 @@ def _kind(member: Member) -> tuple[str, str]:
 
 def _results(run: Run) -> Results:
     """From its table, which is quick and outlasts the raw files."""
-    if (path := run.files.trials_table).exists():
-        return Results(run, tables.read_whole(path, column_types(run)))
+    if run.files.trials_table.exists():
+        return Results(run, tables.read_whole(run))
     with classify_trials(run) as rows:
         return Results(run, rows)

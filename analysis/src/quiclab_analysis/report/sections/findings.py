@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...evidence.run import LINK_AXES, Run
+from ...evidence.run import Run
 from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Section, Table, both, decimal
@@ -33,9 +33,8 @@ def headlines(results: Results) -> list[str]:
         else:
             finding = f"median {measure.metric.label} {decimal(statistics['median'])} {measure.metric.unit}"
         interval = _interval(results, cell, "ratio_ci" if compared else "ci")
-        return f"{run.title(cell)}: {finding}, " + (
-            f"95% interval {interval}" if interval else "too few for an interval"
-        )
+        exactness = f"95% interval {interval}" if interval else "too few for an interval"
+        return f"{run.title(cell)}: {finding}, {exactness}{credit(run, cell) if compared else run.names.credit(cell)}"
 
     if len(cells) <= _MOST_HEADLINES:
         return [sentence(cell) for cell in cells]
@@ -44,13 +43,13 @@ def headlines(results: Results) -> list[str]:
 
 
 def against(run: Run, cell: Cell, reference: Cell | None = None) -> str:
-    """The reference, by default the plan's, named by what differs."""
-    reference = reference or run.reference(cell) or cell
-    differing = [axis for axis in run.varied if reference.axes.get(axis) != cell.axes.get(axis)]
-    direct = "the direct link" if set(differing) & set(LINK_AXES) else ""
-    stack = run.stack_label(reference) if reference.impl != cell.impl else ""
-    names = [run.describe(reference, differing) or direct, stack]
-    return " on ".join(filter(None, names))
+    """Return the name of the reference, which by default is the plan's, with all in which it differs."""
+    return run.names.against(cell, reference or run.reference(cell) or cell)
+
+
+def credit(run: Run, cell: Cell) -> str:
+    """Return the end of a sentence about the cell's ratio, as in ", with liboqs 0.8.0". Without liboqs it is empty."""
+    return run.names.credit(cell, run.reference(cell))
 
 
 def _interval(results: Results, cell: Cell, prefix: str) -> str:
@@ -62,11 +61,15 @@ def table(results: Results) -> Table:
     run, measure = results.run, results.measure
     # With one reference for each stack, its row says so.
     several = len({cell.reference for cell in run.cells} - {None}) > len(run.impls)
+
+    def reference_of(cell: Cell) -> list[str]:
+        return [against(run, cell) if run.reference(cell) else ""] if several else []
+
     rows = [
         [
             run.variant(cell),
             run.stack_label(cell),
-            *[against(run, cell)] * several,
+            *reference_of(cell),
             f"{results.count(cell, 'ok')}/{max(results.planned[cell.id], results.count(cell))}",
             decimal(results.headline(cell).get("median")),
             _interval(results, cell, "ci"),
@@ -78,7 +81,7 @@ def table(results: Results) -> Table:
     numbers = ["ok", f"{measure.metric.label} [{measure.metric.unit}]", "95% interval", "Ratio", "95% interval"]
     return Table(
         f"Median {measure.metric.label} of each cell, and the median of its paired ratios to the reference.",
-        ["Cell", "Stack", *["Against"] * several, *numbers],
+        ["Cell", "Stack", *(["Against"] if several else []), *numbers],
         rows,
         name="results",
         labels=2 + several,

@@ -19,10 +19,8 @@ _MOST_SENTENCES = 6
 
 def _series(results: Results) -> dict[str, list[Cell]]:
     run, found = results.run, dict[str, list[Cell]]()
-    others = [axis for axis in run.varied if axis != ARRIVAL.name]
     for cell in sorted((cell for cell in results.measured_cells if cell.arrival), key=lambda cell: cell.arrival or 0):
-        name = ", ".join(filter(None, [run.impl_label(cell.impl), run.describe(cell, others)]))
-        found.setdefault(name, []).append(cell)
+        found.setdefault(run.names.line(cell, [ARRIVAL.name]), []).append(cell)
     return {name: cells for name, cells in found.items() if len(cells) >= _FEWEST_RATES}
 
 
@@ -39,11 +37,13 @@ def knee(results: Results, cells: list[Cell], column: str) -> tuple[Cell | None,
 
 
 def _sentence(results: Results, name: str, held: Cell | None, beyond: Cell | None) -> str:
+    credit = results.run.names.credit(next(filter(None, (held, beyond))))
     if not beyond:
-        return f"{name}: no knee up to {held and held[ARRIVAL]}."
+        return f"{name}: no knee up to {held and held[ARRIVAL]}{credit}."
     place = f"between {held[ARRIVAL]} and {beyond[ARRIVAL]}" if held else f"below {beyond[ARRIVAL]}"
     limit = limited_by(results, beyond)
-    return f"{name}: the knee lies {place}" + ("." if limit in ("server", "arrival") else f", and is the {limit}'s.")
+    whose = "" if limit in ("server", "arrival") else f", and is the {limit}'s"
+    return f"{name}: the knee lies {place}{whose}{credit}."
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...evidence.conditions import conditions_of, loss_chance
-from ...evidence.run import LINK_AXES, Run
+from ...evidence.names import LINK_AXES, is_direct
+from ...evidence.run import Run
 from ...evidence.text import Json, counted
+from ...model.axes import LINK_PARAMETERS
 from ...model.records import Cell
 from ...model.trials import Probe
 from ...stats.estimates import CONFIDENCE, has_percentile, rank_correlation
@@ -22,13 +24,18 @@ _MOST_TILES = 400
 
 
 def link_name(run: Run, cell: Cell) -> str:
+    """Return a name that no other link of the run has."""
+    if is_direct(cell):
+        return "direct"
     own = [axis for axis in run.varied if axis in LINK_AXES]
-    return (run.describe(cell, own) or run.describe(cell, list(LINK_AXES[1:])) or "direct").replace("link=", "")
+    emulated = [axis for axis in LINK_PARAMETERS if cell.axes.get(axis)]
+    name = run.describe(cell, own or emulated or LINK_AXES).removeprefix("link=")
+    return f"direct ({run.describe(cell, emulated)})" if name == "direct" else name
 
 
 def without_link(run: Run, cell: Cell, also: Collection[str] = ()) -> str:
     shown = [axis for axis in run.varied if axis not in (*LINK_AXES, *also)]
-    return run.describe(cell, shown) or run.describe(cell, run.measure.subject)
+    return run.describe(cell, shown) or run.names.subject(cell)
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -36,7 +36,7 @@ def series(run: Run, axes: Collection[str]) -> list[list[Cell]]:
     found: dict[tuple[object, ...], list[Cell]] = {}
     for cell in run.cells:
         if len(axes) > 1 or cell.label or place_on(next(iter(axes)), cell) is not None:
-            others = (cell.axes.get(axis) for axis in run.varied if axis not in axes)
+            others = (run.names.value(cell, axis) for axis in run.varied if axis not in axes)
             found.setdefault((cell.impl, *others), []).append(cell)
     return list(found.values())
 
@@ -52,12 +52,10 @@ def _pictures(results: Results, axis: str) -> Iterator[Picture]:
     lines = [cells for cells in series(run, [axis]) if len(cells) > 1]
     if len(lines) > _MOST_LINES:
         return
-    others = [each for each in run.varied if each != axis]
     medians, ratios = [], []
     for cell in (cell for cells in lines for cell in cells):
         found, reference = results.headline(cell), run.reference(cell)
-        names = [run.impl_label(cell.impl), run.describe(cell, others)]
-        point = {"line": ", ".join(filter(None, names)), "x": place_on(axis, cell)}
+        point = {"line": run.names.line(cell, [axis]), "x": place_on(axis, cell)}
         medians.append(point | {"y": found.get("median"), "low": found.get("ci_low"), "high": found.get("ci_high")})
         if reference and reference.axes.get(axis) == cell.axes[axis]:
             ratios.append(

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ...evidence.run import Run
-from ...model.axes import CODE_POINT_KEYS
+from ...model.axes import CODE_POINT_KEYS, KEM
 from ...model.metrics import METRICS, Metric
 from ...model.records import Cell
+from ...model.values import DEFAULT
 from ...stats.results import Results
 from .. import figures
 from ..document import Picture
@@ -127,7 +128,9 @@ def colour_of(run: Run, cell: Cell) -> figures.Colour:
     reference = run.reference(cell) or cell
     varied = [axis for axis in run.varied if axis in CODE_POINT_KEYS]
     differing = [axis for axis in varied if cell.axes[axis] != reference.axes[axis]]
-    return figures.colour(run.algorithm(cell, [*differing, *varied, *run.measure.subject][0]))
+    # A service chooses its own signature, and perhaps its cipher.
+    named = (axis for axis in (*differing, *varied, *run.measure.subject) if cell.axes[axis] not in (None, DEFAULT))
+    return figures.colour(run.algorithm(cell, next(named, KEM.name)))
 
 
 def _pages(items: Sequence[Item], most: int) -> dict[Item, int]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...evidence.run import LINK_AXES, Run
+from ...evidence.names import LINK_AXES
+from ...evidence.run import Run
 from ...evidence.text import counted
 from ...model.axes import SIZE
 from ...model.records import Cell
@@ -48,11 +49,11 @@ def headlines(results: Results) -> list[str]:
     # What holds on several links or for several sizes is said once.
     sentences: dict[str, str] = {}
     for step in find(results):
-        others = [axis for axis in run.varied if axis not in (*step.axes, *LINK_AXES, SIZE.name)]
-        where = ", ".join(filter(None, [run.impl_label(step.after.impl), run.describe(step.after, others)]))
+        where = run.names.line(step.after, (*step.axes, *LINK_AXES, SIZE.name))
         before, after = (run.describe(cell, step.axes) for cell in (step.before, step.after))
         trips = counted(step.round_trips, "round trip")
-        cost = f"{where}: the handshake takes {trips} more with {after} than with {before}."
+        cost = f"{where}: the handshake takes {trips} more with {after} than with {before}"
+        cost += f"{run.names.credit(step.after, step.before)}."
         sentences.setdefault(cost, cost + _cause(results, step))
     lines = list(sentences.values())
     more = (

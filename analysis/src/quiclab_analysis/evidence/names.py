@@ -1,0 +1,319 @@
+"""The names of cells. Among the cells of a run or a study, two that differ never have the same one."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from pathlib import PurePosixPath
+
+from ..model import axes
+from ..model.axes import AXES, CERT_DIR, CIPHER, CODE_POINT_KEYS, LIBOQS, LINK, LINK_PARAMETERS, SERVICE, SERVICE_CA
+from ..model.records import BUILTIN, Cell, Manifest
+from ..model.values import DEFAULT
+from . import providers
+from .text import as_text
+
+LINK_AXES = (LINK.name, *LINK_PARAMETERS)
+SET_WHEN_EMPTY = (*LINK_PARAMETERS, LIBOQS.name, CERT_DIR.name, SERVICE.name, SERVICE_CA.name)
+"""The axes on which an empty value is a condition of its own. On any other, the cell has no use for the axis."""
+
+_PATHS = (CERT_DIR.name, SERVICE_CA.name)
+_OF_A_CHAIN = (axes.SIG.name, axes.CHAIN.name, axes.ISSUER_SIG.name, axes.ROOT_SIG.name)
+_WITHOUT_EMULATION = {axes.RTT.name: "0ms", axes.LOSS.name: "0%", axes.RATE.name: "unlimited"}
+_FEW_AXES, _MANY_AXES = 3, 5
+
+
+def axis_text(axis: str, value: axes.Value) -> str:
+    """Return a value as a user would type it. The papers give the size of a first flight in bytes."""
+    if axis in _PATHS and value:
+        return _tail(str(value), 2)
+    with_unit = axis in AXES and axis != axes.INITIAL_SIZE.name and value is not None
+    return as_text(AXES[axis].spelled(value) if with_unit else value)
+
+
+def _tail(path: str, parts: int) -> str:
+    return as_text(PurePosixPath(*PurePosixPath(path).parts[-parts:]))
+
+
+def recorded(cell: Cell, axis: str) -> axes.Value:
+    """Return the cell's value, also if its run predates the axis. What one library did in such a run is not known."""
+    if axis in cell.axes or axis not in AXES or is_for_one_library(axis):
+        return cell.axes.get(axis)
+    return AXES[axis].when_absent
+
+
+def is_for_one_library(axis: str) -> bool:
+    option = AXES[axis].option if axis in AXES else None
+    return bool(option and option.for_one_library)
+
+
+def is_direct(cell: Cell) -> bool:
+    """Return whether nothing was asked of the cell's link."""
+    return cell[LINK] == LINK.default and not any(map(cell.axes.get, LINK_PARAMETERS))
+
+
+def _follows(cell: Cell, axis: str) -> bool:
+    return axis in AXES and bool(AXES[axis].follows) and recorded(cell, axis) == DEFAULT
+
+
+def _shared(texts: Mapping[Cell, Hashable], identity: Callable[[Cell], Hashable]) -> list[Cell]:
+    """Return the cells whose text is also that of a cell with another identity."""
+    meanings = Counter(text for text, _ in {(text, identity(cell)) for cell, text in texts.items()})
+    return [cell for cell, text in texts.items() if meanings[text] > 1]
+
+
+class Names:
+    """Names cells by the axes that are `varied` among them.
+
+    With `typed`, a name has the words that a user types, and otherwise it has the algorithms' labels.
+    """
+
+    def __init__(self, manifests: Mapping[Cell, Manifest], varied: Sequence[str]) -> None:
+        self._manifests = manifests
+        self._columns = {cell: cell.columns for cell in manifests}
+        self._extents = {cell: providers.extent(manifest, cell) for cell, manifest in manifests.items()}
+        self._axes = list(dict.fromkeys(axis for cell in manifests for axis in cell.axes))
+        self._descriptions: dict[tuple[tuple[str, ...], bool, bool], dict[Cell, str]] = {}
+        self._variants: dict[bool, dict[Cell, str]] = {}
+        self._has_stacks = len({cell.impl for cell in manifests}) > 1
+        self.varied = self._completed(varied)
+        """The axes that tell the cells of one stack in one run apart."""
+
+    def value(self, cell: Cell, axis: str) -> Hashable:
+        """Return what a cell has for an axis. With one release of liboqs, cells may differ in what they load."""
+        if axis == LIBOQS.name:
+            return self._plain_value(cell, axis), self._extents[cell]
+        return self._plain_value(cell, axis)
+
+    def _plain_value(self, cell: Cell, axis: str) -> axes.Value:
+        if axis in cell.axes or recorded(cell, axis) is None:
+            return self._columns[cell].get(axis)
+        return None if cell.service and AXES[axis] in axes.SERVERS_OWN else AXES[axis].in_effect(cell.axes)
+
+    def _completed(self, varied: Sequence[str]) -> list[str]:
+        """Return the axes with any further one that it takes to tell two cells apart."""
+        found = list(varied)
+        for axis in (axis for axis in self._axes if axis not in varied):
+            places = {cell: self._place(cell, found) for cell in self._manifests}
+            if len(set(places.values())) == len(places):
+                break
+            if _shared(places, lambda cell: self.value(cell, axis)):  # noqa: B023
+                found.append(axis)
+        return found
+
+    def _place(self, cell: Cell, names: Sequence[str]) -> Hashable:
+        return id(self._manifests[cell]), cell.impl, *(self.value(cell, axis) for axis in names)
+
+    @cached_property
+    def _stood_for(self) -> dict[str, set[str]]:
+        """By label, the axes that it replaces: those on which all the cells that have it agree."""
+        by_label: dict[str, list[Cell]] = {}
+        for cell in self._manifests:
+            if cell.label:
+                by_label.setdefault(as_text(cell.label), []).append(cell)
+        return {
+            label: {
+                axis
+                for axis in set.intersection(*(set(cell.labelled or ()) for cell in cells))
+                if len({self.value(cell, axis) for cell in cells if self._has_use(cell, axis)}) <= 1
+            }
+            for label, cells in by_label.items()
+        }
+
+    def _has_use(self, cell: Cell, axis: str) -> bool:
+        return axis in SET_WHEN_EMPTY or self._plain_value(cell, axis) is not None
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        """Each directory or file by as many of its last parts as tell it from the others, and at least two."""
+        paths = {str(path) for cell in self._manifests for axis in _PATHS if (path := self._plain_value(cell, axis))}
+        short: dict[str, str] = {}
+        for parts in count(2):
+            uses = Counter(_tail(path, parts) for path in paths)
+            for path in paths - set(short):
+                if uses[_tail(path, parts)] == 1 or parts >= len(PurePosixPath(path).parts):
+                    short[path] = _tail(path, parts)
+            if len(short) == len(paths):
+                break
+        return short
+
+    @cached_property
+    def _chain_axes(self) -> list[str]:
+        """Those that a cert_dir decides, as far as they differ among the cells."""
+        found = {axis: {self._plain_value(cell, axis) for cell in self._manifests} - {None} for axis in _OF_A_CHAIN}
+        return [axis for axis in _OF_A_CHAIN if len(found[axis]) > 1]
+
+    def text(self, cell: Cell, axis: str) -> str:
+        """Return the cell's value as it is typed, with enough of a path to tell it from the others."""
+        value = self._plain_value(cell, axis)
+        return self._paths[str(value)] if axis in _PATHS and value else axis_text(axis, value)
+
+    def _word(self, cell: Cell, axis: str, typed: bool) -> str:
+        manifest, value = self._manifests[cell], self._plain_value(cell, axis)
+        if axis == LIBOQS.name:
+            return self._liboqs_word(cell)
+        if value is None:
+            return self._word_for_empty(cell, axis)
+        if axis == CIPHER.name and value == DEFAULT:
+            return "cipher=default" if typed else "any cipher"
+        text = self.text(cell, axis)
+        if not typed and axis in AXES and (known := manifest.algorithms.get(AXES[axis].catalogue or "", {}).get(text)):
+            text = as_text(known.label)
+        return text if axis in CODE_POINT_KEYS else f"{axis}={text}"
+
+    def _liboqs_word(self, cell: Cell) -> str:
+        if releases := providers.releases(cell):
+            return f"liboqs={releases}{self._extents[cell]}"
+        if self._plain_value(cell, LIBOQS.name) == BUILTIN:
+            return f"liboqs={BUILTIN}"
+        return "without liboqs" if providers.could_be_liboqs(self._manifests[cell], cell) else ""
+
+    def _word_for_empty(self, cell: Cell, axis: str) -> str:
+        if axis in _WITHOUT_EMULATION:
+            return f"{axis}={_WITHOUT_EMULATION[axis]}"
+        if cell.service:
+            return "the system's CAs" if axis == SERVICE_CA.name else ""
+        return {CERT_DIR.name: "quiclab's certificate", SERVICE.name: "quiclab's server"}.get(axis, "")
+
+    def _words(self, cell: Cell, names: Sequence[str], typed: bool) -> list[str]:
+        shown = list(names)
+        if CERT_DIR.name in names:
+            decided = [axis for axis in self._chain_axes if axis in names or not _follows(cell, axis)]
+            shown = [axis for axis in shown if axis not in decided]
+            after = shown.index(CERT_DIR.name) + 1
+            shown[after:after] = decided
+        emulated = [axis for axis in names if axis in LINK_PARAMETERS and self._plain_value(cell, axis) is not None]
+        if LINK.name in names and cell[LINK] == LINK.default:
+            # The direct link has no parameters, and one that has some is not called direct.
+            left_out = [LINK.name] if emulated else LINK_PARAMETERS
+            shown = [axis for axis in shown if axis not in left_out]
+        return list(filter(None, (self._word(cell, axis, typed) for axis in shown)))
+
+    def _brief(self, cell: Cell, names: Sequence[str], typed: bool, partly: bool = False) -> str:
+        """A label is used where all that it stands for is asked for, or with `partly` where any of it is."""
+        label = as_text(cell.label)
+        stood_for = self._stood_for.get(label, set())
+        is_asked = bool(label) and not set(names).isdisjoint(cell.labelled or ())
+        if is_asked and (partly or stood_for.intersection(self.varied) <= set(names)):
+            return ", ".join([label, *self._words(cell, [axis for axis in names if axis not in stood_for], typed)])
+        return ", ".join(self._words(cell, names, typed))
+
+    def _in_full(self, cell: Cell, names: Sequence[str]) -> str:
+        """Return a name that no label or abbreviation can make ambiguous."""
+        words = {axis: as_text(self._plain_value(cell, axis)) for axis in names if self._has_use(cell, axis)}
+        if LIBOQS.name in words:
+            words[LIBOQS.name] += self._extents[cell]
+        label = [as_text(cell.label)] if cell.label else []
+        return ", ".join([*label, *(f"{axis}={text or 'none'}" for axis, text in words.items())])
+
+    def describe(self, cell: Cell, names: Sequence[str], typed: bool = False) -> str:
+        """Return what the cell has for these axes. Cells that differ in any of them get different words."""
+        return self._described(names, typed, partly=False)[cell]
+
+    def _described(self, names: Sequence[str], typed: bool, partly: bool) -> dict[Cell, str]:
+        if (key := (tuple(names), typed, partly)) not in self._descriptions:
+            briefs = {cell: self._brief(cell, names, typed, partly) for cell in self._manifests}
+            self._descriptions[key] = self._unambiguous(briefs, names)
+        return self._descriptions[key]
+
+    def _unambiguous(self, briefs: dict[Cell, str], names: Sequence[str]) -> dict[Cell, str]:
+        """Cells of two stacks may share a name, if they differ only in axes that one stack has no use for."""
+        on_stacks = {cell: (cell.impl, text) for cell, text in briefs.items()}
+        unclear = _shared(on_stacks, lambda cell: tuple(self.value(cell, axis) for axis in names))
+        for axis in names:
+            using = {cell: text for cell, text in briefs.items() if self._has_use(cell, axis)}
+            unclear += _shared(using, lambda cell: self.value(cell, axis))  # noqa: B023
+        return briefs | {cell: self._in_full(cell, names) for cell in unclear}
+
+    def _worth_their_room(self, cell: Cell) -> list[str]:
+        """Among many axes, one that is left alone is not named."""
+        if len(self.varied) < _FEW_AXES:
+            return self.varied
+        shown = [axis for axis in self.varied if recorded(cell, axis) != DEFAULT or axis in (cell.labelled or ())]
+        if len(self.varied) < _MANY_AXES:
+            return shown
+        own = self._manifests[cell].plan.kind.own_axes
+        usual = {name: own.get(name, axis.default) for name, axis in AXES.items()} | dict.fromkeys(LINK_PARAMETERS)
+        kept = (*CODE_POINT_KEYS, *(cell.labelled or ()))
+        return [axis for axis in shown if axis in kept or recorded(cell, axis) != usual.get(axis)]
+
+    def variant(self, cell: Cell, typed: bool = False) -> str:
+        """Return what sets a cell apart from the others of its stacks, or else what it measures."""
+        if typed not in self._variants:
+            briefs = {
+                other: self._brief(other, self._worth_their_room(other), typed) or self.subject(other, typed)
+                for other in self._manifests
+            }
+            self._variants[typed] = self._numbered(self._unambiguous(briefs, self.varied))
+        return self._variants[typed][cell]
+
+    def subject(self, cell: Cell, typed: bool = False) -> str:
+        """Return the algorithms that the cell's measure is about."""
+        return ", ".join(self._words(cell, self._manifests[cell].plan.kind.subject, typed))
+
+    def _numbered(self, texts: dict[Cell, str]) -> dict[Cell, str]:
+        """Values that differ only in what cannot be shown, such as a URL's secret, leave the cell's number to tell."""
+        places = {cell: (id(self._manifests[cell]), cell.impl, text) for cell, text in texts.items()}
+        return texts | {cell: f"{texts[cell]} (cell {cell.id})" for cell in _shared(places, lambda cell: cell.id)}
+
+    def title(self, cell: Cell) -> str:
+        return f"{self.variant(cell)} on {self.impl_label(cell.impl)}" if self._has_stacks else self.variant(cell)
+
+    def name(self, cell: Cell) -> str:
+        """Return the title for a message, in the words that a user types."""
+        variant = self.variant(cell, typed=True)
+        return f"{variant} on {cell.impl}" if self._has_stacks else variant
+
+    def line(self, cell: Cell, along: Collection[str]) -> str:
+        """Return the name of the cells that differ from this one only along these axes."""
+        others = self.describe(cell, [axis for axis in self.varied if axis not in along])
+        return ", ".join(filter(None, [self.impl_label(cell.impl), others]))
+
+    @cached_property
+    def _stack_labels(self) -> dict[str, str]:
+        """A user's stack may have the label of another."""
+        manifests = {id(manifest): manifest for manifest in self._manifests.values()}.values()
+        labels = {name: stack.label for manifest in manifests for name, stack in manifest.plan.stacks.items()}
+        uses = Counter(labels.values())
+        return {name: label if uses[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
+
+    def impl_label(self, impl: str) -> str:
+        return " to ".join(self._stack_labels[stack] for stack in impl.split(":"))
+
+    def differences(self, cell: Cell, other: Cell) -> list[str]:
+        """Return every axis in which two cells differ, whether it was swept or follows from one that was."""
+        return [axis for axis in dict.fromkeys([*self.varied, *self._axes]) if self._differ(cell, other, axis)]
+
+    def _differ(self, cell: Cell, other: Cell, axis: str) -> bool:
+        if axis == LIBOQS.name:
+            # Another algorithm comes with its own release, which `credit` names.
+            is_swept = axis in self.varied and self.value(cell, axis) != self.value(other, axis)
+            return is_swept or not providers.have_same_code(cell, other)
+        if self.value(cell, axis) == self.value(other, axis) or (_follows(cell, axis) and _follows(other, axis)):
+            return False
+        if self._has_use(cell, axis) and self._has_use(other, axis):
+            return True
+        is_usual = axis in AXES and AXES[axis].default in (recorded(cell, axis), recorded(other, axis))
+        return axis in self.varied or axis in CODE_POINT_KEYS or not is_usual
+
+    def against(self, cell: Cell, reference: Cell) -> str:
+        """Return the reference's name, by all in which it differs from the cell. It is never empty."""
+        differing, words = self.differences(cell, reference), []
+        if is_direct(reference) and not set(differing).isdisjoint(LINK_PARAMETERS):
+            differing = [axis for axis in differing if axis not in LINK_AXES]
+            words.append("the direct link")
+        if as_text(reference.label) == as_text(cell.label):
+            words[:0] = self._words(reference, differing, typed=False)
+        else:
+            words[:0] = [self._described(differing, typed=False, partly=True)[reference]]
+        stack = self.impl_label(reference.impl) if reference.impl != cell.impl else ""
+        return " on ".join(filter(None, [", ".join(filter(None, words)), stack])) or self.variant(reference)
+
+    def credit(self, cell: Cell, reference: Cell | None = None) -> str:
+        """Return the end of a sentence about the cell, which names any liboqs that it or its reference uses."""
+        own = providers.in_words(self._manifests[cell], cell)
+        theirs = providers.in_words(self._manifests[reference], reference) if reference else ""
+        if reference and own and own == theirs:
+            return f", both with {own}"
+        uses = [own, f"in the reference {theirs}" if own else f"{theirs} in the reference"] if theirs else [own]
+        return f", with {' and '.join(filter(None, uses))}" if own or theirs else ""

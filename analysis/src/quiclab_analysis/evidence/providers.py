@@ -1,0 +1,71 @@
+"""Whose code ran a cell's algorithms, which its axes do not always say."""
+
+from ..model.axes import CLIENT, LIBOQS, SIDES, VARIANT
+from ..model.records import Cell, Manifest
+from .text import as_text
+
+Loaded = tuple[tuple[str, str, str], ...]
+"""The side, the axis and the provider of each algorithm that comes from liboqs."""
+
+
+def from_liboqs(cell: Cell) -> Loaded:
+    return tuple(
+        (side, axis, provider)
+        for side in _sides(cell)
+        for axis, provider in sorted(cell.loads.get(side, {}).items())
+        if provider.startswith(LIBOQS.name)
+    )
+
+
+def _sides(cell: Cell) -> tuple[str, ...]:
+    """A service runs its own code."""
+    return (CLIENT,) if cell.service else SIDES
+
+
+def could_be_liboqs(manifest: Manifest, cell: Cell) -> list[str]:
+    """Return the axes whose algorithm liboqs has, whoever provides it in this cell."""
+    return [axis for axis in cell.algorithms if manifest.algorithm(cell, axis).provider == LIBOQS.name]
+
+
+def replaces_own_code(manifest: Manifest, cell: Cell) -> bool:
+    """Return whether liboqs runs an algorithm that the TLS library has itself."""
+    plan = manifest.plan
+    return any(plan.stack(cell, side).has_own(cell.algorithms[axis]) for side, axis, _ in from_liboqs(cell))
+
+
+def have_same_code(first: Cell, second: Cell) -> bool:
+    """Return whether each algorithm that both cells have comes from the same code in both."""
+    shared = {axis for axis, name in first.algorithms.items() if second.algorithms.get(axis) == name}
+    ours, theirs = ([entry for entry in from_liboqs(cell) if entry[1] in shared] for cell in (first, second))
+    return ours == theirs
+
+
+def releases(cell: Cell) -> str:
+    """Return the cell's releases of liboqs, as in 0.8.0+0.13.0, or nothing."""
+    return "+".join(dict.fromkeys(provider.partition(" ")[2] for _, _, provider in from_liboqs(cell)))
+
+
+def extent(manifest: Manifest, cell: Cell) -> str:
+    """Return what liboqs is used for, as in " for ML-KEM-768". That is nothing if it is used for all that it has."""
+    sides: dict[str, list[str]] = {axis: [] for axis in could_be_liboqs(manifest, cell)}
+    for side, axis, _ in from_liboqs(cell):
+        sides.setdefault(axis, []).append(side)
+    if not any(sides.values()) or all(len(loading) == len(_sides(cell)) for loading in sides.values()):
+        return ""
+    uses = []
+    for axis, loading in sides.items():
+        label = as_text(manifest.algorithm(cell, axis).label)
+        if loading:
+            uses.append(label if len(loading) == len(_sides(cell)) else f"the {loading[0]}'s {label}")
+    return f" for {' and '.join(dict.fromkeys(uses))}"
+
+
+def in_words(manifest: Manifest, cell: Cell) -> str:
+    """Return which liboqs a cell uses and for what, or nothing if it uses none."""
+    if not from_liboqs(cell):
+        return ""
+    which = releases(cell)
+    if source := manifest.plan.sources.get(cell[VARIANT], {}).get(LIBOQS.name):
+        # The release of a user's tree is whatever that says.
+        which += f" replaced by the tree {as_text(source.get('commit') or source.get('sha256'))[:12]}".rstrip()
+    return f"liboqs {which}{extent(manifest, cell)}"
