@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from quiclab_analysis.cli import main
-from quiclab_analysis.evidence.capture import names
+from quiclab_analysis.evidence.capture import copies, names, tshark
 
 KNOWN = {
     "illustrated-quic": {"protocol": "quic", "group": "x25519", "ch_to_sh_ms": "54.534", "ch_to_finished_ms": "70.34"},
@@ -88,6 +88,29 @@ def test_each_connection_is_found_with_its_round_trips(pcap, name):
     capture = Path(__file__).with_name("captures") / f"{name}.pcap"
     _, rows, _ = pcap(capture, "--keylog", capture.with_suffix(".keylog"))
     assert [{key: row[key] for key in OWN[name][0]} for row in rows] == OWN[name]
+
+
+@pytest.mark.parametrize("known", [[0], [1, 2, 5, 7], range(8)], ids=["one", "half", "all"])
+def test_tshark_reads_a_crowded_socket_three_times_whatever_the_key_log_lacks(pcap, tmp_path, monkeypatch, known):
+    """Eight connections of aioquic's, four at a time."""
+    capture = Path(__file__).with_name("captures") / "eight_on_one_socket.pcap"
+    secrets = capture.with_suffix(".keylog").read_text().splitlines(keepends=True)
+    randoms = list(dict.fromkeys(line.split()[1] for line in secrets))
+    (tmp_path / "keys").write_text("".join(line for line in secrets if randoms.index(line.split()[1]) in known))
+    passes, lines = [], tshark._lines
+    monkeypatch.setattr(tshark, "_lines", lambda *arguments: passes.append(1) or lines(*arguments))
+    _, rows, _ = pcap(capture, "--keylog", tmp_path / "keys")
+    times = ["16", "15", "14", "13"] * 2
+    assert [row["ch_to_finished_ms"] for row in rows] == [times[n] if n in known else "" for n in range(8)]
+    assert {(row["client_address"], row["server_port"]) for row in rows} == {("192.0.2.1", "4433")}
+    assert len(passes) == 3
+
+
+def test_any_number_of_frames_can_be_left_out(tmp_path):
+    """A filter with all of these numbers would not fit into a command."""
+    capture = Path(__file__).with_name("captures") / "eight_on_one_socket.pcap"
+    copy = copies.without(capture, set(range(2, 200_000, 2)), tmp_path / "copy")
+    assert [packet.time_ns for packet in tshark.read(copy)] == [packet.time_ns for packet in tshark.read(capture)][::2]
 
 
 @pytest.mark.captures

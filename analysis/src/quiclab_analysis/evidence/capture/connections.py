@@ -7,7 +7,7 @@ from .tshark import Address, Packet
 
 # A peer that never gets to its ClientHello, or is not speaking TLS at all, must not fill the memory.
 _MOST_BEFORE_HELLO = 128
-_MOST_IN_HANDSHAKE = 4096
+MOST_IN_HANDSHAKE = 4096
 
 
 @dataclass(slots=True)
@@ -41,7 +41,7 @@ class Connection:
             self.client = packet.source
             self._forget_preamble()
         ends = packet.source == self.client and (packet.finished or self._is_past_handshake(packet))
-        if ends or len(self.packets) >= (_MOST_IN_HANDSHAKE if self.client else _MOST_BEFORE_HELLO):
+        if ends or len(self.packets) >= (MOST_IN_HANDSHAKE if self.client else _MOST_BEFORE_HELLO):
             self.settled = True
 
     def _forget_preamble(self) -> None:

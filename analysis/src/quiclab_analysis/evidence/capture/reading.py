@@ -2,14 +2,13 @@
 
 import heapq
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 
-from . import tshark
-from .connections import Connection, Connections
+from . import copies, tshark
+from .connections import MOST_IN_HANDSHAKE, Connection, Connections
 from .handshake import Handshake, observe
 from .timeline import USUAL, Bursts
 from .tshark import Address, Packet
@@ -24,14 +23,10 @@ def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = No
     if not damage:
         with tempfile.TemporaryDirectory() as scratch:
             if aside := _hindrances(openings, connections if keylog else []):
-                capture = tshark.without(capture, [packet.frame for packet in aside], Path(scratch, "rest"))
+                capture = copies.without(capture, {packet.frame for packet in aside}, Path(scratch, "rest"))
                 connections, damage = _read(tshark.read(capture, keylog, quic_ports), aside)
-            for group in _crowded(connections) if keylog else ():
-                alone = tshark.only(capture, quic_ports, [each.stream for each in group], Path(scratch, "alone"))
-                aside = sorted((p for each in group for p in each.packets if p.set_aside), key=lambda p: p.time_ns)
-                again = {each.ends: each for each in _read(tshark.read(alone, keylog, quic_ports), aside)[0]}
-                for connection in (each for each in group if each.ends in again):
-                    connection.packets = again[connection.ends].packets
+            if keylog and (unread := _crowded(connections)):
+                _read_apart(unread, capture, keylog, quic_ports, Path(scratch, "apart"))
     return [observe(connection, bursts) for connection in connections], damage
 
 
@@ -71,14 +66,33 @@ def _hindrances(openings: list[Packet], connections: list[Connection]) -> list[P
     ]
 
 
-def _crowded(connections: list[Connection]) -> Iterator[list[Connection]]:
-    """tshark keeps one TLS session for each pair of addresses. Yields unread connections, in groups that share none."""
-    sharing: dict[frozenset[Address], list[Connection]] = defaultdict(list)
-    for connection in connections:
-        if connection.packets[0].is_udp:
-            sharing[connection.ends].append(connection)
-    unread = ([each for each in some if not each.finished] for some in sharing.values() if len(some) > 1)
-    return (list(filter(None, group)) for group in zip_longest(*unread))
+def _crowded(connections: list[Connection]) -> list[Connection]:
+    """Return the unread connections that share their addresses, for which tshark keeps only one TLS session."""
+    over_quic = [connection for connection in connections if connection.packets[0].is_udp]
+    sharing = Counter(connection.ends for connection in over_quic)
+    return [connection for connection in over_quic if sharing[connection.ends] > 1 and not connection.finished]
+
+
+def _read_apart(unread: list[Connection], capture: Path, keylog: Path, quic_ports: range | None, copy: Path) -> None:
+    """Read the connections' packets again, all at once, from a copy in which none shares its addresses."""
+    numbers = {(connection.ends, connection.stream): number for number, connection in enumerate(unread)}
+    taken: Counter[int] = Counter()
+    with copy.open("wb") as file:
+        apart = copies.Apart(file)
+        for packet, payload in tshark.datagrams(capture, quic_ports):
+            number = numbers.get((frozenset((packet.source, packet.destination)), packet.stream))
+            if number is not None and taken[number] < MOST_IN_HANDSHAKE:
+                taken[number] += 1
+                apart.add(number, packet, payload)
+    again: dict[int, list[Packet]] = defaultdict(list)
+    for packet in tshark.read(copy, keylog, quic_ports):
+        number, original = apart.originals[packet.frame - 1]
+        place = {name: getattr(original, name) for name in ("time_ns", "source", "destination", "size", "frame")}
+        again[number].append(replace(packet, **place))
+    for number, packets in again.items():
+        connection = unread[number]
+        if found := _read(packets, [packet for packet in connection.packets if packet.set_aside])[0]:
+            connection.packets = found[-1].packets
 
 
 def _read(

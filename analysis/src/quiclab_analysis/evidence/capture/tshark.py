@@ -117,10 +117,17 @@ class Packet:
 
 def read(capture: Path, keylog: Path | None = None, quic_ports: range | None = None) -> Iterator[Packet]:
     """Every UDP and TCP packet of a file, from one run of tshark."""
-    older = _version() < (3, 6)
-    fields = [f"-e{_OFFSET if older and name == _RETRANSMISSION else name}" for name in FIELDS]
-    lines = _lines(capture, keylog, quic_ports, "(udp or tcp) and not icmp and not icmpv6", ["-Tfields", *fields])
-    return filter(None, map(parse, _from_older_tshark(lines) if older else lines))
+    form = ["-Tfields", *_field_options()]
+    lines = _lines(capture, keylog, quic_ports, "(udp or tcp) and not icmp and not icmpv6", form)
+    return filter(None, map(parse, _from_older_tshark(lines) if _is_older() else lines))
+
+
+def _is_older() -> bool:
+    return _version() < (3, 6)
+
+
+def _field_options() -> list[str]:
+    return [f"-e{_OFFSET if _is_older() and name == _RETRANSMISSION else name}" for name in FIELDS]
 
 
 @cache
@@ -163,10 +170,6 @@ def _from_older_tshark(lines: Iterable[str]) -> Iterator[str]:
         yield "\t".join(field.values())
 
 
-def _set(members: Iterable[object]) -> str:
-    return "{" + ("," if _version() >= (3, 6) else " ").join(map(str, members)) + "}"
-
-
 def fragmented(capture: Path) -> Iterator[tuple[int, int]]:
     """The source and destination port of each UDP datagram that IP has cut up."""
     form = ["-oip.defragment:FALSE", "-oipv6.defragment:FALSE", "-Tfields", "-eudp.srcport", "-eudp.dstport"]
@@ -198,14 +201,24 @@ def count(capture: Path) -> int:
     return int(done.stdout.split()[-1])
 
 
-def without(capture: Path, frames: Iterable[int], copy: Path) -> Path:
-    list(_lines(capture, None, None, f"not frame.number in {_set(frames)}", ["-w", str(copy)]))
+def as_pcapng(capture: Path, copy: Path) -> Path:
+    """Write a copy in the byte order of this machine."""
+    try:
+        done = subprocess.run(["editcap", "-Fpcapng", capture.absolute(), copy], capture_output=True, text=True)
+    except FileNotFoundError:
+        raise UserError(_NOT_INSTALLED) from None
+    if done.returncode:
+        raise _error(capture, done.stderr, done.returncode)
     return copy
 
 
-def only(capture: Path, quic_ports: range | None, streams: Iterable[str], copy: Path) -> Path:
-    list(_lines(capture, None, quic_ports, f"quic.connection.number in {_set(streams)}", ["-w", str(copy)]))
-    return copy
+def datagrams(capture: Path, quic_ports: range | None) -> Iterator[tuple[Packet, bytes]]:
+    """Yield each datagram of QUIC with its payload."""
+    form = ["-Tfields", *_field_options(), "-eudp.payload"]
+    for line in _lines(capture, None, quic_ports, "quic and not icmp and not icmpv6", form):
+        fields, _, payload = line.rpartition("\t")
+        if packet := parse(fields):
+            yield packet, bytes.fromhex(_last(payload).replace(":", ""))
 
 
 def _lines(
