@@ -44,12 +44,12 @@ def having(parents, culprit):
     return found
 
 
-def searched(parents, judge, suspects=(SUSPECT,)):
+def searched(parents, judge, suspects=(SUSPECT,), good="c0", bases=("c0",)):
     """Return the conclusion, and the comparisons that narrowed the range."""
     bad = list(parents)[-1]
-    survey = Comparison(bad, "c0", None, outcome=Assessment(Judgement.SUSPECT, "", suspects))
-    state = Bisection("quiche", "url", "c0", bad, 600, [], [survey])
-    while isinstance(found := search.advance(state, parents), Comparison):
+    survey = Comparison(bad, good, None, outcome=Assessment(Judgement.SUSPECT, "", suspects))
+    state = Bisection("quiche", "url", good, bad, 600, [], [survey])
+    while isinstance(found := search.advance(state, parents, bases), Comparison):
         judged = replace(found, outcome=Assessment(judge(found), "Text.", [CONFIRMED]))
         state = replace(state, comparisons=[*state.comparisons, judged])
     return found, [each for each in state.comparisons if each.symptom == CONFIRMED]
@@ -110,6 +110,58 @@ def test_nothing_is_searched_unless_a_suspect_is_confirmed(judgement, outcome):
     assert (found.outcome, found.commits, compared, tried) == (outcome, (), [], ["c8"] * 3)
 
 
+@given(histories(), st.data())
+def test_from_another_branch_the_merge_bases_are_measured_first(parents, data):
+    culprit = data.draw(st.sampled_from(list(parents)))
+    found, compared = searched(parents, truthful(having(parents, culprit)), good="tag", bases=["b", "c0"])
+    assert (found.outcome, found.commits) == ("culprit", [culprit])
+    assert [(each.commit, each.against) for each in compared[:2]] == [("b", "tag"), ("c0", "tag")]
+
+
+@pytest.mark.parametrize("base", ["b", "c0"])
+def test_a_bad_merge_base_ends_the_search(base):
+    found, compared = searched(line(8), truthful({base, *line(8)}), good="tag", bases=["b", "c0"])
+    assert (found.outcome, found.commits, compared[-1].commit) == ("bad_merge_base", (), base)
+    assert f"The merge base {base} is bad" in found.headline
+    assert f"fixed between {base} and tag" in found.headline
+
+
+@pytest.mark.parametrize(("first", "outcome"), [("c1", "range"), ("c5", "culprit")])
+def test_a_merge_base_that_does_not_build_is_a_doubt_unless_a_parent_settles_it(first, outcome):
+    found, _ = searched(line(8), truthful(having(line(8), first), ["c0"]), good="tag")
+    assert (found.outcome, found.commits) == (outcome, [first])
+    assert ("merge base c0 could not be judged" in found.headline) == (outcome == "range")
+
+
+def test_a_good_that_is_an_ancestor_is_not_measured_against_itself():
+    """The comparisons of a stored search keep their meaning only if none is put before them."""
+    _, compared = searched(line(8), truthful(having(line(8), "c6")))
+    assert [each.commit for each in compared] == ["c4", "c6", "c5", "c6"]
+
+
+def test_one_merge_base_two_and_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tree := tmp_path / "tree").mkdir()
+    root = commit(tree)
+    empty = git(tree, "rev-parse", "HEAD^{tree}")
+
+    def made(name, *parents):
+        own = git(tree, "commit-tree", empty, "-m", name, *(word for parent in parents for word in ("-p", parent)))
+        git(tree, "tag", name, own)
+        return own
+
+    left, right, unrelated = made("left", root), made("right", root), made("unrelated")
+    good, bad = made("good", left, right), made("bad", right, left)
+    url = str(tree)
+    repository.commit(url, "bad")
+    assert (repository.merge_bases(url, root, bad), repository.merge_bases(url, left, right)) == ([root], [root])
+    assert repository.between(url, left, right) == {right: [root]}
+    assert repository.merge_bases(url, good, bad) == sorted([left, right])
+    assert repository.between(url, good, bad) == {bad: [right, left]}
+    assert repository.merge_bases(url, unrelated, right) == []
+    assert repository.between(url, unrelated, right) == {root: [], right: [root]}
+
+
 def test_the_range_is_what_bad_has_and_good_lacks(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     (tree := tmp_path / "tree").mkdir()
@@ -123,6 +175,6 @@ def test_the_range_is_what_bad_has_and_good_lacks(tmp_path, monkeypatch):
     assert repository.commit(str(tree), "HEAD~2") == repository.commit(str(tree), good[:10]) == good
     found = repository.between(str(tree), good, bad)
     assert (found, list(found)[-1]) == ({own: [good], side: [good], bad: [own, side]}, bad)
-    for ends, phrase in {(bad, good): "wrong way round", (own, side): "no ancestor", (bad, bad): "same"}.items():
+    for ends, phrase in {(bad, good): "wrong way round", (bad, bad): "same"}.items():
         with pytest.raises(UserError, match=phrase):
             repository.between(str(tree), *ends)

@@ -68,12 +68,20 @@ def between(url: str, good: str, bad: str) -> dict[str, list[str]]:
         git = ("git", "--git-dir", place, "rev-list")
         if good == bad:
             raise UserError(f"good and bad are the same commit, {good}.")
-        if run(*git, "--max-count=1", good, f"^{bad}"):
-            raise UserError(f"good: {good} is no ancestor of bad, {bad}. Are they the wrong way round?")
-        if (count := int(run(*git, "--count", bad, f"^{good}"))) > _MOST_COMMITS:
+        if not (count := int(run(*git, "--count", bad, f"^{good}"))):
+            raise UserError(f"bad: {bad} is an ancestor of good, {good}. Are they the wrong way round?")
+        if count > _MOST_COMMITS:
             raise UserError(f"good: there are {count} commits from there to bad, and the limit is {_MOST_COMMITS}.")
         lines = run(*git, "--parents", "--topo-order", "--reverse", bad, f"^{good}").splitlines()
     return {own: parents for own, *parents in map(str.split, lines)}
+
+
+def merge_bases(url: str, good: str, bad: str) -> list[str]:
+    """Return the latest commits that both have. That is `good` if it is an ancestor, and none for unrelated ones."""
+    with mirror(url) as place:
+        # Unlike `git merge-base --all`, this succeeds where there is none.
+        revisions = run("git", "--git-dir", place, "rev-parse", f"{good}...{bad}").split()
+    return sorted(revision.removeprefix("^") for revision in revisions if revision.startswith("^"))
 
 
 def subject(url: str, commit: str) -> str:

@@ -44,6 +44,7 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     good, bad = (_commit(call, name, url) for name in ("good", "bad"))
     count = len(repository.between(url, good, bad))
     call.lines.append(f"Bisecting {describe.counted(count, 'commit')} of {component}, {short(good)}..{short(bad)}.")
+    call.lines += _about_merge_bases(good, repository.merge_bases(url, good, bad))
     others = {name: source for name, source in components.items() if name != component}
     if not settings.dry_run:
         others = dict(trees.resolve({CANDIDATE: others})[CANDIDATE])
@@ -102,6 +103,16 @@ def _commit(call: Call, name: str, url: str) -> str:
         raise UserError(trees.public(f"{name}: {error}")) from None
 
 
+def _about_merge_bases(good: str, bases: Sequence[str]) -> list[str]:
+    if not bases:
+        return ["good and bad have no commit in common, so the whole history of bad is searched."]
+    return [
+        f"good is no ancestor of bad, so their merge base {short(base)} is measured before those commits."
+        for base in bases
+        if base != good
+    ]
+
+
 def _stored(files: BisectionDirectory) -> Bisection:
     try:
         return files.state.read()
@@ -133,7 +144,8 @@ def _step(testbed: Testbed, files: BisectionDirectory, state: Bisection, url: st
     *judged, current = state.comparisons
     if current.outcome and current.outcome.judgement is not Judgement.UNCLEAR:
         files.state.write(state)
-        found = search.advance(state, repository.between(url, state.good, state.bad))
+        ends = (url, state.good, state.bad)
+        found = search.advance(state, repository.between(*ends), repository.merge_bases(*ends))
         if isinstance(found, Conclusion):
             return _conclude(files, state, found, url)
         provisioned &= (found.commit, found.against) == (current.commit, current.against)
@@ -186,20 +198,22 @@ def _line(comparison: Comparison) -> str:
 
 def _conclude(files: BisectionDirectory, state: Bisection, found: Conclusion, url: str) -> Step:
     listed = [f"    {short(commit)} {repository.subject(url, commit)}" for commit in found.commits[-_MOST_LISTED:]]
-    left_out = [f"    ({len(found.commits) - len(listed)} earlier ones)"] * (len(found.commits) > len(listed))
+    if len(found.commits) > len(listed):
+        listed.insert(0, f"    ({len(found.commits) - len(listed)} earlier ones)")
     verdict = {
         "outcome": found.outcome,
         "culprit": found.commits[0] if found.outcome == "culprit" else None,
         "range": found.commits,
         "headline": found.headline,
         **{name: getattr(state, name) for name in ("component", "good", "bad")},
+        "merge_bases": repository.merge_bases(url, state.good, state.bad),
         "comparisons": [
             {"commit": each.commit, "against": each.against, "runs": each.runs}
             | {"judgement": each.outcome.judgement.value, "text": each.outcome.text}
             for each in state.comparisons
             if each.outcome
         ],
-        "text": "\n".join([found.headline, *left_out, *listed]),
+        "text": "\n".join([found.headline, *listed]),
     }
     write_json(files.verdict, verdict)
     return Step(NAME, str(files.path), [])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...module_utils.model.bisection import Assessment, Bisection, Comparison, Judgement, Symptom
@@ -25,13 +25,14 @@ class _Judged(NamedTuple):
     outcome: Assessment
 
 
-def advance(state: Bisection, parents: Parents) -> Comparison | Conclusion:
+def advance(state: Bisection, parents: Parents, merge_bases: Sequence[str] = ()) -> Comparison | Conclusion:
     """All comparisons so far have been judged."""
     survey, *others = (_Judged(each, each.outcome) for each in state.comparisons if each.outcome)
     # The suspects are tried in turn, until one is confirmed.
     confirming = [each for each in others if each.comparison.symptom and each.comparison.symptom.effect is None]
     if confirming and confirming[-1].outcome.judgement is Judgement.BAD:
-        return _narrow(state, parents, confirming[-1].outcome.symptoms[0], others[len(confirming) :])
+        bases = [base for base in merge_bases if base != state.good]
+        return _through_bases(state, parents, bases, confirming[-1].outcome.symptoms[0], others[len(confirming) :])
     if len(confirming) < len(survey.outcome.symptoms):
         return Comparison(state.bad, state.good, survey.outcome.symptoms[len(confirming)])
     if doubts := [each.outcome.text for each in (survey, *others) if each.outcome.judgement is Judgement.SKIPPED]:
@@ -39,6 +40,29 @@ def advance(state: Bisection, parents: Parents) -> Comparison | Conclusion:
     return Conclusion(
         "not_worse", f"{short(state.bad)} is not worse than {short(state.good)}, so nothing was searched."
     )
+
+
+def _through_bases(
+    state: Bisection, parents: Parents, bases: Sequence[str], symptom: Symptom, judged: Sequence[_Judged]
+) -> Comparison | Conclusion:
+    """The range begins after the merge bases, and `good` does not vouch for them: its branch may have had a fix."""
+    for base, (_, outcome) in zip(bases, judged):
+        if outcome.judgement is Judgement.BAD:
+            return Conclusion(
+                "bad_merge_base",
+                f"The merge base {base} is bad: {outcome.text} This means that it was fixed between {short(base)} and "
+                f"{short(state.good)}, and that {short(state.bad)} lacks the fix. To find where it began, give "
+                f"bad={short(base)} and an older commit as good.",
+            )
+    if len(judged) < len(bases):
+        return Comparison(bases[len(judged)], state.good, symptom)
+    found = _narrow(state, parents, symptom, judged[len(bases) :])
+    skipped = [short(base) for base, (_, outcome) in zip(bases, judged) if outcome.judgement is Judgement.SKIPPED]
+    # A culprit has been held against its own parent, which settles it whatever the merge bases are.
+    if skipped and isinstance(found, Conclusion) and found.outcome != "culprit":
+        doubt = f"The merge base {' and '.join(skipped)} could not be judged, so the cause may lie before these too."
+        return replace(found, headline=f"{found.headline} {doubt}")
+    return found
 
 
 def _narrow(state: Bisection, parents: Parents, symptom: Symptom, judged: Sequence[_Judged]) -> Comparison | Conclusion:
