@@ -24,7 +24,7 @@ def analyze(tmp_path_factory):
         sh(f"mmdebstrap --variant=extract --include=tshark {suite} {root}").succeeded()
         libraries = [root / place / "x86_64-linux-gnu" for place in ("lib", "usr/lib")]
         loader = next(path for each in libraries for path in each.glob("ld-*.so*") if not path.is_symlink())
-        for name in ("tshark", "capinfos"):
+        for name in ("tshark", "capinfos", "editcap"):
             command = f"{loader} --library-path {':'.join(map(str, libraries))} {root}/usr/bin/{name}"
             (programs / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
             (programs / name).chmod(0o755)
