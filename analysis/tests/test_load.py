@@ -86,7 +86,6 @@ def test_a_rate_is_a_capacity_only_if_the_server_limited_it(tmp_path, capsys, cl
     [
         ("server", {"all_responses": 8999}, "the client counts 9000 responses, and the server only 8999"),
         ("server", {"workers": 2}, "the server reports workers 2, not 1"),
-        ("server", {"error": "lost"}, "the server failed: lost"),
         ("server", {"handshake_kinds": "many"}, "has read 0 handshakes back, of 9000"),
         ("client", {"connections": 63}, "had 63 connections at once, not 64"),
         ("client", {"all_connections": 64}, "did not open a connection for each request"),
@@ -122,10 +121,95 @@ def test_a_percentile_that_the_slow_trials_lack_has_no_median(tmp_path, capsys):
     assert "too few responses for latency_p99_ms" in capsys.readouterr().out
 
 
-def test_errors_are_named_by_their_cause(tmp_path, capsys):
+def with_errors(run, count, cause="status", cell=0, **more):
+    for entry in run.of_cell(cell):
+        said = entry["client"]["report"]
+        said |= {
+            "errors": count,
+            "errors_by_cause": {cause: {"count": count, "example": "503"}},
+            "latency_errors": count,
+        }
+        said |= more
+    return run
+
+
+def test_a_few_errors_are_a_metric_and_are_named_by_their_cause(tmp_path, capsys):
+    run = with_errors(load(tmp_path, [loaded()]), 45)
+    assert "in one trial 45 status (503)" in report(run, capsys)
+    trial = run.results().trials.iloc[0]
+    assert (trial.status, trial.limited_by, trial.error_percent) == ("ok", "server", pytest.approx(4500 / 9045))
+
+
+@pytest.mark.parametrize(("arrival", "status"), [("closed", "failed"), ("500/s", "ok")])
+def test_many_errors_leave_no_capacity_and_no_cost(tmp_path, arrival, status):
+    trial = with_errors(load(tmp_path, [loaded(arrival=arrival)]), 100).results().trials.iloc[0]
+    assert (trial.status, trial.error_percent) == (status, pytest.approx(100 / 91))
+    assert trial[["limited_by", "server_cpu_ms_per_handshake", "client_cpu_ms_per_handshake"]].isna().all()
+
+
+@pytest.mark.parametrize("exit_code", [0, 1])
+def test_one_wrong_payload_makes_the_trial_invalid(tmp_path, exit_code):
+    run = with_errors(load(tmp_path, [loaded()]), 1, "payload")
+    run.records[0]["client"]["exit_code"] = exit_code
+    assert set(run.results().trials.status) == {"invalid"}
+
+
+def test_a_percentile_among_the_errors_is_the_slowest_and_not_left_out(tmp_path):
+    run = load(tmp_path, [loaded(arrival="500/s")], metric="latency_p99_ms")
+    for entry in run.records[:3]:
+        entry["client"]["report"] |= {"errors": 900, "latency_errors": 500, "latency_p99_ms": None}
+    results = run.results()
+    sample = results.sample(results.run.cells[0], "latency_p99_ms")
+    assert (len(sample), list(sample[:3])) == (8, [float("inf")] * 3)
+
+
+def test_a_client_that_left_its_errors_out_of_the_latencies_has_none(tmp_path):
+    run = with_errors(load(tmp_path, [loaded(arrival="500/s")]), 900, latency_errors=None)
+    assert run.results().trials[["latency_p50_ms", "latency_p99_ms"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("server", "cause"),
+    [
+        ({"stopped": "peer", "exit_code": -9, "report": None}, "timeout"),
+        ({"stopped": "peer", "exit_code": -11, "report": None}, "crash"),
+        ({"stopped": None, "exit_code": -11, "report": None}, "crash"),
+        ({"stopped": "peer", "exit_code": 1, "report": {"error": "a worker ended"}}, "crash"),
+    ],
+)
+def test_a_server_that_crashed_or_hung_has_failed(tmp_path, server, cause):
     run = load(tmp_path, [loaded()])
-    run.records[0]["client"]["report"] |= {"errors": 3, "errors_by_cause": {"status": {"count": 3, "example": "503"}}}
-    assert "in one trial 3 status (503)" in report(run, capsys)
+    run.records[0]["server"] |= server
+    assert list(run.results().trials.iloc[0][["status", "cause"]]) == ["failed", cause]
+
+
+def test_a_server_that_stopped_answering_has_failed_however_few_requests_that_hit(tmp_path):
+    trial = with_errors(load(tmp_path, [loaded()]), 64, "timeout").results().trials.iloc[0]
+    assert (trial.status, trial.cause, trial.error_percent < 1) == ("failed", "timeout", True)
+
+
+@pytest.mark.parametrize(("arrival", "cause"), [("closed", "payload"), ("closed", "status"), ("500/s", "status")])
+def test_a_load_that_begins_to_fail_is_a_regression(tmp_path, capsys, arrival, cause):
+    metric = {"metric": "latency_p99_ms"} if arrival != "closed" else {}
+    before = load(tmp_path / "before", [loaded(arrival=arrival)], **metric)
+    after = with_errors(load(tmp_path / "after", [loaded(arrival=arrival)], **metric), 9000, cause, latency_p99_ms=None)
+    assert main(["compare", str(before.write()), str(after.write())]) == 1
+    assert "No regression" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("workers", "server", "limit"),
+    [
+        (4, window(1), "one_worker"),
+        (4, window(1, cpu_s=19), "server"),
+        (1, window(0.3, waited_s=3), "other_work"),
+    ],
+)
+def test_neither_one_busy_worker_nor_a_wait_for_the_cpu_is_a_capacity(tmp_path, workers, server, limit):
+    run = load(tmp_path, [loaded(workers=workers)])
+    for entry in run.records:
+        entry["server"]["window"], entry["server"]["report"]["workers"] = server, workers
+    assert set(run.results().trials.limited_by) == {limit}
 
 
 def test_the_knee_lies_after_the_last_rate_that_is_held(tmp_path, capsys):

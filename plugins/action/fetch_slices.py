@@ -38,6 +38,9 @@ class ActionModule(Action):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
         partial = path.with_name(f".{path.name}.partial")
         try:
+            if file["private"]:
+                partial.unlink(missing_ok=True)
+                partial.touch(mode=0o600)
             if "content" in file:
                 partial.write_bytes(zlib.decompress(base64.b64decode(file["content"])))
             else:

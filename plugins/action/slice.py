@@ -91,6 +91,7 @@ class ActionModule(Action):
             handshakes_only=not staged.switches.capture and programs and timed,
             perf=codec.load(PerfTool, given.perf) if staged.profiles else None,
             counted_exchanges=staged.counted_exchanges,
+            spares_server=all(cell.service for cell in staged.cells),
         )
         controller.end_with_playbook()
         arguments = {"job": codec.dump(order), "listening": args["listening"]}

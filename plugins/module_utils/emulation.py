@@ -7,6 +7,10 @@ One host emulates both directions, so that a capture on the other sees what its 
 The door is a veth pair that cuts a batch into packets, which the cable would otherwise delay and lose as one. The cable
 is a veth pair with netem on each end, or else two taps with the relay between them and nftables dropping what arrives.
 Only packets to and from the peer's address take this way, and the test interface's own queue is left alone.
+
+That host is the server, unless the server is a service, whose host keeps its settings. The client then emulates, and
+captures at quiclab0. The service's offloads stay on, and a virtual link delivers its batches whole, so what arrives
+first passes a splitter, the veth pair of quiclab4 and quiclab5. A capture on a direct link needs no cable.
 """
 
 from __future__ import annotations
@@ -24,7 +28,7 @@ from .model import codec
 from .model.files import write_json
 from .model.links import Link
 
-DEVICES = DOOR, _DOORSTEP, _INNER, _OUTER = tuple(f"quiclab{number}" for number in range(4))
+DEVICES = DOOR, _DOORSTEP, _INNER, _OUTER, _SPLITTER, _SPLIT = tuple(f"quiclab{number}" for number in range(6))
 _STATE = host.VOLATILE / "link.json"
 # With them, TCP would begin each trial with what it learned in the last.
 _NO_METRICS = Path("/proc/sys/net/ipv4/tcp_no_metrics_save")
@@ -82,9 +86,19 @@ def read() -> dict[str, Any]:
         route = json.loads(run("ip", "-json", "route", "get", state["peer"]))[0]
         found["initcwnd"] = route.get("metrics", [{}])[0].get("initcwnd", "default")
         # A tap has a carrier for as long as the relay lives.
-        if route["dev"] == DOOR and Path("/sys/class/net", _INNER, "carrier").read_text().strip() == "1":
+        if route["dev"] == DOOR and host.read_text(Path("/sys/class/net", _INNER, "carrier")) == "1":
             found["link"] = "netem" if "netem" in run("tc", "qdisc", "show", "dev", _INNER) else "relay"
     return found
+
+
+def _has_devices(request: Mapping[str, Any]) -> bool:
+    return bool(request["emulates"] and (request["link"] or request.get("splits")))
+
+
+def capture_device(interface: str) -> str:
+    """Return the device on which the packets are as this host's endpoint sends and gets them."""
+    state = current()
+    return DOOR if state and _has_devices(state) else interface
 
 
 def mac_addresses(interface: str) -> dict[str, str]:
@@ -94,10 +108,10 @@ def mac_addresses(interface: str) -> dict[str, str]:
 
 
 def apply(request: Mapping[str, Any]) -> None:
-    """`request` has `interface`, `address`, `peer`, `link`, `emulates`, `initcwnd`, `relay` and `run`."""
+    """`request` has `interface`, `address`, `peer`, `link`, `emulates`, `splits`, `initcwnd`, `relay` and `run`."""
     remove()
     interface, peer, link = request["interface"], request["peer"], request["link"]
-    emulates = link and request["emulates"]
+    emulates = _has_devices(request)
     if _is_routed(peer):
         raise HostError(f"link: this host has a route of its own for {peer}, which quiclab would have to replace.")
     write_json(_STATE, {**request, "no_metrics": _NO_METRICS.read_text()})
@@ -107,7 +121,7 @@ def apply(request: Mapping[str, Any]) -> None:
             if any(line.split()[0] == peer for line in run("ip", "tcp_metrics", "show").splitlines()):
                 run("ip", "tcp_metrics", "delete", peer)
         if emulates:
-            _lay_cable(interface, peer, codec.load(Link, link), request["relay"])
+            _lay_path(interface, peer, link and codec.load(Link, link), request["splits"], request["relay"])
         window = ["initcwnd", str(request["initcwnd"])] if request["initcwnd"] else []
         run("ip", "route", "add", peer, "dev", DOOR if emulates else interface, "src", request["address"], *window)
     except (HostError, OSError):
@@ -121,7 +135,7 @@ def remove() -> bool:
         return False
     if _is_routed(state["peer"]):
         run("ip", "route", "delete", state["peer"])
-    if state["link"] and state["emulates"]:
+    if _has_devices(state):
         run("nft", "--file=-", stdin="table netdev quiclab\ndelete table netdev quiclab\n")
         for device in DEVICES:
             if Path("/sys/class/net", device).exists():
@@ -135,44 +149,68 @@ def _is_routed(peer: str) -> bool:
     return bool(run("ip", "-6" if ":" in peer else "-4", "route", "show", peer).strip())
 
 
-def _lay_cable(interface: str, peer: str, link: Link, relay: str) -> None:
-    mac, mtu = (Path("/sys/class/net", interface, name).read_text().strip() for name in ("address", "mtu"))
-    run("ping", "-nq", "-c1", "-w5", "-I", interface, peer)
-    peer_mac = json.loads(run("ip", "-json", "neighbour", "show", peer, "dev", interface))[0]["lladdr"]
-    netem, (travelling, queued) = has_netem(), capacity(link, int(mtu))
-    delay_us, loss, rate = round((link.rtt_ms or 0) * 500), link.loss or 0, link.rate_bps or 0
-
-    run("ip", "link", "add", DOOR, "type", "veth", "peer", "name", _DOORSTEP)
+def _add_splitting_pair(device: str, other_end: str) -> None:
+    run("ip", "link", "add", device, "type", "veth", "peer", "name", other_end)
     # Its checksum offload stays, without which Linux before 6.11 refuses a batch of datagrams.
-    run("ethtool", "--features", DOOR, "tso", "off", "tx-udp-segmentation", "off")
+    run("ethtool", "--features", device, "tso", "off", "tx-udp-segmentation", "off")
+
+
+def _add_cable(link: Link, mtu: int, netem: bool) -> None:
     if netem:
         run("ip", "link", "add", _INNER, "type", "veth", "peer", "name", _OUTER)
     for device in (_INNER, _OUTER):
         if netem:
-            shape = f"limit {travelling + queued} delay {delay_us}us loss {loss * 100:f}%"
-            shape += f" rate {rate}bit" if rate else ""
+            shape = f"limit {sum(capacity(link, mtu))} delay {_delay_us(link)}us loss {(link.loss or 0) * 100:f}%"
+            shape += f" rate {link.rate_bps}bit" if link.rate_bps else ""
             run("tc", "qdisc", "add", "dev", device, "root", "netem", *shape.split())
         else:
             run("ip", "tuntap", "add", device, "mode", "tap")
+
+
+def _delay_us(link: Link) -> int:
+    return round((link.rtt_ms or 0) * 500)
+
+
+def _next_hop_mac(interface: str, peer: str) -> str:
+    run("ping", "-nq", "-c1", "-w5", "-I", interface, peer)
+    next_hop = json.loads(run("ip", "-json", "route", "get", peer, "oif", interface))[0].get("gateway", peer)
+    return str(json.loads(run("ip", "-json", "neighbour", "show", next_hop, "dev", interface))[0]["lladdr"])
+
+
+def _lay_path(interface: str, peer: str, link: Link | None, splits: bool, relay: str) -> None:
+    mac, mtu = (Path("/sys/class/net", interface, name).read_text().strip() for name in ("address", "mtu"))
+    peer_mac, netem = _next_hop_mac(interface, peer), has_netem()
+
+    _add_splitting_pair(DOOR, _DOORSTEP)
+    if splits:
+        _add_splitting_pair(_SPLITTER, _SPLIT)
+    if link:
+        _add_cable(link, int(mtu), netem)
     # udev gives a new link a MAC address of its own, and would overwrite one that is set before it is done.
     if (host.RUN / "udev/control").exists():
         run("udevadm", "settle", "--timeout=30")
-    for device in DEVICES:
+    for device in (device for device in DEVICES if Path("/sys/class/net", device).exists()):
         if Path("/proc/net/if_inet6").exists():
             run("ip", "link", "set", device, "addrgenmode", "none")
         run("ip", "link", "set", device, "address", mac, "mtu", mtu, "txqueuelen", "20000", "up")
-    if not netem:
-        _start([relay, _INNER, _OUTER, str(delay_us * 1000), str(rate), str(queued * int(mtu))])
+    if link and not netem:
+        queued_bytes = capacity(link, int(mtu))[1] * int(mtu)
+        _start([relay, _INNER, _OUTER, str(_delay_us(link) * 1000), str(link.rate_bps or 0), str(queued_bytes)])
     run("ip", "neighbour", "add", peer, "lladdr", peer_mac, "dev", DOOR)
 
-    losing = f"numgen random mod {_MILLION} < {round(loss * _MILLION)} drop;" if loss and not netem else ""
+    inwards = _OUTER if link else _DOORSTEP
     chains = {
         interface: f"icmpv6 type {{ nd-neighbor-solicit, nd-neighbor-advert }} accept; "
-        f'{"ip6" if ":" in peer else "ip"} saddr {peer} fwd to "{_OUTER}";',
-        _INNER: f'{losing} fwd to "{_DOORSTEP}";',
-        _DOORSTEP: f'fwd to "{_INNER}";',
-        _OUTER: f'{losing} fwd to "{interface}";',
+        f'{"ip6" if ":" in peer else "ip"} saddr {peer} fwd to "{_SPLITTER if splits else inwards}";',
+        _DOORSTEP: f'fwd to "{_INNER if link else interface}";',
     }
+    if splits:
+        chains[_SPLIT] = f'fwd to "{inwards}";'
+    if link:
+        losing = ""
+        if link.loss and not netem:
+            losing = f"numgen random mod {_MILLION} < {round(link.loss * _MILLION)} drop;"
+        chains |= {_INNER: f'{losing} fwd to "{_DOORSTEP}";', _OUTER: f'{losing} fwd to "{interface}";'}
     text = "".join(
         f'chain at{number} {{ type filter hook ingress device "{device}" priority 0; {rules} }}\n'
         for number, (device, rules) in enumerate(chains.items())

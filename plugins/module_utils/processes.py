@@ -24,9 +24,28 @@ def status(pid: int) -> list[str]:
         return []
 
 
+def cpu_seconds(pid: int) -> float | None:
+    """Return the CPU time of all threads that a process has had, or None if it is gone."""
+    try:
+        # The id of the process's CPU clock, as clock_getcpuclockid(3) makes it. /proc counts only whole ticks.
+        return time.clock_gettime(~pid << 3 | 2)
+    except OSError:
+        return None
+
+
 def of_session(session: int) -> list[int]:
     pids = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
     return [pid for pid in pids if status(pid)[_SESSION : _SESSION + 1] == [str(session)]]
+
+
+def with_descendants(pid: int) -> list[int]:
+    """This is quicker than `of_session`, which reads every process of the host."""
+    found = [pid]
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            for child in children.read_text().split():
+                found += with_descendants(int(child))
+    return found
 
 
 def register(pid: int) -> None:

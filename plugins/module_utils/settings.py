@@ -83,12 +83,16 @@ def exists(interface: str) -> bool:
     return (host.SYS / "class/net" / interface).exists()
 
 
+def mtu(interface: str) -> int:
+    return int((host.SYS / "class/net" / interface / "mtu").read_text())
+
+
 def read(interface: str) -> Settings:
     if not exists(interface):
         raise HostError(f"quiclab_interface: this host has no interface '{interface}'.")
     texts = {name: path.read_text().strip() for name, path in _files(interface).items()}
     return {
-        "mtu": int((host.SYS / "class/net" / interface / "mtu").read_text()),
+        "mtu": mtu(interface),
         **{name: on for name, (on, _) in _features(interface).items()},
         **{name: int(text) if name.startswith("sysctl.") else text for name, text in texts.items()},
     }

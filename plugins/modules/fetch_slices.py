@@ -31,6 +31,7 @@ EXAMPLES = """
 
 import base64
 import hashlib
+import stat
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,7 +49,9 @@ def _files(module: AnsibleModule) -> Iterator[dict[str, Any]]:
     # A name with a dot in front is a file that is still being written.
     for status, path in sorted(((p.stat(), p) for p in paths if p.name[0] != "."), key=lambda each: each[0].st_size):
         entry = {"name": str(path.relative_to(top)), "size": status.st_size, "modified_ns": status.st_mtime_ns}
-        if status.st_size <= room:
+        entry["private"] = not status.st_mode & stat.S_IROTH
+        # A transfer of its own has no privileges, and could not read a private file.
+        if status.st_size <= room or entry["private"]:
             room -= len(content := path.read_bytes())
             packed = base64.b64encode(zlib.compress(content, 1)).decode()
             yield {**entry, "sha256": hashlib.sha256(content).hexdigest(), "content": packed}

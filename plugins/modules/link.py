@@ -33,6 +33,10 @@ options:
     description: Whether this host delays, drops and limits the packets of both directions.
     type: bool
     default: false
+  splits:
+    description: Whether the host that emulates also cuts the peer's batches into packets, because its offloads stay on.
+    type: bool
+    default: false
   relay:
     description: The program that stands in for netem where the kernel lacks it.
     type: path
@@ -61,7 +65,7 @@ def _act(module: AnsibleModule) -> bool:
     params = module.params
     hold.refuse_others(params["run"], None)
     request: dict[str, Any] = {
-        **{key: params[key] for key in ("interface", "emulates", "relay", "run")},
+        **{key: params[key] for key in ("interface", "emulates", "splits", "relay", "run")},
         **{key: str(ipaddress.ip_interface(params[key]).ip) for key in ("address", "peer")},
         **params["request"],
     }
@@ -83,6 +87,7 @@ def main() -> None:
             "peer": {"type": "str", "required": True},
             "request": {"type": "dict", "default": {}},
             "emulates": {"type": "bool", "default": False},
+            "splits": {"type": "bool", "default": False},
             "relay": {"type": "path"},
             "run": {"type": "str"},
         },

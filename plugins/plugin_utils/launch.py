@@ -18,15 +18,19 @@ from ..module_utils.model.axes import (
     RESUMPTION,
     RTT,
     SERVER,
+    SERVICE,
     SERVICE_CA,
+    SIG,
     SIZE,
     WORKERS,
 )
 from ..module_utils.model.measures import Measure
 from ..module_utils.model.records import Cell, build_of
+from ..module_utils.model.service import Service
 from ..module_utils.model.stacks import Command, Stack
 from ..module_utils.model.values import DEFAULT, as_typed
 from ..module_utils.runner.order import Launch, ProgramLaunch
+from . import service_urls
 from .inputs import cert_dir
 from .inputs.algorithms import chosen
 from .plan import certificates, estimates
@@ -63,6 +67,8 @@ def why_not(cell: Cell, stack: Stack, host: Host, perf: bool) -> str | None:
     """Return why this host cannot start the cell, if it cannot."""
     if cell.unsupported:
         return cell.unsupported
+    if cell.service and host.side == SERVER:
+        return None
     names = [stack.build or cell.stack_name(host.side), *map(build_of, cell.loads[host.side].values())]
     builds, traits = [host.builds[cell.build_name(name)] for name in names], traits_of(cell, perf)
     lacking = (why for build in builds for trait, why in build.lacks.items() if trait in traits)
@@ -70,6 +76,19 @@ def why_not(cell: Cell, stack: Stack, host: Host, perf: bool) -> str | None:
 
 
 def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> Launch:
+    timed = Launch(
+        transport=stack.transport,
+        hooks=host.hooks,
+        repeats=bool(cell.duration_s),
+        startup_s=estimates.startup_limit(cell),
+        deadline_s=cell.deadline_s,
+        hz=estimates.sampling_hz(cell, measure),
+        resumes=cell[RESUMPTION] != NONE or bool(cell.service and warmup),
+        service_port=cell.service and cell.service.port,
+        is_load=bool(cell[CONNECTIONS]),
+    )
+    if cell.service and host.side == SERVER:
+        return timed
     prefix = host.prefix(stack.build or cell.stack_name(host.side), cell)
     if stack.is_program:
         argv, program = getattr(stack, host.side), _program(cell, stack, host, prefix, measure)
@@ -79,20 +98,14 @@ def of(cell: Cell, stack: Stack, host: Host, measure: Measure, warmup: bool) -> 
             if option not in stack.ignores:
                 argv += [f"--{option.replace('_', '-')}", as_typed(value)]
     mask = {"OPENSSL_ia32cap": stack.without_aes_ni or ""} if cell[AES_NI] is False else {}
-    return Launch(
-        transport=stack.transport,
+    return replace(
+        timed,
         argv=argv,
         program=program,
         environment={**stack.environment, **mask},
         hooks={"before": [*stack.before, *host.hooks["before"]], "after": [*stack.after, *host.hooks["after"]]},
         prefix=prefix,
-        repeats=bool(cell.duration_s),
-        startup_s=estimates.startup_limit(cell),
-        deadline_s=cell.deadline_s,
-        hz=estimates.sampling_hz(cell),
         libraries=[host.prefix(build, cell) for build in stack.libraries],
-        resumes=cell[RESUMPTION] != NONE or bool(cell.service and warmup),
-        service_port=cell.service and cell.service.port,
         files={_SERVICE_CA: cert_dir.authorities(file)} if cell.service and (file := cell[SERVICE_CA]) else {},
         cores=cell[WORKERS] if host.side == SERVER else None,
     )
@@ -105,12 +118,14 @@ def under_valgrind(usual: Launch) -> Launch:
 
 
 def _code_points(cell: Cell) -> dict[str, int]:
-    return {key: chosen(kind, cell.axes).code_point for kind, key in CODE_POINT_KEYS.items()}
+    return {key: chosen(kind, cell.axes).code_point for kind, key in CODE_POINT_KEYS.items() if cell.chooses(kind)}
 
 
 def _axis_options(cell: Cell, stack: Stack) -> dict[str, str]:
     options = {}
     for axis in AXES.values():
+        if cell.service and axis in (SIG, SIZE, SERVICE):
+            continue
         # None where the server is a program without a choice, and this side still needs a value.
         value = axis.default if cell[axis] is None else cell[axis]
         # The options of later versions are given only where they change something.
@@ -125,21 +140,23 @@ def _files(directory: str, prefix: str = "") -> dict[str, object]:
 
 
 def _options(cell: Cell, stack: Stack, host: Host, warmup: bool) -> dict[str, object]:
-    directory, roots = certificates.files(cell, host.side, host.certificates[cell.certificate])
     options: dict[str, object] = {
         "address": host.server_address,
         "server_name": cell.server_name,
-        **_files(directory),
-        "ca": roots,
         **_code_points(cell),
         **_axis_options(cell, stack),
         "warmup": warmup,
         "max_payload": cell[MTU] - _IP_HEADERS[ipaddress.ip_address(host.server_address).version] - _UDP_HEADER,
     }
+    if cell.certificate:
+        directory, roots = certificates.files(cell, host.side, host.certificates[cell.certificate])
+        options |= {**_files(directory), "ca": roots}
     if cell[RTT]:
         options["window"] = estimates.window(cell)
-    if cell.service:
-        options |= {"server_name": cell.service.name, "ca": _SERVICE_CA if cell[SERVICE_CA] else _SYSTEM_CA}
+    if url := cell[SERVICE]:
+        service = Service.of(service_urls.whole(url))
+        trusted = _SERVICE_CA if cell[SERVICE_CA] else _SYSTEM_CA
+        options |= {"server_name": service.name, "service_path": service.path, "ca": trusted}
     if cell[CONNECTIONS]:
         options["patience_ms"] = round(estimates.patience(cell) * 1000)
     if cell.client_certificate:
@@ -165,7 +182,7 @@ def _program(cell: Cell, stack: Stack, host: Host, prefix: str, measure: Measure
     rcvbuf = cell[RCVBUF]
     return ProgramLaunch(
         variables=variables,
-        certificate=certificates.files(cell, host.side, host.certificates[cell.certificate])[0],
+        certificate=certificates.files(cell, host.side, host.certificates[str(cell.certificate)])[0],
         rcvbuf=rcvbuf if isinstance(rcvbuf, int) and measure.sizes_program_buffer(host.side) else None,
         cc_names={word: value for value, word in stack.supports.get(CC.name, {}).items()},
         directory=prefix if stack.interop else None,

@@ -96,7 +96,8 @@ def lost(stored, written, place=""):
 def test_a_manifest_that_is_read_and_written_loses_nothing(name):
     with tarfile.open(ROOT / "tests/recorded" / f"{name}.tar.xz") as archive:
         text = archive.extractfile(next(each for each in archive if each.name.endswith("manifest.json"))).read()
-    assert lost(json.loads(text), formats.encode(formats.decode(json.loads(text), name))) == []
+    stored = json.loads(text) | {"format_version": formats.FORMAT_VERSION}
+    assert lost(stored, formats.encode(formats.decode(json.loads(text), name))) == []
 
 
 def test_the_hosts_know_the_offloads_of_the_axis():

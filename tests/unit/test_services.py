@@ -4,7 +4,9 @@ import re
 
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import service_urls
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs
 from plans import plan
 
 URL = "https://www.test/"
@@ -45,6 +47,50 @@ def test_a_mistake_is_named(asked, message):
     with pytest.raises(UserError, match=re.escape(message)) as raised:
         plan(**asked)
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("token=abc&page=2", "token=REDACTED&page=2"),
+        ("X-Amz-Signature=1;access_token=2", "X-Amz-Signature=REDACTED;access_token=REDACTED"),
+        ("t=0123456789abcdef", "t=REDACTED-9f9f51"),
+        ("0123456789abcdef", "REDACTED-9f9f51"),
+    ],
+)
+def test_a_plan_has_no_secret_and_the_client_gets_the_whole_url(query, shown):
+    url = f"https://www.test:443/a?{query}"
+    made = plan(service=url)
+    assert made.departures["service"] == [made.cells[0].axes["service"]] == [f"https://www.test:443/a?{shown}"]
+    assert service_urls.whole(made.cells[0].axes["service"]) == url
+
+
+def test_urls_that_differ_only_in_a_secret_are_refused():
+    with pytest.raises(UserError, match="differ only in a secret"):
+        plan(service=f"{URL}b?key=1,{URL}b?key=2")
+
+
+def test_a_url_whose_secret_was_not_given_again_is_refused():
+    with pytest.raises(UserError, match="Give the whole URL again"):
+        service_urls.whole("https://www.test:443/c?token=REDACTED")
+
+
+@pytest.mark.parametrize("measure", ["handshake", "goodput", "load"])
+def test_a_service_gets_no_certificate_no_size_and_no_tuning(measure):
+    made = plan(measure, service=URL, rtt="0ms,20ms")
+    wanted = needs.of([made])
+    assert (wanted.spares_server, wanted.certificates, [build.role for build in wanted.builds]) == (
+        True,
+        [],
+        ["quiche"],
+    )
+    assert {(cell.certificate, cell.axes["size"]) for cell in made.cells} == {(None, None)}
+    assert all(block.spares_server for block in made.blocks)
+
+
+def test_only_a_service_is_offered_every_cipher_and_only_unless_one_is_given():
+    assert [cell.axes["cipher"] for cell in plan(service=f"none,{URL}").cells] == ["aes128", "default"]
+    assert [cell.axes["cipher"] for cell in plan(service=URL, cipher="aes128").cells] == ["aes128"]
 
 
 def test_the_tables_claim_nothing_that_the_service_decides():

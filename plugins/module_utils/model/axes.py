@@ -115,7 +115,7 @@ IMPL: Axis[str] = Axis("impl", "Stack", None, default="quiche", when_absent="qui
 KEM: Axis[str] = Axis(
     "kem", "Key exchange", None, "x25519", when_absent="x25519", proof=_CODE_POINT, option=Option(1), catalogue="kem"
 )
-SIG: Axis[str] = Axis(
+SIG: Axis[Optional[str]] = Axis(
     "sig", "Signature", None, "rsa2048", when_absent="rsa2048", proof=_CODE_POINT, option=Option(1), catalogue="sig"
 )
 CIPHER: Axis[str] = Axis(
@@ -137,7 +137,7 @@ INITIAL_SIZE: Axis[Value] = Axis(
     option=Option(1),
     in_bytes=True,
 )
-SIZE: Axis[int] = Axis(
+SIZE: Axis[Optional[int]] = Axis(
     "size",
     "Size of the payload",
     size(1, 1 << 40),
@@ -224,7 +224,9 @@ RATE: Axis[Optional[str]] = Axis(
     unit="Mbit",
     quantity=RATE_BPS,
 )
-CHAIN: Axis[int] = Axis("chain", "Certificates in the chain", count(1, 8), default=1, when_absent=1, proof=Reported())
+CHAIN: Axis[Optional[int]] = Axis(
+    "chain", "Certificates in the chain", count(1, 8), default=1, when_absent=1, proof=Reported()
+)
 FLUSH: Axis[str] = Axis(
     "flush",
     "Flushing of the server's flight",
@@ -309,7 +311,7 @@ SERVICE: Axis[Optional[str]] = Axis(
     default=None,
     when_absent=None,
     proof=Observed("the certificate's name, and the processes that own the port"),
-    option=Option(3, (CLIENT,), opt_in=True, name="service_path", spell=lambda url: service.Service.of(url).path),
+    option=Option(3, (CLIENT,), opt_in=True),
 )
 SERVICE_CA: Axis[Optional[str]] = Axis("service_ca", "The service's CA", None, None, None, proof=_CHAIN)
 HEX_DUMP: Axis[Optional[bool]] = Axis(
@@ -335,7 +337,7 @@ SERVERS_OWN = (
     *(SIG, ISSUER_SIG, ROOT_SIG, CLIENT_SIG, CHAIN, SCTS, CERT_PADDING, CERT_DIR),
     *(RETRY, FLUSH, INITCWND, CC, HP, AES_NI, SIZE, DIRECTION, WORKERS),
 )
-"""The axes that it takes a server of quiclab's to apply. A service has them its own way."""
+"""The axes that it takes a server of quiclab's to apply. A service has them its own way, and its cell has None."""
 LINK_PARAMETERS = (RTT.name, LOSS.name, RATE.name)
 
 CONDITIONS = (

@@ -1,23 +1,52 @@
 """A manifest's JSON, of any format version, as today's record."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 from . import codec, references
-from .axes import AXES, CODE_POINT_KEYS, SIDES, SIZE
+from .axes import AXES, CODE_POINT_KEYS, SERVERS_OWN, SERVICE, SIDES, SIZE
 from .codec import ShapeError
 from .errors import StoreError
 from .measures import MEASURES
 from .metrics import METRICS
 from .records import BUILTIN, SERVER_NAME, Manifest, Plan
+from .urls import without_secrets
 from .values import as_typed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _Json = dict[str, Any]
+_URL = re.compile(r'https://[^\s,"]+', re.IGNORECASE)
 
-MIGRATIONS: dict[int, Callable[[_Json], _Json]] = {}
+
+def _without_stand_ins(stored: _Json) -> _Json:
+    """Version 1 gave a service's cell a certificate and a size that were never used, and stored its URL's secrets."""
+    plan = _key(stored, "plan")
+    cells = _key(plan, "cells")
+    has_service = False
+    for cell in _mappings(cells if isinstance(cells, list) else []):
+        axes = cell.get("axes")
+        if isinstance(axes, dict) and axes.get(SERVICE.name):
+            has_service = True
+            axes.update({axis.name: None for axis in SERVERS_OWN if axis.name in axes})
+            cell["certificate"] = None
+    if has_service:
+        for key in {"cells", "reference", "departures", "command"} & set(plan):
+            plan[key] = _without_secrets(plan[key])
+    return stored
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_secrets(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(item) for item in value]
+    return _URL.sub(lambda url: without_secrets(url[0]), value) if isinstance(value, str) else value
+
+
+MIGRATIONS: dict[int, Callable[[_Json], _Json]] = {1: _without_stand_ins}
 """By format version, what makes its manifest one of the next."""
 
 
@@ -31,7 +60,7 @@ def decode(stored: Any, name: object) -> Manifest:
     version = _key(stored, "format_version")
     if version not in range(1, FORMAT_VERSION + 1):
         raise StoreError(
-            f"{name} has format version {version!r}, and this quiclab reads version {FORMAT_VERSION}. "
+            f"{name} has format version {version!r}, and this quiclab reads up to version {FORMAT_VERSION}. "
             "Analyse it with the quiclab that wrote it, or a newer one."
         )
     for older in range(int(version), FORMAT_VERSION):
@@ -99,7 +128,9 @@ def _check(manifest: Manifest, name: object) -> None:
     for number, cell in enumerate(plan.cells):
         _key(cell.axes, SIZE.name)
         for kind in CODE_POINT_KEYS:
-            _key(_key(manifest.algorithms, kind), _key(cell.axes, kind))
+            name = _key(cell.axes, kind)
+            if cell.chooses(kind) or not cell.service:
+                _key(_key(manifest.algorithms, kind), name)
         for axis, algorithm in cell.algorithms.items():
             _key(_key(manifest.algorithms, AXES[axis].catalogue or axis), algorithm)
         for side in SIDES:

@@ -36,7 +36,7 @@ class Metric:
     def when_unfinished(self, size: Optional[int], deadline_s: float) -> float:
         """Return what a failed trial counts as in a rank test, unless a trial that finished was worse still."""
         # The size of a service's page is not known beforehand.
-        if not self.at_deadline or (size is None and self is GOODPUT):
+        if not self.at_deadline or (size is None and self.column == GOODPUT.column):
             return -self.sign * math.inf
         return self.at_deadline(size or 0, deadline_s)
 

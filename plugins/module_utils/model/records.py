@@ -60,7 +60,8 @@ class Combination:
     sig_provider: str
     loads: Mapping[str, Mapping[str, str]]
     """By side and axis, the provider of each algorithm that the side's TLS library does not take from itself."""
-    certificate: str
+    certificate: Optional[str]
+    """A service has its own, of which nothing is known beforehand."""
     client_certificate: Optional[str]
     server_name: str
     unsupported: Optional[str]
@@ -117,11 +118,14 @@ class Combination:
     @property
     def columns(self) -> dict[str, Value]:
         """The axes as tables have them."""
-        found = {
-            name: axes.AXES[name].in_effect(self.axes) if name in axes.AXES else each
-            for name, each in self.axes.items()
+        return {
+            name: axes.AXES[name].in_effect(self.axes) if name in axes.AXES else value
+            for name, value in self.axes.items()
         }
-        return found | {axis.name: None for axis in axes.SERVERS_OWN if self[axes.SERVICE]}
+
+    def chooses(self, axis: str) -> bool:
+        """Return False where a service picks the algorithm: its signature, and its cipher unless one was given."""
+        return axes.AXES[axis].in_effect(self.axes) not in (None, DEFAULT)
 
     def stack_name(self, side: str) -> str:
         return self.client if side == CLIENT else self.server
@@ -159,6 +163,8 @@ class Block:
     offload: Optional[str] = None
     link_request: Mapping[str, Value] = field(default_factory=dict)
     """What the `link` role is asked for."""
+    spares_server: bool = False
+    """Whether the server is a service. The settings are then the client's alone, and the client emulates the link."""
 
     @property
     def is_lossy(self) -> bool:
@@ -247,6 +253,11 @@ class Plan:
     def build_name(self, cell: Combination, side: str) -> str:
         return cell.build_name(self.stack(cell, side).build or cell.stack_name(side))
 
+    @property
+    def spares_server(self) -> bool:
+        """Whether all that runs is against a service, so that nothing of quiclab's is put on the server's host."""
+        return all(cell.service for cell in self.cells)
+
     def has_program(self, cell: Combination) -> bool:
         return any(stack.is_program for stack in self.both_stacks(cell))
 
@@ -260,7 +271,7 @@ class Plan:
             return "valgrind cannot run all the code of build=native, such as AVX-512"
         if cell.duration_s:
             return "a duration has more than one exchange"
-        if cell[SIZE] > _LARGEST_COUNTED_SIZE:
+        if (cell[SIZE] or 0) > _LARGEST_COUNTED_SIZE:
             return f"counting is some 50 times slower, and takes size={SIZE.spelled(_LARGEST_COUNTED_SIZE)} or less"
         return None
 

@@ -20,10 +20,17 @@ class Usage:
     voluntary_switches: Optional[int] = None
     """Not of a service."""
     involuntary_switches: Optional[int] = None
+    waited_s: Optional[float] = None
+    """How long its threads were ready to run and had no CPU, summed over the threads."""
 
     @property
     def cpu_s(self) -> float:
         return self.user_s + self.system_s
+
+    @property
+    def starved_s(self) -> Optional[float]:
+        """The wait that other work caused. Threads also wait for each other, but then the CPU is theirs."""
+        return None if self.waited_s is None else min(self.waited_s, max(self.wall_s - self.cpu_s, 0))
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,10 @@ class Window:
     """By the test interface."""
     link_bps: Optional[int]
     """The speed that it has negotiated."""
+    waited_s: Optional[float] = None
+    """As in `Usage`."""
+    cores: Optional[int] = None
+    """Of a service: how many CPUs its workers can keep busy."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,8 @@ class Side:
     """Only where they were counted."""
     window: Optional[Window] = None
     """Only where the client has marked one."""
+    unaccounted: Optional[str] = None
+    """Why `usage` and `window` have only a part of a service's CPU time, or none of it."""
 
     def said(self, key: str) -> object:
         return (self.report or {}).get(key)

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .. import processes, settings
+from .. import emulation, processes, settings
 from ..host import HostError
 from ..model.store import SliceFiles
 from ..model.trials import CaptureCounts
@@ -105,10 +105,11 @@ def _finish(tcpdump: subprocess.Popen[bytes], files: SliceFiles) -> None:
 def _tcpdump(job: Job, path: Path, *wanted: str) -> Iterator[subprocess.Popen[bytes]]:
     # The offloads stay on for a transfer, and a batch then comes as one packet.
     largest = _LARGEST_BATCH if job.handshakes_only else settings.read(job.interface)["mtu"]
+    device = emulation.capture_device(job.interface)
     # Not --immediate-mode, which would wake tcpdump in the middle of what is timed.
     argv = [
         *("tcpdump", "-n", "--no-promiscuous-mode", "--relinquish-privileges=root", "--time-stamp-precision=nano"),
-        *(f"--interface={job.interface}", f"--snapshot-length={largest + _LINK_HEADER}"),
+        *(f"--interface={device}", f"--snapshot-length={largest + _LINK_HEADER}"),
         *(f"--buffer-size={_BUFFER_KIB}", "--packet-buffered", "-w", "-", *wanted),
     ]
     # Through standard output, because AppArmor limits where Debian's tcpdump may open files.

@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .. import carrier, host, processes
+from .. import carrier, hold, host, processes
 from ..model import codec
 from ..model.causes import Cause, Stop
 from ..model.files import write_json
 from ..model.store import trial_line
 from ..model.trials import UNSUPPORTED_EXIT_CODE, Control, Recorded, Side, Skipped, Trial
-from . import capture, channel, probe, reachability
+from . import capture, channel, listener, probe, reachability
 from .endpoint import Endpoint
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
 from .order import Launch
@@ -74,6 +74,9 @@ def _slice(job: Job, listening: Sequence[Mapping[str, Any]]) -> None:
                     "server's management address. Let TCP through to it."
                 )
             job.files.probe.write(probe.measure(job, server))
+        for index in job.first_of_each_service():
+            hold.extend(job.holder, listener.LONGEST_SECONDS)
+            listener.introduce(job, index, server)
         require_capture = stack.enter_context(capture.capturing(job)) if job.captures else lambda: None
         if job.perf:
             _profiles(job, server)
@@ -185,6 +188,7 @@ def _exchange(client: Endpoint, deadline: float, server: channel.Channel) -> boo
         if time.monotonic() >= deadline:
             break
         _require_controller()
+        client.note_threads()
     client.on_mark = None
     return in_time
 

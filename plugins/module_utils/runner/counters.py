@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from .. import host, settings
+from .. import host, processes, settings
 from ..model.trials import Usage
 
 _TICKS = os.sysconf("SC_CLK_TCK")
@@ -64,11 +64,10 @@ class Start:
             sum(map(int, re.findall(rf"(?m)^{kind}_ctxt_switches:\s+(\d+)", status)))
             for kind in ("voluntary", "nonvoluntary")
         ]
-        # The id of the process's CPU clock, as clock_getcpuclockid(3) makes it. /proc counts only whole ticks.
-        self._cpu_s = time.clock_gettime(~pid << 3 | 2)
+        self._cpu_s = processes.cpu_seconds(pid) or 0
         self._time = time.monotonic()
 
-    def since(self, resources: resource.struct_rusage) -> tuple[Usage, dict[str, float]]:
+    def since(self, resources: resource.struct_rusage, waited_s: float | None) -> tuple[Usage, dict[str, float]]:
         """Return what the process used, and how the host's counters rose."""
         wall, total = time.monotonic() - self._time, resources.ru_utime + resources.ru_stime
         share = max(total - self._cpu_s, 0) / total if total else 0
@@ -78,6 +77,7 @@ class Start:
             system_s=round(resources.ru_stime * share, 6),
             voluntary_switches=resources.ru_nvcsw - self._switches[0],
             involuntary_switches=resources.ru_nivcsw - self._switches[1],
+            waited_s=waited_s,
         )
         now = _host(self._interface, self._cpus)
         return usage, {name: round(value - self._host[name], 3) for name, value in now.items()}

@@ -18,7 +18,7 @@ from ..host import HostError
 from ..model.causes import Stop
 from ..model.trials import Side
 from . import counters
-from .window import Watched
+from .window import Threads, Watched, threads_of, waited_seconds
 
 KEY_LOG = "keys.log"
 """In its working directory."""
@@ -38,6 +38,8 @@ class Endpoint(Watched):
         self._report: Mapping[str, object] | None = None
         self._line = self._stderr = b""
         self._start: counters.Start | None = None
+        self._threads_at_start: Threads = {}
+        self._threads: Threads = {}
         try:
             self._process = subprocess.Popen(
                 argv,
@@ -123,7 +125,12 @@ class Endpoint(Watched):
         if self.ready and not self.ended:
             self.ready_at = time.monotonic()
             self._start = counters.Start(self.pid, self._interface)
+            self._threads_at_start = threads_of(processes.with_descendants(self.pid))
         return in_time
+
+    def note_threads(self) -> None:
+        """The kernel forgets how long a thread has waited when that ends, unless it is a process's first."""
+        self._threads |= threads_of(processes.with_descendants(self.pid))
 
     def go(self, until: float) -> None:
         with contextlib.suppress(BrokenPipeError):
@@ -142,6 +149,7 @@ class Endpoint(Watched):
     def finish(self, why: Stop) -> Side:
         """End the process and its group, and return its record. `why` is noted if it had not ended by itself."""
         stopped = None if self.ended else why
+        self.note_threads()
         self._ask_to_end()
         self.wait(time.monotonic() + self.seconds_to_report)
         # Until it is reaped, the group's id cannot belong to anything else.
@@ -150,7 +158,8 @@ class Endpoint(Watched):
         _, status, resources = os.wait4(self.pid, 0)
         self._process.returncode = os.waitstatus_to_exitcode(status)
         processes.forget(self.pid)
-        usage, rises = self._start.since(resources) if self._start else (None, None)
+        waited_s = waited_seconds(self._threads_at_start, self._threads)
+        usage, rises = self._start.since(resources, waited_s) if self._start else (None, None)
         # Bounded, because a child that left the group may go on writing.
         patience = time.monotonic() + self.seconds_to_report
         while self._pump(0, []) and time.monotonic() < patience:

@@ -16,10 +16,12 @@ from ..model.axes import CLIENT, SERVER
 from ..model.causes import Stop
 from ..model.store import SLICE_DIRECTORIES, SliceFiles
 from ..model.trials import ProfileCounts, Side
-from . import counters, folding, hooks, perf, service
+from . import counters, folding, hooks, perf
+from .accounting import Reading
 from .callgrind import Counted, CountedWithCallers, Stacks, condensed, summed
 from .endpoint import KEY_LOG, Endpoint
 from .link_events import LinkEvents
+from .listener import Listener
 from .order import Launch, Order
 from .program import Program
 from .readings import SettingsWatch
@@ -46,6 +48,19 @@ class Job(Order):
     def _counted(self) -> list[Stacks]:
         """The instructions of a cell's exchanges so far."""
         return []
+
+    @functools.cached_property
+    def listeners(self) -> dict[tuple[str, int | None], Listener]:
+        """On the server, by a service's transport and port, where that has been found to lead."""
+        return {}
+
+    def first_of_each_service(self) -> list[int]:
+        """Return the index of one trial for each transport and port."""
+        found: dict[tuple[str, int], int] = {}
+        for index in range(len(self.trials)):
+            if not self.why_skipped(index) and (port := self.launch(index).service_port):
+                found.setdefault((self.launch(index).transport, port), index)
+        return list(found.values())
 
     @property
     def ports(self) -> range:
@@ -75,7 +90,8 @@ class Job(Order):
         self.files.directory.mkdir(parents=True)
         try:
             with contextlib.closing(LinkEvents(self.interface, self.address)) as events:
-                readings = SettingsWatch(self.files, self.interface, events, self.numbers[0], captured)
+                is_spared = self.spares_server and self.side == SERVER
+                readings = SettingsWatch(self.files, self.interface, events, self.numbers[0], captured, is_spared)
                 try:
                     yield readings
                 finally:
@@ -103,8 +119,15 @@ class Job(Order):
                 endpoint.hook_fault = hook_fault
                 yield endpoint
                 if self._logs_keys and (scratch / KEY_LOG).exists():
-                    with self.files.key_log.open("ab") as keys:
-                        keys.write((scratch / KEY_LOG).read_bytes())
+                    self._keep_secrets((scratch / KEY_LOG).read_bytes())
+
+    def _keep_secrets(self, logged: bytes) -> None:
+        """The analysis reads only the handshake. What follows it may hold a service's cookies and the URL's token."""
+        if self.spares_server:
+            logged = b"".join(line for line in logged.splitlines(True) if b"_HANDSHAKE_TRAFFIC_SECRET " in line)
+            self.files.key_log.touch(mode=0o600)
+        with self.files.key_log.open("ab") as keys:
+            keys.write(logged)
 
     def serving(self, index: int) -> contextlib.AbstractContextManager[Endpoint | Service]:
         launch = self.launch(index)
@@ -112,7 +135,8 @@ class Job(Order):
             return self.endpoint(index)
         hold.extend(self.holder, launch.longest_s + SLACK_SECONDS)
         hook_fault = self._hook(index, "before")
-        found = Service(launch.transport, self.server_address, launch.service_port, self.interface)
+        public = Listener(launch.transport, self.server_address, launch.service_port)
+        found = Service(self.listeners[launch.transport, launch.service_port], public, self.interface)
         found.hook_fault = hook_fault
         return found
 
@@ -132,6 +156,9 @@ class Job(Order):
                 qlog.mkdir()
             given = {"PORT": port, **({"QLOGDIR": f"{qlog}/"} if self.qlog else {})}
             return Program(launch, given, self.cpus, self.interface, scratch)
+        if self.qlog and launch.service_port:
+            # It has the headers of the request and the response.
+            qlog.touch(mode=0o600)
         ports = [str(launch.service_port), "--client-port", port] if launch.service_port else [port]
         argv = [*launch.argv, "--port", *ports, *(["--qlog", str(qlog)] if self.qlog else [])]
         for name, text in launch.files.items():
@@ -191,13 +218,13 @@ class Job(Order):
             hz, interrupts = self.hz(index), counters.Interrupts(self.interface, self.cpus)
             launch, owners = self.launch(index), []
             if self.side == SERVER and launch.service_port:
-                owners = service.owners(launch.transport, self.server_address, launch.service_port)
+                owners = list(Reading(self.listeners[launch.transport, launch.service_port].owners).processes)
             with perf.recording(self.perf, hz, files.recording, owners):
                 yield
                 interrupt_s, granted_hz = interrupts.seconds_elsewhere(), min(hz, perf.most_hz())
             hold.extend(self.holder, FOLDING_SECONDS)
             folded = folding.fold(folding.script(self.perf.program, files.recording), self._windows, os.getpid())
-            files.stacks.write_text(folding.text(folded, folding.origins(() if owners else launch.libraries)))
+            files.stacks.write_text(folding.text(folded, folding.origins(launch.libraries)))
             counts = ProfileCounts(
                 event=self.perf.event,
                 hz=hz,

@@ -25,22 +25,24 @@ class Launch:
     """How to start one side of a cell. The runner adds the port and the files to write."""
 
     transport: str
-    argv: Command
-    program: Optional[ProgramLaunch]
-    environment: Mapping[str, str]
     hooks: Mapping[str, Sequence[Command]]
-    prefix: str
     repeats: bool
     startup_s: float
     deadline_s: float
     hz: int
-    libraries: Sequence[str]
+    argv: Command = ()
+    """A service has none, as it has no prefix and no libraries."""
+    program: Optional[ProgramLaunch] = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    prefix: str = ""
+    libraries: Sequence[str] = ()
     resumes: bool = False
     """Whether a connection for a ticket, or to warm a service up, comes before they are ready."""
     cores: Optional[int] = None
     """How many of the host's CPUs it gets, if not all."""
     service_port: Optional[int] = None
     """Where a server listens already. The trial's port is then the client's."""
+    is_load: bool = False
     files: Mapping[str, str] = field(default_factory=dict)
     """By name, texts for its working directory."""
 
@@ -86,5 +88,7 @@ class Order:
     qlog: bool
     perf: Optional[PerfTool]
     """In a slice of profiles, where each trial stands for a profile."""
+    spares_server: bool = False
+    """Whether the server is a service, on a host that may have none of quiclab's tools."""
     counted_exchanges: int = 0
     """In a slice that counts instructions, how many exchanges each trial stands for."""

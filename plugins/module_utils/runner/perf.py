@@ -38,6 +38,8 @@ def _setting(name: str) -> str:
 
 def describe() -> dict[str, Any]:
     """Return what to record with, having checked that it sees the kernel too."""
+    if not shutil.which("c++filt"):
+        raise HostError("perf: this host has none of binutils, which names the functions. Install it and linux-perf.")
     program, paranoid = _program(), _setting("perf_event_paranoid")
     try:
         counted = run(program, "stat", "--log-fd=1", "--field-separator=,", "--event=cpu-clock:k,cycles", "true")

@@ -21,9 +21,12 @@ _INTERVAL_SECONDS = 1.5
 
 
 class SettingsWatch:
-    def __init__(self, files: SliceFiles, interface: str, events: LinkEvents, first: int, captured: bool) -> None:
+    def __init__(
+        self, files: SliceFiles, interface: str, events: LinkEvents, first: int, captured: bool, is_spared: bool
+    ) -> None:
+        """A service's host `is_spared`, and may have no ethtool. The kernel still announces a change of offloads."""
         self._files, self._interface, self._events = files, interface, events
-        self._captured = captured
+        self._captured, self._is_spared = captured, is_spared
         # Where irqbalance moves the interrupts, nobody has asked for a place.
         self._watches_interrupts = managers.IRQBALANCE not in managers.of(interface)
         self._before = self._read()
@@ -53,6 +56,8 @@ class SettingsWatch:
 
     def _read(self) -> settings.Settings:
         macs = {f"mac.{device}": mac for device, mac in emulation.mac_addresses(self._interface).items()}
+        if self._is_spared:
+            return {"mtu": settings.mtu(self._interface)} | macs
         return settings.read(self._interface) | emulation.read() | macs
 
     def _write(self, ended: int, events: Sequence[Event], proven: int | None = None) -> None:

@@ -5,7 +5,7 @@ whether its endpoint is ready, and once with the endpoint's record, as soon as t
 Where the cell resumes, it first says whether its endpoint is `waiting`, and hears whether there is a `ticket`.
 `mark` begins the window in which a load is measured, and ends it.
 `profile` begins a recording or a count, and an empty message ends that, or else the slice. Each gets an empty answer.
-`reach` asks the runner to stand in on the port of a trial that has failed.
+`reach` asks the runner to stand in on the port of a trial that has failed, and `find` to look for a service.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from typing import Any
 from .. import hold, host, management, processes
 from ..model import codec
 from ..model.causes import Stop
-from . import channel, probe, reachability, sockets
+from . import channel, listener, probe, reachability, sockets
 from .endpoint import Endpoint
 from .job import FOLDING_SECONDS, HOOKS_SECONDS, SLACK_SECONDS, Job
 from .order import Launch
@@ -56,8 +56,8 @@ def start(job: Job) -> list[dict[str, Any]]:
         ) from None
     listening = [{"address": address, "port": each.getsockname()[1]} for address, each in zip(addresses, listeners)]
     processes.detach(lambda: _serve(job, listeners), host.VOLATILE / "runner.log")
-    for listener in listeners:
-        listener.close()
+    for own_copy in listeners:
+        own_copy.close()
     return listening
 
 
@@ -93,6 +93,12 @@ def _trials(job: Job, client: channel.Channel, readings: SettingsWatch) -> dict[
         message = client.receive(_IDLE_SECONDS + (FOLDING_SECONDS if job.perf or job.counted_exchanges else 0))
         if "reach" in message:
             reachability.answer(job, _checked(job, message["reach"]), client, message["seconds"])
+        elif "find" in message:
+            launch = job.launch(_checked(job, message["find"]))
+            hold.extend(job.holder, listener.LONGEST_SECONDS)
+            job.listeners[launch.transport, launch.service_port] = listener.find(
+                job, launch, client, message["address"]
+            )
         elif "start" in message:
             index = _checked(job, message["start"])
             # Now, while the client waits for this side and times nothing.

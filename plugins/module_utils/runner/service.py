@@ -5,37 +5,30 @@ from __future__ import annotations
 import select
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
-from .. import host, processes
 from ..model.causes import Stop
 from ..model.trials import Side, Usage
-from . import sockets
-from .window import Watched, threads_of
+from . import accounting
+from .accounting import Reading
+from .listener import Listener
+from .window import Threads, Watched, threads_of, waited_seconds
 
-# The fields of /proc/PID/stat, from the state on.
-_USER, _SYSTEM = 11, 12
 # For the client's close to arrive.
 _LONGEST_LINGER_SECONDS = 0.01
 
 
-def owners(transport: str, address: str, port: int) -> list[int]:
-    return sockets.owners(sockets.listening(transport, address, port))
-
-
 class Service(Watched):
-    def __init__(self, transport: str, address: str, port: int, interface: str) -> None:
+    """The client tries even if no process is found, since a host can pass a port on in ways that do not show here."""
+
+    def __init__(self, listener: Listener, public: Listener, interface: str) -> None:
         super().__init__(interface)
-        self._owners = owners(transport, address, port)
-        self._error = None
-        if not self._owners:
-            other = {"udp": "tcp", "tcp": "udp"}[transport]
-            self._error = f"nothing listens on {transport.upper()} port {port} of the server's test address"
-            if sockets.listening(other, address, port):
-                self._error += f". Something does over {other.upper()}, which another impl speaks"
-        self.waiting = bool(self._owners)
-        self.ended = not self._owners
-        self._ran: dict[Path, list[float]] = {}
+        self._listener, self._public = listener, public
+        self.waiting = True
+        self._at_ready: Reading | None = None
+        self._at_mark: Reading | None = None
+        self._threads: Threads = {}
+        self._gap_in_window: str | None = None
 
     def __enter__(self) -> Service:
         return self
@@ -43,8 +36,24 @@ class Service(Watched):
     def __exit__(self, *_: object) -> None:
         pass
 
+    def _read(self, earlier: Reading | None = None) -> Reading:
+        return Reading(self._listener.owners, earlier)
+
     def _pids(self) -> Sequence[int]:
-        return self._owners
+        return list(self._read().processes)
+
+    def mark(self) -> None:
+        if not self._at_mark:
+            super().mark()
+            self._at_mark = self._read()
+        elif self.stopwatch and not self._window:
+            end = self._read(self._at_mark)
+            account = accounting.between(self._at_mark, end)
+            self.stopwatch.pids = list(end.processes)
+            window = self.stopwatch.stop()
+            share = account.cpu_s / (end.moment - self._at_mark.moment)
+            self._window = replace(window, cpu_s=round(share * window.wall_s, 6), cores=account.cores)
+            self._gap_in_window = account.gap
 
     def await_waiting(self, until: float) -> bool:
         return True
@@ -53,31 +62,43 @@ class Service(Watched):
         pass
 
     def await_ready(self, until: float) -> bool:
-        if self._owners:
-            self.ready, self._ran, self.ready_at = True, threads_of(self._owners), time.monotonic()
+        self._at_ready = self._read()
+        self._threads = threads_of(list(self._at_ready.processes))
+        self.ready, self.ready_at = True, time.monotonic()
         return True
 
     def wait(self, until: float, other: int) -> None:
-        if not self.ended:
-            select.select([other], [], [], max(until - time.monotonic(), 0))
+        select.select([other], [], [], max(until - time.monotonic(), 0))
 
     def linger(self, seconds: float) -> None:
         time.sleep(min(seconds, _LONGEST_LINGER_SECONDS))
 
     def finish(self, why: Stop) -> Side:
-        if self._error:
-            return Side(False, 1, None, {"error": self._error}, "", None, None)
-        names = sorted({host.read_text(Path(f"/proc/{pid}/comm")) for pid in self._owners} - {""})
-        report = {"processes": len(self._owners), "programs": names}
-        return Side(True, 0, None, report, "", self._usage(), None, window=self._window)
+        start, end = self._at_ready, self._read(self._at_ready)
+        report: dict[str, object] = {
+            "processes": len(end.processes),
+            "programs": sorted({process.name for process in end.processes.values()}),
+        }
+        if not end.is_held:
+            report["ended" if start and start.is_held else "absent"] = self._absence()
+        if not start:
+            return Side(True, 0, None, report, "", None, None)
+        account = accounting.between(start, end)
+        usage = Usage(
+            wall_s=round(end.moment - start.moment, 6),
+            user_s=round(account.cpu_s * end.user_share, 6),
+            system_s=round(account.cpu_s * (1 - end.user_share), 6),
+            waited_s=waited_seconds(self._threads, threads_of(list(end.processes))),
+        )
+        gap = self._gap_in_window if self._window else account.gap
+        return Side(True, 0, None, report, "", usage, None, window=self._window, unaccounted=gap)
 
-    def _usage(self) -> Usage | None:
-        if self.ready_at is None:
-            return None
-        now = threads_of(self._owners)
-        cpu_s = sum(ran - self._ran.get(thread, [0])[0] for thread, (ran, _) in now.items())
-        # The kernel tells user from system time only by its ticks, so this is their share of the processes' lives.
-        fields = [each for each in map(processes.status, self._owners) if each]
-        user, system = (sum(int(each[field]) for each in fields) for field in (_USER, _SYSTEM))
-        share = user / (user + system) if user + system else 1
-        return Usage(round(time.monotonic() - self.ready_at, 6), round(cpu_s * share, 6), round(cpu_s * (1 - share), 6))
+    def _absence(self) -> str:
+        transport, _, port = self._public
+        said = f"nothing listens on {transport.upper()} port {port} of the server's test address"
+        if self._listener != self._public:
+            return f"{said}, which leads to port {self._listener.port} of {self._listener.address}"
+        other = {"udp": "tcp", "tcp": "udp"}[transport]
+        if self._public._replace(transport=other).owners():
+            return f"{said}. Something does over {other.upper()}, which another impl speaks"
+        return said

@@ -6,15 +6,17 @@ import contextlib
 import ctypes
 import ipaddress
 import os
+import re
 import socket
 import struct
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import processes
+from .. import host, processes
 
-_TCP_LISTEN = "0A"
+OWN_NETWORK = Path("/proc/net")
+_ESTABLISHED, _TCP_LISTEN = "01", "0A"
 _PIDFD_GETFD = 438
 _WORD = struct.Struct("=I")
 _MAPPED = bytes(10) + b"\xff\xff"
@@ -27,22 +29,73 @@ class Bound(NamedTuple):
     address: bytes
 
 
-def bound(*protocols: str) -> Iterator[Bound]:
+class Connected(NamedTuple):
+    port: int
+    peer: str
+    peer_port: int
+
+
+def _rows(protocol: str, network: Path) -> Iterator[list[str]]:
+    for suffix in ("", "6"):
+        yield from map(str.split, host.read_text(network / f"{protocol}{suffix}").splitlines()[1:])
+
+
+def _end(field: str) -> tuple[bytes, int]:
+    address, _, port = field.partition(":")
+    words = (int(address[at : at + 8], 16) for at in range(0, len(address), 8))
+    return b"".join(map(_WORD.pack, words)), int(port, 16)
+
+
+def bound(*protocols: str, network: Path = OWN_NETWORK) -> Iterator[Bound]:
     """Yield the UDP sockets that have a port, and the TCP sockets that listen."""
     for protocol in protocols:
-        for table in (Path("/proc/net", protocol + suffix) for suffix in ("", "6")):
-            for row in map(str.split, table.read_text().splitlines()[1:] if table.exists() else []):
-                if protocol == "udp" or row[3] == _TCP_LISTEN:
-                    address, _, port = row[1].partition(":")
-                    words = (int(address[at : at + 8], 16) for at in range(0, len(address), 8))
-                    yield Bound(protocol, int(port, 16), row[9], b"".join(map(_WORD.pack, words)))
+        for row in _rows(protocol, network):
+            if protocol == "udp" or row[3] == _TCP_LISTEN:
+                address, port = _end(row[1])
+                yield Bound(protocol, port, row[9], address)
 
 
-def listening(protocol: str, address: str, port: int) -> set[str]:
+def connected(network: Path = OWN_NETWORK) -> Iterator[Connected]:
+    """Yield the TCP connections that are established, and the UDP sockets that have a peer."""
+    for row in (*_rows("tcp", network), *_rows("udp", network)):
+        if row[3] == _ESTABLISHED:
+            peer, peer_port = _end(row[2])
+            if len(peer) == 16:
+                peer = peer.removeprefix(_MAPPED)
+            yield Connected(_end(row[1])[1], str(ipaddress.ip_address(peer)), peer_port)
+
+
+def listening(protocol: str, address: str, port: int, network: Path = OWN_NETWORK) -> set[str]:
     """Return the inodes of the sockets that a client of this address would reach."""
     packed = ipaddress.ip_address(address).packed
-    matching = {packed, bytes(len(packed)), bytes(16), _MAPPED + packed}
-    return {each.inode for each in bound(protocol) if each.port == port and each.address in matching}
+    on_port = [found for found in bound(protocol, network=network) if found.port == port]
+    # The kernel prefers a socket that names the address to one that takes any.
+    exact = {found.inode for found in on_port if found.address in (packed, _MAPPED + packed)}
+    return exact or {found.inode for found in on_port if found.address in (bytes(len(packed)), bytes(16))}
+
+
+def has_address(address: str, network: Path = OWN_NETWORK) -> bool:
+    """Return whether the address is one of the network namespace's own."""
+    parsed = ipaddress.ip_address(address)
+    if parsed.version == 6:
+        return parsed.packed.hex() in host.read_text(network / "if_inet6").split()
+    local = re.findall(r"-- (\S+)\s+(?:/\d+ \w+ \w+\s+)*?/32 host LOCAL", host.read_text(network / "fib_trie"))
+    return parsed.is_loopback or address in local
+
+
+def network_with(address: str) -> Path | None:
+    """Return the tables of the network namespace that has the address: the host's own, or else a container's."""
+    if has_address(address):
+        return OWN_NETWORK
+    seen = set()
+    # From the oldest process on, which is a container's first and lives as long as it does.
+    for pid in sorted(int(path.name) for path in Path("/proc").glob("[0-9]*")):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+            if (namespace := Path(f"/proc/{pid}/ns/net").readlink()) not in seen:
+                seen.add(namespace)
+                if has_address(address, Path(f"/proc/{pid}/net")):
+                    return Path(f"/proc/{pid}/net")
+    return None
 
 
 def owners(inodes: Collection[str]) -> list[int]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ...module_utils.model.axes import SERVICE
 from ...module_utils.model.errors import StoreError, UserError
 from ...module_utils.model.progress import Pending
 from ...module_utils.model.records import Host, Manifest, Plan, Slice
@@ -23,11 +24,12 @@ _HOST_FACTS = ("side", "pair", "os", "kernel", "cpu_model", "cpus", "interface",
 
 def first(call: Call, testbed: Testbed) -> Step:
     path = Path(call.text("resume")).expanduser().resolve()
-    if others := [name for name in call.texts if name not in ("resume", *_CHANGEABLE)]:
+    if others := [name for name in call.texts if name not in ("resume", SERVICE.name, *_CHANGEABLE)]:
         call.lines.append(f"Not used, because the run has its own plan: {', '.join(others)}.")
         if "dry_run" in others:
             raise UserError("dry_run: a resumed run has none. analyze.yml says how many trials it lacks.")
     manifests = load(RunDirectory(path), testbed)
+    _take_secrets_again(call, manifests.values())
     given = {name: variables.parse(name, call.texts[name]) for name in _CHANGEABLE if name in call.texts}
     manifests = {place: replace(each, plan=_changed(each.plan, given)) for place, each in manifests.items()}
     plans = [manifest.plan for manifest in manifests.values()]
@@ -37,6 +39,14 @@ def first(call: Call, testbed: Testbed) -> Step:
     parts = [steps.part(testbed, each.plan, place, known_id=each.id) for place, each in manifests.items()]
     command = resume_hint.prepare(path, parts, resumed=True)
     return Step(run.NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
+
+
+def _take_secrets_again(call: Call, manifests: Iterable[Manifest]) -> None:
+    """A service's URL can be given again, because the run has it without its secrets."""
+    planned = {cell[SERVICE] for manifest in manifests for cell in manifest.plan.cells}
+    if SERVICE.name in call.texts:
+        for url in set(variables.parse(SERVICE.name, call.texts[SERVICE.name])) - planned:
+            raise UserError(f"service: the run does not measure {url}, and a resumed run keeps its plan.")
 
 
 def _changed(plan: Plan, given: Mapping[str, float | None]) -> Plan:

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from ansible import constants
 
-from ...module_utils.model.axes import CERT_DIR, OFFLOAD
+from ...module_utils.model.axes import CERT_DIR, OFFLOAD, SERVICE
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Block, Manifest, Plan
 from ...module_utils.model.store import RunDirectory
 from ...module_utils.model.values import DEFAULT
 from ...module_utils.room import Demand
+from .. import service_urls
 from ..inputs.call import Call, Testbed
 from ..plan import describe, estimates, schedule
 from ..plan.needs import Needs
@@ -53,6 +54,8 @@ class Part:
     """Whether the run has ended before, and `steps` are its next batch."""
     demand: Demand | None = None
     """If any cell has many connections."""
+    spares_server: bool = False
+    """Whether the server's host has only a service, and stays as it is."""
 
     @property
     def directory(self) -> RunDirectory:
@@ -81,6 +84,9 @@ class Step:
 
 
 def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None, known_id: str | None = None) -> Part:
+    for url in filter(None, {cell[SERVICE] for cell in plan.cells}):
+        # Before a host is touched, make sure that the client can be given it.
+        service_urls.whole(url)
     staged = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
     part_id = known_id or secrets.token_hex(6)
     Staging(staged).write(part_id, plan, testbed.embedded_lab)
@@ -102,6 +108,7 @@ def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None,
         steps=schedule.in_parallel(plan.slices),
         cert_dirs=sorted({directory for cell in plan.cells if (directory := cell[CERT_DIR]) and not cell.unsupported}),
         demand=estimates.demand(plan),
+        spares_server=plan.spares_server,
     )
 
 

@@ -9,6 +9,8 @@ from ..inputs.variables import spelled
 from . import needs
 from .schedule import Parallel, in_parallel
 
+_MIXED = "\nThe cells without a service need a server of quiclab's, so the service's host is provisioned and tuned."
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
@@ -25,7 +27,9 @@ def headline(plan: Plan) -> str:
         f"Plan: {counted(len(plan.cells), 'cell')}, {counted(len(plan.trials), 'trial')}, seed {plan.seed}. "
         f"Estimated time: {spelled_seconds(seconds(in_parallel(plan.slices)))}, without any compiling."
         + (f" More rounds follow for up to {spelled_seconds(plan.time_limit_s)}." if plan.time_limit_s else "")
-    ) + (f"\nWith {departures}" if departures else "")
+        + (f"\nWith {departures}" if departures else "")
+        + (_MIXED if any(cell.service for cell in plan.cells) and not plan.spares_server else "")
+    )
 
 
 def details(plan: Plan) -> str:

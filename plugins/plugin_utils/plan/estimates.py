@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from dataclasses import replace
 
 from ...module_utils.model.axes import CERT_PADDING, CHAIN, CONNECTIONS, MTU, NONE, RESUMPTION, SERVER, SIZE, WORKERS
+from ...module_utils.model.measures import Measure
 from ...module_utils.model.records import Combination, Plan
-from ...module_utils.model.stacks import Stack
 from ...module_utils.room import Demand
 from ..inputs.algorithms import chosen
 
@@ -25,6 +25,19 @@ _OPENING = 256
 _AROUND_THE_WINDOW_SECONDS = 2
 # About twice what the hungriest stack takes.
 _CONNECTION_BYTES = 256 << 10
+# The size of a service's page is not known beforehand. The deadline of a single request allows for a large one.
+_USUAL_PAGE_BYTES, _LARGE_PAGE_BYTES = 32 << 10, 4 << 20
+
+
+def _size(cell: Combination) -> int:
+    return cell[SIZE] or _USUAL_PAGE_BYTES
+
+
+def _with_size(cell: Combination, measure: Measure, page_bytes: int) -> Combination:
+    """Return the cell with the size that the estimate assumes for a service."""
+    if not cell.service:
+        return cell
+    return replace(cell, axes={**cell.axes, SIZE.name: max(measure.size, page_bytes)})
 
 
 def _crypto_seconds(cell: Combination) -> float:
@@ -35,7 +48,7 @@ def _link_seconds(cell: Combination) -> float:
     """Return what an emulated link adds to a trial that has no bad luck."""
     if not (link := cell.link):
         return 0
-    rtt, size = (link.rtt_ms or 0) / 1000, cell[SIZE] + _FLIGHT_BYTES * cell[CHAIN] + (cell[CERT_PADDING] or 0)
+    rtt, size = (link.rtt_ms or 0) / 1000, _size(cell) + _FLIGHT_BYTES * (cell[CHAIN] or 1) + (cell[CERT_PADDING] or 0)
     speeds = [(link.rate_bps or math.inf) / 8, window(cell) / rtt if rtt else math.inf]
     if link.loss:
         # Mathis et al.'s bound for a congestion control that backs off at each loss.
@@ -45,7 +58,7 @@ def _link_seconds(cell: Combination) -> float:
 
 
 def _working_seconds(cell: Combination, speed: float = _USUAL_BYTES_PER_SECOND) -> float:
-    return _crypto_seconds(cell) + cell[SIZE] / speed + cell.duration_s + _opening_seconds(cell)
+    return _crypto_seconds(cell) + _size(cell) / speed + cell.duration_s + _opening_seconds(cell)
 
 
 def _opening_seconds(cell: Combination) -> float:
@@ -57,7 +70,7 @@ def _opening_seconds(cell: Combination) -> float:
 def patience(cell: Combination) -> float:
     """Return how long a load's client waits for a response, with all of its other requests ahead of that one."""
     speed = min(_SLOWEST_BYTES_PER_SECOND, ((cell.link and cell.link.rate_bps) or math.inf) / 16)
-    queued = cell.requests_at_once * (cell[SIZE] + _FLIGHT_BYTES) / speed + 4 * _opening_seconds(cell)
+    queued = cell.requests_at_once * (_size(cell) + _FLIGHT_BYTES) / speed + 4 * _opening_seconds(cell)
     return round(5 + queued + 4 * _link_seconds(cell) + _retrying_seconds(cell), 1)
 
 
@@ -68,7 +81,7 @@ def _retrying_seconds(cell: Combination) -> float:
 def demand(plan: Plan) -> Demand | None:
     if not (cells := [cell for cell in plan.cells if cell[CONNECTIONS] and not cell.unsupported]):
         return None
-    in_flight = [min(cell[SIZE] * cell.requests_at_once, window(cell) * (cell[CONNECTIONS] or 0)) for cell in cells]
+    in_flight = [min(_size(cell) * cell.requests_at_once, window(cell) * (cell[CONNECTIONS] or 0)) for cell in cells]
     return Demand(
         workers=max(cell[WORKERS] or 1 for cell in cells),
         sockets=max(0 if plan.stack(cell, SERVER).is_quic else cell[CONNECTIONS] or 0 for cell in cells),
@@ -76,10 +89,11 @@ def demand(plan: Plan) -> Demand | None:
     )
 
 
-def seconds(cell: Combination, stacks: Iterable[Stack], warmup: bool) -> float:
+def seconds(cell: Combination, plan: Plan) -> float:
     if cell.unsupported:
         return 0
-    speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in stacks)
+    cell, warmup = _with_size(cell, plan.kind, _USUAL_PAGE_BYTES), plan.switches.warmup
+    speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in plan.both_stacks(cell))
     once = _HARNESS_SECONDS + _crypto_seconds(cell) * warmup + _working_seconds(cell, speed) + _link_seconds(cell)
     return once if cell[RESUMPTION] == NONE else once + _crypto_seconds(cell) + _link_seconds(cell)
 
@@ -96,9 +110,10 @@ def window(cell: Combination) -> int:
     return 1 << min(max(int(2 * held).bit_length(), 22), 28)
 
 
-def deadline(cell: Combination) -> float:
+def deadline(cell: Combination, measure: Measure) -> float:
     """Return a limit that only a hung trial reaches, even on a slow host. Under loss, an unlucky one does too."""
-    computing = 4 + 8 * _crypto_seconds(cell) + cell[SIZE] / _SLOWEST_BYTES_PER_SECOND
+    cell = _with_size(cell, measure, _USUAL_PAGE_BYTES if cell[CONNECTIONS] else _LARGE_PAGE_BYTES)
+    computing = 4 + 8 * _crypto_seconds(cell) + _size(cell) / _SLOWEST_BYTES_PER_SECOND
     around = _AROUND_THE_WINDOW_SECONDS + 2 * patience(cell) if cell[CONNECTIONS] else 0
     return round(computing + cell.duration_s + around + 4 * _link_seconds(cell) + _retrying_seconds(cell), 1)
 
@@ -108,7 +123,7 @@ def startup_limit(cell: Combination) -> float:
     return round(6 + 8 * _crypto_seconds(cell), 1)
 
 
-def sampling_hz(cell: Combination) -> int:
+def sampling_hz(cell: Combination, measure: Measure) -> int:
     """Often for a handshake, and less so for a long trial. Primes keep out of step with anything periodic."""
-    working = _working_seconds(cell)
+    working = _working_seconds(_with_size(cell, measure, _USUAL_PAGE_BYTES))
     return 9973 if working < 0.05 else 2999 if working < 10 else 997 if working < 100 else 97

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...module_utils.model import codec, traits
-from ...module_utils.model.axes import BUILD, PINNED, SIDES, VARIANT
+from ...module_utils.model.axes import BUILD, LINK, PINNED, SIDES, VARIANT
 from ...module_utils.model.records import BUILTIN, Cell, Plan, Sources, build_of
 from ...module_utils.model.stacks import Stack
 from ..inputs.algorithms import chosen
@@ -40,23 +40,32 @@ class Needs:
     instructions: bool
     link: bool
     sources: Sources
+    spares_server: bool
+    """Whether the server's host has only a service, and gets none of this."""
 
 
 def of(plans: Sequence[Plan]) -> Needs:
     runnable = [(plan, cell) for plan in plans for cell in plan.cells if not cell.unsupported]
     compared = sorted({component for plan in plans for component in _replaced(plan.sources)})
     builds = dict.fromkeys(build for plan, cell in runnable for build in _builds(plan, cell))
+    spares_server = all(plan.spares_server for plan in plans)
+    certgen = [] if spares_server else [WantedBuild("certgen")]
     return Needs(
         # certgen is first, so that the fully patched BoringSSL that it needs is not the one that stays listed.
-        builds=[WantedBuild("certgen"), *(replace(build, compared=compared) for build in builds)],
+        builds=[*certgen, *(replace(build, compared=compared) for build in builds)],
         traits=sorted({trait for plan, cell in runnable for trait in traits_of(cell, plan.switches.perf)}),
         stacks={name: stack for plan in plans for name, stack in plan.stacks.items() if stack.recipe},
-        certificates=list(dict.fromkeys(each for _, cell in runnable for each in certificates.wanted(cell))),
+        certificates=list(dict.fromkeys(wanted for _, cell in runnable for wanted in _certificates(cell))),
         perf=any(plan.switches.perf for plan in plans),
         instructions=any(plan.switches.instructions for plan in plans),
-        link=any(block.link for plan in plans for block in plan.blocks),
+        link=any(block.link or block.link_request.get(LINK.name) for plan in plans for block in plan.blocks),
         sources={variant: trees for plan in plans for variant, trees in plan.sources.items()},
+        spares_server=spares_server,
     )
+
+
+def _certificates(cell: Cell) -> list[WantedCertificate]:
+    return certificates.wanted(cell) if cell.certificate else []
 
 
 def _replaced(sources: Sources) -> set[str]:
@@ -73,7 +82,7 @@ def _builds(plan: Plan, cell: Cell) -> list[WantedBuild]:
     libraries = [build_of(provider).partition("-") for provider in cell.providers.values() if provider != BUILTIN]
     wanted = [WantedBuild(role, release, cell[BUILD], cell[VARIANT]) for role, _, release in libraries]
     # Certificates are made by the pinned generic builds, whatever measures with them.
-    for certificate in certificates.wanted(cell):
+    for certificate in _certificates(cell):
         wanted += [WantedBuild(*library) for library in certificates.libraries(codec.dump(certificate)).values()]
     for name in map(cell.stack_name, SIDES):
         role, release = ("stack", name) if plan.stacks[name].recipe else (plan.stacks[name].build or name, "")

@@ -11,15 +11,14 @@ from ...module_utils import emulation
 from ...module_utils.model import metrics
 from ...module_utils.model.axes import (
     AXES,
-    CLIENT_SIG,
     DURATION,
     EARLY_DATA,
     IMPL,
     INITCWND,
+    LINK,
     LINK_PARAMETERS,
     LOSS,
     MTU,
-    NONE,
     OFFLOAD,
     PAIR,
     PINNED,
@@ -80,7 +79,7 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
                 block=block.id,
                 reference=references[number],
                 requested=expansion.requested[number],
-                expect_failure=cells.matches(expansion.asked[number], request.expect_failure),
+                expect_failure=expansion.expected_to_fail[number],
                 min_ok=default_min_ok(settings.reps, block.is_lossy) if settings.min_ok is None else settings.min_ok,
                 deadline_s=_deadline(combination, request),
                 label=expansion.label(number),
@@ -179,7 +178,7 @@ def _metric(request: Request, made: Sequence[Cell], named: Mapping[str, Stack]) 
     runnable = [cell for cell in made if not cell.unsupported]
     has_programs = any(named[cell.client].is_program for cell in runnable)
     # TTFB would hide what early data saves, and what the server spends on a client's certificate.
-    beyond_finished = any(cell[RESUMPTION] == EARLY_DATA or cell[CLIENT_SIG] != NONE for cell in runnable)
+    beyond_finished = any(cell[RESUMPTION] == EARLY_DATA or cell.client_certificate for cell in runnable)
     if not column and usual is metrics.TTFB and beyond_finished and not has_programs:
         column = metrics.FIRST_BYTE.column
     if not column and request.measure.lead:
@@ -212,7 +211,7 @@ def _sources(given: Sources, combinations: Sequence[Combination], named: Mapping
 
 def _deadline(cell: Combination, request: Request) -> float:
     patience = max(stacks.KNOWN[cell.stack_name(side)].patience for side in SIDES)
-    seconds = request.settings.deadline or estimates.deadline(cell) * patience
+    seconds = request.settings.deadline or estimates.deadline(cell, request.measure) * patience
     if seconds <= cell.duration_s:
         raise UserError(f"deadline: {seconds:g}s would cut off a duration of {cell[DURATION]}.")
     if request.measure.transfers and cell.duration_s:
@@ -245,10 +244,14 @@ def _block(cell: Combination, capture: bool) -> Block:
             f"the limit is {emulation.LONGEST_PROBE_SECONDS} s. Give a higher loss or rate, or a shorter rtt."
         )
     offload = "none" if capture or link else offload
-    settings = {"mtu": cell[MTU], **offload_settings(offload), "initcwnd": cell[INITCWND]}
+    window = cell[INITCWND] or DEFAULT
+    settings = {"mtu": cell[MTU], **offload_settings(offload), "initcwnd": window}
     request = {name: cell.axes[name] for name in LINK_PARAMETERS} if link else {}
-    if cell[INITCWND] != DEFAULT:
-        request["initcwnd"] = cell[INITCWND]
+    if window != DEFAULT:
+        request["initcwnd"] = window
     if not link:
-        settings["link"] = "direct"
-    return Block(id=0, settings=settings, link=link, mtu=cell[MTU], offload=offload, link_request=request)
+        settings["link"] = LINK.default
+    if cell.service and capture and not link:
+        # A service's host keeps its offloads, so the client has to cut its batches into packets for the capture.
+        request[LINK.name] = LINK.default
+    return Block(0, settings, link, cell[MTU], offload, request, spares_server=bool(cell.service))

@@ -45,7 +45,7 @@ class _Draft:
 
 def arranged(plan: Plan) -> Plan:
     """Return the plan with its trials, each pair's in the order of running, and its slices."""
-    costs = [estimates.seconds(cell, plan.both_stacks(cell), plan.switches.warmup) for cell in plan.cells]
+    costs = [estimates.seconds(cell, plan) for cell in plan.cells]
     rounds = dict.fromkeys(range(len(plan.cells)), plan.reps)
     return _with_rounds(replace(plan, trials=[], slices=[]), rounds, costs, _passes(plan), random.Random(plan.seed))
 

@@ -9,6 +9,7 @@ from ...module_utils.model.axes import (
     CC,
     CERT_DIR,
     CHAIN,
+    CIPHER,
     CLIENT,
     DURATION,
     EARLY_DATA,
@@ -25,6 +26,7 @@ from ...module_utils.model.axes import (
     ROOT_SIG,
     SCTS,
     SERVER,
+    SERVERS_OWN,
     SERVICE,
     SIG,
     STREAMS,
@@ -54,12 +56,17 @@ def resolve(asked: Values, measure: Measure) -> Combination:
         names.insert(0, KNOWN[names[0]].load_client or names[0])
     if measure.duration and DURATION.of(asked) == DEFAULT:
         asked = {**asked, DURATION.name: measure.duration}
+    if CIPHER.of(asked) == DEFAULT and not SERVICE.of(asked):
+        # Only a service is offered every cipher.
+        asked = {**asked, CIPHER.name: CIPHER.default}
     stacks = {CLIENT: KNOWN[names[0]], SERVER: KNOWN[names[-1]]}
     asked = _in_one_spelling({**asked, **certificates.as_in_own_files(asked)})
     axes = {name: _in_effect(name, value, stacks) for name, value in asked.items() if name != IMPL.name}
     fixed = _beyond_control(stacks, asked, measure)
     axes |= {name: asked[name] for name in fixed}
     axes |= links.spelled_out(asked)
+    if SERVICE.of(asked):
+        axes |= dict.fromkeys(axis.name for axis in SERVERS_OWN)
     algorithms = {axis: chosen(axis, axes) for axis in algorithms_of(axes)}
     taken = {side: providers.taken_by(stack, algorithms, asked) for side, stack in stacks.items()}
     loads = {side: {axis: each for axis, each in some.items() if each != BUILTIN} for side, some in taken.items()}
@@ -74,8 +81,8 @@ def resolve(asked: Values, measure: Measure) -> Combination:
         kem_provider=loaded.get(KEM.name, BUILTIN),
         sig_provider=loaded.get(SIG.name, BUILTIN),
         loads=loads,
-        certificate=certificates.name(axes, loaded),
-        client_certificate=certificates.client_name(axes, loaded),
+        certificate=None if SERVICE.of(axes) else certificates.name(axes, loaded),
+        client_certificate=None if SERVICE.of(axes) else certificates.client_name(axes, loaded),
         server_name=certificates.server_name(axes),
         unsupported=next(filter(None, (*_obstacles(stacks, axes, taken), *fixed.values())), None),
     )
@@ -128,11 +135,12 @@ def _obstacles(stacks: _Sides, axes: Values, taken: _Providers) -> Iterator[str 
     )
     for side, stack in stacks.items():
         for name in (*stack.supports, *options_first):
-            if not stack.can_apply(AXES[name], axes[name], side):
+            is_open = name == CIPHER.name and axes[name] == DEFAULT
+            if not is_open and not stack.can_apply(AXES[name], axes[name], side):
                 yield f"{stack.label} has no {name}" + f"={as_typed(axes[name])}" * (name != SERVICE.name)
         yield from (providers.obstacle(axis, chosen(axis, axes), stack, each) for axis, each in taken[side].items())
         # Only the server reads the user's key.
-        has_own_code = side == SERVER and taken[side][SIG.name] == BUILTIN and axes[SIG.name] in stack.builtin
+        has_own_code = side == SERVER and taken[side].get(SIG.name) == BUILTIN and axes[SIG.name] in stack.builtin
         if has_own_code and (directory := CERT_DIR.of(axes)) and cert_dir.load(directory).key.lacks_seed:
             yield f"the TLS library of {stack.label} reads an ML-DSA key only if it has its seed"
     if SERVICE.of(axes) and not WORKLOAD.of(axes) and DURATION.of(axes) != DEFAULT:

@@ -22,3 +22,6 @@ argument_specs:
       toolchain_environment:
         description: Environment variables for downloads, such as C(http_proxy). By default none.
         type: dict
+  check:
+    short_description: Only check the login, and set the fact C(bootstrap_has_python), which covers iproute2 too
+    options: {}

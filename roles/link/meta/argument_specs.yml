@@ -61,6 +61,9 @@ argument_specs:
         description: Any of C(link), C(rtt), C(loss), C(rate) and C(initcwnd).
         type: dict
         required: true
+      link_splits:
+        description: Whether to cut the peer's batches into packets, because the peer keeps its offloads on.
+        type: bool
       link_run:
         description: The id of the run that the link is for, and lasts for.
         type: str

@@ -3,8 +3,8 @@
   quiclab.testbed.tuning:
     state: held
     run: "{{ measure_plan.hold }}"
-    interface: "{{ quiclab_interface }}"
-    upcoming: "{{ measure_plan.blocks }}"
+    interface: "{{ omit if __measure_host_is_spared else quiclab_interface }}"
+    upcoming: "{{ [] if __measure_host_is_spared else measure_plan.blocks }}"
     force: "{{ tuning_force | default(false) }}"
   register: __measure_held
 
@@ -19,8 +19,8 @@
     interface: "{{ quiclab_interface }}"
     builds: "{{ build_installed }}"
     certificates: "{{ certs_directories }}"
-    card: true
-    demand: "{{ measure_plan.demand | default(omit, true) }}"
+    card: "{{ not __measure_host_is_spared }}"
+    demand: "{{ omit if __measure_host_is_spared else measure_plan.demand | default(omit, true) }}"
     side: "{{ measure_side }}"
   register: __measure_described
 
@@ -48,7 +48,7 @@
       side: "{{ measure_side }}"
       pair: "{{ __measure_pair }}"
       address: "{{ quiclab_address }}"
-      original: "{{ __measure_held.settings }}"
+      original: "{{ __measure_held.settings or {} }}"
       builds: "{{ __measure_described.builds }}"
       perf: "{{ perf_tool | default(none) }}"
 

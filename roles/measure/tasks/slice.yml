@@ -9,9 +9,17 @@
         tasks_from: apply
       vars:
         tuning_run: "{{ measure_plan.hold }}"
-        tuning_mtu: "{{ __measure_block.mtu }}"
-        tuning_offload: "{{ __measure_block.offload }}"
+        tuning_mtu: "{{ 'default' if __measure_block_is_spared else __measure_block.mtu }}"
+        tuning_offload: "{{ 'default' if __measure_block_is_spared else __measure_block.offload }}"
         tuning_skip_fixed: "{{ __measure_block.skip_fixed }}"
+      when: not __measure_host_is_spared
+
+    - name: Hold a service's host while the client waits for its link
+      quiclab.testbed.tuning:
+        state: held
+        run: "{{ measure_plan.hold }}"
+        seconds: 120
+      when: __measure_host_is_spared
 
     - name: Wait for the link, and check its MTU end to end
       quiclab.testbed.await_link:
@@ -30,8 +38,9 @@
         link_run: "{{ measure_plan.hold }}"
         link_request: "{{ __measure_block.link_request }}"
         link_peer: "{{ hostvars[measure_peer].quiclab_address }}"
-        link_emulates: "{{ measure_side == 'server' }}"
-      when: __measure_block.link_request | length > 0
+        link_emulates: "{{ measure_side == 'server' or __measure_block.spares_server }}"
+        link_splits: "{{ __measure_block.spares_server }}"
+      when: __measure_block.link_request | length > 0 and not __measure_block_is_spared
 
     - name: Start the server's runner
       quiclab.testbed.slice:

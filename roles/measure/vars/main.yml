@@ -18,6 +18,9 @@ __measure_hostvars: "{{ ansible_play_hosts_all | map('extract', hostvars) }}"
 __measure_pair: "{{ quiclab_pair | default('default') | string }}"
 __measure_slice: "{{ __measure_step[__measure_pair] }}"
 __measure_block: "{{ measure_plan.blocks[__measure_slice.block] }}"
+# A service's host keeps its settings. It is tuned, and put back, only if other cells need a server of quiclab's on it.
+__measure_host_is_spared: "{{ measure_side == 'server' and measure_plan.spares_server }}"
+__measure_block_is_spared: "{{ measure_side == 'server' and __measure_block.spares_server }}"
 # A change on either host takes the link down for both, also when a hold has lapsed and the block is the same.
 __measure_retuned: >-
   {{ __measure_slice.retunes or tuning_applied is changed or hostvars[measure_peer].tuning_applied is changed }}

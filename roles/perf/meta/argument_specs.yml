@@ -17,3 +17,6 @@ argument_specs:
       perf_keep_data:
         description: Also fetch each recording as perf wrote it.
         type: bool
+  check:
+    short_description: Only check the host's own perf, and set the fact C(perf_tool)
+    options: {}

@@ -2,7 +2,10 @@
 argument_specs:
   main:
     short_description: Give a host the packages, builds and certificates that a plan needs
-    description: It takes the plan's hold on the host, which the playbook must release.
+    description:
+      - It takes the plan's hold on the host, which the playbook must release.
+      - A host that has only a service is checked, and gets nothing. Its facts C(base_host), C(build_installed) and
+        C(certs_directories) are then set here.
     examples: |
       # Options: -e impl=quiche -e kem=kyber768
       - name: Plan
@@ -29,6 +32,12 @@ argument_specs:
         description: The result of the C(plan) role.
         type: dict
         required: true
+      quiclab_interface:
+        description: The interface of the test link.
+        type: str
+      quiclab_address:
+        description: Its address with the prefix length.
+        type: str
       provision_hold_seconds:
         description: How long a playbook that dies here keeps other controllers off the host. A live one renews it.
         type: int

@@ -4,7 +4,7 @@ from ..model.axes import BUILD, MTU, SIDES
 from ..model.causes import Cause, Status
 from ..model.records import Cell
 from ..model.trials import Recorded, Skipped, Trial
-from . import on_the_wire, read_back, service
+from . import load, on_the_wire, read_back, service
 from .capture.slices import SliceCapture
 from .conditions import Conditions
 from .failures import QUOTE_LIMIT, Outcome, because, declined, failure, last_words
@@ -25,8 +25,11 @@ def classify_trial(
         # Even a timeout says nothing about the link or the settings that were asked for.
         or _spoiled(conditions.during(trial.trial))
         or _oversized(cell, trial, capture)
-        or service.ending(cell, trial)
+        or load.wrong_payload(trial)
+        or service.ending(run, cell, trial)
+        or load.breakdown(cell, trial)
         or failure(cell, trial)
+        or load.too_many_errors(cell, trial)
         or _not_as_asked(run, cell, trial, capture)
         or Outcome(Status.OK)
     )

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from scipy.special import bdtr, bdtrc
 
+from ..model.axes import CLIENT, SERVER
 from ..model.causes import Cause
 from ..model.links import Link
 from ..model.records import Settings
@@ -46,16 +47,19 @@ class Conditions:
 
 def conditions_of(run: Run, part: StoredSlice) -> Conditions:
     settings, link = part.readings(), run.block_of(part).link
-    found = Conditions(list(_settings_faults(run, run.block_of(part).settings, settings)))
+    spares_server = run.block_of(part).spares_server
+    tuned = {host: read for host, read in settings.items() if run.hosts[host].side == CLIENT or not spares_server}
+    found = Conditions(list(_settings_faults(run, run.block_of(part).settings, tuned)))
     found.disturbances = [(host, each) for host, read in settings.items() for each in read.disturbed]
     if not all(each.after for each in settings.values()):
         found.cause = Cause.EVIDENCE
     if not link:
         return found
-    server = next((each for host, each in settings.items() if run.hosts[host].side == "server"), Readings())
-    before, after = ((each or {}).get("link", "direct") for each in (server.before, server.after))
+    side = CLIENT if spares_server else SERVER
+    emulator = next((read for host, read in settings.items() if run.hosts[host].side == side), Readings())
+    before, after = ((read or {}).get("link", "direct") for read in (emulator.before, emulator.after))
     if "direct" in (before, after):
-        found.link_faults.append("the server was not seen to emulate the link throughout the slice")
+        found.link_faults.append(f"the {side} was not seen to emulate the link throughout the slice")
     if probe := part.client.probe.read_if_whole():
         found.link_faults += _misses(link, probe)
         rates = [rate or 0 for rate in probe.rate_bps or [0]]

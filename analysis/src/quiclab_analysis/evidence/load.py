@@ -1,11 +1,16 @@
 """The proof and the figures of a trial with many connections. docs/load.md has the rules."""
 
+import signal
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from ..model.axes import CLIENT, CONNECTIONS, HANDSHAKES, SERVER, SIDES, STREAMS, WORKERS, WORKLOAD
+from ..model.causes import Cause, Stop
+from ..model.metrics import LATENCY_P50, LATENCY_P99, LATENCY_P999
 from ..model.records import Cell
 from ..model.trials import Side, Trial, Window
-from .failures import QUOTE_LIMIT
+from . import service
+from .failures import QUOTE_LIMIT, Outcome, because, last_words
 from .run import Run
 from .text import Json, as_text
 
@@ -13,10 +18,64 @@ BUSY_SHARE = 0.85
 """Of a CPU, or of the link's rate."""
 HELD_SHARE = 0.97
 """Of an offered rate."""
+MOST_ERROR_PERCENT = 1
+"""With more, the server's time went into requests that it did not serve."""
+STARVED_SHARE = 0.2
+"""Of the time in which a side wanted a CPU. If it waited for longer, other work has taken the CPUs."""
+ONE_WORKER, OTHER_WORK = "one_worker", "other_work"
+TAIL_PERCENT = {LATENCY_P50.column: 50, LATENCY_P99.column: 1, LATENCY_P999.column: 0.1}
+"""By latency, the share of the requests that lies beyond it."""
 # With less of a lead, the server may only look as busy as the client keeps it.
 _SERVERS_LEAD = 0.05
 _NOT_WHEN_RESUMED = ("signature_id", "client_sig_id", "chain")
 _ONLY_IF_ASKED = ("hello_retry", "early_data")
+
+
+def wrong_payload(trial: Trial) -> Outcome | None:
+    """A server that sends wrong bytes may be quick because of it, so none of the trial's figures holds."""
+    for name in SIDES:
+        if errors := _errors(trial.side(name)).get("payload"):
+            said = f"{errors.number:,} of the {name}'s payloads were wrong: {errors.example}"
+            return because(Cause.MISMATCH, said[:QUOTE_LIMIT])
+    return None
+
+
+def breakdown(cell: Cell, trial: Trial) -> Outcome | None:
+    """Return how a load's server has crashed or hung, where the runner had to end it all the same."""
+    server = trial.server
+    if not cell[WORKLOAD] or not server.ready:
+        return None
+    if server.stopped is Stop.PEER and not server.report:
+        if server.exit_code == -signal.SIGKILL:
+            return because(Cause.TIMEOUT, "the server hung, and did not end when it was told to")
+        return because(Cause.CRASH, f"the server ended without a result (exit code {server.exit_code})")
+    if server.stopped is Stop.PEER and server.said("error"):
+        return because(Cause.CRASH, f"the server failed: {last_words(server)}")
+    timeouts = _errors(trial.client).get("timeout")
+    # However many it had answered before, it then answered none of those that were open.
+    if (
+        timeouts
+        and timeouts.number >= (trial.client.count("connections") or 1) > 0
+        and server.stopped is not Stop.DEADLINE
+    ):
+        return because(Cause.TIMEOUT, f"the server stopped answering: {_causes(trial.client)}")
+    return None
+
+
+def too_many_errors(cell: Cell, trial: Trial) -> Outcome | None:
+    """In a closed load, each error makes room for another request, so the rate is not that of a working server."""
+    share = error_percent(trial.client)
+    if not cell[WORKLOAD] or cell.arrival or share is None or share <= MOST_ERROR_PERCENT:
+        return None
+    cause = Cause.TIMEOUT if set(_errors(trial.client)) == {"timeout"} else Cause.ERROR
+    return because(cause, f"{share:.3g}% of the requests failed: {_causes(trial.client)}")
+
+
+def error_percent(client: Side) -> float | None:
+    errors, answered, unsent = (client.count(key) for key in ("errors", "all_responses", "unsent"))
+    if errors is None or answered is None or not (due := errors + answered + (unsent or 0)):
+        return None
+    return errors * 100 / due
 
 
 def faults(run: Run, cell: Cell, trial: Trial, expected: Mapping[str, Mapping[str, object]]) -> Iterator[str]:
@@ -26,8 +85,6 @@ def faults(run: Run, cell: Cell, trial: Trial, expected: Mapping[str, Mapping[st
         side = trial.side(name)
         if not side.window:
             yield f"the {name} was not watched during the window"
-        if error := side.said("error"):
-            yield f"the {name} failed: {as_text(error)[:QUOTE_LIMIT]}"
     # Such a client has no ticket yet for the connections that it opens first.
     first_visits = (cell[CONNECTIONS] or 0) * run.plan.stack(cell, CLIENT).single_use_tickets
     for name, wanted in expected.items():
@@ -35,14 +92,20 @@ def faults(run: Run, cell: Cell, trial: Trial, expected: Mapping[str, Mapping[st
     verified, served = (side.count("all_responses") or 0 for side in trial.sides)
     if verified > served and SERVER in expected:
         yield f"the client counts {verified} responses, and the server only {served}"
+    if cell.service and len(signatures := {kind.get("signature_id") for kind in _kinds(client)} - {None}) > 1:
+        yield f"the service changed during the trial, and signed in {len(signatures)} ways"
     yield from _shape_faults(cell, client)
+
+
+def _kinds(side: Side) -> list[Json]:
+    said = side.said("handshake_kinds")
+    return [kind for kind in said if isinstance(kind, dict)] if isinstance(said, list) else []
 
 
 def _handshake_faults(
     name: str, side: Side, expected: Mapping[str, object], least: int, first_visits: int
 ) -> Iterator[str]:
-    said = side.said("handshake_kinds")
-    kinds = [kind for kind in said if isinstance(kind, dict)] if isinstance(said, list) else []
+    kinds = _kinds(side)
     counts = [kind["count"] if isinstance(kind.get("count"), int) else 0 for kind in kinds]
     if sum(counts) < least:
         yield f"the {name} has read {sum(counts)} handshakes back, of {least} connections"
@@ -65,7 +128,9 @@ def _shape_faults(cell: Cell, client: Side) -> Iterator[str]:
         seen, wanted = client.count(axis.name) or 0, cell[axis] or 0
         if not 0 < seen <= wanted or (is_exact and seen < wanted):
             yield f"the client had {seen} {axis.name} at once, not {wanted}"
-    if not keeps and client.count("all_connections") != client.count("all_responses"):
+    # A connection whose response was an error counts too.
+    spare = (client.count("all_connections") or 0) - (client.count("all_responses") or 0)
+    if not keeps and not 0 <= spare <= (client.count("errors") or 0):
         yield "the client did not open a connection for each request"
     if abs((client.number("duration_ms") or 0) - cell.duration_s * 1000) > 1:
         yield f"the client's window was not {cell.duration_s:g} s long"
@@ -75,22 +140,33 @@ def _shape_faults(cell: Cell, client: Side) -> Iterator[str]:
 
 def measured(cell: Cell, trial: Trial) -> Json:
     """Its columns, which replace those that cover a whole process's life."""
-    row: Json = {"error_causes": _causes(trial.client), "handshakes_per_s": None}
+    share = error_percent(trial.client)
+    row: Json = {"error_causes": _causes(trial.client), "error_percent": share, "handshakes_per_s": None}
+    if share and trial.client.said("latency_errors") is None:
+        row |= dict.fromkeys(latencies_spoiled_by(share))
     responses, duration_ms = trial.client.count("responses"), trial.client.number("duration_ms")
     if not (responses and duration_ms and (client := trial.client.window) and (server := trial.server.window)):
         return row
-    rate, unit = responses * 1000 / duration_ms, unit_of(cell)
-    for name, window in ((CLIENT, client), (SERVER, server)):
+    rate, unit, is_served = responses * 1000 / duration_ms, unit_of(cell), (share or 0) <= MOST_ERROR_PERCENT
+    workers = _workers(cell, trial.server, server)
+    for name, window, cores in ((CLIENT, client, None), (SERVER, server, workers)):
         # The runner's marks come a moment after the client's.
-        share = window.cpu_s / window.wall_s
-        row |= {f"{name}_cpu_ms": share * duration_ms, f"{name}_cpu_percent": share * 100}
-        row[f"{name}_cpu_ms_per_{unit}"] = share * 1000 / rate
+        busy, starved_s = window.cpu_s / window.wall_s, _starved_seconds(window, cores)
+        row |= {f"{name}_cpu_ms": busy * duration_ms, f"{name}_cpu_percent": busy * 100}
+        row[f"{name}_cpu_wait_ms"] = None if starved_s is None else starved_s / window.wall_s * duration_ms
+        row[f"{name}_cpu_ms_per_{unit}"] = busy * 1000 / rate if is_served else None
+    is_known = not service.why_no_cpu_time(cell, trial)
     return row | {
         f"{unit}s_per_s": rate,
         "responses_per_s": rate,
         "server_memory_bytes": server.memory_bytes,
-        "limited_by": limit(cell, rate, client, server),
+        "limited_by": limit(cell, rate, client, server, workers if is_known else None) if is_served else None,
     }
+
+
+def latencies_spoiled_by(share: float) -> list[str]:
+    """Return those that do not hold if they come from a client which leaves this percent of failed requests out."""
+    return [column for column, tail in TAIL_PERCENT.items() if share > min(tail, MOST_ERROR_PERCENT)]
 
 
 def unit_of(cell: Cell) -> str:
@@ -98,26 +174,63 @@ def unit_of(cell: Cell) -> str:
     return str(cell[WORKLOAD]).removesuffix("s")
 
 
+class _Errors(NamedTuple):
+    number: int
+    example: str
+
+
+def _errors(side: Side) -> dict[str, _Errors]:
+    said = side.said("errors_by_cause")
+    causes = said.items() if isinstance(said, dict) else ()
+    return {
+        as_text(cause): _Errors(found["count"], as_text(found.get("example")))
+        for cause, found in causes
+        if isinstance(found, dict) and type(found.get("count")) is int and found["count"] > 0
+    }
+
+
 def _causes(client: Side) -> str | None:
-    said = client.said("errors_by_cause")
-    causes = {name: each for name, each in said.items() if isinstance(each, dict)} if isinstance(said, dict) else {}
-    words = (f"{as_text(each.get('count'))} {name} ({each.get('example')})" for name, each in causes.items())
-    return "; ".join(as_text(each)[:QUOTE_LIMIT] for each in words) or None
+    words = (f"{errors.number} {cause} ({errors.example})" for cause, errors in _errors(client).items())
+    return "; ".join(text[:QUOTE_LIMIT] for text in words) or None
 
 
-def limit(cell: Cell, rate: float, client: Window, server: Window) -> str:
-    """What set the rate."""
+def _workers(cell: Cell, server: Side, window: Window) -> int:
+    """Return how many CPUs the server can keep busy. Of a service's processes, format 1 has only the number."""
+    return cell[WORKERS] or window.cores or max((server.count("processes") or 1) - 1, 1)
+
+
+def _starved_seconds(window: Window, cores: int | None) -> float | None:
+    """More workers than `cores` also wait for each other, but then the CPUs are theirs."""
+    if window.waited_s is None or cores is None:
+        return window.waited_s
+    return min(window.waited_s, max(window.wall_s * cores - window.cpu_s, 0))
+
+
+def is_starved(waited: float, ran: float, lasted: float) -> bool:
+    """A side that mostly sleeps may wait long for its few moments on a CPU, without any effect on the result."""
+    return waited > (waited + ran) * STARVED_SHARE and waited > lasted * STARVED_SHARE / 2
+
+
+def limit(cell: Cell, rate: float, client: Window, server: Window, workers: int | None) -> str | None:
+    """Return what set the rate. Without `workers`, nothing is known of the server's CPUs."""
     if cell.arrival and rate >= cell.arrival * HELD_SHARE - 1 / cell.duration_s:
         return "arrival"
     emulated = cell.link and cell.link.rate_bps
-    speeds = [(each.sent_bytes * 8 / each.wall_s, emulated or each.link_bps) for each in (client, server)]
+    speeds = [(side.sent_bytes * 8 / side.wall_s, emulated or side.link_bps) for side in (client, server)]
     # A virtual link carries more than it says.
     if any(speed and used / speed >= BUSY_SHARE and (emulated or used <= speed) for used, speed in speeds):
         return "link"
-    ours, theirs = (each.busiest_s / each.wall_s for each in (client, server))
-    workers = server.cpu_s / server.wall_s / (cell[WORKERS] or 1)
-    if min(theirs, workers) >= BUSY_SHARE and theirs >= ours + _SERVERS_LEAD:
+    if workers is None:
+        return None
+    ours, theirs = (side.busiest_s / side.wall_s for side in (client, server))
+    average = server.cpu_s / server.wall_s / workers
+    if average >= BUSY_SHARE and max(theirs, average) >= ours + _SERVERS_LEAD:
         return SERVER
+    if theirs >= max(BUSY_SHARE, ours + _SERVERS_LEAD):
+        return ONE_WORKER
+    for side, cores in ((client, None), (server, workers)):
+        if is_starved(_starved_seconds(side, cores) or 0, side.cpu_s, side.wall_s):
+            return OTHER_WORK
     if client.neediest_s / client.wall_s >= BUSY_SHARE - _SERVERS_LEAD:
         return CLIENT
     # The connections spent their time waiting, and more of them would have got more.

@@ -47,9 +47,9 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterato
     if run.is_program(cell, "client"):
         yield from _program_faults(run, cell, trial, wire)
     for axis, seen in (("kem", wire.group_id), ("sig", wire.signature_id), ("cipher", wire.cipher_id)):
-        key, expected = CODE_POINT_KEYS[axis], run.algorithm(cell, axis).code_point
-        if cell.service and axis == "sig":
-            expected = trial.client.count(key) or 0
+        key = CODE_POINT_KEYS[axis]
+        # What a service has chosen, the client and the capture must agree on.
+        expected = run.algorithm(cell, axis).code_point if cell.chooses(axis) else trial.client.count(key)
         if seen is not None and seen != expected:
             yield f"the capture shows {key} {show(run, key, seen)}, not {show(run, key, expected)}"
     yield from _kind_faults(run, cell, wire)

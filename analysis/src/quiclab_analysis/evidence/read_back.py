@@ -19,7 +19,7 @@ from ..model.axes import (
 from ..model.records import BUILTIN, Cell
 from ..model.trials import Side, Trial
 from ..model.values import DEFAULT
-from . import handshake_kind, load, service
+from . import handshake_kind, load
 from .failures import QUOTE_LIMIT
 from .run import Run
 from .text import as_text
@@ -73,8 +73,8 @@ def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
     # The release of a user's tree is whatever that says.
     own_liboqs = "liboqs" in run.moved(cell)
     expected: dict[str, object] = {
-        **{key: run.algorithm(cell, axis).code_point for axis, key in CODE_POINT_KEYS.items()},
-        "key_bits": run.algorithm(cell, "sig").key_bits,
+        **{key: run.algorithm(cell, axis).code_point for axis, key in CODE_POINT_KEYS.items() if cell.chooses(axis)},
+        "key_bits": run.algorithm(cell, "sig").key_bits if cell.chooses("sig") else None,
         **{f"{kind}_provider": each for kind, each in providers.items() if each == BUILTIN or not own_liboqs},
         "alpn": stack.alpn,
         **{key: happens for key, happens in handshake_kind.events(cell).items() if happens or key == "resumed"},
@@ -109,8 +109,12 @@ def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
                 {"certificate_lengths": lengths} if stack.knows(RESUMPTION) else {"certificate_bytes": lengths[0]}
             )
     # HTTP/1.1 needs no ALPN.
-    open_to_peer = [*service.FOUND * bool(cell.service), *["alpn"] * (not quic and _has_foreign_peer(run, cell))]
-    return {key: value for key, value in expected.items() if value not in (None, DEFAULT) and key not in open_to_peer}
+    if not quic and _has_foreign_peer(run, cell):
+        del expected["alpn"]
+    # A build that is compared with other sources lacks the patch that has this switch.
+    if run.plan.sources:
+        expected.pop(axes.HEX_DUMP.name, None)
+    return {key: value for key, value in expected.items() if value not in (None, DEFAULT)}
 
 
 def _has_foreign_peer(run: Run, cell: Cell) -> bool:

@@ -1,62 +1,191 @@
 """What is particular to a trial against a server that quiclab did not start."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
-from ..model.axes import CHAIN, CIPHER, KEM, SERVICE, SIG, SIZE
+from ..model.axes import CHAIN, CIPHER, HANDSHAKES, KEM, SERVICE, SIG, SIZE, WORKLOAD
 from ..model.causes import Cause, Status
 from ..model.records import Cell
 from ..model.trials import Side, Trial
+from ..model.values import DEFAULT
+from .catalogue import name_of
 from .failures import Outcome, because, last_words
+from .handshake_kind import chain_bytes
 from .run import Run
-from .text import Json
+from .text import Json, as_text
 
 # handshake_failure, illegal_parameter and insufficient_security.
 _REFUSALS = (40, 47, 71)
-_UNRECOGNIZED_NAME = 112
-FOUND = ("signature_id", "key_bits", "sig_provider", "chain", "payload_bytes")
-"""The keys of a client's result that the service decides."""
+_PROTOCOL_VERSION, _UNRECOGNIZED_NAME = 70, 112
+# No handshake with a key exchange takes less, on any CPU.
+_LEAST_HANDSHAKE_SECONDS = 20e-6
+RENEWAL_SHARE = 0.1
+"""By up to this share, the size of a chain changes when its leaf is renewed."""
+_CHANGED = "the service changed during the run"
+REFUSES_GROUP = "the service refuses kem="
 
 
-def ending(cell: Cell, trial: Trial) -> Outcome | None:
-    """Why nothing was measured, where the service's configuration is the cause."""
+def ending(run: Run, cell: Cell, trial: Trial) -> Outcome | None:
+    """Return why nothing was measured, where the service or its configuration is the cause."""
     if not cell.service:
         return None
-    if trial.server.said("error"):
-        return because(Cause.ERROR, last_words(trial.server))
-    alert = trial.client.count("alert") if trial.client.exit_code else None
-    if alert == _UNRECOGNIZED_NAME:
+    client, server = trial.sides
+    if server.said("error"):
+        return because(Cause.ERROR, last_words(server))
+    has_failed = client.exit_code != 0 or bool(client.stopped)
+    if server.said("ended") and (has_failed or client.count("errors")):
+        return because(Cause.CRASH, f"the service ended during the trial, and {as_text(server.said('ended'))}")
+    if not has_failed:
+        return _unfit_for_goodput(client) if run.measure.transfers else None
+    if _is_refused(client):
+        return Outcome(Status.UNSUPPORTED, f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})")
+    if client.count("alert") == _UNRECOGNIZED_NAME:
         return because(Cause.ERROR, f"the service does not know the name {cell.service.name}")
-    if alert in _REFUSALS and trial.client.said("ciphertext_bytes") is None:
-        offer = f"kem={cell[KEM]}" + f" with cipher={cell[CIPHER]}" * (cell[CIPHER] != CIPHER.default)
-        return Outcome(Status.UNSUPPORTED, f"the service refuses {offer} (TLS alert {alert})")
+    if client.count("alert") == _PROTOCOL_VERSION:
+        return because(Cause.ERROR, "the service does not speak TLS 1.3")
+    if server.said("absent") and not _was_answered(client):
+        return because(Cause.ERROR, as_text(server.said("absent")))
     return None
 
 
-def _fingerprint(client: Side) -> tuple[int | None, int | None]:
-    return client.count("payload_bytes"), client.count("payload_crc32")
+def _was_answered(client: Side) -> bool:
+    """Return whether it got a ServerHello."""
+    return client.said("ciphertext_bytes") is not None
 
 
-class Payloads:
-    """Each service's body, as most of a run's trials got it."""
+def _is_refused(client: Side) -> bool:
+    return bool(client.exit_code) and client.count("alert") in _REFUSALS and not _was_answered(client)
+
+
+def _offer(cell: Cell) -> str:
+    return f"kem={cell[KEM]}" if cell[CIPHER] == DEFAULT else f"kem={cell[KEM]} with cipher={cell[CIPHER]}"
+
+
+def _unfit_for_goodput(client: Side) -> Outcome | None:
+    status, size, declared = (client.count(key) for key in ("status", "payload_bytes", "declared_bytes"))
+    if status and status >= 300:
+        return because(Cause.ERROR, f"the service answered with status {status}, and goodput needs the file itself")
+    if size == 0:
+        return because(Cause.ERROR, "the service's body is empty, and goodput needs a large file")
+    if declared not in (None, size):
+        return because(Cause.MISMATCH, f"the service's body had {size} bytes, and it declared {declared}")
+    return None
+
+
+class _Identity(NamedTuple):
+    """What a service has chosen for a handshake. A change of any of it changes the handshake's cost."""
+
+    signature_id: int | None
+    key_bits: int | None
+    chain: int | None
+    cipher_id: int | None
+
+    @classmethod
+    def of(cls, client: Side) -> "_Identity":
+        return cls(*map(client.count, cls._fields))
+
+
+class Observations:
+    """What a run's trials together show of each service, against which each single trial is then held."""
 
     def __init__(self, run: Run) -> None:
-        self._counts: dict[str | None, Counter[tuple[int | None, int | None]]] = {}
+        self._run = run
+        self._accepted: dict[object, set[tuple[str, str]]] = defaultdict(set)
+        self._identities: dict[object, Counter[_Identity]] = defaultdict(Counter)
+        self._chains: dict[object, Counter[int | None]] = defaultdict(Counter)
+        self._sizes: dict[object, Counter[int | None]] = defaultdict(Counter)
         for part in run.slices() if any(cell.service for cell in run.cells) else ():
             for number, trial in part.proven_trials():
-                if isinstance(trial, Trial) and trial.client.said("payload_verified") is True:
-                    url = run.cell_of(number)[SERVICE]
-                    self._counts.setdefault(url, Counter())[_fingerprint(trial.client)] += 1
+                if isinstance(trial, Trial) and run.cell_of(number).service:
+                    self._note(run.cell_of(number), part.pair, trial.client)
 
-    def hold(self, cell: Cell, trial: Trial, outcome: Outcome) -> Outcome:
-        if not cell.service or outcome.status is not Status.OK:
+    def _listener(self, cell: Cell, pair: str) -> object:
+        assert cell.service
+        return pair, cell.service.name, cell.service.port, self._run.is_quic(cell)
+
+    def _visitor(self, cell: Cell, pair: str) -> object:
+        """A service with two certificates may choose by the client."""
+        return self._listener(cell, pair), cell.client, cell[CIPHER]
+
+    def _note(self, cell: Cell, pair: str, client: Side) -> None:
+        if _was_answered(client) or client.exit_code == 0:
+            self._accepted[self._listener(cell, pair)].add((cell[KEM], cell[CIPHER]))
+        if client.said("payload_verified") is True or client.exit_code == 0:
+            identity, visitor = _Identity.of(client), self._visitor(cell, pair)
+            self._identities[visitor][identity] += 1
+            self._chains[visitor, identity][chain_bytes(client)] += 1
+            self._sizes[pair, cell[SERVICE]][client.count("payload_bytes")] += 1
+
+    def hold(self, cell: Cell, pair: str, trial: Trial, outcome: Outcome) -> Outcome:
+        if not cell.service:
             return outcome
-        ((usual, _),), own = self._counts[cell[SERVICE]].most_common(1), _fingerprint(trial.client)
-        if own == usual and None not in own:
-            return outcome
-        how = f"had {own[0]} bytes, and that of other trials {usual[0]}" if own[0] != usual[0] else "had other bytes"
-        return because(Cause.MISMATCH, f"the service's body {how}. Give the path of a file that does not change")
+        if outcome.status is Status.UNSUPPORTED and _is_refused(trial.client):
+            return self._refusal(cell, pair, trial.client)
+        if outcome.status is Status.OK and (change := self._change(cell, pair, trial.client)):
+            return because(Cause.MISMATCH, change)
+        return outcome
+
+    def _refusal(self, cell: Cell, pair: str, client: Side) -> Outcome:
+        """The same alert stands for a group, a cipher and a version, so only an offer that was accepted tells which."""
+        accepted, alert = self._accepted[self._listener(cell, pair)], f"(TLS alert {client.count('alert')})"
+        if (cell[KEM], cell[CIPHER]) in accepted:
+            return because(Cause.ERROR, f"the service refused {_offer(cell)} {alert}, and accepted it in other trials")
+        if any(cipher == cell[CIPHER] for _, cipher in accepted):
+            return Outcome(Status.UNSUPPORTED, f"{REFUSES_GROUP}{cell[KEM]} {alert}")
+        if any(kem == cell[KEM] for kem, _ in accepted):
+            return Outcome(Status.UNSUPPORTED, f"the service refuses cipher={cell[CIPHER]} {alert}")
+        lacks = "the group" if cell[CIPHER] == DEFAULT else "the group, the cipher"
+        return because(
+            Cause.ERROR,
+            f"the service accepted nothing like {_offer(cell)} {alert}. It may lack {lacks}, TLS 1.3 or a certificate "
+            "that the client can check. To find out, sweep kem and leave cipher out",
+        )
+
+    def _change(self, cell: Cell, pair: str, client: Side) -> str | None:
+        visitor, own = self._visitor(cell, pair), _Identity.of(client)
+        usual = self._identities[visitor].most_common(1)[0][0]
+        if own != usual:
+            return f"{_CHANGED}: it had {self._words(own)}, and in other trials {self._words(usual)}"
+        size, usual_size = chain_bytes(client), self._chains[visitor, usual].most_common(1)[0][0]
+        if size and usual_size and abs(size - usual_size) > usual_size * RENEWAL_SHARE:
+            return f"{_CHANGED}: its certificates had {size} B, and in other trials {usual_size}"
+        size, usual_size = client.count("payload_bytes"), self._sizes[pair, cell[SERVICE]].most_common(1)[0][0]
+        if self._run.measure.transfers and client.count("declared_bytes") is None and size != usual_size:
+            return (
+                f"the service's body had {size} bytes, and that of other trials {usual_size}. "
+                "Without a Content-Length, that may be a transfer that was cut off"
+            )
+        return None
+
+    def _words(self, identity: _Identity) -> str:
+        known = self._run.manifest.algorithms
+        signature = name_of(known[SIG.name].values(), identity.signature_id, identity.key_bits)
+        cipher = name_of(known[CIPHER.name].values(), identity.cipher_id)
+        return f"sig={signature}, chain={identity.chain} and cipher={cipher}"
 
 
-def found(row: Json, client: Side) -> Json:
-    """The axes that the service has its own way."""
-    return {SIG.name: row["negotiated_sig"], CHAIN.name: client.count("chain"), SIZE.name: row["payload_bytes"]}
+def why_no_cpu_time(cell: Cell, trial: Trial) -> str | None:
+    """Return why the time that was read is not the service's, if it is not."""
+    if not cell.service:
+        return None
+    server, client = trial.server, trial.client
+    if server.unaccounted:
+        return as_text(server.unaccounted)
+    used = server.window or server.usage
+    handshakes = (client.count("responses") or 0) if cell[WORKLOAD] == HANDSHAKES else 1
+    if used and client.exit_code == 0 and used.cpu_s < handshakes * _LEAST_HANDSHAKE_SECONDS:
+        return "the processes that have the port hardly ran, so something else has answered"
+    return None
+
+
+def found(cell: Cell, row: Json, trial: Trial) -> Json:
+    """Return the axes that the service has its own way, and empty the figures that are not its own."""
+    columns = {
+        SIG.name: row["negotiated_sig"],
+        CHAIN.name: trial.client.count("chain"),
+        SIZE.name: row["payload_bytes"],
+    }
+    if why := why_no_cpu_time(cell, trial):
+        columns |= dict.fromkeys(column for column in row if column.startswith(("server_cpu_", "server_memory_")))
+        columns["why_no_server_cpu"] = why
+    return columns

@@ -55,7 +55,7 @@ def column_types(run: Run) -> dict[str, str]:
         **dict.fromkeys(["client_error", "server_error", "link_backend"], "object"),
         **dict.fromkeys(["link_rtt_ms", "link_loss_percent", "link_rate_mbps"], "float64"),
         **dict.fromkeys(["kem_provider", "sig_provider", "timing", "cause", "observed_io", "observed_cc"], "object"),
-        **dict.fromkeys(["limited_by", "error_causes"], "object"),
+        **dict.fromkeys(["limited_by", "error_causes", "why_no_server_cpu"], "object"),
         **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
         **dict.fromkeys(["slice", "port"], "Int64"),
         **dict.fromkeys(["started", "elapsed_s", "busy_ms"], "float64"),
@@ -109,7 +109,7 @@ def _bursts(run: Run, part: StoredSlice) -> Bursts:
 def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -> Iterator[Json]:
     resumed = any(planned.resumes is not None for planned in run.plan.slices)
     last_slice = {n: part.planned.id for part in run.slices() for n, _ in part.proven_trials()} if resumed else {}
-    recorded, payloads = set(), service.Payloads(run)
+    recorded, services = set(), service.Observations(run)
     for part, capture in slices:
         conditions, proven_below = conditions_of(run, part), part.proven_below()
         for number, trial in part.written_trials():
@@ -121,7 +121,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
             cell = run.cell_of(number)
             outcome = classify_trial(run, cell, trial, conditions, capture) if number < proven_below else _UNPROVEN
             if isinstance(trial, Trial):
-                outcome = payloads.hold(cell, trial, outcome)
+                outcome = services.hold(cell, part.pair, trial, outcome)
             row = _planned(run, number, outcome) | {ATTEMPT: not counts}
             row |= {"pair": part.pair, "slice": part.planned.id, **conditions.achieved}
             if isinstance(trial, Trial):
@@ -186,8 +186,11 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
         # The program counts nothing, so its peer's kernel does.
         received = (client.counters or {}).get("ip_packets_received")
         row["server_mean_packet_bytes"] = _quotient(row["payload_bytes"], received)
-    row |= service.found(row, client) if cell.service else {}
-    return row | load.measured(cell, trial) if cell[WORKLOAD] else row
+    if cell[WORKLOAD]:
+        row |= load.measured(cell, trial)
+    if cell.service:
+        row |= service.found(cell, row, trial)
+    return row
 
 
 def _from_the_first_packet(since_hello_ms: float | None, connect_ms: float | None, is_quic: bool) -> float | None:
@@ -215,6 +218,7 @@ def _side(side: Side, busy_ms: float | None) -> Json:
     if usage := side.usage:
         values["cpu_ms"] = usage.cpu_s * 1000
         values["cpu_percent"] = _quotient(values["cpu_ms"], busy_ms, 100)
+        values["cpu_wait_ms"] = _quotient(usage.starved_s, 1, 1000)
     if usage and usage.voluntary_switches is not None and usage.involuntary_switches is not None:
         values["context_switches"] = usage.voluntary_switches + usage.involuntary_switches
     if side.exit_code != 0:
@@ -228,9 +232,10 @@ def _quotient(part: float | None, whole: float | None, scale: float = 1) -> floa
 
 def _negotiated(run: Run, cell: Cell, axis: str, trial: Trial) -> str | None:
     """What the endpoints report. Where only one departs from the plan, that one, as it is the news."""
-    entries = [run.algorithm(cell, axis), *run.manifest.algorithms[axis].values()]
+    planned = [run.algorithm(cell, axis)] if cell.chooses(axis) else []
+    entries, key_bits = [*planned, *run.manifest.algorithms[axis].values()], planned[0].key_bits if planned else None
     names = [
-        name_of(entries, side.said(CODE_POINT_KEYS[axis]), (side.report or {}).get("key_bits", entries[0].key_bits))
+        name_of(entries, side.said(CODE_POINT_KEYS[axis]), (side.report or {}).get("key_bits", key_bits))
         for side in trial.sides
     ]
     return min(filter(None, names), key=lambda name: name == cell.axes[axis], default=None)

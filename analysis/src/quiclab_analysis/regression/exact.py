@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..evidence.service import RENEWAL_SHARE
 from ..model.causes import Cause
 from .measured import SIZES, SIZES_WITH_CERTIFICATE, Measured
 from .verdict import Finding, Verdict
@@ -21,12 +22,27 @@ def _changes(before: Measured, after: Measured) -> Iterator[tuple[str, str]]:
         yield "round_trips", f"takes {trips:g} round trips, and took {old['round_trips'].median():g}"
     # A new certificate of the same kind may differ in length.
     certificates = {made.sha256 if (made := each.part.run.certificate(each.cell)) else None for each in (before, after)}
+    if after.cell.service:
+        yield from _service_changes(before, after)
+        return
     for column in (*SIZES, *(SIZES_WITH_CERTIFICATE if len(certificates) == 1 else ())):
-        # Some signatures vary in length from one handshake to the next.
-        spread = max(old[column].max() - old[column].min(), new[column].max() - new[column].min())
         room = _FLIGHT_TOLERANCE if "flight" in column or min(len(old), len(new)) < 6 else 0
-        if abs(new[column].median() - old[column].median()) > max(spread, room):
+        if abs(new[column].median() - old[column].median()) > max(_spread(before, after, column), room):
             yield column, f"{column} is {new[column].median():g}, and was {old[column].median():g}"
+
+
+def _spread(before: Measured, after: Measured, column: str) -> float:
+    """Some signatures vary in length from one handshake to the next."""
+    return float(max(measured.ok[column].max() - measured.ok[column].min() for measured in (before, after)))
+
+
+def _service_changes(before: Measured, after: Measured) -> Iterator[tuple[str, str]]:
+    """A renewed certificate differs by some bytes, and so does an ECDSA signature. Another kind differs by far more."""
+    for column in (*SIZES, *SIZES_WITH_CERTIFICATE):
+        old, new = before.ok[column].median(), after.ok[column].median()
+        share = RENEWAL_SHARE if column in (*SIZES_WITH_CERTIFICATE, "signature_bytes") else 0
+        if abs(new - old) > max(old * share, _FLIGHT_TOLERANCE, _spread(before, after, column)):
+            yield column, f"{column} is {new:g}, and was {old:g}"
 
 
 def find_regressions(verdict: Verdict) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..evidence.load import BUSY_SHARE, MOST_ERROR_PERCENT, ONE_WORKER, STARVED_SHARE, is_starved
 from ..evidence.run import Run
-from ..model.axes import CLIENT, DIRECTION, MTU, SERVER, SIDES, UPLOAD, VARIANT
+from ..model.axes import CLIENT, DIRECTION, MTU, RCVBUF, SERVER, SIDES, UPLOAD, VARIANT, WORKLOAD
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
 from .results import Results
@@ -16,6 +17,10 @@ _IP_AND_UDP_HEADERS = 48
 _FULL_PACKET = 0.9
 # Responses come in batches of up to all that are in flight, and the window cuts through two of them.
 _FEWEST_BATCHES = 20
+_INITIAL_WINDOW_BYTES = 14_600
+# What the client's window allows for on a link without a rate.
+_USUAL_LINK_BPS = 1e9
+_IDLE_LINK_SHARE = 0.5
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
     "nic_rx_missed": "interface dropped packets on receiving",
@@ -37,6 +42,12 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     # The kernel counts steal time in ticks of 10 ms, so a few of them say nothing.
     if stolen > max(50, results.values(cell, "busy_ms").sum() * _STEAL_SHARE):
         yield f"A hypervisor took the CPU away (steal time) for more than {_STEAL_SHARE:.0%} of the time"
+    for side in starved_sides(results, cell):
+        yield f"Other work took the CPUs, so the {side} spent over {STARVED_SHARE:.0%} of its working time waiting"
+    for why in results.words(cell, "why_no_server_cpu").unique():
+        yield f"The service's CPU time is left empty, because {why}"
+    if held := _held_by_the_service(results, cell):
+        yield f"The service's own window or send buffer limits it to about {held / 1024:,.0f} KiB a round trip"
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
     yield from _labels(results, cell)
@@ -51,9 +62,38 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
             yield f"The endpoint and the capture differ on TTFB by more than {CLOCK_TOLERANCE_MS} ms"
 
 
+def starved_sides(results: Results, cell: Cell) -> list[str]:
+    """Return those that had to wait for a CPU in most trials."""
+    lasted = cell.duration_s * 1000 if cell[WORKLOAD] else np.median(results.values(cell, "busy_ms").tolist() or 0)
+    found = []
+    for side in SIDES:
+        waited, ran = results.median(cell, f"{side}_cpu_wait_ms"), results.median(cell, f"{side}_cpu_ms")
+        if lasted and waited and is_starved(waited, ran or 0, lasted):
+            found.append(side)
+    return found
+
+
+def _held_by_the_service(results: Results, cell: Cell) -> float | None:
+    """Return the bytes in flight where nothing else explains the goodput. The client's window is twice the link's."""
+    link, goodput = cell.link, results.median(cell, "goodput_mbps")
+    if not (cell.service and goodput and link and link.rtt_ms) or link.loss or starved_sides(results, cell):
+        return None
+    in_flight = goodput * 1e6 / 8 * link.rtt_ms / 1000
+    round_trips = (results.median(cell, "transfer_ms") or 0) / link.rtt_ms
+    is_past_slow_start = round_trips > 2 * np.log2(max(in_flight / _INITIAL_WINDOW_BYTES, 1)) + 4
+    is_link_idle = goodput * 1e6 < (link.rate_bps or _USUAL_LINK_BPS) * _IDLE_LINK_SHARE
+    are_cpus_idle = all((results.median(cell, f"{side}_cpu_percent") or 0) < BUSY_SHARE * 100 for side in SIDES)
+    has_usual_buffer = cell[RCVBUF] in (None, RCVBUF.default)
+    return in_flight if is_past_slow_start and is_link_idle and are_cpus_idle and has_usual_buffer else None
+
+
 def _of_many_connections(results: Results, cell: Cell) -> Iterator[str]:
     if len(causes := results.words(cell, "error_causes")):
-        yield f"Some requests failed, and count in no rate or latency; in one trial {causes.iloc[0]}"
+        yield f"Some requests failed, and count as the slowest in every latency; in one trial {causes.iloc[0]}"
+    if (results.values(cell, "error_percent") > MOST_ERROR_PERCENT).any():
+        yield f"More than {MOST_ERROR_PERCENT}% of the requests failed, so there is no capacity or CPU time for each"
+    if (results.words(cell, "limited_by") == ONE_WORKER).any():
+        yield "One of the server's workers was busy while others were not, so the rate is not the server's capacity"
     if (results.words(cell, "limited_by") == CLIENT).any():
         yield "The client limited the rate, which is then not the server's capacity"
     if results.values(cell, "unsent").any():

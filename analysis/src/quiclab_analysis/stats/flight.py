@@ -46,13 +46,14 @@ class Flight:
 def of(results: Results, cell: Cell) -> Flight | None:
     """None unless the capture and the client have seen a whole one with certificates."""
     made = results.run.certificate(cell)
+    chain = list(_chain(made) if made else _chain_as_seen(results, cell))
     columns = ("server_flight_bytes", "ciphertext_bytes", "signature_bytes", "server_flight_packets")
     whole, share, signature, packets = (results.median(cell, column) for column in columns)
-    if cell[RESUMPTION] != NONE or not (made and whole and share and signature and packets):
+    if cell[RESUMPTION] != NONE or not (chain and whole and share and signature and packets):
         return None
     pieces = [
         Piece(KEY_SHARE, "the key share", share),
-        *_chain(made),
+        *chain,
         Piece(SIGNATURE, "the handshake's signature", signature),
     ]
     other = Piece(OTHER, "its headers", max(whole - sum(piece.size for piece in pieces), 0))
@@ -63,6 +64,14 @@ def of(results: Results, cell: Cell) -> Flight | None:
         {name: limit for name, column in limits if (limit := results.median(cell, column))},
         0 if results.run.is_quic(cell) else packets - int(segments),
     )
+
+
+def _chain_as_seen(results: Results, cell: Cell) -> Iterator[Piece]:
+    """Of a service's certificates, the client reports only the sizes."""
+    leaf, whole = results.median(cell, "certificate_bytes"), results.median(cell, "chain_bytes")
+    if cell.service and leaf and whole:
+        yield Piece(CERTIFICATE, "the leaf", leaf)
+        yield Piece(CERTIFICATE, "the intermediates", whole - leaf)
 
 
 def _chain(leaf: Certificate) -> Iterator[Piece]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..model.causes import Cause
-from ..model.metrics import METRICS, Metric
+from ..model.metrics import ERROR_SHARE, METRICS, Metric
 
 BY_ROUND, BY_PASS = "rep", "pass"
 
@@ -102,6 +102,10 @@ class Samples:
             values = self._trials[name].to_numpy(dtype=float, na_value=np.nan)
             counts, cells = self._ok, self._trials["cell"]
             if name in METRICS and METRICS[name].needs_every_trial:
+                if ERROR_SHARE.column in self._trials:
+                    # A percentile that falls among the failed requests is slower than any that was measured.
+                    has_errors = self._trials[ERROR_SHARE.column].to_numpy(dtype=float, na_value=np.nan) > 0
+                    values = np.where(has_errors & np.isnan(values), np.inf, values)
                 counts = counts & ~cells.isin(cells[counts & np.isnan(values)]).to_numpy()
             self._columns[name] = np.where(counts, values, np.nan)
         return self._columns[name]

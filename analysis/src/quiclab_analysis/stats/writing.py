@@ -12,7 +12,7 @@ from ..evidence.files import replacing
 from ..evidence.profile.rules import CATEGORIES
 from ..evidence.text import counted, for_csv
 from ..model import limits
-from ..model.axes import SIDES, SIZE
+from ..model.axes import SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
 from ..model.store import RunDirectory
@@ -42,6 +42,7 @@ def write_tables(results: Results, draft: RunDirectory | None = None) -> None:
         write_csv(files.instructions_table, exchanges.columns, exchanges.itertuples(index=False, name=None))
     if results.run.switches.perf:
         header = [*cell, "side", "category", "share_percent", *_COSTS, *_RECORDING, "share_ci_low", "share_ci_high"]
+        header.append("waiting_percent")
         write_csv(files.profile_table, header, _profile_rows(results))
 
 
@@ -72,13 +73,14 @@ def _profile_rows(results: Results) -> Iterator[list[object]]:
     transfers = results.measure.transfers
     for cell, sides in results.profiles.by_cell.items():
         for (side, profile), category in itertools.product(sides.items(), CATEGORIES):
-            cost = profile.categories[category] / profile.trials
+            cost = profile.categories[category]
             yield [
                 *(*cell.peers, *map(cell.columns.get, results.run.axes), cell.id, side, category),
                 *(profile.percent(category), profile.unit),
-                *((cost / cell[SIZE], None) if transfers else (None, cost)),
+                *((cost / profile.payload_bytes, None) if transfers else (None, cost / profile.trials)),
                 *(profile.idle_share * 100 if transfers else None, profile.event, profile.samples, profile.lost),
                 *(profile.granted_hz, profile.unseen_percent, *profile.interval(category)),
+                profile.waiting_share * 100 if transfers else None,
             ]
 
 

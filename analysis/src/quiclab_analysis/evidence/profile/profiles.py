@@ -1,5 +1,6 @@
 """Reads the profiles of a run, and keeps those whose trials hold up."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,10 +13,13 @@ from ...model.axes import CLIENT, KEM, SIDES, SIG
 from ...model.causes import OF_THE_TESTBED, Status
 from ...model.records import Cell
 from ...model.store import StoredSlice
-from ...model.trials import Trial
+from ...model.trials import Side, Trial
+from ..catalogue import name_of
 from ..classify import classify_trial
 from ..conditions import conditions_of
+from ..load import is_starved
 from ..run import Run
+from ..service import why_no_cpu_time
 from .flame import Box, Tree
 from .folded import read_stacks
 from .rules import UNCATEGORIZED, Rules
@@ -46,7 +50,12 @@ class Profile:
     lost: int
     trials: int
     """With a `duration`, the handshakes."""
+    payload_bytes: int
+    """Of all those trials."""
     idle_share: float
+    """Of the time, in which the side had nothing to do. NaN where its CPU time is not known."""
+    waiting_share: float
+    """Of the time, in which it had something to do and other work had its CPU. NaN where that was not recorded."""
     stacks: Path
     granted_hz: int | None = None
     unseen_percent: float | None = None
@@ -60,6 +69,10 @@ class Profile:
     @property
     def total(self) -> int:
         return self.categories.total()
+
+    @property
+    def busy_share(self) -> float:
+        return 1 - self.idle_share - (0 if math.isnan(self.waiting_share) else self.waiting_share)
 
     @property
     def unit(self) -> str:
@@ -113,14 +126,17 @@ class Profiles:
             {},
             sum(each.client.count("handshakes") or each.client.count("responses") or 1 for each in trials),
         )
+        payload = sum(trial.client.count("payload_bytes") or 0 for trial in trials)
         for side in SIDES:
-            own, idle = counts[side], _idle_share(trials, side)
+            own, (idle, waiting) = counts[side], _idle_and_waiting(cell, trials, side)
             sides[side] = profile = Profile(
-                own.event, own.samples, own.lost, exchanges, idle, files[side].stacks, own.granted_hz
+                own.event, own.samples, own.lost, exchanges, payload, idle, waiting, files[side].stacks, own.granted_hz
             )
             if (elsewhere := own.interrupt_s) is not None:
                 profile.unseen_percent = elsewhere and elsewhere * 100 / (elsewhere + _busy_seconds(trials, side))
-            self._attribute(cell, profile, files[side].stacks)
+            self._attribute(cell, self._signature(cell, trials[0].client), profile, files[side].stacks)
+            if not profile.total and (why := why_no_cpu_time(cell, trials[0])) and side != CLIENT:
+                return _Lack(why)
             if not profile.total:
                 return _Lack(f"perf took no sample of the {side}")
             share = profile.nameless / profile.total
@@ -137,10 +153,14 @@ class Profiles:
         self.remarks += [(cell, remark) for side in SIDES for remark in _doubts(side, sides[side])]
         return None
 
-    def _attribute(self, cell: Cell, profile: Profile, path: Path) -> None:
+    def _signature(self, cell: Cell, client: Side) -> str:
+        known = self.run.manifest.algorithms[SIG.name].values()
+        return cell[SIG] or name_of(known, client.count("signature_id"), client.count("key_bits")) or ""
+
+    def _attribute(self, cell: Cell, signature: str, profile: Profile, path: Path) -> None:
         tree = Tree()
         for stack, weight in read_stacks(path):
-            category, library, culprit = self.rules.attribute(stack, cell[KEM], cell[SIG])
+            category, library, culprit = self.rules.attribute(stack, cell[KEM], signature)
             profile.categories[category] += weight
             profile.libraries[library] += weight
             profile.nameless += weight * stack[-1].endswith("[unknown]")
@@ -150,10 +170,17 @@ class Profiles:
         profile.flame = tree.boxes() if profile.total else []
 
 
-def _idle_share(trials: list[Trial], side: str) -> float:
+def _idle_and_waiting(cell: Cell, trials: list[Trial], side: str) -> tuple[float, float]:
+    if side != CLIENT and any(why_no_cpu_time(cell, trial) for trial in trials):
+        return math.nan, math.nan
     # The side that was ready first has also waited for the other.
     wall = sum(min(each.usage.wall_s for each in trial.sides if each.usage) for trial in trials)
-    return max(0, 1 - _busy_seconds(trials, side) / wall)
+    resting = max(0, 1 - _busy_seconds(trials, side) / wall)
+    waits = [usage.starved_s for trial in trials if (usage := trial.side(side).usage)]
+    if None in waits:
+        return resting, math.nan
+    waiting = min(sum(filter(None, waits)) / wall, resting)
+    return resting - waiting, waiting
 
 
 def _busy_seconds(trials: list[Trial], side: str) -> float:
@@ -165,6 +192,8 @@ def _doubts(side: str, profile: Profile) -> Iterator[str]:
         yield f"perf lost samples of the {side}"
     if (profile.unseen_percent or 0) > _MOST_UNSEEN_PERCENT:
         yield f"The {side}'s profile lacks the {profile.unseen_percent:.0f}% that interrupts took on other CPUs"
+    if is_starved(profile.waiting_share, profile.busy_share, 1):
+        yield f"Other work took the {side}'s CPU while it was profiled"
     if profile.samples < _FEW_SAMPLES:
         yield f"The {side}'s profile has fewer than {_FEW_SAMPLES} samples"
     if profile.percent(UNCATEGORIZED) > MOST_UNCATEGORIZED_PERCENT:

@@ -21,6 +21,7 @@ CATEGORY_COLOURS = {
     "connection": "#b5d3ee",
     "harness": "#c9b79c",
     "uncategorized": "#8a8f98",
+    "waiting": "#f3c9c9",
     "idle": "#eceef1",
 }
 

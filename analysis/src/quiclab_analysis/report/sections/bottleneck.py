@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...evidence.text import counted
 from ...model.axes import SIDES
 from ...model.records import Cell
-from ...stats.doubts import used_mtu
+from ...stats.doubts import starved_sides, used_mtu
 from ...stats.results import Results
 from ..document import Part, Section, Table, both, decimal
 from .plots import box_plots
@@ -17,6 +17,7 @@ _LIMITS = {
     "client": "the client's CPU",
     "server": "the server's CPU",
     "both": "both CPUs",
+    "other work": "other work on the CPUs",
     "neither": "neither CPU",
     "not known": "not known",
 }
@@ -43,7 +44,7 @@ def bottleneck(results: Results, cell: Cell) -> str:
     if client is None or server is None:
         return "not known"
     if max(client, server) < _BUSY_PERCENT:
-        return "neither"
+        return "other work" if starved_sides(results, cell) else "neither"
     if min(client, server) >= _BUSY_PERCENT and abs(client - server) < _EQUAL_POINTS:
         return "both"
     return "client" if client > server else "server"
@@ -62,14 +63,14 @@ def _processors(results: Results) -> Table:
     rows = [
         [
             *(results.run.variant(cell), results.run.stack_label(cell), bottleneck(results, cell)),
-            *(_medians(results, cell, name) for name in ("cpu_percent", "cpu_ms", "context_switches")),
+            *(_medians(results, cell, name) for name in ("cpu_percent", "cpu_ms", "cpu_wait_ms", "context_switches")),
         ]
         for cell in results.measured_cells
     ]
     return Table(
-        f"Medians, as client / server. The bottleneck is the busier side, if it used {_BUSY_PERCENT}% of a CPU. With "
-        "neither, the limit is the link, flow or congestion control, or other work on the same CPU.",
-        ["Cell", "Stack", "Bottleneck", "CPU [%]", "CPU time [ms]", "Context switches"],
+        f"Medians, as client / server. The bottleneck is the busier side, if it used {_BUSY_PERCENT}% of a CPU. It is "
+        "other work if a side waited long for a CPU. With neither, it is the link, or flow or congestion control.",
+        ["Cell", "Stack", "Bottleneck", "CPU [%]", "CPU time [ms]", "Wait for a CPU [ms]", "Context switches"],
         rows,
         name="load",
         labels=3,

@@ -6,27 +6,38 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...evidence.load import unit_of
+from ...evidence.load import ONE_WORKER, OTHER_WORK, unit_of
 from ...evidence.run import Run
 from ...evidence.text import Json, counted
-from ...model.axes import CONNECTIONS, KEM, REQUESTS, SERVER, SIDES, SIG, SUBJECTS, WORKLOAD
+from ...model.axes import CERT_DIR, CONDITIONS, CONNECTIONS, KEM, LIBOQS, REQUESTS, SERVER, SIDES, SIG, WORKLOAD
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Part, Picture, Section, Table, both, decimal
+from .findings import against
 from .over_axis import series
 from .plots import sheets
 
 _MOST_SENTENCES = 4
-_LIMITS = {"server": "the server", "client": "the client", "link": "the link", "arrival": "the offered rate"}
+_UNKNOWN = "unknown"
+LIMITS = {
+    "server": "the server",
+    ONE_WORKER: "one of the server's workers",
+    "client": "the client",
+    OTHER_WORK: "other work on the CPUs",
+    "link": "the link",
+    "arrival": "the offered rate",
+    _UNKNOWN: "something unknown",
+}
+_CONDITIONS = {axis for group in CONDITIONS for axis in group}
 
 
 def sections(results: Results) -> Iterator[Section]:
-    cells = [cell for cell in results.measured_cells if results.observed(cell, "limited_by")]
+    cells = [cell for cell in results.measured_cells if cell[WORKLOAD]]
     if not cells:
         return
     limits = Counter(limited_by(results, cell) for cell in cells)
-    gist = ", ".join(f"{_LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
+    gist = ", ".join(f"{LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
     cores = {cell: found for cell in cells if "ratio" in (found := _cores(results, cell))}
     parts: list[Part] = [*_pictures(results, cores), *([_cores_table(results, cores)] if cores else [])]
     sentences = [*_sentences(results.run, cores), f"What set the rate: {gist}."]
@@ -36,7 +47,9 @@ def sections(results: Results) -> Iterator[Section]:
 
 def limited_by(results: Results, cell: Cell) -> str:
     """That of most trials. In a tie, anything but the server."""
-    return str(min(results.words(cell, "limited_by").mode(), key=lambda limit: limit == SERVER))
+    limits = Counter(results.words(cell, "limited_by"))
+    limits[_UNKNOWN] = results.count(cell, "ok") - limits.total()
+    return str(max(sorted(limits), key=lambda limit: (limits[limit], limit != SERVER)))
 
 
 def _cost(cell: Cell) -> str:
@@ -44,24 +57,26 @@ def _cost(cell: Cell) -> str:
 
 
 def _cores(results: Results, cell: Cell) -> Json:
-    """The server's CPU time against that of its reference, if the two differ in their algorithms alone."""
+    """The server's CPU time against that of its reference, if the two have the same load and link."""
     run = results.run
     if cell.reference is None or cell.arrival:
         return {}
     reference = run.cells[cell.reference]
     differing = {axis for axis in run.axes if cell.axes[axis] != reference.axes[axis]}
     is_base = reference is cell and any(_cores(results, each) for each in run.cells if run.reference(each) is cell)
-    if cell.impl != reference.impl or not differing <= set(SUBJECTS[1]) or not (differing or is_base):
+    if differing & _CONDITIONS or (reference is cell and not is_base):
         return {}
     return results.compare(cell, reference, _cost(cell))
 
 
-def _algorithms(run: Run, cell: Cell) -> str:
-    return " with ".join(run.algorithm(cell, axis.name).label for axis in ([KEM] if cell.service else [KEM, SIG]))
-
-
 def _base(run: Run, cell: Cell) -> str:
-    return _algorithms(run, run.reference(cell) or cell)
+    """Return the reference's name. Where only the algorithms differ, a reader wants both of them."""
+    reference = run.reference(cell) or cell
+    differing = {axis for axis in run.axes if cell.axes[axis] != reference.axes[axis]}
+    plain = not (reference.axes.get(LIBOQS.name) or reference.service or reference[CERT_DIR])
+    if plain and cell.impl == reference.impl and differing <= {KEM.name, SIG.name, LIBOQS.name}:
+        return " with ".join(run.algorithm(reference, axis.name).label for axis in (KEM, SIG))
+    return against(run, cell) if run.reference(cell) else run.title(cell)
 
 
 def _interval(found: Json) -> str:
@@ -77,7 +92,7 @@ def _sentences(run: Run, cores: dict[Cell, Json]) -> Iterator[str]:
 
 
 def _pictures(results: Results, cores: dict[Cell, Json]) -> Iterator[Picture]:
-    bases = {_base(results.run, cell) for cell in cores}
+    bases = {_base(results.run, cell) for cell in cores if results.run.reference(cell)}
     label = f"Times the cores of {min(bases) if len(bases) == 1 else 'the reference'}"
     for sheet in sheets(results, "responses_per_s"):
         if rows := [place | {"value": cores[cell]["ratio"]} for cell, place in sheet.places.items() if cell in cores]:
@@ -116,13 +131,14 @@ def _rates(results: Results, cells: list[Cell]) -> Table:
             both(*(decimal(results.median(cell, f"{side}_cpu_percent"), 0) for side in SIDES)),
             *(decimal(results.median(cell, each), 3) for each in (_cost(cell), "latency_p50_ms", "latency_p99_ms")),
             decimal(results.values(cell, "errors").sum(), 0),
+            decimal(results.median(cell, "error_percent")),
         ]
 
     header = ["Rate [1/s]", "Capacity [1/s]", "CPU [%]", "Server CPU each [ms]", "p50 [ms]", "p99 [ms]", "Errors"]
     return Table(
         "Medians, and the sum of the errors. A rate is a capacity only where the server limited it. CPU is as "
         "client / server, in percent of one core.",
-        ["Cell", "Stack", "Limited by", *header],
+        ["Cell", "Stack", "Limited by", *header, "Errors [%]"],
         [row(cell) for cell in cells],
         name="capacity",
         labels=3,

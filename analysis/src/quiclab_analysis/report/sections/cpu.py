@@ -8,7 +8,7 @@ import pandas as pd
 from ...evidence.profile.profiles import Profile, Profiles
 from ...evidence.profile.rules import CATEGORIES, UNCATEGORIZED
 from ...evidence.run import Run
-from ...model.axes import SIDES, SIZE
+from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
@@ -61,18 +61,20 @@ def _gist(run: Run, cell: Cell, sides: dict[str, Profile]) -> str:
 def _bars(profiles: Profiles, idle: bool) -> Iterator[Picture]:
     cells = list(profiles.by_cell)
     name, label = ("cpu_with_idle", "Share of the transfer's time [%]") if idle else ("cpu", "Share of CPU time [%]")
-    caption = "The same, with the time that each side's CPU was idle." if idle else "Each side's CPU time by category."
+    caption = "Each side's CPU time by category."
+    if idle:
+        caption = "The same, with the time in which each side was idle, or was waiting because other work had its CPU."
     for page, first in enumerate(range(0, len(cells), _ROWS_A_FIGURE), 1):
         rows = []
         for cell in cells[first : first + _ROWS_A_FIGURE]:
             for side, profile in profiles.by_cell[cell].items():
-                resting = profile.idle_share if idle else 0
-                shares = {category: profile.percent(category) * (1 - resting) for category in CATEGORIES}
-                rows.append(
-                    {"panel": side.capitalize(), "row": profiles.run.title(cell), **shares, "idle": resting * 100}
-                )
-        frame = pd.DataFrame(rows)
-        shown = {part: part for part in (*CATEGORIES, "idle") if frame[part].any()}
+                busy = profile.busy_share if idle else 1
+                shares = {category: profile.percent(category) * busy for category in CATEGORIES}
+                shares["waiting"] = profile.waiting_share * 100 if idle else 0
+                shares["idle"] = profile.idle_share * 100 if idle else 0
+                rows.append({"panel": side.capitalize(), "row": profiles.run.title(cell), **shares})
+        frame = pd.DataFrame(rows).fillna(0)
+        shown = {part: part for part in (*CATEGORIES, "waiting", "idle") if frame[part].any()}
         colours = [figures.CATEGORY_COLOURS[part] for part in shown]
         figure = figures.shares(frame, list(frame["row"].unique()), shown, label, {}, colours)
         yield Picture(name if page == 1 else f"{name}_{page}", caption, figure)
@@ -109,7 +111,7 @@ def _costs(profiles: Profiles) -> Table:
     for cell, side, profile in _each(profiles):
         cost = profile.total / profile.trials
         if goodput:
-            text = f"{decimal(cost / cell[SIZE], 3)} {profile.unit}"
+            text = f"{decimal(profile.total / profile.payload_bytes, 3)} {profile.unit}"
         else:
             text = f"{decimal(cost / 1e6, 3)} {'million cycles' if profile.event == 'cycles' else 'ms'}"
         shares = (decimal(profile.libraries[name] * 100 / profile.total, 1) for name in shown)
@@ -134,8 +136,8 @@ def _costs(profiles: Profiles) -> Table:
 
 def predicted_gain(sides: dict[str, Profile]) -> float:
     """The factor by which goodput rises if protection costs nothing, and the busier side sets the pace."""
-    before = max(1 - profile.idle_share for profile in sides.values())
-    after = max((1 - profile.idle_share) * (1 - profile.percent(*PROTECTION) / 100) for profile in sides.values())
+    before = max(profile.busy_share for profile in sides.values())
+    after = max(profile.busy_share * (1 - profile.percent(*PROTECTION) / 100) for profile in sides.values())
     return before / after
 
 

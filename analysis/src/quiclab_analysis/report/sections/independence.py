@@ -20,7 +20,7 @@ def sections(results: Results) -> Iterator[Section]:
     if "baseline" not in paper:
         return
     cells = [cell for cell in results.measured_cells if cell.impl == paper["stack"] and results.headline(cell)["n"]]
-    times = {(cell[FLUSH], cell[KEM], cell[SIG]): results.headline(cell)["median"] for cell in cells}
+    times = {(cell[FLUSH], cell[KEM], str(cell[SIG])): results.headline(cell)["median"] for cell in cells}
     opening = introduction(run, paper, [(cell, {}) for cell in cells])
     if len(times) < len(cells) or not (rows := list(_combinations(times, **paper["baseline"]))):
         lacking = "This needs each algorithm with the baseline's other one, and no further axis but flush."

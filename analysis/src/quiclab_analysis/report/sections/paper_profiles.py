@@ -61,7 +61,7 @@ def _largest(results: Results, compared: Compared) -> Table:
             [
                 *(results.run.title(cell), entry["side"], category.replace("_", " ")),
                 *(verdicts.of_direction(is_more=True, change=lead), *_shown(own), decimal(other.value)),
-                decimal(own.value * (1 - profile.idle_share)),
+                decimal(own.value * profile.busy_share),
             ]
         )
     shares = ["Of CPU time [%]", "95% interval", "The largest other [%]", "With idle time [%]"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...evidence.service import REFUSES_GROUP
 from ...evidence.text import counted
 from ...model.axes import CHAIN, KEM, SERVICE, SIG, SIZE
 from ...model.records import Cell
@@ -24,7 +25,8 @@ def sections(results: Results) -> Iterator[Section]:
     answers = {name: {kem: _answer(results, some) for kem, some in each.items()} for name, each in columns.items()}
     groups = list(dict.fromkeys(kem for each in answers.values() for kem in each))
     table = Table(
-        "The client offers one group alone. A service refuses it with a TLS alert in the place of its ServerHello.",
+        "The client offers one group alone. It is refused if the service answers with a TLS alert in the place "
+        "of its ServerHello, and has accepted another group with the same ciphers.",
         ["Group", *answers],
         [[kem, *(each.get(kem, "") for each in answers.values())] for kem in groups],
         name="accepted_groups",
@@ -48,7 +50,10 @@ def _answer(results: Results, cells: list[Cell]) -> str:
     for status in ("invalid", "failed"):
         if any(results.count(cell, status) for cell in cells):
             return status
-    return _REFUSED if any(results.count(cell) for cell in cells) else "not run"
+    reasons = [reason for cell in cells for reason in results.not_ok(cell, "unsupported")["reason"]]
+    if any(reason.startswith(REFUSES_GROUP) for reason in reasons):
+        return _REFUSED
+    return "not known" if reasons else "not run"
 
 
 def _found(results: Results, url: str, cells: list[Cell]) -> str | None:
@@ -58,7 +63,8 @@ def _found(results: Results, url: str, cells: list[Cell]) -> str | None:
     known = results.run.manifest.algorithms[SIG.name]
     if not (signatures := [known[name].label if name in known else f"the scheme {name}" for name in seen(SIG.name)]):
         return None
+    sizes = sorted(seen(SIZE.name), key=float)
     return (
         f"{url} signs with {' or '.join(signatures)}, sends a chain of {' or '.join(seen(CHAIN.name))}, "
-        f"and answers with {' or '.join(seen(SIZE.name))} B."
+        f"and answers with {sizes[0] if len(sizes) == 1 else f'{sizes[0]} to {sizes[-1]}'} B."
     )
