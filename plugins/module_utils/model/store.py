@@ -3,12 +3,13 @@
 import contextlib
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Optional
 
-from . import codec, formats
+from . import codec, formats, limits, redaction
 from .axes import CLIENT
 from .bisection import Bisection
 from .errors import StoreError
@@ -22,6 +23,8 @@ from .trials import CaptureCounts, Control, Probe, ProfileCounts, Readings, Reco
 SLICE_DIRECTORIES = "slice-*"
 AGAIN = "-again"
 """The ending of the run in which a night measures its suspect cells again."""
+EXPORTS = ("verdict.json", "junit.xml", "summary.md", "quiclab.prom", "trend.html")
+"""The files in which a history or a comparison has its verdict."""
 
 
 def trial_line(trial: Recorded) -> str:
@@ -30,14 +33,16 @@ def trial_line(trial: Recorded) -> str:
 
 @dataclass(frozen=True)
 class ManifestFile:
+    """The secrets of URLs are hidden in reading too, because an older manifest has them."""
+
     path: Path
 
     def read(self) -> Manifest:
         with naming(self.path):
-            return formats.decode(json.loads(self.path.read_bytes()), self.path)
+            return redaction.of_manifest(formats.decode(json.loads(limits.MANIFEST.read(self.path)), self.path))
 
     def write(self, manifest: Manifest) -> None:
-        write_json(self.path, formats.encode(manifest))
+        write_json(self.path, formats.encode(redaction.of_manifest(manifest)))
 
 
 class ProfileFiles:
@@ -52,7 +57,7 @@ class ProfileFiles:
 
     def read_trials(self) -> list[Trial]:
         with naming(self.trials):
-            return [codec.load(Trial, json.loads(line)) for line in self.trials.read_bytes().splitlines()]
+            return [codec.load(Trial, json.loads(line)) for line in limits.TRIALS.read(self.trials).splitlines()]
 
 
 class SliceFiles:
@@ -77,8 +82,14 @@ class SliceFiles:
     def counted(self, cell: int) -> ProfileFiles:
         return ProfileFiles(self.directory / f"instructions-{cell}")
 
+    def bulky_files(self, planned: Slice) -> set[Path]:
+        """Return the places of the files that retention removes."""
+        profiles = [*map(self.profile, planned.profiles), *map(self.counted, planned.counted)]
+        of_profiles = (path for profile in profiles for path in (profile.recording, profile.stacks, profile.trials))
+        return {self.capture, self.key_log, self.trials, *map(self.qlog, planned.trials), *of_profiles}
+
     def count_trials(self) -> int:
-        return self.trials.read_bytes().count(b"\n") if self.trials.exists() else 0
+        return limits.TRIALS.read(self.trials).count(b"\n") if self.trials.exists() else 0
 
 
 @dataclass(frozen=True)
@@ -105,11 +116,11 @@ class StoredSlice:
     def written_trials(self) -> Iterator[tuple[int, Recorded]]:
         """Yield each with its number."""
         path, expected = self.client.trials, set(self.planned.trials)
-        lines = path.read_bytes().splitlines() if path.exists() else []
+        lines = limits.TRIALS.read(path).splitlines() if path.exists() else []
         for line_number, line in enumerate(lines, 1):
             try:
                 stored = json.loads(line)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 if line_number == len(lines):
                     return  # Torn when the run was cut off. Its trial counts as missing.
                 raise StoreError(f"{path}: line {line_number} is not JSON: {error}") from None
@@ -137,6 +148,10 @@ class RunDirectory:
         self.summary_table = path / "summary.csv"
         self.profile_table = path / "profile.csv"
         self.instructions_table = path / "instructions.csv"
+        self.csv_tables = (
+            *(self.trials_table, self.attempts_table, self.summary_table),
+            *(self.profile_table, self.instructions_table),
+        )
         self.report = path / "report.html"
         self.figures = path / "figures"
         self.tables = path / "tables"
@@ -147,10 +162,10 @@ class RunDirectory:
 
     def in_the_way(self) -> Optional[Path]:
         """Return a file or folder here that a new run would replace."""
-        tables = (self.trials_table, self.summary_table, self.profile_table, self.instructions_table)
-        derived = (*tables, self.report, self.figures, self.tables)
+        stored = (self.manifest.path, self.planned.path, self.raw, self.pruned)
+        derived = (*self.csv_tables, self.report, self.figures, self.tables)
         inner = (run.raw for run in self.by_measure())
-        return next((path for path in (self.manifest.path, self.raw, *derived, *inner) if path.exists()), None)
+        return next((path for path in (*stored, *derived, *inner) if os.path.lexists(path)), None)
 
     def by_measure(self, ending: str = "") -> list["RunDirectory"]:
         """Return the places of the runs of an experiment with several measures."""
@@ -179,13 +194,13 @@ class RunDirectory:
                     both = {other: self.slice_files(other, planned.id) for other in pair}
                     yield StoredSlice(planned, host.pair, files, both)
 
-    def bulky_files(self) -> Iterable[Path]:
-        """Return those that retention removes."""
-        names = ("capture.pcap", "keys.log", "trials.jsonl", "[0-9]*.qlog")
-        profiles = (
-            f"{kind}-[0-9]*.{ending}" for kind in ("profile", "instructions") for ending in ("data", "folded", "jsonl")
-        )
-        return [path for name in (*names, *profiles) for path in self.raw.glob(f"*/{SLICE_DIRECTORIES}/{name}")]
+    def bulky_files(self, manifest: Manifest) -> Iterator[str]:
+        """Yield the paths in the run of the files that retention removes."""
+        for host in manifest.hosts:
+            for planned in manifest.plan.slices:
+                files = self.slice_files(host, planned.id)
+                for path in files.bulky_files(planned).intersection(files.directory.glob("*")):
+                    yield os.path.relpath(path, self.path)
 
 
 @dataclass(frozen=True)
@@ -193,12 +208,22 @@ class _Dated:
     created: str
 
 
+class _NightFile(RecordFile[Night]):
+    """The secrets of URLs are hidden as in a manifest, since these texts go into the exports and the notifications."""
+
+    def read(self) -> Night:
+        return redaction.of_night(super().read())
+
+    def write(self, record: Night) -> None:
+        super().write(redaction.of_night(record))
+
+
 class NightDirectory:
     """An entry of a history. One that is a plain run has no `night`, and can be accepted too."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.night = RecordFile(path / "night.json", Night)
+        self.night = _NightFile(path / "night.json", Night)
         self.acceptance = RecordFile(path / "accepted.json", Acceptance)
         self.verdict = path / "verdict.json"
 
@@ -209,7 +234,7 @@ class NightDirectory:
         """Yield when each of its runs began, and then when it did, as far as damaged files still say."""
         for path in (*(run.manifest.path for run in RunDirectory(self.path).runs()), self.night.path):
             with contextlib.suppress(StoreError, OSError):
-                yield RecordFile(path, _Dated).read().created
+                yield RecordFile(path, _Dated, limits.MANIFEST).read().created
 
 
 class HistoryDirectory:
@@ -227,10 +252,15 @@ class HistoryDirectory:
         return max(accepted, key=lambda each: each[1].accepted, default=None)
 
 
+class _BisectionFile(RecordFile[Bisection]):
+    def write(self, record: Bisection) -> None:
+        super().write(replace(record, plans=list(map(redaction.of_plan, record.plans))))
+
+
 class BisectionDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.state = RecordFile(path / "bisect.json", Bisection)
+        self.state = _BisectionFile(path / "bisect.json", Bisection, limits.MANIFEST)
         self.verdict = path / "verdict.json"
 
     def runs(self, name: str) -> list[RunDirectory]:

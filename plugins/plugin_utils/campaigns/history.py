@@ -10,10 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.host import read_json
+from ...module_utils.model import limits
 from ...module_utils.model.errors import StoreError, UserError
 from ...module_utils.model.files import write_json
 from ...module_utils.model.nights import Night
-from ...module_utils.model.store import HistoryDirectory, NightDirectory, RunDirectory
+from ...module_utils.model.own_files import OwnFiles
+from ...module_utils.model.store import EXPORTS, HistoryDirectory, NightDirectory, RunDirectory
 from .. import controller
 from ..builds import trees
 from .staging import timestamp
@@ -27,24 +29,30 @@ def checked(given: Path) -> Path:
         raise UserError(f"history: cannot write to {path}, because {existing} is no directory that you may write to.")
     if RunDirectory(path).manifest.path.exists() or NightDirectory(path).night.path.exists():
         raise UserError(f"history: {path} is one run. Name the directory that holds them all.")
+    # Once there are nights, the analysis refuses instead, because that reaches the notifications of a scheduled one.
+    if path.is_dir() and not any(NightDirectory(entry).exists() for entry in path.iterdir() if _is_open(entry)):
+        OwnFiles(path, "verdict").require_room(EXPORTS)
     return path
+
+
+def _is_open(entry: Path) -> bool:
+    return entry.is_dir() and os.access(entry, os.X_OK)
 
 
 def begin(history: Path, bisect: str | None = None) -> Path:
     """Make tonight's directory, unless the last night is still running."""
     history.mkdir(parents=True, exist_ok=True)
-    with (history / ".lock").open("w") as lock:
+    with (history / ".lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        running = read_json(history / ".running")
+        marker = history / ".running"
+        running = read_json(limits.RECORD.checked(marker)) if marker.exists() else None
         if running and controller.is_running(running):
             raise UserError(f"history: a night is still running here: {running['user']}, process {running['pid']}.")
         write_json(history / ".running", controller.identity())
         while (night := history / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())).exists():
             time.sleep(0.2)
         night.mkdir()
-    NightDirectory(night).night.write(
-        Night(created=timestamp(), finished=False, errors=[], bisect=bisect and trees.public(bisect))
-    )
+    NightDirectory(night).night.write(Night(timestamp(), finished=False, errors=[], bisect=bisect))
     return night
 
 
@@ -84,5 +92,5 @@ def keep(history: Path, components: Components) -> None:
 def _copy(origin: Path, place: Path) -> bool:
     if not place.exists() and origin.exists():
         place.parent.mkdir(parents=True, exist_ok=True)
-        Path(shutil.copyfile(origin, place.with_name(f".{os.getpid()}"))).replace(place)
+        Path(shutil.copyfile(limits.TREE.checked(origin), place.with_name(f".{os.getpid()}"))).replace(place)
     return place.exists()

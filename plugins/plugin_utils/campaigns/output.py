@@ -14,6 +14,8 @@ from ...module_utils.model.records import Host, Manifest, Plan, Settings, Slice
 from ...module_utils.model.store import RunDirectory
 from .steps import Part
 
+_DATED = re.compile(r"\d{8}T\d{6}Z-[^/]*")
+
 
 def choose(output: str | None, name: str) -> Path:
     """Return the directory for a run, having checked that the run can make it its own."""
@@ -25,13 +27,30 @@ def choose(output: str | None, name: str) -> Path:
             raise UserError(
                 f"output: cannot write to {path}, because {existing} is no directory that you may write to."
             )
-        if taken := RunDirectory(path).in_the_way():
+        require_room(path)
+        if not output and _is_the_users(latest := path.with_name("latest")):
             raise UserError(
-                f"output: {path} already holds a run ({taken.relative_to(path)}). Name another directory, or remove it."
+                f"output: {latest} is not quiclab's link to the latest run, and would be replaced. "
+                "Move it away, or name a directory with -e output=DIR."
             )
     except OSError as error:
         raise UserError(f"output: cannot use {path}: {error.strerror}.") from None
     return path
+
+
+def require_room(path: Path) -> None:
+    if taken := RunDirectory(path).in_the_way():
+        raise UserError(
+            f"output: {path} already holds a run, or a file that a run would replace ({taken.relative_to(path)}). "
+            "Name another directory, or remove it."
+        )
+
+
+def _is_the_users(latest: Path) -> bool:
+    """quiclab's link names a dated directory beside it."""
+    if latest.is_symlink():
+        return not _DATED.fullmatch(str(latest.readlink()))
+    return latest.exists()
 
 
 def create(part: Part, manifest: Manifest) -> None:
@@ -39,7 +58,7 @@ def create(part: Part, manifest: Manifest) -> None:
         # Of two runs that were given the same directory, only one gets past this.
         part.directory.raw.mkdir(parents=True, exist_ok=part.planned_earlier)
         part.directory.manifest.write(manifest)
-        if part.latest:
+        if part.latest and not _is_the_users(Path(part.latest).with_name("latest")):
             link = Path(part.latest).with_name(f".latest-{manifest.id}")
             link.symlink_to(Path(part.latest).name)
             link.replace(link.with_name("latest"))

@@ -22,6 +22,9 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     """Return None for a dry run."""
     plans, settings = [planner.plan(each, list(testbed.pairs)) for each in requests], requests[0].settings
     path = output.choose(settings.output, plans[0].name)
+    places = [path / plan.measure for plan in plans] if len(plans) > 1 else [path]
+    for place in places:
+        output.require_room(place)
     if settings.dry_run:
         steps.show_dry_run(call, plans)
         return None
@@ -29,7 +32,7 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     steps.check_controller(testbed, plans)
     plans = [replace(plan, sources=trees.resolve(plan.sources)) for plan in plans]
     latest = None if settings.output else path
-    parts = [steps.part(testbed, plan, path / plan.measure if len(plans) > 1 else path, latest) for plan in plans]
+    parts = [steps.part(testbed, plan, place, latest) for plan, place in zip(plans, places)]
     unbegun.remember(parts)
     command = resume_hint.prepare(path, parts, resumed=False)
     return Step(NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)

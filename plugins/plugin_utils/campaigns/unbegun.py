@@ -22,7 +22,7 @@ def _cached(run: RunDirectory) -> ManifestFile:
 
 def remember(parts: Sequence[Part]) -> None:
     """In the cache while the hosts are provisioned, since a run that they refuse leaves no directory."""
-    for other in (paths.cache() / "planned").glob("*.json"):
+    for other in (paths.cache() / "planned").glob("*-plan.json"):
         with contextlib.suppress(FileNotFoundError):
             if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 other.unlink()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..evidence.files import replace
 from ..evidence.text import Json
+from ..model import limits
 from ..model.errors import UserError
 from ..model.store import HistoryDirectory, NightDirectory
 from . import detection, entries, exports, instructions, paired, upkeep
@@ -68,7 +69,8 @@ def conclude(night: Path, keep: int) -> Json:
     known.entries[:] = [*(entry for entry in known.entries if entry.name != tonight.name), tonight]
     if not any(entry.accepted for entry in known.entries) and detection.find_regressions(known).exit_code == 0:
         upkeep.accept(tonight)
+    upkeep.record_raw_files(tonight)
     answer = _published(known, night.parent)
-    replace(tonight.files.verdict, (night.parent / "verdict.json").read_text(encoding="utf-8"))
+    replace(tonight.files.verdict, limits.RECORD.read(night.parent / "verdict.json").decode())
     upkeep.prune(known, keep)
     return answer

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,14 @@ from xml.etree import ElementTree
 import pandas as pd
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from ..evidence.files import replace
 from ..evidence.text import Json, as_text
+from ..model import limits
+from ..model.own_files import OwnFiles
+from ..model.store import EXPORTS
 from ..report import figures
 from ..report.document import Bullets, Part, Picture, Section, Table, decimal, signed
 from ..report.markup import for_markdown
+from ..report.recognition import page_at, text_at
 from ..report.write import render
 from .entries import Entry, History
 from .verdict import Row, Verdict
@@ -22,6 +26,8 @@ from .verdict import Row, Verdict
 _OUTCOMES = ("no_regression", "regression", "not_judged")
 _SERIES_A_FIGURE = 12
 _BISECT = "To find the commit"
+# XML cannot hold these in any spelling, and ElementTree writes them as they are.
+_NOT_IN_XML = re.compile("[\ufffe\uffff]")
 _WHOLE_GAUGE = re.compile(r"^(quiclab_\w+) (\S+)$", re.MULTILINE)
 
 
@@ -124,13 +130,13 @@ def _junit(verdict: Verdict) -> str:
         ("skipped", "*/skipped"),
     ):
         suite.set(count, str(len(suite.findall(path))))
-    return ElementTree.tostring(suite, encoding="unicode", xml_declaration=False) + "\n"
+    return _NOT_IN_XML.sub(" ", ElementTree.tostring(suite, encoding="unicode", xml_declaration=False)) + "\n"
 
 
 def _was_good(entry: Entry) -> bool:
     try:
-        return bool(json.loads(entry.files.verdict.read_bytes())["exit_code"] == 0)
-    except (OSError, ValueError, KeyError, TypeError):
+        return bool(json.loads(limits.RECORD.read(entry.files.verdict))["exit_code"] == 0)
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return (
             entry.night is None
             and not entry.faults()
@@ -186,10 +192,31 @@ def _page(verdict: Verdict) -> str:
     return render("trend.html.j2", verdict=verdict, sections=sections, images=images)
 
 
+def _recognised(directory: Path) -> Iterator[str]:
+    """Name the exports in a directory that has no record of them. A night's or a bisection's verdict has no page."""
+    if not page_at(directory / "trend.html"):
+        return
+    yield "trend.html"
+    if text_at(directory / "junit.xml").startswith('<testsuite name="quiclab" '):
+        yield "junit.xml"
+    if text_at(directory / "quiclab.prom").startswith("# HELP quiclab_verdict "):
+        yield "quiclab.prom"
+    if text_at(directory / "verdict.json").startswith('{\n  "outcome": '):
+        yield "verdict.json"
+    summary = text_at(directory / "summary.md")
+    if re.match("# (No regression|Regression|Could not judge)", summary) and summary.endswith(" |\n"):
+        yield "summary.md"
+
+
 def write(verdict: Verdict, directory: Path, history: History | None = None) -> None:
-    directory.mkdir(parents=True, exist_ok=True)
-    replace(directory / "verdict.json", json.dumps(answer(verdict), indent=2) + "\n")
-    replace(directory / "junit.xml", _junit(verdict))
-    replace(directory / "summary.md", _markdown(verdict))
-    replace(directory / "quiclab.prom", _prometheus(verdict, history.entries[:-1] if history else [verdict.baseline]))
-    replace(directory / "trend.html", _page(verdict))
+    earlier = history.entries[:-1] if history else [verdict.baseline]
+    contents = {
+        "verdict.json": json.dumps(answer(verdict), indent=2) + "\n",
+        "junit.xml": _junit(verdict),
+        "summary.md": _markdown(verdict),
+        "quiclab.prom": _prometheus(verdict, earlier),
+        "trend.html": _page(verdict),
+    }
+    with OwnFiles(directory, "verdict", _recognised).replacing() as draft:
+        for name in EXPORTS:
+            (draft / name).write_text(contents[name], encoding="utf-8")

@@ -8,6 +8,7 @@ from ..evidence.text import as_text, counted
 from ..evidence.trials import handshakes_of
 from ..model.errors import UserError
 from ..model.metrics import METRICS
+from ..model.own_files import OwnFiles
 from ..model.trials import Skipped
 from . import figures
 from .document import decimal
@@ -45,7 +46,7 @@ def explain(run: Run, number: int, figure: Path | None) -> str:
     if wire.tcp_handshake_ms is not None:
         lines.append(f"TCP's own handshake came before that, and took {decimal(wire.tcp_handshake_ms)} ms.")
     if figure:
-        with figures.style():
-            figures.save(timelines.drawing(wire.steps), figure)
+        with OwnFiles(figure.parent, f"figure {figure.name}").replacing() as draft, figures.style():
+            figures.save(timelines.drawing(wire.steps), draft / figure.name)
         lines.append(f"Figure: {figure}.png and {figure}.pdf")
     return "\n".join(lines)

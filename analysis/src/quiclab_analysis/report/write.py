@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import jinja2
 
-from ..evidence.files import replace
 from ..evidence.profile.rules import Rules
 from ..evidence.run import Run
 from ..evidence.text import Json, as_text
+from ..model.own_files import OwnFiles
 from ..model.store import RunDirectory
 from ..stats.results import Results
 from ..stats.writing import write_tables
-from . import acceptance, figures
+from . import acceptance, figures, recognition
 from .document import Flame, Picture, Section, Table
 from .sections import SECTIONS, findings, steps
 
@@ -31,17 +31,19 @@ class Written(NamedTuple):
 
 def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> Written:
     results = Results(run, rows, rules)
-    write_tables(results)
-    problems, warnings = acceptance.problems(results), acceptance.warnings(results)
-    headlines = [*steps.headlines(results), *findings.headlines(results)]
-    with figures.style():
-        sections = [section for build in SECTIONS for section in build(results)]
-        images = write_parts(run.files, sections)
+    with OwnFiles(run.files.path, "report", recognition.of_a_run).replacing() as directory:
+        draft = RunDirectory(directory)
+        write_tables(results, draft)
+        problems, warnings = acceptance.problems(results), acceptance.warnings(results)
+        headlines = [*steps.headlines(results), *findings.headlines(results)]
+        with figures.style():
+            sections = [section for build in SECTIONS for section in build(results)]
+            images = write_parts(draft, sections)
+        context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
+        content = render("report.html.j2", results=results, run=run, images=images, **context)
+        draft.report.write_text(content, encoding="utf-8")
 
     page = run.files.report
-    context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
-    replace(page, render("report.html.j2", results=results, run=run, images=images, **context))
-
     table = findings.table(results).text().splitlines()
     paragraphs = [
         _shortened(table, _TERMINAL_ROWS),
@@ -58,13 +60,9 @@ def _shortened(lines: list[str], limit: int) -> list[str]:
 
 
 def write_parts(files: RunDirectory, sections: list[Section]) -> dict[str, figures.Images]:
-    """Writes figures/ and tables/."""
-    for directory, endings in {files.figures: (".png", ".pdf", ".svg"), files.tables: (".md", ".tex")}.items():
-        directory.mkdir(exist_ok=True)
-        # What an earlier analysis drew may no longer be true.
-        for path in directory.iterdir():
-            if path.suffix in endings:
-                path.unlink()
+    """Write figures/ and tables/ into a draft directory."""
+    files.figures.mkdir()
+    files.tables.mkdir()
     images = {}
     for part in (part for section in sections for part in section.parts):
         if isinstance(part, Picture):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..evidence.files import replace
 from ..evidence.text import as_text, counted
 from ..model.errors import UserError
+from ..model.own_files import OwnFiles
 from ..model.store import RunDirectory
-from ..report import figures, latex
+from ..report import figures, latex, recognition
 from ..report.document import Picture
 from ..report.write import render, write_parts
 from ..stats import choices
@@ -17,32 +17,32 @@ from ..stats.writing import STATISTICS, STATUSES, write_csv
 from . import sections
 from .study import RUN, Study
 
-_DOCUMENT = "study.tex"
 _TERMINAL_ROWS = 100
 
 
 def combine(directories: Sequence[Path], output: Path, reference: str | None, metric: str | None) -> str:
     files = RunDirectory(output)
-    if (taken := files.in_the_way()) and (files.manifest.path.exists() or not (output / _DOCUMENT).exists()):
-        raise UserError(f"--output: {taken} is of no earlier `combine`, and would be replaced. Give another directory.")
+    if files.manifest.path.exists():
+        raise UserError(f"--output: {output} is a run, whose report would be replaced. Give another directory.")
     wanted = None if reference is None else choices.reference(reference, [RUN])
     study = Study(directories, wanted, metric and choices.metric(metric))
     groups, title = sections.groups(study), f"A study of {counted(len(study.members), 'run')}"
     findings = [line for group in groups for line in group.sentences()]
     across = sections.across_runs(study)
 
-    output.mkdir(parents=True, exist_ok=True)
-    # First, so that a second attempt may replace whatever this one leaves.
-    (output / _DOCUMENT).touch()
-    _write_tables(study, files)
-    with figures.style():
-        made = list(sections.sections(study, groups))
-        images = write_parts(files, made)
-    replace(files.report, render("study.html.j2", title=title, headlines=findings, sections=made, images=images))
-    pictures = {part.name: part.caption for section in made for part in section.parts if isinstance(part, Picture)}
-    tables = [f"{group.prefix}results" for group in groups]
-    text = findings or ["No cell has a ratio."]
-    replace(output / _DOCUMENT, latex.article(title, [*text, *across], pictures, tables, sections.methods(study)))
+    with OwnFiles(output, "study", recognition.of_a_study).replacing() as directory:
+        draft = RunDirectory(directory)
+        _write_tables(study, draft)
+        with figures.style():
+            made = list(sections.sections(study, groups))
+            images = write_parts(draft, made)
+        page = render("study.html.j2", title=title, headlines=findings, sections=made, images=images)
+        draft.report.write_text(page, encoding="utf-8")
+        pictures = {part.name: part.caption for section in made for part in section.parts if isinstance(part, Picture)}
+        tables = [f"{group.prefix}results" for group in groups]
+        text = findings or ["No cell has a ratio."]
+        document = latex.article(title, [*text, *across], pictures, tables, sections.methods(study))
+        (directory / recognition.STUDY_DOCUMENT).write_text(document, encoding="utf-8")
 
     shown = ["\n".join(group.table().text().splitlines()[: _TERMINAL_ROWS + 1]) for group in groups]
     paragraphs = [
