@@ -16,11 +16,27 @@
     address: "{{ quiclab_address }}"
     state: absent
 
+# By name, because a checkout or other files of the user's may be in the same directories.
 - name: Remove the builds, the compilers and the certificates
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: "{{ ['/opt/quiclab'] + ([] if __deprovision_runs.matched else ['/var/lib/quiclab']) }}"
+  loop:
+    - /opt/quiclab/apt
+    - /opt/quiclab/builds
+    - /opt/quiclab/cache
+    - /opt/quiclab/certs
+    - /opt/quiclab/toolchain
+    - /opt/quiclab/tuning
+    - /opt/quiclab/work
+
+- name: Remove quiclab's directories if they are empty
+  ansible.builtin.command:
+    argv: [find, "{{ item }}", -maxdepth, "0", -type, d, -empty, -print, -delete]
+    removes: "{{ item }}"
+  loop: [/opt/quiclab, /var/lib/quiclab/runs, /var/lib/quiclab]
+  register: __deprovision_removed
+  changed_when: __deprovision_removed.stdout == item
 
 - name: Say what was kept
   quiclab.testbed.say:

@@ -27,6 +27,10 @@
           Run as root or as a user with sudo (add -K if it asks for a password), outside an unprivileged
           container. Or: {{ __lab_way_out }}
 
+- name: Check that the directory is the lab's own
+  ansible.builtin.import_tasks: own.yml
+  become: "{{ __lab_become }}"
+
 - name: See whether the lab is running
   ansible.builtin.command:
     argv: "{{ ['/sbin/start-stop-daemon', '--status'] + __lab_daemon }}"

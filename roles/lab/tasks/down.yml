@@ -22,11 +22,8 @@
       ansible.builtin.file:
         path: "{{ item }}"
         state: absent
-      loop: "{{ [lab_dir] | product(__lab_files) | map('path_join') | list }}"
+      loop: "{{ [lab_dir] | product(__lab_files | reverse) | map('path_join') | list }}"
       when: not lab_keep_disks | bool
-      vars:
-        __lab_all: "{{ none | quiclab.testbed.lab_hosts }}"
-        __lab_files: "{{ (__lab_all | map(attribute='name') | list) + __lab_scripts + ['log', 'pid'] }}"
 
     - name: Remove the lab's directory
       ansible.builtin.command:

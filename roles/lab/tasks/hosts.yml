@@ -1,4 +1,18 @@
 ---
+- name: Create the lab's directory
+  ansible.builtin.file:
+    path: "{{ lab_dir }}"
+    state: directory
+    mode: "0700"
+  when: not __lab_dir.stat.exists
+
+- name: Install the init scripts
+  ansible.builtin.copy:
+    src: "{{ item }}"
+    dest: "{{ lab_dir }}/{{ item }}"
+    mode: "0755"
+  loop: "{{ __lab_scripts }}"
+
 - name: Create the hosts' directories
   ansible.builtin.file:
     path: "{{ lab_dir }}/{{ item.name }}"

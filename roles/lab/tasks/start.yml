@@ -1,11 +1,4 @@
 ---
-- name: Install the init scripts
-  ansible.builtin.copy:
-    src: "{{ item }}"
-    dest: "{{ lab_dir }}/{{ item }}"
-    mode: "0755"
-  loop: "{{ __lab_scripts }}"
-
 - name: Start the lab's first process
   ansible.builtin.command:
     argv: "{{ __lab_start + __lab_daemon + __lab_init + __lab_addresses }}"
