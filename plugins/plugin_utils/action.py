@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from ansible.plugins.action import ActionBase
 
+from ..module_utils.model import redaction
 from ..module_utils.model.errors import UserError
 
 
@@ -23,7 +24,7 @@ class Action(ActionBase):
         try:
             return {"changed": False, **self.act(args, task_vars or {})}
         except UserError as error:
-            return {"failed": True, "msg": str(error)}
+            return {"failed": True, "msg": redaction.in_text(str(error))}
         except OSError as error:
             return {"failed": True, "msg": f"On the controller: {error}"}
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ..module_utils.model import codec
+from ..module_utils.model import codec, redaction
+from ..module_utils.model.errors import UserError
 from ..module_utils.model.measures import HANDSHAKE, MEASURES, Measure
+from ..module_utils.model.stacks import Stack
+from ..module_utils.model.urls import HIDDEN
 from .builds import trees
 from .campaigns import bisect, history, night, resume, run
 from .campaigns.steps import Step
-from .inputs import experiment, extra_vars, stack_check, stack_file, variables
+from .inputs import experiment, extra_vars, stack_check, stack_file, stacks, variables
 from .inputs.algorithms import KINDS
 from .inputs.call import Call, Testbed
 from .inputs.experiment import Experiment
@@ -32,8 +34,24 @@ class Command:
 
 def flattened(step: Step) -> Result:
     """The `provision` role takes a step as it takes any plan."""
+    if step.needs:
+        whole = {name: _with_its_secrets(name, stack) for name, stack in step.needs.stacks.items()}
+        step = replace(step, needs=replace(step.needs, stacks=whole))
     written = codec.dump(step)
     return {"error": None, **written.pop("needs", {}), **written}
+
+
+def _with_its_secrets(name: str, stack: Stack) -> Stack:
+    """A stored plan lacks the secrets of the URLs in a stack's build steps, so they are read from its file again."""
+    if not stack.file or HIDDEN not in str(stack.recipe):
+        return stack
+    current = stacks.KNOWN[stack_file.register(Path(stack.file))]
+    if codec.dump(redaction.in_data(current.recipe)) != codec.dump(stack.recipe):
+        raise UserError(
+            f"{stack.file}: the build of {name} has changed since the run began, and the stored one lacks the "
+            "secrets of its URLs. Undo the change, or start a new run."
+        )
+    return replace(stack, recipe=current.recipe)
 
 
 def _on_hosts(enter: Callable[[Call, Testbed], Result]) -> Callable[[Call], Result]:
@@ -65,10 +83,12 @@ def _of_measure(measure: Measure, call: Call) -> list[Request]:
 
 
 def _repeating(call: Call, playbook: str, **more: str) -> list[str]:
-    """Return the arguments that ask for the same measurement, without the password in any URL."""
-    texts = {name: f"[{', '.join(each)}]" if len(each) > 1 else each[0] for name, each in call.texts.items()}
-    asked = more | {name: text for name, text in texts.items() if name in variables.NAMES and name not in _OF_ONE_RUN}
-    options = (extra_vars.as_option(name, re.sub(r"//[^/@\s]*@", "//...@", text)) for name, text in asked.items())
+    """Return the arguments that ask for the same measurement, without the secrets of any URL."""
+    asked: dict[str, str | list[str]] = {name: redaction.in_value(text) for name, text in more.items()}
+    for name in call.texts:
+        if name in variables.NAMES and name not in _OF_ONE_RUN:
+            asked[name] = call.repeated(name, redaction.in_value)
+    options = (extra_vars.as_option(name, value) for name, value in asked.items())
     return [*call.invocation.inventory_options(), playbook, *(word for option in options for word in option)]
 
 
@@ -93,7 +113,10 @@ def _history(call: Call) -> Path:
 
 def _nightly(call: Call, testbed: Testbed) -> Result:
     call.require_all_hosts(testbed)
-    return _first(night.first(call, testbed, _history(call), _of_experiment(call, "nightly")))
+    nights, requests = _history(call), _of_experiment(call, "nightly")
+    if requests[0].settings.dry_run:
+        call.invocation.check_vaults(extra_vars.role_arguments())
+    return _first(night.first(call, testbed, nights, requests))
 
 
 def _bisect(call: Call, testbed: Testbed) -> Result:

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import gzip
 import hashlib
-import re
+import http.client
 import shutil
 import tarfile
 import tempfile
 from pathlib import Path
+from urllib.parse import unquote
 
-from ansible.module_utils.urls import open_url
-
+from ...module_utils.model import redaction
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Sources
 from ...module_utils.model.stacks import Source
+from ...module_utils.model.urls import HIDDEN, has_hidden_secrets
 from .. import paths
 from ..inputs.sources import is_remote
-from . import repository
+from . import repository, tarballs
 from .repository import run
 
 # A directory with one of these is some build's output.
@@ -43,15 +44,30 @@ def resolve(sources: Sources) -> Sources:
             try:
                 with tempfile.TemporaryDirectory(dir=path("").parent) as scratch:
                     found = {**source, **take(source, Path(scratch))}
-            except (UserError, OSError) as error:
-                raise UserError(public(f"sources: {component} of the variant {variant}: {error}")) from None
-            resolved[variant][component] = {key: public(value) for key, value in found.items()}
+            except (UserError, OSError, ValueError, http.client.HTTPException) as error:
+                why = _explained(error, source.get("git") or source.get("tarball") or "")
+                raise UserError(f"sources: {component} of the variant {variant}: {why}") from None
+            resolved[variant][component] = redaction.of_source(found)
     return resolved
 
 
 def public(text: str) -> str:
-    """Without the credentials and tokens that a URL may hold."""
-    return re.sub(r"\?\w+=[^\s'\"]*", "", re.sub(r"://[^/\s]*@", "://", text))
+    """Return a source's URL, or a message that may name one, without its secrets."""
+    is_one_url = is_remote(text) and not any(map(str.isspace, text))
+    return redaction.of_place(text) if is_one_url else redaction.in_text(text)
+
+
+def _explained(error: Exception, place: str) -> str:
+    """A library may quote a part of a URL, which no longer looks like one."""
+    shown = redaction.of_place(place)
+    if shown != place and isinstance(error, (ValueError, http.client.InvalidURL)):
+        return f"{shown} is no valid URL with its login and query. Percent-encode their special characters."
+    said = str(error).replace(place, shown)
+    if query := place.partition("?")[2]:
+        said = said.replace(f"?{query}", "").replace(f"?{unquote(query)}", "")
+    if has_hidden_secrets(place):
+        said += f" Its URL is from a recorded command: put the secret back in place of {HIDDEN}."
+    return redaction.in_text(said)
 
 
 def _git(source: Source, scratch: Path) -> Source:
@@ -73,17 +89,13 @@ def _git(source: Source, scratch: Path) -> Source:
 
 def _tarball(source: Source, scratch: Path) -> Source:
     place, packed, tree = source["tarball"], scratch / "tarball", scratch / "tree"
-    with (
-        open_url(place, timeout=60) if is_remote(place) else Path(place).open("rb") as content,
-        packed.open("wb") as copy,
-    ):
-        shutil.copyfileobj(content, copy)
+    tarballs.fetch(place, packed)
     with packed.open("rb") as content:
         digest = hashlib.file_digest(content, "sha256").hexdigest()
     if source.get("sha256", digest).lower() != digest:
         raise UserError(f"{place} has the SHA-256 {digest}, not {source['sha256']}.")
     tree.mkdir()
-    run("tar", "-xf", packed, "-C", tree)
+    tarballs.unpack(packed, tree)
     tops = list(tree.iterdir())
     return {
         "tarball_sha256": digest,
@@ -99,10 +111,12 @@ def _directory(source: Source, scratch: Path) -> Source:
 
 def _pack(tree: Path, scratch: Path) -> str:
     """Equal content gives an equal checksum, whenever and by whomever it was written."""
+    size = tarballs.TreeSize(tree)
 
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         if Path(member.name).name == ".git" or any((tree / member.name / mark).exists() for mark in _OUTPUT_MARKS):
             return None
+        size.add(member.size)
         member.mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
         member.mtime, member.uid, member.gid, member.uname, member.gname = 0, 0, 0, "", ""
         return member

@@ -18,9 +18,11 @@ from pathlib import Path
 from ansible import constants
 
 from ...module_utils.host import read_json
+from ...module_utils.model import redaction
 from ...module_utils.model.errors import StoreError
 from ...module_utils.model.files import write_json
 from ...module_utils.model.store import BisectionDirectory, RunDirectory
+from ...module_utils.model.urls import HIDDEN
 from ..inputs import extra_vars
 from .steps import Part
 
@@ -42,8 +44,15 @@ def for_bisection(files: BisectionDirectory) -> str:
 
 
 def _command(resume: Path | None) -> str:
-    words = [os.environ.get("QUICLAB_PLAY", "ansible-playbook"), *(_PASSWORD.sub(r"\1...", w) for w in sys.argv[1:])]
+    given = (_PASSWORD.sub(r"\1...", redaction.in_text(word)) for word in sys.argv[1:])
+    words = [os.environ.get("QUICLAB_PLAY", "ansible-playbook"), *given]
     return shlex.join([*words, *extra_vars.as_option("resume", str(resume))] if resume else words)
+
+
+def _show(sentence: str, command: str) -> None:
+    if HIDDEN in command:
+        sentence += f", put each secret back in place of {HIDDEN}"
+    print(f"{sentence}:\n\n    {command}\n", flush=True)
 
 
 @atexit.register
@@ -51,9 +60,9 @@ def _print() -> None:
     with contextlib.suppress(OSError, ValueError, StoreError):
         if (hint := read_json(_FILE)) and "verdict" in hint:
             if not Path(hint["verdict"]).exists():
-                print(f"The bisection is not finished. To go on:\n\n    {hint['command']}\n", flush=True)
+                _show("The bisection is not finished. To go on", hint["command"])
         elif hint:
             files = [RunDirectory(Path(part)).manifest for part in hint["parts"]]
             begun = [file.read() for file in files if file.path.exists()]
             if begun and sum(manifest.is_finished for manifest in begun) < len(files):
-                print(f"The run is not finished. To measure what is missing:\n\n    {hint['command']}\n", flush=True)
+                _show("The run is not finished. To measure what is missing", hint["command"])

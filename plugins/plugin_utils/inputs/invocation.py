@@ -5,14 +5,18 @@ Ansible has no public way to tell -e variables from others, so all use of its in
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from ansible import constants, context
+from ansible.errors import AnsibleError
+from ansible.module_utils.common.json import get_encoder
+from ansible.parsing.vault import is_encrypted_file
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ...module_utils.model.errors import UserError
@@ -46,6 +50,10 @@ _KEPT_VARIABLES = re.compile(
     r"ANSIBLE_\w+|XDG_CACHE_HOME|PATH|HOME|GIT_SSH\w*|GIT_SSL_\w+|PIP_\w+|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE"
     r"|(?i:(https?|ftp|all|no)_proxy)"
 )
+# A password script may read it from there. Stored beside the vault, it would open it.
+_VAULT_PASSWORD = re.compile(r"ANSIBLE_\w*VAULT\w*_(PASS|PASSWD|PASSWORD|PASSPHRASE|PW|KEY|SECRET)")
+_ENVIRONMENT_LOOKUP = re.compile(r"""\(\s*\\?["'](?:ansible\.builtin\.)?env\\?["']\s*,\s*\\?["'](\w+)""")
+_OF_THE_SCHEDULE = ("nightly_state", "nightly_time")
 
 
 def _options_to_repeat() -> list[str]:
@@ -99,15 +107,62 @@ class Invocation:
     def to_repeat(self) -> dict[str, Any]:
         """Return what another process needs to call ansible-playbook as this one was called."""
         options = _options_to_repeat()
-        environment = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.fullmatch(name)}
+        options += [f"--extra-vars=@{path}" for path in self._vault_files()]
+        looked_up = _ENVIRONMENT_LOOKUP.findall(self.variables_to_store())
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if (_KEPT_VARIABLES.fullmatch(name) or name in looked_up) and not _VAULT_PASSWORD.fullmatch(name)
+        }
         if config := self._task_vars.get("ansible_config_file"):
             environment["ANSIBLE_CONFIG"] = config
         return {
             "directory": str(Path.cwd()),
             "environment": {**environment, "LC_ALL": "C.UTF-8"},
             "argv": [str(Path(sys.argv[0]).absolute()), *self.inventory_options(), *options],
-            "names": list(self.extra_vars),
         }
+
+    def _vault_files(self) -> list[str]:
+        """Return the files of -e @FILE that are encrypted as a whole."""
+        found = []
+        for option in context.CLIARGS.get("extra_vars") or ():
+            if option.startswith("@"):
+                path = Path(self._loader.path_dwim(option[1:]))
+                # A pipe has been read already, and whether it was a vault cannot be told.
+                if not path.is_file():
+                    raise UserError(f"-e {option}: a scheduled night cannot read a pipe again. Give a regular file.")
+                with path.open("rb") as content:
+                    if is_encrypted_file(content):
+                        found.append(str(path))
+        return found
+
+    def variables_to_store(self) -> str:
+        """Return the -e variables as JSON, without those that a job reads from their vault's file.
+
+        An inline vault stays encrypted, and a template stays a template, since it may name a vaulted variable.
+        """
+        vaulted: dict[str, Any] = {}
+        for path in self._vault_files():
+            vaulted |= self._loader.load_from_file(path, trusted_as_template=True)
+        if names := [name for name in _OF_THE_SCHEDULE if name in vaulted]:
+            raise UserError(f"{names[0]}: each night reads the vault again, and does not take this. Give it with -e.")
+        stored = {}
+        for name, value in self.extra_vars.items():
+            if name in _OF_THE_SCHEDULE or (name in vaulted and vaulted[name] == value):
+                continue
+            if isinstance(vaulted.get(name), Mapping) and constants.DEFAULT_HASH_BEHAVIOUR == "merge":
+                raise UserError(f"{name}: Ansible has merged a vault's part into it. Put all of it into the vault.")
+            stored[name] = value
+        return json.dumps(stored, cls=get_encoder("legacy"), indent=4, sort_keys=True) + "\n"
+
+    def check_vaults(self, used: Collection[str]) -> None:
+        """Ansible opens an inline vault only when its value is needed, which a dry run would never show."""
+        inventory = [item for given in self.inventory_variables() for item in given.items() if item[0] in used]
+        for name, value in [*self.extra_vars.items(), *inventory]:
+            try:
+                json.dumps(value, cls=get_encoder("tagless"))
+            except AnsibleError:
+                raise UserError(f"{name}: its vault cannot be opened. Give --vault-password-file FILE.") from None
 
     def check_inventory_sources(self) -> None:
         """Ansible only warns of an inventory that it cannot read, and a run would go on to measure the lab."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from ...module_utils.model.records import Sources
 from ...module_utils.model.stacks import Source
 from .. import paths
 from . import stacks
-from .nodes import LineError, documents, errors_of, mapping, scalar
+from .nodes import LineError, composed, documents, errors_of, mapping, scalar
 
 UNNAMED = "candidate"
 COMPONENTS = paths.components()
@@ -23,9 +24,9 @@ _KINDS = {"git": {"ref"}, "tarball": {"sha256"}, "path": set()}
 
 def parse(text: str) -> Sources:
     """Read what -e gave: a mapping, or a file's path."""
-    if text.lstrip().startswith("{"):
+    if text.lstrip().startswith("{") and not os.path.lexists(text):
         with errors_of("the mapping"):
-            return read(next(iter(yaml.compose_all(text, yaml.SafeLoader))), Path.cwd())
+            return read(composed(text)[0], Path.cwd())
     return _load(Path(values.path(text)).expanduser())
 
 
@@ -68,7 +69,9 @@ def place(component: str, node: yaml.Node, base: Path) -> Source:
         raise LineError(
             node, f"{component}: give `git` with an optional `ref`, `tarball` with an optional `sha256`, or `path`."
         )
-    if kind == "path" or not is_remote(source[kind]):
+    # A tarball's name may have a colon, since only git knows HOST:PATH.
+    is_url = is_remote(source[kind]) if kind == "git" else re.match(r"(?i)[a-z][a-z0-9+.-]*://|file:/", source[kind])
+    if kind == "path" or not is_url:
         source[kind] = str((base / Path(source[kind]).expanduser()).resolve())
     return source
 
