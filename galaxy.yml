@@ -9,8 +9,6 @@ authors:
 license:
   - Apache-2.0
 tags: [networking, security, linux, quic, tls, benchmark]
-dependencies:
-  community.general: ">=10.0.0"
 # A collection build does not read .gitignore.
 build_ignore:
   - .*

@@ -1,5 +1,3 @@
 ---
-# The `ansible` Python package, which scripts/play installs, already satisfies these.
-collections:
-  - name: community.general
-    version: ">=10.0.0"
+# quiclab needs no other collection.
+collections: []

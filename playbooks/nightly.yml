@@ -9,6 +9,12 @@
     - role: quiclab.testbed.plan
       plan_command: nightly
   tasks:
+    - name: Check the notifications in a dry run
+      ansible.builtin.include_role:
+        name: quiclab.testbed.nightly
+        tasks_from: check
+      when: plan_result.dry_run
+
     - name: Prepare the controller and the lab
       ansible.builtin.include_role:
         name: quiclab.testbed.nightly

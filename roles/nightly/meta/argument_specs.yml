@@ -28,7 +28,7 @@ argument_specs:
         description: The login, if it needs one.
         type: str
       nightly_mail_password:
-        description: The login's password.
+        description: The login's password. It is sent only over TLS, to a server whose certificate is verified.
         type: str
         no_log: true
       nightly_webhook:
@@ -40,6 +40,9 @@ argument_specs:
         type: dict
   begin:
     short_description: Prepare the controller and the lab for a planned night, and set the fact C(nightly_parts)
+    options: *judging
+  check:
+    short_description: Check the settings of the notifications, as a dry run does
     options: *judging
   hosts:
     short_description: Provision the hosts and measure the night's campaign, and keep a fault for the verdict

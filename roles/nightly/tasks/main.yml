@@ -42,6 +42,4 @@
 
     - name: Fail with the verdict
       ansible.builtin.fail:
-        msg: >-
-          {{ [__nightly_verdict.headline, __nightly_unmailed | default(''), __nightly_unposted | default('')]
-             | select | join(' ') }}
+        msg: "{{ ([__nightly_verdict.headline] + __nightly_notified.failures) | join(' ') }}"

@@ -52,8 +52,8 @@
         state: "{{ nightly_state }}"
 
 - name: Remove the job
-  ansible.builtin.file:
-    path: "{{ __nightly_job_dir }}"
+  quiclab.testbed.nightly_job:
+    directory: "{{ __nightly_job_dir }}"
     state: absent
   when: nightly_state == 'absent'
 

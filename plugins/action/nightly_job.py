@@ -1,0 +1,27 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..plugin_utils.action import ControllerAction
+from ..plugin_utils.campaigns import job
+from ..plugin_utils.inputs.invocation import Invocation
+
+
+class ActionModule(ControllerAction):
+    arguments: ClassVar = {
+        "state": {"type": "str", "required": True, "choices": ["checked", "present", "absent"]},
+        "directory": {"type": "path", "required": True},
+        "script": {"type": "str"},
+        "history": {"type": "path"},
+    }
+
+    def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        directory, dry = Path(args["directory"]), self._task.check_mode
+        if args["state"] == "absent":
+            return {"changed": job.remove(directory, dry)}
+        if args["state"] == "checked":
+            job.require_room(directory, Path(args["history"]), dry)
+            return {}
+        variables = Invocation(self._task, self._loader, task_vars).variables_to_store()
+        return {"changed": job.write(directory, args["script"], variables, dry)}

@@ -1,0 +1,1 @@
+"""An action plugin. ansible-doc needs this file to find nightly_job.yml."""
