@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from testbed import SERVER
+from testbed import SERVER, finished_on_its_link
 
 CERTIFICATE = (
     "openssl req -x509 -newkey rsa:3072 -nodes -subj /CN=www.test -addext subjectAltName=DNS:www.test "
@@ -13,13 +13,12 @@ CERTIFICATE = (
 SERVE = """
 import http.server, ssl, time
 class Handler(http.server.BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.send_response(301 if self.path == "/moved" else 200)
+    def do_GET(self):
+        self.send_response({"/moved": 301, "/busy": 503, "/?token=REDACTED": 403}.get(self.path, 200))
         self.send_header("Location", "/")
         self.end_headers()
-    def do_GET(self):
-        self.do_HEAD()
         self.wfile.write(f"{time.time():.6f}".encode() if self.path == "/clock" else self.headers["Host"].encode())
+    do_HEAD = do_GET
 context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
 context.load_cert_chain("cert.pem", "key.pem")
 context.set_ecdh_curve("prime256v1")
@@ -27,6 +26,9 @@ server = http.server.HTTPServer(("", 8443), Handler)
 server.socket = context.wrap_socket(server.socket, server_side=True)
 server.serve_forever()
 """
+# The neighbours change with any traffic.
+MONITOR = "ip -oneline monitor link address route rule netconf"
+STATE = "dpkg-query --show; find /opt/quiclab -maxdepth 3 -printf '%p %T@\\n' | sort; ethtool -k test0; tc qdisc"
 PROGRAMS = """
 name: plain
 transport: tcp
@@ -54,11 +56,18 @@ with open(os.environ["DOWNLOADS"] + os.environ["FILE"], "wb") as file:
 
 
 @pytest.fixture(scope="module")
-def run(lab):
+def ca(lab):
+    """Yield the certificate of a service, which runs meanwhile."""
     lab.run("run_pq.yml -e reps=1 -e impl=openssl").succeeded()
     start = f"setsid python3 -c {shlex.quote(SERVE)} >/dev/null 2>&1 </dev/null & echo $!"
     pid = lab.ssh(SERVER, f"set -e; mkdir -p /run/www; cd /run/www; {CERTIFICATE}; {start}")
-    (ca := lab.scratch() / "ca.pem").write_text(lab.ssh(SERVER, "cat /run/www/cert.pem"))
+    (path := lab.scratch() / "ca.pem").write_text(lab.ssh(SERVER, "cat /run/www/cert.pem"))
+    yield path
+    lab.ssh(SERVER, f"kill {pid}")
+
+
+@pytest.fixture(scope="module")
+def run(lab, ca):
     text = f"""
         measure: handshake
         reps: 1
@@ -72,12 +81,56 @@ def run(lab):
           - {{service: ["https://other.test:8443/", "https://www.test:8443/moved", "https://www.test:8443/clock"]}}
           - {{service_ca: none}}
           - {{impl: quiche}}
-          - {{impl: openssl, service: "https://www.test:8444/"}}
+          - {{impl: openssl, service: ["https://www.test:8444/", "https://www.test:8443/busy"]}}
+          - {{impl: openssl, service: "https://www.test:8443/?token=hunter2", rtt: 30ms}}
     """
+    before = lab.ssh(SERVER, STATE)
+    monitor = lab.ssh(SERVER, f"setsid {MONITOR} >/run/www/events 2>&1 </dev/null & echo $!")
     try:
-        return lab.experiment(text)
+        outcome = lab.experiment(text)
+    finally:
+        lab.ssh(SERVER, f"kill {monitor}")
+    outcome.server = before, lab.ssh(SERVER, STATE), lab.ssh(SERVER, "cat /run/www/events")
+    return outcome
+
+
+def test_nothing_changes_on_the_services_host(run):
+    before, after, events = run.server
+    assert (after, events) == (before, "")
+    assert (run.manifest["certificates"], run.manifest["hosts"][SERVER]["builds"]) == ({}, {})
+
+
+def test_the_client_emulates_the_link_and_captures_single_packets(run):
+    trials = run.trials.query("rtt == '30ms'")
+    assert finished_on_its_link(trials), list(trials.reason)
+    assert (trials.first_byte_ms >= 90).all()
+    assert (trials.tcp_handshake_ms >= 30).all()
+    # The service's flight leaves it as one batch, which is larger than this.
+    assert set(run.trials.query("status == 'ok' and not resumed").server_flight_packets) == {2}
+
+
+def test_no_file_has_the_token_or_opens_the_pages(run):
+    files = [path for path in run.output.rglob("*") if path.is_file()]
+    assert [path for path in files if b"hunter2" in path.read_bytes()] == []
+    assert "hunter2" not in run.text
+    logs = [path for path in files if path.name == "keys.log"]
+    assert {path.stat().st_mode & 0o777 for path in logs} == {0o600}
+    labels = {line.split()[0] for path in logs for line in path.read_text().splitlines()}
+    assert labels == {"CLIENT_HANDSHAKE_TRAFFIC_SECRET", "SERVER_HANDSHAKE_TRAFFIC_SECRET"}
+
+
+def test_a_redirect_and_a_changing_page_are_no_failure(run):
+    assert list(run.trials.query("service.str.contains('moved|clock')").status) == ["ok"] * 6
+
+
+def test_a_load_is_refused_while_the_port_has_another_client(lab, ca):
+    visit = "import socket, time; kept = socket.create_connection(('127.0.0.1', 8443)); time.sleep(300)"
+    pid = lab.ssh(SERVER, f"setsid python3 -c {shlex.quote(visit)} >/dev/null 2>&1 </dev/null & echo $!")
+    try:
+        refused = lab.run(f"run_load.yml -e service=https://www.test:8443/ -e service_ca={ca} -e impl=openssl")
     finally:
         lab.ssh(SERVER, f"kill {pid}")
+    refused.failed("port 8443 has another client, at 127.0.0.1")
 
 
 def test_what_the_service_decides_is_recorded_as_found(run):
@@ -98,10 +151,9 @@ def test_a_refused_group_is_unsupported(run):
     [
         ("service.str.contains('other')", "certificate is not for the name other.test", 3),
         ("service_ca.isna()", "certificate is not trusted", 3),
-        ("service.str.contains('moved')", "answered with status 301", 3),
+        ("service.str.contains('busy')", "answered with status 503", 1),
         ("service.str.contains('8444')", "nothing listens on TCP port 8444", 1),
         ("client == 'quiche'", "nothing listens on UDP port 8443 of the server's test address. Something does", 1),
-        ("service.str.contains('clock') and status != 'ok'", "the service's body had other bytes", 2),
     ],
 )
 def test_each_fault_has_its_own_message(run, which, phrase, count):

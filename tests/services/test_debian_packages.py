@@ -1,10 +1,8 @@
-"""Debian 13's nginx and HAProxy, configured by hand in a directory of the lab's server."""
+"""Debian 13's nginx and HAProxy as services, with every client."""
 
 import itertools
 
 import pytest
-import testbed
-from shell import sh
 from testbed import SERVER, finished_on_its_link
 
 INSIDE = "chroot /srv/trixie"
@@ -19,63 +17,15 @@ GROUPS = {
     "x25519mlkem768": "X25519MLKEM768",
     "secp256r1mlkem768": "SecP256r1MLKEM768",
 }
-SETUP = r"""
-cd /etc/ssl
-openssl req -quiet -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=www.test -keyout www.key \
-  -addext subjectAltName=DNS:www.test -addext basicConstraints=CA:FALSE -out www.crt
-cat www.crt www.key >www.pem
-echo hello >/var/www/html/small
-head -c 50000000 /dev/urandom >/var/www/html/large
-echo 'ssl_ecdh_curve X25519MLKEM768:X25519:P-384;' >/etc/nginx/conf.d/groups.conf
-cat >/etc/nginx/conf.d/www.conf <<END
-server {
-  listen 8443 ssl; listen 8443 quic reuseport; listen 127.0.0.1:8080;
-  ssl_certificate /etc/ssl/www.crt; ssl_certificate_key /etc/ssl/www.key; root /var/www/html; access_log off;
-}
-END
-cat >/etc/haproxy/haproxy.cfg <<END
-global
-  pidfile /run/haproxy.pid
-  maxconn 1000
-  ssl-default-bind-curves X25519:SecP256r1MLKEM768:MLKEM1024:P-256
-  limited-quic
-defaults
-  mode http
-  timeout connect 5s
-  timeout client 60s
-  timeout server 60s
-listen www
-  bind :9443 ssl crt /etc/ssl/www.pem alpn h2,http/1.1
-  bind quic4@:9443 ssl crt /etc/ssl/www.pem alpn h3
-  server nginx 127.0.0.1:8080
-END
-nginx >/dev/null 2>&1
-haproxy -D -f /etc/haproxy/haproxy.cfg </dev/null >/dev/null
-"""
 STATE = """
 cd /srv/trixie; find etc usr var/www -type f -printf '%p %s %T@\\n' | sort | sha256sum
 for p in /proc/[0-9]*; do grep -qxE 'nginx|haproxy' $p/comm 2>/dev/null && cut -d' ' -f1,2,22 $p/stat; done; true
 """
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """The services end with the lab."""
-    lab = testbed.Lab(tmp_path_factory)
-    try:
-        lab.play("playbooks/restore.yml").succeeded()
-        if not lab.ssh(SERVER, "ls /srv/trixie/unpacked; true"):
-            unpack = "rm -rf /srv/trixie; mkdir /srv/trixie; cd /srv/trixie; tar x --exclude=./dev/*; touch unpacked"
-            image = "mmdebstrap --variant=essential --include=nginx,haproxy,openssl trixie -"
-            sh(f"set -o pipefail; {image} | ssh -F {lab.ssh_config} {SERVER} '{unpack}'").succeeded()
-        lab.ssh(SERVER, "mount --rbind /dev /srv/trixie/dev; mount --rbind /proc /srv/trixie/proc")
-        lab.ssh(SERVER, f"{INSIDE} sh -e", SETUP)
-        lab.ca = lab.scratch() / "ca.pem"
-        lab.ca.write_text(lab.ssh(SERVER, f"{INSIDE} cat /etc/ssl/www.crt"))
-        lab.before = lab.ssh(SERVER, STATE)
-        yield lab
-    finally:
-        lab.stop()
+@pytest.fixture(scope="module", autouse=True)
+def before(lab):
+    return lab.ssh(SERVER, STATE)
 
 
 def measure(lab, kind, path, more, arguments=""):
@@ -125,9 +75,9 @@ def test_the_profile_is_of_the_services_processes(lab):
     ]
 
 
-def test_the_services_are_as_they_were(lab):
-    assert lab.before.count("\n") > 3
-    assert lab.ssh(SERVER, STATE) == lab.before
+def test_the_services_are_as_they_were(lab, before):
+    assert before.count("\n") > 3
+    assert lab.ssh(SERVER, STATE) == before
 
 
 def test_a_night_reports_a_lost_group_and_a_new_round_trip(lab):

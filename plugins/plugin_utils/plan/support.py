@@ -68,7 +68,7 @@ def resolve(asked: Values, measure: Measure) -> Combination:
     if SERVICE.of(asked):
         axes |= dict.fromkeys(axis.name for axis in SERVERS_OWN)
     algorithms = {axis: chosen(axis, axes) for axis in algorithms_of(axes)}
-    taken = {side: providers.taken_by(stack, algorithms, asked) for side, stack in stacks.items()}
+    taken = {side: providers.taken_by(stack, algorithms, asked, side) for side, stack in stacks.items()}
     loads = {side: {axis: each for axis, each in some.items() if each != BUILTIN} for side, some in taken.items()}
     loaded = {axis: each for axis in algorithms for some in loads.values() if (each := some.get(axis))}
     axes[LIBOQS.name] = "+".join(dict.fromkeys(filter(None, map(providers.release, loaded.values())))) or None

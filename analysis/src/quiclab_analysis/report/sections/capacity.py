@@ -14,7 +14,7 @@ from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Part, Picture, Section, Table, both, decimal
-from .findings import against
+from .findings import against, credit
 from .over_axis import series
 from .plots import sheets
 
@@ -88,7 +88,7 @@ def _sentences(run: Run, cores: dict[Cell, Json]) -> Iterator[str]:
     for cell in ranked if len(ranked) <= _MOST_SENTENCES else (ranked[0], ranked[-1]):
         interval = f" (95% interval {text})" if (text := _interval(cores[cell])) else ""
         ratio = decimal(cores[cell]["ratio"])
-        yield f"{run.title(cell)} takes {ratio} times the cores of {_base(run, cell)}{interval}."
+        yield f"{run.title(cell)} takes {ratio} times the cores of {_base(run, cell)}{interval}{credit(run, cell)}."
 
 
 def _pictures(results: Results, cores: dict[Cell, Json]) -> Iterator[Picture]:
@@ -146,22 +146,21 @@ def _rates(results: Results, cells: list[Cell]) -> Table:
 
 
 def _memory(results: Results) -> Iterator[Section]:
-    run, rows, points = results.run, [], []
-    others = [axis for axis in run.varied if axis != CONNECTIONS.name]
+    run, rows, points, gist = results.run, [], [], []
     for cells in series(run, [CONNECTIONS.name]):
         known = {cell: size for cell in cells if (size := results.median(cell, "server_memory_bytes"))}
         if len(known) < 2 or cells[0][WORKLOAD] != REQUESTS:
             continue
         counts = [cell[CONNECTIONS] or 0 for cell in known]
         each, idle = np.polyfit(counts, list(known.values()), 1)
-        name = ", ".join(filter(None, [run.impl_label(cells[0].impl), run.describe(cells[0], others)]))
+        name = run.names.line(cells[0], [CONNECTIONS.name])
         rows.append([name, f"{min(counts):,} to {max(counts):,}", decimal(each / 1024, 1), decimal(idle / 2**20, 1)])
+        gist.append(f"{name}: {rows[-1][2]} KiB of memory for each open connection{run.names.credit(cells[0])}.")
         for cell, size in known.items():
             points.append({"line": name, "x": cell[CONNECTIONS], "y": size / 2**20, "low": None, "high": None})
     if rows:
         figure = figures.lines(pd.DataFrame(points), "Open connections", "The server's memory [MiB]", 0, log=False)
         caption = "A line through the medians. It covers the server's processes, and not the kernel's socket buffers."
         table = Table(caption, ["Server", "Connections", "Each [KiB]", "With none [MiB]"], rows, name="memory")
-        gist = [f"{name}: {each} KiB of memory for each open connection." for name, _, each, _ in rows]
         picture = Picture("memory", "The median of server_memory_bytes.", figure)
         yield Section("Memory", [picture, table], gist if len(gist) <= _MOST_SENTENCES else [])
