@@ -46,3 +46,13 @@ def test_a_few_mixed_pairs_are_no_matrix_with_a_figure_for_every_four_algorithms
     ]
     (sheet,) = sheets(Synthetic(tmp_path, cells, reps=1).results(), "ttfb_ms")
     assert len({place["panel"] for place in sheet.places.values()}) == 3
+
+
+@pytest.mark.parametrize("page", [figures.SCREEN, figures.COLUMN])
+def test_names_that_are_too_long_for_their_rows_still_show_where_they_differ(page):
+    rows = [f"service=https://www.test/{'long/' * 80}{end}, rtt={rtt}" for end in "ab" for rtt in ("10ms", "600ms")]
+    frame = pd.DataFrame(product([""], rows, [1, 2]), columns=["panel", "row", "value"])
+    with figures.style(), figures.boxes(frame, dict.fromkeys(rows, (0, 0, 0)), "TTFB", {}).on(page) as figure:
+        labels = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert len(set(labels)) == 4
+    assert all(label.count("\n") < 4 for label in labels)

@@ -148,7 +148,7 @@ def test_sweeps_that_share_a_label_keep_their_links_apart(tmp_path):
 def test_the_reference_of_a_users_certificate_says_which_it_has(kem, tmp_path, cert_dirs):
     (said,) = findings.headlines(results_of(tmp_path, {"cert_dir": cert_dirs[0], "kem": kem}, classical=True))
     own, _, reference = said.partition(" times ")
-    assert "cert_dir=etc/site, ECDSA P-256, chain=2" in own
+    assert "cert_dir=etc/site, ECDSA P-256" in own
     assert "quiclab's certificate, RSA-2048, chain=1" in reference
 
 

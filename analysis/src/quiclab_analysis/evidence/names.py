@@ -138,10 +138,8 @@ class Names:
         return short
 
     @cached_property
-    def _chain_axes(self) -> list[str]:
-        """Those that a cert_dir decides, as far as they differ among the cells."""
-        found = {axis: {self._plain_value(cell, axis) for cell in self._manifests} - {None} for axis in _OF_A_CHAIN}
-        return [axis for axis in _OF_A_CHAIN if len(found[axis]) > 1]
+    def _has_several_signatures(self) -> bool:
+        return len({self._plain_value(cell, axes.SIG.name) for cell in self._manifests} - {None}) > 1
 
     def text(self, cell: Cell, axis: str) -> str:
         """Return the cell's value as it is typed, with enough of a path to tell it from the others."""
@@ -175,28 +173,33 @@ class Names:
             return "the system's CAs" if axis == SERVICE_CA.name else ""
         return {CERT_DIR.name: "quiclab's certificate", SERVICE.name: "quiclab's server"}.get(axis, "")
 
-    def _words(self, cell: Cell, names: Sequence[str], typed: bool) -> list[str]:
+    def _words(self, cell: Cell, names: Sequence[str], typed: bool, in_contrast: bool = False) -> list[str]:
+        """A link is named by the parameters that it has, and `in_contrast` to another also by those that it lacks."""
         shown = list(names)
         if CERT_DIR.name in names:
-            decided = [axis for axis in self._chain_axes if axis in names or not _follows(cell, axis)]
+            # A directory's name does not say what is in it.
+            decided = [axis for axis in _OF_A_CHAIN if axis in names]
+            if axes.SIG.name not in names and self._has_several_signatures and not in_contrast:
+                decided.insert(0, axes.SIG.name)
             shown = [axis for axis in shown if axis not in decided]
             after = shown.index(CERT_DIR.name) + 1
             shown[after:after] = decided
         emulated = [axis for axis in names if axis in LINK_PARAMETERS and self._plain_value(cell, axis) is not None]
-        if LINK.name in names and cell[LINK] == LINK.default:
-            # The direct link has no parameters, and one that has some is not called direct.
-            left_out = [LINK.name] if emulated else LINK_PARAMETERS
-            shown = [axis for axis in shown if axis not in left_out]
+        if not in_contrast and (emulated or LINK.name in names):
+            shown = [axis for axis in shown if axis in emulated or axis not in LINK_PARAMETERS]
+        if emulated and cell[LINK] == LINK.default:
+            shown = [axis for axis in shown if axis != LINK.name]
         return list(filter(None, (self._word(cell, axis, typed) for axis in shown)))
 
-    def _brief(self, cell: Cell, names: Sequence[str], typed: bool, partly: bool = False) -> str:
-        """A label is used where all that it stands for is asked for, or with `partly` where any of it is."""
+    def _brief(self, cell: Cell, names: Sequence[str], typed: bool, in_contrast: bool = False) -> str:
+        """A label is used where all that it stands for is asked for, or `in_contrast` where any of it is."""
         label = as_text(cell.label)
         stood_for = self._stood_for.get(label, set())
         is_asked = bool(label) and not set(names).isdisjoint(cell.labelled or ())
-        if is_asked and (partly or stood_for.intersection(self.varied) <= set(names)):
-            return ", ".join([label, *self._words(cell, [axis for axis in names if axis not in stood_for], typed)])
-        return ", ".join(self._words(cell, names, typed))
+        if is_asked and (in_contrast or stood_for.intersection(self.varied) <= set(names)):
+            others = [axis for axis in names if axis not in stood_for]
+            return ", ".join([label, *self._words(cell, others, typed, in_contrast)])
+        return ", ".join(self._words(cell, names, typed, in_contrast))
 
     def _in_full(self, cell: Cell, names: Sequence[str]) -> str:
         """Return a name that no label or abbreviation can make ambiguous."""
@@ -208,11 +211,11 @@ class Names:
 
     def describe(self, cell: Cell, names: Sequence[str], typed: bool = False) -> str:
         """Return what the cell has for these axes. Cells that differ in any of them get different words."""
-        return self._described(names, typed, partly=False)[cell]
+        return self._described(names, typed, in_contrast=False)[cell]
 
-    def _described(self, names: Sequence[str], typed: bool, partly: bool) -> dict[Cell, str]:
-        if (key := (tuple(names), typed, partly)) not in self._descriptions:
-            briefs = {cell: self._brief(cell, names, typed, partly) for cell in self._manifests}
+    def _described(self, names: Sequence[str], typed: bool, in_contrast: bool) -> dict[Cell, str]:
+        if (key := (tuple(names), typed, in_contrast)) not in self._descriptions:
+            briefs = {cell: self._brief(cell, names, typed, in_contrast) for cell in self._manifests}
             self._descriptions[key] = self._unambiguous(briefs, names)
         return self._descriptions[key]
 
@@ -234,7 +237,7 @@ class Names:
             return shown
         own = self._manifests[cell].plan.kind.own_axes
         usual = {name: own.get(name, axis.default) for name, axis in AXES.items()} | dict.fromkeys(LINK_PARAMETERS)
-        kept = (*CODE_POINT_KEYS, *(cell.labelled or ()))
+        kept = (*CODE_POINT_KEYS, CERT_DIR.name, SERVICE.name, *(cell.labelled or ()))
         return [axis for axis in shown if axis in kept or recorded(cell, axis) != usual.get(axis)]
 
     def variant(self, cell: Cell, typed: bool = False) -> str:
@@ -303,9 +306,9 @@ class Names:
             differing = [axis for axis in differing if axis not in LINK_AXES]
             words.append("the direct link")
         if as_text(reference.label) == as_text(cell.label):
-            words[:0] = self._words(reference, differing, typed=False)
+            words[:0] = self._words(reference, differing, typed=False, in_contrast=True)
         else:
-            words[:0] = [self._described(differing, typed=False, partly=True)[reference]]
+            words[:0] = [self._described(differing, typed=False, in_contrast=True)[reference]]
         stack = self.impl_label(reference.impl) if reference.impl != cell.impl else ""
         return " on ".join(filter(None, [", ".join(filter(None, words)), stack])) or self.variant(reference)
 

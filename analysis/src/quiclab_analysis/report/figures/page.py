@@ -4,9 +4,10 @@ import functools
 import importlib
 import math
 import sys
+import os
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
@@ -76,10 +77,26 @@ class Page:
         words = (word.replace("=", "= ") if len(word) > width else word for word in as_text(text).split())
         return textwrap.fill(" ".join(words), width, max_lines=most_lines, placeholder="…", break_on_hyphens=False)
 
+    def wrapped_apart(self, names: Iterable[object], inches: float, most_lines: int = 4) -> dict[object, str]:
+        """Wrap each name. Those that would be cut off before they differ lose the middle of what they share."""
+        texts, kept = {name: as_text(name) for name in names}, self.characters(inches) // 2
+        while True:
+            alike: dict[str, list[object]] = {}
+            for name, text in texts.items():
+                alike.setdefault(self.wrapped(text, inches, most_lines), []).append(name)
+            shorter: dict[object, str] = {}
+            for group in (group for group in alike.values() if len(group) > 1):
+                cut = len(os.path.commonprefix([texts[name] for name in group])) - kept
+                if cut > kept + 1:
+                    shorter |= {name: f"{texts[name][:kept]}…{texts[name][cut:]}" for name in group}
+            if not shorter:
+                return {name: wrapped for wrapped, group in alike.items() for name in group}
+            texts |= shorter
+
     def legend(self, figure: Figure, handles: Sequence[Artist], labels: Sequence[object]) -> None:
         """Above the panels, in as many columns as fit. The figure grows by it."""
         room, handle = figure.get_figwidth(), self.height(3.4)
-        texts = [self.wrapped(label, room - handle) for label in labels]
+        texts = list(map(self.wrapped_apart(labels, room - handle).__getitem__, labels))
         longest = max(len(line) for text in texts for line in text.split("\n"))
         columns = max(min(int(room / (longest * room / self.characters(room) + handle)), len(texts)), 1)
         lines = sum(text.count("\n") + 1.25 for text in texts) / columns

@@ -29,7 +29,8 @@ class _Grid:
         width = page.inches if columns == 1 else page.widest
         room = width * (0.45 if columns == 1 else 0.36)
         self.page, self.rows = page, list(rows)
-        self._labels = [page.wrapped(row, room) for row in rows]
+        labels = page.wrapped_apart(rows, room)
+        self._labels = [labels[row] for row in rows]
         longest = max(len(line) for text in self._labels for line in text.split("\n"))
         self.inches = (width - longest * room / page.characters(room)) / columns - 0.15
         """Of one panel."""

@@ -20,14 +20,14 @@ def heat(
     most = max(group["column"].nunique() for _, group in groups)
     width = min(4 + 1.1 * most, page.widest)
     room = width * 0.3
-    names = {each: page.wrapped(each, room, 6) for each in frame["row"]}
+    names = page.wrapped_apart(frame["row"], room, 6)
     tile = (width - room - (0.3 if page.is_narrow else 1.2)) / most
     frame["text"] = frame["text"].str.replace(" ± ", "\n± ") if page.is_narrow else frame["text"]
     longest = max(len(line) for text in frame["text"] for line in text.split("\n"))
     points = max(min(page.points - 1, page.points * page.characters(tile) / (longest + 0.5)), _SMALLEST_POINTS)
     lines = 1.6 + max(text.count("\n") for text in (*frame["text"], *names.values()))
     upright = max(len(word) for column in frame["column"] for word in column.split()) > page.characters(tile * 0.95)
-    heads = {each: page.wrapped(each, 1.3 if upright else tile * 0.95) for each in frame["column"]}
+    heads = page.wrapped_apart(frame["column"], 1.3 if upright else tile * 0.95)
     below = 1 if upright else page.height(1 + max(each.count("\n") for each in heads.values()))
     heights = [below + page.height(3.5 + lines * group["row"].nunique()) for _, group in groups]
     figure = page.figure(width, sum(heights) + 0.2 * page.is_narrow)
