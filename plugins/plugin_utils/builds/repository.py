@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ...module_utils.model import redaction
 from ...module_utils.model.errors import UserError
 from .. import paths
 
@@ -34,7 +35,7 @@ def run(*argv: str | Path) -> str:
     except subprocess.TimeoutExpired:
         raise UserError(f"{argv[0]} did not finish in {_PATIENCE_SECONDS} s.") from None
     if done.returncode != 0:
-        raise UserError(f"{argv[0]} failed: {' '.join(done.stderr.split())[-400:]}")
+        raise UserError(f"{argv[0]} failed: {' '.join(redaction.in_text(done.stderr).split())[-400:]}")
     return done.stdout.strip()
 
 
@@ -55,11 +56,12 @@ def commit(url: str, ref: str) -> str:
     if match := re.fullmatch(r"(HEAD|refs/[^~^]+)([~^].*)?", ref):
         wanted, revision = [f"+{match[1]}:refs/quiclab/wanted"], f"refs/quiclab/wanted{match[2] or ''}"
     with mirror(url) as place:
-        run("git", "--git-dir", place, "fetch", "--quiet", "--prune", "--", url, *wanted)
+        # FETCH_HEAD would keep the URL's query, and so its token.
+        run("git", "--git-dir", place, "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url, *wanted)
         try:
             return run("git", "--git-dir", place, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         except UserError:
-            raise UserError(f"{url} has no branch, tag or commit {ref!r}.") from None
+            raise UserError(f"{redaction.of_place(url)} has no branch, tag or commit {ref!r}.") from None
 
 
 def between(url: str, good: str, bad: str) -> dict[str, list[str]]:

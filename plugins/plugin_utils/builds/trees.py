@@ -45,20 +45,14 @@ def resolve(sources: Sources) -> Sources:
                 with tempfile.TemporaryDirectory(dir=path("").parent) as scratch:
                     found = {**source, **take(source, Path(scratch))}
             except (UserError, OSError, ValueError, http.client.HTTPException) as error:
-                why = _explained(error, source.get("git") or source.get("tarball") or "")
+                why = explained(error, source.get("git") or source.get("tarball") or "")
                 raise UserError(f"sources: {component} of the variant {variant}: {why}") from None
             resolved[variant][component] = redaction.of_source(found)
     return resolved
 
 
-def public(text: str) -> str:
-    """Return a source's URL, or a message that may name one, without its secrets."""
-    is_one_url = is_remote(text) and not any(map(str.isspace, text))
-    return redaction.of_place(text) if is_one_url else redaction.in_text(text)
-
-
-def _explained(error: Exception, place: str) -> str:
-    """A library may quote a part of a URL, which no longer looks like one."""
+def explained(error: Exception, place: str) -> str:
+    """Return the error's text without the URL's secrets, even where a library has quoted only a part of the URL."""
     shown = redaction.of_place(place)
     if shown != place and isinstance(error, (ValueError, http.client.InvalidURL)):
         return f"{shown} is no valid URL with its login and query. Percent-encode their special characters."

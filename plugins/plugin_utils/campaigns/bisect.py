@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ansible.utils.display import Display
 
-from ...module_utils.model import codec
+from ...module_utils.model import codec, redaction
 from ...module_utils.model.bisection import Assessment, Bisection, Comparison, Judgement, Kind
 from ...module_utils.model.errors import StoreError, UserError
 from ...module_utils.model.files import write_json
@@ -48,7 +48,7 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     others = {name: source for name, source in components.items() if name != component}
     if not settings.dry_run:
         others = dict(trees.resolve({CANDIDATE: others})[CANDIDATE])
-    sources = {variant: {**others, component: {"git": trees.public(url)}} for variant in (BASELINE, CANDIDATE)}
+    sources = {variant: {**others, component: {"git": redaction.of_place(url)}} for variant in (BASELINE, CANDIDATE)}
     fixed = (replace(each, settings=replace(each.settings, precision=None, time_limit=None)) for each in requests)
     plans = [planner.plan(variants.paired(each, sources), list(testbed.pairs)) for each in fixed]
     if settings.dry_run:
@@ -71,7 +71,7 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     files.path.mkdir(parents=True, exist_ok=True)
     limit_s = settings.time_limit or planner.USUAL_TIME_LIMIT_SECONDS
     bare = [replace(plan, trials=[], slices=[]) for plan in plans]
-    state = Bisection(component, trees.public(url), good, bad, limit_s, bare, [Comparison(bad, good, None)])
+    state = Bisection(component, redaction.of_place(url), good, bad, limit_s, bare, [Comparison(bad, good, None)])
     return _begin(testbed, files, state, url)
 
 
@@ -100,7 +100,7 @@ def _commit(call: Call, name: str, url: str) -> str:
     try:
         return repository.commit(url, call.text(name))
     except UserError as error:
-        raise UserError(trees.public(f"{name}: {error}")) from None
+        raise UserError(f"{name}: {trees.explained(error, url)}") from None
 
 
 def _about_merge_bases(good: str, bases: Sequence[str]) -> list[str]:
@@ -183,7 +183,7 @@ def _plans(state: Bisection, comparison: Comparison, url: str) -> list[Plan]:
     rounds = _FEWEST_ROUNDS
     if symptom.kind in (Kind.TIME, Kind.FAILURE):
         cell = plan.cells[symptom.cells[0]]
-        round_s = 2 * estimates.seconds(cell, plan.both_stacks(cell), plan.switches.warmup)
+        round_s = 2 * estimates.seconds(cell, plan)
         wanted = max(plan.reps, _FIRST_SECONDS / round_s) * 2 ** len(comparison.runs)
         affordable = min((state.time_limit_s - comparison.spent_s) / round_s, MAX_TRIALS / 2)
         rounds = max(rounds, math.ceil(min(wanted, affordable)))

@@ -11,6 +11,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
+from ...module_utils.model import redaction
 from ...module_utils.model.axes import SERVICE
 from ...module_utils.model.errors import UserError
 from .. import paths
@@ -83,7 +84,7 @@ class Call:
 
     def as_command(self, playbook: str, without: Collection[str]) -> str:
         """Return a shell command that calls another playbook as this one was called. It has no role's secrets."""
-        given = {name: self.repeated(name) for name in self.texts if name not in without}
+        given = {name: self.repeated(name, redaction.in_value) for name in self.texts if name not in without}
         for name, value in self.invocation.extra_vars.items():
             if name.startswith(_OF_THE_TESTBED) and isinstance(value, (str, int)):
                 given[name] = str(value)
