@@ -15,7 +15,7 @@ from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.metrics import METRICS
 from ...module_utils.model.records import BUILTIN
 from ...module_utils.model.stacks import ALWAYS
-from .. import paths
+from .. import paths, service_urls
 from . import cert_dir, places, readings, sources, stacks
 from .algorithms import catalogue, releases
 
@@ -57,11 +57,12 @@ _LISTED_ELSEWHERE = {
     axes.IMPL.name: _Reader(_impl, stacks.KNOWN),
     **{name: _algorithm(axis, axis.catalogue) for name, axis in AXES.items() if axis.catalogue},
     axes.CERT_DIR.name: _Reader(cert_dir.parse),
+    axes.SERVICE.name: _Reader(service_urls.parse),
     axes.SERVICE_CA.name: _Reader(cert_dir.parse_authorities),
     axes.LIBOQS.name: _Reader(values.choice([values.DEFAULT, *releases(), BUILTIN, ALWAYS]), releases()),
     axes.LINK.name: _Reader(values.choice(paths.data("links")), list(paths.data("links"))),
 }
-_READERS = {name: _Reader(axis.parse) if axis.parse else _LISTED_ELSEWHERE[name] for name, axis in AXES.items()}
+_READERS = {name: _Reader(axis.parse) for name, axis in AXES.items() if axis.parse} | _LISTED_ELSEWHERE
 PLACES = (axes.CERT_DIR.name, axes.SERVICE.name, axes.SERVICE_CA.name)
 _SIZES = [name for name, axis in AXES.items() if axis.in_bytes or axis is axes.MTU]
 
@@ -179,7 +180,7 @@ def _owners(item: str, mistaken: str) -> list[str]:
     ):
         return []
     # Some axes take any word, and some only share the values of another.
-    others = [name for name in _READERS if name not in (axes.VARIANT.name, *PLACES)]
+    others = [name for name in AXES if name not in (axes.VARIANT.name, *PLACES)]
     owners = [
         name for name in others if AXES[name].catalogue in (None, name) and readings.reads(_READERS[name].parse, item)
     ]
