@@ -92,6 +92,7 @@ def test_files_as_people_save_them(load, saved):
         ("reps: 5", "reps: 5\nReps: 6", "line 5: reps is given twice"),
         ("kyber768]", "\n     kyber]", "line 7: kem: unknown value 'kyber'"),
         ("  - kem", "\t- kem", "line 6: this is not YAML"),
+        ("  - kem", "\t- kem", "Indent with spaces"),
         ("  - kem: [x25519, kyber768]", "  - reps: 3", "line 6: unknown key 'reps'"),
         ("measure: handshake\n", "", "measure is missing"),
         ("{impl: quiche, kem: kyber768}", "{}", "would match every cell"),

@@ -6,7 +6,7 @@ from . import limits
 from .errors import UserError
 
 MOST_VALUES = 500_000
-DEEPEST = 32
+DEEPEST = 100
 LONGEST_VALUE = 100_000
 
 

@@ -39,7 +39,8 @@ def errors_of(name: object) -> Iterator[None]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         context = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        raise UserError(f"{name}: line {line}: this is not YAML: {error.problem}{context}.") from None
+        way_out = " Indent with spaces, and not with tabs." if "'\\t'" in str(error.problem) else ""
+        raise UserError(f"{name}: line {line}: this is not YAML: {error.problem}{context}.{way_out}") from None
     except limits.LimitError:
         raise
     except (LineError, UserError, OSError, RecursionError, yaml.YAMLError) as error:

@@ -78,10 +78,6 @@ def _labels(request: Request) -> dict[tuple[Value, ...], str]:
     return found
 
 
-def matches(asked: Values, patterns: Sequence[Sweep]) -> bool:
-    return any(all(asked[axis] in values for axis, values in pattern.items()) for pattern in patterns)
-
-
 class Expansion:
     """The distinct combinations of a request. The lists are by the id of the cell that each becomes."""
 
