@@ -5,7 +5,9 @@ import shutil
 
 import pandas as pd
 import pytest
+from quiclab_analysis.evidence.run import Run
 from quiclab_analysis.regression import detection, entries
+from quiclab_analysis.stats.results import Results
 from quiclab_analysis.stats.writing import write_tables
 from quiclab_analysis.study.study import Study
 from synthetic import Synthetic, cell
@@ -79,3 +81,31 @@ def test_a_run_that_predates_the_hex_dumps_axis_has_the_cells_of_a_papers_preset
         (directory / "manifest.json").write_text(json.dumps(manifest))
     assert entries.load(older).cells.keys() == entries.load(newer).cells.keys()
     assert all(entry.reference for entry in Study([older, newer], {"run": "older"}, None).entries)
+
+
+def older_load(directory, errors, causes):
+    """Return a pruned run of a load, each of whose trials was called ok beside these errors."""
+    shape = {"workload": "handshakes", "connections": 64, "streams": 1, "arrival": "closed", "workers": 1}
+    run = Synthetic(directory, [cell(duration="5s", **shape)], measure="load")
+    run.manifest["id"] = directory.name
+    run.write()
+    place = {"pair": "default", "client": "quiche", "server": "quiche", "cell": 0, "block": 0, "pass": 1}
+    said = {"status": "ok", "handshakes_per_s": 200.0, "responses": 1000, "errors": errors, "error_causes": causes}
+    rows = [place | said | {"trial": number, "rep": number + 1} for number in range(8)]
+    write_tables(Results(Run.load(directory), rows))
+    return made_older(directory)
+
+
+@pytest.mark.parametrize(
+    ("causes", "status"), [("900 status (503)", "failed"), ("900 payload (byte 0 differs)", "invalid")]
+)
+def test_an_older_load_that_was_called_ok_counts_its_errors(tmp_path, causes, status):
+    good, bad = older_load(tmp_path / "good", 0, None), older_load(tmp_path / "bad", 900, causes)
+    (measured,) = entries.load(bad).cells.values()
+    assert (measured.count("ok"), measured.count(status), measured.median) == (0, 8, None)
+    verdict = detection.compare_runs(entries.load(good), entries.load(bad), 0.2)
+    assert (verdict.exit_code, [row.before for row in verdict.rows.values()]) == (1, [200])
+    assert [set(member.results.trials["status"]) for member in Study([good, bad], None, None).members] == [
+        {"ok"},
+        {status},
+    ]

@@ -13,9 +13,7 @@ from ..inputs import cert_dir
 LIBOQS = "liboqs"
 
 
-def taken_by(
-    stack: Stack, algorithms: Mapping[str, Algorithm], asked: axes.Values, side: str = axes.SERVER
-) -> dict[str, str]:
+def taken_by(stack: Stack, algorithms: Mapping[str, Algorithm], asked: axes.Values, side: str) -> dict[str, str]:
     """Return by axis the provider of each of a cell's algorithms. `asked` has the axes as they were asked for."""
     liboqs, directory = axes.LIBOQS.of(asked), axes.CERT_DIR.of(asked)
     taken = {axis: of(algorithm, stack, liboqs) for axis, algorithm in algorithms.items()}

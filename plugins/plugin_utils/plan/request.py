@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...module_utils.model.axes import AXES, DURATION, IMPL, LIBOQS, PINNED, SIZE, VARIANT, Value
+from ...module_utils.model.axes import AXES, CIPHER, DURATION, IMPL, LIBOQS, PINNED, SERVICE, SIZE, VARIANT, Value
 from ...module_utils.model.axes import Values as AxisValues
 from ...module_utils.model.measures import Measure
 from ...module_utils.model.records import Sources
@@ -96,12 +96,20 @@ def merge(experiment: Experiment, given: Values, classical: bool = False) -> Req
     if given.keys() & set(labelled):
         # They would no longer be true.
         labels, labelled = [None] * len(sweeps), []
+
+    def completed(sweep: Sweep) -> Sweep:
+        axes = {axis: given.get(axis, sweep.get(axis, common[axis])) for axis in AXES}
+        # A service is offered every cipher suite, unless one is asked for.
+        if any(axes[SERVICE.name]) and CIPHER.name not in {**values, **sweep}:
+            axes[CIPHER.name] = [DEFAULT]
+        return axes
+
     merged = Request(
         name=experiment.name,
         measure=experiment.measure,
         texts=experiment.texts,
         settings=settings,
-        sweeps=[{axis: given.get(axis, sweep.get(axis, common[axis])) for axis in AXES} for sweep in sweeps],
+        sweeps=list(map(completed, sweeps)),
         labels=labels,
         labelled=labelled,
         exclude=values.get("exclude", []),

@@ -7,11 +7,13 @@ import pandas as pd
 
 from ..evidence.failures import GAVE_UP
 from ..evidence.run import Run
+from ..model.axes import WORKLOAD
 from ..model.causes import Cause
 from ..model.metrics import ERROR_SHARE, FIRST_BYTE, LAST_BYTE
+from . import older_loads
 
 MARK = ERROR_SHARE.column
-"""A table without this column has the response's times from the ClientHello, and not from the first packet."""
+"""A table without this column has the response's times from the ClientHello, and ignores a load's errors."""
 _CONNECT = "connect_ms"
 _FROM_THE_FIRST_PACKET = (FIRST_BYTE.column, LAST_BYTE.column)
 
@@ -35,9 +37,10 @@ def cause_of(status: str, reason: str) -> str | None:
 
 def inputs(run: Run, columns: Collection[str]) -> list[str]:
     """Return the columns that it takes to migrate these in a table without MARK, or none if they stay."""
+    needed = list(older_loads.COLUMNS) if any(cell[WORKLOAD] for cell in run.cells) else []
     if _over_tcp(run) and not set(columns).isdisjoint(_FROM_THE_FIRST_PACKET):
-        return [_CONNECT]
-    return []
+        needed.append(_CONNECT)
+    return needed
 
 
 def migrated(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
@@ -45,7 +48,7 @@ def migrated(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
     over_tcp = trials["cell"].isin(_over_tcp(run))
     for column in (column for column in _FROM_THE_FIRST_PACKET if column in trials and over_tcp.any()):
         trials = trials.assign(**{column: trials[column].mask(over_tcp, trials[column] + trials[_CONNECT])})
-    return trials
+    return older_loads.with_todays_rules(trials, run.cells)
 
 
 def _over_tcp(run: Run) -> list[int]:

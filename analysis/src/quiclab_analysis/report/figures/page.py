@@ -4,14 +4,13 @@ import functools
 import importlib
 import math
 import sys
-import os
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Concatenate, NamedTuple, ParamSpec
@@ -86,7 +85,8 @@ class Page:
                 alike.setdefault(self.wrapped(text, inches, most_lines), []).append(name)
             shorter: dict[object, str] = {}
             for group in (group for group in alike.values() if len(group) > 1):
-                cut = len(os.path.commonprefix([texts[name] for name in group])) - kept
+                letters = zip(*(texts[name] for name in group), strict=False)
+                cut = len(list(takewhile(lambda column: len(set(column)) == 1, letters))) - kept
                 if cut > kept + 1:
                     shorter |= {name: f"{texts[name][:kept]}…{texts[name][cut:]}" for name in group}
             if not shorter:

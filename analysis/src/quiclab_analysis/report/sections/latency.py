@@ -10,7 +10,7 @@ from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Picture, Section, Table, decimal
-from .capacity import limited_by
+from .capacity import LIMITS, limited_by
 
 _KNEE_FACTOR = 10
 _FEWEST_RATES = 2
@@ -42,8 +42,8 @@ def _sentence(results: Results, name: str, held: Cell | None, beyond: Cell | Non
         return f"{name}: no knee up to {held and held[ARRIVAL]}{credit}."
     place = f"between {held[ARRIVAL]} and {beyond[ARRIVAL]}" if held else f"below {beyond[ARRIVAL]}"
     limit = limited_by(results, beyond)
-    whose = "" if limit in ("server", "arrival") else f", and is the {limit}'s"
-    return f"{name}: the knee lies {place}{whose}{credit}."
+    whose = "" if limit in ("server", "arrival") else f" It is set by {LIMITS[limit]}."
+    return f"{name}: the knee lies {place}{credit}.{whose}"
 
 
 def sections(results: Results) -> Iterator[Section]:
