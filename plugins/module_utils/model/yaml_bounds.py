@@ -23,8 +23,8 @@ class Bounded:
     """
 
     def __init__(self, stream: object) -> None:
+        super().__init__(stream)  # type: ignore[call-arg]
         self._loader: Any = super()
-        self._loader.__init__(stream)
         self._anchored: dict[int, tuple[object, _Extent]] = {}
         self._values = self._characters = self._level = self._deepest = 0
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -18,12 +19,11 @@ _CHUNK = 1 << 20
 
 def fetch(place: str, copy: Path) -> None:
     """Copy a file or download a URL. A server need not declare its length, or keep to it."""
-    remote = is_remote(place)
-    with (
-        open_url(place, timeout=60) if remote else limits.TARBALL.checked(Path(place)).open("rb") as content,
-        copy.open("wb") as written,
-    ):
-        if remote and (declared := content.headers.get("Content-Length", "")).isdecimal():
+    if not is_remote(place):
+        shutil.copyfile(limits.TARBALL.checked(Path(place)), copy)
+        return
+    with open_url(place, timeout=60) as content, copy.open("wb") as written:
+        if (declared := content.headers.get("Content-Length", "")).isdecimal():
             limits.TARBALL.check_size("the download", int(declared))
         while chunk := content.read(_CHUNK):
             limits.TARBALL.check_size("the download", written.tell() + len(chunk))
