@@ -18,7 +18,8 @@ BUILD = f"""
 @pytest.fixture(scope="module")
 def bench(lab):
     asked = f"-e impl=openssl,boringssl -e kem=x25519mlkem768 -e sig={','.join(NAMES)} -e reps=1 -e warmup=false"
-    run = lab.run(f"run_pq.yml {asked}").succeeded()
+    # The bench gives BoringSSL the key exchange of liboqs.
+    run = lab.run(f"run_pq.yml {asked} -e liboqs=always").succeeded()
     lab.crate("openssl-src@400.1.0")
     lab.ssh(CLIENT, BUILD, seconds=1800)
     return Bench(lab, run)

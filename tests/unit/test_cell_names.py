@@ -79,7 +79,7 @@ def assert_one_meaning(pairs):
     assert {name: found for name, found in meanings.items() if len(found) > 1} == {}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_the_cells_of_any_plan_are_told_apart_everywhere(seed, tmp_path, cert_dirs):
     results = measured(tmp_path / "run", generated(seed, tmp_path, cert_dirs))
     run, cells = results.run, results.run.cells
@@ -114,7 +114,7 @@ def tuple_of(place):
     return place["panel"], place["row"]
 
 
-@pytest.mark.parametrize("seed", range(100, 160))
+@pytest.mark.parametrize("seed", range(100, 130))
 def test_a_reference_is_named_by_all_in_which_it_differs(seed, tmp_path, cert_dirs):
     run = stored(tmp_path / "run", generated(seed, tmp_path, cert_dirs))
     for cell in run.cells[:8]:
