@@ -30,7 +30,8 @@ CONTAINER = f"""
 ip netns add box; ip link add box0 type veth peer name eth0 netns box
 ip address add 198.18.200.1/24 dev box0; ip link set box0 up; echo 1 >/proc/sys/net/ipv4/ip_forward
 ip -n box address add 198.18.200.2/24 dev eth0; ip -n box link set eth0 up; ip -n box route add default via 198.18.200.1
-{INSIDE} nft 'table ip box {{ chain in {{ type nat hook prerouting priority -100; tcp dport 7443 dnat to 198.18.200.2:443; }}; }}'
+{INSIDE} nft 'table ip box {{ chain published {{ type nat hook prerouting priority -100; }}; }}'
+{INSIDE} nft add rule ip box published tcp dport 7443 dnat to 198.18.200.2:443
 """
 # It reloads once the load's packets have been arriving for a second and a half, which is inside the window.
 RELOAD = """
