@@ -32,7 +32,8 @@
       hardware: "{{ __measure_described.hardware }}"
       # A resumed run stays where it began.
       cpus: >-
-        {{ measure_cpus if measure_cpus != 'default' else measure_plan.cpus[inventory_hostname] | default('default') }}
+        {{ measure_cpus if measure_cpus != 'default'
+           else measure_plan.cpus[inventory_hostname] | default('default', true) }}
       workers: "{{ measure_plan.demand.workers | default(0) }}"
       irq_cpus: "{{ tuning_irq_cpus | default('default') }}"
 
@@ -43,7 +44,10 @@
     __measure_record: "{{ __measure_described.host | combine(__measure_part, __measure_placed) }}"
   vars:
     __measure_wishes: "{{ dict(ansible_play_hosts_all | zip(__measure_hostvars | map(attribute='__measure_wish'))) }}"
-    __measure_placed: "{{ inventory_hostname | quiclab.testbed.placement(__measure_wishes) }}"
+    # A service is not pinned.
+    __measure_placed: >-
+      {{ {'cpus': []} if __measure_host_is_spared
+         else inventory_hostname | quiclab.testbed.placement(__measure_wishes) }}
     __measure_part:
       side: "{{ measure_side }}"
       pair: "{{ __measure_pair }}"
