@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...evidence.run import Run, axis_text
+from ...evidence.names import SET_WHEN_EMPTY, axis_text
+from ...evidence.run import Run
 from ...evidence.text import as_text
 from ...model.axes import HANDSHAKE_ALGORITHMS
 from ...model.records import Build, Placement
@@ -76,7 +77,9 @@ def _control_path(run: Run) -> str:
 
 def _fixed(run: Run) -> dict[str, str]:
     values = {axis: {cell.axes.get(axis) for cell in run.cells} - {None} for axis in run.axes if axis not in run.varied}
-    return {axis: axis_text(axis, *value) for axis, value in values.items() if len(value) == 1}
+    # A link's profile or an algorithm may set one of these in some cells alone.
+    partial = {axis for axis in SET_WHEN_EMPTY if any(cell.axes.get(axis) is None for cell in run.cells)}
+    return {axis: axis_text(axis, *value) for axis, value in values.items() if len(value) == 1 and axis not in partial}
 
 
 def _placement(cpu: Placement) -> str:
