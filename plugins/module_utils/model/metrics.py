@@ -35,10 +35,9 @@ class Metric:
 
     def when_unfinished(self, size: Optional[int], deadline_s: float) -> float:
         """Return what a failed trial counts as in a rank test, unless a trial that finished was worse still."""
-        # The size of a service's page is not known beforehand.
-        if not self.at_deadline or (size is None and self.column == GOODPUT.column):
-            return -self.sign * math.inf
-        return self.at_deadline(size or 0, deadline_s)
+        value = self.at_deadline(size or 0, deadline_s) if self.at_deadline else None
+        # A goodput is 0 here if the size is not known beforehand, as with a service.
+        return value or -self.sign * math.inf
 
 
 def _of_each_side(*metrics: Metric) -> tuple[Metric, ...]:
