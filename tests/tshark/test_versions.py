@@ -12,7 +12,14 @@ from shell import ROOT, sh
 TESTS = ROOT / "analysis" / "tests"
 VERSIONS = {"bullseye": "3.4", "bookworm": "4.0", "trixie": "4.4"}
 MISREADS = "this tshark misreads a QUIC ClientHello that spans packets"
-LONG_HELLOS = {"new_hello", "one_socket", "two_retries", "unknown_version", "version_negotiation"}
+LONG_HELLOS = {
+    "eight_on_one_socket",
+    "new_hello",
+    "one_socket",
+    "two_retries",
+    "unknown_version",
+    "version_negotiation",
+}
 
 
 @pytest.fixture(scope="module")
