@@ -22,7 +22,7 @@ def private(key, form=serialization.PrivateFormat.PKCS8, password=None):
     return key.private_bytes(PEM, form, encryption)
 
 
-def write(directory, names=("www.example.org",), days=(-1, 30), key=None, forged=False):
+def write(directory, names=("www.example.org",), days=(-1, 30), key=None, forged=False, middle_is_ca=True):
     """An ECDSA P-256 leaf, a P-384 intermediate and an RSA root. Returns the directory."""
     root, middle = rsa.generate_private_key(65537, 2048), ec.generate_private_key(ec.SECP384R1())
     key, authority = key or ec.generate_private_key(ec.SECP256R1()), x509.BasicConstraints(True, None)
@@ -31,6 +31,7 @@ def write(directory, names=("www.example.org",), days=(-1, 30), key=None, forged
     leaf = _certificate("leaf", key, "middle", signer, alternatives, days)
     directory.mkdir(exist_ok=True)
     (directory / "ca.pem").write_bytes(_certificate("root", root, "root", root, authority))
-    (directory / "cert.pem").write_bytes(leaf + _certificate("middle", middle, "root", root, authority))
+    constraints = x509.BasicConstraints(middle_is_ca, None)
+    (directory / "cert.pem").write_bytes(leaf + _certificate("middle", middle, "root", root, constraints))
     (directory / "priv.key").write_bytes(private(key))
     return directory

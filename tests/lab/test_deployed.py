@@ -222,6 +222,7 @@ def test_the_users_own_certificates_work_and_their_keys_are_kept_nowhere(lab, di
     assert b"PRIVATE KEY" not in everything
     for host in HOSTS:
         assert lab.ssh(host, "cat /opt/quiclab/certs/*/own+*/* 2>/dev/null | grep -c PRIVATE; true").strip() == "0"
+        assert not lab.ssh(host, "ls -d /run/quiclab/keys /dev/shm/quiclab* 2>/dev/null; true")
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -232,8 +233,8 @@ def test_an_ml_dsa_key_of_another_certificate_is_refused(lab, directories, form)
     lab.run(f"run_pq.yml -e cert_dir={wrong}").failed("priv.key: it is not the key of the first certificate")
 
 
-def test_a_chain_whose_signature_is_forged_is_refused_before_any_trial(lab):
-    run = lab.run(f"run_pq.yml -e cert_dir={own_certificates.write(lab.scratch(), forged=True)}")
-    run.failed("the chain of www.example.org does not verify: certificate signature failure")
+def test_a_chain_whose_issuer_is_no_ca_is_refused_before_any_trial(lab):
+    run = lab.run(f"run_pq.yml -e cert_dir={own_certificates.write(lab.scratch(), middle_is_ca=False)}")
+    run.failed("the chain of www.example.org does not verify: invalid CA certificate")
     assert "BEGIN CERTIFICATE" not in run.text
     assert not list(run.output.rglob("trials.jsonl"))

@@ -84,6 +84,7 @@ def test_a_bad_file_is_refused_by_its_name(tmp_path, name, change, message):
     [
         ({"days": (-9, -1)}, "'CN=leaf' expired on"),
         ({"days": (1, 9)}, "'CN=leaf' is not valid before"),
+        ({"forged": True}, "does not verify: certificate signature failure"),
         ({"names": ()}, "has no DNS name"),
         ({"key": ec.generate_private_key(ec.SECP256K1())}, "on secp256k1"),
         ({"key": rsa.generate_private_key(65537, 1536)}, "of 1536 bits"),

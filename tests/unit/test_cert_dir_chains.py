@@ -148,7 +148,7 @@ def test_of_two_roots_with_one_name_the_one_that_signed_is_trusted(tmp_path, mak
     expired, leaf = make("Root", key=right.key, days=(-9, -1)), make("www.test", right)
     for trusted in [right, later], [later, right], [expired, later, right]:
         assert_chain(save(tmp_path, [leaf], trusted), [leaf], [right])
-    with pytest.raises(UserError, match=r"'CN=www\.test' does not verify with any 'CN=Root'"):
+    with pytest.raises(UserError, match=r"No 'CN=Root' in it or in ca\.pem has signed 'CN=www\.test'"):
         read(save(tmp_path, [leaf], [later]))
     with pytest.raises(UserError, match="'CN=Root' expired on"):
         read(save(tmp_path, [leaf], [expired, later]))

@@ -176,7 +176,10 @@ def _about_gap(last: x509.Certificate, sent: Sequence[x509.Certificate], origin:
     elif any(trust_path.is_root(other) and trust_path.has_issued(other, last) for other in namesakes):
         message = f"it ends in the root {issuer}, which {origin} does not have."
     else:
-        message = f"the signature on {subject(last)} does not verify with any {issuer} in it or in {origin}."
+        message = (
+            f"the chain of {_server_name(sent[0])} does not verify: certificate signature failure. No {issuer} in it "
+            f"or in {origin} has signed {subject(last)}."
+        )
     message += " Add an intermediate to the chain, or put the root in ca.pem beside it."
     for access in extension(last, x509.AuthorityInformationAccess) or ():
         if access.access_method == x509.OID_CA_ISSUERS:
