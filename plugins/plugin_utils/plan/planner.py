@@ -11,6 +11,7 @@ from ...module_utils import emulation
 from ...module_utils.model import metrics
 from ...module_utils.model.axes import (
     AXES,
+    CIPHER,
     DURATION,
     EARLY_DATA,
     IMPL,
@@ -224,6 +225,9 @@ def _departures(request: Request, asked: Sequence[Values]) -> dict[str, list[str
     usual_axes, usual_settings = default_sweep(request.measure), vars(Settings(request.measure.capture))
     swept = {axis: list(dict.fromkeys(axes[axis] for axes in asked)) for axis in AXES}
     found = {axis: values for axis, values in swept.items() if values != usual_axes[axis]}
+    # That is a service's default, which is offered every cipher.
+    if found.get(CIPHER.name) == [DEFAULT]:
+        del found[CIPHER.name]
     for name in variables.SETTINGS:
         if name not in _NO_DEPARTURES and (value := getattr(request.settings, name)) != usual_settings[name]:
             found[name] = [value]
