@@ -2,9 +2,12 @@
 within:
   key_exchange:
     - libssl`*KeyShare::*
+    - libcrypto`*mlkem*
   signature:
     - libssl`*ssl_private_key_sign*
     - libssl`*ssl_public_key_verify*
+    # Its own ML-DSA hashes a public key as it reads the certificate, where liboqs does so in the verification.
+    - libcrypto`*mldsa*
   packet_protection:
     - libcrypto`EVP_AEAD_CTX_seal*
     - libcrypto`EVP_AEAD_CTX_open*

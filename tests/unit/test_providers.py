@@ -12,6 +12,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import cert
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs, planner
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request import merge
 from plans import plan
+from quiclab_analysis.evidence.profile.rules import Rules
 from quiclab_analysis.model.errors import UserError
 from quiclab_analysis.regression import detection, entries
 from quiclab_analysis.study import sections
@@ -76,6 +77,15 @@ def test_a_key_without_its_seed_takes_its_algorithm_from_liboqs(tmp_path, monkey
     assert (boringssl.unsupported, boringssl.loads["server"]) == (None, {"sig": ML, "root_sig": ML})
     assert (openssl.unsupported, openssl.loads["server"]) == (None, {})
     assert "seed" in plan(cert_dir=directory, liboqs="builtin").cells[0].unsupported
+
+
+@pytest.mark.parametrize(
+    ("function", "category"),
+    [("BCM_mldsa44_parse_public_key", "signature"), ("BCM_mlkem768_parse_public_key", "key_exchange")],
+)
+def test_a_profile_charges_boringssls_own_code_to_its_algorithm(function, category):
+    stack = ["libssl`SSL_do_handshake", f"libcrypto`bssl::{function}", "libcrypto`bssl::BORINGSSL_keccak_absorb"]
+    assert Rules().attribute(stack, "x25519mlkem768", "mldsa44").category == category
 
 
 def night_of(tmp_path, content, **texts):
