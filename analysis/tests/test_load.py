@@ -197,6 +197,17 @@ def test_a_load_that_begins_to_fail_is_a_regression(tmp_path, capsys, arrival, c
     assert "No regression" not in capsys.readouterr().out
 
 
+def test_errors_that_the_median_latency_does_not_show_are_a_regression(tmp_path, capsys):
+    before, after = (load(tmp_path / name, [loaded(arrival="500/s")], metric="latency_p50_ms") for name in "ab")
+    assert main(["compare", str(before.write()), str(with_errors(after, 1000).write())]) == 1
+    assert "fails 10% of its requests, and failed 0%" in capsys.readouterr().out
+
+
+def test_a_percentile_that_only_lacks_samples_is_not_the_slowest(tmp_path):
+    results = with_errors(load(tmp_path, [loaded()]), 1).results()
+    assert len(results.sample(results.run.cells[0], "latency_p999_ms")) == 0
+
+
 @pytest.mark.parametrize(
     ("workers", "server", "limit"),
     [

@@ -15,6 +15,8 @@ SIGNS = {
 
 def as_service(run, **said):
     run.manifest["algorithms"] = CATALOGUE
+    for planned in run.manifest["plan"]["cells"]:
+        planned["axes"]["chain"] = 1
     for entry in run.records:
         entry["server"]["report"] = {"processes": 2}
         entry["client"]["report"] |= {"chain": 1, "certificate_lengths": [400], **SIGNS["ecdsap256"], **said}
@@ -31,8 +33,8 @@ def refuse(run, number):
         entry["client"]["report"]["alert"] = 40
 
 
-def said_by(run, capsys):
-    main(["report", str(run.write())])
+def said_by(run, capsys, code=0):
+    assert main(["report", str(run.write())]) == code
     return capsys.readouterr().out
 
 
@@ -60,7 +62,7 @@ def test_a_renewed_certificate_and_a_changing_page_are_no_fault(tmp_path):
     assert set(run.results().trials.status) == {"ok"}
 
 
-@pytest.mark.parametrize(("certificate_bytes", "code"), [(403, 0), (1400, 1)])
+@pytest.mark.parametrize(("certificate_bytes", "code"), [(403, 0), (520, 0), (1400, 1)])
 def test_only_another_kind_of_certificate_is_a_regression(tmp_path, certificate_bytes, code):
     before = service(tmp_path / "before", said={"certificate_bytes": 400})
     after = service(tmp_path / "after", said={"certificate_bytes": certificate_bytes})
@@ -88,7 +90,7 @@ def test_a_group_is_refused_only_if_another_was_accepted(tmp_path, capsys, other
     refuse(run, 0)
     trial = run.results().trials.iloc[0]
     assert (trial.status, words in trial.reason) == (status, True)
-    said_by(run, capsys)
+    said_by(run, capsys, code=int(status == "failed"))
     assert ("| X25519 | refused |" in (tmp_path / "tables/accepted_groups.md").read_text()) == ("refuses kem" in words)
 
 
@@ -137,7 +139,7 @@ def test_capacity_has_the_ratio_of_two_services(tmp_path, capsys):
 
 
 def test_a_stored_token_reaches_no_table_and_no_report(tmp_path, capsys):
-    url = f"{URL}?token=hunter2"
+    url = f"{URL}?ids=1,2&token=hunter2"
     run = service(tmp_path, [cell(service=url)], departures={"service": [url]}, command=["-e", f"service={url}"])
     assert "token=REDACTED" in said_by(run, capsys)
     assert [path.name for path in tmp_path.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == [

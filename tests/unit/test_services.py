@@ -54,6 +54,7 @@ def test_a_mistake_is_named(asked, message):
     [
         ("token=abc&page=2", "token=REDACTED&page=2"),
         ("X-Amz-Signature=1;access_token=2", "X-Amz-Signature=REDACTED;access_token=REDACTED"),
+        ("author=me&keyword=a&design=1&apiKey=2", "author=me&keyword=a&design=1&apiKey=REDACTED"),
         ("t=0123456789abcdef", "t=REDACTED-9f9f51"),
         ("0123456789abcdef", "REDACTED-9f9f51"),
     ],

@@ -1,24 +1,21 @@
 """A manifest's JSON, of any format version, as today's record."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from . import codec, references
+from . import codec, redaction, references
 from .axes import AXES, CODE_POINT_KEYS, SERVERS_OWN, SERVICE, SIDES, SIZE
 from .codec import ShapeError
 from .errors import StoreError
 from .measures import MEASURES
 from .metrics import METRICS
 from .records import BUILTIN, SERVER_NAME, Manifest, Plan
-from .urls import without_secrets
 from .values import as_typed
 
 FORMAT_VERSION = 2
 
 _Json = dict[str, Any]
-_URL = re.compile(r'https://[^\s,"]+', re.IGNORECASE)
 
 
 def _without_stand_ins(stored: _Json) -> _Json:
@@ -33,8 +30,8 @@ def _without_stand_ins(stored: _Json) -> _Json:
             axes.update({axis.name: None for axis in SERVERS_OWN if axis.name in axes})
             cell["certificate"] = None
     if has_service:
-        for key in {"cells", "reference", "departures", "command"} & set(plan):
-            plan[key] = _without_secrets(plan[key])
+        plan.update({key: _without_secrets(plan[key]) for key in ("cells", "reference", "departures") if key in plan})
+        plan["command"] = redaction.in_data(plan.get("command", []))
     return stored
 
 
@@ -43,7 +40,7 @@ def _without_secrets(value: Any) -> Any:
         return {key: _without_secrets(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_without_secrets(item) for item in value]
-    return _URL.sub(lambda url: without_secrets(url[0]), value) if isinstance(value, str) else value
+    return redaction.in_value(value) if isinstance(value, str) else value
 
 
 MIGRATIONS: dict[int, Callable[[_Json], _Json]] = {1: _without_stand_ins}

@@ -51,7 +51,7 @@ class Window:
     """The speed that it has negotiated."""
     waited_s: Optional[float] = None
     """As in `Usage`."""
-    cores: Optional[int] = None
+    cores: Optional[float] = None
     """Of a service: how many CPUs its workers can keep busy."""
 
 

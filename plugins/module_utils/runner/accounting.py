@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import re
 import signal
@@ -18,6 +19,7 @@ _LARGEST_ERROR = 0.1
 _READINGS = 5
 # They hold a port, and pass its bytes on to the real server.
 _FORWARDERS = ("docker-proxy", "rootlessport", "rootlesskit", "slirp4netns", "pasta", "pasta.avx2", "systemd-socket-")
+_FORWARDERS += ("rinetd", "sslh", "sslh-select", "sniproxy")
 
 
 class Process(NamedTuple):
@@ -84,18 +86,34 @@ def _members(owners: Collection[int], table: Table) -> list[int]:
 
 def _own_cgroup(members: Collection[int], table: Table) -> Path | None:
     """Return a cgroup that has these processes, and no others but those that started them."""
+    directory = _common_cgroup(members)
+    if not directory:
+        return None
+    lists = (host.read_text(listed) for listed in directory.rglob("cgroup.procs"))
+    inside = {int(pid) for listed in lists for pid in listed.split()}
+    starters = {pid for member in members for pid in _ancestors(member, table)} - {os.getpid()}
+    # One that the table lacks has only just been forked.
+    return directory if inside and inside & table.keys() <= {*members, *starters} else None
+
+
+def _common_cgroup(pids: Collection[int]) -> Path | None:
+    """Return the smallest cgroup that has them all, unless that is the root or the host has no cgroup2."""
     mount = re.search(r"(?m)^\S+ (\S+) cgroup2 ", host.read_text(Path("/proc/self/mounts")))
-    with contextlib.suppress(OSError):
-        places = [re.search(r"(?m)^0::(/.*)", Path(f"/proc/{pid}/cgroup").read_text()) for pid in members]
-        paths = [place[1] for place in places if place]
-        if mount and paths and (common := os.path.commonpath(paths)) != "/":
-            directory = Path(mount[1] + common)
-            inside = {int(pid) for listed in directory.rglob("cgroup.procs") for pid in listed.read_text().split()}
-            starters = {pid for member in members for pid in _ancestors(member, table)} - {os.getpid()}
-            # One that the table lacks has only just been forked.
-            if inside and inside & table.keys() <= {*members, *starters}:
-                return directory
-    return None
+    paths = []
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            paths += re.findall(r"(?m)^0::(/.*)", host.read_text(Path(f"/proc/{pid}/cgroup")))
+    common = os.path.commonpath(paths) if paths else "/"
+    return Path(mount[1] + common) if mount and common != "/" else None
+
+
+def _quota(pids: Collection[int]) -> float:
+    """Return how many CPUs their cgroups allow them, as with `docker --cpus` or systemd's CPUQuota."""
+    directory = _common_cgroup(pids)
+    limits = (
+        (host.read_text(place / "cpu.max").split() for place in (directory, *directory.parents)) if directory else ()
+    )
+    return min((int(limit[0]) / int(limit[1]) for limit in limits if limit and limit[0] != "max"), default=math.inf)
 
 
 def _cgroup_seconds(directory: Path) -> float | None:
@@ -160,7 +178,7 @@ class Account(NamedTuple):
     cpu_s: float
     gap: str | None
     """Why that is not all of the service's time."""
-    cores: int
+    cores: float
     """How many CPUs its workers can keep busy."""
 
 
@@ -208,7 +226,7 @@ def _why_incomplete(start: Reading, end: Reading) -> str | None:
     return None
 
 
-def _cores(reading: Reading, forks: bool) -> int:
+def _cores(reading: Reading, forks: bool) -> float:
     """A worker is a thread of a process that has the socket and is not the master of another such process."""
     owners = {pid: reading.processes[pid] for pid in reading.owners if pid in reading.processes}
     masters = {process.parent for process in owners.values()}
@@ -217,4 +235,4 @@ def _cores(reading: Reading, forks: bool) -> int:
     for thread in (path for pid in owners.keys() - masters or owners for path in Path(f"/proc/{pid}/task").glob("*")):
         with contextlib.suppress(ProcessLookupError):
             cpus |= os.sched_getaffinity(int(thread.name))
-    return max(len(cpus) if forks else min(len(cpus), workers), 1)
+    return min(max(len(cpus) if forks else min(len(cpus), workers), 1), _quota(owners))

@@ -50,7 +50,7 @@ class Job(Order):
         return []
 
     @functools.cached_property
-    def listeners(self) -> dict[tuple[str, int | None], Listener]:
+    def listeners(self) -> dict[tuple[str, int | None], list[Listener]]:
         """On the server, by a service's transport and port, where that has been found to lead."""
         return {}
 
@@ -218,7 +218,7 @@ class Job(Order):
             hz, interrupts = self.hz(index), counters.Interrupts(self.interface, self.cpus)
             launch, owners = self.launch(index), []
             if self.side == SERVER and launch.service_port:
-                owners = list(Reading(self.listeners[launch.transport, launch.service_port].owners).processes)
+                owners = list(Reading(self.listeners[launch.transport, launch.service_port][0].owners).processes)
             with perf.recording(self.perf, hz, files.recording, owners):
                 yield
                 interrupt_s, granted_hz = interrupts.seconds_elsewhere(), min(hz, perf.most_hz())

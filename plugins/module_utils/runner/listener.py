@@ -20,10 +20,11 @@ from .channel import Channel
 from .order import Launch, Order
 
 _PATIENCE_SECONDS = 30
+_KNOCKERS = 4
 # Both are enough on a link that loses half of its packets.
-_KNOCKS, _CONNECT_SECONDS = 16, 20
+_DATAGRAMS, _CONNECT_SECONDS = 4, 20
 LONGEST_SECONDS = _CONNECT_SECONDS + _PATIENCE_SECONDS
-_WATCHING_SECONDS = 1
+_FIRST_WATCH_SECONDS, _WATCH_SECONDS = 3, 1
 _ETH_P_ALL, _IPV4, _IPV6 = 3, 0x0800, 0x86DD
 _SYN, _ACK = 0x02, 0x10
 
@@ -48,25 +49,29 @@ def introduce(job: Order, index: int, server: Channel) -> None:
         raise _in_use(launch, job.address)
     server.send(find=index, address=job.address)
     if server.receive(_PATIENCE_SECONDS)["translates"]:
-        with _knocking(job, launch) as port:
-            server.send(knocked=port)
+        with _knocking(job, launch) as ports:
+            server.send(knocked=ports)
             server.receive(_PATIENCE_SECONDS)
     server.send()
     server.receive(_PATIENCE_SECONDS)
 
 
-def find(job: Order, launch: Launch, client: Channel, client_address: str) -> Listener:
-    """This is the server's part."""
-    public = (job.server_address, _port(launch))
-    translated = None
-    client.send(translates=conntrack.is_loaded())
-    if conntrack.is_loaded():
-        port = client.receive(LONGEST_SECONDS)["knocked"]
-        translated = conntrack.destination(launch.transport, (client_address, port), public)
+def find(job: Order, launch: Launch, client: Channel, client_address: str) -> list[Listener]:
+    """This is the server's part. It finds several where the host spreads the port's connections."""
+    public, translates = (job.server_address, _port(launch)), conntrack.is_loaded()
+    places = set()
+    client.send(translates=translates)
+    if translates:
+        for port in client.receive(LONGEST_SECONDS)["knocked"]:
+            if place := conntrack.destination(launch.transport, (client_address, port), public):
+                places.add(place)
         client.send()
     client.receive(_PATIENCE_SECONDS)
-    found = Listener(launch.transport, *(translated or public))
-    if launch.is_load and (other := other_client(found, public[1], client_address)):
+    found = [Listener(launch.transport, *place) for place in sorted(places) or [public]]
+    seconds = _FIRST_WATCH_SECONDS if job.slice == 0 else _WATCH_SECONDS
+    if launch.is_load and (
+        other := _connected_client(found, public[1], client_address) or _next_caller(public[1], seconds)
+    ):
         raise _in_use(launch, other)
     client.send()
     return found
@@ -85,37 +90,41 @@ def _in_use(launch: Launch, other: str) -> HostError:
 
 
 @contextlib.contextmanager
-def _knocking(job: Order, launch: Launch) -> Iterator[int]:
-    """Yield the port from which packets without any content have gone to the service."""
+def _knocking(job: Order, launch: Launch) -> Iterator[list[int]]:
+    """Yield the ports from which packets without any content have gone to the service."""
     family = socket.AF_INET6 if ":" in job.server_address else socket.AF_INET
-    with socket.socket(family, socket.SOCK_STREAM if launch.transport == "tcp" else socket.SOCK_DGRAM) as knocker:
-        knocker.bind((job.address, 0))
-        port = knocker.getsockname()[1]
-        if launch.transport == "tcp":
-            knocker.settimeout(_CONNECT_SECONDS if job.link and job.link.loss else 2)
-            # The trial will say why the port does not answer.
-            with contextlib.suppress(OSError):
-                knocker.connect((job.server_address, _port(launch)))
-        else:
-            for _ in range(_KNOCKS):
-                knocker.sendto(b"\0", (job.server_address, _port(launch)))
+    kind = socket.SOCK_STREAM if launch.transport == "tcp" else socket.SOCK_DGRAM
+    service = (job.server_address, _port(launch))
+    with contextlib.ExitStack() as stack:
+        knockers = [stack.enter_context(socket.socket(family, kind)) for _ in range(_KNOCKERS)]
+        for knocker in knockers:
+            knocker.bind((job.address, 0))
+            knocker.setblocking(False)
+            if launch.transport == "tcp":
+                knocker.connect_ex(service)
+            else:
+                for _ in range(_DATAGRAMS):
+                    knocker.sendto(b"\0", service)
+        ports = [knocker.getsockname()[1] for knocker in knockers]
+        # One that has connected, or has been refused, is writable.
+        select.select([], knockers, [], _CONNECT_SECONDS if job.link and job.link.loss else 2)
         time.sleep(0.05 + ((job.link and job.link.rtt_ms) or 0) / 1000)
-        yield port
+        yield ports
 
 
-def other_client(listener: Listener, public_port: int, own_client: str) -> str | None:
-    """Return the address of one, over TCP or UDP. The client's host has a view of its own connections."""
-    places = [(sockets.OWN_NETWORK, public_port), (sockets.network_with(listener.address), listener.port)]
+def _connected_client(listeners: list[Listener], public_port: int, own_client: str) -> str | None:
+    """Return the address of one. The client's host checks its own, as only it can tell them from a trial's."""
+    places = [(sockets.OWN_NETWORK, public_port), *((sockets.network_with(to.address), to.port) for to in listeners)]
     for network, port in places:
         for connection in sockets.connected(network) if network else ():
             if connection.port == port and connection.peer != own_client:
                 return connection.peer
-    return _next_caller(public_port)
+    return None
 
 
-def _next_caller(port: int) -> str | None:
+def _next_caller(port: int, seconds: float) -> str | None:
     """A QUIC client has no socket on the server, and a short connection is soon gone, so this watches the packets."""
-    until, foreign = time.monotonic() + _WATCHING_SECONDS, set()
+    until, foreign = time.monotonic() + seconds, set()
     with socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(_ETH_P_ALL)) as tap:
         while (left := until - time.monotonic()) > 0 and select.select([tap], [], [], left)[0]:
             packet, (_, family, direction, *_) = tap.recvfrom(128)

@@ -21,9 +21,9 @@ _LONGEST_LINGER_SECONDS = 0.01
 class Service(Watched):
     """The client tries even if no process is found, since a host can pass a port on in ways that do not show here."""
 
-    def __init__(self, listener: Listener, public: Listener, interface: str) -> None:
+    def __init__(self, listeners: Sequence[Listener], public: Listener, interface: str) -> None:
         super().__init__(interface)
-        self._listener, self._public = listener, public
+        self._listener, self._public, self._is_spread = listeners[0], public, len(listeners) > 1
         self.waiting = True
         self._at_ready: Reading | None = None
         self._at_mark: Reading | None = None
@@ -91,6 +91,8 @@ class Service(Watched):
             waited_s=waited_seconds(self._threads, threads_of(list(end.processes))),
         )
         gap = self._gap_in_window if self._window else account.gap
+        if self._is_spread:
+            gap = "the host spreads the port's connections over several servers"
         return Side(True, 0, None, report, "", usage, None, window=self._window, unaccounted=gap)
 
     def _absence(self) -> str:

@@ -52,12 +52,9 @@ def breakdown(cell: Cell, trial: Trial) -> Outcome | None:
     if server.stopped is Stop.PEER and server.said("error"):
         return because(Cause.CRASH, f"the server failed: {last_words(server)}")
     timeouts = _errors(trial.client).get("timeout")
-    # However many it had answered before, it then answered none of those that were open.
-    if (
-        timeouts
-        and timeouts.number >= (trial.client.count("connections") or 1) > 0
-        and server.stopped is not Stop.DEADLINE
-    ):
+    open_requests = (trial.client.count("connections") or 1) * (trial.client.count("streams") or 1)
+    # However many it had answered before, it then answered none of those that were open. Loss can do that to a few.
+    if timeouts and timeouts.number >= open_requests and not (cell.link and cell.link.loss):
         return because(Cause.TIMEOUT, f"the server stopped answering: {_causes(trial.client)}")
     return None
 
@@ -155,6 +152,8 @@ def measured(cell: Cell, trial: Trial) -> Json:
         row |= {f"{name}_cpu_ms": busy * duration_ms, f"{name}_cpu_percent": busy * 100}
         row[f"{name}_cpu_wait_ms"] = None if starved_s is None else starved_s / window.wall_s * duration_ms
         row[f"{name}_cpu_ms_per_{unit}"] = busy * 1000 / rate if is_served else None
+    if not is_served and not cell.arrival:
+        return row
     is_known = not service.why_no_cpu_time(cell, trial)
     return row | {
         f"{unit}s_per_s": rate,
@@ -194,12 +193,12 @@ def _causes(client: Side) -> str | None:
     return "; ".join(text[:QUOTE_LIMIT] for text in words) or None
 
 
-def _workers(cell: Cell, server: Side, window: Window) -> int:
+def _workers(cell: Cell, server: Side, window: Window) -> float:
     """Return how many CPUs the server can keep busy. Of a service's processes, format 1 has only the number."""
     return cell[WORKERS] or window.cores or max((server.count("processes") or 1) - 1, 1)
 
 
-def _starved_seconds(window: Window, cores: int | None) -> float | None:
+def _starved_seconds(window: Window, cores: float | None) -> float | None:
     """More workers than `cores` also wait for each other, but then the CPUs are theirs."""
     if window.waited_s is None or cores is None:
         return window.waited_s
@@ -211,7 +210,7 @@ def is_starved(waited: float, ran: float, lasted: float) -> bool:
     return waited > (waited + ran) * STARVED_SHARE and waited > lasted * STARVED_SHARE / 2
 
 
-def limit(cell: Cell, rate: float, client: Window, server: Window, workers: int | None) -> str | None:
+def limit(cell: Cell, rate: float, client: Window, server: Window, workers: float | None) -> str | None:
     """Return what set the rate. Without `workers`, nothing is known of the server's CPUs."""
     if cell.arrival and rate >= cell.arrival * HELD_SHARE - 1 / cell.duration_s:
         return "arrival"

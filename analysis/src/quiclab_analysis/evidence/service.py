@@ -19,10 +19,15 @@ _REFUSALS = (40, 47, 71)
 _PROTOCOL_VERSION, _UNRECOGNIZED_NAME = 70, 112
 # No handshake with a key exchange takes less, on any CPU.
 _LEAST_HANDSHAKE_SECONDS = 20e-6
-RENEWAL_SHARE = 0.1
-"""By up to this share, the size of a chain changes when its leaf is renewed."""
+# A renewed certificate may have gained or lost some names or timestamps.
+_RENEWAL_SHARE, _RENEWAL_BYTES = 0.1, 256
 _CHANGED = "the service changed during the run"
 REFUSES_GROUP = "the service refuses kem="
+
+
+def renewal_allowance(size: float) -> float:
+    """Return by how many bytes certificates of this size may change, and still be of the same kind."""
+    return max(size * _RENEWAL_SHARE, _RENEWAL_BYTES)
 
 
 def ending(run: Run, cell: Cell, trial: Trial) -> Outcome | None:
@@ -147,7 +152,7 @@ class Observations:
         if own != usual:
             return f"{_CHANGED}: it had {self._words(own)}, and in other trials {self._words(usual)}"
         size, usual_size = chain_bytes(client), self._chains[visitor, usual].most_common(1)[0][0]
-        if size and usual_size and abs(size - usual_size) > usual_size * RENEWAL_SHARE:
+        if size and usual_size and abs(size - usual_size) > renewal_allowance(usual_size):
             return f"{_CHANGED}: its certificates had {size} B, and in other trials {usual_size}"
         size, usual_size = client.count("payload_bytes"), self._sizes[pair, cell[SERVICE]].most_common(1)[0][0]
         if self._run.measure.transfers and client.count("declared_bytes") is None and size != usual_size:

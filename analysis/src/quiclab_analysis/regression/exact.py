@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..evidence.service import RENEWAL_SHARE
+from ..evidence.load import MOST_ERROR_PERCENT
+from ..evidence.service import renewal_allowance
+from ..model.axes import WORKLOAD
 from ..model.causes import Cause
+from ..model.metrics import ERROR_SHARE
 from .measured import SIZES, SIZES_WITH_CERTIFICATE, Measured
 from .verdict import Finding, Verdict
 
@@ -13,7 +16,16 @@ _FLIGHT_TOLERANCE = 32
 
 def changes(before: Measured, after: Measured) -> dict[str, str]:
     """By column."""
+    if after.cell[WORKLOAD]:
+        return dict(_new_errors(before, after))
     return dict(_changes(before, after)) if after.part.run.measure.one_handshake else {}
+
+
+def _new_errors(before: Measured, after: Measured) -> Iterator[tuple[str, str]]:
+    """A load with an offered rate is `ok` with any share of errors, and its median latency shows only half or more."""
+    old, new = (measured.ok[ERROR_SHARE.column].median() for measured in (before, after))
+    if new > MOST_ERROR_PERCENT and new > 2 * old:
+        yield ERROR_SHARE.column, f"fails {new:.3g}% of its requests, and failed {old:.3g}%"
 
 
 def _changes(before: Measured, after: Measured) -> Iterator[tuple[str, str]]:
@@ -40,8 +52,8 @@ def _service_changes(before: Measured, after: Measured) -> Iterator[tuple[str, s
     """A renewed certificate differs by some bytes, and so does an ECDSA signature. Another kind differs by far more."""
     for column in (*SIZES, *SIZES_WITH_CERTIFICATE):
         old, new = before.ok[column].median(), after.ok[column].median()
-        share = RENEWAL_SHARE if column in (*SIZES_WITH_CERTIFICATE, "signature_bytes") else 0
-        if abs(new - old) > max(old * share, _FLIGHT_TOLERANCE, _spread(before, after, column)):
+        room = renewal_allowance(old) if column in SIZES_WITH_CERTIFICATE else _FLIGHT_TOLERANCE
+        if abs(new - old) > max(room, _spread(before, after, column)):
             yield column, f"{column} is {new:g}, and was {old:g}"
 
 

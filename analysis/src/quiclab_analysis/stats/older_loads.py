@@ -15,6 +15,7 @@ _OF_A_WORKING_SERVER = (
     "limited_by",
     *(column for column in METRICS if "_cpu_ms_per_" in column),
 )
+_RATES = ("handshakes_per_s", "requests_per_s", "responses_per_s")
 # The client warms up for a fifth of the window, and for a second at most.
 _WARM_UP_SHARE, _LONGEST_WARM_UP_SECONDS = 0.2, 1
 
@@ -30,7 +31,7 @@ def with_todays_rules(frame: pd.DataFrame, cells: Sequence[Cell]) -> pd.DataFram
         share = frame.loc[index, "error_percent"] = _error_percent(cell, row)
         emptied = latencies_spoiled_by(share)
         if share > MOST_ERROR_PERCENT:
-            emptied += _OF_A_WORKING_SERVER
+            emptied += _OF_A_WORKING_SERVER if cell.arrival else (*_OF_A_WORKING_SERVER, *_RATES)
         frame.loc[index, [column for column in emptied if column in frame]] = None
         if " payload (" in str(row["error_causes"]):
             cause, reason = Cause.MISMATCH, f"some payloads were wrong: {row['error_causes']}"

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..evidence.load import TAIL_PERCENT
 from ..model.causes import Cause
 from ..model.metrics import ERROR_SHARE, METRICS, Metric
 
@@ -103,9 +104,10 @@ class Samples:
             counts, cells = self._ok, self._trials["cell"]
             if name in METRICS and METRICS[name].needs_every_trial:
                 if ERROR_SHARE.column in self._trials:
-                    # A percentile that falls among the failed requests is slower than any that was measured.
-                    has_errors = self._trials[ERROR_SHARE.column].to_numpy(dtype=float, na_value=np.nan) > 0
-                    values = np.where(has_errors & np.isnan(values), np.inf, values)
+                    # A percentile that falls among the failed requests is slower than any that was measured. The share
+                    # is of the whole trial, and may be that much lower than the window's.
+                    errors = self._trials[ERROR_SHARE.column].to_numpy(dtype=float, na_value=np.nan)
+                    values = np.where((errors > TAIL_PERCENT[name] / 2) & np.isnan(values), np.inf, values)
                 counts = counts & ~cells.isin(cells[counts & np.isnan(values)]).to_numpy()
             self._columns[name] = np.where(counts, values, np.nan)
         return self._columns[name]

@@ -53,7 +53,7 @@ class Profile:
     payload_bytes: int
     """Of all those trials."""
     idle_share: float
-    """Of the time, in which the side had nothing to do. NaN where its CPU time is not known."""
+    """Of the time, in which the side had nothing to do."""
     waiting_share: float
     """Of the time, in which it had something to do and other work had its CPU. NaN where that was not recorded."""
     stacks: Path
@@ -122,21 +122,21 @@ class Profiles:
             status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
             if status is not Status.OK:
                 return _Lack(f"{status}: {reason}", cause in OF_THE_TESTBED, status is Status.UNSUPPORTED)
+        for why in filter(None, (why_no_cpu_time(cell, trial) for trial in trials)):
+            return _Lack(why, is_unsupported=True)
         sides, exchanges = (
             {},
             sum(each.client.count("handshakes") or each.client.count("responses") or 1 for each in trials),
         )
         payload = sum(trial.client.count("payload_bytes") or 0 for trial in trials)
         for side in SIDES:
-            own, (idle, waiting) = counts[side], _idle_and_waiting(cell, trials, side)
+            own, (idle, waiting) = counts[side], _idle_and_waiting(trials, side)
             sides[side] = profile = Profile(
                 own.event, own.samples, own.lost, exchanges, payload, idle, waiting, files[side].stacks, own.granted_hz
             )
             if (elsewhere := own.interrupt_s) is not None:
                 profile.unseen_percent = elsewhere and elsewhere * 100 / (elsewhere + _busy_seconds(trials, side))
             self._attribute(cell, self._signature(cell, trials[0].client), profile, files[side].stacks)
-            if not profile.total and (why := why_no_cpu_time(cell, trials[0])) and side != CLIENT:
-                return _Lack(why)
             if not profile.total:
                 return _Lack(f"perf took no sample of the {side}")
             share = profile.nameless / profile.total
@@ -170,9 +170,7 @@ class Profiles:
         profile.flame = tree.boxes() if profile.total else []
 
 
-def _idle_and_waiting(cell: Cell, trials: list[Trial], side: str) -> tuple[float, float]:
-    if side != CLIENT and any(why_no_cpu_time(cell, trial) for trial in trials):
-        return math.nan, math.nan
+def _idle_and_waiting(trials: list[Trial], side: str) -> tuple[float, float]:
     # The side that was ready first has also waited for the other.
     wall = sum(min(each.usage.wall_s for each in trial.sides if each.usage) for trial in trials)
     resting = max(0, 1 - _busy_seconds(trials, side) / wall)
