@@ -13,10 +13,10 @@ from ..evidence import providers
 from ..evidence.run import Run
 from ..evidence.text import Json
 from ..evidence.trials import classify_trials
-from ..model.axes import HEX_DUMP, LIBOQS, PINNED, SIZE, VARIANT, distinguishing
+from ..model.axes import HEX_DUMP, LIBOQS, PINNED, SIZE, VARIANT, WORKLOAD, distinguishing
 from ..model.causes import OF_THE_TESTBED, Status
 from ..model.measures import Measure
-from ..model.metrics import COUNTED, Metric
+from ..model.metrics import COUNTED, ERROR_SHARE, Metric
 from ..model.nights import BASELINE, CANDIDATE
 from ..model.records import Cell
 from ..report.write import write_report
@@ -169,7 +169,10 @@ class Part:
     @cached_property
     def trials(self) -> pd.DataFrame:
         path, metric = self.run.files.trials_table, self.run.measure.metric.column
-        trials = tables.read_measured(self.run, [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE])
+        numbers = [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE]
+        if any(cell[WORKLOAD] for cell in self.run.cells):
+            numbers.append(ERROR_SHARE.column)
+        trials = tables.read_measured(self.run, numbers)
         if len(trials) != self._recorded:
             raise tables.damaged(path, f"it has {len(trials)} trials, and summary.csv counts {self._recorded}")
         # A metric that the user chose may not exist on every stack.
