@@ -150,7 +150,7 @@ def test_a_stored_token_reaches_no_table_and_no_report(tmp_path, capsys):
 @pytest.mark.parametrize(("seconds", "is_held"), [(8, True), (1, False)])
 def test_the_report_says_when_the_services_window_is_the_limit(tmp_path, capsys, seconds, is_held):
     said = {"payload_bytes": 100 << 20, "transfer_ms": seconds * 1000}
-    run = service(tmp_path, [cell(service=URL, rtt="200ms")], said, measure="goodput")
+    run = service(tmp_path, [cell(service=URL, rtt="200ms", rcvbuf=None)], said, measure="goodput")
     assert ("own window or send buffer limits it to about 2,560 KiB" in said_by(run, capsys)) == is_held
 
 
