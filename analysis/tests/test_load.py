@@ -183,9 +183,13 @@ def test_a_server_that_crashed_or_hung_has_failed(tmp_path, server, cause):
     assert list(run.results().trials.iloc[0][["status", "cause"]]) == ["failed", cause]
 
 
-def test_a_server_that_stopped_answering_has_failed_however_few_requests_that_hit(tmp_path):
-    trial = with_errors(load(tmp_path, [loaded()]), 64, "timeout").results().trials.iloc[0]
-    assert (trial.status, trial.cause, trial.error_percent < 1) == ("failed", "timeout", True)
+@pytest.mark.parametrize(
+    ("axes", "timeouts", "status"),
+    [({}, 1, "ok"), ({}, 32, "failed"), ({"loss": "1%"}, 32, "ok"), ({"loss": "1%"}, 64, "failed")],
+)
+def test_a_server_that_stopped_answering_has_failed_however_few_requests_that_hit(tmp_path, axes, timeouts, status):
+    trial = with_errors(load(tmp_path, [loaded(**axes)]), timeouts, "timeout").results().trials.iloc[0]
+    assert (trial.status, trial.error_percent < 1) == (status, True)
 
 
 @pytest.mark.parametrize(("arrival", "cause"), [("closed", "payload"), ("closed", "status"), ("500/s", "status")])

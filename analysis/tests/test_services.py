@@ -162,3 +162,9 @@ def test_a_wait_for_a_cpu_is_recorded_and_is_not_called_idle(tmp_path, capsys):
     assert set(run.results().trials.server_cpu_wait_ms) == {450}
     assert "The bottleneck: other work on the CPUs" in said
     assert "Other work took the CPUs, so the server" in said
+
+
+def test_a_short_window_of_the_client_is_not_blamed_on_the_service(tmp_path, capsys):
+    said = {"payload_bytes": 100 << 20, "transfer_ms": 8000, "window_bytes": 3 << 20}
+    text = said_by(service(tmp_path, [cell(service=URL, rtt="200ms", rcvbuf=None)], said, measure="goodput"), capsys)
+    assert ("could not be raised" in text, "own window" in text) == (True, False)

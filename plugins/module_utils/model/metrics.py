@@ -117,6 +117,7 @@ DERIVED = (
     Metric("ttfb_with_connect_ms", "TTFB with TCP's connect", "ms"),
     Metric(HANDSHAKE_RATE.column, "Serial rate", "1/s", higher_is_better=True),
     Metric("initial_window_bytes", "The server's initial window", "B", int),
+    Metric("window_bytes", "The most that TCP's buffers allow in flight", "B", int),
     REQUEST_RATE,
     RESPONSE_RATE,
     Metric("server_memory_bytes", "The server's memory", "B", int),

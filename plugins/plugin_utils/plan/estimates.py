@@ -6,6 +6,7 @@ import math
 from dataclasses import replace
 
 from ...module_utils.model.axes import CERT_PADDING, CHAIN, CONNECTIONS, MTU, NONE, RESUMPTION, SERVER, SIZE, WORKERS
+from ...module_utils.model.links import LEAST_WINDOW_BYTES
 from ...module_utils.model.measures import Measure
 from ...module_utils.model.records import Combination, Plan
 from ...module_utils.room import Demand
@@ -104,10 +105,7 @@ def counting_seconds(cell: Combination) -> float:
 
 
 def window(cell: Combination) -> int:
-    """Return QUIC's flow-control window: twice what the link holds, as a power of two."""
-    link = cell.link
-    held = (link.rate_bps or 1e9) / 8 * (link.rtt_ms or 0) / 1000 if link else 0
-    return 1 << min(max(int(2 * held).bit_length(), 22), 28)
+    return cell.link.window_bytes if cell.link else LEAST_WINDOW_BYTES
 
 
 def deadline(cell: Combination, measure: Measure) -> float:

@@ -27,6 +27,7 @@ TAIL_PERCENT = {LATENCY_P50.column: 50, LATENCY_P99.column: 1, LATENCY_P999.colu
 """By latency, the share of the requests that lies beyond it."""
 # With less of a lead, the server may only look as busy as the client keeps it.
 _SERVERS_LEAD = 0.05
+_MOST_STUCK_SHARE = 0.1
 _NOT_WHEN_RESUMED = ("signature_id", "client_sig_id", "chain")
 _ONLY_IF_ASKED = ("hello_retry", "early_data")
 
@@ -53,8 +54,9 @@ def breakdown(cell: Cell, trial: Trial) -> Outcome | None:
         return because(Cause.CRASH, f"the server failed: {last_words(server)}")
     timeouts = _errors(trial.client).get("timeout")
     open_requests = (trial.client.count("connections") or 1) * (trial.client.count("streams") or 1)
-    # However many it had answered before, it then answered none of those that were open. Loss can do that to a few.
-    if timeouts and timeouts.number >= open_requests and not (cell.link and cell.link.loss):
+    # A request that hangs counts as one error, but in a closed load it also blocks all that would have followed it.
+    stuck_share = 1 if cell.arrival or (cell.link and cell.link.loss) else _MOST_STUCK_SHARE
+    if timeouts and timeouts.number >= open_requests * stuck_share:
         return because(Cause.TIMEOUT, f"the server stopped answering: {_causes(trial.client)}")
     return None
 

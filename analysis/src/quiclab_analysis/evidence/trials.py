@@ -165,6 +165,7 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
     row["negotiated_client_sig"] = _client_signature(run, cell, trial.server)
     row |= {key: said for key in metrics.ALSO_REPORTED if isinstance(said := client.said(key), bool)}
     row["initial_window_bytes"] = trial.server.count("initial_window_bytes")
+    row["window_bytes"] = min(filter(None, (side.count("window_bytes") for side in trial.sides)), default=None)
     row |= {f"observed_{axis}": as_text(trial.server.said(axis)) or None for axis in ("io", "cc")}
     row["ttfb_with_connect_ms"] = _from_the_first_packet(row["ttfb_ms"], row["connect_ms"], run.is_quic(cell))
     for metric in (metrics.FIRST_BYTE, metrics.LAST_BYTE):

@@ -7,6 +7,7 @@ import numpy as np
 from ..evidence.load import BUSY_SHARE, MOST_ERROR_PERCENT, ONE_WORKER, STARVED_SHARE, is_starved
 from ..evidence.run import Run
 from ..model.axes import CLIENT, DIRECTION, MTU, RCVBUF, SERVER, SIDES, UPLOAD, VARIANT, WORKLOAD
+from ..model.links import USUAL_RATE_BPS
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
 from .results import Results
@@ -18,8 +19,6 @@ _FULL_PACKET = 0.9
 # Responses come in batches of up to all that are in flight, and the window cuts through two of them.
 _FEWEST_BATCHES = 20
 _INITIAL_WINDOW_BYTES = 14_600
-# What the client's window allows for on a link without a rate.
-_USUAL_LINK_BPS = 1e9
 _IDLE_LINK_SHARE = 0.5
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
@@ -46,7 +45,9 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
         yield f"Other work took the CPUs, so the {side} spent over {STARVED_SHARE:.0%} of its working time waiting"
     for why in results.words(cell, "why_no_server_cpu").unique():
         yield f"The service's CPU time is left empty, because {why}"
-    if held := _held_by_the_service(results, cell):
+    if _has_short_window(results, cell):
+        yield "TCP's buffers could not be raised to QUIC's window, which takes root outside any user namespace"
+    elif held := _held_by_the_service(results, cell):
         yield f"The service's own window or send buffer limits it to about {held / 1024:,.0f} KiB a round trip"
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
@@ -73,6 +74,11 @@ def starved_sides(results: Results, cell: Cell) -> list[str]:
     return found
 
 
+def _has_short_window(results: Results, cell: Cell) -> bool:
+    window, link = results.median(cell, "window_bytes"), cell.link
+    return bool(results.measure.transfers and window and link and link.rtt_ms and window < link.window_bytes)
+
+
 def _held_by_the_service(results: Results, cell: Cell) -> float | None:
     """Return the bytes in flight where nothing else explains the goodput. The client's window is twice the link's."""
     link, goodput = cell.link, results.median(cell, "goodput_mbps")
@@ -81,7 +87,7 @@ def _held_by_the_service(results: Results, cell: Cell) -> float | None:
     in_flight = goodput * 1e6 / 8 * link.rtt_ms / 1000
     round_trips = (results.median(cell, "transfer_ms") or 0) / link.rtt_ms
     is_past_slow_start = round_trips > 2 * np.log2(max(in_flight / _INITIAL_WINDOW_BYTES, 1)) + 4
-    is_link_idle = goodput * 1e6 < (link.rate_bps or _USUAL_LINK_BPS) * _IDLE_LINK_SHARE
+    is_link_idle = goodput * 1e6 < (link.rate_bps or USUAL_RATE_BPS) * _IDLE_LINK_SHARE
     are_cpus_idle = all((results.median(cell, f"{side}_cpu_percent") or 0) < BUSY_SHARE * 100 for side in SIDES)
     has_usual_buffer = cell[RCVBUF] in (None, RCVBUF.default)
     return in_flight if is_past_slow_start and is_link_idle and are_cpus_idle and has_usual_buffer else None

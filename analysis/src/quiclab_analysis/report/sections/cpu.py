@@ -55,7 +55,7 @@ def _each(profiles: Profiles) -> Iterator[tuple[Cell, str, Profile]]:
 def _gist(run: Run, cell: Cell, sides: dict[str, Profile]) -> str:
     largest = {side: sides[side].categories.most_common(1)[0][0] for side in SIDES}
     shares = (f"{sides[side].percent(name):.0f}% {name} on the {side}" for side, name in largest.items())
-    return f"CPU time of {run.title(cell)}: {', '.join(shares)}."
+    return f"CPU time of {run.title(cell)}: {', '.join(shares)}{run.names.credit(cell)}."
 
 
 def _bars(profiles: Profiles, idle: bool) -> Iterator[Picture]:
