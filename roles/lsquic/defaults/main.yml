@@ -25,6 +25,7 @@ lsquic_recipe:
     - lsquic/explain-failed-handshakes.patch
     - lsquic/read-back.patch
     - lsquic/visible-header-protection.patch
+    - lsquic/no-idle-hex-dumps.patch
   patches_needed_for:
     lsquic/noop-cipher.patch: [cipher=noop, hp]
     lsquic/header-protection.patch: [hp]
@@ -33,6 +34,7 @@ lsquic_recipe:
     lsquic/known-path-mtu.patch: [mtu, size]
     lsquic/explain-failed-handshakes.patch: []
     lsquic/visible-header-protection.patch: [perf]
+    lsquic/no-idle-hex-dumps.patch: []
   files: [endpoints/common, endpoints/tls, endpoints/lsquic]
   packages: [libclang-dev]
   needs: [boringssl]

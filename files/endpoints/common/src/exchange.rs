@@ -1,5 +1,7 @@
 //! One request and its response, whatever carries them.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 use std::{error, fmt};
 
@@ -13,8 +15,11 @@ use crate::timing::{Durations, HandshakeTimes, TransferTimes};
 /// Some services turn a request without one away.
 pub const USER_AGENT: &str = "quiclab";
 
+/// The most bytes that the head of a response may have, which is Chromium's limit.
+pub const LONGEST_HEAD: usize = 256 << 10;
+
 /// The error of a message that arrived, and is not the expected one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Wrong {
     Status(u16),
     Payload(String),
@@ -31,13 +36,46 @@ impl fmt::Display for Wrong {
 
 impl error::Error for Wrong {}
 
+impl Wrong {
+    fn longer_than(declared: u64) -> Self {
+        Self::Payload(format!(
+            "the body is longer than the {declared} bytes that it declared"
+        ))
+    }
+}
+
+/// Reads the value of a Content-Length.
+pub fn parse_length(digits: &[u8]) -> Result<u64> {
+    let number = str::from_utf8(digits)
+        .ok()
+        .and_then(|text| text.trim().parse().ok());
+    number.context("Content-Length is no number")
+}
+
+/// How an untimed connection asks a service for little. It takes any status.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Glimpse {
+    Head,
+    /// A `GET` for the first byte, because some servers of HTTP/1 never answer a `HEAD`.
+    FirstByte,
+}
+
 /// A service's response, of which nothing is known beforehand.
 #[derive(Clone, Debug)]
 struct Page {
     path: &'static str,
-    /// Whether its head is enough, with any status.
-    is_glimpsed: bool,
+    glimpse: Option<Glimpse>,
     digest: crc32fast::Hasher,
+}
+
+/// The number of responses that have begun on one connection of a load.
+#[derive(Clone, Debug, Default)]
+pub struct Begun(Arc<AtomicUsize>);
+
+impl Begun {
+    pub fn count(&self) -> usize {
+        self.0.load(Relaxed)
+    }
 }
 
 /// How far one side has come. The payload is the body of the response, or of an upload's request.
@@ -47,8 +85,15 @@ pub struct Exchange {
     direction: Direction,
     size: u64,
     page: Option<Page>,
+    /// The status of the final response, once a client has it.
+    status: Option<u16>,
+    /// The length that the response has declared for its body.
+    declared: Option<u64>,
     transferred: u64,
     complete: bool,
+    /// Only the request of a load has this.
+    begun: Option<Begun>,
+    fault: Option<Wrong>,
     pub times: TransferTimes,
 }
 
@@ -61,8 +106,12 @@ impl Exchange {
             direction,
             size,
             page: None,
+            status: None,
+            declared: None,
             transferred: 0,
             complete: false,
+            begun: None,
+            fault: None,
             times: TransferTimes::default(),
         }
     }
@@ -74,7 +123,7 @@ impl Exchange {
         };
         let page = Page {
             path,
-            is_glimpsed: false,
+            glimpse: None,
             digest: crc32fast::Hasher::new(),
         };
         Self {
@@ -83,11 +132,20 @@ impl Exchange {
         }
     }
 
+    /// Makes a request of a load. A wrong response to it is read to its end and then has a
+    /// [`Self::fault`], so that the other requests on its connection do not fail with it.
+    pub fn in_load(options: &Options, due: Instant, begun: &Begun) -> Self {
+        let mut exchange = Self::of(options);
+        exchange.times.due = Some(due);
+        exchange.begun = Some(begun.clone());
+        exchange
+    }
+
     /// The smallest one, for an untimed connection.
-    pub fn first_visit(options: &Options) -> Self {
+    pub fn first_visit(options: &Options, glimpse: Glimpse) -> Self {
         let mut exchange = Self::of(options);
         match &mut exchange.page {
-            Some(page) => page.is_glimpsed = true,
+            Some(page) => page.glimpse = Some(glimpse),
             None => (exchange.direction, exchange.size) = (Direction::Download, 1),
         }
         exchange
@@ -118,6 +176,16 @@ impl Exchange {
         self.complete
     }
 
+    /// Returns what was wrong with a response in a load.
+    pub fn fault(&self) -> Option<&Wrong> {
+        self.fault.as_ref()
+    }
+
+    /// Returns whether a client has the head of the final response.
+    pub fn has_head(&self) -> bool {
+        self.status.is_some()
+    }
+
     pub fn transferred(&self) -> u64 {
         self.transferred
     }
@@ -137,7 +205,7 @@ impl Exchange {
 
     pub fn method(&self) -> &'static str {
         match self.direction {
-            _ if self.is_glimpsed() => "HEAD",
+            _ if self.glimpse() == Some(Glimpse::Head) => "HEAD",
             Direction::Download => "GET",
             Direction::Upload => "PUT",
         }
@@ -148,14 +216,17 @@ impl Exchange {
         page.unwrap_or_else(|| format!("/{}", self.size))
     }
 
-    pub fn is_glimpsed(&self) -> bool {
-        self.page.as_ref().is_some_and(|page| page.is_glimpsed)
+    pub fn glimpse(&self) -> Option<Glimpse> {
+        self.page.as_ref()?.glimpse
     }
 
-    /// The length and checksum of a service's body, which must be the same each time.
-    pub fn fingerprint(&self) -> Option<(u64, u32)> {
-        let digest = self.page.as_ref()?.digest.clone();
-        Some((self.transferred, digest.finalize()))
+    pub fn is_of_service(&self) -> bool {
+        self.page.is_some()
+    }
+
+    /// Returns whether the response has no body, whatever its fields say (RFC 9110, section 6.4.1).
+    pub fn is_bodiless(&self) -> bool {
+        matches!(self.status, Some(204 | 304)) || self.glimpse() == Some(Glimpse::Head)
     }
 
     /// The client is about to send its request. Returns the path.
@@ -164,37 +235,91 @@ impl Exchange {
         self.path()
     }
 
-    /// The client has the response's status.
-    pub fn check_status(&self, status: u16) -> Result<()> {
-        // An interim response is followed by the final one.
-        let is_fine = status == 200 || (self.page.is_some() && (100..300).contains(&status));
-        ensure!(is_fine || self.is_glimpsed(), Wrong::Status(status));
+    /// Fails at once, or in a load keeps the first fault for the end of the response.
+    fn reject(&mut self, wrong: Wrong) -> Result<()> {
+        if self.begun.is_none() {
+            bail!(wrong);
+        }
+        self.fault.get_or_insert(wrong);
         Ok(())
     }
 
-    /// The same for HTTP/3's field.
-    pub fn check_status_field(&self, digits: &[u8]) -> Result<()> {
+    fn note_begun(&self) {
+        if let Some(begun) = &self.begun {
+            begun.0.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// The client has the head of a response, with its Content-Length if there is one. After an
+    /// interim response, [`Self::has_head`] is still false.
+    pub fn receive_head(&mut self, status: u16, length: Option<&[u8]>) -> Result<()> {
+        // After 101, the connection no longer carries HTTP.
+        if (100..200).contains(&status) && status != 101 {
+            return Ok(());
+        }
+        self.status = Some(status);
+        self.note_begun();
+        if !self.is_bodiless() {
+            self.declared = length.map(parse_length).transpose()?;
+        }
+        let is_fine = match &self.page {
+            Some(page) => page.glimpse.is_some() || (200..400).contains(&status),
+            None => status == 200,
+        };
+        if !is_fine {
+            return self.reject(Wrong::Status(status));
+        }
+        Ok(())
+    }
+
+    /// The same for a section of HTTP/3's fields. Trailers, which follow the head, are ignored.
+    pub fn receive_fields<'a>(&mut self, field: impl Fn(&str) -> Option<&'a [u8]>) -> Result<()> {
+        if self.has_head() {
+            return Ok(());
+        }
+        let digits = field(":status").context("the peer sent no :status")?;
         let status = str::from_utf8(digits)?.parse();
-        self.check_status(status.context("the status is no number")?)
+        self.receive_head(
+            status.context("the status is no number")?,
+            field("content-length"),
+        )
+    }
+
+    /// Returns the length that the response has declared for its body.
+    pub fn declared(&self) -> Option<u64> {
+        self.declared
     }
 
     /// This side has the next part of the peer's body.
     pub fn receive(&mut self, data: &[u8]) -> Result<()> {
-        if data.is_empty() {
+        if data.is_empty() || self.fault.is_some() {
             return Ok(());
+        }
+        // HTTP/0.9 has no head.
+        if self.times.first_byte.is_none() && !self.has_head() {
+            self.note_begun();
         }
         self.times.first_byte.get_or_insert_with(Instant::now);
         let length = data.len() as u64;
+        if let Some(declared) = self.declared
+            && self.transferred + length > declared
+            && !self.is_sender()
+        {
+            return self.reject(Wrong::longer_than(declared));
+        }
         if let Some(page) = &mut self.page {
             page.digest.update(data);
             self.transferred += length;
             return Ok(());
         }
-        ensure!(
-            length <= self.to_receive(),
-            Wrong::Payload("the body is longer than was asked for".into())
-        );
-        payload::verify(self.transferred, data)?;
+        if length > self.to_receive() {
+            return self.reject(Wrong::Payload(
+                "the body is longer than was asked for".into(),
+            ));
+        }
+        if let Err(wrong) = payload::verify(self.transferred, data) {
+            return self.reject(wrong);
+        }
         self.transferred += length;
         if self.to_receive() == 0 {
             self.times.last_byte = Some(Instant::now());
@@ -213,26 +338,43 @@ impl Exchange {
     }
 
     /// The peer's message has ended. A server answers an upload only after this.
-    pub fn check_received(&self) -> Result<()> {
-        match self.to_receive() {
-            0 => Ok(()),
-            missing => bail!(Wrong::Payload(format!(
-                "the body ended {missing} bytes early"
-            ))),
+    pub fn check_received(&mut self) -> Result<()> {
+        let mut missing = self.to_receive();
+        if let (Some(declared), false) = (self.declared, self.is_sender()) {
+            missing = missing.max(declared.saturating_sub(self.transferred));
         }
+        if missing > 0 {
+            return self.reject(Wrong::Payload(format!(
+                "the body ended {missing} bytes early"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Bytes have followed the end of the response, and begin no other.
+    pub fn receive_surplus(&mut self) -> Result<()> {
+        self.complete = false;
+        self.reject(Wrong::longer_than(self.transferred))
     }
 
     /// The response has ended.
     pub fn finish(&mut self) -> Result<()> {
+        ensure!(
+            self.page.is_none() || self.has_head(),
+            "the response ended without a final status"
+        );
         self.check_received()?;
         let unsent = self.to_send();
-        ensure!(unsent == 0, "the response ended with {unsent} bytes unsent");
+        ensure!(
+            unsent == 0 || self.fault.is_some(),
+            "the response ended with {unsent} bytes unsent"
+        );
         // An upload lasts until the server says that it has verified it.
         let ended = *self.times.last_byte.get_or_insert_with(Instant::now);
         if self.page.is_some() {
             self.times.first_byte.get_or_insert(ended);
         }
-        self.complete = true;
+        self.complete = self.fault.is_none();
         Ok(())
     }
 
@@ -240,10 +382,11 @@ impl Exchange {
     pub fn describe(&self, report: &mut Report) {
         report.set("direction", self.direction);
         report.set("payload_bytes", self.transferred);
-        report.set(
-            "payload_crc32",
-            self.fingerprint().map(|(_, digest)| digest),
-        );
+        if let Some(page) = &self.page {
+            report.set("payload_crc32", page.digest.clone().finalize());
+            report.set("status", self.status);
+            report.set("declared_bytes", self.declared);
+        }
         if self.side == Side::Client || !self.is_sender() {
             report.set("payload_verified", self.complete);
         }

@@ -26,7 +26,7 @@ impl Providers {
         for (key, function, algorithm) in [
             ("kem_provider", group, Some(options.group())),
             ("key_share_provider", group, options.guessed_group()),
-            ("sig_provider", signature, Some(options.signature())),
+            ("sig_provider", signature, options.signature()),
             ("issuer_sig_provider", signature, options.issuer_signature()),
             ("root_sig_provider", signature, options.root_signature()),
             ("client_sig_provider", signature, options.client_signature()),
@@ -34,6 +34,9 @@ impl Providers {
             if let Some(algorithm) = algorithm {
                 providers.push((key, bind(function, algorithm, errors)?));
             }
+        }
+        if options.is_service() {
+            providers.push(("sig_provider", "builtin".into()));
         }
         Ok(Self(providers))
     }

@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
+use clap::builder::{ArgPredicate, NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, Parser, ValueEnum, value_parser};
 use serde::Serialize;
@@ -39,6 +40,10 @@ const SIGNATURES_OF_SERVICES: [u16; 13] = [
     0x0904, 0x0905, 0x0906, 0x0403, 0x0503, 0x0603, 0x0807, 0x0804, 0x0805, 0x0806, 0x0401, 0x0501,
     0x0601,
 ];
+
+/// The suites of TLS 1.3, in the order in which browsers offer them.
+const SUITES_OF_SERVICES: [(&str, u16); 3] =
+    [("aes128", 0x1301), ("aes256", 0x1302), ("chacha20", 0x1303)];
 
 /// The end of the connection.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -137,14 +142,13 @@ impl<'a> Algorithm<'a> {
     }
 }
 
-/// What one side proves itself with, and what the other checks that against.
+/// What one side proves itself with.
 #[derive(Clone, Copy, Debug)]
 pub struct Identity<'a> {
     pub signature: Algorithm<'a>,
-    pub ca: &'a Path,
     pub cert: &'a Path,
     pub key: &'a Path,
-    /// What the names of those three options begin with.
+    /// What the names of those two options begin with.
     pub option_prefix: &'static str,
 }
 
@@ -152,6 +156,20 @@ impl Identity<'_> {
     /// The message for one of its files.
     pub fn unusable(&self, option: &str, path: &Path) -> String {
         format!("cannot use {}{option} {path:?}", self.option_prefix)
+    }
+}
+
+/// The file of the CAs that one side checks its peer against.
+#[derive(Clone, Copy, Debug)]
+pub struct Trust<'a> {
+    pub ca: &'a Path,
+    option: &'static str,
+}
+
+impl Trust<'_> {
+    /// Returns the message for a file that cannot be read.
+    pub fn unusable(&self) -> String {
+        format!("cannot use {} {:?}", self.option, self.ca)
     }
 }
 
@@ -175,27 +193,29 @@ pub struct Options {
     pub server_name: String,
     #[arg(long)]
     pub ca: PathBuf,
-    #[arg(long)]
-    pub cert: PathBuf,
-    #[arg(long)]
-    pub key: PathBuf,
+    #[arg(long, required_unless_present = "service_path")]
+    pub cert: Option<PathBuf>,
+    #[arg(long, required_unless_present = "service_path")]
+    pub key: Option<PathBuf>,
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     pub kem: String,
     #[arg(long)]
     pub group_id: u16,
     #[arg(long)]
     pub kem_library: Option<PathBuf>,
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    pub sig: String,
-    #[arg(long)]
-    pub signature_id: u16,
+    #[arg(long, required_unless_present = "service_path", value_parser = NonEmptyStringValueParser::new())]
+    pub sig: Option<String>,
+    #[arg(long, required_unless_present = "service_path")]
+    pub signature_id: Option<u16>,
     #[arg(long)]
     pub sig_library: Option<PathBuf>,
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    pub cipher: String,
-    #[arg(long)]
-    pub cipher_id: u16,
-    #[arg(long)]
+    #[arg(long, required_unless_present = "service_path", requires = "cipher_id")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub cipher: Option<String>,
+    #[arg(long, required_unless_present = "service_path", requires = "cipher")]
+    pub cipher_id: Option<u16>,
+    #[arg(long, required = false, required_unless_present = "service_path")]
+    #[arg(default_value_if("service_path", ArgPredicate::IsPresent, "0"))]
     pub size: u64,
     #[arg(long, required = true, value_parser = str::parse::<bool>)]
     pub warmup: bool,
@@ -219,9 +239,12 @@ pub struct Options {
     pub flush: Flush,
     #[arg(long)]
     pub initcwnd: Option<usize>,
-    /// The flow-control window of a QUIC connection and of each stream.
-    #[arg(long, default_value_t = WINDOW)]
-    pub window: u32,
+    /// The bytes that a connection may have in flight in each direction.
+    #[arg(long)]
+    pub window: Option<u32>,
+    /// Whether LSQUIC formats hex dumps for a log that is off, as upstream does.
+    #[arg(long, default_value = "false", value_parser = str::parse::<bool>)]
+    pub hex_dump: bool,
     #[arg(long)]
     pub duration_ms: Option<u64>,
     #[arg(long, default_value = "none")]
@@ -275,7 +298,11 @@ pub struct Options {
 impl Options {
     /// Reads the words after the program's name.
     pub fn parse(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Result<Self> {
-        Self::try_parse_from(words).map_err(|error| usage_error(&error))
+        let options = Self::try_parse_from(words).map_err(|error| usage_error(&error))?;
+        if options.is_service() && options.side == Side::Server {
+            bail!("--service-path is for a client");
+        }
+        Ok(options)
     }
 
     pub fn server(&self) -> SocketAddr {
@@ -290,12 +317,12 @@ impl Options {
         }
     }
 
-    pub fn signature(&self) -> Algorithm<'_> {
-        Algorithm {
-            name: &self.sig,
-            id: self.signature_id,
-            library: self.sig_library.as_deref(),
+    /// Returns the server's signature, which for a service is not known beforehand.
+    pub fn signature(&self) -> Option<Algorithm<'_>> {
+        if self.is_service() {
+            return None;
         }
+        Algorithm::optional(&self.sig, self.signature_id, &self.sig_library)
     }
 
     /// The group of the client's first key share, if that is not [`Self::group`].
@@ -329,24 +356,41 @@ impl Options {
         )
     }
 
-    /// A client has one only in mutual TLS.
+    /// A client has an identity only in mutual TLS, and a service keeps its own to itself.
     pub fn identity(&self, side: Side) -> Option<Identity<'_>> {
         Some(match side {
             Side::Server => Identity {
-                signature: self.signature(),
-                ca: &self.ca,
-                cert: &self.cert,
-                key: &self.key,
+                signature: self.signature()?,
+                cert: self.cert.as_deref()?,
+                key: self.key.as_deref()?,
                 option_prefix: "--",
             },
             Side::Client => Identity {
                 signature: self.client_signature()?,
-                ca: self.client_ca.as_deref()?,
                 cert: self.client_cert.as_deref()?,
                 key: self.client_key.as_deref()?,
                 option_prefix: "--client-",
             },
         })
+    }
+
+    /// Returns what a side checks its peer against. A server checks only in mutual TLS.
+    pub fn trust(&self, side: Side) -> Option<Trust<'_>> {
+        Some(match side {
+            Side::Client => Trust {
+                ca: &self.ca,
+                option: "--ca",
+            },
+            Side::Server => Trust {
+                ca: self.client_ca.as_deref()?,
+                option: "--client-ca",
+            },
+        })
+    }
+
+    /// Returns the flow-control window of a QUIC connection and of each stream.
+    pub fn quic_window(&self) -> u32 {
+        self.window.unwrap_or(WINDOW)
     }
 
     pub fn resumes(&self) -> bool {
@@ -376,10 +420,11 @@ impl Options {
 
     /// The signatures that a side accepts from its peer.
     pub fn accepted_signatures(&self, side: Side) -> Vec<u16> {
-        match self.identity(side.peer()) {
-            Some(_) if self.is_service() => SIGNATURES_OF_SERVICES.to_vec(),
-            peer => peer.iter().map(|each| each.signature.id).collect(),
+        if self.is_service() {
+            return SIGNATURES_OF_SERVICES.to_vec();
         }
+        let peer = self.identity(side.peer());
+        peer.iter().map(|peer| peer.signature.id).collect()
     }
 
     pub fn is_load(&self) -> bool {
@@ -398,12 +443,22 @@ impl Options {
         (4 * self.load.streams).max(100)
     }
 
-    pub fn cipher_suite(&self) -> Algorithm<'_> {
-        Algorithm {
-            name: &self.cipher,
-            id: self.cipher_id,
+    /// Returns the suites to offer or accept: the one that was given, or all of them for a service.
+    pub fn cipher_suites(&self) -> Vec<Algorithm<'_>> {
+        let suite = |(name, id)| Algorithm {
+            name,
+            id,
             library: None,
+        };
+        match self.cipher.as_deref().zip(self.cipher_id) {
+            Some(given) => vec![suite(given)],
+            None => SUITES_OF_SERVICES.map(suite).to_vec(),
         }
+    }
+
+    /// Returns whether 1-RTT packets are to go without protection.
+    pub fn is_noenc(&self) -> bool {
+        self.cipher.as_deref() == Some("noenc")
     }
 
     /// Appends TLS secrets to `--keylog`, if that was given.
@@ -411,7 +466,12 @@ impl Options {
         let Some(path) = &self.keylog else {
             return Ok(());
         };
-        let file = File::options().append(true).create(true).open(path);
+        // The secrets open whatever a service has sent, such as its cookies.
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(path);
         file.and_then(|mut file| file.write_all(secrets.as_bytes()))
             .with_context(|| format!("cannot write --keylog {path:?}"))
     }
@@ -476,6 +536,53 @@ fn usage_error(error: &clap::Error) -> anyhow::Error {
         kind => {
             let cause = error.source().map_or(kind.to_string(), ToString::to_string);
             anyhow!("{name} {value:?}: {cause}")
+        }
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+
+    /// Returns the options of a client of a service, with some more words.
+    pub fn service_client(words: &str) -> Options {
+        client(&format!("--service-path / {words}"))
+    }
+
+    /// Returns the options of a client that asks for one byte, with some more words.
+    pub fn own_client(words: &str) -> Options {
+        client(&format!(
+            "--cert c --key k --sig s --signature-id 1 --cipher c --cipher-id 1 --size 1 {words}"
+        ))
+    }
+
+    fn client(words: &str) -> Options {
+        let usual = "client --address 127.0.0.1 --port 1 --server-name n --ca c --kem k --group-id 1 \
+            --warmup false --max-payload 1472 --cc cubic";
+        Options::parse(usual.split(' ').chain(words.split_whitespace())).unwrap()
+    }
+
+    #[test]
+    fn a_service_is_offered_every_suite_unless_one_is_given() {
+        let offered = |words| {
+            let options = service_client(words);
+            let suites = options.cipher_suites();
+            suites.iter().map(|suite| suite.id).collect::<Vec<_>>()
+        };
+        assert_eq!(offered(""), [0x1301, 0x1302, 0x1303]);
+        assert_eq!(offered("--cipher aes256 --cipher-id 4866"), [0x1302]);
+    }
+
+    #[test]
+    fn a_service_is_verified_with_any_signature_and_no_certificate_of_ours() {
+        for words in ["", "--cert c --key k --sig s --signature-id 1 --size 9"] {
+            let options = service_client(words);
+            assert!(options.identity(Side::Server).is_none());
+            assert!(options.trust(Side::Client).is_some());
+            assert_eq!(
+                options.accepted_signatures(Side::Client),
+                SIGNATURES_OF_SERVICES
+            );
         }
     }
 }

@@ -4,8 +4,6 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Result, bail};
-
 use crate::exchange::Wrong;
 
 /// The stream repeats after this many bytes. As a prime it divides no packet or buffer size, so a
@@ -42,12 +40,12 @@ pub fn chunk(offset: u64, length: u64) -> &'static [u8] {
 
 /// Checks that `data` is the stream from `offset` on.
 #[inline(never)]
-pub fn verify(mut offset: u64, data: &[u8]) -> Result<()> {
+pub fn verify(mut offset: u64, data: &[u8]) -> Result<(), Wrong> {
     // Short pieces touch only the start of the table, which then stays in the nearest cache.
     for piece in data.chunks(PERIOD) {
         if let Some(index) = first_difference(piece, chunk(offset, piece.len() as u64)) {
             let place = offset + index as u64;
-            bail!(Wrong::Payload(format!("byte {place} of the body is wrong")));
+            return Err(Wrong::Payload(format!("byte {place} of the body is wrong")));
         }
         offset += piece.len() as u64;
     }

@@ -12,7 +12,8 @@ pub type Id = usize;
 
 #[derive(Debug)]
 pub enum Event {
-    /// The client has verified a whole response, or the server has handed one over.
+    /// The client has a whole response, which in a load may have a fault, or the server has handed
+    /// one over.
     Exchanged(Id, Exchange),
     /// The last event of a connection.
     Ended {

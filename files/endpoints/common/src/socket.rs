@@ -48,6 +48,18 @@ pub fn size_buffers(socket: impl AsFd, options: &Options) -> Result<()> {
     Ok(())
 }
 
+/// Gives a buffer room for so many bytes of data. Returns false if this process lacks the privilege.
+pub fn force_buffer(socket: impl AsFd, name: c_int, bytes: u32) -> Result<bool> {
+    // The kernel doubles the request, to have room for its own records.
+    let request = bytes.min(c_int::MAX as u32 / 2) as c_int;
+    match set_option(socket, SOL_SOCKET, name, request) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(false),
+        outcome => outcome
+            .map(|()| true)
+            .with_context(|| format!("cannot set --window {bytes}")),
+    }
+}
+
 /// Reports the limits that the kernel has.
 pub fn report_buffers(socket: impl AsFd, report: &mut Report) -> Result<()> {
     report.set("rcvbuf", option(&socket, SOL_SOCKET, SO_RCVBUF)?);

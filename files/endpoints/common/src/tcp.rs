@@ -1,12 +1,15 @@
-//! What the kernel knows about a TCP connection.
+//! A TCP socket's settings, and what the kernel knows about its connection.
+
+mod buffers;
 
 use std::ffi::CStr;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use libc::{IPPROTO_TCP, TCP_CONGESTION, TCP_INFO, c_int, socklen_t};
 use serde::Serialize;
+use socket2::{Domain, Socket, Type};
 
 use crate::options::{Cc, Options, name_of};
 use crate::report::{Report, Unsupported};
@@ -21,18 +24,29 @@ const SEGS_IN: usize = 140;
 const DATA_SEGS_OUT: usize = 156;
 const BYTES_SENT: usize = 200;
 
-/// Refuses what only QUIC has.
-pub fn check_options(options: &Options) -> Result<(), Unsupported> {
-    if options.qlog.is_some() || options.cipher == "noenc" {
-        return Err(Unsupported(
-            "TLS over TCP has neither qlog nor the cipher noenc".into(),
+/// Refuses what only QUIC has, and reports the window that a socket of this process gets.
+pub fn prepare(options: &Options, report: &mut Report) -> Result<()> {
+    if options.qlog.is_some() || options.is_noenc() {
+        bail!(Unsupported(
+            "TLS over TCP has neither qlog nor the cipher noenc".into()
         ));
+    }
+    let socket = Socket::new(Domain::for_address(options.server()), Type::STREAM, None)?;
+    report.set("window_bytes", buffers::size(&socket, options)?);
+    Ok(())
+}
+
+/// Sets a socket up before it connects or listens, since the SYN fixes the window's scale. A
+/// listener passes the settings on to its connections.
+pub fn configure(socket: impl AsFd, options: &Options) -> Result<()> {
+    set_congestion_control(&socket, options.cc)?;
+    if options.window.is_some() || options.rcvbuf.is_some() || options.sndbuf.is_some() {
+        buffers::size(&socket, options)?;
     }
     Ok(())
 }
 
-/// A listener passes its congestion control on to its connections.
-pub fn set_congestion_control(socket: impl AsFd, cc: Cc) -> Result<(), Unsupported> {
+fn set_congestion_control(socket: impl AsFd, cc: Cc) -> Result<(), Unsupported> {
     let (fd, name) = (socket.as_fd().as_raw_fd(), name_of(cc));
     let (text, length) = (name.as_ptr().cast(), name.len() as socklen_t);
     // SAFETY: the pointer and the length are those of `name`.

@@ -72,30 +72,23 @@ unsafe extern "C" {
 pub struct Policy {
     /// By side.
     groups: [CString; 2],
-    signature: CString,
+    /// A service may sign with anything that OpenSSL offers by itself.
+    signature: Option<CString>,
     client_signature: Option<CString>,
-    suite: CString,
+    suites: CString,
     options: Options,
 }
 
 impl Policy {
     pub fn new(options: &Options) -> Result<Self> {
         // A client sends a key share for the first.
-        let groups = |side| {
-            let names = options.groups(side).into_iter();
-            let names = names.map(|group| name_of(group, GROUPS).map(CString::into_bytes));
-            anyhow::Ok(CString::new(
-                names.collect::<Result<Vec<_>>>()?.join(&b':'),
-            )?)
-        };
-        let client_signature = options.client_signature();
+        let groups = |side| list_of(options.groups(side), GROUPS);
+        let signature = |algorithm| name_of(algorithm, SIGNATURES);
         Ok(Self {
             groups: [groups(Side::Client)?, groups(Side::Server)?],
-            signature: name_of(options.signature(), SIGNATURES)?,
-            client_signature: client_signature
-                .map(|algorithm| name_of(algorithm, SIGNATURES))
-                .transpose()?,
-            suite: name_of(options.cipher_suite(), SUITES)?,
+            signature: options.signature().map(signature).transpose()?,
+            client_signature: options.client_signature().map(signature).transpose()?,
+            suites: list_of(options.cipher_suites(), SUITES)?,
             options: options.clone(),
         })
     }
@@ -111,8 +104,7 @@ impl Policy {
             1 => Ok(()),
             _ => Err(Unsupported(format!("this OpenSSL does not have {name:?}"))),
         };
-        let (groups, signature, suite) =
-            (&self.groups[side as usize], &self.signature, &self.suite);
+        let (groups, suites) = (&self.groups[side as usize], &self.suites);
         // SAFETY: the context is alive, and OpenSSL copies the strings.
         unsafe {
             // NOOP and RSA-1024 are below every other level.
@@ -122,16 +114,15 @@ impl Policy {
                 ffi::SSL_CTX_set1_groups_list(context, groups.as_ptr()),
                 groups,
             )?;
-            // A service may sign with anything that OpenSSL offers by itself.
-            if !self.options.is_service() {
+            if let Some(signature) = &self.signature {
                 check(
                     ffi::SSL_CTX_set1_sigalgs_list(context, signature.as_ptr()),
                     signature,
                 )?;
             }
             check(
-                ffi::SSL_CTX_set_ciphersuites(context, suite.as_ptr()).into(),
-                suite,
+                ffi::SSL_CTX_set_ciphersuites(context, suites.as_ptr()).into(),
+                suites,
             )?;
             if let Some(name) = &self.client_signature {
                 let list = name.as_ptr().cast_mut().cast();
@@ -164,6 +155,14 @@ impl Policy {
         }
         Ok(())
     }
+}
+
+fn list_of(algorithms: Vec<Algorithm<'_>>, names: &Names) -> Result<CString> {
+    let mut list = Vec::new();
+    for algorithm in algorithms {
+        list.push(name_of(algorithm, names)?.into_bytes());
+    }
+    Ok(CString::new(list.join(&b':'))?)
 }
 
 /// The provider in `roles/provider` goes by the catalogue's names.

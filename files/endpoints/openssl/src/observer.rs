@@ -127,7 +127,7 @@ pub(crate) unsafe fn attach(context: *mut ffi::SSL_CTX, side: Side, options: &Op
         if options.keylog.is_some() {
             ffi::SSL_CTX_set_keylog_callback(context, Some(on_secret));
         }
-        if options.identity(side.peer()).is_some() {
+        if options.trust(side).is_some() {
             let mode = ffi::SSL_VERIFY_PEER | ffi::SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
             ffi::SSL_CTX_set_verify(context, mode, Some(on_certificate));
         }

@@ -30,6 +30,13 @@ pub use session::TlsSession;
 /// HTTP/3, as ALPN spells it on the wire.
 pub const ALPN_H3: &[u8] = b"\x02h3";
 
+/// This stands for a service's signature in a message.
+const ANY_SIGNATURE: Algorithm<'_> = Algorithm {
+    name: "every signature that a service may use",
+    id: 0,
+    library: None,
+};
+
 /// BoringSSL with the trial's algorithms loaded.
 pub struct Tls {
     options: Options,
@@ -79,12 +86,12 @@ impl Tls {
                 .and_then(|()| builder.check_private_key())
                 .with_context(|| own.unusable("key", own.key))?;
         }
-        if let Some(peer) = options.identity(side.peer()) {
+        if let Some(trust) = options.trust(side) {
             // SAFETY: the context is alive.
             unsafe { ffi::SSL_CTX_set_max_cert_list(builder.as_ptr(), LARGEST_CHAIN) };
             builder
-                .set_ca_file(peer.ca)
-                .with_context(|| peer.unusable("ca", peer.ca))?;
+                .set_ca_file(trust.ca)
+                .with_context(|| trust.unusable())?;
         }
         let observer = Observer::attach(&mut builder, side, options, self.providers.clone());
         Ok((builder, observer))
@@ -101,7 +108,7 @@ fn restrict(builder: &SslContextBuilder, options: &Options, side: Side) -> Resul
             drain_errors()
         ))),
     };
-    let (context, cipher) = (builder.as_ptr(), options.cipher_suite());
+    let context = builder.as_ptr();
     let signature = |side| options.identity(side).map(|identity| identity.signature);
     // SAFETY: the context is alive, and each list has the elements that its count says.
     unsafe {
@@ -115,13 +122,23 @@ fn restrict(builder: &SslContextBuilder, options: &Options, side: Side) -> Resul
             let status = ffi::SSL_CTX_set_signing_algorithm_prefs(context, &own.id, 1);
             check(status, own)?;
         }
-        if let Some(peer) = signature(side.peer()) {
-            let accepted = options.accepted_signatures(side);
+        let accepted = options.accepted_signatures(side);
+        if !accepted.is_empty() {
             let status =
                 ffi::SSL_CTX_set_verify_algorithm_prefs(context, accepted.as_ptr(), accepted.len());
-            check(status, peer)?;
+            check(status, signature(side.peer()).unwrap_or(ANY_SIGNATURE))?;
         }
-        let status = ffi::SSL_CTX_set1_tls13_ciphers(context, &cipher.id, ptr::null(), 1);
-        check(status, cipher)
+        let mut suites = Vec::new();
+        for suite in options.cipher_suites() {
+            suites.push(suite.id);
+            let status = ffi::SSL_CTX_set1_tls13_ciphers(
+                context,
+                suites.as_ptr(),
+                ptr::null(),
+                suites.len(),
+            );
+            check(status, suite)?;
+        }
     }
+    Ok(())
 }

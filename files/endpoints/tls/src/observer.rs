@@ -88,7 +88,7 @@ impl Observer {
             builder
                 .set_keylog_callback(|ssl, line| lock(&seen_by(ssl)).secrets.extend([line, "\n"]));
         }
-        if options.identity(side.peer()).is_some() {
+        if options.trust(side).is_some() {
             let observer = observer.clone();
             let mode = SslVerifyMode::PEER | SslVerifyMode::FAIL_IF_NO_PEER_CERT;
             builder.set_verify_callback(mode, move |passed, chain| {
@@ -127,6 +127,10 @@ impl Observer {
 
     pub fn is_established(&self) -> bool {
         lock(&self.seen()).negotiated.is_some()
+    }
+
+    pub fn cipher_id(&self) -> Option<u16> {
+        lock(&self.seen()).negotiated.as_ref()?.cipher_id
     }
 
     /// What went wrong in TLS, if anything did.

@@ -67,6 +67,10 @@ impl<W: Read + Write> Session<W> for TlsSession<W> {
         }
     }
 
+    fn close(&mut self) -> io::Result<()> {
+        self.stream.shutdown().map(drop).map_err(as_io)
+    }
+
     fn wire(&mut self) -> &mut W {
         self.stream.get_mut()
     }

@@ -26,6 +26,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("cargo::rustc-cfg=has_{setting}");
         }
     }
+    println!("cargo::rustc-check-cfg=cfg(has_idle_hex_dumps)");
+    if header.contains("lsquic_idle_hex_dumps;") {
+        println!("cargo::rustc-cfg=has_idle_hex_dumps");
+    }
     bindgen::builder()
         .header(format!("{prefix}/include/lsxpack_header.h"))
         .header(format!("{prefix}/include/lsquic.h"))

@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 
-use crate::exchange::{Exchange, Wrong};
+use crate::exchange::{Begun, Exchange, Wrong};
+use crate::load::arrivals::Arrivals;
 use crate::load::tally::{Errors, Tally};
 use crate::load::team::{self, Member};
 use crate::load::{Workload, drop_partial_counts};
 use crate::options::Options;
 use crate::pool::{Event, Id, Pool};
-use crate::report::{Report, explain};
+use crate::report::{Report, Unsupported, explain};
 use crate::{audit, control};
 
 /// The most connections that are to be kept and have had no response yet. More would overflow a
@@ -24,6 +25,12 @@ const CATCH_UP: Duration = Duration::from_secs(1);
 const CLOSING: Duration = Duration::from_secs(1);
 /// How often a process looks whether the others have opened their connections.
 const GLANCE: Duration = Duration::from_millis(5);
+
+/// How long the place of a connection that failed without a response stays empty. A dead server
+/// refuses at once, and would otherwise be asked as fast as this process can ask.
+const REST: Duration = Duration::from_millis(10);
+/// A load is given up before its window if this many requests of each process fail and none succeeds.
+const FIRST_TRIES: u64 = 100;
 
 /// Runs the load with a pool on each of this process's CPUs.
 pub fn generate<P: Pool>(
@@ -38,22 +45,41 @@ pub fn generate<P: Pool>(
     let tallies = team::run(&cpus, report, |member, report| {
         let mut client = Client::new(options, member, open(report)?);
         audit::start();
-        let outcome = client.run();
-        let outcome = outcome.map_err(|error| explain(error, client.pool.diagnosis()));
-        client.latest.iter().for_each(|each| each.describe(report));
-        outcome.and(client.pool.report(report))?;
+        match client.run() {
+            Err(error) if error.is::<Unsupported>() => return Err(error),
+            Err(error) => {
+                let error = explain(error, client.pool.diagnosis());
+                client.tally.failure = Some(format!("{error:#}"));
+            }
+            Ok(()) => {}
+        }
+        if let Some(latest) = &client.latest {
+            latest.describe(report);
+        }
+        client.pool.report(report)?;
         client.tally.audit = audit::take();
         Ok(client.tally)
     })?;
     let tally = tallies.into_iter().fold(Tally::default(), Tally::merge);
     drop_partial_counts(report);
+    conclude(options, &tally, report)
+}
+
+/// Reports the counts however the load has ended.
+fn conclude(options: &Options, tally: &Tally, report: &mut Report) -> Result<()> {
     tally.report(report);
-    report.set("duration_ms", options.duration_ms);
-    ensure!(
-        tally.counts.responses > 0,
-        "no response came within the window. Give a longer duration, or fewer connections"
+    report.set(
+        "duration_ms",
+        options.duration_ms.filter(|_| tally.has_window),
     );
-    Ok(())
+    match (&tally.failure, tally.errors.example()) {
+        (Some(failure), _) => bail!("{failure}"),
+        _ if tally.counts.responses > 0 => Ok(()),
+        (None, Some(example)) => bail!("no good response came within the window: {example}"),
+        (None, None) => bail!(
+            "no response came within the window. Give a longer duration, or fewer connections"
+        ),
+    }
 }
 
 #[derive(Default)]
@@ -61,29 +87,11 @@ struct Peer {
     /// Rises when the connection is given up, which voids its entries in `free`.
     generation: u32,
     is_open: bool,
-    has_answered: bool,
+    /// The responses that have ended, good or not.
+    answers: usize,
+    begun: Begun,
     /// When each request that it has was due.
     due: Vec<Instant>,
-}
-
-/// When this process's requests are due. The processes take turns.
-struct Arrivals {
-    origin: Instant,
-    rate: f64,
-    next: usize,
-    step: usize,
-}
-
-impl Arrivals {
-    fn due(&self) -> Instant {
-        self.origin + Duration::from_secs_f64(self.next as f64 / self.rate)
-    }
-
-    fn take_before(&mut self, limit: Instant) -> Option<Instant> {
-        let due = Some(self.due()).filter(|&due| due < limit)?;
-        self.next += self.step;
-        Some(due)
-    }
 }
 
 struct Client<'a, P> {
@@ -106,6 +114,8 @@ struct Client<'a, P> {
     free: VecDeque<(Id, u32)>,
     /// When the requests were due that a server left unanswered as it retired their connection.
     returned: Vec<Instant>,
+    /// When the places of connections that failed may be taken again.
+    resting: VecDeque<Instant>,
     /// Empty until the connections are open.
     window: Range<Instant>,
     events: Vec<Event>,
@@ -130,6 +140,7 @@ impl<'a, P: Pool> Client<'a, P> {
             in_flight: 0,
             free: VecDeque::new(),
             returned: Vec::new(),
+            resting: VecDeque::new(),
             window: now..now,
             events: Vec::new(),
             latest: None,
@@ -141,14 +152,14 @@ impl<'a, P: Pool> Client<'a, P> {
         let duration = self.options.duration_ms.context("a load has no duration")?;
         let duration = Duration::from_millis(duration);
         let origin = self.begin()?;
+        if !self.member.team_has_answer() {
+            self.drain(Duration::ZERO)?;
+            bail!("{}", self.tally.errors.example().unwrap_or(&self.silence()));
+        }
         let start = origin + (duration / 5).min(LONGEST_WARM_UP);
         self.window = start..start + duration;
-        let mut arrivals = self.options.load.arrival.map(|rate| Arrivals {
-            origin,
-            rate,
-            next: self.member.index,
-            step: self.member.size,
-        });
+        let rate = self.options.load.arrival;
+        let mut arrivals = rate.map(|rate| Arrivals::new(origin, rate, self.member));
         for (until, event) in [(start, "measuring"), (self.window.end, "measured")] {
             while Instant::now() < until {
                 self.offer(arrivals.as_mut(), until)?;
@@ -157,13 +168,15 @@ impl<'a, P: Pool> Client<'a, P> {
                 control::announce(event)?;
             }
         }
+        self.tally.has_window = true;
         if let Some(arrivals) = &mut arrivals {
             self.catch_up(arrivals)?;
         }
-        self.drain()
+        self.drain(self.patience)
     }
 
-    /// Makes a first request on each connection. Returns when all processes had their answers.
+    /// Makes a first request on each connection. Returns when all processes had their answers, or
+    /// have given up.
     fn begin(&mut self) -> Result<Instant> {
         let is_closed = self.options.load.arrival.is_none();
         let wanted = if self.keeps_connections || is_closed {
@@ -185,21 +198,39 @@ impl<'a, P: Pool> Client<'a, P> {
                 wanted / 2
             };
             let is_stuck = progress.elapsed() > self.patience;
-            if self.tally.counts.all_responses == 0 {
-                if is_stuck || self.open == 0 {
-                    bail!("{}", self.tally.errors.example().unwrap_or(&self.silence()));
+            let has_answer = self.tally.counts.all_responses > 0;
+            let mut is_ready = made == wanted && self.opening <= stragglers;
+            if has_answer {
+                self.member.note_answer();
+            } else if self.in_flight > 0 {
+                is_ready = false;
+            } else if self.tries_again(progress) {
+                is_ready = false;
+                self.recover()?;
+                if self.has_room() {
+                    self.place(Instant::now())?;
                 }
-            } else if (is_stuck || (made == wanted && self.opening <= stragglers))
+            } else {
+                is_ready = true;
+            }
+            if (is_stuck || is_ready)
                 && let Some(origin) = self.member.meet()
             {
                 return Ok(origin);
             }
             let before = self.opening;
             self.turn(GLANCE)?;
-            if self.opening < before {
+            if self.opening < before && self.tally.counts.all_responses > 0 {
                 progress = Instant::now();
             }
         }
+    }
+
+    /// Returns whether to make another first request. The last still has half of the patience.
+    fn tries_again(&self, began: Instant) -> bool {
+        !self.member.team_has_answer()
+            && self.tally.errors.count() < FIRST_TRIES
+            && began.elapsed() < self.patience / 2
     }
 
     /// Sends what is due and has room, and waits no longer than `until`.
@@ -228,7 +259,7 @@ impl<'a, P: Pool> Client<'a, P> {
 
     /// Replaces the kept connections that have ended, and repeats what a server left unanswered.
     fn recover(&mut self) -> Result<()> {
-        while self.keeps_connections && self.open < self.limit && self.opening < MOST_OPENING {
+        while self.keeps_connections && self.has_place() && self.opening < MOST_OPENING {
             let id = self.connect()?;
             self.free.push_back((id, self.peers[id].generation));
         }
@@ -257,28 +288,37 @@ impl<'a, P: Pool> Client<'a, P> {
         Ok(())
     }
 
-    fn drain(&mut self) -> Result<()> {
-        self.turn_while(self.patience, |client| {
+    /// Waits this long for the responses that are still due, and closes the connections.
+    fn drain(&mut self, patience: Duration) -> Result<()> {
+        self.turn_while(patience, |client| {
             client.in_flight + client.returned.len() > 0
         })?;
-        for due in std::mem::take(&mut self.returned) {
-            self.tally.errors.add_as(Errors::TIMEOUT, self.silence(), 1);
-            self.note_latency(due, Instant::now());
-        }
+        let mut unanswered = std::mem::take(&mut self.returned);
         for id in 0..self.peers.len() {
             if self.peers[id].is_open {
-                let unanswered = self.give_up(id);
-                if !unanswered.is_empty() {
-                    let (text, count) = (self.silence(), unanswered.len() as u64);
-                    self.tally.errors.add_as(Errors::TIMEOUT, text, count);
-                }
-                for due in unanswered {
-                    self.note_latency(due, Instant::now());
-                }
+                unanswered.extend(self.give_up(id));
                 self.pool.close(id);
             }
         }
+        let silence = self.silence();
+        for due in unanswered {
+            self.tally
+                .errors
+                .add_one(Errors::TIMEOUT, || silence.clone());
+            self.note_no_latency(due);
+        }
         self.turn_while(CLOSING, |client| client.alive > 0)
+    }
+
+    fn note_error(&mut self, due: Instant, error: &Error, established: bool) {
+        self.tally.errors.add(error, established);
+        self.note_no_latency(due);
+    }
+
+    fn note_no_latency(&mut self, due: Instant) {
+        if self.window.contains(&due) {
+            self.tally.latencies.add_error();
+        }
     }
 
     fn note_latency(&mut self, due: Instant, ended: Instant) {
@@ -302,9 +342,15 @@ impl<'a, P: Pool> Client<'a, P> {
         Ok(())
     }
 
+    /// Returns whether another connection may be opened.
+    fn has_place(&self) -> bool {
+        self.open + self.resting.len() < self.limit
+    }
+
+    /// Returns whether another request may be made.
     fn has_room(&mut self) -> bool {
         if !self.keeps_connections {
-            return self.open < self.limit;
+            return self.has_place();
         }
         while let Some(&(id, generation)) = self.free.front() {
             if self.peers[id].generation == generation {
@@ -334,7 +380,8 @@ impl<'a, P: Pool> Client<'a, P> {
         if id >= self.peers.len() {
             self.peers.resize_with(id + 1, Peer::default);
         }
-        (self.peers[id].is_open, self.peers[id].has_answered) = (true, false);
+        let peer = &mut self.peers[id];
+        (peer.is_open, peer.answers, peer.begun) = (true, 0, Begun::default());
         self.open += 1;
         self.opening += 1;
         self.alive += 1;
@@ -343,8 +390,7 @@ impl<'a, P: Pool> Client<'a, P> {
     }
 
     fn request(&mut self, id: Id, due: Instant) {
-        let mut exchange = Exchange::of(self.options);
-        exchange.times.due = Some(due);
+        let exchange = Exchange::in_load(self.options, due, &self.peers[id].begun);
         self.pool.request(id, exchange);
         self.peers[id].due.push(due);
         self.in_flight += 1;
@@ -357,12 +403,15 @@ impl<'a, P: Pool> Client<'a, P> {
         peer.is_open = false;
         peer.generation += 1;
         self.open -= 1;
-        self.opening -= usize::from(!peer.has_answered);
+        self.opening -= usize::from(peer.answers == 0);
         self.in_flight -= peer.due.len();
         std::mem::take(&mut peer.due)
     }
 
-    fn turn(&mut self, timeout: Duration) -> Result<()> {
+    fn turn(&mut self, mut timeout: Duration) -> Result<()> {
+        if let Some(rested) = self.resting.front() {
+            timeout = timeout.min(rested.saturating_duration_since(Instant::now()));
+        }
         let mut events = std::mem::take(&mut self.events);
         ensure!(self.pool.turn(Some(timeout), &mut events)?, "stopped");
         for event in events.drain(..) {
@@ -379,29 +428,27 @@ impl<'a, P: Pool> Client<'a, P> {
             }
         }
         self.events = events;
+        while self
+            .resting
+            .front()
+            .is_some_and(|&rested| rested <= Instant::now())
+        {
+            self.resting.pop_front();
+        }
         Ok(())
     }
 
     fn on_response(&mut self, id: Id, exchange: Exchange) {
-        let earlier = self.latest.as_ref().and_then(Exchange::fingerprint);
-        if earlier.is_some() && earlier != exchange.fingerprint() {
-            let error = anyhow!(Wrong::Payload("the body differs from the first".into()));
-            let lost = self.give_up(id).len() as u64;
-            self.tally.errors.add(&error, true, lost);
-            return self.pool.close(id);
-        }
         let (peer, counts) = (&mut self.peers[id], &mut self.tally.counts);
         let (Some(due), Some(ended)) = (exchange.times.due, exchange.times.last_byte) else {
             unreachable!("a response is to a request of this client's");
         };
-        let place = peer.due.iter().position(|&each| each == due);
+        let place = peer.due.iter().position(|&other| other == due);
         peer.due.remove(place.expect("the request was made"));
         self.in_flight -= 1;
-        counts.all_responses += 1;
-        counts.responses += u64::from(self.window.contains(&ended));
+        peer.answers += 1;
         let mut room = 1;
-        if !peer.has_answered {
-            peer.has_answered = true;
+        if peer.answers == 1 {
             self.opening -= 1;
             counts.all_connections += 1;
             room = self.options.load.streams.into();
@@ -413,6 +460,11 @@ impl<'a, P: Pool> Client<'a, P> {
             self.give_up(id);
             self.pool.close(id);
         }
+        if let Some(fault) = exchange.fault() {
+            return self.note_error(due, &fault.clone().into(), true);
+        }
+        self.tally.counts.all_responses += 1;
+        self.tally.counts.responses += u64::from(self.window.contains(&ended));
         self.note_latency(due, ended);
         self.latest = Some(exchange);
     }
@@ -422,15 +474,32 @@ impl<'a, P: Pool> Client<'a, P> {
         if !self.peers[id].is_open {
             return;
         }
-        let unanswered = self.give_up(id);
-        let lost = unanswered.len() as u64;
-        let error = match outcome {
-            // As nginx does after 1,000 requests.
-            Ok(()) if self.peers[id].has_answered => return self.returned.extend(unanswered),
-            Ok(()) => anyhow!("the peer closed the connection before its response"),
+        let mut unanswered = self.give_up(id);
+        let peer = &self.peers[id];
+        // Where each arrival has a connection of its own, the rate is the bound.
+        let is_paced = self.options.load.arrival.is_some() && !self.keeps_connections;
+        if peer.answers == 0 && !is_paced {
+            self.resting.push_back(Instant::now() + REST);
+        }
+        let mut error = match outcome {
+            Ok(()) if peer.answers == 0 => {
+                anyhow!("the peer closed the connection before its response")
+            }
+            // The server has retired the connection, as nginx does after 1,000 requests.
+            Ok(()) => {
+                let cut_off = peer.begun.count().saturating_sub(peer.answers);
+                self.returned
+                    .extend(unanswered.drain(cut_off.min(unanswered.len())..));
+                anyhow!("the peer closed the connection before the end of a response")
+            }
             Err(error) => error,
         };
-        self.tally.errors.add(&error, established, lost.max(1));
+        for due in unanswered {
+            self.note_error(due, &error, established);
+            if error.is::<Wrong>() {
+                error = anyhow!("the connection ended at another request's wrong response");
+            }
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! A load: many connections against one server, with a process on each CPU of either side.
 
+mod arrivals;
 mod client;
 mod latency;
 mod server;

@@ -37,7 +37,7 @@ impl Served {
                 outcome: Err(error),
                 established,
                 ..
-            } => self.errors.add(&error, established, 1),
+            } => self.errors.add(&error, established),
             Event::Ended { .. } => {}
         }
     }

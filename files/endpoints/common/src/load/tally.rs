@@ -25,26 +25,23 @@ pub struct Errors(BTreeMap<String, Cause>);
 impl Errors {
     pub const TIMEOUT: &str = "timeout";
 
-    /// A connection has failed, and so many requests with it.
-    pub fn add(&mut self, error: &Error, established: bool, count: u64) {
-        let (kind, text) = (
-            error.downcast_ref().map(io::Error::kind),
-            format!("{error:#}"),
-        );
-        let cause = match (error.downcast_ref(), kind) {
-            (Some(Wrong::Status(_)), _) => "status",
-            (Some(Wrong::Payload(_)), _) => "payload",
-            (_, Some(ErrorKind::ConnectionRefused)) => "refused",
-            _ if text.contains("timed out") => Self::TIMEOUT,
-            _ if established => "closed",
-            _ => "handshake",
-        };
-        self.add_as(cause, text, count);
+    /// Counts one request, or on a server one connection, that has failed with this error.
+    pub fn add(&mut self, error: &Error, established: bool) {
+        self.add_one(cause_of(error, established), || format!("{error:#}"));
     }
 
-    pub fn add_as(&mut self, cause: &str, example: String, count: u64) {
-        let first = Cause { count: 0, example };
-        self.0.entry(cause.to_owned()).or_insert(first).count += count;
+    pub fn add_one(&mut self, cause: &str, example: impl FnOnce() -> String) {
+        match self.0.get_mut(cause) {
+            Some(known) => known.count += 1,
+            None => {
+                let example = example();
+                self.0.insert(cause.to_owned(), Cause { count: 1, example });
+            }
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.values().map(|cause| cause.count).sum()
     }
 
     pub fn example(&self) -> Option<&str> {
@@ -54,14 +51,31 @@ impl Errors {
 
     pub fn merge(&mut self, other: Self) {
         for (name, cause) in other.0 {
-            self.add_as(&name, cause.example, cause.count);
+            let count = cause.count;
+            self.0
+                .entry(name)
+                .and_modify(|known| known.count += count)
+                .or_insert(cause);
         }
     }
 
     pub fn report(&self, report: &mut Report) {
-        let counts = self.0.values().map(|cause| cause.count);
-        report.set("errors", counts.sum::<u64>());
+        report.set("errors", self.count());
         report.set("errors_by_cause", self);
+    }
+}
+
+fn cause_of(error: &Error, established: bool) -> &'static str {
+    let is_refusal =
+        error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::ConnectionRefused);
+    match error.downcast_ref() {
+        Some(Wrong::Status(_)) => "status",
+        Some(Wrong::Payload(_)) => "payload",
+        None if is_refusal && !established => "refused",
+        // Each library has a type of its own for that, and all have these words.
+        None if format!("{error:#}").contains("timed out") => Errors::TIMEOUT,
+        None if established => "closed",
+        None => "handshake",
     }
 }
 
@@ -89,6 +103,10 @@ pub struct Tally {
     pub latencies: Latencies,
     pub errors: Errors,
     pub audit: Audit,
+    /// Whether the window was measured to its end.
+    pub has_window: bool,
+    /// Why the load ended early.
+    pub failure: Option<String>,
 }
 
 impl Tally {
@@ -104,6 +122,8 @@ impl Tally {
         self.latencies.merge(&other.latencies);
         self.errors.merge(other.errors);
         self.audit.merge(other.audit);
+        self.has_window |= other.has_window;
+        self.failure = self.failure.or(other.failure);
         self
     }
 

@@ -1,7 +1,7 @@
 //! A process for each CPU. Unlike threads, they need nothing of a library, and share no locks.
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 use std::{cell::Cell, mem, ptr};
 
@@ -15,6 +15,8 @@ struct Meeting {
     arrived: AtomicUsize,
     /// When the last one arrived, in nanoseconds since the team began.
     complete_at: AtomicU64,
+    /// Whether any had a good response by the time that it arrived.
+    has_answer: AtomicBool,
 }
 
 pub struct Member {
@@ -49,6 +51,18 @@ impl Member {
     /// This member's part of a count.
     pub fn share(&self, count: usize) -> usize {
         (count + self.size - 1 - self.index) / self.size
+    }
+
+    /// Says that this member has had a good response. That counts only until it is ready, so that
+    /// all members get the same from [`Self::team_has_answer`] once they have met.
+    pub fn note_answer(&self) {
+        if !self.has_arrived.get() {
+            self.meeting.has_answer.store(true, SeqCst);
+        }
+    }
+
+    pub fn team_has_answer(&self) -> bool {
+        self.meeting.has_answer.load(SeqCst)
     }
 
     /// Says that this member is ready. Returns when the last one was, once all are.

@@ -31,6 +31,11 @@ pub trait Host {
 
     fn close(&mut self, id: Id);
 
+    /// Ends a connection without waiting for its peer, which is gone.
+    fn abandon(&mut self, id: Id) {
+        self.close(id);
+    }
+
     /// Takes a datagram. The next [`Self::advance`] shows what it causes.
     fn receive(&mut self, datagram: &mut [u8], addresses: Addresses);
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use mio::Interest;
 
 use crate::exchange::Exchange;
@@ -13,11 +13,21 @@ use crate::pool::{Event, Id, Pool};
 use crate::quic::host::Host;
 use crate::report::Report;
 use crate::ticket::Ticket;
+use crate::udp::port_closed;
 use crate::udp::socket::{Addresses, Socket};
 
 /// The answers to this many datagrams are sent before more are read. With every handshake in one
 /// batch, the two sides would take turns, and neither would be busy.
 const BATCH: u64 = 16;
+
+/// What has become of a client's connection.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Open,
+    /// It was open when the server's host said that the port is closed.
+    Refused,
+    Ended,
+}
 
 pub struct QuicPool<'a, H> {
     options: &'a Options,
@@ -28,6 +38,8 @@ pub struct QuicPool<'a, H> {
     /// The sockets that may have a datagram.
     readable: VecDeque<usize>,
     made: usize,
+    /// By id.
+    fates: Vec<Fate>,
 }
 
 impl<'a, H: Host> QuicPool<'a, H> {
@@ -52,7 +64,29 @@ impl<'a, H: Host> QuicPool<'a, H> {
             poller,
             readable: VecDeque::new(),
             made: 0,
+            fates: Vec::new(),
         })
+    }
+
+    /// Nothing listens, so every connection is over, as over TCP each would have been reset.
+    fn abandon_all(&mut self) {
+        for (id, fate) in self.fates.iter_mut().enumerate() {
+            if *fate == Fate::Open {
+                *fate = Fate::Refused;
+                self.host.abandon(id);
+            }
+        }
+    }
+
+    fn note_ends(&mut self, events: &mut [Event]) {
+        for event in events {
+            if let Event::Ended { id, outcome, .. } = event
+                && let Some(fate) = self.fates.get_mut(*id)
+                && std::mem::replace(fate, Fate::Ended) == Fate::Refused
+            {
+                *outcome = Err(port_closed().into());
+            }
+        }
     }
 
     fn receive(&mut self) -> Result<()> {
@@ -77,7 +111,12 @@ impl<H: Host> Pool for QuicPool<'_, H> {
             peer: self.options.server(),
         };
         self.made += 1;
-        self.host.connect(addresses, self.ticket.offered())
+        let id = self.host.connect(addresses, self.ticket.offered())?;
+        if id >= self.fates.len() {
+            self.fates.resize(id + 1, Fate::Ended);
+        }
+        self.fates[id] = Fate::Open;
+        Ok(id)
     }
 
     fn request(&mut self, id: Id, exchange: Exchange) {
@@ -100,9 +139,14 @@ impl<H: Host> Pool for QuicPool<'_, H> {
             }
         }
         self.receive()?;
+        let known = events.len();
         self.host.advance(&mut self.socket, events)?;
+        self.note_ends(&mut events[known..]);
         self.socket.flush()?;
-        ensure!(!self.socket.is_refused(), "the peer's port is closed");
+        // The datagrams that came before it may hold responses, or say why the server has left.
+        if self.readable.is_empty() && self.socket.take_refusal() {
+            self.abandon_all();
+        }
         Ok(true)
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, Glimpse};
 use crate::options::{Options, Side};
 use crate::quic::connection::Connection;
 use crate::quic::engine::{Engine, Exit};
@@ -19,7 +19,7 @@ pub fn main<S: Stack>() -> ! {
 }
 
 fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
-    if options.cipher == "noenc" {
+    if options.is_noenc() {
         bail!(Unsupported("the cipher noenc exists only in MsQuic".into()));
     }
     if options.duration_ms.is_some() && !options.is_load() {
@@ -91,7 +91,7 @@ fn first_visit<S: Stack>(
     options: &Options,
     report: &mut Report,
 ) -> Result<(S::Host, Exit)> {
-    let (side, exchange) = (options.side, Exchange::first_visit(options));
+    let (side, exchange) = (options.side, Exchange::first_visit(options, Glimpse::Head));
     let ticket = if options.resumes() {
         Ticket::Wanted
     } else {

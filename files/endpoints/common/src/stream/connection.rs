@@ -1,6 +1,5 @@
 //! One TLS connection over TCP with one exchange, which is timed and checked.
 
-use std::io::{Read, Write};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -8,11 +7,15 @@ use anyhow::{Result, ensure};
 use crate::exchange::Exchange;
 use crate::options::Options;
 use crate::report::Report;
+use crate::stream::farewell;
 use crate::stream::http::{Http, RECORD};
 use crate::stream::library::{Context, Session};
 use crate::stream::socket::Socket;
 use crate::tcp;
 use crate::timing::HandshakeTimes;
+
+/// An untimed connection reads no more than this of a body, for which it has not asked.
+const LONGEST_GLIMPSE: u64 = 16 << 10;
 
 /// One side of one connection.
 pub struct Connection {
@@ -21,6 +24,8 @@ pub struct Connection {
     pub times: HandshakeTimes,
     /// A server's congestion window before it sent anything.
     pub window: Option<tcp::Window>,
+    /// What the kernel had counted before a client took leave of a service.
+    counts: Option<Report>,
 }
 
 impl Connection {
@@ -31,6 +36,7 @@ impl Connection {
             exchange,
             times: HandshakeTimes::default(),
             window: None,
+            counts: None,
         }
     }
 
@@ -65,7 +71,34 @@ impl Connection {
         }
         let outcome = converse(&mut session, &mut http, host, &mut self.exchange);
         self.exchange.times.requested = requested;
+        // Back to back, the wait would count in the rate, so only a session that is needed gets it.
+        let is_hurried = options.duration_ms.is_some() && !options.is_load() && !options.resumes();
+        if options.is_service() && self.exchange.is_complete() && !is_hurried {
+            tcp::report(&self.socket, self.counts.insert(Report::default()))?;
+            if http.is_surplus(&farewell::take_leave(&mut session, &self.times)) {
+                self.exchange.receive_surplus()?;
+            }
+        }
         outcome
+    }
+
+    /// Sends a service a request, which it need not answer.
+    pub fn greet(&mut self, context: &impl Context, options: &Options) -> Result<()> {
+        self.times.syn_sent = Some(Instant::now());
+        self.socket.connect(options.server())?;
+        self.times.started = Some(Instant::now());
+        let mut session = context.session(&self.socket, None)?;
+        session.handshake(None)?;
+        let mut http = Http::new(self.exchange.side());
+        http.request(self.exchange.clone());
+        http.send(&mut session, &options.authority())?;
+        if options.resumes() {
+            // The ticket comes ahead of an answer, and BoringSSL takes none after its close_notify.
+            self.socket.give_up_after(farewell::patience(&self.times));
+            _ = converse(&mut session, &mut http, "", &mut self.exchange);
+        }
+        farewell::take_leave(&mut session, &self.times);
+        Ok(())
     }
 
     /// Returns whether another connection will follow.
@@ -84,13 +117,17 @@ impl Connection {
 
     pub fn report(&self, report: &mut Report) -> Result<()> {
         self.exchange.report(&self.times, report);
-        tcp::report(&self.socket, report)
+        match &self.counts {
+            Some(counts) => report.extend(counts.clone()),
+            None => tcp::report(&self.socket, report)?,
+        }
+        Ok(())
     }
 }
 
 /// Runs one exchange, and leaves it in `exchange` as far as it has come.
-fn converse(
-    session: &mut (impl Read + Write),
+fn converse<'a>(
+    session: &mut impl Session<&'a Socket>,
     http: &mut Http,
     host: &str,
     exchange: &mut Exchange,
@@ -101,13 +138,21 @@ fn converse(
         if !http.finished.is_empty() {
             return Ok(());
         }
-        match session.read(&mut buffer)? {
-            0 => {
-                http.end()?;
+        let is_enough = |oldest: &mut Exchange| {
+            oldest.glimpse().is_some() && oldest.transferred() > LONGEST_GLIMPSE
+        };
+        if http.oldest().is_some_and(is_enough) {
+            return Ok(());
+        }
+        match session.read(&mut buffer) {
+            Ok(length @ 1..) => http.receive(&buffer[..length])?,
+            Err(error) if !session.wire().has_ended() => return Err(error.into()),
+            // With or without a close_notify.
+            _ => {
+                http.end(false)?;
                 let is_done = !http.finished.is_empty();
                 ensure!(is_done, "the peer closed the connection before its request");
             }
-            length => http.receive(&buffer[..length])?,
         }
     };
     let outcome = attempt();

@@ -3,18 +3,19 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use httparse::{EMPTY_HEADER, Header, Request, Response, Status};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use httparse::{EMPTY_HEADER, Header, ParserConfig, Request, Response, Status};
 
-use crate::exchange::{Exchange, USER_AGENT};
+use crate::exchange::{Exchange, Glimpse, LONGEST_HEAD, USER_AGENT, Wrong, parse_length};
 use crate::options::Side;
 
 /// HTTP/1.1, as ALPN spells it on the wire.
 pub const ALPN: &[u8] = b"\x08http/1.1";
 /// The header by which a client says that another connection will follow.
 const MORE: &str = "Quiclab-More";
-const LONGEST_HEAD: usize = 16 * 1024;
-const MOST_HEADERS: usize = 64;
+/// A head with more fields than this is parsed on the heap.
+const USUAL_HEADERS: usize = 64;
+const NO_HTTP: &str = "the peer does not speak HTTP/1.1";
 /// The most that one TLS record holds.
 pub const RECORD: usize = 16 * 1024;
 /// A client can read only a whole record. This one fits a segment at any MTU, so that the first
@@ -49,6 +50,8 @@ pub struct Http {
     reading: Reading,
     /// Whether the server has said that it closes after this response.
     is_last: bool,
+    /// Whether a client has had a whole response.
+    has_answer: bool,
     pub finished: Vec<Exchange>,
 }
 
@@ -64,6 +67,7 @@ impl Http {
             head: Vec::new(),
             reading: Reading::Head,
             is_last: false,
+            has_answer: false,
             finished: Vec::new(),
         }
     }
@@ -137,8 +141,11 @@ impl Http {
         if exchange.to_send() > 0 {
             write!(output, "Content-Length: {}\r\n", exchange.to_send())?;
         }
-        if exchange.fingerprint().is_some() {
+        if exchange.is_of_service() {
             write!(output, "User-Agent: {USER_AGENT}\r\n")?;
+        }
+        if exchange.glimpse() == Some(Glimpse::FirstByte) {
+            output.write_all(b"Range: bytes=0-0\r\n")?;
         }
         if self.more {
             write!(output, "{MORE}: yes\r\n")?;
@@ -163,6 +170,7 @@ impl Http {
     pub fn receive(&mut self, mut data: &[u8]) -> Result<()> {
         while !data.is_empty() {
             let used = match self.reading {
+                Reading::Head if self.is_surplus(data) => return self.reject_surplus(),
                 Reading::Head => self.read_head(data)?,
                 Reading::Rest => self.front()?.receive(data).map(|()| data.len())?,
                 Reading::Body(left) | Reading::Chunk(left) => {
@@ -190,19 +198,49 @@ impl Http {
         self.is_last && self.reading == Reading::Head
     }
 
+    /// Returns whether the connection stands between two responses, after at least one.
+    pub fn is_between_responses(&self) -> bool {
+        self.has_answer && self.reading == Reading::Head && self.head.is_empty()
+    }
+
     /// The peer has closed the connection. That is an error unless no exchange is under way.
-    pub fn end(&mut self) -> Result<()> {
-        match self.reading {
-            Reading::Head => {}
-            Reading::Rest => return self.end_message(),
-            _ => self.front()?.check_received()?,
+    /// A reset, unlike a FIN, does not end a body that has no length.
+    pub fn end(&mut self, is_reset: bool) -> Result<()> {
+        if self.reading == Reading::Rest && !is_reset {
+            return self.end_message();
         }
         let is_idle = self.awaited.is_empty() && self.queued.is_empty() && self.sending.is_none();
-        ensure!(
-            is_idle && self.head.is_empty(),
-            "the peer closed the connection before the end of an exchange"
-        );
-        Ok(())
+        if is_idle && self.head.is_empty() {
+            return Ok(());
+        }
+        let how = if is_reset { "reset" } else { "closed" };
+        match self.reading {
+            Reading::Body(left) => {
+                bail!("the peer {how} the connection {left} bytes before the end of the body")
+            }
+            _ => bail!("the peer {how} the connection before the end of an exchange"),
+        }
+    }
+
+    /// Returns whether the bytes after a response are more of its body than it has declared.
+    pub fn is_surplus(&self, data: &[u8]) -> bool {
+        if !self.has_answer || !self.head.is_empty() {
+            return false;
+        }
+        // Some servers end a body with an empty line, which a parser skips.
+        let start = data.trim_ascii_start();
+        let shared = start.len().min(b"HTTP/".len());
+        start[..shared] != b"HTTP/"[..shared]
+    }
+
+    /// Nothing after such bytes can be read, so the connection ends.
+    fn reject_surplus(&mut self) -> Result<()> {
+        match self.finished.last_mut() {
+            Some(exchange) => exchange.receive_surplus()?,
+            // The response has been counted already, so the next request fails in its place.
+            None => bail!(Wrong::Payload("the body is longer than it declared".into())),
+        }
+        bail!("an earlier response was longer than it declared")
     }
 
     fn front(&mut self) -> Result<&mut Exchange> {
@@ -216,6 +254,7 @@ impl Http {
             Side::Client => {
                 self.front()?.finish()?;
                 self.finished.extend(self.awaited.pop_front());
+                self.has_answer = true;
             }
             Side::Server => {
                 self.front()?.check_received()?;
@@ -232,62 +271,86 @@ impl Http {
         if known > 0 {
             head.extend(data);
         }
-        if let Some(length) = self.parse(if known > 0 { &head } else { data })? {
+        let text = if known > 0 { &head } else { data };
+        if let Some(length) = self.parse(&text[..text.len().min(LONGEST_HEAD)])? {
             return Ok(length - known);
         }
-        self.head = if known > 0 { head } else { data.to_vec() };
-        ensure!(self.head.len() <= LONGEST_HEAD, "an HTTP head is too long");
+        ensure!(
+            text.len() < LONGEST_HEAD,
+            "an HTTP head is longer than {LONGEST_HEAD} bytes"
+        );
+        if !text.trim_ascii().is_empty() {
+            self.head = if known > 0 { head } else { data.to_vec() };
+        }
         Ok(data.len())
     }
 
     /// Returns the length of a head that is whole.
     fn parse(&mut self, text: &[u8]) -> Result<Option<usize>> {
-        const NO_HTTP: &str = "the peer does not speak HTTP/1.1";
-        let mut headers = [EMPTY_HEADER; MOST_HEADERS];
-        match self.side {
-            Side::Client => {
-                let mut response = Response::new(&mut headers);
-                let Status::Complete(length) = response.parse(text).context(NO_HTTP)? else {
-                    return Ok(None);
-                };
-                let status = response.code.unwrap_or(0);
-                self.front()?.check_status(status)?;
-                self.reading = self.body_of(status, response.headers)?;
-                Ok(Some(length))
+        if self.side == Side::Server {
+            return self.parse_request(text);
+        }
+        match self.parse_response(text, &mut [EMPTY_HEADER; USUAL_HEADERS]) {
+            Err(error) if error.downcast_ref() == Some(&httparse::Error::TooManyHeaders) => {
+                let lines = text.iter().filter(|&&byte| byte == b'\n').count();
+                self.parse_response(text, &mut vec![EMPTY_HEADER; lines])
             }
-            Side::Server => {
-                let mut request = Request::new(&mut headers);
-                let Status::Complete(length) = request.parse(text).context(NO_HTTP)? else {
-                    return Ok(None);
-                };
-                let [method, path] =
-                    [request.method, request.path].map(|word| word.unwrap_or("").as_bytes());
-                self.awaited.push_back(Exchange::accept(method, path)?);
-                self.more = header(request.headers, MORE).is_some();
-                self.reading = Reading::Body(content_length(request.headers)?.unwrap_or(0));
-                Ok(Some(length))
-            }
+            outcome => outcome,
         }
     }
 
-    /// RFC 9112, section 6.3.
-    fn body_of(&mut self, status: u16, headers: &[Header<'_>]) -> Result<Reading> {
-        if status < 200 {
-            return Ok(Reading::Head);
-        }
-        let says = |name, word: &str| {
-            header(headers, name).is_some_and(|text| text.eq_ignore_ascii_case(word))
+    fn parse_request(&mut self, text: &[u8]) -> Result<Option<usize>> {
+        let mut headers = [EMPTY_HEADER; USUAL_HEADERS];
+        let mut request = Request::new(&mut headers);
+        let Status::Complete(length) = request.parse(text).context(NO_HTTP)? else {
+            return Ok(None);
         };
-        self.is_last = says("Connection", "close");
+        let [method, path] =
+            [request.method, request.path].map(|word| word.unwrap_or("").as_bytes());
+        self.awaited.push_back(Exchange::accept(method, path)?);
+        self.more = header(request.headers, MORE).is_some();
+        let declared = header(request.headers, "Content-Length").map(parse_length);
+        self.reading = Reading::Body(declared.transpose()?.unwrap_or(0));
+        Ok(Some(length))
+    }
+
+    /// Finds where the body ends as in RFC 9112, section 6.3.
+    fn parse_response<'a>(
+        &mut self,
+        text: &'a [u8],
+        room: &mut [Header<'a>],
+    ) -> Result<Option<usize>> {
+        let mut response = Response::new(room);
+        // Browsers take all of these.
+        let parsed = ParserConfig::default()
+            .allow_multiple_spaces_in_response_status_delimiters(true)
+            .allow_obsolete_multiline_headers_in_responses(true)
+            .allow_spaces_after_header_name_in_responses(true)
+            .ignore_invalid_headers_in_responses(true)
+            .parse_response(&mut response, text);
+        let Status::Complete(length) = parsed.context(NO_HTTP)? else {
+            return Ok(None);
+        };
+        let headers = &*response.headers;
+        let is_chunked = has_token(headers, "Transfer-Encoding", "chunked");
+        let declared = header(headers, "Content-Length").filter(|_| !is_chunked);
         let exchange = self.front()?;
-        Ok(match content_length(headers)? {
-            _ if status == 204 || exchange.is_glimpsed() => Reading::Body(0),
-            _ if says("Transfer-Encoding", "chunked") => Reading::ChunkSize,
+        exchange.receive_head(response.code.unwrap_or(0), declared)?;
+        if !exchange.has_head() {
+            return Ok(Some(length));
+        }
+        self.reading = match exchange.declared() {
+            _ if exchange.is_bodiless() => Reading::Body(0),
+            _ if is_chunked => Reading::ChunkSize,
             Some(length) => Reading::Body(length),
-            None if exchange.fingerprint().is_some() => Reading::Rest,
+            None if exchange.is_of_service() || exchange.fault().is_some() => Reading::Rest,
             // As long as was asked for.
             None => Reading::Body(exchange.to_receive()),
-        })
+        };
+        let is_kept = response.version == Some(1) || has_token(headers, "Connection", "keep-alive");
+        self.is_last =
+            !is_kept || has_token(headers, "Connection", "close") || self.reading == Reading::Rest;
+        Ok(Some(length))
     }
 
     /// Returns how many of the bytes belong to the line.
@@ -313,98 +376,23 @@ impl Http {
     }
 }
 
-fn content_length(headers: &[Header<'_>]) -> Result<Option<u64>> {
-    let digits = header(headers, "Content-Length");
-    digits
-        .map(str::parse)
-        .transpose()
-        .context("Content-Length is no number")
+fn header<'a>(headers: &[Header<'a>], name: &str) -> Option<&'a [u8]> {
+    let mut named = headers.iter();
+    Some(
+        named
+            .find(|header| header.name.eq_ignore_ascii_case(name))?
+            .value,
+    )
 }
 
-fn header<'a>(headers: &[Header<'a>], name: &str) -> Option<&'a str> {
-    let mut named = headers.iter();
-    let found = named.find(|header| header.name.eq_ignore_ascii_case(name))?;
-    str::from_utf8(found.value).ok()
+/// Returns whether any field of that name has the token in its list.
+fn has_token(headers: &[Header<'_>], name: &str, token: &str) -> bool {
+    headers
+        .iter()
+        .filter(|header| header.name.eq_ignore_ascii_case(name))
+        .flat_map(|header| header.value.split(|&byte| byte == b','))
+        .any(|word| word.trim_ascii().eq_ignore_ascii_case(token.as_bytes()))
 }
 
 #[cfg(test)]
-mod tests {
-    use fastrand::Rng;
-
-    use super::*;
-    use crate::options::Direction;
-
-    fn deliver(from: &mut Http, to: &mut Http, rng: &mut Rng) {
-        let mut wire = Vec::new();
-        from.send(&mut wire, "server.test").unwrap();
-        let mut rest = &wire[..];
-        while !rest.is_empty() {
-            let longest = [3, 200, 40_000][rng.usize(..3)].min(rest.len());
-            let part = rest.split_off(..rng.usize(1..=longest)).unwrap();
-            to.receive(part).unwrap();
-        }
-    }
-
-    #[test]
-    fn pipelined_exchanges_end_in_order_however_the_bytes_are_cut() {
-        for rng in &mut (0..100).map(Rng::with_seed).collect::<Vec<_>>() {
-            let (mut client, mut server) = (Http::new(Side::Client), Http::new(Side::Server));
-            let sizes: Vec<_> = (0..rng.usize(1..6)).map(|_| rng.u64(1..100_000)).collect();
-            for &size in &sizes {
-                let direction = [Direction::Download, Direction::Upload][rng.usize(..2)];
-                client.request(Exchange::new(Side::Client, direction, size));
-            }
-            deliver(&mut client, &mut server, rng);
-            assert!(client.end().is_err());
-            deliver(&mut server, &mut client, rng);
-            for side in [&mut client, &mut server] {
-                side.end().unwrap();
-                let ended: Vec<_> = side.finished.iter().map(Exchange::transferred).collect();
-                assert_eq!(ended, sizes);
-            }
-        }
-    }
-
-    #[test]
-    fn a_services_body_is_the_same_in_each_framing() {
-        let words = "client --address ::1 --port 1 --server-name n --ca c --cert c --key k --kem k \
-            --group-id 1 --sig s --signature-id 1 --cipher c --cipher-id 1 --size 1 --warmup false \
-            --max-payload 1472 --cc cubic --service-path /";
-        let options = crate::Options::parse(words.split(' ')).unwrap();
-        for (response, is_last) in [
-            ("200 OK|content-length: 5||hello", false),
-            (
-                "103 Early|Link: x||HTTP/1.1 203 OK|Content-Length: 5|Connection: Close||hello",
-                true,
-            ),
-            (
-                "200 OK|Transfer-Encoding: chunked||2;x=y|he|03|llo|0|Trailer: x||",
-                false,
-            ),
-            ("200 OK||hello", false),
-        ] {
-            let response = format!("HTTP/1.1 {}", response.replace('|', "\r\n"));
-            for size in 1..=response.len() {
-                let mut client = Http::new(Side::Client);
-                client.request(Exchange::of(&options));
-                client.send(&mut Vec::new(), "n").unwrap();
-                let mut parts = response.as_bytes().chunks(size);
-                parts.try_for_each(|part| client.receive(part)).unwrap();
-                assert_eq!(client.is_over(), is_last);
-                client.end().unwrap();
-                assert_eq!(client.finished[0].fingerprint(), Some((5, 0x3610_a686)));
-            }
-        }
-    }
-
-    #[test]
-    fn a_server_answers_no_upload_that_is_wrong_or_short() {
-        for (length, body, fault) in [(2, "qx", "byte 1 of"), (1, "q", "1 bytes early")] {
-            let request = format!("PUT /2 HTTP/1.1\r\nContent-Length: {length}\r\n\r\n{body}");
-            let mut server = Http::new(Side::Server);
-            let error = server.receive(request.as_bytes()).unwrap_err();
-            assert!(error.to_string().contains(fault), "{error}");
-            assert!(server.queued.is_empty());
-        }
-    }
-}
+mod tests;

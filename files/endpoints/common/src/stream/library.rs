@@ -46,5 +46,8 @@ pub trait Session<W>: Read + Write {
     /// Runs a server's until it can read, which with early data is before its end.
     fn handshake(&mut self, early: Option<&[u8]>) -> io::Result<bool>;
 
+    /// Sends a close_notify.
+    fn close(&mut self) -> io::Result<()>;
+
     fn wire(&mut self) -> &mut W;
 }

@@ -1,6 +1,7 @@
 //! The whole trial for TLS libraries over TCP: one connection, many back to back, or a load.
 
 mod connection;
+mod farewell;
 mod http;
 mod library;
 mod pool;

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::mem;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use mio::Interest;
@@ -13,6 +13,7 @@ use crate::options::{Options, Side};
 use crate::poller::Poller;
 use crate::pool::{Event, Id, Pool};
 use crate::report::Report;
+use crate::stream::farewell::{Leaving, MOST_LEAVING};
 use crate::stream::http::{Http, RECORD};
 use crate::stream::library::{Context, Session};
 use crate::stream::socket;
@@ -28,6 +29,8 @@ struct Peer<S> {
     /// Whether it is in the list of those with work.
     is_due: bool,
     is_closing: bool,
+    /// Whether a client has sent its close_notify.
+    is_leaving: bool,
 }
 
 impl<S: Session<Wire>> Peer<S> {
@@ -47,19 +50,40 @@ impl<S: Session<Wire>> Peer<S> {
             self.is_established = true;
         }
         loop {
-            // A client reads while it cannot write, or both sides could wait for the other.
-            match self.http.send(&mut self.session, host) {
-                Err(error) if options.side == Side::Client && would_block(&error) => {}
-                outcome => outcome?,
+            let sent = self.http.send(&mut self.session, host);
+            // A client reads while it cannot write, or both sides could wait for the other. It also
+            // reads what a server has sent before it closed.
+            if options.side == Side::Server {
+                sent?;
             }
-            match self.session.read(buffer) {
+            let read = self.session.read(buffer);
+            let wire = self.session.wire();
+            match read {
                 Ok(length @ 1..) => self.http.receive(&buffer[..length])?,
-                Err(error) if !self.session.wire().has_ended => return Err(error.into()),
-                // With or without a close_notify, or with a reset.
-                _ => return self.http.end(),
+                Err(error) if !wire.has_ended => return Err(error.into()),
+                // A close_notify retires the connection, as a close without an error does in QUIC.
+                Ok(0) if !wire.has_ended && self.http.is_between_responses() => return Ok(()),
+                _ => return self.http.end(wire.is_reset),
             }
             if self.http.is_over() {
                 return Ok(());
+            }
+        }
+    }
+
+    /// Sends a close_notify. Returns whether the server has yet to close.
+    fn begin_to_leave(&mut self, buffer: &mut [u8]) -> bool {
+        self.is_leaving = self.is_established && self.session.close().is_ok();
+        self.is_leaving && self.await_close(buffer).is_err()
+    }
+
+    /// Returns `WouldBlock` until the server has closed.
+    fn await_close(&mut self, buffer: &mut [u8]) -> Result<()> {
+        loop {
+            match self.session.read(buffer) {
+                Ok(1..) => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(error.into()),
+                _ => return Ok(()),
             }
         }
     }
@@ -78,6 +102,7 @@ pub struct TcpPool<'a, C: Context> {
     poller: Poller,
     peers: Slab<Peer<C::Session<Wire>>>,
     due: Vec<Id>,
+    leaving: Leaving,
     buffer: Vec<u8>,
     /// What the kernel says of the first connection.
     read_back: Option<Report>,
@@ -89,7 +114,12 @@ impl<'a, C: Context> TcpPool<'a, C> {
         context: &'a C,
         ticket: Option<&'a C::Ticket>,
     ) -> Result<Self> {
-        load::allow_descriptors(options.load.connections)?;
+        let leaving = if options.is_service() {
+            MOST_LEAVING
+        } else {
+            0
+        };
+        load::allow_descriptors(options.load.connections + leaving)?;
         let (poller, mut listener) = (Poller::new()?, None);
         if options.side == Side::Server {
             let listener = listener.insert(socket::listener(options.server(), options)?);
@@ -104,6 +134,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
             poller,
             peers: Slab::new(),
             due: Vec::new(),
+            leaving: Leaving::default(),
             buffer: vec![0; RECORD],
             read_back: None,
         })
@@ -125,6 +156,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
             is_established: false,
             is_due: false,
             is_closing: false,
+            is_leaving: false,
         }))
     }
 
@@ -151,23 +183,47 @@ impl<'a, C: Context> TcpPool<'a, C> {
     fn advance_due(&mut self, events: &mut Vec<Event>) {
         let early = self.ticket.is_some() && self.options.has_early_data();
         for id in mem::take(&mut self.due) {
-            let peer = &mut self.peers[id];
-            let outcome = match peer.is_closing {
-                true => Ok(()),
-                false => peer.work(self.options, &self.authority, early, &mut self.buffer),
+            let (peer, buffer) = (&mut self.peers[id], &mut self.buffer);
+            let outcome = if peer.is_leaving {
+                peer.await_close(buffer)
+            } else if peer.is_closing {
+                Ok(())
+            } else {
+                peer.work(self.options, &self.authority, early, buffer)
             };
             let finished = peer.http.finished.drain(..);
             events.extend(finished.map(|exchange| Event::Exchanged(id, exchange)));
-            if outcome.as_ref().is_err_and(would_block) {
+            let mut lasts = outcome.as_ref().is_err_and(would_block);
+            if outcome.is_ok()
+                && self.options.is_service()
+                && !peer.is_leaving
+                && peer.begin_to_leave(buffer)
+            {
+                self.leaving.add(id, Instant::now());
+                lasts = true;
+            }
+            if lasts {
                 peer.is_due = peer.session.wire().end_turn();
                 self.due.extend(peer.is_due.then_some(id));
             } else {
-                events.push(Event::Ended {
-                    id,
-                    established: self.peers.remove(id).is_established,
-                    outcome,
-                });
+                events.push(self.remove(id, outcome));
             }
+        }
+        while let Some(id) = self.leaving.take_overdue(Instant::now()) {
+            self.due.retain(|&due| due != id);
+            events.push(self.remove(id, Ok(())));
+        }
+    }
+
+    fn remove(&mut self, id: Id, outcome: Result<()>) -> Event {
+        let peer = self.peers.remove(id);
+        if peer.is_leaving {
+            self.leaving.remove(id);
+        }
+        Event::Ended {
+            id,
+            established: peer.is_established,
+            outcome,
         }
     }
 }
@@ -175,7 +231,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
 impl<C: Context> Pool for TcpPool<'_, C> {
     fn connect(&mut self) -> Result<Id> {
         let server = self.options.server();
-        let socket = socket::client(server, 0, self.options.cc)?;
+        let socket = socket::client(self.options, 0)?;
         match socket::connect(&socket, server) {
             Err(error) if error.kind() != ErrorKind::WouldBlock => {
                 Err(error).with_context(|| format!("cannot connect to {server}"))
@@ -199,11 +255,12 @@ impl<C: Context> Pool for TcpPool<'_, C> {
     fn turn(&mut self, timeout: Option<Duration>, events: &mut Vec<Event>) -> Result<bool> {
         self.advance_due(events);
         let is_busy = !events.is_empty() || !self.due.is_empty();
-        if !self.poller.wait(if is_busy {
-            Some(Duration::ZERO)
-        } else {
-            timeout
-        })? {
+        let overdue = self
+            .leaving
+            .next_deadline()
+            .map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let timeouts = [timeout, overdue, is_busy.then_some(Duration::ZERO)];
+        if !self.poller.wait(timeouts.into_iter().flatten().min())? {
             return Ok(false);
         }
         let mut has_callers = false;

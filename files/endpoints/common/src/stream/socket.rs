@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use socket2::{Domain, Type};
 
 use crate::control::{self, Wake};
-use crate::options::{Cc, Options};
+use crate::options::Options;
 use crate::tcp;
 
 #[derive(Debug)]
@@ -18,26 +18,30 @@ pub struct Socket {
     inner: socket2::Socket,
     /// When the first write began, and when the latest did.
     write_times: Cell<[Option<Instant>; 2]>,
+    /// Whether a read has found the peer's FIN.
+    has_ended: Cell<bool>,
+    /// When a wait for the peer is given up.
+    deadline: Cell<Option<Instant>>,
 }
 
 /// The kernel caps it at `net.core.somaxconn`.
 const BACKLOG: i32 = 65_535;
 
 /// One that never blocks. A listener passes its options on to its connections.
-fn open(address: SocketAddr, cc: Cc) -> Result<socket2::Socket> {
+fn open(address: SocketAddr, options: &Options) -> Result<socket2::Socket> {
     let socket = socket2::Socket::new(
         Domain::for_address(address),
         Type::STREAM.nonblocking(),
         None,
     )?;
-    tcp::set_congestion_control(&socket, cc)?;
+    tcp::configure(&socket, options)?;
     socket.set_tcp_nodelay(true)?;
     Ok(socket)
 }
 
 /// With several workers, each has one of its own.
 pub fn listener(address: SocketAddr, options: &Options) -> Result<socket2::Socket> {
-    let socket = open(address, options.cc)?;
+    let socket = open(address, options)?;
     socket.set_reuse_address(true)?;
     socket.set_reuse_port(options.load.workers > 1)?;
     let listening = socket
@@ -47,9 +51,10 @@ pub fn listener(address: SocketAddr, options: &Options) -> Result<socket2::Socke
     Ok(socket)
 }
 
-/// A socket that can connect to `server` from `port`, or from any for 0.
-pub fn client(server: SocketAddr, port: u16, cc: Cc) -> Result<socket2::Socket> {
-    let socket = open(server, cc)?;
+/// A socket that can connect to the server from `port`, or from any for 0.
+pub fn client(options: &Options, port: u16) -> Result<socket2::Socket> {
+    let server = options.server();
+    let socket = open(server, options)?;
     // It closes with a reset. Thousands of connections a second would leave no port out of TIME-WAIT.
     socket.set_linger(Some(Duration::ZERO))?;
     if port != 0 {
@@ -83,6 +88,8 @@ impl From<socket2::Socket> for Socket {
         Self {
             inner,
             write_times: Cell::default(),
+            has_ended: Cell::default(),
+            deadline: Cell::default(),
         }
     }
 }
@@ -111,6 +118,15 @@ impl Socket {
         Ok(())
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.has_ended.get()
+    }
+
+    /// Makes every call fail once this much time has passed.
+    pub fn give_up_after(&self, patience: Duration) {
+        self.deadline.set(Some(Instant::now() + patience));
+    }
+
     pub fn write_times(&self) -> [Option<Instant>; 2] {
         self.write_times.get()
     }
@@ -126,9 +142,16 @@ impl Socket {
         mut attempt: impl FnMut() -> io::Result<T>,
     ) -> io::Result<T> {
         loop {
+            let left = self
+                .deadline
+                .get()
+                .map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left == Some(Duration::ZERO) {
+                return Err(ErrorKind::TimedOut.into());
+            }
             match attempt() {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    if control::wait_for(self.as_fd(), events, None)? == Wake::Stop {
+                    if control::wait_for(self.as_fd(), events, left)? == Wake::Stop {
                         return Err(io::Error::other("stopped"));
                     }
                 }
@@ -146,7 +169,9 @@ impl AsFd for Socket {
 
 impl Read for &Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.retry_when_ready(libc::POLLIN, || (&self.inner).read(buffer))
+        let length = self.retry_when_ready(libc::POLLIN, || (&self.inner).read(buffer))?;
+        self.has_ended.set(length == 0);
+        Ok(length)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
 
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, Glimpse};
 use crate::options::{Direction, Options, Side};
 use crate::report::{Report, explain};
 use crate::stream::connection::Connection;
@@ -28,7 +28,7 @@ pub fn main<L: Library>() -> ! {
 }
 
 fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
-    tcp::check_options(options)?;
+    tcp::prepare(options, report)?;
     let library = L::load(options)?;
     let own = library.context(options.side)?;
     let listener = match options.side {
@@ -110,11 +110,23 @@ fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u
 }
 
 fn get_ticket<C: Context>(context: &C, options: &Options, port: u16) -> Result<Option<C::Ticket>> {
-    let socket = socket::client(options.server(), port, options.cc)?;
-    let exchange = Exchange::first_visit(options);
-    let mut connection = Connection::new(socket.into(), exchange);
+    let open = |glimpse| {
+        let exchange = Exchange::first_visit(options, glimpse);
+        anyhow::Ok(Connection::new(
+            socket::client(options, port)?.into(),
+            exchange,
+        ))
+    };
+    let mut connection = open(Glimpse::FirstByte)?;
     // A server sends its ticket ahead of the response.
     connection.ask(context, options, None, !options.is_service())?;
+    if !connection.exchange.is_complete() {
+        // The service has ignored the range of a large body, and may drop the session at this reset.
+        // Another handshake gets a ticket that holds, and ends only once the link and the service
+        // are rid of that body.
+        drop(connection);
+        open(Glimpse::Head)?.greet(context, options)?;
+    }
     Ok(context.take_ticket())
 }
 
@@ -137,11 +149,7 @@ fn ask<C: Context>(
     let began = Instant::now();
     loop {
         let more = duration.is_some_and(|duration| began.elapsed() < duration);
-        let socket = socket::client(
-            options.server(),
-            local_port(options, series.finished),
-            options.cc,
-        )?;
+        let socket = socket::client(options, local_port(options, series.finished))?;
         let exchange = Exchange::of(options);
         let mut connection = Connection::new(socket.into(), exchange);
         let outcome = connection.ask(context, options, ticket, more);

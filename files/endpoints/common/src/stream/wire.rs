@@ -18,6 +18,8 @@ pub struct Wire {
     is_hung_up: bool,
     /// Whether a read has found that.
     pub has_ended: bool,
+    /// Whether a call has failed, so that the end was no FIN.
+    pub is_reset: bool,
     moved: usize,
 }
 
@@ -29,6 +31,7 @@ impl Wire {
             is_drained: true,
             is_hung_up: false,
             has_ended: false,
+            is_reset: false,
             moved: 0,
         }
     }
@@ -47,7 +50,12 @@ impl Wire {
         if self.moved >= TURN {
             return Err(ErrorKind::WouldBlock.into());
         }
-        call(&self.socket).inspect(|length| self.moved += length)
+        let outcome = call(&self.socket);
+        match &outcome {
+            Ok(length) => self.moved += length,
+            Err(error) => self.is_reset |= error.kind() != ErrorKind::WouldBlock,
+        }
+        outcome
     }
 
     fn receive(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -61,7 +69,8 @@ impl Wire {
                 self.is_drained = *length < buffer.len() && !self.is_hung_up;
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => self.is_drained = true,
-            Ok(0) | Err(_) => self.has_ended = true,
+            Ok(0) => self.has_ended = true,
+            Err(_) => (self.has_ended, self.is_reset) = (true, true),
         }
         outcome
     }

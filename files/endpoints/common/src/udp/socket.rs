@@ -218,6 +218,11 @@ impl Socket {
         self.refused
     }
 
+    /// Returns whether that has happened since the previous call.
+    pub fn take_refusal(&mut self) -> bool {
+        std::mem::take(&mut self.refused)
+    }
+
     /// Batched if the kernel coalesces what arrives, or a call has sent several datagrams.
     fn observed_io(&self) -> io::Result<Io> {
         let coalesces = socket::option(self.first(), libc::SOL_UDP, libc::UDP_GRO)? != 0;

@@ -22,13 +22,16 @@ fn each_option_reaches_its_own_field() {
     assert_eq!(
         [
             options.group().id,
-            options.signature().id,
-            options.cipher_suite().id
+            options.signature().unwrap().id,
+            options.cipher_suites()[0].id
         ],
         [29, 2052, 4865]
     );
     assert_eq!(
-        (options.group().library, options.signature().library),
+        (
+            options.group().library,
+            options.signature().unwrap().library
+        ),
         (Some("kem.so".as_ref()), None)
     );
     assert_eq!((options.rcvbuf, options.sndbuf), (None, Some(4096)));

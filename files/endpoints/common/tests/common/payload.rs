@@ -1,9 +1,10 @@
+use quiclab_common::exchange::Wrong;
 use quiclab_common::options::Direction::{Download, Upload};
 use quiclab_common::payload::{self, MAX_CHUNK, PERIOD};
 use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Report, Side};
 
-use crate::for_seeds;
+use crate::{client, for_seeds};
 
 #[test]
 fn a_body_arrives_whole_however_it_is_split() {
@@ -61,7 +62,7 @@ fn a_misplaced_block_is_found() {
 fn a_longer_body_or_another_status_is_refused() {
     let mut client = Exchange::new(Side::Client, Download, 10);
     assert!(client.receive(payload::chunk(0, 11)).is_err());
-    assert!(client.check_status_field(b"404").is_err());
+    assert!(client.receive_head(404, None).is_err());
     assert!(!client.is_complete());
 }
 
@@ -80,4 +81,45 @@ fn a_server_takes_only_a_request_for_a_size() {
     }
     Exchange::accept(b"GET", b"/7").unwrap();
     assert!(Exchange::accept(b"HEAD", b"/7").is_err());
+}
+
+/// Returns a service's exchange after these sections of HTTP/3's fields, each a status and a length.
+fn after_fields(sections: &[(Option<&'static str>, Option<&'static str>)]) -> Exchange {
+    let mut exchange = Exchange::of(&client(&[["--service-path", "/"]]).unwrap());
+    for &(status, length) in sections {
+        let field = |name: &str| if name == ":status" { status } else { length };
+        exchange
+            .receive_fields(|name| field(name).map(str::as_bytes))
+            .unwrap();
+    }
+    exchange
+}
+
+#[test]
+fn a_body_is_held_to_the_length_that_its_final_head_declares() {
+    let sections = [
+        (Some("103"), Some("1")),
+        (Some("200"), Some("5")),
+        (None, Some("2")),
+    ];
+    for (body, is_right) in [
+        ("", false),
+        ("hell", false),
+        ("hello", true),
+        ("hello!", false),
+    ] {
+        let mut exchange = after_fields(&sections);
+        match exchange
+            .receive(body.as_bytes())
+            .and_then(|()| exchange.finish())
+        {
+            Ok(()) => assert!(is_right),
+            Err(error) => assert!(!is_right && error.is::<Wrong>()),
+        }
+    }
+}
+
+#[test]
+fn an_interim_head_is_no_response() {
+    assert!(after_fields(&[(Some("103"), None)]).finish().is_err());
 }

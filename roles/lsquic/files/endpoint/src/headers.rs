@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use anyhow::{Context, Result, ensure};
+use quiclab_common::exchange::LONGEST_HEAD;
 
 use crate::sys::{self, lsquic_stream, lsxpack_header};
 
@@ -19,27 +20,35 @@ pub static DECODER: sys::lsquic_hset_if = sys::lsquic_hset_if {
 #[derive(Default)]
 pub struct Fields {
     list: Vec<[Vec<u8>; 2]>,
+    /// The bytes of all names and values.
+    size: usize,
     /// The field that LSQUIC is decoding, and its buffer.
     next: lsxpack_header,
     room: Vec<u8>,
 }
 
 impl Fields {
+    /// Takes the next section that LSQUIC has decoded, if there is one.
+    ///
     /// # Safety
     ///
     /// The stream must be alive, and its engine must use [`DECODER`].
-    pub unsafe fn take(stream: *mut lsquic_stream) -> Result<Box<Self>> {
+    pub unsafe fn take(stream: *mut lsquic_stream) -> Option<Box<Self>> {
         // SAFETY: LSQUIC hands over what `create` made.
         unsafe {
             let fields = sys::lsquic_stream_get_hset(stream);
-            ensure!(!fields.is_null(), "the stream ended without headers");
-            Ok(Box::from_raw(fields.cast()))
+            (!fields.is_null()).then(|| Box::from_raw(fields.cast()))
         }
     }
 
-    pub fn get(&self, wanted: &str) -> Result<&[u8]> {
+    pub fn find(&self, wanted: &str) -> Option<&[u8]> {
         let field = self.list.iter().find(|[name, _]| name == wanted.as_bytes());
-        Ok(&field.with_context(|| format!("the peer sent no {wanted}"))?[1])
+        field.map(|[_, value]| value.as_slice())
+    }
+
+    pub fn get(&self, wanted: &str) -> Result<&[u8]> {
+        self.find(wanted)
+            .with_context(|| format!("the peer sent no {wanted}"))
     }
 }
 
@@ -92,7 +101,12 @@ unsafe extern "C" fn prepare(
 
 unsafe extern "C" fn process(fields: *mut c_void, decoded: *mut lsxpack_header) -> c_int {
     // SAFETY: the pointer is from `create`.
-    let Fields { list, next, room } = unsafe { &mut *fields.cast() };
+    let Fields {
+        list,
+        size,
+        next,
+        room,
+    } = unsafe { &mut *fields.cast() };
     // Null marks the end of the set.
     if !decoded.is_null() {
         let parts = [
@@ -100,8 +114,9 @@ unsafe extern "C" fn process(fields: *mut c_void, decoded: *mut lsxpack_header) 
             (next.val_offset, next.val_len),
         ];
         list.push(parts.map(|(offset, length)| room[offset as usize..][..length.into()].to_vec()));
+        *size += usize::from(next.name_len) + usize::from(next.val_len);
     }
-    0
+    if *size > LONGEST_HEAD { -1 } else { 0 }
 }
 
 unsafe extern "C" fn discard(fields: *mut c_void) {

@@ -89,6 +89,10 @@ impl Host for LsquicHost {
         self.session.close(id);
     }
 
+    fn abandon(&mut self, id: Id) {
+        self.session.abandon(id);
+    }
+
     fn receive(&mut self, datagram: &mut [u8], addresses: Addresses) {
         let [local, peer] = [addresses.local, addresses.peer].map(SockAddr::from);
         let (local, peer) = (local.as_ptr().cast(), peer.as_ptr().cast());
@@ -104,9 +108,15 @@ impl Host for LsquicHost {
         // SAFETY: the engine is alive.
         let process = || unsafe { sys::lsquic_engine_process_conns(self.engine) };
         self.session.sending_to(sink, process)?;
+        self.session.close_retired();
         events.append(&mut self.session.events.borrow_mut());
         // A server has no callback before its handshake is over. The log says what happened.
-        if had_connection && !self.has_connection() && !self.session.has_had_connection() {
+        let is_server = self.session.side == Side::Server;
+        if is_server
+            && had_connection
+            && !self.has_connection()
+            && !self.session.has_had_connection()
+        {
             events.push(Event::Ended {
                 id: Id::MAX,
                 established: false,
@@ -155,6 +165,7 @@ impl Host for LsquicHost {
             report.set("acks_sent", info.lci_acks_sent);
             report.set("retry", is_server.then_some(info.lci_retried != 0));
         }
+        report.set("hex_dump", log::has_hex_dumps());
         self.session
             .setup
             .observer

@@ -34,7 +34,7 @@ impl Stream {
         }
     }
 
-    fn receive_headers(&self) -> Result<Box<Fields>> {
+    fn receive_headers(&self) -> Option<Box<Fields>> {
         // SAFETY: as for `new`.
         unsafe { Fields::take(self.0) }
     }
@@ -93,7 +93,6 @@ pub struct Http {
     /// A server has it once it has the request's head, and neither side after its end.
     pub exchange: Option<Exchange>,
     headers_sent: bool,
-    headers_received: bool,
 }
 
 impl Http {
@@ -102,7 +101,6 @@ impl Http {
             side,
             exchange,
             headers_sent: false,
-            headers_received: false,
         }
     }
 
@@ -112,30 +110,27 @@ impl Http {
     }
 
     pub fn on_readable(&mut self, stream: &Stream, _authority: &str) -> Result<Option<Exchange>> {
-        if !self.headers_received {
-            let fields = stream.receive_headers()?;
-            match &self.exchange {
-                Some(exchange) => exchange.check_status_field(fields.get(":status")?)?,
-                None => {
-                    self.exchange = Some(Exchange::accept(
-                        fields.get(":method")?,
-                        fields.get(":path")?,
-                    )?)
+        self.take_headers(stream)?;
+        let ended = loop {
+            let mut verdict = Ok(());
+            let ended = stream.read(|data| {
+                if verdict.is_ok() {
+                    verdict = self.receive(stream, data);
                 }
+            });
+            verdict?;
+            // LSQUIC reads no further while it has a section that was not taken.
+            if !self.take_headers(stream)? || matches!(ended, Ok(true)) {
+                break ended;
             }
-            self.headers_received = true;
-        }
-        let exchange = self.exchange.as_mut().context("the stream has ended")?;
-        let mut verdict = Ok(());
-        let ended = stream.read(|data| {
-            if verdict.is_ok() {
-                verdict = exchange.receive(data);
-            }
-        });
-        verdict?;
+        };
         if !ended.context("cannot read the body")? {
             return Ok(None);
         }
+        let exchange = self
+            .exchange
+            .as_mut()
+            .context("the stream ended without headers")?;
         exchange.check_received()?;
         stream.want(false, self.side == Side::Server);
         stream.end(SHUT_READ)?;
@@ -143,6 +138,37 @@ impl Http {
             Side::Client => exchange.finish().map(|()| self.exchange.take()),
             Side::Server => Ok(None),
         }
+    }
+
+    /// Takes a request's head, or a response's interim heads, final head and trailers. Returns
+    /// whether there was any.
+    fn take_headers(&mut self, stream: &Stream) -> Result<bool> {
+        let mut has_taken = false;
+        while let Some(fields) = stream.receive_headers() {
+            has_taken = true;
+            match (&mut self.exchange, self.side) {
+                (Some(exchange), Side::Client) => {
+                    exchange.receive_fields(|name| fields.find(name))?
+                }
+                (None, Side::Server) => {
+                    let (method, path) = (fields.get(":method")?, fields.get(":path")?);
+                    self.exchange = Some(Exchange::accept(method, path)?);
+                }
+                _ => {}
+            }
+        }
+        Ok(has_taken)
+    }
+
+    fn receive(&mut self, stream: &Stream, data: &[u8]) -> Result<()> {
+        // After an interim head, LSQUIC decodes the final one within the read that shows its body.
+        if self.side == Side::Client && !self.exchange.as_ref().is_some_and(Exchange::has_head) {
+            self.take_headers(stream)?;
+        }
+        self.exchange
+            .as_mut()
+            .context("the stream has no request")?
+            .receive(data)
     }
 
     pub fn on_writable(&mut self, stream: &Stream, authority: &str) -> Result<Option<Exchange>> {
@@ -165,7 +191,7 @@ impl Http {
                     [":path", &exchange.request()],
                     ["user-agent", USER_AGENT],
                 ];
-                stream.send_headers(&fields[..4 + usize::from(exchange.fingerprint().is_some())])?
+                stream.send_headers(&fields[..4 + usize::from(exchange.is_of_service())])?
             }
         }
         self.headers_sent = true;

@@ -53,6 +53,28 @@ pub fn start(side: Side, qlog: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
+/// Says whether LSQUIC is to format hex dumps for its log even while that is off.
+#[cfg(has_idle_hex_dumps)]
+pub fn set_hex_dumps(wanted: bool) {
+    // SAFETY: the process has one thread.
+    unsafe { sys::lsquic_idle_hex_dumps = wanted.into() };
+}
+
+#[cfg(has_idle_hex_dumps)]
+pub fn has_hex_dumps() -> Option<bool> {
+    // SAFETY: the process has one thread.
+    Some(unsafe { sys::lsquic_idle_hex_dumps } != 0)
+}
+
+/// An LSQUIC without the patch does as its source has it.
+#[cfg(not(has_idle_hex_dumps))]
+pub fn set_hex_dumps(_wanted: bool) {}
+
+#[cfg(not(has_idle_hex_dumps))]
+pub fn has_hex_dumps() -> Option<bool> {
+    None
+}
+
 pub fn warnings() -> Vec<String> {
     LOG.with_borrow(|log| log.warnings.clone())
 }

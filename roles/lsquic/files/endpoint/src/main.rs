@@ -35,6 +35,7 @@ impl Stack for Lsquic {
         // SAFETY: the call takes no pointer, and the process has one thread.
         let status = unsafe { sys::lsquic_global_init(both_sides as _) };
         ensure!(status == 0, "cannot initialise LSQUIC");
+        log::set_hex_dumps(options.hex_dump);
         let own = Setup::new(&tls, options.side, options)?.into();
         Ok(Self {
             tls,

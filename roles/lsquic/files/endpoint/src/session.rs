@@ -48,6 +48,8 @@ pub struct Session {
     pub events: RefCell<Vec<Event>>,
     /// A server's are here once their handshake has finished.
     peers: RefCell<Slab<Rc<Peer>>>,
+    /// A client's connections whose server takes no further requests.
+    retiring: RefCell<Vec<Rc<Peer>>>,
     /// Of the first connection that ended.
     final_info: Cell<Option<sys::lsquic_conn_info>>,
     latest_request: RefCell<Option<Rc<Request>>>,
@@ -66,6 +68,8 @@ struct Peer {
     may_ask: Cell<bool>,
     /// A client's exchanges that have no stream yet.
     queued: RefCell<VecDeque<Exchange>>,
+    /// Its streams that are open.
+    streams: Cell<usize>,
     /// Whether the server takes no further requests.
     is_going_away: Cell<bool>,
     /// Whether its end has been told.
@@ -84,10 +88,31 @@ impl Peer {
     }
 
     fn open_streams(&self, count: usize) {
+        if self.is_going_away.get() {
+            return;
+        }
         for _ in 0..count {
             // SAFETY: the connection is alive.
             unsafe { sys::lsquic_conn_make_stream(self.connection) };
         }
+    }
+
+    /// Returns LSQUIC's state of the connection, and the text of its error if it has one.
+    fn status(&self) -> (sys::LSQUIC_CONN_STATUS, String) {
+        let mut text = [0_u8; 256];
+        // SAFETY: the connection is alive, and the length is the buffer's.
+        let status = unsafe {
+            sys::lsquic_conn_status(self.connection, text.as_mut_ptr().cast(), text.len())
+        };
+        let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+        (status, text.to_string_lossy().into())
+    }
+
+    /// LSQUIC holds a body to its declared length by itself, and ends the connection if it differs.
+    fn wrong_length(&self) -> Option<Wrong> {
+        let (_, text) = self.status();
+        text.contains("content-length")
+            .then_some(Wrong::Payload(text))
     }
 
     /// The first outcome counts. LSQUIC may keep the connection for a while.
@@ -110,6 +135,7 @@ impl Session {
             side,
             events: RefCell::default(),
             peers: RefCell::default(),
+            retiring: RefCell::default(),
             final_info: Cell::default(),
             latest_request: RefCell::default(),
             sink: Cell::default(),
@@ -191,6 +217,27 @@ impl Session {
             unsafe { sys::lsquic_conn_close(peer.connection) };
         }
     }
+
+    pub fn abandon(&self, id: Id) {
+        let peer = self.peers.borrow().get(id).cloned();
+        if let Some(peer) = peer {
+            peer.end(Ok(()));
+            // SAFETY: the connection is alive.
+            unsafe { sys::lsquic_conn_abort(peer.connection) };
+        }
+    }
+
+    /// Closes each connection that has had a GOAWAY and its last response, which LSQUIC's client
+    /// would leave to the server.
+    pub fn close_retired(&self) {
+        for peer in self.retiring.take() {
+            match (peer.has_ended.get(), peer.streams.get()) {
+                (true, _) => {}
+                (false, 0) => self.close(peer.id),
+                (false, _) => self.retiring.borrow_mut().push(peer),
+            }
+        }
+    }
 }
 
 fn info_of(peer: &Peer) -> Option<sys::lsquic_conn_info> {
@@ -266,6 +313,7 @@ unsafe extern "C" fn on_new_connection(
         is_established: (session.side == Side::Server).into(),
         may_ask: Cell::default(),
         queued: RefCell::default(),
+        streams: Cell::default(),
         is_going_away: Cell::default(),
         has_ended: Cell::default(),
     });
@@ -291,11 +339,15 @@ unsafe extern "C" fn on_handshake_done(
 
 unsafe extern "C" fn on_going_away(connection: *mut lsquic_conn) {
     // SAFETY: the connection is alive.
-    unsafe {
-        peer_of(connection).is_going_away.set(true);
-        // It then closes by itself after its last stream.
-        sys::lsquic_conn_going_away(connection);
+    let peer = unsafe { peer_of(connection) };
+    let session = peer.session();
+    peer.is_going_away.set(true);
+    if session.side == Side::Client {
+        let peer = session.peers.borrow()[peer.id].clone();
+        session.retiring.borrow_mut().push(peer);
     }
+    // SAFETY: as above. A server then closes by itself after its last stream.
+    unsafe { sys::lsquic_conn_going_away(connection) };
 }
 
 unsafe extern "C" fn on_close_frame(
@@ -319,17 +371,14 @@ unsafe extern "C" fn on_close_frame(
 }
 
 unsafe extern "C" fn on_connection_closed(connection: *mut lsquic_conn) {
-    let mut text = [0_u8; 256];
-    // SAFETY: the connection is alive, and the length is the buffer's.
-    let (peer, status) = unsafe {
+    // SAFETY: the connection is alive.
+    let peer = unsafe {
         let peer = peer_of(connection);
         let peer = peer.session().peers.borrow_mut().remove(peer.id);
         sys::lsquic_conn_set_ctx(connection, ptr::null_mut());
-        (
-            peer,
-            sys::lsquic_conn_status(connection, text.as_mut_ptr().cast(), text.len()),
-        )
+        peer
     };
+    let (status, text) = peer.status();
     let known = &peer.session().final_info;
     known.set(known.get().or_else(|| info_of(&peer)));
     let problem = match status {
@@ -338,9 +387,10 @@ unsafe extern "C" fn on_connection_closed(connection: *mut lsquic_conn) {
         sys::LSCONN_ST_ERROR | sys::LSCONN_ST_RESET => "the connection failed",
         _ => return peer.end(Ok(())),
     };
-    peer.end(Err(match CStr::from_bytes_until_nul(&text) {
-        Ok(text) if !text.is_empty() => anyhow!("{problem}: {}", text.to_string_lossy()),
-        _ => anyhow!(problem),
+    peer.end(Err(match peer.wrong_length() {
+        Some(wrong) => wrong.into(),
+        None if text.is_empty() => anyhow!(problem),
+        None => anyhow!("{problem}: {text}"),
     }));
 }
 
@@ -357,12 +407,20 @@ unsafe fn dispatch(context: *mut lsquic_stream_ctx, stream: *mut lsquic_stream, 
             &Stream::new(stream),
             &session.authority,
         );
-        match outcome {
-            Ok(finished) => {
-                let finished = finished.filter(|_| !peer.has_ended.get());
-                let events = finished.map(|exchange| Event::Exchanged(peer.id, exchange));
-                session.events.borrow_mut().extend(events);
+        match outcome.map_err(|error| peer.wrong_length().map_or(error, Into::into)) {
+            Ok(Some(exchange)) if !peer.has_ended.get() => {
+                let ends_connection = exchange.fault().is_some() && peer.wrong_length().is_some();
+                session
+                    .events
+                    .borrow_mut()
+                    .push(Event::Exchanged(peer.id, exchange));
+                if ends_connection {
+                    peer.end(Err(anyhow!(
+                        "LSQUIC ended the connection at a wrong length"
+                    )));
+                }
             }
+            Ok(_) => {}
             // The server has turned this request away, and closes after those before it.
             Err(error) if peer.is_going_away.get() && !error.is::<Wrong>() => {
                 _ = sys::lsquic_stream_close(stream)
@@ -392,6 +450,7 @@ unsafe extern "C" fn on_new_stream(
         );
         let peer = session.peers.borrow()[id].clone();
         let http = Http::new(session.side, peer.queued.borrow_mut().pop_front()).into();
+        peer.streams.update(|count| count + 1);
         let request = Rc::new(Request { peer, http });
         session.latest_request.replace(Some(request.clone()));
         let context = Rc::into_raw(request).cast_mut().cast();
@@ -412,5 +471,6 @@ unsafe extern "C" fn on_write(stream: *mut lsquic_stream, context: *mut lsquic_s
 
 unsafe extern "C" fn on_stream_closed(_: *mut lsquic_stream, context: *mut lsquic_stream_ctx) {
     // SAFETY: it is from `on_new_stream`, and this is the stream's last callback.
-    drop(unsafe { Rc::from_raw(context.cast::<Request>()) });
+    let request = unsafe { Rc::from_raw(context.cast::<Request>()) };
+    request.peer.streams.update(|count| count - 1);
 }

@@ -67,11 +67,11 @@ impl Settings {
 
         // One callback a tick, so that a burst of the body is sent before the next is written.
         engine.es_rw_once = 1;
-        engine.es_cfcw = options.window;
-        engine.es_sfcw = options.window;
-        engine.es_init_max_data = options.window;
-        engine.es_init_max_stream_data_bidi_local = options.window;
-        engine.es_init_max_stream_data_bidi_remote = options.window;
+        engine.es_cfcw = options.quic_window();
+        engine.es_sfcw = options.quic_window();
+        engine.es_init_max_data = options.quic_window();
+        engine.es_init_max_stream_data_bidi_local = options.quic_window();
+        engine.es_init_max_stream_data_bidi_remote = options.quic_window();
 
         // Left on, `srej` would also send a Retry whenever half of a ClientHello arrives alone.
         engine.es_support_srej = (is_server && options.retry).into();

@@ -12,7 +12,7 @@ use quiclab_common::{Exchange, Report, Side};
 
 use crate::ffi::{self, HQUIC};
 use crate::http::Http;
-use crate::library::{PROTECTIONS, call, check};
+use crate::library::{PORT_CLOSED, PROTECTIONS, call, check};
 use crate::session::{Port, Session};
 
 const INTERNAL_ERROR: u64 = 1;
@@ -177,6 +177,9 @@ pub unsafe extern "C" fn on_connection(
             }
             ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_TRANSPORT => {
                 let status = details.SHUTDOWN_INITIATED_BY_TRANSPORT.Status;
+                if status == PORT_CLOSED {
+                    session.is_refused.set(true);
+                }
                 connection.end(check(status).context("the connection ended"));
             }
             ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_PEER => {

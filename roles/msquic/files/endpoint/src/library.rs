@@ -9,6 +9,7 @@ use std::{io, ptr};
 use anyhow::{Context, Result, bail, ensure};
 use quiclab_common::control::{self, Wake};
 use quiclab_common::options::{Hp, Io};
+use quiclab_common::udp::port_closed;
 use quiclab_common::{Options, Report};
 
 use crate::ffi::{self, HQUIC};
@@ -44,10 +45,16 @@ pub struct Library {
     checked: Cell<Instant>,
 }
 
+/// MsQuic's status for a handshake that found the server's port closed.
+pub const PORT_CLOSED: u32 = libc::EHOSTUNREACH as u32;
+
 /// MsQuic's failures are positive: an errno or one of its own.
 pub fn check(status: u32) -> Result<()> {
     match status {
         _ if status as i32 <= 0 => Ok(()),
+        PORT_CLOSED => bail!(port_closed()),
+        // This is MsQuic's status for its idle timeout.
+        _ if status as i32 == libc::ETIME => bail!("the connection timed out"),
         ..=200 => Err(io::Error::from_raw_os_error(status as i32).into()),
         _ if status & !0xff == TLS_ALERTS => bail!("TLS alert {}", status & 0xff),
         _ => bail!("MsQuic status {status:#x}"),

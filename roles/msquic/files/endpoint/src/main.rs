@@ -27,7 +27,7 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
             "MsQuic has no --qlog, --initial-size or --service-path".into()
         ));
     }
-    if options.cipher == "noenc" && matches!(options.hp, Hp::Aes | Hp::Chacha20) {
+    if options.is_noenc() && matches!(options.hp, Hp::Aes | Hp::Chacha20) {
         bail!(Unsupported("noenc leaves no header to protect".into()));
     }
     let policy = Policy::new(options)?;

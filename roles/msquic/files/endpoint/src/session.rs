@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use quiclab_common::load::Workload;
 use quiclab_common::pool::{Event, Id, Pool};
+use quiclab_common::udp::port_closed;
 use quiclab_common::{Exchange, Options, Report};
 use quiclab_openssl as openssl;
 use slab::Slab;
@@ -41,6 +42,8 @@ pub struct Session {
     pub latest_stream: RefCell<Option<Rc<Http>>>,
     /// Of a load's first connection, which may be gone by its end.
     pub read_back: RefCell<Option<Report>>,
+    /// Whether a connection has found the server's port closed since the latest turn.
+    pub is_refused: Cell<bool>,
     ports: Vec<Rc<Port>>,
     made: Cell<usize>,
 }
@@ -63,6 +66,7 @@ impl Session {
             events: RefCell::default(),
             latest_stream: RefCell::default(),
             read_back: RefCell::default(),
+            is_refused: Cell::default(),
             ports: (0..ports).map(|_| Rc::default()).collect(),
             made: Cell::default(),
         }))
@@ -111,7 +115,7 @@ impl Session {
                 SetCallbackHandler(handle, on_connection as *mut c_void, context)
             )
         };
-        if self.options.cipher == "noenc" {
+        if self.options.is_noenc() {
             self.library
                 .set(handle, ffi::QUIC_PARAM_CONN_DISABLE_1RTT_ENCRYPTION, &1_u8)?;
         }
@@ -233,6 +237,16 @@ impl Pool for &'static Session {
         let goes_on = self
             .library
             .turn(timeout, || !self.events.borrow().is_empty())?;
+        // MsQuic tells one connection at most, and the others would wait for their timeouts.
+        if self.is_refused.take() {
+            let connections = self.connections.borrow().clone();
+            for connection in connections
+                .into_iter()
+                .filter_map(|(_, connection)| connection)
+            {
+                connection.end(Err(port_closed().into()));
+            }
+        }
         events.append(&mut self.events.borrow_mut());
         for id in self.gone.take() {
             self.connections.borrow_mut().remove(id);

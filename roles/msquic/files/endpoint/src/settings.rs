@@ -41,8 +41,8 @@ fn settings(options: &Options) -> Result<ffi::QUIC_SETTINGS> {
     let mut settings = ffi::QUIC_SETTINGS {
         HandshakeIdleTimeoutMs: timeout_ms,
         IdleTimeoutMs: timeout_ms,
-        StreamRecvWindowDefault: options.window,
-        ConnFlowControlWindow: options.window,
+        StreamRecvWindowDefault: options.quic_window(),
+        ConnFlowControlWindow: options.quic_window(),
         CongestionControlAlgorithm: controller as u16,
         PeerBidiStreamCount: if options.is_load() {
             options.most_streams()
@@ -73,10 +73,13 @@ pub fn configuration(
     side: Side,
 ) -> Result<HQUIC> {
     let text = |path: &Path| CString::new(path.as_os_str().as_bytes());
+    let identity = options
+        .identity(Side::Server)
+        .expect("MsQuic measures no service");
     let (ca, cert, key) = (
         text(&options.ca)?,
-        text(&options.cert)?,
-        text(&options.key)?,
+        text(identity.cert)?,
+        text(identity.key)?,
     );
     let mut files = ffi::QUIC_CERTIFICATE_FILE {
         PrivateKeyFile: key.as_ptr(),

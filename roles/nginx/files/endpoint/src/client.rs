@@ -200,7 +200,7 @@ unsafe extern "C" fn on_socket(
             let socket = this
                 .socket
                 .insert(BorrowedFd::borrow_raw(socket).try_clone_to_owned()?);
-            Ok(tcp::set_congestion_control(socket, this.options.cc)?)
+            tcp::configure(socket, this.options)
         })
     };
     c_int::from(!succeeded)

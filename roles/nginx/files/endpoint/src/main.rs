@@ -15,7 +15,7 @@ use client::Transfer;
 use server::Nginx;
 
 fn trial(options: &Options, report: &mut Report) -> Result<()> {
-    tcp::check_options(options)?;
+    tcp::prepare(options, report)?;
     if options.is_service() {
         bail!(Unsupported("this client measures no service".into()));
     }

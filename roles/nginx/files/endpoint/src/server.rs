@@ -177,6 +177,9 @@ impl Nginx {
 }
 
 fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String> {
+    let identity = options
+        .identity(Side::Server)
+        .expect("nginx measures no service");
     let mut listen = String::new();
     for listener in listeners {
         listen += &format!("listen {} ssl;", listener.local_addr()?);
@@ -199,7 +202,7 @@ fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String>
              ssl_certificate {:?}; ssl_certificate_key {:?};
            }}
          }}",
-        options.cert, options.key
+        identity.cert, identity.key
     ))
 }
 

@@ -90,10 +90,10 @@ impl Library for OpenSsl {
                 .and_then(|()| builder.check_private_key())
                 .with_context(|| own.unusable("key", own.key))?;
         }
-        if let Some(peer) = options.identity(side.peer()) {
+        if let Some(trust) = options.trust(side) {
             builder
-                .set_ca_file(peer.ca)
-                .with_context(|| peer.unusable("ca", peer.ca))?;
+                .set_ca_file(trust.ca)
+                .with_context(|| trust.unusable())?;
         }
         if options.is_load() {
             // As in BoringSSL and nginx, an idle connection then holds no buffers.

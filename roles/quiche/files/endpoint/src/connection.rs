@@ -43,7 +43,7 @@ impl QuicheConnection {
         Self {
             connection: connection.into(),
             addresses,
-            http: Http::default(),
+            http: Http::new(options),
             starts_early: false,
             came_with_token: false,
             is_closing: false,
@@ -92,6 +92,9 @@ impl QuicheConnection {
             } else if !connection.is_server() && !self.http.finished.is_empty() {
                 return Ok(Progress::Holds);
             }
+        } else if connection.is_draining() && !connection.is_server() && self.failure.is_none() {
+            // A response may have come together with the server's close.
+            self.failure = self.http.read_rest(connection, buffer).err();
         }
         self.transmit(sink)?;
         // Only now, because quiche would drop a Finished that is still to be sent after early data.
@@ -166,14 +169,14 @@ impl QuicheConnection {
         self.connection.is_established()
     }
 
-    pub fn report(&self, options: &Options, report: &mut Report) {
+    pub fn report(&self, options: &Options, cipher_id: Option<u16>, report: &mut Report) {
         let connection = &*self.connection;
         let cc = CONTROLLERS
             .iter()
             .find(|(_, cc)| *cc == connection.cc_algorithm());
         let packets = self.initial_window.map(|bytes| bytes / options.max_payload);
         report.set("cc", cc.map(|(cc, _)| cc));
-        report.set("hp", header_protection::in_effect(connection, options));
+        report.set("hp", header_protection::in_effect(connection, cipher_id));
         report.set("packets_lost", connection.stats().lost);
         report.set("initcwnd", packets);
         report.set("initial_window_bytes", self.initial_window);

@@ -5,7 +5,6 @@ pub use imp::{in_effect, set};
 #[cfg(has_set_header_protection)]
 mod imp {
     use quiche::HeaderProtection;
-    use quiclab_common::Options;
     use quiclab_common::options::Hp;
 
     use crate::setup::Connection;
@@ -22,7 +21,7 @@ mod imp {
         }
     }
 
-    pub fn in_effect(connection: &Connection, _: &Options) -> Option<Hp> {
+    pub fn in_effect(connection: &Connection, _: Option<u16>) -> Option<Hp> {
         let used = connection.header_protection()?;
         let (hp, _) = PROTECTIONS.iter().find(|(_, kind)| *kind == used)?;
         Some(*hp)
@@ -31,18 +30,20 @@ mod imp {
 
 #[cfg(not(has_set_header_protection))]
 mod imp {
-    use quiclab_common::Options;
     use quiclab_common::options::Hp;
 
     use crate::setup::Connection;
 
+    const CHACHA20_POLY1305: u16 = 0x1303;
+    const NOOP: u16 = 0xff01;
+
     pub fn set(_: &mut Connection, _: Hp) {}
 
     /// The cipher suite's own. Which suite was negotiated is reported and checked by itself.
-    pub fn in_effect(connection: &Connection, options: &Options) -> Option<Hp> {
-        let own = match options.cipher.as_str() {
-            "chacha20" => Hp::Chacha20,
-            "noop" => Hp::Off,
+    pub fn in_effect(connection: &Connection, cipher_id: Option<u16>) -> Option<Hp> {
+        let own = match cipher_id? {
+            CHACHA20_POLY1305 => Hp::Chacha20,
+            NOOP => Hp::Off,
             _ => Hp::Aes,
         };
         connection.is_established().then_some(own)

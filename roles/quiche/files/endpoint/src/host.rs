@@ -317,7 +317,7 @@ impl Host for QuicheHost {
 
     fn report(&mut self, report: &mut Report) -> Result<()> {
         if let Some(connection) = self.example() {
-            connection.report(&self.setup.options, report);
+            connection.report(&self.setup.options, self.setup.observer.cipher_id(), report);
         }
         self.setup.observer.report(report)
     }

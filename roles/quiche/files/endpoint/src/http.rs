@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use quiche::h3::{self, Event, Header, NameValue};
-use quiclab_common::exchange::{Exchange, USER_AGENT};
+use quiclab_common::Options;
+use quiclab_common::exchange::{Exchange, LONGEST_HEAD, USER_AGENT, Wrong};
 
 use crate::setup::Connection;
 
@@ -13,6 +14,7 @@ const REQUEST_REJECTED: u64 = 0x10b;
 
 #[derive(Default)]
 pub struct Http {
+    is_of_service: bool,
     session: Option<Box<h3::Connection>>,
     /// A client's that have no stream yet.
     queued: VecDeque<Exchange>,
@@ -25,6 +27,13 @@ pub struct Http {
 }
 
 impl Http {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            is_of_service: options.is_service(),
+            ..Self::default()
+        }
+    }
+
     pub fn request(&mut self, exchange: Exchange) {
         self.queued.push_back(exchange);
     }
@@ -47,7 +56,13 @@ impl Http {
     ) -> Result<()> {
         let mut session = match self.session.take() {
             Some(session) => session,
-            None => h3::Connection::with_transport(connection, &h3::Config::new()?)?.into(),
+            None => {
+                let mut config = h3::Config::new()?;
+                if self.is_of_service {
+                    config.set_max_field_section_size(LONGEST_HEAD as u64);
+                }
+                h3::Connection::with_transport(connection, &config)?.into()
+            }
         };
         let outcome = self
             .read(&mut session, connection, buffer)
@@ -55,6 +70,17 @@ impl Http {
             .and_then(|()| unless_blocked(self.send_rest(&mut session, connection)));
         self.session = Some(session);
         outcome
+    }
+
+    /// Reads what has arrived before the peer's close, which says why anything else is missing.
+    pub fn read_rest(&mut self, connection: &mut Connection, buffer: &mut [u8]) -> Result<()> {
+        let Some(mut session) = self.session.take() else {
+            return Ok(());
+        };
+        match self.read(&mut session, connection, buffer) {
+            Err(error) if error.is::<Wrong>() => Err(error),
+            _ => Ok(()),
+        }
     }
 
     fn read(
@@ -76,10 +102,7 @@ impl Http {
                     self.streams.insert(stream, exchange);
                 }
                 (Event::Headers { list, .. }, Some(exchange)) if !is_server => {
-                    // Trailers have none.
-                    if let Ok(status) = field(&list, ":status") {
-                        exchange.check_status_field(status)?
-                    }
+                    exchange.receive_fields(|name| find(&list, name))?;
                 }
                 (Event::Data, Some(exchange)) => loop {
                     match session.recv_body(connection, stream, buffer) {
@@ -129,7 +152,7 @@ impl Http {
                 Header::new(b":path", exchange.request().as_bytes()),
                 Header::new(b"user-agent", USER_AGENT.as_bytes()),
             ];
-            let headers = &headers[..4 + usize::from(exchange.fingerprint().is_some())];
+            let headers = &headers[..4 + usize::from(exchange.is_of_service())];
             let has_body = exchange.to_send() > 0;
             let stream = session.send_request(connection, headers, !has_body)?;
             self.streams
@@ -179,11 +202,13 @@ fn unless_blocked(outcome: Result<()>) -> Result<()> {
     })
 }
 
-fn field<'a>(headers: &'a [Header], name: &str) -> Result<&'a [u8]> {
+fn find<'a>(headers: &'a [Header], name: &str) -> Option<&'a [u8]> {
     let header = headers
         .iter()
         .find(|header| header.name() == name.as_bytes());
-    Ok(header
-        .with_context(|| format!("the peer sent no {name}"))?
-        .value())
+    header.map(NameValue::value)
+}
+
+fn field<'a>(headers: &'a [Header], name: &str) -> Result<&'a [u8]> {
+    find(headers, name).with_context(|| format!("the peer sent no {name}"))
 }

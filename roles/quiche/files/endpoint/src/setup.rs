@@ -50,12 +50,12 @@ impl Setup {
         config.set_max_idle_timeout(options.idle_timeout().as_millis() as u64);
         config.set_max_recv_udp_payload_size(options.max_payload);
         config.set_max_send_udp_payload_size(options.max_payload);
-        config.set_initial_max_data(options.window.into());
-        config.set_initial_max_stream_data_bidi_local(options.window.into());
-        config.set_initial_max_stream_data_bidi_remote(options.window.into());
-        config.set_initial_max_stream_data_uni(options.window.into());
-        config.set_max_connection_window(options.window.into());
-        config.set_max_stream_window(options.window.into());
+        config.set_initial_max_data(options.quic_window().into());
+        config.set_initial_max_stream_data_bidi_local(options.quic_window().into());
+        config.set_initial_max_stream_data_bidi_remote(options.quic_window().into());
+        config.set_initial_max_stream_data_uni(options.quic_window().into());
+        config.set_max_connection_window(options.quic_window().into());
+        config.set_max_stream_window(options.quic_window().into());
         if let Some(packets) = options.initcwnd {
             config.set_initial_congestion_window_packets(packets);
         }

@@ -1,6 +1,9 @@
 //! The tasks of one side's connections, and the state that they share with their host.
 
+use std::future::poll_fn;
+use std::pin::Pin;
 use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
 
 use anyhow::{Result, anyhow};
 use quiclab_common::options::Cc;
@@ -29,6 +32,8 @@ struct Peer {
     has_ended: bool,
     /// Whether its own task has.
     is_released: bool,
+    /// That task, while it waits for the handshake.
+    connecting: Option<Waker>,
 }
 
 #[derive(Default)]
@@ -116,7 +121,7 @@ impl Shared {
             };
             let outcome = match early {
                 Ok((connection, _)) => shared.converse(id, connection, is_validated).await,
-                Err(connecting) => match connecting.await {
+                Err(connecting) => match shared.handshake(id, connecting).await {
                     Ok(connection) => shared.converse(id, connection, is_validated).await,
                     Err(error) => ending(error),
                 },
@@ -126,6 +131,26 @@ impl Shared {
             shared.release(id, 0);
         });
         id
+    }
+
+    /// Waits for the handshake, or drops it if the connection is ended first. quinn would otherwise
+    /// go on with it until the idle timeout.
+    async fn handshake(
+        &self,
+        id: Id,
+        mut connecting: Connecting,
+    ) -> Result<Connection, ConnectionError> {
+        poll_fn(|context| {
+            {
+                let peer = &mut lock(&self.state).peers[id];
+                if peer.has_ended {
+                    return Poll::Ready(Err(ConnectionError::LocallyClosed));
+                }
+                peer.connecting = Some(context.waker().clone());
+            }
+            Pin::new(&mut connecting).poll(context)
+        })
+        .await
     }
 
     async fn converse(
@@ -171,7 +196,9 @@ impl Shared {
     }
 
     async fn ask_all(self: &Arc<Self>, id: Id, connection: &Connection) -> Result<()> {
-        let (mut session, requester) = match http::connect(connection.clone()).await {
+        let is_of_service = self.setup.options.is_service();
+        let (mut session, requester) = match http::connect(connection.clone(), is_of_service).await
+        {
             Ok(both) => both,
             Err(error) => return explained(connection, error),
         };
@@ -246,6 +273,9 @@ impl Shared {
             return;
         };
         peer.has_ended = true;
+        if let Some(task) = peer.connecting.take() {
+            task.wake();
+        }
         let code = if outcome.is_ok() {
             H3_NO_ERROR
         } else {

@@ -7,7 +7,7 @@ use bytes::{Buf, Bytes};
 use h3::error::{Code, StreamError};
 use h3::server::{RequestResolver, RequestStream};
 use http::{Request, Response, header};
-use quiclab_common::exchange::{Exchange, USER_AGENT};
+use quiclab_common::exchange::{Exchange, LONGEST_HEAD, USER_AGENT};
 use quinn::Connection;
 
 use crate::runtime::lock;
@@ -17,18 +17,23 @@ pub type Requester = h3::client::SendRequest<h3_quinn::OpenStreams, Bytes>;
 pub type SharedExchange = Arc<Mutex<Exchange>>;
 type Stream = RequestStream<h3_quinn::BidiStream<Bytes>, Bytes>;
 
+/// After this many reads in a row without data, a response's stream has ended.
+const NONES_AT_THE_END: usize = 4;
+
 /// Without grease, HTTP/3 is as plain as the other stacks have it.
 pub async fn connect(
     connection: Connection,
+    is_of_service: bool,
 ) -> Result<(
     h3::client::Connection<h3_quinn::Connection, Bytes>,
     Requester,
 )> {
     let connection = h3_quinn::Connection::new(connection);
-    Ok(h3::client::builder()
-        .send_grease(false)
-        .build(connection)
-        .await?)
+    let mut builder = h3::client::builder();
+    if is_of_service {
+        builder.max_field_section_size(LONGEST_HEAD as u64);
+    }
+    Ok(builder.send_grease(false).build(connection).await?)
 }
 
 pub async fn accept(
@@ -78,23 +83,36 @@ pub async fn ask(
         let mut exchange = lock(&exchange);
         let uri = format!("https://{authority}{}", exchange.request());
         let request = Request::builder().method(exchange.method()).uri(uri);
-        match exchange.fingerprint() {
-            Some(_) => request.header(header::USER_AGENT, USER_AGENT).body(())?,
-            None => request.body(())?,
+        match exchange.is_of_service() {
+            true => request.header(header::USER_AGENT, USER_AGENT).body(())?,
+            false => request.body(())?,
         }
     };
     let mut stream = requester.send_request(request).await?;
     while let Some(part) = next_part(&exchange) {
         stream.send_data(part).await?;
     }
-    stream.finish().await?;
-    let mut status = stream.recv_response().await?.status();
-    while status.is_informational() {
-        status = stream.recv_response().await?.status();
+    match stream.finish().await {
+        // A server that answers at the request's head may have asked for no more of it.
+        Err(StreamError::RemoteTerminate { code }) if code == Code::H3_NO_ERROR => {}
+        outcome => outcome?,
     }
-    lock(&exchange).check_status(status.as_u16())?;
-    while let Some(data) = stream.recv_data().await? {
-        take(&exchange, data)?;
+    while !lock(&exchange).has_head() {
+        let head = stream.recv_response().await?;
+        let length = head.headers().get(header::CONTENT_LENGTH);
+        lock(&exchange)
+            .receive_head(head.status().as_u16(), length.map(|value| value.as_bytes()))?;
+    }
+    // h3 gives None for an empty DATA frame and for trailers too. Only the stream's end repeats it.
+    let mut nones = 0;
+    while nones < NONES_AT_THE_END {
+        match stream.recv_data().await? {
+            Some(data) => {
+                take(&exchange, data)?;
+                nones = 0;
+            }
+            None => nones += 1,
+        }
     }
     finish(&exchange)
 }

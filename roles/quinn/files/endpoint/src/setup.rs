@@ -9,10 +9,16 @@ use quiclab_common::{Options, Side, Unsupported};
 use quiclab_rustls::{Config, Tls, Transport};
 use quinn::congestion::{BbrConfig, CubicConfig, NewRenoConfig};
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn::rustls::crypto::SecureRandom;
 use quinn::rustls::crypto::aws_lc_rs::cipher_suite::TLS13_AES_128_GCM_SHA256;
-use quinn::{ClientConfig, EndpointConfig, NoneTokenStore, ServerConfig, TransportConfig};
+use quinn::{
+    ClientConfig, ConnectionId, EndpointConfig, NoneTokenStore, ServerConfig, TransportConfig,
+};
 
 use crate::tls::Observed;
+
+/// This is quinn's own length.
+const FIRST_ID_LENGTH: usize = 20;
 
 static QUIC: Transport = Transport {
     alpn: b"h3",
@@ -43,10 +49,12 @@ impl Setup {
         let (mut client, mut server) = (None, None);
         match tls.config.clone() {
             Config::Client(config) => {
+                let random = config.crypto_provider().secure_random;
                 let config = Observed(QuicClientConfig::try_from(config)?.into(), observer);
                 client
                     .insert(ClientConfig::new(Arc::new(config)))
                     .transport_config(transport)
+                    .initial_dst_cid_provider(Arc::new(move || first_id(random)))
                     // A token would spare a later connection its Retry and its amplification limit.
                     .token_store(Arc::new(NoneTokenStore));
             }
@@ -72,14 +80,22 @@ impl Setup {
     }
 }
 
+/// Draws the id by which a server first knows a connection. quinn's own generator survives a fork,
+/// so the processes of a load would draw the same ids, and a server would take two connections for one.
+fn first_id(random: &dyn SecureRandom) -> ConnectionId {
+    let mut id = [0; FIRST_ID_LENGTH];
+    random.fill(&mut id).expect("the library has randomness");
+    ConnectionId::new(&id)
+}
+
 fn transport(options: &Options) -> Result<Arc<TransportConfig>> {
     let mut config = TransportConfig::default();
     config
         .max_idle_timeout(Some(options.idle_timeout().try_into()?))
         .max_concurrent_bidi_streams(options.most_streams().into())
-        .stream_receive_window(options.window.into())
-        .receive_window(options.window.into())
-        .send_window(options.window.into())
+        .stream_receive_window(options.quic_window().into())
+        .receive_window(options.quic_window().into())
+        .send_window(options.quic_window().into())
         .crypto_buffer_size(LARGEST_CHAIN)
         .initial_mtu(options.max_payload as u16)
         .mtu_discovery_config(None)

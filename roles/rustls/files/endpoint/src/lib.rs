@@ -11,12 +11,12 @@ use anyhow::{Context, Result, ensure};
 use quiclab_common::options::{Algorithm, Identity};
 use quiclab_common::{Options, Side, Unsupported};
 use rustls::SupportedCipherSuite;
-use rustls::client::{Resumption, WebPkiServerVerifier};
+use rustls::client::Resumption;
 use rustls::crypto::{CryptoProvider, aws_lc_rs as provider};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, RootCertStore, ServerConfig, version};
+use rustls::{ClientConfig, ServerConfig, version};
 
 pub use observer::{Handshake, Observer};
 pub use signatures::take_signature;
@@ -48,24 +48,24 @@ pub struct Transport {
 
 impl Tls {
     pub fn new(options: &Options, side: Side, transport: &Transport) -> Result<Self> {
-        let identity = options.identity(Side::Server).expect("a server has one");
         let (provider, tickets) = (provider_for(options, transport)?, Arc::<Tickets>::default());
-        let chain = certificates(identity.cert)
-            .with_context(|| identity.unusable("cert", identity.cert))?;
+        let identity = options.identity(side);
+        let chain = match identity {
+            Some(own) => certificates(own.cert).with_context(|| own.unusable("cert", own.cert))?,
+            None => Vec::new(),
+        };
         let observer = Arc::new(Observer::new(options, side, &chain));
         let versions = &[&version::TLS13];
         let config = match side {
             Side::Client => {
-                let verifier = verifier(&identity, &provider)
-                    .with_context(|| identity.unusable("ca", identity.ca))?;
+                let trust = options.trust(side).expect("a client checks its server");
+                let verifier = certificates(trust.ca)
+                    .and_then(|roots| Verifier::new(roots, &provider, observer.clone()))
+                    .with_context(|| trust.unusable())?;
                 let mut config = ClientConfig::builder_with_provider(provider)
                     .with_protocol_versions(versions)?
                     .dangerous()
-                    .with_custom_certificate_verifier(Verifier::new(
-                        verifier,
-                        options,
-                        observer.clone(),
-                    ))
+                    .with_custom_certificate_verifier(Arc::new(verifier))
                     .with_no_client_auth();
                 config.resumption = match options.resumes() {
                     true => Resumption::store(tickets.clone()),
@@ -77,6 +77,7 @@ impl Tls {
                 Config::Client(config.into())
             }
             Side::Server => {
+                let identity = identity.expect("a server has one");
                 let own = certified(&identity, chain, &provider)
                     .with_context(|| identity.unusable("key", identity.key))?;
                 let mut config = ServerConfig::builder_with_provider(provider)
@@ -115,21 +116,27 @@ fn provider_for(options: &Options, transport: &Transport) -> Result<Arc<CryptoPr
         ))
         .into());
     }
-    let (group, cipher) = (options.group(), options.cipher_suite());
+    let group = options.group();
     let mut groups = provider::ALL_KX_GROUPS
         .iter()
         .filter(|_| group.library.is_none());
     let group = groups
         .find(|each| u16::from(each.name()) == group.id)
         .ok_or(lacking(group))?;
-    let mut suites = provider::ALL_CIPHER_SUITES.iter();
-    let suite = suites
-        .find(|each| u16::from(each.suite()) == cipher.id)
-        .ok_or(lacking(cipher))?;
-    let needed = transport.needs_suite.filter(|needed| needed != suite);
+    let mut cipher_suites = Vec::new();
+    for cipher in options.cipher_suites() {
+        let mut suites = provider::ALL_CIPHER_SUITES.iter();
+        let suite = suites.find(|suite| u16::from(suite.suite()) == cipher.id);
+        cipher_suites.push(*suite.ok_or(lacking(cipher))?);
+    }
+    cipher_suites.extend(
+        transport
+            .needs_suite
+            .filter(|needed| !cipher_suites.contains(needed)),
+    );
     Ok(Arc::new(CryptoProvider {
         kx_groups: vec![*group],
-        cipher_suites: [*suite].into_iter().chain(needed).collect(),
+        cipher_suites,
         ..provider::default_provider()
     }))
 }
@@ -138,16 +145,6 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let found: Vec<_> = CertificateDer::pem_file_iter(path)?.collect::<Result<_, _>>()?;
     ensure!(!found.is_empty(), "it has no certificate");
     Ok(found)
-}
-
-fn verifier(
-    identity: &Identity<'_>,
-    provider: &Arc<CryptoProvider>,
-) -> Result<Arc<WebPkiServerVerifier>> {
-    let mut roots = RootCertStore::empty();
-    // A system's file may have roots that rustls cannot use.
-    roots.add_parsable_certificates(certificates(identity.ca)?);
-    Ok(WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build()?)
 }
 
 fn certified(

@@ -51,11 +51,7 @@ impl Observer {
         Self {
             options: options.clone(),
             side,
-            own_chain: if side == Side::Server {
-                chain.to_vec()
-            } else {
-                Vec::new()
-            },
+            own_chain: chain.to_vec(),
             latest: Mutex::default(),
             problems: Mutex::default(),
             secrets: Mutex::default(),

@@ -158,6 +158,11 @@ impl<W: Read + Write> Session<W> for TlsSession<W> {
         Ok(early_data && !is_server)
     }
 
+    fn close(&mut self) -> io::Result<()> {
+        self.connection.send_close_notify();
+        self.flush()
+    }
+
     fn wire(&mut self) -> &mut W {
         &mut self.tap.wire
     }
@@ -178,7 +183,8 @@ impl<W: Read + Write> Read for TlsSession<W> {
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(0),
                 outcome => return outcome,
             }
-            self.flush_what_fits()?;
+            // What the peer has sent before it closed can still be read.
+            _ = self.flush();
             self.receive()?;
         }
     }

@@ -3,15 +3,17 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use quiclab_common::Side;
 use quiclab_common::handshake::rejection;
-use quiclab_common::{Options, Side};
-use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{WebPkiServerVerifier, verify_server_name};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
+use rustls::server::ParsedCertificate;
 use rustls::sign::{Signer, SigningKey};
 use rustls::{
-    CertificateError, DigitallySignedStruct, Error, PeerIncompatible, SignatureAlgorithm,
-    SignatureScheme,
+    CertificateError, DigitallySignedStruct, Error, PeerIncompatible, RootCertStore,
+    SignatureAlgorithm, SignatureScheme,
 };
 
 use crate::Observer;
@@ -30,22 +32,37 @@ pub fn take_signature() -> Option<(u16, Option<usize>)> {
 #[derive(Debug)]
 pub struct Verifier {
     inner: Arc<WebPkiServerVerifier>,
+    roots: Vec<CertificateDer<'static>>,
     schemes: Vec<SignatureScheme>,
     observer: Arc<Observer>,
 }
 
 impl Verifier {
     pub fn new(
-        inner: Arc<WebPkiServerVerifier>,
-        options: &Options,
+        roots: Vec<CertificateDer<'static>>,
+        provider: &Arc<CryptoProvider>,
         observer: Arc<Observer>,
-    ) -> Arc<Self> {
-        let schemes = options.accepted_signatures(Side::Client);
-        Arc::new(Self {
-            inner,
+    ) -> anyhow::Result<Self> {
+        let mut store = RootCertStore::empty();
+        // A system's file may have roots that rustls cannot use.
+        store.add_parsable_certificates(roots.iter().cloned());
+        let schemes = observer.options.accepted_signatures(Side::Client);
+        Ok(Self {
+            inner: WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone())
+                .build()?,
+            roots,
             schemes: schemes.into_iter().map(Into::into).collect(),
             observer,
         })
+    }
+
+    /// Returns whether the leaf is itself trusted, and rustls objects only that it is a CA's, as
+    /// `openssl req -x509` makes it. The other libraries take it. rustls has checked its dates by then.
+    fn is_trusted_itself(&self, leaf: &CertificateDer<'_>, error: &Error) -> bool {
+        let Error::InvalidCertificate(CertificateError::Other(cause)) = error else {
+            return false;
+        };
+        cause.to_string() == "CaUsedAsEndEntity" && self.roots.iter().any(|root| root == leaf)
     }
 }
 
@@ -62,6 +79,12 @@ impl ServerCertVerifier for Verifier {
         let outcome = self
             .inner
             .verify_server_cert(leaf, intermediates, name, ocsp, now);
+        let outcome = match outcome {
+            Err(error) if self.is_trusted_itself(leaf, &error) => ParsedCertificate::try_from(leaf)
+                .and_then(|parsed| verify_server_name(&parsed, name))
+                .map(|()| ServerCertVerified::assertion()),
+            outcome => outcome,
+        };
         outcome.inspect_err(|error| {
             let is_of_name = matches!(
                 error,
