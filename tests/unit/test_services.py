@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils.model import urls
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import service_urls
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
@@ -53,7 +54,7 @@ def test_a_mistake_is_named(asked, message):
     ("query", "shown"),
     [
         ("token=abc&page=2", "token=REDACTED&page=2"),
-        ("X-Amz-Signature=1;access_token=2", "X-Amz-Signature=REDACTED;access_token=REDACTED"),
+        ("X-Amz-Signature=1;2&access_token=2", "X-Amz-Signature=REDACTED&access_token=REDACTED"),
         ("author=me&keyword=a&design=1&apiKey=2", "author=me&keyword=a&design=1&apiKey=REDACTED"),
         ("t=0123456789abcdef", "t=REDACTED-9f9f51"),
         ("0123456789abcdef", "REDACTED-9f9f51"),
@@ -66,9 +67,21 @@ def test_a_plan_has_no_secret_and_the_client_gets_the_whole_url(query, shown):
     assert service_urls.whole(made.cells[0].axes["service"]) == url
 
 
+@pytest.mark.parametrize(
+    "rest", ["?next=/a?token=SEC", "?a=1;pw=SEC", "#access_token=SEC", ";jsessionid=SEC", "?key=SEC"]
+)
+def test_a_secret_is_found_wherever_a_parameter_can_stand(rest):
+    hidden = urls.without_secrets(f"{URL}page{rest}")
+    assert ("SEC" in hidden, urls.has_hidden_secrets(hidden), urls.without_secrets(hidden)) == (False, True, hidden)
+
+
+def test_values_that_may_be_no_secrets_still_tell_pages_apart():
+    assert len(plan(service=f"{URL}?key=small.jpg,{URL}?key=large.jpg").cells) == 2
+
+
 def test_urls_that_differ_only_in_a_secret_are_refused():
     with pytest.raises(UserError, match="differ only in a secret"):
-        plan(service=f"{URL}b?key=1,{URL}b?key=2")
+        plan(service=f"{URL}b?token=1,{URL}b?token=2")
 
 
 def test_a_url_whose_secret_was_not_given_again_is_refused():

@@ -44,9 +44,9 @@ def first(call: Call, testbed: Testbed) -> Step:
 def _take_secrets_again(call: Call, manifests: Iterable[Manifest]) -> None:
     """A service's URL can be given again, because the run has it without its secrets."""
     planned = {cell[SERVICE] for manifest in manifests for cell in manifest.plan.cells}
-    if SERVICE.name in call.texts:
-        for url in set(variables.parse(SERVICE.name, call.texts[SERVICE.name])) - planned:
-            raise UserError(f"service: the run does not measure {url}, and a resumed run keeps its plan.")
+    given = variables.parse(SERVICE.name, call.texts[SERVICE.name]) if SERVICE.name in call.texts else []
+    if others := [url for url in given if url not in planned]:
+        raise UserError(f"service: the run does not measure {others[0]}, and a resumed run keeps its plan.")
 
 
 def _changed(plan: Plan, given: Mapping[str, float | None]) -> Plan:

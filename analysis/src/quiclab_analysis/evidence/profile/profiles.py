@@ -122,7 +122,7 @@ class Profiles:
             status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
             if status is not Status.OK:
                 return _Lack(f"{status}: {reason}", cause in OF_THE_TESTBED, status is Status.UNSUPPORTED)
-        for why in filter(None, (why_no_cpu_time(cell, trial) for trial in trials)):
+        if why := next(filter(None, (why_no_cpu_time(cell, trial) for trial in trials)), None):
             return _Lack(why, is_unsupported=True)
         sides, exchanges = (
             {},
