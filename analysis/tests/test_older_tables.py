@@ -70,11 +70,10 @@ def test_a_respelled_column_does_not_add_the_connect_twice(tmp_path):
     assert [measured.sample.median for measured in entries.load(table.parent).cells.values()] == [130, 190]
 
 
-def test_a_run_that_predates_the_hex_dumps_axis_has_the_cells_of_a_papers_preset(tmp_path):
+def test_a_run_that_predates_the_hex_dumps_axis_has_the_cells_of_one_that_asks_for_it(tmp_path):
     older, newer = (page(tmp_path / name, "last_byte_ms") for name in ("older", "newer"))
     for directory in (older, newer):
         manifest = json.loads((directory / "manifest.json").read_text())
-        manifest["plan"]["beside"] = "kempf_table_2"
         for planned, value in zip(manifest["plan"]["cells"], (True, None), strict=True):
             if directory is newer:
                 planned["axes"]["hex_dump"] = value

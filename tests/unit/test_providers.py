@@ -15,6 +15,7 @@ from plans import plan
 from quiclab_analysis.evidence.profile.rules import Rules
 from quiclab_analysis.model.errors import UserError
 from quiclab_analysis.regression import detection, entries
+from quiclab_analysis.regression.verdict import Finding, Row, Verdict
 from quiclab_analysis.study import sections
 from quiclab_analysis.study.study import Study
 from stored_plans import measured, request_of, stored
@@ -133,6 +134,29 @@ def test_the_user_may_move_a_history_to_the_librarys_own_code(tmp_path, liboqs):
     kept = same_code.continued(usual, request, baselines)
     assert {cell.sig_provider for cell in kept.cells} == {"builtin"}
     assert same_code.remarks(usual, kept) == []
+
+
+def test_a_history_of_both_implementations_keeps_both(tmp_path):
+    usual, request = night_of(tmp_path, {"sig": "mldsa44", "liboqs": ["default", "builtin"]})
+    baseline, _ = night_of(tmp_path, {"sig": "mldsa44", "liboqs": ["always", "builtin"]})
+    kept = same_code.continued(usual, request, [replace(baseline, departures=usual.departures)])
+    assert [cell.sig_provider for cell in kept.cells] == [ML, ML, "builtin", "builtin"]
+
+
+@pytest.mark.parametrize(("worse", "option"), [("quiche", True), ("openssl", False)])
+def test_a_bisection_is_told_the_code_of_the_cell_that_got_worse(tmp_path, worse, option):
+    content = {"impl": ["quiche", "openssl"], "kem": "x25519mlkem768"}
+    kept = same_code.continued(*night_of(tmp_path, content), history_of(tmp_path, content))
+    sources = {name: {"boringssl": {"git": "/r", "commit": name, "sha256": name}} for name in (BASELINE, CANDIDATE)}
+    night = tmp_path / "history/second"
+    measured(night / "handshake", replace(kept, sources=sources))
+    record = {"created": "2027-01-16T08:00:00Z", "finished": True, "errors": [], "bisect": "bisect.yml"}
+    (night / "night.json").write_text(json.dumps(record))
+    entry = entries.load(night)
+    verdict = Verdict(entry, entry, {key: Row(cell, None) for key, cell in entry.cells.items()})
+    verdict.regressions += [Finding("paired", cell.label, "") for cell in entry.cells.values() if worse in cell.label]
+    (command,) = verdict.bisections
+    assert ("-e liboqs=always" in command, "liboqs 0.13.0" in verdict.headline) == (option, option)
 
 
 def test_a_release_that_was_asked_for_once_is_not_kept(tmp_path):

@@ -9,12 +9,10 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ...module_utils.model import codec
-from ...module_utils.model.axes import LIBOQS
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.nights import BASELINE, CANDIDATE
 from ...module_utils.model.progress import Progress
 from ...module_utils.model.records import Plan, Sources
-from ...module_utils.model.stacks import ALWAYS
 from ...module_utils.model.store import AGAIN, RunDirectory
 from ..builds import trees
 from ..inputs import stacks
@@ -33,17 +31,12 @@ def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request
     baselines = same_code.baseline_plans(nights)
     usual = rehearse(testbed, requests)
     plans = [same_code.continued(plan, request, baselines) for plan, request in zip(usual, requests)]
-    remarks = [remark for both in zip(usual, plans) for remark in same_code.remarks(*both)]
-    call.lines += remarks
+    call.lines += [remark for both in zip(usual, plans) for remark in same_code.remarks(*both)]
     if requests[0].settings.dry_run:
         steps.show_dry_run(call, plans)
         return None
     steps.check_controller(testbed, plans)
-    bisect = call.as_command("bisect.yml", without=("history", "precision", "time_limit"))
-    # A bisection has no history to tell it which code the night measured.
-    if remarks and LIBOQS.name not in call.texts and all(map(same_code.takes_all_from_liboqs, plans)):
-        bisect += f" -e {LIBOQS.name}={ALWAYS}"
-    night = history.begin(nights, bisect)
+    night = history.begin(nights, call.as_command("bisect.yml", without=("history", "precision", "time_limit")))
     try:
         sources = _sources(nights, candidate(requests, "a night"))
     except (UserError, OSError) as error:

@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.model.axes import HEX_DUMP, LIBOQS, SIDES, VARIANT, distinguishing
+from ...module_utils.model.axes import HEX_DUMP, LIBOQS, VARIANT, distinguishing
 from ...module_utils.model.errors import StoreError
 from ...module_utils.model.records import BUILTIN, Cell, Manifest, Plan
 from ...module_utils.model.stacks import ALWAYS
 from ...module_utils.model.store import HistoryDirectory, NightDirectory, RunDirectory
 from ...module_utils.model.values import DEFAULT
-from ..inputs.algorithms import chosen
-from ..plan import providers
 from ..plan.request import Request
 
 _Loaded = frozenset[tuple[str, str, str]]
@@ -46,7 +44,7 @@ def continued(plan: Plan, request: Request, baselines: Sequence[Plan]) -> Plan:
     if LIBOQS.name in request.given and all(list(sweep[LIBOQS.name]) == [DEFAULT] for sweep in request.sweeps):
         return plan
     earlier = [baseline for baseline in baselines if baseline.measure == plan.measure and _is_by_default(baseline)]
-    measured = _by_setting([cell for baseline in earlier for cell in baseline.cells])
+    measured = _by_setting([cell for baseline in earlier for cell in baseline.cells if cell[LIBOQS] != BUILTIN])
     planned = _by_setting(plan.cells)
     # Sources that replace liboqs ask for it, which is no news if they did so in the baseline.
     may_drop = LIBOQS.name not in request.named and any(map(_replaces_liboqs, earlier))
@@ -110,14 +108,3 @@ def remarks(usual: Plan, kept: Plan) -> list[str]:
         f"As this history's baseline did, the night takes {', '.join(uses)}. "
         f"To change that, run a night with -e liboqs={other}, and accept it."
     ]
-
-
-def takes_all_from_liboqs(plan: Plan) -> bool:
-    """Return whether liboqs=always gives each cell the providers that it has."""
-    return all(
-        providers.of(chosen(axis, cell.axes), plan.stack(cell, side), ALWAYS) == cell.loads[side].get(axis, BUILTIN)
-        for cell in plan.cells
-        if not cell.unsupported
-        for side in SIDES
-        for axis in cell.algorithms
-    )

@@ -2,6 +2,7 @@
 
 from ..model.axes import CLIENT, LIBOQS, SIDES, VARIANT
 from ..model.records import Cell, Manifest
+from ..model.values import DEFAULT
 from .text import as_text
 
 Loaded = tuple[tuple[str, str, str], ...]
@@ -31,6 +32,18 @@ def replaces_own_code(manifest: Manifest, cell: Cell) -> bool:
     """Return whether liboqs runs an algorithm that the TLS library has itself."""
     plan = manifest.plan
     return any(plan.stack(cell, side).has_own(cell.algorithms[axis]) for side, axis, _ in from_liboqs(cell))
+
+
+def keeps_liboqs(manifest: Manifest, cell: Cell) -> bool:
+    """Return whether a night took from liboqs what a plan of the same command would take from BoringSSL."""
+    plan = manifest.plan
+    loaded = [
+        axis in cell.loads[side]
+        for side in _sides(cell)
+        for axis, algorithm in cell.algorithms.items()
+        if algorithm in plan.stack(cell, side).builtin
+    ]
+    return DEFAULT in plan.departures.get(LIBOQS.name, [DEFAULT]) and bool(loaded) and all(loaded)
 
 
 def have_same_code(first: Cell, second: Cell) -> bool:

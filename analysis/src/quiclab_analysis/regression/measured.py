@@ -123,8 +123,8 @@ def _variant(cell: Cell) -> str | None:
 def _key(run: Run, cell: Cell) -> Key:
     """The column liboqs does not say which algorithms came from there, so the key has those in its place."""
     values = {**cell.axes, VARIANT.name: _variant(cell), LIBOQS.name: None}
-    # A paper's preset asks for the dump that its runs had before there was an axis for it.
-    if run.plan.beside and HEX_DUMP.name not in run.plan.swept:
+    # A run that predates the axis made the dump without saying so. The axis only tells the cells of one run apart.
+    if HEX_DUMP.name not in run.plan.swept:
         values[HEX_DUMP.name] = None
     named = sorted(distinguishing(values).items())
     metric = [("metric", run.plan.metric)] if run.plan.metric else []

@@ -8,7 +8,9 @@ import numpy as np
 
 from ..evidence import providers
 from ..evidence.text import listed
+from ..model.axes import LIBOQS
 from ..model.nights import BASELINE
+from ..model.stacks import ALWAYS
 from ..stats.comparison import Shift
 from .completion import Rise
 from .entries import Entry
@@ -67,14 +69,19 @@ class Verdict:
     def headline(self) -> str:
         if self.regressions:
             worse = list(dict.fromkeys(finding.cell for finding in self.regressions))
-            return f"Regression: {listed(worse, 3)}.{self._credit(worse)}"
+            return f"Regression: {listed(worse, 3)}.{self._credit}"
         if self.faults:
             return f"Could not judge: {self.faults[0].splitlines()[0][:200]}"
         return "No regression." if self.entry is self.baseline else f"No regression. {self._reach}"
 
-    def _credit(self, labels: list[str]) -> str:
-        cells = (row.measured for row in self.rows.values() if row.measured.label in labels)
-        uses = dict.fromkeys(providers.in_words(measured.part.run.manifest, measured.cell) for measured in cells)
+    @property
+    def _worse(self) -> list[Measured]:
+        labels = {finding.cell for finding in self.regressions}
+        return [row.measured for row in self.rows.values() if row.measured.label in labels]
+
+    @property
+    def _credit(self) -> str:
+        uses = dict.fromkeys(providers.in_words(worse.part.run.manifest, worse.cell) for worse in self._worse)
         return f" Measured with {listed(named, 3)}." if (named := list(filter(None, uses))) else ""
 
     @property
@@ -83,6 +90,9 @@ class Verdict:
         command, after = self.entry.night and self.entry.night.bisect, self.entry.sources
         if not command or all(finding.kind == "over time" for finding in self.regressions):
             return []
+        # A bisection has no history to tell it which code the cells ran.
+        if any(providers.keeps_liboqs(worse.part.run.manifest, worse.cell) for worse in self._worse):
+            command += f" -e {LIBOQS.name}={ALWAYS}"
         before = next((part.run.plan.sources.get(BASELINE, {}) for part in self.entry.parts), {})
         from_git = [name for name in after if "commit" in after[name]]
         return [

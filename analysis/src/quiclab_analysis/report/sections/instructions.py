@@ -7,6 +7,7 @@ from ...model.metrics import COUNTED
 from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Paragraph, Section, Table, both, decimal
+from .findings import credit
 
 _MOST_GISTS = 4
 _LIMITS = (
@@ -50,4 +51,4 @@ def _gist(results: Results, cell: Cell) -> str:
         found = results.summary[cell.id, metric.column]
         change = f" ({found['ratio'] - 1:+.1%})" if "pairs" in found else ""
         sides.append(f"{decimal(found['median'], 0)}{change} on the {side}")
-    return f"Instructions of {results.run.title(cell)}: {', '.join(sides)}."
+    return f"Instructions of {results.run.title(cell)}: {', '.join(sides)}{credit(results.run, cell)}."
