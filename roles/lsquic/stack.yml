@@ -9,7 +9,7 @@ contract: 2
 liboqs: true
 builtin: [mlkem1024, x25519mlkem768, mldsa44, mldsa65, mldsa87]
 without_aes_ni: "~0x200000000000000"
-features: [direction, workload, service]
+features: [direction, workload, service, hex_dump]
 supports:
   cipher: [aes128, aes256, chacha20, noop]
   cc: [cubic, bbr]

@@ -59,6 +59,7 @@ OBSERVED = {
     "flush": ("early", said("server", "flush")),
     "initcwnd": (20, said("server", "initcwnd")),
     "duration": ("50ms", lambda trial, record: "50ms" if record["client"]["report"]["duration_ms"] >= 50 else None),
+    "hex_dump": (True, said("client", "hex_dump")),
 }
 # The hosts apply these, whatever the stack. test_sources.py has `variant`, and tests/native has `build`.
 ELSEWHERE = {"impl", "mtu", "offload", "link", "rtt", "loss", "rate", "variant", "build"}
@@ -127,6 +128,13 @@ def test_a_first_packet_that_does_not_fit_the_mtu_is_named(axes):
     failed = trials.query("status != 'ok'")
     assert "quic-go" in set(failed.client) <= set(PROGRAMS)
     assert failed.reason.str.endswith("sent a packet that does not fit mtu=1280").all()
+
+
+def test_lsquic_makes_its_hex_dump_only_when_asked(axes):
+    trials = axes.trials.query("client == 'lsquic' and status == 'ok'")
+    for side in ("client", "server"):
+        assert [axes.records[number][side]["report"]["hex_dump"] for number in trials.trial] == list(trials.hex_dump)
+    assert set(trials.hex_dump) == {False, True}
 
 
 def test_no_axis_is_left_out():

@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import own_certificates
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.nights import BASELINE, CANDIDATE
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import same_code
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns.variants import paired
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import cert_dir, experiment
@@ -57,7 +59,20 @@ def test_the_classical_reference_takes_a_clients_signature_from_the_same_code():
 def test_a_papers_preset_asks_for_liboqs_and_for_lsquics_hex_dump(name):
     request = merge(experiment.load(experiment.locate(name))[0], {})
     assert {value for sweep in request.sweeps for value in sweep["liboqs"]} == {"always"}
-    assert all(sweep["hex_dump"] == [True] for sweep in request.sweeps if "lsquic" in sweep["impl"])
+    cells = planner.plan(request).cells
+    assert [cell.axes["hex_dump"] for cell in cells] == [True if "lsquic" in cell.impl else None for cell in cells]
+
+
+def test_the_hex_dump_is_lsquics_alone_and_no_obstacle_to_its_peer():
+    made = plan(impl="lsquic,lsquic:quiche,quiche", hex_dump="true")
+    assert [(cell.axes["hex_dump"], cell.unsupported) for cell in made.cells] == [(True, None)] * 2 + [(None, None)]
+    cell, options = made.cells[1], {}
+    builds = {name: launch.Installed(f"/{name}") for name in ("lsquic", "quiche", "boringssl")}
+    for side in ("client", "server"):
+        host = launch.Host(side, "192.0.2.1", builds, {cell.certificate: "/certs"}, {"before": [], "after": []})
+        argv = launch.of(cell, made.stack(cell, side), host, made.kind, warmup=True).argv
+        options[side] = dict(pairwise(argv)).get("--hex-dump")
+    assert options == {"client": "true", "server": None}
 
 
 def test_sources_that_replace_liboqs_are_measured_in_every_variant(tmp_path):
