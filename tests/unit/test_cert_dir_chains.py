@@ -161,6 +161,15 @@ def test_a_ca_that_changed_its_key_is_followed_to_its_old_root(tmp_path):
     assert_chain(save(tmp_path, sent, [old]), sent, [old])
 
 
+def test_such_a_link_without_key_identifiers_works_only_as_a_root(tmp_path):
+    old = Made("Root", web=False)
+    link = Made("Root", old, web=False)
+    sent = [Made("www.test", link, web=False), link]
+    with pytest.raises(UserError, match="has no key identifiers, so BoringSSL takes it for a root"):
+        read(save(tmp_path, sent, [old]))
+    assert_chain(save(tmp_path, sent, [old, link]), sent, [link])
+
+
 def test_intermediates_are_sent_in_the_order_of_the_file(tmp_path, make):
     root = make("Root")
     upper = make("Upper", root)

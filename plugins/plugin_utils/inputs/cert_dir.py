@@ -146,10 +146,9 @@ def _sent(files: dict[str, Path]) -> tuple[Path, list[x509.Certificate]]:
 
 def _check_leaf_is_first(sent: Sequence[x509.Certificate]) -> None:
     """A server takes the first certificate as its own, and does not start if its key is another's."""
-    if _names(sent[0]):
-        return
-    for certificate in filter(_names, sent[1:]):
-        raise UserError(f"{subject(sent[0])} comes before {subject(certificate)}. List the leaf, then each issuer.")
+    leaf = next(filter(_names, sent), sent[0])
+    if leaf != sent[0]:
+        raise UserError(f"{subject(sent[0])} comes before {subject(leaf)}. List the leaf, then each issuer.")
 
 
 def _authorities(files: dict[str, Path], sent: Sequence[x509.Certificate]) -> tuple[str, Bundle]:
@@ -171,9 +170,15 @@ def _about_gap(last: x509.Certificate, sent: Sequence[x509.Certificate], origin:
         return f"{subject(last)} is self-signed, and {origin} does not have it. Add it there."
     issuer = repr(last.issuer.rfc4514_string())
     namesakes = [other for other in (*sent, *trusted.certificates) if other.subject == last.issuer and other != last]
+    roots = [other for other in namesakes if trust_path.is_root(other) and trust_path.has_issued(other, last)]
+    if any(not trust_path.has_issued(root, root) for root in roots):
+        return (
+            f"one {issuer} in it is signed by another key of that name, and has no key identifiers, so BoringSSL takes "
+            "it for a root. Put it in ca.pem, or issue it again with a subject and an authority key identifier."
+        )
     if not namesakes:
         message = f"neither it nor {origin} has {issuer}, the issuer of {subject(last)}."
-    elif any(trust_path.is_root(other) and trust_path.has_issued(other, last) for other in namesakes):
+    elif roots:
         message = f"it ends in the root {issuer}, which {origin} does not have."
     else:
         message = (
@@ -193,8 +198,9 @@ def _about_gap(last: x509.Certificate, sent: Sequence[x509.Certificate], origin:
 
 def _check_path(path: Sequence[x509.Certificate]) -> tuple[Algorithm, Algorithm]:
     """Return the algorithms of the leaf's issuer and of the root."""
-    for reason in filter(None, map(trust_path.why_not_current, path)):
-        raise UserError(reason)
+    for certificate in path:
+        if reason := trust_path.why_not_current(certificate):
+            raise UserError(reason)
     if path[-1].subject.rfc4514_string() == _CERTGEN_ROOT:
         raise UserError(
             f"its root is named {_CERTGEN_ROOT!r}, and a client could not tell it from the root that quiclab makes for "
