@@ -68,6 +68,15 @@ class OwnFiles:
         known = self._known()
         self._refuse(names, self._unchanged(known), known)
 
+    def obstacles(self, names: Iterable[str]) -> dict[str, str]:
+        """Return what of the user's is in the way of these files, each with the reason why it counts as theirs."""
+        known = self._known()
+        return self._obstacles(names, self._unchanged(known), known)
+
+    def written(self) -> set[str]:
+        """Return the names of the group's files, whether or not they have changed since."""
+        return set(self._known())
+
     def unchanged(self) -> set[str]:
         """Return the names of the group's files that are as quiclab wrote them."""
         return set(self._unchanged(self._known()))
@@ -100,7 +109,7 @@ class OwnFiles:
             (self.directory / name).unlink()
         self._store(new)
 
-    def _refuse(self, names: Iterable[str], replaceable: Collection[str], known: Checksums) -> None:
+    def _obstacles(self, names: Iterable[str], replaceable: Collection[str], known: Checksums) -> dict[str, str]:
         obstacles = {}
         for name in names:
             for folder in list(PurePosixPath(name).parents)[:-1]:
@@ -109,14 +118,20 @@ class OwnFiles:
                     obstacles[str(folder)] = "a link or a file where quiclab needs a folder"
             if name not in replaceable and os.path.lexists(self.directory / name):
                 obstacles[name] = "changed since quiclab wrote it" if name in known else "not recorded as quiclab's"
+        return obstacles
+
+    def _refuse(self, names: Iterable[str], replaceable: Collection[str], known: Checksums) -> None:
+        obstacles = self._obstacles(names, replaceable, known)
         if not obstacles:
             return
         listed = [f"{name} ({why})" for name, why in obstacles.items()]
         if len(listed) > _MOST_NAMED:
             listed[_MOST_NAMED:] = [f"and {len(listed) - _MOST_NAMED} more"]
+        way_out = "Move away what you want to keep and delete the rest, or use another directory."
+        if folders := sorted({f"{name.partition('/')[0]}/" for name in obstacles if "/" in name}):
+            way_out += f" You can delete {' and '.join(folders)} whole if nothing of yours is there."
         raise UserError(
-            f"Nothing was written to {self.directory}, because this would be replaced: {', '.join(listed)}. "
-            "Move away what you want to keep and delete the rest, or use another directory."
+            f"Nothing was written to {self.directory}, because this would be replaced: {', '.join(listed)}. {way_out}"
         )
 
     def _unchanged(self, files: Checksums) -> Checksums:

@@ -29,7 +29,7 @@ def checked(given: Path) -> Path:
         raise UserError(f"history: cannot write to {path}, because {existing} is no directory that you may write to.")
     if RunDirectory(path).manifest.path.exists() or NightDirectory(path).night.path.exists():
         raise UserError(f"history: {path} is one run. Name the directory that holds them all.")
-    # Once there are nights, the analysis refuses instead, because that reaches the notifications of a scheduled one.
+    # Once there are nights, a file in the way must not stop them, and their verdicts name it instead.
     if path.is_dir() and not any(NightDirectory(entry).exists() for entry in path.iterdir() if _is_open(entry)):
         OwnFiles(path, "verdict").require_room(EXPORTS)
     return path

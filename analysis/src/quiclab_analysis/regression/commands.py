@@ -1,14 +1,15 @@
 """The subcommands that judge regressions. Each returns what `--json` prints, with `text` and `exit_code`."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from ..evidence.files import replace
 from ..evidence.text import Json
-from ..model import limits
 from ..model.errors import UserError
-from ..model.store import HistoryDirectory, NightDirectory
+from ..model.store import EXPORTS, HistoryDirectory, NightDirectory
 from . import detection, entries, exports, instructions, paired, upkeep
+from .verdict import Verdict
 
 
 def compare(before: Path, after: Path, least_percent: float | None, output: Path | None) -> Json:
@@ -30,14 +31,19 @@ def _whole(directory: Path) -> entries.Entry:
 
 def history(directory: Path, output: Path | None) -> Json:
     known = entries.scan(directory.resolve())
-    return _published(known, output or directory)
-
-
-def _published(known: entries.History, directory: Path) -> Json:
     found = detection.find_regressions(known)
-    exports.write(found, directory, known)
+    if output:
+        exports.write(found, output, known)
+        return _answer(found, output, EXPORTS)
+    written = exports.write_free(found, directory, known)
+    return _answer(found, directory, written)
+
+
+def _answer(found: Verdict, directory: Path, written: Collection[str]) -> Json:
     answer = exports.answer(found)
-    return answer | {"text": f"{answer['text']}\nTrends: {directory / 'trend.html'}"}
+    if "trend.html" in written:
+        answer["text"] += f"\nTrends: {directory / 'trend.html'}"
+    return answer
 
 
 def accept(directory: Path) -> Json:
@@ -70,7 +76,13 @@ def conclude(night: Path, keep: int) -> Json:
     if not any(entry.accepted for entry in known.entries) and detection.find_regressions(known).exit_code == 0:
         upkeep.accept(tonight)
     upkeep.record_raw_files(tonight)
-    answer = _published(known, night.parent)
-    replace(tonight.files.verdict, limits.RECORD.read(night.parent / "verdict.json").decode())
+    found = detection.find_regressions(known)
+    try:
+        written = exports.write_free(found, night.parent, known)
+    except (UserError, OSError) as error:
+        # A fault raises the alarm, and a regression still comes before it.
+        found.faults.append(f"The history's exports do not hold this verdict: {error}")
+        written = []
+    replace(tonight.files.verdict, exports.as_json(found))
     upkeep.prune(known, keep)
-    return answer
+    return _answer(found, night.parent, written)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from ..evidence.text import Json, as_text
 from ..model import limits
 from ..model.own_files import OwnFiles
-from ..model.store import EXPORTS
+from ..model.store import EXPORTS, NightDirectory
 from ..report import figures
 from ..report.document import Bullets, Part, Picture, Section, Table, decimal, signed
 from ..report.markup import for_markdown
@@ -29,6 +29,8 @@ _BISECT = "To find the commit"
 # XML cannot hold these in any spelling, and ElementTree writes them as they are.
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 _WHOLE_GAUGE = re.compile(r"^(quiclab_\w+) (\S+)$", re.MULTILINE)
+_VERDICT = re.compile(r'\{\n  "outcome": "\w+",\n  "exit_code": \d,\n  "headline": ".*",\n  "run": ')
+_SUMMARY = re.compile(r"# (No regression|Regression|Could not judge).*\n\| Cell \| Verdict \| Baseline \|", re.DOTALL)
 
 
 def _state(verdict: Verdict, row: Row) -> str:
@@ -193,30 +195,52 @@ def _page(verdict: Verdict) -> str:
 
 
 def _recognised(directory: Path) -> Iterator[str]:
-    """Name the exports in a directory that has no record of them. A night's or a bisection's verdict has no page."""
-    if not page_at(directory / "trend.html"):
-        return
-    yield "trend.html"
+    """Name the exports in a directory that has no record of them. Each is known by its own content."""
+    if page_at(directory / "trend.html"):
+        yield "trend.html"
     if text_at(directory / "junit.xml").startswith('<testsuite name="quiclab" '):
         yield "junit.xml"
     if text_at(directory / "quiclab.prom").startswith("# HELP quiclab_verdict "):
         yield "quiclab.prom"
-    if text_at(directory / "verdict.json").startswith('{\n  "outcome": '):
+    # A night's own verdict reads the same, and is no export.
+    if _VERDICT.match(text_at(directory / "verdict.json")) and not NightDirectory(directory).night.path.exists():
         yield "verdict.json"
     summary = text_at(directory / "summary.md")
-    if re.match("# (No regression|Regression|Could not judge)", summary) and summary.endswith(" |\n"):
+    if _SUMMARY.match(summary) and summary.endswith(" |\n"):
         yield "summary.md"
 
 
-def write(verdict: Verdict, directory: Path, history: History | None = None) -> None:
+def _files(directory: Path) -> OwnFiles:
+    return OwnFiles(directory, "verdict", _recognised)
+
+
+def as_json(verdict: Verdict) -> str:
+    return json.dumps(answer(verdict), indent=2) + "\n"
+
+
+def write(verdict: Verdict, directory: Path, history: History | None = None, names: Sequence[str] = EXPORTS) -> None:
+    """Write all of these exports, or none if a file of the user's is in the way."""
     earlier = history.entries[:-1] if history else [verdict.baseline]
     contents = {
-        "verdict.json": json.dumps(answer(verdict), indent=2) + "\n",
+        "verdict.json": as_json(verdict),
         "junit.xml": _junit(verdict),
         "summary.md": _markdown(verdict),
         "quiclab.prom": _prometheus(verdict, earlier),
         "trend.html": _page(verdict),
     }
-    with OwnFiles(directory, "verdict", _recognised).replacing() as draft:
-        for name in EXPORTS:
+    with _files(directory).replacing() as draft:
+        for name in names:
             (draft / name).write_text(contents[name], encoding="utf-8")
+
+
+def write_free(verdict: Verdict, directory: Path, history: History) -> list[str]:
+    """Write and return the exports that replace nothing of the user's. The verdict gets a note on each other one."""
+    blocked = _files(directory).obstacles(EXPORTS)
+    verdict.notes += [
+        f"Warning: {directory / name} does not hold this verdict, because it counts as your file ({why}). "
+        "Move it away or delete it to have it written again."
+        for name, why in blocked.items()
+    ]
+    free = [name for name in EXPORTS if name not in blocked]
+    write(verdict, directory, history, free)
+    return free
