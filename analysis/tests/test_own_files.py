@@ -5,14 +5,16 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from quiclab_analysis.cli import main
 from quiclab_analysis.model.errors import UserError
 from quiclab_analysis.model.own_files import RECORD, OwnFiles
 from quiclab_analysis.model.store import EXPORTS
 from quiclab_analysis.report import figures, recognition
-from synthetic import Synthetic
+from synthetic import Synthetic, cell
 from test_regression import night, plain
+from test_services import URL, refuse, service
 
 
 @pytest.fixture
@@ -174,11 +176,72 @@ def test_a_run_without_its_record_is_analysed_again_beside_the_users_files(tmp_p
 @pytest.mark.parametrize("name", EXPORTS)
 def test_history_and_compare_keep_a_users_file_that_has_an_exports_name(tmp_path, capsys, name):
     run = plain(tmp_path / "run")
-    put(tmp_path, name)
+    mine = put(tmp_path, name)
     before = contents(tmp_path)
-    assert call("history", tmp_path) == call("compare", run, run, "--output", tmp_path) == 2
+    assert call("history", tmp_path, "--output", tmp_path) == call("compare", run, run, "--output", tmp_path) == 2
     assert capsys.readouterr().err.count(name) == 2
     assert contents(tmp_path) == before
+    assert call("history", tmp_path) == 0
+    assert f"{name} does not hold this verdict" in capsys.readouterr().out
+    assert mine <= contents(tmp_path).items()
+    assert OwnFiles(tmp_path, "verdict").unchanged() == set(EXPORTS) - {name}
+
+
+@pytest.mark.usefixtures("quickly")
+@pytest.mark.parametrize("name", ["summary.md", RECORD])
+def test_a_file_in_the_way_hides_no_regression_and_stops_no_retention(tmp_path, capsys, name):
+    assert call("night", night(tmp_path, 0)) == 0
+    mine = put(tmp_path, name)
+    old = night(tmp_path, 1)
+    # Without its record, no export can be written, which must raise the alarm.
+    assert call("night", old) == (2 if name == RECORD else 0)
+    slow = night(tmp_path, 2, 2.0, 2.0)
+    capsys.readouterr()
+    assert call("night", slow, "--keep=1") == 1
+    assert str(tmp_path / name) in capsys.readouterr().out
+    assert json.loads((slow / "verdict.json").read_text())["outcome"] == "regression"
+    assert (old / "handshake/pruned.txt").exists()
+    assert mine <= contents(tmp_path).items()
+    if name == RECORD:
+        (tmp_path / name).unlink()
+    assert call("history", tmp_path) == 1
+    assert "quiclab_verdict 1\n" in (tmp_path / "quiclab.prom").read_text()
+
+
+@pytest.mark.usefixtures("quickly")
+def test_unrecorded_exports_are_known_without_their_page_and_a_nights_verdict_is_none(unrecorded):
+    run, verdict = plain(unrecorded / "run"), unrecorded / "verdict"
+    (verdict / "trend.html").unlink()
+    tonight = night(unrecorded / "history", 0)
+    shutil.copy(verdict / "verdict.json", tonight)
+    assert call("compare", run, run, "--output", verdict) == 0
+    assert call("compare", run, run, "--output", tonight) == 2
+
+
+def test_a_refusal_names_the_folders_that_can_be_deleted_whole(tmp_path):
+    names = [f"{folder}/{number}" for folder in ("figures", "tables") for number in range(6)]
+    put(tmp_path, *names)
+    with pytest.raises(UserError, match=r"7 more.*delete figures/ and tables/ whole if nothing of yours is there"):
+        publish(tmp_path, "new", *names)
+
+
+@pytest.mark.usefixtures("quickly")
+def test_a_study_has_no_token_of_a_stored_table_and_keeps_what_was_found(tmp_path):
+    url = f"{URL}?token=s3cret"
+    made = service(tmp_path / "run", [cell(service=url), cell(service=url, kem="kyber768")])
+    refuse(made, 1)
+    run = made.write()
+    call("report", run)
+    stored = pd.read_csv(run / "trials.csv", dtype=str)
+    stored = stored.assign(service=url, reason=f"cannot get {url}", client_error=url)
+    stored.to_csv(run / "trials.csv", index=False)
+    assert call("combine", run, "--output", tmp_path / "study") == 0
+    assert [name for name, content in contents(tmp_path / "study").items() if b"s3cret" in content] == []
+    combined = pd.read_csv(tmp_path / "study/trials.csv", dtype=str)
+    assert set(combined["service"]) == {f"{URL}?token=REDACTED"}
+    assert "ecdsap256" in set(combined["sig"])
+    kept = ["kem", "sig", "chain", "size"]
+    assert combined[kept].equals(stored[kept])
 
 
 @pytest.mark.usefixtures("quickly")

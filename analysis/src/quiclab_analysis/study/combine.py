@@ -14,7 +14,7 @@ from ..report.document import Picture
 from ..report.write import render, write_parts
 from ..stats import choices
 from ..stats.writing import STATISTICS, STATUSES, write_csv
-from . import sections
+from . import sections, stored_trials
 from .study import RUN, Study
 
 _TERMINAL_ROWS = 100
@@ -55,7 +55,7 @@ def combine(directories: Sequence[Path], output: Path, reference: str | None, me
 
 
 def _write_tables(study: Study, files: RunDirectory) -> None:
-    frames = [member.results.trials for member in study.members]
+    frames = [stored_trials.without_secrets(member.results) for member in study.members]
     others = dict.fromkeys(name for frame in frames for name in frame.columns)
     columns = list(dict.fromkeys(["pair", "client", "server", *study.axes, *others]))
 
