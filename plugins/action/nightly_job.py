@@ -19,6 +19,8 @@ class ActionModule(ControllerAction):
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         directory, dry = Path(args["directory"]), self._task.check_mode
         if args["state"] == "absent":
+            if args["history"]:
+                job.adopt_log(directory, Path(args["history"]), dry)
             return {"changed": job.remove(directory, dry)}
         if args["state"] == "checked":
             job.require_room(directory, Path(args["history"]), dry)

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...module_utils.model.errors import UserError
-from ...module_utils.model.own_files import RECORD, OwnFiles
+from ...module_utils.model.own_files import RECORD, OwnFiles, is_plain_file
 
 _SCRIPT, _VARIABLES, _STARTED = "run", "variables.json", "started"
 _LOG, _LOG_CHECKSUM = "nightly.log", ".nightly.log.sha256"
 """The script writes both. It keeps this record for itself, since it must log even when Python does not start."""
+# A night's output ends with its verdict, and perhaps Ansible's recap.
+_VERDICT = re.compile(rb"^(Trends: .*/trend\.html$|Could not judge: )", re.MULTILINE)
+_LOG_TAIL_BYTES = 1 << 16
 
 
 def _recognised(directory: Path) -> Iterator[str]:
@@ -27,15 +31,30 @@ def _files(directory: Path) -> OwnFiles:
 
 def require_room(directory: Path, history: Path, dry: bool) -> None:
     _files(directory).require_room([_SCRIPT, _VARIABLES])
-    log, checksum = history / _LOG, history / _LOG_CHECKSUM
-    if not log.exists() or checksum.exists():
-        return
-    if (directory / RECORD).exists() or not any(_recognised(directory)):
-        raise UserError(f"Nothing was scheduled, because the job would replace {log}. Move it away.")
-    # The job that is being replaced wrote it, and recorded nothing.
-    if not dry:
-        with log.open("rb") as content:
-            checksum.write_text(f"{hashlib.file_digest(content, 'sha256').hexdigest()}  {_LOG}\n")
+    if _has_unrecorded_log(history) and not adopt_log(directory, history, dry):
+        raise UserError(f"Nothing was scheduled, because the job would replace {history / _LOG}. Move it away.")
+
+
+def _has_unrecorded_log(history: Path) -> bool:
+    """An empty one, as logrotate leaves it, has nothing to lose."""
+    log = history / _LOG
+    return log.exists() and log.stat().st_size > 0 and not (history / _LOG_CHECKSUM).exists()
+
+
+def adopt_log(directory: Path, history: Path, dry: bool) -> bool:
+    """Record the log of a job that recorded nothing, and return whether there is such a log."""
+    log = history / _LOG
+    if not _has_unrecorded_log(history) or not is_plain_file(history, _LOG):
+        return False
+    has_unrecorded_job = not (directory / RECORD).exists() and any(_recognised(directory))
+    with log.open("rb") as content:
+        content.seek(max(0, log.stat().st_size - _LOG_TAIL_BYTES))
+        if not has_unrecorded_job and not _VERDICT.search(content.read()):
+            return False
+        if not dry:
+            content.seek(0)
+            (history / _LOG_CHECKSUM).write_text(f"{hashlib.file_digest(content, 'sha256').hexdigest()}  {_LOG}\n")
+    return True
 
 
 def write(directory: Path, script: str, variables: str, dry: bool) -> bool:
@@ -60,7 +79,13 @@ def write(directory: Path, script: str, variables: str, dry: bool) -> bool:
 
 def remove(directory: Path, dry: bool) -> bool:
     """Return whether there was a job. Its files go even if they were edited, so that no secret stays behind."""
-    paths = [directory / name for name in (_SCRIPT, _VARIABLES, _STARTED, RECORD) if (directory / name).is_file()]
+    names = _files(directory).written()
+    if names:
+        names.add(RECORD)
+    # Every job has this empty file, so it shows whose the variables are even if the script is gone.
+    if is_plain_file(directory, _STARTED) and (directory / _STARTED).stat().st_size == 0:
+        names |= {_STARTED, _VARIABLES}
+    paths = [directory / name for name in sorted(names) if is_plain_file(directory, name)]
     if paths and not dry:
         for path in paths:
             path.unlink()

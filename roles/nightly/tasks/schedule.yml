@@ -54,6 +54,7 @@
 - name: Remove the job
   quiclab.testbed.nightly_job:
     directory: "{{ __nightly_job_dir }}"
+    history: "{{ __nightly_plan.history }}"
     state: absent
   when: nightly_state == 'absent'
 
