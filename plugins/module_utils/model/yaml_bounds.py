@@ -24,6 +24,7 @@ class Bounded:
 
     def __init__(self, stream: object) -> None:
         super().__init__(stream)  # type: ignore[call-arg]
+        # These are the methods of the loader that follows this mixin, whose type cannot be named without PyYAML.
         self._loader: Any = super()
         self._anchored: dict[int, tuple[object, _Extent]] = {}
         self._values = self._characters = self._level = self._deepest = 0

@@ -94,7 +94,7 @@ def _commands(name: str, node: yaml.Node) -> list[Command]:
                 raise _no_shell(name, node, operator[0])
     if not found or not all(found):
         raise LineError(node, f"{name}: the command is empty.")
-    for program in (command[0] for command in found if command[0].startswith("-")):
+    if program := next((command[0] for command in found if command[0].startswith("-")), None):
         raise LineError(node, f"{name}: {program!r} is no program. For an item of a list, put a space after the dash.")
     return found
 
@@ -102,7 +102,8 @@ def _commands(name: str, node: yaml.Node) -> list[Command]:
 def _check_indents(name: str, node: yaml.Node) -> None:
     """YAML takes an item that is indented further than the one before it for more of that one's text."""
     if isinstance(node, yaml.ScalarNode) and not node.style:
-        for line in (line for line in typed_lines(node)[1:] if line.startswith("- ")):
+        line = next((line for line in typed_lines(node)[1:] if line.startswith("- ")), None)
+        if line:
             raise LineError(
                 node,
                 f"{name}: YAML joins `{line}` to the line before it. Indent the dashes of a list alike, or write one "
