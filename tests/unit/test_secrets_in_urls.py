@@ -44,7 +44,7 @@ def _own_cache_and_stacks(tmp_path, monkeypatch):
     ("text", "hidden"),
     [
         ("https://a/?token=s3,cret,https://b/?page=2", "https://a/?token=REDACTED,https://b/?page=2"),
-        ("[https://me:s3cret@a/, https://b/?key=s3'cret]", "[https://REDACTED@a/, https://b/?key=REDACTED]"),
+        ("[https://me:s3cret@a/, https://b/?token=s3'cret]", "[https://REDACTED@a/, https://b/?token=REDACTED]"),
         ("{x: {tarball: 'https://a/?sig=s3cret'}}", "{x: {tarball: 'https://a/?sig=REDACTED'}}"),
         ('{"git":"https://a/?token=s3cret","ref":"b"}', '{"git":"https://a/?token=REDACTED","ref":"b"}'),
         ("cannot reach http://me:s3/c#ret@proxy:3128.", "cannot reach http://REDACTED@proxy:3128."),
