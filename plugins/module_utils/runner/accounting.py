@@ -18,8 +18,10 @@ _TICK_SECONDS = 1 / os.sysconf("SC_CLK_TCK")
 _LARGEST_ERROR = 0.1
 _READINGS = 5
 # They hold a port, and pass its bytes on to the real server.
-_FORWARDERS = ("docker-proxy", "rootlessport", "rootlesskit", "slirp4netns", "pasta", "pasta.avx2", "systemd-socket-")
-_FORWARDERS += ("rinetd", "sslh", "sslh-select", "sniproxy")
+_FORWARDERS = {
+    *("docker-proxy", "rootlessport", "rootlesskit", "slirp4netns", "pasta", "pasta.avx2", "systemd-socket-"),
+    *("rinetd", "sslh", "sslh-select", "sniproxy"),
+}
 
 
 class Process(NamedTuple):
@@ -207,7 +209,7 @@ def _why_not_the_server(end: Reading) -> str | None:
     names = {end.processes[pid].name for pid in end.owners if pid in end.processes}
     if not names:
         return "no process of the service was found on the server's host"
-    if names <= set(_FORWARDERS):
+    if names <= _FORWARDERS:
         return f"the port belongs to {min(names)}, which only passes the connections on"
     return None
 
