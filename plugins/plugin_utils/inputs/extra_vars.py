@@ -45,7 +45,7 @@ _INTERNAL = (
     *("measure_plan", "measure_parts", "measure_side", "measure_peer", "provision_plan", "plan_command"),
     *("certs_wanted", "artifacts_run", "analysis_arguments", "toolchain_conda_packages", "toolchain_conda_prefix"),
     *("tuning_skip_fixed", "link_request", "link_run", "plan_result", "campaign_plan", "analysis_command"),
-    *("build_compared", "build_traits"),
+    *("build_compared", "build_traits", "link_splits"),
     *("base_host", "base_prefixes", "bootstrap_environment", "build_installed", "certs_directories", "perf_tool"),
 )
 _RUNS = (*(each.command for each in MEASURES.values()), "experiment", "check_stack", "nightly", "schedule", "bisect")
