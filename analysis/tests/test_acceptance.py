@@ -73,7 +73,7 @@ def test_an_unknown_paper_is_named(tmp_path):
     [
         ("manifest.json", lambda text: text[:50], "is damaged"),
         ("manifest.json", lambda text: "[]", "is damaged"),
-        ("manifest.json", lambda text: text.replace('"format_version": 1', '"format_version": 2'), "format version 2"),
+        ("manifest.json", lambda text: text.replace('"format_version": 1', '"format_version": 9'), "format version 9"),
         ("raw/alpha/slice-0000/trials.jsonl", lambda text: "{\n" + text, "line 1 is not JSON"),
         ("raw/alpha/slice-0000/trials.jsonl", lambda text: text + text, "line 17 repeats a trial"),
         (

@@ -51,7 +51,7 @@ def start(lab):
     def start_in_the_group(configuration, command):
         lab.ssh(SERVER, "cat >/srv/trixie/run/measured.conf", configuration)
         enter = f"mkdir -p {GROUP}; echo $$ >{GROUP}/cgroup.procs"
-        lab.ssh(SERVER, with_cgroups(f"{enter}; setsid {command} </dev/null >/dev/null"))
+        lab.ssh(SERVER, with_cgroups(f"{enter}; setsid {command} </dev/null >/dev/null 2>&1"))
 
     yield start_in_the_group
     empty = f"while grep -q . {GROUP}/cgroup.procs; do sleep 0.1; done; rmdir {GROUP}"
@@ -129,7 +129,7 @@ while True:
             finally:
                 os._exit(0)
 """
-    start(serve, "python3 /srv/trixie/run/measured.conf 2>&-")
+    start(serve, "python3 /srv/trixie/run/measured.conf")
     assert "ignores SIGCHLD" in measure(lab)[0].why_no_server_cpu
     lab.ssh(SERVER, "mkdir -p /run/seen; mount -t cgroup2 none /run/seen")
     try:
