@@ -106,7 +106,7 @@ def test_the_client_emulates_the_link_and_captures_single_packets(run):
     assert (trials.first_byte_ms >= 90).all()
     assert (trials.tcp_handshake_ms >= 30).all()
     # The service's flight leaves it as one batch, which is larger than this.
-    assert set(run.trials.query("status == 'ok' and not resumed").server_flight_packets) == {2}
+    assert set(run.trials.query("status == 'ok' and resumption == 'none'").server_flight_packets) == {2}
 
 
 def test_no_file_has_the_token_or_opens_the_pages(run):
