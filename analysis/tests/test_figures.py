@@ -56,3 +56,10 @@ def test_names_that_are_too_long_for_their_rows_still_show_where_they_differ(pag
         labels = [label.get_text() for label in figure.axes[0].get_yticklabels()]
     assert len(set(labels)) == 4
     assert all(label.count("\n") < 4 for label in labels)
+
+
+def test_a_full_disk_is_named_as_that(tmp_path):
+    frame = pd.DataFrame({"panel": 0, "row": "cell", "value": [1 + number**2 % 997 for number in range(2000)]})
+    (tmp_path / "full.pdf").symlink_to("/dev/full")
+    with figures.style(), pytest.raises(OSError, match="No space left"):
+        figures.save(figures.boxes(frame, {"cell": (0, 0, 0)}, "Goodput", {}), tmp_path / "full")

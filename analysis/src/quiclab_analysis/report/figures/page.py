@@ -160,7 +160,9 @@ def save(picture: Drawing, stem: Path | None) -> Images:
         figure.savefig(narrow := BytesIO(), dpi=200)
         if stem:
             figure.set_layout_engine("none")
-            figure.savefig(stem.with_name(f"{stem.name}.pdf"), metadata={"CreationDate": None})
+            # Written apart, because matplotlib hides a full disk behind an error of its own.
+            figure.savefig(pdf := BytesIO(), format="pdf", metadata={"CreationDate": None})
+            stem.with_name(f"{stem.name}.pdf").write_bytes(pdf.getvalue())
             stem.with_name(f"{stem.name}.png").write_bytes(wide.getvalue())
     return Images(wide.getvalue(), inches, narrow.getvalue())
 
