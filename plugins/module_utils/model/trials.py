@@ -29,8 +29,7 @@ class Usage:
 
     @property
     def starved_s(self) -> Optional[float]:
-        """The wait that other work caused. Threads also wait for each other, but then the CPU is theirs."""
-        return None if self.waited_s is None else min(self.waited_s, max(self.wall_s - self.cpu_s, 0))
+        return starved_seconds(self, cores=1)
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,13 @@ class Window:
     """As in `Usage`."""
     cores: Optional[float] = None
     """Of a service: how many CPUs its workers can keep busy."""
+
+
+def starved_seconds(used: Union[Usage, Window], cores: Optional[float]) -> Optional[float]:
+    """Return the wait that other work caused. More threads than `cores` also wait for each other, which is not that."""
+    if used.waited_s is None or cores is None:
+        return used.waited_s
+    return min(used.waited_s, max(used.wall_s * cores - used.cpu_s, 0))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ..model.axes import CLIENT, CONNECTIONS, HANDSHAKES, SERVER, SIDES, STREAMS
 from ..model.causes import Cause, Stop
 from ..model.metrics import LATENCY_P50, LATENCY_P99, LATENCY_P999
 from ..model.records import Cell
-from ..model.trials import Side, Trial, Window
+from ..model.trials import Side, Trial, Window, starved_seconds
 from . import service
 from .failures import QUOTE_LIMIT, Outcome, because, last_words
 from .run import Run
@@ -150,7 +150,7 @@ def measured(cell: Cell, trial: Trial) -> Json:
     workers = _workers(cell, trial.server, server)
     for name, window, cores in ((CLIENT, client, None), (SERVER, server, workers)):
         # The runner's marks come a moment after the client's.
-        busy, starved_s = window.cpu_s / window.wall_s, _starved_seconds(window, cores)
+        busy, starved_s = window.cpu_s / window.wall_s, starved_seconds(window, cores)
         row |= {f"{name}_cpu_ms": busy * duration_ms, f"{name}_cpu_percent": busy * 100}
         row[f"{name}_cpu_wait_ms"] = None if starved_s is None else starved_s / window.wall_s * duration_ms
         row[f"{name}_cpu_ms_per_{unit}"] = busy * 1000 / rate if is_served else None
@@ -200,13 +200,6 @@ def _workers(cell: Cell, server: Side, window: Window) -> float:
     return cell[WORKERS] or window.cores or max((server.count("processes") or 1) - 1, 1)
 
 
-def _starved_seconds(window: Window, cores: float | None) -> float | None:
-    """More workers than `cores` also wait for each other, but then the CPUs are theirs."""
-    if window.waited_s is None or cores is None:
-        return window.waited_s
-    return min(window.waited_s, max(window.wall_s * cores - window.cpu_s, 0))
-
-
 def is_starved(waited: float, ran: float, lasted: float) -> bool:
     """A side that mostly sleeps may wait long for its few moments on a CPU, without any effect on the result."""
     return waited > (waited + ran) * STARVED_SHARE and waited > lasted * STARVED_SHARE / 2
@@ -230,7 +223,7 @@ def limit(cell: Cell, rate: float, client: Window, server: Window, workers: floa
     if theirs >= max(BUSY_SHARE, ours + _SERVERS_LEAD):
         return ONE_WORKER
     for side, cores in ((client, None), (server, workers)):
-        if is_starved(_starved_seconds(side, cores) or 0, side.cpu_s, side.wall_s):
+        if is_starved(starved_seconds(side, cores) or 0, side.cpu_s, side.wall_s):
             return OTHER_WORK
     if client.neediest_s / client.wall_s >= BUSY_SHARE - _SERVERS_LEAD:
         return CLIENT
