@@ -8,6 +8,8 @@ authors:
   - The quiclab developers
 license:
   - Apache-2.0
+dependencies:
+  ansible.posix: ">=2.0.0"
 tags: [networking, security, linux, quic, tls, benchmark]
 # A collection build does not read .gitignore.
 build_ignore:

@@ -1,3 +1,5 @@
 ---
-# quiclab needs no other collection.
-collections: []
+# The Python package `ansible` has this collection, so scripts/play needs nothing from Ansible Galaxy.
+collections:
+  - name: ansible.posix
+    version: ">=2.0.0"

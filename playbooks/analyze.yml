@@ -1,16 +1,21 @@
 ---
-- name: Analyse a run
+- name: Analyse a stored run
   hosts: localhost
   gather_facts: false
   become: false
   vars:
     quiclab_brief: true
-  roles:
-    - role: quiclab.testbed.plan
-      plan_command: analyze
   tasks:
-    - name: Analyse the run
-      ansible.builtin.include_role:
-        name: quiclab.testbed.analysis
-      vars:
-        analysis_run: "{{ plan_result.output }}"
+    - name: Check the request
+      quiclab.testbed.plan:
+        command: analyze
+      register: plan_result
+
+    - name: Install the analysis's libraries
+      ansible.builtin.import_role:
+        name: quiclab.testbed._analysis
+        tasks_from: install
+
+    - name: Analyse
+      ansible.builtin.import_role:
+        name: quiclab.testbed._analysis

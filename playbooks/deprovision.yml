@@ -8,5 +8,8 @@
   hosts: clients:servers
   gather_facts: false
   become: "{{ ansible_user | default('') != 'root' }}"
-  roles:
-    - quiclab.testbed.deprovision
+  tasks:
+    - name: Remove what provisioning installed
+      ansible.builtin.import_role:
+        name: quiclab.testbed._provision
+        tasks_from: remove

@@ -3,10 +3,11 @@
   hosts: localhost
   gather_facts: false
   become: false
-  roles:
-    - role: quiclab.testbed.plan
-      plan_command: lab
   tasks:
+    - name: Check the request
+      quiclab.testbed.plan:
+        command: lab
+
     - name: Stop the lab and remove its hosts
       ansible.builtin.import_role:
         name: quiclab.testbed.lab

@@ -1,5 +1,5 @@
 ---
-- name: Plan, and find the hosts
+- name: Plan
   ansible.builtin.import_playbook: common/prepare.yml
   vars:
     plan_command: provision
@@ -9,24 +9,27 @@
   gather_facts: false
   become: "{{ ansible_user | default('') != 'root' }}"
   any_errors_fatal: true
-  vars:
-    provision_plan: "{{ hostvars.localhost.plan_result }}"
   tasks:
-    - name: Use the hosts
+    - name: Hold the hosts
       block:
-        - name: Provision
+        - name: Provision and build
           ansible.builtin.import_role:
-            name: quiclab.testbed.provision
+            name: quiclab.testbed._provision
 
-        - name: Say what each host is ready for
-          ansible.builtin.import_role:
-            name: quiclab.testbed.readiness
-          vars:
-            readiness_peer: "{{ hostvars[provision_plan.peers[inventory_hostname]].quiclab_address }}"
+        - name: Examine the host and its link
+          quiclab.testbed.readiness:
+            interface: "{{ quiclab_interface }}"
+            peer: "{{ hostvars[plan_step.peers[inventory_hostname]].quiclab_address | split('/') | first }}"
+          register: readiness
+          tags: [readiness]
+
+        - name: Show what the host is ready for
+          quiclab.testbed.say:
+            text: "\nReadiness of {{ inventory_hostname }}:\n{{ readiness.table }}"
           tags: [readiness]
       always:
         - name: Release the hosts
           quiclab.testbed.tuning:
             state: released
-            run: "{{ provision_plan.id }}"
+            run: "{{ plan_step.id }}"
           tags: [always]

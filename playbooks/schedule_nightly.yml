@@ -3,11 +3,13 @@
   hosts: localhost
   gather_facts: false
   become: false
-  roles:
-    - role: quiclab.testbed.plan
-      plan_command: schedule
   tasks:
+    - name: Check the request
+      quiclab.testbed.plan:
+        command: schedule
+      register: plan_result
+
     - name: Install or remove the job
       ansible.builtin.include_role:
-        name: quiclab.testbed.nightly
+        name: quiclab.testbed._nightly
         tasks_from: schedule

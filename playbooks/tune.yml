@@ -10,7 +10,7 @@
   become: "{{ ansible_user | default('') != 'root' }}"
   any_errors_fatal: true
   vars:
-    __tune_peer: "{{ hostvars[hostvars.localhost.plan_result.peers[inventory_hostname]].quiclab_address }}"
+    __tune_peer: "{{ hostvars[plan_step.peers[inventory_hostname]].quiclab_address }}"
   roles:
     - quiclab.testbed.base
     - role: quiclab.testbed.tuning

@@ -1,7 +1,7 @@
 """Usage: .venv/bin/python scripts/role_readmes.py [--check]
 
-Writes each role's README.md from its meta/argument_specs.yml and its defaults. With --check, it only names those that
-are out of date.
+Writes each public role's README.md from its meta/argument_specs.yml and its defaults. With --check, it only names the
+roles whose README is out of date.
 """
 
 from __future__ import annotations
@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
     stale = []
-    for role in sorted(specs.parents[1] for specs in ROLES.glob("*/meta/argument_specs.yml")):
+    for role in sorted(specs.parents[1] for specs in ROLES.glob("[!_]*/meta/argument_specs.yml")):
         path, text = role / "README.md", readme(role)
         if not path.exists() or path.read_text() != text:
             stale.append(role.name)

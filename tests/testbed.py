@@ -138,9 +138,10 @@ class Lab(Hosts):
     @contextlib.contextmanager
     def wrapped(self, host, stack, script):
         """Put a bash script in the place of a stack's endpoint. `$real` is the endpoint."""
-        each = f"for e in /opt/quiclab/builds/{stack}-*/bin/endpoint; do"
+        for_every_endpoint = f"for e in /opt/quiclab/builds/{stack}-*/bin/endpoint; do"
         wrapper = f'#!/bin/bash\nreal="$0.real"\n{script}\n'
-        self.ssh(host, f"cat >/run/wrapper; {each} mv -n $e $e.real; install /run/wrapper $e; done", wrapper)
+        replace = f"{for_every_endpoint} mv -n $e $e.real; install /run/wrapper $e; done"
+        self.ssh(host, f"cat >/run/wrapper; {replace}", wrapper)
         try:
             yield
         finally:
@@ -161,7 +162,7 @@ def small_disk(run, path, size):
 
 
 def finished_on_its_link(trials):
-    """Whether each is ok, or would be but for the times of the link's probe, which a busy machine can spoil."""
+    """Return whether every trial is ok, or failed only the link's timed probe, which a busy machine can delay."""
     late = trials.reason.astype("string").fillna("").str.match("the link's round trip was|the link carried")
     return len(trials) > 0 and ((trials.status == "ok") | late).all()
 

@@ -1,20 +1,30 @@
 ---
-- name: Plan, and find the hosts
+- name: Plan
   hosts: localhost
   gather_facts: false
   tags: [always]
   become: false
   vars:
     quiclab_brief: true
-  roles:
-    - quiclab.testbed.plan
   tasks:
-    - name: Bring the embedded lab up
+    - name: Check the request, and plan it
+      quiclab.testbed.plan:
+        command: "{{ plan_command }}"
+      register: plan_result
+
+    - name: Start the embedded lab
       ansible.builtin.include_role:
         name: quiclab.testbed.lab
       when: plan_result.embedded_lab and not plan_result.dry_run
 
-- name: Make sure that there is a plan
+    # A run does this first, so that a missing library shows before anything is measured.
+    - name: Install the analysis's libraries
+      ansible.builtin.import_role:
+        name: quiclab.testbed._analysis
+        tasks_from: install
+      when: plan_result.campaign is defined
+
+- name: Give the hosts the plan
   hosts: clients:servers
   gather_facts: false
   tags: [always]
@@ -26,3 +36,7 @@
       ansible.builtin.fail:
         msg: "--limit: the controller plans the work, so add it, as in --limit '{{ ansible_limit }},localhost'."
       when: hostvars.localhost.plan_result is not defined
+
+    - name: Take the plan's first step
+      ansible.builtin.set_fact:
+        plan_step: "{{ hostvars.localhost.plan_result }}"

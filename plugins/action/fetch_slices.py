@@ -8,22 +8,21 @@ import shutil
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from ..module_utils.model.errors import UserError
 from ..plugin_utils.action import Action
 
 
 class ActionModule(Action):
-    arguments: ClassVar = {"src": {"type": "str", "required": True}, "dest": {"type": "path", "required": True}}
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         listed = self._execute_module(module_args=args, task_vars=task_vars)
         if listed.get("failed"):
             return dict(listed)
         top, changed = Path(args["dest"]).resolve(), False
         for file in listed["files"]:
-            if not (path := (top / file["name"]).resolve()).is_relative_to(top):
+            path = (top / file["name"]).resolve()
+            if not path.is_relative_to(top):
                 raise UserError(f"{file['name']} would lie outside {top}.")
             # After a power cut, the host may have less of a file than the controller has.
             if not path.exists() or path.stat().st_mtime_ns < file["modified_ns"]:
@@ -33,7 +32,7 @@ class ActionModule(Action):
 
     def _fetch(self, origin: str, file: Mapping[str, Any], path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # sftp would not say so.
+        # sftp would not say that the disk is full.
         if shutil.disk_usage(path.parent).free < file["size"]:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
         partial = path.with_name(f".{path.name}.partial")

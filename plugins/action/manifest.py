@@ -1,47 +1,59 @@
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.utils.display import Display
 
 from ..module_utils.model import codec
 from ..module_utils.model.progress import Pending
 from ..module_utils.model.records import Certificate, Host
+from ..module_utils.model.values import DEFAULT
+from ..plugin_utils import analysis, faults, placement
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.campaigns import output, repeat_notes, resume, unbegun
 from ..plugin_utils.campaigns.steps import Part
 
 
 class ActionModule(ControllerAction):
-    arguments: ClassVar = {
-        "state": {"type": "str", "required": True, "choices": ["begun", "ended"]},
-        "plan": {"type": "dict", "required": True},
-        "hosts": {"type": "dict", "default": {}},
-        "certificates": {"type": "dict", "default": {}},
-        "parts": {"type": "list", "elements": "dict", "default": []},
-        "pending": {"type": "dict"},
-        "errors": {"type": "list", "elements": "str", "default": []},
-    }
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         part = codec.load(Part, args["plan"])
         if args["state"] == "ended":
-            output.conclude(part.directory, " ".join(args["errors"]) or None)
+            output.conclude(part.directory, " ".join(faults.merge(args["faults"], part.pairs)) or None)
             return {"changed": True}
-        hosts = {name: codec.load(Host, host) for name, host in args["hosts"].items()}
+        hosts, steps = _placed_hosts(part, args["hosts"]), part.steps
         if part.resumed:
-            steps = resume.go_on(part, hosts, codec.load(Pending, args["pending"]))
-            left = sum(each.count for step in steps for each in step.values())
+            pending = codec.load(Pending, analysis.ask("pending", "--", part.output)["pending"])
+            steps = resume.go_on(part, hosts, pending)
+            left = sum(planned.count for step in steps for planned in step.values())
             Display().display(f"Resuming {part.output}: {left} trials are left.")
-            return {"changed": True, "steps": codec.dump(steps)}
-        if part.adds_rounds:
+        elif part.adds_rounds:
             resume.reopen(part, hosts, part.staging.manifest.read().plan)
-            return {"changed": True, "steps": codec.dump(part.steps)}
-        certificates = {name: codec.load(Certificate, each) for name, each in args["certificates"].items()}
-        manifest = replace(part.staging.manifest.read(), hosts=hosts, certificates=certificates)
-        output.create(part, manifest)
-        for line in repeat_notes.on_the_hosts(manifest):
-            Display().display(line)
-        unbegun.move_to_directories([codec.load(Part, each) for each in args["parts"]] or [part])
-        return {"changed": True, "steps": codec.dump(part.steps)}
+        else:
+            certificates = {name: codec.load(Certificate, sizes) for name, sizes in args["certificates"].items()}
+            manifest = replace(part.staging.manifest.read(), hosts=hosts, certificates=certificates)
+            output.create(part, manifest)
+            for line in repeat_notes.on_the_hosts(manifest):
+                Display().display(line)
+            unbegun.move_to_directories([codec.load(Part, other) for other in args["parts"]] or [part])
+        cpus = {name: list(host.cpus) for name, host in hosts.items()}
+        return {"changed": True, "steps": codec.dump(steps), "cpus": cpus}
+
+
+def _placed_hosts(part: Part, summaries: Sequence[Mapping[str, Any]]) -> dict[str, Host]:
+    """Return each host's record, with the CPUs that its endpoint gets."""
+    requests = []
+    for summary in summaries:
+        name, record, cpus = summary["name"], summary["record"], summary["cpus"]
+        if cpus == DEFAULT:
+            # A resumed run stays on the CPUs where it began.
+            cpus = list(part.cpus.get(name, ())) or DEFAULT
+        named = {"measure_cpus": cpus, "tuning_irq_cpus": summary["irq_cpus"]}
+        requests.append(placement.CpuRequest(name, record["side"], record["pair"], **summary["hardware"], **named))
+    workers = part.demand.workers if part.demand else 0
+    hosts = {}
+    for summary, request in zip(summaries, requests):
+        placed = placement.place(request, requests, workers) if summary["is_pinned"] else {"cpus": []}
+        hosts[request.host] = codec.load(Host, {**summary["record"], **placed})
+    return hosts

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.campaigns import job
@@ -9,13 +9,6 @@ from ..plugin_utils.inputs.invocation import Invocation
 
 
 class ActionModule(ControllerAction):
-    arguments: ClassVar = {
-        "state": {"type": "str", "required": True, "choices": ["checked", "present", "absent"]},
-        "directory": {"type": "path", "required": True},
-        "script": {"type": "str"},
-        "history": {"type": "path"},
-    }
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         directory, dry = Path(args["directory"]), self._task.check_mode
         if args["state"] == "absent":

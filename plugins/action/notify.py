@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from ..module_utils.model.errors import UserError
 from ..plugin_utils.action import ControllerAction
@@ -8,28 +8,16 @@ from ..plugin_utils.notifications import Mail, Webhook
 
 
 class ActionModule(ControllerAction):
-    arguments: ClassVar = {
-        "verdict": {"type": "dict"},
-        "mail": {
-            "type": "dict",
-            "required": True,
-            "options": {
-                "to": {"type": "list", "elements": "str", "required": True},
-                "port": {"type": "int", "required": True},
-                **{name: {"type": "str", "default": ""} for name in ("sender", "host", "username", "password")},
-            },
-        },
-        "webhook": {"type": "str", "default": ""},
-    }
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         channels: dict[str, Mail | Webhook] = {}
-        if any(args["mail"]["to"]):
-            channels["The mail was not sent"] = Mail(**args["mail"])
+        if any(args["to"]):
+            # YAML may have made a number of a password, or None of an empty value.
+            texts = {name: "" if value is None else str(value) for name, value in args["mail"].items()}
+            channels["The mail was not sent"] = Mail(to=args["to"], port=args["port"], **texts)
         if args["webhook"]:
             channels["The webhook did not take the verdict"] = Webhook(args["webhook"])
         failures = []
-        # One that fails must not keep the other back.
+        # A channel that fails must not keep the other from sending.
         for failure, channel in channels.items():
             try:
                 if args["verdict"]:

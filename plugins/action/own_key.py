@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pathlib import PurePosixPath
-from typing import Any, ClassVar
+from typing import Any
 
 from ..plugin_utils.action import Action
 from ..plugin_utils.inputs import cert_dir
@@ -9,10 +9,8 @@ from ..plugin_utils.plan import certificates
 
 
 class ActionModule(Action):
-    arguments: ClassVar = {"cert_dir": {"type": "str", "required": True}}
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        # Read here, so that the key is in no variable and no task's arguments.
+        # The key is read here, so that it is in no variable and no task's arguments.
         chain = cert_dir.load(args["cert_dir"])
         if chain.name not in (PurePosixPath(path).name for path in task_vars["certs_directories"].values()):
             raise certificates.changed(args["cert_dir"])

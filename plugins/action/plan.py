@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.utils.display import Display
 
@@ -11,12 +11,10 @@ from ..plugin_utils.inputs.invocation import Invocation
 
 
 class ActionModule(ControllerAction):
-    arguments: ClassVar = {"command": {"type": "str", "required": True, "choices": list(COMMANDS)}}
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         command = COMMANDS[args["command"]]
         call = Call(args["command"], command.accepts, Invocation(self._task, self._loader, task_vars), task_vars)
         result = command.enter(call)
         if call.lines:
             Display().display("\n".join(call.lines))
-        return {"plan": result}
+        return result

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.utils.display import Display
 
@@ -16,15 +16,9 @@ from ..plugin_utils.plan import describe
 
 
 class ActionModule(ControllerAction):
-    arguments: ClassVar = {
-        "plan": {"type": "dict", "required": True},
-        "steps": {"type": "list", "elements": "dict", "required": True},
-        "number": {"type": "int", "required": True},
-    }
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         run = RunDirectory(Path(args["plan"]["output"]))
-        steps = [{pair: codec.load(Slice, each) for pair, each in step.items()} for step in args["steps"]]
+        steps = [{pair: codec.load(Slice, planned) for pair, planned in step.items()} for step in args["steps"]]
         for pair, planned in steps[args["number"]].items():
             for host, side in zip(args["plan"]["pairs"][pair], SIDES):
                 output.check_arrival(run, host, side, planned)

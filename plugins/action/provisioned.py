@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.errors import AnsibleError
 
@@ -19,31 +19,30 @@ from ..plugin_utils.action import Action
 from ..plugin_utils.plan.needs import Needs
 
 _FACTS = ("base_host", "build_installed", "certs_directories")
-_NOT_PROVISIONING = ("analysis", "artifacts", "campaign", "lab", "measure", "nightly", "plan", "tuning")
+_NOT_PROVISIONING = ("_analysis", "_measure", "_nightly", "lab", "tuning")
 _KEPT_SECONDS = 30 * 86400
 
 
 class ActionModule(Action):
-    arguments: ClassVar = {"step": {"type": "dict", "required": True}, "key": {"type": "str"}}
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if args["key"]:
             facts = {name: task_vars[name] for name in _FACTS}
             if not any(build["broken"] for build in facts["build_installed"].values()):
-                _keep(_note(args["key"]), {"host": self._state(task_vars), "facts": facts})
+                _write(_entry_path(args["key"]), {"host": self._state(task_vars), "facts": facts})
             return {}
-        # Whether perf may sample changes with a sysctl.
+        # A profile is never cached, because a sysctl can change whether perf may sample.
         key = None if args["step"]["perf"] else self._key(args["step"], task_vars)
-        note = key and read_json(_note(key))
-        return {"key": key, "facts": note["facts"] if note and note["host"] == self._state(task_vars) else None}
+        entry = read_json(_entry_path(key)) if key else None
+        is_current = entry and entry["host"] == self._state(task_vars)
+        return {"key": key, "facts": entry["facts"] if is_current else None}
 
     def _key(self, step: Mapping[str, Any], task_vars: Mapping[str, Any]) -> str | None:
-        roles = [path.name for path in paths.ROLES.iterdir() if path.name not in _NOT_PROVISIONING]
-        prefixes = tuple(f"{name}_" for name in ("quiclab", *roles))
+        roles = [path.name.lstrip("_") for path in paths.ROLES.iterdir() if path.name not in _NOT_PROVISIONING]
+        prefixes = tuple(f"{name}_" for name in ("quiclab", "perf", *roles))
         try:
             given = {name: self._templar.template(task_vars[name]) for name in task_vars if name.startswith(prefixes)}
         except AnsibleError:
-            # It uses a role's own variables, and has a value only there.
+            # A variable that uses a role's own variables has a value only inside that role.
             return None
         own = (path for folder in ("files", "plugins", "roles") for path in (paths.COLLECTION / folder).rglob("*"))
         files = sorted((str(path), path.lstat().st_ctime_ns) for path in own if _is_source(path))
@@ -61,8 +60,8 @@ class ActionModule(Action):
             f"stat --format='%n %z' {PREFIX}/builds/*/.installed",
             f"find {PREFIX}/certs -type f -exec sha256sum {{}} +",
         ]
-        said = self._low_level_execute_command("; ".join(commands), executable="/bin/sh")
-        return _hash([said["rc"], said["stdout"]])
+        output = self._low_level_execute_command("; ".join(commands), executable="/bin/sh")
+        return _hash([output["rc"], output["stdout"]])
 
 
 def _is_source(path: Path) -> bool:
@@ -73,14 +72,14 @@ def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-def _note(key: str) -> Path:
+def _entry_path(key: str) -> Path:
     return paths.cache() / "provisioned" / f"{key}.json"
 
 
-def _keep(note: Path, content: object) -> None:
-    note.parent.mkdir(parents=True, exist_ok=True)
-    for other in note.parent.glob("*.json"):
+def _write(path: Path, entry: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for other in path.parent.glob("*.json"):
         with contextlib.suppress(FileNotFoundError):
             if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 other.unlink()
-    write_json(note, content)
+    write_json(path, entry)

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.utils.display import Display
 
@@ -8,8 +8,6 @@ from ..plugin_utils.action import ControllerAction
 
 
 class ActionModule(ControllerAction):
-    arguments: ClassVar = {"text": {"type": "str", "required": True}}
-
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         Display().display(args["text"])
         return {"text": args["text"]}

@@ -35,7 +35,7 @@ def _parsed(request: Mapping[str, Any]) -> dict[str, Any]:
     return parsed
 
 
-def _leniency(given: Mapping[str, Any]) -> dict[str, bool]:
+def _skip_fixed(given: Mapping[str, Any]) -> dict[str, bool]:
     return {"skip_fixed": True} if boolean(given.get("skip_fixed", False)) else {}
 
 
@@ -44,10 +44,10 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         args = {**self._task.args, "holder": controller.identity()}
         try:
-            args["request"] = _parsed(args.get("request", {})) | _leniency(args)
+            args["request"] = _parsed(args.get("request", {})) | _skip_fixed(args)
             args["upcoming"] = [
-                _parsed({name: each[name] for name in ("mtu", "offload")}) | _leniency(each)
-                for each in args.get("upcoming", [])
+                _parsed({"mtu": block["mtu"], "offload": block["offload"]}) | _skip_fixed(block)
+                for block in args.get("upcoming", [])
             ]
         except UserError as error:
             return {"failed": True, "msg": str(error)}

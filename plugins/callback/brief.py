@@ -3,7 +3,7 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: brief
 type: stdout
-short_description: Ansible's default output, without what a run's user has no need of
+short_description: Ansible's default output, shortened to progress and failures
 description:
   - Included files are not listed. In a play with the variable C(quiclab_brief), changes are not listed either.
   - A failure is shown once, as its message.

@@ -3,10 +3,10 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: quick_workers
 type: aggregate
-short_description: Spare Ansible's workers the garbage collector
+short_description: Turn the garbage collector off in Ansible's workers
 description:
-  - Ansible forks a worker for each task and host. A collection in it copies most of the playbook's memory, and frees
-    little that the worker's end would not.
+  - Ansible forks a worker for each task and host. A garbage collection in a worker copies most of the playbook's
+    memory, and frees little that the worker's exit would not free anyway.
 author: The quiclab developers
 requirements: [enable it in C(callbacks_enabled)]
 """

@@ -23,10 +23,10 @@ from typing import Any
 
 def build_status(build: Mapping[str, Any], batch: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     # A host that skipped the role has a result without a key.
-    building = [each for each in batch if "key" in each]
+    building = [result for result in batch if "key" in result]
     return {
-        "lacking": not all(each["on_host"] for each in building),
-        "compiler": next(each["host"] for each in building if each["key"] == build["key"]),
+        "lacking": not all(result["on_host"] for result in building),
+        "compiler": next(result["host"] for result in building if result["key"] == build["key"]),
     }
 
 

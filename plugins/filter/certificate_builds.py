@@ -3,7 +3,7 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: certificate_builds
 short_description: List the builds that certificates need and a host lacks
-description: Each has a C(role), and for liboqs a C(release).
+description: Each build has a C(role), and for liboqs a C(release).
 author: The quiclab developers
 positional: installed
 options:

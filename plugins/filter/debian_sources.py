@@ -3,7 +3,7 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: debian_sources
 short_description: List the lines of sources.list that carry the source of a recipe
-description: There are none if no mirror is known.
+description: The list is empty if no mirror is known.
 author: The quiclab developers
 positional: named, of_host, archive
 options:
@@ -12,7 +12,7 @@ options:
     type: dict
     required: true
   named:
-    description: The site's mirrors by release. One for the source's release replaces the others.
+    description: The site's mirrors by release. A mirror for the source's release replaces all others.
     type: dict
     required: true
   of_host:
@@ -33,8 +33,11 @@ def debian_sources(
     source: Mapping[str, Any], named: Mapping[str, str], of_host: Sequence[str], archive: str
 ) -> list[str]:
     suite = source["suite"]
-    usual = [*of_host[:1], *([f"{archive}/debian"] if archive else [])]
-    urls = [named[suite]] if suite in named else usual
+    urls = list(of_host[:1])
+    if archive:
+        urls.append(f"{archive}/debian")
+    if suite in named:
+        urls = [named[suite]]
     kind = "deb" if source.get("form") == "deb" else "deb-src"
     # The pinned checksum vouches for the package, so the host need not have that release's key.
     return [f"{kind} [trusted=yes check-valid-until=no] {url} {suite} main" for url in urls]

@@ -3,7 +3,7 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: lab_hosts
 short_description: List the hosts of the embedded lab
-description: Each has a C(name), C(group), C(pair), C(management) address and test C(address).
+description: Each host has a C(name), C(group), C(pair), C(management) address and test C(address).
 author: The quiclab developers
 options:
   _input:
@@ -19,7 +19,7 @@ from ..plugin_utils.inputs import hosts
 
 
 def lab_hosts(count: object) -> list[dict[str, str]]:
-    """Both ranges are reserved for benchmarks (RFC 2544), and exist only inside the lab's namespaces."""
+    # Both address ranges are reserved for benchmarks (RFC 2544), and exist only inside the lab's namespaces.
     pairs = hosts.lab_pairs(hosts.MOST_LAB_PAIRS if count is None else count)
     return [
         {

@@ -3,7 +3,7 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: unpack_commands
 short_description: List the commands that unpack the source of a recipe
-description: They leave the whole package in C(package), and the source's part of it in C(source).
+description: The commands leave the whole package in C(package), and the source's part of it in C(source).
 author: The quiclab developers
 positional: path
 options:

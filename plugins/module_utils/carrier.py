@@ -1,4 +1,4 @@
-"""A real card drops its link for seconds when its MTU, its rings or some offloads change, and so does its peer's."""
+"""Waits for the test link. A real card and its peer lose the link for seconds when the MTU or an offload changes."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .host import HostError
 
 LONGEST_SECONDS = 45
 LEAST_MTU = 1280
-# Counted from when small packets pass. Until then, a switch's port may not be forwarding yet.
+# This time counts from when small packets pass, because until then a switch's port may not be forwarding.
 _SECONDS_FOR_THE_MTU = 5
 
 
@@ -35,8 +35,8 @@ def ping(interface: str, peer: str, mtu: int, count: int = 1) -> float | None:
     """Return the least round trip in ms, if a packet of this size gets there and back without fragments."""
     payload = mtu - (48 if ":" in peer else 28)
     with contextlib.suppress(HostError):
-        said = host.run("ping", "-nq", "-Mdo", "-A", f"-c{count}", "-w2", f"-s{payload}", "-I", interface, peer)
-        return float(re.findall(r"= ([\d.]+)/", said)[0])
+        output = host.run("ping", "-nq", "-Mdo", "-A", f"-c{count}", "-w2", f"-s{payload}", "-I", interface, peer)
+        return float(re.findall(r"= ([\d.]+)/", output)[0])
     return None
 
 

@@ -1,4 +1,4 @@
-"""The way in: the address and the interfaces that carry Ansible's own ssh connection."""
+"""Finds the address and the interfaces that carry Ansible's own ssh connection."""
 
 from __future__ import annotations
 

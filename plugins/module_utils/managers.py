@@ -18,11 +18,11 @@ def _running() -> set[str]:
 
 
 def of(interface: str) -> list[str]:
-    """Return those that run, and have a say over this interface."""
+    """Return the services that are running and may change this interface."""
     index = host.read_text(host.SYS / "class/net" / interface / "ifindex")
-    has_say = {
+    applies = {
         IRQBALANCE: bool(settings.interrupts(interface)),
         NETWORK_MANAGER: "managed=true" in host.read_text(host.RUN / "NetworkManager/devices" / index).splitlines(),
     }
-    running = _running() if any(has_say.values()) else set()
-    return [name for name, has in has_say.items() if has and name in running]
+    running = _running() if any(applies.values()) else set()
+    return [name for name in applies if applies[name] and name in running]

@@ -11,7 +11,7 @@ from pathlib import Path
 from . import host
 
 SHARED = Path("/dev/shm")
-"""This is large enough for a download, which /run may not be. Every user can write to it."""
+"""/dev/shm is large enough for a download, which /run may not be. Every user can write to it."""
 _SCRATCH_LINK = "scratch"
 _IN_MEMORY = ("tmpfs", "ramfs")
 

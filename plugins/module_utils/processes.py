@@ -39,7 +39,7 @@ def of_session(session: int) -> list[int]:
 
 
 def with_descendants(pid: int) -> list[int]:
-    """This is quicker than `of_session`, which reads every process of the host."""
+    """Return the process and its descendants. `of_session` is slower, because it reads every process of the host."""
     found = [pid]
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
@@ -49,7 +49,7 @@ def with_descendants(pid: int) -> list[int]:
 
 
 def register(pid: int) -> None:
-    """With its start time, because ids are used again."""
+    """List the process with its start time, because the kernel reuses process ids."""
     (host.VOLATILE / "processes").mkdir(parents=True, exist_ok=True)
     (host.VOLATILE / "processes" / str(pid)).write_text(status(pid)[_STARTED])
 
@@ -65,21 +65,22 @@ def _is_running(pid: int, started: str) -> bool:
 
 def end_all() -> None:
     """Kill every listed process with its group, and wait until it is gone."""
-    # One that is killed may just have listed another.
+    # A process may list another one just before it is killed.
     while entries := list(host.VOLATILE.glob("processes/*")):
         for entry in entries:
             pid, patience = int(entry.name), time.monotonic() + 5
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 started = entry.read_text()
                 if _is_running(pid, started):
-                    (os.killpg if os.getpgid(pid) == pid else os.kill)(pid, signal.SIGKILL)
+                    kill = os.killpg if os.getpgid(pid) == pid else os.kill
+                    kill(pid, signal.SIGKILL)
                 while _is_running(pid, started) and time.monotonic() < patience:
                     time.sleep(0.01)
             forget(pid)
 
 
 def controller_has_left() -> bool:
-    """sshd closes the module's standard output when its session ends, as after a Ctrl-C."""
+    """Return whether the ssh session has ended, as after a Ctrl-C. sshd then closes the module's standard output."""
     output = select.poll()
     output.register(1, select.POLLERR | select.POLLHUP)
     return bool(output.poll(0))
@@ -101,5 +102,5 @@ def detach(work: Callable[[], None], log: Path) -> None:
     except BaseException:
         os.write(2, traceback.format_exc().encode())
     finally:
-        # Not sys.exit: the module's own clean-up belongs to the first process.
+        # sys.exit would run the module's clean-up, which belongs to the first process.
         os._exit(0)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from . import host
 from .model.axes import CLIENT, SERVER
 
-# For what is no connection's.
+# A process needs this many ports and descriptors besides those of its connections.
 _SPARE = 128
 _CAP_SYS_RESOURCE = 24
 
@@ -20,16 +20,17 @@ class Demand:
 
     workers: int
     sockets: int
-    """TCP connections at once. Those of QUIC share a few sockets."""
+    """The number of TCP connections at once. QUIC connections share a few sockets."""
     memory_bytes: int
 
 
 def _most_descriptors() -> int:
-    (powers,) = re.findall(r"CapEff:\s+(\w+)", (host.PROC / "self/status").read_text())
-    may_raise = int(powers, 16) >> _CAP_SYS_RESOURCE & 1 and "4294967295" in (host.PROC / "self/uid_map").read_text()
-    return (
-        int((host.PROC / "sys/fs/nr_open").read_text()) if may_raise else resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    )
+    (capabilities,) = re.findall(r"CapEff:\s+(\w+)", (host.PROC / "self/status").read_text())
+    # The capability raises the hard limit only in the first user namespace, which maps every id.
+    in_first_namespace = "4294967295" in (host.PROC / "self/uid_map").read_text()
+    if in_first_namespace and int(capabilities, 16) & (1 << _CAP_SYS_RESOURCE):
+        return int((host.PROC / "sys/fs/nr_open").read_text())
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[1]
 
 
 def require(demand: Demand, side: str) -> None:

@@ -31,7 +31,7 @@ _PRINTED_AS = {
     "rx-gro": "generic-receive-offload",
     "rx-lro": "large-receive-offload",
 }
-_BUFFERS = {"rcvbuf": ["rmem_max", "rmem_default"], "sndbuf": ["wmem_max", "wmem_default"]}
+SYSCTLS = ("net.core.rmem_max", "net.core.rmem_default", "net.core.wmem_max", "net.core.wmem_default")
 
 
 def offload_settings(offload: str) -> Settings:
@@ -45,9 +45,9 @@ def offload_settings(offload: str) -> Settings:
 
 
 def _features(interface: str) -> dict[str, tuple[bool, bool]]:
-    """Return whether each feature is on, and whether it is fixed. One that the kernel lacks is off for good."""
+    """Return whether each feature is on, and whether it is fixed. A feature that the kernel lacks is fixed to off."""
     printed = dict(re.findall(r"(?m)^\s*([\w-]+): (.+)$", run("ethtool", "--show-features", interface)))
-    features = (feature for each in OFFLOADS.values() for feature in each)
+    features = (feature for group in OFFLOADS.values() for feature in group)
     states = {feature: printed.get(_PRINTED_AS.get(feature, feature), "off [fixed]") for feature in features}
     return {f"offload.{feature}": (state.startswith("on"), "[fixed]" in state) for feature, state in states.items()}
 
@@ -72,7 +72,7 @@ def _files(interface: str) -> dict[str, Path]:
     # An offline CPU keeps its governor's file, which answers with EBUSY.
     cpus = (cpu for cpu in host.SYS.glob("devices/system/cpu/cpu[0-9]*") if host.read_text(cpu / "online") != "0")
     files = {
-        **{f"sysctl.net.core.{name}": host.PROC / "sys/net/core" / name for pair in _BUFFERS.values() for name in pair},
+        **{f"sysctl.{name}": host.PROC / "sys" / name.replace(".", "/") for name in SYSCTLS},
         **{f"governor.{cpu.name}": cpu / "cpufreq/scaling_governor" for cpu in cpus},
         **{f"irq.{number}": host.PROC / "irq" / number / "smp_affinity_list" for number in interrupts(interface)},
     }
@@ -145,7 +145,9 @@ def differing(wanted: Settings, current: Settings) -> Settings:
 
 
 def word(value: Any) -> str:
-    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return str(value)
 
 
 def write(interface: str, wanted: Settings) -> None:

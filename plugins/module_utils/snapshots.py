@@ -1,6 +1,7 @@
 """The values that settings had before they were changed. They stay on disk until they are back in effect.
 
-`run` is what a run changed, and `standing` what the tuning role changed on its own. A run lies on top.
+The layer `run` has what a run changed, and `standing` has what the tuning role changed on its own. A run's changes are
+made on top of the standing ones, and are undone first.
 """
 
 from __future__ import annotations

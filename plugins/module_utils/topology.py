@@ -9,7 +9,7 @@ from typing import Any
 from . import host, managers, settings
 
 Cpu = Mapping[str, Any]
-"""`cpu`, the `siblings` on its core, its `node`, and whether it is `isolated`, `efficiency` and `near_card`."""
+"""A CPU has its number as `cpu`, its core's `siblings`, its `node`, and the flags that `read` sets."""
 
 # The fastest cores of one kind differ by a few percent.
 _EFFICIENCY_CAPACITY = 0.85
@@ -43,11 +43,13 @@ def read(interface: str, usable: Sequence[int]) -> list[Cpu]:
 
 
 def interrupt_cpus(interface: str) -> list[int]:
-    """Return the CPUs that the card's interrupts are confined to. None are, if they may go to any."""
+    """Return the CPUs that the card's interrupts are confined to. The list is empty if they may go to any CPU."""
     if managers.IRQBALANCE in managers.of(interface):
         return []
-    each = (_listed(host.PROC / "irq" / number / "smp_affinity_list") for number in settings.interrupts(interface))
-    allowed = set().union(*each)
+    affinities = (
+        _listed(host.PROC / "irq" / number / "smp_affinity_list") for number in settings.interrupts(interface)
+    )
+    allowed = set().union(*affinities)
     free = _listed(host.SYS / "devices/system/cpu/online") - _listed(host.SYS / "devices/system/cpu/isolated")
     return [] if allowed >= free else sorted(allowed)
 
@@ -55,17 +57,17 @@ def interrupt_cpus(interface: str) -> list[int]:
 def choose(cpus: Sequence[Cpu], endpoints: Sequence[int], interrupts: Collection[int]) -> int:
     """Return the best CPU beside those that this machine's other endpoints and its card keep busy."""
 
-    def drawbacks(each: Cpu) -> tuple[int, ...]:
-        core = {each["cpu"], *each["siblings"]}
+    def drawbacks(cpu: Cpu) -> tuple[int, ...]:
+        core = {cpu["cpu"], *cpu["siblings"]}
         return (
-            endpoints.count(each["cpu"]),
+            endpoints.count(cpu["cpu"]),
             not core.isdisjoint([*endpoints, *interrupts]),
-            each["efficiency"],
-            not each["near_card"],
-            not each["isolated"],
+            cpu["efficiency"],
+            not cpu["near_card"],
+            not cpu["isolated"],
             # The first CPU does the kernel's housekeeping.
             0 in core,
-            -each["cpu"],
+            -cpu["cpu"],
         )
 
     return int(min(cpus, key=drawbacks)["cpu"])

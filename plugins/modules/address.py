@@ -3,8 +3,8 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: address
-short_description: Give the test interface its address, or take back one that was given
-description: The address lasts until the next boot. One that the host had by itself is never removed.
+short_description: Give the test interface its address, or remove one that this module added
+description: The address lasts until the next boot. An address that the host had by itself is never removed.
 author: The quiclab developers
 attributes:
   check_mode:
@@ -48,30 +48,30 @@ from ..module_utils.model.files import write_json
 def _act(module: AnsibleModule) -> dict[str, Any]:
     interface, address = module.params["interface"], ipaddress.ip_interface(module.params["address"])
     found, record = host.describe(interface), host.VOLATILE / "addresses.json"
-    ours, entry = host.read_json(record) or [], [interface, str(address)]
-    before = {"addresses": found["addresses"], "up": found["up"]}
-    others = [each for each in found["addresses"] if each != str(address)]
-    has = others != found["addresses"]
-    commands, after = [], before
+    added, entry = host.read_json(record) or [], [interface, str(address)]
+    addresses, is_up = list(found["addresses"]), found["up"]
+    commands = []
     if module.params["state"] == "present":
-        # An IPv6 address is unusable until duplicate detection ends.
-        commands += [["address", "add", str(address), "dev", interface, *["nodad"] * (address.version == 6)]] * (
-            not has
-        )
-        commands += [["link", "set", "dev", interface, "up"]] * (not found["up"])
-        after, ours = (
-            {"addresses": found["addresses"] + [str(address)] * (not has), "up": True},
-            ours + [entry] * (not has),
-        )
-    elif has and entry in ours:
-        commands, after = [["address", "delete", str(address), "dev", interface]], {**before, "addresses": others}
-        ours = [each for each in ours if each != entry]
+        if str(address) not in addresses:
+            # An IPv6 address is unusable until duplicate detection ends.
+            flags = ["nodad"] if address.version == 6 else []
+            commands.append(["address", "add", str(address), "dev", interface, *flags])
+            addresses.append(str(address))
+            added.append(entry)
+        if not is_up:
+            commands.append(["link", "set", "dev", interface, "up"])
+            is_up = True
+    elif str(address) in addresses and entry in added:
+        commands.append(["address", "delete", str(address), "dev", interface])
+        addresses.remove(str(address))
+        added = [other for other in added if other != entry]
     if commands and not module.check_mode:
         for command in commands:
             host.run("ip", *command)
         record.parent.mkdir(parents=True, exist_ok=True)
-        write_json(record, ours)
-    return {"changed": bool(commands), "diff": {"before": before, "after": after}}
+        write_json(record, added)
+    before = {"addresses": found["addresses"], "up": found["up"]}
+    return {"changed": bool(commands), "diff": {"before": before, "after": {"addresses": addresses, "up": is_up}}}
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ options:
     type: str
     required: true
   peer:
-    description: The other host's address on it.
+    description: The other host's address on the test link.
     type: str
     required: true
   mtu:

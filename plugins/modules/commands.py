@@ -65,17 +65,19 @@ from ..module_utils.processes import controller_has_left
 def excerpt(log: str, most: int = 40) -> str:
     """Return the lines from just before the first error, or else the last ones."""
     lines = log.splitlines()
-    errors = (n for n, line in enumerate(lines) if re.search(r"\berror\b[:\[]|FAILED|CMake Error", line))
+    errors = (at for at, line in enumerate(lines) if re.search(r"\berror\b[:\[]|FAILED|CMake Error", line))
     start = max(0, next(errors, len(lines) - most + 3) - 3)
     return "\n".join(line[:300] for line in lines[start : start + most])
 
 
 def _run(argv: list[str], directory: Path, stdin: str, log: Path) -> int:
-    """A compiler that outlived its playbook would write into the next one's work directory."""
-    with log.open("wb") as said, tempfile.TemporaryFile("w+") as told:
-        told.write(stdin)
-        told.seek(0)
-        process = subprocess.Popen(argv, cwd=directory, stdin=told, stdout=said, stderr=said, start_new_session=True)
+    """Run a command, and kill it if the playbook ends, or it would write into the next one's work directory."""
+    with log.open("wb") as output, tempfile.TemporaryFile("w+") as input_file:
+        input_file.write(stdin)
+        input_file.seek(0)
+        process = subprocess.Popen(
+            argv, cwd=directory, stdin=input_file, stdout=output, stderr=output, start_new_session=True
+        )
     while True:
         try:
             return process.wait(0.5)

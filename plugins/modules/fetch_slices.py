@@ -25,8 +25,9 @@ options:
 
 EXAMPLES = """
 - name: Fetch a run
-  ansible.builtin.import_role:
-    name: quiclab.testbed.artifacts
+  quiclab.testbed.fetch_slices:
+    src: /var/lib/quiclab/runs/0123456789ab
+    dest: rescued/raw/{{ inventory_hostname }}
 """
 
 import base64
@@ -47,12 +48,15 @@ def _files(module: AnsibleModule) -> Iterator[dict[str, Any]]:
     top, room = Path(module.params["src"]), _INLINE_BYTES
     paths = (path for path in top.glob("slice-*/**/*") if path.is_file() and not path.is_symlink())
     # A name with a dot in front is a file that is still being written.
-    for status, path in sorted(((p.stat(), p) for p in paths if p.name[0] != "."), key=lambda each: each[0].st_size):
+    statuses = {path: path.stat() for path in paths if not path.name.startswith(".")}
+    for path in sorted(statuses, key=lambda path: statuses[path].st_size):
+        status = statuses[path]
         entry = {"name": str(path.relative_to(top)), "size": status.st_size, "modified_ns": status.st_mtime_ns}
         entry["private"] = not status.st_mode & stat.S_IROTH
         # A transfer of its own has no privileges, and could not read a private file.
         if status.st_size <= room or entry["private"]:
-            room -= len(content := path.read_bytes())
+            content = path.read_bytes()
+            room -= len(content)
             packed = base64.b64encode(zlib.compress(content, 1)).decode()
             yield {**entry, "sha256": hashlib.sha256(content).hexdigest(), "content": packed}
         else:

@@ -19,8 +19,8 @@ options:
     type: str
   builds:
     description:
-      Installed builds by name, each with its C(prefix). Their records are returned as C(builds), and
-      they themselves as C(installed), each with what it C(lacks).
+      The installed builds by name, each with its C(prefix). The result has their records as C(builds). It also has
+      this argument as C(installed), where each build gains what it C(lacks).
     type: dict
     default: {}
   certificates:

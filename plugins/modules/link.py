@@ -3,10 +3,11 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: link
-short_description: Give the way to the peer a round-trip time, loss, a rate and an initial congestion window
+short_description: Emulate a link to the peer, and set the route's initial congestion window
 description:
   - Run it on both hosts with the same values, and with O(emulates) on one of them.
-  - With O(run), it lasts as long as that run's settings. Without, until M(quiclab.testbed.tuning) restores the host.
+  - With O(run), the link lasts as long as that run. Otherwise it lasts until M(quiclab.testbed.tuning) restores the
+    host.
 author: The quiclab developers
 attributes:
   check_mode:
@@ -18,11 +19,11 @@ options:
     type: str
     required: true
   address:
-    description: This host's address on it.
+    description: This host's address on the test link.
     type: str
     required: true
   peer:
-    description: The other host's.
+    description: The other host's address on the test link.
     type: str
     required: true
   request:

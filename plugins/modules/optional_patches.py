@@ -18,18 +18,18 @@ options:
     type: str
     required: true
   work:
-    description: Its work directory, with C(source) in it.
+    description: The build's work directory, with C(source) in it.
     type: path
     required: true
   patches:
     description:
-      In order, each with its C(name), its C(path) in the work directory, and the C(traits) that need it. One that is
-      C(theirs) came with the package, so the source may have it already.
+      The patches in order, each with its C(name), its C(path) in the work directory, and the C(traits) that need it.
+      A patch that is C(theirs) came with the package, so the source may have it already.
     type: list
     elements: dict
     required: true
   needs:
-    description: The prefixes of the builds that it needs.
+    description: The prefixes of the builds that this one needs.
     type: list
     elements: path
     default: []
@@ -65,34 +65,35 @@ def main() -> None:
     lacks: dict[str, str] = {}
     for prefix in module.params["needs"]:
         lacks |= json.loads(Path(prefix, "build.json").read_text()).get("lacks", {})
-    for each in module.params["patches"]:
-        # It may build on the patch that is missing.
-        if lacks.keys() >= set(each["traits"]):
+    for patch in module.params["patches"]:
+        # A later patch for the same traits may build on the one that is missing.
+        if lacks.keys() >= set(patch["traits"]):
             continue
-        path = work / each["path"]
-        patch = ["patch", "--force", "--strip=1", f"--directory={work}/source", f"--input={path}"]
-        patch += [] if each["theirs"] else ["--fuzz=0"]
-        if each["theirs"] and module.run_command([*patch, "--dry-run", "--reverse"])[0] == 0:
+        path = work / patch["path"]
+        command = ["patch", "--force", "--strip=1", f"--directory={work}/source", f"--input={path}"]
+        if not patch["theirs"]:
+            command.append("--fuzz=0")
+        if patch["theirs"] and module.run_command([*command, "--dry-run", "--reverse"])[0] == 0:
             continue
-        code, said, _ = module.run_command([*patch, "--dry-run"], environ_update={"LC_ALL": "C"})
+        code, output, _ = module.run_command([*command, "--dry-run"], environ_update={"LC_ALL": "C"})
         if code == 0:
-            module.run_command(patch, check_rc=True)
-            if not each["theirs"]:
-                applied[each["name"]] = hashlib.sha256(path.read_bytes()).hexdigest()
+            module.run_command(command, check_rc=True)
+            if not patch["theirs"]:
+                applied[patch["name"]] = hashlib.sha256(path.read_bytes()).hexdigest()
         else:
-            why = f"The patch {each['name']} does not apply to {module.params['build']}: {_first_fault(said)}"
-            lacks = dict.fromkeys(each["traits"], why) | lacks
+            why = f"The patch {patch['name']} does not apply to {module.params['build']}: {_first_fault(output)}"
+            lacks = dict.fromkeys(patch["traits"], why) | lacks
     module.exit_json(changed=True, record={"patches": applied, "lacks": lacks})
 
 
-def _first_fault(said: str) -> str:
+def _first_fault(output: str) -> str:
     file = ""
-    for line in said.splitlines():
+    for line in output.splitlines():
         if line.startswith("checking file "):
             file = line.removeprefix("checking file ") + ": "
         elif "succeeded" not in line:
             return file + line
-    return said
+    return output
 
 
 if __name__ == "__main__":

@@ -1,1 +1,13 @@
-"""An action plugin. ansible-doc needs this file to find plan.yml."""
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: plan
+short_description: Check what a playbook was asked for, and plan it
+description: Internal to the playbooks. It reads C(-e) and the experiment file, touches no host, and returns the plan.
+author: The quiclab developers
+options:
+  command:
+    description: What the playbook does, which decides the variables that it accepts.
+    type: str
+    required: true
+"""

@@ -1,1 +1,22 @@
-"""An action plugin. ansible-doc needs this file to find progress.yml."""
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: progress
+short_description: Check that slices have arrived, and show how far a run is
+description: Internal to the playbooks.
+author: The quiclab developers
+options:
+  plan:
+    description: The run, as one of a plan's C(parts).
+    type: dict
+    required: true
+  steps:
+    description: For each step, the slices that the pairs measure at the same time.
+    type: list
+    elements: dict
+    required: true
+  number:
+    description: The step that has just ended.
+    type: int
+    required: true
+"""

@@ -70,12 +70,22 @@ def _link(interface: str, peer: str) -> Iterator[Check]:
         yield Check("Round trip", f"no answer from {peer}", "Check the cable, the addresses and any firewall.")
         return
     yield Check("Round trip", f"{round_trip:g} ms", "Use a direct link, as the papers did." if round_trip > 1 else "")
-    fits, too_large = (mtu, mtu + 1) if carrier.ping(interface, peer, mtu) is not None else (carrier.LEAST_MTU, mtu)
-    while too_large - fits > 1:
-        middle = (fits + too_large) // 2
-        fits, too_large = (middle, too_large) if carrier.ping(interface, peer, middle) is not None else (fits, middle)
+    fits = _path_mtu(interface, peer, mtu)
     short = f"{interface} has {mtu}. Raise the MTU of the peer and of every switch between." if fits < mtu else ""
     yield Check("Path MTU", str(fits), short)
+
+
+def _path_mtu(interface: str, peer: str, own_mtu: int) -> int:
+    if carrier.ping(interface, peer, own_mtu) is not None:
+        return own_mtu
+    fits, too_large = carrier.LEAST_MTU, own_mtu
+    while too_large - fits > 1:
+        middle = (fits + too_large) // 2
+        if carrier.ping(interface, peer, middle) is None:
+            too_large = middle
+        else:
+            fits = middle
+    return fits
 
 
 def _machine(interface: str) -> Iterator[Check]:
@@ -125,9 +135,10 @@ def main() -> None:
         checks = [*_link(module.params["interface"], module.params["peer"]), *_machine(module.params["interface"])]
     except (host.HostError, OSError) as error:
         module.fail_json(msg=str(error))
-    names, values = (max(len(check[column]) for check in checks) for column in (0, 1))
-    table = "\n".join(f"  {name:{names}}  {value:{values}}  {remedy}".rstrip() for name, value, remedy in checks)
-    module.exit_json(changed=False, checks=[check._asdict() for check in checks], table=table)
+    name_width = max(len(check.name) for check in checks)
+    value_width = max(len(check.value) for check in checks)
+    rows = (f"  {check.name:{name_width}}  {check.value:{value_width}}  {check.remedy}".rstrip() for check in checks)
+    module.exit_json(changed=False, checks=[check._asdict() for check in checks], table="\n".join(rows))
 
 
 if __name__ == "__main__":

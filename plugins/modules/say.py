@@ -1,1 +1,13 @@
-"""An action plugin. ansible-doc needs this file to find say.yml."""
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: say
+short_description: Print a line of text for the user
+description: Unlike M(ansible.builtin.debug), it prints the text alone.
+author: The quiclab developers
+options:
+  text:
+    description: What to print.
+    type: str
+    required: true
+"""

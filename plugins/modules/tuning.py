@@ -6,7 +6,8 @@ module: tuning
 short_description: Hold a host for a run, change its settings, and restore them
 description:
   - The original of every setting is kept on disk before it is changed, and every change is read back.
-  - With O(run), a watchdog restores the settings if the run falls silent. Without, they stay.
+  - With O(run), a watchdog restores the settings if the run falls silent. Without a run, they stay.
+  - V(tuned) returns C(sysctls), the buffer sizes by their kernel names. Those that it leaves alone are V(none).
 author: The quiclab developers
 attributes:
   check_mode:
@@ -78,7 +79,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import carrier, emulation, hold, host, management, managers, settings, snapshots
 
 
-def _vetted(params: dict[str, Any], request: dict[str, Any]) -> tuple[settings.Settings, list[str]]:
+def _checked(params: dict[str, Any], request: dict[str, Any]) -> tuple[settings.Settings, list[str]]:
     interface = params["interface"]
     current = settings.read(interface)
     wanted, left_out = settings.resolve(interface, request)
@@ -99,7 +100,7 @@ def _vetted(params: dict[str, Any], request: dict[str, Any]) -> tuple[settings.S
 
 def _tune(module: AnsibleModule) -> dict[str, Any]:
     params, interface = module.params, module.params["interface"]
-    wanted, left_out = _vetted(params, params["request"])
+    wanted, left_out = _checked(params, params["request"])
     if params["run"]:
         hold.end_emulation()
         # What an earlier block changed and this one leaves alone goes back.
@@ -113,36 +114,43 @@ def _tune(module: AnsibleModule) -> dict[str, Any]:
         "diff": {"before": {name: current.get(name) for name in changes}, "after": changes},
         "left_out": left_out,
         "request": params["request"],
+        "sysctls": {name: wanted.get(f"sysctl.{name}") for name in settings.SYSCTLS},
     }
 
 
 def _act(module: AnsibleModule) -> dict[str, Any]:
     params, state, run = module.params, module.params["state"], module.params["run"]
     if state == "released":
-        ours = (hold.current() or {"holder": {"run": run}})["holder"]["run"] == run
-        return {"changed": ours and not module.check_mode and hold.clear()}
+        held = hold.current()
+        if module.check_mode or (held and held["holder"]["run"] != run):
+            return {"changed": False}
+        return {"changed": hold.clear()}
     if state == "renewed":
         hold.require(run)
         hold.take({"run": run}, params["seconds"])
         return {"changed": False}
 
     hold.refuse_others(run, params["evict"])
+    changed = False
     if module.check_mode:
-        pending = state == "restored" and any([emulation.current(), *map(snapshots.originals, ("run", "standing"))])
+        if state == "restored":
+            changed = any([emulation.current(), snapshots.originals("run"), snapshots.originals("standing")])
     elif run:
         # After a change on either host, both wait for the link.
         waiting = carrier.LONGEST_SECONDS if state == "tuned" else 0
         hold.take({**params["holder"], "run": run}, params["seconds"] + waiting)
-        pending = False
     else:
-        pending = hold.clear() | (state == "restored" and emulation.remove() | snapshots.restore("standing"))
+        changed = hold.clear()
+        if state == "restored":
+            changed |= emulation.remove()
+            changed |= snapshots.restore("standing")
     if state == "tuned":
         return _tune(module)
     if params["upcoming"] and emulation.current():
         raise host.HostError("The link role has changed this host's test link. Undo that with playbooks/restore.yml.")
     for request in params["upcoming"]:
-        _vetted(params, request)
-    return {"changed": pending, "settings": settings.read(params["interface"]) if params["interface"] else None}
+        _checked(params, request)
+    return {"changed": changed, "settings": settings.read(params["interface"]) if params["interface"] else None}
 
 
 def main() -> None:

@@ -17,10 +17,11 @@ options:
     type: path
     required: true
   dest:
+    description: The directory on the host.
     type: path
     required: true
   touch:
-    description: Give the files the present as their time.
+    description: Give the files the current time.
     type: bool
     default: false
   mark:
@@ -53,10 +54,12 @@ def main() -> None:
     )
     destination = Path(module.params["dest"])
     tar = ["tar", "--extract", "--no-same-owner", f"--file={module.params['src']}", f"--directory={destination}"]
+    if module.params["touch"]:
+        tar.append("--touch")
     os.umask(0o022)
     try:
         destination.mkdir(parents=True, exist_ok=True)
-        module.run_command(tar + ["--touch"] * module.params["touch"], check_rc=True)
+        module.run_command(tar, check_rc=True)
         if module.params["mark"]:
             (destination / module.params["mark"]).touch()
     except OSError as error:

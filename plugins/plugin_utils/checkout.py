@@ -1,4 +1,4 @@
-"""Which quiclab this is: its commit, and the checksum of its code."""
+"""Identifies this copy of quiclab by its commit and the checksum of its code."""
 
 from __future__ import annotations
 
@@ -39,7 +39,8 @@ def _code_files(root: Path) -> Iterator[Path]:
     for top in _CODE:
         for folder, inner, names in os.walk(root / top):
             inner[:] = filter(_is_source, inner)
-            yield from (path for name in filter(_is_source, names) if (path := Path(folder, name)).is_file())
+            files = (Path(folder, name) for name in names if _is_source(name))
+            yield from (path for path in files if path.is_file())
 
 
 def _is_source(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The commands of the `plan` role: the variables that each accepts, and what it adds to `plan_result`."""
+"""The commands of the `plan` module: the variables that each accepts, and the plan that it returns."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .plan import needs, planner, request
 from .plan.request import Request
 
 Result = dict[str, object]
-"""As Ansible takes it."""
+"""The plan in the form that a playbook registers as `plan_result`."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Command:
 
 
 def flattened(step: Step) -> Result:
-    """The `provision` role takes a step as it takes any plan."""
+    """Return the step with its needs at the top level, where the `_provision` role looks for those of any plan."""
     if step.needs:
         whole = {name: stack_secrets.restored(name, stack) for name, stack in step.needs.stacks.items()}
         step = replace(step, needs=replace(step.needs, stacks=whole))
@@ -127,9 +127,9 @@ def _change(call: Call, testbed: Testbed) -> Result:
 def _schedule(call: Call, testbed: Testbed) -> Result:
     call.require_forks(testbed)
     nights = _history(call)
-    invocation = None if call.task_vars.get("nightly_state") == "absent" else call.invocation.to_repeat()
+    job = None if call.task_vars.get("nightly_state") == "absent" else call.invocation.to_repeat()
     night.rehearse(testbed, _of_experiment(call, "nightly"))
-    return {"history": str(nights), "invocation": invocation}
+    return {"history": str(nights), "job": job}
 
 
 def _provision(call: Call, testbed: Testbed) -> Result:
@@ -156,7 +156,7 @@ _OF_A_CHANGE = ("experiment", "repository", "component", "base", "head")
 _OF_A_CHECK = (*(name for name in variables.NAMES if name != "reference"), *_OF_A_CHANGE)
 
 COMMANDS = {
-    **{each.command: Command(_OF_A_RUN, _measuring(partial(_of_measure, each))) for each in MEASURES.values()},
+    **{kind.command: Command(_OF_A_RUN, _measuring(partial(_of_measure, kind))) for kind in MEASURES.values()},
     "experiment": Command((*_OF_A_RUN, "experiment"), _measuring(_of_experiment)),
     "check_stack": Command(("stack", "output", "dry_run"), _measuring(_of_stack_check)),
     "provision": Command(

@@ -26,7 +26,7 @@ def identity() -> dict[str, Any]:
 
 
 def has_ended(holder: Mapping[str, Any]) -> bool:
-    """Return whether that playbook is known to be gone. Of one on another machine, nothing is known."""
+    """Return whether that playbook is known to be gone. Nothing is known of a playbook on another machine."""
     if holder["machine"] != _machine():
         return False
     try:
@@ -44,7 +44,7 @@ def is_running(holder: Mapping[str, Any]) -> bool:
 
 
 def end_with_playbook() -> None:
-    """A worker has a session of its own. After a SIGKILL of the playbook, it would keep its module running."""
+    """Kill this worker when the playbook ends. A worker has a session of its own, and would survive a SIGKILL."""
     playbook = os.getppid()
 
     def watch() -> None:

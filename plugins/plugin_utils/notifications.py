@@ -26,7 +26,7 @@ _EVERYONE = re.compile(r"@(?=(?:all|channel|everyone|here)\b)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Mail:
-    """Ansible's mail module verifies no certificate, so it would give the password to anyone on the path."""
+    """Sends a mail. community.general.mail verifies no certificate, so anyone on the path could get the password."""
 
     to: Sequence[str]
     sender: str
@@ -54,7 +54,7 @@ class Mail:
                 if self.password:
                     smtp.login(self.username, self.password)
                 refused = smtp.send_message(message, parseaddr(self.sender)[1], recipients)
-                # The mail has been accepted, however the server takes its leave.
+                # The mail has been accepted, even if the server fails to say goodbye.
                 with contextlib.suppress(OSError):
                     smtp.quit()
         except ssl.SSLCertVerificationError as error:
@@ -89,7 +89,7 @@ class Mail:
         return context
 
     def _connect(self) -> smtplib.SMTP:
-        """A port may begin with TLS, as 465 does, or in plain text."""
+        """Connect with TLS, as port 465 expects, or else in plain text."""
         try:
             return smtplib.SMTP_SSL(self.host, self.port, timeout=_PATIENCE_SECONDS, context=self._context())
         except ssl.SSLCertVerificationError:
@@ -116,7 +116,7 @@ class Webhook:
 
     def check(self) -> None:
         if not re.fullmatch(r"(?i)https?://\S+", self.url.strip()):
-            raise UserError("nightly_webhook is no URL that begins with https:// or http://.")
+            raise UserError("nightly_webhook is not a URL that begins with https:// or http://.")
 
     def send(self, verdict: Mapping[str, Any]) -> None:
         self.check()
@@ -139,5 +139,5 @@ class Webhook:
 
 
 def for_chat(text: str) -> str:
-    """Slack reads `<...>` as a link or a mention, and other chat systems call everybody at a bare `@channel`."""
+    """Escape the text, because Slack reads `<...>` as a link, and other chats notify everybody at an `@channel`."""
     return _EVERYONE.sub("@\N{ZERO WIDTH SPACE}", html.escape(text, quote=False))

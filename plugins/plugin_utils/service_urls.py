@@ -11,8 +11,8 @@ from ..module_utils.model import service, urls
 from ..module_utils.model.errors import UserError
 
 
-def _note(hidden: str) -> Path:
-    """Each task is a process of its own. Ansible's temporary directory is private, and goes when the playbook ends."""
+def _file(hidden: str) -> Path:
+    """Return the file that passes the URL between tasks. Ansible's temporary directory is private and short-lived."""
     return Path(constants.DEFAULT_LOCAL_TMP, f"service-{hashlib.sha256(hidden.encode()).hexdigest()}")
 
 
@@ -23,12 +23,12 @@ def parse(text: str) -> str | None:
         return None
     hidden = urls.without_secrets(url)
     if hidden != url:
-        if _note(hidden).exists() and _note(hidden).read_text() != url:
+        if _file(hidden).exists() and _file(hidden).read_text() != url:
             raise UserError(
                 f"two URLs differ only in a secret, so the results would call both {hidden}. "
                 "Tell them apart with a further parameter, such as &case=2."
             )
-        _note(hidden).write_text(url)
+        _file(hidden).write_text(url)
     return hidden
 
 
@@ -36,6 +36,6 @@ def whole(hidden: str) -> str:
     """Return the URL that the client asks for."""
     if not urls.has_hidden_secrets(hidden):
         return hidden
-    if not _note(hidden).exists():
+    if not _file(hidden).exists():
         raise UserError(f"service: the secrets of {hidden} are not stored. Give the whole URL again with -e service=.")
-    return _note(hidden).read_text()
+    return _file(hidden).read_text()

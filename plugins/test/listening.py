@@ -3,7 +3,7 @@ from __future__ import annotations
 DOCUMENTATION = """
 name: listening
 short_description: Whether a Unix socket on the controller takes connections
-description: A socket's file outlives its process, so it is no sign by itself.
+description: A socket's file outlives its process, so the file alone proves nothing.
 author: The quiclab developers
 options:
   _input:

@@ -50,7 +50,7 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def outcomes(work):
-    lines = {**{each: each for each in REFUSED}, **{each: f"{each} -e dry_run=true" for each in ACCEPTED}}
+    lines = {**{line: line for line in REFUSED}, **{line: f"{line} -e dry_run=true" for line in ACCEPTED}}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         done = pool.map(lambda line: sh(f"{PLAY} {ROOT}/run_pq.yml {line} -e lab_dir={work}/lab", work), lines.values())
         return dict(zip(lines, done, strict=True))

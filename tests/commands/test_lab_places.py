@@ -6,9 +6,8 @@ from shell import PLAY, ROOT, sh
 
 DIRECTORIES = {
     "a,b": ({"lab-init": (ROOT / "roles/lab/files/lab-init").read_text(), "log": ""}, True),
-    "cut-off": ({"lab-client/host_key": "", "lab-client/host_key.pub": "", "lab-server/host_key": ""}, True),
-    "more-than-keys": ({"lab-client/host_key": "", "lab-server/.notes": ""}, False),
-    "keys-and-log": ({"lab-client/host_key": "", "log/host_key": ""}, False),
+    "another-script": ({"lab-init": "#!/bin/sh", "log": ""}, False),
+    "folder-for-a-host": ({"lab-server/.notes": ""}, False),
     "file-for-a-host": ({"lab-client": ""}, False),
     "other-names": ({"notes": ""}, True),
 }
@@ -27,7 +26,7 @@ def test_only_a_labs_own_directory_is_taken(tmp_path):
     play = {"hosts": "localhost", "gather_facts": False, "vars": {"refusals": []}, "tasks": tasks}
     (tmp_path / "play.yml").write_text(json.dumps([play]))
     sh(f"{PLAY} {tmp_path}/play.yml").succeeded()
-    refused = [message.partition(" is no lab's")[0] for message in json.loads((tmp_path / "refusals").read_text())]
+    refused = [message.partition(" is not a lab's")[0] for message in json.loads((tmp_path / "refusals").read_text())]
     assert refused == [f"lab_dir: {tmp_path / name}" for name, (_, is_taken) in DIRECTORIES.items() if not is_taken]
 
 

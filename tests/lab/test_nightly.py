@@ -121,7 +121,7 @@ def test_a_commit_that_breaks_a_cell_and_a_users_stack_that_fails_now_and_then_a
     night = sh(f"{PLAY} playbooks/nightly.yml {job.arguments}")
     night.failed("The verdict is still open for", "Regression: ", broken[:12])
     stopped = [
-        each["cell"] for each in verdict(job)["regressions"] if each["text"].startswith("It used to work, and now")
+        found["cell"] for found in verdict(job)["regressions"] if found["text"].startswith("It used to work, and now")
     ]
     assert stopped == ["TTFB of kyber768 on quiche"]
     assert [found["cell"] for found in verdict(job)["regressions"] if found["kind"] == "completion"] == [

@@ -72,7 +72,7 @@ def installed(tmp_path, source):
     return files, work, environment
 
 
-def test_a_built_tarball_runs_elsewhere_unwritten_and_mends_a_host_without_compiling(lab, tmp_path):
+def test_a_built_tarball_runs_elsewhere_unwritten_and_repairs_a_host_without_compiling(lab, tmp_path):
     sh(f"{sys.prefix}/bin/ansible-galaxy collection build --output-path {tmp_path}").succeeded()
     files, work, environment = installed(tmp_path, f"{tmp_path}/*.tar.gz")
     before = files()

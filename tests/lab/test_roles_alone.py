@@ -11,6 +11,15 @@ from testbed import CLIENT, SERVER, small_disk
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
+OWN_PLAY = """
+- hosts: clients:servers
+  gather_facts: false
+  tasks:
+    - shell: test $(hostname) = {{ inventory_hostname }} && ip address show {{ quiclab_interface }}
+      register: shown
+      failed_when: quiclab_address not in shown.stdout
+"""
+
 
 @pytest.fixture(scope="module")
 def facts(lab, tmp_path_factory):
@@ -32,7 +41,7 @@ def test_each_role_with_a_recipe_builds_without_a_test_link_or_its_groups(lab, f
     with_recipe = [path.parents[1].name for path in ROOT.glob("roles/*/defaults/*") if "_recipe:" in path.read_text()]
     assert {"quiche", "liboqs"} < set(with_recipe)
     builds = {role: f"{role}-0.13.0" if role == "liboqs" else role for role in with_recipe}
-    builds |= {"build": "hello", "stack": "mine"}
+    builds["build"] = "hello"
     records = " ".join(facts[role]["build_installed"][name]["prefix"] + "/build.json" for role, name in builds.items())
     assert lab.ssh(CLIENT, f"cat {records}").count('"os": "debian') == len(builds)
 
@@ -45,6 +54,12 @@ def test_certificates_bring_the_builds_that_make_them(lab, facts):
 def test_the_compilers_and_python_are_provided_alone(lab, facts):
     assert lab.ssh(CLIENT, f"PATH={facts['toolchain']['toolchain_variables']['PATH']} cargo -V").startswith("cargo 1.")
     assert "QUICLAB_ARCHIVE" in facts["bootstrap"]["bootstrap_environment"]
+
+
+def test_a_users_own_play_reaches_the_lab_through_its_inventory_file(lab, tmp_path):
+    (tmp_path / "play.yml").write_text(OWN_PLAY)
+    recap = lab.play(f"-i inventory/lab.yml {tmp_path}/play.yml").succeeded().text
+    assert re.findall(r"(?m)^(\S+) +: ok=1 ", recap) == [CLIENT, SERVER]
 
 
 def test_the_link_compiles_its_relay_without_rust(lab, tmp_path):

@@ -9,9 +9,9 @@ def test_tuning_alone_stays_until_it_is_restored(lab, unusual):
 
     tuned = lab.play(command).succeeded()
     assert "tuning_rcvbuf is not set" in tuned.text
-    for each in lab.settings().values():
-        assert each.startswith("9000\n")
-        assert "generic-receive-offload: off" in each
+    for settings in lab.settings().values():
+        assert settings.startswith("9000\n")
+        assert "generic-receive-offload: off" in settings
     assert "changed=1" not in lab.play(command).succeeded().text
 
     lab.play("playbooks/restore.yml").succeeded()

@@ -1,13 +1,9 @@
 """Each example that needs a testbed runs on hosts that have been deprovisioned. tests/lab runs the others."""
 
-import json
-import shutil
-
 import pytest
 import role_examples
 import testbed
-from shell import ROOT, Outcome
-from testbed import CLIENT, HOSTS, RUNS
+from testbed import CLIENT, HOSTS
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +19,7 @@ def started(tmp_path_factory):
 
 @pytest.fixture
 def lab(started):
-    role_examples.run(started, "deprovision", started.scratch())
+    started.play("playbooks/deprovision.yml").succeeded()
     return started
 
 
@@ -63,53 +59,7 @@ def test_link(lab, tmp_path):
     assert lab.ssh(testbed.SERVER, "nft list tables") == "table netdev quiclab\n"
 
 
-def test_readiness(lab, tmp_path):
-    assert role_examples.run(lab, "readiness", tmp_path).text.count("Free disk") == 2
-
-
-def test_artifacts(lab, tmp_path):
-    lab.ssh(CLIENT, f"mkdir -p {RUNS}/0123456789ab/slice-0; echo kept >{RUNS}/0123456789ab/slice-0/trials.jsonl")
-    role_examples.run(lab, "artifacts", tmp_path)
-    lab.ssh(CLIENT, f"rm -r {RUNS}/0123456789ab")
-    assert (tmp_path / "rescued/raw" / CLIENT / "slice-0/trials.jsonl").read_text() == "kept\n"
-
-
-def test_plan(started, tmp_path):
-    assert "hqc128" in role_examples.run(started, "plan", tmp_path).text
-
-
-def test_provision(lab, tmp_path):
-    role_examples.run(lab, "provision", tmp_path)
-    assert all(lab.ssh(host, "ls /opt/quiclab/builds/quiche-*/bin/endpoint") for host in HOSTS)
-
-
-def test_measure(lab, tmp_path):
-    role_examples.run(lab, "measure", tmp_path)
-    run = Outcome(0, "", tmp_path / "results/latest")
-    assert len(run.records) == 2
-    assert run.manifest["error"] is None
-
-
-def test_campaign(lab, tmp_path):
-    role_examples.run(lab, "campaign", tmp_path)
-    assert len(Outcome(0, "", tmp_path / "results/latest").records) == 4
-
-
-def test_analysis(started, tmp_path):
-    shutil.unpack_archive(ROOT / "analysis/tests/runs/handshake.tar.xz", tmp_path / "unpacked")
-    (manifest,) = (tmp_path / "unpacked").rglob("manifest.json")
-    shutil.copytree(manifest.parent, tmp_path / "results/latest")
-    role_examples.run(started, "analysis", tmp_path)
-    assert (tmp_path / "results/latest/report.html").exists()
-
-
-def test_nightly(lab, tmp_path):
-    (tmp_path / "night.yml").write_text("{measure: handshake, impl: quiche, reps: 6}")
-    role_examples.run(lab, "nightly", tmp_path)
-    assert json.loads((tmp_path / "history/verdict.json").read_text())["exit_code"] == 0
-
-
-def test_deprovision(lab, tmp_path):
+def test_deprovisioning_removes_what_a_role_installed(lab, tmp_path):
     role_examples.run(lab, "link", tmp_path)
-    role_examples.run(lab, "deprovision", tmp_path)
+    lab.play("playbooks/deprovision.yml").succeeded()
     assert "quiclab" not in lab.ssh(CLIENT, "ls /opt /var/lib")

@@ -90,23 +90,14 @@ def test_a_schedule_is_installed_only_if_its_own_environment_gets_in(site, user)
 
 def test_the_hold_on_a_host_that_only_waits_is_renewed_while_another_compiles(site):
     tasks = [
-        {"import_role": {"name": "quiclab.testbed.provision"}},
+        {"import_role": {"name": "quiclab.testbed._provision"}},
         {"command": "sleep 45", "when": f"inventory_hostname == '{CLIENT}'"},
-        {"quiclab.testbed.tuning": {"state": "renewed", "run": "{{ provision_plan.id }}"}},
-        {"quiclab.testbed.tuning": {"state": "released", "run": "{{ provision_plan.id }}"}},
+        {"quiclab.testbed.tuning": {"state": "renewed", "run": "{{ plan_step.id }}"}},
+        {"quiclab.testbed.tuning": {"state": "released", "run": "{{ plan_step.id }}"}},
     ]
     plays = [
-        {
-            "hosts": "localhost",
-            "gather_facts": False,
-            "roles": [{"role": "quiclab.testbed.plan", "plan_command": "provision"}],
-        },
-        {
-            "hosts": "all",
-            "gather_facts": False,
-            "vars": {"provision_plan": "{{ hostvars.localhost.plan_result }}"},
-            "tasks": tasks,
-        },
+        {"import_playbook": str(shell.ROOT / "playbooks/common/prepare.yml"), "vars": {"plan_command": "provision"}},
+        {"hosts": "all", "gather_facts": False, "tasks": tasks},
     ]
     (path := site.scratch() / "slow.yml").write_text(json.dumps(plays))
     site.own(f"{path} -e impl=quiche -e kem=x25519 -e provision_hold_seconds=24").succeeded()

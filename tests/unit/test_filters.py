@@ -4,9 +4,9 @@ from ansible_collections.quiclab.testbed.plugins.filter.certificate_builds impor
 from ansible_collections.quiclab.testbed.plugins.filter.certificate_jobs import certificate_jobs
 from ansible_collections.quiclab.testbed.plugins.filter.debian_download import debian_download
 from ansible_collections.quiclab.testbed.plugins.filter.debian_sources import debian_sources
-from ansible_collections.quiclab.testbed.plugins.filter.host_faults import host_faults
-from ansible_collections.quiclab.testbed.plugins.filter.merge_faults import merge_faults
+from ansible_collections.quiclab.testbed.plugins.filter.host_fault import host_fault
 from ansible_collections.quiclab.testbed.plugins.filter.unpack_commands import unpack_commands
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import faults
 
 CURL = {"debian": "curl", "suite": "bullseye", "version": "7.74.0-1"}
 RSA = {"name": "rsa", "server_name": "s", "signature_id": 2052, "key_bits": 2048, "chain": 2, "release": ""}
@@ -77,19 +77,20 @@ def test_certificates_ask_once_for_each_build_that_the_host_lacks():
 
 
 @pytest.mark.parametrize(
-    ("results", "failed", "faults"),
+    ("results", "failed", "fault"),
     [
-        ([{}, {"unreachable": True, "msg": "no route\n"}], {"msg": "x"}, ["a: the host was unreachable: no route"]),
-        ([{"msg": "fine"}], {"msg": " disk full "}, ["a: disk full"]),
-        ([], {}, ["a: a task failed"]),
-        ([{}], None, []),
+        ([{}, {"unreachable": True, "msg": "no route\n"}], {"msg": "x"}, "a: the host was unreachable: no route"),
+        ([{"msg": "fine"}], {"msg": " disk full "}, "a: disk full"),
+        ([], {}, "a: a task failed"),
+        ([{}], None, ""),
     ],
 )
-def test_an_outage_explains_a_hosts_fault_before_a_failed_task_does(results, failed, faults):
-    assert host_faults("a", results, failed) == faults
+def test_an_outage_explains_a_hosts_fault_before_a_failed_task_does(results, failed, fault):
+    assert host_fault("a", results, failed) == fault
 
 
 def test_a_run_that_stopped_always_has_an_error():
-    assert merge_faults([["b: x", "b: x"], ["a: y"]], ["b", "a"], True) == ["b: x", "a: y"]
-    assert merge_faults([[], []], ["a", "b"], True) == ["a or b was unreachable for a while."]
-    assert merge_faults([[], []], ["a", "b"], False) == []
+    pairs = {"default": ["a", "b"]}
+    assert faults.merge(["b: x", "b: x", "", "a: y"], pairs) == ["b: x", "a: y"]
+    assert faults.merge(["", ""], pairs) == ["a or b was unreachable for a while."]
+    assert faults.merge([], pairs) == []

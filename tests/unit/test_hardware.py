@@ -1,10 +1,10 @@
 """Servers that no namespace and no QEMU can be, as files laid out by the kernel's documentation of sysfs."""
 
 import pytest
-from ansible.errors import AnsibleFilterError
-from ansible_collections.quiclab.testbed.plugins.filter.placement import placement
 from ansible_collections.quiclab.testbed.plugins.module_utils import host, managers, settings, topology
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner import counters
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.placement import CpuRequest, place
 
 CARD = "sys/devices/pci0000:80/0000:81:00.0"
 CPUS = "sys/devices/system/cpu"
@@ -30,14 +30,19 @@ def write(tmp_path, monkeypatch):
     return write
 
 
-def placed(machines=("a", "b"), **asked):
-    hardware = {"topology": topology.read("eth0", range(16)), "interrupt_cpus": topology.interrupt_cpus("eth0")}
-    hosts = {
-        side: {"side": side, "pair": "default", "cpus": "default", "irq_cpus": "default", **asked}
-        | {"hardware": {**hardware, "machine": machine}}
+def placed(machines=("a", "b"), workers=0, **named):
+    cpus, interrupt_cpus = topology.read("eth0", range(16)), topology.interrupt_cpus("eth0")
+    requests = [
+        CpuRequest(side, side, "default", machine, cpus, interrupt_cpus, **named)
         for side, machine in zip(("client", "server"), machines, strict=True)
-    }
-    return [placement(side, hosts) for side in hosts]
+    ]
+    return [place(request, requests, workers) for request in requests]
+
+
+@pytest.mark.usefixtures("write")
+def test_a_cpu_that_the_host_lacks_is_refused():
+    with pytest.raises(UserError, match=r"measure_cpus: client has the CPUs \[0, .*not \[16\]"):
+        placed(measure_cpus=[16])
 
 
 @pytest.mark.parametrize(
@@ -54,25 +59,25 @@ def placed(machines=("a", "b"), **asked):
 )
 def test_the_cpu_is_near_the_card_isolated_if_it_can_be_fast_and_on_a_quiet_core(write, files, cpu):
     write(files)
-    assert [each["cpus"] for each in placed()] == [[cpu], [cpu]]
+    assert [side["cpus"] for side in placed()] == [[cpu], [cpu]]
 
 
 @pytest.mark.usefixtures("write")
 def test_two_hosts_on_one_machine_get_different_cores_and_a_shared_one_is_recorded():
-    assert [(each["cpus"], each["placement"][0]["shared"]) for each in placed("aa")] == [([10], False), ([11], False)]
-    assert placed(irq_cpus="3,2")[0]["cpus"] == [9]
+    assert [(side["cpus"], side["placement"][0]["shared"]) for side in placed("aa")] == [([10], False), ([11], False)]
+    assert placed(tuning_irq_cpus="3,2")[0]["cpus"] == [9]
     expected = {"cpu": 12, "siblings": [4], "node": 1, "isolated": False, "efficiency": False, "near_card": False}
-    assert placed(cpus="12", irq_cpus="4")[0]["placement"] == [expected | {"shared": True}]
+    assert placed(measure_cpus="12", tuning_irq_cpus="4")[0]["placement"] == [expected | {"shared": True}]
 
 
 @pytest.mark.usefixtures("write")
 def test_a_loads_workers_get_whole_cores_and_its_client_the_rest():
-    client, server = (each["cpus"] for each in placed("aa", workers=3))
+    client, server = (side["cpus"] for side in placed("aa", workers=3))
     assert len({cpu % 8 for cpu in server}) == 3
-    assert sorted(client) == [cpu for cpu in range(16) if cpu % 8 not in {each % 8 for each in server}]
+    assert sorted(client) == [cpu for cpu in range(16) if cpu % 8 not in {taken % 8 for taken in server}]
     assert len(placed(workers=3)[0]["cpus"]) == 16
-    with pytest.raises(AnsibleFilterError, match="workers: 3 need as many CPUs"):
-        placed(workers=3, cpus="1,2")
+    with pytest.raises(UserError, match="workers: 3 need as many CPUs"):
+        placed(workers=3, measure_cpus="1,2")
 
 
 def test_the_governor_of_an_offline_cpu_is_neither_read_nor_set(write, tmp_path, monkeypatch):

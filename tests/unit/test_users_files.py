@@ -93,12 +93,12 @@ def test_removing_a_job_leaves_a_script_that_quiclab_never_wrote(tmp_path):
 
 
 def test_a_job_keeps_one_log_through_a_rotation_and_an_edit(tmp_path):
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ROOT / "roles/nightly/templates"), trim_blocks=True)
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ROOT / "roles/_nightly/templates"), trim_blocks=True)
     templates.filters["quote"] = shlex.quote
     call = {"environment": {}, "directory": str(tmp_path), "argv": ["sh", "-c", 'echo "$NIGHT"']}
     logs = tmp_path / "history"
-    plan = {"invocation": call, "history": str(logs)}
-    script = templates.get_template("run.j2").render(__nightly_plan=plan, playbook_dir="", nightly_time="02:30")
+    plan = {"job": call, "history": str(logs)}
+    script = templates.get_template("run.j2").render(plan_result=plan, playbook_dir="", nightly_time="02:30")
     (tmp_path / "run").write_text(script)
 
     def after(night):

@@ -16,6 +16,7 @@ def test_machine_wide_settings_are_applied_survive_a_reboot_and_are_restored(pai
     command = "playbooks/tune.yml -e tuning_rcvbuf=6656KiB -e tuning_mtu=1400 -e tuning_persist=true"
     assert "is not set" not in pair.play(command).succeeded().text
     assert [pair.ssh(host, READ).split() for host in HOSTS] == [TUNED, TUNED]
+    assert "net.core.rmem_max=6815744" in pair.ssh(SERVER, "cat /etc/sysctl.d/zz-quiclab.conf")
     pair.reboot(SERVER)
     assert pair.ssh(SERVER, READ).split() == TUNED
 

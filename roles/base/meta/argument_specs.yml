@@ -19,6 +19,6 @@ argument_specs:
         type: str
         required: true
       quiclab_address:
-        description: Its address with the prefix length, such as C(198.19.0.1/24).
+        description: The interface's address with the prefix length, such as C(198.19.0.1/24).
         type: str
         required: true

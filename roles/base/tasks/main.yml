@@ -14,7 +14,7 @@
   register: __base_described
   tags: [always]
 
-- name: Publish the description
+- name: Record the description
   ansible.builtin.set_fact:
     base_host: "{{ __base_described.host }}"
     base_prefixes: "{{ __base_described.prefixes }}"

@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Give a bare Debian host what Ansible needs
-    description: Installs Python if it is missing. Sets the fact C(bootstrap_environment), in which apt is run.
+    description:
+      - The role installs Python and iproute2 if they are missing. C(bootstrap_has_python) says whether they were there.
+      - It sets the fact C(bootstrap_environment), which other roles run apt with.
     examples: |
       - name: Install Python
         hosts: builders
@@ -17,11 +19,8 @@ argument_specs:
       bootstrap_archive:
         description:
           - The URL of Debian's archive, under which C(debian) and C(debian-security) lie. Packages come from there when
-            the host's sources no longer deliver. Empty for C(debian-archive) on the host's own mirror.
+            the host's sources no longer deliver. The default is C(debian-archive) on the host's own mirror.
         type: str
       toolchain_environment:
         description: Environment variables for downloads, such as C(http_proxy). By default none.
         type: dict
-  check:
-    short_description: Only check the login, and set the fact C(bootstrap_has_python), which covers iproute2 too
-    options: {}

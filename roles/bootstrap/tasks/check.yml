@@ -29,6 +29,6 @@
     - ansible_user | default('') != 'root' and ansible_become_method | default('sudo') == 'sudo'
     - "'has:sudo:' not in __bootstrap_found.stdout"
 
-- name: Publish whether the host has Python and iproute2
+- name: Record whether the host has Python and iproute2
   ansible.builtin.set_fact:
     bootstrap_has_python: "{{ __bootstrap_found.stdout | regex_findall('has:(python3|ip):') | length == 2 }}"

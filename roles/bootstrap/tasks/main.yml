@@ -2,13 +2,13 @@
 - name: Check the login
   ansible.builtin.import_tasks: check.yml
 
-- name: Publish the environment for apt
+- name: Record the environment for apt
   ansible.builtin.set_fact:
     bootstrap_environment: >-
       {{ toolchain_environment | default({}) | combine({'QUICLAB_ARCHIVE': bootstrap_archive})
          | combine({'APT_CONFIG': __bootstrap_apt ~ '/apt.conf'} if bootstrap_mirrors else {}) }}
 
-# Beside the host's own sources, which stay as they are.
+# The mirrors get a configuration of their own, so that the host's apt sources stay as they are.
 - name: Give apt the site's mirrors
   ansible.builtin.raw: >-
     mkdir -p {{ __bootstrap_apt }}/lists/partial && cd {{ __bootstrap_apt }} &&
@@ -23,12 +23,12 @@
 - name: Install Python
   when: not bootstrap_has_python
   block:
-    - name: Refuse to check a host that cannot be asked
+    - name: Refuse check mode on a host without Python
       ansible.builtin.fail:
         msg: "--check: {{ inventory_hostname }} lacks Python or iproute2. Run provision.yml --tags packages once."
       when: ansible_check_mode
 
-    - name: Ask apt for Python
+    - name: Install Python and iproute2
       ansible.builtin.include_role:
         name: quiclab.testbed.packages
         tasks_from: install

@@ -15,7 +15,7 @@ argument_specs:
     options:
       certs_wanted:
         description:
-          - Each one's C(name), C(server_name), and C(signature_id), the C(code_point) in C(files/algorithms.yml).
+          - Each has a C(name), a C(server_name) and a C(signature_id), a C(code_point) of C(files/algorithms.yml).
           - RSA needs C(key_bits), and an algorithm of liboqs its C(release). C(chain) is 1 by default.
           - C(issuer) and C(root) take those three keys too. C(scts) and C(padding) are as in C(docs/handshakes.md).
         type: list

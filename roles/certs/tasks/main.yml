@@ -1,5 +1,5 @@
 ---
-- name: Provide certgen and its libraries, where the host lacks them
+- name: Build certgen and its libraries, if the host lacks them
   ansible.builtin.include_role:
     name: "quiclab.testbed.{{ __certs_build.role }}"
     rolespec_validate: false
@@ -28,7 +28,7 @@
 
 - name: Make the missing certificates
   quiclab.testbed.commands:
-    what: Providing the certificate {{ item }}
+    what: Making the certificate {{ item }}
     commands: "{{ __certs_job.commands }}"
     stdin: "{{ __certs_job.stdin }}"
     chdir: "{{ __certs_dir }}"
@@ -37,12 +37,12 @@
   loop: "{{ __certs_missing | map(attribute='name') }}"
   when: inventory_hostname == __certs_maker
 
-- name: Copy them to the other hosts
+- name: Copy the certificates to the other hosts
   ansible.builtin.include_tasks: share.yml
   when:
     - inventory_hostname != __certs_maker and not ansible_check_mode
     - __certs_missing | length > 0 or __certs_here != __certs_there
 
-- name: Publish the certificates' directories
+- name: Record the certificates' directories
   ansible.builtin.set_fact:
     certs_directories: "{{ __certs_jobs | items2dict('name', 'directory') }}"

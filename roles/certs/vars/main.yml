@@ -1,5 +1,5 @@
 ---
-# By the key of the program that makes them, so that a change to it or to BoringSSL makes them anew.
+# The directory is named after certgen's build key, so that a change to certgen or BoringSSL renews the certificates.
 __certs_dir: "/opt/quiclab/certs/{{ build_installed.certgen.key }}"
 __certs_maker: "{{ ansible_play_batch | last }}"
 __certs_here: "{{ __certs_found.files | items2dict('path', 'checksum') }}"

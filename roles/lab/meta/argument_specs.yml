@@ -23,10 +23,10 @@ argument_specs:
         description: The Debian release of the hosts.
         type: str
       lab_pairs:
-        description: How many pairs of hosts it has.
+        description: How many pairs of hosts the lab has.
         type: int
       lab_mirrors:
-        description: Mirrors to build the image from, as URLs or lines of sources.list. Empty for mmdebstrap's own.
+        description: The image's mirrors, as URLs or lines of sources.list. By default, mmdebstrap chooses.
         type: list
         elements: str
   down:

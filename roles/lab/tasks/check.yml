@@ -1,5 +1,5 @@
 ---
-- name: Learn the controller's system and user
+- name: Gather the controller's system and user
   ansible.builtin.setup:
     gather_subset: ["!all", "!min", platform, distribution, user]
 
@@ -31,12 +31,12 @@
   ansible.builtin.import_tasks: own.yml
   become: "{{ __lab_become }}"
 
-- name: See whether the lab is running
+- name: Check whether the lab is running
   ansible.builtin.command:
     argv: "{{ ['/sbin/start-stop-daemon', '--status'] + __lab_daemon }}"
   become: "{{ __lab_become }}"
   register: __lab_status
   changed_when: false
-  # 1 and 3 both mean that it is not.
+  # The exit codes 1 and 3 both mean that the lab is not running.
   failed_when: __lab_status.rc not in [0, 1, 3]
   check_mode: false

@@ -5,19 +5,19 @@
 - name: Remove the lab
   become: "{{ __lab_become }}"
   block:
-    # The end of its first process ends every host, mount, link and ssh master of the lab.
+    # Ending the lab's first process ends every host, mount, link and ssh master of the lab.
     - name: Stop the lab
       ansible.builtin.command:
         argv: "{{ ['/sbin/start-stop-daemon', '--stop', '--retry', 'KILL/10'] + __lab_daemon }}"
       when: __lab_status.rc == 0
       changed_when: true
 
-    - name: Remove the way in
+    - name: Remove the ssh sockets and keys
       ansible.builtin.file:
         path: "{{ __lab_run_dir }}"
         state: absent
 
-    # By name, so that a mistaken lab_dir loses nothing of its own.
+    # They are removed by name, so that a mistaken lab_dir loses no other file.
     - name: Remove the hosts' disks
       ansible.builtin.file:
         path: "{{ item }}"

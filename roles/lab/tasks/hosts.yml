@@ -37,13 +37,13 @@
   register: __lab_host_keys
 
 # An earlier instance's ssh master would hang every new connection.
-- name: Forget the last instance's sockets and keys
+- name: Remove the last instance's sockets and keys
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
   loop: ["{{ __lab_run_dir }}", "{{ lab_dir }}/log"]
 
-- name: Create the directories for the way in
+- name: Create the directories for the ssh sockets and keys
   ansible.builtin.file:
     path: "{{ item.path }}"
     state: directory
@@ -61,7 +61,7 @@
     creates: "{{ __lab_run_dir }}/key"
   become: false
 
-- name: Tell ssh the way in
+- name: Configure ssh
   ansible.builtin.template:
     src: "{{ item }}.j2"
     dest: "{{ __lab_run_dir }}/{{ item }}"

@@ -1,5 +1,5 @@
 ---
-- name: Bring the lab up, unless its last host answers
+- name: Start the lab, unless its last host answers
   ansible.builtin.include_tasks: up.yml
   when: __lab_last_socket is not quiclab.testbed.listening
 

@@ -20,21 +20,9 @@
   register: __lab_mark
   when: __lab_found.matched > 0
 
-# Version 0.1.0 made these before the script, so they are all that a start which was cut off has left.
-- name: Look for more than ssh keys in the hosts' directories
-  ansible.builtin.find:
-    paths: "{{ __lab_found_disks }}"
-    excludes: [host_key, host_key.pub]
-    file_type: any
-    hidden: true
-  register: __lab_more_than_keys
-  when: __lab_found.matched > 0 and __lab_mark.matched == 0
-
 - name: Refuse a directory that is not a lab's
   ansible.builtin.fail:
     msg: >-
-      lab_dir: {{ lab_dir }} is no lab's directory, and a lab would replace or remove
-      {{ __lab_found.files | map(attribute='path') | sort | join(', ') }}. Name another directory, or move that away.
-  when:
-    - __lab_found.matched > 0 and __lab_mark.matched == 0
-    - __lab_found.matched > __lab_found_disks | length or __lab_more_than_keys.matched > 0
+      lab_dir: {{ lab_dir }} is not a lab's directory, and a lab would replace or remove
+      {{ __lab_found.files | map(attribute='path') | sort | join(', ') }}. Name another directory, or move those files away.
+  when: __lab_found.matched > 0 and __lab_mark.matched == 0

@@ -21,7 +21,7 @@
     - name: Build the Debian image
       ansible.builtin.include_tasks: image.yml
 
-    - name: Give each host its identity
+    - name: Create the hosts' directories and keys
       ansible.builtin.include_tasks: hosts.yml
 
     - name: Start the hosts

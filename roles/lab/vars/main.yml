@@ -6,16 +6,13 @@ __lab_controller_packages:
 __lab_image_packages: [ca-certificates, iproute2, mount, openssh-server, python3, python3-apt, tini]
 
 __lab_image: "{{ lab_image_dir }}/{{ lab_suite }}-{{ ([lab_mirrors, __lab_image_packages] | to_json | hash)[:8] }}"
-# Apart from lab_dir, because the path of a socket has at most 107 bytes.
+# The sockets are not in lab_dir, because the path of a socket has at most 107 bytes.
 __lab_run_dir: "/run/quiclab-lab/{{ (lab_dir | hash)[:8] }}"
 __lab_last_socket: "{{ __lab_run_dir }}/{{ __lab_hosts[-1].name }}.socket"
 # lab-init marks the directory as a lab's, so it is the first to be written and the last to be removed.
 __lab_scripts: [lab-init, host-init, quiclab_bytecode.py]
 __lab_disks: "{{ none | quiclab.testbed.lab_hosts | map(attribute='name') | list }}"
 __lab_files: "{{ __lab_scripts + ['log', 'pid'] + __lab_disks }}"
-__lab_found_disks: >-
-  {{ __lab_found.files | selectattr('isdir') | map(attribute='path')
-     | select('search', '/(' ~ __lab_disks | join('|') ~ ')$') | list }}
 __lab_daemon: [--pidfile, "{{ lab_dir }}/pid", --exec, /usr/bin/unshare]
 __lab_become: "{{ ansible_facts['effective_user_id'] != 0 }}"
 __lab_way_out: Measure on real hosts instead; copy inventory/example.yml, and name the copy with -i.

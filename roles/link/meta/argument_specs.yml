@@ -21,7 +21,7 @@ argument_specs:
         type: str
         required: true
       quiclab_address:
-        description: Its address with the prefix length.
+        description: The interface's address with the prefix length.
         type: str
         required: true
       link_peer:
@@ -29,7 +29,7 @@ argument_specs:
         type: str
         required: true
       link_emulates:
-        description: Whether this is the one of the two hosts that holds the packets up, in both directions.
+        description: Whether this host delays and drops the packets of both directions. Set it on only one host.
         type: bool
         required: true
       link_profile:
@@ -49,24 +49,4 @@ argument_specs:
         type: raw
       base_host:
         description: A fact of the C(base) role, which shows that it has run.
-        type: dict
-  provide:
-    short_description: Install nftables, and build the relay with Debian's C compiler
-    options: {}
-  apply:
-    short_description: Set the link up, and register the module's result as C(link_applied)
-    description: Also takes the interface, the address, the peer and C(link_emulates).
-    options:
-      link_request:
-        description: Any of C(link), C(rtt), C(loss), C(rate) and C(initcwnd).
-        type: dict
-        required: true
-      link_splits:
-        description: Whether to cut the peer's batches into packets, because the peer keeps its offloads on.
-        type: bool
-      link_run:
-        description: The id of the run that the link is for, and lasts for.
-        type: str
-      build_installed:
-        description: A fact of the C(build) role. A kernel without netem needs the C(relay) in it.
         type: dict

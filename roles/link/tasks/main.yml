@@ -7,10 +7,14 @@
         name: quiclab.testbed.base
       when: base_host is not defined
 
-    - name: Provide nftables and the relay
-      ansible.builtin.import_tasks: provide.yml
+    - name: Install nftables and the relay
+      ansible.builtin.import_tasks: install.yml
 
     - name: Emulate the link
-      ansible.builtin.import_tasks: apply.yml
-      vars:
-        link_request: "{{ __link_request }}"
+      quiclab.testbed.link:
+        interface: "{{ quiclab_interface }}"
+        address: "{{ quiclab_address }}"
+        peer: "{{ link_peer }}"
+        emulates: "{{ link_emulates }}"
+        request: "{{ __link_request }}"
+        relay: "{{ build_installed.relay.prefix }}/bin/relay"

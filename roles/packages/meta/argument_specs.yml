@@ -10,7 +10,7 @@ argument_specs:
         roles:
           - role: quiclab.testbed.packages
             packages_names: [ethtool]
-    options: &options
+    options:
       packages_names:
         description: The packages.
         type: list
@@ -19,6 +19,3 @@ argument_specs:
       bootstrap_environment:
         description: A fact of the C(bootstrap) role, the environment in which apt is run. By default none.
         type: dict
-  install:
-    short_description: Install packages on a host that may lack Python
-    options: *options

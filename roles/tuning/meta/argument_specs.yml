@@ -28,7 +28,7 @@ argument_specs:
         description: The default and the largest receive buffer of a socket, such as C(6656KiB).
         type: raw
       tuning_sndbuf:
-        description: The same for sending.
+        description: The default and the largest send buffer of a socket.
         type: raw
       tuning_governor:
         description: The frequency governor of every CPU, such as C(performance).
@@ -37,7 +37,7 @@ argument_specs:
         description: The CPUs that take the interface's interrupts, as a list.
         type: raw
       tuning_peer:
-        description: The other host's address on the test link. With it, the role waits for the link and checks the MTU.
+        description: The other host's address on the test link. If it is given, the role checks the link and its MTU.
         type: str
       tuning_persist:
         description: Apply the settings again at every boot.
@@ -49,10 +49,10 @@ argument_specs:
         description: Leave an offload that the card has fixed as it is, instead of refusing C(tuning_offload).
         type: bool
       tuning_run:
-        description: The id of the run that the settings are for, and last for. The C(measure) role sets this.
+        description: The id of the run that the settings last for. Only quiclab's own playbooks set this.
         type: str
       base_host:
-        description: A fact of the C(base) role. Without it, this role installs its own tools.
+        description: A fact of the C(base) role. If that has not run, this role installs its own tools.
         type: dict
   restore:
     short_description: Undo all tuning, permanent or left behind by a run

@@ -1,5 +1,21 @@
 ---
-# The code that applied the settings does so again at each boot, because interrupts get new numbers then.
+- name: Install sysctl
+  ansible.builtin.include_role:
+    name: quiclab.testbed.packages
+  vars:
+    packages_names: [procps]
+
+# The values are in effect and have been read back. The module would not notice a write that the kernel ignores.
+- name: Keep the buffer sizes in sysctl.d
+  ansible.posix.sysctl:
+    name: "{{ item.key }}"
+    value: "{{ item.value | default(omit, true) }}"
+    state: "{{ 'present' if item.value else 'absent' }}"
+    sysctl_file: "{{ __tuning_sysctl_file }}"
+    reload: false
+  loop: "{{ tuning_applied.sysctls | dict2items }}"
+
+# The tuning module's own code applies the other settings at each boot, because interrupts get new numbers then.
 - name: Install the code that applies the settings
   ansible.builtin.copy:
     src: "{{ lookup('quiclab.testbed.directory', 'collection') }}/plugins/module_utils/{{ item }}"
@@ -8,11 +24,13 @@
     directory_mode: "0755"
   loop: [at_boot.py, host.py, settings.py]
 
-- name: Write the settings down
+- name: Write the settings to a file
   ansible.builtin.copy:
-    content: "{{ {'interface': quiclab_interface, 'request': tuning_applied.request} | to_nice_json }}\n"
+    content: "{{ {'interface': quiclab_interface, 'request': __tuning_at_boot} | to_nice_json }}\n"
     dest: "{{ __tuning_boot_dir }}/tuning.json"
     mode: "0644"
+  vars:
+    __tuning_at_boot: "{{ tuning_applied.request | combine({'rcvbuf': none, 'sndbuf': none}) }}"
 
 - name: Install the unit
   ansible.builtin.template:

@@ -8,4 +8,4 @@
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: ["{{ __tuning_unit_link }}", "{{ __tuning_unit }}", "{{ __tuning_boot_dir }}"]
+  loop: ["{{ __tuning_unit_link }}", "{{ __tuning_unit }}", "{{ __tuning_boot_dir }}", "{{ __tuning_sysctl_file }}"]

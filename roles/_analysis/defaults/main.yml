@@ -1,0 +1,2 @@
+---
+analysis_rules: ""

@@ -1,0 +1,32 @@
+---
+# This role takes the hold on the host, and the playbook must release it.
+- name: Check a service's host, and change nothing on it
+  ansible.builtin.include_tasks: service_host.yml
+  when: __provision_is_service_host
+
+- name: Provision
+  ansible.builtin.import_tasks: testbed_host.yml
+  when: not __provision_is_service_host
+
+- name: Check perf before anything is compiled
+  when: plan_step.perf and not ansible_check_mode
+  tags: [packages]
+  block:
+    - name: Check that perf sees user and kernel code
+      quiclab.testbed.host_info:
+        perf: true
+      register: __provision_perf
+
+    - name: Record the program and the event for profiles
+      ansible.builtin.set_fact:
+        perf_tool: "{{ __provision_perf.host.perf | combine({'keep_data': perf_keep_data | bool}) }}"
+
+- name: Build
+  ansible.builtin.import_tasks: build.yml
+  when: not __provision_is_service_host
+  tags: [builds]
+
+- name: Record that a service needs no certificates
+  ansible.builtin.set_fact:
+    certs_directories: {}
+  when: plan_step.spares_server

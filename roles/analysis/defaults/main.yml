@@ -1,3 +1,0 @@
----
-analysis_rules: ""
-analysis_command: ""

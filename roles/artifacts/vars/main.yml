@@ -1,2 +1,0 @@
----
-__artifacts_on_host: "/var/lib/quiclab/runs/{{ artifacts_run }}"

@@ -1,2 +1,0 @@
----
-provision_hold_seconds: 300
