@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 from types import SimpleNamespace
 
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.records import DEFAULT_PAIR
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import bisect
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import call, variables
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment

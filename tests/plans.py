@@ -1,6 +1,6 @@
 """Plans a run as -e would."""
 
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner

@@ -1,16 +1,17 @@
-"""The way to the peer: its initial congestion window, and a slow or lossy link.
+"""The route to the peer: its initial congestion window, and a slow or lossy link.
 
 One host emulates both directions, so that a capture on the other sees what its endpoint sees:
 
-    the host's stack - quiclab0 = door = quiclab1 - quiclab2 = cable = quiclab3 - the test interface - the peer
+    the host's stack - quiclab0 = splitter = quiclab1 - quiclab2 = delay link = quiclab3 - the test interface - the peer
 
-The door is a veth pair that cuts a batch into packets, which the cable would otherwise delay and lose as one. The cable
-is a veth pair with netem on each end, or else two taps with the relay between them and nftables dropping what arrives.
-Only packets to and from the peer's address take this way, and the test interface's own queue is left alone.
+The splitter is a veth pair that cuts a batch into packets, which the delay link would otherwise delay and lose as one.
+The delay link is a veth pair with netem on each end, or else two taps with the relay between them and nftables dropping
+what arrives. Only packets to and from the peer's address take this route, and the test interface's own queue is left
+alone.
 
-That host is the server, unless the server is a service, whose host keeps its settings. The client then emulates, and
-captures at quiclab0. The service's offloads stay on, and a virtual link delivers its batches whole, so what arrives
-first passes a splitter, the veth pair of quiclab4 and quiclab5. A capture on a direct link needs no cable.
+The server emulates, unless its host must keep its settings. The client then emulates, and captures at quiclab0. The
+server's offloads stay on, and a virtual link delivers its batches whole, so what arrives first passes a second
+splitter, the veth pair of quiclab4 and quiclab5. A capture on a direct link needs the splitters alone.
 """
 
 from __future__ import annotations
@@ -26,19 +27,20 @@ from . import host
 from .host import HostError, run
 from .model import codec
 from .model.files import write_json
+from .model.impairments import IMPAIRMENTS
 from .model.links import Link
 
-DEVICES = DOOR, _DOORSTEP, _INNER, _OUTER, _SPLITTER, _SPLIT = tuple(f"quiclab{number}" for number in range(6))
+DEVICES = tuple(f"quiclab{number}" for number in range(6))
+ENTRY, _ENTRY_PEER, _INNER, _OUTER, _SPLITTER, _SPLITTER_PEER = DEVICES
 _STATE = host.VOLATILE / "link.json"
-# With them, TCP would begin each trial with what it learned in the last.
+# With saved metrics, TCP would begin each trial with what it learned in the one before.
 _NO_METRICS = Path("/proc/sys/net/ipv4/tcp_no_metrics_save")
 _LEAST_QUEUE = 128
 _FASTEST_BPS = 10e9
-_MILLION = 1_000_000
 LONGEST_PROBE_SECONDS = 80
-# With this many expected, a link that loses none is no chance.
+# Where this many losses are expected, chance cannot explain a probe that loses none.
 _EXPECTED_LOSSES = 20
-# A probe with the headers of Ethernet, IPv6 and UDP.
+# This is the size of a probe with the headers of Ethernet, IPv6 and UDP.
 _PROBE_BITS = 70 * 8
 
 
@@ -86,7 +88,7 @@ def read() -> dict[str, Any]:
         route = json.loads(run("ip", "-json", "route", "get", state["peer"]))[0]
         found["initcwnd"] = route.get("metrics", [{}])[0].get("initcwnd", "default")
         # A tap has a carrier for as long as the relay lives.
-        if route["dev"] == DOOR and host.read_text(Path("/sys/class/net", _INNER, "carrier")) == "1":
+        if route["dev"] == ENTRY and host.read_text(Path("/sys/class/net", _INNER, "carrier")) == "1":
             found["link"] = "netem" if "netem" in run("tc", "qdisc", "show", "dev", _INNER) else "relay"
     return found
 
@@ -98,11 +100,11 @@ def _has_devices(request: Mapping[str, Any]) -> bool:
 def capture_device(interface: str) -> str:
     """Return the device on which the packets are as this host's endpoint sends and gets them."""
     state = current()
-    return DOOR if state and _has_devices(state) else interface
+    return ENTRY if state and _has_devices(state) else interface
 
 
 def mac_addresses(interface: str) -> dict[str, str]:
-    """Return those of the test interface and of the devices that emulate a link, which must all be the same."""
+    """Return the MAC addresses of the test interface and of the emulating devices, which must all be the same."""
     found = {device: host.read_text(host.SYS / "class/net" / device / "address") for device in (interface, *DEVICES)}
     return {device: mac for device, mac in found.items() if mac}
 
@@ -121,9 +123,9 @@ def apply(request: Mapping[str, Any]) -> None:
             if any(line.split()[0] == peer for line in run("ip", "tcp_metrics", "show").splitlines()):
                 run("ip", "tcp_metrics", "delete", peer)
         if emulates:
-            _lay_path(interface, peer, link and codec.load(Link, link), request["splits"], request["relay"])
+            _add_devices(interface, peer, link and codec.load(Link, link), request["splits"], request["relay"])
         window = ["initcwnd", str(request["initcwnd"])] if request["initcwnd"] else []
-        run("ip", "route", "add", peer, "dev", DOOR if emulates else interface, "src", request["address"], *window)
+        run("ip", "route", "add", peer, "dev", ENTRY if emulates else interface, "src", request["address"], *window)
     except (HostError, OSError):
         remove()
         raise
@@ -155,20 +157,15 @@ def _add_splitting_pair(device: str, other_end: str) -> None:
     run("ethtool", "--features", device, "tso", "off", "tx-udp-segmentation", "off")
 
 
-def _add_cable(link: Link, mtu: int, netem: bool) -> None:
-    if netem:
-        run("ip", "link", "add", _INNER, "type", "veth", "peer", "name", _OUTER)
-    for device in (_INNER, _OUTER):
-        if netem:
-            shape = f"limit {sum(capacity(link, mtu))} delay {_delay_us(link)}us loss {(link.loss or 0) * 100:f}%"
-            shape += f" rate {link.rate_bps}bit" if link.rate_bps else ""
-            run("tc", "qdisc", "add", "dev", device, "root", "netem", *shape.split())
-        else:
+def _add_delay_link(link: Link, mtu: int, netem: bool) -> None:
+    if not netem:
+        for device in (_INNER, _OUTER):
             run("ip", "tuntap", "add", device, "mode", "tap")
-
-
-def _delay_us(link: Link) -> int:
-    return round((link.rtt_ms or 0) * 500)
+        return
+    run("ip", "link", "add", _INNER, "type", "veth", "peer", "name", _OUTER)
+    words = [word for impairment in IMPAIRMENTS for word in impairment.netem_words(link.amount(impairment))]
+    for device in (_INNER, _OUTER):
+        run("tc", "qdisc", "add", "dev", device, "root", "netem", "limit", str(sum(capacity(link, mtu))), *words)
 
 
 def _next_hop_mac(interface: str, peer: str) -> str:
@@ -177,15 +174,15 @@ def _next_hop_mac(interface: str, peer: str) -> str:
     return str(json.loads(run("ip", "-json", "neighbour", "show", next_hop, "dev", interface))[0]["lladdr"])
 
 
-def _lay_path(interface: str, peer: str, link: Link | None, splits: bool, relay: str) -> None:
+def _add_devices(interface: str, peer: str, link: Link | None, splits: bool, relay: str) -> None:
     mac, mtu = (Path("/sys/class/net", interface, name).read_text().strip() for name in ("address", "mtu"))
     peer_mac, netem = _next_hop_mac(interface, peer), has_netem()
 
-    _add_splitting_pair(DOOR, _DOORSTEP)
+    _add_splitting_pair(ENTRY, _ENTRY_PEER)
     if splits:
-        _add_splitting_pair(_SPLITTER, _SPLIT)
+        _add_splitting_pair(_SPLITTER, _SPLITTER_PEER)
     if link:
-        _add_cable(link, int(mtu), netem)
+        _add_delay_link(link, int(mtu), netem)
     # udev gives a new link a MAC address of its own, and would overwrite one that is set before it is done.
     if (host.RUN / "udev/control").exists():
         run("udevadm", "settle", "--timeout=30")
@@ -194,33 +191,38 @@ def _lay_path(interface: str, peer: str, link: Link | None, splits: bool, relay:
             run("ip", "link", "set", device, "addrgenmode", "none")
         run("ip", "link", "set", device, "address", mac, "mtu", mtu, "txqueuelen", "20000", "up")
     if link and not netem:
+        arguments = [word for impairment in IMPAIRMENTS for word in impairment.relay_arguments(link.amount(impairment))]
         queued_bytes = capacity(link, int(mtu))[1] * int(mtu)
-        _start([relay, _INNER, _OUTER, str(_delay_us(link) * 1000), str(link.rate_bps or 0), str(queued_bytes)])
-    run("ip", "neighbour", "add", peer, "lladdr", peer_mac, "dev", DOOR)
-
-    inwards = _OUTER if link else _DOORSTEP
-    chains = {
-        interface: f"icmpv6 type {{ nd-neighbor-solicit, nd-neighbor-advert }} accept; "
-        f'{"ip6" if ":" in peer else "ip"} saddr {peer} fwd to "{_SPLITTER if splits else inwards}";',
-        _DOORSTEP: f'fwd to "{_INNER if link else interface}";',
-    }
-    if splits:
-        chains[_SPLIT] = f'fwd to "{inwards}";'
-    if link:
-        losing = ""
-        if link.loss and not netem:
-            losing = f"numgen random mod {_MILLION} < {round(link.loss * _MILLION)} drop;"
-        chains |= {_INNER: f'{losing} fwd to "{_DOORSTEP}";', _OUTER: f'{losing} fwd to "{interface}";'}
-    text = "".join(
-        f'chain at{number} {{ type filter hook ingress device "{device}" priority 0; {rules} }}\n'
-        for number, (device, rules) in enumerate(chains.items())
-    )
-    run("nft", "--file=-", stdin=f"table netdev quiclab {{\n{text}}}\n")
+        _start_relay([relay, _INNER, _OUTER, *arguments, str(queued_bytes)])
+    run("ip", "neighbour", "add", peer, "lladdr", peer_mac, "dev", ENTRY)
+    run("nft", "--file=-", stdin=_forwarding_rules(interface, peer, link, splits, netem))
     if changed := [device for device, found in mac_addresses(interface).items() if found != mac]:
         raise HostError(f"link: the MAC address of {changed[0]} was changed. Give udev MACAddressPolicy=none for it.")
 
 
-def _start(argv: list[str]) -> None:
+def _forwarding_rules(interface: str, peer: str, link: Link | None, splits: bool, netem: bool) -> str:
+    """Return the nftables table that joins the devices."""
+    inwards = _OUTER if link else _ENTRY_PEER
+    chains = {
+        interface: f"icmpv6 type {{ nd-neighbor-solicit, nd-neighbor-advert }} accept; "
+        f'{"ip6" if ":" in peer else "ip"} saddr {peer} fwd to "{_SPLITTER if splits else inwards}";',
+        _ENTRY_PEER: f'fwd to "{_INNER if link else interface}";',
+    }
+    if splits:
+        chains[_SPLITTER_PEER] = f'fwd to "{inwards}";'
+    if link:
+        impairing = ""
+        if not netem:
+            impairing = "".join(impairment.relay_rule(link.amount(impairment)) for impairment in IMPAIRMENTS)
+        chains |= {_INNER: f'{impairing} fwd to "{_ENTRY_PEER}";', _OUTER: f'{impairing} fwd to "{interface}";'}
+    text = "".join(
+        f'chain at{number} {{ type filter hook ingress device "{device}" priority 0; {rules} }}\n'
+        for number, (device, rules) in enumerate(chains.items())
+    )
+    return f"table netdev quiclab {{\n{text}}}\n"
+
+
+def _start_relay(argv: list[str]) -> None:
     relay = subprocess.Popen(
         argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
     )

@@ -5,11 +5,19 @@ label: BoringSSL
 libraries: [boringssl]
 transport: tcp
 alpn: http/1.1
-contract: 2
 liboqs: true
 builtin: [mlkem1024, x25519mlkem768, mldsa44, mldsa65, mldsa87]
 without_aes_ni: "~0x200000000000000"
-features: [initcwnd, duration, direction, workload, service]
 supports:
   cipher: [aes128, aes256, chacha20, noop]
+  resumption: any
+  key_share: any
+  client_sig: any
+  issuer_sig: any
+  root_sig: any
+  initcwnd: any
+  duration: any
+  direction: any
+  workload: any
+  service: any
 ignores: [retry, initial_size, hp, rcvbuf, sndbuf, io]

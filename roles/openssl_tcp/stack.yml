@@ -5,7 +5,6 @@ label: OpenSSL
 libraries: [openssl, provider]
 transport: tcp
 alpn: http/1.1
-contract: 2
 liboqs: true
 native: [
   mlkem512, mlkem768, mlkem1024, x25519mlkem768, secp256r1mlkem768, secp384r1mlkem1024, mldsa44, mldsa65, mldsa87,
@@ -13,7 +12,17 @@ native: [
   slhdsashake128s, slhdsashake128f, slhdsashake192s, slhdsashake192f, slhdsashake256s, slhdsashake256f,
 ]
 without_aes_ni: "~0x200000000000000:~0x20000000000:~0x0:~0x0:~0x0"
-features: [flush, initcwnd, duration, direction, workload, service]
 supports:
   cipher: [aes128, aes256, chacha20, noop]
+  resumption: any
+  key_share: any
+  client_sig: any
+  issuer_sig: any
+  root_sig: any
+  flush: any
+  initcwnd: any
+  duration: any
+  direction: any
+  workload: any
+  service: any
 ignores: [retry, initial_size, hp, rcvbuf, sndbuf, io]

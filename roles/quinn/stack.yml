@@ -4,15 +4,19 @@ order: 75
 label: quinn
 transport: udp
 alpn: h3
-replaceable: true
 native: [mlkem768, mlkem1024, x25519mlkem768, secp256r1mlkem768, secp384r1mlkem1024, mldsa44, mldsa65, mldsa87]
 without_aes_ni: "~0x200000000000000:~0x20000000000"
 single_use_tickets: true
-features: [resumption, issuer_sig, root_sig, direction, workload, service]
 supports:
   kem: [x25519, p256, p384, mlkem768, mlkem1024, x25519mlkem768, secp256r1mlkem768, secp384r1mlkem1024]
   sig: [rsa2048, rsa3072, rsa4096, ecdsap256, ecdsap384, ecdsap521, ed25519, mldsa44, mldsa65, mldsa87]
   cipher: [aes128, aes256, chacha20]
   hp: [default]
   initial_size: [default]
+  resumption: any
+  issuer_sig: any
+  root_sig: any
+  direction: any
+  workload: any
+  service: any
 note: It speaks HTTP/3 through h3, and runs on quiclab's event loop and UDP code in the place of tokio and quinn-udp.

@@ -10,7 +10,7 @@ from ansible_collections.quiclab.testbed.plugins.module_utils.model.bisection im
     Kind,
     Symptom,
 )
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import HANDSHAKE
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.handshake import HANDSHAKE
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.store import BisectionDirectory
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import bisect, resume_hint
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model import metric_names
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.metrics import METRICS
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request import merge

@@ -9,8 +9,8 @@ import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils import settings
 from ansible_collections.quiclab.testbed.plugins.module_utils.model import axes, codec, formats, values
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.records import Plan
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stack_file, stacks
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
@@ -24,7 +24,7 @@ LATER = axes.Axis(
     default=True,
     when_absent=False,
     proof=axes.Reported(),
-    option=axes.Option(since=axes.CONTRACT_VERSION + 1),
+    option=axes.Option(optional=True),
 )
 
 
@@ -43,8 +43,8 @@ def options(made, cell):
 def later(monkeypatch):
     """An axis with a real default, and beside the stacks that predate it, one that declares it and one that is new."""
     monkeypatch.setitem(axes.AXES, LATER.name, LATER)
-    monkeypatch.setitem(stacks.KNOWN, "declares", stacks.completed({"label": "D", "features": [LATER.name]}))
-    monkeypatch.setitem(stacks.KNOWN, "new", stacks.completed({"label": "N", "contract": LATER.option.since}))
+    monkeypatch.setitem(stacks.KNOWN, "declares", stacks.completed({"label": "D", "supports": {LATER.name: "any"}}))
+    monkeypatch.setitem(stacks.KNOWN, "new", stacks.completed({"label": "N", "supports": {LATER.name: [False, True]}}))
 
 
 @pytest.mark.usefixtures("later")
@@ -116,4 +116,3 @@ def test_the_manual_has_each_axis_with_its_default_and_the_contract_each_option(
     contract = (ROOT / "docs/endpoint-contract.md").read_text()
     wanted = [(axis.option.name or name).replace("_", "-") for name, axis in axes.AXES.items() if axis.option]
     assert [name for name in wanted if f"`--{name}" not in contract] == []
-    assert f"This is version {axes.CONTRACT_VERSION}" in contract

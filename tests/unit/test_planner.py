@@ -3,8 +3,7 @@ from collections import Counter, defaultdict
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils import emulation
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.links import Link
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
@@ -217,7 +216,7 @@ def test_a_round_and_a_ratio_stay_on_one_pair(request, how, count):
 
 def test_a_part_of_a_link_overrides_its_profile_and_equal_links_share_a_block():
     made = plan(link="lte_m,high_loss", rtt="0ms", rate="1Mbit")
-    assert [block.link for block in made.blocks] == [Link(rtt_ms=None, loss=0.1, rate_bps=1_000_000)]
+    assert [block.link for block in made.blocks] == [{"rtt_ms": None, "loss": 0.1, "rate_bps": 1_000_000}]
     assert len(made.cells) == 2
 
 

@@ -1,13 +1,22 @@
 """The axes: everything that an experiment can sweep. Each is one entry here, in the order of the columns."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Generic, Optional, TypeVar, Union, cast
+from typing import Optional, Union
 
 from . import service, values
-from .values import DEFAULT, Parser, Quantity, choice, count, or_default, size, switch
+from .axis import CLIENT as CLIENT
+from .axis import SERVER as SERVER
+from .axis import SIDES as SIDES
+from .axis import Axis as Axis
+from .axis import Observed, Option
+from .axis import Reported as Reported
+from .axis import Value as Value
+from .axis import Values as Values
+from .impairments import IMPAIRMENTS, PROBED
+from .impairments import LOSS as LOSS
+from .impairments import RATE as RATE
+from .impairments import RTT as RTT
+from .values import DEFAULT, Quantity, choice, count, or_default, size, switch
 
-CLIENT, SERVER = SIDES = ("client", "server")
 PINNED = "default"
 """The variant that is built from the pinned packages."""
 
@@ -15,117 +24,33 @@ NONE, EARLY_DATA = "none", "0rtt"
 HANDSHAKES, REQUESTS = "handshakes", "requests"
 CLOSED, UPLOAD = "closed", "upload"
 
-Value = Union[str, int, bool, None]
-"""None where the cell's stacks have no use for the axis."""
-Values = Mapping[str, Value]
-Kind = TypeVar("Kind", bound=Value, covariant=True)
-
-
-@dataclass(frozen=True)
-class Option:
-    """How an endpoint is told the value: as `--NAME VALUE`, unless that is `default`."""
-
-    since: int
-    """The version of the endpoint contract that has it. An older endpoint gets it only if its stack declares it."""
-    sides: tuple[str, ...] = SIDES
-    """Those that must be able to apply it."""
-    opt_in: bool = False
-    """Whether a stack must declare it in any version."""
-    always: bool = False
-    """Whether `default` is passed on too."""
-    name: Optional[str] = None
-    """If it is not that of the axis."""
-    comes_with: Optional[str] = None
-    """The axis that a stack declares for this one too."""
-    spell: Callable[[Any], str] = values.as_typed
-    for_one_library: bool = False
-    """Whether it switches something that only one library does. The axis is empty for stacks that don't declare it."""
-
-
-@dataclass(frozen=True)
-class Reported:
-    """The proof is that these endpoints have the value in their results, under the axis's name."""
-
-    sides: tuple[str, ...] = SIDES
-    quic_only: bool = False
-
-
-@dataclass(frozen=True)
-class Observed:
-    """The analysis has a check of its own for the axis, which reads this."""
-
-    source: str
-
-
-@dataclass(frozen=True, eq=False)
-class Axis(Generic[Kind]):
-    name: str
-    label: str
-    parse: Optional[Parser]
-    """None if a data file or the stacks list its values."""
-    default: Kind
-    when_absent: Kind
-    """What was in effect in runs that predate the axis, and is on a stack that does not know it."""
-    proof: Union[Reported, Observed]
-    option: Optional[Option] = None
-    in_bytes: bool = False
-    """Whether its values are shown with a unit such as KiB."""
-    catalogue: Optional[str] = None
-    """The list in files/algorithms.yml that has its values."""
-    follows: Optional[str] = None
-    """The axis whose value `default` stands for."""
-    unit: Optional[str] = None
-    """One of those of its `Quantity`, for a figure."""
-    quantity: Optional[Quantity] = None
-
-    def of(self, recorded: Values) -> Kind:
-        return cast(Kind, recorded.get(self.name, self.when_absent))
-
-    def in_effect(self, recorded: Values) -> Value:
-        value = self.of(recorded)
-        return AXES[self.follows].in_effect(recorded) if self.follows and value == DEFAULT else value
-
-    def number(self, value: Value) -> Optional[float]:
-        """Return where a value lies on a line, in `unit`."""
-        if self.quantity and self.unit and isinstance(value, str) and value != DEFAULT:
-            return self.quantity.number(value) / self.quantity.units[self.unit]
-        return value if type(value) is int else None
-
-    def spelled(self, value: Value) -> str:
-        """Return a value as a user would type it."""
-        return values.spelled_size(value) if self.in_bytes and isinstance(value, int) else values.as_typed(value)
-
-
 BUFFER_BYTES = size(8 * 1024, 1 << 30)
 MTU_BYTES = size(1280, 65535)
-RTT_MS = Quantity({"s": 1000, "ms": 1}, "200ms", 0, 10_000)
-LOSS_PERCENT = Quantity({"%": 1}, "10%", 0, 50)
-RATE_BPS = Quantity({"Gbit": 10**9, "Mbit": 10**6, "kbit": 1000}, "1Mbit", 100_000, 10**10)
 DURATION_MS = Quantity({"min": 60_000, "s": 1000, "ms": 1}, "60s", 10, 3_600_000)
 _ARRIVALS = values.rate(1, 10_000_000, CLOSED)
 
 _CODE_POINT = Observed("the code points in the results and the capture")
 _SETTINGS = Observed("the settings that the hosts read back")
-_PROBE = Observed("the probe of the link")
 _BUILDS = Observed("the builds' records")
 _CHAIN = Observed("the certificates that the client verified")
 _OVER_QUIC = Reported(quic_only=True)
+_OPTIONAL = Option(optional=True)
 
 IMPL: Axis[str] = Axis("impl", "Stack", None, default="quiche", when_absent="quiche", proof=_BUILDS)
 KEM: Axis[str] = Axis(
-    "kem", "Key exchange", None, "x25519", when_absent="x25519", proof=_CODE_POINT, option=Option(1), catalogue="kem"
+    "kem", "Key exchange", None, "x25519", when_absent="x25519", proof=_CODE_POINT, option=Option(), catalogue="kem"
 )
 SIG: Axis[Optional[str]] = Axis(
-    "sig", "Signature", None, "rsa2048", when_absent="rsa2048", proof=_CODE_POINT, option=Option(1), catalogue="sig"
+    "sig", "Signature", None, "rsa2048", when_absent="rsa2048", proof=_CODE_POINT, option=Option(), catalogue="sig"
 )
 CIPHER: Axis[str] = Axis(
-    "cipher", "Cipher", None, "aes128", when_absent="aes128", proof=_CODE_POINT, option=Option(1), catalogue="cipher"
+    "cipher", "Cipher", None, "aes128", when_absent="aes128", proof=_CODE_POINT, option=Option(), catalogue="cipher"
 )
 LIBOQS: Axis[Optional[str]] = Axis(
     "liboqs", "liboqs release", None, default=DEFAULT, when_absent=None, proof=Observed("the providers in the results")
 )
 RETRY: Axis[Optional[bool]] = Axis(
-    "retry", "Retry", switch, default=False, when_absent=False, proof=Reported((SERVER,), True), option=Option(1)
+    "retry", "Retry", switch, default=False, when_absent=False, proof=Reported((SERVER,), True), option=Option()
 )
 INITIAL_SIZE: Axis[Value] = Axis(
     "initial_size",
@@ -134,7 +59,7 @@ INITIAL_SIZE: Axis[Value] = Axis(
     default=DEFAULT,
     when_absent=DEFAULT,
     proof=Observed("the client's first_flight_bytes"),
-    option=Option(1),
+    option=Option(),
     in_bytes=True,
 )
 SIZE: Axis[Optional[int]] = Axis(
@@ -144,7 +69,7 @@ SIZE: Axis[Optional[int]] = Axis(
     default=1,
     when_absent=1,
     proof=Observed("the verified payload"),
-    option=Option(1),
+    option=Option(),
     in_bytes=True,
 )
 HP: Axis[Optional[str]] = Axis(
@@ -154,7 +79,7 @@ HP: Axis[Optional[str]] = Axis(
     default=DEFAULT,
     when_absent=DEFAULT,
     proof=_OVER_QUIC,
-    option=Option(1, always=True),
+    option=Option(passes_default=True),
 )
 MTU: Axis[int] = Axis("mtu", "MTU", MTU_BYTES, default=1500, when_absent=1500, proof=_SETTINGS)
 OFFLOAD: Axis[str] = Axis("offload", "Offloads", values.offloads, default=DEFAULT, when_absent=DEFAULT, proof=_SETTINGS)
@@ -165,7 +90,7 @@ RCVBUF: Axis[Value] = Axis(
     default=6656 * 1024,
     when_absent=DEFAULT,
     proof=Reported(),
-    option=Option(1),
+    option=Option(),
     in_bytes=True,
 )
 SNDBUF: Axis[Value] = Axis(
@@ -175,7 +100,7 @@ SNDBUF: Axis[Value] = Axis(
     default=DEFAULT,
     when_absent=DEFAULT,
     proof=Reported(),
-    option=Option(1),
+    option=Option(),
     in_bytes=True,
 )
 IO: Axis[Optional[str]] = Axis(
@@ -185,7 +110,7 @@ IO: Axis[Optional[str]] = Axis(
     default="batched",
     when_absent="batched",
     proof=_OVER_QUIC,
-    option=Option(1),
+    option=Option(),
 )
 CC: Axis[Optional[str]] = Axis(
     "cc",
@@ -194,36 +119,13 @@ CC: Axis[Optional[str]] = Axis(
     default="cubic",
     when_absent="cubic",
     proof=Reported(),
-    option=Option(1),
+    option=Option(),
 )
 AES_NI: Axis[bool] = Axis("aes_ni", "AES instructions", switch, default=True, when_absent=True, proof=Reported())
 BUILD: Axis[str] = Axis(
     "build", "Compiler flags", choice(["generic", "native"]), default="generic", when_absent="generic", proof=_BUILDS
 )
-LINK: Axis[str] = Axis("link", "Link", None, default="direct", when_absent="direct", proof=_PROBE)
-RTT: Axis[Optional[str]] = Axis(
-    "rtt", "RTT", or_default(RTT_MS), default=DEFAULT, when_absent=None, proof=_PROBE, unit="ms", quantity=RTT_MS
-)
-LOSS: Axis[Optional[str]] = Axis(
-    "loss",
-    "Loss",
-    or_default(LOSS_PERCENT),
-    default=DEFAULT,
-    when_absent=None,
-    proof=_PROBE,
-    unit="%",
-    quantity=LOSS_PERCENT,
-)
-RATE: Axis[Optional[str]] = Axis(
-    "rate",
-    "Rate",
-    or_default(RATE_BPS),
-    default=DEFAULT,
-    when_absent=None,
-    proof=_PROBE,
-    unit="Mbit",
-    quantity=RATE_BPS,
-)
+LINK: Axis[str] = Axis("link", "Link", None, default="direct", when_absent="direct", proof=PROBED)
 CHAIN: Axis[Optional[int]] = Axis(
     "chain", "Certificates in the chain", count(1, 8), default=1, when_absent=1, proof=Reported()
 )
@@ -234,7 +136,7 @@ FLUSH: Axis[str] = Axis(
     default=DEFAULT,
     when_absent=DEFAULT,
     proof=Reported((SERVER,)),
-    option=Option(1, sides=(SERVER,), opt_in=True),
+    option=Option(optional=True, sides=(SERVER,)),
 )
 INITCWND: Axis[Union[int, str]] = Axis(
     "initcwnd",
@@ -243,7 +145,7 @@ INITCWND: Axis[Union[int, str]] = Axis(
     default=DEFAULT,
     when_absent=DEFAULT,
     proof=Reported((SERVER,)),
-    option=Option(1, opt_in=True),
+    option=_OPTIONAL,
 )
 DURATION: Axis[str] = Axis(
     "duration",
@@ -254,7 +156,7 @@ DURATION: Axis[str] = Axis(
     proof=Observed("the handshakes that both endpoints count"),
     unit="s",
     quantity=DURATION_MS,
-    option=Option(1, opt_in=True, name="duration_ms", spell=lambda text: str(round(DURATION_MS.number(text)))),
+    option=Option(optional=True, name="duration_ms", spell=lambda text: str(round(DURATION_MS.number(text)))),
 )
 VARIANT: Axis[str] = Axis("variant", "Sources", values.variant, default=PINNED, when_absent=PINNED, proof=_BUILDS)
 RESUMPTION: Axis[str] = Axis(
@@ -264,19 +166,17 @@ RESUMPTION: Axis[str] = Axis(
     default=NONE,
     when_absent=NONE,
     proof=Observed("resumed and early_data in the results and the capture"),
-    option=Option(2),
+    option=_OPTIONAL,
 )
 
 
 def _follower(name: str, label: str, follows: Axis[Value], proof: Observed) -> Axis[Optional[str]]:
-    return Axis(
-        name, label, None, DEFAULT, DEFAULT, proof, Option(2), catalogue=follows.catalogue, follows=follows.name
-    )
+    return Axis(name, label, None, DEFAULT, DEFAULT, proof, _OPTIONAL, catalogue=follows.catalogue, follows=follows)
 
 
 KEY_SHARE = _follower("key_share", "The client's key share", KEM, _CODE_POINT)
 CLIENT_SIG: Axis[str] = Axis(
-    "client_sig", "The client's signature", None, NONE, NONE, proof=_CODE_POINT, option=Option(2), catalogue="sig"
+    "client_sig", "The client's signature", None, NONE, NONE, proof=_CODE_POINT, option=_OPTIONAL, catalogue="sig"
 )
 ISSUER_SIG = _follower("issuer_sig", "The intermediates' signature", SIG, _CHAIN)
 ROOT_SIG = _follower("root_sig", "The root's signature", ISSUER_SIG, _CHAIN)
@@ -292,13 +192,14 @@ DIRECTION: Axis[str] = Axis(
     default="download",
     when_absent="download",
     proof=Reported(),
-    option=Option(3, opt_in=True),
+    option=_OPTIONAL,
 )
 
 _COUNTS = Observed("the counts in the client's result")
-_OF_A_LOAD = Option(3, opt_in=True, comes_with="workload")
+# Only a load has these options, so a stack that lists `workload` need not list them too.
+_OF_A_LOAD = Option()
 WORKLOAD: Axis[Optional[str]] = Axis(
-    "workload", "Workload", choice([HANDSHAKES, REQUESTS]), None, None, _COUNTS, Option(3, opt_in=True)
+    "workload", "Workload", choice([HANDSHAKES, REQUESTS]), None, None, _COUNTS, _OPTIONAL
 )
 CONNECTIONS: Axis[Optional[int]] = Axis("connections", "Connections", count(1, 10**6), None, None, _COUNTS, _OF_A_LOAD)
 STREAMS: Axis[Optional[int]] = Axis("streams", "Requests at once", count(1, 1000), None, None, _COUNTS, _OF_A_LOAD)
@@ -311,7 +212,7 @@ SERVICE: Axis[Optional[str]] = Axis(
     default=None,
     when_absent=None,
     proof=Observed("the certificate's name, and the processes that own the port"),
-    option=Option(3, (CLIENT,), opt_in=True),
+    option=Option(optional=True, sides=(CLIENT,)),
 )
 SERVICE_CA: Axis[Optional[str]] = Axis("service_ca", "The service's CA", None, None, None, proof=_CHAIN)
 HEX_DUMP: Axis[Optional[bool]] = Axis(
@@ -321,43 +222,60 @@ HEX_DUMP: Axis[Optional[bool]] = Axis(
     default=False,
     when_absent=False,
     proof=Reported(),
-    option=Option(3, opt_in=True, for_one_library=True),
+    option=Option(optional=True, for_one_library=True),
 )
 
-AXES: dict[str, Axis[Value]] = {each.name: each for each in list(globals().values()) if isinstance(each, Axis)}
-CONTRACT_VERSION = max(axis.option.since for axis in AXES.values() if axis.option)
+
+def _in_order_of_columns() -> dict[str, Axis[Value]]:
+    """Return the axes as this file defines them, with the impairments after `link`."""
+    found: list[Axis[Value]] = []
+    for value in list(globals().values()):
+        if isinstance(value, Axis) and value not in IMPAIRMENTS:
+            found.append(value)
+        if value is LINK:
+            found.extend(IMPAIRMENTS)
+    return {axis.name: axis for axis in found}
+
+
+AXES = _in_order_of_columns()
 
 PAIR = "pair"
 """A further column, where every pair of hosts repeats every cell. It cannot be swept by name."""
 CODE_POINT_KEYS = {KEM.name: "group_id", SIG.name: "signature_id", CIPHER.name: "cipher_id"}
-"""By axis of algorithms, the option and the result's key that have the code point."""
+"""For each axis of algorithms, this names the option and the result's key that have the code point."""
 HANDSHAKE_ALGORITHMS = (KEM, SIG, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CLIENT_SIG)
 """The axes whose algorithm a TLS library may have to load."""
 SERVERS_OWN = (
     *(SIG, ISSUER_SIG, ROOT_SIG, CLIENT_SIG, CHAIN, SCTS, CERT_PADDING, CERT_DIR),
     *(RETRY, FLUSH, INITCWND, CC, HP, AES_NI, SIZE, DIRECTION, WORKERS),
 )
-"""The axes that it takes a server of quiclab's to apply. A service has them its own way, and its cell has None."""
-LINK_PARAMETERS = (RTT.name, LOSS.name, RATE.name)
+"""Only a server that quiclab starts can apply these axes."""
+LINK_PARAMETERS = tuple(impairment.name for impairment in IMPAIRMENTS)
 
 CONDITIONS = (
     (LINK.name, *LINK_PARAMETERS),
     *((axis.name,) for axis in (SIZE, MTU, OFFLOAD, CONNECTIONS, STREAMS, ARRIVAL, WORKERS, WORKLOAD, DIRECTION)),
 )
-"""What a ratio's two cells share, unless nothing else is swept."""
+"""The two cells of a ratio share these axes, unless nothing else is swept."""
 SUBJECTS = (
     (VARIANT.name,),
     tuple(axis.name for axis in (KEM, SIG, LIBOQS, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CERT_DIR)),
     (CIPHER.name, HP.name),
     (SERVICE.name, SERVICE_CA.name),
 )
-"""What a ratio is about, in order of preference. Each other axis follows as a group of its own."""
+"""A ratio is about the first of these groups in which its cells differ. Each other axis follows on its own."""
 
 
 def algorithms_of(recorded: Values) -> dict[str, str]:
     """Return by axis the key exchanges and signatures, without one that only follows another axis."""
     named = {axis.name: axis.of(recorded) for axis in HANDSHAKE_ALGORITHMS}
     return {name: value for name, value in named.items() if value and value not in (DEFAULT, NONE)}
+
+
+def duration_s(recorded: Values) -> float:
+    """Return 0 for a cell without a duration."""
+    duration = DURATION.of(recorded)
+    return 0 if duration == DEFAULT else DURATION_MS.number(duration) / 1000
 
 
 def arrival_of(recorded: Values) -> Optional[float]:

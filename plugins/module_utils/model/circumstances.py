@@ -95,7 +95,7 @@ def first_command(manifest: Manifest) -> str:
     plan = manifest.plan
     if plan.command:
         words = list(plan.command)
-    elif plan.name == plan.kind.command:
+    elif plan.name == plan.scenario.command:
         departures = (as_option(name, ",".join(values)) for name, values in plan.departures.items())
         words = [f"run_{plan.name}.yml", *(word for option in departures for word in option)]
     else:

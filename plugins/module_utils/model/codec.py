@@ -19,6 +19,8 @@ _Loader = Callable[[Any], Any]
 _UNIONS = (Union, getattr(types, "UnionType", Union))
 """The controller's Python is new enough for `X | None`."""
 _OTHER = "other"
+LOADERS: dict[object, _Loader] = {}
+"""A union of records has its loader here, which knows how to tell them apart."""
 _SCALARS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", type(None): "null"}
 
 
@@ -60,9 +62,11 @@ def dump(value: object) -> Any:
 @functools.cache
 def _loader(kind: Any) -> _Loader:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if kind in LOADERS:
+        return LOADERS[kind]
     if kind in (object, Any):
         return lambda value: value
-    if kind in _SCALARS or (origin in _UNIONS and all(each in _SCALARS for each in arguments)):
+    if kind in _SCALARS or (origin in _UNIONS and all(member in _SCALARS for member in arguments)):
         return _scalar(arguments or (kind,))
     if origin in _UNIONS:
         present = _loader(arguments[0])
@@ -73,6 +77,10 @@ def _loader(kind: Any) -> _Loader:
         return _mapping(_loader(arguments[1]))
     if issubclass(kind, Enum):
         return _member(kind)
+    if issubclass(kind, dict):
+        (base,) = kind.__orig_bases__
+        load_items = _mapping(_loader(typing.get_args(base)[1]))
+        return lambda value: kind(load_items(value))
     return _row(kind) if issubclass(kind, tuple) else _record(kind)
 
 
@@ -110,39 +118,39 @@ def _member(kind: type[Enum]) -> _Loader:
     return load_member
 
 
-def _list(item: _Loader) -> _Loader:
+def _list(load_item: _Loader) -> _Loader:
     def load_list(value: object) -> list[object]:
         if not isinstance(value, (list, tuple)):
             raise _refuse(value, "a list")
-        return [_at(index, item, each) for index, each in enumerate(value)]
+        return [_at(index, load_item, item) for index, item in enumerate(value)]
 
     return load_list
 
 
-def _mapping(item: _Loader) -> _Loader:
+def _mapping(load_item: _Loader) -> _Loader:
     def load_mapping(value: object) -> dict[str, object]:
         if not isinstance(value, dict):
             raise _refuse(value, "a mapping")
-        return {key: _at(key, item, each) for key, each in value.items()}
+        return {key: _at(key, load_item, item) for key, item in value.items()}
 
     return load_mapping
 
 
 def _row(kind: Any) -> _Loader:
     """A named tuple is stored as a list."""
-    items = [_loader(each) for each in typing.get_type_hints(kind).values()]
+    loaders = [_loader(hint) for hint in typing.get_type_hints(kind).values()]
 
     def load_row(value: object) -> object:
-        if not isinstance(value, (list, tuple)) or len(value) != len(items):
-            raise _refuse(value, f"a list of {len(items)}")
-        return kind(*[item(each) for item, each in zip(items, value)])
+        if not isinstance(value, (list, tuple)) or len(value) != len(loaders):
+            raise _refuse(value, f"a list of {len(loaders)}")
+        return kind(*[loader(item) for loader, item in zip(loaders, value)])
 
     return load_row
 
 
 def _record(kind: Any) -> _Loader:
     hints, fields = typing.get_type_hints(kind), dataclasses.fields(kind)
-    items = {field.name: _loader(hints[field.name]) for field in fields if field.name != _OTHER}
+    loaders = {field.name: _loader(hints[field.name]) for field in fields if field.name != _OTHER}
     required = [field.name for field in fields if field.default is field.default_factory is dataclasses.MISSING]
 
     def load_record(value: object) -> object:
@@ -151,9 +159,9 @@ def _record(kind: Any) -> _Loader:
         for name in required:
             if name not in value:
                 raise ShapeError(f"lacks the key {name!r}")
-        known = {name: _at(name, items[name], each) for name, each in value.items() if name in items}
+        known = {name: _at(name, loaders[name], item) for name, item in value.items() if name in loaders}
         if _OTHER in hints:
-            known[_OTHER] = {name: each for name, each in value.items() if name not in items}
+            known[_OTHER] = {name: item for name, item in value.items() if name not in loaders}
         return kind(**known)
 
     return load_record

@@ -4,14 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Optional, Union
 
-from . import axes
-from .axes import BUILD, CLIENT, DURATION, DURATION_MS, PAIR, PINNED, SIDES, SIZE, VARIANT, Axis, Kind, Value, Values
+from . import axes, peers
+from .axes import BUILD, PAIR, PINNED, SIZE, VARIANT
+from .axis import CLIENT, SERVER, SIDES, Axis, Value, ValueType
 from .codec import nullable
 from .links import Link
-from .measures import MEASURES, Measure
+from .links import link_of as link_of
 from .origins import Checkout, Inputs
-from .service import Service
-from .stacks import Source, Stack
+from .peers import Peer, StartedPeer
+from .scenarios.base import Scenario
+from .scenarios.registry import MEASURES, scenario_of
+from .service import Location
+from .stacks import Source
 from .values import DEFAULT
 
 DEFAULT_PAIR = "default"
@@ -42,20 +46,13 @@ def default_min_ok(reps: int, lossy: bool) -> float:
     return 1 / reps if lossy else USUAL_MIN_OK
 
 
-def link_of(values: Values) -> Optional[Link]:
-    """Return the link of a cell's axes, or None for a direct one."""
-    rtt = axes.RTT_MS.number(axes.RTT.of(values) or "0ms")
-    loss = axes.LOSS_PERCENT.number(axes.LOSS.of(values) or "0%") / 100
-    rate = round(axes.RATE_BPS.number(axes.RATE.of(values) or "0kbit"))
-    return Link(rtt or None, loss or None, rate or None) if rtt or loss or rate else None
-
-
 @dataclass(frozen=True, eq=False)
 class Combination:
     """What one value of each axis comes to on its stacks."""
 
     client: str
     server: str
+    """The names of the peers, as tables have them."""
     axes: Mapping[str, Value]
     """As recorded: without `impl`, and without the axes that the run predates. `cell[AXIS]` fills those in."""
     kem_provider: str
@@ -68,12 +65,21 @@ class Combination:
     server_name: str
     unsupported: Optional[str]
 
-    def __getitem__(self, axis: Axis[Kind]) -> Kind:
+    def __getitem__(self, axis: Axis[ValueType]) -> ValueType:
         return axis.of(self.axes)
 
     @property
     def impl(self) -> str:
-        return self.client if self.client == self.server else f"{self.client}:{self.server}"
+        return ":".join(dict.fromkeys(self.stack_names.values()))
+
+    @property
+    def stack_names(self) -> dict[str, str]:
+        """The name of the stack on each side where quiclab starts one."""
+        return {side: self.client if side == CLIENT else self.server for side in peers.started_sides(self.axes)}
+
+    def peer(self, side: str, stacks: Mapping[str, StartedPeer]) -> Peer:
+        """`stacks` has the plan's stacks by name."""
+        return peers.at(side, self.axes, {started: stacks[name] for started, name in self.stack_names.items()})
 
     @property
     def pair(self) -> Optional[str]:
@@ -82,18 +88,18 @@ class Combination:
 
     @property
     def duration_s(self) -> float:
-        return 0 if self[DURATION] == DEFAULT else DURATION_MS.number(self[DURATION]) / 1000
+        return axes.duration_s(self.axes)
 
     @property
-    def service(self) -> Optional[Service]:
-        """With one, `server` is the client's stack once more, and is not started."""
+    def service(self) -> Optional[Location]:
+        """TEMPORARY"""
         url = self[axes.SERVICE]
-        return Service.of(url) if url else None
+        return Location.of(url) if url else None
 
     @property
     def peers(self) -> tuple[str, str]:
-        """The client and the server as tables have them."""
-        return self.client, axes.SERVICE.name if self[axes.SERVICE] else self.server
+        """TEMPORARY"""
+        return self.client, self.server
 
     @property
     def arrival(self) -> Optional[float]:
@@ -130,7 +136,8 @@ class Combination:
         return axes.AXES[axis].in_effect(self.axes) not in (None, DEFAULT)
 
     def stack_name(self, side: str) -> str:
-        return self.client if side == CLIENT else self.server
+        """TEMPORARY"""
+        return self.stack_names.get(side, self.client)
 
     def build_name(self, name: str) -> str:
         return build_name(name, self[BUILD], self[VARIANT])
@@ -163,10 +170,23 @@ class Block:
     link: Optional[Link]
     mtu: Optional[int] = None
     offload: Optional[str] = None
-    link_request: Mapping[str, Value] = field(default_factory=dict)
-    """What the `link` role is asked for."""
     spares_server: bool = False
-    """Whether the server is a service. The settings are then the client's alone, and the client emulates the link."""
+    """Whether the server's host stays as it is, because quiclab starts nothing there."""
+
+    @property
+    def tuned_sides(self) -> tuple[str, ...]:
+        return (CLIENT,) if self.spares_server else SIDES
+
+    @property
+    def emulating_side(self) -> str:
+        return CLIENT if self.spares_server else SERVER
+
+    def needs_devices(self, capture: bool) -> bool:
+        """Return whether the packets pass quiclab's own devices.
+
+        A spared server keeps its offloads, so a capture needs them too, to cut the server's batches into packets.
+        """
+        return bool(self.link) or (self.spares_server and capture)
 
     @property
     def is_lossy(self) -> bool:
@@ -223,7 +243,7 @@ class Plan:
     switches: Switches
     reference: Optional[Mapping[str, Value]]
     swept: Sequence[str]
-    stacks: Mapping[str, Stack]
+    stacks: Mapping[str, StartedPeer]
     cells: Sequence[Cell]
     blocks: Sequence[Block]
     trials: Sequence[PlannedTrial]
@@ -246,33 +266,56 @@ class Plan:
     """An older run has none."""
 
     @property
-    def kind(self) -> Measure:
+    def scenario(self) -> Scenario:
+        """The scenario of the plan's `measure`, with the plan's metric."""
         usual = MEASURES[self.measure]
         return usual.about(self.metric) if self.metric else usual
 
-    def stack(self, cell: Combination, side: str) -> Stack:
-        return self.stacks[cell.stack_name(side)]
+    def scenario_of(self, cell: Combination) -> Scenario:
+        return scenario_of(self.measure, cell.axes)
 
-    def both_stacks(self, cell: Combination) -> list[Stack]:
-        return [self.stack(cell, side) for side in SIDES]
+    def peer(self, cell: Combination, side: str) -> Peer:
+        return cell.peer(side, self.stacks)
+
+    def stacks_of(self, cell: Combination) -> dict[str, StartedPeer]:
+        """Return the stack on each side where quiclab starts one."""
+        return {side: self.stacks[name] for side, name in cell.stack_names.items()}
+
+    def is_quic(self, cell: Combination) -> bool:
+        stacks = self.stacks_of(cell)
+        return stacks.get(SERVER, stacks[CLIENT]).is_quic
+
+    def needs_capture(self, cell: Combination) -> bool:
+        """Return whether only a capture can show what the cell's peers negotiate."""
+        return any(self.peer(cell, side).needs_capture for side in SIDES)
 
     def build_name(self, cell: Combination, side: str) -> str:
-        return cell.build_name(self.stack(cell, side).build or cell.stack_name(side))
+        name = cell.stack_name(side)
+        return cell.build_name(self.stacks[name].build or name)
 
     @property
     def spares_server(self) -> bool:
-        """Whether all that runs is against a service, so that nothing of quiclab's is put on the server's host."""
-        return all(cell.service for cell in self.cells)
+        """Whether no cell starts a server, so that nothing of quiclab's is put on the server's host."""
+        return not any(SERVER in cell.stack_names for cell in self.cells)
+
+    @property
+    def kind(self) -> Scenario:
+        """TEMPORARY"""
+        return self.scenario
+
+    def stack(self, cell: Combination, side: str) -> StartedPeer:
+        """TEMPORARY"""
+        return self.stacks[cell.stack_name(side)]
 
     def has_program(self, cell: Combination) -> bool:
-        return any(stack.is_program for stack in self.both_stacks(cell))
+        """TEMPORARY"""
+        return self.needs_capture(cell)
 
     def why_uncountable(self, cell: Combination) -> Optional[str]:
-        """Return why its instructions cannot be counted, if they cannot."""
-        if self.has_program(cell):
-            return "a plain program does not say when it is ready"
-        if cell.service:
-            return "a service cannot be started under valgrind"
+        """Return why the cell's instructions cannot be counted, or None if they can."""
+        for side in SIDES:
+            if why := self.peer(cell, side).why_uncountable:
+                return why
         if cell[BUILD] != BUILD.default:
             return "valgrind cannot run all the code of build=native, such as AVX-512"
         if cell.duration_s:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any, Optional, TypeVar, cast
 
 from .nights import Night
+from .peers import StartedPeer
 from .records import Host, Manifest, Plan
-from .stacks import Source, Stack
+from .stacks import Source
 from .urls import HIDDEN, without_secrets
 
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,15}://"
@@ -21,8 +22,7 @@ _UNENCODED_PASSWORD = re.compile(r"^([^/]*//)[^/?#:@\[]*:(?!\d*(?:[/?#]|$))[^@]*
 
 _PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z0-9 -]{0,40}?PRIVATE KEY-----).*?(?=-----END |\Z)", re.DOTALL)
 
-STACK_COMMANDS = ("recipe", "client", "server", "environment", "before", "after")
-"""The fields of a user's stack that may hold secrets."""
+_STACK_COMMANDS = ("recipe", "client", "server", "environment", "before", "after")
 
 Data = TypeVar("Data")
 
@@ -75,11 +75,16 @@ def of_source(source: Source) -> Source:
     return {key: of_place(value) for key, value in source.items()}
 
 
-def of_stack(stack: Stack) -> Stack:
+def commands_of(stack: StartedPeer) -> dict[str, Any]:
+    """Return the fields of a user's stack that may hold secrets."""
+    return {name: value for name, value in vars(stack).items() if name in _STACK_COMMANDS}
+
+
+def of_stack(stack: StartedPeer) -> StartedPeer:
     if not stack.file:
         return stack
     tree: Optional[Source] = stack.tree and of_source(stack.tree)
-    return replace(stack, tree=tree, **{field: in_data(getattr(stack, field)) for field in STACK_COMMANDS})
+    return replace(stack, tree=tree, **in_data(commands_of(stack)))
 
 
 def of_plan(plan: Plan) -> Plan:

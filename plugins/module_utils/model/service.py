@@ -13,13 +13,13 @@ _NAME = re.compile(r"(?!.{254})[a-z0-9_]([a-z0-9_-]{0,62})(\.[a-z0-9_][a-z0-9_-]
 _LONGEST = 2000
 
 
-class Service(NamedTuple):
+class Location(NamedTuple):
     name: str
     port: int
     path: str
 
     @classmethod
-    def of(cls, url: str) -> "Service":
+    def of(cls, url: str) -> "Location":
         try:
             parts = urlsplit(url)
             name, port = (parts.hostname or "").removesuffix(".").encode("idna").decode(), parts.port
@@ -55,4 +55,4 @@ def whole_url(text: str) -> Optional[str]:
         return None
     if len(text) > _LONGEST or not text.strip().isprintable():
         raise UserError(f"a URL has up to {_LONGEST} printable characters.")
-    return "https://{}:{}{}".format(*Service.of(text.strip()))
+    return "https://{}:{}{}".format(*Location.of(text.strip()))

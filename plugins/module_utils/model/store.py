@@ -14,11 +14,12 @@ from .axes import CLIENT
 from .bisection import Bisection
 from .errors import StoreError
 from .files import RecordFile, naming, write_json
-from .measures import MEASURES
 from .nights import Acceptance, Night
+from .probes import Probe
 from .records import Manifest, Slice
+from .scenarios.registry import MEASURES
 from .stacks import Source
-from .trials import CaptureCounts, Control, Probe, ProfileCounts, Readings, Recorded, Skipped, Trial
+from .trials import CaptureCounts, Control, ProfileCounts, Readings, Recorded, Skipped, Trial
 
 SLICE_DIRECTORIES = "slice-*"
 AGAIN = "-again"

@@ -7,6 +7,7 @@ from typing import Optional, Union, cast
 
 from .axes import CLIENT
 from .causes import Cause, Stop
+from .probes import Probe as Probe  # TEMPORARY
 from .records import Settings
 
 UNSUPPORTED_EXIT_CODE = 127
@@ -141,16 +142,6 @@ class Readings:
     disturbed: Sequence[Disturbance] = ()
     proven: Optional[int] = None
     """Only while the slice is not over: the trials below this number have their evidence."""
-
-
-@dataclass(frozen=True)
-class Probe:
-    """The emulated link as it was measured. The lists are to the server and to the client."""
-
-    rtt_ms: Optional[float]
-    sent: int
-    lost: Sequence[int]
-    rate_bps: Optional[Sequence[Optional[float]]]
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from ...module_utils.model.axes import PINNED, SERVICE, VARIANT
 from ...module_utils.model.errors import StoreError, UserError
 from ...module_utils.model.nights import BASELINE
 from ...module_utils.model.origins import Inputs, Original
+from ...module_utils.model.peers import StartedPeer
 from ...module_utils.model.records import Manifest, Plan, Sources
-from ...module_utils.model.stacks import Source, Stack
+from ...module_utils.model.stacks import Source
 from ...module_utils.model.store import RunDirectory
 from ...module_utils.model.urls import has_hidden_secrets
 from ..inputs import kept_files, sources, stack_secrets, stacks
@@ -103,13 +104,13 @@ def _manifests(directory: Path) -> list[tuple[RunDirectory, Manifest]]:
     raise UserError(f"experiment: {directory} is a directory without manifest.json. Name a run, a file or a preset.")
 
 
-def _users_stacks(plan: Plan) -> dict[str, Stack]:
+def _users_stacks(plan: Plan) -> dict[str, StartedPeer]:
     """Return each with the tree that was measured, in place of the branch that its file named."""
     own = {name: stack for name, stack in plan.stacks.items() if stack.file}
     return {name: replace(stack, tree=kept_files.tree_of(plan, name)) for name, stack in own.items()}
 
 
-def _with_secrets(name: str, stack: Stack, run: RunDirectory) -> Stack:
+def _with_secrets(name: str, stack: StartedPeer, run: RunDirectory) -> StartedPeer:
     try:
         return stack_secrets.restored(name, stack)
     except UserError as error:

@@ -14,8 +14,8 @@ import yaml
 from ...module_utils.model.axes import CODE_POINT_KEYS
 from ...module_utils.model.files import RecordFile
 from ...module_utils.model.links import Link
+from ...module_utils.model.peers import StartedPeer
 from ...module_utils.model.records import Cell, Manifest, Plan, Slice, Switches
-from ...module_utils.model.stacks import Stack
 from ...module_utils.model.store import ManifestFile
 from .. import checkout, paths
 from ..inputs import stack_secrets
@@ -34,7 +34,7 @@ class StagedSlice:
     numbers: Sequence[int]
     trials: Sequence[int]
     link: Link | None
-    stacks: Mapping[str, Stack]
+    stacks: Mapping[str, StartedPeer]
     cells: Sequence[Cell]
 
 
@@ -48,8 +48,8 @@ class Staging:
         return RecordFile(self._directory / f"slice-{number}.json", StagedSlice)
 
     def write(self, run_id: str, plan: Plan, embedded_lab: bool) -> None:
-        # A service may sign with any.
-        is_open = any(cell.service for cell in plan.cells)
+        # A server with a certificate of its own may sign with any algorithm.
+        is_open = not all(cell.certificate for cell in plan.cells)
         algorithms = {
             kind: {name: entry for name, entry in catalogue(kind).items() if name in used or is_open}
             for kind in CODE_POINT_KEYS

@@ -6,12 +6,13 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ansible import constants
 
-from ...module_utils.model.axes import CERT_DIR, OFFLOAD, SERVICE
+from ...module_utils.model.axes import CERT_DIR, INITCWND, LINK, LINK_PARAMETERS, OFFLOAD, SERVICE
+from ...module_utils.model.axis import Value
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Block, Manifest, Plan
 from ...module_utils.model.store import RunDirectory
@@ -28,6 +29,8 @@ from .staging import Staging
 class TunedBlock(Block):
     skip_fixed: bool = False
     """A capture or a link also turns the offloads off, but only a value that the user gave may refuse a card."""
+    link_request: Mapping[str, Value] = field(default_factory=dict)
+    """The values of the axes that the `link` role applies. The role is skipped if there are none."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,6 @@ def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None,
     Staging(staged).write(part_id, plan, testbed.embedded_lab)
     stored = RunDirectory(output).manifest
     begun = stored.read() if stored.path.exists() else None
-    offload_asked = {cell.block for cell in plan.cells if cell[OFFLOAD] != DEFAULT}
     return Part(
         id=part_id,
         hold=testbed.id,
@@ -102,12 +104,28 @@ def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None,
         resumed=bool(begun),
         planned_earlier=bool(known_id),
         cpus={name: host.cpus for name, host in begun.hosts.items()} if begun else {},
-        blocks=[TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked) for block in plan.blocks],
+        blocks=_tuned_blocks(plan),
         steps=schedule.in_parallel(plan.slices),
         cert_dirs=sorted({directory for cell in plan.cells if (directory := cell[CERT_DIR]) and not cell.unsupported}),
         demand=estimates.demand(plan),
         spares_server=plan.spares_server,
     )
+
+
+def _tuned_blocks(plan: Plan) -> list[TunedBlock]:
+    offload_asked = {cell.block for cell in plan.cells if cell[OFFLOAD] != DEFAULT}
+    examples = {cell.block: cell for cell in plan.cells}
+    tuned = []
+    for block in plan.blocks:
+        cell = examples[block.id]
+        request: dict[str, Value] = {}
+        if block.needs_devices(plan.switches.capture):
+            # The cell has each impairment spelled out, so the profile must add nothing.
+            request = {LINK.name: LINK.default} | {axis: cell.axes.get(axis) for axis in LINK_PARAMETERS}
+        if cell[INITCWND] not in (None, DEFAULT):
+            request[INITCWND.name] = cell[INITCWND]
+        tuned.append(TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked, link_request=request))
+    return tuned
 
 
 def batch(testbed: Testbed, stored: Manifest, grown: Plan, output: Path) -> Part:
@@ -131,7 +149,7 @@ def check_services(plans: Sequence[Plan]) -> None:
 def check_controller(testbed: Testbed, plans: Sequence[Plan]) -> None:
     # The lab installs it itself.
     if not testbed.embedded_lab and not shutil.which("tshark"):
-        if any(stack.is_program for plan in plans for stack in plan.stacks.values()):
+        if any(stack.needs_capture for plan in plans for stack in plan.stacks.values()):
             raise UserError("The controller needs tshark to see what a stack's own programs negotiate. Install it.")
         if any(plan.switches.capture for plan in plans):
             raise UserError("The controller needs tshark to read the captures. Install it, or give capture=false.")

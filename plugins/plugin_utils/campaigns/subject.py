@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.model import redaction
-from ...module_utils.model.axes import AXES, IMPL, SIDES, VARIANT
+from ...module_utils.model.axes import AXES, IMPL, VARIANT
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.records import BUILTIN, Combination, Sources, build_of
 from ...module_utils.model.stacks import Source
@@ -91,7 +91,7 @@ def _with_source(part: Experiment, component: str, source: Source) -> Experiment
 def _narrowed(part: Experiment, component: str) -> Experiment | None:
     """Return the part without the cells that the component cannot affect, or None if that leaves none."""
     asked = cells.asked_for(_request(part))
-    others = [axes for axes in asked if not _runs(support.resolve(axes, part.measure), component)]
+    others = [axes for axes in asked if not _runs(support.resolve(axes, part.scenario), component)]
     if len(others) == len(asked):
         return None
     swept = [axis for axis in AXES if axis != VARIANT.name and len({axes[axis] for axes in asked}) > 1]
@@ -100,7 +100,7 @@ def _narrowed(part: Experiment, component: str) -> Experiment | None:
 
 
 def _why_unaffected(parts: Sequence[Experiment], component: str) -> str:
-    asked = (support.resolve(axes, part.measure) for part in parts for axes in cells.asked_for(_request(part)))
+    asked = (support.resolve(axes, part.scenario) for part in parts for axes in cells.asked_for(_request(part)))
     if reason := next((cell.unsupported for cell in asked if _has(cell, component)), None):
         return f"Each cell that has it is unsupported, because {reason.rstrip('.')}."
     return f"Add a cell with {_way_to_run(component)}."
@@ -111,7 +111,7 @@ def _runs(cell: Combination, component: str) -> bool:
 
 
 def _has(cell: Combination, component: str) -> bool:
-    names = {cell.stack_name(side) for side in SIDES}
+    names = set(cell.stack_names.values())
     builds = {stacks.KNOWN[name].build or name for name in names}
     builds |= {build_of(provider) for provider in cell.providers.values() if provider != BUILTIN}
     return component in names & set(stacks.users_own()) or any(component in components.of(build) for build in builds)

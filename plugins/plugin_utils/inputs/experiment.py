@@ -12,8 +12,9 @@ import yaml
 from ...module_utils.model import values
 from ...module_utils.model.axes import AXES, SERVICE
 from ...module_utils.model.errors import UserError, suggestion
-from ...module_utils.model.measures import MEASURES, Measure
 from ...module_utils.model.origins import Inputs
+from ...module_utils.model.scenarios.base import Scenario
+from ...module_utils.model.scenarios.registry import MEASURES
 from ...module_utils.model.store import RunDirectory
 from .. import paths
 from . import places, sources, stack_file, variables
@@ -29,6 +30,8 @@ LABEL = "label"
 
 _TEXTS = ("title", "description", "beside")
 LISTS = ("sweeps", "exclude", "expect_failure")
+# Files of format version 1 may have this.
+_EARLIER_SPELLINGS = {"handshakes": "handshake"}
 _MEASURE_HINT = " or ".join(f"`measure: {name}`" for name in MEASURES)
 _SCALES = ("quick", "paper")
 _SCALED_KEYS = [
@@ -41,7 +44,7 @@ _SCALED_KEYS = [
 @dataclass
 class Experiment:
     name: str
-    measure: Measure
+    scenario: Scenario
     texts: dict[str, str] = field(default_factory=dict)
     values: Values = field(default_factory=dict)
     """Axes, settings, and the lists `sweeps`, `exclude` and `expect_failure`."""
@@ -74,8 +77,8 @@ def load(path: Path) -> list[Experiment]:
             raise UserError(f"the file is empty. It needs at least {_MEASURE_HINT}.")
         parts = [_experiment(path, root) for root in roots]
         for number, root in enumerate(roots):
-            if parts[number].measure in [part.measure for part in parts[:number]]:
-                raise LineError(root, f"a second part measures {parts[number].measure.name}. Join them with `sweeps`.")
+            if parts[number].scenario in [part.scenario for part in parts[:number]]:
+                raise LineError(root, f"a second part measures {parts[number].scenario.name}. Join them with `sweeps`.")
         return parts
 
 
@@ -123,12 +126,11 @@ def _values(nodes: dict[str, yaml.Node], base: Path) -> Values:
     return {name: (_axis_lists if name in LISTS else _variable)(name, node, base) for name, node in nodes.items()}
 
 
-def measure_of(root: yaml.Node) -> Measure:
+def measure_of(root: yaml.Node) -> Scenario:
     if (node := mapping(root, None).get("measure")) is None:
         raise LineError(root, f"measure is missing. Add {_MEASURE_HINT}.")
-    aliases = {alias: name for name, measure in MEASURES.items() for alias in measure.aliases}
     try:
-        return MEASURES[values.choice(MEASURES, aliases)(scalar("measure", node))]
+        return MEASURES[values.choice(MEASURES, _EARLIER_SPELLINGS)(scalar("measure", node))]
     except UserError as error:
         raise LineError(node, f"measure: {error}") from None
 

@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from ...module_utils.model.errors import UserError, suggestion
-from ...module_utils.model.measures import MEASURES
+from ...module_utils.model.scenarios.registry import MEASURES
 from ...module_utils.model.urls import without_secrets
 from .. import paths
 from .places import Whole

@@ -3,33 +3,38 @@
 from __future__ import annotations
 
 from ...module_utils.model.axes import AXES
-from ...module_utils.model.measures import MEASURES, Measure
+from ...module_utils.model.peers import StartedPeer
+from ...module_utils.model.scenarios.base import Scenario
+from ...module_utils.model.scenarios.registry import MEASURES, foreign_axes
 from . import stacks, variables
 from .experiment import Experiment, Values
 
 NAME = "check_stack"
-# By protocol, a built-in stack that checks everything its peer does.
+# For each protocol, this built-in stack checks everything that its peer does.
 _WITNESSES = {"h3": "quiche", "hq-interop": "msquic", "http/1.1": "openssl"}
 
 
 def parts(name: str) -> list[Experiment]:
+    return [_part(name, scenario) for scenario in MEASURES.values() if _can_run(stacks.KNOWN[name], scenario)]
+
+
+def _can_run(stack: StartedPeer, scenario: Scenario) -> bool:
+    needed = [AXES[axis] for axis, default in scenario.own_axes.items() if default != AXES[axis].when_absent]
+    return all(stack.knows(axis) for axis in needed)
+
+
+def _part(name: str, scenario: Scenario) -> Experiment:
     stack = stacks.KNOWN[name]
-    supports = {axis: variables.parse(axis, list(words)) for axis, words in stack.supports.items()}
-    witness = _WITNESSES.get(stack.alpn)
-    mixed = [{"impl": [f"{name}:{witness}", f"{witness}:{name}"]}] if witness else []
-    texts = {"title": f"Does {stack.label} do what its file says?"}
-
-    def part(measure: Measure) -> Experiment:
-        own = {axis: values for axis, values in supports.items() if axis not in measure.foreign_axes}
-        base: Values = {
-            axis: [default if (default := AXES[axis].default) in values else values[0]] for axis, values in own.items()
-        }
-        each = [{axis: values} for axis, values in own.items() if measure.one_handshake or axis in measure.own_axes]
-        alone = {**base, "impl": [name], "reps": 1, "reference": {}, "size": [measure.check_size]}
-        return Experiment(NAME, measure, texts, {**alone, "sweeps": [{}, *each, *mixed]})
-
-    def is_within_reach(measure: Measure) -> bool:
-        usual = (axis for axis in measure.own_axes if measure.own_axes[axis] != AXES[axis].when_absent)
-        return all(stack.declares(AXES[axis]) for axis in usual)
-
-    return [part(measure) for measure in MEASURES.values() if is_within_reach(measure)]
+    listed = {
+        axis: variables.parse(axis, list(words))
+        for axis, words in stack.supports.items()
+        if words and axis not in foreign_axes(scenario)
+    }
+    usual: Values = {}
+    for axis, supported in listed.items():
+        usual[axis] = [AXES[axis].default] if AXES[axis].default in supported else supported[:1]
+    sweeps = [{}, *({axis: listed[axis]} for axis in scenario.checked_axes(list(listed)))]
+    if witness := _WITNESSES.get(stack.alpn):
+        sweeps.append({"impl": [f"{name}:{witness}", f"{witness}:{name}"]})
+    values = {**usual, "impl": [name], "reps": 1, "reference": {}, "size": [scenario.check_size], "sweeps": sweeps}
+    return Experiment(NAME, scenario, {"title": f"Does {stack.label} do what its file says?"}, values)

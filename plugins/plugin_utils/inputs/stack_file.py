@@ -9,47 +9,37 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.model.axes import AXES, CONTRACT_VERSION
+from ...module_utils.model import migrations
+from ...module_utils.model.axes import AXES
 from ...module_utils.model.errors import UserError
-from ...module_utils.model.stacks import Stack
+from ...module_utils.model.peers import StartedPeer
+from ...module_utils.model.stacks import ANY
 from ...module_utils.model.values import as_typed, count, switch
 from . import commands, sources, stacks, variables
 from .nodes import LineError, documents, errors_of, items, mapping, pairs, prose, scalar, with_line_breaks
 
 _WORDS, _TEXTS = ("name", "alpn", "transport", "testcase"), ("label", "note")
-_KEYS = (
-    *_WORDS,
-    *_TEXTS,
-    "source",
-    "packages",
-    "build",
-    "client",
-    "server",
-    "interop",
-    "environment",
-    "supports",
-    "contract",
-)
-_HOOKS = ("before", "after")
-_LATER_AXES = [
-    name for name, axis in AXES.items() if (option := axis.option) and option.since > 1 and not option.comes_with
-]
-_FOR_ENDPOINTS = ("hp", "initial_size", "io", "resumption", "client_sig", "direction", "workload", "service")
-_PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", *(name for name in _LATER_AXES if name not in _FOR_ENDPOINTS))
-_OWN_AXES = (*_PROGRAM_AXES, *(name for name in _FOR_ENDPOINTS if name != "service"))
+_COMMANDS, _HOOKS = ("client", "server"), ("before", "after")
+_KEYS = (*_WORDS, *_TEXTS, "source", "packages", "build", *_COMMANDS, "interop", "environment", "supports", *_HOOKS)
+_PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", "key_share", "issuer_sig", "root_sig", "hex_dump")
 _CRATE = {"crate", "version", "sha256"}
+
+# Files of format version 1 may have this key, and these names, which built-in stacks have since taken.
+_CONTRACT = "contract"
+_NAMES_THAT_WERE_FREE = ("quinn", "rustls")
 
 
 def register(path: Path) -> str:
     """Make the file's stack known, and return its name."""
     name, stack = read(path)
-    if (known := stacks.KNOWN.get(name)) and not known.replaceable and known.file != stack.file:
+    known = stacks.KNOWN.get(name)
+    if known and known.file != stack.file and (known.file or name not in _NAMES_THAT_WERE_FREE):
         raise UserError(f"{path}: name: there is a stack {name!r} already. Choose another name.")
     stacks.KNOWN[name] = stack
     return name
 
 
-def read(path: Path) -> tuple[str, Stack]:
+def read(path: Path) -> tuple[str, StartedPeer]:
     """Return the stack's name, and the stack."""
     with errors_of(path):
         roots = documents(path)
@@ -66,16 +56,34 @@ def _checked(node: yaml.Node, parse: Callable[[], Any]) -> Any:
         raise LineError(node, error) from None
 
 
-def _supports(node: yaml.Node, axes: tuple[str, ...]) -> dict[str, dict[Any, str]]:
+def _endpoint_axes() -> list[str]:
+    # The contract's way of asking for a service is not yet open to users' endpoints.
+    optional = [name for name, axis in AXES.items() if axis.option and axis.option.optional and name != "service"]
+    return list(dict.fromkeys([*_PROGRAM_AXES, "hp", "initial_size", "io", *optional]))
+
+
+def _supports(node: yaml.Node, has_commands: bool) -> dict[str, dict[Any, str]]:
+    """Return the stack's word for each value of each axis, with no values where it has them all."""
     found: dict[str, dict[Any, str]] = {}
-    for axis, values in mapping(node, axes).items():
-        found[axis] = {}
-        for key, word in pairs(values) if isinstance(values, yaml.MappingNode) else [(i, None) for i in items(values)]:
-            for value in _checked(key, lambda: variables.parse(axis, [with_line_breaks(axis, key)])):  # noqa: B023
-                found[axis][value] = scalar(axis, word) if word else as_typed(value)
-        if not found[axis]:
-            raise LineError(values, f"{axis}: the list is empty.")
+    for axis, listed in mapping(node, _PROGRAM_AXES if has_commands else _endpoint_axes()).items():
+        if isinstance(listed, yaml.ScalarNode) and listed.value.strip().lower() == ANY:
+            if has_commands:
+                raise LineError(listed, f"{axis}: only an endpoint can support {ANY}. List the program's values.")
+            found[axis] = {}
+        else:
+            found[axis] = _words(axis, listed)
     return found
+
+
+def _words(axis: str, listed: yaml.Node) -> dict[Any, str]:
+    entries = pairs(listed) if isinstance(listed, yaml.MappingNode) else [(item, None) for item in items(listed)]
+    words = {}
+    for key, word in entries:
+        for value in _checked(key, lambda: variables.parse(axis, [with_line_breaks(axis, key)])):  # noqa: B023
+            words[value] = scalar(axis, word) if word else as_typed(value)
+    if not words:
+        raise LineError(listed, f"{axis}: the list is empty.")
+    return words
 
 
 def _packages(node: yaml.Node) -> list[str]:
@@ -88,20 +96,21 @@ def _packages(node: yaml.Node) -> list[str]:
     return names
 
 
-def _contract(node: yaml.Node, is_program: bool) -> int:
-    if is_program:
+def _supports_of_contract(node: yaml.Node, has_commands: bool) -> dict[str, dict[str, str]]:
+    """Return what the key `contract` of an older file stands for."""
+    if has_commands:
         raise LineError(node, "contract: it is for an endpoint, and this stack has client and server commands.")
-    text = scalar("contract", node)
+    text = scalar(_CONTRACT, node)
     try:
-        return int(count(1, CONTRACT_VERSION)(text))
+        version = int(count(1, migrations.NEWEST_CONTRACT)(text))
     except UserError:
-        raise LineError(
-            node, f"contract: {text!r} is no version that this quiclab knows. Its newest is {CONTRACT_VERSION}."
-        ) from None
+        problem = f"contract: {text!r} is no version that this quiclab knows."
+        raise LineError(node, f"{problem} List the endpoint's axes under supports instead.") from None
+    return migrations.supports_of_contract(version)
 
 
 def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
-    nodes = mapping(root, [*_KEYS, *_HOOKS], "docs/own-stack.md")
+    nodes = mapping(root, [*_KEYS, _CONTRACT], "docs/own-stack.md")
     if missing := [key for key in ("name", "source") if key not in nodes]:
         raise LineError(root, f"{missing[0]} is missing. See docs/own-stack.md.")
     stack: dict[str, Any] = {key: scalar(key, nodes[key]).strip() for key in _WORDS if key in nodes}
@@ -109,7 +118,7 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     name = stack.pop("name")
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,29}", name) or name == "all" or name in sources.COMPONENTS:
         raise LineError(nodes["name"], f"name: {name!r} is taken, or not of up to 30 small letters, digits and _.")
-    stack |= {key: commands.one(key, nodes[key]) for key in ("client", "server") if key in nodes}
+    stack |= {key: commands.one(key, nodes[key]) for key in _COMMANDS if key in nodes}
     stack |= {key: commands.hooks(key, nodes[key]) for key in _HOOKS if key in nodes}
     building = commands.steps("build", nodes["build"]) if "build" in nodes else []
     steps = [["env", "--chdir=source", *step] for step in building]
@@ -119,29 +128,40 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
         stack = {"client": ["./run-client.sh"], "server": ["./run-server.sh"], "testcase": testcase, **stack}
         stack["interop"] = True
         steps.append(["cp", "--archive", "source/.", "$PREFIX"])
-    if ("client" in stack) != ("server" in stack):
+    has_commands = "client" in stack
+    if has_commands != ("server" in stack):
         raise LineError(root, "give both client and server, or neither for an endpoint that follows the contract.")
     if not steps:
         raise LineError(root, "build is missing. Its steps install the programs under $PREFIX.")
     if stack.get("transport", "udp") not in ("udp", "tcp"):
         raise LineError(nodes["transport"], "transport: it is udp or tcp.")
-    if "contract" in nodes:
-        stack["contract"] = _contract(nodes["contract"], "client" in stack)
-    if "supports" in nodes:
-        stack["supports"] = _supports(nodes["supports"], _PROGRAM_AXES if "client" in stack else _OWN_AXES)
+    supports = _supports(nodes["supports"], has_commands) if "supports" in nodes else {}
+    if _CONTRACT in nodes:
+        for axis, words in _supports_of_contract(nodes[_CONTRACT], has_commands).items():
+            supports.setdefault(axis, words)
     if "environment" in nodes:
         texts = [prose(key, value) for key, value in mapping(nodes["environment"], None).items()]
-        # With each name as it was spelled.
+        # `mapping` changes the spelling of a key, and a variable's name must keep its own.
         stack["environment"] = dict(zip((key.value for key, _ in nodes["environment"].value), texts))
 
-    packages = _packages(nodes["packages"]) if "packages" in nodes else []
-    steps.insert(0, ["mkdir", "--parents", "$PREFIX/bin"])
-    recipe = {"name": name, "component": name, "note": stack.get("note"), "packages": packages, "steps": steps}
-    if "crate" in (source := mapping(nodes["source"], None)):
+    recipe = _recipe(name, nodes, steps) | {"note": stack.get("note")}
+    if "source" not in recipe:
+        stack["tree"] = sources.place(name, nodes["source"], base)
+    return name, {"label": name, **stack, "supports": supports, "recipe": recipe}
+
+
+def _recipe(name: str, nodes: dict[str, yaml.Node], steps: list[list[str]]) -> dict[str, Any]:
+    """Return how to build the stack. Only a crate is fetched by the recipe, and any other source by the controller."""
+    recipe: dict[str, Any] = {
+        "name": name,
+        "component": name,
+        "packages": _packages(nodes["packages"]) if "packages" in nodes else [],
+        "steps": [["mkdir", "--parents", "$PREFIX/bin"], *steps],
+    }
+    source = mapping(nodes["source"], None)
+    if "crate" in source:
         if set(source) != _CRATE:
             raise LineError(nodes["source"], "source: a crate needs its `version` and the `sha256` of its file.")
         recipe["source"] = {key: scalar(key, source[key]) for key in sorted(_CRATE)}
         recipe["version"] = recipe["source"]["version"]
-    else:
-        stack["tree"] = sources.place(name, nodes["source"], base)
-    return name, {"label": name, **stack, "recipe": recipe}
+    return recipe

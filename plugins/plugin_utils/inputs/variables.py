@@ -33,7 +33,7 @@ class _Reader:
 def _algorithm(axis: axes.Axis[axes.Value], kind: str) -> _Reader:
     entries = catalogue(kind)
     aliases = {alias: name for name, entry in entries.items() for alias in [entry.label, *entry.aliases]}
-    words = {axis.follows: values.DEFAULT} if axis.follows else {}
+    words = {axis.follows.name: values.DEFAULT} if axis.follows else {}
     parse = values.choice(dict.fromkeys([*entries, str(axis.default)]), aliases | words, "docs/algorithms.md")
     return _Reader(parse, list(entries), list(aliases))
 

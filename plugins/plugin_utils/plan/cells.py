@@ -103,7 +103,7 @@ class Expansion:
         self._labels = _labels(request)
 
     def _resolve(self, asked: Values) -> Combination:
-        return support.resolve(asked, self._request.measure)
+        return support.resolve(asked, self._request.scenario)
 
     def _add(self, asked: Values, combination: Combination, requested: bool) -> None:
         if self._ids.setdefault(repr(combination), len(self.asked)) == len(self.asked):

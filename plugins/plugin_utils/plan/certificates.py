@@ -67,8 +67,10 @@ def as_in_own_files(asked: Values) -> dict[str, Value]:
     return found
 
 
-def name(axes: Values, loaded: Values) -> str:
-    """`loaded` has by axis the provider that the endpoints load, if they do."""
+def name(axes: Values, loaded: Values) -> str | None:
+    """Return None if the server has its own. `loaded` has the provider of each axis that the endpoints load."""
+    if SIG.of(axes) is None:
+        return None
     if directory := CERT_DIR.of(axes):
         return cert_dir.load(directory).name
     words = [_word(SIG.name, axes, loaded)]
@@ -82,7 +84,7 @@ def name(axes: Values, loaded: Values) -> str:
 
 
 def client_name(axes: Values, loaded: Values) -> str | None:
-    return None if CLIENT_SIG.of(axes) == NONE else f"client+{_word(CLIENT_SIG.name, axes, loaded)}"
+    return None if CLIENT_SIG.of(axes) in (None, NONE) else f"client+{_word(CLIENT_SIG.name, axes, loaded)}"
 
 
 def server_name(axes: Values) -> str:

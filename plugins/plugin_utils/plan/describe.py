@@ -28,7 +28,7 @@ def headline(plan: Plan) -> str:
         f"Estimated time: {spelled_seconds(seconds(in_parallel(plan.slices)))}, without any compiling."
         + (f" More rounds may follow for up to {spelled_seconds(plan.time_limit_s)}." if plan.time_limit_s else "")
         + (f"\nWith {departures}" if departures else "")
-        + (_MIXED if any(cell.service for cell in plan.cells) and not plan.spares_server else "")
+        + (_MIXED if len({block.spares_server for block in plan.blocks}) > 1 else "")
     )
 
 
@@ -45,7 +45,7 @@ def details(plan: Plan) -> str:
         shown = [
             "-" if value is None else spelled(axis, value) for axis, value in zip(axes, map(cell.columns.get, axes))
         ]
-        rows.append([*cell.peers, *shown, "; ".join(filter(None, remarks))])
+        rows.append([cell.client, cell.server, *shown, "; ".join(filter(None, remarks))])
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = ["  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip() for row in rows]
     names = [

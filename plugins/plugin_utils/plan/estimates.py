@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from ...module_utils.model.axes import CERT_PADDING, CHAIN, CONNECTIONS, MTU, NONE, RESUMPTION, SERVER, SIZE, WORKERS
+from ...module_utils.model.axes import CERT_PADDING, CHAIN, CONNECTIONS, MTU, NONE, RESUMPTION, SIZE, WORKERS
 from ...module_utils.model.links import LEAST_WINDOW_BYTES
-from ...module_utils.model.measures import Measure
 from ...module_utils.model.records import Combination, Plan
+from ...module_utils.model.scenarios.base import Scenario
 from ...module_utils.room import Demand
 from ..inputs.algorithms import chosen
 
@@ -21,24 +21,23 @@ _FLIGHT_BYTES = 15_000
 # Long enough for a packet to be sent a fifth time, with a timeout that doubles from one second.
 _RETRYING_SECONDS = 16
 _CONNECTION_SECONDS = 0.002
-# Of a load's client: its connections that open at once, and its longest warm-up with its catching up.
+# A load's client opens this many connections at once.
 _OPENING = 256
-_AROUND_THE_WINDOW_SECONDS = 2
 # About twice what the hungriest stack takes.
 _CONNECTION_BYTES = 256 << 10
-# The size of a service's page is not known beforehand. The deadline of a single request allows for a large one.
-_USUAL_PAGE_BYTES, _LARGE_PAGE_BYTES = 32 << 10, 4 << 20
+# This is taken for the size where the server chooses it.
+_USUAL_PAGE_BYTES = 32 << 10
 
 
 def _size(cell: Combination) -> int:
     return cell[SIZE] or _USUAL_PAGE_BYTES
 
 
-def _with_size(cell: Combination, measure: Measure, page_bytes: int) -> Combination:
-    """Return the cell with the size that the estimate assumes for a service."""
-    if not cell.service:
+def _with_size(cell: Combination, scenario: Scenario, page_bytes: int) -> Combination:
+    """Return the cell with a size, if the server chooses that and so it is not known beforehand."""
+    if cell[SIZE] is not None:
         return cell
-    return replace(cell, axes={**cell.axes, SIZE.name: max(measure.size, page_bytes)})
+    return replace(cell, axes={**cell.axes, SIZE.name: max(scenario.size, page_bytes)})
 
 
 def _crypto_seconds(cell: Combination) -> float:
@@ -85,7 +84,7 @@ def demand(plan: Plan) -> Demand | None:
     in_flight = [min(_size(cell) * cell.requests_at_once, window(cell) * (cell[CONNECTIONS] or 0)) for cell in cells]
     return Demand(
         workers=max(cell[WORKERS] or 1 for cell in cells),
-        sockets=max(0 if plan.stack(cell, SERVER).is_quic else cell[CONNECTIONS] or 0 for cell in cells),
+        sockets=max(0 if plan.is_quic(cell) else cell[CONNECTIONS] or 0 for cell in cells),
         memory_bytes=max((cell[CONNECTIONS] or 0) * _CONNECTION_BYTES + held for cell, held in zip(cells, in_flight)),
     )
 
@@ -93,8 +92,8 @@ def demand(plan: Plan) -> Demand | None:
 def seconds(cell: Combination, plan: Plan) -> float:
     if cell.unsupported:
         return 0
-    cell, warmup = _with_size(cell, plan.kind, _USUAL_PAGE_BYTES), plan.switches.warmup
-    speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in plan.both_stacks(cell))
+    cell, warmup = _with_size(cell, plan.scenario, _USUAL_PAGE_BYTES), plan.switches.warmup
+    speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in plan.stacks_of(cell).values())
     once = _HARNESS_SECONDS + _crypto_seconds(cell) * warmup + _working_seconds(cell, speed) + _link_seconds(cell)
     return once if cell[RESUMPTION] == NONE else once + _crypto_seconds(cell) + _link_seconds(cell)
 
@@ -108,11 +107,11 @@ def window(cell: Combination) -> int:
     return cell.link.window_bytes if cell.link else LEAST_WINDOW_BYTES
 
 
-def deadline(cell: Combination, measure: Measure) -> float:
+def deadline(cell: Combination, scenario: Scenario) -> float:
     """Return a limit that only a hung trial reaches, even on a slow host. Under loss, an unlucky one does too."""
-    cell = _with_size(cell, measure, _USUAL_PAGE_BYTES if cell[CONNECTIONS] else _LARGE_PAGE_BYTES)
+    cell = _with_size(cell, scenario, scenario.unknown_page_bytes)
     computing = 4 + 8 * _crypto_seconds(cell) + _size(cell) / _SLOWEST_BYTES_PER_SECOND
-    around = _AROUND_THE_WINDOW_SECONDS + 2 * patience(cell) if cell[CONNECTIONS] else 0
+    around = scenario.unmeasured_seconds(patience(cell))
     return round(computing + cell.duration_s + around + 4 * _link_seconds(cell) + _retrying_seconds(cell), 1)
 
 
@@ -121,7 +120,7 @@ def startup_limit(cell: Combination) -> float:
     return round(6 + 8 * _crypto_seconds(cell), 1)
 
 
-def sampling_hz(cell: Combination, measure: Measure) -> int:
+def sampling_hz(cell: Combination, scenario: Scenario) -> int:
     """Often for a handshake, and less so for a long trial. Primes keep out of step with anything periodic."""
-    working = _working_seconds(_with_size(cell, measure, _USUAL_PAGE_BYTES))
+    working = _working_seconds(_with_size(cell, scenario, _USUAL_PAGE_BYTES))
     return 9973 if working < 0.05 else 2999 if working < 10 else 997 if working < 100 else 97

@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Hashable, Iterator, Mapping
 
+from ...module_utils.model import peers
 from ...module_utils.model.axes import (
     AXES,
     CIPHER,
@@ -19,14 +20,12 @@ from ...module_utils.model.axes import (
     distinguishing,
 )
 from ...module_utils.model.errors import UserError
-from ...module_utils.model.measures import MEASURES
 from ...module_utils.model.records import BUILTIN, Cell, Combination, Plan
+from ...module_utils.model.scenarios.registry import MEASURES
 from ...module_utils.model.stacks import ALWAYS
-from ...module_utils.model.values import DEFAULT
 from ..inputs import spelling
 from ..inputs.experiment import LABEL, Values
 from . import support
-from .request import default_sweep
 
 _Axes = dict[str, Value]
 
@@ -106,9 +105,7 @@ def _gives(plan: Plan, cell: Cell, axes: _Axes) -> bool:
 
 def _usual(plan: Plan, cell: Cell) -> _Axes:
     """Return what `request.merge` asks for on each axis that an experiment leaves out."""
-    usual = {axis: default for axis, (default,) in default_sweep(MEASURES[plan.measure]).items()}
-    if cell[SERVICE]:
-        usual[CIPHER.name] = DEFAULT
+    usual = plan.scenario.defaults() | {CIPHER.name: peers.default_cipher([cell[SERVICE]])}
     if any(LIBOQS.name in components for components in plan.sources.values()):
         usual[LIBOQS.name] = ALWAYS
     return usual

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...module_utils.model import codec, traits
-from ...module_utils.model.axes import BUILD, LINK, PINNED, SIDES, VARIANT
+from ...module_utils.model.axes import BUILD, PINNED, VARIANT
+from ...module_utils.model.peers import StartedPeer
 from ...module_utils.model.records import BUILTIN, Cell, Plan, Sources, build_of
-from ...module_utils.model.stacks import Stack
 from ..inputs.algorithms import chosen
 from . import certificates
 from .certificates import WantedCertificate
@@ -33,7 +33,7 @@ class Needs:
     builds: Sequence[WantedBuild]
     traits: Sequence[str]
     """Those of all cells."""
-    stacks: Mapping[str, Stack]
+    stacks: Mapping[str, StartedPeer]
     """The user's own."""
     certificates: Sequence[WantedCertificate]
     perf: bool
@@ -58,7 +58,7 @@ def of(plans: Sequence[Plan]) -> Needs:
         certificates=list(dict.fromkeys(wanted for _, cell in runnable for wanted in _certificates(cell))),
         perf=any(plan.switches.perf for plan in plans),
         instructions=any(plan.switches.instructions for plan in plans),
-        link=any(block.link or block.link_request.get(LINK.name) for plan in plans for block in plan.blocks),
+        link=any(block.needs_devices(plan.switches.capture) for plan in plans for block in plan.blocks),
         sources={variant: trees for plan in plans for variant, trees in plan.sources.items()},
         spares_server=spares_server,
     )
@@ -84,7 +84,7 @@ def _builds(plan: Plan, cell: Cell) -> list[WantedBuild]:
     # Certificates are made by the pinned generic builds, whatever measures with them.
     for certificate in _certificates(cell):
         wanted += [WantedBuild(*library) for library in certificates.libraries(codec.dump(certificate)).values()]
-    for name in map(cell.stack_name, SIDES):
+    for name in cell.stack_names.values():
         role, release = ("stack", name) if plan.stacks[name].recipe else (plan.stacks[name].build or name, "")
         wanted.append(WantedBuild(role, release, cell[BUILD], cell[VARIANT]))
     return wanted

@@ -8,30 +8,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...module_utils import emulation
-from ...module_utils.model import confidence, measures, metrics
+from ...module_utils.model import confidence, metrics, peers
 from ...module_utils.model.axes import (
     AXES,
     CIPHER,
     DURATION,
-    EARLY_DATA,
-    IMPL,
     INITCWND,
     LINK,
-    LINK_PARAMETERS,
-    LOSS,
     MTU,
     OFFLOAD,
     PAIR,
     PINNED,
-    RESUMPTION,
-    SERVERS_OWN,
-    SERVICE,
-    SERVICE_CA,
-    SIDES,
     VARIANT,
     Values,
 )
+from ...module_utils.model.axis import SERVER
 from ...module_utils.model.errors import UserError, suggestion
+from ...module_utils.model.impairments import LOSS
+from ...module_utils.model.peers import StartedPeer
 from ...module_utils.model.progress import FURTHER_ROUNDS_SECONDS
 from ...module_utils.model.records import (
     DEFAULT_PAIR,
@@ -43,18 +37,18 @@ from ...module_utils.model.records import (
     Switches,
     default_min_ok,
 )
-from ...module_utils.model.stacks import Stack
+from ...module_utils.model.scenarios.registry import SCENARIOS, foreign_axes
 from ...module_utils.model.values import DEFAULT
 from ...module_utils.settings import offload_settings
 from ..inputs import stacks, variables
 from . import cells, estimates, schedule
-from .request import Request, Settings, default_sweep
+from .request import Request, Settings
 
 # The fewest that have an interval.
 _COUNTED_EXCHANGES = 6
 # Enough to bear out dozens of suspects at once.
 _COUNTED_AGAIN = 8
-USUAL_TIME_LIMIT_SECONDS = measures.USUAL_TIME_LIMIT_SECONDS
+USUAL_TIME_LIMIT_SECONDS = 600
 _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 
 
@@ -62,12 +56,12 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
     settings, asked = request.settings, cells.asked_for(request)
     if "margin" in request.given and not request.has_verdict:
         raise UserError("margin: only nightly.yml and check_change.yml have one. For a run, give precision=2%.")
-    _check_measure(request, asked)
-    _check_services(request, asked)
+    _check_scenario(request, asked)
+    peers.check(asked, request.scenario.defaults(), request.given)
     expansion = cells.Expansion(request, asked)
     references = expansion.references()
     repeats = pairs if settings.pairs == "repeat" and len(pairs) > 1 else []
-    named = {name: stacks.KNOWN[name] for each in expansion.combinations for name in map(each.stack_name, SIDES)}
+    named = {name: stacks.KNOWN[name] for cell in expansion.combinations for name in cell.stack_names.values()}
     metric = _metric(request, expansion.combinations, named)
     settings = replace(settings, reps=_reps(request, metric, references))
     request = replace(request, settings=settings)
@@ -95,7 +89,7 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         )
     unordered = Plan(
         name=request.name,
-        measure=request.measure.name,
+        measure=request.scenario.name,
         title=request.texts.get("title"),
         description=request.texts.get("description"),
         beside=request.texts.get("beside"),
@@ -105,7 +99,7 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         switches=Switches(settings.warmup, settings.capture, settings.qlog, settings.perf, settings.instructions),
         counted_exchanges=_COUNTED_EXCHANGES if settings.instructions else None,
         reference=settings.reference,
-        metric=None if metric.name == request.measure.metric.name else metric.name,
+        metric=None if metric.name == request.scenario.metric.name else metric.name,
         departures=_departures(request, asked),
         command=request.command,
         inputs=request.inputs,
@@ -158,25 +152,15 @@ def again(earlier: Plan, chosen: Sequence[int], reps: int | None = None) -> Plan
     return schedule.arranged(unordered)
 
 
-def _check_measure(request: Request, asked: Sequence[Values]) -> None:
-    for name, owner in request.measure.foreign_axes.items():
-        if any(each[name] != AXES[name].default for each in asked):
+def _check_scenario(request: Request, asked: Sequence[Values]) -> None:
+    for name, owner in foreign_axes(request.scenario).items():
+        if any(cell[name] != AXES[name].default for cell in asked):
             raise UserError(f"{name}: it is an axis of run_{owner.command}.yml, and of `measure: {owner.name}`.")
-    for name, why in request.measure.refuses.items():
+    for name, why in request.scenario.refused_switches.items():
         if getattr(request.settings, name):
             raise UserError(f"{name}: {why}.")
-
-
-def _check_services(request: Request, asked: Sequence[Values]) -> None:
-    usual, served = default_sweep(request.measure), [each for each in asked if SERVICE.of(each)]
-    if not served and any(map(SERVICE_CA.of, asked)):
-        raise UserError("service_ca: it is the CA of a service. Add service=https://NAME:PORT/PATH.")
-    if any(":" in IMPL.of(each) for each in served):
-        raise UserError("impl: with a service it names the client alone, as in impl=quiche or impl=openssl.")
-    for axis in SERVERS_OWN if served else ():
-        is_given = axis.name in request.given and len(served) == len(asked)
-        if is_given or any([each[axis.name]] != usual[axis.name] for each in served):
-            raise UserError(f"{axis.name}: only a server can apply it, and quiclab leaves a service as it is.")
+    for cell in asked:
+        request.scenario.check(cell)
 
 
 def _check_size(cell_count: int, reps: int, repeats: int) -> None:
@@ -187,18 +171,11 @@ def _check_size(cell_count: int, reps: int, repeats: int) -> None:
         )
 
 
-def _metric(request: Request, made: Sequence[Combination], named: Mapping[str, Stack]) -> metrics.Metric:
-    measure = request.measure
+def _metric(request: Request, made: Sequence[Combination], named: Mapping[str, StartedPeer]) -> metrics.Metric:
     runnable = [cell for cell in made if not cell.unsupported]
-    has_programs = any(named[cell.client].is_program for cell in runnable)
-    # TTFB would hide what early data saves, and what the server spends on a client's certificate.
-    beyond_finished = any(cell[RESUMPTION] == EARLY_DATA or cell.client_certificate for cell in runnable)
-    if measure.metric is metrics.TTFB and beyond_finished and not has_programs:
-        measure = measure.about(metrics.FIRST_BYTE.column)
-    if measure.lead:
-        measure = measure.about(measure.lead([cell.axes for cell in runnable]).column)
+    lead = request.scenario.lead_metric([cell.axes for cell in runnable], [named[cell.client] for cell in runnable])
     try:
-        metric = measure.about(request.settings.metric).metric if request.settings.metric else measure.metric
+        metric = replace(request.scenario, metric=lead).about(request.settings.metric or lead.name).metric
     except UserError as error:
         raise UserError(f"metric: {error}") from None
     column = metric.column
@@ -208,12 +185,13 @@ def _metric(request: Request, made: Sequence[Combination], named: Mapping[str, S
             f"Give {column} in place of {metric.name}."
         )
     if column in [each.column for each in metrics.CAPTURED] and not request.settings.capture:
-        why = request.measure.refuses.get("capture", "add capture=true")
+        why = request.scenario.refused_switches.get("capture", "add capture=true")
         raise UserError(f"metric: {column} comes from the capture. {why[0].upper()}{why[1:]}.")
-    if column == metrics.GOODPUT.column and not request.measure.transfers:
-        raise UserError(
-            f"metric: {column} is measured by run_goodput.yml. For a page's time, give metric=last_byte_ms."
-        )
+    for owner in SCENARIOS:
+        if column in owner.exclusive_metrics and column not in request.scenario.exclusive_metrics:
+            raise UserError(
+                f"metric: {column} is measured by run_{owner.command}.yml. {owner.exclusive_metrics[column]}"
+            )
     return metric
 
 
@@ -241,7 +219,7 @@ def _check_countable(made: Plan) -> None:
         raise UserError(f"instructions: no cell can be counted, because {obstacles[0]}.")
 
 
-def _sources(given: Sources, combinations: Sequence[Combination], named: Mapping[str, Stack]) -> Sources:
+def _sources(given: Sources, combinations: Sequence[Combination], named: Mapping[str, StartedPeer]) -> Sources:
     """Return the trees of each variant in use, with those of the user's stacks."""
     moved = {PINNED: {}, **given}
     used = dict.fromkeys(each[VARIANT] for each in combinations)
@@ -252,20 +230,18 @@ def _sources(given: Sources, combinations: Sequence[Combination], named: Mapping
 
 
 def _deadline(cell: Combination, request: Request) -> float:
-    patience = max(stacks.KNOWN[cell.stack_name(side)].patience for side in SIDES)
-    seconds = request.settings.deadline or estimates.deadline(cell, request.measure) * patience
+    patience = max(stacks.KNOWN[name].patience for name in cell.stack_names.values())
+    seconds = request.settings.deadline or estimates.deadline(cell, request.scenario) * patience
     if seconds <= cell.duration_s:
         raise UserError(f"deadline: {seconds:g}s would cut off a duration of {cell[DURATION]}.")
-    if request.measure.transfers and cell.duration_s:
-        raise UserError("duration: it repeats handshakes. The length of a transfer is its size.")
     return seconds
 
 
 def _departures(request: Request, asked: Sequence[Values]) -> dict[str, list[str]]:
     """Return each axis and setting that is not at its default, as it was understood."""
-    usual_axes, usual_settings = default_sweep(request.measure), vars(Settings(request.measure.capture))
+    usual_axes, usual_settings = request.scenario.defaults(), vars(Settings(request.scenario.capture))
     swept = {axis: list(dict.fromkeys(axes[axis] for axes in asked)) for axis in AXES}
-    found = {axis: values for axis, values in swept.items() if values != usual_axes[axis]}
+    found = {axis: values for axis, values in swept.items() if values != [usual_axes[axis]]}
     # That is a service's default, which is offered every cipher.
     if found.get(CIPHER.name) == [DEFAULT]:
         del found[CIPHER.name]
@@ -291,12 +267,6 @@ def _block(cell: Combination, capture: bool) -> Block:
     offload = "none" if capture or link else offload
     window = cell[INITCWND] or DEFAULT
     settings = {"mtu": cell[MTU], **offload_settings(offload), "initcwnd": window}
-    request = {name: cell.axes[name] for name in LINK_PARAMETERS} if link else {}
-    if window != DEFAULT:
-        request["initcwnd"] = window
     if not link:
         settings["link"] = LINK.default
-    if cell.service and capture and not link:
-        # A service's host keeps its offloads, so the client has to cut its batches into packets for the capture.
-        request[LINK.name] = LINK.default
-    return Block(0, settings, link, cell[MTU], offload, request, spares_server=bool(cell.service))
+    return Block(0, settings, link, cell[MTU], offload, spares_server=SERVER not in cell.stack_names)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...module_utils.model.axes import AXES, CIPHER, DURATION, IMPL, LIBOQS, PINNED, SERVICE, SIZE, VARIANT, Value
+from ...module_utils.model import peers
+from ...module_utils.model.axes import AXES, CIPHER, IMPL, LIBOQS, PINNED, SERVICE, VARIANT, Value
 from ...module_utils.model.axes import Values as AxisValues
-from ...module_utils.model.measures import Measure
 from ...module_utils.model.origins import Inputs
 from ...module_utils.model.records import USUAL_MARGIN, Sources
+from ...module_utils.model.scenarios.base import Scenario
 from ...module_utils.model.stacks import ALWAYS
 from ...module_utils.model.values import DEFAULT
 from ..inputs import stacks, variables
@@ -48,7 +49,7 @@ class Settings:
 @dataclass(frozen=True)
 class Request:
     name: str
-    measure: Measure
+    scenario: Scenario
     texts: Mapping[str, str]
     settings: Settings
     sweeps: Sequence[Sweep]
@@ -73,11 +74,6 @@ class Request:
     """Whether a night or a check judges it, and adds rounds until `margin` is ruled out."""
 
 
-def default_sweep(measure: Measure) -> Sweep:
-    own = {SIZE.name: measure.size, DURATION.name: measure.duration or DURATION.default, **measure.own_axes}
-    return {name: [own.get(name, axis.default)] for name, axis in AXES.items()}
-
-
 def _labelled(sweeps: Sequence[Sweep], common: Sweep) -> list[str]:
     named = dict.fromkeys(axis for sweep in sweeps for axis in sweep if axis != IMPL.name)
     return [axis for axis in named if all(len(sweep.get(axis, common[axis])) == 1 for sweep in sweeps)]
@@ -86,10 +82,10 @@ def _labelled(sweeps: Sequence[Sweep], common: Sweep) -> list[str]:
 def merge(experiment: Experiment, given: Values, classical: bool = False) -> Request:
     """-e wins over a sweep, a sweep over the file's scale, and that over the rest of the file."""
     scaled = experiment.scales.get({**experiment.values, **given}.get("scale", Settings.scale), {})
-    values = {"capture": experiment.measure.capture, **experiment.values, **scaled, **given}
+    values = {"capture": experiment.scenario.capture, **experiment.values, **scaled, **given}
     settings = Settings(**{name: value for name, value in values.items() if name in variables.SETTINGS})
     common = {
-        **default_sweep(experiment.measure),
+        **{axis: [default] for axis, default in experiment.scenario.defaults().items()},
         IMPL.name: [IMPL.default, *stacks.users_own()],
         VARIANT.name: [PINNED, *settings.sources],
         **values,
@@ -104,14 +100,13 @@ def merge(experiment: Experiment, given: Values, classical: bool = False) -> Req
 
     def completed(sweep: Sweep) -> Sweep:
         axes = {axis: given.get(axis, sweep.get(axis, common[axis])) for axis in AXES}
-        # A service is offered every cipher suite, unless one is asked for.
-        if any(axes[SERVICE.name]) and CIPHER.name not in {**values, **sweep}:
-            axes[CIPHER.name] = [DEFAULT]
+        if CIPHER.name not in {**values, **sweep}:
+            axes[CIPHER.name] = [peers.default_cipher(axes[SERVICE.name])]
         return axes
 
     merged = Request(
         name=experiment.name,
-        measure=experiment.measure,
+        scenario=experiment.scenario,
         texts=experiment.texts,
         settings=settings,
         sweeps=list(map(completed, sweeps)),

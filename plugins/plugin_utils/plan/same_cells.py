@@ -25,8 +25,8 @@ from ...module_utils.model.axes import (
     distinguishing,
 )
 from ...module_utils.model.errors import UserError
-from ...module_utils.model.measures import MEASURES
 from ...module_utils.model.records import Cell, Plan, Sources
+from ...module_utils.model.scenarios.registry import MEASURES
 from ..inputs import spelling
 from ..inputs.experiment import Experiment, Values
 from . import from_cells, planner, request
@@ -129,7 +129,7 @@ def _derived_settings(plan: Plan, made: Plan) -> Values:
     """Return the settings whose defaults follow from the cells, where those defaults give something else."""
     found: Values = {}
     if made.metric != plan.metric:
-        found["metric"] = plan.kind.metric.name
+        found["metric"] = plan.scenario.metric.name
     for name, field in (("deadline", "deadline_s"), ("min_ok", "min_ok")):
         then, now = ({getattr(cell, field) for cell in some.cells} for some in (plan, made))
         if len(then) == 1 and then != now:

@@ -1,0 +1,124 @@
+"""The kinds of peer, which are what can be at either end of a trial's connection.
+
+The controller, the runner and the analysis each have a module of this name for their own part. No other code asks
+which kind a peer is.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Optional, Union
+
+from . import codec
+from .axes import CIPHER, IMPL, IO, RCVBUF, SERVERS_OWN, SERVICE, SERVICE_CA
+from .axis import CLIENT, SERVER, SIDES, Value, Values
+from .errors import UserError
+from .stacks import Command, Stack
+from .values import DEFAULT
+
+OWN_CLOCK, CAPTURE = "endpoint", "capture"
+"""These are the values of `timing` in trials.csv."""
+
+
+@dataclass(frozen=True)
+class Endpoint(Stack):
+    """A program that follows docs/endpoint-contract.md, and so times and proves its own trial."""
+
+    load_client: Optional[str] = None
+    """The stack whose client stands in for this stack's own client in a load."""
+    single_use_tickets: bool = False
+    """Whether the client resumes only once with each ticket."""
+
+    timing: ClassVar[str] = OWN_CLOCK
+    needs_capture: ClassVar[bool] = False
+    why_uncountable: ClassVar[Optional[str]] = None
+
+    def fixed_axes(self, side: str, sizes_buffer: bool) -> Sequence[str]:
+        """Return the axes that make a cell unsupported if they are moved off their default."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Program(Stack):
+    """A stack's own client and server. They report nothing, so the capture and the runner observe them."""
+
+    client: Command = ()
+    server: Command = ()
+    reports: Sequence[str] = ()
+    """The axes whose value the server prints."""
+    interop: bool = False
+    testcase: Optional[str] = None
+
+    load_client: ClassVar[None] = None
+    single_use_tickets: ClassVar[bool] = False
+    timing: ClassVar[str] = CAPTURE
+    needs_capture: ClassVar[bool] = True
+    why_uncountable: ClassVar[str] = "a plain program does not say when it is ready"
+
+    def fixed_axes(self, side: str, sizes_buffer: bool) -> Sequence[str]:
+        fixed = [name for name in self.ignores if name == IO.name or side == SERVER]
+        return fixed if sizes_buffer else [*fixed, RCVBUF.name]
+
+
+@dataclass(frozen=True)
+class Service:
+    """A server that already runs. quiclab gives it no build, certificate or setting, and only the client reports."""
+
+    url: str
+
+    needs_capture: ClassVar[bool] = False
+    why_uncountable: ClassVar[str] = "a service cannot be started under valgrind"
+
+
+StartedPeer = Union[Endpoint, Program]
+"""quiclab builds and starts these."""
+Peer = Union[Endpoint, Program, Service]
+
+
+def load_stack(stored: object) -> StartedPeer:
+    """Return the stack that a stack's file or a manifest describes. Raises ShapeError."""
+    if isinstance(stored, Mapping) and "client" in stored:
+        return codec.load(Program, stored)
+    return codec.load(Endpoint, stored)
+
+
+codec.LOADERS[StartedPeer] = load_stack
+
+
+def started_sides(cell: Values) -> tuple[str, ...]:
+    """Return the sides on which quiclab starts a stack. Only their hosts are provisioned and tuned."""
+    return (CLIENT,) if SERVICE.of(cell) else SIDES
+
+
+def at(side: str, cell: Values, stacks: Mapping[str, StartedPeer]) -> Peer:
+    """Return the peer on one side of a cell. `stacks` has the stack of each started side."""
+    return stacks[side] if side in stacks else Service(str(SERVICE.of(cell)))
+
+
+def server_name(stack_names: Mapping[str, str]) -> str:
+    """Return what plans and tables call a cell's server. `stack_names` has the stack of each started side."""
+    return stack_names.get(SERVER, SERVICE.name)
+
+
+def default_cipher(services: Collection[Value]) -> str:
+    """Return the cipher for cells with these values of `service`. A service is offered every cipher suite."""
+    return DEFAULT if any(services) else CIPHER.default
+
+
+def own_axes(cell: Values) -> list[str]:
+    """Return the axes that the cell's server has its own way. The cell records None for them."""
+    return [axis.name for axis in SERVERS_OWN] if SERVICE.of(cell) else []
+
+
+def check(asked: Sequence[Values], defaults: Values, given: Collection[str]) -> None:
+    """Refuse cells that ask a service for what only a server of quiclab's can do. `given` are the names of -e."""
+    served = [cell for cell in asked if SERVICE.of(cell)]
+    if not served:
+        if any(SERVICE_CA.of(cell) for cell in asked):
+            raise UserError("service_ca: it is the CA of a service. Add service=https://NAME:PORT/PATH.")
+        return
+    if any(":" in IMPL.of(cell) for cell in served):
+        raise UserError("impl: with a service it names the client alone, as in impl=quiche or impl=openssl.")
+    for name in own_axes(served[0]):
+        applies_nowhere = name in given and len(served) == len(asked)
+        if applies_nowhere or any(cell[name] != defaults[name] for cell in served):
+            raise UserError(f"{name}: only a server can apply it, and quiclab leaves a service as it is.")

@@ -1,0 +1,35 @@
+"""What the runner measured of an emulated link before a slice's trials."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Optional
+
+DIRECTIONS = ("to the server", "to the client")
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Each list has one entry for each of DIRECTIONS."""
+
+    rtt_ms: Optional[float]
+    sent: int
+    lost: Sequence[int]
+    rate_bps: Optional[Sequence[Optional[float]]]
+
+
+def loss_chance(lost: int, sent: int, share: float) -> float:
+    """Return the two-sided chance that a link which loses `share` of its packets strays this far from that.
+
+    This is the binomial test, written out because the model may not import scipy.
+    """
+    if not share or not 0 <= lost <= sent:
+        return float(lost == 0)
+
+    def chance_of(count: int) -> float:
+        ways = math.lgamma(sent + 1) - math.lgamma(count + 1) - math.lgamma(sent - count + 1)
+        return math.exp(ways + count * math.log(share) + (sent - count) * math.log1p(-share))
+
+    at_most = math.fsum(map(chance_of, range(lost + 1)))
+    at_least = max(1 - at_most, 0) + chance_of(lost)
+    return min(2 * min(at_most, at_least), 1)
