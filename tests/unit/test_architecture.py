@@ -5,7 +5,8 @@ import re
 import sys
 
 import pytest
-from ansible_collections.quiclab.testbed.plugins.module_utils.model import measures, metrics
+from ansible_collections.quiclab.testbed.plugins.module_utils.model import metrics
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios import registry
 from shell import ROOT
 
 MODEL = ROOT / "plugins/module_utils/model"
@@ -69,13 +70,13 @@ def test_an_import_against_the_flow_is_found(path, line):
     assert list(violations(ROOT / path, line))
 
 
-def test_only_the_model_names_a_measure():
-    constants = [name for name, value in vars(measures).items() if isinstance(value, measures.Measure)]
+def test_only_the_scenarios_name_a_scenario():
+    constants = "|".join(type(scenario).__name__.upper() for scenario in registry.SCENARIOS)
     # A table's file may have any name.
-    naming = re.compile(
-        rf"""(?<!name=)["']({"|".join(measures.MEASURES)})["']|(\bis( not)?|[=!]=) ({"|".join(constants)})\b"""
-    )
-    assert [path.name for path in SOURCES if naming.search(path.read_text())] == ["measures.py"]
+    naming = re.compile(rf"""(?<!name=)["']({"|".join(registry.MEASURES)})["']|(\bis( not)?|[=!]=) ({constants})\b""")
+    found = [path for path in SOURCES if naming.search(path.read_text())]
+    # The reader of experiment files knows an earlier spelling of one.
+    assert {path.parent.name for path in found if path.name != "experiment.py"} == {"scenarios"}
 
 
 def test_the_manual_describes_each_metric():

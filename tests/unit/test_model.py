@@ -93,11 +93,13 @@ def lost(stored, written, place=""):
 
 
 @pytest.mark.parametrize("name", ["links", "transfers"])
-def test_a_manifest_that_is_read_and_written_loses_nothing(name):
+def test_a_manifest_that_is_read_and_written_loses_only_what_a_migration_replaces(name):
     with tarfile.open(ROOT / "tests/recorded" / f"{name}.tar.xz") as archive:
         text = archive.extractfile(next(each for each in archive if each.name.endswith("manifest.json"))).read()
     stored = json.loads(text) | {"format_version": formats.FORMAT_VERSION}
-    assert lost(stored, formats.encode(formats.decode(json.loads(text), name))) == []
+    places = lost(stored, formats.encode(formats.decode(json.loads(text), name)))
+    migrated = {"contract", "features", "replaceable", "reports", "interop", "single_use_tickets", "link_request"}
+    assert {place.rpartition(".")[2] for place in places} <= migrated
 
 
 def test_the_hosts_know_the_offloads_of_the_axis():
