@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ..module_utils.model import codec
-from ..module_utils.model.axes import CLIENT, SIDES
+from ..module_utils.model.axes import CLIENT, SERVER, SIDES
 from ..module_utils.model.errors import UserError
 from ..module_utils.model.measures import MEASURES
 from ..module_utils.model.stacks import Command
@@ -19,7 +19,7 @@ from ..plugin_utils.plan.schedule import SLICE_TRIALS
 
 @dataclass(frozen=True)
 class _Host:
-    """The argument `host`."""
+    """This is the argument `host`."""
 
     side: str
     address: str
@@ -64,10 +64,16 @@ class ActionModule(Action):
                 usual = launch.of(cell, stack, host, MEASURES[staged.measure], staged.switches.warmup)
                 launches[str(cell.id)] = launch.under_valgrind(usual) if staged.counted_exchanges else usual
 
-        for taken in {each.service_port for each in launches.values()} & set(range(port, port + SLICE_TRIALS)):
+        for taken in {started.service_port for started in launches.values()} & set(range(port, port + SLICE_TRIALS)):
             raise UserError(f"measure_port: the trials' ports take in the service's {taken}. Move them.")
         programs = any(staged.stacks[cell.stack_name(side)].is_program for cell in staged.cells for side in SIDES)
         timed = not staged.profiles and not staged.counted_exchanges
+
+        def kind(cell: Any, side: str) -> str:
+            if cell.service and side == SERVER:
+                return "service"
+            return "program" if staged.stacks[cell.stack_name(side)].is_program else "endpoint"
+
         order = Order(
             run=args["run"],
             holder=args["hold"],
@@ -77,6 +83,7 @@ class ActionModule(Action):
             numbers=staged.numbers,
             trials=staged.trials,
             launches=launches,
+            peer_kinds={str(cell.id): {side: kind(cell, side) for side in SIDES} for cell in staged.cells},
             skipped=skipped,
             link=staged.link,
             port=port,
@@ -85,13 +92,13 @@ class ActionModule(Action):
             server_address=host.server_address,
             interface=given.interface,
             cpus=given.cpus,
-            # Their cost does not belong in a profile or a count.
+            # The cost of a capture or a qlog does not belong in a profile or a count.
             capture=staged.switches.capture and timed,
             qlog=staged.switches.qlog and timed,
             handshakes_only=not staged.switches.capture and programs and timed,
             perf=codec.load(PerfTool, given.perf) if staged.profiles else None,
             counted_exchanges=staged.counted_exchanges,
-            spares_server=all(cell.service for cell in staged.cells),
+            is_tuned=given.side != SERVER or not all(cell.service for cell in staged.cells),
         )
         controller.end_with_playbook()
         arguments = {"job": codec.dump(order), "listening": args["listening"]}
@@ -112,7 +119,7 @@ def _ports(host: _Host) -> tuple[int, int]:
 
 def _commands(name: str, hook: Any) -> list[Command]:
     """A hook is one command or a list of them."""
-    several = isinstance(hook, list) and all(isinstance(each, list) for each in hook)
+    several = isinstance(hook, list) and all(isinstance(command, list) for command in hook)
     commands = hook if several else [hook]
     for command in commands:
         if not isinstance(command, list) or not command or not all(isinstance(word, str) for word in command):

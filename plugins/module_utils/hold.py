@@ -1,4 +1,4 @@
-"""One run's hold on a host.
+"""Keeps a host for one run at a time, which is called a hold.
 
 A detached watchdog keeps a lock for as long as the hold lasts, so a hold without a watchdog is stale. When the
 hold's deadline passes, the watchdog ends the run's processes and restores the settings.
@@ -41,9 +41,9 @@ def _open(name: str) -> IO[str]:
 
 @contextlib.contextmanager
 def exclusively() -> Iterator[None]:
-    """Everything that changes the hold or the settings happens inside this."""
+    """Every change to the hold or the settings happens inside this block."""
     with _open("mutex") as mutex:
-        # Not flock, which a watchdog that is forked meanwhile would inherit.
+        # A watchdog that is forked meanwhile would inherit the lock of flock, but not that of lockf.
         fcntl.lockf(mutex, fcntl.LOCK_EX)
         yield
 
@@ -82,7 +82,7 @@ def clear() -> bool:
 
 
 def end_emulation() -> bool:
-    """Remove a link that a run emulates. One that the link role set up on its own stays."""
+    """Remove a link that a run emulates. A link that the link role set up on its own stays."""
     return bool((emulation.current() or {}).get("run")) and emulation.remove()
 
 
@@ -92,7 +92,7 @@ def take(holder: Mapping[str, Any], seconds: float) -> None:
     if not hold or hold["holder"]["run"] != holder["run"]:
         clear()
         hold = {"holder": holder, "since": time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())}
-        # A new file, because the last watchdog may not have noticed its end yet.
+        # The lock gets a new file, because the last watchdog may not have noticed its end yet.
         (host.VOLATILE / "watchdog.lock").unlink(missing_ok=True)
         with _open("watchdog.lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -129,5 +129,5 @@ def _watch(run: str) -> None:
             if hold["deadline"] <= _now():
                 clear()
                 return
-        # The deadline can also move closer.
+        # The watchdog cannot sleep until the deadline, because that can also move closer.
         time.sleep(1)

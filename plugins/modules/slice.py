@@ -5,7 +5,8 @@ DOCUMENTATION = """
 module: slice
 short_description: Run one slice of a plan's trials
 description:
-  - On the server it leaves a runner behind, and returns where that listens. On the client it runs the trials.
+  - On the server it leaves an agent behind, and returns where that listens.
+  - On the client it starts another agent, and steps both through the trials.
   - The run must hold the host; see M(quiclab.testbed.tuning). The C(measure) role does all of this.
 author: The quiclab developers
 attributes:
@@ -29,12 +30,14 @@ EXAMPLES = """
     name: quiclab.testbed.measure
 """
 
+import os
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.host import HostError
 from ..module_utils.model import codec
-from ..module_utils.runner import client, server
-from ..module_utils.runner.job import Job
+from ..module_utils.runner import startup
+from ..module_utils.runner.order import Order
 
 
 def main() -> None:
@@ -42,12 +45,14 @@ def main() -> None:
     module = AnsibleModule(
         {"job": {"type": "dict", "required": True}, "listening": {"type": "list", "elements": "dict"}}, no_log=True
     )
-    job, listening = codec.load(Job, module.params["job"]), module.params["listening"]
+    order, listening = codec.load(Order, module.params["job"]), module.params["listening"]
+    # The slices are fetched without privileges.
+    os.umask(0o022)
     try:
         if listening:
-            client.run(job, listening)
+            startup.coordinate(order, listening)
         else:
-            listening = server.start(job)
+            listening = startup.leave_agent(order)
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error), invocation={})
     module.exit_json(changed=True, listening=listening, invocation={})

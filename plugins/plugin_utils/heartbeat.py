@@ -17,12 +17,12 @@ from . import controller
 
 
 def _marker(host: str) -> Path:
-    """Ansible removes its temporary directory when it ends."""
+    """The heartbeat goes on while this file exists. Ansible removes its temporary directory when it ends."""
     return Path(constants.DEFAULT_LOCAL_TMP, f"heartbeat-{host.encode().hex()[:200]}")
 
 
 def start(host: str, seconds: float, beat: Callable[[], bool]) -> None:
-    """Call `beat` at this interval in a process of its own, until it returns False, `stop` or the playbook's end."""
+    """Call `beat` at this interval in the background until it returns False, `stop` is called or the play ends."""
     playbook, marker = controller.identity(), _marker(host)
     marker.touch()
 

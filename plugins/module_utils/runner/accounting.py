@@ -1,4 +1,4 @@
-"""The CPU time of all processes of a service, those that start or end meanwhile too. See docs/services.md."""
+"""Adds up the CPU time of a service's processes, even of those that start or end meanwhile. See docs/services.md."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .. import host, processes
 _TICK_SECONDS = 1 / os.sysconf("SC_CLK_TCK")
 _LARGEST_ERROR = 0.1
 _READINGS = 5
-# They hold a port, and pass its bytes on to the real server.
+# These programs hold a port, and pass its bytes on to the real server.
 _FORWARDERS = {
     *("docker-proxy", "rootlessport", "rootlesskit", "slirp4netns", "pasta", "pasta.avx2", "systemd-socket-"),
     *("rinetd", "sslh", "sslh-select", "sniproxy"),
@@ -32,9 +32,9 @@ class Process(NamedTuple):
     user_ticks: int
     system_ticks: int
     reaped_s: float
-    """The CPU time of the children that it has waited for, which the kernel gives only in ticks."""
+    """The kernel gives the CPU time of the children that the process has waited for only in ticks."""
     reaped_faults: int
-    """Their page faults, which show a child that took less than a tick."""
+    """The page faults of those children show even a child that took less than a tick."""
 
     @classmethod
     def read(cls, pid: int) -> Process | None:
@@ -42,7 +42,7 @@ class Process(NamedTuple):
             head, _, rest = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")
         except (FileNotFoundError, ProcessLookupError):
             return None
-        # By their numbers in proc(5).
+        # The fields are numbered as in proc(5).
         field = dict(enumerate(rest.split(), 3))
         return cls(
             name=head.partition("(")[2],
@@ -72,7 +72,7 @@ def _ancestors(pid: int, table: Table) -> list[int]:
 
 
 def _members(owners: Collection[int], table: Table) -> list[int]:
-    """Return the owners of the socket, their master and all that descend from those, parents before children."""
+    """Return the owners of the socket, their master and all of their descendants, parents before children."""
     # systemd keeps a copy of a socket that it has opened for a service.
     outside = {1, os.getpid(), *_ancestors(os.getpid(), table)}
     roots = set()
@@ -94,12 +94,12 @@ def _own_cgroup(members: Collection[int], table: Table) -> Path | None:
     lists = (host.read_text(listed) for listed in directory.rglob("cgroup.procs"))
     inside = {int(pid) for listed in lists for pid in listed.split()}
     starters = {pid for member in members for pid in _ancestors(member, table)} - {os.getpid()}
-    # One that the table lacks has only just been forked.
+    # A process that the table lacks has only just been forked.
     return directory if inside and inside & table.keys() <= {*members, *starters} else None
 
 
 def _common_cgroup(pids: Collection[int]) -> Path | None:
-    """Return the smallest cgroup that has them all, unless that is the root or the host has no cgroup2."""
+    """Return the smallest cgroup that has all of the processes, unless that is the root or the host has no cgroup2."""
     mount = re.search(r"(?m)^\S+ (\S+) cgroup2 ", host.read_text(Path("/proc/self/mounts")))
     paths = []
     for pid in pids:
@@ -110,12 +110,14 @@ def _common_cgroup(pids: Collection[int]) -> Path | None:
 
 
 def _quota(pids: Collection[int]) -> float:
-    """Return how many CPUs their cgroups allow them, as with `docker --cpus` or systemd's CPUQuota."""
-    directory = _common_cgroup(pids)
-    limits = (
-        (host.read_text(place / "cpu.max").split() for place in (directory, *directory.parents)) if directory else ()
-    )
-    return min((int(limit[0]) / int(limit[1]) for limit in limits if limit and limit[0] != "max"), default=math.inf)
+    """Return how many CPUs the cgroups allow the processes, as with `docker --cpus` or systemd's CPUQuota."""
+    quota = math.inf
+    if directory := _common_cgroup(pids):
+        for cgroup in (directory, *directory.parents):
+            allowed, _, period = host.read_text(cgroup / "cpu.max", "max").partition(" ")
+            if allowed != "max":
+                quota = min(quota, int(allowed) / int(period))
+    return quota
 
 
 def _cgroup_seconds(directory: Path) -> float | None:
@@ -132,7 +134,7 @@ def _discards_children(pid: int) -> bool:
 
 
 class Reading:
-    """A service's processes and their CPU time at one moment."""
+    """A reading has a service's processes and their CPU time at one moment."""
 
     def __init__(self, find_owners: Callable[[], Collection[int]], earlier: Reading | None = None) -> None:
         self.since_boot_s = time.clock_gettime(time.CLOCK_BOOTTIME)
@@ -179,9 +181,9 @@ class Reading:
 class Account(NamedTuple):
     cpu_s: float
     gap: str | None
-    """Why that is not all of the service's time."""
+    """If `cpu_s` is not all of the service's time, this says why."""
     cores: float
-    """How many CPUs its workers can keep busy."""
+    """The service's workers can keep this many CPUs busy."""
 
 
 def between(start: Reading, end: Reading) -> Account:
@@ -199,7 +201,7 @@ def between(start: Reading, end: Reading) -> Account:
         return Account(end.cgroup_s - start.cgroup_s, None, cores)
     cpu_s = max(end.cpu_s - start.cpu_s, 0)
     gap = _why_incomplete(start, end)
-    # Each has a count of user and one of system ticks, and both are rounded down.
+    # Each parent has one count of user ticks and one of system ticks, and both are rounded down.
     if not gap and len(reapers) * 2 * _TICK_SECONDS > cpu_s * _LARGEST_ERROR:
         gap = "a process of the service ended, and the kernel keeps the time of those too coarsely for so short a trial"
     return Account(cpu_s, gap, cores)

@@ -10,22 +10,25 @@ from pathlib import Path
 
 from ..host import HostError, run
 from ..model.trials import Side
-from .endpoint import Endpoint
+from .endpoint import RunningEndpoint
 from .folding import UNKNOWN, Frame, holder_of
+from .patience import SLOW_EXIT_SECONDS
 
 Stacks = collections.Counter[tuple[Frame, ...]]
-"""Innermost frame first."""
+"""A stack has its innermost frame first."""
 
 _OPTIONS = ("--tool=callgrind", "--quiet", "--demangle=no", "--separate-recs=1", "--vgdb=yes")
-# Of the total: a caller with its callees, which is half the narrowest box of a flame graph, and a stack alone.
-_LEAST_CALLER, _LEAST_STACK = 0.002, 0.00002
+# A caller with its callees needs this share of the total, which is half the narrowest box of a flame graph.
+_LEAST_CALLER = 0.002
+# A stack with less than this share loses all of its callers.
+_LEAST_STACK = 0.00002
 _NAME = re.compile(r"c?(ob|fn)=\((\d+)\) ?(.*)")
 
 
-class Counted(Endpoint):
-    """Its counters start from zero when it is ready, which leaves out its start and its warm-up."""
+class Counted(RunningEndpoint):
+    """The counters start from zero when the endpoint is ready, which leaves out its start and its warm-up."""
 
-    seconds_to_report = 10
+    seconds_to_report = SLOW_EXIT_SECONDS
     callers = 0
 
     def __init__(
@@ -51,7 +54,7 @@ class Counted(Endpoint):
 
 
 class CountedWithCallers(Counted):
-    """It takes twice as long, so only a cell's first exchange is of this kind."""
+    """Recording the callers takes twice as long, so only a cell's first exchange does it."""
 
     callers = 100
 
@@ -93,7 +96,8 @@ def summed(exchanges: Sequence[Stacks]) -> Stacks:
     for number, stacks in enumerate(exchanges):
         for stack, count in stacks.items():
             everywhere[stack[:1]] += count
-            in_first[stack[:1]] += 0 if number else count
+            if number == 0:
+                in_first[stack[:1]] += count
     found = everywhere.copy()
     for stack, count in exchanges[0].items() if exchanges else ():
         share = everywhere[stack[:1]] * count // in_first[stack[:1]]

@@ -1,4 +1,4 @@
-"""tcpdump, once for a whole slice. Where only a TCP transfer's handshake is wanted, once for its trial."""
+"""Runs tcpdump once for a whole slice, or once for a trial where only the handshake of a TCP transfer is wanted."""
 
 from __future__ import annotations
 
@@ -9,25 +9,27 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from .. import emulation, processes, settings
 from ..host import HostError
 from ..model.store import SliceFiles
 from ..model.trials import CaptureCounts
-from .job import Job
+from .order import Order
 from .reachability import SOURCE_PORT
 
 _PATIENCE_SECONDS = 20
+LONGEST_SECONDS = 3 * _PATIENCE_SECONDS
+"""Starting or ending a capture takes at most this long."""
 _BUFFER_KIB = 32768
 _LINK_HEADER = 32
 _LARGEST_BATCH = 65535
-# Where a client with a `duration` connects from after its first hundred handshakes.
+# A client with a `duration` connects from these ports after its first hundred handshakes.
 _UNCAPTURED_PORTS = "61000-64999"
-# Where a client that resumes connects from for its ticket.
+# A client that resumes connects from this port for its ticket.
 _TICKET_PORT = 65000
-# The handshake of the longest chain, with its acknowledgements.
+# This many packets hold the handshake of the longest chain, with its acknowledgements.
 _OPENING_PACKETS = 160
 _FILE_HEADER = 24
 _COUNTS = r"(\d+) packets? captured, (\d+) packets? received by filter, (\d+) packets? dropped by kernel"
@@ -58,24 +60,25 @@ def _drain(tcpdump: subprocess.Popen[bytes]) -> tuple[int, int]:
         time.sleep(0.05)
 
 
-def _filter(job: Job) -> str:
-    repeats = any(launch.repeats for launch in job.launches.values())
-    resumes = any(launch.resumes for launch in job.launches.values())
-    ports = f"{job.ports[0]}-{job.ports[-1]}"
-    trials = " or ".join(
-        f"({end} host {job.server_address} and {end} portrange {ports}"
-        + f" and not {other} port {SOURCE_PORT}"
-        + f" and not tcp {other} portrange {_UNCAPTURED_PORTS}" * repeats
-        + f" and not {other} port {_TICKET_PORT}" * resumes
-        + ")"
-        for end, other in (("src", "dst"), ("dst", "src"))
-    )
-    for port in {launch.service_port for launch in job.launches.values()} - {None}:
-        for end, other in (("src", "dst"), ("dst", "src")):
-            trials += f" or ({end} host {job.server_address} and {end} port {port} and {other} portrange {ports})"
+def _filter(order: Order, server_ports: Collection[int]) -> str:
+    ports, terms = f"{order.ports[0]}-{order.ports[-1]}", []
+    for server, client in (("src", "dst"), ("dst", "src")):
+        at_server = f"{server} host {order.server_address}"
+        trials = f"{at_server} and {server} portrange {ports} and not {client} port {SOURCE_PORT}"
+        if any(launch.repeats for launch in order.launches.values()):
+            trials += f" and not tcp {client} portrange {_UNCAPTURED_PORTS}"
+        if any(launch.resumes for launch in order.launches.values()):
+            trials += f" and not {client} port {_TICKET_PORT}"
+        terms.append(trials)
+        # Where the server has a port of its own, the trial's port is the client's.
+        for port in sorted(set(server_ports) - set(order.ports)):
+            terms.append(f"{at_server} and {server} port {port} and {client} portrange {ports}")
+    wanted = " or ".join(f"({term})" for term in terms)
+    if not order.handshakes_only:
+        return wanted
     # The first bit of a datagram tells QUIC's long header.
-    first_byte = "ip6[48]" if ":" in job.server_address else "udp[8]"
-    return f"({trials}) and udp and {first_byte} & 0x80 != 0" if job.handshakes_only else trials
+    first_byte = "ip6[48]" if ":" in order.server_address else "udp[8]"
+    return f"({wanted}) and udp and {first_byte} & 0x80 != 0"
 
 
 def _require_running(tcpdump: subprocess.Popen[bytes]) -> None:
@@ -102,17 +105,17 @@ def _finish(tcpdump: subprocess.Popen[bytes], files: SliceFiles) -> None:
 
 
 @contextlib.contextmanager
-def _tcpdump(job: Job, path: Path, *wanted: str) -> Iterator[subprocess.Popen[bytes]]:
+def _tcpdump(order: Order, path: Path, *wanted: str) -> Iterator[subprocess.Popen[bytes]]:
     # The offloads stay on for a transfer, and a batch then comes as one packet.
-    largest = _LARGEST_BATCH if job.handshakes_only else settings.read(job.interface)["mtu"]
-    device = emulation.capture_device(job.interface)
-    # Not --immediate-mode, which would wake tcpdump in the middle of what is timed.
+    largest = _LARGEST_BATCH if order.handshakes_only else settings.read(order.interface)["mtu"]
+    device = emulation.capture_device(order.interface)
+    # The option --immediate-mode is left out, because it would wake tcpdump in the middle of what is timed.
     argv = [
         *("tcpdump", "-n", "--no-promiscuous-mode", "--relinquish-privileges=root", "--time-stamp-precision=nano"),
         *(f"--interface={device}", f"--snapshot-length={largest + _LINK_HEADER}"),
         *(f"--buffer-size={_BUFFER_KIB}", "--packet-buffered", "-w", "-", *wanted),
     ]
-    # Through standard output, because AppArmor limits where Debian's tcpdump may open files.
+    # The packets go through standard output, because AppArmor limits where Debian's tcpdump may open files.
     with path.open("wb") as pcap:
         tcpdump = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=pcap, stderr=subprocess.PIPE)
     with tcpdump:
@@ -128,28 +131,25 @@ def _tcpdump(job: Job, path: Path, *wanted: str) -> Iterator[subprocess.Popen[by
 
 
 @contextlib.contextmanager
-def capturing(job: Job) -> Iterator[Callable[[], None]]:
+def capturing(order: Order, server_ports: Collection[int]) -> Iterator[Callable[[], None]]:
     """Yield a function that raises if the capture has ended."""
-    with _tcpdump(job, job.files.capture, _filter(job)) as tcpdump:
+    with _tcpdump(order, order.files.capture, _filter(order, server_ports)) as tcpdump:
         try:
             yield lambda: _require_running(tcpdump)
         except BaseException:
-            # So that the finished trials keep their evidence. The first fault is the one to report.
+            # The finished trials keep their evidence. The first fault is the one to report.
             with contextlib.suppress(HostError, OSError):
-                _finish(tcpdump, job.files)
+                _finish(tcpdump, order.files)
             raise
-        _finish(tcpdump, job.files)
+        _finish(tcpdump, order.files)
 
 
 @contextlib.contextmanager
-def opening(job: Job, index: int) -> Iterator[None]:
+def opening(order: Order, index: int) -> Iterator[None]:
     """No filter can tell a TCP connection's handshake from its payload, so this takes its first packets."""
-    launch = job.launch(index)
-    if not (job.handshakes_only and launch.program and launch.transport == "tcp"):
-        yield
-        return
-    wanted = f"host {job.server_address} and tcp port {job.ports[index]}"
-    with _tcpdump(job, job.files.directory / f"opening-{index:04}.pcap", f"-c{_OPENING_PACKETS}", wanted) as tcpdump:
+    wanted = f"host {order.server_address} and tcp port {order.ports[index]}"
+    path = order.files.directory / f"opening-{index:04}.pcap"
+    with _tcpdump(order, path, f"-c{_OPENING_PACKETS}", wanted) as tcpdump:
         yield
         # The kernel hands packets over up to a second late.
         with contextlib.suppress(subprocess.TimeoutExpired):

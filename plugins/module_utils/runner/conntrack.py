@@ -1,4 +1,4 @@
-"""Where the host's address translation has sent a connection, as it does for a container's published port."""
+"""Looks up where the host's address translation has sent a connection, as it does for a container's published port."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .. import host
 
 Address = tuple[str, int]
 
-# From linux/netlink.h and linux/netfilter/nfnetlink_conntrack.h.
+# The numbers are from linux/netlink.h and linux/netfilter/nfnetlink_conntrack.h.
 _NETLINK_NETFILTER, _GET, _REQUEST, _ERROR, _NESTED = 12, 0x101, 1, 2, 0x8000
 _ORIGINAL, _REPLY = 1, 2
 _ADDRESSES, _PORTS = 1, 2
@@ -58,7 +58,7 @@ def destination(transport: str, client: Address, server: Address) -> Address | N
     length, kind, *_ = _HEADER.unpack_from(answer)
     if kind == _ERROR:
         (code,) = struct.unpack_from("=i", answer, 16)
-        # The second is the answer of a kernel that has no netlink interface to its connection tracking.
+        # EINVAL is the answer of a kernel that has no netlink interface to its connection tracking.
         if -code in (errno.ENOENT, errno.EINVAL):
             return None
         raise host.HostError(f"Cannot ask where the service's port leads: {errno.errorcode[-code]}.")

@@ -1,4 +1,4 @@
-"""What an endpoint and its host spent between `ready` and its exit."""
+"""Reads what an endpoint and its host spent between `ready` and its exit."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..model.trials import Usage
 _TICKS = os.sysconf("SC_CLK_TCK")
 # Drivers differ in where they count a packet for which the card had no buffer, and some count it twice.
 _RING_OVERRUNS = ("rx_missed_errors", "rx_fifo_errors", "rx_over_errors")
-# The columns of /proc/stat.
+# These are columns of /proc/stat.
 _IRQ, _SOFTIRQ, _STEAL = 6, 7, 8
 
 
@@ -31,7 +31,7 @@ def _udp_rcvbuf_errors() -> int:
 
 
 def _ip_packets_received() -> int:
-    """By their ECN marks, since those counters alone see each packet of an offloaded batch."""
+    """Add up the counters of ECN marks, since no others see each packet of an offloaded batch."""
     lines = Path("/proc/net/netstat").read_text().splitlines()
     names, values = (line.split() for line in lines if line.startswith("IpExt:"))
     ipv6 = Path("/proc/net/snmp6")
@@ -54,7 +54,7 @@ def _host(interface: str, cpus: set[int]) -> dict[str, float]:
 
 
 class Start:
-    """The readings at `ready`. The process must not have been reaped."""
+    """This takes the readings at `ready`. The process must not have been reaped."""
 
     def __init__(self, pid: int, interface: str) -> None:
         self._interface, self._cpus = interface, os.sched_getaffinity(pid)
@@ -84,7 +84,7 @@ class Start:
 
 
 class Interrupts:
-    """The work that a card's interrupts cause on other CPUs than the endpoint's, which perf does not sample."""
+    """This measures the work of a card's interrupts on other CPUs than the endpoint's, which perf does not sample."""
 
     def __init__(self, interface: str, own_cpus: Collection[int]) -> None:
         self._numbers, self._own = settings.interrupts(interface), {f"cpu{cpu}" for cpu in own_cpus}

@@ -1,4 +1,4 @@
-"""One endpoint's process, from its start to the record of what it did. See docs/endpoint-contract.md."""
+"""Runs one endpoint's process, from its start to the record of what it did. See docs/endpoint-contract.md."""
 
 from __future__ import annotations
 
@@ -18,23 +18,22 @@ from ..host import HostError
 from ..model.causes import Stop
 from ..model.trials import Side
 from . import counters
-from .window import Threads, Watched, threads_of, waited_seconds
+from .running import RunningPeer
+from .window import Threads, threads_of, waited_seconds
 
 KEY_LOG = "keys.log"
-"""In its working directory."""
+"""An endpoint writes this file into its working directory."""
 _KEPT_STDERR = 2000
 _LONGEST_LINE = 1 << 20
 
 
-class Endpoint(Watched):
+class RunningEndpoint(RunningPeer):
     seconds_to_report = 1
 
     def __init__(
         self, argv: Sequence[str], environment: Mapping[str, str], cpus: Sequence[int], interface: str, cwd: Path
     ) -> None:
         super().__init__(interface)
-        self.on_mark: Callable[[], None] | None = None
-        """Called when the endpoint says that its window begins or ends."""
         self._report: Mapping[str, object] | None = None
         self._line = self._stderr = b""
         self._start: counters.Start | None = None
@@ -62,10 +61,8 @@ class Endpoint(Watched):
         self._readers = {stdout.fileno(): self._read_events, stderr.fileno(): self._read_stderr}
         self._exit = os.pidfd_open(self.pid)
 
-    def __enter__(self) -> Endpoint:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
+        """End the process if an error has cut its trial short."""
         if self._process.returncode is None:
             self.finish(Stop.PEER)
 
@@ -104,7 +101,7 @@ class Endpoint(Watched):
                 del self._readers[pipe]
         return readable
 
-    def wait(self, until: float, done: Callable[[], bool] = lambda: False, other: int | None = None) -> bool:
+    def wait(self, until: float, done: Callable[[], bool] = lambda: False, *, other: int | None = None) -> bool:
         """Wait until the process ends, `done` holds or `other` is readable. Return False if the time came first."""
         while not self.ended and not done():
             if time.monotonic() >= until:
@@ -116,20 +113,17 @@ class Endpoint(Watched):
         return True
 
     def await_waiting(self, until: float) -> bool:
-        """For an endpoint that resumes. Return False if the time came first."""
         return self.wait(until, lambda: self.waiting or self.ready)
 
     def await_ready(self, until: float) -> bool:
-        """Return False if the time came first."""
         in_time = self.wait(until, lambda: self.ready)
         if self.ready and not self.ended:
-            self.ready_at = time.monotonic()
+            self._ready_at = time.monotonic()
             self._start = counters.Start(self.pid, self._interface)
             self._threads_at_start = threads_of(processes.with_descendants(self.pid))
         return in_time
 
     def note_threads(self) -> None:
-        """The kernel forgets how long a thread has waited when that ends, unless it is a process's first."""
         self._threads |= threads_of(processes.with_descendants(self.pid))
 
     def go(self, until: float) -> None:
@@ -137,8 +131,7 @@ class Endpoint(Watched):
             self._stdin.write(b"go\n")
 
     def linger(self, seconds: float) -> None:
-        """Give it the time to end by itself."""
-        self.wait(time.monotonic() + seconds)
+        self.wait(time.monotonic() + seconds * self.seconds_to_report)
 
     def _ask_to_end(self) -> None:
         self._stdin.close()
@@ -146,13 +139,13 @@ class Endpoint(Watched):
     def _conclude(self, side: Side) -> Side:
         return side
 
-    def finish(self, why: Stop) -> Side:
-        """End the process and its group, and return its record. `why` is noted if it had not ended by itself."""
+    def _end(self, why: Stop) -> Side:
+        """End the process together with its group."""
         stopped = None if self.ended else why
         self.note_threads()
         self._ask_to_end()
         self.wait(time.monotonic() + self.seconds_to_report)
-        # Until it is reaped, the group's id cannot belong to anything else.
+        # Until the process is reaped, the group's id cannot belong to anything else.
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
         _, status, resources = os.wait4(self.pid, 0)
@@ -160,11 +153,12 @@ class Endpoint(Watched):
         processes.forget(self.pid)
         waited_s = waited_seconds(self._threads_at_start, self._threads)
         usage, rises = self._start.since(resources, waited_s) if self._start else (None, None)
-        # Bounded, because a child that left the group may go on writing.
+        # The reading has a limit, because a child that left the group may go on writing.
         patience = time.monotonic() + self.seconds_to_report
         while self._pump(0, []) and time.monotonic() < patience:
             pass
-        self._read_events(b"\n" if self._line else b"")
+        if self._line:
+            self._read_events(b"\n")
         for pipe in self._pipes:
             pipe.close()
         os.close(self._exit)

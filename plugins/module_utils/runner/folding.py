@@ -15,7 +15,7 @@ from pathlib import Path
 from ..host import HostError, run
 
 Frame = tuple[str, str]
-"""The object that holds a function, and the function."""
+"""A frame names the object file that holds a function, and the function."""
 
 UNKNOWN = "[unknown]"
 _SAMPLE = re.compile(r"\s*(-?\d+)\s+(\d+\.\d+):\s+(\d+)\s*$")
@@ -28,7 +28,7 @@ _ENDING = {("kernel", "do_exit"), ("kernel", "do_group_exit"), ("libc", "__run_e
 @dataclass
 class Folded:
     weights: collections.Counter[tuple[Frame, ...]] = field(default_factory=collections.Counter)
-    """The event's count by stack, innermost frame first."""
+    """The event has a count for each stack, whose innermost frame comes first."""
     samples: int = 0
     lost: int = 0
 
@@ -48,7 +48,7 @@ def holder_of(path: str) -> str:
 
 
 def fold(lines: Iterable[str], windows: Sequence[tuple[float, float]], runner: int) -> Folded:
-    """Read `perf script`. Keep what others than the runner did within a window, which are in order."""
+    """Read `perf script`. Keep the samples that lie in one of the sorted windows and are not the runner's."""
     folded, starts = Folded(), [start for start, _ in windows]
     stack: list[Frame] = []
     weight = 0

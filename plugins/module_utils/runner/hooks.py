@@ -1,4 +1,4 @@
-"""The user's own commands before and after a trial."""
+"""Runs the user's own commands before and after a trial."""
 
 from __future__ import annotations
 
@@ -11,13 +11,12 @@ import tempfile
 from collections.abc import Mapping, Sequence
 
 from .. import processes
+from .patience import HOOK_SECONDS
 from .program import expanded
-
-LONGEST_SECONDS = 20
 
 
 def run(commands: Sequence[Sequence[str]], variables: Mapping[str, str]) -> str | None:
-    """Return why the first that failed did so."""
+    """Stop at the first command that fails, and return why it failed."""
     for command in commands:
         argv = expanded(command, variables)
         try:
@@ -25,20 +24,20 @@ def run(commands: Sequence[Sequence[str]], variables: Mapping[str, str]) -> str 
         except OSError as error:
             return f"`{shlex.join(argv)}` did not start: {error.strerror}"
         if code != 0:
-            ending = f"took more than {LONGEST_SECONDS} s" if code is None else f"exited with {code}"
+            ending = f"took more than {HOOK_SECONDS} s" if code is None else f"exited with {code}"
             return f"`{shlex.join(argv)}` {ending}" + (f": {said}" if said else "")
     return None
 
 
 def _run(argv: list[str], environment: Mapping[str, str]) -> tuple[int | None, str]:
-    """What a hook leaves running stays, so that the next can end it."""
+    """A process that a hook leaves running stays, so that a later hook can end it."""
     with tempfile.TemporaryFile("w+", errors="replace") as said:
         process = subprocess.Popen(
             argv, stdin=subprocess.DEVNULL, stdout=said, stderr=said, env=environment, cwd="/", start_new_session=True
         )
         processes.register(process.pid)
         with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(LONGEST_SECONDS)
+            process.wait(HOOK_SECONDS)
         if (code := process.returncode) is None:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()

@@ -1,4 +1,4 @@
-"""What the kernel announces of the test interface, so that a change that is undone within one trial is seen too."""
+"""Follows the kernel's announcements about the test interface, which show even a change that was soon undone."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from .. import carrier
 from ..model.causes import Cause
 
-Event = tuple[Cause, str]
-"""With what happened."""
+LinkEvent = tuple[Cause, str]
+"""The text says what happened."""
 
-# From linux/rtnetlink.h and linux/if_link.h. The groups are those of links, and of IPv4 and IPv6 addresses.
+# The numbers are from linux/rtnetlink.h and linux/if_link.h. The groups cover links, and IPv4 and IPv6 addresses.
 _GROUPS = 0x1 | 0x10 | 0x100
 _NEW_LINK, _DELETED_ADDRESS = 16, 21
 _MTU, _EVENT, _FEATURES_CHANGED = 4, 44, 2
-# A message's type and the interface's index. The attributes of a link follow at byte 32.
+# The head has a message's type and the interface's index. The attributes of a link follow at byte 32.
 _HEAD, _ATTRIBUTES = struct.Struct("=4xH14xi"), 32
 _ATTRIBUTE = struct.Struct("=HHI")
 
@@ -45,8 +45,8 @@ class LinkEvents:
     def close(self) -> None:
         self._socket.close()
 
-    def since_last_asked(self, mtu: int) -> Iterator[Event]:
-        """An outage counts for every span that it reaches into, the one in which it ends too."""
+    def since_last_asked(self, mtu: int) -> Iterator[LinkEvent]:
+        """An outage is reported by every call while it lasts, and by the first call after its end."""
         before, self._losses = self._losses, carrier.losses(self._interface)
         if self._losses != before:
             yield self._no_carrier
@@ -62,18 +62,18 @@ class LinkEvents:
                     raise
                 yield Cause.SETTINGS, "the interfaces changed too often to follow"
 
-    def _outages(self) -> Iterator[Event]:
+    def _outages(self) -> Iterator[LinkEvent]:
         if not carrier.is_present(self._interface):
             yield self._no_carrier
-        with socket.socket(socket.AF_INET6 if self._address.version == 6 else socket.AF_INET) as trying:
+        with socket.socket(socket.AF_INET6 if self._address.version == 6 else socket.AF_INET) as attempt:
             try:
-                trying.bind((str(self._address), 0))
+                attempt.bind((str(self._address), 0))
             except OSError as error:
                 if error.errno != errno.EADDRNOTAVAIL:
                     raise
                 yield self._no_address
 
-    def _read(self, message: bytes, mtu: int) -> Iterator[Event]:
+    def _read(self, message: bytes, mtu: int) -> Iterator[LinkEvent]:
         kind, index = _HEAD.unpack_from(message)
         if index != self._index:
             return

@@ -1,7 +1,7 @@
 """Finds out, once in a slice, where a service really listens and whether it has other clients.
 
-The client sends `find` with a trial's index. If the server's host can translate addresses, the client knocks on the
-port and says from where, and the server's runner looks up where the kernel has sent that.
+If the server's host can translate addresses, the client contacts the service's port, and the server's agent looks up
+where the kernel has sent those packets.
 """
 
 from __future__ import annotations
@@ -11,19 +11,21 @@ import ipaddress
 import select
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..host import HostError
+from ..model.axes import CLIENT, SERVER
 from . import conntrack, sockets
-from .channel import Channel
-from .order import Launch, Order
+from .channel import family_of
+from .order import Order
+from .team import Team
 
 _PATIENCE_SECONDS = 30
-_KNOCKERS = 4
-# Both are enough on a link that loses half of its packets.
+_CONTACTS = 4
+# Both numbers are enough on a link that loses half of its packets.
 _DATAGRAMS, _CONNECT_SECONDS = 4, 20
-LONGEST_SECONDS = _CONNECT_SECONDS + _PATIENCE_SECONDS
+_LONGEST_SECONDS = _CONNECT_SECONDS + _PATIENCE_SECONDS
 _FIRST_WATCH_SECONDS, _WATCH_SECONDS = 3, 1
 _ETH_P_ALL, _IPV4, _IPV6 = 3, 0x0800, 0x86DD
 _SYN, _ACK = 0x02, 0x10
@@ -41,79 +43,82 @@ class Listener(NamedTuple):
         return sockets.owners(sockets.listening(*self, network)) if network else []
 
 
-def introduce(job: Order, index: int, server: Channel) -> None:
-    """This is the client's part."""
-    launch = job.launches[str(job.trials[index])]
-    service = (job.server_address, _port(launch))
-    if launch.is_load and any((own.peer, own.peer_port) == service for own in sockets.connected()):
-        raise _in_use(launch, job.address)
-    server.send(find=index, address=job.address)
-    if server.receive(_PATIENCE_SECONDS)["translates"]:
-        with _knocking(job, launch) as ports:
-            server.send(knocked=ports)
-            server.receive(_PATIENCE_SECONDS)
-    server.send()
-    server.receive(_PATIENCE_SECONDS)
-
-
-def find(job: Order, launch: Launch, client: Channel, client_address: str) -> list[Listener]:
-    """This is the server's part. It finds several where the host spreads the port's connections."""
-    public, translates = (job.server_address, _port(launch)), conntrack.is_loaded()
-    places = set()
-    client.send(translates=translates)
-    if translates:
-        for port in client.receive(LONGEST_SECONDS)["knocked"]:
-            if place := conntrack.destination(launch.transport, (client_address, port), public):
-                places.add(place)
-        client.send()
-    client.receive(_PATIENCE_SECONDS)
-    found = [Listener(launch.transport, *place) for place in sorted(places) or [public]]
-    seconds = _FIRST_WATCH_SECONDS if job.slice == 0 else _WATCH_SECONDS
-    if launch.is_load and (
-        other := _connected_client(found, public[1], client_address) or _next_caller(public[1], seconds)
-    ):
-        raise _in_use(launch, other)
-    client.send()
-    return found
-
-
-def _port(launch: Launch) -> int:
+def public(order: Order, index: int) -> Listener:
+    """Return where the client finds a trial's service."""
+    launch = order.launch(index)
     assert launch.service_port
-    return launch.service_port
+    return Listener(launch.transport, order.server_address, launch.service_port)
 
 
-def _in_use(launch: Launch, other: str) -> HostError:
-    return HostError(
-        f"service: port {launch.service_port} has another client, at {other}. A load would take the service away from "
-        "it, and its requests would count as the load's cost. Take the server out of use, or load a copy of it."
-    )
+def locate(order: Order, team: Team, index: int) -> None:
+    """This is the coordinator's part. It runs on the client's host, so the order has the client's address."""
+    is_load, address = order.launch(index).is_load, order.address
+    team.allow(_LONGEST_SECONDS)
+    if is_load:
+        team.ask([CLIENT], "refuse_own_clients", _PATIENCE_SECONDS, index=index)
+    with contextlib.ExitStack() as stack:
+        ports = []
+        if team.ask([SERVER], "may_translate", _PATIENCE_SECONDS)[SERVER]:
+            ports = stack.enter_context(team.during([CLIENT], "contact_service", _LONGEST_SECONDS, index=index))[CLIENT]
+        team.ask([SERVER], "find_service", _PATIENCE_SECONDS, index=index, client_address=address, client_ports=ports)
+    if is_load:
+        team.ask([SERVER], "refuse_other_clients", _PATIENCE_SECONDS, index=index, client_address=address)
 
 
 @contextlib.contextmanager
-def _knocking(job: Order, launch: Launch) -> Iterator[list[int]]:
-    """Yield the ports from which packets without any content have gone to the service."""
-    family = socket.AF_INET6 if ":" in job.server_address else socket.AF_INET
-    kind = socket.SOCK_STREAM if launch.transport == "tcp" else socket.SOCK_DGRAM
-    service = (job.server_address, _port(launch))
+def contacting(order: Order, index: int) -> Iterator[list[int]]:
+    """Yield the client's ports from which packets without any content have gone to the service."""
+    transport, address, port = public(order, index)
+    kind = socket.SOCK_STREAM if transport == "tcp" else socket.SOCK_DGRAM
     with contextlib.ExitStack() as stack:
-        knockers = [stack.enter_context(socket.socket(family, kind)) for _ in range(_KNOCKERS)]
-        for knocker in knockers:
-            knocker.bind((job.address, 0))
-            knocker.setblocking(False)
-            if launch.transport == "tcp":
-                knocker.connect_ex(service)
+        contacts = [stack.enter_context(socket.socket(family_of(address), kind)) for _ in range(_CONTACTS)]
+        for contact in contacts:
+            contact.bind((order.address, 0))
+            contact.setblocking(False)
+            if transport == "tcp":
+                contact.connect_ex((address, port))
             else:
                 for _ in range(_DATAGRAMS):
-                    knocker.sendto(b"\0", service)
-        ports = [knocker.getsockname()[1] for knocker in knockers]
-        # One that has connected, or has been refused, is writable.
-        select.select([], knockers, [], _CONNECT_SECONDS if job.link and job.link.loss else 2)
-        time.sleep(0.05 + ((job.link and job.link.rtt_ms) or 0) / 1000)
+                    contact.sendto(b"\0", (address, port))
+        ports = [contact.getsockname()[1] for contact in contacts]
+        # A socket becomes writable when it has connected or has been refused.
+        select.select([], contacts, [], _CONNECT_SECONDS if order.is_lossy else 2)
+        time.sleep(0.05 + 2 * order.one_way_s)
         yield ports
 
 
+def find(service: Listener, client_address: str, client_ports: Sequence[int]) -> list[Listener]:
+    """Return where the service's port leads, which is several places if the host spreads its connections."""
+    places = set()
+    for port in client_ports:
+        if place := conntrack.destination(service.transport, (client_address, port), (service.address, service.port)):
+            places.add(Listener(service.transport, *place))
+    return sorted(places) or [service]
+
+
+def refuse_own_clients(order: Order, index: int) -> None:
+    """The client's host checks its own connections, because the server cannot tell them from a trial's."""
+    service = public(order, index)
+    if any((own.peer, own.peer_port) == (service.address, service.port) for own in sockets.connected()):
+        raise _in_use(service.port, order.address)
+
+
+def refuse_other_clients(order: Order, index: int, listeners: list[Listener], client_address: str) -> None:
+    port = public(order, index).port
+    seconds = _FIRST_WATCH_SECONDS if order.slice == 0 else _WATCH_SECONDS
+    if other := _connected_client(listeners, port, client_address) or _next_caller(port, seconds):
+        raise _in_use(port, other)
+
+
+def _in_use(port: int, other: str) -> HostError:
+    return HostError(
+        f"service: port {port} has another client, at {other}. A load would take the service away from it, and its "
+        "requests would count as the load's cost. Take the server out of use, or load a copy of it."
+    )
+
+
 def _connected_client(listeners: list[Listener], public_port: int, own_client: str) -> str | None:
-    """Return the address of one. The client's host checks its own, as only it can tell them from a trial's."""
+    """Return the address of another host that has a connection to the service."""
     places = [(sockets.OWN_NETWORK, public_port), *((sockets.network_with(to.address), to.port) for to in listeners)]
     for network, port in places:
         for connection in sockets.connected(network) if network else ():
@@ -129,7 +134,7 @@ def _next_caller(port: int, seconds: float) -> str | None:
         while (left := until - time.monotonic()) > 0 and select.select([tap], [], [], left)[0]:
             packet, (_, family, direction, *_) = tap.recvfrom(128)
             call = _call(packet, family, port) if direction == socket.PACKET_HOST else None
-            # A router for containers also sees what those send to the same port elsewhere.
+            # A router for containers also sees what the containers send to the same port elsewhere.
             if call and call[1] not in foreign:
                 if sockets.has_address(call[1]):
                     return call[0]

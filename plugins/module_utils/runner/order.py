@@ -1,11 +1,15 @@
 """What the controller tells a host to do in one slice."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Optional
 
+from .. import host
+from ..model.axes import CLIENT
 from ..model.links import Link
 from ..model.stacks import Command
+from ..model.store import SliceFiles
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,7 @@ class ProgramLaunch:
     certificate: str
     rcvbuf: Optional[int]
     cc_names: Mapping[str, str]
-    """By the program's word, the value of the axis."""
+    """This maps the program's word for a congestion control to the value of the axis."""
     directory: Optional[str]
 
 
@@ -31,20 +35,20 @@ class Launch:
     deadline_s: float
     hz: int
     argv: Command = ()
-    """A service has none, as it has no prefix and no libraries."""
+    """A service has no command, no prefix and no libraries."""
     program: Optional[ProgramLaunch] = None
     environment: Mapping[str, str] = field(default_factory=dict)
     prefix: str = ""
     libraries: Sequence[str] = ()
     resumes: bool = False
-    """Whether a connection for a ticket, or to warm a service up, comes before they are ready."""
+    """Whether the timed connection follows another, which fetches a ticket or warms a service up."""
     cores: Optional[int] = None
-    """How many of the host's CPUs it gets, if not all."""
+    """The endpoint gets this many of the host's CPUs, or else all of them."""
     service_port: Optional[int] = None
-    """Where a server listens already. The trial's port is then the client's."""
+    """A server that runs already listens here."""
     is_load: bool = False
     files: Mapping[str, str] = field(default_factory=dict)
-    """By name, texts for its working directory."""
+    """These texts are written into the endpoint's working directory, each under its name."""
 
     @property
     def longest_s(self) -> float:
@@ -62,33 +66,70 @@ class PerfTool:
 class Order:
     run: str
     holder: str
-    """The id under which the playbook holds the host. A resumed run keeps its own."""
+    """The playbook holds the host under this id, which differs from `run` when a run is resumed."""
     side: str
     secret: str
     slice: int
     numbers: Sequence[int]
-    """The number of each trial, rising. A resumed slice may skip some, and profiles all have the same."""
+    """Each trial has a number, and these rise. A resumed slice may skip some, and profiles all have the same."""
     trials: Sequence[int]
-    """The cell of each trial."""
+    """This is the id of each trial's cell, which is also the key of the next three fields."""
     launches: Mapping[str, Launch]
-    """By the id of a cell."""
+    peer_kinds: Mapping[str, Mapping[str, str]]
+    """A cell has one kind of peer on each side."""
     skipped: Mapping[str, str]
-    """For each other cell, why it cannot be started."""
+    """A cell without a launch has the reason why it cannot be started."""
     link: Optional[Link]
     port: int
     runner_port: int
-    """Where the server's runner listens, or 0 for any free port."""
+    """An agent listens for the coordinator here, or on any free port if this is 0."""
     address: str
     server_address: str
     interface: str
     cpus: Sequence[int]
     capture: bool
     handshakes_only: bool
-    """Without `capture`, whether to capture QUIC's handshakes for a program that cannot describe its own."""
+    """Whether to capture the handshakes although `capture` is off, because a program cannot describe its own."""
     qlog: bool
     perf: Optional[PerfTool]
-    """In a slice of profiles, where each trial stands for a profile."""
-    spares_server: bool = False
-    """Whether the server is a service, on a host that may have none of quiclab's tools."""
+    """A slice of profiles has this, and each of its trials stands for a whole profile."""
+    is_tuned: bool = True
+    """A host that quiclab leaves as it is may lack the tools that read most settings."""
     counted_exchanges: int = 0
-    """In a slice that counts instructions, how many exchanges each trial stands for."""
+    """In a slice that counts instructions, each trial stands for this many exchanges."""
+
+    @functools.cached_property
+    def files(self) -> SliceFiles:
+        return SliceFiles(host.STATE / "runs" / self.run, self.slice)
+
+    @functools.cached_property
+    def startable(self) -> list[int]:
+        """Return the index of each trial that has a launch."""
+        return [index for index, cell in enumerate(self.trials) if str(cell) not in self.skipped]
+
+    @property
+    def ports(self) -> range:
+        """Each trial has its own port, so that a late packet of one never counts for the next."""
+        return range(self.port, self.port + len(self.trials))
+
+    @property
+    def captures(self) -> bool:
+        """Return whether this host captures packets."""
+        return self.side == CLIENT and (self.capture or self.handshakes_only)
+
+    @property
+    def is_lossy(self) -> bool:
+        return bool(self.link and self.link.loss)
+
+    @property
+    def one_way_s(self) -> float:
+        return (self.link.rtt_ms or 0) / 2000 if self.link else 0
+
+    def why_skipped(self, index: int) -> Optional[str]:
+        return self.skipped.get(str(self.trials[index]))
+
+    def launch(self, index: int) -> Launch:
+        return self.launches[str(self.trials[index])]
+
+    def peer_kind(self, index: int, side: str) -> str:
+        return self.peer_kinds[str(self.trials[index])][side]

@@ -1,4 +1,4 @@
-"""The body of every response as a file, for programs that serve and save files. The endpoints have it in payload.rs."""
+"""Writes and checks a response's body as a file, for plain programs. The endpoints make the same body in payload.rs."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def require_room(size: int) -> None:
 
 
 def serve(size: int) -> Path:
-    """Return a directory that has the file of this size, named for it. It stays until the run ends."""
+    """Return a directory that has the file of this size, whose name is the size. The file stays until the run ends."""
     path = memory.scratch() / "www" / str(size)
     if not path.exists() or path.stat().st_size != size:
         path.parent.mkdir(parents=True, exist_ok=True)

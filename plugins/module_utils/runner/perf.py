@@ -1,4 +1,4 @@
-"""perf: whether a host has one that works, and a recording of the processes that the runner starts."""
+"""Checks that a host has a perf that works, and records processes with it."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ _KERNEL = Path("/proc/sys/kernel")
 
 
 def _program() -> str:
-    """Debian 11's `perf` only looks for the version of the running kernel, and the others serve as well."""
+    """Debian 11's `perf` only looks for the version of the running kernel, although any other version serves."""
     for program in filter(None, [shutil.which("perf"), *sorted(Path("/usr/bin").glob("perf_*"), reverse=True)]):
         with contextlib.suppress(HostError):
             run(str(program), "--version")
             return str(program)
-    raise HostError("perf: this host has none that runs. Install Debian's linux-perf, or leave perf=true out.")
+    raise HostError("perf: this host has no perf that runs. Install Debian's linux-perf, or leave perf=true out.")
 
 
 def _setting(name: str) -> str:
@@ -39,7 +39,7 @@ def _setting(name: str) -> str:
 def describe() -> dict[str, Any]:
     """Return what to record with, having checked that it sees the kernel too."""
     if not shutil.which("c++filt"):
-        raise HostError("perf: this host has none of binutils, which names the functions. Install it and linux-perf.")
+        raise HostError("perf: this host lacks binutils, which names the functions. Install it and linux-perf.")
     program, paranoid = _program(), _setting("perf_event_paranoid")
     try:
         counted = run(program, "stat", "--log-fd=1", "--field-separator=,", "--event=cpu-clock:k,cycles", "true")
@@ -76,7 +76,7 @@ def _rows(counted: str) -> list[list[str]]:
 
 @contextlib.contextmanager
 def recording(tool: PerfTool, hz: int, data: Path, others: Sequence[int] = ()) -> Iterator[None]:
-    """Sample the others, or else this process, and those that they start meanwhile. Sampling has begun on entry."""
+    """Sample `others`, or else this process, with the children that start meanwhile. Sampling has begun on entry."""
     with contextlib.ExitStack() as stack:
         (orders, order), (answer, answers) = pipes = os.pipe(), os.pipe()
         for end in (end for pipe in pipes for end in pipe):
@@ -85,7 +85,7 @@ def recording(tool: PerfTool, hz: int, data: Path, others: Sequence[int] = ()) -
         argv = [
             *(tool.program, "record", f"--pid={pids}", f"--event={tool.event}", f"--freq={hz}"),
             *("--strict-freq", "--call-graph=fp", "--clockid=monotonic", "--mmap-pages=4M", f"--output={data}"),
-            # With either of these, perf takes most of a second to stop.
+            # Without the first two options, perf takes most of a second to stop.
             *("--no-bpf-event", "--no-buildid", f"--control=fd:{orders},{answers}"),
         ]
         log = data.with_suffix(".log")

@@ -1,7 +1,7 @@
-"""A host's settings, read back around a slice's trials and now and then between them.
+"""Reads a host's settings back, around a slice's trials and now and then between them.
 
-A trial is proven once they have been read after it. If the slice is cut off, `proven` says how far that went. A reading
-that differs from the first, or an event of the link, voids the trials since the reading before and until the next.
+A trial is proven once the settings have been read after it. If the slice is cut off, `proven` says how far that went.
+A reading that differs from the first, or an event of the link, voids the trials from the reading before to the next.
 """
 
 from __future__ import annotations
@@ -12,55 +12,53 @@ from dataclasses import replace
 
 from .. import emulation, managers, settings
 from ..model.causes import Cause
-from ..model.store import SliceFiles
 from ..model.trials import Disturbance, Readings
-from .link_events import Event, LinkEvents
+from .link_events import LinkEvent, LinkEvents
+from .order import Order
 
-# Longer than the kernel keeps a packet from tcpdump.
+# This is longer than the kernel keeps a packet from tcpdump.
 _INTERVAL_SECONDS = 1.5
 
 
 class SettingsWatch:
-    def __init__(
-        self, files: SliceFiles, interface: str, events: LinkEvents, first: int, captured: bool, is_spared: bool
-    ) -> None:
-        """A service's host `is_spared`, and may have no ethtool. The kernel still announces a change of offloads."""
-        self._files, self._interface, self._events = files, interface, events
-        self._captured, self._is_spared = captured, is_spared
+    def __init__(self, order: Order, events: LinkEvents) -> None:
+        self._order, self._files, self._events = order, order.files, events
         # Where irqbalance moves the interrupts, nobody has asked for a place.
-        self._watches_interrupts = managers.IRQBALANCE not in managers.of(interface)
+        self._watches_interrupts = managers.IRQBALANCE not in managers.of(order.interface)
         self._before = self._read()
-        self._differences: list[Event] = []
+        self._differences: list[LinkEvent] = []
         self._disturbed: list[Disturbance] = []
-        self._read_at = self._due_at = self._proven = first
+        self._read_at = self._due_at = self._proven = order.numbers[0]
         self._time = time.monotonic()
-        files.readings.write(Readings(self._before, proven=first))
+        self._files.readings.write(Readings(self._before, proven=self._proven))
 
     @property
-    def mtu(self) -> int:
+    def _mtu(self) -> int:
         return int(self._before["mtu"])
 
-    def note(self, ended: int, seen: Sequence[Event] = ()) -> None:
-        """The trials below this number have ended."""
-        events = [*seen, *self._events.since_last_asked(self.mtu)]
+    def note(self, ended: int, seen: Sequence[LinkEvent] = ()) -> None:
+        """Take note that the trials below the number `ended` have ended."""
+        events = [*seen, *self._events.since_last_asked(self._mtu)]
         if due := time.monotonic() - self._time >= _INTERVAL_SECONDS:
             # Only the packets from before the last interval are sure to be in the capture's file.
-            self._proven = self._due_at if self._captured else ended
+            self._proven = self._due_at if self._order.captures else ended
             self._due_at, self._time = ended, time.monotonic()
         if due or events:
             self._write(ended, events, proven=self._proven)
 
     def conclude(self, ended: int) -> None:
-        if not self._captured or self._files.capture_counts.path.exists():
-            self._write(ended, list(self._events.since_last_asked(self.mtu)))
+        if not self._order.captures or self._files.capture_counts.path.exists():
+            self._write(ended, list(self._events.since_last_asked(self._mtu)))
 
     def _read(self) -> settings.Settings:
-        macs = {f"mac.{device}": mac for device, mac in emulation.mac_addresses(self._interface).items()}
-        if self._is_spared:
-            return {"mtu": settings.mtu(self._interface)} | macs
-        return settings.read(self._interface) | emulation.read() | macs
+        interface = self._order.interface
+        macs = {f"mac.{device}": mac for device, mac in emulation.mac_addresses(interface).items()}
+        if not self._order.is_tuned:
+            # The host may have no ethtool. The kernel still announces a change of its offloads.
+            return {"mtu": settings.mtu(interface)} | macs
+        return settings.read(interface) | emulation.read() | macs
 
-    def _write(self, ended: int, events: Sequence[Event], proven: int | None = None) -> None:
+    def _write(self, ended: int, events: Sequence[LinkEvent], proven: int | None = None) -> None:
         after = self._read()
         differences = [
             (Cause.SETTINGS, f"{name} was {settings.word(after.get(name))}, not {settings.word(value)}")

@@ -1,8 +1,7 @@
-"""A server that runs already. It stands in the place of an endpoint, and is only looked at. See docs/services.md."""
+"""Watches a server that runs already, through one trial. See docs/services.md."""
 
 from __future__ import annotations
 
-import select
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,29 +11,23 @@ from ..model.trials import Side, Usage
 from . import accounting
 from .accounting import Reading
 from .listener import Listener
-from .window import Threads, Watched, threads_of, waited_seconds
+from .running import RunningPeer
+from .window import Threads, threads_of, waited_seconds
 
-# For the client's close to arrive.
+# The client's close arrives within this time.
 _LONGEST_LINGER_SECONDS = 0.01
 
 
-class Service(Watched):
+class RunningService(RunningPeer):
     """The client tries even if no process is found, since a host can pass a port on in ways that do not show here."""
 
     def __init__(self, listeners: Sequence[Listener], public: Listener, interface: str) -> None:
         super().__init__(interface)
         self._listener, self._public, self._is_spread = listeners[0], public, len(listeners) > 1
-        self.waiting = True
         self._at_ready: Reading | None = None
         self._at_mark: Reading | None = None
         self._threads: Threads = {}
         self._gap_in_window: str | None = None
-
-    def __enter__(self) -> Service:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
 
     def _read(self, earlier: Reading | None = None) -> Reading:
         return Reading(self._listener.owners, earlier)
@@ -46,34 +39,24 @@ class Service(Watched):
         if not self._at_mark:
             super().mark()
             self._at_mark = self._read()
-        elif self.stopwatch and not self._window:
+        elif self._stopwatch and not self._window:
             end = self._read(self._at_mark)
             account = accounting.between(self._at_mark, end)
-            self.stopwatch.pids = list(end.processes)
-            window = self.stopwatch.stop()
+            self._stopwatch.pids = list(end.processes)
+            window = self._stopwatch.stop()
             share = account.cpu_s / (end.moment - self._at_mark.moment)
             self._window = replace(window, cpu_s=round(share * window.wall_s, 6), cores=account.cores)
             self._gap_in_window = account.gap
 
-    def await_waiting(self, until: float) -> bool:
-        return True
-
-    def go(self, until: float) -> None:
-        pass
-
     def await_ready(self, until: float) -> bool:
         self._at_ready = self._read()
         self._threads = threads_of(list(self._at_ready.processes))
-        self.ready, self.ready_at = True, time.monotonic()
-        return True
-
-    def wait(self, until: float, other: int) -> None:
-        select.select([other], [], [], max(until - time.monotonic(), 0))
+        return super().await_ready(until)
 
     def linger(self, seconds: float) -> None:
         time.sleep(min(seconds, _LONGEST_LINGER_SECONDS))
 
-    def finish(self, why: Stop) -> Side:
+    def _end(self, why: Stop) -> Side:
         start, end = self._at_ready, self._read(self._at_ready)
         report: dict[str, object] = {
             "processes": len(end.processes),

@@ -1,4 +1,4 @@
-"""The sockets of other processes."""
+"""Finds the sockets of other processes."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ def network_with(address: str) -> Path | None:
     if has_address(address):
         return OWN_NETWORK
     seen = set()
-    # From the oldest process on, which is a container's first and lives as long as it does.
+    # The oldest process comes first, because a container's first process lives as long as the container.
     for pid in sorted(int(path.name) for path in Path("/proc").glob("[0-9]*")):
         with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
             if (namespace := Path(f"/proc/{pid}/ns/net").readlink()) not in seen:
@@ -116,7 +116,7 @@ def _target(entry: Path) -> str | None:
 
 
 def borrow(session: int, inodes: Collection[str]) -> list[socket.socket]:
-    """Return copies of those of the sockets that a process of the session has."""
+    """Return a copy of each of these sockets that a process of the session has."""
     wanted, found = {f"socket:[{inode}]" for inode in inodes}, []
     for pid in processes.of_session(session):
         # The process may end, or close a file, at any moment.
@@ -125,5 +125,6 @@ def borrow(session: int, inodes: Collection[str]) -> list[socket.socket]:
             for entry in Path(f"/proc/{pid}/fd").iterdir():
                 if _target(entry) in wanted:
                     copy = ctypes.CDLL(None).syscall(_PIDFD_GETFD, handle, int(entry.name), 0)
-                    found += [socket.socket(fileno=copy)] if copy >= 0 else []
+                    if copy >= 0:
+                        found.append(socket.socket(fileno=copy))
     return found

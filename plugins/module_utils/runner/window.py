@@ -1,4 +1,4 @@
-"""What some processes use between the two marks with which a client bounds its measuring."""
+"""Measures what some processes use in a load's window, which the client begins and ends with a mark."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .. import host
 from ..model.trials import Window
 
 Threads = dict[Path, list[float]]
-"""For each thread, the seconds that it has run, and that it has waited for a CPU."""
+"""Each thread has two times: the seconds that it has run, and those that it has waited for a CPU."""
 
 
 def _memory_bytes(pids: Sequence[int]) -> int:
@@ -42,11 +42,11 @@ def waited_seconds(before: Threads, after: Threads) -> float | None:
 
 
 class Stopwatch:
-    """It starts at once."""
+    """A stopwatch starts when it is made."""
 
     def __init__(self, pids: Sequence[int], interface: str) -> None:
         self.pids, self._card = pids, Path("/sys/class/net", interface)
-        # First, because reading it holds the processes up.
+        # The memory is read first, because reading it holds the processes up.
         self._memory_bytes = _memory_bytes(pids)
         self._sent, self._threads, self.began = self._sent_bytes(), threads_of(pids), time.monotonic()
         if not Path("/proc/self/schedstat").exists():
@@ -71,25 +71,3 @@ class Stopwatch:
             link_bps=megabits * 10**6 if megabits > 0 else None,
             waited_s=waited_seconds(self._threads, threads),
         )
-
-
-class Watched:
-    """A side of a trial, whose window the client marks."""
-
-    def __init__(self, interface: str) -> None:
-        self.ready = self.waiting = self.ended = False
-        self.ready_at: float | None = None
-        self.hook_fault: str | None = None
-        self.stopwatch: Stopwatch | None = None
-        self._window: Window | None = None
-        self._interface = interface
-
-    def _pids(self) -> Sequence[int]:
-        raise NotImplementedError
-
-    def mark(self) -> None:
-        """Begin the window, or end it."""
-        if not self.stopwatch:
-            self.stopwatch = Stopwatch(self._pids(), self._interface)
-        elif not self._window:
-            self._window = self.stopwatch.stop()

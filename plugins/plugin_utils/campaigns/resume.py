@@ -27,16 +27,16 @@ def first(call: Call, testbed: Testbed) -> Step:
     if others := [name for name in call.texts if name not in ("resume", SERVICE.name, *_CHANGEABLE)]:
         call.lines.append(f"Not used, because the run has its own plan: {', '.join(others)}.")
         if "dry_run" in others:
-            raise UserError("dry_run: a resumed run has none. analyze.yml says how many trials it lacks.")
+            raise UserError("dry_run: a resumed run has no dry run. analyze.yml says how many trials it lacks.")
     manifests = load(RunDirectory(path), testbed)
     _take_secrets_again(call, manifests.values())
     given = {name: variables.parse(name, call.texts[name]) for name in _CHANGEABLE if name in call.texts}
-    manifests = {place: replace(each, plan=_changed(each.plan, given)) for place, each in manifests.items()}
+    manifests = {place: replace(stored, plan=_changed(stored.plan, given)) for place, stored in manifests.items()}
     plans = [manifest.plan for manifest in manifests.values()]
     call.lines += map(describe.headline, plans)
     steps.check_controller(testbed, plans)
     # The hosts may still have a part's last slice, under its id.
-    parts = [steps.part(testbed, each.plan, place, known_id=each.id) for place, each in manifests.items()]
+    parts = [steps.part(testbed, stored.plan, place, known_id=stored.id) for place, stored in manifests.items()]
     command = resume_hint.prepare(path, parts, resumed=True)
     return Step(run.NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
 
@@ -58,18 +58,18 @@ def _changed(plan: Plan, given: Mapping[str, float | None]) -> Plan:
 
 
 def load(top: RunDirectory, testbed: Testbed) -> dict[Path, Manifest]:
-    """Return each part's manifest, having checked what can be without a host."""
+    """Return each part's manifest, after the checks that need no host."""
     if top.is_of_a_night:
         raise UserError(f"resume: {top.path} is a night, which is judged as a whole. Run nightly.yml again.")
     found = {}
-    for each in (top, *top.by_measure()):
+    for directory in (top, *top.by_measure()):
         try:
-            manifest = unbegun.manifest_of(each)
+            manifest = unbegun.manifest_of(directory)
         except (OSError, StoreError) as error:
-            raise UserError(f"resume: cannot read the run in {each.path}: {error}") from None
+            raise UserError(f"resume: cannot read the run in {directory.path}: {error}") from None
         if manifest:
             _check(manifest, testbed)
-            found[each.path] = manifest
+            found[directory.path] = manifest
     if not found:
         raise UserError(f"resume: {top.path} holds no run.")
     return found
@@ -104,14 +104,15 @@ def go_on(part: Part, hosts: Mapping[str, Host], pending: Pending) -> schedule.P
     trials = set(pending.trials)
     plan = part.staging.manifest.read().plan
     added: list[Slice] = []
-    for each in (each for each in plan.slices if each.resumes is None):
-        numbers = [trial for trial in each.trials if trial in trials]
-        profiles = [cell for cell in each.profiles if cell in pending.profiles]
-        counted = [cell for cell in each.counted if cell in pending.counted]
-        if numbers or profiles or counted:
-            rest = replace(each, first=min(numbers, default=each.first), count=len(numbers), numbers=numbers)
+    for planned in plan.slices:
+        numbers = [trial for trial in planned.trials if trial in trials]
+        profiles = [cell for cell in planned.profiles if cell in pending.profiles]
+        counted = [cell for cell in planned.counted if cell in pending.counted]
+        # A slice that an earlier resumption added only repeats the work of one of the original slices.
+        if planned.resumes is None and (numbers or profiles or counted):
+            rest = replace(planned, first=min(numbers, default=planned.first), count=len(numbers), numbers=numbers)
             rest = replace(rest, profiles=profiles, counted=counted)
-            added.append(replace(rest, id=len(plan.slices) + len(added), resumes=each.id, retunes=True))
+            added.append(replace(rest, id=len(plan.slices) + len(added), resumes=planned.id, retunes=True))
     reopen(part, hosts, replace(plan, slices=[*plan.slices, *added]))
     part.staging.write_slices(plan, added)
     return schedule.in_parallel(added)

@@ -1,7 +1,7 @@
 """Prints the command that finishes a run, when ansible-playbook ends without having finished it.
 
 No task runs after a Ctrl-C, and an installed collection has no callback. But Ansible imports an action plugin in its
-main process, so what that registers here runs at the exit.
+main process, so a function that is registered here runs at the exit.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ _PASSWORD = re.compile(r"""(ansible_\w*pass\w*["']?\s*[=:]).*""", re.DOTALL)
 
 
 def prepare(output: Path, parts: Sequence[Part], resumed: bool) -> str:
-    """Return the command."""
+    """Return the command that resumes the run, and keep it for the exit."""
     command = _command(None if resumed else output)
     write_json(_FILE, {"command": command, "parts": [part.output for part in parts]})
     return command
@@ -46,7 +46,9 @@ def for_bisection(files: BisectionDirectory) -> str:
 def _command(resume: Path | None) -> str:
     given = (_PASSWORD.sub(r"\1...", redaction.in_text(word)) for word in sys.argv[1:])
     words = [os.environ.get("QUICLAB_PLAY", "ansible-playbook"), *given]
-    return shlex.join([*words, *as_option("resume", str(resume))] if resume else words)
+    if resume:
+        words += as_option("resume", str(resume))
+    return shlex.join(words)
 
 
 def _show(sentence: str, command: str) -> None:
