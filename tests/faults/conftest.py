@@ -14,6 +14,12 @@ def lab(tmp_path_factory):
         lab.stop()
 
 
+@pytest.fixture
+def unusual(lab):
+    with lab.unusual() as settings:
+        yield settings
+
+
 def pytest_terminal_summary(terminalreporter):
     passed = Counter(dict(report.user_properties).get("kind") for report in terminalreporter.stats.get("passed", []))
     for kind in sorted(filter(None, passed)):

@@ -16,8 +16,8 @@ from testbed import CLIENT, HOSTS, RUNS, SERVER, Lab
 
 ADDRESSES = {CLIENT: "198.19.0.1", SERVER: "198.19.0.2"}
 KINDS, NEED_A_SLICE = {}, set()
-# Under the product's own mutex, so that its snapshot of the settings is never one of the changed ones.
-MEDDLE = """
+# The script takes the product's own mutex, so that the snapshot of the settings never has a changed one.
+CHANGE_A_SETTING = """
 import fcntl, json, subprocess, sys, time
 change, is_changed, undo, seconds = sys.argv[1:]
 def sh(command, mtu=""):
@@ -49,10 +49,10 @@ class Victim:
     lab: Lab
     playbook: subprocess.Popen
     disk: Path
-    """The controller's, which is small."""
+    """This is the controller's disk, which is small."""
     chance: Random
-    spoiled: list = field(default_factory=list)
-    """The spans of time that no `ok` trial may touch."""
+    invalidated: list = field(default_factory=list)
+    """No `ok` trial may touch these spans of time."""
 
     def host(self):
         return self.chance.choice(HOSTS)
@@ -64,13 +64,13 @@ class Victim:
         """End the process whose id the command prints, as soon as there is one."""
         self.lab.ssh(host, f"for i in $(seq 1000); do p=$({finding}) && kill -KILL $p && exit; sleep 0.1; done; exit 1")
 
-    def meddle(self, host, seconds, change, is_changed, undo):
+    def change_setting(self, host, seconds, change, is_changed, undo):
         arguments = shlex.join([change, is_changed, undo, str(seconds)])
-        self.spoiled.append(json.loads(self.lab.ssh(host, f"python3 - {arguments}", MEDDLE)))
+        self.invalidated.append(json.loads(self.lab.ssh(host, f"python3 - {arguments}", CHANGE_A_SETTING)))
 
     def interrupt(self, host, seconds, change, undo):
         span = self.lab.ssh(host, f"{change} && date +%s.%N && sleep {seconds} && date +%s.%N && {undo}")
-        self.spoiled.append(list(map(float, span.split())))
+        self.invalidated.append(list(map(float, span.split())))
 
 
 def kind(function):
@@ -141,13 +141,13 @@ def tcpdump_killed(victim):
 
 
 @in_a_slice
-def clients_loop_killed(victim):
+def clients_agent_killed(victim):
     victim.kill(CLIENT, _of_the_run("python3"))
     yield
 
 
 @in_a_slice
-def servers_runner_killed(victim):
+def servers_agent_killed(victim):
     victim.kill(SERVER, _of_the_run("python3"))
     yield
 
@@ -163,14 +163,14 @@ def watchdog_killed(victim):
 def offloads_switched_on(victim, seconds=None):
     is_on = "grep -q '^[34]000' /sys/class/net/test0/mtu && ethtool -k test0 | grep 'generic-receive-offload: on'"
     switch = "ethtool -K test0 gro {}".format
-    victim.meddle(victim.host(), seconds or victim.seconds(), switch("on"), is_on, switch("off"))
+    victim.change_setting(victim.host(), seconds or victim.seconds(), switch("on"), is_on, switch("off"))
     yield
 
 
 @in_a_slice
 def mtu_changed(victim):
     is_changed, change = "grep -x 2000 /sys/class/net/test0/mtu", "ip link set test0 mtu {}".format
-    victim.meddle(victim.host(), victim.seconds(), change(2000), is_changed, change("$0"))
+    victim.change_setting(victim.host(), victim.seconds(), change(2000), is_changed, change("$0"))
     yield
 
 

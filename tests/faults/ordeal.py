@@ -29,7 +29,7 @@ MOMENTS = {
     "measuring": ("Run the trials", SLICES - 1, 2.5),
     "fetching": ("Fetch the raw data", SLICES, 0.5),
 }
-"""By phase: the tasks that belong to it, how many of them to choose from, and the longest wait after one's start."""
+"""Each phase has the words of its tasks, how many of them to choose from, and the longest wait after a task begins."""
 
 
 class Output(threading.Thread):
@@ -71,7 +71,7 @@ def suffer(lab, fault, phase, seed, **arguments):
     """Return the outcome of the run, with its trials and its attempts as they are after one `resume`."""
     chance, disk = Random(seed), lab.scratch()
     output = disk / "output"
-    # So that provisioning has work to do.
+    # This gives the provisioning work to do.
     lab.ssh(SERVER, "rm -rf /opt/quiclab/builds/certgen-* /opt/quiclab/certs")
     with lab.unusual() as settings, _small_disks(lab, disk, on_hosts=fault.__name__ == "hosts_disk_full"):
         process = shell.start(f"exec {shell.PLAY} {RUN} {lab.option} -e output={output}", environment=EVERY_TASK)
@@ -103,7 +103,7 @@ def suffer(lab, fault, phase, seed, **arguments):
     for trial, started in written:
         on_record = [*trials.started[trials.trial == trial], *attempts.started[attempts.trial == trial]]
         assert pytest.approx(started, abs=1e-5, rel=0) in on_record, f"trial {trial} was lost"
-    for began, ended in victim.spoiled:
+    for began, ended in victim.invalidated:
         # A trial's time includes the 0.4 s of its hook.
         touched = trials[(trials.started < ended) & (trials.started + trials.elapsed_s - 0.4 > began)]
         assert touched.empty, "a trial is ok in spite of the fault"
