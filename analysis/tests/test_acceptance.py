@@ -16,18 +16,18 @@ def failing(tmp_path, count, **plan):
 def test_failures_within_min_ok_only_warn(tmp_path):
     results = failing(tmp_path, 1)
     assert problems(results) == []
-    assert warnings(results) == ["Some trials failed, within min_ok: kyber768."]
+    assert warnings(results) == ["Some trials failed, within min_ok: Kyber768."]
 
 
 def test_a_cell_below_min_ok_is_a_problem_with_its_cause(tmp_path):
-    assert problems(failing(tmp_path, 2)) == ["kyber768: 8 of 10 trials ok, below min_ok 90%: the client failed: lost"]
+    assert problems(failing(tmp_path, 2)) == ["Kyber768: 8 of 10 trials ok, below min_ok 90%: the client failed: lost"]
 
 
 @pytest.mark.parametrize(("count", "remark"), [(10, "Failed as expected"), (0, "Expected to fail, but did not")])
 def test_an_expected_failure_is_no_problem_either_way(tmp_path, count, remark):
     results = failing(tmp_path, count, expect_failure=True)
     assert problems(results) == []
-    assert warnings(results) == [f"{remark}: kyber768."]
+    assert warnings(results) == [f"{remark}: Kyber768."]
 
 
 def test_one_invalid_trial_is_a_problem_even_where_failure_is_expected(tmp_path):

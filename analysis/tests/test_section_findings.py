@@ -33,7 +33,7 @@ def test_flushing_early_is_faster_only_where_the_trials_show_it(tmp_path):
         for record in run.of_cell(number):
             record["server"]["report"]["flush"] = planned["axes"]["flush"]
     (section,) = independence.sections(run.results())
-    assert "is shown to be faster in 1 of 4 combinations, most clearly with x25519, mldsa65" in section.gist[0]
+    assert "is shown to be faster in 1 of 4 combinations, most clearly with X25519, ML-DSA-65" in section.gist[0]
 
 
 def test_a_round_trip_that_comes_and_goes_is_no_step(tmp_path):

@@ -44,7 +44,7 @@ def test_a_terminal_table_does_not_reformat_what_looks_like_a_number():
     assert table.text() == "Cell  Ratio\n1e3    1.50\n007\na b   10.00"
 
 
-class Page(HTMLParser):
+class ParsedHtml(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tags, self.text, self.links = set(), "", []
@@ -65,7 +65,7 @@ def test_text_from_users_and_endpoints_reaches_every_file_as_text(tmp_path, caps
     assert main(["report", str(run.write())]) == 1
     assert "\x1b" not in capsys.readouterr().out
 
-    page = Page(tmp_path / "report.html")
+    page = ParsedHtml(tmp_path / "report.html")
     assert "script" not in page.tags
     assert page.text.count(as_text(MARKUP)) >= 4
     assert all(link.startswith(("#", "data:image/png")) for link in page.links)

@@ -1,1 +1,1 @@
-"""Whether a run is acceptable, and its tables, figures and page."""
+"""This package decides whether a run is acceptable, and writes the run's tables, figures and page."""

@@ -1,4 +1,4 @@
-"""Whether a run as a whole is acceptable, and what else its reader must know."""
+"""This module decides whether a run as a whole is acceptable, and what else its reader must know."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from .papers import known, paper_of
 
 
 def problems(results: Results) -> list[str]:
-    """One sentence for each reason to exit with 1."""
+    """Return one sentence for each reason to exit with 1."""
     return [as_text(sentence) for sentence in _problems(results)]
 
 
@@ -30,26 +30,28 @@ def _problems(results: Results) -> Iterator[str]:
     yield from run.broken_builds
     if results.missing:
         yield f"The run is partial: {results.missing:,} of {counted(len(run.plan.trials), 'trial')} left no record."
-    spoiled = results.trials[(results.trials["status"] == "invalid") & (results.trials["cause"] != Cause.MISMATCH)]
+    invalid_trials = results.trials[results.trials["status"] == "invalid"]
+    invalidated = int((invalid_trials["cause"] != Cause.MISMATCH).sum())
     # A night is judged as a whole, and cannot be resumed.
-    if len(spoiled) and not run.files.is_of_a_night:
-        yield f"The testbed spoiled {counted(len(spoiled), 'trial')}. Measure them again with -e resume={run.directory}"
+    if invalidated and not run.files.is_of_a_night:
+        yield f"The testbed spoiled {counted(invalidated, 'trial')}. Measure them again with -e resume={run.directory}"
     for cell in run.cells:
         total = results.count(cell)
         if invalid := results.count(cell, "invalid"):
-            cause = _cause(results, cell, "invalid")
-            yield f"{run.name(cell)}: {invalid} of {counted(total, 'trial')} invalid: {cause}"
+            cause = _commonest_reason(results, cell, "invalid")
+            yield f"{run.title(cell)}: {invalid} of {counted(total, 'trial')} invalid: {cause}"
         elif run.plan.name == "check_stack" and not cell.unsupported and results.count(cell, "unsupported"):
-            yield f"{run.name(cell)}: its file says that it can, but {_cause(results, cell, 'unsupported')}"
+            # The message is about a stack's file, so it names the cell in the words of that file.
+            yield f"{run.name(cell)}: its file says that it can, but {_commonest_reason(results, cell, 'unsupported')}"
         elif _misses_min_ok(results, cell) and not cell.expect_failure:
             yield (
-                f"{run.name(cell)}: {results.count(cell, 'ok')} of {counted(total, 'trial')} ok, below min_ok "
-                f"{cell.min_ok * 100:g}%: {_cause(results, cell, 'failed', 'unsupported')}"
+                f"{run.title(cell)}: {results.count(cell, 'ok')} of {counted(total, 'trial')} ok, below min_ok "
+                f"{cell.min_ok * 100:g}%: {_commonest_reason(results, cell, 'failed', 'unsupported')}"
             )
         elif _breaks_under_loss(results, cell) and not cell.expect_failure:
             broken = results.broken(cell)
             yield (
-                f"{run.name(cell)}: {len(broken)} of {counted(total, 'trial')} failed, which loss does not explain: "
+                f"{run.title(cell)}: {len(broken)} of {counted(total, 'trial')} failed, which loss does not explain: "
                 f"{broken.mode().iloc[0]}"
             )
     yield from results.profiles.problems
@@ -71,17 +73,17 @@ def _warnings(results: Results) -> Iterator[str]:
     yield from _host_warnings(run)
     methods = {run.stacks[cell.client].label: run.timing(cell) for cell in results.measured_cells}
     if len(set(methods.values())) > 1:
-        outside = [label for label, method in methods.items() if method == "capture"]
+        captured = [label for label, method in methods.items() if method == "capture"]
         yield (
-            f"The timing methods differ. The clients of {listed(outside)} start cold, write a file and are timed from "
-            "the capture; the others time themselves. Compare across the two with care."
+            f"The timing methods differ. The clients of {listed(captured)} start cold, write a file and are timed from "
+            "the capture, while the other clients time themselves. Compare the two kinds with care."
         )
     cells: dict[str, list[str]] = defaultdict(list)
-    for cell in results.run.cells:
+    for cell in run.cells:
         for remark in _remarks(results, cell):
-            cells[remark].append(results.run.name(cell))
+            cells[remark].append(run.title(cell))
     for cell, remark in (*results.profiles.remarks, *results.instructions.remarks):
-        cells[remark].append(run.name(cell))
+        cells[remark].append(run.title(cell))
     for remark, names in cells.items():
         yield f"{remark}: {listed(names)}."
 
@@ -92,8 +94,8 @@ def _host_warnings(run: Run) -> Iterator[str]:
             yield f"{service} runs on {name}, and may change its test interface or its interrupts at any time."
         stuck = [
             feature.removeprefix("offload.")
-            for feature, on in host.fixed_offloads.items()
-            if any(block.settings.get(feature, on) != on for block in run.plan.blocks)
+            for feature, is_on in host.fixed_offloads.items()
+            if any(block.settings.get(feature, is_on) != is_on for block in run.plan.blocks)
         ]
         if stuck:
             yield f"The card of {name} cannot turn {listed(stuck)} off, so a batch of packets may count as one."
@@ -104,7 +106,7 @@ def _remarks(results: Results, cell: Cell) -> Iterator[str]:
         if len({results.run.stacks[name].alpn for name in (cell.client, cell.server)}) > 1:
             yield "Unsupported (client and server share no protocol)"
         elif results.count(cell):
-            yield f"Unsupported ({_cause(results, cell, 'unsupported')})"
+            yield f"Unsupported ({_commonest_reason(results, cell, 'unsupported')})"
         return
     if cell.expect_failure:
         yield "Failed as expected" if _misses_min_ok(results, cell) else "Expected to fail, but did not"
@@ -130,13 +132,13 @@ def _misses_min_ok(results: Results, cell: Cell) -> bool:
 
 
 def _breaks_under_loss(results: Results, cell: Cell) -> bool:
-    """Under loss, `min_ok` is by default one trial. That allowance is for timeouts alone."""
+    """Return whether too many trials broke. Under loss `min_ok` defaults to one trial, which excuses only timeouts."""
     lenient = results.run.is_lossy(cell) and cell.min_ok <= default_min_ok(results.run.plan.reps, lossy=True)
     return lenient and results.count(cell) - len(results.broken(cell)) < results.count(cell) * USUAL_MIN_OK
 
 
-def _cause(results: Results, cell: Cell, *statuses: str) -> str:
-    """The most frequent reason. Trials that were skipped only follow from those that ran."""
+def _commonest_reason(results: Results, cell: Cell, *statuses: str) -> str:
+    """Return the most frequent reason. Trials that started come first, since skipped ones only follow from them."""
     trials = results.not_ok(cell, *statuses)
     started = trials[trials["port"].notna()]
     return str((started if len(started) else trials)["reason"].mode().iloc[0])

@@ -1,4 +1,4 @@
-"""The parts that a report is made of. They hold plain text; each format escapes it as it writes."""
+"""A report is made of these parts. They hold plain text, which each output format escapes as it writes."""
 
 import math
 from dataclasses import dataclass, field
@@ -20,9 +20,9 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     name: str | None = None
-    """With a name, the table is also written to tables/."""
+    """A table that has a name is also written to tables/."""
     labels: int = 1
-    """How many columns hold words and are set flush left. Those after them hold numbers."""
+    """This many columns hold words and are aligned left. The remaining columns hold numbers."""
 
     def text(self) -> str:
         rows = [[as_text(value) for value in row] for row in (self.header, *self.rows)]
@@ -73,7 +73,7 @@ class Flame:
     caption: str
     boxes: list[Box]
     colours: dict[str, str]
-    """By category."""
+    """This maps the category of a box to its colour."""
 
 
 Part = Table | Picture | Paragraph | Command | Bullets | Flame
@@ -84,7 +84,7 @@ class Section:
     title: str
     parts: list[Part] = field(default_factory=list)
     gist: list[str] = field(default_factory=list)
-    """Sentences that open the section, and that the terminal shows too."""
+    """These sentences open the section, and the terminal shows them too."""
 
 
 def decimal(value: float | None, digits: int = 2) -> str:
@@ -92,7 +92,7 @@ def decimal(value: float | None, digits: int = 2) -> str:
 
 
 def whole(value: float | None) -> str:
-    """A count. The median of counts may end in a half."""
+    """Format a count. The median of counts may end in a half, which is kept."""
     return decimal(value, 1).removesuffix(".0")
 
 
@@ -104,4 +104,10 @@ def signed(value: float | None, digits: int = 2) -> str:
 
 
 def both(first: str, second: str, between: str = " / ") -> str:
+    """Join two fields, with a question mark for one that is empty. If both are empty, so is the result."""
     return f"{first or '?'}{between}{second or '?'}" if first or second else ""
+
+
+def span(low: float | None, high: float | None, digits: int = 2) -> str:
+    """Format an interval, as in "1.20 to 1.35"."""
+    return both(decimal(low, digits), decimal(high, digits), " to ")

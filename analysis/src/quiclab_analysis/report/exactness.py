@@ -1,4 +1,4 @@
-"""Says where a run is not exact enough, and how long it would take to make it so."""
+"""This module says where a run is not precise enough, and how long it would take to make it so."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,17 +12,17 @@ from ..stats.results import Results
 from .headline.ratios import SAME_WITHIN, together
 from .sections.findings import row
 
-# The finest that is within reach is offered.
-_OFFERED = (0.02, 0.05, 0.1, 0.2)
+# The report offers the finest of these precisions that the run can reach in time.
+_PRECISIONS = (0.02, 0.05, 0.1, 0.2)
 _LONGEST_OFFER_SECONDS = 3600
 _MOST_WARNINGS = 10
 
 
 def missed(results: Results) -> Iterator[str]:
-    """For a run that was given a `precision`."""
+    """Yield a warning for each cell that missed the `precision` that the run was given."""
     if not (precision := results.run.plan.precision):
         return
-    short = sorted(shortfalls(results, precision), key=lambda each: -(each.reach or float("inf")))
+    short = sorted(shortfalls(results, precision), key=lambda shortfall: -(shortfall.reach or float("inf")))
     for cell in short[:_MOST_WARNINGS]:
         said = f"{cell.name} missed precision={precision * 100:g}%"
         if cell.reach is None:
@@ -32,15 +32,18 @@ def missed(results: Results) -> Iterator[str]:
         else:
             yield f"{said}: its interval reaches {cell.reach:.1%}. It needs about {spelled_seconds(seconds)} more."
     if len(short) > _MOST_WARNINGS:
-        yield f"{len(short) - _MOST_WARNINGS} more cells missed it by less."
+        yield f"{len(short) - _MOST_WARNINGS} more cells missed the precision by less."
     seconds = seconds_needed(results, short)
     if short and not results.run.files.is_of_a_night and seconds <= _LONGEST_OFFER_SECONDS:
         needed = spelled_seconds(seconds)
-        yield f"To go on for about {needed}, add -e resume={results.run.directory} and a higher time_limit."
+        yield f"To measure for about {needed} more, add -e resume={results.run.directory} and a higher time_limit."
 
 
 def offer(runs: Sequence[Results], directory: Path, command: str | None) -> str | None:
-    """For runs of a fixed length that leave a ratio open, if an hour would narrow it. `command` resumes them."""
+    """Return how to measure on, if runs of a fixed length cannot tell a ratio from 1 and an hour would narrow it.
+
+    `command` is the command that resumes the runs.
+    """
     fixed = [results for results in runs if not results.is_sequential and not results.run.files.is_of_a_night]
     unclear = [
         (results, ratio.row.cell)
@@ -48,7 +51,9 @@ def offer(runs: Sequence[Results], directory: Path, command: str | None) -> str 
         for ratio in together([row(results, cell) for cell in results.run.cells])
         if ratio.has_interval and not ratio.differs and ratio.bound > SAME_WITHIN
     ]
-    for precision in _OFFERED if unclear else ():
+    if not unclear:
+        return None
+    for precision in _PRECISIONS:
         short = {results: list(shortfalls(results, precision)) for results in fixed}
         wide = {(results, shortfall.cell) for results in fixed for shortfall in short[results] if shortfall.reach}
         names = [results.run.name(cell) for results, cell in unclear if (results, cell.id) in wide]
@@ -67,5 +72,5 @@ def _time_limit(spent_s: float, needed_s: float) -> str:
     """Return the option without which the run would stop short. The limit counts from the first trial."""
     if spent_s + needed_s <= USUAL_TIME_LIMIT_SECONDS:
         return ""
-    # The need is an estimate.
+    # The time needed is an estimate, so the limit has a margin.
     return f" -e time_limit={math.ceil((spent_s + needed_s * 1.5) / 60)}min"

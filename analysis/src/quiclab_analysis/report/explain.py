@@ -1,4 +1,4 @@
-"""One trial in words: its packets on a time line."""
+"""This module explains one trial in words, with its packets on a timeline."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def explain(run: Run, number: int, figure: Path | None) -> str:
         raise UserError(f"the run has the trials 0 to {len(run.plan.trials) - 1}, in the column `trial` of trials.csv.")
     if run.files.pruned.exists():
         raise UserError(f"retention has removed the captures of {run.directory}.")
-    recorded = [(part, trial) for part in run.slices() for n, trial in part.proven_trials() if n == number]
+    recorded = [(part, trial) for part in run.slices() for found, trial in part.proven_trials() if found == number]
     if not recorded:
         raise UserError(f"trial {number} was not run.")
     part, trial = recorded[-1]
@@ -29,24 +29,26 @@ def explain(run: Run, number: int, figure: Path | None) -> str:
     if not run.is_captured(part):
         raise UserError("the run has no capture. Measure with capture=true.")
     cell = run.cell_of(number)
-    if not (wires := handshakes_of(run, part.planned.id).get(trial.port)):
+    if not (handshakes := handshakes_of(run, part.planned.id).get(trial.port)):
         raise UserError(f"the capture has no ClientHello of trial {number}. Its reason is in trials.csv.")
-    wire = wires[0]
+    handshake = handshakes[0]
     lines = [
         f"Trial {number}: {run.variant(cell)} on {run.stack_label(cell)}.",
         "",
-        timelines.table(wire.steps).text(),
+        timelines.table(handshake.steps).text(),
         "",
     ]
-    if wire.round_trips is None:
+    if handshake.round_trips is None:
         lines.append("The capture has no Finished from the client.")
     else:
-        phases = ", ".join(f"{METRICS[name].label.lower()} {decimal(getattr(wire, name))} ms" for name in PHASES)
-        lines.append(f"{decimal(wire.ch_to_finished_ms)} ms and {counted(wire.round_trips, 'round trip')}: {phases}.")
-    if wire.tcp_handshake_ms is not None:
-        lines.append(f"TCP's own handshake came before that, and took {decimal(wire.tcp_handshake_ms)} ms.")
+        phases = ", ".join(f"{METRICS[name].label.lower()} {decimal(getattr(handshake, name))} ms" for name in PHASES)
+        lines.append(
+            f"{decimal(handshake.ch_to_finished_ms)} ms and {counted(handshake.round_trips, 'round trip')}: {phases}."
+        )
+    if handshake.tcp_handshake_ms is not None:
+        lines.append(f"TCP's own handshake came before that, and took {decimal(handshake.tcp_handshake_ms)} ms.")
     if figure:
         with OwnFiles(figure.parent, f"figure {figure.name}").replacing() as draft, figures.style():
-            figures.save(timelines.drawing(wire.steps), draft / figure.name)
+            figures.save(timelines.drawing(handshake.steps), draft / figure.name)
         lines.append(f"Figure: {figure}.png and {figure}.pdf")
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Tables that pdflatex compiles without any package, and that fit a paper with two columns."""
+"""This module writes LaTeX. Its tables compile without any package, and fit a paper with two columns."""
 
 import re
 import textwrap
@@ -23,10 +23,11 @@ _SPECIAL = {
     "*": "{*}",
 }
 _ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
-# The mean width of a character, and the narrowest column and page of the usual classes, in points.
-_SIZES = {"small": 4.9, "footnotesize": 4.5, "scriptsize": 4.2}
+# This is the mean width of a character in each font size, in points.
+_CHARACTER_POINTS = {"small": 4.9, "footnotesize": 4.5, "scriptsize": 4.2}
+# The column and the page are the narrowest of the usual document classes.
 _COLUMN_POINTS, _PAGE_POINTS, _GAP_POINTS = 229, 469, 6
-_LINES_A_PAGE = 48
+_LINES_PER_PAGE = 48
 _NARROWEST_TEXT = 9
 _LONGEST_WORD = 24
 _PIECE_OF_A_WORD = re.compile(r"[^/?&=_.,-]{1,12}[/?&=_.,-]{0,3}|[/?&=_.,-]")
@@ -40,7 +41,7 @@ def _character(character: str) -> str:
     base, *marks = list(unicodedata.normalize("NFKD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return rf"\{_ACCENTS[marks[0]]}{{{base}}}"
-    # pdflatex has no letter for it, and would stop.
+    # pdflatex has no glyph for this character, and would stop.
     return f"{{[}}U+{ord(character):04X}]"
 
 
@@ -63,26 +64,33 @@ def _number(text: str) -> str:
     return re.sub(r"(?<![\w}-])-(?=\d)", "$-$", escaped(text))
 
 
+def _layout(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int) -> tuple[str, int, list[int]]:
+    """Return the font size, the room in points, and each column's width in characters."""
+    longest_words = [max(map(len, head.split()), default=0) for head in header]
+    widths = [max([least, *(len(row[place]) for row in rows)]) for place, least in enumerate(longest_words)]
+
+    def fits(size: str, room: int) -> bool:
+        return sum(widths) * _CHARACTER_POINTS[size] + _GAP_POINTS * len(header) <= room
+
+    for room in (_COLUMN_POINTS, _PAGE_POINTS):
+        for size in _CHARACTER_POINTS:
+            if fits(size, room):
+                return size, room, widths
+    # The table is too wide for a page, so the columns of words are wrapped, the widest first.
+    while not fits("scriptsize", _PAGE_POINTS):
+        widest = max(widths[:labels], default=0)
+        if widest <= _NARROWEST_TEXT:
+            return "tiny", _PAGE_POINTS, widths
+        widths[widths.index(widest)] -= 1
+    return "scriptsize", _PAGE_POINTS, widths
+
+
 def table(caption: str, name: str, header: Sequence[str], rows: Sequence[Sequence[str]], labels: int) -> str:
-    """The first `labels` columns hold words. A long table becomes several."""
-    words = [max(map(len, head.split()), default=0) for head in header]
-    widths = [max([least, *(len(row[place]) for row in rows)]) for place, least in enumerate(words)]
-    gaps = _GAP_POINTS * len(header)
-    fitting = [
-        (size, room)
-        for room in (_COLUMN_POINTS, _PAGE_POINTS)
-        for size, each in _SIZES.items()
-        if sum(widths) * each + gaps <= room
-    ]
-    size, room = fitting[0] if fitting else ("scriptsize", _PAGE_POINTS)
-    fitted = list(widths)
-    while sum(fitted) * _SIZES[size] + gaps > room and (widest := max(fitted[:labels], default=0)) > _NARROWEST_TEXT:
-        fitted[fitted.index(widest)] -= 1
-    if sum(fitted) * _SIZES[size] + gaps > room:
-        size = "tiny"
+    """Return a table whose first `labels` columns hold words. A table that is longer than a page becomes several."""
+    size, room, widths = _layout(header, rows, labels)
 
     def field(place: int, text: str) -> str:
-        lines = textwrap.wrap(text, max(fitted[place], 1)) or [""]
+        lines = textwrap.wrap(text, max(widths[place], 1)) or [""]
         side, spelled = ("l", escaped) if place < labels else ("r", _number)
         inner = r"\\".join(map(spelled, lines))
         return inner if len(lines) == 1 else rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{inner}\end{{tabular}}"
@@ -93,21 +101,25 @@ def table(caption: str, name: str, header: Sequence[str], rows: Sequence[Sequenc
     pages: list[list[str]] = [[]]
     used = 0
     for row in rows:
-        height = max(len(textwrap.wrap(text, max(width, 1))) for text, width in zip(row, fitted, strict=True))
-        if used + height > _LINES_A_PAGE and pages[-1]:
-            pages, used = [*pages, []], 0
+        height = max(len(textwrap.wrap(text, max(width, 1))) for text, width in zip(row, widths, strict=True))
+        if used + height > _LINES_PER_PAGE and pages[-1]:
+            pages.append([])
+            used = 0
         pages[-1].append(line(row))
         used += height
-    kind, columns, text = "table" + "*" * (room == _PAGE_POINTS), ("l" * labels).ljust(len(header), "r"), []
+    environment = "table*" if room == _PAGE_POINTS else "table"
+    columns = ("l" * labels).ljust(len(header), "r")
+    first_label = re.sub(r"\W", "_", name, flags=re.ASCII)
+    text = []
     for number, body in enumerate(pages, 1):
-        label = re.sub(r"\W", "_", name, flags=re.ASCII) + f"_{number}" * (number > 1)
+        label = first_label if number == 1 else f"{first_label}_{number}"
         text += [
-            rf"\begin{{{kind}}}[tp]",
+            rf"\begin{{{environment}}}[tp]",
             rf"\centering\{size}\setlength{{\tabcolsep}}{{{_GAP_POINTS // 2}pt}}",
             rf"\caption{{{escaped(caption) if number == 1 else 'Continued.'}}}\label{{tab:{label}}}\smallskip",
-            *(rf"\begin{{tabular}}{{{columns}}}", r"\hline", line(header), r"\hline", *body, r"\hline"),
-            *(r"\end{tabular}", rf"\end{{{kind}}}"),
         ]
+        text += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", line(header), r"\hline", *body, r"\hline"]
+        text += [r"\end{tabular}", rf"\end{{{environment}}}"]
     return "\n".join([*text, ""])
 
 
@@ -134,18 +146,22 @@ def table_input(name: str) -> str:
 
 
 def article(title: str, blocks: Sequence[str]) -> str:
-    """Return a document in two columns. Each block is LaTeX already, and may take from figures/ and tables/."""
+    """Return a document in two columns. Each block is LaTeX already, and may include figures/ and tables/."""
     body, floats = [], 0
     for block in blocks:
         # LaTeX holds a limited number of floats until it finds pages for them.
         if floats >= _MOST_WAITING_FLOATS:
             body.append(CLEAR_PAGE)
             floats = 0
-        floats += block.startswith((r"\begin{figure}", r"\input"))
+        if block.startswith((r"\begin{figure}", r"\input")):
+            floats += 1
         body.append(block)
     preamble = [
-        *(r"\documentclass[twocolumn]{article}", r"\usepackage{graphicx}", r"\extrafloats{500}\sloppy"),
+        r"\documentclass[twocolumn]{article}",
+        r"\usepackage{graphicx}",
+        r"\extrafloats{500}\sloppy",
         rf"\title{{{escaped(title)}}}\author{{}}\date{{}}",
-        *(r"\begin{document}", r"\maketitle"),
+        r"\begin{document}",
+        r"\maketitle",
     ]
     return "\n".join([*preamble, "\n\n".join(body), r"\end{document}", ""])

@@ -1,11 +1,11 @@
-"""Keeps text as text in Markdown. Jinja does the same for HTML."""
+"""These functions escape text for Markdown. Jinja does the same for HTML."""
 
 import re
 
 from ..evidence.text import as_text
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=//)|(?<=www)\.")
-# Between two letters or digits, an underscore is no markup.
+# Between two letters or digits, an underscore is not markup.
 _IN_A_WORD = re.compile(r"(?<=[^\W_])\\_(?=[^\W_])")
 # GitHub and GitLab look for mentions, references, addresses and emoji in the rendered text, where no backslash is left.
 _LINKED = re.compile(
@@ -19,5 +19,5 @@ def for_markdown(text: str) -> str:
 
 
 def for_comment(text: str) -> str:
-    """Return Markdown that a pull request's comment shows as this text, and in which it calls and links nothing."""
+    """Return Markdown that a pull request's comment shows as this text, without mentioning or linking anything."""
     return _IN_A_WORD.sub("_", for_markdown(_LINKED.sub(rf"\g<0>{_WORD_JOINER}", as_text(text))))

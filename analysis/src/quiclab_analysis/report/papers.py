@@ -1,4 +1,4 @@
-"""The figures that papers print, and the cells of a run that answer to them."""
+"""This module loads the numbers that papers print, and finds the cells of a run that correspond to them."""
 
 from collections.abc import Iterable
 from importlib import resources
@@ -11,7 +11,7 @@ from ..evidence.text import Json, as_text
 from ..model.axes import CONDITIONS, PAIR
 from ..model.records import Cell
 
-# Where a row of `costs` has each metric.
+# This is each metric's position in the list `printed` of a row of `costs`.
 _COSTS = {"server_cpu_ms_per_handshake": 1, "client_cpu_ms_per_handshake": 2}
 
 
@@ -21,7 +21,7 @@ def known() -> list[str]:
 
 
 def paper_of(run: Run) -> Json:
-    """What the plan's `beside` names. Empty if it names nothing, or nothing that fits this kind of run."""
+    """Return the paper that the plan's `beside` names. It is empty if the plan names none that fits this measure."""
     if run.plan.beside not in known():
         return {}
     paper = load_data("report", "published", f"{run.plan.beside}.yml")
@@ -32,11 +32,11 @@ def printed_change(paper: Json, claim: Json, stack: str) -> float | list[float] 
     """Return the change in percent that the paper's text states, or else the one between two entries of its table."""
     if "change" in claim or "against" not in claim:
         return claim.get("change")
-    own, other = (_tabled(paper, stack, claim[key], claim.get("metric")) for key in ("cell", "against"))
+    own, other = (_table_entry(paper, stack, claim[key], claim.get("metric")) for key in ("cell", "against"))
     return round((own / other - 1) * 100, 1) if own and other else None
 
 
-def _tabled(paper: Json, stack: str, axes: Json, metric: str | None) -> float | None:
+def _table_entry(paper: Json, stack: str, axes: Json, metric: str | None) -> float | None:
     """Return what the paper's table prints for a cell. Without a `metric`, that is its time."""
     if "costs" in paper and metric in _COSTS:
         return next((row["printed"][_COSTS[metric]] for row in paper["costs"] if row["cell"] == axes), None)
@@ -49,12 +49,12 @@ def _tabled(paper: Json, stack: str, axes: Json, metric: str | None) -> float | 
 
 
 def _has(cell: Cell, axis: str, value: object) -> bool:
-    """An axis that a stack ignores has any value."""
+    """Return whether the cell has this value. An axis that the cell's stack ignores matches any value."""
     return cell.axes.get(axis) is None or as_text(cell.axes[axis]) == as_text(value)
 
 
-def _ranked(run: Run, paper: Json, stack: str, axes: Json) -> list[Cell]:
-    """The stack's cells that have these axes, from the one that is most like the paper's set-up."""
+def _candidates(run: Run, paper: Json, stack: str, axes: Json) -> list[Cell]:
+    """Return the stack's cells that have these axes, starting with the one that is most like the paper's set-up."""
     cells = [
         cell
         for cell in run.cells
@@ -64,26 +64,26 @@ def _ranked(run: Run, paper: Json, stack: str, axes: Json) -> list[Cell]:
 
 
 def closest(run: Run, paper: Json, stack: str, axes: Json) -> Cell | None:
-    return next(iter(_ranked(run, paper, stack, axes)), None)
+    return next(iter(_candidates(run, paper, stack, axes)), None)
 
 
 def closest_alike(run: Run, paper: Json, wanted: list[tuple[str, Json]]) -> list[Cell]:
-    """A cell for each stack with its axes, or none at all. Their conditions differ only where those axes say so."""
+    """Return a cell for each wanted stack and axes, or none at all. The cells' other conditions are all equal."""
     equal = [axis for axis in chain(*CONDITIONS, [PAIR]) if not any(axis in axes for _, axes in wanted)]
-    first, *others = (_ranked(run, paper, *each) for each in wanted)
+    first, *others = (_candidates(run, paper, stack, axes) for stack, axes in wanted)
 
-    def place(cell: Cell) -> list[object]:
+    def conditions(cell: Cell) -> list[object]:
         return [cell.axes.get(axis) for axis in equal]
 
     for cell in first:
-        alike = [[each for each in cells if place(each) == place(cell)] for cells in others]
+        alike = [[other for other in cells if conditions(other) == conditions(cell)] for cells in others]
         if all(alike):
             return [cell, *(cells[0] for cells in alike)]
     return []
 
 
 def introduction(run: Run, paper: Json, compared: Iterable[tuple[Cell, Json]]) -> str:
-    """The source, and how the set-up differs. `compared` has each cell with the axes that it was chosen by."""
+    """Name the paper, and say how this run's set-up differs. `compared` has each cell with the axes that chose it."""
     departures = dict.fromkeys(
         f"{axis}={axis_text(axis, cell.axes[axis])} (the paper: {axis_text(axis, value)})"
         for cell, chosen_by in compared

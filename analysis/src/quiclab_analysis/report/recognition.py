@@ -1,4 +1,4 @@
-"""Tells quiclab's files from the user's in a run or a study that has no record of them.
+"""This module tells quiclab's files from the user's in a run or a study that has no record of them.
 
 Version 0.1.0 kept no record, and a copy may have lost it. But the page holds every figure and table that was written
 with it, so a file that equals its part of the page is quiclab's, and nobody has changed it.
@@ -23,7 +23,7 @@ _MOST_HEADER_BYTES = 1 << 16
 
 
 def page_at(path: Path) -> str:
-    """Return the file's text if it is a page of quiclab's, and else nothing."""
+    """Return the file's text if it is a page of quiclab's, and otherwise an empty string."""
     text = text_at(path)
     return text if " · quiclab</title>\n" in text else ""
 
@@ -33,14 +33,14 @@ def text_at(path: Path) -> str:
 
 
 def _content(path: Path) -> bytes:
-    """A file beyond the limit is not read, and so it counts as the user's."""
+    """Return the file's bytes. A file beyond the size limit is not read, so it counts as the user's."""
     return path.read_bytes() if path.is_file() and path.stat().st_size <= limits.MANIFEST.size else b""
 
 
 def of_a_run(directory: Path) -> Iterator[str]:
     files = RunDirectory(directory)
     yield from _csv_tables(files)
-    yield from _shown(files, page_at(files.report))
+    yield from _page_and_its_parts(files, page_at(files.report))
 
 
 def of_a_study(directory: Path) -> Iterator[str]:
@@ -49,8 +49,8 @@ def of_a_study(directory: Path) -> Iterator[str]:
     if "<title>A study of " not in page:
         return
     yield from _csv_tables(files)
-    yield from _shown(files, page)
-    if _is_the_pages_document(text_at(directory / STUDY_DOCUMENT), page):
+    yield from _page_and_its_parts(files, page)
+    if _is_made_from_page(text_at(directory / STUDY_DOCUMENT), page):
         yield STUDY_DOCUMENT
 
 
@@ -62,7 +62,7 @@ def _csv_tables(files: RunDirectory) -> Iterator[str]:
                     yield path.name
 
 
-def _shown(files: RunDirectory, page: str) -> Iterator[str]:
+def _page_and_its_parts(files: RunDirectory, page: str) -> Iterator[str]:
     if not page:
         return
     yield files.report.name
@@ -76,8 +76,8 @@ def _figures(folder: Path, page: str) -> Iterator[Path]:
         if base64.b64encode(_content(path)).decode() in pictures:
             yield path
             # Any program that saves a PDF again puts its own name or a date into it.
-            twin = text_at(path.with_suffix(".pdf"))
-            if "/Producer (Matplotlib pdf backend" in twin and not re.search("/(Creation|Mod)Date", twin):
+            pdf = text_at(path.with_suffix(".pdf"))
+            if "/Producer (Matplotlib pdf backend" in pdf and not re.search("/(Creation|Mod)Date", pdf):
                 yield path.with_suffix(".pdf")
     for path in folder.glob("*.svg"):
         if (drawing := text_at(path)).startswith("<svg") and drawing in page:
@@ -100,8 +100,8 @@ def _tables(folder: Path, page: str) -> Iterator[Path]:
                 yield path
 
 
-def _is_the_pages_document(document: str, page: str) -> bool:
-    """Whether each line is one that `combine` makes of the page's texts."""
+def _is_made_from_page(document: str, page: str) -> bool:
+    """Return whether each line of the document is one that `combine` makes from the page's texts."""
     texts = [html.unescape(text) for text in _TEXT.findall(page)]
     if not document or not texts:
         return False

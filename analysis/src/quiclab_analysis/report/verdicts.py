@@ -1,4 +1,4 @@
-"""Whether a run bears out what a paper says, in direction and in size. Each estimate has a 95% interval."""
+"""These rules decide whether a run confirms a paper's finding, in its direction and in its size."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,22 +10,22 @@ AGREES, DIFFERS, INCONCLUSIVE = VERDICTS = "agrees", "differs", "inconclusive"
 NO_NUMBER = "no number"
 COLUMNS = ("Direction", "Size")
 DIRECTION_RULE = (
-    "A direction agrees or differs if this run's 95% interval is clear of zero, and is inconclusive otherwise."
+    "A direction agrees or differs if this run's 95% interval excludes zero, and is inconclusive otherwise."
 )
 SIZE_RULE = (
     "A size agrees if the whole 95% interval lies within 25% of the paper's number, or within 5 points of no change. "
     "It differs if the whole interval lies outside that range and the paper's rounding, and is inconclusive otherwise."
 )
 RULE = f"{DIRECTION_RULE} {SIZE_RULE}"
-# How far from the paper a size may lie and still agree. No share of a change of about zero would leave any room.
+# A size agrees within this share of the paper's number. A share of zero is nothing, so "no change" gets points instead.
 _SHARE, _NO_CHANGE_POINTS = 0.25, 5
 
 Printed = float | list[float]
-"""A paper's number, or the two ends of its range."""
+"""A paper prints a number, or the two ends of a range."""
 
 
-class Judgement(NamedTuple):
-    """The two verdicts on one finding. A value and "no change" have no direction, and mere words have no size."""
+class PaperVerdict(NamedTuple):
+    """A finding gets two verdicts. A value and "no change" have no direction, and mere words have no size."""
 
     direction: str = ""
     size: str = ""
@@ -35,24 +35,24 @@ def bounds(printed: Printed) -> list[float]:
     return printed if isinstance(printed, list) else [printed]
 
 
-def of_change(printed: Printed, change: Estimate) -> Judgement:
+def of_change(printed: Printed, change: Estimate) -> PaperVerdict:
     """Judge a change in percent. A printed range that holds zero means "no change"."""
     ends = bounds(printed)
     if ends[0] <= 0 <= ends[-1]:
-        return Judgement(size=_size(change, ends[0] - _NO_CHANGE_POINTS, ends[-1] + _NO_CHANGE_POINTS, ends))
-    return Judgement(of_direction(ends[0] > 0, change).direction, of_value(printed, change).size)
+        return PaperVerdict(size=_size(change, ends[0] - _NO_CHANGE_POINTS, ends[-1] + _NO_CHANGE_POINTS, ends))
+    return PaperVerdict(of_direction(ends[0] > 0, change).direction, of_value(printed, change).size)
 
 
-def of_value(printed: Printed, value: Estimate) -> Judgement:
+def of_value(printed: Printed, value: Estimate) -> PaperVerdict:
     ends = bounds(printed)
-    return Judgement(size=_size(value, ends[0] - abs(ends[0]) * _SHARE, ends[-1] + abs(ends[-1]) * _SHARE, ends))
+    return PaperVerdict(size=_size(value, ends[0] - abs(ends[0]) * _SHARE, ends[-1] + abs(ends[-1]) * _SHARE, ends))
 
 
-def of_direction(is_more: bool, change: Estimate) -> Judgement:
+def of_direction(is_more: bool, change: Estimate) -> PaperVerdict:
     """Judge a finding for which the paper has no number, and which therefore cannot agree in size."""
     if not (change.low > 0 or change.high < 0):
-        return Judgement(INCONCLUSIVE, NO_NUMBER)
-    return Judgement(AGREES if (change.low > 0) == is_more else DIFFERS, NO_NUMBER)
+        return PaperVerdict(INCONCLUSIVE, NO_NUMBER)
+    return PaperVerdict(AGREES if (change.low > 0) == is_more else DIFFERS, NO_NUMBER)
 
 
 def _size(estimate: Estimate, least: float, most: float, printed: Sequence[float]) -> str:
@@ -66,9 +66,12 @@ def _size(estimate: Estimate, least: float, most: float, printed: Sequence[float
     return INCONCLUSIVE
 
 
-def summary(judgements: Sequence[Judgement]) -> list[str]:
+def summary(judgements: Sequence[PaperVerdict]) -> list[str]:
     """Return a sentence that counts directions and sizes apart, if any finding has a verdict."""
-    columns = {"direction": [found.direction for found in judgements], "size": [found.size for found in judgements]}
+    columns = {
+        "direction": [verdict.direction for verdict in judgements],
+        "size": [verdict.size for verdict in judgements],
+    }
     counts = []
     for noun, column in columns.items():
         agree, differ, inconclusive = map(column.count, VERDICTS)

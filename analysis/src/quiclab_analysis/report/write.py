@@ -1,4 +1,4 @@
-"""Writes everything that is derived from a run."""
+"""This module writes everything that is derived from a run."""
 
 import base64
 from collections.abc import Iterable
@@ -44,10 +44,13 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         draft.report.write_text(content, encoding="utf-8")
 
     page = run.files.report
-    table = findings.table(results).text().splitlines()
+    table = _shortened(findings.table(results).text().splitlines(), _TERMINAL_ROWS)
+    if footnote := findings.footnote(map(results.headline, run.cells)):
+        table.append(footnote)
+    gists = [line for section in sections for line in section.gist]
     paragraphs = [
-        [*_shortened(table, _TERMINAL_ROWS), *filter(None, [findings.footnote(map(results.headline, run.cells))])],
-        [as_text(line) for line in (*headlines, *(line for section in sections for line in section.gist))],
+        table,
+        [as_text(line) for line in (*headlines, *gists)],
         _shortened([f"Warning: {warning}" for warning in warnings], _TERMINAL_REMARKS),
         _shortened([f"Problem: {problem}" for problem in problems], _TERMINAL_REMARKS),
         [f"Report: {as_text(page)}"],

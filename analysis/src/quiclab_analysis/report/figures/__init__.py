@@ -1,14 +1,15 @@
-"""Figures. Each function takes a frame, and returns a Drawing that lays it out for a screen or for one column."""
+"""This package draws figures. Each function takes a frame and returns a Drawing, for a screen or a paper's column."""
 
-from .colours import CATEGORY_COLOURS, Colour, colour
+from .colours import CATEGORY_COLOURS, PALETTE, Colour, colour
 from .curves import Trend, distributions, lines, scatter, timeline, trends
 from .page import COLUMN, SCREEN, Drawing, Images, save, style
-from .rows import Gaps, bars, boxes, intervals, pieces, shares, stacked
+from .rows import Gaps, bars, boxes, estimates, intervals, pieces, shares, stacked
 from .tiles import heat
 
 __all__ = [
     "CATEGORY_COLOURS",
     "COLUMN",
+    "PALETTE",
     "SCREEN",
     "Colour",
     "Drawing",
@@ -19,6 +20,7 @@ __all__ = [
     "boxes",
     "colour",
     "distributions",
+    "estimates",
     "heat",
     "intervals",
     "lines",

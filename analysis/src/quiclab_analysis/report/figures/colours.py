@@ -1,11 +1,18 @@
-"""The colours of algorithms and categories, which are the same in every run."""
+"""Algorithms and categories of CPU time have fixed colours, so that the figures of two runs can be compared."""
 
 import colorsys
 import zlib
 
-from ...model.records import Algorithm
+from matplotlib.colors import to_hex
 
-Colour = tuple[float, float, float]
+from ...model.records import Algorithm
+from .page import sns
+
+Colour = str
+"""A colour is written as #rrggbb."""
+
+PALETTE: list[Colour] = sns.color_palette("colorblind").as_hex()
+"""These colours are for whatever no algorithm tells apart."""
 
 _HUES = {"ecdh": 212, "kyber": 135, "bike": 28, "hqc": 285, "mlkem": 178, "frodo": 5}
 _HUES |= {"rsa": 228, "ecc": 195, "dilithium": 95, "falcon": 48, "sphincs": 345, "mldsa": 160, "slhdsa": 310}
@@ -28,8 +35,10 @@ CATEGORY_COLOURS = {
 
 def colour(algorithm: Algorithm) -> Colour:
     """The family gives the hue, a higher level is darker, and a hybrid is greyer."""
+    # The name's checksum shifts the colour a little, which tells two algorithms of one family and level apart.
     digest = zlib.crc32(algorithm.name.encode())
     family = algorithm.family or algorithm.name
     hue = _HUES.get(family, zlib.crc32(family.encode()) % 360) + digest % 17 - 8
     lightness = 0.76 - 0.06 * (algorithm.level or 3) + (digest // 17 % 9 - 4) / 100
-    return colorsys.hls_to_rgb(hue % 360 / 360, lightness, 0.28 if algorithm.classical else 0.62)
+    saturation = 0.28 if algorithm.classical else 0.62
+    return to_hex(colorsys.hls_to_rgb(hue % 360 / 360, lightness, saturation))

@@ -1,6 +1,7 @@
-"""Figures with numbers on both axes."""
+"""These figures have numbers on both axes."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -12,17 +13,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .colours import Colour
-from .page import DOT, LOG_SCALE_SPAN, NUMBERS, Page, drawing, linear_ticks, log_ticks, sns
+from .colours import PALETTE, Colour
+from .page import DOT, LOG_SCALE_SPAN, NUMBERS, Page, drawing, linear_ticks, log_ticks
 
 _MARKERS = "os^DvP"
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2.5)))
+_NEUTRAL = "#5a6270"
 
 
-def _looks(page: Page) -> Iterator[dict[str, Any]]:
-    """Lines differ in more than their colour."""
-    for shade, marker, dashes in zip(cycle(sns.color_palette("colorblind")), cycle(_MARKERS), cycle(_DASHES)):
-        yield {"color": shade, "marker": marker, "linestyle": dashes, "markersize": page.points * 0.4, "linewidth": 1.1}
+def _line_styles(page: Page) -> Iterator[dict[str, Any]]:
+    """Yield a style for each line. Markers and dashes tell lines apart that share a colour or are printed in grey."""
+    for shade, marker, dashes in zip(cycle(PALETTE), cycle(_MARKERS), cycle(_DASHES)):
+        yield {
+            "color": shade,
+            "marker": marker,
+            "linestyle": dashes,
+            "markersize": page.points * 0.45,
+            "linewidth": 1.3,
+        }
 
 
 def _plot(page: Page, x_label: str, y_label: str) -> tuple[Figure, Axes]:
@@ -45,20 +53,26 @@ def _scale_x(page: Page, axes: Axes, values: pd.Series, log: bool = True) -> Non
 
 @drawing
 def lines(page: Page, frame: pd.DataFrame, x_label: str, y_label: str, base: float | None, log: bool = True) -> Figure:
-    """For each `line` its `y` over `x`, in a band from `low` to `high`, with a ring around a point that is `ringed`.
+    """Draw each `line`'s `y` over `x` in a band from `low` to `high`, and put a ring around a point that is `ringed`.
 
-    The scale of `y` takes in `base`, and without one is logarithmic. With `log`, that of `x` may be.
+    Where the points have a `colour`, a line takes the one that its points share, and is grey if they have several. The
+    y axis includes `base`, and is logarithmic if there is none. `log` allows a logarithmic x axis.
     """
     frame = frame.astype(dict.fromkeys(["x", "y", "low", "high"], float))
-    figure, axes = _plot(page, x_label, y_label + ", log scale" * (base is None))
+    figure, axes = _plot(page, x_label, f"{y_label}, log scale" if base is None else y_label)
     legend = {}
-    for (name, line), look in zip(frame.groupby("line", sort=False), _looks(page), strict=False):
+    for (name, line), style in zip(frame.groupby("line", sort=False), _line_styles(page), strict=False):
         line = line.sort_values("x")
-        (legend[name],) = axes.plot(line["x"], line["y"], **look)
-        axes.fill_between(line["x"], line["low"], line["high"], color=look["color"], alpha=0.2, linewidth=0)
+        if "colour" in line and line["colour"].nunique() == 1:
+            style["color"] = line["colour"].iloc[0]
+        elif "colour" in line:
+            style["color"] = _NEUTRAL
+            axes.scatter(line["x"], line["y"], page.points**2 / 3, list(line["colour"]), marker=style["marker"], **DOT)
+        (legend[name],) = axes.plot(line["x"], line["y"], **style)
+        axes.fill_between(line["x"], line["low"], line["high"], color=style["color"], alpha=0.2, linewidth=0)
         if "ringed" in line:
             ringed = line[line["ringed"]]
-            axes.scatter(ringed["x"], ringed["y"], page.points**2 * 1.5, facecolors="none", edgecolors=[look["color"]])
+            axes.scatter(ringed["x"], ringed["y"], page.points**2 * 1.5, facecolors="none", edgecolors=[style["color"]])
     if base is None:
         axes.set_yscale("log")
         log_ticks(axes.yaxis, page, figure.get_figheight() * 0.8, *axes.get_ylim())
@@ -70,56 +84,68 @@ def lines(page: Page, frame: pd.DataFrame, x_label: str, y_label: str, base: flo
 
 
 @drawing
-def distributions(page: Page, samples: dict[str, np.ndarray], label: str, more_is_better: bool) -> Figure:
-    """For each sample, the share of it that is at least as good as a value. An infinity never is."""
+def distributions(
+    page: Page,
+    samples: dict[str, np.ndarray],
+    label: str,
+    more_is_better: bool,
+    colours: Mapping[str, Colour] | None = None,
+) -> Figure:
+    """Draw the share of each sample that is at least as good as each value. An unfinished trial is never as good."""
     figure, axes = _plot(page, label, f"Trials at or {'above' if more_is_better else 'below'} [%]")
     finished = {name: np.sort(values[np.isfinite(values)]) for name, values in samples.items()}
-    every = pd.Series(np.concatenate(list(finished.values())))
-    worst, handles = every.min() if more_is_better else every.max(), []
-    for (name, values), look in zip(finished.items(), _looks(page), strict=False):
+    pooled = pd.Series(np.concatenate(list(finished.values())))
+    worst = pooled.min() if more_is_better else pooled.max()
+    handles = []
+    for (name, values), style in zip(finished.items(), _line_styles(page), strict=False):
+        if colours:
+            style["color"] = colours[name]
         ordered = values[::-1] if more_is_better else values
+        best = ordered[0] if len(ordered) else worst
         shares = np.arange(len(values) + 1) * 100 / len(samples[name])
-        x, y = [*(ordered[:1] if len(values) else [worst]), *ordered, worst], [*shares, shares[-1]]
-        handles += axes.step(x, y, where="post", markevery=[len(x) // 2], **look)
+        x, y = [best, *ordered, worst], [*shares, shares[-1]]
+        handles += axes.step(x, y, where="post", markevery=[len(x) // 2], **style)
     axes.set_ylim(-2, 102)
-    _scale_x(page, axes, every)
+    _scale_x(page, axes, pooled)
     page.legend(figure, handles, list(samples))
     return figure
 
 
 @drawing
-def scatter(page: Page, frame: pd.DataFrame, colours: dict[str, Colour], x_label: str, y_label: str) -> Figure:
-    """A point at `x` and `y` for each `row`, on equal log scales, in a panel for each `panel`."""
+def scatter(page: Page, frame: pd.DataFrame, x_label: str, y_label: str) -> Figure:
+    """Draw each `row` of each `panel` as a point at `x` and `y` in its `colour`, on equal logarithmic scales."""
     groups = list(frame.groupby("panel", sort=False))
     shape = (len(groups), 1) if page.is_narrow else (1, len(groups))
     figure = page.figure(max(4.4 * len(groups), page.inches), 2.6 * len(groups) if page.is_narrow else 4.2)
     values = frame[["x", "y"]].to_numpy(dtype=float)
     low, high = values.min() / 1.4, values.max() * 1.4
-    markers, handles = dict(zip(colours, cycle(_MARKERS + "X<>*"), strict=False)), {}
+    rows = list(dict.fromkeys(frame["row"]))
+    markers, handles = dict(zip(rows, cycle(_MARKERS + "X<>*"), strict=False)), {}
     for axes, (title, group) in zip(figure.subplots(*shape, squeeze=False).flat, groups, strict=True):
         axes.plot([low, high], [low, high], color="#999", linewidth=0.8, linestyle="--")
-        for row, x, y in zip(group["row"], group["x"], group["y"], strict=True):
-            handles[row] = axes.scatter(x, y, page.points**2 * 0.4, color=colours[row], marker=markers[row], **DOT)
+        for row, x, y, colour in group[["row", "x", "y", "colour"]].itertuples(index=False):
+            handles[row] = axes.scatter(x, y, page.points**2 * 0.4, color=colour, marker=markers[row], **DOT)
         axes.set(title=page.wrapped(title, 2.6), xlim=(low, high), ylim=(low, high), xscale="log", yscale="log")
         axes.set(xlabel=f"{x_label}, log scale", ylabel=f"{y_label}, log scale")
         for axis in (axes.xaxis, axes.yaxis):
             log_ticks(axis, page, 2 if page.is_narrow else 3.2, low, high)
-    page.legend(figure, [handles[row] for row in colours], list(colours))
+    page.legend(figure, [handles[row] for row in rows], rows)
     return figure
 
 
 @drawing
 def timeline(page: Page, packets: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
-    """The `bytes` that each `side` had sent by a `time`, over a band from `start` to `end` for each gap's `cause`."""
+    """Draw the `bytes` that each `side` had sent by each `time`, over a band from `start` to `end` for each gap."""
     figure, axes = _plot(page, "Time since the ClientHello, at the client [ms]", "Bytes sent so far")
     legend: dict[str, Any] = {}
-    for (side, own), look in zip(packets.groupby("side"), _looks(page), strict=False):
-        (legend[f"The {side}'s packets"],) = axes.step(own["time"], own["bytes"].cumsum(), where="post", **look)
+    for (side, sent), style in zip(packets.groupby("side"), _line_styles(page), strict=False):
+        (legend[f"The {side}'s packets"],) = axes.step(sent["time"], sent["bytes"].cumsum(), where="post", **style)
     for number, gap in enumerate(gaps.to_dict("records"), 1):
-        axes.axvspan(gap["start"], gap["end"], color="#e9edf3" if number % 2 else "#f6eedb", zorder=0, linewidth=0)
+        shade = "#e9edf3" if number % 2 else "#f6eedb"
+        axes.axvspan(gap["start"], gap["end"], color=shade, zorder=0, linewidth=0)
         axes.text((gap["start"] + gap["end"]) / 2, 0.93, str(number), ha="center", transform=axes.get_xaxis_transform())
         text = f"{gap['end'] - gap['start']:,.1f} ms for {gap['cause']}"
-        legend[f"{number}: {text}"] = Line2D([], [], linewidth=6, color="#e9edf3" if number % 2 else "#f6eedb")
+        legend[f"{number}: {text}"] = Line2D([], [], linewidth=6, color=shade)
     axes.set_ylim(0, packets.groupby("side")["bytes"].sum().max() * 1.15)
     axes.grid(visible=False, axis="x")
     _scale_x(page, axes, packets["time"], log=False)
@@ -134,14 +160,14 @@ class Trend(NamedTuple):
     candidates: list[float | None]
     steps: list[int]
     from_zero: bool = True
-    """Without it, the scale fits the values, so that a change of a percent shows."""
+    """If this is false, the scale fits the values, so that a change of one percent shows."""
 
 
 @drawing
 def trends(page: Page, series: list[Trend]) -> Figure:
-    """A panel for each series."""
+    """Draw each series over time in a panel of its own."""
     columns = 1 if page.is_narrow else min(len(series), 3)
-    rows = -(-len(series) // columns)
+    rows = math.ceil(len(series) / columns)
     figure = page.figure(page.widest, 0.3 + 2 * rows)
     for position, trend in enumerate(series, 1):
         axes, times = figure.add_subplot(rows, columns, position), dates.date2num(trend.times)

@@ -1,8 +1,9 @@
-"""Where a figure is drawn, and what all figures share: the style, scales, legends and files."""
+"""This module has what all figures share: the page that they are drawn for, the style, scales, legends and files."""
 
 import functools
 import importlib
 import math
+import os
 import sys
 import textwrap
 import warnings
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Concatenate, NamedTuple, ParamSpec
@@ -29,13 +30,13 @@ Parameters = ParamSpec("Parameters")
 DOT: dict[str, Any] = {"edgecolors": "#333", "linewidths": 0.6, "zorder": 5}
 NUMBERS = "{x:,.10g}"
 LOG_SCALE_SPAN = 10
-# DejaVu Sans, as a share of the size.
+# These measures of DejaVu Sans are fractions of the font size.
 _CHARACTER_WIDTH = 0.58
 _LINE_HEIGHT = 1.3
 
 
 def _load_seaborn() -> ModuleType:
-    """Without the optional parts that need SciPy, which would take a third of a usual report's time to load."""
+    """Import seaborn without its optional SciPy parts, whose import would take a third of a usual report's time."""
     hidden = [name for name in ("scipy.stats", "scipy.cluster") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
@@ -51,10 +52,10 @@ sns = _load_seaborn()
 @dataclass(frozen=True)
 class Page:
     inches: float
-    """The width of a figure with one panel."""
+    """A figure with one panel has this width."""
     widest: float
     points: float
-    """The size of the letters."""
+    """The text has this font size."""
 
     @property
     def is_narrow(self) -> bool:
@@ -77,28 +78,30 @@ class Page:
         return textwrap.fill(" ".join(words), width, max_lines=most_lines, placeholder="…", break_on_hyphens=False)
 
     def wrapped_apart(self, names: Iterable[object], inches: float, most_lines: int = 4) -> dict[object, str]:
-        """Wrap each name. Those that would be cut off before they differ lose the middle of what they share."""
-        texts, kept = {name: as_text(name) for name in names}, self.characters(inches) // 2
+        """Wrap each name. Names that would be cut off before they differ lose the middle of their common start."""
+        texts = {name: as_text(name) for name in names}
+        kept = self.characters(inches) // 2
         while True:
             alike: dict[str, list[object]] = {}
             for name, text in texts.items():
                 alike.setdefault(self.wrapped(text, inches, most_lines), []).append(name)
             shorter: dict[object, str] = {}
-            for group in (group for group in alike.values() if len(group) > 1):
-                letters = zip(*(texts[name] for name in group), strict=False)
-                cut = len(list(takewhile(lambda column: len(set(column)) == 1, letters))) - kept
-                if cut > kept + 1:
+            for group in alike.values():
+                cut = len(os.path.commonprefix([texts[name] for name in group])) - kept  # noqa: RUF071
+                if len(group) > 1 and cut > kept + 1:
                     shorter |= {name: f"{texts[name][:kept]}…{texts[name][cut:]}" for name in group}
             if not shorter:
                 return {name: wrapped for wrapped, group in alike.items() for name in group}
             texts |= shorter
 
     def legend(self, figure: Figure, handles: Sequence[Artist], labels: Sequence[object]) -> None:
-        """Above the panels, in as many columns as fit. The figure grows by it."""
+        """Put a legend above the panels, in as many columns as fit, and make the figure taller by its height."""
         room, handle = figure.get_figwidth(), self.height(3.4)
-        texts = list(map(self.wrapped_apart(labels, room - handle).__getitem__, labels))
+        wrapped = self.wrapped_apart(labels, room - handle)
+        texts = [wrapped[label] for label in labels]
         longest = max(len(line) for text in texts for line in text.split("\n"))
-        columns = max(min(int(room / (longest * room / self.characters(room) + handle)), len(texts)), 1)
+        entry_inches = longest * room / self.characters(room) + handle
+        columns = max(min(int(room / entry_inches), len(texts)), 1)
         lines = sum(text.count("\n") + 1.25 for text in texts) / columns
         figure.set_figheight(figure.get_figheight() + self.height(lines + 1))
         figure.legend(handles, texts, loc="outside upper center", ncols=columns, frameon=False, columnspacing=1)
@@ -106,7 +109,7 @@ class Page:
 
 SCREEN = Page(inches=8, widest=10.5, points=9)
 COLUMN = Page(inches=3.3, widest=3.3, points=7)
-"""That of a paper with two. It suits a phone too."""
+"""This page is one column of a two-column paper. It suits a phone too."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,8 @@ class Drawing:
 
 
 def drawing(draw: Callable[Concatenate[Page, Parameters], Figure]) -> Callable[Parameters, Drawing]:
+    """Turn a function that draws for a page into one that returns a Drawing, so that the page is chosen later."""
+
     @functools.wraps(draw)
     def later(*arguments: Parameters.args, **named: Parameters.kwargs) -> Drawing:
         return Drawing(lambda page: draw(page, *arguments, **named))
@@ -131,9 +136,9 @@ def drawing(draw: Callable[Concatenate[Page, Parameters], Figure]) -> Callable[P
 
 @contextmanager
 def style() -> Iterator[None]:
-    """The setting in which figures are drawn and saved. No label is read as mathtext or TeX."""
+    """Apply the settings under which figures are drawn and saved. No label is read as mathtext or TeX."""
     own = {"text.parse_math": False, "text.usetex": False, "font.family": "DejaVu Sans", "pdf.fonttype": 42}
-    # A PDF's letters are not hinted, and its layout is that of a PNG.
+    # The PDF reuses the PNG's layout, and a PDF's letters are never hinted.
     own["text.hinting"] = "no_hinting"
     settings = sns.axes_style("whitegrid") | own | {"grid.color": "#e3e6eb", "hatch.linewidth": 0.4}
     with mpl.rc_context(settings), warnings.catch_warnings():
@@ -144,7 +149,7 @@ def style() -> Iterator[None]:
 
 
 class Images(NamedTuple):
-    """As PNG."""
+    """A figure is kept as two PNGs, one for a screen and one for a column. `inches` is the width of the first."""
 
     wide: bytes
     inches: float
@@ -152,42 +157,49 @@ class Images(NamedTuple):
 
 
 def save(picture: Drawing, stem: Path | None) -> Images:
-    """With a `stem`, also writes the PNG for a screen and the PDF for one column."""
+    """Return the figure's PNGs. Given a `stem`, also write STEM.png for a screen and STEM.pdf for one column."""
+    wide, narrow, pdf = BytesIO(), BytesIO(), BytesIO()
     with picture.on(SCREEN) as figure:
-        figure.savefig(wide := BytesIO(), dpi=150)
+        figure.savefig(wide, dpi=150)
         inches = figure.get_figwidth()
     with picture.on(COLUMN) as figure:
-        figure.savefig(narrow := BytesIO(), dpi=200)
+        figure.savefig(narrow, dpi=200)
         if stem:
             figure.set_layout_engine("none")
-            # Written apart, because matplotlib hides a full disk behind an error of its own.
-            figure.savefig(pdf := BytesIO(), format="pdf", metadata={"CreationDate": None})
+            # matplotlib does not write the file itself, because it would hide a full disk behind an error of its own.
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
             stem.with_name(f"{stem.name}.pdf").write_bytes(pdf.getvalue())
             stem.with_name(f"{stem.name}.png").write_bytes(wide.getvalue())
     return Images(wide.getvalue(), inches, narrow.getvalue())
 
 
 def linear_ticks(axis: Axis, page: Page, inches: float, highest: float) -> None:
-    labels = page.characters(inches) // (len(f"{highest:,.3g}" if highest < 100 else f"{highest:,.0f}") + 3)
+    widest_label = f"{highest:,.3g}" if highest < 100 else f"{highest:,.0f}"
+    labels = page.characters(inches) // (len(widest_label) + 3)
     axis.set_major_locator(ticker.MaxNLocator(min(max(labels, 2), 9), steps=[1, 2, 5, 10]))
     axis.set_major_formatter(NUMBERS)
 
 
 def log_ticks(axis: Axis, page: Page, inches: float, low: float, high: float) -> None:
-    """As many between `low` and `high` as have room on an axis of that length."""
+    """Set as many ticks between `low` and `high` as have room on an axis of this length."""
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    is_level = isinstance(axis, XAxis)
-    room = (len(f"{high:,.0f}") + 3) * inches / page.characters(inches) if is_level else page.height(2)
-    least = (high / low) ** (room / inches)
-    ladders = [[digit * 10.0**power for power in decades for digit in digits] for digits in ((1, 2, 5), (1, 3), (1,))]
-    within = [[tick for tick in ladder if low <= tick <= high] for ladder in ladders]
-    # Two that are far apart say more than one.
-    choices = [
-        *within[:2],
-        *(within[2][::step] for step in range(1, len(decades))),
-        within[0][:: max(len(within[0]) - 1, 1)],
-    ]
-    fitting = (ticks for ticks in choices if len(ticks) > 1 and all(b / a >= least for a, b in pairwise(ticks)))
-    axis.set_major_locator(ticker.FixedLocator(next(fitting, within[0][:1] or [float(f"{(low * high) ** 0.5:.2g}")])))
+    is_horizontal = isinstance(axis, XAxis)
+    label_inches = (len(f"{high:,.0f}") + 3) * inches / page.characters(inches) if is_horizontal else page.height(2)
+    least_factor = (high / low) ** (label_inches / inches)
+
+    def ticks_at(*digits: int) -> list[float]:
+        ticks = [digit * 10.0**power for power in decades for digit in digits]
+        return [tick for tick in ticks if low <= tick <= high]
+
+    def have_room(ticks: list[float]) -> bool:
+        return len(ticks) > 1 and all(upper / lower >= least_factor for lower, upper in pairwise(ticks))
+
+    densest = ticks_at(1, 2, 5)
+    choices = [densest, ticks_at(1, 3), *(ticks_at(1)[::step] for step in range(1, len(decades)))]
+    # The last choice is the two outermost ticks, which say more than a single one.
+    choices.append(densest[:: max(len(densest) - 1, 1)])
+    single = densest[:1] or [float(f"{math.sqrt(low * high):.2g}")]
+    fitting = (ticks for ticks in choices if have_room(ticks))
+    axis.set_major_locator(ticker.FixedLocator(next(fitting, single)))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(NUMBERS)

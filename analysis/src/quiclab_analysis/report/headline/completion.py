@@ -1,4 +1,4 @@
-"""The cells that a headline's numbers leave out, or that did not finish all their trials."""
+"""These remarks name the cells that a headline's numbers leave out, or that did not finish all their trials."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,7 +15,7 @@ def _ok(row: Row) -> int:
     return row.results.count(row.cell, "ok")
 
 
-def _due(row: Row) -> int:
+def _planned(row: Row) -> int:
     return max(row.results.planned[row.cell.id], row.results.count(row.cell))
 
 
@@ -32,15 +32,15 @@ def lacking(rows: Sequence[Row]) -> list[Row]:
 
 def remarks(rows: Sequence[Row]) -> Iterator[Remark]:
     runnable = [row for row in rows if not _is_unsupported(row)]
-    short = sorted((row for row in runnable if _ok(row) < _due(row)), key=lambda row: _ok(row) / _due(row))
-    if short:
-        said = f"Not every trial finished: {listed([_shortfall(row) for row in short], _MOST_NAMES)}."
-        unexpected = [row for row in short if not row.cell.expect_failure]
-        yield Remark(said, leads=any(_ok(row) < _due(row) * USUAL_MIN_OK for row in unexpected))
+    incomplete = sorted((row for row in runnable if _ok(row) < _planned(row)), key=lambda row: _ok(row) / _planned(row))
+    if incomplete:
+        said = f"Not every trial finished: {listed([_shortfall(row) for row in incomplete], _MOST_NAMES)}."
+        unexpected = [row for row in incomplete if not row.cell.expect_failure]
+        yield Remark(said, leads=any(_ok(row) < _planned(row) * USUAL_MIN_OK for row in unexpected))
     if any(row.value is not None for row in rows):
         what = subject(rows[0].metric)
-        # Where most trials did not finish, it goes without saying.
-        if names := [row.name for row in lacking(rows) if row.value is None and _ok(row) * 2 > _due(row)]:
+        # If most trials did not finish, the remark above already explains why there is no value.
+        if names := [row.name for row in lacking(rows) if row.value is None and _ok(row) * 2 > _planned(row)]:
             yield Remark(f"There is no {what} of {listed(names, _MOST_NAMES)}.", leads=False)
         if names := [f"{row.name} to {row.against}" for row in lacking(rows) if row.value is not None]:
             yield Remark(f"There is no ratio of {listed(names, _MOST_NAMES)}.", leads=False)
@@ -53,11 +53,11 @@ def _shortfall(row: Row) -> str:
     notes = []
     if invalid := row.results.count(row.cell, "invalid"):
         notes.append(f"{invalid:,} invalid")
-    if missing := _due(row) - row.results.count(row.cell):
+    if missing := _planned(row) - row.results.count(row.cell):
         notes.append(f"{missing:,} not run")
     if row.cell.expect_failure:
         notes.append("expected to fail")
-    said = f"{row.name} finished {_ok(row):,} of {_due(row):,}"
+    said = f"{row.name} finished {_ok(row):,} of {_planned(row):,}"
     return f"{said} ({', '.join(notes)})" if notes else said
 
 

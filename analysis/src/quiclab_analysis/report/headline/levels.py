@@ -1,4 +1,4 @@
-"""The cells' own values, for a table that has no ratios."""
+"""These sentences give the cells' own values, for a table that has no ratios."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from ...stats.estimates import Estimate, median_estimate, percentile_estimate
 from .rows import MOST_SENTENCES, Row, amount, interval_words, subject
 
 
-def sentences(rows: Sequence[Row], is_whole: bool) -> list[str]:
-    """Unless the table `is_whole`, a cell without a value may be its extreme, and no other is called that."""
+def sentences(rows: Sequence[Row], is_complete: bool) -> list[str]:
+    """Describe the values. No cell is called the highest or lowest unless the table `is_complete`."""
     if len(rows) <= MOST_SENTENCES:
         return [_sentence(row, len(rows)) for row in rows]
     metric, estimates = rows[0].metric, {row: _estimate(row, len(rows)) for row in rows}
@@ -24,8 +24,8 @@ def sentences(rows: Sequence[Row], is_whole: bool) -> list[str]:
         return [f"{span}. The trials are too few to show which of them differ."]
     if lows[top] <= highs[bottom]:
         return [f"{span}. This run does not show that any two of them differ."]
-    is_highest = is_whole and all(lows[top] > highs[row] for row in rows if row is not top)
-    is_lowest = is_whole and all(highs[bottom] < lows[row] for row in rows if row is not bottom)
+    is_highest = is_complete and all(lows[top] > highs[row] for row in rows if row is not top)
+    is_lowest = is_complete and all(highs[bottom] < lows[row] for row in rows if row is not bottom)
     return [
         f"{span}.",
         f"{'Lowest' if is_lowest else 'Clearly lower'}: {_sentence(bottom, len(rows))}",
@@ -34,16 +34,16 @@ def sentences(rows: Sequence[Row], is_whole: bool) -> list[str]:
 
 
 def _estimate(row: Row, count: int) -> Estimate:
-    how = row.results.is_sequential, confidence_of_each(count)
+    is_sequential, confidence = row.results.is_sequential, confidence_of_each(count)
     if row.metric.is_median:
-        return median_estimate(row.sample.values, *how)
-    return percentile_estimate(row.sample.values, row.metric.percentile, *how)
+        return median_estimate(row.sample.values, is_sequential, confidence)
+    return percentile_estimate(row.sample.values, row.metric.percentile, is_sequential, confidence)
 
 
 def _sentence(row: Row, count: int) -> str:
     estimate = _estimate(row, count)
     if np.isnan(estimate.low):
-        # It claims no difference, so the cell's own interval is better than none.
+        # The sentence claims no difference, so the cell's own interval may stand in for the simultaneous one.
         estimate, count = _estimate(row, 1), 1
     value = amount(estimate.value, row.metric)
     return f"{row.name}: {subject(row.metric)} {value}, {interval_words(estimate, count)}{row.credit}"

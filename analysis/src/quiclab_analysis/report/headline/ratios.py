@@ -1,4 +1,4 @@
-"""The cells' ratios to their references, each with an interval that is widened for the number of them."""
+"""These sentences give each cell's ratio to its reference, with an interval widened for the number of ratios."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,9 +15,9 @@ from ..document import decimal
 from .rows import MOST_SENTENCES, Row, amount, interval_words, subject
 
 SAME_WITHIN = 0.03
-"""An interval that has 1 in it and reaches no further than this is an answer."""
-# Between ends that are further apart than this factor, the ratio itself says nothing.
-_TELLING_WIDTH = 1.5
+"""A cell counts as the same as its reference if the ratio's interval includes 1 and stays this close to it."""
+# If an interval's ends are further apart than this factor, the ratio itself is not worth stating.
+_WIDEST_USEFUL_INTERVAL = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,11 @@ class Ratio:
     contrast: Contrast
     value: float
     low: float
-    """0 if the trials do not give it."""
+    """The lower end is 0 if the trials do not give it."""
     high: float
-    """Infinite if they do not."""
+    """The upper end is infinite if the trials do not give it."""
     count: int
-    """Of the intervals that hold together."""
+    """This many intervals hold simultaneously."""
 
     @property
     def differs(self) -> bool:
@@ -42,7 +42,7 @@ class Ratio:
 
     @property
     def bound(self) -> float:
-        """The largest difference from the reference that the interval allows, as a share."""
+        """Return the largest difference from the reference that the interval allows, as a share."""
         return max(self.high - 1, 1 - self.low)
 
     @property
@@ -51,12 +51,15 @@ class Ratio:
         return f"{words}, unpaired" if self.contrast.paired_by == UNPAIRED else words
 
     def spelled(self, number: float) -> str:
-        """Return the ratio or an end of its interval. If that excludes 1, none of them is rounded to 1."""
-        return decimal(number, next((digits for digits in (2, 3) if not self.differs or round(number, digits) != 1), 4))
+        """Format the ratio or an end of its interval. If the interval excludes 1, no number is rounded to 1."""
+        digits = 2
+        while self.differs and digits < 4 and round(number, digits) == 1:
+            digits += 1
+        return decimal(number, digits)
 
 
 def together(rows: Sequence[Row]) -> list[Ratio]:
-    """Return the ratios of those rows that have one."""
+    """Return the ratio of each row that has one, with simultaneous intervals."""
     compared = [(row, row.contrast) for row in rows if row.contrast and row.is_compared]
     found = []
     for row, contrast in compared:
@@ -67,7 +70,7 @@ def together(rows: Sequence[Row]) -> list[Ratio]:
 
 
 def _estimate(contrast: Contrast, confidence: float) -> Estimate:
-    """Most pairs of two-peaked cells agree. That does not make their medians the same, unless those agree too."""
+    """Return the paired ratio. If a cell has two peaks, equal pairs do not prove equal medians, so it covers both."""
     ratio = contrast.ratio(confidence)
     if not contrast.metric.is_median or not ratio.low <= 1 <= ratio.high:
         return ratio
@@ -76,21 +79,24 @@ def _estimate(contrast: Contrast, confidence: float) -> Estimate:
     return ratio
 
 
-def sentences(rows: Sequence[Row], form: str, is_whole: bool) -> list[str]:
-    """Unless the table `is_whole`, a cell without a ratio may be its extreme, and no other is called that."""
+def sentences(rows: Sequence[Row], form: str, is_complete: bool) -> list[str]:
+    """Describe the ratios. Unless the table `is_complete`, none is called the highest or lowest: one may be missing."""
     ratios = together(rows)
     if len(ratios) <= MOST_SENTENCES:
         return [_sentence(ratio, form) for ratio in ratios]
     differing = [ratio for ratio in ratios if ratio.differs]
     if len(differing) <= MOST_SENTENCES:
         return [_overview(ratios), *(_sentence(ratio, form) for ratio in differing)]
-    return [_overview(ratios), *(f"{title}: {_sentence(ratio, form)}" for title, ratio in _ends(ratios, is_whole))]
+    return [
+        _overview(ratios),
+        *(f"{title}: {_sentence(ratio, form)}" for title, ratio in _extremes(ratios, is_complete)),
+    ]
 
 
 def _sentence(ratio: Ratio, form: str) -> str:
     row = ratio.row
-    is_open = not ratio.differs and ratio.high > ratio.low * _TELLING_WIDTH
-    if ratio.contrast.medians_disagree or (is_open and (not row.metric.is_median or _are_on_two_peaks(ratio))):
+    is_too_wide = not ratio.differs and ratio.high > ratio.low * _WIDEST_USEFUL_INTERVAL
+    if ratio.contrast.medians_disagree or (is_too_wide and (not row.metric.is_median or _are_on_two_peaks(ratio))):
         point = row.metric.percentile
         own, theirs = (
             amount(percentile_estimate(side.values, point).value, row.metric) for side in ratio.contrast.sides
@@ -99,8 +105,8 @@ def _sentence(ratio: Ratio, form: str) -> str:
         if ratio.differs:
             return f"{said} Their ratio has the {ratio.interval}."
         return f"{said} This run cannot tell the two apart."
-    # Without any interval, the ratio is given as the bare measurement that it is.
-    if is_open and (ratio.has_interval or not np.isnan(ratio.contrast.ratio().low)):
+    # Without any interval, the ratio is given as a bare measurement.
+    if is_too_wide and (ratio.has_interval or not np.isnan(ratio.contrast.ratio().low)):
         why = f"their ratio has the {ratio.interval}"
         if not ratio.has_interval:
             why = "the trials are too few for a simultaneous interval"
@@ -120,20 +126,21 @@ def _are_on_two_peaks(ratio: Ratio) -> bool:
     sides = ratio.contrast.sides
     lower, higher = sorted(np.median(side.values) for side in sides)
     has_two_peaks = any(found.are_common for side in sides for found in stalls(ratio.row.metric, side))
-    return bool(has_two_peaks and lower * _TELLING_WIDTH < higher < np.inf)
+    return bool(has_two_peaks and lower * _WIDEST_USEFUL_INTERVAL < higher < np.inf)
 
 
 def the_same(bound: float) -> str:
-    """A bound is rounded up."""
+    """Return words such as "the same within 2%". The bound is rounded up."""
     tenths = math.ceil(round(bound * 1000, 6))
-    return f"the same within {tenths / 10 if tenths < 20 else math.ceil(tenths / 10):g}%" if tenths else "the same"
+    percent = tenths / 10 if tenths < 20 else math.ceil(tenths / 10)
+    return f"the same within {percent:g}%" if tenths else "the same"
 
 
 def _overview(ratios: Sequence[Ratio]) -> str:
     what, names = subject(ratios[0].row.metric), {ratio.row.against for ratio in ratios}
     against = min(names) if len(names) == 1 else "their references"
     if not any(ratio.has_interval for ratio in ratios):
-        return f"The {len(ratios)} ratios have too few trials to show a difference in {what}.{_way_out(ratios)}"
+        return f"The {len(ratios)} ratios have too few trials to show a difference in {what}.{_reps_needed(ratios)}"
     undecided = [ratio for ratio in ratios if not ratio.differs]
     same = [ratio.bound for ratio in undecided if ratio.bound <= SAME_WITHIN]
     if len(same) == len(ratios):
@@ -155,7 +162,7 @@ def _overview(ratios: Sequence[Ratio]) -> str:
     return f"Against {against}, the {what} is {parts} of {len(ratios)} cells."
 
 
-def _way_out(ratios: Sequence[Ratio]) -> str:
+def _reps_needed(ratios: Sequence[Ratio]) -> str:
     """Name the fewest rounds in which the ranks can show a difference at that confidence."""
     if not ratios[0].row.metric.is_median or ratios[0].contrast.sequential:
         return ""
@@ -166,14 +173,14 @@ def _way_out(ratios: Sequence[Ratio]) -> str:
     return "" if has_enough else f" That takes at least reps={reps}."
 
 
-def _ends(ratios: Sequence[Ratio], is_whole: bool) -> Iterator[tuple[str, Ratio]]:
-    """A ratio is the highest only if its interval lies above all others. Otherwise it is just the best supported."""
+def _extremes(ratios: Sequence[Ratio], is_complete: bool) -> Iterator[tuple[str, Ratio]]:
+    """Yield the extremes. A ratio is the highest if its interval lies above all others, and else only the clearest."""
     top, bottom = max(ratios, key=lambda ratio: ratio.low), min(ratios, key=lambda ratio: ratio.high)
-    if is_whole and all(top.low > ratio.high for ratio in ratios if ratio is not top):
+    if is_complete and all(top.low > ratio.high for ratio in ratios if ratio is not top):
         yield "Highest", top
     elif top.low > 1:
         yield "Clearest rise", top
-    if is_whole and all(bottom.high < ratio.low for ratio in ratios if ratio is not bottom):
+    if is_complete and all(bottom.high < ratio.low for ratio in ratios if ratio is not bottom):
         yield "Lowest", bottom
     elif bottom.high < 1:
         yield "Clearest fall", bottom

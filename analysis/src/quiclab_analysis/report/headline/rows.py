@@ -1,4 +1,4 @@
-"""A cell as a headline sees it, and the words that all its sentences share."""
+"""This module has a cell as a headline sees it, and the words that all of a headline's sentences share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ..document import decimal
 
 PLAIN = "{name}: {ratio} times {against}, {interval}{credit}"
 MOST_SENTENCES = 4
-"""A table with more cells is summed up."""
+"""A table with more cells than this gets a summary in place of a sentence for each cell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,11 @@ class Row:
     cell: Cell
     name: str
     credit: str = ""
-    """The end of a sentence about the cell, which names any liboqs."""
+    """These words end a sentence about the cell, and name any liboqs that it uses."""
     contrast: Contrast | None = None
-    """With its reference, unless it has none or is its own."""
+    """This compares the cell with its reference. It is None if the cell has none, or is the reference."""
     against: str = ""
-    """The name of that reference."""
+    """This is the reference's name."""
 
     @property
     def metric(self) -> Metric:
@@ -42,7 +42,7 @@ class Row:
 
     @cached_property
     def value(self) -> float | None:
-        """The median, or the percentile that the metric names."""
+        """Return the median, or the percentile that the metric names."""
         if self.metric.is_median:
             return self.sample.median
         return self.results.describe(self.cell, self.metric.name).get("median")
@@ -55,11 +55,11 @@ class Row:
 class Remark(NamedTuple):
     text: str
     leads: bool
-    """Whether the ratios would mislead a reader who has not read it."""
+    """A remark leads if the ratios would mislead a reader who has not read it."""
 
 
 def interval_words(estimate: Estimate, count: int, spelled: Callable[[float], str] = decimal) -> str:
-    """`count` is the number of intervals that hold together."""
+    """Put an interval in words. `count` is the number of intervals that hold simultaneously."""
     kind = f"{'simultaneous ' if count > 1 else ''}{CONFIDENCE:.0%} interval"
     low, high = spelled(estimate.low), spelled(estimate.high)
     if np.isfinite([estimate.low, estimate.high]).all():

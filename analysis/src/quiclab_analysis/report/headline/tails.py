@@ -1,4 +1,4 @@
-"""What a median hides: the share of trials that stall, and a tail that moves by itself."""
+"""These remarks say what a median hides: the share of trials that stall, and a tail that moves by itself."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -31,22 +31,24 @@ class _Stalling(NamedTuple):
 
 
 def remarks(rows: Sequence[Row]) -> Iterator[Remark]:
-    stalling = [_Stalling(row, *found) for row in rows if (found := _stalls(row))]
+    stalling = [_Stalling(row, *sides) for row in rows if (sides := _stalls(row))]
     proven = _proven(stalling)
     tails = _tails([row for row in rows if row.is_compared and row not in proven])
     findings = [*(_stall_sentence(found, is_proven=True) for found in proven.values()), *tails.values()]
     yield from (Remark(text, leads=True) for text in findings[:MOST_SENTENCES])
-    if rest := [row.name for row in (*proven, *tails)][MOST_SENTENCES:]:
-        yield Remark(f"These differ from their reference in the tail too: {listed(rest)}.", leads=True)
+    rest = [row.name for row in (*proven, *tails)][MOST_SENTENCES:]
+    if rest:
+        yield Remark(f"These cells differ from their reference in the tail too: {listed(rest)}.", leads=True)
 
-    # The sentence about a cell has its reference's stalls too.
+    # A reference needs no sentence of its own, since the sentence about a cell gives its reference's stalls too.
     references = {row.contrast.reference.values.tobytes() for row in rows if row.contrast and row.is_compared}
-    told = [found for found in stalling if found.reference or found.row.sample.values.tobytes() not in references]
-    others = [found for found in told if found.row not in proven and any(map(_is_notable, found.sides))]
+    mentioned = [found for found in stalling if found.reference or found.row.sample.values.tobytes() not in references]
+    others = [found for found in mentioned if found.row not in proven and any(map(_is_notable, found.sides))]
+    affected = [found for found in stalling if found.row not in proven and found.own.count]
     if len(others) <= MOST_SENTENCES:
         yield from (Remark(_stall_sentence(found, is_proven=False), _leads(found)) for found in others)
-    elif affected := [found for found in stalling if found.row not in proven and found.own.count]:
-        yield Remark(_in_sum(affected, any(found.reference for found in others)), any(map(_leads, others)))
+    elif affected:
+        yield Remark(_summary(affected, any(found.reference for found in others)), any(map(_leads, others)))
 
 
 def _stalls(row: Row) -> list[Stalls]:
@@ -56,7 +58,7 @@ def _stalls(row: Row) -> list[Stalls]:
 def _proven(stalling: Sequence[_Stalling]) -> dict[Row, _Stalling]:
     """Return the cells that stall more or less often than their reference, the surest first.
 
-    The risk is shared among those with enough stalls for the test to find anything (Tarone's method).
+    The risk of a false alarm is shared among the cells that have enough stalls to be tested (Tarone's method).
     """
     chances = {}
     for found in stalling:
@@ -80,7 +82,7 @@ def _leads(found: _Stalling) -> bool:
 def _stall_sentence(found: _Stalling, is_proven: bool) -> str:
     row, own, reference = found
     said = f"{row.name}: {own.count:,} of {counted(own.trials, 'trial')} stalled ({own.share:.0%}){_size(row, own)}"
-    # The test counts these as stalls, so its answer makes no sense without them.
+    # The test counts unfinished trials as stalls, so its answer makes no sense without them.
     if own.unfinished:
         said += f", and {own.unfinished:,} did not finish"
     if not reference:
@@ -102,7 +104,7 @@ def _size(row: Row, found: Stalls) -> str:
     return f", at about {amount(found.slow, row.metric)} instead of {amount(found.usual, row.metric)}"
 
 
-def _in_sum(affected: Sequence[_Stalling], are_compared: bool) -> str:
+def _summary(affected: Sequence[_Stalling], are_compared: bool) -> str:
     count, trials = sum(found.own.count for found in affected), sum(found.own.trials for found in affected)
     names = [found.row.name for found in affected]
     where = listed(names) if len(names) <= MOST_SENTENCES else counted(len(names), "cell")
@@ -121,7 +123,9 @@ def _tail_sentence(row: Row, count: int) -> str | None:
     if not contrast or contrast.medians_disagree:
         return None
     usual, trials = contrast.ratio().value, min(len(side.values) for side in contrast.sides)
-    for tail in (tail for tail in _TAILS if trials >= trials_for_interval(tail)):
+    for tail in _TAILS:
+        if trials < trials_for_interval(tail):
+            continue
         point = 100 - tail if row.metric.higher_is_better else tail
         ratio = contrast.of_percentile(point, 1 - TAILS_RISK / count / len(_TAILS))
         is_beyond = ratio.low > max(usual, 1) * _BEYOND_THE_MEDIAN or ratio.high < min(usual, 1) / _BEYOND_THE_MEDIAN

@@ -1,4 +1,4 @@
-"""The report's sections, in order. Each builder yields nothing for a run that it has nothing to say about."""
+"""These are the report's sections, in order. A builder yields nothing for a run that it has nothing to say about."""
 
 from collections.abc import Callable, Iterable
 
@@ -16,10 +16,10 @@ from . import (
     independence,
     instructions,
     latency,
+    line_plots,
     links,
     matrix,
     method,
-    over_axis,
     paper_profiles,
     paper_tables,
     phases,
@@ -36,7 +36,7 @@ SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
     matrix.sections,
     latency.sections,
     capacity.sections,
-    over_axis.sections,
+    line_plots.sections,
     findings.sections,
     flight.sections,
     timelines.sections,

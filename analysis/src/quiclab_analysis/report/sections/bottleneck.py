@@ -1,7 +1,9 @@
-"""What a transfer cost each side, and which side limited it."""
+"""This section shows what a transfer cost each side, and which side limited it."""
 
 from collections import Counter
 from collections.abc import Iterator
+
+import numpy as np
 
 from ...evidence.text import counted
 from ...model.axes import SIDES
@@ -9,6 +11,7 @@ from ...model.records import Cell
 from ...stats.doubts import starved_sides, used_mtu
 from ...stats.results import Results
 from ..document import Part, Section, Table, both, decimal
+from .fields import cell_and_stack
 from .plots import box_plots
 
 _BUSY_PERCENT = 85
@@ -55,21 +58,26 @@ def _medians(results: Results, cell: Cell, name: str) -> str:
 
 
 def _totals(results: Results, cell: Cell, *names: str) -> str:
-    samples = ([results.values(cell, f"{side}_{name}") for name in names] for side in SIDES)
-    return both(*(decimal(sum(map(sum, sample)), 0) if any(map(len, sample)) else "" for sample in samples))
+    totals = []
+    for side in SIDES:
+        values = np.concatenate([results.values(cell, f"{side}_{name}") for name in names])
+        totals.append(decimal(values.sum(), 0) if len(values) else "")
+    return both(*totals)
 
 
 def _processors(results: Results) -> Table:
     rows = [
         [
-            *(results.run.variant(cell), results.run.stack_label(cell), bottleneck(results, cell)),
+            *cell_and_stack(results.run, cell),
+            bottleneck(results, cell),
             *(_medians(results, cell, name) for name in ("cpu_percent", "cpu_ms", "cpu_wait_ms", "context_switches")),
         ]
         for cell in results.measured_cells
     ]
     return Table(
-        f"Medians, as client / server. The bottleneck is the busier side, if it used {_BUSY_PERCENT}% of a CPU. It is "
-        "other work if a side waited long for a CPU. With neither, it is the link, or flow or congestion control.",
+        f"Medians, as client / server. The bottleneck is the busier side if it used at least {_BUSY_PERCENT}% of a "
+        "CPU, and other work if a side had to wait long for a CPU. Otherwise the limit is the link, flow control or "
+        "congestion control.",
         ["Cell", "Stack", "Bottleneck", "CPU [%]", "CPU time [ms]", "Wait for a CPU [ms]", "Context switches"],
         rows,
         name="load",
@@ -83,20 +91,23 @@ def _mtu_use(results: Results, cell: Cell) -> str:
 
 def _packets(results: Results) -> Table:
     cells = results.measured_cells
-    larger = any(_mtu_use(results, cell) for cell in cells)
+    has_larger_mtu = any(_mtu_use(results, cell) for cell in cells)
     rows = [
         [
-            *(results.run.variant(cell), results.run.stack_label(cell), *[_mtu_use(results, cell)] * larger),
+            *cell_and_stack(results.run, cell),
+            *([_mtu_use(results, cell)] if has_larger_mtu else []),
             *(_medians(results, cell, name) for name in ("packets", "mean_packet_bytes", "acks_sent", "packets_lost")),
-            *(_totals(results, cell, "rcvbuf_errors"), _totals(results, cell, "nic_rx_missed", "nic_tx_dropped")),
+            _totals(results, cell, "rcvbuf_errors"),
+            _totals(results, cell, "nic_rx_missed", "nic_tx_dropped"),
         ]
         for cell in cells
     ]
+    labels = ["Cell", "Stack", "Larger MTU"] if has_larger_mtu else ["Cell", "Stack"]
     header = ["Packets sent", "Mean payload [B]", "ACKs sent", "Packets lost", "UdpRcvbufErrors", "NIC drops"]
     return Table(
-        "As client / server. The last two columns are sums over the ok trials, the others medians.",
-        ["Cell", "Stack", *["Larger MTU"] * larger, *header],
+        "Each field is client / server. The last two columns are sums over the ok trials, and the others are medians.",
+        [*labels, *header],
         rows,
         name="packets",
-        labels=2 + larger,
+        labels=len(labels),
     )

@@ -1,4 +1,4 @@
-"""What a server holds under many connections: its rate and what limits that, its cores and its memory."""
+"""This section shows what a server sustains under many connections: its rate and limit, its CPU and its memory."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,12 +16,13 @@ from ...stats.contrast import as_shown
 from ...stats.results import Results
 from .. import figures, headline
 from ..document import Part, Picture, Section, Table, both, decimal
+from .fields import cell_and_stack, interval
 from .findings import against, row
 from .over_axis import series
-from .plots import sheets
+from .plots import cell_colours, sheets
 
 _MOST_SENTENCES = 4
-_TAKES = "{name} takes {ratio} times the cores of {against} ({interval}){credit}."
+_RATIO = "{name} takes {ratio} times the cores of {against} ({interval}){credit}."
 _UNKNOWN = "unknown"
 LIMITS = {
     "server": "the server",
@@ -41,38 +42,41 @@ def sections(results: Results) -> Iterator[Section]:
         return
     limits = Counter(limited_by(results, cell) for cell in cells)
     gist = ", ".join(f"{LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
-    cores = {cell: found for cell in cells if "ratio" in (found := _cores(results, cell))}
-    parts: list[Part] = [*_pictures(results, cores), *([_cores_table(results, cores)] if cores else [])]
-    sentences = [*_sentences(results, cores), f"What set the rate: {gist}."]
+    compared = {cell: _cpu_ratio(results, cell) for cell in cells}
+    ratios = {cell: found for cell, found in compared.items() if "ratio" in found}
+    parts: list[Part] = [*_pictures(results, ratios), _ratio_table(results, ratios)] if ratios else []
+    sentences = [*_sentences(results, ratios), f"What set the rate: {gist}."]
     yield Section("Capacity", [*parts, _rates(results, cells)], sentences)
     yield from _memory(results)
 
 
 def limited_by(results: Results, cell: Cell) -> str:
-    """That of most trials. In a tie, anything but the server."""
+    """Return what limited most of the cell's trials. In a tie, any other limit goes before the server."""
     limits = Counter(results.words(cell, "limited_by"))
     limits[_UNKNOWN] = results.count(cell, "ok") - limits.total()
     return str(max(sorted(limits), key=lambda limit: (limits[limit], limit != SERVER)))
 
 
-def _cost(cell: Cell) -> str:
+def _cost_column(cell: Cell) -> str:
     return f"server_cpu_ms_per_{unit_of(cell)}"
 
 
-def _cores(results: Results, cell: Cell) -> Json:
-    """The server's CPU time against that of its reference, if the two have the same load and link."""
+def _cpu_ratio(results: Results, cell: Cell) -> Json:
+    """Compare the server's CPU time with that of its reference, if the two have the same load and link."""
     run = results.run
     if cell.reference is None or cell.arrival:
         return {}
     reference = run.cells[cell.reference]
     differing = {axis for axis in run.axes if cell.axes[axis] != reference.axes[axis]}
-    is_base = reference is cell and any(_cores(results, each) for each in run.cells if run.reference(each) is cell)
-    if differing & _CONDITIONS or (reference is cell and not is_base):
+    if differing & _CONDITIONS:
         return {}
-    return as_shown(results.compare(cell, reference, _cost(cell)))
+    # A reference gets a row only if some cell is compared with it.
+    if reference is cell and not any(_cpu_ratio(results, other) for other in run.cells if run.reference(other) is cell):
+        return {}
+    return as_shown(results.compare(cell, reference, _cost_column(cell)))
 
 
-def _base(run: Run, cell: Cell) -> str:
+def _reference_name(run: Run, cell: Cell) -> str:
     """Return the reference's name. Where only the algorithms differ, a reader wants both of them."""
     reference = run.reference(cell) or cell
     differing = {axis for axis in run.axes if cell.axes[axis] != reference.axes[axis]}
@@ -82,43 +86,43 @@ def _base(run: Run, cell: Cell) -> str:
     return against(run, cell) if run.reference(cell) else run.title(cell)
 
 
-def _interval(found: Json) -> str:
-    return both(decimal(found.get("ratio_ci_low")), decimal(found.get("ratio_ci_high")), " to ")
-
-
-def _sentences(results: Results, cores: dict[Cell, Json]) -> list[str]:
+def _sentences(results: Results, ratios: dict[Cell, Json]) -> list[str]:
     run = results.run
-    rows = [replace(row(results, cell, _cost(cell)), against=_base(run, cell)) for cell in cores if run.reference(cell)]
-    is_whole = not any(results.count(cell, "failed", "invalid") for cell in run.cells if cell not in cores)
-    return headline.ratios.sentences(rows, _TAKES, is_whole)
+    rows = [
+        replace(row(results, cell, _cost_column(cell)), against=_reference_name(run, cell))
+        for cell in ratios
+        if run.reference(cell)
+    ]
+    is_complete = not any(results.count(cell, "failed", "invalid") for cell in run.cells if cell not in ratios)
+    return headline.ratios.sentences(rows, _RATIO, is_complete)
 
 
-def _pictures(results: Results, cores: dict[Cell, Json]) -> Iterator[Picture]:
-    bases = {_base(results.run, cell) for cell in cores if results.run.reference(cell)}
-    label = f"Times the cores of {min(bases) if len(bases) == 1 else 'the reference'}"
+def _pictures(results: Results, ratios: dict[Cell, Json]) -> Iterator[Picture]:
+    references = {_reference_name(results.run, cell) for cell in ratios if results.run.reference(cell)}
+    label = f"Server CPU, relative to {min(references) if len(references) == 1 else 'the reference'}"
     for sheet in sheets(results, "responses_per_s"):
-        if rows := [place | {"value": cores[cell]["ratio"]} for cell, place in sheet.places.items() if cell in cores]:
+        rows = [place | {"value": ratios[cell]["ratio"]} for cell, place in sheet.places.items() if cell in ratios]
+        if rows:
             figure = figures.bars(pd.DataFrame(rows), sheet.colours, label, digits=2)
-            yield Picture("capacity" + sheet.suffix, "The cores that a server needs for the same rate.", figure)
+            yield Picture("capacity" + sheet.suffix, "The CPU that the server needs for the same rate.", figure)
 
 
-def _cores_table(results: Results, cores: dict[Cell, Json]) -> Table:
+def _ratio_table(results: Results, ratios: dict[Cell, Json]) -> Table:
     run = results.run
     rows = [
         [
-            *(
-                run.variant(cell),
-                run.stack_label(cell),
-                _base(run, cell),
-                decimal(results.median(cell, _cost(cell)), 3),
-            ),
-            *(decimal(found["ratio"]), _interval(found)),
+            *cell_and_stack(run, cell),
+            _reference_name(run, cell),
+            decimal(results.median(cell, _cost_column(cell)), 3),
+            decimal(found["ratio"]),
+            interval(found, "ratio_ci"),
         ]
-        for cell, found in cores.items()
+        for cell, found in ratios.items()
     ]
     return Table(
-        "The paired ratio of the server's CPU time for each response. It holds whichever side limited the rate.",
-        ["Cell", "Stack", "Against", "Server CPU each [ms]", "Times the cores", "95% interval"],
+        "The server's CPU time per response, and its paired ratio to that of the reference. The ratio holds "
+        "whether the client or the server limited the rate.",
+        ["Cell", "Stack", "Against", "Server CPU per response [ms]", "Ratio", "95% interval"],
         rows,
         name="cores",
         labels=3,
@@ -128,19 +132,23 @@ def _cores_table(results: Results, cores: dict[Cell, Json]) -> Table:
 def _rates(results: Results, cells: list[Cell]) -> Table:
     def texts(cell: Cell) -> list[str]:
         limit, rate = limited_by(results, cell), decimal(results.median(cell, "responses_per_s"), 0)
+        times = (_cost_column(cell), "latency_p50_ms", "latency_p99_ms")
         return [
-            *(results.run.variant(cell), results.run.stack_label(cell), limit, rate, rate if limit == SERVER else ""),
+            *cell_and_stack(results.run, cell),
+            limit,
+            rate,
+            rate if limit == SERVER else "",
             both(*(decimal(results.median(cell, f"{side}_cpu_percent"), 0) for side in SIDES)),
-            *(decimal(results.median(cell, each), 3) for each in (_cost(cell), "latency_p50_ms", "latency_p99_ms")),
+            *(decimal(results.median(cell, column), 3) for column in times),
             decimal(results.values(cell, "errors").sum(), 0),
             decimal(results.median(cell, "error_percent")),
         ]
 
-    header = ["Rate [1/s]", "Capacity [1/s]", "CPU [%]", "Server CPU each [ms]", "p50 [ms]", "p99 [ms]", "Errors"]
+    header = ["Rate [1/s]", "Capacity [1/s]", "CPU [%]", "Server CPU per response [ms]", "p50 [ms]", "p99 [ms]"]
     return Table(
-        "Medians, and the sum of the errors. A rate is a capacity only where the server limited it. CPU is as "
-        "client / server, in percent of one core.",
-        ["Cell", "Stack", "Limited by", *header, "Errors [%]"],
+        "Medians, and the sum of the errors. A rate is a capacity only where the server limited it. The CPU "
+        "column is client / server, in percent of one core.",
+        ["Cell", "Stack", "Limited by", *header, "Errors", "Errors [%]"],
         [texts(cell) for cell in cells],
         name="capacity",
         labels=3,
@@ -149,20 +157,24 @@ def _rates(results: Results, cells: list[Cell]) -> Table:
 
 def _memory(results: Results) -> Iterator[Section]:
     run, rows, points, gist = results.run, [], [], []
+    colours = cell_colours(run)
     for cells in series(run, [CONNECTIONS.name]):
         known = {cell: size for cell in cells if (size := results.median(cell, "server_memory_bytes"))}
         if len(known) < 2 or cells[0][WORKLOAD] != REQUESTS:
             continue
         counts = [cell[CONNECTIONS] or 0 for cell in known]
-        each, idle = np.polyfit(counts, list(known.values()), 1)
+        per_connection, idle = np.polyfit(counts, list(known.values()), 1)
         name = run.names.line(cells[0], [CONNECTIONS.name])
-        rows.append([name, f"{min(counts):,} to {max(counts):,}", decimal(each / 1024, 1), decimal(idle / 2**20, 1)])
-        gist.append(f"{name}: {rows[-1][2]} KiB of memory for each open connection{run.names.credit(cells[0])}.")
+        kib = decimal(per_connection / 1024, 1)
+        rows.append([name, f"{min(counts):,} to {max(counts):,}", kib, decimal(idle / 2**20, 1)])
+        gist.append(f"{name}: {kib} KiB of memory for each open connection{run.names.credit(cells[0])}.")
         for cell, size in known.items():
-            points.append({"line": name, "x": cell[CONNECTIONS], "y": size / 2**20, "low": None, "high": None})
+            point = {"line": name, "x": cell[CONNECTIONS], "y": size / 2**20, "colour": colours[cell]}
+            points.append(point | {"low": None, "high": None})
     if rows:
         figure = figures.lines(pd.DataFrame(points), "Open connections", "The server's memory [MiB]", 0, log=False)
-        caption = "A line through the medians. It covers the server's processes, and not the kernel's socket buffers."
-        table = Table(caption, ["Server", "Connections", "Each [KiB]", "With none [MiB]"], rows, name="memory")
+        caption = "A straight line fitted to the medians. It covers the server's processes, not the kernel's buffers."
+        header = ["Server", "Connections", "Per connection [KiB]", "Without connections [MiB]"]
+        table = Table(caption, header, rows, name="memory")
         picture = Picture("memory", "The median of server_memory_bytes.", figure)
         yield Section("Memory", [picture, table], gist if len(gist) <= _MOST_SENTENCES else [])

@@ -1,4 +1,4 @@
-"""Each finding of a paper's text, with this run's verdicts on its direction and its size."""
+"""This section lists each finding of a paper's text, with this run's verdicts on its direction and its size."""
 
 import math
 from collections.abc import Iterator
@@ -11,16 +11,16 @@ from ...stats.results import Results
 from .. import verdicts
 from ..document import Paragraph, Section, Table, both, decimal, signed
 from ..papers import closest_alike, introduction, paper_of, printed_change
-from .plots import absence
+from .fields import absence
 
 
-class _Row(NamedTuple):
+class _ClaimRow(NamedTuple):
     what: str
     stack: str
     printed: str
     measured: str
     interval: str = ""
-    judged: verdicts.Judgement = verdicts.Judgement()
+    judged: verdicts.PaperVerdict = verdicts.PaperVerdict()
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -31,11 +31,12 @@ def sections(results: Results) -> Iterator[Section]:
     compared: list[tuple[Cell, Json]] = []
     for claim in paper["claims"]:
         for stack in claim["stacks"]:
-            found = closest_alike(run, paper, [(stack, claim[key]) for key in ("cell", "against") if key in claim])
-            compared += zip(found, (claim[key] for key in ("cell", "against")), strict=False)
+            wanted = [claim[key] for key in ("cell", "against") if key in claim]
+            found = closest_alike(run, paper, [(stack, axes) for axes in wanted])
+            compared += zip(found, wanted, strict=False)
             rows.append(_row(results, paper, claim, stack, found))
     table = Table(
-        f"{verdicts.RULE} Where the paper's text says only less or more, the size is that of its table, if it has one.",
+        f"{verdicts.RULE} Where the paper's text says only less or more, the size comes from its table, if it has one.",
         ["Statement", "Stack", *verdicts.COLUMNS, "Paper", "This run", "95% interval"],
         [[row.what, row.stack, *row.judged, row.printed, row.measured, row.interval] for row in rows],
         name="beside_the_paper",
@@ -45,10 +46,11 @@ def sections(results: Results) -> Iterator[Section]:
     yield Section("The paper's findings", [Paragraph(introduction(run, paper, compared)), table], gist)
 
 
-def _row(results: Results, paper: Json, claim: Json, stack: str, cells: list[Cell]) -> _Row:
-    label = " to ".join(known.label if (known := results.run.stacks.get(name)) else name for name in stack.split(":"))
+def _row(results: Results, paper: Json, claim: Json, stack: str, cells: list[Cell]) -> _ClaimRow:
+    known = results.run.stacks
+    label = " to ".join(known[name].label if name in known else name for name in stack.split(":"))
     change = printed_change(paper, claim, stack)
-    row = _Row(claim["what"], label, _printed(claim, change), "not in this run")
+    row = _ClaimRow(claim["what"], label, _printed(claim, change), "not in this run")
     if not cells:
         return row
     if lacking := [cell for cell in cells if not results.count(cell, "ok")]:
@@ -57,24 +59,24 @@ def _row(results: Results, paper: Json, claim: Json, stack: str, cells: list[Cel
     if estimate is None:
         return row._replace(measured="not known")
     if "against" in claim:
-        value, low, high = (text and f"{text}%" for text in (signed(number, 1) for number in estimate))
+        value, low, high = ("" if math.isnan(number) else f"{signed(number, 1)}%" for number in estimate)
     else:
         value, low, high = (decimal(number, 2 if estimate.value < 10 else 0) for number in estimate)
     return row._replace(measured=value, interval=both(low, high, " to "), judged=_judged(claim, change, estimate))
 
 
-def _judged(claim: Json, change: verdicts.Printed | None, estimate: Estimate) -> verdicts.Judgement:
+def _judged(claim: Json, change: verdicts.Printed | None, estimate: Estimate) -> verdicts.PaperVerdict:
     if change is not None:
         return verdicts.of_change(change, estimate)
     if "direction" in claim:
         return verdicts.of_direction(claim["direction"] == "more", estimate)
     if "value" in claim:
         return verdicts.of_value(claim["value"], estimate)
-    return verdicts.Judgement()
+    return verdicts.PaperVerdict()
 
 
 def _estimate(results: Results, metric: str, cells: list[Cell]) -> Estimate | None:
-    """One cell's median, or its change in percent from a second."""
+    """Return the median of one cell, or its change in percent from a second cell."""
     if len(cells) == 1:
         found = results.describe(cells[0], metric)
         values = [found.get(key, math.nan) for key in ("median", "ci_low", "ci_high")]

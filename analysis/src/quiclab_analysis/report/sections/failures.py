@@ -1,4 +1,4 @@
-"""Every trial that is not ok, and what the evidence says about handshakes that never finish."""
+"""This section lists the trials that are not ok, and the evidence about handshakes that never finished."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Bullets, Paragraph, Part, Section, Table, decimal, whole
+from .fields import cell_and_stack
 
 _STATUSES = ("invalid", "failed", "unsupported")
 _MOST_REASONS = 5
@@ -19,7 +20,7 @@ def sections(results: Results) -> Iterator[Section]:
     run = results.run
     cells = [cell for cell in run.cells if results.count(cell, *_STATUSES)]
     if not cells:
-        none = Paragraph("No trial that counts failed, was invalid or was unsupported.")
+        none = Paragraph("No trial in the results failed, was invalid or was unsupported.")
         yield Section("Failures", [none, *_attempts(results)])
         return
     rows = [row for cell in cells for row in _reasons(results, cell)]
@@ -36,21 +37,24 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def _attempts(results: Results) -> Iterator[Table]:
-    if len(counts := results.attempts["reason"].fillna("it was measured again").value_counts()):
+    counts = results.attempts["reason"].fillna("it was measured again").value_counts()
+    if len(counts):
         rows = [[str(reason), whole(count)] for reason, count in counts.iloc[: _MOST_REASONS * 2].items()]
-        caption = "Attempts that the testbed spoiled, which count in no number. attempts.csv has each one."
+        caption = "Attempts that the testbed invalidated. No result includes them, and attempts.csv has each one."
         yield Table(caption, ["Reason", "Attempts"], rows, "attempts")
 
 
 def _reasons(results: Results, cell: Cell) -> Iterator[list[str]]:
-    for status in (status for status in _STATUSES if results.count(cell, status)):
+    for status in _STATUSES:
+        if not results.count(cell, status):
+            continue
         counts = results.not_ok(cell, status)["reason"].value_counts()
         reasons = {str(reason): count for reason, count in counts.iloc[:_MOST_REASONS].items()}
         if len(counts) > _MOST_REASONS:
             reasons[counted(len(counts) - _MOST_REASONS, "other reason")] = counts.iloc[_MOST_REASONS:].sum()
         expected = " as expected" if status == "failed" and cell.expect_failure else ""
         for reason, count in reasons.items():
-            yield [results.run.variant(cell), results.run.stack_label(cell), status + expected, reason, whole(count)]
+            yield [*cell_and_stack(results.run, cell), status + expected, reason, whole(count)]
 
 
 def _started(results: Results, cell: Cell) -> pd.DataFrame:
@@ -63,16 +67,16 @@ def _never_finished(results: Results, cell: Cell) -> bool:
 
 
 def _size_limit(results: Results, impl: str, broken: list[Cell]) -> Iterator[str]:
-    """Said only if the certificate's size alone separates the cells that fail from those that do not."""
+    """Name a limit on the certificate's size, if size alone separates the cells that fail from those that work."""
     run = results.run
-    working = {cell: _size(run, cell) for cell in results.measured_cells if cell.impl == impl}
-    smallest = min(_size(run, cell) for cell in broken)
+    working = {cell: _certificate_bytes(run, cell) for cell in results.measured_cells if cell.impl == impl}
+    smallest = min(_certificate_bytes(run, cell) for cell in broken)
     if not working or not 0 < max(working.values()) < smallest:
         return
     largest = max(working, key=working.__getitem__)
     packets = results.median(largest, "server_flight_packets")
     flight = f", in a flight of {whole(packets)} packets" if packets else ""
-    others = {cell.impl for cell in results.measured_cells if _size(run, cell) >= smallest}
+    others = {cell.impl for cell in results.measured_cells if _certificate_bytes(run, cell) >= smallest}
     contrast = f" With {listed(sorted(map(run.impl_label, others)))}, such handshakes finished." if others else ""
     yield (
         f"{run.impl_label(impl)} finished no handshake with a certificate of {smallest:,} bytes or more "
@@ -81,8 +85,9 @@ def _size_limit(results: Results, impl: str, broken: list[Cell]) -> Iterator[str
     )
 
 
-def _size(run: Run, cell: Cell) -> int:
-    return made.certificate_bytes if (made := run.certificate(cell)) else 0
+def _certificate_bytes(run: Run, cell: Cell) -> int:
+    certificate = run.certificate(cell)
+    return certificate.certificate_bytes if certificate else 0
 
 
 def _observation(results: Results, cell: Cell) -> str:

@@ -1,4 +1,4 @@
-"""The finding in words, the result table and the box plots."""
+"""This module has the run's headline in words, the table of results and the section that holds it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,19 +8,20 @@ from ...model.records import Cell
 from ...stats.contrast import MEDIANS_KEYS
 from ...stats.results import Results
 from .. import headline
-from ..document import Section, Table, both, decimal
+from ..document import Section, Table, decimal
+from .fields import cell_and_stack, interval
 from .plots import box_plots, distribution_plots, percentile_plots
 
 
 def headlines(results: Results, others: Sequence[str] = ()) -> list[str]:
-    """`others` are findings of the sections, which come before the ratios."""
+    """Return the run's headline. `others` are findings of the sections, which come before the ratios."""
     first = _first_stack(results.run)
     rows = [row(results, cell, reference=first) for cell in results.run.cells]
     return headline.of_table(rows, others=others)
 
 
 def _first_stack(run: Run) -> Cell | None:
-    """A stored plan that sweeps only the stacks may have each as its own reference. The first then serves for all."""
+    """Return the first cell as the reference of all, if a stored plan varies only the stack and compares nothing."""
     cells = [cell for cell in run.cells if not cell.unsupported]
     is_uncompared = not run.varied and all(cell.reference == cell.id for cell in cells)
     return cells[0] if cells and is_uncompared else None
@@ -39,18 +40,13 @@ def row(results: Results, cell: Cell, metric: str | None = None, reference: Cell
 
 
 def against(run: Run, cell: Cell, reference: Cell | None = None) -> str:
-    """Return the name of the reference, which by default is the plan's, with all in which it differs."""
+    """Return the reference's name, with everything in which it differs. By default the reference is the plan's."""
     return run.names.against(cell, reference or run.reference(cell) or cell)
 
 
 def credit(run: Run, cell: Cell) -> str:
     """Return the end of a sentence about the cell's ratio, as in ", with liboqs 0.8.0". Without liboqs it is empty."""
     return run.names.credit(cell, run.reference(cell))
-
-
-def _interval(results: Results, cell: Cell, prefix: str) -> str:
-    statistics = results.headline(cell)
-    return both(decimal(statistics.get(f"{prefix}_low")), decimal(statistics.get(f"{prefix}_high")), " to ")
 
 
 def ratio_text(statistics: Json) -> str:
@@ -63,7 +59,7 @@ def footnote(statistics: Iterable[Json]) -> str:
     """Return what the star means, if any of these rows has one."""
     if not any(MEDIANS_KEYS[0] in found for found in statistics):
         return ""
-    return "A ratio with * is that of the two medians, since the trials scatter so that their paired ratio misleads."
+    return "A ratio with * is that of the two medians, since the trials scatter too much for a paired ratio."
 
 
 def _caption(results: Results) -> str:
@@ -75,34 +71,22 @@ def _caption(results: Results) -> str:
 
 
 def table(results: Results) -> Table:
-    run, measure = results.run, results.measure
-    # With one reference for each stack, its row says so.
-    several = len({cell.reference for cell in run.cells} - {None}) > len(run.impls)
-
-    def reference_of(cell: Cell) -> list[str]:
-        return [against(run, cell) if run.reference(cell) else ""] if several else []
-
-    rows = [
-        [
-            run.variant(cell),
-            run.stack_label(cell),
-            *reference_of(cell),
-            f"{results.count(cell, 'ok')}/{max(results.planned[cell.id], results.count(cell))}",
-            decimal(results.headline(cell).get("median")),
-            _interval(results, cell, "ci"),
-            "reference" if cell.reference == cell.id else ratio_text(results.headline(cell)),
-            _interval(results, cell, "ratio_ci"),
-        ]
-        for cell in run.cells
-    ]
-    numbers = ["ok", measure.metric.heading, "95% interval", "Ratio", "95% interval"]
-    return Table(
-        _caption(results),
-        ["Cell", "Stack", *(["Against"] if several else []), *numbers],
-        rows,
-        name="results",
-        labels=2 + several,
-    )
+    run = results.run
+    # If each stack has one reference, the word "reference" in its row is enough.
+    names_references = len({cell.reference for cell in run.cells} - {None}) > len(run.impls)
+    rows = []
+    for cell in run.cells:
+        found, fields = results.headline(cell), list(cell_and_stack(run, cell))
+        if names_references:
+            fields.append(against(run, cell) if run.reference(cell) else "")
+        finished = f"{results.count(cell, 'ok')}/{max(results.planned[cell.id], results.count(cell))}"
+        ratio = "reference" if cell.reference == cell.id else ratio_text(found)
+        rows.append(
+            [*fields, finished, decimal(found.get("median")), interval(found), ratio, interval(found, "ratio_ci")]
+        )
+    labels = ["Cell", "Stack", "Against"] if names_references else ["Cell", "Stack"]
+    numbers = ["ok", results.measure.metric.heading, "95% interval", "Ratio", "95% interval"]
+    return Table(_caption(results), [*labels, *numbers], rows, name="results", labels=len(labels))
 
 
 def tails_table(results: Results) -> Iterator[Table]:
@@ -110,23 +94,23 @@ def tails_table(results: Results) -> Iterator[Table]:
     run, metric = results.run, results.measure.metric
     found = {cell: results.medians(cell) for cell in results.measured_cells}
     points = [f"p{point}" for point in ((10, 5, 1) if metric.higher_is_better else (90, 95, 99))]
-    if not (points := [point for point in points if any(point in own for own in found.values())]):
+    points = [point for point in points if any(point in own for own in found.values())]
+    if not points:
         return
     rows = [
-        [run.variant(cell), run.stack_label(cell), *(text for point in points for text in tail_texts(own, point))]
+        [*cell_and_stack(run, cell), *(text for point in points for text in tail_texts(own, point))]
         for cell, own in found.items()
     ]
     header = [
         text for point in points for text in (f"{point} [{metric.unit}]" if metric.unit else point, "95% interval")
     ]
-    caption = f"The tail of {metric.label}. An end with ? takes more trials, or lies among those that did not finish."
+    caption = f"The tail of {metric.label}. An end shown as ? needs more trials, or falls among the unfinished ones."
     yield Table(caption, ["Cell", "Stack", *header], rows, name="tails", labels=2)
 
 
 def tail_texts(statistics: Json, point: str) -> list[str]:
     """Return a percentile such as `p95`, and its interval."""
-    low, high = (decimal(statistics.get(f"{point}_ci_{end}")) for end in ("low", "high"))
-    return [decimal(statistics.get(point)), both(low, high, " to ")]
+    return [decimal(statistics.get(point)), interval(statistics, f"{point}_ci")]
 
 
 def sections(results: Results) -> Iterator[Section]:

@@ -1,4 +1,4 @@
-"""What the server's flight is made of, and which part of it no longer fits."""
+"""This section shows what the server's flight is made of, and which part of it no longer fits."""
 
 from collections.abc import Iterator
 
@@ -12,22 +12,25 @@ from ...stats.results import Results
 from .. import figures
 from ..document import Picture, Section, Table, whole
 from .links import without_link
+from .plots import PANELS_PER_FIGURE, ROWS_PER_FIGURE, page_suffix
 
-_ROWS_A_FIGURE = 45
-_PANELS_A_FIGURE = 4
 _SHADES = dict(zip(flight.KINDS, ("#d5dae2", "#6cbf84", "#5b9bd5", "#f5c84c", "#b39ddb", "#d97fb3"), strict=True))
 _CAPTION = (
-    "The server's flight in bytes of UDP or TCP payload, in the order of sending, with all headers drawn first. What "
-    "passes a line waits for the client's answer. A stack that does not report its window has no line for it."
+    "The server's flight in bytes of UDP or TCP payload, in the order of sending, with all headers drawn first. "
+    "The bytes beyond a line must wait for the client's answer. A stack that does not report its initial window has "
+    "no line for it."
 )
 
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
+    if not run.measure.one_handshake:
+        return
     # A flight is the same on every link, and with every size of the download.
     found: dict[tuple[str, str], tuple[Cell, Flight]] = {}
-    for cell in results.measured_cells if run.measure.one_handshake else ():
-        if (place := (cell.impl, _row(run, cell))) not in found and (own := flight.of(results, cell)):
+    for cell in results.measured_cells:
+        place = cell.impl, _row(run, cell)
+        if place not in found and (own := flight.of(results, cell)):
             found[place] = cell, own
     if found:
         flights = dict(found.values())
@@ -43,7 +46,7 @@ def _pictures(run: Run, flights: dict[Cell, Flight]) -> Iterator[Picture]:
     panels, rows = (list(dict.fromkeys(place[key] for place in places.values())) for key in ("panel", "row"))
     pages: dict[tuple[int, int], list[Cell]] = {}
     for cell, place in places.items():
-        page = panels.index(place["panel"]) // _PANELS_A_FIGURE, rows.index(place["row"]) // _ROWS_A_FIGURE
+        page = panels.index(place["panel"]) // PANELS_PER_FIGURE, rows.index(place["row"]) // ROWS_PER_FIGURE
         pages.setdefault(page, []).append(cell)
     for number, cells in enumerate(pages.values(), 1):
         pieces = [
@@ -54,24 +57,17 @@ def _pictures(run: Run, flights: dict[Cell, Flight]) -> Iterator[Picture]:
         ]
         limits_frame = pd.DataFrame(limits, columns=["panel", "row", "kind", "at"])
         figure = figures.pieces(pd.DataFrame(pieces), limits_frame, _SHADES, flight.LIMITS, "Bytes")
-        yield Picture("flight" + f"_{number}" * (number > 1), _CAPTION, figure)
+        yield Picture("flight" + page_suffix(number), _CAPTION, figure)
 
 
 def _table(run: Run, flights: dict[Cell, Flight]) -> Table:
-    kinds = [kind for kind in flight.KINDS if any(p.kind == kind for own in flights.values() for p in own.pieces)]
-    rows = [
-        [
-            *(
-                _row(run, cell),
-                run.stack_label(cell),
-                "; ".join(own.crossings()) or ("fits" if own.limits else ""),
-                whole(own.size),
-            ),
-            *(whole(sum(piece.size for piece in own.pieces if piece.kind == kind)) for kind in kinds),
-        ]
-        for cell, own in flights.items()
-    ]
+    present = {piece.kind for own in flights.values() for piece in own.pieces}
+    kinds = [kind for kind in flight.KINDS if kind in present]
+    rows = []
+    for cell, own in flights.items():
+        fit = "; ".join(own.crossings()) or ("fits" if own.limits else "")
+        sizes = [sum(piece.size for piece in own.pieces if piece.kind == kind) for kind in kinds]
+        rows.append([_row(run, cell), run.stack_label(cell), fit, whole(own.size), *map(whole, sizes)])
     header = ["Cell", "Stack", "The flight", "Size [B]", *(f"{kind} [B]" for kind in kinds)]
-    return Table(
-        "The server's flight, and the part in which it passes each limit.", header, rows, name="flight", labels=3
-    )
+    caption = "The parts of the server's flight, and the part in which it passes each limit."
+    return Table(caption, header, rows, name="flight", labels=3)

@@ -1,4 +1,4 @@
-"""Between two variants, the functions that grew most, and a differential flame graph."""
+"""This section shows the functions that grew most between two variants, with a differential flame graph."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ..document import Flame, Paragraph, Part, Section, Table, decimal, signed
 
 _MOST_COMPARISONS, _MOST_FUNCTIONS = 6, 10
 _LEAST_LISTED = 0.0001
-# From the least growth that gets it, as a share of the reference's total: a box's word and colour.
+# A box gets the words and the colour of the first entry whose growth it reaches, as a share of the reference's total.
 _SHADES = (
     (0.01, "grew by 1% of the total or more", "#e0604a"),
     (0.002, "grew a little", "#f4b9a8"),
@@ -22,14 +22,14 @@ _SHADES = (
     (-float("inf"), "shrank by 1% of the total or more", "#6b9bd1"),
 )
 _LEGEND = (
-    "Each cell against its reference, which is the same cell built from other sources. A flame graph is that of the "
-    "cell. A box is red if it grew with its callees, by 1% of the reference's total if dark and by 0.2% if light, and "
-    "blue if it shrank as much. Samples of perf are noisy, so trust only a large growth in them."
+    "Each cell is compared with its reference, which is the same cell built from other sources. The flame graphs show "
+    "the cell. A box is dark red if the function and its callees grew by 1% of the reference's total, and light red if "
+    "they grew by 0.2%. Blue boxes shrank by as much. perf's samples are noisy, so trust only a large growth in them."
 )
 _COUNTED = "instructions"
 
 
-class _Comparison(NamedTuple):
+class _RecordingPair(NamedTuple):
     cell: Cell
     reference: Cell
     side: str
@@ -45,13 +45,13 @@ def sections(results: Results) -> Iterator[Section]:
         f" These are the {_MOST_COMPARISONS} of {len(found)} that grew most." if len(found) > _MOST_COMPARISONS else ""
     )
     parts = [part for compared in found[:_MOST_COMPARISONS] for part in _parts(results, compared)]
-    # Samples are noisy, so counts speak first wherever there are any.
+    # Samples are noisy, so the gist is about counted instructions wherever there are any.
     clearest = next((compared for compared in found if compared.unit == _COUNTED), found[0])
     yield Section("What grew", [Paragraph(_LEGEND + cut), *parts], list(_gist(results, clearest)))
 
 
 def _recordings(results: Results, cell: Cell, side: str) -> dict[str, Recording]:
-    """By unit."""
+    """Return what was recorded of one side of the cell, by unit."""
     found, counted = {}, results.instructions
     if cell in counted.stacks:
         found[_COUNTED] = Recording(counted.stacks[cell][side], len(counted.exchanges[cell]))
@@ -60,16 +60,17 @@ def _recordings(results: Results, cell: Cell, side: str) -> dict[str, Recording]
     return found
 
 
-def _comparisons(results: Results) -> Iterator[_Comparison]:
+def _comparisons(results: Results) -> Iterator[_RecordingPair]:
     for cell in results.run.cells:
-        if (reference := results.run.reference(cell)) and reference[VARIANT] != cell[VARIANT]:
+        reference = results.run.reference(cell)
+        if reference and reference[VARIANT] != cell[VARIANT]:
             for side in SIDES:
-                before, after = (_recordings(results, build, side) for build in (reference, cell))
+                before, after = (_recordings(results, variant, side) for variant in (reference, cell))
                 for unit in (unit for unit in after if unit in before):
-                    yield _Comparison(cell, reference, side, unit, Growth(before[unit], after[unit]))
+                    yield _RecordingPair(cell, reference, side, unit, Growth(before[unit], after[unit]))
 
 
-def _parts(results: Results, comparison: _Comparison) -> Iterator[Part]:
+def _parts(results: Results, comparison: _RecordingPair) -> Iterator[Part]:
     cell, _, side, unit, growth = comparison
     what = f"{results.run.title(cell)}, {side}, {unit} ({growth.after / growth.before - 1:+.1%})"
     name = f"{cell.id}_{side}_{unit}"
@@ -107,7 +108,7 @@ def _has_grown(growth: Growth) -> bool:
     return growth.after >= growth.before * (1 + _SHADES[0][0])
 
 
-def _culprits(results: Results, comparison: _Comparison) -> list[Blame]:
+def _culprits(results: Results, comparison: _RecordingPair) -> list[Blame]:
     cell, reference, side, _, growth = comparison
     if not _has_grown(growth):
         return []
@@ -116,9 +117,10 @@ def _culprits(results: Results, comparison: _Comparison) -> list[Blame]:
     return growth.culprits(components.scopes(results.profiles.rules, run.plan, cell, side, changed))
 
 
-def _gist(results: Results, comparison: _Comparison) -> Iterator[str]:
+def _gist(results: Results, comparison: _RecordingPair) -> Iterator[str]:
     cell, _, side, unit, growth = comparison
     if _has_grown(growth):
         culprits = _culprits(results, comparison)
         where = f", in {in_words(culprits)}" if culprits else ", spread over many functions"
-        yield f"The {side} of {results.run.name(cell)} takes {growth.after / growth.before - 1:.1%} more {unit}{where}."
+        grown = growth.after / growth.before - 1
+        yield f"The {side} of {results.run.title(cell)} takes {grown:.1%} more {unit}{where}."

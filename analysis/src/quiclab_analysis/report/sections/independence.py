@@ -1,4 +1,4 @@
-"""Sosnowski's figure 3: whether a key exchange and a signature add their costs, and what flushing early gains."""
+"""This is Sosnowski's figure 3: do the costs of a key exchange and a signature add up, and does an early flush help?"""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ from ..headline.ratios import together
 from ..papers import introduction, paper_of
 
 Times = dict[tuple[str, str, str], float]
-"""By `flush`, `kem` and `sig`, the median TTFB."""
+"""Times map a `flush`, a `kem` and a `sig` to the median TTFB."""
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -25,38 +25,46 @@ def sections(results: Results) -> Iterator[Section]:
     cells = [cell for cell in results.measured_cells if cell.impl == paper["stack"] and results.medians(cell)["n"]]
     times = {(cell[FLUSH], cell[KEM], str(cell[SIG])): results.medians(cell)["median"] for cell in cells}
     opening = introduction(run, paper, [(cell, {}) for cell in cells])
-    if len(times) < len(cells) or not (rows := list(_combinations(times, **paper["baseline"]))):
-        lacking = "This needs each algorithm with the baseline's other one, and no further axis but flush."
+    rows = list(_combinations(times, **paper["baseline"]))
+    if len(times) < len(cells) or not rows:
+        lacking = (
+            "The comparison needs each key exchange with the baseline's signature, and each signature with the "
+            "baseline's key exchange. No other axis may vary, except flush."
+        )
         yield Section("Beside the paper", [Paragraph(f"{opening} {lacking}")])
         return
     frame = pd.DataFrame(rows)
     parts: list[Part] = [Paragraph(opening)]
     for flush, group in frame.dropna(subset="deviation").groupby("flush", sort=False):
-        caption = f"With flush={flush}: the TTFB that the two algorithms predict apart, minus that of both together."
+        caption = f"With flush={flush}: the TTFB predicted from each algorithm alone, minus the measured TTFB."
         parts.append(_picture(results, f"deviation_{flush}", caption, group, "deviation"))
     gist = []
-    if len(gains := frame[frame["flush"] == "early"].dropna(subset="gain")):
-        parts.append(_picture(results, "early_flush", "TTFB with flush=default minus with flush=early.", gains, "gain"))
-        gist = [
-            f"{_gains(results, cells, gains)} The paper: most, by up to {paper['largest_gain_ms']} ms (with SPHINCS+)."
-        ]
-    lines = [
-        [row["kem"], row["sig"], row["flush"], decimal(row["measured"]), signed(row["deviation"]), signed(row["gain"])]
-        for row in rows
-    ]
-    header = ["Key exchange", "Signature", "flush", "TTFB [ms]", "Predicted minus that [ms]", "Gain from flush [ms]"]
+    gains = frame[frame["flush"] == "early"].dropna(subset="gain")
+    if len(gains):
+        parts.append(
+            _picture(results, "early_flush", "The TTFB that flush=early saves over the default.", gains, "gain")
+        )
+        printed = f"In the paper it is faster in most, by up to {paper['largest_gain_ms']} ms with SPHINCS+."
+        gist = [f"{_gains(results, cells, gains)} {printed}"]
+    lines = []
+    for row in rows:
+        labels = [run.manifest.algorithms[axis][row[axis]].label for axis in (KEM.name, SIG.name)]
+        lines.append([*labels, row["flush"], decimal(row["measured"]), signed(row["deviation"]), signed(row["gain"])])
+    header = ["Key exchange", "Signature", "flush", "TTFB [ms]", "Below prediction [ms]", "Gain from flush [ms]"]
     parts.append(Table("Medians. A positive value means faster.", header, lines, name="independence", labels=3))
     yield Section("Beside the paper", parts, gist)
 
 
 def _gains(results: Results, cells: list[Cell], gains: pd.DataFrame) -> str:
-    """Only a combination whose simultaneous interval shows a gain counts as faster."""
+    """Say where an early flush is faster. A combination counts only if its simultaneous interval shows a gain."""
     places = {(cell[FLUSH], cell[KEM], str(cell[SIG])): cell for cell in cells}
-    rows, medians = [], {}
+    known, rows, medians = results.run.manifest.algorithms, [], {}
     for kem, sig, gain in zip(gains["kem"], gains["sig"], gains["gain"], strict=True):
         early, buffered = (places[flush, kem, sig] for flush in ("early", "default"))
         contrast = results.contrast(early, buffered, results.measure.metric.column)
-        rows.append(Row(results, early, f"{kem}, {sig}", contrast=contrast))
+        rows.append(
+            Row(results, early, f"{known[KEM.name][kem].label}, {known[SIG.name][sig].label}", contrast=contrast)
+        )
         medians[early] = gain
     ratios = together(rows)
     if not any(ratio.has_interval for ratio in ratios):
@@ -91,11 +99,11 @@ def _combinations(times: Times, kem: str, sig: str) -> Iterator[Json]:
 def _picture(results: Results, name: str, caption: str, frame: pd.DataFrame, column: str) -> Picture:
     frame = frame.dropna(subset=column)
     known = results.run.manifest.algorithms
-    own = [frame[kind].map({name: each.level for name, each in known[kind].items()}) for kind in ("kem", "sig")]
-    # The paper has Dilithium2 on the first level.
-    levels = (
-        pd.concat(own, axis="columns").max(axis="columns").map(lambda level: f"Level {level if level > 2 else 1:g}")
-    )
-    tiles = {"panel": levels, "row": frame["sig"], "column": frame["kem"], "value": frame[column]}
-    tiles["text"] = frame[column].map(signed)
+    tiles = []
+    for kem_name, sig_name, value in frame[["kem", "sig", column]].itertuples(index=False):
+        kem, sig = known[KEM.name][kem_name], known[SIG.name][sig_name]
+        level = max(kem.level or 1, sig.level or 1)
+        # The paper has Dilithium2 on the first level.
+        panel = f"Level {level if level > 2 else 1}"
+        tiles.append({"panel": panel, "row": sig.label, "column": kem.label, "value": value, "text": signed(value)})
     return Picture(name, caption, figures.heat(pd.DataFrame(tiles), "Faster by [ms]", signed=True))

@@ -1,4 +1,4 @@
-"""The instructions of each cell's exchange."""
+"""This section shows how many instructions each cell's exchange takes."""
 
 from collections.abc import Iterator
 
@@ -6,16 +6,17 @@ from ...model.axes import SIDES
 from ...model.metrics import COUNTED
 from ...model.records import Cell
 from ...stats.results import Results
-from ..document import Paragraph, Section, Table, both, decimal
+from ..document import Paragraph, Section, Table, decimal
 from ..headline.ratios import SAME_WITHIN, Ratio, the_same, together
+from .fields import interval
 from .findings import credit, row
 
 _MOST_GISTS = 4
 _LIMITS = (
-    "valgrind's callgrind counts what each endpoint executes from being ready until it exits, so without its start "
-    "and its warm-up, in exchanges of their own. It does not see the kernel, nor what cache misses and mispredicted "
-    "branches cost. It hides AVX-512, so a CPU that has it runs other code. Counts vary a little with the number of "
-    "packets, and much where signing uses rejection sampling."
+    "valgrind's callgrind counts instructions in separate exchanges, from the moment an endpoint is ready until it "
+    "exits, which leaves out its start and its warm-up. It does not see the kernel, nor what cache misses and "
+    "mispredicted branches cost. It hides AVX-512, so a CPU that has AVX-512 runs other code in a timed trial. Counts "
+    "vary a little with the number of packets, and a lot where signing uses rejection sampling."
 )
 
 
@@ -28,18 +29,8 @@ def sections(results: Results) -> Iterator[Section]:
         for side, metric in zip(SIDES, COUNTED, strict=True):
             found = results.summary[cell.id, metric.column]
             ratio = "reference" if cell.reference == cell.id else decimal(found.get("ratio"), 4)
-            counts = [decimal(found.get(key), 0) for key in ("median", "ci_low", "ci_high")]
-            ratios = [decimal(found.get(key), 4) for key in ("ratio_ci_low", "ratio_ci_high")]
-            rows.append(
-                [
-                    results.run.title(cell),
-                    side,
-                    counts[0],
-                    both(counts[1], counts[2], " to "),
-                    ratio,
-                    both(ratios[0], ratios[1], " to "),
-                ]
-            )
+            count = [decimal(found.get("median"), 0), interval(found, digits=0)]
+            rows.append([results.run.title(cell), side, *count, ratio, interval(found, "ratio_ci", 4)])
     caption = f"The median of {results.run.plan.counted_exchanges} exchanges, and its ratio to the reference's."
     header = ["Cell", "Side", "Instructions", "95% interval", "Ratio", "95% interval"]
     gist = _gists(results, cells) if len(cells) <= _MOST_GISTS else []

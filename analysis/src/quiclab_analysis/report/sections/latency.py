@@ -1,4 +1,4 @@
-"""Latency over the offered rate, and the knee at which it turns up."""
+"""This section shows latency over the offered rate, and the knee at which it starts to rise steeply."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ from ...stats.results import Results
 from .. import figures
 from ..document import Picture, Section, Table, decimal
 from .capacity import LIMITS, limited_by
+from .plots import cell_colours
 
 _KNEE_FACTOR = 10
 _FEWEST_RATES = 2
@@ -24,14 +25,14 @@ def _series(results: Results) -> dict[str, list[Cell]]:
     return {name: cells for name, cells in found.items() if len(cells) >= _FEWEST_RATES}
 
 
-def knee(results: Results, cells: list[Cell], column: str) -> tuple[Cell | None, Cell | None]:
-    """The last rate that is held, and the first that is not. Either may lie outside what was offered."""
+def _knee(results: Results, cells: list[Cell], column: str) -> tuple[Cell | None, Cell | None]:
+    """Return the cells of the last rate that is held and of the first that is not. Either may be missing."""
     latencies = [results.median(cell, column) or 0 for cell in cells]
     held = [
         limited_by(results, cell) == "arrival" and latency <= min(latencies) * _KNEE_FACTOR
         for cell, latency in zip(cells, latencies, strict=True)
     ]
-    # A hiccup at a low rate is no knee.
+    # The highest held rate counts, because one slow cell at a low rate is not a knee.
     last = max((place for place, is_held in enumerate(held) if is_held), default=-1)
     return cells[last] if last >= 0 else None, cells[last + 1] if last + 1 < len(cells) else None
 
@@ -48,13 +49,16 @@ def _sentence(results: Results, name: str, held: Cell | None, beyond: Cell | Non
 
 def sections(results: Results) -> Iterator[Section]:
     lines = _series(results)
-    every = [cell for cells in lines.values() for cell in cells]
-    usable = [each for each in (LATENCY_P99, LATENCY_P50) if all(results.median(cell, each.column) for cell in every)]
+    drawn = [cell for cells in lines.values() for cell in cells]
+    usable = [
+        metric for metric in (LATENCY_P99, LATENCY_P50) if all(results.median(cell, metric.column) for cell in drawn)
+    ]
     if not lines or not usable:
         return
     metric, points, rows, sentences = usable[0], [], [], []
+    colours = cell_colours(results.run)
     for name, cells in lines.items():
-        held, beyond = knee(results, cells, metric.column)
+        held, beyond = _knee(results, cells, metric.column)
         sentences.append(_sentence(results, name, held, beyond))
         latency = decimal(results.median(held, metric.column) if held else None)
         limit = limited_by(results, beyond) if beyond else ""
@@ -62,13 +66,14 @@ def sections(results: Results) -> Iterator[Section]:
         for cell in cells:
             found = results.describe(cell, metric.column)
             point = {"y": found["median"], "low": found.get("ci_low"), "high": found.get("ci_high")}
-            points.append({"line": name, "x": cell.arrival, "ringed": cell is held and bool(beyond), **point})
+            is_knee = cell is held and beyond is not None
+            points.append({"line": name, "x": cell.arrival, "ringed": is_knee, "colour": colours[cell], **point})
     figure = figures.lines(pd.DataFrame(points), "Offered rate [1/s]", f"{metric.label} [ms]", base=None, log=False)
     rule = (
         f"A rate is held if the server keeps up with it, at no more than {_KNEE_FACTOR} times the lowest latency of "
         "its line. The knee lies after the highest such rate."
     )
-    header = ["Line", "Then limited by", "Held [1/s]", "Not held [1/s]", f"{metric.label} when held [ms]"]
+    header = ["Line", "Limit beyond the knee", "Held [1/s]", "Not held [1/s]", f"{metric.label} when held [ms]"]
     yield Section(
         "Latency under load",
         [

@@ -1,7 +1,7 @@
-"""Emulated links: what they achieved, how many trials finished on them, and what each costs."""
+"""This section shows what the emulated links achieved, how many trials finished on them, and what each link costs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,10 @@ from ...model.trials import Probe
 from ...stats.estimates import CONFIDENCE, has_percentile, rank_correlation
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, whole
+from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, span, whole
 from ..headline.rows import subject
 from ..papers import closest, introduction, paper_of
-from .plots import absence
+from .fields import absence, cell_and_stack
 
 _MOST_TILES = 400
 
@@ -48,7 +48,8 @@ def sections(results: Results) -> Iterator[Section]:
         parts += _grids(results)
     if lossy := [cell for cell in run.cells if run.is_lossy(cell) and results.count(cell, "ok", "failed")]:
         parts.append(_tails(results, lossy))
-    finished, ended = (sum(results.count(cell, *of) for cell in lossy) for of in (["ok"], ["ok", "failed"]))
+    finished = sum(results.count(cell, "ok") for cell in lossy)
+    ended = sum(results.count(cell, "ok", "failed") for cell in lossy)
     gist = [f"Under loss, {finished:,} of {counted(ended, 'trial')} finished."] if lossy else []
     if broken := ended - finished - sum(map(results.lost, lossy)):
         gist.append(f"Loss does not explain {broken:,} of the others, which crashed or ended in an error.")
@@ -67,35 +68,27 @@ def _achieved(run: Run) -> Table:
             probes[names[part.planned.block]].append(probe)
             backends[names[part.planned.block]].add(conditions_of(run, part).achieved["link_backend"])
     rows = []
-    for name, found in ((name, probes[name]) for name in targets if name in probes):
-        link, sent, lost = targets[name], 2 * sum(p.sent for p in found), sum(sum(p.lost) for p in found)
-        times, rates = [p.rtt_ms for p in found], [rate for p in found for rate in p.rate_bps or []]
-        rows.append(
-            [
-                *(name, ", ".join(sorted(backends[name])), str(len(found))),
-                *(whole(link.rtt_ms), _span(times, 1), whole((link.loss or 0) * 100)),
-                f"{decimal(lost * 100 / sent)} of {sent:,}",
-                "yes" if loss_chance(lost, sent, link.loss or 0) >= 1 - CONFIDENCE else "no",
-                *(decimal(link.rate_bps and link.rate_bps / 1e6), _span(rates, 1e6)),
-            ]
-        )
-    header = [
-        "Link",
-        "Back end",
-        "Probes",
-        "Round trip [ms]",
-        "Achieved",
-        "Loss [%]",
-        "Achieved",
-        "In its 95% interval",
-    ]
-    caption = "Each link as asked for and as probed before every slice. Loss and rate hold for each direction."
-    return Table(caption, [*header, "Rate [Mbit/s]", "Achieved"], rows, name="links", labels=2)
+    for name, link in targets.items():
+        if not (found := probes[name]):
+            continue
+        # Each probe is sent in both directions.
+        sent, lost = 2 * sum(probe.sent for probe in found), sum(sum(probe.lost) for probe in found)
+        rtt = [whole(link.rtt_ms), _range_of([probe.rtt_ms for probe in found], 1)]
+        loss = [whole((link.loss or 0) * 100), f"{decimal(lost * 100 / sent)} of {sent:,}"]
+        is_plausible = loss_chance(lost, sent, link.loss or 0) >= 1 - CONFIDENCE
+        rates = [rate for probe in found for rate in probe.rate_bps or []]
+        rate = [decimal(link.rate_bps and link.rate_bps / 1e6), _range_of(rates, 1e6)]
+        backend = ", ".join(sorted(backends[name]))
+        rows.append([name, backend, str(len(found)), *rtt, *loss, "yes" if is_plausible else "no", *rate])
+    header = ["Link", "Back end", "Probes", "Round trip [ms]", "Achieved"]
+    header += ["Loss [%]", "Achieved", "Within 95% interval", "Rate [Mbit/s]", "Achieved"]
+    caption = "Each link as requested, and as probed before every slice. Loss and rate apply to each direction."
+    return Table(caption, header, rows, name="links", labels=2)
 
 
-def _span(values: list[float | None], unit: float) -> str:
+def _range_of(values: Sequence[float | None], unit: float) -> str:
     known = [value / unit for value in values if value]
-    return both(decimal(min(known)), decimal(max(known)), " to ") if known else ""
+    return span(min(known), max(known)) if known else ""
 
 
 def _tails(results: Results, cells: list[Cell]) -> Table:
@@ -108,21 +101,12 @@ def _tails(results: Results, cells: list[Cell]) -> Table:
         for point in points[1:]:
             lacking = "unfinished" if has_percentile(point, ended) else "too few"
             values.append(decimal(found.get(f"p{point}")) or lacking)
-        rows.append(
-            [
-                *(
-                    run.variant(cell),
-                    run.stack_label(cell),
-                    f"{results.count(cell, 'ok')}/{results.count(cell, 'ok', 'failed')}",
-                ),
-                *(decimal(results.completion_percent(cell), 1), f"{cell.deadline_s:g}"),
-                *values,
-            ]
-        )
+        completion = [f"{results.count(cell, 'ok')}/{ended}", decimal(results.completion_percent(cell), 1)]
+        rows.append([*cell_and_stack(run, cell), *completion, f"{cell.deadline_s:g}", *values])
     header = ["Cell", "Stack", "Finished", "Completion [%]", "Deadline [s]"]
     caption = (
         f"Percentiles of {measure.metric.label} under loss. A trial that did not finish counts as worse than any "
-        "other. The three tails take 10, 20 and 100 trials, and the results' table of tails has their intervals."
+        "other. The three tails need 10, 20 and 100 trials. Their intervals are in the section Results."
     )
     return Table(
         caption, [*header, *(f"p{point} [{measure.metric.unit}]" for point in points)], rows, name="loss", labels=2
@@ -146,7 +130,8 @@ def _grids(results: Results) -> Iterator[Picture]:
         return value, decimal(value, 1) or absence(results, cell).replace(" ", "\n")
 
     def trips(cell: Cell) -> tuple[float | None, str]:
-        if (count := results.median(cell, "round_trips")) is None:
+        count = results.median(cell, "round_trips")
+        if count is None:
             return None, absence(results, cell).replace(" ", "\n")
         events = {"Retry": "wire_retry", "HelloRetry": "hello_retry", "amplification": "amplification_stall"}
         causes = {name: round(results.median(cell, column) or 0) for name, column in events.items()}
@@ -159,14 +144,15 @@ def _grids(results: Results) -> Iterator[Picture]:
     if results.run.measure.one_handshake and results.run.switches.capture:
         caption = (
             "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window "
-            "added them. Waiting for a lost packet can look like the latter, which without delay hardly shows."
+            "added them. Waiting for a lost packet can look like a full window. Without delay, the window's "
+            "effect hardly shows."
         )
         yield Picture("round_trips", caption, figures.heat(_grid(results, trips), "Round trips"))
 
 
 def _beside(results: Results, paper: Json) -> Section:
     run, rows, compared = results.run, [], []
-    times: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    times: dict[str, list[tuple[float, float]]] = {link: [] for link in paper["links"]}
     for axis, algorithms in paper["scenarios"].items():
         for name, printed in algorithms.items():
             wanted = [{**paper["fixed"], axis: name, "link": link} for link in paper["links"]]
@@ -175,15 +161,19 @@ def _beside(results: Results, paper: Json) -> Section:
             row = []
             for link, cell, theirs in zip(paper["links"], cells, printed, strict=True):
                 ours = results.median(cell, "ttfb_ms") if cell else None
-                times[link] += [(ours, theirs)] if ours else []
+                if ours:
+                    times[link].append((ours, theirs))
                 row.append(both(decimal(ours) or absence(results, cell), decimal(theirs)) if cell else "")
-            rows += [[run.manifest.algorithms[axis][name].label, *row]] if any(cells) else []
-    gist = [
-        f"Beside the paper, {link}: {decimal(float(np.median([a / b for a, b in pairs])))} times its times at the "
-        f"median, rank correlation {decimal(rank_correlation(*zip(*pairs, strict=True)), 3) or 'undefined'}."
-        for link, pairs in times.items()
-        if pairs
-    ]
+            if any(cells):
+                rows.append([run.manifest.algorithms[axis][name].label, *row])
+    gist = []
+    for link, pairs in times.items():
+        if not pairs:
+            continue
+        ratio = decimal(float(np.median([measured / printed for measured, printed in pairs])))
+        correlation = decimal(rank_correlation(*zip(*pairs, strict=True)), 3) or "undefined"
+        said = f"Beside the paper, {link}: rank correlation {correlation}"
+        gist.append(f"{said}; times are {ratio} times the paper's at the median.")
     caption = "Median TTFB in ms, as this run / the paper."
     table = Table(caption, ["Algorithm", *paper["links"]], rows, name="beside_the_paper_links")
     return Section("Beside the paper", [Paragraph(introduction(run, paper, compared)), table], gist)

@@ -1,4 +1,4 @@
-"""Every client against every server, as in Jaeger's figures 3 and 10."""
+"""This section shows every client against every server, as Jaeger's figures 3 and 10 do."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,8 @@ from ...stats.results import Results
 from .. import figures
 from ..document import Picture, Section, decimal
 from ..headline.rows import subject
-from .plots import absence, is_matrix
+from .fields import absence
+from .plots import is_matrix
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -22,8 +23,10 @@ def sections(results: Results) -> Iterator[Section]:
     figure = figures.heat(frame, measure.metric.heading, "Server", "Client")
     caption = f"The {subject(measure.metric)} of each pair. A client with * is timed from the capture, and starts cold."
     tried = [cell for cell in cells if results.count(cell, "ok", "failed", "invalid")]
-    whole = sum(results.count(cell, "ok") == results.count(cell) for cell in tried)
-    gist = f"Of {counted(len(tried), 'cell')} whose client and server share a protocol, {whole} were ok in every trial."
+    all_ok = sum(results.count(cell, "ok") == results.count(cell) for cell in tried)
+    gist = (
+        f"Of {counted(len(tried), 'cell')} whose client and server share a protocol, {all_ok} were ok in every trial."
+    )
     yield Section("Client by server", [Picture("matrix", caption, figure)], [gist])
 
 
@@ -32,9 +35,10 @@ def _tile(results: Results, cell: Cell) -> Json:
     text = decimal(value, 0 if results.measure.metric.higher_is_better else 1) or absence(results, cell)
     if value and results.count(cell, "ok") < results.count(cell):
         text += f" ({results.count(cell, 'ok')}/{results.count(cell)} ok)"
+    client = run.impl_label(cell.client)
     return {
         "panel": run.variant(cell),
-        "row": run.impl_label(cell.client) + " *" * (run.timing(cell) == "capture"),
+        "row": f"{client} *" if run.timing(cell) == "capture" else client,
         "column": run.impl_label(cell.server),
         "value": value,
         "text": text,

@@ -1,4 +1,4 @@
-"""How the run was made, in a paragraph that a paper can take, and the command that repeats it."""
+"""This section says how the run was made, in a paragraph that a paper can use, and gives the command to repeat it."""
 
 from collections.abc import Iterator
 
@@ -33,7 +33,7 @@ def _hosts(run: Run) -> str:
         }
         for side in SIDES
     }
-    client, server = ("; ".join(sorted(each)) or "not recorded" for each in described.values())
+    client, server = ("; ".join(sorted(hosts)) or "not recorded" for hosts in described.values())
     if run.manifest.embedded_lab:
         return f"two network namespaces of one machine ({client}), joined by a virtual link"
     return f"two hosts ({client})" if client == server else f"a client ({client}) and a server ({server})"
@@ -44,29 +44,39 @@ def _software(run: Run) -> list[str]:
         # An endpoint's own build may have no version, and then its library's has the stack's name.
         builds = filter(None, map(run.builds.get, (run.stacks[name].build or name, name)))
         found = next((build.version for build in builds if build.version), "")
-        return f"{run.stacks[name].label} {found if found[:1].isdigit() or not found else f'({found})'}".strip()
+        if found and not found[0].isdigit():
+            found = f"({found})"
+        return f"{run.stacks[name].label} {found}".strip()
 
-    libraries = {each for cell in run.cells for each in cell.providers.values() if each.startswith("liboqs")}
+    providers = {provider for cell in run.cells for provider in cell.providers.values()}
+    libraries = [provider for provider in providers if provider.startswith("liboqs")]
     return [*map(version, run.stacks), *sorted(libraries)]
 
 
 def paragraph(results: Results) -> str:
     run, plan, metric = results.run, results.run.plan, results.measure.metric
-    counts = sorted(results.planned[cell.id] for cell in run.cells)
-    each = f"{counts[0]:,}" + f" to {counts[-1]:,}" * (counts[0] != counts[-1])
     sentences = [
         f"quiclab {run.manifest.quiclab_version} measured {_joined(_software(run))} on {run.manifest.created[:10]}, "
-        f"between {_hosts(run)}.",
-        "Delay, loss and rate were emulated, and probed before the trials." * any(b.link for b in plan.blocks),
-        f"{counted(len(run.cells), 'cell')} had {each} trials each, in shuffled rounds, with new processes that were "
-        f"pinned to their CPUs and {'warmed up' if run.switches.warmup else 'cold'}.",
-        metric.meaning or "",
-        f"A trial counts only if the endpoints{' and a capture' * run.switches.capture} show the algorithms and every "
-        f"byte that were asked for, as {len(results.ok):,} of {len(plan.trials):,} do.",
-        "One that did not finish counts as worse than any that did." * results.has_unfinished,
-        _statistics(results),
+        f"between {_hosts(run)}."
     ]
-    return " ".join(filter(None, sentences))
+    if any(block.link for block in plan.blocks):
+        sentences.append("Delay, loss and rate were emulated, and probed before the trials.")
+    counts = [results.planned[cell.id] for cell in run.cells]
+    trials = f"{min(counts):,}" if min(counts) == max(counts) else f"{min(counts):,} to {max(counts):,}"
+    sentences.append(
+        f"{counted(len(run.cells), 'cell')} had {trials} trials each, in shuffled rounds, with new processes that were "
+        f"pinned to their CPUs and {'warmed up' if run.switches.warmup else 'cold'}."
+    )
+    if metric.meaning:
+        sentences.append(metric.meaning)
+    observers = "the endpoints and a capture" if run.switches.capture else "the endpoints"
+    sentences.append(
+        f"A trial counts only if {observers} show the requested algorithms and every requested byte, which is true "
+        f"of {len(results.ok):,} of {len(plan.trials):,}."
+    )
+    if results.has_unfinished:
+        sentences.append("A trial that did not finish counts as worse than any that did.")
+    return " ".join([*sentences, _statistics(results)])
 
 
 def _statistics(results: Results) -> str:

@@ -1,4 +1,4 @@
-"""Kempf's tables II and III and figure 6, made from this run."""
+"""This section makes Kempf's tables II and III and figure 6 from this run."""
 
 from collections.abc import Iterator
 
@@ -10,9 +10,8 @@ from .. import figures
 from ..document import Part, Picture, Section, Table, decimal, whole
 from ..papers import paper_of
 from . import rankings
-from .plots import absence
+from .fields import absence, both_sides
 from .sizes import SIZES, measured_size
-from .wire import sides
 
 _LEVELS = ("I", "II", "III", "IV", "V")
 _TITLES = {"kem": "Key exchange", "sig": "Signature"}
@@ -35,7 +34,7 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def _rows(results: Results, axis: str) -> Rows:
-    """By level and label, each stack's cell."""
+    """Return each stack's cell, for each NIST level and label of a row."""
     run = results.run
     rows: Rows = {}
     for cell in sorted(run.cells, key=lambda cell: run.algorithm(cell, axis).level or 1):
@@ -55,15 +54,17 @@ def _table(results: Results, axis: str, rows: Rows) -> Table:
     stacks = list(map(run.impl_label, run.impls))
     lines = [
         [
-            *(_LEVELS[level - 1], label),
+            _LEVELS[level - 1],
+            label,
             *(_ttfb(results, cells.get(impl)) for impl in run.impls),
-            *(sides(results, cells[impl], "quic_packets") if impl in cells else "" for impl in run.impls),
+            *(both_sides(results, cells[impl], "quic_packets") if impl in cells else "" for impl in run.impls),
             *(whole(measured_size(results, cells.values(), axis, size)) for size in SIZES[axis]),
         ]
         for (level, label), cells in rows.items()
     ]
     header = [
-        *("Level", _TITLES[axis]),
+        "Level",
+        _TITLES[axis],
         *(f"TTFB {stack} [ms]" for stack in stacks),
         *(f"Packets {stack} [C/S]" for stack in stacks),
         *(f"{name} [B]" for name in SIZES[axis].values()),

@@ -1,4 +1,4 @@
-"""Sosnowski's table 2 and figure 4, made from this run."""
+"""This section makes Sosnowski's table 2 and figure 4 from this run."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -6,16 +6,17 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
 from ..document import Part, Picture, Section, Table, both, decimal, whole
 from ..papers import paper_of
 from . import rankings
+from .fields import cell_and_stack
 from .plots import sheets
 
 _PHASES = {"ch_to_sh_ms": "ClientHello to ServerHello", "sh_to_finished_ms": "ServerHello to Finished"}
+_SIZES = {"client_bytes": "Client [B]", "server_bytes": "Server [B]"}
 _LAST_RANK = 10
 
 Key = TypeVar("Key")
@@ -26,34 +27,25 @@ def sections(results: Results) -> Iterator[Section]:
     cells = [cell for cell in results.measured_cells if results.medians(cell)["n"]]
     if paper.get("layout") != "phases" or not cells:
         return
-    printed = {cell: paper["rows"].get(cell.axes[paper["axis"]], {}) for cell in cells}
     ours = _ranks({cell: results.medians(cell)["median"] for cell in cells})
     theirs = _ranks({name: row["openssl"][0] for name, row in paper["rows"].items()})
-    rows = [
-        [
-            *(run.variant(cell), run.stack_label(cell), *(decimal(results.median(cell, phase)) for phase in _PHASES)),
-            both(decimal((results.median(cell, "handshakes_per_s") or np.nan) * 60, 0), whole(row.get("a_minute"))),
-            *(both(whole(results.median(cell, f"{side}_bytes")), whole(row.get(f"{side}_bytes"))) for side in SIDES),
-            both(str(ours[cell]), whole(theirs.get(cell.axes[paper["axis"]]))),
-        ]
-        for cell, row in sorted(printed.items(), key=lambda item: results.medians(item[0])["median"])
-    ]
-    table = Table(
-        "The two phases, and the rest as this run / the paper. Bytes here are the payload up to the client's Finished; "
-        "the paper does not say which headers it counts. A rank is the logarithm of TTFB, scaled to 0 to 10.",
-        [
-            "Cell",
-            "Stack",
-            *(f"{name} [ms]" for name in _PHASES.values()),
-            "Serial rate [1/min]",
-            "Client [B]",
-            "Server [B]",
-            "Rank",
-        ],
-        rows,
-        name="table_2",
-        labels=2,
+    rows = []
+    for cell in sorted(cells, key=lambda cell: results.medians(cell)["median"]):
+        algorithm = cell.axes[paper["axis"]]
+        printed = paper["rows"].get(algorithm, {})
+        phases = [decimal(results.median(cell, phase)) for phase in _PHASES]
+        per_minute = (results.median(cell, "handshakes_per_s") or np.nan) * 60
+        rate = both(decimal(per_minute, 0), whole(printed.get("a_minute")))
+        sizes = [both(whole(results.median(cell, column)), whole(printed.get(column))) for column in _SIZES]
+        rank = both(str(ours[cell]), whole(theirs.get(algorithm)))
+        rows.append([*cell_and_stack(run, cell), *phases, rate, *sizes, rank])
+    caption = (
+        "The two phases of the handshake. The other columns are this run / the paper. This run counts the bytes of "
+        "payload up to the client's Finished, and the paper does not say which headers it counts. A rank is the "
+        "logarithm of TTFB, scaled to the range 0 to 10."
     )
+    header = [*(f"{name} [ms]" for name in _PHASES.values()), "Serial rate [1/min]", *_SIZES.values(), "Rank"]
+    table = Table(caption, ["Cell", "Stack", *header], rows, name="table_2", labels=2)
     yield Section("Phases and ranks", [*_pictures(results, ours), table])
     yield rankings.section(results, paper)
 

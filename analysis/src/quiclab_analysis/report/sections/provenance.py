@@ -1,4 +1,4 @@
-"""Where the numbers come from: the plan, the hosts, their settings and every source."""
+"""This section says where the numbers come from: the plan, the hosts, their settings and every source."""
 
 import shlex
 from collections.abc import Iterator
@@ -35,10 +35,12 @@ def sections(results: Results) -> Iterator[Section]:
     tables = (_plan(run), _hosts(run), _settings(run), _algorithms(run))
     parts: list[Part] = [table for table in tables if table.rows]
     notes = [f"{stack.label}: {stack.note}" for stack in run.stacks.values() if stack.note]
-    sources = run.plan.sources
-    if moved := [
-        f"{variant}, {name}: {_words(each)}" for variant in sources for name, each in sources[variant].items()
-    ]:
+    moved = [
+        f"{variant}, {component}: {_words(source)}"
+        for variant, sources in run.plan.sources.items()
+        for component, source in sources.items()
+    ]
+    if moved:
         parts.append(Bullets("Sources in place of the pinned ones", moved))
     if notes:
         parts.append(Bullets("Stacks", notes))
@@ -52,7 +54,7 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def repetition(run: Run) -> Bullets | None:
-    """Return in what the run differs from the one that it repeats, if it does repeat one."""
+    """Return how the run differs from the run that it repeats, or None if it repeats none."""
     if not run.plan.inputs or not (original := run.plan.inputs.repeats):
         return None
     lines = circumstances.since_the_original(run.manifest) or ["Nothing that was recorded differs."]
@@ -72,8 +74,9 @@ def repeating_command(run: Run) -> str:
         if run.manifest.embedded_lab and len(plan.pairs) > 1:
             words += as_option("lab_pairs", str(len(plan.pairs)))
     words += as_option("experiment", str(run.directory))
-    if hidden := dict.fromkeys(url for cell in run.cells if (url := cell[SERVICE]) and has_hidden_secrets(url)):
-        words += as_option(SERVICE.name, list(hidden))
+    urls = dict.fromkeys(cell[SERVICE] for cell in run.cells)
+    if hidden := [url for url in urls if url and has_hidden_secrets(url)]:
+        words += as_option(SERVICE.name, hidden)
     return shlex.join(words)
 
 
@@ -93,7 +96,7 @@ def _plan(run: Run) -> Table:
         "Seed": plan.seed,
         "Repetitions": (
             f"at least {plan.reps}, and more for a precision of {plan.precision * 100:g}%. The intervals are "
-            "confidence sequences, which allow for that"
+            "confidence sequences, which stay valid when a run stops at its precision"
             if plan.precision
             else plan.reps
         ),
@@ -106,7 +109,8 @@ def _plan(run: Run) -> Table:
 
 
 def _control_path(run: Run) -> str:
-    paths = {each.on_test_link for part in run.slices() if (each := part.client.control.read_if_whole())}
+    controls = (part.client.control.read_if_whole() for part in run.slices())
+    paths = {control.on_test_link for control in controls if control}
     if True in paths:
         return "on the test link, between trials"
     return "on the management network" if False in paths else "not recorded"
@@ -114,7 +118,7 @@ def _control_path(run: Run) -> str:
 
 def _fixed(run: Run) -> dict[str, str]:
     values = {axis: {cell.axes.get(axis) for cell in run.cells} - {None} for axis in run.axes if axis not in run.varied}
-    # A link's profile or an algorithm may set one of these in some cells alone.
+    # A link's profile or an algorithm may set one of these in only some of the cells.
     partial = {axis for axis in SET_WHEN_EMPTY if any(cell.axes.get(axis) is None for cell in run.cells)}
     return {axis: axis_text(axis, *value) for axis, value in values.items() if len(value) == 1 and axis not in partial}
 
@@ -150,11 +154,12 @@ def _settings(run: Run) -> Table:
 
 def _algorithms(run: Run) -> Table:
     names: dict[str, dict[str, None]] = {}
-    for axis in (axis.name for axis in HANDSHAKE_ALGORITHMS):
-        for cell in (cell for cell in run.cells if axis in cell.algorithms):
-            names.setdefault(cell.providers[axis], {})[run.algorithm(cell, axis).label] = None
+    for axis in HANDSHAKE_ALGORITHMS:
+        for cell in run.cells:
+            if axis.name in cell.algorithms:
+                names.setdefault(cell.providers[axis.name], {})[run.algorithm(cell, axis.name).label] = None
     rows = [[provider, ", ".join(algorithms)] for provider, algorithms in names.items()]
-    return Table("Whose code ran each algorithm.", ["Provider", "Algorithms"], rows, labels=2)
+    return Table("The library that provided each algorithm.", ["Provider", "Algorithms"], rows, labels=2)
 
 
 def _builds(run: Run) -> Iterator[Bullets]:

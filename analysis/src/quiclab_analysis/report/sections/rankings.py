@@ -1,4 +1,4 @@
-"""Handshake times beside a paper's table: the rank correlation, and every disagreement."""
+"""This section compares handshake times with a paper's table, and gives the rank correlation and every disagreement."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,25 +11,25 @@ from ...model.records import Algorithm, Cell
 from ...stats.estimates import rank_correlation
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, whole
+from ..document import Paragraph, Part, Picture, Section, Table, decimal, whole
 from ..papers import closest, introduction
-from .plots import absence
+from .fields import absence, both_sides, interval
+from .plots import cell_colours
 from .sizes import SIZES, measured_size
-from .wire import sides
 
 _FEWEST_FOR_CORRELATION = 3
 _FAR_FACTOR = 1.5
 _HOW_TO_READ = (
-    "Other hardware changes every time, so a time differs only if its ratio to the paper's is more than "
-    f"{_FAR_FACTOR} times above or below the stack's median ratio. An order differs if it is the reverse of the "
-    "paper's and the two 95% intervals, or without them the medians, are apart. Packets are QUIC's Initial and "
-    "Handshake packets up to the client's Finished, of which a datagram may hold several."
+    "All times depend on the hardware. A time therefore counts as different only if its ratio to the paper's is more "
+    f"than {_FAR_FACTOR} times above or below the stack's median ratio. The order of two algorithms differs if it is "
+    "the reverse of the paper's and their 95% intervals do not overlap. Without intervals, the medians decide. Packets "
+    "are QUIC's Initial and Handshake packets up to the client's Finished, and one datagram may hold several."
 )
 
 
 @dataclass
-class _Entry:
-    """One row of the paper's table, for one stack."""
+class _PaperRow:
+    """This is one row of the paper's table for one stack, with the cell that corresponds to it."""
 
     algorithm: Algorithm
     cell: Cell
@@ -43,13 +43,14 @@ class _Entry:
 
     @property
     def ratio(self) -> float:
-        """NaN unless both have a time."""
+        """Return this run's time divided by the paper's, or NaN unless both have a time."""
         return float(self.ours.get("median", np.nan) / (self.printed_ms or np.nan))
 
 
 def section(results: Results, paper: Json) -> Section:
     run = results.run
-    stacks = {stack: entries for stack in run.impls if (entries := list(_entries(results, paper, stack)))}
+    found = {stack: list(_entries(results, paper, stack)) for stack in run.impls}
+    stacks = {stack: entries for stack, entries in found.items() if entries}
     compared = [(entry.cell, paper["fixed"]) for entries in stacks.values() for entry in entries]
     parts: list[Part] = [Paragraph(introduction(run, paper, compared))]
     if not stacks:
@@ -61,20 +62,20 @@ def section(results: Results, paper: Json) -> Section:
     return Section("Beside the paper", parts, gist)
 
 
-def _entries(results: Results, paper: Json, stack: str) -> Iterator[_Entry]:
+def _entries(results: Results, paper: Json, stack: str) -> Iterator[_PaperRow]:
     for name, row in paper["rows"].items():
         cell = closest(results.run, paper, stack, {**paper["fixed"], paper["axis"]: name})
         if cell and stack in row:
             time, *packets = [None] if row[stack] == "failed" else row[stack]
             algorithm = results.run.algorithm(cell, paper["axis"])
-            yield _Entry(algorithm, cell, time, " / ".join(map(str, packets)), results.medians(cell))
+            yield _PaperRow(algorithm, cell, time, " / ".join(map(str, packets)), results.medians(cell))
 
 
-def _timed(entries: list[_Entry]) -> list[_Entry]:
+def _timed(entries: list[_PaperRow]) -> list[_PaperRow]:
     return [entry for entry in entries if not np.isnan(entry.ratio)]
 
 
-def _gist(stack: str, entries: list[_Entry], rows: int) -> str:
+def _gist(stack: str, entries: list[_PaperRow], rows: int) -> str:
     timed = _timed(entries)
     if len(timed) < _FEWEST_FOR_CORRELATION:
         return f"Beside the paper, {stack}: {counted(len(timed), 'row')} in common, too few for a rank correlation."
@@ -87,17 +88,17 @@ def _gist(stack: str, entries: list[_Entry], rows: int) -> str:
     )
 
 
-def _usual_ratio(timed: list[_Entry]) -> float:
+def _usual_ratio(timed: list[_PaperRow]) -> float:
     return float(np.median([entry.ratio for entry in timed]))
 
 
-def _is_faster(entry: _Entry, other: _Entry) -> bool:
+def _is_faster(entry: _PaperRow, other: _PaperRow) -> bool:
     return bool(
         (entry.ours.get("ci_high") or entry.ours["median"]) < (other.ours.get("ci_low") or other.ours["median"])
     )
 
 
-def _disagreements(results: Results, entry: _Entry, timed: list[_Entry]) -> Iterator[str]:
+def _disagreements(results: Results, entry: _PaperRow, timed: list[_PaperRow]) -> Iterator[str]:
     if entry.printed_ms is None:
         if entry.ours["n"]:
             yield "failed in the paper, finished here"
@@ -108,28 +109,33 @@ def _disagreements(results: Results, entry: _Entry, timed: list[_Entry]) -> Iter
     factor = entry.ratio / _usual_ratio(timed)
     if max(factor, 1 / factor) > _FAR_FACTOR:
         yield f"time ({decimal(factor)} times what the other rows suggest)"
-    passed = [o.label for o in timed if (o.printed_ms or 0) < entry.printed_ms and _is_faster(entry, o)]
+    faster_in_paper = [other for other in timed if (other.printed_ms or 0) < entry.printed_ms]
+    passed = [other.label for other in faster_in_paper if _is_faster(entry, other)]
     if passed:
         yield f"order (faster here than {', '.join(passed)})"
-    packets = sides(results, entry.cell, "quic_packets")
+    packets = both_sides(results, entry.cell, "quic_packets")
     if entry.printed_packets and packets and packets != entry.printed_packets:
         yield "packets"
 
 
-def _table(results: Results, stack: str, entries: list[_Entry]) -> Table:
+def _table(results: Results, stack: str, entries: list[_PaperRow]) -> Table:
     timed = _timed(entries)
     rows = [
         [
-            *(entry.label, "; ".join(_disagreements(results, entry, timed))),
+            entry.label,
+            "; ".join(_disagreements(results, entry, timed)),
             decimal(entry.printed_ms) or "failed",
             decimal(entry.ours.get("median")) or absence(results, entry.cell),
-            both(decimal(entry.ours.get("ci_low")), decimal(entry.ours.get("ci_high")), " to "),
-            *(decimal(entry.ratio), entry.printed_packets, sides(results, entry.cell, "quic_packets")),
+            interval(entry.ours),
+            decimal(entry.ratio),
+            entry.printed_packets,
+            both_sides(results, entry.cell, "quic_packets"),
         ]
         for entry in entries
     ]
     times = ["Paper [ms]", "This run [ms]", "95% interval", "Ratio"]
     header = ["Algorithm", "Differs in", *times, "Packets, paper", "Packets, this run"]
+    # The two columns of packets are left out if the paper prints none.
     end = None if any(entry.printed_packets for entry in entries) else -2
     return Table(
         f"{results.run.impl_label(stack)}, at the median.",
@@ -140,29 +146,31 @@ def _table(results: Results, stack: str, entries: list[_Entry]) -> Table:
     )
 
 
-def _sizes(results: Results, paper: Json, entries: list[_Entry]) -> Iterator[Part]:
-    axis, rows = paper["axis"], []
+def _sizes(results: Results, paper: Json, entries: list[_PaperRow]) -> Iterator[Part]:
+    axis, compared, differing = paper["axis"], 0, []
     for name, row in paper["rows"].items():
         own = [entry for entry in entries if entry.algorithm.name == name]
-        for size, printed in row.get("sizes", {}).items() if own else ():
+        if not own:
+            continue
+        for size, printed in row.get("sizes", {}).items():
             ours = measured_size(results, [entry.cell for entry in own], axis, size)
-            rows.append((own[0].label, SIZES[axis][size], printed, ours))
-    known = [row for row in rows if row[3] is not None]
-    differing = [[label, size, whole(printed), whole(ours)] for label, size, printed, ours in known if ours != printed]
-    if known:
-        caption = f"{len(known) - len(differing)} of {counted(len(known), 'printed size')} are the same here."
-        if differing:
-            yield Table(
-                f"{caption} The others:", ["Algorithm", "Size", "Paper [B]", "This run [B]"], differing, labels=2
-            )
-        else:
-            yield Paragraph(caption)
+            if ours is not None:
+                compared += 1
+                if ours != printed:
+                    differing.append([own[0].label, SIZES[axis][size], whole(printed), whole(ours)])
+    caption = f"{compared - len(differing)} of {counted(compared, 'printed size')} are the same here."
+    if differing:
+        yield Table(f"{caption} The others:", ["Algorithm", "Size", "Paper [B]", "This run [B]"], differing, labels=2)
+    elif compared:
+        yield Paragraph(caption)
 
 
-def _picture(results: Results, stacks: dict[str, list[_Entry]]) -> Iterator[Picture]:
-    timed = [(results.run.impl_label(stack), entry) for stack, entries in stacks.items() for entry in _timed(entries)]
-    if timed:
-        points = [{"panel": name, "row": e.label, "x": e.printed_ms, "y": e.ours["median"]} for name, e in timed]
-        colours = {entry.label: figures.colour(entry.algorithm) for _, entry in timed}
-        figure = figures.scatter(pd.DataFrame(points), colours, "TTFB in the paper [ms]", "TTFB in this run [ms]")
+def _picture(results: Results, stacks: dict[str, list[_PaperRow]]) -> Iterator[Picture]:
+    colours, points = cell_colours(results.run), []
+    for stack, entries in stacks.items():
+        for entry in _timed(entries):
+            place = {"panel": results.run.impl_label(stack), "row": entry.label, "colour": colours[entry.cell]}
+            points.append({"x": entry.printed_ms, "y": entry.ours["median"], **place})
+    if points:
+        figure = figures.scatter(pd.DataFrame(points), "TTFB in the paper [ms]", "TTFB in this run [ms]")
         yield Picture("beside_the_paper", "Each median against the paper's. On the dashed line they are equal.", figure)

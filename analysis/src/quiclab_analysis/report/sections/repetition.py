@@ -1,4 +1,4 @@
-"""Handshakes back to back: the serial rate, and what each costs either side."""
+"""This section shows handshakes made back to back: the serial rate, and what a handshake costs each side."""
 
 from collections.abc import Iterator
 
@@ -11,12 +11,13 @@ from ...stats.results import Results
 from .. import figures
 from ..document import Paragraph, Picture, Section, Table, both, decimal
 from ..papers import closest, introduction, paper_of
+from .fields import cell_and_stack
 from .plots import sheets
 
 _COLUMNS = {
     "handshakes_per_s": ("Serial rate [1/s]", 0),
-    "server_cpu_ms_per_handshake": ("Server CPU each [ms]", 2),
-    "client_cpu_ms_per_handshake": ("Client CPU each [ms]", 2),
+    "server_cpu_ms_per_handshake": ("Server CPU per handshake [ms]", 2),
+    "client_cpu_ms_per_handshake": ("Client CPU per handshake [ms]", 2),
 }
 
 
@@ -26,10 +27,11 @@ def sections(results: Results) -> Iterator[Section]:
     if not cells or not run.measure.one_handshake:
         return
     table = Table(
-        "One client makes one connection after another, so the serial rate is not the server's capacity. A second is "
-        "wall-clock time, with the TCP handshake and the request. CPU time is the process's, in user and kernel mode.",
+        "One client makes one connection after another, so the serial rate is not the server's capacity. The rate "
+        "is in wall-clock time, which includes the TCP handshake and the request. CPU time is that of the process, in "
+        "user and kernel mode.",
         ["Cell", "Stack", *(label for label, _ in _COLUMNS.values())],
-        [[run.variant(cell), run.stack_label(cell), *_values(results, cell)] for cell in cells],
+        [[*cell_and_stack(run, cell), *_values(results, cell)] for cell in cells],
         name="handshake_rate",
         labels=2,
     )
@@ -45,7 +47,7 @@ def _values(results: Results, cell: Cell) -> list[str]:
 def _pictures(results: Results) -> Iterator[Picture]:
     for sheet in sheets(results, "handshakes_per_s"):
         rates = [place | {"value": results.median(cell, "handshakes_per_s")} for cell, place in sheet.places.items()]
-        figure = figures.bars(pd.DataFrame(rates), sheet.colours, "Serial rate [handshakes a second]")
+        figure = figures.bars(pd.DataFrame(rates), sheet.colours, "Serial rate [handshakes per second]")
         yield Picture("handshakes_per_s" + sheet.suffix, "The serial rate, at the median of the trials.", figure)
 
 
@@ -69,5 +71,6 @@ def _beside(results: Results, paper: Json) -> Section:
     header = ["Cell", *(label for label, _ in _COLUMNS.values()), "Server in crypto [%]", "Client in crypto [%]"]
     opening = Paragraph(introduction(run, paper, [(cell, entry["cell"]) for entry, cell in compared]))
     return Section(
-        "Beside the paper", [opening, Table("This run / the paper.", header, rows, name="beside_the_paper_costs")]
+        "Beside the paper",
+        [opening, Table("Each field is this run / the paper.", header, rows, name="beside_the_paper_costs")],
     )

@@ -1,4 +1,4 @@
-"""What a service has been found to be, and which groups it accepts."""
+"""This section shows what quiclab found out about a service, and which groups the service accepts."""
 
 from collections.abc import Iterator
 
@@ -22,24 +22,32 @@ def sections(results: Results) -> Iterator[Section]:
         place = f" at {cell[SERVICE]}" if len(urls) > 1 else ""
         column = f"{run.impl_label(cell.impl)} over {'QUIC' if run.is_quic(cell) else 'TCP'}{place}"
         columns.setdefault(column, {}).setdefault(run.algorithm(cell, KEM.name).label, []).append(cell)
-    answers = {name: {kem: _answer(results, some) for kem, some in each.items()} for name, each in columns.items()}
-    groups = list(dict.fromkeys(kem for each in answers.values() for kem in each))
+    answers = {
+        client: {group: _answer(results, offering) for group, offering in by_group.items()}
+        for client, by_group in columns.items()
+    }
+    groups = list(dict.fromkeys(group for by_group in answers.values() for group in by_group))
     table = Table(
-        "The client offers one group alone. It is refused if the service answers with a TLS alert in the place "
-        "of its ServerHello, and has accepted another group with the same ciphers.",
+        "The client offers one group at a time. A group counts as refused if the service answers with a TLS alert in "
+        "place of its ServerHello, and has accepted another group with the same ciphers.",
         ["Group", *answers],
-        [[kem, *(each.get(kem, "") for each in answers.values())] for kem in groups],
+        [[group, *(by_group.get(group, "") for by_group in answers.values())] for group in groups],
         name="accepted_groups",
         labels=1 + len(answers),
     )
-    gist = [text for url in urls if (text := _found(results, url, [cell for cell in cells if cell[SERVICE] == url]))]
-    for name, each in answers.items() if len(groups) > 1 else ():
-        accepted, refused = ([kem for kem in each if each[kem] == answer] for answer in (_ACCEPTED, _REFUSED))
-        if accepted or refused:
-            listed = ", ".join(accepted) or "nothing"
-            others = f", and refuses {counted(len(refused), 'other group')}" if refused else ""
-            gist.append(f"From {name} it accepts {listed}{others}.")
-    yield Section("The service", [table], gist)
+    gist = [_description(results, url, [cell for cell in cells if cell[SERVICE] == url]) for url in urls]
+    if len(groups) > 1:
+        gist += [_acceptance(client, by_group) for client, by_group in answers.items()]
+    yield Section("The service", [table], [sentence for sentence in gist if sentence])
+
+
+def _acceptance(client: str, answers: dict[str, str]) -> str | None:
+    accepted = [group for group, answer in answers.items() if answer == _ACCEPTED]
+    refused = list(answers.values()).count(_REFUSED)
+    if not accepted and not refused:
+        return None
+    others = f", and refuses {counted(refused, 'other group')}" if refused else ""
+    return f"From {client} it accepts {', '.join(accepted) or 'nothing'}{others}."
 
 
 def _answer(results: Results, cells: list[Cell]) -> str:
@@ -56,12 +64,13 @@ def _answer(results: Results, cells: list[Cell]) -> str:
     return "not known" if reasons else "not run"
 
 
-def _found(results: Results, url: str, cells: list[Cell]) -> str | None:
+def _description(results: Results, url: str, cells: list[Cell]) -> str | None:
     def seen(axis: str) -> list[str]:
         return sorted({str(value) for cell in cells for value in results.words(cell, axis)})
 
     known = results.run.manifest.algorithms[SIG.name]
-    if not (signatures := [known[name].label if name in known else f"the scheme {name}" for name in seen(SIG.name)]):
+    signatures = [known[name].label if name in known else f"the scheme {name}" for name in seen(SIG.name)]
+    if not signatures:
         return None
     sizes = sorted(seen(SIZE.name), key=float)
     return (

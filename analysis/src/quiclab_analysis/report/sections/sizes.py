@@ -1,4 +1,4 @@
-"""The sizes of an algorithm's keys and signatures, from what was built and sent."""
+"""This module gives the sizes of an algorithm's keys and signatures, from what was built and sent."""
 
 from collections.abc import Collection
 
@@ -18,10 +18,10 @@ _COLUMNS = {
 
 
 def measured_size(results: Results, cells: Collection[Cell], axis: str, size: str) -> float | None:
-    """The median that the clients saw. Where none saw it, what was measured on the certificate when it was made."""
+    """Return the median size that the clients saw, or else the size recorded when the certificate was created."""
     column = _COLUMNS[axis].get(size)
     seen = np.concatenate([results.values(cell, column) for cell in cells]) if column else np.empty(0)
     if len(seen):
         return float(np.median(seen))
-    made = results.run.certificate(next(iter(cells)))
-    return getattr(made, f"{size}_bytes") if made and axis == "sig" else None
+    certificate = results.run.certificate(next(iter(cells)))
+    return getattr(certificate, f"{size}_bytes") if certificate and axis == "sig" else None

@@ -1,4 +1,4 @@
-"""In a series of cells, the steps that cost a round trip. A series runs over a number, or over labelled sweeps."""
+"""This module finds where a series of cells gains a round trip. A series runs over a number or over labelled sweeps."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -19,7 +19,7 @@ _MOST_HEADLINES = 12
 _FEWEST_VALUES = 4
 
 
-class Step(NamedTuple):
+class AddedRoundTrips(NamedTuple):
     axes: Sequence[str]
     before: Cell
     after: Cell
@@ -30,24 +30,26 @@ def _all_series(run: Run) -> Iterator[tuple[Sequence[str], list[Cell]]]:
     if labelled := next((cell.labelled for cell in run.cells if cell.label), None):
         yield from ((labelled, cells) for cells in series(run, labelled))
     for axis in numeric_axes((axis for axis in run.varied if axis not in LINK_AXES), run.cells, _FEWEST_VALUES):
-        yield from (
-            ([axis], sorted(cells, key=lambda cell: place_on(axis, cell) or 0)) for cells in series(run, [axis])
-        )
+        for cells in series(run, [axis]):
+            yield [axis], sorted(cells, key=lambda cell: place_on(axis, cell) or 0)
 
 
-def find(results: Results) -> Iterator[Step]:
-    """Only where there is a delay to show them, and no loss to feign them."""
+def find(results: Results) -> Iterator[AddedRoundTrips]:
+    """Yield each step. Only links with delay show round trips, and only links without loss show them reliably."""
     run = results.run
-    for axes, cells in _all_series(run) if run.measure.one_handshake else ():
+    if not run.measure.one_handshake:
+        return
+    for axes, cells in _all_series(run):
         clear = [cell for cell in cells if cell.link and cell.link.rtt_ms and not run.is_lossy(cell)]
-        trips = {cell: round(count) for cell in clear if (count := results.median(cell, "round_trips"))}
+        medians = {cell: results.median(cell, "round_trips") for cell in clear}
+        trips = {cell: round(count) for cell, count in medians.items() if count}
         for before, after in pairwise(trips):
             if trips[after] > trips[before] and _is_usual(results, before, after):
-                yield Step(axes, before, after, trips[after] - trips[before])
+                yield AddedRoundTrips(axes, before, after, trips[after] - trips[before])
 
 
 def _is_usual(results: Results, before: Cell, after: Cell) -> bool:
-    """Where a flight only just fits, the count varies between trials, and two medians may differ by chance."""
+    """Return whether most trials show the step. If a flight only just fits, two medians may differ by chance."""
     fewer, more = (results.values(cell, "round_trips") for cell in (before, after))
     return bool(np.percentile(more, 25, method="lower") > np.percentile(fewer, 75, method="higher"))
 
@@ -64,16 +66,13 @@ def headlines(results: Results) -> list[str]:
         cost += f"{run.names.credit(step.after, step.before)}."
         sentences.setdefault(cost, cost + _cause(results, step))
     lines = list(sentences.values())
-    more = (
-        [f"{counted(len(lines) - _MOST_HEADLINES, 'further step')} cost a round trip."]
-        if len(lines) > _MOST_HEADLINES
-        else []
-    )
-    return lines[:_MOST_HEADLINES] + more
+    if len(lines) > _MOST_HEADLINES:
+        lines[_MOST_HEADLINES:] = [f"{counted(len(lines) - _MOST_HEADLINES, 'further step')} cost a round trip."]
+    return lines
 
 
-def _cause(results: Results, step: Step) -> str:
-    """The limit that the flight is the first to pass."""
+def _cause(results: Results, step: AddedRoundTrips) -> str:
+    """Return a sentence about the limit that the server's flight passes at this step."""
     before, after = (flight.of(results, cell) for cell in (step.before, step.after))
     if not before or not after:
         return ""

@@ -1,4 +1,4 @@
-"""Single handshakes on a time line: where a further round trip comes from, and what made the slowest slow."""
+"""This section draws single handshakes over time, to show what caused a further round trip or the slowest trial."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -14,24 +14,25 @@ from ..document import Paragraph, Picture, Section, Table, decimal
 
 _MOST_CELLS = 3
 _MOST_GAPS = 6
-# Of the handshake's time.
-_LEAST_GAP = 0.04
+# A gap is drawn only if it takes this share of the handshake's time.
+_LEAST_GAP_SHARE = 0.04
+
+
+def _sender(step: Step) -> str:
+    return "client" if step.by_client else "server"
 
 
 def table(steps: Sequence[Step]) -> Table:
-    rows = [
-        [
-            *("client" if step.by_client else "server", step.content, step.cause),
-            *(decimal(step.time_ms, 3), decimal(step.time_ms - before.time_ms, 3), decimal(step.size, 0)),
-        ]
-        for before, step in pairwise([steps[0], *steps])
-    ]
+    rows = []
+    for before, step in pairwise([steps[0], *steps]):
+        times = [decimal(step.time_ms, 3), decimal(step.time_ms - before.time_ms, 3)]
+        rows.append([_sender(step), step.content, step.cause, *times, decimal(step.size, 0)])
     header = ["From", "Holds", "The gap before it waited for", "At [ms]", "Gap [ms]", "Payload [B]"]
-    return Table("As the client's interface saw them.", header, rows, labels=3)
+    return Table("The packets as the client's interface saw them.", header, rows, labels=3)
 
 
-def gaps(steps: Sequence[Step]) -> pd.DataFrame:
-    """The long ones, in order. Neighbours with one cause are one."""
+def _long_gaps(steps: Sequence[Step]) -> pd.DataFrame:
+    """Return the long gaps between packets, in order. Neighbouring gaps with the same cause are merged."""
     found: list[dict[str, object]] = []
     for before, step in pairwise(steps):
         if found and found[-1]["cause"] == step.cause:
@@ -40,21 +41,19 @@ def gaps(steps: Sequence[Step]) -> pd.DataFrame:
             found.append({"start": before.time_ms, "end": step.time_ms, "cause": step.cause})
     frame = pd.DataFrame(found, columns=["start", "end", "cause"]).astype({"start": float, "end": float})
     lengths = (frame["end"] - frame["start"]).nlargest(_MOST_GAPS)
-    long = frame.loc[sorted(lengths.index[lengths >= steps[-1].time_ms * _LEAST_GAP])]
+    long = frame.loc[sorted(lengths.index[lengths >= steps[-1].time_ms * _LEAST_GAP_SHARE])]
     return long.assign(cause=long["cause"].replace("", "what the capture does not show"))
 
 
 def drawing(steps: Sequence[Step]) -> figures.Drawing:
-    packets = [
-        {"time": each.time_ms, "bytes": each.size, "side": ("server", "client")[each.by_client]} for each in steps
-    ]
-    return figures.timeline(pd.DataFrame(packets), gaps(steps))
+    packets = [{"time": step.time_ms, "bytes": step.size, "side": _sender(step)} for step in steps]
+    return figures.timeline(pd.DataFrame(packets), _long_gaps(steps))
 
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
     trips = {cell: results.median(cell, "round_trips") or 0 for cell in results.measured_cells}
-    # On a link with delay, a round trip is what the handshake's time is made of.
+    # Cells on an emulated link come first, since round trips make up most of their time.
     longer = sorted((cell for cell in trips if trips[cell] > 1), key=lambda cell: (not cell.link, -trips[cell]))
     if not run.measure.one_handshake or not longer:
         return
@@ -66,6 +65,6 @@ def sections(results: Results) -> Iterator[Section]:
             for wire in read(int(trial["slice"])).get(int(trial["port"]), [])[:1]:
                 caption = f"{run.title(cell)}: the {which} of the trials that finished, number {trial['trial']}."
                 pictures.append(Picture(f"timeline_{cell.id}_{which}", caption, drawing(wire.steps)))
-    others = f" {len(longer) - _MOST_CELLS} more cells have one." if len(longer) > _MOST_CELLS else ""
+    others = f" {len(longer) - _MOST_CELLS} more cells have a further round trip." if len(longer) > _MOST_CELLS else ""
     hint = f"`quiclab-analyze explain RUN TRIAL` lists the packets of any trial.{others}"
     yield Section("Handshakes with a further round trip", [*pictures, Paragraph(hint)])

@@ -1,4 +1,4 @@
-"""QUIC against TLS over TCP, with and without TCP's own handshake."""
+"""This section compares QUIC with TLS over TCP, with and without TCP's own handshake."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -24,11 +24,12 @@ class _Mean(NamedTuple):
     value: float
     margin: float
     is_bound: bool
-    """Some trials did not finish, and count with their deadline."""
+    """The mean is a lower bound if some trials did not finish, since they count at their deadline."""
 
     def __str__(self) -> str:
-        margin = f" ± {decimal(self.margin)}" if np.isfinite(self.margin) and not self.is_bound else ""
-        return f"{'at least ' * self.is_bound}{decimal(self.value)}{margin}"
+        if self.is_bound:
+            return f"at least {decimal(self.value)}"
+        return f"{decimal(self.value)} ± {decimal(self.margin)}" if np.isfinite(self.margin) else decimal(self.value)
 
 
 def _mean(results: Results, cell: Cell, metric: str) -> _Mean:
@@ -49,26 +50,16 @@ def sections(results: Results) -> Iterator[Section]:
     pairs = [(quic, tcp) for quic in cells for tcp in over_tcp if run.is_alike(quic, tcp)]
     if not run.measure.one_handshake or not pairs:
         return
-    rows = [
-        [
-            *(
-                run.variant(quic),
-                f"{run.stack_label(quic)}, {run.stack_label(tcp)}",
-                str(_mean(results, quic, "ttfb_ms")),
-            ),
-            *(str(_mean(results, tcp, metric)) for metric in _METRICS),
-            *(signed(_saving(results, quic, tcp, metric), 1) for metric in _METRICS),
-        ]
-        for quic, tcp in pairs
-    ]
-    header = [
-        f"{what}, {how} its handshake {unit}"
-        for what, unit in (("TCP", "[ms]"), ("Saved over TCP", "[%]"))
-        for how in _METRICS.values()
-    ]
-    caption = "Mean TTFB with its 95% interval. A trial that did not finish counts with its deadline."
+    rows = []
+    for quic, tcp in pairs:
+        means = [_mean(results, quic, "ttfb_ms"), *(_mean(results, tcp, metric) for metric in _METRICS)]
+        savings = [signed(_saving(results, quic, tcp, metric), 1) for metric in _METRICS]
+        rows.append([run.variant(quic), f"{run.stack_label(quic)}, {run.stack_label(tcp)}", *map(str, means), *savings])
+    header = [f"TCP, {how} its handshake [ms]" for how in _METRICS.values()]
+    header += [f"Saved over TCP, {how} its handshake [%]" for how in _METRICS.values()]
+    caption = "Mean TTFB with its 95% interval. A trial that did not finish counts at its deadline."
     table = Table(caption, ["Cell", "Stacks", "QUIC [ms]", *header], rows, name="quic_against_tcp", labels=2)
-    yield Section("QUIC against TCP", [*([_picture(results, pairs)] if len(pairs) <= _MOST_TILED else []), table])
+    yield Section("QUIC against TCP", [_picture(results, pairs), table] if len(pairs) <= _MOST_TILED else [table])
     if "savings" in (paper := paper_of(run)):
         yield _beside(results, paper)
 
@@ -88,7 +79,7 @@ def _picture(results: Results, pairs: list[tuple[Cell, Cell]]) -> Part:
 
 
 def _saved(own: _Mean, other: _Mean) -> Estimate:
-    """In percent, with the delta method's interval for a ratio of means. A mean that is a bound leaves one end open."""
+    """Return the saving in percent, with the delta method's interval. A mean that is a bound leaves one end open."""
     ratio, spread = own.value / other.value, np.exp(np.hypot(own.margin / own.value, other.margin / other.value))
     low = -np.inf if own.is_bound else 100 - 100 * ratio * spread
     return Estimate(100 - 100 * ratio, low, 100 if other.is_bound else 100 - 100 * ratio / spread)
@@ -103,21 +94,14 @@ def _beside(results: Results, paper: Json) -> Section:
             continue
         cell, against = found
         compared += [(cell, wanted[0]), (against, wanted[1])]
-        saved = _saved(*(_mean(results, each, "ttfb_with_connect_ms") for each in found))
+        saved = _saved(_mean(results, cell, "ttfb_with_connect_ms"), _mean(results, against, "ttfb_with_connect_ms"))
         low, high = (signed(end, 1) if np.isfinite(end) else "" for end in (saved.low, saved.high))
         judged.append(verdicts.of_change(entry["percent"], saved))
-        rows.append(
-            [
-                *(entry["what"], *judged[-1], signed(entry["percent"], 1)),
-                *(
-                    signed(saved.value, 1),
-                    both(low, high, " to "),
-                    signed(_saving(results, cell, against, "ttfb_ms"), 1),
-                ),
-            ]
-        )
+        measured = [signed(saved.value, 1), both(low, high, " to ")]
+        without_connect = signed(_saving(results, cell, against, "ttfb_ms"), 1)
+        rows.append([entry["what"], *judged[-1], signed(entry["percent"], 1), *measured, without_connect])
     table = Table(
-        f"The share of the mean that the first saves over the second, with TCP's own handshake. {verdicts.RULE}",
+        f"How much of the mean TTFB the first cell saves over the second, with TCP's handshake. {verdicts.RULE}",
         ["Statement", *verdicts.COLUMNS, "Paper [%]", "This run [%]", "95% interval", "Without TCP's handshake [%]"],
         rows,
         name="beside_the_paper",

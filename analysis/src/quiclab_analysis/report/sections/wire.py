@@ -1,4 +1,4 @@
-"""What the capture shows of the handshakes, and why one is slower than another."""
+"""This section shows what the capture saw of the handshakes, and why one handshake is slower than another."""
 
 from collections.abc import Iterator
 
@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from ...evidence.text import counted
-from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.doubts import clock_differences
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, signed, whole
+from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed, whole
+from .fields import both_sides, cell_and_stack
 from .plots import sheets
 
-PARTS = {
+_PHASES = {
     "server_compute_ms": "Server computes",
     "client_compute_ms": "Client computes",
     "sending_ms": "Bytes in transit",
@@ -38,21 +38,16 @@ def sections(results: Results) -> Iterator[Section]:
         f"at the median of {counted(len(differences), 'trial')}."
     )
     caveat = Paragraph(
-        "Each gap between two packets goes to what the later one waited for. On an emulated link, its delay and the "
-        "recovery from its losses count as round trips. On a direct link, the one round trip that every handshake "
-        "needs is part of the server's time."
+        "Each gap between two packets is attributed to what the later packet waited for. On an emulated link, the "
+        "link's delay and the recovery from losses count as round trips. On a direct link, the one round trip that "
+        "every handshake needs is part of the server's time."
     )
-    parts: list[Part] = [_evidence(results, cells), *_pictures(results), _causes(results, cells), caveat]
+    parts: list[Part] = [_evidence(results, cells), *_pictures(results), _cause_table(results, cells), caveat]
     yield Section("On the wire", parts, [gist] if len(differences) else [])
 
 
 def _median(differences: np.ndarray) -> str:
     return signed(np.median(differences), 3) if len(differences) else ""
-
-
-def sides(results: Results, cell: Cell, name: str) -> str:
-    """The median of a count, as `client / server`."""
-    return both(*(whole(results.median(cell, f"{side}_{name}")) for side in SIDES))
 
 
 def _events(results: Results, cell: Cell) -> str:
@@ -66,8 +61,9 @@ def _evidence(results: Results, cells: list[Cell]) -> Table:
     run = results.run
     rows = [
         [
-            *(run.variant(cell), run.stack_label(cell), _events(results, cell)),
-            *(sides(results, cell, name) for name in ("packets", "bytes")),
+            *cell_and_stack(run, cell),
+            _events(results, cell),
+            *(both_sides(results, cell, name) for name in ("packets", "bytes")),
             whole(results.median(cell, "round_trips")),
             *(decimal(results.median(cell, column)) for column in ("ch_to_sh_ms", "sh_to_finished_ms")),
             _median(clock_differences(results, cell)),
@@ -85,16 +81,16 @@ def _evidence(results: Results, cells: list[Cell]) -> Table:
 
 
 def _spent(results: Results, cell: Cell) -> dict[str, float]:
-    return {column: results.median(cell, column) or 0 for column in PARTS}
+    return {column: results.median(cell, column) or 0 for column in _PHASES}
 
 
-def cause(results: Results, cell: Cell) -> str:
-    """What makes a cell slower than its reference, where the trials show that it is."""
+def _cause(results: Results, cell: Cell) -> str:
+    """Return what makes a cell slower than its reference, if the trials show that it is slower."""
     reference, headline = results.run.reference(cell), results.medians(cell)
     if reference is None or results.median(reference, "ch_to_finished_ms") is None or "ratio" not in headline:
         return ""
     trips = (results.median(cell, "round_trips") or 0) - (results.median(reference, "round_trips") or 0)
-    extra = f"; {whole(trips)} more round trip{'s' * (trips > 1)}" if trips > 0 else ""
+    extra = f"; {whole(trips)} more {'round trips' if trips > 1 else 'round trip'}" if trips > 0 else ""
     if headline["ratio_ci_low" if "ratio_ci_low" in headline else "ratio"] <= 1:
         return "not shown to be slower" + extra
     own, theirs = _spent(results, cell), _spent(results, reference)
@@ -103,22 +99,19 @@ def cause(results: Results, cell: Cell) -> str:
     return f"{largest} ({signed(added[largest])} ms){extra}"
 
 
-def _causes(results: Results, cells: list[Cell]) -> Table:
+def _cause_table(results: Results, cells: list[Cell]) -> Table:
     run = results.run
     rows = [
         [
-            *(
-                run.variant(cell),
-                run.stack_label(cell),
-                "reference" if cell.reference == cell.id else cause(results, cell),
-            ),
+            *cell_and_stack(run, cell),
+            "reference" if cell.reference == cell.id else _cause(results, cell),
             *map(decimal, (*_spent(results, cell).values(), results.median(cell, "keygen_ms"))),
         ]
         for cell in cells
     ]
     return Table(
-        "Where the time goes, as medians. Key generation comes before the ClientHello and is no part of TTFB.",
-        ["Cell", "Stack", "Slower mainly by", *(f"{name} [ms]" for name in PARTS.values()), "Key generation [ms]"],
+        "Where the time goes, as medians. Key generation comes before the ClientHello and is not part of TTFB.",
+        ["Cell", "Stack", "Slower mainly by", *(f"{name} [ms]" for name in _PHASES.values()), "Key generation [ms]"],
         rows,
         name="causes",
         labels=3,
@@ -128,5 +121,5 @@ def _causes(results: Results, cells: list[Cell]) -> Table:
 def _pictures(results: Results) -> Iterator[Picture]:
     for sheet in sheets(results, "ch_to_finished_ms"):
         frame = pd.DataFrame([place | _spent(results, cell) for cell, place in sheet.places.items()])
-        figure = figures.shares(frame, list(sheet.colours), PARTS, "Share of TTFB [%]", sheet.gaps)
+        figure = figures.shares(frame, list(sheet.colours), _PHASES, "Share of TTFB [%]", sheet.gaps)
         yield Picture("ttfb_shares" + sheet.suffix, "What the handshake's time is spent on.", figure)
