@@ -155,8 +155,8 @@ class Synthetic:
         records = [record(0, plan["cells"][number], 50.0) | {"trial": None} for _ in counts]
         folded = {}
         for role in HOSTS.values():
-            for entry, each in zip(records, counts, strict=True):
-                entry[role]["instructions"] = round(each[role])
+            for entry, counted in zip(records, counts, strict=True):
+                entry[role]["instructions"] = round(counted[role])
             parts = {stack: round(count * len(counts)) for stack, count in stacks.get(role, {}).items() if count}
             parts["main;endpoint`work"] = sum(entry[role]["instructions"] for entry in records) - sum(parts.values())
             folded[role] = "".join(f"{stack} {count}\n" for stack, count in parts.items())

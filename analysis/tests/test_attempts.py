@@ -78,7 +78,7 @@ def test_trials_that_a_killed_tcpdump_did_not_see_are_pending(stored_run):
     (folder / "capture.pcap").write_bytes((folder / "capture.pcap").read_bytes()[:24])
     lines = (folder / "trials.jsonl").read_text().splitlines()
     assert pending(Run.load(directory))["trials"] == [
-        each["trial"] for each in map(json.loads, lines) if "port" in each
+        entry["trial"] for entry in map(json.loads, lines) if "port" in entry
     ]
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import json
 import random
 import shutil
@@ -52,7 +53,7 @@ def test_any_file_deleted_cut_or_emptied(stored_run, tmp_path, name):
     run = shutil.move(run, history / "later")
     commands = [("compare", earlier, run), ("history", history, "--output", tmp_path / "out"), ("report", run)]
     answers, whole, chance = [call(*command) for command in commands], contents(run), random.Random(1)
-    for path, (how, damage) in ((path, each) for path in whole for each in DAMAGES.items()):
+    for path, (how, damage) in itertools.product(whole, DAMAGES.items()):
         for command, answer in zip(commands, answers, strict=True):
             # Only `report` reads raw/ while the tables are there.
             if "raw" in path.parts and command[0] != "report" and how != "deleted":

@@ -62,9 +62,8 @@ def test_a_night_gates_on_one_percent_also_in_a_history_that_had_no_counts(tmp_p
     night(tmp_path, 1, again=again, change=lambda run: with_counts(run, factor, spread))
     assert main(["history", str(tmp_path)]) == code
     found = json.loads((tmp_path / "verdict.json").read_text())["regressions"]
-    assert [(each["kind"], each["cell"]) for each in found] == [("instructions", "TTFB of kyber768 on quiche")] * (
-        code == 1
-    )
+    expected = [("instructions", "TTFB of kyber768 on quiche")] if code == 1 else []
+    assert [(regression["kind"], regression["cell"]) for regression in found] == expected
 
 
 def test_the_report_names_the_changed_components_function_and_not_the_hash_that_it_calls(tmp_path):

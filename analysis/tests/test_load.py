@@ -78,7 +78,7 @@ def test_a_rate_is_a_capacity_only_if_the_server_limited_it(tmp_path, capsys, cl
         entry["client"]["window"], entry["server"]["window"] = client, server
     assert ("not the server's capacity" in report(run, capsys)) == (limit == "client")
     row = (tmp_path / "tables/capacity.md").read_text().splitlines()[-1].split(" | ")
-    assert row[2:5] == [limit, "1,000", "1,000" * (limit == "server")]
+    assert row[2:5] == [limit, "1,000", "1,000" if limit == "server" else ""]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_public_captures_give_their_known_answers(captures, pcap, name):
     ],
 )
 def test_a_code_point_has_the_catalogues_name_or_ianas(kind, code_point, name):
-    assert names.Names().of(kind, code_point) == name
+    assert names.CodePointNames().of(kind, code_point) == name
 
 
 @pytest.mark.parametrize("name", OWN)

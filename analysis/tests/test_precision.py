@@ -21,13 +21,13 @@ def timed(directory, **how):
 
 def ever_missed(values, sequential):
     estimates = (median_estimate(values[:count], sequential) for count in range(6, len(values), 3))
-    return any(each.low > 0 or each.high < 0 for each in estimates)
+    return any(estimate.low > 0 or estimate.high < 0 for estimate in estimates)
 
 
 def test_the_interval_holds_wherever_one_stops_and_the_usual_one_does_not():
     sequences = np.random.default_rng(1).standard_t(2, (200, 400))
-    assert sum(ever_missed(each, True) for each in sequences) <= 10
-    assert sum(ever_missed(each, False) for each in sequences) > 40
+    assert sum(ever_missed(values, True) for values in sequences) <= 10
+    assert sum(ever_missed(values, False) for values in sequences) > 40
 
 
 @pytest.mark.parametrize("sequential", [False, True])

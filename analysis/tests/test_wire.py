@@ -84,7 +84,7 @@ def test_a_full_congestion_window_costs_a_round_trip():
 def test_short_segments_and_a_small_window_count_too(window, sent, trips):
     first = [answer(10), *(packet(SERVER, 10, 900) for _ in range(sent - 1))]
     packets = [hello(), *first, ack(10.1), *flight(20, 1), finished(21)]
-    (seen,) = handshakes(*(replace(each, is_udp=False) for each in packets), bursts=Bursts(window=window))
+    (seen,) = handshakes(*(replace(sent, is_udp=False) for sent in packets), bursts=Bursts(window=window))
     assert seen.round_trips == trips
 
 
@@ -149,8 +149,8 @@ def test_a_port_that_is_used_again_has_two_connections():
 
 def test_a_dialogue_with_a_proxy_is_no_part_of_the_handshake():
     packets = [packet(CLIENT, 0), packet(SERVER, 5), hello(6), answer(8)]
-    for each in packets:
-        each.is_udp = False
+    for sent in packets:
+        sent.is_udp = False
     assert [seen.ch_to_sh_ms for seen in handshakes(*packets)] == [2]
 
 

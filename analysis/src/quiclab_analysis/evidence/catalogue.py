@@ -1,4 +1,4 @@
-"""Names for code points."""
+"""Reads the catalogue of algorithms, and names code points by it."""
 
 from collections.abc import Iterable
 from importlib import resources
@@ -12,18 +12,19 @@ from .text import Json, as_text
 
 
 def load_data(*path: str) -> Json:
-    """One of the package's own YAML files."""
+    """Return the content of one of the package's own YAML files."""
     content: Json = yaml.safe_load(resources.files("quiclab_analysis").joinpath(*path).read_text(encoding="utf-8"))
     return content
 
 
 def algorithms() -> dict[str, list[Algorithm]]:
-    """Today's catalogue by kind. A run's manifest has its own."""
-    return {kind: [codec.load(Algorithm, each) for each in some] for kind, some in load_data("algorithms.yml").items()}
+    """Return the installed catalogue by kind of algorithm. A run's manifest has the catalogue of its own time."""
+    listed = load_data("algorithms.yml")
+    return {kind: [codec.load(Algorithm, entry) for entry in entries] for kind, entries in listed.items()}
 
 
 def name_of(entries: Iterable[Algorithm], code_point: Any, key_bits: Any = None) -> str | None:
-    """The first entry's name that fits, else the number."""
+    """Return the name of the first entry that has this code point, or else the number itself."""
     if code_point is None:
         return None
     for entry in entries:

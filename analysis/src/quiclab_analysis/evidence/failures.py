@@ -1,4 +1,4 @@
-"""How a trial ended, and why an exchange did not finish."""
+"""Says how a trial ended, and why its exchange did not finish."""
 
 import re
 import signal
@@ -12,21 +12,21 @@ from .text import as_text
 
 QUOTE_LIMIT = 300
 _BLAMES_PEER = re.compile(r"\bpeer\b|\bby the (client|server)\b|timed? ?out|connection refused", re.IGNORECASE)
-# The second and third are LSQUIC's words for a handshake that it has stopped retransmitting.
+# The last two phrases are LSQUIC's words for a handshake that it has stopped retransmitting.
 GAVE_UP = re.compile(rf"{_BLAMES_PEER.pattern}|connection expired|won't resend", re.IGNORECASE)
-# A panic in Rust, and what a shell says of a child that a signal ended.
+# Rust exits with 101 after a panic, and a shell with 128 plus the signal that ended its child.
 _CRASH_EXIT_CODES = (101, *range(129, 193))
 _BROKEN = re.compile(r"error while loading shared libraries|: (command )?not found|No such file or directory")
 
 
-class Outcome(NamedTuple):
+class TrialOutcome(NamedTuple):
     status: Status
     reason: str | None = None
     cause: Cause | None = None
 
 
-def because(cause: Cause, reason: str) -> Outcome:
-    return Outcome(cause.status, reason, cause)
+def because(cause: Cause, reason: str) -> TrialOutcome:
+    return TrialOutcome(cause.status, reason, cause)
 
 
 def last_words(side: Side) -> str:
@@ -34,12 +34,12 @@ def last_words(side: Side) -> str:
 
 
 def declined(side: Side) -> bool:
-    # The dynamic loader and a shell use the same code, and a broken installation must not pass as a stack's limit.
+    # The dynamic loader and the shell use the same exit code, and a broken installation must not pass as unsupported.
     return side.exit_code == UNSUPPORTED_EXIT_CODE and not _BROKEN.search(side.stderr)
 
 
-def failure(cell: Cell, trial: Trial) -> Outcome | None:
-    """The first of a crash, an error and the deadline."""
+def failure(cell: Cell, trial: Trial) -> TrialOutcome | None:
+    """Return how the trial failed, if it did. A crash goes before an error, and an error before the deadline."""
     ended = {name: trial.side(name) for name in SIDES if not trial.side(name).stopped}
     for name, side in ended.items():
         if side.exit_code and side.exit_code < 0:
@@ -60,7 +60,7 @@ def failure(cell: Cell, trial: Trial) -> Outcome | None:
         return because(Cause.ERROR if unready else Cause.TIMEOUT, reason)
     if trial.client.stopped and _in_error(trial.client):
         return because(Cause.ERROR, "the server ended before the client had finished")
-    # A server that missed the client's last packet is stopped by the runner. Its report still has to hold up.
+    # The runner stops a server that missed the client's last packet. That is no failure if its report is in order.
     return None
 
 

@@ -1,4 +1,4 @@
-"""Writes files in one step."""
+"""Replaces files atomically."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import TextIO
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """The old file stays until the new one is whole, for a crash and for a collector that reads at any time."""
+    """Keep the old file until the new one is complete, in case of a crash or of a reader that comes at any time."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("w", encoding="utf-8", newline="") as file:

@@ -1,15 +1,15 @@
-"""What a cell asks of its handshake beyond the algorithms, as the endpoints and the capture must each show it."""
+"""Says what a cell asks of its handshake beyond the algorithms. The endpoints and the capture must both show it."""
 
 from ..model.axes import CERT_DIR, CERT_PADDING, EARLY_DATA, ISSUER_SIG, KEY_SHARE, NONE, RESUMPTION, ROOT_SIG, SCTS
 from ..model.records import Cell
 from ..model.trials import Side
 from .run import Run
 
-_OF_THE_CHAIN = (ISSUER_SIG, ROOT_SIG, SCTS, CERT_PADDING, CERT_DIR)
+_CHAIN_AXES = (ISSUER_SIG, ROOT_SIG, SCTS, CERT_PADDING, CERT_DIR)
 
 
 def events(cell: Cell) -> dict[str, bool]:
-    """By the result's key, which is the capture's field too."""
+    """Return whether each event must happen, by the key that an endpoint's result and `Handshake` have for it."""
     return {
         "resumed": cell[RESUMPTION] != NONE,
         "early_data": cell[RESUMPTION] == EARLY_DATA,
@@ -18,11 +18,11 @@ def events(cell: Cell) -> dict[str, bool]:
 
 
 def certificate_lengths(run: Run, cell: Cell) -> list[int] | None:
-    """Of the chain that was made for the cell, if an axis shapes it."""
-    made = run.certificate(cell)
-    if not made or all(cell[axis] in (None, axis.when_absent) for axis in _OF_THE_CHAIN):
+    """Return the size of each certificate that was made for the cell, or None unless an axis shapes the chain."""
+    leaf = run.certificate(cell)
+    if not leaf or all(cell[axis] in (None, axis.when_absent) for axis in _CHAIN_AXES):
         return None
-    return [each.certificate_bytes for each in (made, *(made.intermediates or ()))]
+    return [certificate.certificate_bytes for certificate in (leaf, *(leaf.intermediates or ()))]
 
 
 def chain_bytes(client: Side) -> int | None:

@@ -1,4 +1,4 @@
-"""Reads the exchanges of a run whose instructions were counted, and keeps those that hold up."""
+"""Reads the exchanges whose instructions were counted, and keeps those that ran as they were asked to."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,23 +19,26 @@ class Instructions:
         self.run = run
         self.exchanges: dict[Cell, list[Trial]] = {}
         self.stacks: dict[Cell, dict[str, Path]] = {}
-        """By side, the file that has the sum of the cell's exchanges."""
+        """Each side of a cell has a file of folded stacks, summed over the cell's exchanges."""
         self.problems: list[str] = []
         self.remarks: list[tuple[Cell, str]] = []
         self.to_repeat: list[int] = []
-        """The cells whose counts are missing, or spoiled by the testbed."""
+        """The ids of the cells whose counts are missing, or were invalidated by a fault of the testbed."""
         # A resumed run has a later slice for a cell that was cut off.
         found = {cell: part for part in run.slices() for cell in part.planned.counted}
         planned = {cell for part in run.plan.slices for cell in part.counted}
-        for cell in run.cells if run.switches.instructions else ():
+        if not run.switches.instructions:
+            return
+        for cell in run.cells:
             if cell.id in planned:
                 self._read(cell, found.get(cell.id))
             elif not cell.unsupported and (why := run.plan.why_uncountable(cell)):
-                self.remarks.append((cell, f"No instructions, because {why}"))
+                self.remarks.append((cell, f"No instructions were counted, because {why}"))
 
     def _read(self, cell: Cell, part: StoredSlice | None) -> None:
-        files = {self.run.hosts[host].side: each.counted(cell.id) for host, each in part.hosts.items()} if part else {}
-        if not part or not all(each.stacks.exists() for each in files.values()):
+        hosts = part.hosts if part else {}
+        files = {self.run.hosts[host].side: stored.counted(cell.id) for host, stored in hosts.items()}
+        if not part or not all(counted.stacks.exists() for counted in files.values()):
             self.to_repeat.append(cell.id)
             self.problems.append(f"{self.run.name(cell)}: its instructions were not counted")
             return
@@ -43,9 +46,10 @@ class Instructions:
         for trial in trials:
             status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
             if status is not Status.OK:
-                self.to_repeat += [cell.id] * (cause in OF_THE_TESTBED)
+                if cause in OF_THE_TESTBED:
+                    self.to_repeat.append(cell.id)
                 if cell.expect_failure or status is Status.UNSUPPORTED:
-                    self.remarks.append((cell, f"No instructions ({status}: {reason})"))
+                    self.remarks.append((cell, f"No instructions were counted ({status}: {reason})"))
                 else:
                     self.problems.append(f"{self.run.name(cell)}: no instructions were counted: {status}: {reason}")
                 return
@@ -54,18 +58,12 @@ class Instructions:
             self.problems.append(f"{self.run.name(cell)}: {files[CLIENT].trials} lacks some of the counted exchanges")
             return
         self.exchanges[cell] = trials
-        self.stacks[cell] = {side: each.stacks for side, each in files.items()}
+        self.stacks[cell] = {side: counted.stacks for side, counted in files.items()}
 
     def rows(self) -> Iterator[Json]:
-        """Those of instructions.csv."""
+        """Yield the rows of instructions.csv."""
         for cell, trials in self.exchanges.items():
+            columns = {"client": cell.client, "server": cell.peers[1], **cell.axes, "cell": cell.id}
             for number, trial in enumerate(trials, 1):
                 counts = {f"{side}_instructions": trial.side(side).instructions for side in SIDES}
-                yield {
-                    "client": cell.client,
-                    "server": cell.peers[1],
-                    **cell.axes,
-                    "cell": cell.id,
-                    "rep": number,
-                    **counts,
-                }
+                yield {**columns, "rep": number, **counts}

@@ -14,12 +14,12 @@ from .capture import tshark
 from .capture.slices import key_log_fault
 from .run import Run
 
-# When the runner of format 1 ended a profile whose file does not count its trials.
+# A profile of run format 1 does not say how many trials it has. Its runner stopped at either of these limits.
 _WANTED_SAMPLES, _LONGEST_PROFILE_SECONDS = 3000, 11.5
 
 
 def check(run: Run) -> None:
-    """A run that was cut off may lack anything. In one that reached its end, each slice arrived whole."""
+    """Refuse a finished run that lacks a part of any slice. An interrupted run may lack anything."""
     raw = run.files.raw
     if not run.hosts and run.files.has_slices():
         raise UserError(f"{run.files.manifest.path} is damaged: it lacks the key 'hosts'")
@@ -32,7 +32,7 @@ def check(run: Run) -> None:
     found = {part.planned.id: part for part in run.slices()}
     for origin, number in latest.items():
         if number not in found:
-            raise UserError(f"{raw} lacks the client's {run.files.slice_files('', number).directory.name}")
+            raise UserError(f"{raw} lacks the client's folder {run.files.slice_files('', number).directory.name}")
         # A slice that was cut off just after its last trial needs no resuming.
         if origin in resumed or found[number].proven_below() == math.inf:
             _check_slice(run, found[number])
@@ -72,10 +72,12 @@ def _check_profile(part: StoredSlice, cell: int) -> None:
         counts = files.counts.read()
         with naming(files.stacks):
             lines = limits.PROFILE.read(files.stacks).splitlines()
-        if sum(int(found[1]) for line in lines if (found := re.search(rb" (\d+)$", line))) < _least_weight(counts):
+        weights = [int(found[1]) for line in lines if (found := re.search(rb" (\d+)$", line))]
+        if sum(weights) < _least_weight(counts):
             raise UserError(f"{files.stacks} lacks some of its {counts.samples} samples")
     trials, counts = client.read_trials(), client.counts.read()
-    if not (_is_whole(trials, counts.hz) if counts.trials is None else len(trials) >= counts.trials):
+    is_whole = _reached_a_limit(trials, counts.hz) if counts.trials is None else len(trials) >= counts.trials
+    if not is_whole:
         raise UserError(f"{client.trials} lacks some of the profile's trials")
 
 
@@ -85,9 +87,10 @@ def _least_weight(counts: ProfileCounts) -> int:
     return counts.samples * (10**9 // counts.hz if counts.event == "cpu-clock" else 1)
 
 
-def _is_whole(trials: Sequence[Trial], hz: int) -> bool:
+def _reached_a_limit(trials: Sequence[Trial], hz: int) -> bool:
+    """Return whether the runner of format 1 would have ended the profile after these trials."""
     if not trials or not all(side.exit_code == 0 and side.usage for side in trials[-1].sides):
         return bool(trials)
-    busy = min(sum(usage.cpu_s for each in trials if (usage := each.side(side).usage)) for side in SIDES)
+    busy = min(sum(usage.cpu_s for trial in trials if (usage := trial.side(side).usage)) for side in SIDES)
     seconds = trials[-1].started + (trials[-1].elapsed_s or 0) - trials[0].started
     return busy * hz >= _WANTED_SAMPLES or seconds >= _LONGEST_PROFILE_SECONDS

@@ -1,4 +1,4 @@
-"""The proof and the figures of a trial with many connections. docs/load.md has the rules."""
+"""Checks a trial with many connections, and computes its figures. docs/load.md has the rules."""
 
 import signal
 from collections.abc import Iterator, Mapping
@@ -10,30 +10,30 @@ from ..model.metrics import LATENCY_P50, LATENCY_P99, LATENCY_P999
 from ..model.records import Cell
 from ..model.trials import Side, Trial, Window, starved_seconds
 from . import service
-from .failures import QUOTE_LIMIT, Outcome, because, last_words
+from .failures import QUOTE_LIMIT, TrialOutcome, because, last_words
 from .run import Run
 from .text import Json, as_text
 
 BUSY_SHARE = 0.85
-"""Of a CPU, or of the link's rate."""
+"""A CPU or a link counts as saturated if this share of it is used."""
 HELD_SHARE = 0.97
-"""Of an offered rate."""
+"""A server keeps up with an arrival rate if it answers this share of the requests."""
 MOST_ERROR_PERCENT = 1
-"""With more, the server's time went into requests that it did not serve."""
+"""With more errors than this, the server's time went into requests that it did not serve."""
 STARVED_SHARE = 0.2
-"""Of the time in which a side wanted a CPU. If it waited for longer, other work has taken the CPUs."""
+"""Other work has taken the CPUs if a side waited for more than this share of the time in which it was runnable."""
 ONE_WORKER, OTHER_WORK = "one_worker", "other_work"
 TAIL_PERCENT = {LATENCY_P50.column: 50, LATENCY_P99.column: 1, LATENCY_P999.column: 0.1}
-"""By latency, the share of the requests that lies beyond it."""
-# With less of a lead, the server may only look as busy as the client keeps it.
+"""For each latency column, this is the percentage of requests that are slower."""
+# The server must be this much busier than the client, or it may only be as busy as the client keeps it.
 _SERVERS_LEAD = 0.05
 _MOST_STUCK_SHARE = 0.1
 _NOT_WHEN_RESUMED = ("signature_id", "client_sig_id", "chain")
 _ONLY_IF_ASKED = ("hello_retry", "early_data")
 
 
-def wrong_payload(trial: Trial) -> Outcome | None:
-    """A server that sends wrong bytes may be quick because of it, so none of the trial's figures holds."""
+def wrong_payload(trial: Trial) -> TrialOutcome | None:
+    """Invalidate a trial with a wrong payload, since a server may be fast only because it sends the wrong bytes."""
     for name in SIDES:
         if errors := _errors(trial.side(name)).get("payload"):
             said = f"{errors.number:,} of the {name}'s payloads were wrong: {errors.example}"
@@ -41,8 +41,8 @@ def wrong_payload(trial: Trial) -> Outcome | None:
     return None
 
 
-def breakdown(cell: Cell, trial: Trial) -> Outcome | None:
-    """Return how a load's server has crashed or hung, where the runner had to end it all the same."""
+def breakdown(cell: Cell, trial: Trial) -> TrialOutcome | None:
+    """Return how a load's server crashed or hung. The runner always stops that server, so `failure` cannot tell."""
     server = trial.server
     if not cell[WORKLOAD] or not server.ready:
         return None
@@ -61,8 +61,8 @@ def breakdown(cell: Cell, trial: Trial) -> Outcome | None:
     return None
 
 
-def too_many_errors(cell: Cell, trial: Trial) -> Outcome | None:
-    """In a closed load, each error makes room for another request, so the rate is not that of a working server."""
+def too_many_errors(cell: Cell, trial: Trial) -> TrialOutcome | None:
+    """Fail a closed load with many errors. Each error makes room for another request, which inflates the rate."""
     share = error_percent(trial.client)
     if not cell[WORKLOAD] or cell.arrival or share is None or share <= MOST_ERROR_PERCENT:
         return None
@@ -71,27 +71,28 @@ def too_many_errors(cell: Cell, trial: Trial) -> Outcome | None:
 
 
 def error_percent(client: Side) -> float | None:
-    errors, answered, unsent = (client.count(key) for key in ("errors", "all_responses", "unsent"))
-    if errors is None or answered is None or not (due := errors + answered + (unsent or 0)):
+    errors, answered = client.count("errors"), client.count("all_responses")
+    if errors is None or answered is None:
         return None
-    return errors * 100 / due
+    due = errors + answered + (client.count("unsent") or 0)
+    return errors * 100 / due if due else None
 
 
 def faults(run: Run, cell: Cell, trial: Trial, expected: Mapping[str, Mapping[str, object]]) -> Iterator[str]:
-    """`expected` is what the result must say, for each side that has one."""
+    """Yield how the load was not as asked. `expected` has what the result of each side must say."""
     client = trial.client
     for name in SIDES:
-        side = trial.side(name)
-        if not side.window:
+        if not trial.side(name).window:
             yield f"the {name} was not watched during the window"
-    # Such a client has no ticket yet for the connections that it opens first.
-    first_visits = (cell[CONNECTIONS] or 0) * run.plan.stack(cell, CLIENT).single_use_tickets
+    # A client whose tickets work only once has none yet for the connections that it opens first.
+    first_visits = (cell[CONNECTIONS] or 0) if run.plan.stack(cell, CLIENT).single_use_tickets else 0
     for name, wanted in expected.items():
         yield from _handshake_faults(name, trial.side(name), wanted, client.count("all_connections") or 1, first_visits)
     verified, served = (side.count("all_responses") or 0 for side in trial.sides)
     if verified > served and SERVER in expected:
         yield f"the client counts {verified} responses, and the server only {served}"
-    if cell.service and len(signatures := {kind.get("signature_id") for kind in _kinds(client)} - {None}) > 1:
+    signatures = {kind.get("signature_id") for kind in _kinds(client)} - {None} if cell.service else set()
+    if len(signatures) > 1:
         yield f"the service changed during the trial, and signed in {len(signatures)} ways"
     yield from _shape_faults(cell, client)
 
@@ -122,34 +123,36 @@ def _handshake_faults(
 
 
 def _shape_faults(cell: Cell, client: Side) -> Iterator[str]:
-    keeps = cell[WORKLOAD] != HANDSHAKES
-    for axis, is_exact in ((CONNECTIONS, keeps or not cell.arrival), (STREAMS, not cell.arrival)):
+    reuses_connections = cell[WORKLOAD] != HANDSHAKES
+    for axis, is_exact in ((CONNECTIONS, reuses_connections or not cell.arrival), (STREAMS, not cell.arrival)):
         seen, wanted = client.count(axis.name) or 0, cell[axis] or 0
         if not 0 < seen <= wanted or (is_exact and seen < wanted):
             yield f"the client had {seen} {axis.name} at once, not {wanted}"
     # A connection whose response was an error counts too.
     spare = (client.count("all_connections") or 0) - (client.count("all_responses") or 0)
-    if not keeps and not 0 <= spare <= (client.count("errors") or 0):
+    if not reuses_connections and not 0 <= spare <= (client.count("errors") or 0):
         yield "the client did not open a connection for each request"
     if abs((client.number("duration_ms") or 0) - cell.duration_s * 1000) > 1:
         yield f"the client's window was not {cell.duration_s:g} s long"
-    if cell.arrival and abs((offered := client.count("offered") or 0) - cell.arrival * cell.duration_s) > 1.5:
+    offered = client.count("offered") or 0
+    if cell.arrival and abs(offered - cell.arrival * cell.duration_s) > 1.5:
         yield f"{offered} requests were due in the window, not {cell.arrival * cell.duration_s:g}"
 
 
 def measured(cell: Cell, trial: Trial) -> Json:
-    """Its columns, which replace those that cover a whole process's life."""
+    """Return a load's columns. They cover its measuring window, and replace those that cover a process's life."""
     share = error_percent(trial.client)
     row: Json = {"error_causes": _causes(trial.client), "error_percent": share, "handshakes_per_s": None}
     if share and trial.client.said("latency_errors") is None:
-        row |= dict.fromkeys(latencies_spoiled_by(share))
+        row |= dict.fromkeys(latencies_invalidated_by(share))
     responses, duration_ms = trial.client.count("responses"), trial.client.number("duration_ms")
-    if not (responses and duration_ms and (client := trial.client.window) and (server := trial.server.window)):
+    client, server = trial.client.window, trial.server.window
+    if not (responses and duration_ms and client and server):
         return row
     rate, unit, is_served = responses * 1000 / duration_ms, unit_of(cell), (share or 0) <= MOST_ERROR_PERCENT
     workers = _workers(cell, trial.server, server)
     for name, window, cores in ((CLIENT, client, None), (SERVER, server, workers)):
-        # The runner's marks come a moment after the client's.
+        # The runner reads the CPU time a moment after the client marks its window, so the two lengths differ a little.
         busy, starved_s = window.cpu_s / window.wall_s, starved_seconds(window, cores)
         row |= {f"{name}_cpu_ms": busy * duration_ms, f"{name}_cpu_percent": busy * 100}
         row[f"{name}_cpu_wait_ms"] = None if starved_s is None else starved_s / window.wall_s * duration_ms
@@ -165,13 +168,13 @@ def measured(cell: Cell, trial: Trial) -> Json:
     }
 
 
-def latencies_spoiled_by(share: float) -> list[str]:
-    """Return those that do not hold if they come from a client which leaves this percent of failed requests out."""
+def latencies_invalidated_by(share: float) -> list[str]:
+    """Return the latency columns that are wrong if the client left out this percentage of failed requests."""
     return [column for column, tail in TAIL_PERCENT.items() if share > min(tail, MOST_ERROR_PERCENT)]
 
 
 def unit_of(cell: Cell) -> str:
-    """What its columns count."""
+    """Return what the cell's rate counts, which is "handshake" or "request"."""
     return str(cell[WORKLOAD]).removesuffix("s")
 
 
@@ -196,36 +199,38 @@ def _causes(client: Side) -> str | None:
 
 
 def _workers(cell: Cell, server: Side, window: Window) -> float:
-    """Return how many CPUs the server can keep busy. Of a service's processes, format 1 has only the number."""
+    """Return how many CPUs the server can keep busy. For a service, format 1 has only the number of processes."""
     return cell[WORKERS] or window.cores or max((server.count("processes") or 1) - 1, 1)
 
 
 def is_starved(waited: float, ran: float, lasted: float) -> bool:
-    """A side that mostly sleeps may wait long for its few moments on a CPU, without any effect on the result."""
+    """Return whether waiting for a CPU affected the result. It does not if the side sleeps for most of the trial."""
     return waited > (waited + ran) * STARVED_SHARE and waited > lasted * STARVED_SHARE / 2
 
 
 def limit(cell: Cell, rate: float, client: Window, server: Window, workers: float | None) -> str | None:
-    """Return what set the rate. Without `workers`, nothing is known of the server's CPUs."""
+    """Return what limited the rate. `workers` is None if nothing is known of the server's CPUs."""
     if cell.arrival and rate >= cell.arrival * HELD_SHARE - 1 / cell.duration_s:
         return "arrival"
     emulated = cell.link and cell.link.rate_bps
-    speeds = [(side.sent_bytes * 8 / side.wall_s, emulated or side.link_bps) for side in (client, server)]
-    # A virtual link carries more than it says.
-    if any(speed and used / speed >= BUSY_SHARE and (emulated or used <= speed) for used, speed in speeds):
-        return "link"
+    for side in (client, server):
+        used, speed = side.sent_bytes * 8 / side.wall_s, emulated or side.link_bps
+        # A virtual interface can carry more than its nominal speed, which is then no limit.
+        if speed and used / speed >= BUSY_SHARE and (emulated or used <= speed):
+            return "link"
     if workers is None:
         return None
-    ours, theirs = (side.busiest_s / side.wall_s for side in (client, server))
+    client_busiest, server_busiest = (side.busiest_s / side.wall_s for side in (client, server))
     average = server.cpu_s / server.wall_s / workers
-    if average >= BUSY_SHARE and max(theirs, average) >= ours + _SERVERS_LEAD:
+    if average >= BUSY_SHARE and max(server_busiest, average) >= client_busiest + _SERVERS_LEAD:
         return SERVER
-    if theirs >= max(BUSY_SHARE, ours + _SERVERS_LEAD):
+    if server_busiest >= max(BUSY_SHARE, client_busiest + _SERVERS_LEAD):
+        return ONE_WORKER
         return ONE_WORKER
     for side, cores in ((client, None), (server, workers)):
         if is_starved(starved_seconds(side, cores) or 0, side.cpu_s, side.wall_s):
             return OTHER_WORK
     if client.neediest_s / client.wall_s >= BUSY_SHARE - _SERVERS_LEAD:
         return CLIENT
-    # The connections spent their time waiting, and more of them would have got more.
+    # No CPU was saturated, so the connections spent their time waiting, and more of them would raise the rate.
     return "link" if cell.link else CLIENT

@@ -1,8 +1,8 @@
-"""The names of cells. Among the cells of a run or a study, two that differ never have the same one."""
+"""Names cells, so that two different cells of a run or a study never have the same name."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -15,16 +15,16 @@ from .text import as_text
 
 LINK_AXES = (LINK.name, *LINK_PARAMETERS)
 SET_WHEN_EMPTY = (*LINK_PARAMETERS, LIBOQS.name, CERT_DIR.name, SERVICE.name, SERVICE_CA.name)
-"""The axes on which an empty value is a condition of its own. On any other, the cell has no use for the axis."""
+"""On these axes, an empty value is a condition of its own. On any other, it means that the axis does not apply."""
 
 _PATHS = (CERT_DIR.name, SERVICE_CA.name)
-_OF_A_CHAIN = (axes.SIG.name, axes.CHAIN.name, axes.ISSUER_SIG.name, axes.ROOT_SIG.name)
+_CHAIN_AXES = (axes.SIG.name, axes.CHAIN.name, axes.ISSUER_SIG.name, axes.ROOT_SIG.name)
 _WITHOUT_EMULATION = {axes.RTT.name: "0ms", axes.LOSS.name: "0%", axes.RATE.name: "unlimited"}
 _FEW_AXES, _MANY_AXES = 3, 5
 
 
 def axis_text(axis: str, value: axes.Value) -> str:
-    """Return a value as a user would type it. The papers give the size of a first flight in bytes."""
+    """Return a value as a user would type it. `initial_size` stays in bytes, as in the papers."""
     if axis in _PATHS and value:
         return _tail(str(value), 2)
     with_unit = axis in AXES and axis != axes.INITIAL_SIZE.name and value is not None
@@ -36,7 +36,7 @@ def _tail(path: str, parts: int) -> str:
 
 
 def recorded(cell: Cell, axis: str) -> axes.Value:
-    """Return the cell's value, also if its run predates the axis. What one library did in such a run is not known."""
+    """Return the cell's value, even if its run predates the axis. An option of one library is unknown then."""
     if axis in cell.axes or axis not in AXES or is_for_one_library(axis):
         return cell.axes.get(axis)
     return AXES[axis].when_absent
@@ -56,7 +56,7 @@ def _follows(cell: Cell, axis: str) -> bool:
     return axis in AXES and bool(AXES[axis].follows) and recorded(cell, axis) == DEFAULT
 
 
-def _shared(texts: Mapping[Cell, Hashable], identity: Callable[[Cell], Hashable]) -> list[Cell]:
+def _ambiguous(texts: Mapping[Cell, Hashable], identity: Callable[[Cell], Hashable]) -> list[Cell]:
     """Return the cells whose text is also that of a cell with another identity."""
     meanings = Counter(text for text, _ in {(text, identity(cell)) for cell, text in texts.items()})
     return [cell for cell, text in texts.items() if meanings[text] > 1]
@@ -77,10 +77,10 @@ class Names:
         self._variants: dict[bool, dict[Cell, str]] = {}
         self._has_stacks = len({cell.impl for cell in manifests}) > 1
         self.varied = self._completed(varied)
-        """The axes that tell the cells of one stack in one run apart."""
+        """These axes tell the cells of one stack in one run apart."""
 
     def value(self, cell: Cell, axis: str) -> Hashable:
-        """Return what a cell has for an axis. With one release of liboqs, cells may differ in what they load."""
+        """Return a cell's value on an axis. For liboqs, that includes which algorithms the cell takes from it."""
         if axis == LIBOQS.name:
             return self._plain_value(cell, axis), self._extents[cell]
         return self._plain_value(cell, axis)
@@ -91,13 +91,13 @@ class Names:
         return None if cell.service and AXES[axis] in axes.SERVERS_OWN else AXES[axis].in_effect(cell.axes)
 
     def _completed(self, varied: Sequence[str]) -> list[str]:
-        """Return the axes with any further one that it takes to tell two cells apart."""
+        """Return the varied axes, and any further axis that is needed to tell two cells apart."""
         found = list(varied)
         for axis in (axis for axis in self._axes if axis not in varied):
             places = {cell: self._place(cell, found) for cell in self._manifests}
             if len(set(places.values())) == len(places):
                 break
-            if _shared(places, lambda cell: self.value(cell, axis)):  # noqa: B023
+            if _ambiguous(places, partial(self.value, axis=axis)):
                 found.append(axis)
         return found
 
@@ -105,27 +105,27 @@ class Names:
         return id(self._manifests[cell]), cell.impl, *(self.value(cell, axis) for axis in names)
 
     @cached_property
-    def _stood_for(self) -> dict[str, set[str]]:
-        """By label, the axes that it replaces: those on which all the cells that have it agree."""
+    def _replaced_axes(self) -> dict[str, set[str]]:
+        """Return the axes that each label replaces in a name. All cells with that label must agree on them."""
         by_label: dict[str, list[Cell]] = {}
         for cell in self._manifests:
             if cell.label:
                 by_label.setdefault(as_text(cell.label), []).append(cell)
-        return {
-            label: {
-                axis
-                for axis in set.intersection(*(set(cell.labelled or ()) for cell in cells))
-                if len({self.value(cell, axis) for cell in cells if self._has_use(cell, axis)}) <= 1
-            }
-            for label, cells in by_label.items()
-        }
+        replaced = {}
+        for label, cells in by_label.items():
+            labelled = set.intersection(*(set(cell.labelled or ()) for cell in cells))
+            replaced[label] = {axis for axis in labelled if self._agree(cells, axis)}
+        return replaced
+
+    def _agree(self, cells: Sequence[Cell], axis: str) -> bool:
+        return len({self.value(cell, axis) for cell in cells if self._has_use(cell, axis)}) <= 1
 
     def _has_use(self, cell: Cell, axis: str) -> bool:
         return axis in SET_WHEN_EMPTY or self._plain_value(cell, axis) is not None
 
     @cached_property
     def _paths(self) -> dict[str, str]:
-        """Each directory or file by as many of its last parts as tell it from the others, and at least two."""
+        """Return each path shortened to as many last parts as tell it from the others, and to at least two."""
         paths = {str(path) for cell in self._manifests for axis in _PATHS if (path := self._plain_value(cell, axis))}
         short: dict[str, str] = {}
         for parts in count(2):
@@ -174,11 +174,11 @@ class Names:
         return {CERT_DIR.name: "quiclab's certificate", SERVICE.name: "quiclab's server"}.get(axis, "")
 
     def _words(self, cell: Cell, names: Sequence[str], typed: bool, in_contrast: bool = False) -> list[str]:
-        """A link is named by the parameters that it has, and `in_contrast` to another also by those that it lacks."""
+        """Return a word for each axis. A link's missing parameters are named only `in_contrast` to another cell."""
         shown = list(names)
         if CERT_DIR.name in names:
-            # A directory's name does not say what is in it.
-            decided = [axis for axis in _OF_A_CHAIN if axis in names]
+            # A directory's name does not say what is in it, so the axes that describe its chain follow that name.
+            decided = [axis for axis in _CHAIN_AXES if axis in names]
             if axes.SIG.name not in names and self._has_several_signatures and not in_contrast:
                 decided.insert(0, axes.SIG.name)
             shown = [axis for axis in shown if axis not in decided]
@@ -192,12 +192,15 @@ class Names:
         return list(filter(None, (self._word(cell, axis, typed) for axis in shown)))
 
     def _brief(self, cell: Cell, names: Sequence[str], typed: bool, in_contrast: bool = False) -> str:
-        """A label is used where all that it stands for is asked for, or `in_contrast` where any of it is."""
+        """Return a short name, which uses the cell's label if `names` has all the axes that the label replaces.
+
+        `in_contrast` to another cell, one of those axes is enough.
+        """
         label = as_text(cell.label)
-        stood_for = self._stood_for.get(label, set())
+        replaced = self._replaced_axes.get(label, set())
         is_asked = bool(label) and not set(names).isdisjoint(cell.labelled or ())
-        if is_asked and (in_contrast or stood_for.intersection(self.varied) <= set(names)):
-            others = [axis for axis in names if axis not in stood_for]
+        if is_asked and (in_contrast or replaced.intersection(self.varied) <= set(names)):
+            others = [axis for axis in names if axis not in replaced]
             return ", ".join([label, *self._words(cell, others, typed, in_contrast)])
         return ", ".join(self._words(cell, names, typed, in_contrast))
 
@@ -220,16 +223,16 @@ class Names:
         return self._descriptions[key]
 
     def _unambiguous(self, briefs: dict[Cell, str], names: Sequence[str]) -> dict[Cell, str]:
-        """Cells of two stacks may share a name, if they differ only in axes that one stack has no use for."""
+        """Spell ambiguous names out. Two stacks may share a name across an axis that one of them does not have."""
         on_stacks = {cell: (cell.impl, text) for cell, text in briefs.items()}
-        unclear = _shared(on_stacks, lambda cell: tuple(self.value(cell, axis) for axis in names))
+        unclear = _ambiguous(on_stacks, lambda cell: tuple(self.value(cell, axis) for axis in names))
         for axis in names:
             using = {cell: text for cell, text in briefs.items() if self._has_use(cell, axis)}
-            unclear += _shared(using, lambda cell: self.value(cell, axis))  # noqa: B023
+            unclear += _ambiguous(using, partial(self.value, axis=axis))
         return briefs | {cell: self._in_full(cell, names) for cell in unclear}
 
-    def _worth_their_room(self, cell: Cell) -> list[str]:
-        """Among many axes, one that is left alone is not named."""
+    def _axes_to_name(self, cell: Cell) -> list[str]:
+        """Return the axes for the cell's name. If many are varied, those at their default are left out."""
         if len(self.varied) < _FEW_AXES:
             return self.varied
         shown = [axis for axis in self.varied if recorded(cell, axis) != DEFAULT or axis in (cell.labelled or ())]
@@ -244,7 +247,7 @@ class Names:
         """Return what sets a cell apart from the others of its stacks, or else what it measures."""
         if typed not in self._variants:
             briefs = {
-                other: self._brief(other, self._worth_their_room(other), typed) or self.subject(other, typed)
+                other: self._brief(other, self._axes_to_name(other), typed) or self.subject(other, typed)
                 for other in self._manifests
             }
             self._variants[typed] = self._numbered(self._unambiguous(briefs, self.varied))
@@ -255,9 +258,9 @@ class Names:
         return ", ".join(self._words(cell, self._manifests[cell].plan.kind.subject, typed))
 
     def _numbered(self, texts: dict[Cell, str]) -> dict[Cell, str]:
-        """Values that differ only in what cannot be shown, such as a URL's secret, leave the cell's number to tell."""
+        """Add the cell's number to names that are still alike, as when two URLs differ only in a hidden secret."""
         places = {cell: (id(self._manifests[cell]), cell.impl, text) for cell, text in texts.items()}
-        return texts | {cell: f"{texts[cell]} (cell {cell.id})" for cell in _shared(places, lambda cell: cell.id)}
+        return texts | {cell: f"{texts[cell]} (cell {cell.id})" for cell in _ambiguous(places, lambda cell: cell.id)}
 
     def title(self, cell: Cell) -> str:
         return f"{self.variant(cell)} on {self.impl_label(cell.impl)}" if self._has_stacks else self.variant(cell)
@@ -274,7 +277,7 @@ class Names:
 
     @cached_property
     def _stack_labels(self) -> dict[str, str]:
-        """A user's stack may have the label of another."""
+        """Return each stack's label, with its name added if a user's stack has the same label as another."""
         manifests = {id(manifest): manifest for manifest in self._manifests.values()}.values()
         labels = {name: stack.label for manifest in manifests for name, stack in manifest.plan.stacks.items()}
         uses = Counter(labels.values())
@@ -300,23 +303,27 @@ class Names:
         return axis in self.varied or axis in CODE_POINT_KEYS or not is_usual
 
     def against(self, cell: Cell, reference: Cell) -> str:
-        """Return the reference's name, by all in which it differs from the cell. It is never empty."""
-        differing, words = self.differences(cell, reference), []
-        if is_direct(reference) and not set(differing).isdisjoint(LINK_PARAMETERS):
+        """Return a name for the reference that has everything in which it differs from the cell. It is never empty."""
+        differing = self.differences(cell, reference)
+        names_direct_link = is_direct(reference) and not set(differing).isdisjoint(LINK_PARAMETERS)
+        if names_direct_link:
             differing = [axis for axis in differing if axis not in LINK_AXES]
-            words.append("the direct link")
         if as_text(reference.label) == as_text(cell.label):
-            words[:0] = self._words(reference, differing, typed=False, in_contrast=True)
+            words = self._words(reference, differing, typed=False, in_contrast=True)
         else:
-            words[:0] = [self._described(differing, typed=False, in_contrast=True)[reference]]
+            words = [self._described(differing, typed=False, in_contrast=True)[reference]]
+        if names_direct_link:
+            words.append("the direct link")
+        variant = ", ".join(filter(None, words))
         stack = self.impl_label(reference.impl) if reference.impl != cell.impl else ""
-        return " on ".join(filter(None, [", ".join(filter(None, words)), stack])) or self.variant(reference)
+        return " on ".join(filter(None, [variant, stack])) or self.variant(reference)
 
     def credit(self, cell: Cell, reference: Cell | None = None) -> str:
         """Return the end of a sentence about the cell, which names any liboqs that it or its reference uses."""
         own = providers.in_words(self._manifests[cell], cell)
         theirs = providers.in_words(self._manifests[reference], reference) if reference else ""
-        if reference and own and own == theirs:
-            return f", both with {own}"
-        uses = [own, f"in the reference {theirs}" if own else f"{theirs} in the reference"] if theirs else [own]
-        return f", with {' and '.join(filter(None, uses))}" if own or theirs else ""
+        if not theirs:
+            return f", with {own}" if own else ""
+        if not own:
+            return f", with {theirs} in the reference"
+        return f", both with {own}" if own == theirs else f", with {own} and in the reference {theirs}"

@@ -1,4 +1,4 @@
-"""Holds what the capture shows against what a cell asks for, and against what its endpoints report."""
+"""Compares the capture with what a cell asks for, and with what its endpoints report."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from .run import Run
 
 _NO_FINISHED = "the capture has no readable Finished. Does the client write its secrets to SSLKEYLOGFILE?"
 _EVENTS = {"resumed": "resumption", "early_data": "early data", "hello_retry": "HelloRetryRequest"}
-# A file's time is as coarse as the kernel's tick.
+# A program's transfer is timed by its file's modification time, which is only as fine as the kernel's tick.
 _SHORTEST_TRANSFER_MS = 20
 
 
@@ -22,17 +22,18 @@ def faults_by_cause(run: Run, cell: Cell, trial: Trial, capture: SliceCapture) -
     if capture.lacks:
         return {Cause.EVIDENCE: [capture.lacks]}
     unseen = list(_capture_faults(run, cell, trial, capture))
-    # QUIC's endpoints count their datagrams, which proves a trial's part of a defective capture whole.
+    # QUIC endpoints count their datagrams, which can prove that a defective capture has all of this trial.
     counted = run.is_quic(cell) and not run.plan.has_program(cell)
     if capture.defect and (unseen or not counted):
         return {Cause.EVIDENCE: [capture.defect, *unseen]}
-    return {Cause.EVIDENCE if _NO_FINISHED in unseen or capture.cut_off else Cause.MISMATCH: unseen}
+    is_incomplete = _NO_FINISHED in unseen or capture.cut_off
+    return {Cause.EVIDENCE if is_incomplete else Cause.MISMATCH: unseen}
 
 
 def _capture_faults(run: Run, cell: Cell, trial: Trial, capture: SliceCapture) -> Iterator[str]:
     connections = capture.connections.get(trial.port, [])
     if not run.switches.capture and not run.is_program(cell, "client"):
-        # Such a client has proven and timed everything, and tshark cannot read every offloaded batch.
+        # quiclab's own client has proven and timed everything itself, and tshark cannot read every offloaded batch.
         return
     if len(connections) != min(trial.client.number("handshakes") or 1, CAPTURED_HANDSHAKES):
         yield f"the capture has {len(connections) or 'no'} connections to the trial's port"
@@ -41,14 +42,14 @@ def _capture_faults(run: Run, cell: Cell, trial: Trial, capture: SliceCapture) -
 
 
 def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterator[str]:
-    # tshark does not reassemble every flight that had a gap. What it does read must hold.
+    # tshark cannot reassemble every flight that had a gap, so under loss only what it does read is checked.
     if wire.cipher_id is None and not run.is_lossy(cell):
         yield "the capture has no ServerHello"
     if run.is_program(cell, "client"):
         yield from _program_faults(run, cell, trial, wire)
     for axis, seen in (("kem", wire.group_id), ("sig", wire.signature_id), ("cipher", wire.cipher_id)):
         key = CODE_POINT_KEYS[axis]
-        # What a service has chosen, the client and the capture must agree on.
+        # Where a service chooses the algorithm, the client and the capture must agree on its choice.
         expected = run.algorithm(cell, axis).code_point if cell.chooses(axis) else trial.client.count(key)
         if seen is not None and seen != expected:
             yield f"the capture shows {key} {show(run, key, seen)}, not {show(run, key, expected)}"
@@ -69,19 +70,17 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterato
 
 def _kind_faults(run: Run, cell: Cell, wire: Handshake) -> Iterator[str]:
     for field, wanted in handshake_kind.events(cell).items():
-        if (seen := getattr(wire, field)) is not None and seen != wanted:
-            yield (
-                f"the capture shows no {_EVENTS[field]}"
-                if wanted
-                else f"the capture shows {_EVENTS[field]}, which was not asked for"
-            )
+        seen, event = getattr(wire, field), _EVENTS[field]
+        if seen is not None and seen != wanted:
+            yield f"the capture shows no {event}" if wanted else f"the capture shows {event}, which was not asked for"
     for axis, seen in ((KEY_SHARE.name, wire.offered_group_id), (CLIENT_SIG.name, wire.client_signature_id)):
-        if axis in cell.algorithms and seen not in (None, expected := run.algorithm(cell, axis).code_point):
+        expected = run.algorithm(cell, axis).code_point if axis in cell.algorithms else seen
+        if seen not in (None, expected):
             yield f"the capture shows {axis}_id {seen}, not {expected}"
 
 
 def transfer_ms(trial: Trial, wire: Handshake) -> float | None:
-    """For a program: from its Finished in the capture to the last write of its download."""
+    """Return the time from a program's Finished in the capture to the last write of its download."""
     last_byte_at = trial.client.number("last_byte_at")
     return (last_byte_at - wire.finished_at) * 1000 if last_byte_at and wire.finished_at else None
 
@@ -101,7 +100,7 @@ def _program_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iter
 
 
 def _certificate_faults(run: Run, cell: Cell, wire: Handshake) -> Iterator[str]:
-    """A signature's code point leaves an RSA key's size open. tshark does not read compressed certificates."""
+    """Check the certificates' sizes, since a code point does not give an RSA key's. tshark skips compressed ones."""
     if not wire.certificates:
         return
     if len(wire.certificates) != (chain := cell[CHAIN]):

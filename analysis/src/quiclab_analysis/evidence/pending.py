@@ -1,4 +1,4 @@
-"""What a resumed run has to measure: all that is missing, and all that says nothing about the stack."""
+"""Lists what a resumed run has to measure: whatever is missing, or was invalidated by a fault of the testbed."""
 
 from ..model.causes import OF_THE_TESTBED, Cause
 from .instructions import Instructions
@@ -20,5 +20,5 @@ def pending(run: Run) -> Json:
 
 
 def _is_settled(row: Json) -> bool:
-    """A cell that stopped after its timeouts gets a new chance too."""
+    """Return whether a trial need not be repeated. One that was skipped after its cell's timeouts is repeated."""
     return "slice" in row and not row[ATTEMPT] and row["cause"] not in (*OF_THE_TESTBED, Cause.NOT_STARTED)

@@ -1,4 +1,4 @@
-"""Whose code ran a cell's algorithms, which its axes do not always say."""
+"""Says whose code ran a cell's algorithms, which the cell's axes do not always show."""
 
 from ..model.axes import CLIENT, LIBOQS, SIDES, VARIANT
 from ..model.records import Cell, Manifest
@@ -6,7 +6,7 @@ from ..model.values import DEFAULT
 from .text import as_text
 
 Loaded = tuple[tuple[str, str, str], ...]
-"""The side, the axis and the provider of each algorithm that comes from liboqs."""
+"""Each entry has the side, the axis and the provider of an algorithm that comes from liboqs."""
 
 
 def from_liboqs(cell: Cell) -> Loaded:
@@ -19,7 +19,7 @@ def from_liboqs(cell: Cell) -> Loaded:
 
 
 def _sides(cell: Cell) -> tuple[str, ...]:
-    """A service runs its own code."""
+    """Return the sides whose code quiclab chooses. A service runs its own."""
     return (CLIENT,) if cell.service else SIDES
 
 
@@ -49,8 +49,11 @@ def keeps_liboqs(manifest: Manifest, cell: Cell) -> bool:
 def have_same_code(first: Cell, second: Cell) -> bool:
     """Return whether each algorithm that both cells have comes from the same code in both."""
     shared = {axis for axis, name in first.algorithms.items() if second.algorithms.get(axis) == name}
-    ours, theirs = ([entry for entry in from_liboqs(cell) if entry[1] in shared] for cell in (first, second))
-    return ours == theirs
+
+    def loaded(cell: Cell) -> Loaded:
+        return tuple((side, axis, provider) for side, axis, provider in from_liboqs(cell) if axis in shared)
+
+    return loaded(first) == loaded(second)
 
 
 def releases(cell: Cell) -> str:
@@ -59,7 +62,7 @@ def releases(cell: Cell) -> str:
 
 
 def extent(manifest: Manifest, cell: Cell) -> str:
-    """Return what liboqs is used for, as in " for ML-KEM-768". That is nothing if it is used for all that it has."""
+    """Return what liboqs is used for, as in " for ML-KEM-768", or nothing if it is used wherever it can be."""
     sides: dict[str, list[str]] = {axis: [] for axis in could_be_liboqs(manifest, cell)}
     for side, axis, _ in from_liboqs(cell):
         sides.setdefault(axis, []).append(side)
@@ -79,6 +82,6 @@ def in_words(manifest: Manifest, cell: Cell) -> str:
         return ""
     which = releases(cell)
     if source := manifest.plan.sources.get(cell[VARIANT], {}).get(LIBOQS.name):
-        # The release of a user's tree is whatever that says.
+        # A user's source tree of liboqs may be of any release.
         which += f" replaced by the tree {as_text(source.get('commit') or source.get('sha256'))[:12]}".rstrip()
     return f"liboqs {which}{extent(manifest, cell)}"

@@ -1,21 +1,9 @@
-"""Holds what both endpoints report against what their cell asks for."""
+"""Compares what both endpoints report with what their cell asks for."""
 
 from collections.abc import Iterator
 
 from ..model import axes
-from ..model.axes import (
-    AXES,
-    CIPHER,
-    CLIENT,
-    CLIENT_SIG,
-    CODE_POINT_KEYS,
-    KEY_SHARE,
-    RESUMPTION,
-    SERVER,
-    SIDES,
-    SIZE,
-    Reported,
-)
+from ..model.axes import AXES, CIPHER, CLIENT, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, SERVER, SIDES, SIZE, Reported
 from ..model.records import BUILTIN, Cell
 from ..model.trials import Side, Trial
 from ..model.values import DEFAULT
@@ -35,7 +23,7 @@ def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
         if not side.report:
             yield f"the {name} gave no result"
             continue
-        expected = _of_program(run, cell, name, side) if is_program else _of_endpoint(run, cell, name)
+        expected = _expected_of_program(run, cell, name, side) if is_program else _expected_of_endpoint(run, cell, name)
         for key, value in expected.items():
             if side.said(key) is None:
                 yield f"the {name} did not report {key}"
@@ -47,15 +35,15 @@ def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
         if name == CLIENT and not is_program:
             yield from _client_faults(run, cell, side)
     if cell[axes.WORKLOAD]:
-        yield from load.faults(run, cell, trial, {name: _of_endpoint(run, cell, name) for name in observers})
+        yield from load.faults(run, cell, trial, {name: _expected_of_endpoint(run, cell, name) for name in observers})
     elif cell.duration_s:
         made, served = (side.number("handshakes") for side in trial.sides)
         if not made or made != served or not trial.client.number("duration_ms"):
             yield f"the client reports {made or 'no'} handshakes in its duration, and the server {served or 'none'}"
 
 
-def _of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[str, object]:
-    """The runner's own findings."""
+def _expected_of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[str, object]:
+    """Return what a program's result must say. The runner writes that result from its own observations."""
     expected: dict[str, object] = {"payload_bytes": cell[SIZE], "payload_verified": True} if name == CLIENT else {}
     says_cc = "cc" in (side.report or {}) or "cc" in run.plan.stack(cell, name).reports
     if name == SERVER and says_cc and cell.axes.get("cc"):
@@ -65,17 +53,18 @@ def _of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[str, object
     return expected
 
 
-def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
+def _expected_of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
     stack, quic = run.plan.stack(cell, name), run.is_quic(cell)
     providers = {axis: cell.loads[name].get(axis, BUILTIN) for axis in cell.algorithms}
     if stack.contract == 1:
-        providers = {axis: each for axis, each in providers.items() if axis in CODE_POINT_KEYS}
-    # The release of a user's tree is whatever that says.
-    own_liboqs = "liboqs" in run.moved(cell)
+        providers = {axis: provider for axis, provider in providers.items() if axis in CODE_POINT_KEYS}
+    # A user's source tree of liboqs may be of any release.
+    if "liboqs" in run.moved(cell):
+        providers = {axis: provider for axis, provider in providers.items() if provider == BUILTIN}
     expected: dict[str, object] = {
         **{key: run.algorithm(cell, axis).code_point for axis, key in CODE_POINT_KEYS.items() if cell.chooses(axis)},
         "key_bits": run.algorithm(cell, "sig").key_bits if cell.chooses("sig") else None,
-        **{f"{kind}_provider": each for kind, each in providers.items() if each == BUILTIN or not own_liboqs},
+        **{f"{axis}_provider": provider for axis, provider in providers.items()},
         "alpn": stack.alpn,
         **{key: happens for key, happens in handshake_kind.events(cell).items() if happens or key == "resumed"},
         "warmed": run.switches.warmup,
@@ -93,21 +82,21 @@ def _of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
     # Linux begins with one segment if it had to repeat its SYN-ACK.
     if not quic and run.is_lossy(cell):
         expected["initcwnd"] = None
-    for kind in (kind for kind in (KEY_SHARE.name, CLIENT_SIG.name) if kind in cell.algorithms):
-        expected[f"{kind}_id"] = run.algorithm(cell, kind).code_point
+    for kind in (KEY_SHARE.name, CLIENT_SIG.name):
+        if kind in cell.algorithms:
+            expected[f"{kind}_id"] = run.algorithm(cell, kind).code_point
     if cell.client_certificate and name == SERVER:
-        expected |= {
-            "client_certificate_verified": True,
-            "client_key_bits": run.algorithm(cell, CLIENT_SIG.name).key_bits,
-        }
+        expected["client_certificate_verified"] = True
+        expected["client_key_bits"] = run.algorithm(cell, CLIENT_SIG.name).key_bits
     if cell[axes.DIRECTION] == axes.UPLOAD:
         expected["payload_verified"] = True
     if name == CLIENT:
         expected |= {"certificate_verified": True, "payload_verified": True}
-        if lengths := handshake_kind.certificate_lengths(run, cell):
-            expected |= (
-                {"certificate_lengths": lengths} if stack.knows(RESUMPTION) else {"certificate_bytes": lengths[0]}
-            )
+        lengths = handshake_kind.certificate_lengths(run, cell)
+        if lengths and stack.knows(axes.RESUMPTION):
+            expected["certificate_lengths"] = lengths
+        elif lengths:
+            expected["certificate_bytes"] = lengths[0]
     # HTTP/1.1 needs no ALPN.
     if not quic and _has_foreign_peer(run, cell):
         del expected["alpn"]
@@ -138,7 +127,7 @@ def _client_faults(run: Run, cell: Cell, client: Side) -> Iterator[str]:
 
 
 def show(run: Run, key: str, value: object) -> str:
-    """A value, and the algorithm that it stands for where that is clear."""
+    """Return a value as text, with the name of its algorithm if it is the code point of exactly one."""
     kinds = (run.manifest.algorithms[axis] for axis, name in CODE_POINT_KEYS.items() if name == key)
     names = [entry.name for entries in kinds for entry in entries.values() if entry.code_point == value]
     return f"{value} ({names[0]})" if len(names) == 1 else as_text(value)[:QUOTE_LIMIT]

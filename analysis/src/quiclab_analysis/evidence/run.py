@@ -1,4 +1,4 @@
-"""A stored run, with what the analysis asks of its plan again and again."""
+"""Opens a stored run, and answers the questions that the analysis often asks of its plan."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -22,7 +22,7 @@ class Run:
         self.plan = plan = manifest.plan
         self.measure, self.switches, self.stacks, self.cells = plan.kind, plan.switches, plan.stacks, plan.cells
         self.planned_metric = self.measure.metric.column
-        """summary.csv keeps it under any other, because `compare` and the nights read it."""
+        """summary.csv keeps this metric even if another is chosen, because `compare` and the nights read it."""
 
     @classmethod
     def load(cls, directory: Path) -> "Run":
@@ -44,47 +44,49 @@ class Run:
         return self.manifest.algorithm(cell, axis)
 
     def certificate(self, cell: Cell) -> Certificate | None:
-        """Return None for a service, which has its own, and if the run ended before the certificate was made."""
+        """Return the cell's certificate, or None for a service or if the run ended before it was made."""
         if cell.service or cell.certificate is None:
             return None
         return self.manifest.certificates.get(cell.certificate)
 
     def moved(self, cell: Cell) -> Mapping[str, Source]:
-        """By component, the sources that replace the pinned ones."""
+        """Return the sources that replace the pinned ones in the cell's variant, by component."""
         return self.plan.sources.get(cell[VARIANT], {})
 
     @cached_property
     def builds(self) -> dict[str, Build]:
-        """By the name that is listed, as in quiche+native@candidate."""
+        """Return the builds of all hosts by their full names, as in quiche+native@candidate."""
         return {name: build for host in self.hosts.values() for name, build in host.builds.items()}
 
     @cached_property
     def broken_builds(self) -> list[str]:
-        """Why builds failed, or lack a patch that a cell needs."""
+        """Return the reasons why builds failed, or lack a patch that a cell needs."""
         builds = (build for host in self.hosts.values() for build in host.builds.values())
         lacking = (why for cell in self.cells if not cell.unsupported for why in self._lacking_patches(cell))
         return list(dict.fromkeys([*(build.broken for build in builds if build.broken), *lacking]))
 
     def builds_of(self, cell: Cell) -> dict[str, Build]:
-        """Those of its stacks and their libraries, by their name without flavour and variant."""
-        stacks = {cell.stack_name(side): self.plan.stack(cell, side) for side in SIDES}
-        names = [each for name, stack in stacks.items() for each in (stack.build or name, *stack.libraries)]
+        """Return the builds of the cell's stacks and libraries, by their names without flavour and variant."""
+        names = []
+        for side in SIDES:
+            stack = self.plan.stack(cell, side)
+            names += [stack.build or cell.stack_name(side), *stack.libraries]
         return {name: self.builds[cell.build_name(name)] for name in names if cell.build_name(name) in self.builds}
 
     def _lacking_patches(self, cell: Cell) -> list[str]:
         lacks = {trait: why for build in self.builds_of(cell).values() for trait, why in (build.lacks or {}).items()}
         algorithms = {kind: self.algorithm(cell, kind) for kind in cell.algorithms}
-        return [lacks[each] for each in sorted(lacks.keys() & traits.of(cell, algorithms, self.switches.perf))]
+        return [lacks[trait] for trait in sorted(lacks.keys() & traits.of(cell, algorithms, self.switches.perf))]
 
     def is_lossy(self, cell: Cell) -> bool:
         return self.block_of(cell).is_lossy
 
     def is_program(self, cell: Cell, side: str) -> bool:
-        """Whether that side is a stack's own program, which reports nothing."""
+        """Return whether that side is a stack's own program, which reports nothing."""
         return self.plan.stack(cell, side).is_program
 
     def is_captured(self, part: StoredSlice) -> bool:
-        """Without `capture`, the handshakes of a program still are."""
+        """Return whether the slice has a capture. A program's handshakes are captured even without `capture`."""
         return self.switches.capture or self.has_programs(part)
 
     def has_programs(self, part: StoredSlice) -> bool:
@@ -97,7 +99,7 @@ class Run:
         return self.plan.stack(cell, SERVER).is_quic
 
     def is_alike(self, quic: Cell, tcp: Cell) -> bool:
-        """Whether the first is over QUIC and the second over TCP, on one link and alike in each axis that TCP has."""
+        """Return whether a QUIC cell and a TCP cell have the same link, and agree on every axis that TCP has."""
         if not self.is_quic(quic) or self.is_quic(tcp):
             return False
         own = (axis for axis in self.varied if tcp.axes.get(axis) is not None or axis in SET_WHEN_EMPTY)
@@ -113,7 +115,7 @@ class Run:
 
     @property
     def varied(self) -> list[str]:
-        """The axes that tell the cells of one stack apart."""
+        """Return the axes that tell the cells of one stack apart."""
         return self.names.varied
 
     @cached_property
@@ -121,7 +123,7 @@ class Run:
         return list(dict.fromkeys(cell.impl for cell in self.cells))
 
     def reference(self, cell: Cell) -> Cell | None:
-        """The other cell that this one is compared with."""
+        """Return the cell that this one is compared with, or None if it has no reference but itself."""
         return None if cell.reference is None or cell.reference == cell.id else self.cells[cell.reference]
 
     def describe(self, cell: Cell, names: Sequence[str]) -> str:
@@ -137,7 +139,7 @@ class Run:
         return self.names.title(cell)
 
     def name(self, cell: Cell) -> str:
-        """Return the same for a message, in the words that a user types."""
+        """Return the cell's title for a message, in the words that a user types."""
         return self.names.name(cell)
 
     def stack_label(self, cell: Cell) -> str:

@@ -1,4 +1,4 @@
-"""What is particular to a trial against a server that quiclab did not start."""
+"""Checks the trials against a service, which is a server that quiclab did not start."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -9,15 +9,15 @@ from ..model.records import Cell
 from ..model.trials import Side, Trial
 from ..model.values import DEFAULT
 from .catalogue import name_of
-from .failures import Outcome, because, last_words
+from .failures import TrialOutcome, because, last_words
 from .handshake_kind import chain_bytes
 from .run import Run
 from .text import Json, as_text
 
-# handshake_failure, illegal_parameter and insufficient_security.
+# These are the TLS alerts handshake_failure, illegal_parameter and insufficient_security.
 _REFUSALS = (40, 47, 71)
 _PROTOCOL_VERSION, _UNRECOGNIZED_NAME = 70, 112
-# No handshake with a key exchange takes less, on any CPU.
+# No handshake with a key exchange takes less CPU time than this on any processor.
 _LEAST_HANDSHAKE_SECONDS = 20e-6
 # A renewed certificate may have gained or lost some names or timestamps.
 _RENEWAL_SHARE, _RENEWAL_BYTES = 0.1, 256
@@ -30,7 +30,7 @@ def renewal_allowance(size: float) -> float:
     return max(size * _RENEWAL_SHARE, _RENEWAL_BYTES)
 
 
-def ending(run: Run, cell: Cell, trial: Trial) -> Outcome | None:
+def ending(run: Run, cell: Cell, trial: Trial) -> TrialOutcome | None:
     """Return why nothing was measured, where the service or its configuration is the cause."""
     if not cell.service:
         return None
@@ -43,7 +43,9 @@ def ending(run: Run, cell: Cell, trial: Trial) -> Outcome | None:
     if not has_failed:
         return _unfit_for_goodput(client) if run.measure.transfers else None
     if _is_refused(client):
-        return Outcome(Status.UNSUPPORTED, f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})")
+        return TrialOutcome(
+            Status.UNSUPPORTED, f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})"
+        )
     if client.count("alert") == _UNRECOGNIZED_NAME:
         return because(Cause.ERROR, f"the service does not know the name {cell.service.name}")
     if client.count("alert") == _PROTOCOL_VERSION:
@@ -54,7 +56,7 @@ def ending(run: Run, cell: Cell, trial: Trial) -> Outcome | None:
 
 
 def _was_answered(client: Side) -> bool:
-    """Return whether it got a ServerHello."""
+    """Return whether the client received a ServerHello."""
     return client.said("ciphertext_bytes") is not None
 
 
@@ -66,7 +68,7 @@ def _offer(cell: Cell) -> str:
     return f"kem={cell[KEM]}" if cell[CIPHER] == DEFAULT else f"kem={cell[KEM]} with cipher={cell[CIPHER]}"
 
 
-def _unfit_for_goodput(client: Side) -> Outcome | None:
+def _unfit_for_goodput(client: Side) -> TrialOutcome | None:
     status, size, declared = (client.count(key) for key in ("status", "payload_bytes", "declared_bytes"))
     if status and status >= 300:
         return because(Cause.ERROR, f"the service answered with status {status}, and goodput needs the file itself")
@@ -78,7 +80,7 @@ def _unfit_for_goodput(client: Side) -> Outcome | None:
 
 
 class _Identity(NamedTuple):
-    """What a service has chosen for a handshake. A change of any of it changes the handshake's cost."""
+    """These are a service's choices for a handshake. A change in any of them changes the handshake's cost."""
 
     signature_id: int | None
     key_bits: int | None
@@ -91,7 +93,7 @@ class _Identity(NamedTuple):
 
 
 class Observations:
-    """What a run's trials together show of each service, against which each single trial is then held."""
+    """Collects what all trials of a run show of each service, so that a single trial can be checked against that."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -99,7 +101,9 @@ class Observations:
         self._identities: dict[object, Counter[_Identity]] = defaultdict(Counter)
         self._chains: dict[object, Counter[int | None]] = defaultdict(Counter)
         self._sizes: dict[object, Counter[int | None]] = defaultdict(Counter)
-        for part in run.slices() if any(cell.service for cell in run.cells) else ():
+        if not any(cell.service for cell in run.cells):
+            return
+        for part in run.slices():
             for number, trial in part.proven_trials():
                 if isinstance(trial, Trial) and run.cell_of(number).service:
                     self._note(run.cell_of(number), part.pair, trial.client)
@@ -108,20 +112,21 @@ class Observations:
         assert cell.service
         return pair, cell.service.name, cell.service.port, self._run.is_quic(cell)
 
-    def _visitor(self, cell: Cell, pair: str) -> object:
-        """A service with two certificates may choose by the client."""
+    def _listener_and_client(self, cell: Cell, pair: str) -> object:
+        """Return a key that includes the client, by which a service with two certificates may choose."""
         return self._listener(cell, pair), cell.client, cell[CIPHER]
 
     def _note(self, cell: Cell, pair: str, client: Side) -> None:
         if _was_answered(client) or client.exit_code == 0:
             self._accepted[self._listener(cell, pair)].add((cell[KEM], cell[CIPHER]))
         if client.said("payload_verified") is True or client.exit_code == 0:
-            identity, visitor = _Identity.of(client), self._visitor(cell, pair)
-            self._identities[visitor][identity] += 1
-            self._chains[visitor, identity][chain_bytes(client)] += 1
+            identity, key = _Identity.of(client), self._listener_and_client(cell, pair)
+            self._identities[key][identity] += 1
+            self._chains[key, identity][chain_bytes(client)] += 1
             self._sizes[pair, cell[SERVICE]][client.count("payload_bytes")] += 1
 
-    def hold(self, cell: Cell, pair: str, trial: Trial, outcome: Outcome) -> Outcome:
+    def checked(self, cell: Cell, pair: str, trial: Trial, outcome: TrialOutcome) -> TrialOutcome:
+        """Return the trial's outcome, corrected by what the other trials show of its service."""
         if not cell.service:
             return outcome
         if outcome.status is Status.UNSUPPORTED and _is_refused(trial.client):
@@ -130,15 +135,15 @@ class Observations:
             return because(Cause.MISMATCH, change)
         return outcome
 
-    def _refusal(self, cell: Cell, pair: str, client: Side) -> Outcome:
-        """The same alert stands for a group, a cipher and a version, so only an offer that was accepted tells which."""
+    def _refusal(self, cell: Cell, pair: str, client: Side) -> TrialOutcome:
+        """Work out what was refused from the offers that were accepted. One alert serves group, cipher and version."""
         accepted, alert = self._accepted[self._listener(cell, pair)], f"(TLS alert {client.count('alert')})"
         if (cell[KEM], cell[CIPHER]) in accepted:
             return because(Cause.ERROR, f"the service refused {_offer(cell)} {alert}, and accepted it in other trials")
         if any(cipher == cell[CIPHER] for _, cipher in accepted):
-            return Outcome(Status.UNSUPPORTED, f"{REFUSES_GROUP}{cell[KEM]} {alert}")
+            return TrialOutcome(Status.UNSUPPORTED, f"{REFUSES_GROUP}{cell[KEM]} {alert}")
         if any(kem == cell[KEM] for kem, _ in accepted):
-            return Outcome(Status.UNSUPPORTED, f"the service refuses cipher={cell[CIPHER]} {alert}")
+            return TrialOutcome(Status.UNSUPPORTED, f"the service refuses cipher={cell[CIPHER]} {alert}")
         lacks = "the group" if cell[CIPHER] == DEFAULT else "the group, the cipher"
         return because(
             Cause.ERROR,
@@ -147,11 +152,11 @@ class Observations:
         )
 
     def _change(self, cell: Cell, pair: str, client: Side) -> str | None:
-        visitor, own = self._visitor(cell, pair), _Identity.of(client)
-        usual = self._identities[visitor].most_common(1)[0][0]
+        key, own = self._listener_and_client(cell, pair), _Identity.of(client)
+        usual = self._identities[key].most_common(1)[0][0]
         if own != usual:
             return f"{_CHANGED}: it had {self._words(own)}, and in other trials {self._words(usual)}"
-        size, usual_size = chain_bytes(client), self._chains[visitor, usual].most_common(1)[0][0]
+        size, usual_size = chain_bytes(client), self._chains[key, usual].most_common(1)[0][0]
         if size and usual_size and abs(size - usual_size) > renewal_allowance(usual_size):
             return f"{_CHANGED}: its certificates had {size} B, and in other trials {usual_size}"
         size, usual_size = client.count("payload_bytes"), self._sizes[pair, cell[SERVICE]].most_common(1)[0][0]
@@ -170,7 +175,7 @@ class Observations:
 
 
 def why_no_cpu_time(cell: Cell, trial: Trial) -> str | None:
-    """Return why the time that was read is not the service's, if it is not."""
+    """Return why the CPU time that was measured is not the service's, or None if it is."""
     if not cell.service:
         return None
     server, client = trial.server, trial.client
@@ -184,7 +189,7 @@ def why_no_cpu_time(cell: Cell, trial: Trial) -> str | None:
 
 
 def found(cell: Cell, row: Json, trial: Trial) -> Json:
-    """Return the axes that the service has its own way, and empty the figures that are not its own."""
+    """Return the axes whose values the service chose, and empty the CPU figures if they are not the service's."""
     columns = {
         SIG.name: row["negotiated_sig"],
         CHAIN.name: trial.client.count("chain"),

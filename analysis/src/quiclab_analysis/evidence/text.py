@@ -1,18 +1,18 @@
-"""Values as printable text, for messages and CSV."""
+"""Turns values into printable text for messages and CSV."""
 
 import re
 from typing import Any
 
 Json = dict[str, Any]
-"""What is not a record: a row of a table, a paper's data, an answer."""
+"""This type is for data that has no record class, such as a row of a table or a paper's figures."""
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
-# Where a semicolon separates fields, as in many locales, a spreadsheet also starts a cell after each.
+# In locales where semicolons separate fields, a spreadsheet also looks for a formula after each semicolon.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@])')
 
 
 def as_text(value: Any) -> str:
-    """One printable line, with booleans as users write them and nothing for an unknown value."""
+    """Return one printable line, with booleans as users write them and nothing for an unknown value."""
     if value is None:
         return ""
     if isinstance(value, bool):

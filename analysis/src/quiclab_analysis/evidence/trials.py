@@ -1,4 +1,4 @@
-"""Turns the raw files into one judged row a trial."""
+"""Turns the raw files into the rows of trials.csv, one for each trial."""
 
 import math
 import os
@@ -25,7 +25,7 @@ from .capture.timeline import Bursts
 from .catalogue import name_of
 from .classify import classify_trial
 from .conditions import conditions_of
-from .failures import Outcome, because, last_words
+from .failures import TrialOutcome, because, last_words
 from .handshake_kind import chain_bytes
 from .on_the_wire import transfer_ms
 from .run import Run
@@ -40,12 +40,12 @@ _COUNTERS = {
     "nic_rx_missed": "nic_rx_missed",
 }
 ATTEMPT = "attempt"
-"""A key of a row that does not count: a later slice has measured its trial again, or its evidence was never written."""
+"""This key marks a row that does not count, because its trial was repeated or its evidence was never written."""
 _UNPROVEN = because(Cause.EVIDENCE, "the slice was cut off before the trial's evidence was written")
 
 
 def column_types(run: Run) -> dict[str, str]:
-    """The columns of trials.csv, in order."""
+    """Return the columns of trials.csv in their order, each with its pandas type."""
     return {
         **dict.fromkeys(["pair", "client", "server", *run.axes], "object"),
         "rep": "int64",
@@ -64,7 +64,7 @@ def column_types(run: Run) -> dict[str, str]:
 
 @contextmanager
 def classify_trials(run: Run) -> Iterator[Iterator[Json]]:
-    """The rows in the order of running. Captures are dissected in the background from the moment of entry."""
+    """Yield the rows in the order in which the trials ran. The captures are read in the background meanwhile."""
     if run.files.pruned.exists():
         raise UserError(f"retention has removed the raw data of {run.directory}. Its tables and report stay.")
     integrity.check(run)
@@ -74,7 +74,7 @@ def classify_trials(run: Run) -> Iterator[Iterator[Json]]:
 
 @contextmanager
 def classify_what_is_there(run: Run, skim: bool = False) -> Iterator[Iterator[Json]]:
-    """The same for a run that may have lost some of its files. A `skim` reads only the captures that time a trial."""
+    """Yield the rows of a run that may lack some files. With `skim`, only captures that time a trial are read."""
     slices = [part for part in run.slices() if part.planned.trials]
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
@@ -89,8 +89,8 @@ def _capture(run: Run, skim: bool, part: StoredSlice) -> SliceCapture | None:
 
 
 def handshakes_of(run: Run, slice_id: int) -> dict[int, list[Handshake]]:
-    """By the trial's port. It reads the slice's capture once more."""
-    part = next((each for each in run.slices() if each.planned.id == slice_id), None)
+    """Read a slice's capture again, and return its handshakes by the trial's port."""
+    part = next((part for part in run.slices() if part.planned.id == slice_id), None)
     capture = _capture(run, False, part) if part else None
     return capture.connections if capture else {}
 
@@ -108,7 +108,9 @@ def _bursts(run: Run, part: StoredSlice) -> Bursts:
 
 def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -> Iterator[Json]:
     resumed = any(planned.resumes is not None for planned in run.plan.slices)
-    last_slice = {n: part.planned.id for part in run.slices() for n, _ in part.proven_trials()} if resumed else {}
+    last_slice = {}
+    if resumed:
+        last_slice = {number: part.planned.id for part in run.slices() for number, _ in part.proven_trials()}
     recorded, services = set(), service.Observations(run)
     for part, capture in slices:
         conditions, proven_below = conditions_of(run, part), part.proven_below()
@@ -121,7 +123,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
             cell = run.cell_of(number)
             outcome = classify_trial(run, cell, trial, conditions, capture) if number < proven_below else _UNPROVEN
             if isinstance(trial, Trial):
-                outcome = services.hold(cell, part.pair, trial, outcome)
+                outcome = services.checked(cell, part.pair, trial, outcome)
             row = _planned(run, number, outcome) | {ATTEMPT: not counts}
             row |= {"pair": part.pair, "slice": part.planned.id, **conditions.achieved}
             if isinstance(trial, Trial):
@@ -130,13 +132,13 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
                 if run.block_of(part).link:
                     row |= capped(row)
             yield row
-    # The plan alone settles these, even where no host got as far as writing them down.
+    # The plan alone shows that these trials are unsupported, even if no host got as far as recording them.
     for number, planned in enumerate(run.plan.trials):
         if (why := run.cells[planned.cell].unsupported) and number not in recorded:
-            yield _planned(run, number, Outcome(Status.UNSUPPORTED, why))
+            yield _planned(run, number, TrialOutcome(Status.UNSUPPORTED, why))
 
 
-def _planned(run: Run, number: int, outcome: Outcome) -> Json:
+def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
     planned, cell = run.plan.trials[number], run.cell_of(number)
     return {
         **cell.columns,
@@ -151,15 +153,17 @@ def _planned(run: Run, number: int, outcome: Outcome) -> Json:
         "pass": planned.pass_number,
         "status": outcome.status.value,
         "reason": as_text(outcome.reason) or None,
-        "cause": outcome.cause and outcome.cause.value,
+        "cause": outcome.cause.value if outcome.cause else None,
     }
 
 
 def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Json:
     if wires and run.is_program(cell, "client"):
-        trial = replace(trial, client=_seen(trial, wires[0]))
+        trial = replace(trial, client=_client_from_capture(trial, wires[0]))
     client = trial.client
-    row: Json = {m.column: (client.count if m.kind is int else client.number)(m.column) for m in metrics.REPORTED}
+    row: Json = {}
+    for metric in metrics.REPORTED:
+        row[metric.column] = client.count(metric.column) if metric.kind is int else client.number(metric.column)
     row |= {"port": trial.port, "started": trial.started, "elapsed_s": trial.elapsed_s}
     row |= {f"negotiated_{axis}": _negotiated(run, cell, axis, trial) for axis in CODE_POINT_KEYS}
     row["negotiated_client_sig"] = _client_signature(run, cell, trial.server)
@@ -178,13 +182,13 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
     # The side that was ready first has also waited for the other.
     row["busy_ms"] = min((side.usage.wall_s * 1000 for side in trial.sides if side.usage), default=None)
     for name in SIDES:
-        values = _side(trial.side(name), row["busy_ms"])
+        values = _side_columns(trial.side(name), row["busy_ms"])
         values["cpu_ms_per_handshake"] = _quotient(values.get("cpu_ms"), row["handshakes"])
         if run.measure.transfers:
             values |= {"packets": values["datagrams_sent"], "bytes": trial.side(name).count("bytes_sent")}
         row |= {f"{name}_{key}": value for key, value in values.items()}
     if run.measure.transfers and run.is_program(cell, "server"):
-        # The program counts nothing, so its peer's kernel does.
+        # A program counts no packets, so the count comes from the client's kernel.
         received = (client.counters or {}).get("ip_packets_received")
         row["server_mean_packet_bytes"] = _quotient(row["payload_bytes"], received)
     if cell[WORKLOAD]:
@@ -195,21 +199,21 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
 
 
 def _from_the_first_packet(since_hello_ms: float | None, connect_ms: float | None, is_quic: bool) -> float | None:
-    """An endpoint's clock starts at its ClientHello, which over TCP leaves a round trip after the first packet."""
+    """Add TCP's connect time, since an endpoint's clock starts only at the ClientHello."""
     if is_quic or since_hello_ms is None:
         return since_hello_ms
     return None if connect_ms is None else since_hello_ms + connect_ms
 
 
-def _seen(trial: Trial, wire: Handshake) -> Side:
-    """A program's client with what its report would say, as far as the capture shows it."""
+def _client_from_capture(trial: Trial, wire: Handshake) -> Side:
+    """Return a program's client with a report that is filled in from the capture."""
     taken = transfer_ms(trial, wire)
     shown = {key: getattr(wire, key) for key in CODE_POINT_KEYS.values()} | {"ttfb_ms": wire.ch_to_finished_ms}
     shown["transfer_ms"] = taken if taken and taken > 0 else None
     return replace(trial.client, report={**(trial.client.report or {}), **shown})
 
 
-def _side(side: Side, busy_ms: float | None) -> Json:
+def _side_columns(side: Side, busy_ms: float | None) -> Json:
     counters = side.counters or {}
     values: Json = {key: side.count(key) for key in ("datagrams_sent", "acks_sent", "packets_lost")}
     values |= {column: counters.get(key) for column, key in _COUNTERS.items()}
@@ -232,7 +236,7 @@ def _quotient(part: float | None, whole: float | None, scale: float = 1) -> floa
 
 
 def _negotiated(run: Run, cell: Cell, axis: str, trial: Trial) -> str | None:
-    """What the endpoints report. Where only one departs from the plan, that one, as it is the news."""
+    """Return the algorithm that the endpoints report. If only one departs from the plan, its report is shown."""
     planned = [run.algorithm(cell, axis)] if cell.chooses(axis) else []
     entries, key_bits = [*planned, *run.manifest.algorithms[axis].values()], planned[0].key_bits if planned else None
     names = [
@@ -251,6 +255,9 @@ def _client_signature(run: Run, cell: Cell, server: Side) -> str | None:
 def _captured(connections: list[Handshake]) -> Json:
     if not connections:
         return {}
-    columns = (metric.column for metric in metrics.CAPTURED)
-    known = {key: [value for each in connections if (value := getattr(each, key)) is not None] for key in columns}
-    return {key: median_low(values) for key, values in known.items() if values} | {"wire_retry": connections[0].retry}
+    row: Json = {}
+    for metric in metrics.CAPTURED:
+        values = [getattr(handshake, metric.column) for handshake in connections]
+        if known := [value for value in values if value is not None]:
+            row[metric.column] = median_low(known)
+    return row | {"wire_retry": connections[0].retry}

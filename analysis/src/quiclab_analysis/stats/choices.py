@@ -1,4 +1,4 @@
-"""Another reference or metric for a run that has been measured."""
+"""Applies another reference or metric to a run that has already been measured."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,12 +7,12 @@ from ..evidence import providers
 from ..evidence.names import LINK_AXES, SET_WHEN_EMPTY, axis_text, is_for_one_library, recorded
 from ..evidence.run import Run
 from ..model import metric_names, values
-from ..model.axes import AXES, IMPL, LIBOQS, PAIR
+from ..model.axes import AXES, IMPL, LIBOQS, LINK, PAIR
 from ..model.errors import UserError, suggestion
 from ..model.records import BUILTIN, Cell
 
 Wanted = Mapping[str, str]
-"""By axis, a value as it was typed. Empty for no reference."""
+"""The value that the user typed for each axis of the reference. An empty mapping asks for no reference."""
 
 
 def metric(text: str) -> str:
@@ -23,7 +23,7 @@ def metric(text: str) -> str:
 
 
 def reference(text: str, also: Sequence[str] = ()) -> Wanted:
-    """`also` are names beside the axes'."""
+    """Parse the value of --reference. `also` has further names that are accepted beside those of the axes."""
     if values.letters(text) == "none":
         return {}
     found, known = {}, [*AXES, PAIR, *also]
@@ -37,20 +37,20 @@ def reference(text: str, also: Sequence[str] = ()) -> Wanted:
 
 
 def has(run: Run, cell: Cell, axis: str, text: str) -> bool:
+    """Return whether `text` is one of the ways to spell the cell's value on this axis."""
     if axis == IMPL.name:
-        return list(dict.fromkeys(map(values.letters, text.split(":")))) == list(
-            map(values.letters, cell.impl.split(":"))
-        )
+        typed = dict.fromkeys(map(values.letters, text.split(":")))
+        return list(typed) == [values.letters(stack) for stack in cell.impl.split(":")]
     known, value = AXES.get(axis), cell.columns.get(axis)
     if known and known.parse:
         try:
             wanted = known.parse(text)
         except UserError as error:
             raise UserError(f"--reference: {axis}: {error}") from None
-        # A link without delay or loss has none recorded.
-        return wanted in (value, cell.axes.get(axis, known.when_absent)) or (
-            value is None and known.number(wanted) == 0
-        )
+        # No value is recorded for the delay or loss of a link that has none.
+        if value is None and known.number(wanted) == 0:
+            return True
+        return wanted in (value, cell.axes.get(axis, known.when_absent))
     spellings = [axis_text(axis, value), run.names.text(cell, axis), str(value or "")]
     if axis == LIBOQS.name and value is None and providers.could_be_liboqs(run.manifest, cell):
         spellings.append(BUILTIN)
@@ -60,28 +60,31 @@ def has(run: Run, cell: Cell, axis: str, text: str) -> bool:
 
 
 def counterpart(cell: Cell, candidates: Sequence[Cell], free: Wanted) -> Cell | None:
-    """The candidate that is like the cell in all but the `free` axes, and in what follows from those."""
+    """Return the candidate that differs from the cell only in the `free` axes and in what follows from them."""
 
-    def differences(other: Cell) -> list[str]:
-        names = (name for name in {*cell.axes, *other.axes} if name not in free)
-        both = {name: [recorded(cell, name), recorded(other, name)] for name in names}
-        return [name for name, (ours, theirs) in both.items() if ours != theirs and not is_idle(name, ours, theirs)]
+    def differs(other: Cell, axis: str) -> bool:
+        ours, theirs = recorded(cell, axis), recorded(other, axis)
+        if axis in free or ours == theirs:
+            return False
+        # Another stack may have no use for an axis.
+        if (IMPL.name in free or is_for_one_library(axis)) and None in (ours, theirs) and axis not in SET_WHEN_EMPTY:
+            return False
+        # A link's profile and its parameters follow from each other.
+        if axis == LINK.name:
+            return set(LINK_AXES).isdisjoint(free)
+        return not (axis in LINK_AXES and LINK.name in free)
 
-    def is_idle(name: str, *both: object) -> bool:
-        # Another stack may have no use for an axis, and another profile has other parameters.
-        of_stack = (IMPL.name in free or is_for_one_library(name)) and None in both and name not in SET_WHEN_EMPTY
-        return of_stack or (
-            name in LINK_AXES and not set(LINK_AXES).isdisjoint(free) and (name == "link" or "link" in free)
-        )
-
-    alike = [each for each in candidates if IMPL.name in free or each.impl == cell.impl]
-    fitting = []
-    for place, other in enumerate(alike):
-        found, same_code = differences(other), providers.have_same_code(cell, other)
-        # The release follows from the algorithm, and another stack may have other code. Otherwise it must be named.
-        if found in ([], [LIBOQS.name]) and (same_code or LIBOQS.name in free or other.impl != cell.impl):
-            fitting.append((not same_code, len(found), place))
-    return alike[min(fitting)[-1]] if fitting else None
+    ranks = {}
+    for other in candidates:
+        if other.impl != cell.impl and IMPL.name not in free:
+            continue
+        differing = [axis for axis in {*cell.axes, *other.axes} if differs(other, axis)]
+        same_code = providers.have_same_code(cell, other)
+        # The release of liboqs follows from the algorithm, and another stack may have other code for an algorithm.
+        # Any other difference in the code must be asked for.
+        if differing in ([], [LIBOQS.name]) and (same_code or LIBOQS.name in free or other.impl != cell.impl):
+            ranks[other] = not same_code, len(differing)
+    return min(ranks, key=ranks.__getitem__, default=None)
 
 
 def matching(run: Run, wanted: Wanted) -> list[Cell]:
@@ -93,8 +96,9 @@ def applied(run: Run, wanted: Wanted | None, name: str | None) -> Run:
     cells = run.cells
     if wanted is not None:
         candidates = matching(run, wanted) if wanted else []
-        found = [counterpart(cell, candidates, wanted) for cell in cells]
-        cells = [replace(cell, reference=each.id if each else None) for cell, each in zip(cells, found, strict=True)]
+        references = [counterpart(cell, candidates, wanted) for cell in cells]
+        ids = [other.id if other else None for other in references]
+        cells = [replace(cell, reference=number) for cell, number in zip(cells, ids, strict=True)]
     try:
         plan = replace(run.plan, cells=cells, metric=run.measure.about(name).metric.name if name else run.plan.metric)
     except UserError as error:
@@ -107,4 +111,4 @@ def applied(run: Run, wanted: Wanted | None, name: str | None) -> Run:
 def require_some(runs: Sequence[Run], wanted: Wanted | None) -> None:
     if wanted and not any(matching(run, wanted) for run in runs):
         named = ",".join(f"{axis}:{text}" for axis, text in wanted.items())
-        raise UserError(f"--reference: no cell has {named}.")
+        raise UserError(f"--reference: no cell has {named}. Name values that were measured, or give none.")

@@ -1,4 +1,4 @@
-"""The one comparison of two cells, for the report's ratios, the papers, the nights and `compare`."""
+"""Compares two cells. The report's ratios, the papers, the nights and `compare` all use this code."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,23 +11,23 @@ from .samples import Sample, pair
 
 
 class Shift(NamedTuple):
-    """By how much a cell is worse than another: the logarithm of their ratio, signed so that worse is positive."""
+    """A shift is the logarithm of two cells' ratio, signed so that a worsening is positive."""
 
     worsening: Estimate
     p_value: float = np.nan
-    """The chance of so large a worsening if there is none."""
+    """The chance of seeing so large a worsening if the cells are really alike."""
     pairs: int = 0
 
     def ratio(self, sign: int) -> Estimate:
-        """Of the values themselves. `sign` is the samples'."""
-        value, low, high = (float(np.exp(each * sign)) for each in self.worsening)
+        """Return the ratio of the values themselves. `sign` is `Sample.sign` of the two samples."""
+        value, low, high = (float(np.exp(logarithm * sign)) for logarithm in self.worsening)
         return Estimate(value, low, high) if sign > 0 else Estimate(value, high, low)
 
 
 def sign_test(
     own: np.ndarray, reference: np.ndarray, sequential: bool = False, confidence: float = CONFIDENCE
 ) -> Shift:
-    """The median of the pairs. It needs only their order, and so it can take an infinity."""
+    """Return the median of the pairs' differences. The test needs only their order, so infinities do no harm."""
     # Two trials that both did not finish are a tie.
     with np.errstate(invalid="ignore"):
         differences = np.where(own == reference, 0, own - reference)
@@ -35,7 +35,7 @@ def sign_test(
 
 
 def rank_sum_test(own: np.ndarray, reference: np.ndarray, confidence: float = CONFIDENCE) -> Shift:
-    """Mann and Whitney's, one-sided."""
+    """Return the shift by the one-sided Mann-Whitney U test."""
     from scipy.stats import mannwhitneyu
 
     p_value = mannwhitneyu(own, reference, alternative="greater").pvalue
@@ -44,7 +44,7 @@ def rank_sum_test(own: np.ndarray, reference: np.ndarray, confidence: float = CO
 
 class Method(NamedTuple):
     test: Callable[[np.ndarray, np.ndarray], Shift]
-    """Takes logarithms, signed so that worse is more."""
+    """The test takes logarithms that are signed so that more is worse."""
     paired: bool
 
 
@@ -53,7 +53,7 @@ OTHER_RUN = Method(rank_sum_test, paired=False)
 
 
 def compare(own: Sample, reference: Sample, method: Method, at_deadline: float | None = None) -> Shift | None:
-    """None if the two have no ratio: they share no round, or one has measured zero.
+    """Return how much worse `own` is, or None if the two share no round or one of them has measured zero.
 
     With `at_deadline`, a trial that did not finish counts with that value, or with the worst that any trial had.
     """

@@ -1,4 +1,4 @@
-"""A cell beside its reference in one metric: their ratio at any confidence, and whether that ratio describes them."""
+"""Compares a cell with its reference in one metric, and says whether their ratio describes them well."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -35,20 +35,20 @@ class Contrast:
     reference: Sample
     metric: Metric
     paired_by: str
-    """BY_ROUND or BY_PASS, as the samples were drawn, or UNPAIRED across runs."""
+    """This is BY_ROUND or BY_PASS, as the samples were drawn, or UNPAIRED if they come from different runs."""
     sequential: bool = False
     at_deadline: float | None = None
-    """What an unfinished trial counts as across runs."""
+    """The value that an unfinished trial counts as when the samples come from different runs."""
 
     @cached_property
     def sides(self) -> tuple[Sample, Sample]:
-        """Every trial of the rounds that both cells have."""
+        """Return both samples, reduced to the rounds that both cells have."""
         if self.paired_by == UNPAIRED:
             return self.own, self.reference
         return self.own.in_rounds_of(self.reference), self.reference.in_rounds_of(self.own)
 
     def statistics(self) -> Json:
-        """Return the columns of summary.csv, which are none if the two have no ratio."""
+        """Return the comparison's columns of summary.csv, or nothing if the two cells have no ratio."""
         if (shift := self._shift) is None:
             return {}
         ratio = shift.ratio(self.own.sign) if self.metric.is_median else self.of_percentile(self.metric.percentile)
@@ -72,7 +72,7 @@ class Contrast:
 
     @cached_property
     def medians_disagree(self) -> bool:
-        """Whether the median of the pairs says something else than the two medians do.
+        """Return whether the median of the pairs' ratios contradicts the ratio of the two medians.
 
         Where some trials stall, most pairs have either two stalls or none. Their ratio is then near 1, even if one
         cell's median is a stall and the other's is not.
@@ -84,14 +84,14 @@ class Contrast:
             return False
         medians, (usual, low, high) = self.own.sign * np.log(own / reference), self._shift.worsening
         if self.paired_by == UNPAIRED:
-            # There, it is only the interval that comes from pairs.
+            # Across runs, only the interval comes from pairs of values.
             usual = np.clip(usual, low, high)
         if not abs(medians - usual) > max(_DISAGREEMENT, abs(medians) / 3, abs(usual) / 3):
             return False
         return self.paired_by == UNPAIRED or self._has_pairs_beyond((medians + usual) / 2, np.sign(medians - usual))
 
     def _has_pairs_beyond(self, worsening: float, direction: float) -> bool:
-        """If the pairs that finished all agree, it is drift and an unfinished trial that moved a median."""
+        """Return whether a finished pair lies beyond `worsening`. If none does, only drift has moved a median."""
         own, reference = pair(self.own, self.reference)
         finished = np.isfinite(own) & np.isfinite(reference)
         shifts = self.own.sign * np.log(own[finished] / reference[finished])
@@ -124,7 +124,7 @@ class Contrast:
         return compare(self.own, self.reference, method, self.at_deadline)
 
     def _of_pairs(self, confidence: float) -> Estimate:
-        """The signs of a few pairs cannot reach a high confidence, however large the difference. Their ranks can."""
+        """Return the ratio by the sign test, or by ranks if the pairs are too few for signs to reach `confidence`."""
         shift = self._compared(confidence)
         if shift is None:
             return Estimate(np.nan)

@@ -1,4 +1,4 @@
-"""What makes the number of a cell doubtful although its trials are ok."""
+"""Finds the reasons to doubt a cell's figures although its trials are ok."""
 
 from collections.abc import Iterator
 
@@ -16,23 +16,24 @@ CLOCK_TOLERANCE_MS = 0.1
 _STEAL_SHARE = 0.05
 _IP_AND_UDP_HEADERS = 48
 _FULL_PACKET = 0.9
-# Responses come in batches of up to all that are in flight, and the window cuts through two of them.
+# Responses arrive in batches of up to all open requests, and the measuring window cuts through two batches.
 _FEWEST_BATCHES = 20
 _INITIAL_WINDOW_BYTES = 14_600
 _IDLE_LINK_SHARE = 0.5
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
-    "nic_rx_missed": "interface dropped packets on receiving",
-    "nic_tx_dropped": "interface dropped packets on sending",
+    "nic_rx_missed": "network interface dropped packets while receiving",
+    "nic_tx_dropped": "network interface dropped packets while sending",
 }
 
 
 def doubts(results: Results, cell: Cell) -> Iterator[str]:
-    headline, limit = results.medians(cell), results.measure.usual_spread
-    steady = not results.run.is_lossy(cell)
-    spread = headline.get("q3", np.inf) - headline.get("q1", -np.inf)
-    if steady and headline["n"] >= FEWEST_FOR_INTERVAL and spread > headline["median"] * limit:
-        yield f"Unstable, with quartiles more than {limit:.0%} of the median apart"
+    """Yield warnings, each of which the report follows with a colon and the names of the cells that it concerns."""
+    statistics, limit = results.medians(cell), results.measure.usual_spread
+    spread = statistics.get("q3", np.inf) - statistics.get("q1", -np.inf)
+    should_be_steady = not results.run.is_lossy(cell) and statistics["n"] >= FEWEST_FOR_INTERVAL
+    if should_be_steady and spread > statistics["median"] * limit:
+        yield f"Unstable results, whose interquartile range is more than {limit:.0%} of the median"
     for side in SIDES:
         for column, event in _DROPS.items():
             if results.values(cell, f"{side}_{column}").any():
@@ -42,29 +43,28 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     if stolen > max(50, results.values(cell, "busy_ms").sum() * _STEAL_SHARE):
         yield f"A hypervisor took the CPU away (steal time) for more than {_STEAL_SHARE:.0%} of the time"
     for side in starved_sides(results, cell):
-        yield f"Other work took the CPUs, so the {side} spent over {STARVED_SHARE:.0%} of its working time waiting"
+        yield f"Other work took the CPUs, so the {side} waited for one for over {STARVED_SHARE:.0%} of its working time"
     for why in results.words(cell, "why_no_server_cpu").unique():
         yield f"The service's CPU time is left empty, because {why}"
     if _has_short_window(results, cell):
-        yield "TCP's buffers could not be raised to QUIC's window, which takes root outside any user namespace"
-    elif held := _held_by_the_service(results, cell):
-        yield f"The service's own window or send buffer limits it to about {held / 1024:,.0f} KiB a round trip"
+        yield "TCP's buffers could not be raised to match QUIC's window (that needs root outside a user namespace)"
+    elif in_flight := _window_of_the_service(results, cell):
+        yield f"The service's own window or send buffer limits it to about {in_flight / 1024:,.0f} KiB per round trip"
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
-    yield from _labels(results, cell)
-    yield from _of_many_connections(results, cell)
+    yield from _doubts_about_axes(results, cell)
+    yield from _doubts_about_load(results, cell)
     if results.measure.one_handshake and results.run.switches.capture and results.run.timing(cell) == "endpoint":
         differences = clock_differences(results, cell)
         if len(differences) < results.count(cell, "ok"):
-            yield "tshark could not read the client's Finished in every trial, which leaves their wire figures empty"
+            yield "Some trials have no figures from the capture, because tshark could not read the client's Finished"
         # With a duration, the capture has only the first handshakes.
-        single = not cell.duration_s
-        if single and len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
-            yield f"The endpoint and the capture differ on TTFB by more than {CLOCK_TOLERANCE_MS} ms"
+        if not cell.duration_s and len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
+            yield f"The TTFB that the client reports is more than {CLOCK_TOLERANCE_MS} ms away from the capture's"
 
 
 def starved_sides(results: Results, cell: Cell) -> list[str]:
-    """Return those that had to wait for a CPU in most trials."""
+    """Return the sides that had to wait for a CPU in most of the cell's trials."""
     lasted = cell.duration_s * 1000 if cell[WORKLOAD] else np.median(results.values(cell, "busy_ms").tolist() or 0)
     found = []
     for side in SIDES:
@@ -79,8 +79,8 @@ def _has_short_window(results: Results, cell: Cell) -> bool:
     return bool(results.measure.transfers and window and link and link.rtt_ms and window < link.window_bytes)
 
 
-def _held_by_the_service(results: Results, cell: Cell) -> float | None:
-    """Return the bytes in flight where nothing else explains the goodput. The client's window is twice the link's."""
+def _window_of_the_service(results: Results, cell: Cell) -> float | None:
+    """Return the bytes in flight if only the service's window can explain the goodput. The client's is large enough."""
     link, goodput = cell.link, results.median(cell, "goodput_mbps")
     if not (cell.service and goodput and link and link.rtt_ms) or link.loss or starved_sides(results, cell):
         return None
@@ -93,20 +93,20 @@ def _held_by_the_service(results: Results, cell: Cell) -> float | None:
     return in_flight if is_past_slow_start and is_link_idle and are_cpus_idle and has_usual_buffer else None
 
 
-def _of_many_connections(results: Results, cell: Cell) -> Iterator[str]:
+def _doubts_about_load(results: Results, cell: Cell) -> Iterator[str]:
     if len(causes := results.words(cell, "error_causes")):
-        yield f"Some requests failed, and count as the slowest in every latency; in one trial {causes.iloc[0]}"
+        yield f"Some requests failed, and the latencies count them as the slowest (in one trial {causes.iloc[0]})"
     if (results.values(cell, "error_percent") > MOST_ERROR_PERCENT).any():
-        yield f"More than {MOST_ERROR_PERCENT}% of the requests failed, so there is no capacity or CPU time for each"
+        yield f"Capacity and CPU time per request are left empty, because over {MOST_ERROR_PERCENT}% of requests failed"
     if (results.words(cell, "limited_by") == ONE_WORKER).any():
         yield "One of the server's workers was busy while others were not, so the rate is not the server's capacity"
     if (results.words(cell, "limited_by") == CLIENT).any():
-        yield "The client limited the rate, which is then not the server's capacity"
+        yield "The client limited the rate, so the rate is not the server's capacity"
     if results.values(cell, "unsent").any():
         yield "Some requests were still waiting for a connection at the end, so the latencies are lower bounds"
     responses = results.median(cell, "responses")
     if responses and not cell.arrival and responses < _FEWEST_BATCHES * cell.requests_at_once:
-        yield "The window is short for so many requests at once, and the rate coarse. Give a longer duration"
+        yield "The rate is imprecise, because the trials are too short for so many requests at once (raise duration)"
 
 
 def sender(cell: Cell) -> str:
@@ -114,7 +114,7 @@ def sender(cell: Cell) -> str:
 
 
 def clock_differences(results: Results, cell: Cell) -> np.ndarray:
-    """For each trial, the client's TTFB minus that which the capture shows. A program has no time of its own."""
+    """Return the client's TTFB minus the capture's for each trial. A stack's own program reports no TTFB."""
     if results.run.timing(cell) != "endpoint":
         return np.empty(0)
     differences = results.column(cell, "ttfb_ms") - results.column(cell, "ch_to_finished_ms")
@@ -122,7 +122,7 @@ def clock_differences(results: Results, cell: Cell) -> np.ndarray:
 
 
 def used_mtu(results: Results, cell: Cell) -> bool | None:
-    """Whether the sender's packets came near an MTU above the usual one. None if there is none, or no count."""
+    """Return whether the sender's packets came near a raised MTU, or None if it is not raised or they are unknown."""
     column = f"{sender(cell)}_mean_packet_bytes" if results.run.measure.transfers else "server_largest_packet_bytes"
     mtu, size = cell[MTU], results.median(cell, column)
     if mtu <= MTU.default or size is None:
@@ -130,19 +130,20 @@ def used_mtu(results: Results, cell: Cell) -> bool | None:
     return bool(size >= (mtu - _IP_AND_UDP_HEADERS) * _FULL_PACKET)
 
 
-def _labels(results: Results, cell: Cell) -> Iterator[str]:
+def _doubts_about_axes(results: Results, cell: Cell) -> Iterator[str]:
+    """Yield the reasons to doubt that the cell measured what its axes say."""
     run = results.run
     if run.is_program(cell, "server") and cell.axes.get("cc") and not results.observed(cell, "observed_cc"):
-        yield "The server does not say which congestion control it used, so cc is only what it was told"
+        yield "The server does not report its congestion control, so nothing confirms that it used the given cc"
     variant = cell.axes.get("variant")
     own = [build for name, build in run.builds.items() if name.endswith(f"@{variant}")]
     # A night measures the pinned packages twice on purpose.
     if own and run.moved(cell) and not any(build.tree or build.broken for build in own):
         yield "The variant replaces no component that this run uses"
     if (reference := run.reference(cell)) and results.count(cell, "ok"):
-        ours, theirs = (_patches(run, each) for each in (cell, reference))
-        if cell[VARIANT] != reference[VARIANT] and (odd := ours ^ theirs):
-            yield f"Only one side of the comparison has {', '.join(sorted(odd))}, which neither cell needs"
+        one_sided = _patches(run, cell) ^ _patches(run, reference)
+        if cell[VARIANT] != reference[VARIANT] and one_sided:
+            yield f"Only one side of the comparison has {', '.join(sorted(one_sided))}, which neither cell needs"
 
 
 def _patches(run: Run, cell: Cell) -> set[str]:

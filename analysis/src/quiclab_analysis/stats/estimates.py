@@ -15,7 +15,7 @@ from ..model.metrics import MEDIAN
 
 FEWEST_FOR_INTERVAL = 6
 _MOST_VALUES_TO_COMBINE = 2000
-# A larger one would narrow the intervals of many values a little, and leave those of few without any.
+# A larger prior would narrow the intervals of large samples a little, and leave small samples without any.
 _BETA_PRIOR = 5
 _MOST_VALUES_TO_PLAN = 20_000
 
@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
 
 
 def _with_interval(value: float, estimates: np.ndarray, outside: int) -> Estimate:
-    """Every interval is of order statistics. A rank test says how many of the estimates lie outside each end."""
+    """Return the value between two order statistics, with `outside` of the estimates beyond each of them."""
     if outside < 0:
         return Estimate(float(value))
     ordered = np.sort(estimates)
@@ -42,7 +42,7 @@ def _outside_by_signs(count: int, confidence: float, share: float) -> int:
 
 @cache
 def _outside_at_any_stop(count: int, confidence: float, share: float) -> int:
-    """The sign test as a confidence sequence: Robbins's beta-binomial mixture, after Howard and Ramdas (2022).
+    """Invert the sign test as a confidence sequence, by Robbins's beta-binomial mixture (Howard and Ramdas, 2022).
 
     By Ville's inequality, the likelihood ratio ever reaches 20 in at most one of 20 sequences.
     """
@@ -55,11 +55,12 @@ def _outside_at_any_stop(count: int, confidence: float, share: float) -> int:
 
 def _outside(count: int, sequential: bool, confidence: float = CONFIDENCE, share: float = 0.5) -> int:
     """Return how many values lie beyond an interval's end, on the side that has this `share` of the distribution."""
-    return (_outside_at_any_stop if sequential else _outside_by_signs)(count, confidence, share)
+    count_outside = _outside_at_any_stop if sequential else _outside_by_signs
+    return count_outside(count, confidence, share)
 
 
 def values_needed(count: int, sequential: bool, narrowing: float) -> int:
-    """How many values a confidence sequence takes to be `narrowing` times as wide as the interval of these."""
+    """Return how many values a confidence sequence needs to be `narrowing` times as wide as that of `count` values."""
 
     def enclosed(values: int, sequential: bool) -> float:
         return 1 - 2 * (_outside(values, sequential) + 1) / (values + 1)
@@ -67,7 +68,7 @@ def values_needed(count: int, sequential: bool, narrowing: float) -> int:
     aim, needed = enclosed(count, sequential) * narrowing, count + 1
     while enclosed(needed, True) > aim and needed < _MOST_VALUES_TO_PLAN:
         needed = math.ceil(needed * 1.05)
-    # From there on, the width falls with the square root.
+    # Beyond that many values, the width is taken to fall with the square root of their number.
     return math.ceil(needed * max(enclosed(needed, True) / aim, 1) ** 2)
 
 
@@ -81,23 +82,23 @@ def _thinned(values: np.ndarray) -> np.ndarray:
 
 
 def median_estimate(sample: ArrayLike, sequential: bool = False, confidence: float = CONFIDENCE) -> Estimate:
-    """The median, between the two order statistics that enclose the true one at least 95% of the time.
+    """Return the median, between the two order statistics that enclose the true median with this confidence.
 
-    A `sequential` interval is wider, and does so even if the data decided when to stop.
+    A `sequential` interval is wider, and keeps its confidence even if the data decided when to stop.
     """
     values = np.asarray(sample, dtype=float)
     return _with_interval(float(np.median(values)), values, _outside(len(values), sequential, confidence))
 
 
 def percentiles(values: np.ndarray, points: Sequence[float]) -> np.ndarray:
-    # Nothing lies between a value and an infinity.
+    # Interpolation between a value and an infinity has no meaning.
     return np.asarray(np.percentile(values, points, method="linear" if np.isfinite(values).all() else "inverted_cdf"))
 
 
 def percentile_interval(
     ordered: np.ndarray, point: float, sequential: bool = False, confidence: float = CONFIDENCE
 ) -> tuple[float, float]:
-    """Return the order statistics that enclose the true percentile. An end that takes more values is infinite."""
+    """Return the order statistics that enclose the true percentile. An end is infinite if it needs more values."""
     below, above = (_outside(len(ordered), sequential, confidence, share / 100) for share in (point, 100 - point))
     return float(ordered[below]) if below >= 0 else -np.inf, float(ordered[-1 - above]) if above >= 0 else np.inf
 
@@ -105,7 +106,7 @@ def percentile_interval(
 def percentile_estimate(
     values: np.ndarray, point: float, sequential: bool = False, confidence: float = CONFIDENCE
 ) -> Estimate:
-    """The value is NaN unless at least one value lies beyond it."""
+    """Return a percentile with its interval, or NaN unless at least one value lies beyond the percentile."""
     if not has_percentile(point, len(values)):
         return Estimate(np.nan)
     value = np.median(values) if point == MEDIAN else percentiles(values, [point])[0]
@@ -113,12 +114,12 @@ def percentile_estimate(
 
 
 def hull(first: Estimate, second: Estimate) -> Estimate:
-    """Return the first, with an interval that covers both. An end that either lacks is NaN."""
+    """Return the first estimate with an interval that covers both intervals. An end that either lacks is NaN."""
     return Estimate(first.value, np.minimum(first.low, second.low), np.maximum(first.high, second.high))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """Return the first minus the second. Their intervals add as variances do, on each side apart (Zou and Donner)."""
+    """Return the first minus the second. Each end of the interval adds up as variances do (Zou and Donner)."""
     value = first.value - second.value
     down = np.hypot(first.value - first.low, second.high - second.value)
     up = np.hypot(first.high - first.value, second.value - second.low)
@@ -126,7 +127,7 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
 
 
 def rank_sum_estimate(own: np.ndarray, reference: np.ndarray, confidence: float = CONFIDENCE) -> Estimate:
-    """The difference of the medians, with an interval from the differences of every two values."""
+    """Return the difference of the medians, with an interval from the differences between all pairs of values."""
     differences = np.subtract.outer(_thinned(own), _thinned(reference))
     variance = differences.size * (sum(differences.shape) + 1) / 12
     outside = _outside_by_ranks(differences.size, variance, confidence)
@@ -134,7 +135,7 @@ def rank_sum_estimate(own: np.ndarray, reference: np.ndarray, confidence: float 
 
 
 def exact_rank_sum_estimate(own: np.ndarray, reference: np.ndarray, confidence: float) -> Estimate:
-    """The same for a few values, where the normal approximation gives up long before the test does."""
+    """Return `rank_sum_estimate` by the exact test, for samples that are too small for the normal approximation."""
     with np.errstate(invalid="ignore"):
         differences = np.where(np.equal.outer(own, reference), 0, np.subtract.outer(own, reference)).ravel()
         value = np.median(own) - np.median(reference)
@@ -144,7 +145,7 @@ def exact_rank_sum_estimate(own: np.ndarray, reference: np.ndarray, confidence: 
 
 @cache
 def _rank_sum_chances(first: int, second: int) -> np.ndarray:
-    """Return the chance of each value of Mann and Whitney's U. The largest value is in one sample or in the other."""
+    """Return the distribution of the Mann-Whitney U, by recursion on which sample holds the largest value."""
     if not first or not second:
         return np.ones(1)
     in_first = np.pad(_rank_sum_chances(first - 1, second), (second, 0)) * first
@@ -153,12 +154,12 @@ def _rank_sum_chances(first: int, second: int) -> np.ndarray:
 
 
 def has_percentile(point: float, count: int) -> bool:
-    """Whether at least one value lies beyond it."""
+    """Return whether at least one of `count` values lies beyond this percentile."""
     return count >= trials_for_value(point)
 
 
 def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
-    """Spearman's. NaN if either has one value throughout."""
+    """Return Spearman's rank correlation, or NaN if either sequence is constant."""
     from scipy.stats import spearmanr  # Slow to load, and few reports need it.
 
     return float(spearmanr(first, second).statistic) if min(len(set(first)), len(set(second))) > 1 else np.nan

@@ -1,4 +1,4 @@
-"""The server's first flight by its parts, and the limits that it has to fit."""
+"""Splits the server's first flight into its parts, and compares it with the limits that it has to fit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from ..model.axes import INITCWND, NONE, RESUMPTION
 from ..model.records import Cell, Certificate
 from .results import Results
 
-KINDS = OTHER, KEY_SHARE, CERTIFICATE, TIMESTAMPS, PADDING, SIGNATURE = (
-    *("Headers and other messages", "Key share", "Certificates", "Timestamps", "Padding", "Signatures"),
-)
+OTHER, KEY_SHARE, CERTIFICATE = "Headers and other messages", "Key share", "Certificates"
+TIMESTAMPS, PADDING, SIGNATURE = "Timestamps", "Padding", "Signatures"
+KINDS = OTHER, KEY_SHARE, CERTIFICATE, TIMESTAMPS, PADDING, SIGNATURE
 LIMITS = AMPLIFICATION, WINDOW = ("amplification limit", "initial window")
 _USUAL_SEGMENTS = 10
 
@@ -25,10 +25,10 @@ class Piece(NamedTuple):
 @dataclass(frozen=True)
 class Flight:
     pieces: list[Piece]
-    """In the order of sending, but for the packets' headers, which count first."""
+    """The pieces are in the order of sending, except that the packets' headers come first."""
     limits: dict[str, float]
     surplus_segments: float
-    """Over TCP, how many it has beyond the initial window, which counts a short one as a whole."""
+    """The number of TCP segments beyond the initial window, which counts a short segment like a full one."""
 
     @property
     def size(self) -> float:
@@ -44,7 +44,7 @@ class Flight:
 
 
 def of(results: Results, cell: Cell) -> Flight | None:
-    """None unless the capture and the client have seen a whole one with certificates."""
+    """Return the cell's flight, or None unless the capture and the client saw a whole flight with certificates."""
     made = results.run.certificate(cell)
     chain = list(_chain(made) if made else _chain_as_seen(results, cell))
     columns = ("server_flight_bytes", "ciphertext_bytes", "signature_bytes", "server_flight_packets")
@@ -67,7 +67,7 @@ def of(results: Results, cell: Cell) -> Flight | None:
 
 
 def _chain_as_seen(results: Results, cell: Cell) -> Iterator[Piece]:
-    """Of a service's certificates, the client reports only the sizes."""
+    """Yield the pieces of a service's chain, of which the client reports only the sizes."""
     leaf, whole = results.median(cell, "certificate_bytes"), results.median(cell, "chain_bytes")
     if cell.service and leaf and whole:
         yield Piece(CERTIFICATE, "the leaf", leaf)
@@ -80,6 +80,6 @@ def _chain(leaf: Certificate) -> Iterator[Piece]:
     yield Piece(TIMESTAMPS, "the timestamps", leaf.timestamps_bytes)
     yield Piece(PADDING, "the padding", leaf.padding_bytes)
     yield Piece(SIGNATURE, "the signature on the leaf", leaf.signature_bytes)
-    for number, each in enumerate(leaf.intermediates or (), 1):
-        yield Piece(CERTIFICATE, f"intermediate {number}", each.certificate_bytes - each.signature_bytes)
-        yield Piece(SIGNATURE, f"the signature on intermediate {number}", each.signature_bytes)
+    for number, issuer in enumerate(leaf.intermediates or (), 1):
+        yield Piece(CERTIFICATE, f"intermediate {number}", issuer.certificate_bytes - issuer.signature_bytes)
+        yield Piece(SIGNATURE, f"the signature on intermediate {number}", issuer.signature_bytes)

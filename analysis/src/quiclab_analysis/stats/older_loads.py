@@ -1,27 +1,24 @@
-"""The migration of a load's trials.csv from before `error_percent`, whose raw files retention may have removed."""
+"""Migrates a load's trials.csv that lacks `error_percent`, since retention may have removed the raw files."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from ..evidence.load import MOST_ERROR_PERCENT, latencies_spoiled_by
+from ..evidence.load import MOST_ERROR_PERCENT, latencies_invalidated_by
 from ..model.axes import WORKLOAD
 from ..model.causes import Cause
 from ..model.metrics import METRICS
 from ..model.records import Cell
 
 COLUMNS = ("cell", "status", "reason", "cause", "errors", "error_causes", "responses", "unsent")
-_OF_A_WORKING_SERVER = (
-    "limited_by",
-    *(column for column in METRICS if "_cpu_ms_per_" in column),
-)
+_NEED_A_WORKING_SERVER = ("limited_by", *(column for column in METRICS if "_cpu_ms_per_" in column))
 _RATES = ("handshakes_per_s", "requests_per_s", "responses_per_s")
 # The client warms up for a fifth of the window, and for a second at most.
 _WARM_UP_SHARE, _LONGEST_WARM_UP_SECONDS = 0.2, 1
 
 
 def with_todays_rules(frame: pd.DataFrame, cells: Sequence[Cell]) -> pd.DataFrame:
-    """Return the table with the failed requests counted. One without `errors` is not a load's, and stays as it is."""
+    """Return the table with the failed requests taken into account. A table that is not a load's stays as it is."""
     if "errors" not in frame or not any(cell[WORKLOAD] for cell in cells):
         return frame
     frame = frame.astype(dict.fromkeys(["status", "reason", "cause"], object)).assign(error_percent=float("nan"))
@@ -29,9 +26,11 @@ def with_todays_rules(frame: pd.DataFrame, cells: Sequence[Cell]) -> pd.DataFram
         row = frame.loc[index]
         cell = cells[int(row["cell"])]
         share = frame.loc[index, "error_percent"] = _error_percent(cell, row)
-        emptied = latencies_spoiled_by(share)
+        emptied = latencies_invalidated_by(share)
         if share > MOST_ERROR_PERCENT:
-            emptied += _OF_A_WORKING_SERVER if cell.arrival else (*_OF_A_WORKING_SERVER, *_RATES)
+            emptied += _NEED_A_WORKING_SERVER
+            if not cell.arrival:
+                emptied += _RATES
         frame.loc[index, [column for column in emptied if column in frame]] = None
         if " payload (" in str(row["error_causes"]):
             cause, reason = Cause.MISMATCH, f"some payloads were wrong: {row['error_causes']}"
@@ -44,7 +43,7 @@ def with_todays_rules(frame: pd.DataFrame, cells: Sequence[Cell]) -> pd.DataFram
 
 
 def _error_percent(cell: Cell, row: pd.Series) -> float:
-    """The table has the errors of the whole trial and the responses of its window, so the warm-up's are estimated."""
+    """Estimate the share of errors. The table's errors include those of the warm-up, and its responses do not."""
     errors, responses, unsent = (0 if pd.isna(row[name]) else row[name] for name in ("errors", "responses", "unsent"))
     warm_up = min(_WARM_UP_SHARE, _LONGEST_WARM_UP_SECONDS / cell.duration_s)
     return float(errors * 100 / (errors + responses * (1 + warm_up) + unsent)) if errors else 0

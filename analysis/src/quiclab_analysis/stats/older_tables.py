@@ -1,4 +1,4 @@
-"""The migrations of an older trials.csv, whose raw files retention may have removed."""
+"""Migrates an older trials.csv, since retention may have removed the raw files to write it from again."""
 
 import re
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from ..model.metrics import ERROR_SHARE, FIRST_BYTE, LAST_BYTE
 from . import older_loads
 
 MARK = ERROR_SHARE.column
-"""A table without this column has the response's times from the ClientHello, and ignores a load's errors."""
+"""A table without this column counts response times from the ClientHello, and ignores a load's errors."""
 _CONNECT = "connect_ms"
 _FROM_THE_FIRST_PACKET = (FIRST_BYTE.column, LAST_BYTE.column)
 
@@ -31,12 +31,15 @@ _REASONS = {
 
 
 def cause_of(status: str, reason: str) -> str | None:
-    fitting = (cause for cause, words in _REASONS.items() if cause.status == status and re.search(words, reason, re.I))
-    return next(map(str, fitting), None)
+    """Return the cause that a table without that column implies by a trial's status and reason."""
+    for cause, pattern in _REASONS.items():
+        if cause.status == status and re.search(pattern, reason, re.IGNORECASE):
+            return str(cause)
+    return None
 
 
 def inputs(run: Run, columns: Collection[str]) -> list[str]:
-    """Return the columns that it takes to migrate these in a table without MARK, or none if they stay."""
+    """Return the further columns that are needed to migrate `columns`, or nothing if they need no migration."""
     needed = list(older_loads.COLUMNS) if any(cell[WORKLOAD] for cell in run.cells) else []
     if _over_tcp(run) and not set(columns).isdisjoint(_FROM_THE_FIRST_PACKET):
         needed.append(_CONNECT)
@@ -46,8 +49,9 @@ def inputs(run: Run, columns: Collection[str]) -> list[str]:
 def migrated(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
     """Return the rows of a table without MARK as the analysis would write them from raw/."""
     over_tcp = trials["cell"].isin(_over_tcp(run))
-    for column in (column for column in _FROM_THE_FIRST_PACKET if column in trials and over_tcp.any()):
-        trials = trials.assign(**{column: trials[column].mask(over_tcp, trials[column] + trials[_CONNECT])})
+    for column in _FROM_THE_FIRST_PACKET:
+        if column in trials and over_tcp.any():
+            trials = trials.assign(**{column: trials[column].mask(over_tcp, trials[column] + trials[_CONNECT])})
     return older_loads.with_todays_rules(trials, run.cells)
 
 

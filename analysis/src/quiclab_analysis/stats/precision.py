@@ -1,4 +1,4 @@
-"""How far each cell's interval reaches, and what it would take to bring it within a `precision`."""
+"""Finds the cells whose intervals are wider than `precision`, and how many more trials they need."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,12 @@ from .results import Results
 
 # A longer pause between two trials is an interruption. A shorter one is Ansible's or the analysis's time.
 _LONGEST_PAUSE_SECONDS = 120
-# About so many times as wide as the usual interval is a confidence sequence.
+# A confidence sequence is about this many times as wide as an ordinary interval.
 _SEQUENCE_WIDTH = 1.5
 
 
 def shortfalls(results: Results, precision: float) -> Iterator[Shortfall]:
-    """A cell that takes part in no ratio is held to its median's interval. One without a result cannot get better."""
+    """Yield the cells whose ratio is too imprecise, or whose median is if they take part in no ratio."""
     run = results.run
     references = {other.id for cell in run.cells if (other := run.reference(cell))}
     for cell in run.cells:
@@ -28,6 +28,7 @@ def shortfalls(results: Results, precision: float) -> Iterator[Shortfall]:
             value, low, high, count = map(found.get, ("median", "ci_low", "ci_high", "n"))
         else:
             continue
+        # More trials would not help a cell that has no result.
         if not value or not count:
             continue
         rounds = results.count(cell)
@@ -41,7 +42,7 @@ def shortfalls(results: Results, precision: float) -> Iterator[Shortfall]:
 def _needed(results: Results, count: int, narrowing: float) -> int:
     if results.measure.metric.is_median:
         return values_needed(count, results.is_sequential, narrowing)
-    # A tail has too few values for more than the rule that an interval narrows with the square root.
+    # A tail has too few values for a better estimate than that intervals narrow with the square root of the count.
     return math.ceil(count * ((1 if results.is_sequential else _SEQUENCE_WIDTH) / narrowing) ** 2)
 
 
@@ -51,30 +52,28 @@ def trial_seconds(results: Results) -> list[float]:
 
 
 def seconds_needed(results: Results, short: Sequence[Shortfall]) -> float:
-    """For the trials of these cells and of their references."""
+    """Return how long the further trials of these cells and of their references would take."""
     rounds: dict[Cell, int] = {}
-    for each in short:
-        cell = results.run.cells[each.cell]
-        for one in (cell, results.run.reference(cell) or cell):
-            rounds[one] = max(rounds.get(one, 0), each.more_rounds)
+    for shortfall in short:
+        cell = results.run.cells[shortfall.cell]
+        for measured in (cell, results.run.reference(cell) or cell):
+            rounds[measured] = max(rounds.get(measured, 0), shortfall.more_rounds)
     seconds = trial_seconds(results)
     return sum(count * seconds[cell.id] for cell, count in rounds.items()) / len(results.run.plan.pairs)
 
 
 def progress(runs: Sequence[Results]) -> Progress:
-    return Progress(
-        spent_seconds(runs),
-        {
-            str(each.run.directory): RunProgress(
-                list(shortfalls(each, each.run.plan.precision)) if each.run.plan.precision else [], trial_seconds(each)
-            )
-            for each in runs
-        },
-    )
+    by_run = {}
+    for results in runs:
+        precision = results.run.plan.precision
+        short = list(shortfalls(results, precision)) if precision else []
+        by_run[str(results.run.directory)] = RunProgress(short, trial_seconds(results))
+    return Progress(spent_seconds(runs), by_run)
 
 
 def spent_seconds(runs: Sequence[Results]) -> float:
-    times = np.concatenate([each.trials[["started", "elapsed_s"]].dropna().to_numpy(dtype=float) for each in runs])
+    frames = [results.trials[["started", "elapsed_s"]].dropna() for results in runs]
+    times = np.concatenate([frame.to_numpy(dtype=float) for frame in frames])
     if not len(times):
         return 0
     starts, lengths = times[np.argsort(times[:, 0])].T

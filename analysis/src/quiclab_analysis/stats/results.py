@@ -1,9 +1,10 @@
-"""The tidy frame of trials, and the statistics of each cell."""
+"""Holds a run's trials as a data frame, and computes the statistics of each cell."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from itertools import product
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -32,14 +33,12 @@ class Results:
         self.run = run
         self._rules = rules
         self.is_sequential = bool(run.plan.precision)
-        """Whether the data decided when to stop, which every interval must allow for."""
+        """This is true if the data decided when to stop, which every interval must then allow for."""
         self.measure = run.measure
         self._attempts: list[Json] = []
-        self.trials = (
-            rows
-            if isinstance(rows, pd.DataFrame)
-            else _frame(_without_attempts(rows, self._attempts), column_types(run))
-        )
+        if not isinstance(rows, pd.DataFrame):
+            rows = _frame(_without_attempts(rows, self._attempts), column_types(run))
+        self.trials = rows
         self.ok = self.trials[self.trials["status"] == "ok"]
         self.planned = Counter(cell for cell, _, _ in run.plan.trials)
         self.missing = len(run.plan.trials) - self.trials["trial"].nunique()
@@ -51,7 +50,7 @@ class Results:
 
     @cached_property
     def attempts(self) -> pd.DataFrame:
-        """Those that the testbed spoiled, and that count in no statistic."""
+        """Return the attempts that a fault of the testbed invalidated. They count in no statistic."""
         return _frame(self._attempts, column_types(self.run))
 
     @cached_property
@@ -64,7 +63,7 @@ class Results:
 
     @cached_property
     def exchanges(self) -> pd.DataFrame:
-        """Those whose instructions were counted."""
+        """Return the exchanges whose instructions were counted."""
         places = dict.fromkeys(["client", "server", *self.run.axes], "object")
         return _frame(self.instructions.rows(), places | dict.fromkeys(["cell", "rep", *_COUNTED], "int64"))
 
@@ -78,36 +77,36 @@ class Results:
         return self._samples.of(cell.id, METRICS[column], paired_by)
 
     def count(self, cell: Cell, *statuses: str) -> int:
-        """A cell's trials with one of these statuses, or with any."""
+        """Return how many of the cell's trials have one of these statuses, or how many it has if none is given."""
         return sum(self._statuses[cell.id, status] for status in statuses or map(str, Status))
 
     def column(self, cell: Cell, column: str) -> np.ndarray:
-        """A value for each `ok` trial of the cell, NaN where it has none."""
+        """Return a value for each `ok` trial of the cell, with NaN where the trial has none."""
         return self._samples.of_ok_trials(cell.id, column)
 
     def values(self, cell: Cell, column: str) -> np.ndarray:
-        """What the cell's `ok` trials measured."""
+        """Return the values that the cell's `ok` trials measured."""
         values = self.column(cell, column)
         return np.asarray(values[~np.isnan(values)])
 
     def observed(self, cell: Cell, column: str) -> bool:
-        """Whether any `ok` trial of the cell has a value there."""
+        """Return whether any `ok` trial of the cell has a value in this column."""
         return not self.words(cell, column).empty
 
     def words(self, cell: Cell, column: str) -> pd.Series:
-        """What the cell's `ok` trials have in a column of text."""
+        """Return the texts that the cell's `ok` trials have in this column."""
         return self.ok[column].iloc[self._positions.get(cell.id, [])].dropna()
 
     def unfinished(self, cell: Cell) -> int:
-        """The trials that failed. They are data: each is worse than any that finished."""
+        """Return how many trials failed. Such a trial counts as worse than any that finished."""
         return self.count(cell, "failed")
 
     def broken(self, cell: Cell) -> pd.Series:
-        """The reasons of those of them that the link's loss does not explain."""
+        """Return the reasons of the failed trials that the link's loss does not explain."""
         return beyond_loss(self.not_ok(cell, "failed"), self.run.is_lossy(cell))
 
     def lost(self, cell: Cell) -> int:
-        """How many it does explain."""
+        """Return how many of the failed trials the link's loss explains."""
         return self.unfinished(cell) - len(self.broken(cell))
 
     @property
@@ -115,7 +114,7 @@ class Results:
         return any(map(self.unfinished, self.run.cells))
 
     def sample(self, cell: Cell, column: str) -> np.ndarray:
-        """The same with an infinity for each unfinished trial, so that no statistic is of the survivors alone."""
+        """Return the values with an infinity for each failed trial, so that no statistic ignores the failures."""
         return self.sample_of(cell, column).values
 
     def completion_percent(self, cell: Cell) -> float | None:
@@ -123,7 +122,7 @@ class Results:
         return self.count(cell, "ok") * 100 / ended if ended else None
 
     def not_ok(self, cell: Cell, *statuses: str) -> pd.DataFrame:
-        """A cell's trials with one of these statuses."""
+        """Return the cell's trials that have one of these statuses."""
         trials = self._not_ok.iloc[self._not_ok_positions.get(cell.id, [])]
         return trials[trials["status"].isin(statuses)]
 
@@ -131,11 +130,11 @@ class Results:
         return self.sample_of(cell, column).median
 
     def headline(self, cell: Cell) -> Json:
-        """The statistics of the run's metric as a reader sees them. If it names a percentile, that is `median`."""
+        """Return the statistics of the run's metric as they are shown. A chosen percentile is under `median`."""
         return as_shown(self.summary[cell.id, self.measure.metric.name])
 
     def medians(self, cell: Cell) -> Json:
-        """The statistics of that metric's column, whichever percentile of it the findings are about."""
+        """Return the statistics of the run's metric with its true median, even if a percentile was chosen."""
         return as_shown(self.summary[cell.id, self.measure.metric.column])
 
     @cached_property
@@ -144,19 +143,21 @@ class Results:
 
     @cached_property
     def summary(self) -> dict[tuple[int, str], Json]:
-        metrics = [*SUMMARISED, *self.measure.summarised]
-        metrics += [self.run.planned_metric] * (self.run.planned_metric not in metrics)
-        others = [name for name in metrics if name != self.measure.metric.column and self.ok[name].notna().any()]
-        others += _COUNTED if self.instructions.exchanges else ()
-        return {
-            (cell.id, metric): self.describe(cell, metric)
-            | ({} if cell.reference is None else self.compare(cell, self.run.cells[cell.reference], metric))
-            for cell in self.run.cells
-            for metric in dict.fromkeys([self.measure.metric.name, self.measure.metric.column, *others])
-        }
+        """Return the statistics of summary.csv by cell and metric, with the run's own metric first."""
+        columns = [*SUMMARISED, *self.measure.summarised, self.run.planned_metric]
+        names = [self.measure.metric.name, self.measure.metric.column]
+        names += [column for column in columns if column not in names and self.ok[column].notna().any()]
+        if self.instructions.exchanges:
+            names += _COUNTED
+        summary = {}
+        for cell, name in product(self.run.cells, dict.fromkeys(names)):
+            summary[cell.id, name] = self.describe(cell, name)
+            if cell.reference is not None:
+                summary[cell.id, name] |= self.compare(cell, self.run.cells[cell.reference], name)
+        return summary
 
     def describe(self, cell: Cell, name: str) -> Json:
-        """`name` is a column, or a percentile of one. That percentile then stands in the place of the median."""
+        """Return the statistics of a column. If `name` is a percentile of one, that takes the median's place."""
         metric, completion = _metric(name), {"completion_percent": self.completion_percent(cell)}
         sample, sequential = self.sample_of(cell, metric.column), self.is_sequential and name not in _COUNTED
         if sample.median is None:
@@ -171,14 +172,13 @@ class Results:
         found = {"n": len(values), "median": value, "ci_low": low, "ci_high": high, "percentile": metric.percentile}
         tails = {f"p{point}": point for point in TAILS if has_percentile(point, len(values))}
         points = _SPREAD | tails
-        # Nothing lies between a value and an infinity.
-        spread = np.percentile(
-            values, list(points.values()), method="inverted_cdf" if self.unfinished(cell) else "linear"
-        )
+        # Interpolation between a value and an infinity has no meaning.
+        method: Literal["inverted_cdf", "linear"] = "inverted_cdf" if self.unfinished(cell) else "linear"
+        spread = np.percentile(values, list(points.values()), method=method)
         found.update(zip(points, spread, strict=True), mean=values.mean())
         for tail, point in tails.items():
             found[f"{tail}_ci_low"], found[f"{tail}_ci_high"] = percentile_interval(values, point, sequential)
-        return _known(found) | completion
+        return {key: number for key, number in found.items() if np.isfinite(number)} | completion
 
     def contrast(self, cell: Cell, reference: Cell, name: str) -> Contrast:
         metric, is_counted = _metric(name), name in _COUNTED
@@ -211,7 +211,3 @@ def _frame(rows: Iterable[Json], types: dict[str, str]) -> pd.DataFrame:
         for name, values in columns.items():
             values.append(row.get(name))
     return pd.DataFrame({name: pd.Series(columns.pop(name), dtype=kind) for name, kind in types.items()})
-
-
-def _known(statistics: Json) -> Json:
-    return {name: value for name, value in statistics.items() if np.isfinite(value)}

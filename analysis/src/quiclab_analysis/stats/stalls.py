@@ -1,4 +1,4 @@
-"""The trials that took far longer than their cell usually does, as after a lost packet. No median shows them."""
+"""Counts the trials that took far longer than is usual in their cell, as after a loss. A median hides them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +10,7 @@ from .samples import Sample
 
 # A cell's usual value is taken from its fast end, since most of its trials may stall.
 _FAST_PERCENTILE = 10
-# A busy host seldom delays a process by so much.
+# A busy host seldom delays a process for this long.
 _SHORTEST_STALL_MS = 20
 _COMMON_SHARE = 0.2
 
@@ -18,13 +18,13 @@ _COMMON_SHARE = 0.2
 @dataclass(frozen=True)
 class Stalls:
     count: int
-    """Of the trials that finished."""
+    """The number of trials that stalled and still finished."""
     unfinished: int
     trials: int
     usual: float
     """The median of the trials that did not stall."""
     slow: float
-    """That of those which did, or NaN."""
+    """The median of the trials that stalled, or NaN if none did."""
 
     @property
     def share(self) -> float:
@@ -32,17 +32,17 @@ class Stalls:
 
     @property
     def are_common(self) -> bool:
-        """Whether the cell has two peaks, and its median may lie on either."""
+        """Return whether so many trials stall that the values have two peaks, and the median may lie on either."""
         return self.share >= _COMMON_SHARE
 
     @property
     def late(self) -> int:
-        """A trial that never finished has stalled for good."""
+        """Return how many trials stalled or never finished."""
         return self.count + self.unfinished
 
 
 def stalls(metric: Metric, *samples: Sample) -> list[Stalls]:
-    """Return those of each sample, or nothing if the metric is neither a trial's time nor its rate.
+    """Return the stalls of each sample, or nothing if the metric is neither a trial's time nor its rate.
 
     A trial stalls if it takes twice its cell's usual time. Cells that are compared share the longer of their
     allowances, so that the same delay is a stall in both or in neither.
@@ -74,7 +74,7 @@ def chance_of(own: Stalls, reference: Stalls) -> float:
 
 
 def least_chance_of(own: Stalls, reference: Stalls) -> float:
-    """Return that chance if all the stalls had been in one cell. Where even that is high, no test is made."""
+    """Return the lowest value that `chance_of` can have with so many stalls. If it is high, a test is pointless."""
     late = own.late + reference.late
     splits = (min(late, own.trials), max(late - reference.trials, 0))
     return min(_fisher(ours, own.trials, late - ours, reference.trials) for ours in splits)

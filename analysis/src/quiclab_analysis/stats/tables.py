@@ -16,7 +16,7 @@ from ..model.metrics import COUNTED
 from . import older_tables
 
 _WORDS = ("pair", "status", "reason", "cause")
-# Every row has these, and `pass` stands after all that is read back.
+# Every row has these columns. `pass` is the last that is read, so it shows whether a row is cut off.
 _NEVER_EMPTY = ["trial", "cell", "rep", "pass", "status"]
 _LONGEST_HEADER = 1 << 16
 _COUNTS = ("planned", "ok", "failed", "invalid", "unsupported")
@@ -27,7 +27,7 @@ def damaged(path: Path, why: object) -> UserError:
 
 
 def _text(path: Path) -> tuple[str, str]:
-    """The content, and its delimiter. Where that is no comma, a comma in a number is its decimal point."""
+    """Return a table's content and its delimiter. If that is not a comma, numbers may have a decimal comma."""
     try:
         text = limits.TABLE.checked(path).read_text(encoding="utf-8-sig").strip()
     except UnicodeDecodeError:
@@ -40,7 +40,7 @@ def _number(text: str, delimiter: str) -> float:
 
 
 def read_summary(path: Path, metric: str, cells: int) -> dict[int, Json]:
-    """By cell, the counts of its trials and the metric's median."""
+    """Return the counts of trials and the metric's median for each cell."""
     text, delimiter = _text(path)
     header, *lines = text.split("\n")
     found: dict[int, Json] = {}
@@ -67,7 +67,7 @@ def has_outdated_summary(run: Run) -> bool:
 def _is_older(path: Path) -> bool:
     with path.open("rb") as file:
         header = file.readline(_LONGEST_HEADER).decode(errors="replace")
-    # A spreadsheet may have respelled it, and the times must not get TCP's connect twice for that.
+    # A spreadsheet may have respelled the column, and a second migration would add TCP's connect time twice.
     return values.letters(older_tables.MARK) not in values.letters(header)
 
 
@@ -77,7 +77,7 @@ def read_trials(path: Path) -> pd.DataFrame:
 
 
 def read_measured(run: Run, required: Collection[str], optional: Collection[str]) -> pd.DataFrame:
-    """Return those columns and these numbers, by today's rules. An optional one is empty if the table predates it."""
+    """Return the columns of `read_trials` and these numbers, migrated. An optional one that is missing is empty."""
     numbers = [*required, *optional]
     path, wanted = run.files.trials_table, {*_WORDS, *_NEVER_EMPTY, *numbers}
     if not _is_older(path):
@@ -96,7 +96,7 @@ def _with_causes(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _whole_rows(path: Path, frame: pd.DataFrame, required: set[str], never_empty: list[str]) -> pd.DataFrame:
-    """Without the empty ones."""
+    """Return the frame without its empty rows, and refuse it if a column is missing or a row is cut off."""
     if lacking := required - set(frame):
         raise damaged(path, f"it lacks the column {min(lacking)!r}")
     frame = frame.dropna(how="all")
@@ -106,8 +106,9 @@ def _whole_rows(path: Path, frame: pd.DataFrame, required: set[str], never_empty
 
 
 def read_whole(run: Run) -> pd.DataFrame:
-    """Return every column, by today's rules. One that an older table lacks is empty."""
-    trials = _read_typed(path := run.files.trials_table, column_types(run))
+    """Return every column of trials.csv, migrated. A column that an older table lacks is empty."""
+    path = run.files.trials_table
+    trials = _read_typed(path, column_types(run))
     return older_tables.migrated(run, trials) if _is_older(path) else trials
 
 
@@ -143,7 +144,7 @@ def _read(path: Path, wanted: set[str], never_empty: list[str], optional: Collec
         frame = frame.assign(**{name: None for name in optional if name not in frame})
         frame = _whole_rows(path, frame, wanted - {"cause"}, never_empty)
         for name in wanted - set(_WORDS):
-            frame[name] = frame[name].map(lambda each: _number(each, delimiter), na_action="ignore").astype(float)
+            frame[name] = _typed(frame[name], "float64", delimiter)
     except ValueError as error:
         raise damaged(path, error) from None
     return frame

@@ -20,8 +20,10 @@ from .contrast import MEDIANS_KEYS
 from .results import TAILS, Results
 from .tables import read_trials
 
-_COSTS = ("unit", "per_byte", "per_handshake", "idle_percent", "event", "samples", "lost_samples")
-_RECORDING = ("granted_hz", "unseen_percent")
+_PROFILE_COLUMNS = (
+    *("side", "category", "share_percent", "unit", "per_byte", "per_handshake", "idle_percent", "event", "samples"),
+    *("lost_samples", "granted_hz", "unseen_percent", "share_ci_low", "share_ci_high", "waiting_percent"),
+)
 STATISTICS = (
     *("n", "median", "mean", "q1", "q3", "min", "max", "ci_low", "ci_high"),
     *("reference", "ratio", "ratio_ci_low", "ratio_ci_high", "pairs", "paired_by"),
@@ -33,24 +35,25 @@ STATUSES = tuple(map(str, Status))
 
 
 def write_tables(results: Results, draft: RunDirectory | None = None) -> None:
-    """Write them into the run's directory, or into a draft of it."""
+    """Write the tables into the run's directory, or into a draft of that directory."""
     _refuse_to_lose(results)
     files, cell = draft or results.run.files, ["client", "server", *results.run.axes, "cell"]
-    write_csv(files.trials_table, results.trials.columns, results.trials.itertuples(index=False, name=None))
-    if len(attempts := results.attempts):
-        write_csv(files.attempts_table, attempts.columns, attempts.itertuples(index=False, name=None))
+    _write_frame(files.trials_table, results.trials)
+    if len(results.attempts):
+        _write_frame(files.attempts_table, results.attempts)
     write_csv(files.summary_table, [*cell, "metric", "planned", *STATUSES, *STATISTICS], _summary_rows(results))
     if results.run.switches.instructions:
-        exchanges = results.exchanges
-        write_csv(files.instructions_table, exchanges.columns, exchanges.itertuples(index=False, name=None))
+        _write_frame(files.instructions_table, results.exchanges)
     if results.run.switches.perf:
-        header = [*cell, "side", "category", "share_percent", *_COSTS, *_RECORDING, "share_ci_low", "share_ci_high"]
-        header.append("waiting_percent")
-        write_csv(files.profile_table, header, _profile_rows(results))
+        write_csv(files.profile_table, [*cell, *_PROFILE_COLUMNS], _profile_rows(results))
+
+
+def _write_frame(path: Path, frame: pd.DataFrame) -> None:
+    write_csv(path, frame.columns, frame.itertuples(index=False, name=None))
 
 
 def _refuse_to_lose(results: Results) -> None:
-    """A table that raw/ no longer bears out may be the last copy of those trials."""
+    """Refuse to overwrite a table that has more than raw/ does, since it may be the last copy of those trials."""
     trials, profiles = results.trials, results.profiles
     way_out = "Restore raw/, or move the table away to analyse what is left."
     if (path := results.run.files.trials_table).exists():
@@ -63,9 +66,10 @@ def _refuse_to_lose(results: Results) -> None:
             proven = earlier["trial"][earlier["status"] == "ok"]
             unproven = trials[(trials["cause"] == Cause.EVIDENCE) & trials["trial"].isin(proven)]
             if gone := len(set(earlier["trial"]) - set(trials["trial"])):
-                raise UserError(f"{path} has {counted(gone, 'trial')} that no trials.jsonl has now. {way_out}")
+                raise UserError(f"{path} has {counted(gone, 'trial')} that raw/ no longer has. {way_out}")
             if len(unproven):
-                raise UserError(f"{path} has ok trials, of which now {unproven['reason'].iloc[0]}. {way_out}")
+                why = unproven["reason"].iloc[0]
+                raise UserError(f"{path} has ok trials that raw/ no longer proves: {why}. {way_out}")
     if (path := results.run.files.profile_table).exists():
         rows = len(limits.TABLE.read(path).splitlines()) - 1
         if profiles.unrecorded and rows > len(profiles.by_cell) * len(SIDES) * len(CATEGORIES):

@@ -15,12 +15,13 @@ class Connection:
     stream: str
     client: Address | None = None
     packets: list[Packet] = field(default_factory=list)
-    """From the start of the ClientHello to the client's Finished or, if that is not seen, its first protected data."""
+    """The packets from the ClientHello to the client's Finished or, if that is unreadable, its first protected data."""
     sent: dict[Address, int] = field(default_factory=dict)
-    """Each end's packets, over the whole connection."""
+    """The number of packets that each end sent over the whole connection."""
     syn_ns: dict[Address, int] = field(default_factory=dict)
-    """When each end first sent a SYN."""
+    """The time at which each end first sent a SYN."""
     settled: bool = False
+    """This is true once the handshake is over, after which packets are only counted."""
 
     @property
     def ends(self) -> frozenset[Address]:
@@ -45,9 +46,11 @@ class Connection:
             self.settled = True
 
     def _forget_preamble(self) -> None:
-        """Over TCP, a dialogue such as a proxy's CONNECT may come before the ClientHello."""
-        answers = [n for n, p in enumerate(self.packets) if not p.is_udp and p.size and p.source != self.client]
-        first = answers[-1] + 1 if answers else 0
+        """Drop what came before the ClientHello, such as a proxy's CONNECT over TCP."""
+        first = 0
+        for position, packet in enumerate(self.packets):
+            if not packet.is_udp and packet.size and packet.source != self.client:
+                first = position + 1
         while self.packets[first].source != self.client or not self.packets[first].handshake_data:
             first += 1
         del self.packets[:first]
@@ -55,11 +58,11 @@ class Connection:
     def _is_past_handshake(self, packet: Packet) -> bool:
         # Early data is protected too, but comes before the ServerHello. A readable message may still be followed by
         # the Finished, as when a client sends a certificate.
-        return packet.protected_data and not packet.opens and any(p.server_hello for p in self.packets)
+        return packet.protected_data and not packet.opens and any(earlier.server_hello for earlier in self.packets)
 
 
 class Connections:
-    """Takes packets in order. What it has taken stays usable when the capture breaks off."""
+    """Collects packets in order. The connections so far stay usable if the capture breaks off."""
 
     def __init__(self) -> None:
         self._all: list[Connection] = []
@@ -71,7 +74,7 @@ class Connections:
             self._connection(packet).add(packet)
 
     def _connection(self, packet: Packet) -> Connection:
-        """A stream that is new goes by its addresses, since tshark loses track of QUIC IDs that change unreadably."""
+        """Return the packet's connection. A new stream goes by its addresses, as tshark loses track of QUIC IDs."""
         key = (packet.is_udp, frozenset((packet.source, packet.destination)))
         if not packet.set_aside and (key, packet.stream) in self._by_stream:
             return self._by_stream[key, packet.stream]
@@ -86,12 +89,12 @@ class Connections:
         return known
 
     def __iter__(self) -> Iterator[Connection]:
-        """Those with a ClientHello."""
+        """Iterate over the connections that have a ClientHello."""
         return (connection for connection in self._all if connection.client)
 
 
 def _begins(packet: Packet, known: Connection) -> bool:
-    """Whether a packet that tshark files elsewhere starts a new connection between the same addresses."""
+    """Return whether a packet that tshark puts in another stream starts a new connection between the same ends."""
     if not packet.is_udp:
         return True
     awaits_hello = known.packets[-1].retry or known.packets[-1].other_version

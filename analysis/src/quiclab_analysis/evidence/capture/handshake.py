@@ -1,4 +1,4 @@
-"""What a capture shows of one handshake. docs/captures.md defines each value; None is `cannot be known`."""
+"""Describes one handshake of a capture. docs/captures.md defines each value, and None means that it is unknown."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class Handshake:
     alpn: str | None = None
     finished_at: float | None = None
     certificates: tuple[int, ...] = ()
-    """The length of each that the server sent."""
+    """The length of each certificate that the server sent."""
     steps: Sequence[Step] = ()
 
 
@@ -80,10 +80,10 @@ def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
     seen.client_signature_id = _first(packet.signature_id for packet in asked)
     seen.alpn = next((packet.alpn for packet in answers if packet.alpn), None)
     hello = next((packet for packet in answers if packet.server_hello), None)
-    # Until the ServerHello, either may still come.
-    seen.hello_retry = any(packet.hello_retry for packet in answers) or (False if hello else None)
+    # Until the ServerHello, a HelloRetryRequest or a Retry may still come.
+    seen.hello_retry = _happened(any(packet.hello_retry for packet in answers), is_decided=bool(hello))
     if first.is_udp:
-        seen.retry = any(packet.retry for packet in answers) or (False if hello else None)
+        seen.retry = _happened(any(packet.retry for packet in answers), is_decided=bool(hello))
     flight = [packet for packet in answers if packet.handshake_data and not packet.repeated]
     seen.server_flight_packets, seen.server_flight_bytes = len(flight), sum(packet.size for packet in flight)
     seen.server_largest_packet_bytes = max((packet.size for packet in flight), default=None)
@@ -108,10 +108,15 @@ def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
     return seen
 
 
+def _happened(was_seen: bool, is_decided: bool) -> bool | None:
+    """Return whether an event happened, or None if the capture ends while it could still happen."""
+    return was_seen if was_seen or is_decided else None
+
+
 def _is_resumed(hello: Packet, answers: list[Packet]) -> bool | None:
     if hello.tls_version == _TLS_1_3:
         return hello.resumes
-    return any(packet.resumes for packet in answers) or (False if any(p.hello_done for p in answers) else None)
+    return _happened(any(packet.resumes for packet in answers), any(packet.hello_done for packet in answers))
 
 
 def _took_early_data(seen: Handshake, asked: list[Packet], answers: list[Packet]) -> bool | None:
@@ -138,10 +143,11 @@ def _explain(seen: Handshake, timeline: Timeline, bursts: Bursts) -> None:
         if stall:
             seen.stall_ms = _ms(timeline.span_ns(*stall))
             waits.add(stall[1])
-    packets = timeline.packets
     # Before version 1.3, a full handshake ends with the server's Finished, a round trip after the client's.
-    further = (seen.retry, seen.hello_retry, any(p.hello_done for p in packets), any(p.other_version for p in packets))
-    seen.round_trips = 1 + sum(map(bool, further)) + len(waits)
+    is_full_tls_1_2 = any(packet.hello_done for packet in timeline.packets)
+    changed_version = any(packet.other_version for packet in timeline.packets)
+    further = (seen.retry, seen.hello_retry, is_full_tls_1_2, changed_version)
+    seen.round_trips = 1 + further.count(True) + len(waits)
     seen.steps = steps.of_finished(timeline, waits, stall[1] if stall else None, bursts)
     seen.retransmissions = timeline.retransmissions()
     for name, nanoseconds in phases(timeline, waits, bursts).items():

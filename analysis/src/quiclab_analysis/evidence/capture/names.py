@@ -1,4 +1,4 @@
-"""Names for the code points in anyone's capture: the catalogue's, or else IANA's."""
+"""Names the code points of any capture, by the catalogue or else as IANA does."""
 
 from ..catalogue import algorithms
 from . import tshark
@@ -8,26 +8,27 @@ _FIELDS = {
     "sig": "tls.handshake.sig_hash_alg",
     "cipher": "tls.handshake.ciphersuite",
 }
+_SIZES = (256, 384, 512)
 _GOST_CURVES = ("256A", "256B", "256C", "256D", "512A", "512B", "512C")
-# Those that tshark 3.4 does not know.
+# tshark 3.4 does not know these code points.
 _NEWER = {
     "kem": {
-        **{31 + n: f"brainpoolP{bits}r1tls13" for n, bits in enumerate((256, 384, 512))},
-        **{34 + n: f"GC{name}" for n, name in enumerate(_GOST_CURVES)},
+        **{31 + offset: f"brainpoolP{bits}r1tls13" for offset, bits in enumerate(_SIZES)},
+        **{34 + offset: f"GC{name}" for offset, name in enumerate(_GOST_CURVES)},
         41: "curveSM2",
         0x11EE: "curveSM2MLKEM768",
         0x6399: "X25519Kyber768Draft00",
         0x639A: "SecP256r1Kyber768Draft00",
     },
     "sig": {
-        **{0x0420 + 0x100 * n: f"rsa_pkcs1_sha{bits}_legacy" for n, bits in enumerate((256, 384, 512))},
+        **{0x0420 + 0x100 * offset: f"rsa_pkcs1_sha{bits}_legacy" for offset, bits in enumerate(_SIZES)},
         0x0704: "eccsi_sha256",
         0x0705: "iso_ibs1",
         0x0706: "iso_ibs2",
         0x0707: "iso_chinese_ibs",
         0x0708: "sm2sig_sm3",
-        **{0x0709 + n: f"gostr34102012_{name.lower()}" for n, name in enumerate(_GOST_CURVES)},
-        **{0x081A + n: f"ecdsa_brainpoolP{bits}r1tls13_sha{bits}" for n, bits in enumerate((256, 384, 512))},
+        **{0x0709 + offset: f"gostr34102012_{name.lower()}" for offset, name in enumerate(_GOST_CURVES)},
+        **{0x081A + offset: f"ecdsa_brainpoolP{bits}r1tls13_sha{bits}" for offset, bits in enumerate(_SIZES)},
     },
     "cipher": {
         0x00C6: "TLS_SM4_GCM_SM3",
@@ -43,7 +44,7 @@ _RSA_PSS = {0x0804: "rsa_pss_rsae_sha256"}
 _QUIC_VERSIONS = {1: "1", 0x6B3343CF: "2"}
 
 
-class Names:
+class CodePointNames:
     def __init__(self) -> None:
         self._known = {
             kind: _NEWER[kind] | {entry.code_point: entry.name for entry in reversed(entries)}
@@ -52,7 +53,7 @@ class Names:
         self._known["sig"] |= _RSA_PSS
 
     def of(self, kind: str, code_point: int | None) -> str | None:
-        """The number, if it has no name."""
+        """Return the code point's name, or its number if it has no name."""
         if code_point is None:
             return None
         return self._known[kind].get(code_point) or tshark.value_names(_FIELDS[kind]).get(code_point, str(code_point))

@@ -1,4 +1,4 @@
-"""`quiclab-analyze pcap`: a row of CSV for each handshake in anyone's capture."""
+"""Implements `quiclab-analyze pcap`, which writes a row of CSV for each handshake in any capture."""
 
 import csv
 import re
@@ -24,13 +24,13 @@ _SECRET = re.compile(rb"[A-Z][A-Z0-9_]+ [0-9a-fA-F]{16,} [0-9a-fA-F]{32,}")
 
 
 def write_handshakes(capture: Path, keylog: Path | None, output: TextIO) -> list[str]:
-    """Returns remarks for people. From a file that breaks off, it writes the rows before the break and then raises."""
+    """Write the rows and return warnings. If the file breaks off, write the rows before the break and then raise."""
     _check(capture, keylog)
     handshakes, damage = reading.handshakes(capture, keylog)
     if damage and not handshakes:
         raise damage
 
-    named = names.Names()
+    named = names.CodePointNames()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(COLUMNS)
     for handshake in handshakes:
@@ -42,18 +42,19 @@ def write_handshakes(capture: Path, keylog: Path | None, output: TextIO) -> list
         row["quic_version"] = names.quic_version(handshake.quic_version)
         writer.writerow(for_csv(row[column]) for column in COLUMNS)
     if damage:
-        raise UserError(f"{damage}. The rows are what came before that.")
+        raise UserError(f"{damage}. The rows above cover the capture up to that point.")
     if not handshakes:
         return [f"{capture} has no ClientHello of QUIC or TLS."]
     if keylog and all(handshake.ch_to_finished_ms is None for handshake in handshakes):
-        ccm = any(handshake.cipher_id in _AES_CCM for handshake in handshakes)
-        question = f"Does {keylog} belong to this capture?" + " If so, AES-CCM needs tshark 4.0 or later." * ccm
-        return [f"no client's Finished could be read. {question}"]
+        warning = f"no client's Finished could be read. Does {keylog} belong to this capture?"
+        if any(handshake.cipher_id in _AES_CCM for handshake in handshakes):
+            warning += " If so, AES-CCM needs tshark 4.0 or later."
+        return [warning]
     return []
 
 
 def _check(capture: Path, keylog: Path | None) -> None:
-    """tshark takes an empty capture and a missing key log without a word."""
+    """Refuse an empty capture and a missing key log, both of which tshark would accept silently."""
     for path in filter(None, (capture, keylog)):
         if not path.is_file():
             raise UserError(f"{path} is not a file" if path.exists() else f"{path} does not exist")

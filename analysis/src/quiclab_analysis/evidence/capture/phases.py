@@ -6,12 +6,12 @@ from typing import Any
 from .timeline import PAUSE_NS, Bursts, Timeline
 
 PHASES = SERVER, CLIENT, SENDING, WAITING = ("server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms")
-# Ethernet, IPv4, and UDP or TCP with timestamps.
+# These sizes cover Ethernet, IPv4, and UDP or TCP with timestamps.
 _UDP_HEADERS, _TCP_HEADERS = 42, 66
 
 
 def phases(timeline: Timeline, waits: set[int], link: Bursts) -> dict[str, float]:
-    """In nanoseconds. `waits` has the packets that the server could send only after it had heard from the client."""
+    """Return each phase in nanoseconds. `waits` has the packets for which the server had to wait for the client."""
     if link.rtt_ms is not None:
         return _emulated(timeline, waits, link.rtt_ms * 1e6, link.rate_bps)
     spent = dict.fromkeys(PHASES, 0.0)
@@ -21,46 +21,49 @@ def phases(timeline: Timeline, waits: set[int], link: Bursts) -> dict[str, float
 
 
 def _activity(timeline: Timeline, waits: set[int], position: int) -> str:
-    """What filled the time before a packet on a direct link."""
+    """Return the phase that the time before a packet belongs to on a direct link."""
     paused = timeline.span_ns(position - 1, position) >= timeline.pause_ns
     if position in waits or (timeline.restarts and position <= timeline.restarts[-1]):
         return WAITING
     if not timeline.by_client[position]:
         return SERVER if paused or position <= timeline.flight[0] else SENDING
     if position < timeline.flight[0]:
-        # The rest of a ClientHello, or one that is sent again while the server is at work.
-        restarted = bool(timeline.restarts) and position == timeline.restarts[-1] + 1
-        return WAITING if restarted else SERVER if paused else SENDING
+        # This is the rest of a ClientHello, or a ClientHello that is sent again while the server is computing.
+        if timeline.restarts and position == timeline.restarts[-1] + 1:
+            return WAITING
+        return SERVER if paused else SENDING
     return CLIENT if follows_work(timeline, position) or paused else SENDING
 
 
 def follows_work(timeline: Timeline, position: int) -> bool:
-    """Whether a packet is the client's first after it has decapsulated, or after it has verified."""
+    """Return whether a packet is the client's first after it has decapsulated the key or verified the server."""
     decapsulated = position > timeline.hello and not any(timeline.by_client[timeline.hello : position])
     return timeline.by_client[position] and (decapsulated or timeline.packets[position].finished)
 
 
 def _emulated(timeline: Timeline, waits: set[int], rtt_ns: float, rate_bps: float) -> dict[str, float]:
-    """From one packet of the server's flight to the next, the link's share comes off first."""
+    """Return the phases on an emulated link. Each gap in the server's flight is first charged to the link."""
     packets, first = timeline.packets, timeline.flight[0]
     start = min(timeline.restarts[-1] + 1, first) if timeline.restarts else 0
     spent = dict.fromkeys(PHASES, 0.0) | {WAITING: float(timeline.span_ns(0, start))}
     headers = _UDP_HEADERS if packets[0].is_udp else _TCP_HEADERS
     for before, after in pairwise([start, *timeline.flight, len(packets) - 1]):
         between = range(before + 1, after + 1)
-        client = sum(timeline.span_ns(n - 1, n) for n in between if follows_work(timeline, n))
-        carried = [n for n in between if not timeline.by_client[n]]
+        client = sum(timeline.span_ns(at - 1, at) for at in between if follows_work(timeline, at))
+        carried = [packets[at] for at in between if not timeline.by_client[at]]
         if after == first:
-            carried += [n for n in range(before, after) if timeline.by_client[n] and not packets[n].repeated]
+            carried += [
+                packets[at] for at in range(before, after) if timeline.by_client[at] and not packets[at].repeated
+            ]
         left: float = timeline.span_ns(before, after) - client
-        sending = min(left, sum(packets[n].size + headers for n in carried) * 8e9 / rate_bps)
+        sending = min(left, sum(packet.size + headers for packet in carried) * 8e9 / rate_bps)
         left -= sending
         if after == first or after in waits:
             waiting = min(left, rtt_ns)
         elif left < PAUSE_NS:
             sending, waiting, left = sending + left, 0, 0
         else:
-            # Once acknowledgements drive the flight, a pause in it is theirs.
+            # Once acknowledgements pace the flight, a pause in it is a wait for them.
             driven = after > min(waits, default=after) or timeline.by_client[after] or packets[after].repeated
             waiting = left if driven else 0
         for name, nanoseconds in zip(PHASES, (left - waiting, client, sending, waiting), strict=True):
@@ -69,7 +72,7 @@ def _emulated(timeline: Timeline, waits: set[int], rtt_ns: float, rate_bps: floa
 
 
 def capped(trial: dict[str, Any]) -> dict[str, float]:
-    """A wait for a lost packet can look like computing, but a side cannot compute for longer than its CPU time."""
+    """Return the phases with each side's computing capped at its CPU time. The rest was a wait for a lost packet."""
     if trial.get(WAITING) is None:
         return {}
     spent = {name: trial[name] for name in PHASES}

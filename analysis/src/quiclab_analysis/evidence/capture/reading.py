@@ -1,4 +1,4 @@
-"""From a capture's file to its handshakes. What tshark misreads as a whole, it reads again in parts."""
+"""Reads the handshakes of a capture file. What tshark misreads in the whole file is read again from copies."""
 
 import heapq
 import tempfile
@@ -14,36 +14,39 @@ from .timeline import USUAL, Bursts
 from .tshark import Address, Packet
 
 Found = tuple[list[Handshake], tshark.UnreadableError | None]
-"""The handshakes, and why the file broke off after them."""
+"""This pair has the handshakes, and the error if the file broke off after them."""
 
 
 def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = None, bursts: Bursts = USUAL) -> Found:
     openings: list[Packet] = []
-    connections, damage = _read(_noting(tshark.read(capture, keylog, quic_ports), openings))
+    connections, damage = _read(_noting_openings(tshark.read(capture, keylog, quic_ports), openings))
     if not damage:
         with tempfile.TemporaryDirectory() as scratch:
-            if aside := _hindrances(openings, connections if keylog else []):
+            if aside := _abandoned_packets(openings, connections if keylog else []):
                 capture = copies.without(capture, {packet.frame for packet in aside}, Path(scratch, "rest"))
                 connections, damage = _read(tshark.read(capture, keylog, quic_ports), aside)
-            if keylog and (unread := _crowded(connections)):
+            if keylog and (unread := _unread_with_shared_addresses(connections)):
                 _read_apart(unread, capture, keylog, quic_ports, Path(scratch, "apart"))
     return [observe(connection, bursts) for connection in connections], damage
 
 
-def _noting(packets: Iterable[Packet], openings: list[Packet]) -> Iterator[Packet]:
+def _noting_openings(packets: Iterable[Packet], openings: list[Packet]) -> Iterator[Packet]:
     for packet in packets:
         if packet.version is not None and not packet.proves_address:
             openings.append(packet)
         yield packet
 
 
-def _hindrances(openings: list[Packet], connections: list[Connection]) -> list[Packet]:
-    """What a client sent before it had to begin again, and the server's answers to that.
+def _abandoned_packets(openings: list[Packet], connections: list[Connection]) -> list[Packet]:
+    """Return the packets that a client sent before it had to begin again, and the server's answers to them.
 
     tshark keeps to the keys of the first version and to the first ClientHello, which some clients replace. It also
     heeds every Retry, where a client heeds the first. Without these packets, it reads such a connection as any other.
     """
-    retried = {each.ends for each in connections if not each.finished and any(p.retry for p in each.packets)}
+    retried = set()
+    for connection in connections:
+        if not connection.finished and any(packet.retry for packet in connection.packets):
+            retried.add(connection.ends)
     offered: dict[tuple[Address, Address], int | None] = {}
     refused = set()
     for packet in openings:
@@ -52,21 +55,20 @@ def _hindrances(openings: list[Packet], connections: list[Connection]) -> list[P
         else:
             offered.setdefault((packet.source, packet.destination), packet.version)
     # A client ignores a Version Negotiation that comes too late, or lists its own version.
-    refused -= {(p.destination, p.source, p.version) for p in openings}
-    clients, refusing = {each.client for each in connections}, {(server, client) for client, server, _ in refused}
-    return [
-        replace(packet, set_aside=True)
-        for packet in openings
-        if (packet.other_version and (packet.source, packet.destination) in refusing)
-        or (packet.source, packet.destination, packet.version) in refused
-        or (
-            frozenset((packet.source, packet.destination)) in retried
-            and (packet.retry or (packet.tokenless and packet.source in clients))
-        )
-    ]
+    refused -= {(packet.destination, packet.source, packet.version) for packet in openings}
+    clients = {connection.client for connection in connections}
+    refusing = {(server, client) for client, server, _ in refused}
+
+    def is_abandoned(packet: Packet) -> bool:
+        ends = packet.source, packet.destination
+        if (packet.other_version and ends in refusing) or (*ends, packet.version) in refused:
+            return True
+        return frozenset(ends) in retried and (packet.retry or (packet.tokenless and packet.source in clients))
+
+    return [replace(packet, set_aside=True) for packet in openings if is_abandoned(packet)]
 
 
-def _crowded(connections: list[Connection]) -> list[Connection]:
+def _unread_with_shared_addresses(connections: list[Connection]) -> list[Connection]:
     """Return the unread connections that share their addresses, for which tshark keeps only one TLS session."""
     over_quic = [connection for connection in connections if connection.packets[0].is_udp]
     sharing = Counter(connection.ends for connection in over_quic)
@@ -78,7 +80,7 @@ def _read_apart(unread: list[Connection], capture: Path, keylog: Path, quic_port
     numbers = {(connection.ends, connection.stream): number for number, connection in enumerate(unread)}
     taken: Counter[int] = Counter()
     with copy.open("wb") as file:
-        apart = copies.Apart(file)
+        apart = copies.ReaddressedCapture(file)
         for packet, payload in tshark.datagrams(capture, quic_ports):
             number = numbers.get((frozenset((packet.source, packet.destination)), packet.stream))
             if number is not None and taken[number] < MOST_IN_HANDSHAKE:

@@ -1,7 +1,8 @@
-"""The capture of one slice of a run."""
+"""Reads the capture of one slice of a run."""
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ...model import limits
 from ...model.axes import MTU
@@ -12,7 +13,7 @@ from . import reading, tshark
 from .handshake import Handshake
 from .timeline import Bursts
 
-# Of the handshakes of a `duration`.
+# A trial with a `duration` has only this many of its first handshakes captured.
 CAPTURED_HANDSHAKES = 100
 _MOST_REFUSED = 64
 _HANDSHAKE_SECRET = re.compile(rb"(CLIENT|SERVER)_HANDSHAKE_TRAFFIC_SECRET \w+ (\w{64}|\w{96})\n")
@@ -21,19 +22,19 @@ _HANDSHAKE_SECRET = re.compile(rb"(CLIENT|SERVER)_HANDSHAKE_TRAFFIC_SECRET \w+ (
 @dataclass
 class SliceCapture:
     connections: dict[int, list[Handshake]] = field(default_factory=dict)
-    """By the trial's port, which is the server's, or with a service the client's."""
+    """The handshakes are listed by the trial's port, which is the server's, or the client's against a service."""
     defect: str | None = None
-    """Why packets may be missing."""
+    """The reason why packets may be missing."""
     lacks: str | None = None
-    """Why nothing that it shows can be relied on."""
+    """The reason why the capture cannot be used at all."""
     cut_off: bool = False
-    """Whether tcpdump ended before the slice did."""
+    """This is true if tcpdump ended before the slice did."""
     oversized: dict[int, str] = field(default_factory=dict)
-    """By the same port, the side whose packets did not fit the MTU."""
+    """For a trial's port, this has the side whose packets did not fit the MTU."""
 
 
 def key_log_fault(run: Run, part: StoredSlice) -> str | None:
-    """Without its secrets, a handshake's packets would be counted differently."""
+    """Return what the key log lacks, if anything. A handshake without its secrets would be counted differently."""
     path, expected, counts = part.client.key_log, 0, part.client.capture_counts.read_if_whole()
     secrets = limits.KEY_LOG.read(path) if path.exists() else b""
     if counts and counts.secrets is not None:
@@ -41,7 +42,7 @@ def key_log_fault(run: Run, part: StoredSlice) -> str | None:
     else:
         found = len(_HANDSHAKE_SECRET.findall(secrets))
         for number, trial in part.proven_trials():
-            # A user's client may never have written any.
+            # The client of a user's stack may not write a key log at all.
             built_in = not run.stacks[run.cell_of(number).client].recipe
             if built_in and isinstance(trial, Trial) and trial.client.exit_code == 0:
                 expected += 2 * min(trial.client.count("handshakes") or 1, CAPTURED_HANDSHAKES)
@@ -71,22 +72,27 @@ def dissect(run: Run, part: StoredSlice, bursts: Bursts) -> SliceCapture:
         port = handshake.server_port if handshake.server_port in quic_ports else handshake.client_port
         capture.connections.setdefault(port, []).append(handshake)
     if not damage:
-        unread = set(ports) - {port for port, some in capture.connections.items() if any(h.finished_at for h in some)}
-        senders = [ends for ends in (tshark.fragmented(path) if unread else ()) if not unread.isdisjoint(ends)]
-        if _may_refuse_packets(run, part) and not capture.defect:
-            senders += [
-                ends
-                for ends, number in tshark.first_initials(path, quic_ports).items()
-                # Some stacks count from one, and some from a large random number.
-                if (1 if unread.isdisjoint(ends) else 0) < number < _MOST_REFUSED
-            ]
-        for source, destination in senders:
+        may_refuse = _may_refuse_packets(run, part) and not capture.defect
+        for source, destination in _oversized_senders(path, ports, capture, may_refuse):
             side, port = ("server", source) if source in ports else ("client", destination)
             capture.oversized.setdefault(port, side)
     return capture
 
 
+def _oversized_senders(path: Path, ports: list[int], capture: SliceCapture, may_refuse: bool) -> list[tuple[int, int]]:
+    """Return the source and destination ports of the packets that IP fragmented, or that the kernel refused."""
+    unread = {port for port in ports if not any(seen.finished_at for seen in capture.connections.get(port, []))}
+    senders = [ends for ends in tshark.fragmented(path) if not unread.isdisjoint(ends)] if unread else []
+    if may_refuse:
+        for ends, number in tshark.first_initials(path, range(min(ports), max(ports) + 1)).items():
+            # Some stacks number their packets from one, and some from a large random number.
+            usual_first = 1 if unread.isdisjoint(ends) else 0
+            if usual_first < number < _MOST_REFUSED:
+                senders.append(ends)
+    return senders
+
+
 def _may_refuse_packets(run: Run, part: StoredSlice) -> bool:
-    """A program does not know a small MTU. The kernel refuses its larger packets, whose numbers are then missing."""
+    """Return whether a program may exceed a small MTU. The kernel refuses those packets, which skips numbers."""
     cells = [cell for cell in run.cells if cell.block == part.planned.block]
     return any(run.plan.has_program(cell) and cell[MTU] < MTU.default and not run.is_lossy(cell) for cell in cells)

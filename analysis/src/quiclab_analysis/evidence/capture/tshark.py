@@ -15,14 +15,14 @@ from ...model.errors import UserError
 
 _NOT_INSTALLED = "reading a capture needs tshark 3.4 or later. Install Debian's tshark."
 _UDP_HEADER = 8
-# The `random` that makes a ServerHello a HelloRetryRequest (RFC 8446, section 4.1.3).
+# This value of `random` makes a ServerHello a HelloRetryRequest (RFC 8446, section 4.1.3).
 _HELLO_RETRY = "cf21ad74e59a6111be1d8c021e65b891c2a211167abb8c5e079e09e2c8a8339c"
 _CLIENT_HELLO, _SERVER_HELLO, _ENCRYPTED_EXTENSIONS, _KEY_EXCHANGE = 1, 2, 8, 12
 _HELLO_DONE, _CERTIFICATE_VERIFY, _FINISHED = 14, 15, 20
 _PRE_SHARED_KEY, _EARLY_DATA = 41, 42
 _ACK_FRAMES = {2, 3}
 _HANDSHAKE_PACKET, _VERSION_NEGOTIATION = 2, 0
-# The code points that a client offers only to keep servers tolerant (RFC 8701).
+# A client offers these code points only to keep servers tolerant (RFC 8701).
 _GREASE = range(0x0A0A, 0x10000, 0x1010)
 _PLACE = ("ip.src", "ip.dst", "ipv6.src", "ipv6.dst", "udp.srcport", "udp.dstport", "tcp.srcport", "tcp.dstport")
 _QUIC = ("connection.number", "header_form", "frame_type", "crypto.length", "retransmission")
@@ -56,45 +56,45 @@ class UnreadableError(UserError):
 
 @dataclass(slots=True)
 class Packet:
-    """One UDP datagram or TCP segment."""
+    """A packet is one UDP datagram or TCP segment."""
 
     time_ns: int
     source: Address
     destination: Address
     size: int
-    """The UDP or TCP payload."""
+    """The size of the UDP or TCP payload."""
     is_udp: bool = True
     stream: str = ""
-    """tshark's number for the connection, where it has one."""
+    """This is tshark's number for the connection, if it has one."""
     opens: bool = False
-    """A TLS handshake record, or a QUIC long header with CRYPTO data."""
+    """The packet has a TLS handshake record, or a QUIC long header with CRYPTO data."""
     handshake_data: bool = False
     protected_data: bool = False
-    """A 1-RTT packet of QUIC, or an encrypted record that tshark could not read."""
+    """The packet is a 1-RTT packet of QUIC, or has an encrypted record that tshark could not read."""
     long_headers: int = 0
-    """How many of QUIC's packets of the handshake it coalesces."""
+    """The number of QUIC packets with a long header that the datagram coalesces."""
     acknowledges: bool = False
     client_hello: bool = False
     server_hello: bool = False
     hello_retry: bool = False
     hello_done: bool = False
-    """The end of the server's first flight in a full handshake of TLS 1.2."""
+    """The packet ends the server's first flight in a full handshake of TLS 1.2."""
     finished: bool = False
     encrypted_extensions: bool = False
     resumes: bool = False
-    """A hello with a pre-shared key, or in TLS 1.2 the end of a server's abbreviated flight."""
+    """The packet has a hello with a pre-shared key, or ends a server's abbreviated flight in TLS 1.2."""
     early_data: bool = False
-    """A ClientHello that offers it, or EncryptedExtensions that accept it."""
+    """The packet has a ClientHello that offers early data, or EncryptedExtensions that accept it."""
     tls_version: int | None = None
     retry: bool = False
     version: int | None = None
-    """That of QUIC's long header."""
+    """The version in QUIC's long header."""
     proves_address: bool = False
-    """A Handshake packet of QUIC, which only one who got the ServerHello can send."""
+    """The packet is a QUIC Handshake packet, which a client can send only if it received the ServerHello."""
     tokenless: bool = False
-    """An Initial packet that answers no Retry."""
+    """The packet is an Initial packet that answers no Retry."""
     set_aside: bool = False
-    """tshark read the rest of the connection without it."""
+    """The packet was left out when tshark read the rest of the connection."""
     repeated: bool = False
     syn: bool = False
     frame: int = 0
@@ -106,17 +106,16 @@ class Packet:
 
     @property
     def other_version(self) -> bool:
-        """Whether it is QUIC's Version Negotiation."""
+        """Return whether the packet is QUIC's Version Negotiation."""
         return self.version == _VERSION_NEGOTIATION
 
     @property
-    def sends_back(self) -> bool:
-        """Whether the client has to begin again."""
+    def restarts_handshake(self) -> bool:
         return self.retry or self.hello_retry or self.other_version
 
 
 def read(capture: Path, keylog: Path | None = None, quic_ports: range | None = None) -> Iterator[Packet]:
-    """Every UDP and TCP packet of a file, from one run of tshark."""
+    """Return every UDP and TCP packet of a file, from one run of tshark."""
     form = ["-Tfields", *_field_options()]
     lines = _lines(capture, keylog, quic_ports, "(udp or tcp) and not icmp and not icmpv6", form)
     return filter(None, map(parse, _from_older_tshark(lines) if _is_older() else lines))
@@ -130,12 +129,16 @@ def _field_options() -> list[str]:
     return [f"-e{_OFFSET if _is_older() and name == _RETRANSMISSION else name}" for name in FIELDS]
 
 
-@cache
-def _version() -> tuple[int, ...]:
+def _run(*argv: str | Path) -> subprocess.CompletedProcess[str]:
     try:
-        said = subprocess.run(["tshark", "--version"], capture_output=True, text=True).stdout
+        return subprocess.run(argv, capture_output=True, text=True)
     except FileNotFoundError:
         raise UserError(_NOT_INSTALLED) from None
+
+
+@cache
+def _version() -> tuple[int, ...]:
+    said = _run("tshark", "--version").stdout
     found = re.search(r"TShark \(Wireshark\) (\d+)\.(\d+)", said)
     if not found or (version := tuple(map(int, found.groups()))) < (3, 4):
         raise UserError(_NOT_INSTALLED)
@@ -144,7 +147,7 @@ def _version() -> tuple[int, ...]:
 
 @cache
 def value_names(field: str) -> dict[int, str]:
-    """What tshark calls the numbers of a field. This takes a second or two."""
+    """Return tshark's names for the values of a field. This takes a second or two."""
     with subprocess.Popen(["tshark", "-G", "values"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         start = f"V\t{field}\t".encode()
         rows = [line.decode().rstrip("\n").split("\t") for line in process.stdout or () if line.startswith(start)]
@@ -152,7 +155,7 @@ def value_names(field: str) -> dict[int, str]:
 
 
 def _from_older_tshark(lines: Iterable[str]) -> Iterator[str]:
-    """It does not point out QUIC's retransmissions, so its lines have the offsets of CRYPTO data in that field."""
+    """Mark QUIC's retransmissions, which an older tshark does not. It prints CRYPTO offsets in that field instead."""
     seen: set[tuple[str, ...]] = set()
     clients: dict[frozenset[str], str] = {}
     for line in lines:
@@ -171,7 +174,7 @@ def _from_older_tshark(lines: Iterable[str]) -> Iterator[str]:
 
 
 def fragmented(capture: Path) -> Iterator[tuple[int, int]]:
-    """The source and destination port of each UDP datagram that IP has cut up."""
+    """Yield the source and destination port of each UDP datagram that IP has fragmented."""
     form = ["-oip.defragment:FALSE", "-oipv6.defragment:FALSE", "-Tfields", "-eudp.srcport", "-eudp.dstport"]
     for line in _lines(capture, None, None, "udp and (ip.flags.mf == 1 or ipv6.fraghdr.more == 1)", form):
         source, destination = map(int, line.split())
@@ -179,7 +182,7 @@ def fragmented(capture: Path) -> Iterator[tuple[int, int]]:
 
 
 def first_initials(capture: Path, quic_ports: range) -> dict[tuple[int, int], int]:
-    """By source and destination port, the number of the first Initial packet that was captured."""
+    """Return the number of the first Initial packet that was captured, by source and destination port."""
     form = ["-Tfields", "-Eoccurrence=f", "-eudp.srcport", "-eudp.dstport", "-equic.packet_number"]
     found: dict[tuple[int, int], int] = {}
     for line in _lines(capture, None, quic_ports, "quic.long.packet_type == 0 and quic.packet_number", form):
@@ -189,13 +192,10 @@ def first_initials(capture: Path, quic_ports: range) -> dict[tuple[int, int], in
 
 
 def count(capture: Path) -> int:
-    """The packets of a file that must be whole."""
+    """Return the number of packets in a capture, and refuse one that is damaged."""
     if not capture.is_file() or not limits.CAPTURE.checked(capture).stat().st_size:
         raise UserError(f"{capture} is missing or empty")
-    try:
-        done = subprocess.run(["capinfos", "-TrMc", capture.absolute()], capture_output=True, text=True)
-    except FileNotFoundError:
-        raise UserError(_NOT_INSTALLED) from None
+    done = _run("capinfos", "-TrMc", capture.absolute())
     if done.returncode:
         raise _error(capture, done.stderr, done.returncode)
     return int(done.stdout.split()[-1])
@@ -203,10 +203,7 @@ def count(capture: Path) -> int:
 
 def as_pcapng(capture: Path, copy: Path) -> Path:
     """Write a copy in the byte order of this machine."""
-    try:
-        done = subprocess.run(["editcap", "-Fpcapng", capture.absolute(), copy], capture_output=True, text=True)
-    except FileNotFoundError:
-        raise UserError(_NOT_INSTALLED) from None
+    done = _run("editcap", "-Fpcapng", capture.absolute(), copy)
     if done.returncode:
         raise _error(capture, done.stderr, done.returncode)
     return copy
@@ -255,12 +252,12 @@ def _error(capture: Path, complaint: str, code: int) -> UserError:
 
 
 def _last(values: str) -> str:
-    """In a tunnel, the innermost header's."""
+    """Return a field's last value, which in a tunnel is that of the innermost header."""
     return values.rpartition(",")[2]
 
 
 def _numbers(values: str) -> list[int]:
-    """Each version of tshark has its own choice of decimal and hexadecimal."""
+    """Return a field's numbers, which some versions of tshark print in decimal and some in hexadecimal."""
     return [int(value, 0) for value in values.split(",")] if values else []
 
 
@@ -269,7 +266,7 @@ def _code_point(values: str) -> int | None:
 
 
 def parse(line: str) -> Packet | None:
-    """One line of FIELDS. None for a packet whose headers were not captured whole."""
+    """Return the packet of one line of FIELDS, or None if its headers were not captured whole."""
     field = dict(zip(FIELDS, line.rstrip("\n").split("\t"), strict=True))
     transport = "tcp" if field["tcp.srcport"] else "udp"
     network = "ipv6" if field["ipv6.src"] else "ip"
@@ -330,11 +327,10 @@ def _add_messages(packet: Packet, field: dict[str, str]) -> None:
     )
     packet.alpn = field["tls.handshake.extensions_alpn_str"] or None
     packet.encrypted_extensions = _ENCRYPTED_EXTENSIONS in messages
-    extensions = list(
-        zip(*(_numbers(field[f"tls.handshake.extension.{part}"]) for part in ("type", "len")), strict=False)
-    )
+    kinds, lengths = _numbers(field["tls.handshake.extension.type"]), _numbers(field["tls.handshake.extension.len"])
+    extensions = list(zip(kinds, lengths, strict=False))
     packet.resumes |= any(kind == _PRE_SHARED_KEY for kind, _ in extensions)
-    # In a ticket, the extension has a size for its contents.
+    # A session ticket has the same extension, but there it is not empty.
     packet.early_data = (_EARLY_DATA, 0) in extensions
     schemes = _numbers(field["tls.handshake.sig_hash_alg"])
     if _KEY_EXCHANGE in messages:

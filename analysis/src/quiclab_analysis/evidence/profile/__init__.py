@@ -1,1 +1,1 @@
-"""Where the CPU time of a run went."""
+"""Works out where the CPU time of a run went."""

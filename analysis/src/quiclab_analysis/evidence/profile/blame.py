@@ -1,4 +1,4 @@
-"""Finds the functions in which one build's growth over another begins. docs/profiles.md explains the method."""
+"""Finds the functions that make one build cost more than another. docs/profiles.md explains the method."""
 
 import re
 from collections import defaultdict
@@ -7,17 +7,17 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-Stack = tuple[str, ...]
-"""From the outermost frame on."""
-Costs = Mapping[Stack, float]
+CallStack = tuple[str, ...]
+"""The frames of a call stack begin with the outermost."""
+Costs = Mapping[CallStack, float]
 Belongs = Callable[[str], bool]
-"""Whether a frame is one of the code that is searched."""
+"""Such a function says whether a frame belongs to the code that is searched."""
 
-# These are shares of all growth: what accounts for it, and what is worth naming as one of its parts.
-_MOST, _A_PART = 2 / 3, 1 / 4
+# A function with the first share of all growth is named alone, and one with the second is named among others.
+_SOLE_SHARE, _PARTIAL_SHARE = 2 / 3, 1 / 4
 # Costs that differ by no more than this share count as the same.
 _TOLERANCE = 0.1
-# A function that runs at least this much more often can be told from one that only varies.
+# A function must run at least this much more often before that can be told from ordinary variation.
 _LEAST_MORE_CALLS = 0.2
 _CALLERS_TO_MATCH = (4, 2, 1)
 # A compiler gives these endings to the copies and pieces that it makes of a function.
@@ -27,9 +27,9 @@ _PIECE = re.compile(r"(\.(part|isra|constprop|cold|lto_priv|localalias)(\.\d+)?|
 class Blame(NamedTuple):
     frame: str
     cost: float
-    """What it adds to one exchange, with its callees."""
+    """The cost that the function and its callees add to one exchange."""
     entered_by: str | None = None
-    """If it runs only in the later build, the outermost such function through which it is reached."""
+    """If only the later build has the function, this is the outermost new function through which it is reached."""
 
     @property
     def function(self) -> str:
@@ -41,7 +41,7 @@ def without_library(frame: str) -> str:
 
 
 def in_words(culprits: Sequence[Blame]) -> str:
-    """Return their names, to follow "in"."""
+    """Return the names of the functions as a phrase that can follow "in"."""
     names = [
         f"{found.function} (called through {without_library(found.entered_by)})" if found.entered_by else found.function
         for found in culprits
@@ -52,26 +52,28 @@ def in_words(culprits: Sequence[Blame]) -> str:
 def blame(before: Costs, after: Costs, scopes: Iterable[Belongs]) -> list[Blame]:
     """Return the one to three functions that account for the growth, or none if it is spread too thin.
 
-    They are of the first scope whose functions, with their callees, have grown by half as much as the whole.
+    The functions come from the first scope that, with its callees, has grown by at least half as much as the whole.
     """
     growth = sum(after.values()) - sum(before.values())
-    for belongs in scopes if growth > 0 else ():
+    if growth <= 0:
+        return []
+    for belongs in scopes:
         old, new = _projected(before, belongs), _projected(after, belongs)
         if sum(new.values()) - sum(old.values()) >= growth / 2:
             return _Search(old, new).culprits()
     return []
 
 
-def _projected(costs: Costs, belongs: Belongs) -> dict[Stack, float]:
+def _projected(costs: Costs, belongs: Belongs) -> dict[CallStack, float]:
     """Keep only the scope's frames, so that each has the cost of the foreign code that it calls as its own."""
 
     @cache
     def kept(frame: str) -> str | None:
         return _PIECE.sub("", frame) if belongs(frame) and not frame.endswith("[unknown]") else None
 
-    projected: dict[Stack, float] = defaultdict(float)
+    projected: dict[CallStack, float] = defaultdict(float)
     for stack, cost in costs.items():
-        # A function that recurses stands once, where it was entered.
+        # A recursive function is kept only once, at the place where it was first entered.
         frames: list[str] = []
         for frame in filter(None, map(kept, stack)):
             if frame in frames:
@@ -104,23 +106,23 @@ class _Search:
         self._in_both = self._old.functions & self._new.functions
 
     def culprits(self) -> list[Blame]:
-        added: dict[Stack, float] = defaultdict(float)
+        added: dict[CallStack, float] = defaultdict(float)
         for stack, cost in self._added().items():
             added[self._up_to_its_cause(stack)] += cost
         total = sum(added.values())
-        whole = _deepest(added, total * _MOST)
+        whole = _deepest(added, total * _SOLE_SHARE)
         if whole and self._is_a_cause(whole, added):
             return [self._blame(whole, added)]
         # A caller that merely contains the growth says less than the few functions in which it lies.
         parts, rest = [], dict(added)
-        while (part := _deepest(rest, total * _A_PART)) and self._is_a_cause(part, rest):
+        while (part := _deepest(rest, total * _PARTIAL_SHARE)) and self._is_a_cause(part, rest):
             parts.append(self._blame(part, rest))
             rest = {stack: cost for stack, cost in rest.items() if part not in stack}
         if sum(part.cost for part in parts) <= total / 2:
             return []
         return sorted(parts, key=lambda part: -part.cost)[:3]
 
-    def _added(self) -> dict[Stack, float]:
+    def _added(self) -> dict[CallStack, float]:
         """Return each stack's growth, less the cost that has only moved there by a renaming or by inlining."""
         stacks = sorted({*self._before, *self._after})
         changes = {stack: self._after.get(stack, 0) - self._before.get(stack, 0) for stack in stacks}
@@ -133,7 +135,7 @@ class _Search:
         _cancel(changes, {stack: stack if stack in stays else stack[:-1] for stack in stacks})
         return {stack: change for stack, change in changes.items() if change > 0}
 
-    def _up_to_its_cause(self, stack: Stack) -> Stack:
+    def _up_to_its_cause(self, stack: CallStack) -> CallStack:
         """Cut a stack off above the first function that has not changed itself, and only runs more often."""
         for depth, (caller, function) in enumerate(pairwise(stack), 1):
             if function in self._in_both and (self._has_gained(function, caller) or self._is_repeated(function)):
@@ -141,13 +143,13 @@ class _Search:
         return stack
 
     def _has_gained(self, function: str, caller: str) -> bool:
-        """Return whether the caller is new to a function that costs its earlier callers what it did."""
+        """Return whether this caller is new, while the function costs its earlier callers as much as before."""
         old, new = self._old.by_caller[function], self._new.by_caller[function]
         if caller in old:
             return False
         earlier, still = sum(old.values()), sum(new.get(known, 0) for known in old)
         gained = sum(new.values()) - still
-        # Only half is asked for, because the counts leave out the callers of what hardly counts.
+        # Half of the earlier cost is enough, because the counts leave out the callers of very cheap functions.
         return still >= earlier / 2 and still - earlier <= gained * _TOLERANCE
 
     def _is_repeated(self, function: str) -> bool:
@@ -173,9 +175,9 @@ class _Search:
         return Blame(function, _within(added, function), heaviest[outermost] if outermost < depth else None)
 
 
-def _cancel(changes: dict[Stack, float], groups: Mapping[Stack, Hashable]) -> None:
-    """Within each group, set each loss off against the gains that are nearest to it in size."""
-    members: dict[Hashable, list[Stack]] = defaultdict(list)
+def _cancel(changes: dict[CallStack, float], groups: Mapping[CallStack, Hashable]) -> None:
+    """Within each group, offset each decrease against the increases that are nearest to it in size."""
+    members: dict[Hashable, list[CallStack]] = defaultdict(list)
     for stack, change in changes.items():
         if change:
             members[groups[stack]].append(stack)
@@ -191,7 +193,7 @@ def _cancel(changes: dict[Stack, float], groups: Mapping[Stack, Hashable]) -> No
                     gains.remove(winner)
 
 
-def _nearest(stacks: Sequence[Stack], changes: Costs, size: float) -> Stack:
+def _nearest(stacks: Sequence[CallStack], changes: Costs, size: float) -> CallStack:
     return min(stacks, key=lambda stack: abs(changes[stack] - size))
 
 
@@ -200,7 +202,7 @@ def _within(added: Costs, function: str) -> float:
 
 
 def _deepest(added: Costs, least: float) -> str | None:
-    """Return the function that is nearest to the stacks' ends, among those with this much growth in their callees."""
+    """Return the innermost of the functions that, with their callees, have grown by at least `least`."""
     growth: dict[str, float] = defaultdict(float)
     heights: dict[str, float] = defaultdict(float)
     for stack, cost in added.items():

@@ -1,4 +1,4 @@
-"""Tells which frames of a stack are of the components that differ between two builds."""
+"""Tells which frames of a call stack belong to the components that differ between two builds."""
 
 from collections.abc import Collection, Mapping
 
@@ -9,7 +9,7 @@ from .rules import Rules
 
 
 def changed(before: Mapping[str, Source], after: Mapping[str, Source]) -> list[str]:
-    """Return the components whose trees differ. One that has no source is the pinned one."""
+    """Return the components whose source trees differ. A component that has no source is the pinned one."""
     names = dict.fromkeys([*after, *before])
     return [name for name in names if before.get(name, {}).get("sha256") != after.get(name, {}).get("sha256")]
 

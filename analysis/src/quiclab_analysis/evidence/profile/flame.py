@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _NARROWEST = 0.004
-# How a program or a thread starts is the same in every stack, and addresses in no object mean nothing.
+# These frames are left out: start-up code is the same in every stack, and unknown addresses mean nothing.
 _START = re.compile(
     r"unknown`|ld`|\w+`(\(below main\)|__libc_start_|_start$|main$|start_thread|_*clone"
     r"|std::(rt|sys::backtrace)::|core::ops::func|_R)"
@@ -20,7 +20,7 @@ class Box(NamedTuple):
     left: float
     share: float
     category: str
-    """That of most of its samples."""
+    """The category that most of the box's samples have."""
 
 
 @dataclass
@@ -33,7 +33,9 @@ class Tree:
         node.categories[category] += weight
         for frame in stack:
             if not _START.match(frame):
-                node = node.callees.get(frame) or node.callees.setdefault(frame, Tree())
+                if frame not in node.callees:
+                    node.callees[frame] = Tree()
+                node = node.callees[frame]
                 node.categories[category] += weight
 
     def boxes(self) -> list[Box]:

@@ -10,7 +10,7 @@ _MOST_DIGITS = 20
 
 
 def read_stacks(path: Path) -> Iterator[tuple[list[str], int]]:
-    """Each from its outermost frame on, with its weight."""
+    """Yield each call stack with its weight. The frames begin with the outermost."""
     with limits.PROFILE.checked(path).open(encoding="utf-8", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             text, _, count = line.rstrip().rpartition(" ")

@@ -1,4 +1,4 @@
-"""Reads the profiles of a run, and keeps those whose trials hold up."""
+"""Reads the profiles of a run, and keeps those whose trials ran as they were asked to."""
 
 import math
 from collections import Counter
@@ -30,36 +30,34 @@ _MOST_NAMELESS = 0.2
 _FEW_SAMPLES = 500
 
 
-class _Lack(NamedTuple):
-    """Why a cell has no profile."""
-
+class _NoProfile(NamedTuple):
     why: str
-    is_the_testbeds: bool = False
+    is_testbed_fault: bool = False
     is_unsupported: bool = False
 
 
-_UNRECORDED = _Lack("it was not recorded", is_the_testbeds=True)
+_UNRECORDED = _NoProfile("it was not recorded", is_testbed_fault=True)
 
 
 @dataclass
 class Profile:
-    """One side of one cell. The counters hold the event's count: cycles, or nanoseconds for cpu-clock."""
+    """A profile covers one side of one cell. Its counters hold cycles, or nanoseconds if the event is cpu-clock."""
 
     event: str
     samples: int
     lost: int
     trials: int
-    """With a `duration`, the handshakes."""
+    """The number of trials, or of handshakes if the trials have a `duration`."""
     payload_bytes: int
-    """Of all those trials."""
+    """The sum of the payloads of all trials."""
     idle_share: float
-    """Of the time, in which the side had nothing to do."""
+    """The share of the time in which the side had nothing to do."""
     waiting_share: float
-    """Of the time, in which it had something to do and other work had its CPU. NaN where that was not recorded."""
+    """The share of the time in which the side waited for a CPU, or NaN if that was not recorded."""
     stacks: Path
     granted_hz: int | None = None
     unseen_percent: float | None = None
-    """Of the side's CPU time, what the card's interrupts took on other CPUs, where perf does not sample."""
+    """The share of the side's CPU time that the card's interrupts took on other CPUs, where perf does not sample."""
     categories: Counter[str] = field(default_factory=Counter)
     libraries: Counter[str] = field(default_factory=Counter)
     uncategorized: Counter[str] = field(default_factory=Counter)
@@ -82,7 +80,7 @@ class Profile:
         return sum(self.categories[category] for category in categories) * 100 / self.total
 
     def interval(self, *categories: str) -> tuple[float, float]:
-        """Clopper and Pearson's 95% interval of that share. It covers the chance in sampling, and no drift."""
+        """Return the Clopper-Pearson 95% interval of these categories' share. It covers sampling error, not drift."""
         hits = self.percent(*categories) * self.samples / 100
         misses = self.samples - hits
         low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
@@ -98,57 +96,56 @@ class Profiles:
         self.remarks: list[tuple[Cell, str]] = []
         self.unrecorded = False
         self.to_repeat: list[int] = []
-        """The cells whose profile is missing, or spoiled by the testbed."""
+        """The ids of the cells whose profile is missing, or was invalidated by a fault of the testbed."""
         # A resumed run has a later slice for a profile that was cut off.
         found = {cell: part for part in run.slices() for cell in part.planned.profiles}
         planned = {cell for part in run.plan.slices for cell in part.profiles}
         for cell in (cell for cell in run.cells if cell.id in planned):
-            if lack := self._read(cell, found[cell.id]) if cell.id in found else _UNRECORDED:
-                self.unrecorded |= lack is _UNRECORDED
-                if lack.is_the_testbeds:
+            missing = self._read(cell, found[cell.id]) if cell.id in found else _UNRECORDED
+            if missing:
+                self.unrecorded |= missing is _UNRECORDED
+                if missing.is_testbed_fault:
                     self.to_repeat.append(cell.id)
-                if cell.expect_failure or lack.is_unsupported:
-                    self.remarks.append((cell, f"No profile ({lack.why})"))
+                if cell.expect_failure or missing.is_unsupported:
+                    self.remarks.append((cell, f"No profile ({missing.why})"))
                 else:
-                    self.problems.append(f"{run.name(cell)}: there is no profile: {lack.why}")
+                    self.problems.append(f"{run.name(cell)}: there is no profile: {missing.why}")
 
-    def _read(self, cell: Cell, part: StoredSlice) -> _Lack | None:
-        files = {self.run.hosts[host].side: each.profile(cell.id) for host, each in part.hosts.items()}
-        counts = {side: whole for side, each in files.items() if (whole := each.counts.read_if_whole())}
+    def _read(self, cell: Cell, part: StoredSlice) -> _NoProfile | None:
+        """Add the cell's profiles to `by_cell`, or return why it has none."""
+        files = {self.run.hosts[host].side: stored.profile(cell.id) for host, stored in part.hosts.items()}
+        counts = {side: whole for side in files if (whole := files[side].counts.read_if_whole())}
         if len(counts) < len(files) or not (trials := files[CLIENT].read_trials()):
             return _UNRECORDED
         conditions = conditions_of(self.run, part)
         for trial in trials:
             status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
             if status is not Status.OK:
-                return _Lack(f"{status}: {reason}", cause in OF_THE_TESTBED, status is Status.UNSUPPORTED)
-        if why := next(filter(None, (why_no_cpu_time(cell, trial) for trial in trials)), None):
-            return _Lack(why, is_unsupported=True)
-        sides, exchanges = (
-            {},
-            sum(each.client.count("handshakes") or each.client.count("responses") or 1 for each in trials),
-        )
+                return _NoProfile(f"{status}: {reason}", cause in OF_THE_TESTBED, status is Status.UNSUPPORTED)
+        for trial in trials:
+            if why := why_no_cpu_time(cell, trial):
+                return _NoProfile(why, is_unsupported=True)
+        exchanges = sum(trial.client.count("handshakes") or trial.client.count("responses") or 1 for trial in trials)
         payload = sum(trial.client.count("payload_bytes") or 0 for trial in trials)
+        sides = {}
         for side in SIDES:
             own, (idle, waiting) = counts[side], _idle_and_waiting(trials, side)
             sides[side] = profile = Profile(
                 own.event, own.samples, own.lost, exchanges, payload, idle, waiting, files[side].stacks, own.granted_hz
             )
-            if (elsewhere := own.interrupt_s) is not None:
-                profile.unseen_percent = elsewhere and elsewhere * 100 / (elsewhere + _busy_seconds(trials, side))
-            self._attribute(cell, self._signature(cell, trials[0].client), profile, files[side].stacks)
+            if own.interrupt_s:
+                profile.unseen_percent = own.interrupt_s * 100 / (own.interrupt_s + _busy_seconds(trials, side))
+            elif own.interrupt_s is not None:
+                profile.unseen_percent = 0
+            self._attribute(cell, self._signature(cell, trials[0].client), profile)
             if not profile.total:
-                return _Lack(f"perf took no sample of the {side}")
+                return _NoProfile(f"perf took no sample of the {side}")
             share = profile.nameless / profile.total
             if share > _MOST_NAMELESS and cell.service and side != CLIENT:
-                self.remarks.append(
-                    (
-                        cell,
-                        "The service lacks symbols, as from Debian's -dbgsym packages. Go by its libraries' shares",
-                    )
-                )
+                remark = "The service lacks symbols (install its -dbgsym package), so only the shares by library hold"
+                self.remarks.append((cell, remark))
             elif share > _MOST_NAMELESS:
-                return _Lack(f"{share:.0%} of the {side}'s samples have no symbol. Is its program stripped?")
+                return _NoProfile(f"{share:.0%} of the {side}'s samples have no symbol. Is its program stripped?")
         self.by_cell[cell] = sides
         self.remarks += [(cell, remark) for side in SIDES for remark in doubts(side, sides[side])]
         return None
@@ -157,13 +154,14 @@ class Profiles:
         known = self.run.manifest.algorithms[SIG.name].values()
         return cell[SIG] or name_of(known, client.count("signature_id"), client.count("key_bits")) or ""
 
-    def _attribute(self, cell: Cell, signature: str, profile: Profile, path: Path) -> None:
+    def _attribute(self, cell: Cell, signature: str, profile: Profile) -> None:
         tree = Tree()
-        for stack, weight in read_stacks(path):
+        for stack, weight in read_stacks(profile.stacks):
             category, library, culprit = self.rules.attribute(stack, cell[KEM], signature)
             profile.categories[category] += weight
             profile.libraries[library] += weight
-            profile.nameless += weight * stack[-1].endswith("[unknown]")
+            if stack[-1].endswith("[unknown]"):
+                profile.nameless += weight
             if category == UNCATEGORIZED:
                 profile.uncategorized[culprit] += weight
             tree.add(stack, category, weight)
@@ -172,7 +170,7 @@ class Profiles:
 
 def _idle_and_waiting(trials: list[Trial], side: str) -> tuple[float, float]:
     # The side that was ready first has also waited for the other.
-    wall = sum(min(each.usage.wall_s for each in trial.sides if each.usage) for trial in trials)
+    wall = sum(min(end.usage.wall_s for end in trial.sides if end.usage) for trial in trials)
     resting = max(0, 1 - _busy_seconds(trials, side) / wall)
     waits = [usage.starved_s for trial in trials if (usage := trial.side(side).usage)]
     if None in waits:
@@ -189,7 +187,7 @@ def doubts(side: str, profile: Profile) -> Iterator[str]:
     if profile.lost:
         yield f"perf lost samples of the {side}"
     if (profile.unseen_percent or 0) > _MOST_UNSEEN_PERCENT:
-        yield f"The {side}'s profile lacks the {profile.unseen_percent:.0f}% that interrupts took on other CPUs"
+        yield f"The {side}'s profile misses the {profile.unseen_percent:.0f}% that interrupts used on other CPUs"
     if is_starved(profile.waiting_share, profile.busy_share, 1):
         yield f"Other work took the {side}'s CPU while it was profiled"
     if profile.samples < _FEW_SAMPLES:

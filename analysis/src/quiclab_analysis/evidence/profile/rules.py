@@ -1,4 +1,4 @@
-"""Gives a stack its category and its library, by the built-in rules and a user's own."""
+"""Gives a call stack its category and its library, by the built-in rules and a user's own."""
 
 import fnmatch
 import re
@@ -19,11 +19,11 @@ CATEGORIES = (
 )
 OTHER_LIBRARY = "other"
 _SHARED = ("symbols", "key_exchange", "signature")
-_OF_CATEGORIES = ("within", "own")
-_NAMED = (*_OF_CATEGORIES, "libraries", "components")
+_NAMED_BY_CATEGORY = ("within", "own")
+_NAMED = (*_NAMED_BY_CATEGORY, "libraries", "components")
 _LISTS = ("helpers", "foreign")
 _COMMON = Path(__file__).with_name("attribution.yml")
-# A link to the collection's roles. The dot keeps setuptools from taking them for Python packages.
+# This is a symlink to the collection's roles. The dot in its name keeps setuptools from seeing packages there.
 _ROLES = Path(__file__).with_name("roles.d")
 
 
@@ -38,13 +38,13 @@ class Attribution(NamedTuple):
     category: str
     library: str
     culprit: str
-    """The frame that decided, or that no rule knows."""
+    """The frame that decided the category, or that no rule matches."""
 
 
 class Rules:
     def __init__(self, extra: Path | None = None) -> None:
         self.extra = extra
-        files = [*([_read(extra)] if extra else []), built_in()]
+        files = [_read(extra), built_in()] if extra else [built_in()]
         self._named = {
             key: [(name, _compiled(patterns)) for file in files for name, patterns in file.get(key, {}).items()]
             for key in _NAMED
@@ -59,23 +59,23 @@ class Rules:
 
     def _frame(self, frame: str) -> _Frame:
         if frame not in self._known:
-            within, own, library = (
-                next((name for name, pattern in self._named[key] if pattern.match(frame)), None)
-                for key in (*_OF_CATEGORIES, "libraries")
-            )
+            within, own, library = (self._first_match(key, frame) for key in ("within", "own", "libraries"))
             self._known[frame] = _Frame(within, own, library, bool(self._helpers.match(frame)))
         return self._known[frame]
 
+    def _first_match(self, key: str, frame: str) -> str | None:
+        return next((name for name, pattern in self._named[key] if pattern.match(frame)), None)
+
     def components(self, frame: str) -> list[str]:
-        """Return the components that a frame may be of. Several TLS libraries have a libcrypto."""
+        """Return the components that a frame may belong to. Several TLS libraries have a libcrypto."""
         return [name for name, pattern in self._named["components"] if pattern.match(frame)]
 
     def is_foreign(self, frame: str) -> bool:
-        """Return whether a frame is of the system, a language's runtime, a crypto library or quiclab's harness."""
+        """Return whether a frame belongs to the system, a language's runtime, a crypto library or quiclab's harness."""
         return bool(self._foreign.match(frame))
 
     def attribute(self, stack: Sequence[str], kem: str, sig: str) -> Attribution:
-        """`stack` begins with the outermost frame."""
+        """Return the category and the library of a call stack, which begins with its outermost frame."""
         frames = [(name, self._frame(name)) for name in reversed(stack)]
         library = next((frame.library for _, frame in frames if frame.library), OTHER_LIBRARY)
         for name, frame in frames:
@@ -89,22 +89,22 @@ class Rules:
                 culprit = name
             if not frame.helper:
                 break
+        # Code that key exchanges and signatures share can be attributed if only one of the cell's two uses it.
+        algorithms = {"key_exchange": kem, "signature": sig}
         for entry in self._shared:
-            users = [
-                category
-                for category, name in (("key_exchange", kem), ("signature", sig))
-                if entry[category].match(name)
-            ]
+            users = [category for category, algorithm in algorithms.items() if entry[category].match(algorithm)]
             if len(users) == 1 and entry["symbols"].match(culprit):
                 return Attribution(users[0], library, culprit)
         return Attribution(UNCATEGORIZED, library, culprit)
 
 
 def built_in(roles: Path = _ROLES) -> dict[str, Any]:
-    """The rules of attribution.yml, whose entries keep their order, with the patterns of each role's profile.yml."""
+    """Return the rules of attribution.yml in their order, with the patterns of each role's profile.yml added."""
     paths = sorted(roles.glob("*/profile.yml"))
     if not paths:
-        raise UserError(f"{roles} has no profile rules. Install the analysis from a whole checkout, with its links")
+        raise UserError(
+            f"{roles} has no profile rules. Install the analysis from a full checkout that has its symlinks"
+        )
     rules = _read(_COMMON)
     for added in map(_read, paths):
         for key in _NAMED:
@@ -119,30 +119,29 @@ def _compiled(patterns: list[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
 
 
-class _Loader(Bounded, yaml.SafeLoader):
+class _RulesLoader(Bounded, yaml.SafeLoader):
     pass
 
 
 def _read(path: Path) -> dict[str, Any]:
     written = limits.YAML.read(path)
     try:
-        content = yaml.load(written, _Loader)
+        content = yaml.load(written, _RulesLoader)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise UserError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict) or not set(content) <= {*_NAMED, *_LISTS, "shared"}:
-        raise UserError(
-            f"{path}: attribution rules have only the keys {', '.join(_NAMED)}, shared, helpers and foreign"
-        )
+    keys = (*_NAMED, "shared", *_LISTS)
+    if not isinstance(content, dict) or not set(content) <= set(keys):
+        raise UserError(f"{path}: attribution rules have only the keys {', '.join(keys)}")
     shared = content.get("shared", [])
-    if not isinstance(shared, list) or any(not isinstance(each, dict) or set(each) != set(_SHARED) for each in shared):
+    if not isinstance(shared, list) or not all(isinstance(rule, dict) and set(rule) == set(_SHARED) for rule in shared):
         raise UserError(f"{path}: shared must be a list of entries with {', '.join(_SHARED)}")
     for key in _NAMED:
         if not isinstance(content.get(key, {}), dict):
             raise UserError(f"{path}: {key} must map names to lists of patterns")
         for name in content.get(key, {}):
-            if key in _OF_CATEGORIES and name not in CATEGORIES[:-1]:
+            if key in _NAMED_BY_CATEGORY and name not in CATEGORIES[:-1]:
                 raise UserError(f"{path}: {key}: {name!r} is none of {', '.join(CATEGORIES[:-1])}")
     for lists in (*shared, *(content.get(key, {}) for key in _NAMED), {key: content.get(key, []) for key in _LISTS}):
         for name, patterns in lists.items():
