@@ -139,7 +139,7 @@ class MockTestbed:
                 numbers=list(range(len(trials))),
                 trials=list(trials),
                 launches={name: replace(launch, environment={"PIDS": str(self._pids)}) for name, launch in own.items()},
-                peer_kinds={name: {"client": "endpoint", "server": "endpoint"} for name in startable},
+                peer_kinds={name: {"client": "Endpoint", "server": "Endpoint"} for name in startable},
                 skipped={str(number): why for number, why in enumerate(cells) if isinstance(why, str)},
                 link=None,
                 port=23100,

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ..module_utils.model import codec
-from ..module_utils.model.axes import CLIENT, SERVER, SIDES
+from ..module_utils.model.axis import CLIENT, SIDES
 from ..module_utils.model.errors import UserError
-from ..module_utils.model.measures import MEASURES
+from ..module_utils.model.scenarios.registry import MEASURES
 from ..module_utils.model.stacks import Command
-from ..module_utils.runner.order import Order, PerfTool
-from ..plugin_utils import controller, launch
+from ..module_utils.runner.order import Launch, Order, PerfTool
+from ..plugin_utils import controller
 from ..plugin_utils.action import Action
-from ..plugin_utils.campaigns.staging import Staging
+from ..plugin_utils.campaigns.staging import StagedSlice, Staging
 from ..plugin_utils.inputs.commands import two_readings
+from ..plugin_utils.peers import Installed, Launcher, under_valgrind
 from ..plugin_utils.plan.schedule import SLICE_TRIALS
 
 
@@ -31,7 +32,7 @@ class _Host:
     cpus: Sequence[int]
     hooks: Mapping[str, object]
     perf: Mapping[str, object]
-    builds: Mapping[str, launch.Installed]
+    builds: Mapping[str, Installed]
     certificates: Mapping[str, str]
 
 
@@ -51,29 +52,13 @@ class ActionModule(Action):
         if given.side == CLIENT and not args["listening"]:
             raise UserError(f"The runner on {given.server} did not start. Is that host reachable?")
         port, runner_port = _ports(given)
-        hooks = {when: _commands(f"measure_{when}_trial", hook) for when, hook in given.hooks.items()}
-        host = launch.Host(given.side, given.server_address.partition("/")[0], given.builds, given.certificates, hooks)
-
-        # What the server cannot start, the client must not ask for.
-        launches, skipped = {}, dict(args["skipped"])
-        for cell in (cell for cell in staged.cells if str(cell.id) not in args["skipped"]):
-            stack = staged.stacks[cell.stack_name(host.side)]
-            if why := launch.why_not(cell, stack, host, staged.switches.perf):
-                skipped[str(cell.id)] = why
-            else:
-                usual = launch.of(cell, stack, host, MEASURES[staged.measure], staged.switches.warmup)
-                launches[str(cell.id)] = launch.under_valgrind(usual) if staged.counted_exchanges else usual
-
-        for taken in {started.service_port for started in launches.values()} & set(range(port, port + SLICE_TRIALS)):
+        # The client must not ask for a cell that the server cannot start.
+        launches, skipped = _launches(given, staged, args["skipped"])
+        for taken in {launch.service_port for launch in launches.values()} & set(range(port, port + SLICE_TRIALS)):
             raise UserError(f"measure_port: the trials' ports take in the service's {taken}. Move them.")
-        programs = any(staged.stacks[cell.stack_name(side)].is_program for cell in staged.cells for side in SIDES)
+        peers = {str(cell.id): {side: cell.peer(side, staged.stacks) for side in SIDES} for cell in staged.cells}
+        needs_capture = any(peer.needs_capture for pair in peers.values() for peer in pair.values())
         timed = not staged.profiles and not staged.counted_exchanges
-
-        def kind(cell: Any, side: str) -> str:
-            if cell.service and side == SERVER:
-                return "service"
-            return "program" if staged.stacks[cell.stack_name(side)].is_program else "endpoint"
-
         order = Order(
             run=args["run"],
             holder=args["hold"],
@@ -83,26 +68,52 @@ class ActionModule(Action):
             numbers=staged.numbers,
             trials=staged.trials,
             launches=launches,
-            peer_kinds={str(cell.id): {side: kind(cell, side) for side in SIDES} for cell in staged.cells},
+            peer_kinds={cell: {side: type(pair[side]).__name__ for side in SIDES} for cell, pair in peers.items()},
             skipped=skipped,
             link=staged.link,
             port=port,
             runner_port=runner_port,
-            address=given.address.partition("/")[0],
-            server_address=host.server_address,
+            address=_without_prefix(given.address),
+            server_address=_without_prefix(given.server_address),
             interface=given.interface,
             cpus=given.cpus,
             # The cost of a capture or a qlog does not belong in a profile or a count.
             capture=staged.switches.capture and timed,
             qlog=staged.switches.qlog and timed,
-            handshakes_only=not staged.switches.capture and programs and timed,
+            handshakes_only=not staged.switches.capture and needs_capture and timed,
             perf=codec.load(PerfTool, given.perf) if staged.profiles else None,
             counted_exchanges=staged.counted_exchanges,
-            is_tuned=given.side != SERVER or not all(cell.service for cell in staged.cells),
+            is_tuned=any(given.side in cell.stack_names for cell in staged.cells),
         )
         controller.end_with_playbook()
         arguments = {"job": codec.dump(order), "listening": args["listening"]}
         return {**self._execute_module(module_args=arguments, task_vars=task_vars), "skipped_cells": skipped}
+
+
+def _without_prefix(address: str) -> str:
+    return address.partition("/")[0]
+
+
+def _launches(host: _Host, staged: StagedSlice, skipped: Mapping[str, str]) -> tuple[dict[str, Launch], dict[str, str]]:
+    """Return the launch of each cell that can be started, and the reason for each other cell."""
+    launcher = Launcher(
+        side=host.side,
+        server_address=_without_prefix(host.server_address),
+        builds=host.builds,
+        certificates=host.certificates,
+        hooks={when: _commands(f"measure_{when}_trial", hook) for when, hook in host.hooks.items()},
+        stacks=staged.stacks,
+        scenario=MEASURES[staged.measure],
+        warmup=staged.switches.warmup,
+    )
+    launches, obstacles = {}, {}
+    for cell in staged.cells:
+        if why := skipped.get(str(cell.id)) or launcher.obstacle(cell, staged.switches.perf):
+            obstacles[str(cell.id)] = why
+        else:
+            launch = launcher.launch(cell)
+            launches[str(cell.id)] = under_valgrind(launch) if staged.counted_exchanges else launch
+    return launches, obstacles
 
 
 def _ports(host: _Host) -> tuple[int, int]:

@@ -86,12 +86,14 @@ class Launcher:
             startup_s=estimates.startup_limit(cell),
             deadline_s=cell.deadline_s,
             hz=estimates.sampling_hz(cell, self.scenario),
-            resumes=cell[RESUMPTION] != NONE,
-            is_load=bool(cell[CONNECTIONS]),
+            connects_twice=cell[RESUMPTION] != NONE,
+            takes_whole_server=bool(cell[CONNECTIONS]),
         )
         if isinstance(server, Service):
             # A client cannot warm up against itself without the server's key, so it makes a connection beforehand.
-            launch = replace(launch, resumes=launch.resumes or self.warmup, service_port=Location.of(server.url).port)
+            launch = replace(
+                launch, connects_twice=launch.connects_twice or self.warmup, service_port=Location.of(server.url).port
+            )
         if isinstance(peer, Service):
             return launch
 

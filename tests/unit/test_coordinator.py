@@ -130,13 +130,13 @@ def test_a_client_that_never_gets_ready_ends_both_sides_at_its_deadline(testbed)
 def test_a_client_that_resumes_gets_its_ticket_before_the_server_gets_ready(testbed):
     client = f"await_go('waiting'); request(); {GOOD_CLIENT}"
     server = "listen('waiting'); respond(); input(); say('ready'); respond()"
-    (trial,) = testbed.measure([cell(client, server, resumes=True)])
+    (trial,) = testbed.measure([cell(client, server, connects_twice=True)])
     assert ending(trial, "client") == ending(trial, "server") == (True, 0, None)
 
 
 def test_a_server_never_gets_ready_if_the_client_has_no_ticket(testbed):
     server = "listen('waiting'); input(); say('ready'); hang()"
-    (trial,) = testbed.measure([cell("await_go('waiting'); sys.exit(1)", server, resumes=True)])
+    (trial,) = testbed.measure([cell("await_go('waiting'); sys.exit(1)", server, connects_twice=True)])
     assert (ending(trial, "client"), ending(trial, "server")[::2]) == ((False, 1, None), (False, "peer"))
 
 
@@ -404,7 +404,7 @@ def service():
 
 def test_a_service_is_only_watched_and_the_trials_port_is_the_clients(testbed, service):
     client = "await_go(); request(); say('result', options=sys.argv[1:])"
-    kinds = {"0": {"client": "endpoint", "server": "service"}}
+    kinds = {"0": {"client": "Endpoint", "server": "Service"}}
     testbed.plan([cell(client, service_port=service)], peer_kinds=kinds)
     testbed.start()
     assert testbed.finish() == ""

@@ -11,7 +11,7 @@ from ansible_collections.quiclab.testbed.plugins.module_utils.model import axes,
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.records import Plan
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stack_file, stacks
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner, request
@@ -33,9 +33,18 @@ def plan(**given):
 
 
 def options(made, cell):
-    builds, hooks = defaultdict(lambda: launch.Installed("/prefix")), {"before": [], "after": []}
-    host = launch.Host("client", "198.19.0.2", builds, {cell.certificate: "/certificate"}, hooks)
-    words = launch.of(cell, made.stack(cell, "client"), host, made.kind, warmup=True).argv[2:]
+    builds, hooks = defaultdict(lambda: peers.Installed("/prefix")), {"before": [], "after": []}
+    host = peers.Launcher(
+        "client",
+        "198.19.0.2",
+        builds,
+        {cell.certificate: "/certificate"},
+        hooks,
+        made.stacks,
+        made.scenario,
+        warmup=True,
+    )
+    words = host.launch(cell).argv[2:]
     return dict(zip(words[::2], words[1::2], strict=True))
 
 

@@ -15,7 +15,7 @@ from ansible_collections.quiclab.testbed.plugins.filter.certificate_jobs import 
 from ansible_collections.quiclab.testbed.plugins.module_utils import host, memory, sealed_keys
 from ansible_collections.quiclab.testbed.plugins.module_utils.model import codec
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import cert_dir
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import certificates
 from own_certificates import write
@@ -170,9 +170,18 @@ def test_only_the_server_is_started_with_the_users_key(tmp_path, impl):
     (cell,) = made.cells
     keys = {}
     for side in ("client", "server"):
-        builds = defaultdict(lambda: launch.Installed("/build"))
-        given = launch.Host(side, "198.19.0.2", builds, {cell.certificate: "/own"}, {"before": [], "after": []})
-        started = launch.of(cell, made.stack(cell, side), given, made.kind, warmup=True)
+        builds = defaultdict(lambda: peers.Installed("/build"))
+        given = peers.Launcher(
+            side,
+            "198.19.0.2",
+            builds,
+            {cell.certificate: "/own"},
+            {"before": [], "after": []},
+            made.stacks,
+            made.scenario,
+            warmup=True,
+        )
+        started = given.launch(cell)
         if started.program:
             keys[side] = f"{started.program.certificate}/key.pem"
         else:

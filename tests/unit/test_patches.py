@@ -1,7 +1,7 @@
 import own_certificates
 import pytest
 import yaml
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch, paths
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths, peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.algorithms import KINDS, catalogue
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs
@@ -68,9 +68,9 @@ def test_liboqs_keeps_the_family_of_a_certificate_that_the_stack_itself_needs_no
 
 def test_only_the_cells_that_need_a_missing_patch_are_not_started():
     made = plan(cipher="aes128,noop")
-    builds = {"quiche": launch.Installed("/prefix", lacks={"cipher=noop": "It does not apply."})}
-    host = launch.Host("client", "198.19.0.2", builds, {}, {})
-    assert [launch.why_not(cell, made.stacks["quiche"], host, False) for cell in made.cells] == [
+    builds = {"quiche": peers.Installed("/prefix", lacks={"cipher=noop": "It does not apply."})}
+    host = peers.Launcher("client", "198.19.0.2", builds, {}, {}, made.stacks, made.scenario, warmup=True)
+    assert [host.obstacle(cell, perf=False) for cell in made.cells] == [
         None,
         "It does not apply.",
     ]

@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils import emulation
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import describe, needs, planner, schedule
@@ -16,9 +16,11 @@ from quiclab_analysis.evidence.conditions import loss_chance
 
 
 def argv(made, cell, side="client"):
-    builds, hooks = defaultdict(lambda: launch.Installed("/prefix")), {"before": [], "after": []}
-    host = launch.Host(side, "198.19.0.2", builds, {cell.certificate: "/certificate"}, hooks)
-    return launch.of(cell, made.stack(cell, side), host, made.kind, warmup=True).argv
+    builds, hooks = defaultdict(lambda: peers.Installed("/prefix")), {"before": [], "after": []}
+    host = peers.Launcher(
+        side, "198.19.0.2", builds, {cell.certificate: "/certificate"}, hooks, made.stacks, made.scenario, warmup=True
+    )
+    return host.launch(cell).argv
 
 
 def some(*values):

@@ -7,7 +7,7 @@ from itertools import pairwise
 import own_certificates
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.nights import BASELINE, CANDIDATE
-from ansible_collections.quiclab.testbed.plugins.plugin_utils import launch
+from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import same_code
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns.variants import paired
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import cert_dir, experiment
@@ -67,10 +67,19 @@ def test_the_hex_dump_is_lsquics_alone_and_no_obstacle_to_its_peer():
     made = plan(impl="lsquic,lsquic:quiche,quiche", hex_dump="true")
     assert [(cell.axes["hex_dump"], cell.unsupported) for cell in made.cells] == [(True, None)] * 2 + [(None, None)]
     cell, options = made.cells[1], {}
-    builds = {name: launch.Installed(f"/{name}") for name in ("lsquic", "quiche", "boringssl")}
+    builds = {name: peers.Installed(f"/{name}") for name in ("lsquic", "quiche", "boringssl")}
     for side in ("client", "server"):
-        host = launch.Host(side, "192.0.2.1", builds, {cell.certificate: "/certs"}, {"before": [], "after": []})
-        argv = launch.of(cell, made.stack(cell, side), host, made.kind, warmup=True).argv
+        host = peers.Launcher(
+            side,
+            "192.0.2.1",
+            builds,
+            {cell.certificate: "/certs"},
+            {"before": [], "after": []},
+            made.stacks,
+            made.scenario,
+            warmup=True,
+        )
+        argv = host.launch(cell).argv
         options[side] = dict(pairwise(argv)).get("--hex-dump")
     assert options == {"client": "true", "server": None}
 

@@ -19,7 +19,7 @@ from typing import Any
 from .. import hold, processes
 from ..host import HostError
 from ..model import codec
-from ..model.axes import CLIENT, SERVER
+from ..model.axis import CLIENT, SERVER
 from ..model.causes import Cause, Stop
 from ..model.store import SLICE_DIRECTORIES
 from . import capture, conntrack, hooks, listener, patience, probe, profiles, reachability
@@ -173,7 +173,7 @@ class PeerAgent(Agent):
         with self._drivers.own(index).run(index, self._drivers.server(index), bool(self._hook_fault)) as peer:
             self._peer = peer
             until = time.monotonic() + launch.startup_s
-            yield self._can_go_on(peer, peer.await_waiting(until) if launch.resumes else peer.await_ready(until))
+            yield self._can_go_on(peer, peer.await_waiting(until) if launch.connects_twice else peer.await_ready(until))
 
     def on_get_ready(self, seconds: float) -> bool:
         if not (peer := self._peer):

@@ -67,7 +67,7 @@ def _filter(order: Order, server_ports: Collection[int]) -> str:
         trials = f"{at_server} and {server} portrange {ports} and not {client} port {SOURCE_PORT}"
         if any(launch.repeats for launch in order.launches.values()):
             trials += f" and not tcp {client} portrange {_UNCAPTURED_PORTS}"
-        if any(launch.resumes for launch in order.launches.values()):
+        if any(launch.connects_twice for launch in order.launches.values()):
             trials += f" and not {client} port {_TICKET_PORT}"
         terms.append(trials)
         # Where the server has a port of its own, the trial's port is the client's.

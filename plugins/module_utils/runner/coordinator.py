@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import host
 from ..model import codec
-from ..model.axes import CLIENT, SERVER
+from ..model.axis import CLIENT, SERVER
 from ..model.causes import Stop
 from ..model.files import write_json
 from ..model.store import trial_line
@@ -139,7 +139,7 @@ class Coordinator:
         team.allow(launch.longest_s + patience.SLACK_SECONDS)
         with team.during(team.sides, "trial", launch.startup_s + margin, index=index) as started_up:
             are_ready = all(started_up.values())
-            if are_ready and launch.resumes:
+            if are_ready and launch.connects_twice:
                 # The client first makes a connection for its ticket, and only then does the server get ready.
                 are_ready = self._get_ready([CLIENT], launch.deadline_s, margin) and self._get_ready(
                     team.others(CLIENT), launch.startup_s, margin

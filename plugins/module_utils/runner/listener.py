@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..host import HostError
-from ..model.axes import CLIENT, SERVER
+from ..model.axis import CLIENT, SERVER
 from . import conntrack, sockets
 from .channel import family_of
 from .order import Order
@@ -52,16 +52,16 @@ def public(order: Order, index: int) -> Listener:
 
 def locate(order: Order, team: Team, index: int) -> None:
     """This is the coordinator's part. It runs on the client's host, so the order has the client's address."""
-    is_load, address = order.launch(index).is_load, order.address
+    takes_whole_server, address = order.launch(index).takes_whole_server, order.address
     team.allow(_LONGEST_SECONDS)
-    if is_load:
+    if takes_whole_server:
         team.ask([CLIENT], "refuse_own_clients", _PATIENCE_SECONDS, index=index)
     with contextlib.ExitStack() as stack:
         ports = []
         if team.ask([SERVER], "may_translate", _PATIENCE_SECONDS)[SERVER]:
             ports = stack.enter_context(team.during([CLIENT], "contact_service", _LONGEST_SECONDS, index=index))[CLIENT]
         team.ask([SERVER], "find_service", _PATIENCE_SECONDS, index=index, client_address=address, client_ports=ports)
-    if is_load:
+    if takes_whole_server:
         team.ask([SERVER], "refuse_other_clients", _PATIENCE_SECONDS, index=index, client_address=address)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Optional
 
 from .. import host
-from ..model.axes import CLIENT
+from ..model.axis import CLIENT
 from ..model.links import Link
 from ..model.stacks import Command
 from ..model.store import SliceFiles
@@ -40,19 +40,20 @@ class Launch:
     environment: Mapping[str, str] = field(default_factory=dict)
     prefix: str = ""
     libraries: Sequence[str] = ()
-    resumes: bool = False
+    connects_twice: bool = False
     """Whether the timed connection follows another, which fetches a ticket or warms a service up."""
     cores: Optional[int] = None
     """The endpoint gets this many of the host's CPUs, or else all of them."""
     service_port: Optional[int] = None
     """A server that runs already listens here."""
-    is_load: bool = False
+    takes_whole_server: bool = False
+    """Whether the trial would take a server that runs already away from its other clients."""
     files: Mapping[str, str] = field(default_factory=dict)
     """These texts are written into the endpoint's working directory, each under its name."""
 
     @property
     def longest_s(self) -> float:
-        return (self.startup_s + self.deadline_s) * (2 if self.resumes else 1)
+        return (self.startup_s + self.deadline_s) * (2 if self.connects_twice else 1)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Order:
     """This is the id of each trial's cell, which is also the key of the next three fields."""
     launches: Mapping[str, Launch]
     peer_kinds: Mapping[str, Mapping[str, str]]
-    """A cell has one kind of peer on each side."""
+    """On each side, a cell has the name of a class of model/peers.py."""
     skipped: Mapping[str, str]
     """A cell without a launch has the reason why it cannot be started."""
     link: Optional[Link]

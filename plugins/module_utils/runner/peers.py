@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import memory
-from ..model.axes import CLIENT, SERVER
+from ..model.axis import CLIENT, SERVER
+from ..model.peers import Endpoint, Program, Service
 from . import capture, listener, reachability
 from .accounting import Reading
 from .callgrind import Counted, CountedWithCallers
@@ -171,7 +172,8 @@ class Drivers:
 
     def __init__(self, order: Order) -> None:
         self._order, self.service = order, ServiceDriver(order)
-        self._by_kind = {"endpoint": EndpointDriver(order), "program": ProgramDriver(order), "service": self.service}
+        drivers = {Endpoint: EndpointDriver(order), Program: ProgramDriver(order), Service: self.service}
+        self._by_kind = {kind.__name__: driver for kind, driver in drivers.items()}
 
     def own(self, index: int) -> Driver:
         return self._by_kind[self._order.peer_kind(index, self._order.side)]

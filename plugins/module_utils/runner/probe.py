@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .. import emulation, settings
-from ..model.axes import CLIENT, SERVER, SIDES
-from ..model.trials import Probe
+from ..model.axis import CLIENT, SERVER, SIDES
+from ..model.probes import Probe
 from .channel import family_of
 from .order import Order
 from .team import Answers, Team

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from .. import emulation, settings
 from ..host import HostError
-from ..model.axes import CLIENT, SERVER
+from ..model.axis import CLIENT, SERVER
 from . import patience
 from .channel import family_of
 from .order import Order

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .. import carrier, hold, host, management, processes
-from ..model.axes import CLIENT, SERVER
+from ..model.axis import CLIENT, SERVER
 from ..model.trials import Control
 from . import capture, channel, patience, sockets
 from .agent import AGENTS

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..host import HostError
-from ..model.axes import CLIENT
+from ..model.axis import CLIENT
 from . import patience
 from .channel import Channel
 
