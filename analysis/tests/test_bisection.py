@@ -40,8 +40,8 @@ def unbuilt(run):
 
 def test_the_whole_experiment_names_the_clearest_suspect_first(tmp_path):
     found = assessed(tmp_path, None, 1.05, lambda run: (larger_key_share(run), with_counts(run, 1.02)))
-    assert [(each.kind, each.column) for each in found.symptoms] == [
-        (each.kind, each.column) for each in (SIZE, COUNT, TIME)
+    assert [(symptom.kind, symptom.column) for symptom in found.symptoms] == [
+        (symptom.kind, symptom.column) for symptom in (SIZE, COUNT, TIME)
     ]
 
 

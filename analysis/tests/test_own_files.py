@@ -29,7 +29,7 @@ def quickly(monkeypatch):
 
 @pytest.fixture
 def unrecorded(tmp_path):
-    """The folders `study` and `verdict`, as version 0.1.0 wrote them."""
+    """Return a directory with the folders `study` and `verdict`, as version 0.1.0 wrote them."""
     shutil.unpack_archive(Path(__file__).parent / "outputs/unrecorded.tar.xz", tmp_path)
     return tmp_path
 

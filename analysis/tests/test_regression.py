@@ -17,7 +17,7 @@ def created(day):
 
 
 def written(run):
-    """With its tables, and without the time that figures take."""
+    """Write the run's tables without its figures, which are slow to draw, and return its directory."""
     write_tables(run.results())
     return run.directory
 
@@ -127,10 +127,22 @@ def test_a_slowdown_is_reported_with_its_commit_until_it_is_accepted(tmp_path, c
         ({"change": lambda run: run.manifest["plan"]["switches"].update(capture=True)}, 2, "no capture.pcap"),
         ({"change": lambda run: (lossy(run), run.probe.update(lost=[0, 0]))}, 2, "the link lost 0 of 1000"),
         ({"change": failing(3, 30, hook="too warm")}, 2, "too warm"),
-        ({"change": lambda run: [fail(each["server"], "boom") for each in run.of_cell(3)]}, 1, "used to work, and now"),
-        ({"change": lambda run: [fail(each["server"], "boom") for n in (2, 3) for each in run.of_cell(n)]}, 2, "boom"),
         (
-            {"change": lambda run: [each["client"]["report"].update(key_share_bytes=801) for each in run.of_cell(3)]},
+            {"change": lambda run: [fail(record["server"], "boom") for record in run.of_cell(3)]},
+            1,
+            "used to work, and now",
+        ),
+        (
+            {"change": lambda run: [fail(record["server"], "boom") for n in (2, 3) for record in run.of_cell(n)]},
+            2,
+            "boom",
+        ),
+        (
+            {
+                "change": lambda run: [
+                    record["client"]["report"].update(key_share_bytes=801) for record in run.of_cell(3)
+                ]
+            },
             1,
             "the key share of kyber768 on quiche went from 800 B to 801 B",
         ),

@@ -25,7 +25,7 @@ def test_looking_after_every_round_raises_no_more_false_alarms_than_the_level():
 
 
 def test_the_likelihood_ratio_is_that_of_its_integral():
-    # With n rounds that are all worse, it is (2 ** (n + 1) - 1) / (n + 1).
+    # With n rounds that are all worse, the ratio is (2 ** (n + 1) - 1) / (n + 1).
     assert significance.is_proven_worse(9, 0, 1 / 102.2)
     assert not significance.is_proven_worse(9, 0, 1 / 102.4)
 

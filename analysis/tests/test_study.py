@@ -1,4 +1,4 @@
-"""`combine`, and another reference or metric for runs that have been measured."""
+"""These tests cover `combine`, and choosing another reference or metric for runs that have been measured."""
 
 import shutil
 
@@ -10,7 +10,7 @@ from synthetic import Synthetic, cell, fail, read_csv
 
 @pytest.fixture(autouse=True)
 def no_drawing(monkeypatch):
-    """tests/reports draws them."""
+    """The figures are drawn in tests/reports, which keeps these tests quick."""
     monkeypatch.setattr(figures, "save", lambda *_: figures.Images(b"", 1, b""))
 
 

@@ -14,11 +14,11 @@ from test_load import load, loaded
 
 @pytest.fixture(autouse=True)
 def no_drawing(monkeypatch):
-    """tests/reports draws them."""
+    """The figures are drawn in tests/reports, which keeps these tests quick."""
     monkeypatch.setattr(figures, "save", lambda *_: figures.Images(b"", 1, b""))
 
 
-class Study:
+class WrittenStudy:
     def __init__(self, tmp_path, runs, *options):
         self.path = tmp_path / "study"
         assert main(["combine", *map(str, runs), "--output", str(self.path), *options]) == 0
@@ -53,7 +53,7 @@ def test_conditions_and_warnings_stand_under_the_runs_that_they_are_true_of(tmp_
     }
     for record in runs[1].records[:6]:
         fail(record["client"], "it broke")
-    study = Study(tmp_path, [run.write() for run in runs], "--reference", "run:a")
+    study = WrittenStudy(tmp_path, [run.write() for run in runs], "--reference", "run:a")
     own = results_of(runs[1].directory)
     remarks = [*acceptance.problems(own), *acceptance.warnings(own)]
     assert {"irqbalance" in remark for remark in remarks} == {True, False}
@@ -69,7 +69,7 @@ def test_the_link_and_the_accepted_groups_outlast_the_raw_files(tmp_path, stored
     runs = [stored_run(name) for name in ("link", "service_1")]
     for run in runs:
         main(["report", str(run)])
-    study = Study(tmp_path, map(without_raw, runs))
+    study = WrittenStudy(tmp_path, map(without_raw, runs))
     assert study.says("An emulated link has a round trip of 100 ms. Its probes found a round trip of 100.")
     assert "accepted" in study.table("run2_accepted_groups")
     assert "hunter2" not in study.page + study.document
@@ -78,12 +78,12 @@ def test_the_link_and_the_accepted_groups_outlast_the_raw_files(tmp_path, stored
 def test_profiles_outlast_the_raw_files_and_are_no_problem_then(tmp_path, stored_run):
     main(["report", str(run := stored_run("goodput"))])
     categories = (run / "tables/cpu_categories.md").read_text().partition("\n")[2]
-    whole = Study(tmp_path, [run])
+    whole = WrittenStudy(tmp_path, [run])
     assert whole.table("run1_cpu_categories").endswith(categories)
     assert "Unseen" in whole.table("run1_cpu_cost")
     warnings = whole.document.partition(r"\section{Conditions}")[0]
 
-    study = Study(tmp_path, [without_raw(run)])
+    study = WrittenStudy(tmp_path, [without_raw(run)])
     assert study.table("run1_cpu_categories").endswith(categories)
     assert "Unseen" not in study.table("run1_cpu_cost")
     assert study.document.partition(r"\section{Conditions}")[0] == warnings
@@ -106,7 +106,7 @@ def test_cores_instructions_and_tails_outlast_the_raw_files(tmp_path):
     ]
     for run in runs:
         main(["report", str(run.write())])
-    study = Study(tmp_path, [without_raw(run.directory) for run in runs], "--reference", "none")
+    study = WrittenStudy(tmp_path, [without_raw(run.directory) for run in runs], "--reference", "none")
     assert study.says("takes 2.00 times the cores of X25519 with RSA-2048")
     assert "2.00" in study.table("run1_cores")
     assert "1.0150" in study.table("run2_instructions")
@@ -118,9 +118,9 @@ def test_cores_instructions_and_tails_outlast_the_raw_files(tmp_path):
 
 def test_a_setting_of_some_cells_is_not_given_as_that_of_every_cell(tmp_path):
     mixed = Synthetic(tmp_path / "mixed", [cell(cert_dir=None), cell(cert_dir="/own")], name="mixed")
-    assert not re.search("In every cell: .*cert_dir=", Study(tmp_path, [mixed.write()]).page)
+    assert not re.search("In every cell: .*cert_dir=", WrittenStudy(tmp_path, [mixed.write()]).page)
     alike = Synthetic(tmp_path / "alike", [cell(cert_dir="/own"), cell(cert_dir="/own", kem="kyber768")])
-    assert re.search("In every cell: .*cert_dir=", Study(tmp_path, [alike.write()]).page)
+    assert re.search("In every cell: .*cert_dir=", WrittenStudy(tmp_path, [alike.write()]).page)
 
 
 def test_an_empty_table_of_profiles_is_refused(tmp_path, capsys):
@@ -135,6 +135,6 @@ def test_another_commit_of_quiclab_is_a_difference_only_if_its_code_is(tmp_path,
     runs = [Synthetic(tmp_path / name, name=name) for name in "ab"]
     runs[0].manifest["checkout"] = {"sha256": "a" * 64, "commit": "1" * 40, "changed": False}
     runs[1].manifest["checkout"] = {"sha256": code * 64, "commit": "2" * 40, "changed": False}
-    study = Study(tmp_path, [run.write() for run in runs], "--reference", "run:a")
+    study = WrittenStudy(tmp_path, [run.write() for run in runs], "--reference", "run:a")
     assert study.says("the hosts and the builds are the same") != differs
     assert study.says(f"quiclab's code (commit {'1' * 12}, then commit {'2' * 12})") == differs

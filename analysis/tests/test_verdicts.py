@@ -1,4 +1,4 @@
-"""Nights that get the further rounds which they ask for, as a campaign gives them."""
+"""These nights get the further rounds that they ask for, as they would in a campaign."""
 
 import json
 import random

@@ -6,7 +6,17 @@ from xml.etree import ElementTree
 import pytest
 from quiclab_analysis.cli import main
 from quiclab_analysis.model.metrics import COUNTED, ERROR_SHARE, FIRST_BYTE, METRICS, TTFB
-from quiclab_analysis.regression import detection, entries, exports, overview, phrases, summary, trend_page, wording
+from quiclab_analysis.regression import (
+    ci_exports,
+    detection,
+    entries,
+    exports,
+    overview,
+    phrases,
+    summary,
+    trend_page,
+    wording,
+)
 from quiclab_analysis.regression.verdict import Finding, Kind
 from quiclab_analysis.report import figures
 from quiclab_analysis.report.markup import for_comment
@@ -73,7 +83,7 @@ def lines_and_rows(text):
 
 @pytest.fixture
 def quiet(tmp_path):
-    """The verdict of a second night, in which nothing is worse."""
+    """Return the verdict of a second night, in which nothing is worse."""
     night(tmp_path, 0)
     night(tmp_path, 1, commits=[commits(0, 1, ["Tidy up"])])
     return judged(tmp_path)[0]
@@ -81,7 +91,7 @@ def quiet(tmp_path):
 
 @pytest.fixture
 def drawn(monkeypatch):
-    """The panels that the trend page asks for, which are not rendered."""
+    """Collect the panels that the trend page asks for, without drawing them."""
     panels = []
     monkeypatch.setattr(figures, "trends", panels.extend)
     monkeypatch.setattr(figures, "save", lambda drawing, stem: figures.Images(b"", 1, b""))
@@ -222,7 +232,7 @@ def test_a_tail_and_a_late_response_are_plotted_before_the_medians(tmp_path, dra
 def test_a_first_night_says_that_it_is_the_baseline_and_claims_nothing(tmp_path):
     night(tmp_path, 0)
     verdict, _ = judged(tmp_path)
-    answer = exports.answer(verdict)
+    answer = ci_exports.answer(verdict)
     assert answer["headline"].startswith("Baseline: night00 is the baseline, and compared nothing.")
     assert (answer["exit_code"], answer["is_baseline"], answer["ruled_out"]) == (0, True, None)
     assert lines_and_rows(summary.of_verdict(verdict))[1] == 0
@@ -238,12 +248,15 @@ def test_a_pass_says_what_it_ruled_out_and_for_which_commits(quiet):
 
 @pytest.mark.parametrize(
     ("variants", "why"),
-    [({"baseline": {}, "candidate": {}}, "without sources"), ({"candidate": {}}, "no baseline ran in the same rounds")],
+    [
+        ({"baseline": {}, "candidate": {}}, "no sources were given"),
+        ({"candidate": {}}, "no baseline ran in the same rounds"),
+    ],
 )
 def test_a_pass_claims_nothing_where_only_a_step_over_time_can_be_seen(tmp_path, variants, why):
     for day in (0, 1):
         night(tmp_path, day, variants=variants)
-    answer = exports.answer(judged(tmp_path)[0])
+    answer = ci_exports.answer(judged(tmp_path)[0])
     assert f"can be seen only as a step over time, because {why}" in answer["headline"]
     assert (answer["exit_code"], answer["ruled_out"], "ruled out" in answer["headline"]) == (0, None, False)
 
@@ -257,7 +270,7 @@ def test_what_cannot_be_judged_names_its_cells_and_the_way_out_in_every_export(q
     assert "| -10.0% to +75.3% |" in comment
     suite = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert [case.get("name") for case in suite.findall("*[error]")] == ["The run can be judged", f"TTFB of {CELL}"]
-    assert [cell["verdict"] for cell in exports.answer(quiet)["cells"]] == ["ok", "not judged"]
+    assert [cell["verdict"] for cell in ci_exports.answer(quiet)["cells"]] == ["ok", "not judged"]
 
 
 def test_the_summary_of_a_pass_names_a_cell_that_was_not_compared(quiet):

@@ -179,7 +179,7 @@ def test_failures_that_both_commits_have_alike_do_not_hide_another_symptom(tmp_p
 
 
 def test_round_trips_that_loss_adds_by_chance_are_no_symptom(tmp_path):
-    """Half of the handshakes take another one, so the two medians lie on either side."""
+    """Half of the handshakes take another round trip, so the two medians lie on either side."""
 
     def round_trips(results):
         trials = results.trials

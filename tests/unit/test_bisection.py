@@ -27,7 +27,7 @@ def line(count):
 
 @st.composite
 def histories(draw):
-    """With merges. The last commit has all others among its ancestors."""
+    """Draw a history with merges. The last commit has all others among its ancestors."""
     parents, tips = {}, ["c0"]
     for number in range(1, draw(st.integers(1, 40))):
         own = draw(st.lists(st.sampled_from(["c0", *parents]), min_size=1, max_size=2, unique=True))
@@ -85,7 +85,7 @@ def test_the_culprit_is_found_in_any_history_and_confirmed_against_its_parent(pa
     found, compared = searched(parents, truthful(having(parents, culprit)))
     assert (found.outcome, found.commits) == ("culprit", [culprit])
     assert (compared[-1].commit, compared[-1].against) == (culprit, parents[culprit][0])
-    assert {each.against for each in compared[:-1]} <= {"c0"}
+    assert {comparison.against for comparison in compared[:-1]} <= {"c0"}
 
 
 @given(st.integers(1, 200), st.data())
@@ -97,7 +97,7 @@ def test_a_line_of_commits_takes_no_more_steps_than_halving_does(count, data):
 
 @given(st.integers(1, 32), st.sets(st.integers(1, 31), max_size=12))
 def test_commits_that_do_not_build_widen_the_answer_only_where_they_touch_the_culprit(culprit, broken):
-    found, _ = searched(line(32), truthful(having(line(32), f"c{culprit}"), [f"c{each}" for each in broken]))
+    found, _ = searched(line(32), truthful(having(line(32), f"c{culprit}"), [f"c{number}" for number in broken]))
     first = next(number for number in range(culprit, 0, -1) if number - 1 not in broken)
     last = next(number for number in range(culprit, 33) if number not in broken)
     assert found.commits == [f"c{number}" for number in range(first, last + 1)]
@@ -113,7 +113,8 @@ def test_a_long_row_of_broken_commits_is_left_in_a_few_steps():
 
 def test_a_culprit_that_its_parent_does_not_bear_out_is_a_range():
     found, _ = searched(
-        line(8), lambda each: Judgement.BAD if each.commit >= "c5" > "c1" > each.against else Judgement.GOOD
+        line(8),
+        lambda comparison: Judgement.BAD if comparison.commit >= "c5" > "c1" > comparison.against else Judgement.GOOD,
     )
     assert (found.outcome, found.commits) == ("range", ["c1", "c2", "c3", "c4", "c5"])
 
@@ -121,7 +122,12 @@ def test_a_culprit_that_its_parent_does_not_bear_out_is_a_range():
 @pytest.mark.parametrize(("judgement", "outcome"), [(Judgement.GOOD, "not_worse"), (Judgement.SKIPPED, "not_judged")])
 def test_nothing_is_searched_unless_a_suspect_is_confirmed(judgement, outcome):
     tried = []
-    found, compared = searched(line(8), lambda each: tried.append(each.commit) or judgement, [SUSPECT] * 3)
+
+    def judge(comparison):
+        tried.append(comparison.commit)
+        return judgement
+
+    found, compared = searched(line(8), judge, [SUSPECT] * 3)
     assert (found.outcome, found.commits, compared, tried) == (outcome, (), [], ["c8"] * 3)
 
 
@@ -138,7 +144,7 @@ def test_from_another_branch_the_merge_bases_are_measured_first(parents, data):
     culprit = data.draw(st.sampled_from(list(parents)))
     found, compared = searched(parents, truthful(having(parents, culprit)), good="tag", bases=["b", "c0"])
     assert (found.outcome, found.commits) == ("culprit", [culprit])
-    assert [(each.commit, each.against) for each in compared[:2]] == [("b", "tag"), ("c0", "tag")]
+    assert [(comparison.commit, comparison.against) for comparison in compared[:2]] == [("b", "tag"), ("c0", "tag")]
 
 
 @pytest.mark.parametrize("base", ["b", "c0"])
@@ -176,7 +182,7 @@ def test_the_longest_ending_fits_into_a_summary_and_counts_the_commits_that_it_l
 def test_a_good_that_is_an_ancestor_is_not_measured_against_itself():
     """The comparisons of a stored search keep their meaning only if none is put before them."""
     _, compared = searched(line(8), truthful(having(line(8), "c6")))
-    assert [each.commit for each in compared] == ["c4", "c6", "c5", "c6"]
+    assert [comparison.commit for comparison in compared] == ["c4", "c6", "c5", "c6"]
 
 
 def test_one_merge_base_two_and_none(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""The `quiclab-analyze` command. Each subcommand imports its own code, which keeps the light ones fast."""
+"""This is the `quiclab-analyze` command. Each subcommand imports its own code, which keeps the light ones fast."""
 
 import argparse
 import json
@@ -21,8 +21,9 @@ def _report(arguments: argparse.Namespace) -> Answer:
     from .evidence.trials import classify_trials
     from .model.store import RunDirectory
 
-    rules, outcomes = arguments.rules and Rules(arguments.rules), []
-    runs = list(map(Run.load, [each.path for each in RunDirectory(arguments.run).runs()] or [arguments.run]))
+    rules = Rules(arguments.rules) if arguments.rules else None
+    directories = [files.path for files in RunDirectory(arguments.run).runs()] or [arguments.run]
+    runs = [Run.load(directory) for directory in directories]
     if arguments.reference is not None or arguments.metric is not None:
         from .stats import choices
 
@@ -30,6 +31,7 @@ def _report(arguments: argparse.Namespace) -> Answer:
         choices.require_some(runs, wanted)
         column = None if arguments.metric is None else choices.metric(arguments.metric)
         runs = [choices.applied(run, wanted, column) for run in runs]
+    outcomes = []
     for run in runs:
         with classify_trials(run) as trials:
             # pandas and seaborn load while tshark is at work.
@@ -39,11 +41,12 @@ def _report(arguments: argparse.Namespace) -> Answer:
     problems = [problem for outcome in outcomes for problem in outcome.problems]
     from .report.exactness import offer
 
+    texts = [outcome.text for outcome in outcomes]
     offered = offer([outcome.results for outcome in outcomes], arguments.run.resolve(), arguments.resuming)
+    if offered and not problems:
+        texts.append(offered)
     return {
-        "text": "\n\n".join(
-            [*(outcome.text for outcome in outcomes), *([offered] if offered and not problems else [])]
-        ),
+        "text": "\n\n".join(texts),
         "problems": problems,
         "report": ", ".join(str(outcome.page) for outcome in outcomes),
         "exit_code": NOT_ACCEPTABLE if problems else 0,
@@ -80,12 +83,13 @@ def _progress(arguments: argparse.Namespace) -> Answer:
     from .stats.results import Results
 
     runs = []
-    for run in (Run.load(each.path) for each in RunDirectory(arguments.run).runs()):
+    for files in RunDirectory(arguments.run).runs():
+        run = Run.load(files.path)
         with classify_what_is_there(run, skim=True) as rows:
             runs.append(Results(run, rows))
     found = progress(runs)
     count = sum(len(run.shortfalls) for run in found.runs.values())
-    return {"text": f"{count} cells are not exact enough.", "progress": codec.dump(found), "exit_code": 0}
+    return {"text": f"{count} cells have not reached the precision.", "progress": codec.dump(found), "exit_code": 0}
 
 
 def _bisect(arguments: argparse.Namespace) -> Answer:
@@ -98,12 +102,6 @@ def _bisect(arguments: argparse.Namespace) -> Answer:
         return {"text": write(arguments.directory), "exit_code": 0}
     found = assess(arguments.directory)
     return {"text": found.text, "assessment": codec.dump(found), "exit_code": 0}
-
-
-def _verdict(arguments: argparse.Namespace) -> Answer:
-    from .regression.change import verdict
-
-    return verdict(arguments.directory, arguments.output)
 
 
 def _pcap(arguments: argparse.Namespace) -> Answer:
@@ -121,6 +119,8 @@ def _regression(arguments: argparse.Namespace) -> Answer:
         return commands.compare(arguments.before, arguments.after, arguments.min_effect, arguments.output)
     if arguments.name == "history":
         return commands.history(arguments.directory, arguments.output)
+    if arguments.name == "verdict":
+        return commands.check(arguments.directory, arguments.output)
     if arguments.name == "accept":
         return commands.accept(arguments.run)
     return commands.suspects(arguments.run) if arguments.suspects else commands.conclude(arguments.run, arguments.keep)
@@ -134,74 +134,83 @@ def _parser() -> argparse.ArgumentParser:
 
     report = commands.add_parser("report", help="judge a run, and write its tables, figures and report")
     report.add_argument("run", type=Path, metavar="RUN", help="the directory that holds manifest.json")
-    report.add_argument("--rules", type=Path, metavar="FILE", help="attribution rules to try before the built-in ones")
+    report.add_argument(
+        "--rules", type=Path, metavar="FILE", help="rules for CPU profiles, tried before the built-in ones"
+    )
     report.add_argument("--command", dest="resuming", help=argparse.SUPPRESS)
     report.set_defaults(command=_report)
 
     combine = commands.add_parser(
         "combine", help="write one report, one set of tables and a LaTeX document of several runs"
     )
-    combine.add_argument("runs", type=Path, nargs="+", metavar="RUN")
-    combine.add_argument("--output", type=Path, required=True, metavar="DIR")
+    combine.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="a run's directory")
+    combine.add_argument("--output", type=Path, required=True, metavar="DIR", help="the directory to write into")
     combine.set_defaults(command=_combine)
-    for each, example in ((report, "kem:x25519"), (combine, "kem:x25519 or run:NAME")):
-        each.add_argument("--reference", metavar="AXIS:VALUE", help=f"the cell that ratios divide by, as in {example}")
-        each.add_argument("--metric", metavar="COLUMN", help="the column of trials.csv that the findings are about")
+    for command, example in ((report, "kem:x25519"), (combine, "kem:x25519 or run:NAME")):
+        command.add_argument("--reference", metavar="AXIS:VALUE", help=f"the cell to compare with, as in {example}")
+        command.add_argument("--metric", metavar="COLUMN", help="the column of trials.csv to compare cells by")
 
     explain = commands.add_parser("explain", help="list one trial's packets, and what each gap waited for")
     explain.add_argument("run", type=Path, metavar="RUN")
-    explain.add_argument("trial", type=int, metavar="TRIAL", help="its number in the column `trial` of trials.csv")
-    explain.add_argument("--figure", type=Path, metavar="STEM", help="also draw them in STEM.png and STEM.pdf")
+    explain.add_argument("trial", type=int, metavar="TRIAL", help="the number in the column `trial` of trials.csv")
+    explain.add_argument("--figure", type=Path, metavar="STEM", help="also draw the packets in STEM.png and STEM.pdf")
     explain.set_defaults(command=_explain)
 
     compare = commands.add_parser("compare", help="say whether the second run is worse than the first", epilog=codes)
-    compare.add_argument("before", type=Path, metavar="RUN_A")
-    compare.add_argument("after", type=Path, metavar="RUN_B")
-    compare.add_argument("--min-effect", type=float, metavar="PERCENT", help="the least change that counts (20)")
-    compare.add_argument("--output", type=Path, metavar="DIR", help="also write the page and the exports there")
+    compare.add_argument("before", type=Path, metavar="RUN_A", help="the run to compare with")
+    compare.add_argument("after", type=Path, metavar="RUN_B", help="the run to judge")
+    compare.add_argument(
+        "--min-effect", type=float, metavar="PERCENT", help="the smallest change that is a regression (default: 20)"
+    )
+    compare.add_argument("--output", type=Path, metavar="DIR", help="also write trend.html and the files for CI there")
 
     history = commands.add_parser(
         "history", help="judge a history's latest run, and write the trend page", epilog=codes
     )
     history.add_argument("directory", type=Path, metavar="DIR", help="the directory that holds the nights or runs")
-    history.add_argument("--output", type=Path, metavar="DIR", help="where to write the page and the exports instead")
+    history.add_argument(
+        "--output", type=Path, metavar="DIR", help="write trend.html and the files for CI there instead"
+    )
 
     verdict = commands.add_parser("verdict", help="judge the output of check_change.yml", epilog=codes)
-    verdict.add_argument("directory", type=Path, metavar="DIR", help="the playbook's `output`")
-    verdict.add_argument("--output", type=Path, metavar="DIR", help="where to write the page and the exports instead")
-    verdict.set_defaults(command=_verdict)
+    verdict.add_argument(
+        "directory", type=Path, metavar="DIR", help="the directory that was given to the playbook as `output`"
+    )
+    verdict.add_argument(
+        "--output", type=Path, metavar="DIR", help="write trend.html and the files for CI there instead"
+    )
 
     accept = commands.add_parser("accept", help="make a night or run the baseline of its history")
     accept.add_argument("run", type=Path, metavar="RUN")
 
-    # The steps of nightly.yml.
+    # The next four commands are steps of playbooks, and have no help. nightly.yml and check_change.yml call this one.
     night = commands.add_parser("night")
     night.add_argument("run", type=Path)
     night.add_argument("--suspects", action="store_true")
     night.add_argument("--keep", type=int, default=sys.maxsize)
 
-    # A step of a resumed run.
+    # A resumed run asks which trials are left.
     pending = commands.add_parser("pending")
     pending.add_argument("run", type=Path)
     pending.set_defaults(command=_pending)
 
-    # A step of a run with a precision.
+    # A run with a precision asks which cells need more trials.
     progress = commands.add_parser("progress")
     progress.add_argument("run", type=Path)
     progress.set_defaults(command=_progress)
 
-    # A step of bisect.yml.
+    # bisect.yml asks for the judgement of its latest comparison.
     bisect = commands.add_parser("bisect")
     bisect.add_argument("directory", type=Path)
     bisect.add_argument("--summary", action="store_true")
     bisect.set_defaults(command=_bisect)
 
-    for each in (report, compare, history, verdict, accept, night, pending, progress, bisect):
-        each.add_argument("--json", action="store_true", help="print the answer as JSON")
+    for command in (report, compare, history, verdict, accept, night, pending, progress, bisect):
+        command.add_argument("--json", action="store_true", help="print the answer as JSON")
 
     pcap = commands.add_parser("pcap", help="print a row of CSV for each QUIC or TLS handshake in a capture")
     pcap.add_argument("file", type=Path, metavar="FILE", help="a pcap or pcapng file")
-    pcap.add_argument("--keylog", type=Path, metavar="FILE", help="the TLS secrets, as SSLKEYLOGFILE has them")
+    pcap.add_argument("--keylog", type=Path, metavar="FILE", help="the TLS secrets, in the format of SSLKEYLOGFILE")
     pcap.set_defaults(command=_pcap)
     return parser
 

@@ -1,1 +1,1 @@
-"""Whether something has become worse: between two builds, two runs, or over time."""
+"""This package judges whether something has become worse between two builds, between two runs, or over time."""

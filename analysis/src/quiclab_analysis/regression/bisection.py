@@ -15,7 +15,7 @@ from ..stats.estimates import CONFIDENCE, Estimate
 from . import bisection_symptoms as symptoms
 from . import ci_exports, exact, phrases
 from .bisection_suspects import LEAST_WORSENING, LEVEL, leaves_worsening_open, survey
-from .measured import Pair
+from .measured import Look
 from .verdict import Finding
 from .watches import MedianWatch, ShareWatch, Watch
 
@@ -32,10 +32,12 @@ def assess(directory: Path) -> Assessment:
             raise UserError(f"The run ended early: {error}")
     if not comparison.symptom:
         return survey(runs[-1])
-    symptom, every_look = _symptom(files, state, comparison.symptom), symptoms.looks_of(runs)
+    symptom = _symptom(files, state, comparison.symptom)
+    every_look = symptoms.looks_of(runs)
     if not (looks := symptoms.usable(every_look)):
-        why = every_look[-1][0].spoiled or every_look[-1][1].spoiled
-        return Assessment(Judgement.UNCLEAR, f"It was not measured as asked: {why}.")
+        before, after = every_look[-1]
+        why = before.testbed_fault or after.testbed_fault
+        return Assessment(Judgement.UNCLEAR, f"The commit was not measured as asked: {why}.")
     if obstacle := _obstacle(symptom, looks[-1]):
         return Assessment(Judgement.SKIPPED, symptoms.brief(obstacle))
     if symptom.kind is Kind.EXACT:
@@ -50,21 +52,21 @@ def assess(directory: Path) -> Assessment:
 
 
 def _symptom(files: BisectionDirectory, state: Bisection, stored: Symptom) -> Symptom:
-    """Return the symptom. If it was stored without its size, that comes from the runs that confirmed it."""
+    """Return the symptom. If an older version stored it without its size, take that from the runs that confirmed it."""
     symptom = symptoms.migrated(stored)
     if stored.effect is None or symptom.effect is not None:
         return symptom
     confirming = [earlier for earlier in state.comparisons if earlier.symptom and earlier.symptom.effect is None]
-    watch = symptoms.watch_of(symptom, symptoms.usable(symptoms.looks_of(symptoms.parts_of(files, confirming[-1]))))
+    looks = symptoms.usable(symptoms.looks_of(symptoms.parts_of(files, confirming[-1])))
+    watch = symptoms.watch_of(symptom, looks)
     assert isinstance(watch, ShareWatch)
     return _with_rise(symptom, watch, watch.shares[1] - watch.shares[0])
 
 
-def _in_the_survey(files: BisectionDirectory, state: Bisection, symptom: Symptom) -> list[Pair]:
+def _in_the_survey(files: BisectionDirectory, state: Bisection, symptom: Symptom) -> list[Look]:
     """Return the suspect's cell as the whole experiment measured it."""
-    runs = [
-        parts for earlier in state.comparisons if not earlier.symptom for parts in symptoms.parts_of(files, earlier)
-    ]
+    surveys = [comparison for comparison in state.comparisons if not comparison.symptom]
+    runs = [parts for comparison in surveys for parts in symptoms.parts_of(files, comparison)]
     return [
         (before, after)
         for before, after in symptoms.looks_of(runs)
@@ -72,13 +74,13 @@ def _in_the_survey(files: BisectionDirectory, state: Bisection, symptom: Symptom
     ]
 
 
-def _obstacle(symptom: Symptom, look: Pair) -> str | None:
+def _obstacle(symptom: Symptom, look: Look) -> str | None:
     """Return why the look says nothing about the symptom."""
     for measured in look:
         if exact.is_excused(measured):
             return measured.reason
-    for measured in look if symptom.kind.needs_a_result else ():
-        if not measured.works:
+    for measured in look:
+        if symptom.kind.needs_a_result and not measured.works:
             return f"{phrases.cell_name(measured)} does not work: {measured.reason}"
     return None
 
@@ -94,8 +96,8 @@ def _assessment(judgement: Judgement, finding: Finding, symptom: Symptom) -> Ass
     return Assessment(judgement, text)
 
 
-def _against(effect: float, measured: Estimate) -> Judgement:
-    """Return whether a commit has the confirmed worsening, of which it needs more than half."""
+def _judge_by_effect(effect: float, measured: Estimate) -> Judgement:
+    """Judge a commit by the confirmed worsening, `effect`. A bad commit shows more than half of it."""
     value, low, high = measured
     if value > effect / 2:
         return Judgement.BAD if low > effect / 4 else Judgement.UNCLEAR
@@ -103,30 +105,34 @@ def _against(effect: float, measured: Estimate) -> Judgement:
 
 
 def _is_known_well(worsening: Estimate) -> bool:
-    """Every later comparison is held against a confirmed worsening, so it must be known to within a third."""
+    """Every later comparison is judged by the confirmed worsening, so its size must be known to within a third."""
     return worsening.value >= LEAST_WORSENING and worsening.low > worsening.value * 2 / 3
 
 
-def _judge_exact(symptom: Symptom, look: Pair) -> Assessment:
+def _judge_exact(symptom: Symptom, look: Look) -> Assessment:
     if finding := symptoms.exact_change(symptom, look):
         return _assessment(Judgement.BAD, finding, replace(symptom, effect=1))
     what = phrases.metric_name(METRICS[symptom.column or ""])
     return Assessment(Judgement.GOOD, f"{phrases.cell_name(look[1])}, {what}: as before.")
 
 
-def _judge_instructions(symptom: Symptom, looks: Sequence[Pair]) -> Assessment:
+def _judge_instructions(symptom: Symptom, looks: Sequence[Look]) -> Assessment:
     if not (counts := symptoms.counted_for(symptom, looks)):
         return _not_measured(symptom)
-    worsening, finding = counts[0].worsening, counts[1]
+    shift, finding = counts
+    worsening = shift.worsening
     if symptom.effect is not None:
-        return _assessment(_against(symptom.effect, worsening), finding, symptom)
+        return _assessment(_judge_by_effect(symptom.effect, worsening), finding, symptom)
     if _is_known_well(worsening):
         return _assessment(Judgement.BAD, finding, replace(symptom, effect=worsening.value))
     return _assessment(Judgement.GOOD if worsening.high < LEAST_WORSENING else Judgement.UNCLEAR, finding, symptom)
 
 
-def _confirm(suspect: Symptom, own: Watch, surveyed: Sequence[Pair]) -> Assessment:
-    """Only new rounds confirm a suspect, but those that raised the suspicion count when it is to be cleared."""
+def _confirm(suspect: Symptom, own: Watch, surveyed: Sequence[Look]) -> Assessment:
+    """Confirm or clear a suspect.
+
+    The survey's rounds are why it was chosen, so they can help to clear it, but cannot confirm it.
+    """
     if confirmed := _sized(suspect, own):
         return _assessment(Judgement.BAD, own.finding(), confirmed)
     # A rare stall or failure may show only in these further rounds.
@@ -135,8 +141,8 @@ def _confirm(suspect: Symptom, own: Watch, surveyed: Sequence[Pair]) -> Assessme
     for watch in proven:
         if confirmed := _sized(symptoms.of_watch(watch, suspect), watch):
             return _assessment(Judgement.BAD, watch.finding(), confirmed)
-    whole = symptoms.watch_of(suspect, [*surveyed, *own.looks]) or own
-    is_open = whole.is_suspect or own.is_confirmed(LEVEL) or leaves_worsening_open(own, suspect.to_rule_out)
+    with_survey = symptoms.watch_of(suspect, [*surveyed, *own.looks]) or own
+    is_open = with_survey.is_suspect or own.is_confirmed(LEVEL) or leaves_worsening_open(own, suspect.to_rule_out)
     looks_worse = [watch for watch in others if watch.is_suspect and watch.p_value <= LEVEL]
     if looks_worse and not is_open:
         return _assessment(Judgement.UNCLEAR, looks_worse[0].finding(), suspect)
@@ -146,8 +152,9 @@ def _confirm(suspect: Symptom, own: Watch, surveyed: Sequence[Pair]) -> Assessme
 def _sized(symptom: Symptom, watch: Watch) -> Symptom | None:
     """Return the symptom with its size, if the watch proves it and knows that size well enough for a search."""
     if isinstance(watch, MedianWatch):
-        is_finite = np.isfinite(watch.worsening.value)
-        return replace(symptom, effect=watch.worsening.value) if is_finite and _is_known_well(watch.worsening) else None
+        if np.isfinite(watch.worsening.value) and _is_known_well(watch.worsening):
+            return replace(symptom, effect=watch.worsening.value)
+        return None
     assert isinstance(watch, ShareWatch)
     rise = _rise(watch)
     # A size that chance has made too large would let bad commits pass, so the search takes the interval's low end.
@@ -163,8 +170,9 @@ def _with_rise(symptom: Symptom, watch: ShareWatch, rise: float) -> Symptom:
 def _rise(watch: ShareWatch, least_spread: float = 0) -> Estimate:
     """Return by how much the share has risen, as the mean over the rounds."""
     rises = watch.new - watch.old
-    reach = _STANDARD_ERRORS * max(float(np.std(rises)), least_spread) / np.sqrt(watch.pairs)
-    return Estimate(*(float(rises.mean() + side * reach) for side in (0, -1, 1)))
+    reach = float(_STANDARD_ERRORS * max(float(np.std(rises)), least_spread) / np.sqrt(watch.pairs))
+    mean = float(rises.mean())
+    return Estimate(mean, mean - reach, mean + reach)
 
 
 def _judge_watch(symptom: Symptom, watch: Watch) -> Assessment:
@@ -172,7 +180,7 @@ def _judge_watch(symptom: Symptom, watch: Watch) -> Assessment:
     if isinstance(watch, MedianWatch):
         if not watch.shift:
             return _not_measured(symptom)
-        return _assessment(_against(symptom.effect, watch.worsening), watch.finding(), symptom)
+        return _assessment(_judge_by_effect(symptom.effect, watch.worsening), watch.finding(), symptom)
     assert isinstance(watch, ShareWatch)
     # Rounds without any stall do not vary. They clear a commit only if they are enough to have shown the symptom.
     spread = symptom.spread
@@ -180,9 +188,10 @@ def _judge_watch(symptom: Symptom, watch: Watch) -> Assessment:
         spread = float(np.sqrt(sum(share * (1 - share) for share in (symptom.effect, symptom.usual))))
     rise, finding = symptom.effect - symptom.usual, watch.finding()
     if watch.shares[0] + rise * 3 / 4 > 1:
-        return Assessment(Judgement.SKIPPED, f"The earlier commit is too bad to compare. {symptoms.in_words(finding)}")
-    judgement = _against(rise, _rise(watch, spread))
-    # That interval does not allow for repeated looks, and the watch's own test does.
+        why = "The earlier commit already fails or stalls too often to show this rise."
+        return Assessment(Judgement.SKIPPED, f"{why} {symptoms.in_words(finding)}")
+    judgement = _judge_by_effect(rise, _rise(watch, spread))
+    # The interval of the rise does not allow for repeated looks, so the watch's own test must agree.
     if judgement is Judgement.BAD and not watch.is_confirmed(LEVEL):
         judgement = Judgement.UNCLEAR
     return _assessment(judgement, finding, symptom)

@@ -12,7 +12,7 @@ from ..model.store import BisectionDirectory
 from ..report.document import Table
 from . import bisection_symptoms as symptoms
 from . import exact, overview, phrases, summary, watches
-from .measured import Key, Pair, side_by_side
+from .measured import Key, Look, side_by_side
 from .verdict import bound_of
 
 _NAME = "summary.md"
@@ -24,11 +24,11 @@ def write(directory: Path) -> str:
     files = BisectionDirectory(directory)
     state = files.state.read()
     if not (words := state.summary):
-        raise UserError(f"The bisection in {directory} is not finished. Go on with -e resume={directory}.")
+        raise UserError(f"The bisection in {directory} is not finished. Continue it with -e resume={directory}.")
     table = _table(files, state, state.comparisons[words.evidence])
     own = OwnFiles(directory, "summary")
     if why := own.obstacles([_NAME]).get(_NAME):
-        # One file must not keep the result of a long search from being told.
+        # A file that is in the way must not keep the user from learning the result of a long search.
         place = f"Warning: {directory / _NAME} does not hold this summary, because it counts as your file ({why})."
     else:
         with own.replacing() as draft:
@@ -43,34 +43,31 @@ def write(directory: Path) -> str:
 def _table(files: BisectionDirectory, state: Bisection, evidence: Comparison) -> Table:
     judgement = evidence.outcome.judgement if evidence.outcome else None
     if not evidence.symptom:
-        return _cells_table(files, state) if judgement is not Judgement.SKIPPED else overview.undecided_table([])
-    looks = _measured(symptoms.looks_of(symptoms.parts_of(files, evidence)))
+        return overview.undecided_table([]) if judgement is Judgement.SKIPPED else _cells_table(files, state)
+    looks = [look for look in symptoms.looks_of(symptoms.parts_of(files, evidence)) if exact.was_measured(look)]
     finding = symptoms.finding_of(symptoms.migrated(evidence.symptom), looks) if looks else None
     findings = [finding] if finding else []
     return overview.findings_table(findings) if judgement is Judgement.BAD else overview.undecided_table(findings)
 
 
-def _measured(looks: list[Pair]) -> list[Pair]:
-    return [look for look in looks if not any(map(exact.is_excused, look))]
-
-
 def _cells_table(files: BisectionDirectory, state: Bisection) -> Table:
     """Return the cells that leave the largest worsening open, after all the rounds that each has had."""
-    by_cell: dict[Key, list[Pair]] = defaultdict(list)
+    by_cell: dict[Key, list[Look]] = defaultdict(list)
     for comparison in state.comparisons:
         for parts in symptoms.parts_of(files, comparison):
             for key, look in side_by_side(parts).items():
-                by_cell[key] += _measured([look])
-    leads = (watches.median_watch(looks, looks[0][1].measure.metric) for looks in by_cell.values() if looks)
+                if exact.was_measured(look):
+                    by_cell[key].append(look)
+    leads = (watches.median_watch(looks, looks[0][1].measure.metric) for looks in by_cell.values())
     compared = sorted((lead for lead in leads if lead and lead.change), key=lambda lead: -_left_open(lead))
     rows = []
     for lead in compared[:_MOST_CELLS]:
         assert lead.shift
         finding, at_worst = lead.finding(), phrases.change(bound_of(lead.measured, lead.shift))
         rows.append([phrases.cell_name(lead.measured), phrases.topic(finding), *phrases.values(finding), at_worst])
-    return Table("", ["Cell", "Metric", "Before", "Now", "Change", "At worst"], rows, labels=2)
+    return Table("", overview.BOUNDS_HEADER, rows, labels=2)
 
 
 def _left_open(lead: watches.MedianWatch) -> float:
-    """A cell with too few rounds for an interval leaves everything open."""
+    """Return the largest worsening that is not ruled out, which is any if the rounds are too few for an interval."""
     return math.inf if math.isnan(lead.worsening.high) else lead.worsening.high

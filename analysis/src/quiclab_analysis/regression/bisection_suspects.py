@@ -13,47 +13,48 @@ from ..model.metrics import COUNTED, ERROR_SHARE
 from ..model.records import USUAL_MARGIN
 from . import bisection_symptoms as symptoms
 from . import exact, instructions, phrases, verdict
-from .measured import Measured, Pair, Part, side_by_side
+from .measured import Look, Measured, Part, side_by_side
 from .watches import MedianWatch, Watch
 
 LEVEL = 0.01
 LEAST_WORSENING = float(np.log1p(0.01))
-# Each suspect costs a step, and clearing a time of a worsening of 1% can take all of `time_limit`.
+# Each suspect costs a step of the search, and ruling out a slowdown of 1% in one cell can take all of `time_limit`.
 _MOST_SUSPECTS, _MOST_NOT_RULED_OUT = 20, 3
-_PLAIN, _SUSPECT, _NOT_RULED_OUT = range(3)
+_PROVEN, _SUSPECT, _NOT_RULED_OUT = range(3)
 
 
-class _Ranked(NamedTuple):
+class _Suspect(NamedTuple):
     clarity: int
     doubt: float
-    """Among suspects that are equally clear, the lower it is the sooner this one is tried."""
+    """Among suspects that are equally clear, the one with the least doubt is tried first."""
     symptom: Symptom
     open_margin: float | None = None
-    """The worsening that a night must rule out, if this cell has not."""
+    """If the cell has not even ruled out a night's margin, this is that margin as a worsening."""
 
     @property
     def order(self) -> tuple[int, int, float]:
-        """Of plain findings the kind that is easiest to search comes first, and of others the least likely chance."""
-        return self.clarity, list(Kind).index(self.symptom.kind) if self.clarity == _PLAIN else 0, self.doubt
+        """Among proven suspects, the kind that is easiest to search for comes first. Others go by their doubt."""
+        kind = list(Kind).index(self.symptom.kind) if self.clarity == _PROVEN else 0
+        return self.clarity, kind, self.doubt
 
 
 def survey(parts: list[Part]) -> Assessment:
-    """The whole experiment only names suspects, because one of many cells looks worse by chance."""
-    looks = [look for look in side_by_side(parts).values() if not any(map(exact.is_excused, look))]
+    """Name the suspects of the whole experiment. It confirms none, because one of many cells looks worse by chance."""
+    looks = [look for look in side_by_side(parts).values() if exact.was_measured(look)]
     ranked = sorted((suspect for look in looks for suspect in _of_cell(look)), key=lambda suspect: suspect.order)
     likely = [suspect.symptom for suspect in ranked if suspect.clarity != _NOT_RULED_OUT]
-    possible = [suspect for suspect in ranked if suspect.clarity == _NOT_RULED_OUT]
-    closest = [suspect.symptom for suspect in possible[:_MOST_NOT_RULED_OUT]]
-    wide = [
+    not_ruled_out = [suspect for suspect in ranked if suspect.clarity == _NOT_RULED_OUT]
+    worst_looking = [suspect.symptom for suspect in not_ruled_out[:_MOST_NOT_RULED_OUT]]
+    beyond_margin = [
         replace(suspect.symptom, to_rule_out=suspect.open_margin)
-        for suspect in possible[_MOST_NOT_RULED_OUT:]
+        for suspect in not_ruled_out[_MOST_NOT_RULED_OUT:]
         if suspect.open_margin
     ]
     fault = _fault(parts)
-    if untried := len(likely[_MOST_SUSPECTS:]) + len(wide[_MOST_SUSPECTS:]):
+    if untried := len(likely[_MOST_SUSPECTS:]) + len(beyond_margin[_MOST_SUSPECTS:]):
         fault = fault or f"The search left {counted(untried, 'suspect')} untried. Give more reps, or fewer cells."
-    if suspects := [*likely[:_MOST_SUSPECTS], *closest, *wide[:_MOST_SUSPECTS]]:
-        text = f"The first of {counted(len(suspects), 'suspect')}" if suspects[1:] else "The one suspect"
+    if suspects := [*likely[:_MOST_SUSPECTS], *worst_looking, *beyond_margin[:_MOST_SUSPECTS]]:
+        text = f"The first of {counted(len(suspects), 'suspect')}" if len(suspects) > 1 else "The only suspect"
         return Assessment(Judgement.SUSPECT, f"{text} is {suspects[0].label}.", suspects, fault=fault)
     return Assessment(Judgement.SKIPPED, fault) if fault else Assessment(Judgement.GOOD, "No cell is worse.")
 
@@ -76,53 +77,58 @@ def _has_a_median(measured: Measured) -> bool:
     return measured.works or (measured.measure.metric.column == ERROR_SHARE.column and measured.sample.median == 0)
 
 
-def _of_cell(look: Pair) -> list[_Ranked]:
+def _of_cell(look: Look) -> list[_Suspect]:
     """Return the clearest suspect of each kind."""
-    by_kind: dict[Kind, _Ranked] = {}
+    by_kind: dict[Kind, _Suspect] = {}
     for suspect in sorted(_all_of_cell(look), key=lambda suspect: suspect.order):
         by_kind.setdefault(suspect.symptom.kind, suspect)
     return list(by_kind.values())
 
 
-def _all_of_cell(look: Pair) -> Iterator[_Ranked]:
+def _all_of_cell(look: Look) -> Iterator[_Suspect]:
     before, after = look
     if not before.count("ok") or before.count("invalid"):
         return
     if before.works and after.works:
         for position, finding in enumerate(exact.findings(before, after)):
-            yield _Ranked(_PLAIN, position, symptoms.of_finding(finding, look))
+            yield _Suspect(_PROVEN, position, symptoms.of_finding(finding, look))
         for side, metric in zip(SIDES, COUNTED, strict=True):
             if instructions.is_suspect(look, side) and (counts := symptoms.counted([look], metric)):
                 shift, finding = counts
-                yield _Ranked(_PLAIN, -shift.worsening.low, symptoms.of_finding(finding, look))
+                yield _Suspect(_PROVEN, -shift.worsening.low, symptoms.of_finding(finding, look))
     for watch in _worth_trying(symptoms.watches_of([look])):
         symptom = symptoms.of_watch(watch, symptoms.of_finding(watch.finding(), look))
         if not after.works and symptom.kind.needs_a_result:
             continue
         if watch.is_confirmed(LEVEL):
-            yield _Ranked(_PLAIN, watch.p_value, symptom)
+            yield _Suspect(_PROVEN, watch.p_value, symptom)
         elif watch.is_suspect or (not after.works and watch.worse > watch.better):
-            yield _Ranked(_SUSPECT, watch.p_value, symptom)
+            yield _Suspect(_SUSPECT, watch.p_value, symptom)
         elif leaves_worsening_open(watch):
             margin = verdict.worsening_of(after.measure.metric, USUAL_MARGIN)
             open_margin = margin if leaves_worsening_open(watch, margin) else None
-            yield _Ranked(_NOT_RULED_OUT, watch.p_value, symptom, open_margin)
+            yield _Suspect(_NOT_RULED_OUT, watch.p_value, symptom, open_margin)
 
 
 def _worth_trying(watches: list[Watch]) -> list[Watch]:
-    """Return the watches in the order that decides between equally clear ones."""
+    """Return the watches that are not duplicates, in the order in which equally clear ones are tried."""
     others = [watch for watch in watches if watch.kind is not verdict.Kind.TAIL]
     # A trial that fails also counts as a stall, and would otherwise be a suspect twice.
     failures = [(watch.worse, watch.better) for watch in others if watch.kind is verdict.Kind.COMPLETION]
     tails = [watch for watch in watches if watch.kind is verdict.Kind.TAIL]
     tails = [tail for tail in tails if (tail.worse, tail.better) not in failures]
-    # A metric's longest stall comes last among its watches, and is the one that the host itself causes least often.
-    metrics = dict.fromkeys(tail.metric for tail in tails)
-    return [*others, *(tail for metric in metrics for tail in reversed(tails) if tail.metric is metric)]
+    # A metric's longest stall is tried first, because the host itself causes that least often.
+    longest_first = []
+    for metric in dict.fromkeys(tail.metric for tail in tails):
+        longest_first += [tail for tail in reversed(tails) if tail.metric is metric]
+    return [*others, *longest_first]
 
 
 def leaves_worsening_open(watch: Watch, worsening: float | None = None) -> bool:
-    """Whether it is the cell's lead metric, and has not ruled out this worsening, or else the least searched for."""
+    """Return whether the watch is of the cell's lead metric, and has not ruled out this worsening.
+
+    The default is the smallest worsening that a bisection searches for.
+    """
     if not isinstance(watch, MedianWatch) or watch.name != watch.measured.measure.metric.column or not watch.shift:
         return False
     return not watch.worsening.high < (worsening or LEAST_WORSENING)

@@ -7,12 +7,11 @@ from ..model.bisection import Comparison, Kind, Symptom
 from ..model.metrics import COUNTED, ERROR_SHARE, METRICS, Metric
 from ..model.store import BisectionDirectory
 from ..stats.comparison import OTHER_RUN, Shift, compare
-from ..stats.estimates import Estimate
-from ..stats.samples import Sample, pair, pooled
+from ..stats.samples import Sample
 from . import exact, phrases, verdict, watches
-from .measured import Measured, Pair, Part, side_by_side
+from .measured import Look, Measured, Part, pooled_by_build, side_by_side
 from .verdict import Finding
-from .watches import ShareWatch, Watch
+from .watches import FAILURES, Watch
 
 _KINDS = {
     verdict.Kind.COMPLETION: Kind.FAILURE,
@@ -22,30 +21,28 @@ _KINDS = {
     verdict.Kind.PAIRED: Kind.TIME,
     verdict.Kind.TAIL: Kind.TAIL,
 }
-_FAILURES = "failures"
 _LONGEST_REASON = 300
-_COUNTED = {metric.column: metric for metric in COUNTED}
+_COUNTED_BY_COLUMN = {metric.column: metric for metric in COUNTED}
 
 
 def parts_of(files: BisectionDirectory, comparison: Comparison) -> list[list[Part]]:
-    """Return the parts of each of its runs. Only the whole experiment has more than one part."""
+    """Return the parts of each run of the comparison. Only the whole experiment has more than one part."""
     return [[Part(run.path) for run in files.runs(name)] for name in comparison.runs]
 
 
-def looks_of(runs: Sequence[list[Part]]) -> list[Pair]:
+def looks_of(runs: Sequence[list[Part]]) -> list[Look]:
     return [look for parts in runs for look in side_by_side(parts).values()]
 
 
-def usable(looks: Sequence[Pair]) -> list[Pair]:
+def usable(looks: Sequence[Look]) -> list[Look]:
     """Return the looks in which the testbed did what was asked."""
-    return [look for look in looks if not any(measured.spoiled for measured in look)]
+    return [look for look in looks if not any(measured.testbed_fault for measured in look)]
 
 
-def watches_of(looks: Sequence[Pair]) -> list[Watch]:
-    """Return a night's watches. A night fails on an invalid trial too, so here that counts as a failed one."""
-    sides = (pooled([_not_ok(measured) for measured in side]) for side in zip(*looks, strict=True))
-    failures = ShareWatch(_FAILURES, verdict.Kind.COMPLETION, None, looks, *pair(*sides))
-    others = [watch for watch in watches.of_cell(looks) if watch.name != _FAILURES]
+def watches_of(looks: Sequence[Look]) -> list[Watch]:
+    """Return a night's watches. A night fails on an invalid trial too, so here an invalid trial counts as failed."""
+    failures = watches.failure_watch(FAILURES, looks, _not_ok)
+    others = [watch for watch in watches.of_cell(looks) if watch.name != FAILURES]
     return [failures, *others] if failures.pairs else others
 
 
@@ -55,13 +52,13 @@ def _not_ok(measured: Measured) -> Sample:
     return Sample((endings.failed | ~endings.ended)[own].astype(float), endings.rounds[own], 1)
 
 
-def watch_of(symptom: Symptom, looks: Sequence[Pair]) -> Watch | None:
-    """Return None if the looks have no values for it."""
-    name = symptom.watch or (_FAILURES if symptom.kind is Kind.FAILURE else looks[0][1].measure.metric.column)
+def watch_of(symptom: Symptom, looks: Sequence[Look]) -> Watch | None:
+    """Return the watch that shows the symptom, or None if the looks have no values for it."""
+    name = symptom.watch or (FAILURES if symptom.kind is Kind.FAILURE else looks[0][1].measure.metric.column)
     return next((watch for watch in watches_of(looks) if watch.name == name), None)
 
 
-def of_finding(finding: Finding, look: Pair) -> Symptom:
+def of_finding(finding: Finding, look: Look) -> Symptom:
     """Return a suspect. `look` is the cell in the whole experiment."""
     kind = _KINDS[finding.kind]
     column = finding.metric.column if finding.metric and kind in (Kind.EXACT, Kind.INSTRUCTIONS) else None
@@ -78,32 +75,32 @@ def label(finding: Finding) -> str:
 
 
 def migrated(symptom: Symptom) -> Symptom:
-    """Version 0.1.0 took a load's errors for an exact change, and stored no size of them."""
+    """Migrate a symptom of version 0.1.0, which stored a load's errors as an exact change without a size."""
     if symptom.kind is Kind.EXACT and symptom.column == ERROR_SHARE.column:
         return replace(symptom, kind=Kind.ERRORS, column=None, effect=None, watch=ERROR_SHARE.column)
     return symptom
 
 
-def counted(looks: Sequence[Pair], metric: Metric) -> tuple[Shift, Finding] | None:
+def counted(looks: Sequence[Look], metric: Metric) -> tuple[Shift, Finding] | None:
     """Return how a side's instructions have changed, or None if they were not counted."""
-    old, new = (pooled([measured.counted(metric) for measured in side]) for side in zip(*looks, strict=True))
+    old, new = pooled_by_build(looks, lambda measured: measured.counted(metric))
     if not (shift := compare(new, old, OTHER_RUN)):
         return None
-    change = Estimate(*(ratio - 1 for ratio in shift.ratio(metric.sign)))
+    change = verdict.relative_change(shift, metric)
     before, after = looks[-1]
     return shift, Finding(verdict.Kind.INSTRUCTIONS, after, "", metric, before, None, change, old.median, new.median)
 
 
-def counted_for(symptom: Symptom, looks: Sequence[Pair]) -> tuple[Shift, Finding] | None:
-    return counted(looks, _COUNTED[symptom.column or ""])
+def counted_for(symptom: Symptom, looks: Sequence[Look]) -> tuple[Shift, Finding] | None:
+    return counted(looks, _COUNTED_BY_COLUMN[symptom.column or ""])
 
 
-def exact_change(symptom: Symptom, look: Pair) -> Finding | None:
+def exact_change(symptom: Symptom, look: Look) -> Finding | None:
     metric = METRICS[symptom.column or ""]
     return next((finding for finding in exact.findings(*look) if finding.metric is metric), None)
 
 
-def finding_of(symptom: Symptom, looks: Sequence[Pair]) -> Finding | None:
+def finding_of(symptom: Symptom, looks: Sequence[Look]) -> Finding | None:
     """Return what the looks show of the symptom, whether that is a worsening or not."""
     if symptom.kind is Kind.EXACT:
         return exact_change(symptom, looks[-1])

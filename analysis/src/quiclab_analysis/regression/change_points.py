@@ -10,7 +10,7 @@ from scipy import special
 FEWEST_RUNS = 10
 SHORTEST_STAY = 3
 _MOST_STEPS = 8
-# No host repeats itself more closely than this, so a series that seems to proves no smaller step.
+# No host repeats itself more closely than this, so a series with less noise does not prove a smaller step.
 _LEAST_NOISE = 0.005
 # The F test takes the correlation as known. On simulated drift, that understates the chance of a step up to threefold.
 _UNDERSTATEMENT = 3
@@ -18,7 +18,7 @@ _CORRELATIONS = np.array([0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99])
 
 
 class _Fit:
-    """The least squares of a series with these steps, at each correlation."""
+    """This is the least-squares fit of a series with the given steps, at each of the correlations."""
 
     def __init__(self, series: np.ndarray, steps: list[int]) -> None:
         positions = np.arange(len(series))
@@ -41,7 +41,7 @@ class _Fit:
 
 
 def _whitened(columns: np.ndarray) -> np.ndarray:
-    """Return the columns without what each night has carried over, once for each correlation."""
+    """Return the columns without the noise that each night carries over from the last, once for each correlation."""
     carried = _CORRELATIONS[:, None, None]
     first = np.sqrt(1 - carried**2) * columns[:, :1]
     return np.concatenate([first, columns[:, 1:] - carried * columns[:, :-1]], axis=2)
@@ -54,10 +54,10 @@ def _along_steps(vectors: np.ndarray) -> np.ndarray:
 
 
 def _proposals(series: np.ndarray, least: float) -> list[int]:
-    """Return the likeliest steps. Each is judged beside the others, which would otherwise count as noise."""
+    """Return the likeliest steps. A step is fitted together with the others, which would otherwise count as noise."""
     windows = np.median(np.lib.stride_tricks.sliding_window_view(series, SHORTEST_STAY), axis=1)
     is_open = np.zeros(len(series), dtype=bool)
-    # One odd night moves no median of three.
+    # A single odd night does not move a median of three.
     jumps = np.abs(windows[SHORTEST_STAY:] - windows[:-SHORTEST_STAY])
     is_open[SHORTEST_STAY : SHORTEST_STAY + len(jumps)] = jumps >= least
     steps: list[int] = []
@@ -69,7 +69,7 @@ def _proposals(series: np.ndarray, least: float) -> list[int]:
 
 
 def _p_value(series: np.ndarray, steps: list[int], step: int) -> float:
-    """It allows for the fact that any position could have been proposed."""
+    """Return a step's p-value, corrected for the fact that any position could have been proposed."""
     whole, without = _Fit(series, steps), _Fit(series, [other for other in steps if other != step])
     chance = special.fdtrc(1, whole.freedom, max(without.error / whole.error - 1, 0) * whole.freedom)
     return float(chance * len(series) * _UNDERSTATEMENT)

@@ -1,4 +1,4 @@
-"""Gives a verdict the forms that programs read: JSON, JUnit's XML and Prometheus's text."""
+"""Writes a verdict in the formats that programs read: JSON, JUnit's XML and Prometheus's text."""
 
 import json
 import math
@@ -16,9 +16,10 @@ from .entries import Entry
 from .verdict import Finding, Verdict
 
 _OUTCOMES = ("no_regression", "regression", "not_judged")
-# XML cannot hold these in any spelling, and ElementTree writes them as they are.
+# XML cannot hold these characters even when escaped, and ElementTree does not remove them.
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
-_WHOLE_GAUGE = re.compile(r"^(quiclab_\w+) (\S+)$", re.MULTILINE)
+_JUNIT_TOTALS = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+_UNLABELLED_GAUGE = re.compile(r"^(quiclab_\w+) (\S+)$", re.MULTILINE)
 
 
 def answer(verdict: Verdict) -> Json:
@@ -98,17 +99,13 @@ def junit(verdict: Verdict) -> str:
             ElementTree.SubElement(case, "error", message=as_text(" ".join(["Could not judge:", *found])))
         elif not row.measured.works:
             ElementTree.SubElement(case, "skipped", message=as_text(row.measured.reason))
-    for count, path in (
-        ("tests", "testcase"),
-        ("failures", "*/failure"),
-        ("errors", "*/error"),
-        ("skipped", "*/skipped"),
-    ):
-        suite.set(count, str(len(suite.findall(path))))
+    for attribute, path in _JUNIT_TOTALS.items():
+        suite.set(attribute, str(len(suite.findall(path))))
     return _NOT_IN_XML.sub(" ", ElementTree.tostring(suite, encoding="unicode", xml_declaration=False)) + "\n"
 
 
 def _was_good(entry: Entry) -> bool:
+    """Return whether the entry's stored verdict is a pass. A plain run has none, and is good if its cells work."""
     try:
         return bool(json.loads(limits.RECORD.read(entry.files.verdict))["exit_code"] == 0)
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
@@ -125,13 +122,15 @@ def prometheus(verdict: Verdict, earlier: list[Entry]) -> str:
     gauge = partial(Gauge, namespace="quiclab", registry=registry)
     gauge("verdict", "0 for no regression, 1 for a regression, 2 for not judged.").set(verdict.exit_code)
     gauge("last_run_timestamp_seconds", "When the last run began.").set(_seconds(verdict.entry))
-    gauge("last_good_run_timestamp_seconds", "The same for a run with the verdict 0, or else 0.").set(_seconds(good))
-    ratios = gauge("change_ratio", "A cell's value over its baseline's.", ["cell"])
+    gauge("last_good_run_timestamp_seconds", "When the last passing run began, or 0 if none passed.").set(
+        _seconds(good)
+    )
+    ratios = gauge("change_ratio", "A cell's value divided by its baseline's.", ["cell"])
     for row in verdict.rows.values():
         if (change := _finite(row.change)) is not None:
             ratios.labels(as_text(row.measured.label)).set(round(1 + change, 6))
     # The library writes 0.0 and 1.7987616e+09, which a shell script cannot compare.
-    return _WHOLE_GAUGE.sub(lambda line: f"{line[1]} {float(line[2]):.0f}", generate_latest(registry).decode())
+    return _UNLABELLED_GAUGE.sub(lambda line: f"{line[1]} {float(line[2]):.0f}", generate_latest(registry).decode())
 
 
 def _seconds(entry: Entry | None) -> int:

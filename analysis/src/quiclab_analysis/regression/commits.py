@@ -22,9 +22,9 @@ def quoted(commit: str, subject: str) -> str:
 
 
 def of_verdict(verdict: Verdict) -> list[Commits]:
-    """Return the commits that can have caused the regressions, or without any those that the candidate adds.
+    """Return the commits that can have caused the regressions, or all the candidate's new commits if there are none.
 
-    A step over time has none, since it is not between two builds.
+    A step over time has no commits, since it does not lie between two builds.
     """
     entry = verdict.entry
     is_of_two_runs = verdict.baseline is not entry and not verdict.series
@@ -34,18 +34,18 @@ def of_verdict(verdict: Verdict) -> list[Commits]:
         if finding.kind is not Kind.OVER_TIME:
             reference = finding.reference
             references.append(reference.part.run.moved(reference.cell) if reference else usual)
-    ranges = dict.fromkeys(
-        (component, before, source["commit"])
-        for reference in references
-        for component, source in entry.sources.items()
-        if (before := reference.get(component, {}).get("commit")) and source.get("commit", before) != before
-    )
-    return [_between(entry, *commits) for commits in ranges]
+    ranges = []
+    for sources in references:
+        for component, source in entry.sources.items():
+            before, after = sources.get(component, {}).get("commit"), source.get("commit")
+            if before and after and before != after:
+                ranges.append((component, before, after))
+    return [_between(entry, *commits) for commits in dict.fromkeys(ranges)]
 
 
 @lru_cache(maxsize=32)
 def _between(entry: Entry, component: str, before: str, after: str) -> Commits:
-    """Return the night's own record of the range, or else join those that lead from one night to the next."""
+    """Return the night's own record of the range, or else join the ranges that lead from one night to the next."""
     unknown = Commits(component, before, after, None, [])
     if not entry.night:
         return unknown
@@ -69,13 +69,13 @@ def _between(entry: Entry, component: str, before: str, after: str) -> Commits:
 
 def _steps_backwards(night: Path) -> Iterator[Commits]:
     for path in sorted((path for path in night.parent.iterdir() if path <= night), reverse=True):
-        # What is no night, or a damaged one, breaks the chain at worst.
+        # A directory that is not a night, or a damaged night, at worst leaves the range unknown.
         with contextlib.suppress(UserError, OSError):
             yield from NightDirectory(path).night.read().new_commits or ()
 
 
 def in_words(commits: Commits, most: int) -> str:
-    """Return a sentence with the subjects of at most so many."""
+    """Return a sentence about the range, with the subjects of its latest `most` commits."""
     component, latest = commits.component, commits.latest[:most]
     before, after = commits.before[:12], commits.after[:12]
     if commits.count == 0:

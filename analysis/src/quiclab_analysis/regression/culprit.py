@@ -23,8 +23,8 @@ from .verdict import Finding, Kind
 
 SIDE_OF = dict(zip(COUNTED, SIDES, strict=True))
 _LEVEL = 0.01
-# More instructions explain these kinds, and would only distract from a failure or a changed size.
-_OF_COST = (Kind.INSTRUCTIONS, Kind.PAIRED, Kind.LOST_GAIN, Kind.COMPARED)
+# More instructions can explain these kinds of finding. They would only distract from a failure or a changed size.
+_KINDS_OF_COST = (Kind.INSTRUCTIONS, Kind.PAIRED, Kind.LOST_GAIN, Kind.COMPARED)
 _NIGHTS_BACK = 14
 _rules = cache(Rules)
 
@@ -33,8 +33,8 @@ _rules = cache(Rules)
 def functions(before: Measured, after: Measured, metric: Metric | None = None) -> list[Blame]:
     """Return the functions of the changed components that account for the instructions that `after` adds.
 
-    `metric` is what is known to be worse. Unless it is a side's instructions, those must have grown beyond their noise.
-    There are none without counts, or after retention has removed their stacks. `blame.in_words` names them.
+    `metric` is what is known to be worse. Unless it is a side's instructions, the count must have clearly grown.
+    The list is empty if nothing was counted, or if retention has removed the call stacks.
     """
     run = after.part.run
     changed = components.changed(before.part.run.moved(before.cell), run.moved(after.cell))
@@ -73,8 +73,8 @@ def _recording(measured: Measured, side: str) -> Recording | None:
 
 
 def of_finding(finding: Finding) -> list[Blame]:
-    """Return the same for a finding. Once its stacks are gone, they are those that a night's verdict has named."""
-    if not finding.reference or finding.kind not in _OF_COST:
+    """Return the functions behind a finding. If its call stacks are gone, a stored verdict may still name them."""
+    if not finding.reference or finding.kind not in _KINDS_OF_COST:
         return []
     found = functions(finding.reference, finding.measured, finding.metric)
     if found or not any(side.part.run.files.pruned.exists() for side in (finding.reference, finding.measured)):
@@ -82,7 +82,10 @@ def of_finding(finding: Finding) -> list[Blame]:
     night = finding.measured.part.run.directory.parent
     # A lost gain is reported every night, and so each night hands its functions on to the next.
     earlier = sorted(path for path in night.parent.iterdir() if path < night) if finding.since else []
-    return next(filter(None, (_stored(path, finding) for path in (night, *earlier[: -_NIGHTS_BACK - 1 : -1]))), [])
+    for path in (night, *reversed(earlier[-_NIGHTS_BACK:])):
+        if stored := _stored(path, finding):
+            return stored
+    return []
 
 
 def identity(finding: Finding) -> Json:

@@ -1,26 +1,30 @@
 """Judges the latest entry of a history, the check of a change, or one run against another."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from ..evidence.text import listed
 from . import differences, exact, gains, instructions, over_time, paired, significance, unpaired
 from .entries import Entry, History
 from .gains import Gain
-from .measured import Key, Measured
+from .measured import Key, Look, Measured
 from .verdict import Row, Verdict, bound_of
 
-# Unpaired, a shared host's drift of 15% within a minute looks like any other change.
+# A shared host drifts by 15% within a minute, and without paired rounds that looks like any other change.
 LEAST_UNPAIRED = 0.2
 _COMPARE_LEVEL = 0.01
 # A virtual machine whose neighbours are busy can take up to twice as long for the same work.
 _HOSTS_OWN_DRIFT = np.log(2)
 
 
-def _begin(entry: Entry, baseline: Entry, earlier_gains: dict[Key, Gain]) -> Verdict:
+def _judge_own_trials(entry: Entry, baseline: Entry, earlier_gains: dict[Key, Gain]) -> Verdict:
     """Judge what the entry shows by itself, and the exact changes since the baseline."""
     verdict = Verdict(entry, baseline, faults=entry.faults())
     for key, measured in entry.cells.items():
-        before = entry.baseline.get(key) or (baseline.cells.get(key) if baseline is not entry else None)
+        before = entry.baseline.get(key)
+        if not before and baseline is not entry:
+            before = baseline.cells.get(key)
         verdict.rows[key] = row = Row(measured, before.median if before else None, measured.median)
         if row.before and measured.median:
             row.change = measured.median / row.before - 1
@@ -33,42 +37,45 @@ def _begin(entry: Entry, baseline: Entry, earlier_gains: dict[Key, Gain]) -> Ver
     return verdict
 
 
-def _end(verdict: Verdict) -> Verdict:
+def _finish(verdict: Verdict) -> Verdict:
     worse = {finding.cell for finding in verdict.regressions}
     verdict.undecided = [finding for finding in verdict.undecided if finding.cell not in worse]
     verdict.put_in_order()
     return verdict
 
 
+def _note_differences(
+    verdict: Verdict, heading: str, compare: Callable[[Measured, Measured], list[str]], looks: Iterable[Look]
+) -> None:
+    if changes := dict.fromkeys(change for before, after in looks for change in compare(before, after)):
+        verdict.notes.append(f"{heading}: {'; '.join(changes)}.")
+
+
 def _note_software(verdict: Verdict) -> None:
-    changes: dict[str, None] = {}
-    for finding in verdict.regressions:
-        if finding.reference:
-            changes |= dict.fromkeys(differences.software(finding.reference, finding.measured))
-    if changes:
-        verdict.notes.append(f"What differs from the baseline: {'; '.join(changes)}.")
+    worse = [(finding.reference, finding.measured) for finding in verdict.regressions if finding.reference]
+    _note_differences(verdict, "What differs from the baseline", differences.software, worse)
 
 
-def _show_against(row: Row, before: Measured) -> None:
+def _fill_row(row: Row, before: Measured) -> None:
     after = row.measured
     row.before, row.change, row.bound = before.median, None, None
     if before.median and after.median and (shift := after.against(before, after.measure.metric)):
         row.change, row.bound = after.median / before.median - 1, bound_of(after, shift)
 
 
-def _name_baselines_faults(verdict: Verdict) -> None:
+def _add_faults_of_baseline(verdict: Verdict) -> None:
     verdict.faults += [f"{verdict.baseline.name}: {fault}" for fault in verdict.baseline.faults()]
 
 
-def _against_the_baselines_trials(verdict: Verdict) -> None:
+def _judge_against_baseline_run(verdict: Verdict) -> None:
     """Where no build with the baseline's code ran beside a cell, only the baseline's own trials show new failures."""
     entry, earlier = verdict.entry, verdict.baseline.cells
     if verdict.baseline.damage or not entry.baseline:
-        _name_baselines_faults(verdict)
+        _add_faults_of_baseline(verdict)
     worse = {finding.cell for finding in verdict.regressions}
     for key, row in verdict.rows.items():
         if key in earlier and key not in entry.baseline:
-            _show_against(row, earlier[key])
+            _fill_row(row, earlier[key])
         is_judged = entry.guards_code(key) or row.measured.label in worse
         if key in earlier and not is_judged and not exact.is_excused(row.measured):
             unpaired.judge_counts(verdict, earlier[key], row.measured, significance.UNPAIRED_LEVEL)
@@ -78,55 +85,51 @@ def find_regressions(history: History) -> Verdict:
     for position in {len(history.entries) - 1, history.entries.index(history.accepted)}:
         history.entries[position] = history.entries[position].with_trials()
     entry, baseline = history.entries[-1], history.accepted
-    verdict = _begin(entry, baseline, gains.before(entry, history))
+    verdict = _judge_own_trials(entry, baseline, gains.before(entry, history))
     others = (other for other in history.entries if other not in (entry, baseline))
     verdict.notes += [f"Skipped {other.name}: {other.damage}" for other in others if other.damage]
     if entry is not baseline:
-        _against_the_baselines_trials(verdict)
+        _judge_against_baseline_run(verdict)
     _note_software(verdict)
     over_time.find_regressions(verdict, history)
     if entry is baseline and not entry.faults():
         verdict.notes += [f"Accepted: {finding.cell}: {finding.text}" for finding in verdict.regressions]
         verdict.regressions, verdict.undecided = [], []
         verdict.is_baseline = bool(entry.accepted) or not verdict.faults
-    return _end(verdict)
+    return _finish(verdict)
 
 
 def judge_change(entry: Entry) -> Verdict:
     """Judge the two builds of one directory, which has no history."""
     entry = entry.with_trials()
-    verdict = _begin(entry, entry, {})
+    verdict = _judge_own_trials(entry, entry, {})
     _note_software(verdict)
-    return _end(verdict)
+    return _finish(verdict)
 
 
 def compare_runs(before: Entry, after: Entry, least: float) -> Verdict:
-    verdict = _begin(after, before, {})
+    verdict = _judge_own_trials(after, before, {})
     verdict.margin = least
-    _name_baselines_faults(verdict)
+    _add_faults_of_baseline(verdict)
     shared = {key: (before.cells[key], measured) for key, measured in after.cells.items() if key in before.cells}
     for entry in (before, after):
         if alone := [measured.label for key, measured in entry.cells.items() if key not in shared]:
-            verdict.notes.append(f"Warning: only {entry.name} has, with its settings: {listed(alone)}.")
+            verdict.notes.append(f"Warning: only {entry.name} has these cells with these settings: {listed(alone)}.")
     if not shared:
         verdict.faults.append("The runs have no cell in common: their algorithms, stacks or settings differ.")
     for key, (old, new) in shared.items():
-        _show_against(verdict.rows[key], old)
+        _fill_row(verdict.rows[key], old)
         if exact.is_excused(new) or unpaired.judge_counts(verdict, old, new, _COMPARE_LEVEL):
             continue
         if old.works and new.works:
             unpaired.judge_medians(verdict, old, new, _HOSTS_OWN_DRIFT if _are_identical(old, new) else 0)
-    for what, compare in (
-        ("Warning: the hosts or settings differ", differences.circumstances),
-        ("The software differs", differences.software),
-    ):
-        if found := dict.fromkeys(change for sides in shared.values() for change in compare(*sides)):
-            verdict.notes.append(f"{what}: {'; '.join(found)}.")
-    return _end(verdict)
+    _note_differences(verdict, "Warning: the hosts or settings differ", differences.circumstances, shared.values())
+    _note_differences(verdict, "The software differs", differences.software, shared.values())
+    return _finish(verdict)
 
 
 def _are_identical(before: Measured, after: Measured) -> bool:
-    """Whether the manifests show that the same programs ran on the same hosts, which they cannot for a service."""
+    """Return whether the manifests show the same programs on the same hosts. They cannot show that of a service."""
     if after.cell.service or not after.part.run.builds:
         return False
     return not differences.circumstances(before, after) and not differences.software(before, after)

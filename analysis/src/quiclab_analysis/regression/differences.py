@@ -1,4 +1,4 @@
-"""What differs between the circumstances of two measurements."""
+"""Lists what differs between the hosts, the settings and the software of two measurements."""
 
 from ..evidence.run import Run
 from ..evidence.text import Json, as_text
@@ -32,8 +32,8 @@ def _software(run: Run, cell: Cell) -> Json:
     facts |= {component: source_text(source) for component, source in run.moved(cell).items()}
     for host in run.hosts.values():
         for listed, build in host.builds.items():
-            name, _, its_variant = listed.partition("@")
-            if its_variant == (variant if variant in (BASELINE, CANDIDATE) else ""):
+            name, _, build_variant = listed.partition("@")
+            if build_variant == (variant if variant in (BASELINE, CANDIDATE) else ""):
                 facts[f"the build of {name}"] = build.key
     return facts
 
@@ -42,16 +42,19 @@ def _described(before: Json, after: Json) -> list[str]:
     found = []
     for name in dict.fromkeys([*before, *after]):
         old, new = before.get(name), after.get(name)
-        if old != new and name.endswith("cpu_flags"):
-            found.append(f"{name} ({' '.join(sorted(set(old or ()) ^ set(new or ())))})")
-        elif old != new and (None not in (old, new) or not name.startswith("the build")):
+        if old == new:
+            continue
+        if name.endswith("cpu_flags"):
+            flags = set(old or ()) ^ set(new or ())
+            found.append(f"{name} ({' '.join(sorted(flags))})")
+        elif None not in (old, new) or not name.startswith("the build"):
             absent = "unknown" if name.startswith("the ") else "pinned"
             found.append(f"{name} ({as_text(old) or absent}, then {as_text(new) or absent})")
     return found
 
 
-def _of_quiclab(first: Run, second: Run) -> list[str]:
-    """A commit that changes only the docs or the tests measures with the same code."""
+def _quiclab_code(first: Run, second: Run) -> list[str]:
+    """Compare the code's checksums, since a commit that changes only docs or tests measures with the same code."""
     old, new = first.manifest.checkout, second.manifest.checkout
     if old and new and old.sha256 != new.sha256:
         return [f"quiclab's code ({old.text}, then {new.text})"]
@@ -64,10 +67,10 @@ def circumstances(before: Measured, after: Measured) -> list[str]:
 
 def software(before: Measured, after: Measured) -> list[str]:
     first, second = before.part.run, after.part.run
-    return [*_described(_software(first, before.cell), _software(second, after.cell)), *_of_quiclab(first, second)]
+    return [*_described(_software(first, before.cell), _software(second, after.cell)), *_quiclab_code(first, second)]
 
 
 def between(first: Run, first_cell: Cell, second: Run, second_cell: Cell) -> list[str]:
-    """The hosts and the builds."""
+    """Return what differs in the hosts and in the builds."""
     facts = (_circumstances(run) | _software(run, cell) for run, cell in ((first, first_cell), (second, second_cell)))
-    return [*_described(*facts), *_of_quiclab(first, second)]
+    return [*_described(*facts), *_quiclab_code(first, second)]

@@ -1,4 +1,4 @@
-"""A history's entries: each a night with its runs, or a run that stands alone."""
+"""Reads the entries of a history. An entry is a night with its runs, or a run that stands alone."""
 
 import contextlib
 import gc
@@ -25,15 +25,19 @@ class Entry:
     created: str
     parts: list[Part] = field(default_factory=list)
     repeats: list[Part] = field(default_factory=list)
-    """The further rounds of the cells that needed them."""
+    """These runs hold the further rounds of the cells that needed them."""
     night: Night | None = None
     accepted: str | None = None
     damage: str | None = None
-    """Why it cannot be read."""
+    """If the entry cannot be read, this says why."""
 
     @property
     def files(self) -> NightDirectory:
         return NightDirectory(self.directory)
+
+    @property
+    def all_parts(self) -> list[Part]:
+        return [*self.parts, *self.repeats]
 
     @property
     def name(self) -> str:
@@ -41,15 +45,15 @@ class Entry:
 
     @cached_property
     def cells(self) -> dict[Key, Measured]:
-        return {key: each for part in self.parts for key, each in part.candidate.items()}
+        return {key: measured for part in self.parts for key, measured in part.candidate.items()}
 
     @cached_property
     def baseline(self) -> dict[Key, Measured]:
-        return {key: each for part in self.parts for key, each in part.baseline.items()}
+        return {key: measured for part in self.parts for key, measured in part.baseline.items()}
 
     @property
     def sources(self) -> dict[str, Source]:
-        """What its candidate was built from."""
+        """Return the sources that the candidate was built from."""
         return self._sources_of(CANDIDATE)
 
     @property
@@ -61,24 +65,29 @@ class Entry:
         return dict(next((plan.sources[variant] for plan in plans if variant in plan.sources), {}))
 
     def guards_code(self, key: Key) -> bool:
-        """Whether the cell ran beside a baseline that has all the code that is judged, which no service's cell does."""
+        """Return whether the cell ran beside a build of the baseline's sources, which a service's cell never does."""
         has_sources = bool(self.sources or self.baseline_sources)
         return has_sources and key in self.baseline and not self.baseline[key].cell.service
 
     def faults(self) -> list[str]:
-        """Why the entry is no whole measurement."""
+        """Return the reasons why the entry is not a complete measurement."""
         if self.damage:
             return [self.damage]
         night = self.night or Night(self.created, finished=True, errors=[])
-        found = [*night.errors, *(fault for part in (*self.parts, *self.repeats) for fault in part.faults())]
+        found = [*night.errors, *(fault for part in self.all_parts for fault in part.faults())]
         if not night.finished:
             found.append(f"The night {self.name} is still running, or was cut off.")
-        return list(dict.fromkeys(found)) or ([] if self.parts else [f"{self.name} holds no run."])
+        if not found and not self.parts:
+            return [f"{self.name} holds no run."]
+        return list(dict.fromkeys(found))
 
     def with_trials(self) -> "Entry":
-        """Of most entries, only the summaries are read."""
+        """Read the entry's trials, and return it marked as damaged if that fails.
+
+        Trials are read only on demand, because the summaries are enough for most entries of a history.
+        """
         try:
-            for part in (*self.parts, *self.repeats):
+            for part in self.all_parts:
                 len(part.trials)
                 part.uncounted()
         except (UserError, OSError) as error:
@@ -100,6 +109,7 @@ def load(directory: Path, read_repeat: Callable[[Path], Part] = Part) -> Entry:
         for part in (*parts, *repeats):
             part.shares_its_metric = metrics.count(part.run.measure.metric.label) > 1
         entry = Entry(directory, (night or parts[0].run.manifest).created, parts, repeats, night, accepted)
+        # These two calls raise an error now if the entry is damaged, and not in the middle of a verdict.
         pd.Timestamp(entry.created)
         entry.faults()
     except (ValueError, TypeError, IndexError) as error:
@@ -108,7 +118,7 @@ def load(directory: Path, read_repeat: Callable[[Path], Part] = Part) -> Entry:
 
 
 def load_or_damaged(directory: Path) -> Entry:
-    """Of an entry that cannot be read, what can be. Its `created` is empty if that is not known."""
+    """Return the entry, or as much of a damaged one as can be read. `created` is empty if the date is unknown."""
     try:
         return load(directory)
     except (UserError, OSError) as error:
@@ -120,7 +130,7 @@ def load_or_damaged(directory: Path) -> Entry:
     if files.night.path.exists():
         entry.night = Night(entry.created, finished=False, errors=[])
     if files.acceptance.path.exists():
-        # Unless it says otherwise, it may have been accepted last.
+        # If the date of the acceptance cannot be read, this entry may be the one that was accepted last.
         acceptance = files.acceptance.read_if_whole()
         entry.accepted = acceptance.accepted if acceptance else "9999"
     return entry
@@ -128,28 +138,34 @@ def load_or_damaged(directory: Path) -> Entry:
 
 class History(NamedTuple):
     entries: list[Entry]
-    """Oldest first."""
+    """The oldest entry comes first."""
 
     @property
     def accepted(self) -> Entry:
-        """The baseline: the entry that was accepted last, or else the first that is whole or may have been."""
-        chosen = [entry for entry in self.entries if entry.accepted]
-        whole = (entry for entry in self.entries if not entry.faults() or (entry.damage and entry.night is None))
-        return max(chosen, key=lambda entry: entry.accepted or "") if chosen else next(whole, self.entries[-1])
+        """Return the baseline, which is the entry that was accepted last.
+
+        If none was accepted, it is the first entry that is complete, or a damaged run that may have been complete.
+        """
+        if accepted := [entry for entry in self.entries if entry.accepted]:
+            return max(accepted, key=lambda entry: entry.accepted or "")
+        for entry in self.entries:
+            if not entry.faults() or (entry.damage and entry.night is None):
+                return entry
+        return self.entries[-1]
 
 
 def scan(directory: Path, without: str | None = None) -> History:
-    """`without` is the name of a night that is still being measured."""
+    """Read the history in a directory. `without` names a night to leave out, since it is still being measured."""
     if not directory.is_dir():
         raise UserError(f"{directory} is not a directory")
     history = History([])
     for path in sorted(directory.iterdir()):
         if path.name != without and path.is_dir() and not path.is_symlink() and NightDirectory(path).exists():
             entry = load_or_damaged(path)
-            # Without a date, its name places it.
+            # An entry without a date is sorted after the entry whose name comes before its own.
             entry.created = entry.created or (history.entries[-1].created if history.entries else _LONG_AGO)
             history.entries.append(entry)
-            # All of it is kept, so the garbage collector would walk it again and again for nothing.
+            # Every entry stays in memory, so the garbage collector would scan them all again and again for nothing.
             gc.freeze()
     if not history.entries and not without:
         raise UserError(f"{directory} holds no run.")

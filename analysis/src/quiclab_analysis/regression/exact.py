@@ -8,23 +8,24 @@ from ..evidence.service import renewal_allowance
 from ..model.causes import Cause
 from ..model.metrics import METRICS
 from . import significance
-from .measured import SIZES, SIZES_WITH_CERTIFICATE, Key, Measured, Pair
+from .measured import SIZES, SIZES_WITH_CERTIFICATE, Key, Look, Measured
 from .verdict import Finding, Kind, Verdict
 
 # Acknowledgements in a flight vary by a few bytes.
 _FLIGHT_TOLERANCE = 32
 _ROUND_TRIP_LEVEL = 1e-4
-# Anything can befall one or two trials.
+# One or two trials can fail for any reason, so they do not show that a cell has stopped working.
 _FEWEST_TO_STOP_WORKING = 3
 
 
 def findings(before: Measured, after: Measured) -> Iterator[Finding]:
     if not after.measure.one_handshake:
         return
-    for column, old, new in (*_more_round_trips(before, after), *_other_sizes(before, after)):
+    for column, old, new in (*_more_round_trips(before, after), *_changed_sizes(before, after)):
         metric = METRICS[column]
-        text = f"{metric.label} is {new:,g} {metric.unit}, and was {old:,g} {metric.unit}."
-        if not metric.unit:
+        if metric.unit:
+            text = f"{metric.label} is {new:,g} {metric.unit}, and was {old:,g} {metric.unit}."
+        else:
             text = f"The handshake takes {new:g} round trips, and took {old:g}."
         yield Finding(Kind.EXACT, after, text, metric, before, before=old, after=new)
 
@@ -32,18 +33,27 @@ def findings(before: Measured, after: Measured) -> Iterator[Finding]:
 def _more_round_trips(before: Measured, after: Measured) -> Iterator[tuple[str, float, float]]:
     """Loss adds round trips by chance, so a count that varies needs a test."""
     old, new = before.values("round_trips"), after.values("round_trips")
-    if not len(old) or not len(new) or (trips := float(np.median(new))) < np.median(old) + 1:
+    if not len(old) or not len(new):
+        return
+    was, now = float(np.median(old)), float(np.median(new))
+    if now < was + 1:
         return
     is_constant = not after.is_lossy and np.ptp(old) == np.ptp(new) == 0
-    as_many = [int(np.count_nonzero(values >= trips)) for values in (old, new)]
-    if is_constant or significance.more_often(as_many[0], len(old), as_many[1], len(new)) <= _ROUND_TRIP_LEVEL:
-        yield "round_trips", float(np.median(old)), trips
+    if is_constant or significance.more_often(old >= now, new >= now) <= _ROUND_TRIP_LEVEL:
+        yield "round_trips", was, now
 
 
-def _other_sizes(before: Measured, after: Measured) -> Iterator[tuple[str, float, float]]:
+def _certificate_checksum(measured: Measured) -> str | None:
+    certificate = measured.part.run.certificate(measured.cell)
+    return certificate.sha256 if certificate else None
+
+
+def _changed_sizes(before: Measured, after: Measured) -> Iterator[tuple[str, float, float]]:
+    columns = list(SIZES)
     # A new certificate of the same kind may differ in length.
-    certificates = {made.sha256 if (made := one.part.run.certificate(one.cell)) else None for one in (before, after)}
-    for column in (*SIZES, *(SIZES_WITH_CERTIFICATE if len(certificates) == 1 else ())):
+    if _certificate_checksum(before) == _certificate_checksum(after):
+        columns += SIZES_WITH_CERTIFICATE
+    for column in columns:
         old, new = before.values(column), after.values(column)
         if not len(old) or not len(new):
             continue
@@ -64,16 +74,16 @@ def _allowance(measured: Measured, column: str, size: float, trials: int) -> flo
 
 
 def can_be_paired(before: Measured, after: Measured) -> bool:
-    """Whether both builds work well enough that it takes statistics to tell them apart."""
+    """Return whether both builds work well enough that it takes statistics to tell them apart."""
     if not before.count("ok") or after.count("invalid"):
         return False
     if after.count("ok"):
         return True
-    return _is_chance(after) or 0 < after.count("failed") < _FEWEST_TO_STOP_WORKING
+    return _has_only_timeouts_under_loss(after) or 0 < after.count("failed") < _FEWEST_TO_STOP_WORKING
 
 
-def invalid_later(looks: Sequence[Pair]) -> Iterator[Finding]:
-    """A trial that was not as asked is never chance, also if it takes further rounds to see one."""
+def invalid_later(looks: Sequence[Look]) -> Iterator[Finding]:
+    """Yield a finding if further rounds had an invalid trial. Unlike a failure, an invalid trial is never chance."""
     for before, after in looks[1:]:
         if after.count("invalid") and not before.count("invalid"):
             yield _stopped_working(before, after)
@@ -84,7 +94,7 @@ def _stopped_working(before: Measured, after: Measured) -> Finding:
 
 
 def find_regressions(verdict: Verdict, paired: Collection[Key]) -> None:
-    """`paired` are the cells whose failures are judged round by round."""
+    """Add the exact changes to the verdict. `paired` names the cells whose failures are judged round by round."""
     entry = verdict.entry
     for key, measured in entry.cells.items():
         beside = entry.baseline.get(key)
@@ -101,7 +111,7 @@ def find_regressions(verdict: Verdict, paired: Collection[Key]) -> None:
             if key not in paired:
                 _explain_unpaired(verdict, measured, beside, has_worked)
             if not beside and earlier and not earlier.works:
-                verdict.notes.append(f"{measured.label} works, and did not with the baseline.")
+                verdict.notes.append(f"{measured.label} works now, but did not work in the baseline's run.")
         elif not is_excused(measured):
             _judge_without_result(verdict, measured, working)
         elif not entry.faults() and measured.ran:
@@ -122,27 +132,34 @@ def _explain_unpaired(verdict: Verdict, measured: Measured, beside: Measured | N
 def _judge_without_result(verdict: Verdict, measured: Measured, working: Sequence[Measured]) -> None:
     if not working:
         if measured.ran and not measured.cell.expect_failure:
-            verdict.faults.append(f"{measured.label} does not work, and has no baseline that does: {measured.reason}")
+            verdict.faults.append(f"{measured.label} does not work, and has no working baseline: {measured.reason}")
     elif measured.cell.unsupported:
-        verdict.notes.append(f"{measured.label} was measured before, and is unsupported: {measured.reason}")
-    elif _is_chance(measured):
-        verdict.faults.append(f"{measured.label} has too few trials that finished under loss for a median.")
+        verdict.notes.append(f"{measured.label} was measured before, but is unsupported now: {measured.reason}")
+    elif _has_only_timeouts_under_loss(measured):
+        verdict.faults.append(f"{measured.label} has no median, because too few trials finished under loss.")
     elif can_be_paired(working[0], measured):
-        # Whether that is a regression is left to the test of its failures.
+        # The test of the cell's failures decides whether this is a regression.
         verdict.faults.append(f"{measured.label} has no result: {measured.reason}")
     else:
         verdict.regressions.append(_stopped_working(working[0], measured))
 
 
 def is_excused(measured: Measured) -> bool:
-    """Whether the entry's faults already say why: a broken build, a run that ended early, or the testbed."""
-    if measured.part.run.manifest.error or not measured.count("ok", "failed", "invalid", "unsupported"):
+    """Return whether the cell lacks a result for a reason that is already among the entry's faults.
+
+    Such a reason is a broken build, a run that ended early, or a fault of the testbed.
+    """
+    if measured.part.run.manifest.error or not measured.recorded:
         return True
     if not measured.count("failed", "invalid"):
         return False
-    return bool(measured.spoiled) or Cause.NOT_STARTED in measured.causes[:1]
+    return bool(measured.testbed_fault) or Cause.NOT_STARTED in measured.causes[:1]
 
 
-def _is_chance(measured: Measured) -> bool:
-    """Whether timeouts under loss are all that ails it. Their number has a test of its own."""
+def was_measured(look: Look) -> bool:
+    return not any(is_excused(measured) for measured in look)
+
+
+def _has_only_timeouts_under_loss(measured: Measured) -> bool:
+    """Return whether all the cell's failures are timeouts under loss. A separate test judges how many there are."""
     return measured.count("failed") > 0 and not measured.count("invalid") and not len(measured.broken)

@@ -9,11 +9,8 @@ from ..model.own_files import OwnFiles
 from ..model.store import EXPORTS, NightDirectory
 from ..report.recognition import page_at, text_at
 from . import ci_exports, summary, trend_page
-from .ci_exports import answer
 from .entries import History
 from .verdict import Verdict
-
-__all__ = ["answer", "as_json", "write", "write_free"]
 
 _VERDICT = re.compile(r'\{\n  "outcome": "\w+",\n  "exit_code": \d,\n  "headline": ".*",\n  "run": ')
 _SUMMARY = re.compile(
@@ -26,14 +23,14 @@ _LONG_SUMMARY = re.compile(
 
 
 def _recognised(directory: Path) -> Iterator[str]:
-    """Name the exports in a directory that has no record of them. Each is known by its own content."""
+    """Name the exports in a directory that has no record of them. An export is recognised by its content."""
     if page_at(directory / "trend.html"):
         yield "trend.html"
     if text_at(directory / "junit.xml").startswith('<testsuite name="quiclab" '):
         yield "junit.xml"
     if text_at(directory / "quiclab.prom").startswith("# HELP quiclab_verdict "):
         yield "quiclab.prom"
-    # A night's own verdict reads the same, and is no export.
+    # A night's own verdict.json looks the same, but is not an export.
     if _VERDICT.match(text_at(directory / "verdict.json")) and not NightDirectory(directory).night.path.exists():
         yield "verdict.json"
     comment = text_at(directory / "summary.md")
@@ -46,7 +43,7 @@ def _files(directory: Path) -> OwnFiles:
 
 
 def as_json(verdict: Verdict) -> str:
-    return json.dumps(answer(verdict), indent=2) + "\n"
+    return json.dumps(ci_exports.answer(verdict), indent=2) + "\n"
 
 
 def write(verdict: Verdict, directory: Path, history: History | None = None, names: Sequence[str] = EXPORTS) -> None:
@@ -65,7 +62,7 @@ def write(verdict: Verdict, directory: Path, history: History | None = None, nam
 
 
 def write_free(verdict: Verdict, directory: Path, history: History) -> list[str]:
-    """Write and return the exports that replace nothing of the user's. The verdict gets a note on each other one."""
+    """Write the exports that replace no file of the user's, and return their names. Warn of each of the others."""
     blocked = _files(directory).obstacles(EXPORTS)
     verdict.notes += [
         f"Warning: {directory / name} does not hold this verdict, because it counts as your file ({why}). "

@@ -16,19 +16,19 @@ from ..model.progress import CellRounds, FurtherRounds
 from ..model.values import spelled_seconds
 from ..stats.precision import progress
 from ..stats.results import Results
-from . import entries, gains, instructions, paired
+from . import entries, gains, instructions, paired, phrases
 from .entries import Entry
 from .gains import Gain
-from .measured import GrowingPart, Key, Measured, side_by_side
+from .measured import GrowingPart, Key, Look, side_by_side
 from .paired import PairedCell
 
-# Starting a batch takes about this long, so the cells of a batch share at least as much measuring.
+# Starting a batch takes about this long, so a batch should measure for at least as long.
 _LEAST_BATCH_SECONDS = 15
 _MOST_GROWTH = 15
-# Fewer rounds than this share of those so far would decide nothing.
+# A batch that adds less than this share to a cell's rounds would decide nothing.
 _LEAST_GROWTH = 0.2
 # A cell that chance explains well may take only this share of the time that is left, which leaves time for the others.
-_WEAK_SUSPECT_LEVEL, _WEAK_SUSPECTS_SHARE = 0.01, 0.125
+_WEAK_SUSPECT_LEVEL, _WEAK_SUSPECT_TIME_SHARE = 0.01, 0.125
 # Fetching and checking a slice takes time beside its trials.
 _OVERHEAD = 1.2
 
@@ -50,7 +50,8 @@ def plan(night: Path) -> FurtherRounds:
     def read_growing(directory: Path) -> GrowingPart:
         run = Run.load(directory)
         with classify_what_is_there(run, skim=run.measure.metric not in CAPTURED) as rows:
-            growing.append(results := Results(run, rows))
+            results = Results(run, rows)
+        growing.append(results)
         return GrowingPart(run, results.trials, results.exchanges)
 
     entry = entries.load(night, read_growing).with_trials()
@@ -60,29 +61,29 @@ def plan(night: Path) -> FurtherRounds:
 
 
 def _earlier_gains(entry: Entry) -> dict[Key, Gain]:
-    """The check of a change lies in a directory that is no history, since nothing there was accepted."""
+    """Return the gains of earlier nights. The check of a change has none, since nothing beside it was accepted."""
     parent = entry.directory.parent
     return gains.before(entry, entries.scan(parent, without=entry.name)) if entries.has_baseline(parent) else {}
 
 
 def share_out(entry: Entry, earlier_gains: Mapping[Key, Gain], left_s: float) -> FurtherRounds:
-    if any(part.run.manifest.error for part in (*entry.parts, *entry.repeats)):
+    if any(part.run.manifest.error for part in entry.all_parts):
         return FurtherRounds({}, "")
-    places = _places(entry)
+    extendable = _cells_to_extend(entry)
     cells = paired.cells_of(entry, earlier_gains)
     worse = set(instructions.confirmed(entry)) | {key for key, cell in cells.items() if cell.confirmed}
     # Once a regression has decided the night, only further regressions are worth the time.
     open_cells = {
         key: cell
         for key, cell in cells.items()
-        if key in places and key not in worse and (cell.suspects or (cell.leaves_margin_open and not worse))
+        if key in extendable and key not in worse and (cell.suspects or (cell.leaves_margin_open and not worse))
     }
-    rounds = _fitted([_need(key, cell, len(open_cells)) for key, cell in open_cells.items()], left_s)
+    rounds = _granted_rounds([_need(key, cell, len(open_cells)) for key, cell in open_cells.items()], left_s)
     # Only the first batch can count instructions, and it does so however little time is left.
     recounted = [] if entry.repeats else instructions.to_count_again(entry)
     by_measure, seconds = defaultdict(list), 0.0
     for key in dict.fromkeys([*rounds, *recounted]):
-        for measured in places[key]:
+        for measured in extendable[key]:
             wanted = CellRounds(measured.cell.id, rounds.get(key, 1), measured.trial_seconds, key in recounted)
             by_measure[measured.part.run.plan.measure].append(wanted)
             seconds += wanted.rounds * wanted.trial_s * _OVERHEAD
@@ -94,34 +95,43 @@ def share_out(entry: Entry, earlier_gains: Mapping[Key, Gain], left_s: float) ->
             f"{spelled_seconds(seconds)} of the {spelled_seconds(left_s)} that time_limit leaves."
         )
     if recounted:
-        lines.append(f"Counting the instructions again of: {listed([entry.cells[key].name for key in recounted], 3)}.")
+        names = listed([phrases.cell_name(entry.cells[key]) for key in recounted], 3)
+        lines.append(f"The instructions of these cells will be counted again: {names}.")
     return FurtherRounds(dict(by_measure), " ".join(lines))
 
 
-def _places(entry: Entry) -> dict[Key, tuple[Measured, Measured]]:
+def _cells_to_extend(entry: Entry) -> dict[Key, Look]:
     """Return each cell in the run that its further rounds belong to. A run keeps the cells that it began with."""
     begun = {part.run.plan.measure for part in entry.repeats}
     return side_by_side([*(part for part in entry.parts if part.run.plan.measure not in begun), *entry.repeats])
 
 
 def _need(key: Key, cell: PairedCell, open_cells: int) -> _Need:
-    """A batch doubles a suspect's rounds, so that few batches reach any number. The margin may need fewer."""
+    """Return the rounds that a cell should get.
+
+    A batch doubles a suspect's rounds, so that a few batches reach any number. Ruling out the margin may need fewer.
+    """
     round_s = sum(measured.trial_seconds for measured in cell.looks[0]) * _OVERHEAD
     if cell.measured.cell.pair is None:
-        # All pairs of hosts share its rounds.
+        # The cell's rounds are spread over all pairs of hosts.
         round_s /= len(cell.measured.part.run.plan.pairs)
     growth = 1 if cell.suspects else float(np.clip(cell.narrowing_needed() ** 2 - 1, 0.5, 1))
     worthwhile = min(_LEAST_BATCH_SECONDS / open_cells / round_s, cell.rounds * _MOST_GROWTH)
     return _Need(key, cell, math.ceil(max(cell.rounds * growth, worthwhile, 1)), round_s)
 
 
-def _fitted(needs: list[_Need], left_s: float) -> dict[Key, int]:
-    """Strong suspects come first, since one decides the night. Then come the cheapest, which settles the most cells."""
+def _granted_rounds(needs: list[_Need], left_s: float) -> dict[Key, int]:
+    """Return the rounds that fit into the time that is left.
+
+    Strong suspects come first, since one of them can decide the night. The cheapest cells follow, which settles as many
+    as possible.
+    """
     found = {}
     for need in sorted(needs, key=lambda need: (not need.is_strong_suspect, need.rounds * need.round_s)):
         is_weak = not need.is_strong_suspect and not need.cell.leaves_margin_open
-        affordable = int(left_s * (_WEAK_SUSPECTS_SHARE if is_weak else 1) / need.round_s)
-        if (granted := min(need.rounds, affordable)) >= max(need.cell.rounds * _LEAST_GROWTH, 1):
+        affordable = int(left_s * (_WEAK_SUSPECT_TIME_SHARE if is_weak else 1) / need.round_s)
+        granted = min(need.rounds, affordable)
+        if granted >= max(need.cell.rounds * _LEAST_GROWTH, 1):
             found[need.key] = granted
             left_s -= granted * need.round_s
     return found

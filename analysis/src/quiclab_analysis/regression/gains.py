@@ -10,7 +10,7 @@ from ..stats.estimates import Estimate
 from ..stats.samples import pair
 from . import watches
 from .entries import Entry, History
-from .measured import Key, Measured, Pair, side_by_side
+from .measured import Key, Look, Measured, side_by_side
 from .verdict import Finding, Kind
 from .watches import MedianWatch
 
@@ -21,33 +21,32 @@ _WEEK = 7
 
 class Gain(NamedTuple):
     worsening: float
-    """The least gain that the trials allow, as a negative worsening."""
+    """This is the smallest gain that the trials allow, as a negative worsening."""
     usual: float
-    """The gain that they measured."""
+    """This is the gain that the trials measured."""
     last: Entry
-    """The last night that had it."""
+    """This is the last night that had the gain."""
     reference: Measured
-    """That night's candidate."""
+    """The reference is the candidate of that last night."""
 
 
-class _Night(NamedTuple):
+class _NightlyChange(NamedTuple):
     entry: Entry
     worsening: float
-    """Of the candidate's median against the baseline's, which the night's summary gives without its trials."""
+    """This compares the candidate's median with the baseline's, as the night's summary gives them."""
 
 
 @dataclass(frozen=True)
 class GainWatch(MedianWatch):
-    """Its earlier build is the baseline, with the gain applied to each of its trials."""
+    """This watch compares the candidate with the baseline's trials, after applying the earlier gain to them."""
 
     gain: Gain
     against_baseline: MedianWatch
 
     def finding(self) -> Finding:
         sign = self.metric.sign
-        before, after = (
-            float(np.exp(sign * value)) for value in (self.gain.usual, self.against_baseline.worsening.value)
-        )
+        before = float(np.exp(sign * self.gain.usual))
+        after = float(np.exp(sign * self.against_baseline.worsening.value))
         text = (
             f"{self.metric.label} was {before:.2f} times the baseline's until the night {self.gain.last.name}, "
             f"and is {after:.2f} times that in {counted(self.pairs, 'round')}."
@@ -84,18 +83,23 @@ def _baseline_code(entry: Entry) -> dict[str, object]:
 
 
 def _best(key: Key, entries: list[Entry]) -> Gain | None:
-    """Two nights in a row show a large gain early, and a week of them measures a small one closely enough."""
-    nights = [_Night(entry, worsening) for entry in entries if (worsening := _worsening(key, entry)) is not None]
-    found = (_held_for(length, key, nights) for length in {2, min(len(nights), _WEEK)} if 2 <= length <= len(nights))
+    """Two nights in a row show a large gain early, and a week of nights measures a small gain closely enough."""
+    changes = {entry: _worsening(key, entry) for entry in entries}
+    nights = [_NightlyChange(entry, worsening) for entry, worsening in changes.items() if worsening is not None]
+    if len(nights) < 2:
+        return None
+    found = (_held_for(length, key, nights) for length in {2, min(len(nights), _WEEK)})
     return min((gain for gain in found if gain), key=lambda gain: gain.worsening, default=None)
 
 
-def _held_for(length: int, key: Key, nights: list[_Night]) -> Gain | None:
-    """Return the best gain that more than half of so many nights in a row have had."""
+def _held_for(length: int, key: Key, nights: list[_NightlyChange]) -> Gain | None:
+    """Return the best gain that more than half of `length` nights in a row have had."""
     windows = np.lib.stride_tricks.sliding_window_view([night.worsening for night in nights], length)
     levels = np.sort(windows)[:, length // 2]
-    first, measured = int(levels.argmin()), nights[-1].entry.cells[key]
-    held, least = float(levels[first]), np.log1p(watches.least_change(measured, measured.measure.metric))
+    first = int(levels.argmin())
+    held = float(levels[first])
+    measured = nights[-1].entry.cells[key]
+    least = np.log1p(watches.least_change(measured, measured.measure.metric))
     if held > -least:
         return None
     # A night from before the gain is nearer to the baseline than to the gain.
@@ -112,11 +116,11 @@ def _held_for(length: int, key: Key, nights: list[_Night]) -> Gain | None:
 def _worsening(key: Key, entry: Entry) -> float | None:
     if key not in entry.baseline or key not in entry.cells:
         return None
-    # The summary's own figures are enough to choose the nights, and spare reading the trials of a thousand.
+    # The summary's own figures are enough to choose the nights, so the trials of a long history stay unread.
     old, new = entry.baseline[key].summary["median"], entry.cells[key].summary["median"]
     return float(np.log(new / old) * entry.cells[key].measure.metric.sign) if old and new else None
 
 
-def _looks(key: Key, entry: Entry) -> list[Pair]:
+def _looks(key: Key, entry: Entry) -> list[Look]:
     whole = entry.with_trials()
-    return [both[key] for both in (side_by_side(whole.parts), side_by_side(whole.repeats)) if key in both]
+    return [looks[key] for looks in (side_by_side(whole.parts), side_by_side(whole.repeats)) if key in looks]

@@ -1,7 +1,7 @@
-"""A run and its cells, as the tables of its analysis have them."""
+"""Reads a run and its cells from the tables of the run's analysis."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,18 +35,18 @@ from ..model.store import AGAIN
 from ..report.write import write_report
 from ..stats import comparison, tables
 from ..stats.comparison import Shift
-from ..stats.samples import BY_ROUND, Sample, Samples, beyond_loss
+from ..stats.samples import BY_ROUND, Sample, Samples, beyond_loss, pooled
 
 SIZES = ("key_share_bytes", "ciphertext_bytes", "signature_bytes", "first_flight_bytes")
 SIZES_WITH_CERTIFICATE = ("certificate_bytes", "server_flight_bytes")
 
 Key = tuple[object, ...]
-"""What makes a cell the same in another run."""
+"""A cell has the same key in every run that measures it."""
 
 
 @dataclass(eq=False)
 class Measured:
-    """One cell of one run."""
+    """This is one cell of one run, with its row of summary.csv."""
 
     part: "Part"
     cell: Cell
@@ -58,13 +58,16 @@ class Measured:
 
     @cached_property
     def label(self) -> str:
-        """No other cell of its night has it, and neither has a cell that is measured with other code."""
+        """Return the cell's name with its metric, as in "TTFB of kyber768 on quiche".
+
+        No other cell of the night has this label, and neither has a cell that is measured with other code.
+        """
         where = f" in {self.part.run.plan.measure}" if self.part.shares_its_metric else ""
         return f"{self.measure.metric.label} of {self.name}{where}"
 
     @property
     def name(self) -> str:
-        """The cell without its metric, as in "kyber768 on quiche". A cell of another measure may share it."""
+        """Return the name without the metric, as in "kyber768 on quiche". A cell of another measure may share it."""
         run, cell = self.part.run, self.cell
         axes = [axis for axis in run.varied if axis != VARIANT.name or _variant(cell)]
         words = run.names.describe(cell, axes, typed=True) or run.names.subject(cell, typed=True)
@@ -76,16 +79,21 @@ class Measured:
         return sum(self.summary[status] for status in statuses)
 
     @property
+    def recorded(self) -> int:
+        """Return how many trials left a record, whatever their status."""
+        return self.count("ok", "failed", "invalid", "unsupported")
+
+    @property
     def ran(self) -> bool:
         return self.count("ok", "failed", "invalid") > 0
 
     @cached_property
     def median(self) -> float | None:
-        """None unless the cell works."""
+        """Return the median of the lead metric, or None if the cell does not work."""
         ended = self.count("ok", "failed", "unsupported")
         if self.count("invalid") or not self.count("ok") or not self.cell.meets_min_ok(self.count("ok"), ended):
             return None
-        # An older summary.csv has the median of the survivors.
+        # In an older summary.csv, the median leaves out the trials that failed.
         median = self.sample.median if self.count("failed") else self.summary["median"]
         return median if median and np.isfinite(median) else None
 
@@ -96,10 +104,6 @@ class Measured:
     @cached_property
     def trials(self) -> pd.DataFrame:
         return self.part.trials[self.part.trials["cell"] == self.cell.id]
-
-    @cached_property
-    def ok(self) -> pd.DataFrame:
-        return self.trials[self.trials["status"] == "ok"]
 
     def values(self, column: str) -> np.ndarray:
         """Return what the cell's `ok` trials measured."""
@@ -118,7 +122,7 @@ class Measured:
         return self.part.run.is_lossy(self.cell)
 
     def failures(self, with_timeouts: bool = True) -> Sample:
-        """Return 1 for each trial that failed, and 0 for each other that ran as asked."""
+        """Return 1 for each trial that failed, and 0 for each other trial that ran as asked."""
         endings = self.part.endings
         own = (endings.cells == self.cell.id) & endings.ended
         failed = endings.failed if with_timeouts else endings.failed & (endings.causes != str(Cause.TIMEOUT))
@@ -126,13 +130,13 @@ class Measured:
 
     @property
     def trial_seconds(self) -> float:
-        """The mean, with the trials that failed."""
+        """Return the mean duration of a trial, including the trials that failed."""
         seconds = self.part.endings.seconds[self.part.endings.cells == self.cell.id]
         known = seconds[~np.isnan(seconds)]
         return float(known.mean()) if len(known) else self.cell.deadline_s
 
     def counted(self, metric: Metric) -> Sample:
-        """Empty unless its instructions were counted."""
+        """Return the instruction counts, which are empty if the cell was not counted."""
         return self.part.counts.of(self.cell.id, metric)
 
     def median_count(self, metric: Metric) -> float | None:
@@ -144,28 +148,26 @@ class Measured:
         return {metric.column: self.counted(metric).median for metric in metrics}
 
     def against(self, before: "Measured", metric: Metric) -> Shift | None:
-        """Compare with another run. Its rank test takes no infinity, so a failed trial counts with the deadline."""
+        """Compare with another run. The rank test takes no infinity, so a failed trial counts at its deadline."""
         deadline_s = max(self.cell.deadline_s, before.cell.deadline_s)
         worst = metric.when_unfinished(self.cell[SIZE], deadline_s)
         return comparison.compare(self.sample_of(metric), before.sample_of(metric), comparison.OTHER_RUN, worst)
 
     @property
     def broken(self) -> pd.Series:
-        """The reasons of the failed trials that the link's loss does not explain."""
+        """Return the reasons of the failed trials that the link's loss does not explain."""
         return beyond_loss(self.trials[self.trials["status"] == "failed"], self.is_lossy)
 
     @cached_property
-    def spoiled(self) -> str | None:
-        """Why the testbed, and not the stack, kept a trial from counting."""
-        if not self.count("failed", "invalid"):
-            return None
-        if not any(cause in OF_THE_TESTBED for cause in self.causes):
+    def testbed_fault(self) -> str | None:
+        """Return the reason if the testbed, and not the stack, kept a trial from counting."""
+        if not self.count("failed", "invalid") or not any(cause in OF_THE_TESTBED for cause in self.causes):
             return None
         return str(self.trials["reason"][self.trials["cause"].isin(OF_THE_TESTBED)].iloc[0])
 
     @cached_property
     def causes(self) -> list[str]:
-        """Why each of its trials that failed or was invalid did."""
+        """Return the cause of each trial that failed or was invalid."""
         endings = self.part.endings
         return [cause for cause in endings.causes[endings.cells == self.cell.id] if isinstance(cause, str)]
 
@@ -186,17 +188,25 @@ def watched_medians(measure: Measure) -> list[Metric]:
     return [measure.metric, *(metric for metric in others if metric.column != measure.metric.column)]
 
 
-Pair = tuple[Measured, Measured]
-"""The same cell with the earlier build, and with the later one."""
+Look = tuple[Measured, Measured]
+"""A look is the same cell with the earlier build and with the later one.
+
+A cell has one look for each run that measured it, so further rounds add one. The word comes from sequential testing.
+"""
+
+
+def pooled_by_build(looks: Sequence[Look], sample_of: Callable[[Measured], Sample]) -> tuple[Sample, Sample]:
+    """Return the earlier build's sample and the later one's, each pooled over all the looks."""
+    return pooled([sample_of(before) for before, _ in looks]), pooled([sample_of(after) for _, after in looks])
 
 
 def _variant(cell: Cell) -> str | None:
-    """A night's two builds and the pinned one are the same cell at different times."""
+    """Return None for a night's two builds and for the pinned build, which are one cell at different times."""
     return None if cell[VARIANT] in (PINNED, BASELINE, CANDIDATE) else cell[VARIANT]
 
 
 def _key(run: Run, cell: Cell) -> Key:
-    """The column liboqs does not say which algorithms came from there, so the key has those in its place."""
+    """The axis liboqs does not say which algorithms came from liboqs, so the key lists the algorithms instead."""
     values = {**cell.axes, VARIANT.name: _variant(cell), LIBOQS.name: None}
     # A run that predates the axis made the dump without saying so. The axis only tells the cells of one run apart.
     if HEX_DUMP.name not in run.plan.swept:
@@ -207,7 +217,7 @@ def _key(run: Run, cell: Cell) -> Key:
 
 
 class Endings(NamedTuple):
-    """Each has a value for every trial of a run."""
+    """Each array has one value for every trial of a run, and together they say how the trials ended."""
 
     rounds: np.ndarray
     cells: np.ndarray
@@ -224,10 +234,9 @@ def _summaries(run: Run) -> dict[int, Json]:
         needed.append(run.files.instructions_table)
     if all(path.exists() for path in needed):
         rows = tables.read_summary(run.files.summary_table, run.measure.metric.column, len(run.cells))
-        # A night that was judged while it was running has had more rounds since.
-        if not run.directory.name.endswith(AGAIN) or sum(row["planned"] for row in rows.values()) >= len(
-            run.plan.trials
-        ):
+        # If a night was judged while it was running, its further rounds may have grown since the summary was written.
+        may_have_grown = run.directory.name.endswith(AGAIN)
+        if not may_have_grown or sum(row["planned"] for row in rows.values()) >= len(run.plan.trials):
             return rows
     with classify_trials(run) as judged:
         write_report(run, judged)
@@ -235,11 +244,11 @@ def _summaries(run: Run) -> dict[int, Json]:
 
 
 class Part:
-    """One run of a night."""
+    """This is one run of a night, with its cells sorted into the baseline's and the candidate's."""
 
     def __init__(self, directory: Path) -> None:
         run = Run.load(directory)
-        # A thousand of these are held at once.
+        # A long history holds a thousand runs in memory at once, so the list of planned trials is dropped.
         self.run = Run(run.files, replace(run.manifest, plan=replace(run.plan, trials=())))
         self._take(_summaries(run))
         if tables.has_outdated_summary(run):
@@ -248,7 +257,7 @@ class Part:
     def _take(self, rows: Mapping[int, Json]) -> None:
         run = self.run
         self.shares_its_metric = False
-        """Whether another run of its night is about the same metric."""
+        """This is true if another run of the night has the same lead metric."""
         self.cells = [Measured(self, cell, rows[cell.id]) for cell in run.cells]
         self.candidate: dict[Key, Measured] = {}
         self.baseline: dict[Key, Measured] = {}
@@ -259,9 +268,8 @@ class Part:
             while key in builds and builds[key].cell[VARIANT] == measured.cell[VARIANT]:
                 key = (*key, "again")
             builds[key] = measured
-        recorded = [each.count("ok", "failed", "invalid", "unsupported") for each in self.cells]
-        self._recorded = sum(recorded)
-        self.missing = sum(max(0, each.count("planned") - own) for each, own in zip(self.cells, recorded, strict=True))
+        self.missing = sum(max(0, measured.count("planned") - measured.recorded) for measured in self.cells)
+        self._recorded = sum(measured.recorded for measured in self.cells)
 
     def _summarise_again(self) -> None:
         """Take the counts and medians from the migrated trials, since raw/ may be gone."""
@@ -282,7 +290,7 @@ class Part:
         numbers = [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE]
         if any(cell[WORKLOAD] for cell in self.run.cells):
             numbers.append(ERROR_SHARE.column)
-        watched = [watched.column for watched in watched_medians(self.run.measure)]
+        watched = [median.column for median in watched_medians(self.run.measure)]
         trials = tables.read_measured(self.run, numbers, [*watched, "elapsed_s"])
         if len(trials) != self._recorded:
             raise tables.damaged(path, f"it has {len(trials)} trials, and summary.csv counts {self._recorded}")
@@ -315,11 +323,10 @@ class Part:
         return Samples.of_counts(tables.read_instructions(self.run.files.instructions_table))
 
     def uncounted(self) -> list[Measured]:
-        """The cells that work, and lack the counts that the plan has for them."""
-        planned = {cell for each in self.run.plan.slices for cell in each.counted}
-        return [
-            each for each in self.cells if each.cell.id in planned and each.works and not each.median_count(COUNTED[0])
-        ]
+        """Return the cells that work, but lack the instruction counts that the plan asks for."""
+        planned = {cell for planned_slice in self.run.plan.slices for cell in planned_slice.counted}
+        expected = [measured for measured in self.cells if measured.cell.id in planned and measured.works]
+        return [measured for measured in expected if not measured.median_count(COUNTED[0])]
 
     def faults(self) -> Iterator[str]:
         if error := self.run.manifest.error:
@@ -327,11 +334,13 @@ class Part:
         elif self.missing:
             yield f"The run is partial: {self.missing} trials left no record."
         yield from self.run.broken_builds
-        yield from (f"{each.label} was not measured as asked: {each.spoiled}" for each in self.cells if each.spoiled)
+        for measured in self.cells:
+            if measured.testbed_fault:
+                yield f"{measured.label} was not measured as asked: {measured.testbed_fault}"
 
 
 class GrowingPart(Part):
-    """A run that may get more rounds. It is judged from its trials, since a report for each batch would take long."""
+    """This run may get more rounds. It is judged from its trials, since a report for each batch would take long."""
 
     def __init__(self, run: Run, trials: pd.DataFrame, exchanges: pd.DataFrame) -> None:
         self.run, self.trials, self.counts = run, trials, Samples.of_counts(exchanges)
@@ -339,11 +348,11 @@ class GrowingPart(Part):
         self._take({cell.id: {"planned": planned[cell.id], **self._summary(cell)} for cell in run.cells})
 
 
-def side_by_side(parts: list[Part]) -> dict[Key, Pair]:
-    """The baseline's and the candidate's, of each cell that both builds ran."""
+def side_by_side(parts: list[Part]) -> dict[Key, Look]:
+    """Return the baseline's and the candidate's measurement of each cell that both builds ran."""
     return {
-        key: (part.baseline[key], each)
+        key: (part.baseline[key], candidate)
         for part in parts
-        for key, each in part.candidate.items()
+        for key, candidate in part.candidate.items()
         if key in part.baseline
     }

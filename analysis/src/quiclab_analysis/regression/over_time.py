@@ -17,7 +17,7 @@ _LEAST_JUMP = np.log(1.5)
 
 
 def _unchanged(entry: Entry, key: Key) -> Measured | None:
-    """The baseline's build stays the same, so a step in it is the host's or a service's."""
+    """Return the cell with the baseline's build. That build stays the same, so a step is the host's or a service's."""
     return entry.baseline.get(key) or entry.cells.get(key)
 
 
@@ -26,12 +26,17 @@ def _lag(accepted: Entry, key: Key) -> int:
     return 1 if accepted.guards_code(key) else 0
 
 
-def _series(history: History, key: Key, latest: Measured, count: int) -> Series:
-    found = [(entry, _unchanged(entry, key)) for entry in history.entries]
-    entries = [entry for entry, measured in found if measured and measured.median]
-    values = [measured.median for _, measured in found if measured and measured.median]
-    borders = [0, *(at + _lag(entry, key) for at, entry in enumerate(entries) if entry.accepted), len(entries)]
-    level = significance.CHANGE_POINT_LEVEL / count
+def _series(history: History, key: Key, latest: Measured, cells: int) -> Series:
+    entries, values = [], []
+    for entry in history.entries:
+        measured = _unchanged(entry, key)
+        if measured and measured.median:
+            entries.append(entry)
+            values.append(measured.median)
+    # Accepting a baseline changes the build, so steps are sought only between two acceptances.
+    new_baselines = [position + _lag(entry, key) for position, entry in enumerate(entries) if entry.accepted]
+    borders = [0, *new_baselines, len(entries)]
+    level = significance.CHANGE_POINT_LEVEL / cells
     steps = [
         start + step
         for start, end in pairwise(sorted(set(borders)))
@@ -58,7 +63,7 @@ def _where(series: Series, key: Key, step: int) -> str:
 
 
 def _stepped(series: Series, key: Key, start: int) -> Finding | None:
-    """`start` is the first position since the baseline."""
+    """Return the change over all steps since the baseline, whose first position in the series is `start`."""
     if not (steps := [step for step in series.steps if step > start]):
         return None
     before, after = float(np.median(series.values[start : steps[0]])), float(np.median(series.values[steps[-1] :]))
@@ -88,7 +93,7 @@ def _jumped(series: Series, key: Key, start: int) -> Finding | None:
         since = series.entries[start + position]
         best_before = series.entries[start + position - len(recent) + int(recent.argmin())]
         if not _is_within_noise(key, best_before, since):
-            text = f"since the nights before {since.name}. The nights around that are too few to confirm a step."
+            text = f"since the nights before {since.name}. There are too few nights to confirm a step."
             return _finding(series, float(np.exp(usual * sign)), series.values[-1], text, since)
     return None
 
@@ -98,14 +103,15 @@ def find_regressions(verdict: Verdict, history: History) -> None:
     entry, baseline = verdict.entry, verdict.baseline
     longest = 0
     for key, latest in entry.cells.items():
-        verdict.series.append(series := _series(history, key, latest, len(entry.cells)))
-        start = sum(
-            order[earlier.directory] < order[baseline.directory] + _lag(baseline, key) for earlier in series.entries
-        )
+        series = _series(history, key, latest, len(entry.cells))
+        verdict.series.append(series)
+        first_since_baseline = order[baseline.directory] + _lag(baseline, key)
+        start = sum(order[earlier.directory] < first_since_baseline for earlier in series.entries)
         longest = max(longest, len(series.entries) - start)
         step = _stepped(series, key, start)
         if step and _worsening(step) >= _LEAST_STEP:
-            (verdict.host_news if entry.guards_code(key) else verdict.regressions).append(step)
+            findings = verdict.host_news if entry.guards_code(key) else verdict.regressions
+            findings.append(step)
             continue
         if step:
             verdict.notes.append(f"{latest.label}: {step.text}")
@@ -114,5 +120,5 @@ def find_regressions(verdict: Verdict, history: History) -> None:
     if longest < change_points.FEWEST_RUNS and entry is not baseline and not all(map(entry.guards_code, entry.cells)):
         verdict.notes.append(
             f"The history is too short to show a step: it has {counted(longest, 'run')} since the baseline, "
-            f"and that takes {change_points.FEWEST_RUNS}."
+            f"and needs {change_points.FEWEST_RUNS}."
         )

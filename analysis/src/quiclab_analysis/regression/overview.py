@@ -8,21 +8,21 @@ from . import commits, phrases, wording
 from .verdict import Finding, Kind, Row, Verdict
 
 BISECT = "To find the commit"
+BOUNDS_HEADER = ["Cell", "Metric", "Before", "Now", "Change", "At worst"]
 _MOST_SUBJECTS = 10
 
 
 def findings_table(findings: Sequence[Finding]) -> Table:
-    """Return the size of each finding that has one, and of nothing else."""
-    rows = [
-        [phrases.cell_name(finding.measured), phrases.topic(finding), *values]
-        for finding in findings
-        if any(values := phrases.values(finding))
-    ]
+    """Return a table of the findings that have a size."""
+    rows = []
+    for finding in findings:
+        if any(values := phrases.values(finding)):
+            rows.append([phrases.cell_name(finding.measured), phrases.topic(finding), *values])
     return Table("", ["Cell", "What is worse", "Before", "Now", "Change"], rows, labels=2)
 
 
 def undecided_table(findings: Sequence[Finding]) -> Table:
-    """Return the range that each leaves open. The middle of so wide a range would only mislead."""
+    """Return the range of changes that each finding leaves open. The middle of so wide a range would only mislead."""
     rows = []
     for finding in findings:
         ends = [phrases.change(end) for end in finding.change[1:]] if finding.change else []
@@ -32,15 +32,11 @@ def undecided_table(findings: Sequence[Finding]) -> Table:
 
 
 def bounds_table(verdict: Verdict) -> Table:
-    """Return the compared cells of a pass, from the one that leaves the most open."""
-    rows = [] if verdict.is_baseline else wording.compared(verdict)
-    rows.sort(key=lambda row: -(row.bound or 0) * row.measured.measure.metric.sign)
-    return Table(
-        "",
-        ["Cell", "Metric", "Before", "Now", "Change", "At worst"],
-        [[row.measured.name, phrases.metric_name(row.measured.measure.metric), *_medians(row)] for row in rows],
-        labels=2,
-    )
+    """Return the compared cells of a pass. The cell that leaves the largest worsening open comes first."""
+    compared = [] if verdict.is_baseline else wording.compared(verdict)
+    compared.sort(key=lambda row: -(row.bound or 0) * row.measured.measure.metric.sign)
+    rows = [[row.measured.name, phrases.metric_name(row.measured.measure.metric), *_medians(row)] for row in compared]
+    return Table("", BOUNDS_HEADER, rows, labels=2)
 
 
 def _medians(row: Row) -> list[str]:
@@ -69,9 +65,9 @@ def cells_table(verdict: Verdict) -> Table:
     if has_counts:
         header.append("Instructions C/S")
     caption = (
-        "Each cell's medians. Where it has pairs, the change is their typical ratio, not that of the medians. "
-        "Its 95% interval rules out a change that is worse than the one beside it. A cell with a regression shows "
-        "only what is confirmed."
+        "Each cell's medians. If the builds ran in pairs, the change is the median change of the pairs, and not the "
+        'change of the medians. "At worst" is the worse end of its 95% interval. A cell with a regression shows only '
+        "what is confirmed."
     )
     return Table(caption, header, [_cell_row(verdict, row)[: len(header)] for row in verdict.rows.values()], labels=2)
 
@@ -91,7 +87,8 @@ def _cell_row(verdict: Verdict, row: Row) -> list[str]:
         phrases.change(share) if f"{side}_instructions" in confirmed else "-"
         for side, share in row.instructions.items()
     ]
-    return [label, word, *medians, as_text(row.pairs), " / ".join(sides) if set(sides) - {"-"} else ""]
+    counts = " / ".join(sides) if any(side != "-" for side in sides) else ""
+    return [label, word, *medians, as_text(row.pairs), counts]
 
 
 def _short_topic(finding: Finding) -> str:
@@ -102,7 +99,7 @@ def _short_topic(finding: Finding) -> str:
 def described(finding: Finding) -> str:
     """Return the claim with its evidence."""
     claim = phrases.clause(finding)
-    # Here the evidence says all that the claim would.
+    # For these findings the claim would only repeat the evidence.
     if finding.kind is Kind.EXACT or not any(phrases.values(finding)):
         return f"{phrases.cell_name(finding.measured)}: {finding.text}"
     return f"{claim}. {finding.text}"
@@ -115,14 +112,18 @@ def lists(verdict: Verdict) -> list[Bullets]:
         "Regressions": list(map(described, verdict.regressions)),
         "Commits": [commits.in_words(commit_range, _MOST_SUBJECTS) for commit_range in moved],
         "Could not judge": [*verdict.faults, *undecided],
-        "News about the host, which fails no night": list(map(described, verdict.host_news)),
+        "News about the host, which does not fail the night": list(map(described, verdict.host_news)),
         "Notes": verdict.notes,
     }
     return [Bullets(heading, lines) for heading, lines in by_heading.items() if lines]
 
 
 def text(verdict: Verdict) -> str:
-    """The headline comes first for a chat or a mail, and its lead comes last again for the end of a log."""
+    """Return the verdict for a terminal.
+
+    The headline comes first, where a chat or a mail shows it. Its first sentence is repeated last, where the reader of
+    a log looks.
+    """
     blocks = [as_text(wording.headline(verdict))]
     for bullets in lists(verdict):
         # A broken build's log keeps its lines.

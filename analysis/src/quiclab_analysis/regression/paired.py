@@ -12,19 +12,19 @@ from ..model.records import USUAL_MARGIN
 from . import exact, gains, significance, watches
 from .entries import Entry
 from .gains import Gain
-from .measured import Key, Pair, side_by_side
+from .measured import Key, Look, side_by_side
 from .verdict import Finding, Kind, Verdict, bound_of, change_of, worsening_of
 from .watches import MedianWatch, Watch
 
-# A suspect that the time did not suffice for keeps the night from passing if chance explains it this seldom.
+# A suspect that is still open when the time is up keeps the night from passing if its p-value is at most this.
 _DOUBT_LEVEL = 0.05
 
 
 class PairedCell:
-    """One cell with all the rounds that it has had so far."""
+    """This is one cell with all the rounds that it has had so far."""
 
-    def __init__(self, looks: Sequence[Pair], cells: int, gain: Gain | None = None) -> None:
-        """`cells` is how many the night judges, since they share its chance of a false alarm."""
+    def __init__(self, looks: Sequence[Look], cells: int, gain: Gain | None = None) -> None:
+        """`cells` is the number of cells that the night judges, since they share its chance of a false alarm."""
         self.looks, self.measured, self._cells = looks, looks[0][1], cells
         self.margin = self.measured.part.run.plan.margin or USUAL_MARGIN
         self.watches = watches.of_cell(looks)
@@ -38,7 +38,10 @@ class PairedCell:
 
     @cached_property
     def confirmed(self) -> list[Watch]:
-        """The lead metric has half of the cell's chance of a false alarm, and the others share the rest."""
+        """Return the watches that prove a regression.
+
+        The lead metric has half of the cell's chance of a false alarm, and the other watches share the rest.
+        """
         half = significance.PAIRED_LEVEL / self._cells / 2
         return [
             watch
@@ -48,22 +51,26 @@ class PairedCell:
 
     @cached_property
     def suspects(self) -> list[Watch]:
-        """The most suspect comes first."""
+        """Return the suspect watches, with the lowest p-value first."""
         return sorted((watch for watch in self.watches if watch.is_suspect), key=lambda watch: watch.p_value)
 
     @cached_property
     def leaves_margin_open(self) -> bool:
         if not self.lead or not self.lead.shift:
             return False
-        return not self.lead.worsening.high < self._limit or self._have_changed_peaks()
+        return not self.lead.worsening.high < self._limit or self._medians_are_far_apart()
 
     @property
     def _limit(self) -> float:
-        """The worsening against the baseline that must be ruled out. The margin begins at an earlier gain."""
+        """Return the worsening against the baseline that must be ruled out. After a gain, the margin starts there."""
         return worsening_of(self.measured.measure.metric, self.margin) + (self._gain.usual if self._gain else 0)
 
-    def _have_changed_peaks(self) -> bool:
-        """Where trials have two peaks, as under loss, most pairs can be alike although the median has changed peaks."""
+    def _medians_are_far_apart(self) -> bool:
+        """Return whether the medians are far apart.
+
+        Where trials have two peaks, as under loss, most pairs can be alike although the median has moved to the other
+        peak.
+        """
         assert self.lead
         before, after = (sample.median for sample in self.lead.samples)
         apart = np.log(after / before) * self.lead.metric.sign if before and after else 0
@@ -104,26 +111,24 @@ class PairedCell:
     def _why_open(self) -> str:
         assert self.lead
         text = f"A worsening of {self.margin * 100:g}% is not ruled out after {counted(self.lead.pairs, 'round')}"
-        if self._have_changed_peaks():
+        if self._medians_are_far_apart():
             return f"{text}, because the two medians are further apart than most pairs of trials are."
         change = self.lead.change
-        if change and np.isfinite([change.low, change.high]).all():
-            gain = (
-                f" It was {change_of(self.measured, self._gain.usual):+.1%} until the night {self._gain.last.name}."
-                if self._gain
-                else ""
-            )
-            return f"{text}. The change is {watches.in_percent(change)}.{gain}"
-        return f"{text}, which give no interval."
+        if not change or not np.isfinite([change.low, change.high]).all():
+            return f"{text}, which are too few for an interval."
+        text += f". The change is {watches.in_percent(change)}."
+        if self._gain:
+            text += f" It was {change_of(self.measured, self._gain.usual):+.1%} until the night {self._gain.last.name}."
+        return text
 
 
 def cells_of(entry: Entry, earlier_gains: Mapping[Key, Gain]) -> dict[Key, PairedCell]:
     """Return the cells whose trials can be compared round by round."""
     first, again = side_by_side(entry.parts), side_by_side(entry.repeats)
     found = {}
-    for key, both in first.items():
-        looks = (both, again[key]) if key in again else (both,)
-        if exact.can_be_paired(*both) and not any(exact.is_excused(measured) for look in looks for measured in look):
+    for key, look in first.items():
+        looks = (look, again[key]) if key in again else (look,)
+        if exact.can_be_paired(*look) and all(map(exact.was_measured, looks)):
             found[key] = PairedCell(looks, len(first), earlier_gains.get(key))
     return found
 
@@ -147,11 +152,12 @@ def find_regressions(verdict: Verdict, cells: Mapping[Key, PairedCell]) -> None:
 
 
 def _fault(cell: PairedCell) -> str | None:
-    """Return why the cell has no result, which is then as true of the baseline."""
-    candidates = [after for _, after in cell.looks]
-    ok, ended = (sum(one.count(*statuses) for one in candidates) for statuses in (["ok"], ["ok", "failed"]))
-    for baseline in (before for before, _ in cell.looks if before.count("invalid")):
-        return f"was not as asked with the baseline: {baseline.reason}"
+    """Return why a cell without a regression has no result. The baseline then has the same fault."""
+    for baseline, _ in cell.looks:
+        if baseline.count("invalid"):
+            return f"has an invalid trial with the baseline: {baseline.reason}"
+    ok = sum(candidate.count("ok") for _, candidate in cell.looks)
+    ended = sum(candidate.count("ok", "failed") for _, candidate in cell.looks)
     if cell.measured.cell.expect_failure:
         return None
     if not cell.measured.cell.meets_min_ok(ok, ended) or ok <= ended / 2:

@@ -11,29 +11,30 @@ from . import culprit
 from .measured import Measured
 from .verdict import Finding, Kind
 
-_OF_SHARES = (Kind.COMPLETION, Kind.ERRORS, Kind.TAIL)
+_KINDS_OF_SHARES = (Kind.COMPLETION, Kind.ERRORS, Kind.TAIL)
 _LONGEST_REASON = 160
 
 
 def shortened(text: str, most: int) -> str:
-    """Return the text's first line, cut to so many characters."""
+    """Return the text's first line, cut to at most `most` characters."""
     line = as_text(text.strip().partition("\n")[0])
     return line if len(line) <= most else f"{line[: most - 1].rstrip()}…"
 
 
 def cell_name(measured: Measured) -> str:
-    """Return the cell's name. It has the measure too, unless that is a handshake, since measures share names."""
+    """Return the cell's name. Measures share names, so a cell that is not a handshake also names its measure."""
     return measured.name if measured.measure.one_handshake else f"{measured.name} ({measured.measure.name})"
 
 
 def metric_name(metric: Metric) -> str:
-    """Return its name as it stands within a sentence."""
+    """Return the metric's name as it is written within a sentence."""
     if metric is TTFB:
         return "handshake time (TTFB)"
     if metric in culprit.SIDE_OF:
         return f"instructions on the {culprit.SIDE_OF[metric]}"
-    first = metric.label.split()[0]
-    return metric.label if first[1:] != first[1:].lower() else metric.label[0].lower() + metric.label[1:]
+    first_word = metric.label.split()[0]
+    is_acronym = first_word[1:] != first_word[1:].lower()
+    return metric.label if is_acronym else metric.label[0].lower() + metric.label[1:]
 
 
 def quantity(value: float | None, metric: Metric) -> str:
@@ -49,15 +50,15 @@ def change(share: float | None) -> str:
 
 
 def _share(share: float | None) -> str:
-    """Return it in percent, with three digits and no exponent."""
+    """Return a share in percent, with three significant digits and no exponent."""
     return "" if share is None else f"{Decimal(f'{share * 100:.3g}'):f}%"
 
 
 def size(finding: Finding) -> float | None:
-    """Return the change of a finding's median as a share, if it is about a median and has one."""
+    """Return the relative change of a finding's median, or None if the finding has none."""
     if finding.change:
         return finding.change.value
-    if finding.kind not in _OF_SHARES and finding.before and finding.after:
+    if finding.kind not in _KINDS_OF_SHARES and finding.before and finding.after:
         return finding.after / finding.before - 1
     return None
 
@@ -67,12 +68,13 @@ def clause(finding: Finding) -> str:
     functions = blame.in_words(culprit.of_finding(finding))
     if not functions:
         return _claim(finding)
-    return f"{_claim(finding)}, {'in' if finding.metric in COUNTED else 'with more instructions in'} {functions}"
+    where = "in" if finding.metric in COUNTED else "with more instructions in"
+    return f"{_claim(finding)}, {where} {functions}"
 
 
 def _claim(finding: Finding) -> str:
     name, metric, share = cell_name(finding.measured), finding.metric, size(finding)
-    if finding.kind in _OF_SHARES and finding.after is not None:
+    if finding.kind in _KINDS_OF_SHARES and finding.after is not None:
         before = f", up from {_share(finding.before)}" if finding.before else ", up from none"
         return f"{name} {_how_often(finding)}{before}"
     if metric and finding.kind is Kind.EXACT and finding.before is not None and finding.after is not None:
@@ -96,7 +98,7 @@ def _claim(finding: Finding) -> str:
 
 
 def _subject(measured: Measured, metric: Metric) -> str:
-    """A measure's own metric says which measure is meant."""
+    """A measure's lead metric already says which measure is meant, so the cell's name need not."""
     is_plain = metric is measured.measure.metric and not measured.part.shares_its_metric
     return f"{metric_name(metric)} of {measured.name if is_plain else cell_name(measured)}"
 
@@ -129,10 +131,12 @@ def topic(finding: Finding) -> str:
 
 
 def values(finding: Finding) -> list[str]:
-    """Return that quantity before and after, and its change. Each is empty if the finding has none."""
+    """Return the finding's quantity before and after, and its change. A value that the finding lacks is empty."""
     both = (finding.before, finding.after)
-    if finding.kind in _OF_SHARES:
+    if finding.kind in _KINDS_OF_SHARES:
         return [*map(_share, both), ""]
     if finding.kind is Kind.LOST_GAIN:
         return [*map(decimal, both), change(size(finding))]
-    return [*(quantity(value, finding.metric) if finding.metric else "" for value in both), change(size(finding))]
+    if not finding.metric:
+        return ["", "", change(size(finding))]
+    return [*(quantity(value, finding.metric) for value in both), change(size(finding))]

@@ -1,15 +1,16 @@
-"""The tests on counts, and a night's chances of a false alarm."""
+"""Holds the statistical tests on counts, and the chances of a false alarm that a night allows."""
 
 import numpy as np
 from scipy import special, stats
 
-# The chances of a false alarm in one night, by each way of judging it. Together they are 1%.
+# Each way of judging a night has its own chance of a false alarm. Together they are 1%.
 PAIRED_LEVEL, UNPAIRED_LEVEL, CHANGE_POINT_LEVEL = 0.006, 0.001, 0.003
 
 
-def more_often(before: int, of_before: int, after: int, of_after: int) -> float:
-    """The p-value of Fisher's exact test, one-sided."""
-    return float(stats.fisher_exact([[after, of_after - after], [before, of_before - before]], "greater").pvalue)
+def more_often(before: np.ndarray, after: np.ndarray) -> float:
+    """Return the one-sided p-value of Fisher's exact test. Each array says in which trials an event happened."""
+    table = [[int(events.sum()), len(events) - int(events.sum())] for events in (after, before)]
+    return float(stats.fisher_exact(table, "greater").pvalue)
 
 
 def as_many_worse(worse: int, better: int) -> float:
@@ -18,9 +19,10 @@ def as_many_worse(worse: int, better: int) -> float:
 
 
 def is_proven_worse(worse: int, better: int, level: float) -> bool:
-    """The sign test for any number of looks: Robbins's likelihood ratio, averaged over all chances above a half.
+    """Return the result of a sign test that stays valid however often it is repeated on growing data.
 
-    By Ville's inequality, the chance that it ever reaches 1 / `level` between equal builds is at most `level`.
+    The statistic is Robbins's likelihood ratio, averaged over all chances above a half. By Ville's inequality, the
+    chance that it ever reaches 1 / `level` between equal builds is at most `level`.
     """
     if worse <= better:
         return False

@@ -9,7 +9,7 @@ from ..report.markup import for_comment
 from . import overview, phrases, wording
 from .verdict import Kind, Verdict
 
-# With the heading and two empty lines, that makes ten lines beside the table.
+# With the heading and two empty lines, a summary has at most ten lines beside its table.
 _MOST_LINES, _MOST_ROWS = 7, 5
 _LONGEST_LINE, _LONGEST_FIELD = 500, 80
 _MOST_FINDINGS, _MOST_SUBJECTS = 2, 5
@@ -36,30 +36,32 @@ def _further_findings(verdict: Verdict) -> list[str]:
     lines = [first.text] if first.kind is Kind.COMPLETION else []
     lines += [f"Also, {phrases.clause(finding)}." for finding in others[:_MOST_FINDINGS]]
     if cells := {finding.cell for finding in verdict.undecided}:
-        lines.append(f"Besides, {counted(len(cells), 'cell')} could not be judged.")
+        lines.append(f"In addition, {counted(len(cells), 'cell')} could not be judged.")
     if verdict.faults:
-        lines.append(f"Besides, the measurement has a fault: {verdict.faults[0]}")
+        lines.append(f"In addition, the measurement has a fault: {verdict.faults[0]}")
     return lines
 
 
 def with_table(heading: str, lines: Sequence[str], table: Table) -> str:
-    """Return a summary. All that is given is plain text, which is escaped and cut to size here."""
+    """Return a summary. The arguments are plain text, which is escaped and cut to size here."""
     rest = []
     if len(table.rows) > _MOST_ROWS:
         rest = [f"The table has the first {_MOST_ROWS} of {len(table.rows):,} rows, and verdict.json has them all."]
     shown = [*lines[: _MOST_LINES - len(rest)], *rest]
-    blocks = [[f"# {_text(heading, _LONGEST_LINE)}"], [f"- {_start(_text(line, _LONGEST_LINE))}" for line in shown]]
+    blocks = [f"# {_text(heading, _LONGEST_LINE)}"]
+    if shown:
+        blocks.append("\n".join(f"- {_escape_list_marker(_text(line, _LONGEST_LINE))}" for line in shown))
     if table.rows:
         fields = [[_text(field, _LONGEST_FIELD) for field in row] for row in table.rows[:_MOST_ROWS]]
         rule = ["---" if column < table.labels else "--:" for column in range(len(table.header))]
-        blocks.append([f"| {' | '.join(row)} |" for row in (table.header, rule, *fields)])
-    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (table.header, rule, *fields)))
+    return "\n\n".join(blocks) + "\n"
 
 
 def _text(text: str, most: int) -> str:
     return for_comment(phrases.shortened(text, most))
 
 
-def _start(line: str) -> str:
+def _escape_list_marker(line: str) -> str:
     """At the start of an item, a sign or a number would open a list of its own."""
     return re.sub(r"^(\d*)([-+.)=])(?=[\s=-]|$)", r"\1\\\2", line)

@@ -12,20 +12,20 @@ from ..model.metrics import COUNTED, ERROR_SHARE, Metric
 from ..report import figures
 from ..report.document import Bullets, Part, Picture, Section
 from ..report.write import render
-from ..stats.samples import Sample, pooled
+from ..stats.samples import Sample
 from . import overview, phrases, wording
 from .entries import Entry
-from .measured import Key, Measured, side_by_side
+from .measured import Key, Measured, pooled_by_build, side_by_side
 from .verdict import Finding, Kind, Series, Verdict
 
 _SERIES_A_FIGURE, _MOST_FINDINGS = 12, 6
-# Each night's tables have to be read for a finding's panel, and a longer history would hide its end.
+# A finding's panel needs the tables of every night that it shows, and too many nights would hide the latest.
 _NIGHTS_SHOWN = 30
-_MARKS = "The line is the baseline's, and a cross the candidate's."
+_MARKS = "The line shows the baseline, and the crosses show the candidate."
 
 
 def page(verdict: Verdict, entries: Sequence[Entry]) -> str:
-    """`entries` are those of the history, or the one that was judged."""
+    """Return the page. `entries` are the history's entries, or only the judged entry if there is no history."""
     keys = {measured.label: key for key, measured in verdict.entry.cells.items()}
     by_title = {
         "What is worse": list(_of_findings("worse", verdict.regressions, keys, entries, verdict.series)),
@@ -74,19 +74,19 @@ def _times(entries: Sequence[Entry]) -> list[datetime]:
 def _of_findings(
     name: str, findings: Sequence[Finding], keys: dict[str, Key], entries: Sequence[Entry], series: Sequence[Series]
 ) -> Iterator[Picture]:
-    """Yield one figure of their nights, and for a verdict without earlier nights one of each finding's trials."""
+    """Yield one figure of the findings over the nights. Without earlier nights, draw each finding's trials instead."""
     trends = []
     for number, finding in enumerate(findings[:_MOST_FINDINGS]):
         key = keys[finding.cell]
         if finding.kind is Kind.OVER_TIME:
             trends += [_medians(own, key) for own in series if own.latest.label == finding.cell and own.values]
-        elif len(entries) == 1 and (picture := _trials(f"{name}_{number}", finding, key, entries[0])):
+        elif len(entries) == 1 and (picture := _picture_of_trials(f"{name}_{number}", finding, key, entries[0])):
             yield picture
-        elif trend := _nights(finding, key, entries):
+        elif trend := _trend_of_finding(finding, key, entries):
             trends.append(trend)
     if trends:
         cut = f" These are the first {_MOST_FINDINGS} of {len(findings)}." if len(findings) > _MOST_FINDINGS else ""
-        caption = f"Each finding's own quantity, run by run. {_MARKS} A dashed line marks where it changed.{cut}"
+        caption = f"Each panel shows one finding, run by run. {_MARKS} A dashed line marks where it changed.{cut}"
         yield Picture(name, caption, figures.trends(trends))
 
 
@@ -94,14 +94,15 @@ def _sample(measured: Measured, metric: Metric) -> Sample:
     return measured.counted(metric) if metric in COUNTED else measured.sample_of(metric)
 
 
-def _trials(name: str, finding: Finding, key: Key, entry: Entry) -> Picture | None:
+def _picture_of_trials(name: str, finding: Finding, key: Key, entry: Entry) -> Picture | None:
     metric = finding.metric
     if not metric or not finding.reference or finding.kind is Kind.EXACT:
         return None
     looks = [(finding.reference, finding.measured)]
-    if key in (again := side_by_side(entry.repeats)) and finding.reference is entry.baseline.get(key):
+    again = side_by_side(entry.repeats)
+    if key in again and finding.reference is entry.baseline.get(key):
         looks.append(again[key])
-    before, now = (pooled([_sample(measured, metric) for measured in side]) for side in zip(*looks, strict=True))
+    before, now = pooled_by_build(looks, lambda measured: _sample(measured, metric))
     if not len(before.finished) or not len(now.finished):
         return None
     values = {"Before": before.values, "Now": now.values}
@@ -109,7 +110,7 @@ def _trials(name: str, finding: Finding, key: Key, entry: Entry) -> Picture | No
     return Picture(name, caption, figures.distributions(values, metric.axis_label, metric.higher_is_better))
 
 
-def _nights(finding: Finding, key: Key, entries: Sequence[Entry]) -> figures.Trend | None:
+def _trend_of_finding(finding: Finding, key: Key, entries: Sequence[Entry]) -> figures.Trend | None:
     having = [entry for entry in entries if key in entry.cells]
     # A lost gain's `since` is the last night that had the gain, which may be long ago.
     reach = len(having) - having.index(finding.since) if finding.since in having else 0
@@ -121,7 +122,7 @@ def _nights(finding: Finding, key: Key, entries: Sequence[Entry]) -> figures.Tre
         before = [_value(finding, finding.reference)]
     title = f"{phrases.cell_name(finding.measured)}: {phrases.topic(finding)}"
     is_share = not finding.metric or finding.kind in (Kind.TAIL, Kind.ERRORS)
-    # The last night has the verdict's own figures, which take in its further rounds.
+    # The last night shows the verdict's own figures, which include its further rounds.
     if finding.kind in (Kind.PAIRED, Kind.LOST_GAIN):
         # The host's drift moves both builds, and would hide what lies between them.
         now = [new / old if new and old else None for old, new in zip(before, now, strict=True)]
@@ -130,11 +131,14 @@ def _nights(finding: Finding, key: Key, entries: Sequence[Entry]) -> figures.Tre
             now[-1] = finding.after
         else:
             title += ", as a ratio to the baseline"
-            now[-1] = 1 + finding.change.value if finding.change else now[-1]
+            if finding.change:
+                now[-1] = 1 + finding.change.value
     elif is_share:
         title += " [%]"
         if finding.before is not None and finding.after is not None:
-            before[-1], now[-1] = None if before[-1] is None else finding.before * 100, finding.after * 100
+            now[-1] = finding.after * 100
+            if before[-1] is not None:
+                before[-1] = finding.before * 100
     elif finding.metric and finding.metric.unit:
         title += f" [{finding.metric.unit}]"
     if all(value is None for value in now):
@@ -146,16 +150,15 @@ def _value(finding: Finding, measured: Measured) -> float | None:
     """Return what a finding is about in one night's cell, or None if that night cannot tell."""
     # A damaged night has a note of its own, and an older one may lack the column.
     with contextlib.suppress(UserError, OSError, KeyError):
-        value = _measure(finding, measured)
+        value = _read_value(finding, measured)
         return value if value is not None and math.isfinite(value) else None
     return None
 
 
-def _measure(finding: Finding, measured: Measured) -> float | None:
+def _read_value(finding: Finding, measured: Measured) -> float | None:
     metric = finding.metric
     if not metric:
-        ended = measured.count("ok", "failed", "invalid", "unsupported")
-        return 100 * (1 - measured.count("ok") / ended) if ended else None
+        return 100 * (1 - measured.count("ok") / measured.recorded) if measured.recorded else None
     if finding.kind is Kind.ERRORS:
         shares = _sample(measured, ERROR_SHARE).finished
         return float(shares.mean()) if len(shares) else None

@@ -1,4 +1,4 @@
-"""The two changes that are made to a history: accepting a baseline, and removing old raw data."""
+"""Makes the two changes that a history can undergo: it accepts a baseline, and it removes old raw data."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,29 +31,42 @@ def _bulky_files(run: Run) -> OwnFiles:
 
 def record_raw_files(night: Entry) -> None:
     """Record what retention may remove one day, so that a capture which the user has annotated since stays."""
-    for part in (*night.parts, *night.repeats):
+    for part in night.all_parts:
         _bulky_files(part.run).record(part.run.files.bulky_files(part.run.manifest))
 
 
+def _remove_bulky_files(night: Entry) -> None:
+    if all(part.run.files.pruned.exists() for part in night.parts):
+        return
+    # A damaged table can be written again only from raw/. A night with one has no parts here, and so keeps its files.
+    for part in night.with_trials().all_parts:
+        files = part.run.files
+        if not files.pruned.exists() and not files.path.is_symlink():
+            replace(files.pruned, "Retention has removed the bulky part of raw/.\n")
+            _bulky_files(part.run).remove()
+
+
 def _remove_snapshot(history: Path, snapshot: Path) -> None:
-    # Its name comes from a manifest, and a linked folder may be shared with another history.
+    # The snapshot's name comes from a manifest, and a linked folder may be shared with another history.
     if snapshot.parent.parent == history and is_plain_file(history, str(snapshot.relative_to(history))):
         snapshot.unlink()
 
 
 def prune(history: History, keep: int) -> None:
-    """Only nights lose anything, and only files that a run writes. A night that was ever accepted keeps all."""
+    """Remove the bulky files of all but the last `keep` nights.
+
+    Only files that a run writes are removed. A run that is not a night, and a night that was ever accepted, keep all
+    their files.
+    """
     nights = [entry for entry in history.entries if entry.night is not None]
     old = [entry for entry in nights[: -max(keep, 1)] if not entry.accepted]
-    # A table that is damaged can be written again only while raw/ is there.
-    due = (entry.with_trials() for entry in old if not all(part.run.files.pruned.exists() for part in entry.parts))
-    for run in (part.run for entry in due for part in (*entry.parts, *entry.repeats)):
-        if not run.files.pruned.exists() and not run.files.path.is_symlink():
-            replace(run.files.pruned, "Retention has removed the bulky part of raw/.\n")
-            _bulky_files(run).remove()
-    # The sources of a night that cannot be read are not known to be unused, and so they stay.
+    for entry in old:
+        _remove_bulky_files(entry)
+    # A night that cannot be read may still need any of the sources, and so they all stay.
+    if any(entry.damage for entry in history.entries):
+        return
     needed = {source["sha256"] for entry in history.entries if entry not in old for source in entry.sources.values()}
-    for entry in old if not any(entry.damage for entry in history.entries) else ():
+    for entry in old:
         for source in entry.sources.values():
             if source["sha256"] not in needed:
                 _remove_snapshot(entry.directory.parent, HistoryDirectory(entry.directory.parent).tree(source))

@@ -1,4 +1,4 @@
-"""What judging finds, as data. wording.py puts it into words."""
+"""Holds the result of judging as data. wording.py puts it into words."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -17,17 +17,17 @@ NO_REGRESSION, REGRESSION, NOT_JUDGED = 0, 1, 2
 
 
 class Kind(StrEnum):
-    """The way in which a cell has become worse. The values stand in verdict.json."""
+    """A kind is the way in which a cell has become worse. The values appear in verdict.json."""
 
     EXACT = "exact"
-    """It stopped working, takes another round trip, or a size has changed."""
+    """The cell has stopped working, takes another round trip, or a size has changed."""
     COMPLETION = "completion"
     """More trials fail. `before` and `after` are their shares."""
     ERRORS = "errors"
     """More of a load's requests fail. `before` and `after` are their shares."""
     INSTRUCTIONS = "instructions"
     TAIL = "tail"
-    """More trials stall, which is to be worse than `threshold`. `before` and `after` are their shares."""
+    """More trials stall, which means that they are worse than `threshold`. `before` and `after` are their shares."""
     PAIRED = "paired"
     """A median is worse than the baseline's in the same rounds."""
     LOST_GAIN = "lost gain"
@@ -43,18 +43,18 @@ class Finding:
     kind: Kind
     measured: Measured
     text: str
-    """The evidence in whole sentences, without the cell's name."""
+    """The text gives the evidence in whole sentences, without the cell's name."""
     metric: Metric | None = None
-    """The quantity that is worse, which need not be the cell's lead metric. None where trials fail."""
+    """The metric that is worse need not be the cell's lead metric. It is None if the finding is about failed trials."""
     reference: Measured | None = None
-    """The cell that it is worse than."""
+    """The measured cell is worse than this one."""
     since: Entry | None = None
-    """For a lost gain, the last night that had the gain. For a step, the first night after it."""
+    """This is the last night that had a lost gain, or the first night after a step."""
     change: Estimate | None = None
-    """Of a median, as a share, with its 95% interval where it has one."""
+    """This is the relative change of a median, with its 95% interval if it has one."""
     before: float | None = None
     after: float | None = None
-    """Both are medians in the metric's unit, unless the kind says otherwise."""
+    """`before` and `after` are medians in the metric's unit, unless the kind says otherwise."""
     threshold: float | None = None
 
     @property
@@ -63,12 +63,12 @@ class Finding:
 
     @property
     def size(self) -> float:
-        """It orders the findings of one kind."""
+        """Return the size by which the findings of one kind are sorted."""
         return abs(self.change.value if self.change else (self.after or 0) - (self.before or 0))
 
 
 class Series(NamedTuple):
-    """The medians of a cell's unchanged build, night by night."""
+    """A series holds the medians of a cell's unchanged build, night by night."""
 
     latest: Measured
     entries: list[Entry]
@@ -78,37 +78,37 @@ class Series(NamedTuple):
 
 @dataclass
 class Row:
-    """A cell's lead metric."""
+    """A row of the verdict's table shows how one cell's lead metric has changed."""
 
     measured: Measured
     before: float | None
     now: float | None = None
-    """Both are medians, of all rounds."""
+    """`before` and `now` are medians over all rounds."""
     change: float | None = None
-    """Of the value, as a share."""
+    """The change is relative, so 0.05 means 5% more."""
     pairs: int | None = None
     bound: float | None = None
-    """The largest change for the worse that the trials leave open."""
+    """The bound is the largest change for the worse that the trials do not rule out."""
     instructions: dict[str, float] = field(default_factory=dict)
-    """By side, their change as a share."""
+    """This maps each side to the relative change of its instruction count."""
 
 
 @dataclass
 class Verdict:
     entry: Entry
     baseline: Entry
-    """For the check of a change, this is `entry` itself."""
+    """In the check of a change, the baseline is `entry` itself."""
     margin: float = USUAL_MARGIN
-    """The largest that any cell was held to."""
+    """This is the largest margin that any cell had to rule out."""
     is_baseline: bool = False
-    """Whether the entry is its history's baseline, as a first night is, so that nothing counts against it."""
+    """This is true if the entry is its history's baseline, as a first night is. Nothing then counts against it."""
     rows: dict[Key, Row] = field(default_factory=dict)
     regressions: list[Finding] = field(default_factory=list)
     """The clearest kind comes first, and within a kind the largest."""
     undecided: list[Finding] = field(default_factory=list)
-    """The cells that could not rule out the margin, or that stayed suspect, when the time was up."""
+    """These cells had not ruled out the margin, or were still suspect, when the time was up."""
     host_news: list[Finding] = field(default_factory=list)
-    """The steps for the worse in an unchanged baseline, which fail no night."""
+    """A step for the worse in an unchanged baseline comes from the host, and so it does not fail the night."""
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     series: list[Series] = field(default_factory=list)
@@ -126,7 +126,13 @@ class Verdict:
         return NOT_JUDGED if self.faults or self.undecided else NO_REGRESSION
 
 
+def relative_change(shift: Shift, metric: Metric) -> Estimate:
+    """Return the change of the metric's value with its interval, where 0.05 means 5% more."""
+    return Estimate(*(ratio - 1 for ratio in shift.ratio(metric.sign)))
+
+
 def change_of(measured: Measured, worsening: float) -> float:
+    """Return the relative change of the cell's lead metric that a worsening stands for."""
     return float(np.expm1(worsening * measured.measure.metric.sign))
 
 
@@ -137,5 +143,5 @@ def worsening_of(metric: Metric, share: float) -> float:
 
 
 def bound_of(measured: Measured, shift: Shift) -> float | None:
-    """Return None for too few trials."""
+    """Return the largest change for the worse that is not ruled out, or None if the trials are too few to say."""
     return change_of(measured, shift.worsening.high) if shift.worsening.high < np.inf else None

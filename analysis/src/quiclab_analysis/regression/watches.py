@@ -1,12 +1,12 @@
-"""What a verdict watches in a cell that two builds ran in the same rounds.
+"""Defines the quantities that a verdict watches in a cell that two builds ran in the same rounds.
 
 Every watch counts the rounds in which the later build did worse, and those in which it did better. The order within a
 round is shuffled, so between equal builds each is as likely as the other, however noisy the host is.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,15 +17,17 @@ from ..model.metrics import ERROR_SHARE, LAST_BYTE, RESPONSE_RATE, Metric
 from ..report.document import decimal
 from ..stats.comparison import SEQUENTIAL_RATIO, Shift, compare
 from ..stats.estimates import Estimate
-from ..stats.samples import Sample, pair, pooled
+from ..stats.samples import Sample, pair
 from . import significance
-from .measured import Measured, Pair, watched_medians
-from .verdict import Finding, Kind
+from .measured import Look, Measured, pooled_by_build, watched_medians
+from .verdict import Finding, Kind, relative_change
 
+FAILURES = "failures"
 # A trial stalls if it is this many times as slow as the median of both builds. A slight stall hides among the host's
-# own, and a long one does not, so each length is counted apart.
+# own, and a long one does not, so each length is counted separately.
 STALL_FACTORS = (1.5, 4, 20)
-# A rise in a share of trials is followed up from one trial in a hundred, and must add a quarter to that share.
+# A rise in a share of trials is followed up if it is at least one trial in a hundred. A share of stalls must also grow
+# by a quarter.
 _LEAST_RISE, _LEAST_GROWTH = 0.01, 1.25
 # A cell has one lead metric and a dozen other watches, of which one often looks worse by chance.
 _LEAD_SUSPECT_LEVEL, _CHEAP_SUSPECT_LEVEL, _SUSPECT_LEVEL = 0.1, 0.2, 0.02
@@ -33,14 +35,14 @@ _LEAD_SUSPECT_LEVEL, _CHEAP_SUSPECT_LEVEL, _SUSPECT_LEVEL = 0.1, 0.2, 0.02
 
 @dataclass(frozen=True)
 class Watch(ABC):
-    """One quantity of one cell, with a value for each round in each build. More is worse."""
+    """A watch is one quantity of one cell, with a value for each round in each build. A higher value is worse."""
 
     name: str
-    """It tells the watches of a cell apart, and is the same in every run."""
+    """The name tells the watches of a cell apart, and is the same in every run."""
     kind: Kind
     metric: Metric | None
-    looks: Sequence[Pair]
-    """The cell in each run that measured it."""
+    looks: Sequence[Look]
+    """There is one look for each run that measured the cell."""
     old: np.ndarray
     new: np.ndarray
 
@@ -62,22 +64,25 @@ class Watch(ABC):
 
     @cached_property
     def p_value(self) -> float:
-        """It orders the suspects. It does not allow for repeated looks, and so it confirms nothing."""
+        """Return the p-value that orders the suspects. It does not allow for repeated looks, so it confirms nothing."""
         return significance.as_many_worse(self.worse, self.better)
 
     def is_confirmed(self, level: float) -> bool:
-        """Between equal builds, the chance that this ever holds is below `level`, however often rounds are added."""
+        """Return whether the later build is proven worse.
+
+        Between equal builds, the chance that this is ever true is below `level`, however often rounds are added.
+        """
         return significance.is_proven_worse(self.worse, self.better, level) and self.matters
 
     @property
     @abstractmethod
     def matters(self) -> bool:
-        """Whether the worsening that was measured is large enough to report."""
+        """Return whether the worsening that was measured is large enough to report."""
 
     @property
     @abstractmethod
     def is_suspect(self) -> bool:
-        """Whether further rounds may well confirm it."""
+        """Return whether further rounds are likely to confirm a worsening."""
 
     @abstractmethod
     def finding(self) -> Finding:
@@ -88,13 +93,13 @@ class Watch(ABC):
 class MedianWatch(Watch):
     metric: Metric
     samples: tuple[Sample, Sample]
-    """The earlier build's, and the later one's."""
+    """The earlier build's sample comes first."""
     least: float
-    """The smallest worsening that is reported, as a share."""
+    """A relative worsening below this one is not reported."""
 
     @cached_property
     def shift(self) -> Shift | None:
-        """None if a trial measured zero."""
+        """Return the shift between the builds, or None if a trial measured zero."""
         return compare(self.samples[1], self.samples[0], SEQUENTIAL_RATIO)
 
     @property
@@ -103,10 +108,10 @@ class MedianWatch(Watch):
 
     @property
     def change(self) -> Estimate | None:
-        """Of the value, as a share."""
+        """Return the relative change of the metric's value."""
         if not self.shift or not np.isfinite(self.worsening.value):
             return None
-        return Estimate(*(ratio - 1 for ratio in self.shift.ratio(self.metric.sign)))
+        return relative_change(self.shift, self.metric)
 
     @property
     def matters(self) -> bool:
@@ -114,9 +119,8 @@ class MedianWatch(Watch):
 
     @property
     def is_suspect(self) -> bool:
-        if self.p_value > (
-            _LEAD_SUSPECT_LEVEL if self.metric.column == self.measured.measure.metric.column else _SUSPECT_LEVEL
-        ):
+        is_lead = self.metric.column == self.measured.measure.metric.column
+        if self.p_value > (_LEAD_SUSPECT_LEVEL if is_lead else _SUSPECT_LEVEL):
             return False
         value, low, high = self.worsening
         least = np.log1p(self.least)
@@ -138,11 +142,15 @@ class MedianWatch(Watch):
 
 @dataclass(frozen=True)
 class ShareWatch(Watch):
-    """Its values are shares: of a trial's requests, or 1 for a trial that failed or stalled and 0 for another."""
+    """This watch is about a share.
+
+    A value is the share of a trial's requests that failed, or else 1 for a trial that failed or stalled and 0 for any
+    other.
+    """
 
     threshold: float | None = None
-    is_often_the_hosts: bool = False
-    """Whether other work on a host causes such events in any build, as it does the shorter stalls."""
+    host_can_cause: bool = False
+    """This is true if other work on a host causes such events in any build, as it does the shorter stalls."""
 
     @cached_property
     def shares(self) -> tuple[float, float]:
@@ -163,24 +171,14 @@ class ShareWatch(Watch):
         if self.p_value <= (_CHEAP_SUSPECT_LEVEL if is_cheap else _SUSPECT_LEVEL):
             return True
         # A rare event has no small p-value yet after its first few occurrences.
-        if not self.is_often_the_hosts:
+        if not self.host_can_cause:
             return self.worse > 2 * self.better
         return self.worse > max(1, 2 * self.better) and (measure.one_handshake or not self.old.any())
 
     def finding(self) -> Finding:
         before, after = self.shares
-        return Finding(
-            self.kind,
-            self.measured,
-            self._text(),
-            self.metric,
-            self.looks[0][0],
-            None,
-            None,
-            before,
-            after,
-            self.threshold,
-        )
+        found = Finding(self.kind, self.measured, self._text(), self.metric, reference=self.looks[0][0])
+        return replace(found, before=before, after=after, threshold=self.threshold)
 
     def _text(self) -> str:
         if self.kind is Kind.ERRORS:
@@ -205,7 +203,7 @@ def in_percent(change: Estimate) -> str:
     return f"{change.value:+.1%} (95% interval: {change.low:+.1%} to {change.high:+.1%})"
 
 
-def of_cell(looks: Sequence[Pair]) -> list[Watch]:
+def of_cell(looks: Sequence[Look]) -> list[Watch]:
     """Return the watches that have values, with the clearest kind first."""
     medians = [watch for metric in median_metrics(looks[0][1]) if (watch := median_watch(looks, metric))]
     tails = [tail for watch in medians for tail in _tail_watches(watch)]
@@ -217,7 +215,7 @@ def median_metrics(measured: Measured) -> Iterator[Metric]:
     if lead.column != ERROR_SHARE.column:
         yield lead
     for metric in others:
-        # These would only repeat another one.
+        # In these two cases the metric would only repeat another one.
         is_one_byte = metric is LAST_BYTE and measured.cell[SIZE] == 1
         is_known_rate = metric is RESPONSE_RATE and (measured.cell.arrival or lead.higher_is_better)
         if not is_one_byte and not is_known_rate:
@@ -225,18 +223,13 @@ def median_metrics(measured: Measured) -> Iterator[Metric]:
 
 
 def least_change(measured: Measured, metric: Metric) -> float:
-    """A finer precision or margin asks for changes from that size on."""
+    """Return the smallest change that is reported. A finer precision or margin in the plan lowers it."""
     plan = measured.part.run.plan
     return min(metric.least_change, plan.precision or np.inf, (plan.margin or np.inf) / 2)
 
 
-def samples_of(looks: Sequence[Pair], metric: Metric) -> tuple[Sample, Sample]:
-    old, new = (pooled([measured.sample_of(metric) for measured in side]) for side in zip(*looks, strict=True))
-    return old, new
-
-
-def median_watch(looks: Sequence[Pair], metric: Metric) -> MedianWatch | None:
-    before, after = samples = samples_of(looks, metric)
+def median_watch(looks: Sequence[Look], metric: Metric) -> MedianWatch | None:
+    before, after = samples = pooled_by_build(looks, lambda measured: measured.sample_of(metric))
     old, new = (values * metric.sign for values in pair(before, after))
     if not len(new):
         return None
@@ -246,28 +239,32 @@ def median_watch(looks: Sequence[Pair], metric: Metric) -> MedianWatch | None:
 def _tail_watches(median: MedianWatch) -> Iterator[Watch]:
     sign = median.metric.sign
     usual = abs(float(np.median(np.concatenate([median.old, median.new]))))
-    for factor in STALL_FACTORS if 0 < usual < np.inf else ():
+    if not 0 < usual < np.inf:
+        return
+    for factor in STALL_FACTORS:
         threshold = usual * factor**sign
         old, new = ((values > threshold * sign).astype(float) for values in (median.old, median.new))
         name = f"{median.name} beyond {factor:g} times the median"
         yield ShareWatch(name, Kind.TAIL, median.metric, median.looks, old, new, threshold, factor < STALL_FACTORS[-1])
 
 
-def _failure_watches(looks: Sequence[Pair]) -> Iterator[Watch]:
-    measured, names = looks[0][1], {"failures": True}
-    if measured.cell.expect_failure:
+def failure_watch(name: str, looks: Sequence[Look], failures_of: Callable[[Measured], Sample]) -> ShareWatch:
+    return ShareWatch(name, Kind.COMPLETION, None, looks, *pair(*pooled_by_build(looks, failures_of)))
+
+
+def _failure_watches(looks: Sequence[Look]) -> Iterator[Watch]:
+    candidate = looks[0][1]
+    if candidate.cell.expect_failure:
         return
-    if measured.is_lossy:
+    yield failure_watch(FAILURES, looks, Measured.failures)
+    if candidate.is_lossy:
         # A few crashes would not show among the timeouts that loss causes.
-        names["failures beyond loss"] = False
-    for name, with_timeouts in names.items():
-        sides = (pooled([one.failures(with_timeouts) for one in side]) for side in zip(*looks, strict=True))
-        yield ShareWatch(name, Kind.COMPLETION, None, looks, *pair(*sides))
+        yield failure_watch("failures beyond loss", looks, lambda measured: measured.failures(with_timeouts=False))
 
 
-def _error_watches(looks: Sequence[Pair]) -> Iterator[Watch]:
+def _error_watches(looks: Sequence[Look]) -> Iterator[Watch]:
     if looks[0][1].cell[WORKLOAD]:
-        old, new = pair(*samples_of(looks, ERROR_SHARE))
+        old, new = pair(*pooled_by_build(looks, lambda measured: measured.sample_of(ERROR_SHARE)))
         # A trial that failed as a whole has a watch of its own.
         known = np.isfinite(old) & np.isfinite(new)
         yield ShareWatch(ERROR_SHARE.column, Kind.ERRORS, ERROR_SHARE, looks, old[known] / 100, new[known] / 100)

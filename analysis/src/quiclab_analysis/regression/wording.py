@@ -19,9 +19,9 @@ _LONGEST_FAULT = 200
 
 class Statement(NamedTuple):
     lead: str
-    """It begins with the outcome."""
+    """The lead sentence begins with the outcome."""
     more: list[str]
-    """These are the sentences that the lead needs beside it, with the most important first."""
+    """Further sentences follow the lead, with the most important first."""
 
 
 def headline(verdict: Verdict) -> str:
@@ -33,15 +33,16 @@ def statement(verdict: Verdict) -> Statement:
     if verdict.regressions:
         return _of_regressions(verdict)
     if verdict.faults:
-        others = [f"There are {len(verdict.faults):,} faults in all."] if verdict.faults[1:] else []
+        others = [f"There are {len(verdict.faults):,} faults in all."] if len(verdict.faults) > 1 else []
         if verdict.undecided:
-            others.append(f"Besides, {_undecided(verdict)}")
+            others.append(f"In addition, {_undecided(verdict)}")
         return Statement(f"Could not judge: {phrases.shortened(verdict.faults[0], _LONGEST_FAULT)}", others)
     if verdict.undecided:
-        return Statement(f"Could not judge: {_undecided(verdict)}", [_way_out(verdict), *_host_news(verdict)])
+        way_out = f"This is not a pass. {_way_out(verdict)}"
+        return Statement(f"Could not judge: {_undecided(verdict)}", [way_out, *_host_news(verdict)])
     if verdict.is_baseline:
-        return _of_a_baseline(verdict)
-    lead, *more = _reach(verdict)
+        return _of_baseline(verdict)
+    lead, *more = _what_a_pass_shows(verdict)
     return Statement(f"No regression. {lead}", [*more, *_host_news(verdict)])
 
 
@@ -67,40 +68,43 @@ def commit_lines(verdict: Verdict, subjects: int) -> list[str]:
 
 
 def credit(verdict: Verdict) -> list[str]:
+    """Return the sentence that names any liboqs in the cells that are worse."""
     worse = [finding.measured for finding in verdict.regressions]
     uses = dict.fromkeys(providers.in_words(measured.part.run.manifest, measured.cell) for measured in worse)
-    return [f"Measured with {listed(named, 3)}."] if (named := list(filter(None, uses))) else []
+    named = [words for words in uses if words]
+    return [f"Measured with {listed(named, 3)}."] if named else []
 
 
 def _undecided(verdict: Verdict) -> str:
-    wide = f"a worsening of {verdict.margin * 100:g}% is not ruled out in"
     cells: dict[str, list[str]] = defaultdict(list)
     for finding in verdict.undecided:
-        name, is_of_the_lead = phrases.cell_name(finding.measured), finding.metric is finding.measured.measure.metric
+        name = phrases.cell_name(finding.measured)
         if finding.kind is Kind.OVER_TIME:
-            cells["the latest run is far worse than those before it in"].append(name)
-        elif finding.kind in (Kind.PAIRED, Kind.COMPARED) and is_of_the_lead:
-            cells[wide].append(name)
+            claim = "the latest run is far worse than the runs before it"
+        elif finding.kind in (Kind.PAIRED, Kind.COMPARED) and finding.metric is finding.measured.measure.metric:
+            claim = f"a worsening of {verdict.margin * 100:g}% is not ruled out"
         else:
-            cells["a suspicion is neither confirmed nor cleared in"].append(f"{name}, about {phrases.topic(finding)}")
-    return ", and ".join(f"{claim} {listed(names, _MOST_CELLS)}" for claim, names in cells.items()) + "."
+            claim = "a suspicion is neither confirmed nor cleared"
+            name += f", about {phrases.topic(finding)}"
+        cells[claim].append(name)
+    return ", and ".join(f"{claim} in {listed(names, _MOST_CELLS)}" for claim, names in cells.items()) + "."
 
 
 def _way_out(verdict: Verdict) -> str:
     if all(finding.kind is Kind.OVER_TIME for finding in verdict.undecided):
-        return "This is no pass. Check the hosts and any service, and run again: further runs tell a step from drift."
+        return "Check the hosts and any service, and run again. Further runs will show whether the change lasts."
     if not verdict.series and verdict.baseline is not verdict.entry:
-        return "This is no pass. Measure both runs with more reps or on quieter hosts, or allow a larger --min-effect."
+        return "Measure both runs with more reps or on quieter hosts, or allow a larger --min-effect."
     if not any(finding.measured.part.baseline for finding in verdict.undecided):
-        return "This is no pass. Run again with more reps, or on quieter hosts."
-    return "This is no pass. Allow more rounds with a longer time_limit, use quieter hosts, or allow a larger margin."
+        return "Run again with more reps, or on quieter hosts."
+    return "Allow more rounds with a longer time_limit, use quieter hosts, or allow a larger margin."
 
 
-def _of_a_baseline(verdict: Verdict) -> Statement:
+def _of_baseline(verdict: Verdict) -> Statement:
     name = verdict.entry.name
     if verdict.entry.baseline:
         return Statement(f"Baseline: {name} has been accepted, so nothing counts against it.", [])
-    return Statement(f"Baseline: {name} is the baseline, and compared nothing.", ["What follows is judged against it."])
+    return Statement(f"Baseline: {name} is the baseline, and compared nothing.", ["Later runs are judged against it."])
 
 
 def _why_only_over_time(verdict: Verdict, key: Key) -> str | None:
@@ -112,7 +116,7 @@ def _why_only_over_time(verdict: Verdict, key: Key) -> str | None:
         return "a service has no baseline to run beside"
     if key not in entry.baseline:
         return "no baseline ran in the same rounds"
-    return "without sources, the candidate is the baseline's own build"
+    return "no sources were given, so the candidate and the baseline are the same build"
 
 
 def compared(verdict: Verdict) -> list[Row]:
@@ -122,16 +126,17 @@ def compared(verdict: Verdict) -> list[Row]:
 
 
 def ruled_out(verdict: Verdict) -> float | None:
-    """Return the worsening that each compared cell rules out, as a share. None if there is no such claim to make."""
+    """Return the relative worsening that every compared cell rules out, or None if the trials give no such bound."""
     rows = compared(verdict)
     if not rows or any(row.bound is None or not math.isfinite(row.bound) for row in rows):
         return None
     return max(0, *((row.bound or 0) * row.measured.measure.metric.sign for row in rows))
 
 
-def _reach(verdict: Verdict) -> list[str]:
+def _what_a_pass_shows(verdict: Verdict) -> list[str]:
     """Return what a pass has shown, and what it could not have seen."""
-    rows, bound, sentences = compared(verdict), ruled_out(verdict), []
+    rows, bound = compared(verdict), ruled_out(verdict)
+    sentences = []
     working = [key for key, row in verdict.rows.items() if row.measured.works]
     reasons = [why for key in working if (why := _why_only_over_time(verdict, key))]
     if bound is not None:
@@ -141,7 +146,7 @@ def _reach(verdict: Verdict) -> list[str]:
         share = math.ceil(bound * 1000) / 1000
         sentences.append(f"A worsening of more than {share:.1%} is ruled out at the median, in {where}.")
     elif rows or not reasons:
-        sentences.append("The trials give no bound on a worsening.")
+        sentences.append("The trials are not enough to rule out any worsening.")
     if reasons:
         which = f"In {counted(len(reasons), 'cell')}, a" if rows else "A"
         why = ", or ".join(dict.fromkeys(reasons))
@@ -167,8 +172,8 @@ def bisections(verdict: Verdict) -> list[str]:
     if any(providers.keeps_liboqs(measured.part.run.manifest, measured.cell) for measured in worse):
         command += f" -e {LIBOQS.name}={ALWAYS}"
     has_several = sum("commit" in source for source in verdict.entry.sources.values()) > 1
-    return [
-        f"{command} -e good={moved.before} -e bad={moved.after}"
-        + (f" -e component={moved.component}" if has_several else "")
-        for moved in commits.of_verdict(verdict)
-    ]
+    commands = []
+    for moved in commits.of_verdict(verdict):
+        component = f" -e component={moved.component}" if has_several else ""
+        commands.append(f"{command} -e good={moved.before} -e bad={moved.after}{component}")
+    return commands

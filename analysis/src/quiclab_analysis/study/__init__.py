@@ -1,1 +1,1 @@
-"""`combine`: several runs as one study."""
+"""This package is the `combine` command, which reports on several runs as one study."""

@@ -1,4 +1,4 @@
-"""A study's sections as a LaTeX document."""
+"""Writes a study's sections as a LaTeX document."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,7 @@ def text(title: str, sections: Sequence[Section]) -> str:
 
 
 def _blocks(section: Section) -> Iterator[str]:
-    """A command is left to the page, since a column is too narrow for a line that must not be broken."""
+    """Commands appear only on the HTML page, since a printed column is too narrow for an unbreakable line."""
     # Figures and tables float away, and would leave a heading with nothing under it.
     if section.gist or any(isinstance(part, Paragraph | Bullets) for part in section.parts):
         yield latex.heading(section.title)

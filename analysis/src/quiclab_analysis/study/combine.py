@@ -4,8 +4,6 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from ..evidence.profile.rules import CATEGORIES
 from ..evidence.text import as_text, counted
 from ..model.errors import UserError
@@ -21,7 +19,7 @@ from .study import RUN, Study
 
 _TERMINAL_ROWS = 100
 _TERMINAL_REMARKS = 20
-_OF_A_PROFILE = (
+_PROFILE_COLUMNS = (
     *("side", "category", "share_percent", "share_ci_low", "share_ci_high"),
     *("unit", "per_byte", "per_handshake", "event", "samples", "lost_samples"),
 )
@@ -71,20 +69,20 @@ def _remarks(kind: str, groups: Sequence[Bullets]) -> str:
 
 
 def _write_tables(study: Study, files: RunDirectory) -> None:
-    frames = [member.results.trials for member in study.members]
-    others = dict.fromkeys(name for frame in frames for name in frame.columns)
+    others = [name for member in study.members for name in member.results.trials.columns]
     columns = list(dict.fromkeys(["pair", "client", "server", *study.axes, *others]))
 
-    def rows(label: str, frame: pd.DataFrame) -> Iterator[tuple[object, ...]]:
-        return ((label, *row) for row in frame.reindex(columns=columns).itertuples(index=False, name=None))
-
-    trials = (row for member, frame in zip(study.members, frames, strict=True) for row in rows(member.label, frame))
+    trials = (
+        (member.label, *row)
+        for member in study.members
+        for row in member.results.trials.reindex(columns=columns).itertuples(index=False, name=None)
+    )
     write_csv(files.trials_table, [RUN, *columns], trials)
     statistics = [*STATISTICS, "reference_run"]
     header = [RUN, "client", "server", *study.axes, "cell", "metric", "planned", *STATUSES, *statistics]
     write_csv(files.summary_table, header, _summary_rows(study, statistics))
     if profiles := list(_profile_rows(study)):
-        write_csv(files.profile_table, [RUN, "client", "server", *study.axes, "cell", *_OF_A_PROFILE], profiles)
+        write_csv(files.profile_table, [RUN, "client", "server", *study.axes, "cell", *_PROFILE_COLUMNS], profiles)
 
 
 def _summary_rows(study: Study, statistics: Sequence[str]) -> Iterator[list[object]]:

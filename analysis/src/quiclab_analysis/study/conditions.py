@@ -1,4 +1,4 @@
-"""What a reader must know about each run of a study before trusting its numbers."""
+"""Says what a reader must know about each run of a study before trusting its numbers."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -35,7 +35,7 @@ def warnings(study: Study) -> list[Bullets]:
 
 
 def _by_runs(study: Study, lines_of: Callable[[Results], Iterable[str]]) -> list[Bullets]:
-    """Return each line once, under the runs that it is true of. What holds for the most runs comes first."""
+    """Return each line once, under the runs that it is true of. The lines of the most runs come first."""
     owners: dict[str, dict[Member, None]] = {}
     for member in study.members:
         for line in lines_of(member.own):
@@ -91,17 +91,19 @@ def _links(results: Results) -> Iterator[str]:
 
 
 def _settings(run: Run) -> list[str]:
-    """Return each axis that has one value in the whole run, unless that is its default. No cell's name has these."""
+    """Return the settings that all cells share, and that therefore appear in no cell's name. Defaults are left out."""
     measure = MEASURES[run.plan.measure]
     found = []
-    for axis in (axis for axis in run.axes if axis in AXES and axis not in (*LINK_AXES, LIBOQS.name, VARIANT.name)):
+    for axis in run.axes:
+        if axis not in AXES or axis in (*LINK_AXES, LIBOQS.name, VARIANT.name):
+            continue
         values = {cell.axes.get(axis) for cell in run.cells}
         if None in values and axis in SET_WHEN_EMPTY:
             continue
         values.discard(None)
-        # A reader cannot know a load's shape or a transfer's size by heart.
-        is_telling = axis in (*measure.own_axes, *measure.subject) or (axis == SIZE.name and measure.transfers)
-        if len(values) == 1 and (is_telling or values.isdisjoint([AXES[axis].default, DEFAULT])):
+        # A load's shape and a transfer's size are named even as defaults, since no reader knows them by heart.
+        is_always_named = axis in (*measure.own_axes, *measure.subject) or (axis == SIZE.name and measure.transfers)
+        if len(values) == 1 and (is_always_named or values.isdisjoint([AXES[axis].default, DEFAULT])):
             found.append(f"{axis}={axis_text(axis, *values)}")
     return found
 
@@ -120,12 +122,18 @@ def _software(run: Run) -> Iterator[str]:
 
 
 def _builds_in_use(run: Run) -> list[tuple[str, Build]]:
-    """Return them by their plain names. The hosts also list the builds of an experiment's other parts."""
+    """Return the builds that the run's cells use, by name.
+
+    The hosts also list builds for an experiment's other parts.
+    """
     builds = [(re.split("[+@]", listed)[0], build) for listed, build in run.builds.items()]
     wanted = {part for name, stack in run.stacks.items() for part in (name, stack.build, *stack.libraries)}
     wanted |= {build_of(provider) for cell in run.cells for provider in cell.providers.values()}
     while True:
-        needs = (build.other.get("needs") for name, build in builds if name in wanted)
-        if not (more := {name for some in needs if isinstance(some, dict) for name in some} - wanted):
+        needed: set[str] = set()
+        for name, build in builds:
+            if name in wanted and isinstance(needs := build.other.get("needs"), dict):
+                needed.update(needs)
+        if needed <= wanted:
             return [(name, build) for name, build in builds if name in wanted]
-        wanted |= more
+        wanted |= needed

@@ -1,4 +1,4 @@
-"""The sections of a run's own report that a study keeps. They use that run's own references and metric."""
+"""Picks the sections of a run's own report that a study keeps. They use that run's own references and metric."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,11 +23,11 @@ from .study import Member
 _WITH_FIGURES = (latency, capacity, cpu)
 _KEPT = (service, latency, capacity, links, transports, repetition, bottleneck, instructions, cpu)
 # A paper is compared with one run, and a flame graph needs a screen.
-_OF_ONE_RUN = ("Beside the paper", "The paper's findings", "Flame graphs")
+_LEFT_OUT = ("Beside the paper", "The paper's findings", "Flame graphs")
 
 
 def sections(member: Member, prefix: str) -> Iterator[Section]:
-    """`prefix` keeps the files of this run's tables and figures apart from those of the others."""
+    """Yield the run's sections. `prefix` keeps the files of its tables and figures apart from those of other runs."""
     results = member.own
     if lines := steps.headlines(results):
         yield Section(f"{member.label}: Round trips", [], lines)
@@ -37,7 +37,7 @@ def sections(member: Member, prefix: str) -> Iterator[Section]:
             parts = [part for part in section.parts if _is_kept(part, with_figures=module in _WITH_FIGURES)]
             if module is cpu and isinstance(results.profiles, TabledProfiles):
                 parts = _from_the_table(parts, results.profiles)
-            if section.title not in _OF_ONE_RUN and (parts or section.gist):
+            if section.title not in _LEFT_OUT and (parts or section.gist):
                 named = [_named(part, member, prefix) for part in parts]
                 yield Section(f"{member.label}: {section.title}", named, section.gist)
 

@@ -1,4 +1,4 @@
-"""The sections of a study's report."""
+"""Builds the sections of a study's report."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,55 +10,55 @@ from ..evidence.text import counted
 from ..model.metrics import Metric
 from ..regression import differences
 from ..report import figures, headline
-from ..report.document import Bullets, Command, Paragraph, Part, Picture, Section, Table, both, decimal
+from ..report.document import Bullets, Command, Paragraph, Picture, Section, Table, both, decimal
 from ..report.headline.rows import subject
 from ..report.sections import findings, method, over_axis, plots, provenance
 from . import conditions, details
-from .study import Entry, Study, varied
+from .study import Study, StudyCell, varied
 
 _ROWS_A_FIGURE = 30
 _MOST_CURVES = 12
 _RATIO = "{name}: {ratio} times the {metric} of {against} ({interval}){credit}."
 _UNPAIRED = (
-    "A ratio across runs is unpaired: whatever drifted between the runs is part of it, and not of its interval. "
-    "It is Hodges and Lehmann's estimate, with the interval of the rank-sum test."
+    "A ratio across runs is unpaired. Any drift of the hosts between the runs changes the ratio, and its interval does "
+    "not allow for that. The ratio is Hodges and Lehmann's estimate, with the interval of the rank-sum test."
 )
 
 
 class Group:
-    """The cells that have one metric."""
+    """A group holds the cells that have the same measure and metric."""
 
-    def __init__(self, entries: Sequence[Entry], prefix: str) -> None:
+    def __init__(self, entries: Sequence[StudyCell], prefix: str) -> None:
         self.entries, self.prefix = entries, prefix
         self.metric: Metric = entries[0].metric
         self._names = Names({entry.cell: entry.member.run.manifest for entry in entries}, varied(entries))
         self._axes, self._has_stacks = self._names.varied, len({entry.cell.impl for entry in entries}) > 1
-        self._uses = Counter(map(self._plain, entries))
+        self._uses = Counter(map(self._name_in_run, entries))
 
-    def _plain(self, entry: Entry) -> str:
+    def _name_in_run(self, entry: StudyCell) -> str:
         """Return a name that no other cell of the entry's run has."""
         variant = self._names.variant(entry.cell)
         return f"{variant}, {self._names.impl_label(entry.cell.impl)}" if self._has_stacks else variant
 
-    def name(self, entry: Entry) -> str:
-        plain = self._plain(entry)
+    def name(self, entry: StudyCell) -> str:
+        plain = self._name_in_run(entry)
         return f"{plain} ({entry.member.label})" if self._uses[plain] > 1 else plain
 
-    def _against(self, entry: Entry) -> str:
-        """The reference, which within one run is named by what differs."""
+    def _against(self, entry: StudyCell) -> str:
+        """Return the name of the entry's reference. Within one run, the name has only what differs from the entry."""
         other = entry.reference
         if other is None or other is entry:
             return ""
         return self.name(other) if entry.is_unpaired else self._names.against(entry.cell, other.cell)
 
-    def _against_in_table(self, entry: Entry) -> str:
-        """A sentence says "unpaired" beside its interval instead."""
+    def _against_in_table(self, entry: StudyCell) -> str:
+        """A table marks an unpaired reference here, while a sentence says "unpaired" beside its interval."""
         return f"{self._against(entry)}, unpaired" if entry.is_unpaired else self._against(entry)
 
     def sentences(self) -> list[str]:
         return headline.of_table(list(map(self._row, self.entries)), _RATIO)
 
-    def _row(self, entry: Entry) -> headline.Row:
+    def _row(self, entry: StudyCell) -> headline.Row:
         credit = self._names.credit(entry.cell, entry.reference.cell if entry.reference else None)
         contrast = entry.contrast(self.metric.name)
         return headline.Row(entry.member.results, entry.cell, self.name(entry), credit, contrast, self._against(entry))
@@ -66,7 +66,7 @@ class Group:
     def table(self) -> Table:
         rows = [
             [
-                *(entry.member.label, self._plain(entry), self._against_in_table(entry), _finished(entry)),
+                *(entry.member.label, self._name_in_run(entry), self._against_in_table(entry), _finished(entry)),
                 *(decimal(entry.headline.get("median")), _interval(entry, "ci")),
                 "reference" if entry.reference is entry else findings.ratio_text(entry.headline),
                 _interval(entry, "ratio_ci"),
@@ -82,70 +82,60 @@ class Group:
         """Yield the table of tails, if any cell has the trials for one."""
         metric = self.metric
         found = {entry: entry.member.results.medians(entry.cell) for entry in self.entries}
-        points = [f"p{point}" for point in ((10, 5, 1) if metric.higher_is_better else (90, 95, 99))]
-        if not (points := [point for point in points if any(point in own for own in found.values())]):
+        points = ["p10", "p5", "p1"] if metric.higher_is_better else ["p90", "p95", "p99"]
+        points = [point for point in points if any(point in statistics for statistics in found.values())]
+        if not points:
             return
         rows = [
-            [entry.member.label, self._plain(entry), _finished(entry)]
+            [entry.member.label, self._name_in_run(entry), _finished(entry)]
             + [text for point in points for text in findings.tail_texts(own, point)]
             for entry, own in found.items()
             if own["n"]
         ]
         header = ["Run", "Cell", "ok", *(text for point in points for text in (point, "95% interval"))]
         caption = (
-            f"The tail of {metric.axis_label}. An empty field or an end with ? takes more trials, or lies among "
-            "those that did not finish."
+            f"The tail of {metric.axis_label}. A field is empty, or an interval ends in ?, if the value takes more "
+            "trials to estimate or lies among the trials that did not finish."
         )
         yield Table(caption, header, rows, name=f"{self.prefix}tails", labels=2)
 
     def pictures(self) -> Iterator[Picture]:
-        drawn = [each for each in self.entries if each.headline["n"]]
+        drawn = [entry for entry in self.entries if entry.headline["n"]]
         yield from self._lines(drawn)
         for page, first in enumerate(range(0, len(drawn), _ROWS_A_FIGURE), 1):
-            yield from self._rows(drawn[first : first + _ROWS_A_FIGURE], f"_{page}" * (page > 1))
+            suffix = f"_{page}" if page > 1 else ""
+            yield from self._boxes_and_ratios(drawn[first : first + _ROWS_A_FIGURE], suffix)
         if len(drawn) <= _MOST_CURVES:
-            samples = {self.name(each): each.member.results.sample(each.cell, self.metric.column) for each in drawn}
+            samples = {self.name(entry): entry.member.results.sample(entry.cell, self.metric.column) for entry in drawn}
             yield from plots.cdfs(samples, self.metric, self.prefix)
 
-    def _rows(self, entries: Sequence[Entry], suffix: str) -> Iterator[Picture]:
+    def _boxes_and_ratios(self, entries: Sequence[StudyCell], suffix: str) -> Iterator[Picture]:
         metric = self.metric
-        colours = {self.name(each): plots.colour_of(each.member.run, each.cell) for each in entries}
-        samples = [
-            pd.DataFrame(
-                {
-                    "panel": "",
-                    "row": self.name(each),
-                    "value": plots.bounded(each.member.results, each.cell, metric.column),
-                }
-            )
-            for each in entries
-        ]
+        colours, samples, ratios = {}, [], []
+        for entry in entries:
+            name = self.name(entry)
+            colours[name] = plots.colour_of(entry.member.run, entry.cell)
+            values = plots.bounded(entry.member.results, entry.cell, metric.column)
+            samples.append(pd.DataFrame({"panel": "", "row": name, "value": values}))
+            if entry.reference is not entry and "ratio" in entry.headline:
+                ratio = _point(entry, "ratio", "ratio_ci", "value")
+                ratios.append({"panel": "", "row": name, "paired": not entry.is_unpaired, **ratio})
         caption = f"{metric.label}. A box spans the quartiles, and a trial that did not finish is at its deadline."
         figure = figures.boxes(pd.concat(samples, ignore_index=True), colours, metric.axis_label, {})
         yield Picture(f"{self.prefix}{metric.column}{suffix}", caption, figure)
-        ratios = [
-            {
-                "panel": "",
-                "row": self.name(each),
-                "paired": not each.is_unpaired,
-                **_point(each, "ratio", "ratio_ci", "value"),
-            }
-            for each in entries
-            if each.reference is not each and "ratio" in each.headline
-        ]
         if ratios:
-            own = {str(each["row"]): colours[str(each["row"])] for each in ratios}
-            figure = figures.intervals(pd.DataFrame(ratios), own, f"{metric.title}, times the reference's")
-            yield Picture(
-                f"{self.prefix}ratios{suffix}", "Ratios with their 95% intervals. A hollow one is unpaired.", figure
-            )
+            frame = pd.DataFrame(ratios)
+            ratio_colours = {name: colours[name] for name in frame["row"]}
+            figure = figures.intervals(frame, ratio_colours, f"{metric.title}, times the reference's")
+            caption = "Ratios with their 95% intervals. A hollow mark is an unpaired ratio."
+            yield Picture(f"{self.prefix}ratios{suffix}", caption, figure)
 
-    def _lines(self, entries: Sequence[Entry]) -> Iterator[Picture]:
-        for axis in over_axis.numeric_axes(self._axes, [each.cell for each in entries]):
+    def _lines(self, entries: Sequence[StudyCell]) -> Iterator[Picture]:
+        for axis in over_axis.numeric_axes(self._axes, [entry.cell for entry in entries]):
             frame = pd.DataFrame(
-                {"line": self._names.line(each.cell, [axis]), "x": place, **_point(each, "median", "ci", "y")}
-                for each in entries
-                if (place := over_axis.place_on(axis, each.cell)) is not None
+                {"line": self._names.line(entry.cell, [axis]), "x": place, **_point(entry, "median", "ci", "y")}
+                for entry in entries
+                if (place := over_axis.place_on(axis, entry.cell)) is not None
             )
             if frame["line"].nunique() <= _MOST_CURVES and not frame.duplicated(["line", "x"]).any():
                 figure = figures.lines(frame, over_axis.axis_label(axis), self.metric.heading, base=0)
@@ -154,31 +144,35 @@ class Group:
                 )
 
 
-def _finished(entry: Entry) -> str:
+def _finished(entry: StudyCell) -> str:
     results = entry.member.results
     return f"{results.count(entry.cell, 'ok')}/{results.planned[entry.cell.id]}"
 
 
-def _point(entry: Entry, key: str, prefix: str, name: str) -> dict[str, object]:
+def _point(entry: StudyCell, key: str, prefix: str, name: str) -> dict[str, object]:
     return {name: entry.headline[key], **{end: entry.headline.get(f"{prefix}_{end}") for end in ("low", "high")}}
 
 
-def _interval(entry: Entry, prefix: str) -> str:
+def _interval(entry: StudyCell, prefix: str) -> str:
     low, high = (decimal(entry.headline.get(f"{prefix}_{end}")) for end in ("low", "high"))
     return both(low, high, " to ")
 
 
 def groups(study: Study) -> list[Group]:
-    by_metric: dict[tuple[str, str], list[Entry]] = {}
+    by_metric: dict[tuple[str, str], list[StudyCell]] = {}
     for entry in study.entries:
-        by_metric.setdefault((entry.member.run.plan.measure, entry.metric.name), []).append(entry)
-    return [Group(some, f"{'_'.join(kind)}_" * (len(by_metric) > 1)) for kind, some in by_metric.items()]
+        by_metric.setdefault(entry.member.quantity, []).append(entry)
+    if len(by_metric) == 1:
+        return [Group(study.entries, prefix="")]
+    return [Group(entries, prefix=f"{measure}_{metric}_") for (measure, metric), entries in by_metric.items()]
 
 
 def across_runs(study: Study) -> list[str]:
-    """For each two runs that a ratio spans, what differs between them."""
+    """Return what differs between the two runs of each unpaired ratio."""
     spans = {
-        (each.reference.member, each.member): each for each in study.entries if each.reference and each.is_unpaired
+        (entry.reference.member, entry.member): entry
+        for entry in study.entries
+        if entry.reference and entry.is_unpaired
     }
     lines = []
     for (first, second), entry in spans.items():
@@ -190,11 +184,22 @@ def across_runs(study: Study) -> list[str]:
 
 
 def methods(study: Study) -> list[str]:
-    """Runs that were made alike have one paragraph."""
+    """Return the paragraphs on the method. Runs that were made in the same way share one."""
     alike: dict[str, list[str]] = {}
     for member in study.members:
         alike.setdefault(method.paragraph(member.results), []).append(member.label)
     return [f"{', '.join(labels)}: {text}" for text, labels in alike.items()]
+
+
+def _runs_table(study: Study) -> Table:
+    rows = []
+    for member in study.members:
+        manifest, results = member.run.manifest, member.results
+        fault = manifest.error or ("partial" if results.missing else "")
+        finished = f"{len(results.ok)}/{len(member.run.plan.trials)}"
+        rows.append([member.label, str(member.given), manifest.created, fault, finished])
+    caption = f"{counted(len(rows), 'run')}, by name and id."
+    return Table(caption, ["Run", "Directory", "Began (UTC)", "Fault", "ok"], rows, name="runs", labels=4)
 
 
 def sections(study: Study, found: Sequence[Group]) -> Iterator[Section]:
@@ -205,23 +210,6 @@ def sections(study: Study, found: Sequence[Group]) -> Iterator[Section]:
         yield Section("Across runs", [Paragraph(lines[0]), Bullets("Hosts and builds", lines[1:])])
     for number, member in enumerate(study.members, 1):
         yield from details.sections(member, f"run{number}_")
-    rows = [
-        [
-            *(
-                each.label,
-                str(each.given),
-                each.run.manifest.created,
-                each.run.manifest.error or "partial" * bool(each.results.missing),
-            ),
-            f"{len(each.results.ok)}/{len(each.run.plan.trials)}",
-        ]
-        for each in study.members
-    ]
-    caption = f"{counted(len(rows), 'run')}, by name and id."
-    yield Section(
-        "Runs", [Table(caption, ["Run", "Directory", "Began (UTC)", "Fault", "ok"], rows, name="runs", labels=4)]
-    )
-    commands: list[Part] = [
-        Command(f"{provenance.repeating_command(member.run)}  # {member.label}") for member in study.members
-    ]
+    yield Section("Runs", [_runs_table(study)])
+    commands = [Command(f"{provenance.repeating_command(member.run)}  # {member.label}") for member in study.members]
     yield Section("Method", [*map(Paragraph, methods(study)), *commands])

@@ -1,4 +1,4 @@
-"""A run's results from its tables, which are quick to read and outlast its raw files."""
+"""Reads a run's results from its tables, which are quick to read and outlast its raw files."""
 
 import contextlib
 import csv
@@ -15,12 +15,11 @@ from ..evidence.profile.rules import Rules
 from ..evidence.run import Run
 from ..evidence.trials import classify_trials
 from ..model import limits, redaction
-from ..model.axes import SIDES
+from ..model.axes import CHAIN, SIDES, SIG, SIZE
 from ..model.errors import StoreError
 from ..model.records import Cell
 from ..stats import tables
 from ..stats.results import Results
-from . import stored_trials
 
 _WORDS = ("side", "category", "unit", "event")
 _NUMBERS = (
@@ -29,10 +28,13 @@ _NUMBERS = (
 )
 _ESSENTIAL = ["cell", "side", "category", "share_percent", "event", "samples", "lost_samples"]
 _SAME_PERCENT = 0.001
+# The manifest lacks these axes of a service, because only the trials find them out.
+_FOUND_BY_TRIALS = (SIG.name, CHAIN.name, SIZE.name)
+_MESSAGES = ("reason", "client_error", "server_error")
 
 
 class StoredResults(Results):
-    """Where raw/ no longer has the profiles or the counts of instructions, they come from their tables too."""
+    """If raw/ no longer has the profiles or the instruction counts, they also come from the tables."""
 
     @classmethod
     def load(cls, run: Run) -> "StoredResults":
@@ -43,7 +45,7 @@ class StoredResults(Results):
             with classify_trials(run) as rows:
                 judged = Results(run, rows)
             trials, attempts = judged.trials, judged.attempts
-        results = cls(run, stored_trials.without_secrets(run, trials))
+        results = cls(run, _without_secrets(run, trials))
         results.attempts = attempts.assign(reason=attempts["reason"].map(redaction.in_text, na_action="ignore"))
         return results
 
@@ -79,10 +81,23 @@ class StoredResults(Results):
         return _of_known_cells(self.run, path, tables.read_instructions(path).astype("int64"))
 
 
+def _without_secrets(run: Run, stored: pd.DataFrame) -> pd.DataFrame:
+    """Keep secrets out of the study, since version 0.1.0 wrote a service's URL into trials.csv with its token."""
+    trials = stored.copy()
+    services = {cell.id: cell.columns for cell in run.cells if cell.service}
+    of_services = trials["cell"].isin(services)
+    for axis in run.axes:
+        if axis not in _FOUND_BY_TRIALS:
+            trials.loc[of_services, axis] = [services[cell].get(axis) for cell in trials["cell"][of_services]]
+    for column in _MESSAGES:
+        trials[column] = trials[column].map(redaction.in_text, na_action="ignore")
+    return trials
+
+
 def read_profiles(path: Path) -> pd.DataFrame:
-    """Return the columns of profile.csv from `cell` on. One that an older table lacks is empty."""
+    """Return the columns of profile.csv from `cell` on. A column that an older table lacks is empty."""
     try:
-        # A spreadsheet may have saved it with semicolons and decimal commas.
+        # A spreadsheet may have saved the table with semicolons and decimal commas.
         frame = pd.read_csv(limits.TABLE.checked(path), sep=None, engine="python", dtype=str, encoding="utf-8-sig")
         frame = frame.dropna(how="all").reindex(columns=["cell", *_WORDS, *_NUMBERS[1:]]).astype(object)
         for name in _NUMBERS:
@@ -101,16 +116,16 @@ def _of_known_cells(run: Run, path: Path, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 class TabledProfiles(Profiles):
-    """Each profile is that of one byte or one exchange, and has no libraries, symbols or stacks."""
+    """These profiles come from profile.csv. Each is of one byte or one exchange, without libraries or symbols."""
 
     def __init__(self, run: Run, table: pd.DataFrame) -> None:
         self.run, self.rules, self.by_cell, self.problems, self.remarks = run, Rules(), {}, [], []
         self.unrecorded, self.to_repeat = False, []
         _of_known_cells(run, run.files.profile_table, table)
-        planned = {cell for part in run.plan.slices for cell in part.profiles}
+        planned = {cell for planned_slice in run.plan.slices for cell in planned_slice.profiles}
         for cell in (cell for cell in run.cells if cell.id in planned):
             rows = {side: table[(table["cell"] == cell.id) & (table["side"] == side)] for side in SIDES}
-            if all(map(len, rows.values())):
+            if not any(of_side.empty for of_side in rows.values()):
                 self.by_cell[cell] = sides = {side: _profile(run, own) for side, own in rows.items()}
                 self.remarks += [(cell, remark) for side in SIDES for remark in doubts(side, sides[side])]
             elif cell.expect_failure:
@@ -122,7 +137,7 @@ class TabledProfiles(Profiles):
 def _profile(run: Run, rows: pd.DataFrame) -> Profile:
     first = rows.iloc[0]
     cost = rows["per_byte"].fillna(rows["per_handshake"]).sum()
-    # The shares have more digits than a cost by the byte has.
+    # The table gives the shares with more digits than the costs per byte, so the costs are derived from the shares.
     categories = Counter(dict(zip(rows["category"], rows["share_percent"] * cost / 100, strict=True)))
     return Profile(
         event=first["event"],
@@ -148,7 +163,7 @@ def _agree(raw: Profiles, tabled: Profiles) -> bool:
 
 
 class _TabledInstructions(Instructions):
-    """This says which cells were counted. The counts themselves are the results' `exchanges`."""
+    """This only says which cells were counted. The counts themselves are in `StoredResults.exchanges`."""
 
     def __init__(self, run: Run, counted: set[Cell]) -> None:
         self.run, self.stacks, self.problems, self.remarks, self.to_repeat = run, {}, [], [], []

@@ -1,4 +1,4 @@
-"""The cells of several runs, each with its statistics and its ratio to a reference in any of them."""
+"""Holds the cells of several runs, each with its statistics and its ratio to a reference in any of the runs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,10 +27,12 @@ RUN = "run"
 
 @dataclass(eq=False)
 class Member:
+    """A member is one run of a study."""
+
     results: Results
-    """These have the study's reference and metric."""
+    """These results use the study's reference and metric."""
     own: Results
-    """These are as the run's own report has them."""
+    """These results use the reference and metric of the run's own report."""
     given: Path
 
     @property
@@ -42,16 +44,21 @@ class Member:
         return as_text(f"{self.run.plan.name}-{self.run.manifest.id}")
 
     @property
+    def quantity(self) -> tuple[str, str]:
+        """Return the run's measure and metric. Only runs that agree in both can be compared."""
+        return self.run.plan.measure, self.run.measure.metric.name
+
+    @property
     def names(self) -> tuple[str, ...]:
-        """By which `--reference` may name it."""
+        """Return the names by which `--reference` may refer to the run."""
         return self.label, self.run.manifest.id, self.run.plan.name, self.given.name, str(self.given)
 
 
 @dataclass(eq=False)
-class Entry:
+class StudyCell:
     member: Member
     cell: Cell
-    reference: "Entry | None" = field(default=None, repr=False)
+    reference: "StudyCell | None" = field(default=None, repr=False)
 
     @property
     def metric(self) -> Metric:
@@ -73,7 +80,10 @@ class Entry:
         return own | {"reference": other.cell.id, "reference_run": other.member.label}
 
     def contrast(self, name: str) -> Contrast | None:
-        """Return None without a reference other than the cell itself. Counts have no ratio across runs."""
+        """Return the comparison with the reference, if that is another cell.
+
+        Instruction counts have none across runs.
+        """
         if (other := self.reference) is None or other is self:
             return None
         if not self.is_unpaired:
@@ -92,9 +102,9 @@ class Entry:
 
 class Study:
     def __init__(self, directories: Sequence[Path], wanted: Wanted | None, column: str | None) -> None:
-        places = [
-            (given, each.path) for given in directories for each in RunDirectory(given).runs() or [RunDirectory(given)]
-        ]
+        places = []
+        for given in directories:
+            places += [(given, files.path) for files in RunDirectory(given).runs() or [RunDirectory(given)]]
         runs = [Run.load(path) for _, path in places]
         for (name, run_id), count in Counter((run.plan.name, run.manifest.id) for run in runs).items():
             if count > 1:
@@ -109,20 +119,23 @@ class Study:
         values = (member.results.ok[member.run.measure.metric.column] for member in self.members)
         if column and not any(found.notna().any() for found in values):
             raise UserError(f"--metric: no trial has a value for {column}.")
-        self.entries = [Entry(member, cell) for member in self.members for cell in member.run.cells]
-        self._entry = {each.cell: each for each in self.entries}
+        self.entries = [StudyCell(member, cell) for member in self.members for cell in member.run.cells]
+        self._entry = {entry.cell: entry for entry in self.entries}
         if wanted:
-            self._choose(wanted.get(RUN), axes or {})
-        for entry in self.entries if wanted is None else ():
-            entry.reference = (
-                None if entry.cell.reference is None else self._entry[entry.member.run.cells[entry.cell.reference]]
-            )
+            self._choose_references(wanted.get(RUN), axes or {})
+        elif wanted is None:
+            self._keep_own_references()
 
-    def _choose(self, name: str | None, axes: Wanted) -> None:
+    def _keep_own_references(self) -> None:
+        for entry in self.entries:
+            if entry.cell.reference is not None:
+                entry.reference = self._entry[entry.member.run.cells[entry.cell.reference]]
+
+    def _choose_references(self, name: str | None, axes: Wanted) -> None:
         """A reference in a cell's own run comes first, because it is paired."""
-        offering = [each for each in self.members if name is None or name in each.names]
-        if name is not None and len({each.given for each in offering}) != 1:
-            labels = [each.label for each in offering or self.members]
+        offering = [member for member in self.members if name is None or name in member.names]
+        if name is not None and len({member.given for member in offering}) != 1:
+            labels = [member.label for member in offering or self.members]
             how = "several runs have" if offering else "no run has"
             raise UserError(
                 f"--reference: {how} the name {name!r}.{suggestion(name, labels)} Give one of {', '.join(labels[:10])}."
@@ -130,14 +143,15 @@ class Study:
         candidates = {member: choices.matching(member.run, axes) for member in offering}
         by_metric: dict[tuple[str, str], list[Cell]] = {}
         for member, cells in candidates.items():
-            by_metric.setdefault(_kind(member), []).extend(cells)
+            by_metric.setdefault(member.quantity, []).extend(cells)
         for entry in self.entries:
             own = choices.counterpart(entry.cell, candidates.get(entry.member, []), axes)
-            found = own or choices.counterpart(entry.cell, by_metric.get(_kind(entry.member), []), axes)
+            found = own or choices.counterpart(entry.cell, by_metric.get(entry.member.quantity, []), axes)
             entry.reference = self._entry[found] if found else None
         if not any(entry.reference not in (None, entry) for entry in self.entries):
             raise UserError(
-                "--reference: no other cell is like it in every axis but those named. Name each that differs."
+                "--reference: no other cell is like it in all the axes that are not named, so nothing can be compared "
+                "with it. Name every axis in which the cells differ."
             )
 
     @cached_property
@@ -145,15 +159,15 @@ class Study:
         return list(dict.fromkeys(axis for member in self.members for axis in member.run.axes))
 
 
-def varied(entries: Sequence[Entry]) -> list[str]:
-    """The axes that tell them apart, other than by being of no use to a stack."""
+def varied(entries: Sequence[StudyCell]) -> list[str]:
+    """Return the axes that tell the cells apart. An axis does not count if some stacks merely have no use for it."""
 
     def values(axis: str) -> set[Value]:
         found = {recorded(entry.cell, axis) for entry in entries}
         return found if axis in SET_WHEN_EMPTY else found - {None}
 
-    axes = dict.fromkeys(axis for each in entries for axis in each.cell.axes)
-    swept = {axis for each in entries for axis in each.member.run.varied}
+    axes = dict.fromkeys(axis for entry in entries for axis in entry.cell.axes)
+    swept = {axis for entry in entries for axis in entry.member.run.varied}
     found = [axis for axis in axes if len(values(axis)) > 1 and (axis != LIBOQS.name or axis in swept)]
     if LIBOQS.name not in found and _has_two_providers(entries):
         found.append(LIBOQS.name)
@@ -161,7 +175,7 @@ def varied(entries: Sequence[Entry]) -> list[str]:
     return [axis for axis in found if axis in swept or axis not in LINK_PARAMETERS or LINK.name not in found]
 
 
-def _has_two_providers(entries: Sequence[Entry]) -> bool:
+def _has_two_providers(entries: Sequence[StudyCell]) -> bool:
     """Return whether a stack runs an algorithm with one code in one cell, and with other code in another."""
     first: dict[tuple[str, str, str], Cell] = {}
     return any(
@@ -169,7 +183,3 @@ def _has_two_providers(entries: Sequence[Entry]) -> bool:
         for entry in entries
         for algorithm in entry.cell.algorithms.items()
     )
-
-
-def _kind(member: Member) -> tuple[str, str]:
-    return member.run.plan.measure, member.run.measure.metric.name
