@@ -55,8 +55,8 @@ def _expected_of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[st
 
 def _expected_of_endpoint(run: Run, cell: Cell, name: str) -> dict[str, object]:
     stack, quic = run.plan.stack(cell, name), run.is_quic(cell)
-    providers = {axis: cell.loads[name].get(axis, BUILTIN) for axis in cell.algorithms}
-    if stack.contract == 1:
+    providers: dict[str, str] = {axis: cell.loads[name].get(axis, BUILTIN) for axis in cell.algorithms}
+    if not stack.liboqs:
         providers = {axis: provider for axis, provider in providers.items() if axis in CODE_POINT_KEYS}
     # A user's source tree of liboqs may be of any release.
     if "liboqs" in run.moved(cell):

@@ -103,7 +103,7 @@ def _host_warnings(run: Run) -> Iterator[str]:
 
 def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     if not _ran(results, cell):
-        if len({results.run.stacks[name].alpn for name in (cell.client, cell.server)}) > 1:
+        if len({stack.alpn for stack in results.run.plan.stacks_of(cell).values()}) > 1:
             yield "Unsupported (client and server share no protocol)"
         elif results.count(cell):
             yield f"Unsupported ({_commonest_reason(results, cell, 'unsupported')})"

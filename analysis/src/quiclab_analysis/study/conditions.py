@@ -8,9 +8,10 @@ from ..evidence.run import Run
 from ..evidence.text import as_text
 from ..model import circumstances
 from ..model.axes import AXES, LIBOQS, LINK, SIZE, VARIANT
+from ..model.impairments import IMPAIRMENTS
 from ..model.links import Link
 from ..model.measures import MEASURES
-from ..model.records import Build, build_of
+from ..model.records import Build, Cell, build_of
 from ..model.values import DEFAULT
 from ..regression.differences import source_text
 from ..report import acceptance
@@ -70,15 +71,17 @@ def _conditions(results: Results) -> Iterator[str]:
 
 def _links(results: Results) -> Iterator[str]:
     run = results.run
-    cells: dict[tuple[str, Link | None], list[int]] = {}
+    by_link: dict[tuple[object, ...], list[Cell]] = {}
     for cell in run.cells:
-        cells.setdefault((cell[LINK], run.block_of(cell).link), []).append(cell.id)
-    for (name, link), numbers in cells.items():
+        link = run.block_of(cell).link or Link()
+        by_link.setdefault((cell[LINK], *map(link.amount, IMPAIRMENTS)), []).append(cell)
+    for cells in by_link.values():
+        name, link = cells[0][LINK], run.block_of(cells[0]).link or Link()
         if not link:
             yield "The link is direct, with no added delay, loss or limit on its rate."
             continue
         asked = dict(zip(_PROBED, (link.rtt_ms, (link.loss or 0) * 100, (link.rate_bps or 0) / 1e6), strict=True))
-        trials = results.trials[results.trials["cell"].isin(numbers)]
+        trials = results.trials[results.trials["cell"].isin([cell.id for cell in cells])]
         wanted = [_PROBED[column].format(f"{value:g}") for column, value in asked.items() if value]
         probed = [
             _PROBED[column].format(decimal(trials[column].median()))

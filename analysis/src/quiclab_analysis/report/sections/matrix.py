@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...evidence.text import Json, counted
+from ...model.axes import SERVER
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
@@ -39,7 +40,7 @@ def _tile(results: Results, cell: Cell) -> Json:
     return {
         "panel": run.variant(cell),
         "row": f"{client} *" if run.timing(cell) == "capture" else client,
-        "column": run.impl_label(cell.server),
+        "column": run.impl_label(cell.stack_names.get(SERVER, cell.client)),
         "value": value,
         "text": text,
     }

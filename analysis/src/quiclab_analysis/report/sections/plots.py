@@ -42,7 +42,7 @@ class Sheet:
 
 def is_matrix(run: Run) -> bool:
     """Return whether the run has several clients that each meet several servers."""
-    mixed = {(cell.client, cell.server) for cell in run.cells if cell.client != cell.server}
+    mixed = {(cell.client, cell.server) for cell in run.cells if cell.impl != cell.client}
     return sum(servers > 1 for servers in Counter(client for client, _ in mixed).values()) > 2
 
 
