@@ -40,7 +40,7 @@ class Instructions:
         files = {self.run.hosts[host].side: stored.counted(cell.id) for host, stored in hosts.items()}
         if not part or not all(counted.stacks.exists() for counted in files.values()):
             self.to_repeat.append(cell.id)
-            self.problems.append(f"{self.run.name(cell)}: its instructions were not counted")
+            self.problems.append(f"{self.run.title(cell)}: its instructions were not counted")
             return
         trials, conditions = files[CLIENT].read_trials(), conditions_of(self.run, part)
         for trial in trials:
@@ -51,11 +51,11 @@ class Instructions:
                 if cell.expect_failure or status is Status.UNSUPPORTED:
                     self.remarks.append((cell, f"No instructions were counted ({status}: {reason})"))
                 else:
-                    self.problems.append(f"{self.run.name(cell)}: no instructions were counted: {status}: {reason}")
+                    self.problems.append(f"{self.run.title(cell)}: no instructions were counted: {status}: {reason}")
                 return
         if len(trials) != self.run.plan.counted_exchanges:
             self.to_repeat.append(cell.id)
-            self.problems.append(f"{self.run.name(cell)}: {files[CLIENT].trials} lacks some of the counted exchanges")
+            self.problems.append(f"{self.run.title(cell)}: {files[CLIENT].trials} lacks some of the counted exchanges")
             return
         self.exchanges[cell] = trials
         self.stacks[cell] = {side: counted.stacks for side, counted in files.items()}

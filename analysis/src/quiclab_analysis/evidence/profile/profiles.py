@@ -109,7 +109,7 @@ class Profiles:
                 if cell.expect_failure or missing.is_unsupported:
                     self.remarks.append((cell, f"No profile ({missing.why})"))
                 else:
-                    self.problems.append(f"{run.name(cell)}: there is no profile: {missing.why}")
+                    self.problems.append(f"{run.title(cell)}: there is no profile: {missing.why}")
 
     def _read(self, cell: Cell, part: StoredSlice) -> _NoProfile | None:
         """Add the cell's profiles to `by_cell`, or return why it has none."""
