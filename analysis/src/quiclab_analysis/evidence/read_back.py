@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..model import axes
 from ..model.axes import AXES, CIPHER, CLIENT, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, SERVER, SIDES, SIZE, Reported
+from ..model.peers import Program
 from ..model.records import BUILTIN, Cell
 from ..model.trials import Side, Trial
 from ..model.values import DEFAULT
@@ -45,7 +46,8 @@ def faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
 def _expected_of_program(run: Run, cell: Cell, name: str, side: Side) -> dict[str, object]:
     """Return what a program's result must say. The runner writes that result from its own observations."""
     expected: dict[str, object] = {"payload_bytes": cell[SIZE], "payload_verified": True} if name == CLIENT else {}
-    says_cc = "cc" in (side.report or {}) or "cc" in run.plan.stack(cell, name).reports
+    stack = run.plan.stack(cell, name)
+    says_cc = "cc" in (side.report or {}) or (isinstance(stack, Program) and "cc" in stack.reports)
     if name == SERVER and says_cc and cell.axes.get("cc"):
         expected["cc"] = cell[axes.CC]
     if isinstance(cell[axes.RCVBUF], int) and run.measure.sizes_program_buffer(name):
