@@ -1,5 +1,5 @@
 ---
-# The site's overrides. Every default lives in a role; docs/variables.md lists them.
+# This file has the site's overrides. Every default lives in a role; docs/variables.md lists them.
 # What to measure (kem, sig, reps, ...) does not belong here: give it with -e or in an experiment file.
 
 # Where compiled builds are kept on the controller.

@@ -11,7 +11,7 @@ clients:
       ansible_host: alpha.example.org
       # The interface that carries the measured traffic. A run changes its settings, and restores them.
       quiclab_interface: enp1s0f0
-      # Its address and prefix length. Provisioning adds the address if the interface lacks it.
+      # The interface's address and prefix length. Provisioning adds the address if the interface lacks it.
       quiclab_address: 198.19.0.1/24
 servers:
   hosts:

@@ -42,5 +42,5 @@
     - name: Write the verdict
       ansible.builtin.include_role:
         name: quiclab.testbed._nightly
-        tasks_from: judge_{{ plan_result.campaign }}
+        tasks_from: judge
       when: not plan_result.dry_run

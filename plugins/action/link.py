@@ -7,7 +7,7 @@ from ansible.plugins.action import ActionBase
 from ..module_utils.model import codec
 from ..module_utils.model.axes import LINK_PARAMETERS
 from ..module_utils.model.errors import UserError
-from ..module_utils.model.records import link_of
+from ..module_utils.model.links import link_of
 from ..plugin_utils.inputs import links, variables
 
 

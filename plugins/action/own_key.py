@@ -14,8 +14,9 @@ class ActionModule(Action):
         chain = cert_dir.load(args["cert_dir"])
         if chain.name not in (PurePosixPath(path).name for path in task_vars["certs_directories"].values()):
             raise certificates.changed(args["cert_dir"])
-        offered = self._execute_module(module_args={"name": chain.name}, task_vars=task_vars)
+        named = {"cert_dir": args["cert_dir"], "name": chain.name}
+        offered = self._execute_module(module_args=named, task_vars=task_vars)
         if "recipient" not in offered:
             return dict(offered)
-        sealed = {"name": chain.name, "envelope": chain.key.sealed_for(offered["recipient"])}
+        sealed = {**named, "envelope": chain.key.sealed_for(offered["recipient"])}
         return dict(self._execute_module(module_args=sealed, task_vars=task_vars))

@@ -33,8 +33,9 @@ class ActionModule(Action):
         # A profile is never cached, because a sysctl can change whether perf may sample.
         key = None if args["step"]["perf"] else self._key(args["step"], task_vars)
         entry = read_json(_entry_path(key)) if key else None
-        is_current = entry and entry["host"] == self._state(task_vars)
-        return {"key": key, "facts": entry["facts"] if is_current else None}
+        if entry and entry["host"] == self._state(task_vars):
+            return {"key": key, "facts": entry["facts"]}
+        return {"key": key, "facts": None}
 
     def _key(self, step: Mapping[str, Any], task_vars: Mapping[str, Any]) -> str | None:
         roles = [path.name.lstrip("_") for path in paths.ROLES.iterdir() if path.name not in _NOT_PROVISIONING]

@@ -8,7 +8,7 @@ description:
   - Included files are not listed. In a play with the variable C(quiclab_brief), changes are not listed either.
   - A failure is shown once, as its message.
   - With C(-v) it is the default output.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 extends_documentation_fragment:
   - ansible.builtin.default_callback
   - ansible.builtin.result_format_callback

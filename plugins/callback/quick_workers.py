@@ -7,7 +7,7 @@ short_description: Turn the garbage collector off in Ansible's workers
 description:
   - Ansible forks a worker for each task and host. A garbage collection in a worker copies most of the playbook's
     memory, and frees little that the worker's exit would not free anyway.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 requirements: [enable it in C(callbacks_enabled)]
 """
 

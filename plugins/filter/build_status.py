@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: build_status
 short_description: Decide which host compiles a build
 description: Returns C(lacking), whether any host lacks its build, and C(compiler), the host that compiles this one.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 positional: batch
 options:
   _input:

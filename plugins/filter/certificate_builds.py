@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: certificate_builds
 short_description: List the builds that certificates need and a host lacks
 description: Each build has a C(role), and for liboqs a C(release).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 positional: installed
 options:
   _input:

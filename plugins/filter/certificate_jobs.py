@@ -6,7 +6,7 @@ short_description: Work out where each certificate is kept, and how it is made
 description: >-
   Each job has the certificate's C(name), its C(directory), whether it is C(missing), and the C(commands) that make
   it, with their C(stdin).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 positional: installed, directory, present
 options:
   _input:

@@ -6,7 +6,7 @@ short_description: Work out how apt downloads the source of a recipe
 description:
   - Returns the commands C(update_host), C(list_mirrors), C(update_index) and C(download), what is C(wanted), and
     the C(pattern) of the downloaded file's name.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 positional: directory
 options:
   _input:

@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: debian_sources
 short_description: List the lines of sources.list that carry the source of a recipe
 description: The list is empty if no mirror is known.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 positional: named, of_host, archive
 options:
   _input:

@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: host_fault
 short_description: Say why a host stopped measuring
 description: The message is empty for a host that only stopped because another one did.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 positional: results, failed
 options:
   _input:

@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: lab_hosts
 short_description: List the hosts of the embedded lab
 description: Each host has a C(name), C(group), C(pair), C(management) address and test C(address).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   _input:
     description: The number of pairs, or V(none) for the most that a lab can have.

@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: unpack_commands
 short_description: List the commands that unpack the source of a recipe
 description: The commands leave the whole package in C(package), and the source's part of it in C(source).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 positional: path
 options:
   _input:

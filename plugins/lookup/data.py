@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: data
 short_description: Read one of the collection's data files
 description: Returns C(files/NAME.yml) of the collection, parsed.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   _terms:
     description: The file's name without its ending, such as C(algorithms).

@@ -6,7 +6,7 @@ short_description: Find the collection or its cache on the controller
 description:
   - The cache is C(quiclab) under E(XDG_CACHE_HOME), or else under C(~/.cache).
   - The analysis's virtual environment is in the cache. It is empty text if Ansible's own Python has the libraries.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   _terms:
     description: C(collection), C(cache) or C(analysis_venv).

@@ -15,10 +15,10 @@ def main() -> None:
     tuning = host.read_json(Path(sys.argv[1]))
     try:
         wanted, left_out = settings.resolve(tuning["interface"], tuning["request"])
-        print(*left_out, sep="\n")
+        sys.stdout.writelines(f"{sentence}\n" for sentence in left_out)
         settings.write(tuning["interface"], wanted)
     except host.HostError as error:
-        sys.exit(str(error))
+        raise SystemExit(str(error)) from None
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ def run(*argv: str, stdin: str = "") -> str:
     """Return a command's output, or raise with its complaint."""
     environment = {"PATH": os.environ.get("PATH", "") + ":/usr/sbin:/sbin", "LC_ALL": "C"}
     try:
-        done = subprocess.run(argv, input=stdin, capture_output=True, text=True, env=environment, timeout=60)
+        done = subprocess.run(
+            argv, input=stdin, capture_output=True, text=True, env=environment, timeout=60, check=False
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise HostError(f"cannot run {argv[0]}: {error}") from error
     if done.returncode != 0:
@@ -63,7 +65,7 @@ def usable_cpus() -> list[int]:
 
 def _fields(path: str, separator: str) -> dict[str, str]:
     pairs = (line.partition(separator) for line in Path(path).read_text().splitlines())
-    return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
+    return {name.strip(): value.strip().strip('"') for name, __, value in pairs}
 
 
 def describe_system() -> dict[str, Any]:

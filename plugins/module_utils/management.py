@@ -18,7 +18,7 @@ def _connection() -> list[str]:
             variables = Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
         except OSError:
             variables = []
-        for name, _, value in (variable.partition(b"=") for variable in variables):
+        for name, __, value in (variable.partition(b"=") for variable in variables):
             if name == b"SSH_CONNECTION":
                 return [field.partition("%")[0] for field in value.decode().split()]
         pid = int(fields[1])
@@ -35,7 +35,7 @@ def interfaces() -> set[str]:
     """Return the interfaces that the connection needs, with those under a bond, a bridge or a VLAN."""
     if not (fields := _connection()):
         return set()
-    controller, _, own, _ = fields
+    controller, __, own, __ = fields
     routes = json.loads(run("ip", "-json", "route", "get", controller, "from", own))
     owners = json.loads(run("ip", "-json", "address", "show", "to", own))
     names = [route["dev"] for route in routes] + [link["ifname"] for link in owners if "ifname" in link]

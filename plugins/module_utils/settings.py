@@ -93,7 +93,7 @@ def read(interface: str) -> Settings:
     texts = {name: path.read_text().strip() for name, path in _files(interface).items()}
     return {
         "mtu": mtu(interface),
-        **{name: on for name, (on, _) in _features(interface).items()},
+        **{name: on for name, (on, __) in _features(interface).items()},
         **{name: int(text) if name.startswith("sysctl.") else text for name, text in texts.items()},
     }
 

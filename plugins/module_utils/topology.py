@@ -18,7 +18,7 @@ _EFFICIENCY_CAPACITY = 0.85
 def _listed(path: Path) -> set[int]:
     """Read the kernel's form of a list, as in 0-3,8."""
     spans = (span.partition("-") for span in host.read_text(path).split(",") if span)
-    return {cpu for first, _, last in spans for cpu in range(int(first), int(last or first) + 1)}
+    return {cpu for first, __, last in spans for cpu in range(int(first), int(last or first) + 1)}
 
 
 def read(interface: str, usable: Sequence[int]) -> list[Cpu]:

@@ -5,7 +5,7 @@ DOCUMENTATION = """
 module: address
 short_description: Give the test interface its address, or remove one that this module added
 description: The address lasts until the next boot. An address that the host had by itself is never removed.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: Shows what would change.

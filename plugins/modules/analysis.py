@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: analysis
 short_description: Run quiclab-analyze on the controller
 description: Internal to the playbooks. It returns the JSON that the analysis prints as C(answer).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   command:
     description: The subcommand.
@@ -18,4 +18,9 @@ options:
     description: The subcommand's options by name. V(true) gives a flag, and an empty value is left out.
     type: dict
     default: {}
+"""
+
+EXAMPLES = """
+- name: Write a run's report
+  quiclab.testbed.analysis: {command: report, directory: results/latest}
 """

@@ -5,7 +5,7 @@ DOCUMENTATION = """
 module: await_link
 short_description: Wait until the test link has a carrier, and carries a packet to the peer and back
 description: Fails after 45 s, or sooner if only the packet's size stands in the way.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: The task is skipped.

@@ -7,7 +7,7 @@ short_description: Run the commands of a build in order, and quote the log where
 description:
   - A loop over M(ansible.builtin.command) would return megabytes of compiler output. This returns what matters.
   - No shell is involved. C($NAME) in an argument is replaced by that environment variable.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: The task is skipped.

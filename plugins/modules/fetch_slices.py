@@ -7,7 +7,7 @@ short_description: Fetch the slices that a run has on a host
 description:
   - It uses Ansible's own connection, and so its passwords and jump hosts. Small files come with the module's answer.
   - A file gets its name once its checksum matches, and never replaces one that is as new.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: The task is skipped.

@@ -8,7 +8,7 @@ description:
   - Returns as C(host) what a build's key and a run's manifest need to know.
   - Returns as C(prefixes) the directories of the builds that are installed whole.
   - Returns as C(hardware) the CPUs' C(topology), the card's C(interrupt_cpus), and an id of the C(machine).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: Changes nothing.

@@ -8,7 +8,7 @@ description:
   - Run it on both hosts with the same values, and with O(emulates) on one of them.
   - With O(run), the link lasts as long as that run. Otherwise it lasts until M(quiclab.testbed.tuning) restores the
     host.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: Says whether the link would change.
@@ -27,7 +27,7 @@ options:
     type: str
     required: true
   request:
-    description: Any of C(link), C(rtt), C(loss), C(rate) and C(initcwnd), with the values of those axes.
+    description: The values of the axes C(link) and C(initcwnd), and of any impairment, by the names of the axes.
     type: dict
     default: {}
   emulates:

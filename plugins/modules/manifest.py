@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: manifest
 short_description: Begin, resume or complete a run's directory
 description: Internal to the playbooks. When a run begins, it returns the C(steps) to measure and each host's C(cpus).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   state:
     description: Whether the run begins or ends.
@@ -30,4 +30,9 @@ options:
     description: The faults of the hosts that stopped early.
     type: list
     elements: str
+"""
+
+EXAMPLES = """
+- name: Complete the manifest
+  quiclab.testbed.manifest: {state: ended, plan: "{{ plan_step.parts[0] }}", faults: []}
 """

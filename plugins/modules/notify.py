@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: notify
 short_description: Send a night's verdict by mail and to a webhook
 description: Internal to the playbooks. It returns C(failures), with a sentence for each channel that failed.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   verdict:
     description: The content of C(verdict.json). Without a verdict, the settings are only checked.
@@ -25,4 +25,9 @@ options:
   webhook:
     description: The URL to post the verdict to.
     type: str
+"""
+
+EXAMPLES = """
+- name: Check a webhook's URL
+  quiclab.testbed.notify: {to: [], port: 25, mail: {}, webhook: "https://chat.example.org/hook"}
 """

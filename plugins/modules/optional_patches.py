@@ -7,7 +7,7 @@ short_description: Apply the patches that only some cells need, as far as they a
 description:
   - Returns as C(record) the C(patches) that were applied, each with its checksum, and what the build C(lacks). That is
     the reason by trait, also for what the builds below it lack.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: The task is skipped.
@@ -75,7 +75,7 @@ def main() -> None:
             command.append("--fuzz=0")
         if patch["theirs"] and module.run_command([*command, "--dry-run", "--reverse"])[0] == 0:
             continue
-        code, output, _ = module.run_command([*command, "--dry-run"], environ_update={"LC_ALL": "C"})
+        code, output, __ = module.run_command([*command, "--dry-run"], environ_update={"LC_ALL": "C"})
         if code == 0:
             module.run_command(command, check_rc=True)
             if not patch["theirs"]:

@@ -7,12 +7,23 @@ short_description: Give a server the private key of a user's own certificate, fo
 description:
   - The key travels encrypted for a one-time key pair of the host, so no temporary file or log of Ansible's has it.
   - It stays in the host's memory, and is removed when the hold ends, however that happens.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   cert_dir:
     description: The controller's directory with the certificates and the key.
     type: str
     required: true
+  name:
+    description: The name of the key's file on the host. The action plugin fills this in.
+    type: str
+  envelope:
+    description: The encrypted key. The action plugin fills this in, after a first call has returned the public key.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Give the server its key
+  quiclab.testbed.own_key: {cert_dir: /etc/letsencrypt/live/example.org}
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -21,8 +32,7 @@ from ..module_utils import host, sealed_keys
 
 
 def main() -> None:
-    # The action calls this twice: for the public key, and then with the envelope.
-    module = AnsibleModule({"name": {"required": True}, "envelope": {}})
+    module = AnsibleModule({"cert_dir": {"required": True}, "name": {}, "envelope": {}})
     name, envelope = module.params["name"], module.params["envelope"]
     try:
         if not envelope:

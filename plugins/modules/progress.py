@@ -4,7 +4,7 @@ DOCUMENTATION = """
 module: progress
 short_description: Check that slices have arrived, and show how far a run is
 description: Internal to the playbooks.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   plan:
     description: The run, as one of a plan's C(parts).
@@ -19,4 +19,9 @@ options:
     description: The step that has just ended.
     type: int
     required: true
+"""
+
+EXAMPLES = """
+- name: Show the progress after the first step
+  quiclab.testbed.progress: {plan: "{{ run }}", steps: "{{ run.steps }}", number: 0}
 """

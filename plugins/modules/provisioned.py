@@ -9,7 +9,7 @@ description:
     variables that provisioning reads, and of the collection's files.
   - The entry also has a hash of the host's boot, packages, test address, builds and certificates. The result has
     C(facts) only while that hash still matches.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   step:
     description: A step of a campaign, with what it needs.
@@ -18,4 +18,9 @@ options:
   key:
     description: The C(key) from before the host was provisioned. If it is given, the entry is written.
     type: str
+"""
+
+EXAMPLES = """
+- name: Look for cached facts
+  quiclab.testbed.provisioned: {step: "{{ plan_step }}"}
 """

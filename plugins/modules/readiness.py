@@ -5,7 +5,7 @@ DOCUMENTATION = """
 module: readiness
 short_description: Examine what a testbed host can and cannot measure
 description: Returns C(checks), each with its C(name), C(value) and any C(remedy), and the same as a C(table).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: Changes nothing.

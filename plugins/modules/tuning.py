@@ -8,7 +8,7 @@ description:
   - The original of every setting is kept on disk before it is changed, and every change is read back.
   - With O(run), a watchdog restores the settings if the run falls silent. Without a run, they stay.
   - V(tuned) returns C(sysctls), the buffer sizes by their kernel names. Those that it leaves alone are V(none).
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: Shows what would change. No hold is taken.

@@ -6,7 +6,7 @@ module: unpack
 short_description: Unpack a tar archive from the controller into a directory, which is made if it is missing
 description:
   - M(ansible.builtin.unarchive) takes several round trips, and inspects each file to say whether it has changed.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: The task is skipped.

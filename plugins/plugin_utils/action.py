@@ -23,7 +23,7 @@ class Action(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        _, args = self.validate_argument_spec(self.arguments or self._documented_options())
+        __, args = self.validate_argument_spec(self.arguments or self._documented_options())
         try:
             return {"changed": False, **self.act(args, task_vars or {})}
         except UserError as error:

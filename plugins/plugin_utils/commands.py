@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from ..module_utils.model import codec, redaction
-from ..module_utils.model.measures import HANDSHAKE, MEASURES, Measure
 from ..module_utils.model.options import as_option
+from ..module_utils.model.scenarios.base import Scenario
+from ..module_utils.model.scenarios.handshake import HANDSHAKE
+from ..module_utils.model.scenarios.registry import MEASURES
 from .builds import trees
 from .campaigns import asking, bisect, change, history, night, resume, run, subject
 from .campaigns.steps import Step
@@ -51,9 +53,9 @@ def _on_hosts(enter: Callable[[Call, Testbed], Result]) -> Callable[[Call], Resu
 def _measuring(requests: Callable[[Call], Sequence[Request]]) -> Callable[[Call], Result]:
     def enter(call: Call, testbed: Testbed) -> Result:
         call.require_all_hosts(testbed)
-        return _first(
-            resume.first(call, testbed) if "resume" in call.texts else run.first(call, testbed, requests(call))
-        )
+        if "resume" in call.texts:
+            return _first(resume.first(call, testbed))
+        return _first(run.first(call, testbed, requests(call)))
 
     return _on_hosts(enter)
 
@@ -62,10 +64,10 @@ def _first(step: Step | None) -> Result:
     return flattened(step) if step else {"dry_run": True}
 
 
-def _of_measure(measure: Measure, call: Call) -> list[Request]:
-    part = asking.without_file(call, Experiment(measure.command, measure))
-    merged = asking.merged(part, call.values(), measure.classical_reference)
-    return [replace(merged, command=_repeating(call, f"run_{measure.command}.yml"))]
+def _of_scenario(scenario: Scenario, call: Call) -> list[Request]:
+    part = asking.without_file(call, Experiment(scenario.command, scenario))
+    merged = asking.merged(part, call.values(), scenario.classical_reference)
+    return [replace(merged, command=_repeating(call, f"run_{scenario.command}.yml"))]
 
 
 def _repeating(call: Call, playbook: str, **more: str) -> list[str]:
@@ -113,13 +115,13 @@ def _bisect(call: Call, testbed: Testbed) -> Result:
     if set(call.texts) == {"resume"}:
         return _first(bisect.resumed(call, testbed))
     parts, command = _parts(call, "nightly")
-    _, requests = subject.requests(call, parts, "bisect")
+    __, requests = subject.requests(call, parts, "bisect")
     return _first(bisect.first(call, testbed, [replace(part, command=command) for part in requests]))
 
 
 def _change(call: Call, testbed: Testbed) -> Result:
     call.require_all_hosts(testbed)
-    parts, _ = _parts(call, "nightly")
+    parts, __ = _parts(call, "nightly")
     named = {name: call.text(name) for name in _OF_A_CHANGE if name in call.texts}
     return _first(change.first(call, testbed, parts, _repeating(call, "playbooks/check_change.yml", **named)))
 
@@ -156,7 +158,10 @@ _OF_A_CHANGE = ("experiment", "repository", "component", "base", "head")
 _OF_A_CHECK = (*(name for name in variables.NAMES if name != "reference"), *_OF_A_CHANGE)
 
 COMMANDS = {
-    **{kind.command: Command(_OF_A_RUN, _measuring(partial(_of_measure, kind))) for kind in MEASURES.values()},
+    **{
+        scenario.command: Command(_OF_A_RUN, _measuring(partial(_of_scenario, scenario)))
+        for scenario in MEASURES.values()
+    },
     "experiment": Command((*_OF_A_RUN, "experiment"), _measuring(_of_experiment)),
     "check_stack": Command(("stack", "output", "dry_run"), _measuring(_of_stack_check)),
     "provision": Command(

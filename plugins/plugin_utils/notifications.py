@@ -45,7 +45,7 @@ class Mail:
 
     def send(self, verdict: Mapping[str, Any]) -> None:
         self.check()
-        recipients = [address for _, address in getaddresses(list(self.to))]
+        recipients = [address for __, address in getaddresses(list(self.to))]
         server = f"{self.host}:{self.port}"
         try:
             message = self._message(verdict)

@@ -4,7 +4,7 @@ DOCUMENTATION = """
 name: listening
 short_description: Whether a Unix socket on the controller takes connections
 description: A socket's file outlives its process, so the file alone proves nothing.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 options:
   _input:
     description: The socket's path.

@@ -13,7 +13,7 @@ _, GITHUB, GITLAB = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/changes.m
 STEPS = {step.get("name"): step for step in yaml.safe_load(GITHUB)["jobs"]["check"]["steps"]}
 SCRIPTS = {
     "github": STEPS["Check the change"]["run"],
-    # Its first two commands fetch quiclab.
+    # The job's first two commands fetch quiclab.
     "gitlab": "\n".join(yaml.safe_load(GITLAB)["quiclab"]["script"][2:]),
 }
 

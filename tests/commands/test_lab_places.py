@@ -31,7 +31,7 @@ def test_only_a_labs_own_directory_is_taken(tmp_path):
 
 
 def test_the_image_is_closed_and_a_users_directory_keeps_its_mode(tmp_path):
-    # It stands in for `unshare mmdebstrap`, whose last argument is the tree to make.
+    # This script stands in for `unshare mmdebstrap`, whose last argument is the tree to make.
     (tmp_path / "unshare").write_text('#!/bin/bash\nmkdir -m 755 "${@: -1}"\n')
     (tmp_path / "unshare").chmod(0o755)
     (tmp_path / "mine").mkdir()

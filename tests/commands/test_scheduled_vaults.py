@@ -29,7 +29,7 @@ class Hook(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture
 def site(tmp_path):
-    """Its hosts are the controller itself, and its source is missing, so a night ends before it would use them."""
+    """The site's hosts are the controller itself. The source is missing, so a night ends before it uses them."""
     (tmp_path / "group_vars").mkdir()
     groups = (f"[{name}s]\n{name} quiclab_address={address}\n" for name, address in HOSTS.items())
     common = "[all:vars]\nquiclab_interface=test0\nansible_connection=local\nansible_user=root\n"

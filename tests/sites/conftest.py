@@ -33,7 +33,7 @@ class Site(testbed.Lab):
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """Its image is made, and its first run done, behind a mirror whose security pool answers 404."""
+    """The site makes its image and does its first run behind a mirror whose security pool answers 404."""
     site, images = Site(tmp_path_factory, f"{testbed.DIRECTORY}-sites"), tmp_path_factory.mktemp("images")
     site.play("playbooks/lab_down.yml").succeeded()
     with mirror.server() as proxy:

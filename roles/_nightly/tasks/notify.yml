@@ -1,7 +1,7 @@
 ---
 - name: Send the verdict, or only check the settings if there is none
   quiclab.testbed.notify:
-    verdict: "{{ __nightly_verdict | default(omit) }}"
+    verdict: "{{ __nightly_judged.verdict | default(omit) }}"
     to: "{{ nightly_mail_to }}"
     port: "{{ nightly_mail_port }}"
     mail:

@@ -1,8 +1,4 @@
 ---
-__nightly_hostvars: >-
-  {{ (['localhost'] + groups.clients | default([]) + groups.servers | default([])) | map('extract', hostvars) }}
-__nightly_faults: "{{ __nightly_hostvars | map(attribute='__nightly_fault') | select('defined') }}"
-
 # Each history has one job.
 __nightly_job: "quiclab-nightly-{{ (plan_result.history | hash)[:8] }}"
 __nightly_job_dir: >-

@@ -24,5 +24,6 @@
   ansible.builtin.fail:
     msg: >-
       lab_dir: {{ lab_dir }} is not a lab's directory, and a lab would replace or remove
-      {{ __lab_found.files | map(attribute='path') | sort | join(', ') }}. Name another directory, or move those files away.
+      {{ __lab_found.files | map(attribute='path') | sort | join(', ') }}.
+      Name another directory, or move those files away.
   when: __lab_found.matched > 0 and __lab_mark.matched == 0

@@ -33,7 +33,7 @@ argument_specs:
         type: bool
         required: true
       link_profile:
-        description: C(direct) or a profile, such as C(lte_m).
+        description: A profile, such as C(lte_m). By default the link is C(direct).
         type: str
       link_rtt:
         description: The round-trip time, such as C(200ms), in place of the profile's.

@@ -1,6 +1,6 @@
 ---
 - name: Change the link
-  when: __link_request.values() | reject('in', ['direct', 'default']) | length > 0
+  when: __link_request | length > 0
   block:
     - name: Address the test link, unless the base role has run
       ansible.builtin.include_role:

@@ -1,10 +1,5 @@
 ---
-__link_request:
-  link: "{{ link_profile }}"
-  rtt: "{{ link_rtt }}"
-  loss: "{{ link_loss }}"
-  rate: "{{ link_rate }}"
-  initcwnd: "{{ link_initcwnd }}"
+__link_request: "{{ lookup('quiclab.testbed.link_request') }}"
 
 __link_relay_recipe:
   name: relay
