@@ -10,12 +10,12 @@ _KEM, _INDCPA, _POLY, _POLYVEC, _VERIFY = (
     f"{_KYBER}/{name}.c" for name in ("kem", "indcpa", "poly", "polyvec", "verify")
 )
 _PREFIX = "pqcrystals_kyber768_avx2_"
-# The compiler must neither inline these nor give them another name.
+# The compiler must neither inline a new function nor rename it, because the verdict has to name it.
 _NEW = "__attribute__((noipa)) static"
 
 
 class Edit(NamedTuple):
-    """Replaces the first `old` in a file. TURNS in `new` stands for how often the added work is done."""
+    """An edit replaces the first `old` in a file. TURNS in `new` stands for how often the added work is done."""
 
     file: str
     old: str
@@ -30,8 +30,8 @@ class Change:
     function: str | None = None
     """The function that the verdict must name, if the change is costly."""
     side: str = ""
-    instructions_a_turn: float = 0
-    """As Bullseye's gcc compiles it. The benchmark prints what the change really added."""
+    instructions_per_turn: float = 0
+    """This count is for Bullseye's gcc. The benchmark prints what the change really added."""
 
 
 def _before(file: str, old: str, added: str) -> Edit:

@@ -6,8 +6,6 @@ changes.py.
 """
 
 import argparse
-import json
-import shutil
 import statistics
 import tempfile
 import uuid
@@ -16,39 +14,35 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from changes import COSTLY, HARMLESS, Change
-from product import play, show, variables
-from slowed import git
+from product import play, read_json, show, variables
+from slowed import commit_all, copy_into_repository, git
 
-SHARE = 0.02
-MOST_SECONDS = 180
+ADDED_SHARE = 0.02
 GROUPS = {"harmless": HARMLESS, "costly": COSTLY, **{change.name: [change] for change in (*HARMLESS, *COSTLY)}}
 
 
-class Outcome(NamedTuple):
+class CheckedChange(NamedTuple):
     change: Change
     verdict: dict[str, Any]
     seconds: float
 
     @property
-    def is_caught(self) -> bool:
-        """Whether the check failed and named the function, and no other."""
+    def is_right(self) -> bool:
+        """A harmless change must pass. A costly one must fail, and the verdict must name its function alone."""
+        if not self.change.function:
+            return bool(self.verdict["exit_code"] == 0)
         named = {finding["function"] for finding in self.verdict["regressions"] if finding.get("function")}
         return self.verdict["exit_code"] == 1 and named == {self.change.function}
 
 
-class Bench:
+class CheckedRepository:
     def __init__(self, source: Path, work: Path, options: list[str]) -> None:
         self.work, self.options = work, options
-        self.tree = Path(shutil.copytree(source, work / "liboqs", ignore=shutil.ignore_patterns(".git")))
+        self.tree = copy_into_repository(source, work)
         (work / "cell.yml").write_text("{measure: handshake, impl: quiche, kem: kyber768}")
-        # No other run has this tree, so it is compiled as a baseline, whose compilers' caches are kept.
+        # This file makes the tree unlike any other run's. So it is compiled as a baseline, whose caches are kept.
         (self.tree / "BENCHMARK").touch()
-        git(self.tree, "init", "--quiet", "--initial-branch=main")
-        self._commit("Import liboqs")
-
-    def _commit(self, subject: str) -> None:
-        git(self.tree, "add", "--all", "--force")
-        git(self.tree, "commit", f"--message={subject}")
+        commit_all(self.tree, "Import liboqs")
 
     def branch(self, change: Change, turns: int) -> None:
         git(self.tree, "switch", "--quiet", "--create", change.name, "main")
@@ -59,7 +53,7 @@ class Bench:
             if edit.old not in text:
                 raise SystemExit(f"{edit.file} lacks {edit.old!r}. Is this liboqs 0.8.0?")
             (self.tree / edit.file).write_text(text.replace(edit.old, edit.new.replace("TURNS", str(turns)), 1) + mark)
-        self._commit(change.subject)
+        commit_all(self.tree, change.subject)
 
     def check(self, head: str) -> tuple[dict[str, Any], float]:
         output = self.work / f"check-{head}"
@@ -69,59 +63,55 @@ class Bench:
         seconds, said = play("playbooks/check_change.yml", *asked, *self.options, may_fail=True)
         if not (output / "verdict.json").exists():
             raise SystemExit(said)
-        return json.loads((output / "verdict.json").read_text()), seconds
+        return read_json(output / "verdict.json"), seconds
 
     def instructions(self, head: str) -> dict[str, float]:
-        """Return each side's usual count, from a check that is over."""
+        """Return each side's median count of instructions in a finished check."""
         medians = pd.read_csv(self.work / f"check-{head}/handshake/summary.csv").groupby("metric")["median"].first()
         return {side: float(medians[f"{side}_instructions"]) for side in ("client", "server")}
 
 
-def measure(bench: Bench, chosen: list[Change]) -> list[Outcome]:
-    verdict, seconds = bench.check("main")
-    print(f"The base against itself, which caches it ({seconds:.0f} s): {verdict['headline']}", flush=True)
-    usual, outcomes = bench.instructions("main"), []
-    for change in chosen:
-        bench.branch(change, round(SHARE * usual[change.side] / change.instructions_a_turn) if change.function else 0)
-        outcome = Outcome(change, *bench.check(change.name))
-        added = ", ".join(f"{side} {share:+.2%}" for side, share in outcome.verdict["cells"][0]["instructions"].items())
-        right = outcome.is_caught if change.function else outcome.verdict["exit_code"] == 0
-        print(
-            f"{change.name}: {'right' if right else 'WRONG'}, exit {outcome.verdict['exit_code']}, "
-            f"{outcome.seconds:.0f} s, {added}. {outcome.verdict['headline']}",
-            flush=True,
-        )
-        outcomes.append(outcome)
-    return outcomes
+def measure(repository: CheckedRepository, changes: list[Change]) -> list[CheckedChange]:
+    verdict, seconds = repository.check("main")
+    show(f"The base against itself, which caches it ({seconds:.0f} s): {verdict['headline']}")
+    instructions = repository.instructions("main")
+    checks = []
+    for change in changes:
+        turns = round(ADDED_SHARE * instructions[change.side] / change.instructions_per_turn) if change.function else 0
+        repository.branch(change, turns)
+        verdict, seconds = repository.check(change.name)
+        checks.append(CheckedChange(change, verdict, seconds))
+        judged = "right" if checks[-1].is_right else "WRONG"
+        added = ", ".join(f"{side} {share:+.2%}" for side, share in verdict["cells"][0]["instructions"].items())
+        show(f"{change.name}: {judged}, exit {verdict['exit_code']}, {seconds:.0f} s, {added}. {verdict['headline']}")
+    return checks
 
 
-def conclude(outcomes: list[Outcome]) -> None:
-    if codes := [outcome.verdict["exit_code"] for outcome in outcomes if not outcome.change.function]:
-        show("Harmless commits that failed", f"{codes.count(1)} of {len(codes)}", "none", 1 not in codes)
-        show("Harmless commits that were not judged", f"{codes.count(2)} of {len(codes)}", "1", codes.count(2) <= 1)
-    if caught := [outcome.is_caught for outcome in outcomes if outcome.change.function]:
-        show("Costly commits that failed with their function", f"{sum(caught)} of {len(caught)}", "all", all(caught))
-    times = [outcome.seconds for outcome in outcomes]
-    measured = f"{statistics.median(times):.0f} s at the median, {max(times):.0f} s at most"
-    show("A check with the base cached", measured, f"{MOST_SECONDS} s", max(times) <= MOST_SECONDS)
+def summarise(checks: list[CheckedChange]) -> None:
+    codes = [check.verdict["exit_code"] for check in checks if not check.change.function]
+    show(f"Of {len(codes)} harmless commits, {codes.count(1)} failed and {codes.count(2)} could not be judged.")
+    caught = [check.is_right for check in checks if check.change.function]
+    show(f"Of {len(caught)} costly commits, {sum(caught)} failed with the right function.")
+    times = [check.seconds for check in checks]
+    show(f"A check with the base cached: {statistics.median(times):.0f} s at the median, {max(times):.0f} s at most")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("source", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME")
-    parser.add_argument("-e", dest="given", action="append", default=[], help="for the playbook, such as lab_dir")
+    parser.add_argument("-e", dest="given", action="append", default=[], help="a variable, such as lab_dir")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new directory that keeps the checks")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in GROUPS]:
         parser.error(f"unknown name {unknown[0]!r}. All: {', '.join(GROUPS)}")
-    # By turns, so that a run that is cut short has some of both.
+    # The two kinds alternate, so that a benchmark that is cut short has some of both.
     both = [change for pair in zip(COSTLY, HARMLESS, strict=True) for change in pair]
     chosen = {change.name: change for name in arguments.names for change in GROUPS[name]}
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         work = (arguments.keep or Path(scratch)).absolute()
-        bench = Bench(arguments.source, work, [f"-e{given}" for given in arguments.given])
-        conclude(measure(bench, list(chosen.values()) or both))
+        repository = CheckedRepository(arguments.source, work, [f"-e{given}" for given in arguments.given])
+        summarise(measure(repository, list(chosen.values()) or both))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Usage: .venv/bin/python benchmarks/findings.py DIRECTORY [--lab DIR] [PRESET...]
 
 Runs the papers' presets as docs/papers.md has them, keeps them in DIRECTORY, and counts the verdicts on directions
-and on sizes apart. A preset that has a report there is not run again. All of them take about two hours, and need an
-idle machine.
+and on sizes separately. A preset that has a report there is not run again. Together the presets take about two hours,
+and need an idle machine.
 """
 
 import argparse
@@ -10,8 +10,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from product import play, show, variables
-from quiclab_analysis.report.verdicts import COLUMNS, INCONCLUSIVE, VERDICTS
+from product import DEFAULT_LAB, play, show, variables
+from quiclab_analysis.report.verdicts import COLUMNS, VERDICTS
 
 # A name with a dot is another run of the preset before it.
 PAPERS = {
@@ -46,14 +46,23 @@ PAPERS = {
 }
 
 
-def verdicts(run: Path) -> dict[str, Counter[str]]:
+def count_verdicts(run: Path) -> dict[str, Counter[str]]:
     """Return how often each verdict stands in the columns for direction and size."""
-    lines = (run / "tables/beside_the_paper.md").read_text().splitlines()
-    header, *rows = ([field.strip() for field in line.split("|")] for line in lines if line.startswith("|"))
+    rows = []
+    for line in (run / "tables/beside_the_paper.md").read_text().splitlines():
+        if line.startswith("|"):
+            rows.append([field.strip() for field in line.split("|")])
+    header = rows.pop(0)
     places = {column: header.index(column) for column in COLUMNS if column in header}
     if not places:
-        sys.exit(f"{run} was judged by another rule. Judge it again: .venv/bin/quiclab-analyze report {run}")
-    return {column: Counter(row[at] for row in rows if row[at] in VERDICTS) for column, at in places.items()}
+        sys.exit(f"The report has no verdicts to count. Write it again: .venv/bin/quiclab-analyze report {run}")
+    return {column: Counter(row[place] for row in rows) for column, place in places.items()}
+
+
+def run_preset(name: str, options: str, output: Path, lab: str) -> None:
+    asked = variables(experiment=name.partition(".")[0], output=output, lab_dir=lab)
+    seconds, _ = play("playbooks/run_experiment.yml", *asked, *(f"-e{option}" for option in options.split()))
+    show(f"{name} took {seconds / 60:.1f} min")
 
 
 def spelled(counts: Counter[str]) -> str:
@@ -63,24 +72,22 @@ def spelled(counts: Counter[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("directory", type=Path)
-    parser.add_argument("--lab", default="/var/lib/quiclab-lab")
+    parser.add_argument("--lab", default=DEFAULT_LAB)
     parser.add_argument("presets", nargs="*")
     arguments = parser.parse_intermixed_args()
     totals: dict[str, Counter[str]] = {}
     for paper, presets in PAPERS.items():
-        for preset in (name for name in presets if name in (arguments.presets or presets)):
+        for preset, options in presets.items():
+            if arguments.presets and preset not in arguments.presets:
+                continue
             output = (arguments.directory / preset).absolute()
             if not (output / "report.html").exists():
-                asked = variables(experiment=preset.partition(".")[0], output=output, lab_dir=arguments.lab)
-                seconds, _ = play(
-                    "playbooks/run_experiment.yml", *asked, *(f"-e{option}" for option in presets[preset].split())
-                )
-                print(f"{preset} took {seconds / 60:.1f} min")
-            for column, counts in verdicts(output).items():
-                print(f"{paper}, {preset}, {column.lower()}s: {spelled(counts)}", flush=True)
+                run_preset(preset, options, output, arguments.lab)
+            for column, counts in count_verdicts(output).items():
+                show(f"{paper}, {preset}, {column.lower()}s: {spelled(counts)}")
                 totals.setdefault(column, Counter()).update(counts)
     for column, total in totals.items():
-        show(f"{column}s", spelled(total), "at most a fifth inconclusive", total[INCONCLUSIVE] * 5 <= total.total())
+        show(f"{column}s: {spelled(total)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Nights that are made from the noise of real ones, and judged by the product's own code with its further rounds.
+"""Generates nights from the noise of real ones, and judges them with quiclab's own code, including further rounds.
 
 A generated run takes stretches of consecutive rounds from a real night in which both builds were the same, and deals
 each cell's two trials of a round to the baseline and the candidate at random. An effect then changes those trials.
@@ -30,9 +30,9 @@ _SECONDS_BETWEEN_BATCHES = 20
 _COUNTED_AGAIN = 8
 
 Trials = dict[str, np.ndarray]
-"""By column, the values of one build's trials of one cell. `failed` says which of them fail."""
+"""The trials of one cell with one build are an array for each column. The column `failed` says which of them fail."""
 Effect = Callable[["Pool", int, str, Trials], None]
-"""It gets the run, the cell's number among those of the whole night, the build, and the trials to change."""
+"""An effect is given the pool, the cell's number in the whole night, the build, and the trials to change."""
 
 # A batch leaves most cells as they were. Judging those only once makes thousands of nights affordable.
 paired.PairedCell = functools.lru_cache(200)(paired.PairedCell)  # type: ignore[misc,assignment]
@@ -56,10 +56,10 @@ class _Samples(Samples):
 class _Part(Part):
     def __init__(self, run: Run, cells: Mapping[int, Trials], counts: Mapping[int, Trials]) -> None:
         self.run, self.samples, self.counts = run, _Samples(cells), _Samples(counts)
-        failed, seconds = (
-            np.concatenate([trials[name] for trials in cells.values()]) for name in ("failed", "elapsed_s")
-        )
-        lengths, causes = [len(trials["failed"]) for trials in cells.values()], np.full(len(failed), None)
+        failed = np.concatenate([trials["failed"] for trials in cells.values()])
+        seconds = np.concatenate([trials["elapsed_s"] for trials in cells.values()])
+        lengths = [len(trials["failed"]) for trials in cells.values()]
+        causes = np.full(len(failed), None)
         causes[failed] = "error"
         rounds = np.concatenate([np.arange(length) for length in lengths])
         self.endings = Endings(rounds, np.repeat(list(cells), lengths), np.ones_like(failed), failed, causes, seconds)
@@ -80,7 +80,7 @@ class _Part(Part):
 
 
 class Pool:
-    """The trials of one real run, of which `first` is the night's number for the first cell."""
+    """A pool has the trials of one real run to draw from. Cells are numbered through the night, here from `first`."""
 
     def __init__(self, part: Part, first: int, has_sources: bool) -> None:
         pairs = [(part.baseline[key], measured) for key, measured in part.candidate.items()]
@@ -93,13 +93,13 @@ class Pool:
         self.run = Run(part.run.files, replace(part.run.manifest, plan=replace(part.run.plan, sources=sources)))
         trials = part.trials.sort_values("rep")
         if (trials["status"] != "ok").any():
-            raise SystemExit(f"{part.run.directory} has trials that are not ok, and so it cannot lend its noise.")
+            raise SystemExit(f"{part.run.directory} has trials that are not ok. Name a night without any.")
         self._columns = [name for name in trials if name in METRICS or name == "elapsed_s"]
         self._values = {cell: rows[self._columns].to_numpy(dtype=float) for cell, rows in trials.groupby("cell")}
-        self._counts = {
-            number: np.array([np.concatenate([one.counted(metric).values for one in both]) for metric in COUNTED])
-            for number, both in enumerate(pairs, first)
-        }
+        self._counts = {}
+        for number, (old, new) in enumerate(pairs, first):
+            by_metric = [np.concatenate([old.counted(metric).values, new.counted(metric).values]) for metric in COUNTED]
+            self._counts[number] = np.array(by_metric)
         timed = tables.read_measured(part.run, ["started", "elapsed_s"], [])
         gaps = np.diff(np.sort(timed["started"].to_numpy()))
         self.overhead = gaps.sum() / timed["elapsed_s"].sum()
@@ -108,20 +108,21 @@ class Pool:
         """Return the trials of both builds of a cell."""
         starts = chance.integers(self.reps, size=rounds // _STRETCH + 1)
         order = ((starts[:, None] + np.arange(_STRETCH)).ravel() % self.reps)[:rounds]
-        real, swapped = (
-            np.array([self._values[cell.id][order] for cell in self.pairs[number]]),
-            chance.integers(2, size=rounds),
-        )
+        real = np.array([self._values[cell.id][order] for cell in self.pairs[number]])
+        swapped = chance.integers(2, size=rounds)
         found = {}
-        for side, cell in enumerate(self.pairs[number]):
-            values = real[swapped ^ side, np.arange(rounds)]
+        for position, cell in enumerate(self.pairs[number]):
+            values = real[swapped ^ position, np.arange(rounds)]
             found[cell.id] = dict(zip(self._columns, values.T, strict=True)) | {"failed": np.zeros(rounds, dtype=bool)}
             effect(self, number, cell[VARIANT], found[cell.id])
         return found
 
     def counted(self, number: int, exchanges: int, chance: np.random.Generator) -> dict[int, Trials]:
+        """Return the counts of instructions for both builds of a cell, if the real run counted any."""
+        if not self._counts[number].size:
+            return {}
         found = {}
-        for cell in self.pairs[number] if self._counts[number].size else ():
+        for cell in self.pairs[number]:
             counts = chance.choice(self._counts[number], exchanges, axis=1)
             found[cell.id] = dict(zip((metric.column for metric in COUNTED), counts, strict=True))
             found[cell.id]["failed"] = np.zeros(exchanges, dtype=bool)
@@ -139,7 +140,8 @@ def pools_of(night: Path, has_sources: bool) -> list[Pool]:
 
 
 def first_rounds(day: int, pools: Sequence[Pool], effect: Effect, chance: np.random.Generator) -> Entry:
-    created, parts = (datetime(2027, 1, 1, tzinfo=UTC) + timedelta(days=day)).isoformat(), []
+    created = (datetime(2027, 1, 1, tzinfo=UTC) + timedelta(days=day)).isoformat()
+    parts = []
     for pool in pools:
         trials: dict[int, Trials] = {}
         counts: dict[int, Trials] = {}
@@ -167,7 +169,7 @@ def judged(
             for number, both in pool.pairs.items():
                 if rounds := by_cell.get(both[1].id):
                     more = pool.drawn(number, rounds.rounds, effect, chance)
-                    spent_s += sum(side["elapsed_s"].sum() for side in more.values()) * pool.overhead
+                    spent_s += sum(build["elapsed_s"].sum() for build in more.values()) * pool.overhead
                     trials[number] = _joined(trials[number], more) if number in trials else more
                     if rounds.counted:
                         counts[number] = pool.counted(number, _COUNTED_AGAIN, chance)
@@ -177,7 +179,7 @@ def judged(
 
 
 def _joined(first: Mapping[int, Trials], second: Mapping[int, Trials]) -> dict[int, Trials]:
-    return {
-        cell: {name: np.concatenate([trials[name], second[cell][name]]) for name in trials}
-        for cell, trials in first.items()
-    }
+    joined = {}
+    for cell, trials in first.items():
+        joined[cell] = {column: np.concatenate([values, second[cell][column]]) for column, values in trials.items()}
+    return joined

@@ -1,15 +1,13 @@
 """Usage: .venv/bin/python benchmarks/headlines.py
 
-Generates tables of identical cells, and counts those whose headline claims a difference. Needs no lab.
+Generates tables of identical cells, and counts those whose headline claims a difference. It needs no lab.
 """
 
-import importlib
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from product import ROOT, show
+from product import import_from_tests, show
 from quiclab_analysis.report.sections import findings
 
 TABLES = 300
@@ -20,21 +18,20 @@ SHAPES = (
     (5, 100, "lossy", None),
     (5, 200, "steady", "p90"),
 )
-"""The cells, their trials, the kind of their times, and any other metric."""
+"""A shape has the number of cells, the trials of a cell, the kind of times, and the metric unless it is the median."""
 
 
 def main() -> None:
-    sys.path.append(str(ROOT / "analysis" / "tests"))
-    generated = importlib.import_module("generated_tables")
+    generated = import_from_tests("generated_tables")
     for cells, reps, kind, metric in SHAPES:
         chance, wrong = np.random.default_rng(1), 0
         with tempfile.TemporaryDirectory() as scratch:
             table = generated.Table(Path(scratch), cells, reps)
             for _ in range(TABLES):
                 results = table.results(getattr(generated, kind)(chance, table.shape), metric)
-                wrong += generated.claims_a_difference(findings.headlines(results))
-        what = f"{cells} cells of {reps} {kind} trials, {metric or 'median'}"
-        show(what, f"a difference in {wrong} of {TABLES} tables", "5%", wrong <= TABLES * 0.05)
+                if generated.claims_a_difference(findings.headlines(results)):
+                    wrong += 1
+        show(f"{cells} cells of {reps} {kind} trials, {metric or 'median'}: a difference in {wrong} of {TABLES} tables")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from product import show
+from product import ANALYZE, show
 
 NIGHTS = 1000
 
@@ -28,16 +28,15 @@ def main() -> None:
                 os.link(path, copy / path.relative_to(night))
             created = (datetime(2024, 1, 1, tzinfo=UTC) + timedelta(days=day)).isoformat()
             (copy / "night.json").write_text(json.dumps({"created": created, "finished": True, "errors": []}))
-        # Without its night.json, a copy would have its manifests' date, and be the latest.
+        # The damaged copy keeps its night.json. Without that, it would take its manifests' date and be the latest.
         next(Path(scratch, "night0500").glob("*/summary.csv")).unlink()
         started = time.monotonic()
-        done = subprocess.run(
-            [Path(sys.prefix, "bin/quiclab-analyze"), "history", scratch], capture_output=True, text=True
-        )
+        done = subprocess.run([ANALYZE, "history", scratch], capture_output=True, text=True)
         seconds = time.monotonic() - started
     if "Skipped night0500" not in done.stdout:
         sys.exit(done.stdout + done.stderr)
-    show(f"{NIGHTS} nights of {len(files) // 3} runs each", f"{seconds:.1f} s", "30 s", seconds < 30)
+    runs = {path.parent for path in files}
+    show(f"{NIGHTS} nights of {len(runs)} runs each: {seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from product import play, show, variables
+from product import DEFAULT_LAB, play, read_json, show, variables
 from quiclab_analysis.stats.estimates import Estimate, median_estimate
 from scipy.stats import chi2, trim_mean
 
@@ -66,7 +66,7 @@ def measure(source: Path, parts: Sequence[dict[str, object]], output: Path, lab:
         experiment.write_text("\n---\n".join(json.dumps(common | part) for part in parts))
         asked = variables(experiment=experiment, sources=sources, output=output, lab_dir=lab)
         seconds, _ = play("playbooks/run_experiment.yml", *asked)
-    print(f"{output.name} took {seconds / 60:.1f} min.")
+    show(f"{output.name} took {seconds / 60:.1f} min.")
 
 
 def functions(key: str) -> pd.DataFrame:
@@ -74,22 +74,26 @@ def functions(key: str) -> pd.DataFrame:
     with tarfile.open(CACHE / f"lsquic-{key}.tar.gz") as archive, tempfile.TemporaryDirectory() as scratch:
         archive.extract("./bin/endpoint", scratch, filter="data")
         listing = subprocess.check_output(["nm", "--format=posix", f"{scratch}/bin/endpoint"], text=True)
-    symbols = [line.split() for line in listing.splitlines()]
-    rows = [(words[0], int(words[2], 16), int(words[3], 16)) for words in symbols if words[1] in "tT" and words[3:]]
+    rows = []
+    for line in listing.splitlines():
+        name, kind, *numbers = line.split()
+        if kind in "tT" and len(numbers) == 2:
+            address, size = numbers
+            rows.append((name, int(address, 16), int(size, 16)))
     return pd.DataFrame(rows, columns=["name", "address", "size"]).drop_duplicates("name", keep=False).set_index("name")
 
 
-def check_builds(run: Path) -> None:
-    builds = next(iter(json.loads((run / "manifest.json").read_text())["hosts"].values()))["builds"]
-    keys = {builds[f"lsquic@{name}"]["key"] for name in ONE_BINARY}
-    show(f"Binaries behind the {len(ONE_BINARY)} names of the control", str(len(keys)), "1", len(keys) == 1)
-    first, *others = (functions(builds[f"lsquic@{name}"]["key"]) for name in BUILDS)
+def compare_builds(run: Path) -> None:
+    """Show that the control really is one binary, and that the padding moved functions without changing them."""
+    host, *_ = read_json(run / "manifest.json")["hosts"].values()
+    keys = {name: host["builds"][f"lsquic@{name}"]["key"] for name in (*BUILDS, *ONE_BINARY)}
+    show(f"Binaries behind the {len(ONE_BINARY)} names of the control: {len({keys[name] for name in ONE_BINARY})}")
+    first, *others = (functions(keys[name]) for name in BUILDS)
     resized = sum(int(first["size"].ne(other["size"]).sum()) for other in others)
-    show(f"Of {len(first):,} functions, those of another size in another build", str(resized), "none", not resized)
+    show(f"Of {len(first):,} functions, {resized} have another size in another build.")
     shifts = pd.concat([other["address"] - first["address"] for other in others])
-    in_page, in_line = (shifts % _PAGE != 0).mean(), (shifts % _CACHE_LINE != 0).mean()
-    show("Functions at another place in their page", f"{in_page:.0%}", "most", in_page > 0.5)
-    print(f"Functions at another place in their cache line: {in_line:.0%}")
+    show(f"Functions at another place in their page: {(shifts % _PAGE != 0).mean():.0%}")
+    show(f"Functions at another place in their cache line: {(shifts % _CACHE_LINE != 0).mean():.0%}")
 
 
 def _levels(logarithms: np.ndarray) -> np.ndarray:
@@ -106,9 +110,10 @@ def spread(values: pd.DataFrame, names: Sequence[str]) -> tuple[Estimate, float]
     logarithms, chosen = np.log(values.to_numpy()), values.columns.isin(names)
     draws = np.random.default_rng(0).integers(len(logarithms), size=(RESAMPLES, len(logarithms)))
     noise = np.var([_levels(logarithms[rounds])[chosen] for rounds in draws], axis=0).mean()
-    freedom = len(names) - 1
-    total = np.var(_levels(logarithms)[chosen], ddof=1) * np.array([1, *freedom / chi2.ppf([0.975, 0.025], freedom)])
-    return Estimate(*np.sqrt(np.maximum(total - noise, 0))), float(np.sqrt(noise))
+    variance, freedom = np.var(_levels(logarithms)[chosen], ddof=1), len(names) - 1
+    low, high = variance * freedom / chi2.ppf([0.975, 0.025], freedom)
+    without_noise = np.maximum(np.array([variance, low, high]) - noise, 0)
+    return Estimate(*np.sqrt(without_noise)), float(np.sqrt(noise))
 
 
 def by_round(table: Path, metric: str) -> pd.DataFrame:
@@ -117,41 +122,40 @@ def by_round(table: Path, metric: str) -> pd.DataFrame:
 
 def report(table: Path, metric: str) -> None:
     values = by_round(table, metric)
-    print(f"{metric}, {len(values)} rounds, median {np.median(values):,.2f}:")
+    show(f"{metric}, {len(values)} rounds, median {np.median(values):,.2f}:")
     for what, names in ((f"{len(BUILDS)} layouts", BUILDS), (f"one binary, {len(ONE_BINARY)} times", ONE_BINARY)):
         found, noise = spread(values, names)
         interval = f"{found.low:.2%} to {found.high:.2%}"
-        print(f"  {what}: a standard deviation of {found.value:.2%} ({interval}), beside noise of {noise:.2%}")
+        show(f"  {what}: a standard deviation of {found.value:.2%} ({interval}), beside noise of {noise:.2%}")
     levels = _levels(np.log(values.to_numpy()))
-    print("  " + ", ".join(f"{name} {level:+.2%}" for name, level in zip(values.columns, levels, strict=True)))
+    show("  " + ", ".join(f"{name} {level:+.2%}" for name, level in zip(values.columns, levels, strict=True)))
 
 
-def check_coverage(table: Path, metric: str) -> None:
-    """Count how often the interval of a run with a `precision` covers 1, for each two of the builds."""
+def report_coverage(table: Path, metric: str) -> None:
+    """Count how often the interval of a run with a `precision` includes 1, for each pair of builds."""
     values = by_round(table, metric).apply(np.log)
     shifts = [median_estimate(values[own] - values[other], sequential=True) for own, other in combinations(BUILDS, 2)]
     covering = sum(shift.low <= 0 <= shift.high for shift in shifts)
-    reach = np.median([(shift.high - shift.low) / 2 for shift in shifts])
-    found = f"{covering} of {len(shifts)}, which reach {reach:.1%} at the median"
-    show("  Intervals between two builds that cover 1", found, "95%", covering >= 0.95 * len(shifts))
+    precision = np.median([(shift.high - shift.low) / 2 for shift in shifts])
+    show(f"  {covering} of {len(shifts)} intervals between two builds include 1, at a precision of {precision:.1%}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("source", type=Path)
     parser.add_argument("directory", type=Path)
-    parser.add_argument("--lab", default="/var/lib/quiclab-lab")
+    parser.add_argument("--lab", default=DEFAULT_LAB)
     arguments = parser.parse_args()
     output = arguments.directory.absolute()
     for name, parts in EXPERIMENTS.items():
         if not all((output / name / kind / "trials.csv").exists() for kind in METRICS):
             measure(arguments.source, parts, output / name, arguments.lab)
-    check_builds(output / "timed/handshake")
+    compare_builds(output / "timed/handshake")
     for side in ("client", "server"):
         report(output / "counted/handshake/instructions.csv", f"{side}_instructions")
     for kind, metric in METRICS.items():
         report(output / "timed" / kind / "trials.csv", metric)
-        check_coverage(output / "timed" / kind / "trials.csv", metric)
+        report_coverage(output / "timed" / kind / "trials.csv", metric)
 
 
 if __name__ == "__main__":

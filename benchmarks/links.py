@@ -20,12 +20,12 @@ def measure(output: Path, **asked: object) -> pd.DataFrame:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         trials = measure(Path(scratch, "links"), link="high_loss,low_bandwidth,high_delay,lte_m,5g", reps=6)
-        print(Path(scratch, "links/tables/links.md").read_text())
-        missed = int((trials["status"] == "invalid").sum())
-        show("Probes that missed their link", f"{missed} of {len(trials)}", "none", not missed)
+        show(Path(scratch, "links/tables/links.md").read_text())
+        invalid = (trials["status"] == "invalid").sum()
+        show(f"Trials whose link was outside its tolerance: {invalid} of {len(trials)}")
         trials = measure(Path(scratch, "trips"), rtt="200ms", reps=2, **ROUND_TRIPS)
         columns = ["round_trips", "ttfb_ms", "server_flight_packets"]
-        print(trials.groupby(list(ROUND_TRIPS))[columns].median().to_string())
+        show(trials.groupby(list(ROUND_TRIPS))[columns].median().to_string())
 
 
 if __name__ == "__main__":

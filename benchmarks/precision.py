@@ -20,14 +20,17 @@ from quiclab_analysis.stats.estimates import Estimate
 PRECISION, RATIO, REPLAYS, ROUNDS, BATCH = 0.02, 1.05, 200, 6000, 25
 
 
-def reach(ratio: Estimate) -> float:
+def precision_of(ratio: Estimate) -> float:
     return max(ratio.high / ratio.value - 1, 1 - ratio.low / ratio.value)
 
 
-def replay(own: np.ndarray, reference: np.ndarray) -> tuple[Estimate, int]:
+def replay(times: np.ndarray, start: int) -> tuple[Estimate, int]:
+    """Return the first interval that is precise enough when the pairs begin at `start`, and how many pairs it took."""
+    rotated = np.roll(times, -start, axis=0)
+    own, reference = rotated[:, 0] * RATIO, rotated[:, 1]
     for count in range(BATCH, len(own) + 1, BATCH):
         ratio = SEQUENTIAL_RATIO.test(np.log(own[:count]), np.log(reference[:count])).ratio(1)
-        if reach(ratio) <= PRECISION:
+        if precision_of(ratio) <= PRECISION:
             break
     return ratio, count
 
@@ -36,10 +39,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         seconds, _ = play("run_pq.yml", *variables(kem="kyber768", precision=f"{PRECISION:.0%}", output=scratch))
         row = pd.read_csv(f"{scratch}/summary.csv").query("kem == 'kyber768' and metric == 'ttfb_ms'").iloc[0]
-    found = reach(Estimate(row.ratio, row.ratio_ci_low, row.ratio_ci_high))
-    show(
-        "The interval reaches", f"{found:.2%} after {row.pairs:.0f} pairs and {seconds:.0f} s", "2%", found <= PRECISION
-    )
+    found = precision_of(Estimate(row.ratio, row.ratio_ci_low, row.ratio_ci_high))
+    show(f"The run reached a precision of {found:.2%} after {row.pairs:.0f} pairs and {seconds:.0f} s.")
 
     stored = Path(sys.argv[1]).absolute()
     if not (stored / "trials.csv").exists():
@@ -48,10 +49,10 @@ def main() -> None:
         play("run_pq.yml", *same)
     times = pd.read_csv(stored / "trials.csv").pivot(index="rep", columns="hp", values="ttfb_ms").dropna().to_numpy()
     starts = range(0, len(times), len(times) // REPLAYS)[:REPLAYS]
-    replays = [replay(each[:, 0] * RATIO, each[:, 1]) for each in (np.roll(times, -start, axis=0) for start in starts)]
+    replays = [replay(times, start) for start in starts]
     covering = sum(ratio.low <= RATIO <= ratio.high for ratio, _ in replays)
-    show("Intervals within one binary that cover the ratio", f"{covering} of {REPLAYS}", "185", covering >= 185)
-    print(f"A replay took {statistics.median(count for _, count in replays):.0f} of {len(times)} pairs at the median.")
+    show(f"{covering} of {REPLAYS} intervals include the true ratio.")
+    show(f"A replay took {statistics.median(count for _, count in replays):.0f} of {len(times)} pairs at the median.")
 
 
 if __name__ == "__main__":

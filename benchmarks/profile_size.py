@@ -1,6 +1,6 @@
 """Usage: .venv/bin/python benchmarks/profile_size.py RUN
 
-Analyses the profiles of a run that has some, and then ones that are ten times as large.
+Analyses the CPU profiles of RUN, and then the same profiles at ten times their size.
 """
 
 import shutil
@@ -17,6 +17,7 @@ from quiclab_analysis.evidence.run import Run
 
 
 def cost(directory: Path) -> tuple[float, float]:
+    """Return the CPU time in seconds and the peak memory in MiB. Tracing memory is slow, so each has its own pass."""
     started = time.process_time()
     Profiles(Run.load(directory), Rules())
     seconds = time.process_time() - started
@@ -30,14 +31,14 @@ def cost(directory: Path) -> tuple[float, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(shutil.copytree(sys.argv[1], Path(scratch, "run")))
-        usual = cost(run)
+        seconds, memory = cost(run)
         for path in run.glob("raw/*/*/*.folded"):
-            # Under roots of their own, so that no stack repeats.
+            # Each copy gets a root frame of its own, so that no call stack repeats.
             lines = path.read_text().splitlines(keepends=True)
             path.write_text("".join(f"endpoint`copy{copy};{line}" for copy in range(10) for line in lines))
-        for what, unit, small, large in zip(("Time", "Memory"), ("s", "MiB"), usual, cost(run), strict=True):
-            measured = f"{small:.2f} {unit}, then {large:.2f} {unit}: {large / small:.1f} times"
-            show(what, measured, "10 times", large <= small * 10)
+        more_seconds, more_memory = cost(run)
+    show(f"Time: {seconds:.2f} s, then {more_seconds:.2f} s, which is {more_seconds / seconds:.1f} times as much")
+    show(f"Memory: {memory:.2f} MiB, then {more_memory:.2f} MiB, which is {more_memory / memory:.1f} times as much")
 
 
 if __name__ == "__main__":

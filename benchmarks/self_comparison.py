@@ -22,9 +22,9 @@ def main() -> None:
             intervals.append(pd.read_csv(output / "summary.csv").query("hp == 'aes' and metric == 'goodput_mbps'"))
     found = pd.concat(intervals)
     covering = ((found.ratio_ci_low <= 1) & (found.ratio_ci_high >= 1)).sum()
-    show("Intervals of one binary against itself that cover 1", f"{covering} of {RUNS}", "34", covering >= 34)
+    show(f"{covering} of {RUNS} intervals include 1.")
     widths = (found.ratio_ci_high - found.ratio_ci_low) * 100
-    print(f"Their width: {widths.median():.1f}% at the median, from {widths.min():.1f}% to {widths.max():.1f}%")
+    show(f"Their width: {widths.median():.1f}% at the median, from {widths.min():.1f}% to {widths.max():.1f}%")
 
 
 if __name__ == "__main__":

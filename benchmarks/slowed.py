@@ -1,4 +1,4 @@
-"""A git repository of liboqs whose commits really slow a server's key exchange down."""
+"""Makes a git repository of liboqs whose commits really slow a server's key exchange down."""
 
 import shutil
 import subprocess
@@ -18,27 +18,38 @@ def git(repository: Path, *arguments: str) -> str:
     return subprocess.check_output(["git", *settings, *arguments], cwd=repository, text=True).strip()
 
 
+def copy_into_repository(source: Path, work: Path) -> Path:
+    """Copy liboqs into a new git repository under `work`, and return that repository."""
+    tree = Path(shutil.copytree(source, work / "liboqs", ignore=shutil.ignore_patterns(".git")))
+    git(tree, "init", "--quiet", "--initial-branch=main")
+    return tree
+
+
+def commit_all(repository: Path, subject: str) -> str:
+    git(repository, "add", "--all", "--force")
+    git(repository, "commit", "--allow-empty", f"--message={subject}")
+    return git(repository, "rev-parse", "HEAD")
+
+
 class Liboqs:
     def __init__(self, source: Path, work: Path) -> None:
         """`source` is a directory with liboqs 0.8.0, which is left as it is."""
-        self.tree = Path(shutil.copytree(source, work / "liboqs", ignore=shutil.ignore_patterns(".git")))
+        self.tree = copy_into_repository(source, work)
         self.sources = work / "sources.yml"
         self.sources.write_text("liboqs: {git: liboqs, ref: main}")
         self._original = (self.tree / "src/kem/kem.c").read_text()
-        git(self.tree, "init", "--quiet", "--initial-branch=main")
 
     def commit(self, number: int, instructions: float = 0, milliseconds: float = 0, builds: bool = True) -> str:
-        """Each number gives another tree."""
+        """Commit a version with this added cost. The number goes into a comment, so that each commit has a new tree."""
         loop = _LOOP.format(turns=round(instructions / 2)) if instructions else ""
         wait = _WAIT.format(nanoseconds=round(milliseconds * 1e6)) if milliseconds else ""
+        syntax_error = "" if builds else "!"
         text = self._original.replace(_ENCAPS, loop + wait + _ENCAPS)
-        (self.tree / "src/kem/kem.c").write_text(f"#include <time.h>\n{text}// {number}\n{'' if builds else '!'}\n")
-        git(self.tree, "add", "--all", "--force")
-        git(self.tree, "commit", "--allow-empty", f"--message=Change {number}")
-        return git(self.tree, "rev-parse", "HEAD")
+        (self.tree / "src/kem/kem.c").write_text(f"#include <time.h>\n{text}// {number}\n{syntax_error}\n")
+        return commit_all(self.tree, f"Change {number}")
 
 
-def usual(metric: str, work: Path, **asked: object) -> float:
-    """Return the median of the pinned Kyber768 on quiche."""
-    play("run_pq.yml", *variables(kem="kyber768", reference="none", output=work / "usual", **asked))
-    return float(pd.read_csv(work / "usual/summary.csv").set_index("metric")["median"][metric])
+def pinned_median(metric: str, work: Path, **asked: object) -> float:
+    """Measure Kyber768 on quiche with the pinned liboqs, and return the metric's median."""
+    play("run_pq.yml", *variables(kem="kyber768", reference="none", output=work / "pinned", **asked))
+    return float(pd.read_csv(work / "pinned/summary.csv").set_index("metric")["median"][metric])

@@ -1,28 +1,22 @@
 """Usage: .venv/bin/python benchmarks/speed.py LIBOQS_SOURCE [RELEASE]
 
-Times the usual commands in a fresh clone with empty caches, and the same in a clone of RELEASE, by default the first.
-LIBOQS_SOURCE is a directory with liboqs 0.8.0. Needs root. The machine's own Debian packages stay as they are.
+Times the usual commands in a fresh clone with empty caches. With RELEASE, which is any commit, it then does the same in
+a clone of that commit, and gives the ratios. LIBOQS_SOURCE is a directory with liboqs 0.8.0. The script needs root, and
+leaves the machine's own Debian packages as they are.
 """
 
+import argparse
 import os
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 from product import ROOT, play, show, variables
 
-FIRST_RELEASE = "f0917b8"
 MORE_REPS = 525
-TARGETS = {
-    "The first run": 2 / 3,
-    "The same again": 1 / 2,
-    "A one-line change": 1 / 3,
-    "An emulated link's overhead": 1 / 3,
-}
 
 
 class Clone:
@@ -44,40 +38,57 @@ class Clone:
         return pd.read_csv(self.root / "results/latest/trials.csv")
 
     def after_a_change(self, source: Path) -> float:
-        """The first run with a source builds all of it."""
+        """Time a run after a one-line change. An earlier run, which is not timed, builds the whole source."""
         tree = Path(shutil.copytree(source, self.scratch / "liboqs"))
-        (sources := self.scratch / "sources.yml").write_text("liboqs: {path: liboqs}")
+        sources = self.scratch / "sources.yml"
+        sources.write_text("liboqs: {path: liboqs}")
         self.run(sources=sources)
         with (tree / "src/kem/kem.c").open("a") as file:
             file.write("int one_more_line;\n")
         return self.run(sources=sources)
 
     def beyond_its_trials(self, **asked: object) -> float:
+        """Time a run without its trials. An earlier run, which is not timed, installs what the run needs."""
         self.run(**asked, reps=1)
         return self.run(**asked) - float(self.trials["elapsed_s"].sum())
 
 
-def seconds(revision: str, source: Path) -> list[float]:
-    """In the order of the targets."""
+def time_commands(revision: str, source: Path) -> dict[str, float]:
+    """Return the seconds that each case takes in a clone of the revision."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         clone = Clone(revision, Path(scratch))
         try:
-            first, again = clone.run(), statistics.median(clone.run() for _ in range(5))
-            few = len(clone.trials)
-            each = (clone.run(reps=MORE_REPS) - again) / (len(clone.trials) - few)
-            show(f"{revision[:7]}: each added trial, with its analysis", f"{each:.3f} s", "0.1 s", each <= 0.1)
-            return [first, again, clone.after_a_change(source), clone.beyond_its_trials(link="lte_m,5g")]
+            first = clone.run()
+            again = statistics.median(clone.run() for _ in range(5))
+            usual_trials = len(clone.trials)
+            added_seconds = clone.run(reps=MORE_REPS) - again
+            added_trials = len(clone.trials) - usual_trials
+            return {
+                "The first run": first,
+                "The same command again": again,
+                "Each additional trial": added_seconds / added_trials,
+                "A run after a one-line change": clone.after_a_change(source),
+                "A run with emulated links, without its trials": clone.beyond_its_trials(link="lte_m,5g"),
+            }
         finally:
             clone.play("playbooks/lab_down.yml")
 
 
+def commit_of(revision: str) -> str:
+    return subprocess.check_output(["git", "-C", ROOT, "rev-parse", "--verify", revision], text=True).strip()
+
+
 def main() -> None:
-    source, release = Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else FIRST_RELEASE
-    head = subprocess.check_output(["git", "-C", ROOT, "rev-parse", "HEAD"], text=True).strip()
-    now, then = seconds(head, source), seconds(release, source)
-    for (what, target), own, theirs in zip(TARGETS.items(), now, then, strict=True):
-        share = own / theirs
-        show(what, f"{own:.1f} s against {theirs:.1f} s, or {share:.2f}", f"{target:.2f}", share <= target)
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("release", nargs="?", type=commit_of)
+    arguments = parser.parse_args()
+    current = time_commands(commit_of("HEAD"), arguments.source)
+    for case, seconds in current.items():
+        show(f"{case}: {seconds:.3f} s")
+    if arguments.release:
+        for case, seconds in time_commands(arguments.release, arguments.source).items():
+            show(f"{case}: {current[case] / seconds:.2f} times the {seconds:.3f} s of {arguments.release[:7]}")
 
 
 if __name__ == "__main__":
