@@ -9,7 +9,7 @@ source:
 build:
   - cargo install --locked --no-track --path . --example client --example server --root $PREFIX
 server: $PREFIX/bin/server --listen $IP:$PORT --cert $CERTS/cert.pem --key $CERTS/priv.key $RETRY $WWW
-# It takes the CA as DER, and writes the body to its standard output.
+# The client needs the CA in DER format, and writes the body to its standard output. So a shell converts and redirects.
 client: >-
   sh -c 'grep -v CERTIFICATE $CERTS/ca.pem | base64 --decode >ca.der &&
   exec $PREFIX/bin/client --keylog --ca ca.der $REQUESTS >$DOWNLOADS/$FILE'
