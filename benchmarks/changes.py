@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Change:
+class LiboqsChange:
     name: str
     subject: str
     edits: list[Edit]
@@ -39,12 +39,12 @@ def _before(file: str, old: str, added: str) -> Edit:
 
 
 HARMLESS = [
-    Change(
+    LiboqsChange(
         "null-checks",
         "Refuse null pointers in encapsulation",
         [_before(_API, "return kem->encaps(", "if (!ciphertext || !shared_secret || !public_key) return OQS_ERROR;")],
     ),
-    Change(
+    LiboqsChange(
         "reorder",
         "Transform the noise before the secret",
         [
@@ -52,7 +52,7 @@ HARMLESS = [
             _before(_INDCPA, "  polyvec_ntt(&skpv);", "  polyvec_ntt(&e);"),
         ],
     ),
-    Change(
+    LiboqsChange(
         "extract",
         "Move the hashing of the public key into a function",
         [
@@ -64,12 +64,12 @@ HARMLESS = [
             ),
         ],
     ),
-    Change(
+    LiboqsChange(
         "inline",
         "Inline the transform of a vector",
         [Edit(_INDCPA, "  polyvec_ntt(&sp);", "  for(i=0;i<KYBER_K;i++) poly_ntt(&sp.vec[i]);")],
     ),
-    Change(
+    LiboqsChange(
         "wipe",
         "Wipe the coins after encapsulation",
         [
@@ -80,12 +80,12 @@ HARMLESS = [
             )
         ],
     ),
-    Change(
+    LiboqsChange(
         "backwards",
         "Reduce a vector from its end",
         [Edit(_POLYVEC, "poly_reduce(&r->vec[i]);", "poly_reduce(&r->vec[KYBER_K-1-i]);")],
     ),
-    Change(
+    LiboqsChange(
         "unused",
         "Add a self-test that no handshake calls",
         [
@@ -99,12 +99,12 @@ HARMLESS = [
             )
         ],
     ),
-    Change(
+    LiboqsChange(
         "align",
         "Align the functions of Kyber's polynomials to a page",
         [_before(_POLY, "#include <stdint.h>", '#pragma GCC optimize ("align-functions=4096")')],
     ),
-    Change(
+    LiboqsChange(
         "assembly",
         "Interleave with the shuffle for doubles",
         [
@@ -112,7 +112,7 @@ HARMLESS = [
             Edit(f"{_KYBER}/shuffle.inc", "vpunpckhqdq", "vunpckhpd"),
         ],
     ),
-    Change(
+    LiboqsChange(
         "faster",
         "Use the system's random bytes without hashing them",
         [Edit(_KEM, "  hash_h(buf, buf, KYBER_SYMBYTES);\n", "")],
@@ -120,7 +120,7 @@ HARMLESS = [
 ]
 
 COSTLY = [
-    Change(
+    LiboqsChange(
         "loop",
         "Wait before encapsulating",
         [
@@ -134,7 +134,7 @@ COSTLY = [
         "server",
         2,
     ),
-    Change(
+    LiboqsChange(
         "hash",
         "Stretch a fingerprint of the public key",
         [
@@ -150,7 +150,7 @@ COSTLY = [
         "server",
         3475,
     ),
-    Change(
+    LiboqsChange(
         "logging",
         "Format a log line that nobody reads",
         [
@@ -167,7 +167,7 @@ COSTLY = [
         "server",
         769,
     ),
-    Change(
+    LiboqsChange(
         "nested",
         "Audit the ciphertext block by block",
         [
@@ -185,7 +185,7 @@ COSTLY = [
         "server",
         1293,
     ),
-    Change(
+    LiboqsChange(
         "transform",
         "Hide the decryption among dummy transforms",
         [
@@ -201,7 +201,7 @@ COSTLY = [
         "client",
         591,
     ),
-    Change(
+    LiboqsChange(
         "compare",
         "Compare the ciphertexts again byte by byte",
         [
@@ -216,7 +216,7 @@ COSTLY = [
         "client",
         12,
     ),
-    Change(
+    LiboqsChange(
         "checksum",
         "Take a checksum of each new key",
         [
@@ -233,7 +233,7 @@ COSTLY = [
         "client",
         8,
     ),
-    Change(
+    LiboqsChange(
         "scrub",
         "Scrub the message before it is written",
         [
@@ -248,7 +248,7 @@ COSTLY = [
         "client",
         7,
     ),
-    Change(
+    LiboqsChange(
         "recursion",
         "Walk a tree of policies before decapsulating",
         [
@@ -264,7 +264,7 @@ COSTLY = [
         "client",
         18,
     ),
-    Change(
+    LiboqsChange(
         "allocation",
         "Allocate scratch space for each step of key generation",
         [

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from changes import COSTLY, HARMLESS, Change
+from changes import COSTLY, HARMLESS, LiboqsChange
 from product import play, read_json, show, variables
 from slowed import commit_all, copy_into_repository, git
 
@@ -22,7 +22,7 @@ GROUPS = {"harmless": HARMLESS, "costly": COSTLY, **{change.name: [change] for c
 
 
 class CheckedChange(NamedTuple):
-    change: Change
+    change: LiboqsChange
     verdict: dict[str, Any]
     seconds: float
 
@@ -44,7 +44,7 @@ class CheckedRepository:
         (self.tree / "BENCHMARK").touch()
         commit_all(self.tree, "Import liboqs")
 
-    def branch(self, change: Change, turns: int) -> None:
+    def branch(self, change: LiboqsChange, turns: int) -> None:
         git(self.tree, "switch", "--quiet", "--create", change.name, "main")
         # The controller's cache would otherwise have this build from the benchmark's last run.
         mark = f"\n/* {uuid.uuid4()} */\n"
@@ -71,7 +71,7 @@ class CheckedRepository:
         return {side: float(medians[f"{side}_instructions"]) for side in ("client", "server")}
 
 
-def measure(repository: CheckedRepository, changes: list[Change]) -> list[CheckedChange]:
+def measure(repository: CheckedRepository, changes: list[LiboqsChange]) -> list[CheckedChange]:
     verdict, seconds = repository.check("main")
     show(f"The base against itself, which caches it ({seconds:.0f} s): {verdict['headline']}")
     instructions = repository.instructions("main")
