@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from quiclab_analysis.model.bisection import Bisection, Comparison, Judgement, Kind, Symptom
+from quiclab_analysis.model.bisection import Bisection, Comparison, Judgement, Symptom, SymptomKind
 from quiclab_analysis.model.errors import UserError
 from quiclab_analysis.model.store import BisectionDirectory
 from quiclab_analysis.regression.bisection import assess
@@ -10,10 +10,10 @@ from synthetic import Synthetic, cell
 from test_instructions import with_counts
 from test_regression import failing, written
 
-TIME = Symptom(Kind.TIME, "handshake", [0, 1], "TTFB of x25519 on quiche")
-FAILURE = replace(TIME, kind=Kind.FAILURE)
-COUNT = replace(TIME, kind=Kind.INSTRUCTIONS, column="server_instructions")
-SIZE = replace(TIME, kind=Kind.EXACT, column="key_share_bytes")
+TIME = Symptom(SymptomKind.TIME, "handshake", [0, 1], "TTFB of x25519 on quiche")
+FAILURE = replace(TIME, kind=SymptomKind.FAILURE)
+COUNT = replace(TIME, kind=SymptomKind.INSTRUCTIONS, column="server_instructions")
+SIZE = replace(TIME, kind=SymptomKind.EXACT, column="key_share_bytes")
 
 
 def assessed(directory, symptom, factor=1.0, change=lambda run: None, reps=(60,), noise=0.01):

@@ -12,13 +12,13 @@ from ..module_utils.model.records import Certificate, Host
 from ..module_utils.model.values import DEFAULT
 from ..plugin_utils import analysis, faults, placement
 from ..plugin_utils.action import ControllerAction
-from ..plugin_utils.campaigns import output, repeat_notes, resume, unbegun
-from ..plugin_utils.campaigns.steps import Part
+from ..plugin_utils.campaigns import not_started, output, repeat_notes, resume
+from ..plugin_utils.campaigns.steps import StagedRun
 
 
 class ActionModule(ControllerAction):
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        part = codec.load(Part, args["plan"])
+        part = codec.load(StagedRun, args["plan"])
         if args["state"] == "ended":
             output.conclude(part.directory, " ".join(faults.merge(args["faults"], part.pairs)) or None)
             return {"changed": True}
@@ -36,12 +36,12 @@ class ActionModule(ControllerAction):
             output.create(part, manifest)
             for line in repeat_notes.on_the_hosts(manifest):
                 Display().display(line)
-            unbegun.move_to_directories([codec.load(Part, other) for other in args["parts"]] or [part])
+            not_started.move_to_directories([codec.load(StagedRun, other) for other in args["parts"]] or [part])
         cpus = {name: list(host.cpus) for name, host in hosts.items()}
         return {"changed": True, "steps": codec.dump(steps), "cpus": cpus}
 
 
-def _placed_hosts(part: Part, summaries: Sequence[Mapping[str, Any]]) -> dict[str, Host]:
+def _placed_hosts(part: StagedRun, summaries: Sequence[Mapping[str, Any]]) -> dict[str, Host]:
     """Return each host's record, with the CPUs that its endpoint gets."""
     requests = []
     for summary in summaries:

@@ -6,7 +6,7 @@ from ..module_utils.model import codec
 from ..plugin_utils import analysis
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.campaigns import bisect, change, night, run
-from ..plugin_utils.campaigns.steps import Step
+from ..plugin_utils.campaigns.steps import CampaignStep
 from ..plugin_utils.commands import flattened
 from ..plugin_utils.inputs.call import Testbed
 
@@ -15,6 +15,6 @@ _CAMPAIGNS = {campaign.NAME: campaign for campaign in (run, night, change, bisec
 
 class ActionModule(ControllerAction):
     def act(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        last, testbed = codec.load(Step, args["step"]), codec.load(Testbed, args["step"])
+        last, testbed = codec.load(CampaignStep, args["step"]), codec.load(Testbed, args["step"])
         step = _CAMPAIGNS[last.campaign].following(testbed, last, analysis.ask(*last.question))
         return {"step": {**codec.dump(testbed), **flattened(step)}}

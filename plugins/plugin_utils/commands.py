@@ -13,8 +13,8 @@ from ..module_utils.model.scenarios.base import Scenario
 from ..module_utils.model.scenarios.handshake import HANDSHAKE
 from ..module_utils.model.scenarios.registry import MEASURES
 from .builds import trees
-from .campaigns import asking, bisect, change, history, night, resume, run, subject
-from .campaigns.steps import Step
+from .campaigns import bisect, change, experiments, history, night, resume, run, subject
+from .campaigns.steps import CampaignStep
 from .inputs import extra_vars, stack_check, stack_file, stack_secrets, variables
 from .inputs.algorithms import KINDS
 from .inputs.call import Call, Testbed
@@ -27,12 +27,12 @@ Result = dict[str, object]
 
 
 @dataclass(frozen=True)
-class Command:
+class PlanCommand:
     accepts: Sequence[str]
     enter: Callable[[Call], Result]
 
 
-def flattened(step: Step) -> Result:
+def flattened(step: CampaignStep) -> Result:
     """Return the step with its needs at the top level, where the `_provision` role looks for those of any plan."""
     if step.needs:
         whole = {name: stack_secrets.restored(name, stack) for name, stack in step.needs.stacks.items()}
@@ -60,13 +60,13 @@ def _measuring(requests: Callable[[Call], Sequence[Request]]) -> Callable[[Call]
     return _on_hosts(enter)
 
 
-def _first(step: Step | None) -> Result:
+def _first(step: CampaignStep | None) -> Result:
     return flattened(step) if step else {"dry_run": True}
 
 
 def _of_scenario(scenario: Scenario, call: Call) -> list[Request]:
-    part = asking.without_file(call, Experiment(scenario.command, scenario))
-    merged = asking.merged(part, call.values(), scenario.classical_reference)
+    part = experiments.built_in(call, Experiment(scenario.command, scenario))
+    merged = experiments.as_request(part, call.values(), scenario.classical_reference)
     return [replace(merged, command=_repeating(call, f"run_{scenario.command}.yml"))]
 
 
@@ -83,19 +83,19 @@ def _repeating(call: Call, playbook: str, **more: str) -> list[str]:
 def _parts(call: Call, default: str) -> tuple[list[Experiment], list[str]]:
     """Return the parts of the experiment, and the command that runs it."""
     name = call.text("experiment", default)
-    return asking.parts(call, name), _repeating(call, "playbooks/run_experiment.yml", experiment=name)
+    return experiments.load(call, name), _repeating(call, "playbooks/run_experiment.yml", experiment=name)
 
 
 def _of_experiment(call: Call, default: str = "") -> list[Request]:
     parts, command = _parts(call, default)
-    return [replace(asking.merged(part, call.values()), command=command) for part in parts]
+    return [replace(experiments.as_request(part, call.values()), command=command) for part in parts]
 
 
 def _of_stack_check(call: Call) -> list[Request]:
     name = stack_file.register(call.path("stack", "the stack's file", "quinn.yml"))
     command = _repeating(call, "playbooks/check_stack.yml", stack=call.text("stack", ""))
-    parts = [asking.without_file(call, part) for part in stack_check.parts(name)]
-    return [replace(asking.merged(part, call.values()), command=command) for part in parts]
+    parts = [experiments.built_in(call, part) for part in stack_check.parts(name)]
+    return [replace(experiments.as_request(part, call.values()), command=command) for part in parts]
 
 
 def _history(call: Call) -> Path:
@@ -130,7 +130,7 @@ def _schedule(call: Call, testbed: Testbed) -> Result:
     call.require_forks(testbed)
     nights = _history(call)
     job = None if call.task_vars.get("nightly_state") == "absent" else call.invocation.to_repeat()
-    night.rehearse(testbed, _of_experiment(call, "nightly"))
+    night.dry_run_plans(testbed, _of_experiment(call, "nightly"))
     return {"history": str(nights), "job": job}
 
 
@@ -159,19 +159,19 @@ _OF_A_CHECK = (*(name for name in variables.NAMES if name != "reference"), *_OF_
 
 COMMANDS = {
     **{
-        scenario.command: Command(_OF_A_RUN, _measuring(partial(_of_scenario, scenario)))
+        scenario.command: PlanCommand(_OF_A_RUN, _measuring(partial(_of_scenario, scenario)))
         for scenario in MEASURES.values()
     },
-    "experiment": Command((*_OF_A_RUN, "experiment"), _measuring(_of_experiment)),
-    "check_stack": Command(("stack", "output", "dry_run"), _measuring(_of_stack_check)),
-    "provision": Command(
+    "experiment": PlanCommand((*_OF_A_RUN, "experiment"), _measuring(_of_experiment)),
+    "check_stack": PlanCommand(("stack", "output", "dry_run"), _measuring(_of_stack_check)),
+    "provision": PlanCommand(
         ("stacks", "impl", "kem", "sig", "liboqs", "build", "perf", "instructions", "link"), _on_hosts(_provision)
     ),
-    "nightly": Command(_OF_A_NIGHT, _on_hosts(_nightly)),
-    "schedule": Command(_OF_A_NIGHT, _on_hosts(_schedule)),
-    "bisect": Command(_OF_A_BISECTION, _on_hosts(_bisect)),
-    "change": Command(_OF_A_CHECK, _on_hosts(_change)),
-    "hosts": Command((), _on_hosts(lambda call, testbed: {})),
-    "lab": Command((), lambda call: {}),
-    "analyze": Command(("run",), _analyze),
+    "nightly": PlanCommand(_OF_A_NIGHT, _on_hosts(_nightly)),
+    "schedule": PlanCommand(_OF_A_NIGHT, _on_hosts(_schedule)),
+    "bisect": PlanCommand(_OF_A_BISECTION, _on_hosts(_bisect)),
+    "change": PlanCommand(_OF_A_CHECK, _on_hosts(_change)),
+    "hosts": PlanCommand((), _on_hosts(lambda call, testbed: {})),
+    "lab": PlanCommand((), lambda call: {}),
+    "analyze": PlanCommand(("run",), _analyze),
 }

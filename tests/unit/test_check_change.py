@@ -30,8 +30,8 @@ def plans(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(resume_hint, "_FILE", tmp_path / "hint.json")
     monkeypatch.setattr(call.Call, "testbed", lambda self: TESTBED)
-    staged, stage, known = [], steps.part, dict(stacks.KNOWN)
-    monkeypatch.setattr(steps, "part", lambda *given, **more: staged.append(given[1]) or stage(*given, **more))
+    staged, stage, known = [], steps.stage, dict(stacks.KNOWN)
+    monkeypatch.setattr(steps, "stage", lambda *given, **more: staged.append(given[1]) or stage(*given, **more))
     yield staged
     stacks.KNOWN.clear()
     stacks.KNOWN.update(known)

@@ -63,7 +63,7 @@ def played(command="experiment", kernel="5.10", **given):
     entry = commands.COMMANDS[command]
     called = call.Call(command, entry.accepts, invocation, {"ansible_forks": 5, "ansible_check_mode": False})
     result, manifests = entry.enter(called), []
-    for part in (codec.load(steps.Part, written) for written in result.get("parts", [])):
+    for part in (codec.load(steps.StagedRun, written) for written in result.get("parts", [])):
         hosts = {"a": Host("client", kernel=kernel, builds={"quiche": Build(f"key-{kernel}")})}
         output.create(part, replace(part.staging.manifest.read(), hosts=hosts))
         manifests.append(part.directory.manifest.read())
@@ -323,7 +323,7 @@ def test_no_secret_reaches_the_run_and_a_repetition_asks_for_it(tmp_path):
     again = played(experiment="first", service=json.dumps(urls), output="again")
     assert substance(again.plan) == substance(first.plan)
     assert "s3cret" not in everything_in(tmp_path / "again")
-    staged = codec.load(steps.Part, again.result["parts"][0]).staging.slice(0).read()
+    staged = codec.load(steps.StagedRun, again.result["parts"][0]).staging.slice(0).read()
     assert staged.stacks["mine"].environment["PROXY"] == "http://me:s3cret@proxy"
     (tmp_path / "mine.yml").unlink()
     with pytest.raises(UserError, match=r"mine.yml is gone.*put the secrets into a copy of"):

@@ -43,7 +43,7 @@ def play(**given):
     entry = commands.COMMANDS["pq"]
     called = call.Call("pq", entry.accepts, invocation, {"ansible_forks": 5, "ansible_check_mode": False})
     (part,) = entry.enter(called)["parts"]
-    return codec.load(steps.Part, part), "\n".join(called.lines)
+    return codec.load(steps.StagedRun, part), "\n".join(called.lines)
 
 
 def interrupt(**given):

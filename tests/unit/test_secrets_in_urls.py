@@ -19,7 +19,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils import commands
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import trees
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import history, resume_hint
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns.staging import Staging
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns.steps import Step
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns.steps import CampaignStep
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stack_file, stacks
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.call import Call
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs
@@ -128,7 +128,7 @@ def test_a_stacks_secrets_are_not_stored_and_its_build_gets_them_from_its_file(t
     BisectionDirectory(tmp_path).state.write(Bisection("mine", "/r", "a", "b", 1, [planned], []))
     assert [path.name for path in tmp_path.glob("*.json") if "s3cret" in path.read_text()] == []
 
-    resumed = Step("run", str(tmp_path), [], needs.of([run.manifest.read().plan]))
+    resumed = CampaignStep("run", str(tmp_path), [], needs.of([run.manifest.read().plan]))
     assert json.dumps(commands.flattened(resumed)["stacks"]["mine"]["recipe"]) == json.dumps(recipe)
     file.write_text(STACK.replace("install", "install --pre"))
     with pytest.raises(UserError, match="has changed since the run began"):

@@ -44,25 +44,25 @@ def test_a_history_does_not_begin_over_a_users_summary(tmp_path):
 
 
 def test_an_edited_job_is_not_replaced_and_its_removal_leaves_the_users_files(tmp_path):
-    assert [job.write(tmp_path, "script", "{}", dry=False) for _ in range(2)] == [True, False]
+    assert [job.write(tmp_path, "script", "{}", check_mode=False) for _ in range(2)] == [True, False]
     (tmp_path / "run").write_text("mine")
     (tmp_path / "vault-password").touch()
     with pytest.raises(UserError, match=r"run \(changed since"):
-        job.write(tmp_path, "other script", "{}", dry=False)
-    assert job.remove(tmp_path, dry=False)
+        job.write(tmp_path, "other script", "{}", check_mode=False)
+    assert job.remove(tmp_path, check_mode=False)
     assert [path.name for path in tmp_path.iterdir()] == ["vault-password"]
 
 
 def test_a_log_is_the_users_unless_an_unrecorded_job_wrote_it(tmp_path):
     (tmp_path / "nightly.log").write_text("last night")
     with pytest.raises(UserError, match=r"would replace .*nightly\.log"):
-        job.require_room(tmp_path / "job", tmp_path, dry=False)
+        job.require_room(tmp_path / "job", tmp_path, check_mode=False)
     (tmp_path / "job").mkdir()
     (tmp_path / "job/run").write_text(UNRECORDED_SCRIPT)
     (tmp_path / "job/variables.json").write_text('{"nightly_mail_password": "decrypted"}')
-    job.require_room(tmp_path / "job", tmp_path, dry=False)
-    job.write(tmp_path / "job", "script", "{}", dry=False)
-    job.require_room(tmp_path / "job", tmp_path, dry=False)
+    job.require_room(tmp_path / "job", tmp_path, check_mode=False)
+    job.write(tmp_path / "job", "script", "{}", check_mode=False)
+    job.require_room(tmp_path / "job", tmp_path, check_mode=False)
     assert (tmp_path / "job/variables.json").read_text() == "{}"
 
 
@@ -70,25 +70,25 @@ def test_a_job_can_be_scheduled_again_after_an_unrecorded_one_was_removed(tmp_pa
     (tmp_path / "nightly.log").write_text("sh: ansible-playbook: not found")
     (directory := tmp_path / "job").mkdir()
     (directory / "run").write_text(UNRECORDED_SCRIPT)
-    assert job.adopt_log(directory, tmp_path, dry=False)
-    assert job.remove(directory, dry=False)
+    assert job.adopt_log(directory, tmp_path, check_mode=False)
+    assert job.remove(directory, check_mode=False)
     assert not directory.exists()
-    job.require_room(directory, tmp_path, dry=False)
+    job.require_room(directory, tmp_path, check_mode=False)
 
 
 @pytest.mark.parametrize("log", ["", "No regression.\nTrends: /history/trend.html\n"])
 def test_a_rotated_log_and_a_nights_output_are_no_obstacle(tmp_path, log):
     (tmp_path / "nightly.log").write_text(log)
-    job.require_room(tmp_path / "job", tmp_path, dry=False)
+    job.require_room(tmp_path / "job", tmp_path, check_mode=False)
     assert (tmp_path / ".nightly.log.sha256").exists() == bool(log)
 
 
 def test_removing_a_job_leaves_a_script_that_quiclab_never_wrote(tmp_path):
     for name in ("run", "variables.json"):
         (tmp_path / name).write_text("mine")
-    assert not job.remove(tmp_path, dry=False)
+    assert not job.remove(tmp_path, check_mode=False)
     (tmp_path / "started").touch()
-    assert job.remove(tmp_path, dry=False)
+    assert job.remove(tmp_path, check_mode=False)
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 

@@ -240,7 +240,7 @@ def _in_order_of_columns() -> dict[str, Axis[Value]]:
 AXES = _in_order_of_columns()
 
 PAIR = "pair"
-"""A further column, where every pair of hosts repeats every cell. It cannot be swept by name."""
+"""Tables have this further column if every pair of hosts repeats every cell. It cannot be swept by name."""
 CODE_POINT_KEYS = {KEM.name: "group_id", SIG.name: "signature_id", CIPHER.name: "cipher_id"}
 """For each axis of algorithms, this names the option and the result's key that have the code point."""
 HANDSHAKE_ALGORITHMS = (KEM, SIG, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CLIENT_SIG)

@@ -8,7 +8,7 @@ from typing import Optional
 from .records import Plan
 
 
-class Kind(str, Enum):
+class SymptomKind(str, Enum):
     """The kinds of symptom, from the clearest to the noisiest."""
 
     FAILURE = "failure"
@@ -21,14 +21,14 @@ class Kind(str, Enum):
     @property
     def needs_a_result(self) -> bool:
         """Failures and errors are counted also in a cell that they leave without a median."""
-        return self not in (Kind.FAILURE, Kind.ERRORS)
+        return self not in (SymptomKind.FAILURE, SymptomKind.ERRORS)
 
 
 class Judgement(str, Enum):
     GOOD = "good"
     BAD = "bad"
     SUSPECT = "suspect"
-    """In the whole experiment."""
+    """The whole experiment suggests a symptom, which further rounds have yet to confirm."""
     UNCLEAR = "unclear"
     SKIPPED = "skipped"
 
@@ -37,19 +37,19 @@ class Judgement(str, Enum):
 class Symptom:
     """One way in which one cell is worse at `bad`."""
 
-    kind: Kind
+    kind: SymptomKind
     measure: str
     cells: Sequence[int]
-    """The cell in both variants, in that measure's whole plan."""
+    """The ids of the cell in both variants, as the whole plan of that measure numbers them."""
     label: str
     column: Optional[str] = None
-    """For an exact change or for instructions, the column that shows it."""
+    """This column shows an exact change or a count of instructions."""
     effect: Optional[float] = None
-    """Once it is confirmed: the logarithm of the ratio, or the share of trials or requests that fail or stall."""
+    """A confirmed symptom has the logarithm of its ratio, or the share of trials or requests that fail or stall."""
     usual: float = 0
-    """The share that fail or stall at `good`."""
+    """The share of trials or requests that fail or stall at `good`."""
     watch: Optional[str] = None
-    """The name under which a night watches it. Without one, it is the failed trials or the cell's lead metric."""
+    """The name of the night's watch for this symptom. None stands for the failed trials or the cell's lead metric."""
     spread: Optional[float] = None
     """For a load's errors, the standard deviation of their rise from round to round."""
     to_rule_out: Optional[float] = None
@@ -61,9 +61,9 @@ class Assessment:
     judgement: Judgement
     text: str
     symptoms: Sequence[Symptom] = ()
-    """Those that the whole experiment suggests, or the one that has been confirmed."""
+    """The symptoms that the whole experiment suggests, or the one symptom that has been confirmed."""
     finding: Optional[Mapping[str, object]] = None
-    """For a bad commit, what is worse, as one of the `regressions` in a night's verdict.json."""
+    """A bad commit's finding has the form of an entry of `regressions` in a night's verdict.json."""
     fault: Optional[str] = None
     """Why a part of the whole experiment could not be judged, although another part has suspects."""
 
@@ -73,12 +73,12 @@ class Comparison:
     commit: str
     against: str
     symptom: Optional[Symptom]
-    """None for the whole experiment."""
+    """This is None if the comparison runs the whole experiment."""
     runs: Sequence[str] = ()
-    """Directories. Each has more rounds than the one before."""
+    """The names of the runs' directories. Each run has more rounds than the one before."""
     spent_s: float = 0
     outcome: Optional[Assessment] = None
-    """None while a run is measured."""
+    """This is None while a run is being measured."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,6 @@ class Bisection:
     bad: str
     time_limit_s: float
     plans: Sequence[Plan]
-    """Of the whole experiment, without their trials."""
+    """The plans of the whole experiment, without their trials."""
     comparisons: Sequence[Comparison]
     summary: Optional[Summary] = None

@@ -4,7 +4,7 @@ from enum import Enum
 
 
 class Word(str, Enum):
-    """Equal to its text, as files and tables have it."""
+    """An enum whose members equal and print as their text, which is how files and tables have them."""
 
     def __str__(self) -> str:
         return str(self.value)
@@ -37,7 +37,7 @@ class Cause(Word):
 
 _INVALID = (Cause.MISMATCH, Cause.LINK, Cause.SETTINGS, Cause.EVIDENCE)
 OF_THE_TESTBED = (Cause.HOOK, Cause.LINK, Cause.SETTINGS, Cause.EVIDENCE)
-"""These say nothing about the stack."""
+"""These causes are faults of the testbed, and say nothing about the stack."""
 
 
 class Stop(Word):

@@ -8,7 +8,7 @@ from .files import RecordFile
 
 @dataclass(frozen=True)
 class Change:
-    """The commits are full hashes."""
+    """The two commits that a check compares, as full hashes."""
 
     component: str
     base: str
@@ -24,7 +24,7 @@ class Change:
 
     @property
     def remarks(self) -> list[str]:
-        """These say what a reader would not expect. A warning stands in the summary of a regression too."""
+        """The remarks on what a reader would not expect. The summary of a regression repeats any warning."""
         if self.base == self.head:
             return ["Warning: base and head are the same commit, so its build is compared with itself."]
         if self.measured_base != self.base:

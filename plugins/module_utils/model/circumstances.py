@@ -1,4 +1,4 @@
-"""What surrounded a run, so that its repetition can say what differs."""
+"""Describes the testbed and the software of a run, so that its repetition can say what differs."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -83,7 +83,7 @@ def differences(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
 
 
 def since_the_original(manifest: Manifest) -> list[str]:
-    """Return all in which a repetition differs from the run that it repeats."""
+    """Return every difference between a repetition and the run that it repeats."""
     original = manifest.plan.inputs and manifest.plan.inputs.repeats
     if not original:
         return []

@@ -10,6 +10,7 @@ import functools
 import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING
 from enum import Enum
 from typing import Any, TypeVar, Union
 
@@ -39,7 +40,7 @@ def nullable() -> Any:
 
 
 def load(kind: type[Record], value: object) -> Record:
-    """Raises ShapeError, which names the place of the first thing that does not fit."""
+    """Return the record, or raise a ShapeError that names the place of the first thing that does not fit."""
     return typing.cast(Record, _loader(typing.cast(Any, kind))(value))
 
 
@@ -54,7 +55,9 @@ def dump(value: object) -> Any:
         return {key: dump(item) for key, item in value.items()}
     written = {}
     for field in dataclasses.fields(typing.cast(Any, value)):
-        if (item := getattr(value, field.name)) is not None or field.default is not None or field.metadata:
+        item = getattr(value, field.name)
+        is_omitted = item is None and field.default is None and not field.metadata.get("nullable")
+        if not is_omitted:
             written[field.name] = dump(item)
     return {**written.pop(_OTHER, {}), **written}
 
@@ -151,7 +154,7 @@ def _row(kind: Any) -> _Loader:
 def _record(kind: Any) -> _Loader:
     hints, fields = typing.get_type_hints(kind), dataclasses.fields(kind)
     loaders = {field.name: _loader(hints[field.name]) for field in fields if field.name != _OTHER}
-    required = [field.name for field in fields if field.default is field.default_factory is dataclasses.MISSING]
+    required = [field.name for field in fields if field.default is MISSING and field.default_factory is MISSING]
 
     def load_record(value: object) -> object:
         if not isinstance(value, dict):

@@ -8,7 +8,7 @@ TAILS_RISK = (1 - CONFIDENCE) / 5
 
 
 def confidence_of_each(count: int) -> float:
-    """Return the confidence at which so many intervals all hold together, by Bonferroni. One alone is the table's."""
+    """Return the confidence that each of `count` intervals needs for all to hold together, by Bonferroni's rule."""
     return CONFIDENCE if count <= 1 else 1 - (1 - CONFIDENCE - TAILS_RISK) / count
 
 

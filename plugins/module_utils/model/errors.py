@@ -1,4 +1,4 @@
-"""The errors that a user can mend, and the wording that goes with them."""
+"""The errors that a user can fix, and the wording that goes with them."""
 
 from __future__ import annotations
 

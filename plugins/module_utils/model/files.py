@@ -46,7 +46,7 @@ class RecordFile(Generic[Record]):
             return codec.load(self.kind, json.loads(self.limit.read(self.path)))
 
     def read_if_whole(self) -> Optional[Record]:
-        """For evidence: a file that is missing or torn proves nothing, which is then held against its trials."""
+        """Return None for a file that is missing or torn. It proves nothing, so its trials become invalid."""
         try:
             return self.read()
         except limits.LimitError:

@@ -21,7 +21,7 @@ def encode(manifest: Manifest) -> Json:
 
 
 def decode(stored: Any, file_name: object) -> Manifest:
-    """Raises ShapeError for a damaged manifest."""
+    """Return the manifest in today's shape, or raise ShapeError if it is damaged."""
     version = required(stored, "format_version")
     if version not in range(1, FORMAT_VERSION + 1):
         raise StoreError(
@@ -42,7 +42,7 @@ def decode(stored: Any, file_name: object) -> Manifest:
 
 
 def _with_corrected_references(plan: Plan) -> Plan:
-    """A plan without the key `reference` referred by default to each stack's first cell, even on another link."""
+    """Correct an old plan without the key `reference`, whose cells referred to their stack's first on any link."""
     stacks = references.by_stack(plan.cells)
     if any(plan.cells[number].reference != min(stack) for stack in stacks for number in stack):
         return plan

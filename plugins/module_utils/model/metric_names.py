@@ -20,7 +20,7 @@ _OF_A_LOAD = "A load records latency_p50_ms, latency_p99_ms and latency_p999_ms 
 
 
 def parse(text: str) -> str:
-    """Return the one spelling of a metric. A bare percentile, such as `p95`, waits for its column."""
+    """Return the one spelling of a metric. A bare percentile, such as `p95`, gets its column from the plan."""
     column, percentile = _split(text)
     return percentile_name(percentile) if column is None else replace(_NUMERIC[column], percentile=percentile).name
 
@@ -32,13 +32,13 @@ def chosen(name: str, usual: Metric) -> Metric:
 
 
 def bare_percentile(name: str) -> Optional[float]:
-    """Return None if the name has a column."""
+    """Return the percentile of a name such as p95, or None if the name also has a column."""
     column, percentile = _split(name)
     return percentile if column is None else None
 
 
 def is_known(name: str) -> bool:
-    """Return whether a plan may be about it."""
+    """Return whether a stored plan may have this name as its metric."""
     try:
         return _split(name)[0] is not None
     except UserError:

@@ -16,7 +16,7 @@ def without_unit(column: str) -> str:
 
 
 def percentile_name(percentile: float) -> str:
-    """Return it as a part of a name. As in p999, any digits after the second are decimals."""
+    """Return the percentile as a part of a name. As in p999, any digits after the second are decimals."""
     whole, _, decimals = f"{percentile:g}".partition(".")
     return f"p{whole.zfill(2)}{decimals}" if decimals else f"p{whole}"
 
@@ -27,17 +27,17 @@ class Metric:
     label: str
     unit: str = ""
     kind: type = float
-    """Or `int` for a count, or `bool`."""
+    """The type is `int` for a count, and `bool` for something that did or did not happen."""
     higher_is_better: bool = False
     least_change: float = 0.03
     """The smallest worsening, as a share, that a night reports."""
     meaning: Optional[str] = None
     at_deadline: Optional[Callable[[int, float], float]] = None
-    """From the size and the seconds, its value in a trial that takes until its deadline, if that is known."""
+    """This function of the size and the deadline gives the metric's value in a trial that lasts until its deadline."""
     needs_every_trial: bool = False
-    """Whether it is the slow trials that lack it, so that a statistic of the others would be too good."""
+    """Whether the slow trials are the ones that lack a value, so that a statistic of the others would be too good."""
     percentile: float = MEDIAN
-    """That of a cell's trials which findings are about. The column has each trial's own value all the same."""
+    """Findings are about this percentile of a cell's trials. The column still has each trial's own value."""
 
     @property
     def is_median(self) -> bool:
@@ -45,7 +45,7 @@ class Metric:
 
     @property
     def name(self) -> str:
-        """What `metric` and summary.csv call it, as in ttfb_ms or ttfb_p99_ms."""
+        """The name that `metric` and summary.csv use, such as ttfb_ms or ttfb_p99_ms."""
         if self.is_median:
             return self.column
         stem = without_unit(self.column)
@@ -62,7 +62,7 @@ class Metric:
 
     @property
     def heading(self) -> str:
-        """What stands above or beside the cells' statistics. `axis_label` is for the trials' own values."""
+        """The heading of the cells' statistics. `axis_label` is for the trials' own values."""
         return f"{self.title} [{self.unit}]" if self.unit else self.title
 
     @property
@@ -71,7 +71,7 @@ class Metric:
 
     @property
     def sign(self) -> int:
-        """1 if more is worse, and -1 if less is."""
+        """The sign is 1 if a higher value is worse, and -1 if a lower value is."""
         return -1 if self.higher_is_better else 1
 
     def when_unfinished(self, size: Optional[int], deadline_s: float) -> float:
@@ -147,7 +147,7 @@ REPORTED = (
     Metric("unsent", "Requests that were never sent", kind=int),
     Metric("errors", "Errors", kind=int),
 )
-"""Each is the key of that name in the client's result. FIRST_BYTE and LAST_BYTE have TCP's connect added."""
+"""The client's result has these metrics under the same names. FIRST_BYTE and LAST_BYTE have TCP's connect added."""
 
 ERROR_SHARE = Metric(
     "error_percent", "Failed requests", "%", meaning="Failed requests are counted among all that were due."
@@ -165,7 +165,7 @@ DERIVED = (
     ERROR_SHARE,
     Metric("chain_bytes", "All certificates of the server", "B", int),
 )
-"""The analysis computes each in evidence/trials.py, like those of PER_SIDE."""
+"""The analysis computes these metrics in evidence/trials.py, as it does those of PER_SIDE."""
 
 CAPTURED = (
     *_of_each_side(Metric("packets", "Packets", kind=int), Metric("bytes", "Bytes", "B", int)),
@@ -191,9 +191,9 @@ CAPTURED = (
     Metric("sending_ms", "Sending", "ms"),
     Metric("waiting_ms", "Waiting", "ms"),
 )
-"""Each is the field of that name in the capture's Handshake."""
+"""The analysis reads these metrics from the capture of a handshake."""
 ALSO_REPORTED = ("hello_retry", "resumed", "early_data")
-"""Those of them that the client's result has too."""
+"""The client's result has these captured metrics too."""
 
 WIRE_RETRY = Metric("wire_retry", "Retry in the capture", kind=bool)
 
@@ -219,7 +219,7 @@ PER_SIDE = _of_each_side(
 METRICS = {metric.column: metric for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, *PER_SIDE)}
 
 COUNTED = _of_each_side(Metric("instructions", "Instructions", kind=int, least_change=0.01))
-"""Of the exchanges in instructions.csv, which run apart from the trials."""
+"""These metrics are in instructions.csv. The counted exchanges run apart from the trials."""
 
 SUMMARISED = (
     *("ttfb_ms", "first_byte_ms", "last_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),

@@ -24,7 +24,7 @@ class Commits:
     before: str
     after: str
     count: Optional[int]
-    """None if the repository does not have `before`, as after a forced push."""
+    """The count is None if the repository does not have `before`, as after a forced push."""
     latest: Sequence[Commit]
     """The newest comes first. A long series is cut short."""
 
@@ -35,16 +35,16 @@ class Night:
     finished: bool
     errors: Sequence[str]
     bisect: Optional[str] = None
-    """The command that bisects what it measured, without `good` and `bad`."""
+    """The command that bisects what the night measured, without `good` and `bad`."""
     commits: Optional[Sequence[Commits]] = None
-    """What its candidate has beyond the baseline."""
+    """The commits that the candidate has beyond the baseline."""
     new_commits: Optional[Sequence[Commits]] = None
-    """What it has beyond the candidate of the night before. A lost gain is traced through these."""
+    """The commits that the candidate has beyond that of the night before. A lost gain is traced through them."""
 
 
 @dataclass(frozen=True)
 class Acceptance:
-    """Of a history's nights, the one that was accepted last is the baseline."""
+    """The record that a night was accepted. The night that was accepted last is its history's baseline."""
 
     accepted: str
     sources: Mapping[str, Source]

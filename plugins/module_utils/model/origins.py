@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Optional
 
 Texts = Mapping[str, Sequence[str]]
-"""By variable, its values as a user would type them. Paths are absolute, and URLs are without their secrets."""
+"""Such a mapping has each variable's values as a user would type them, with absolute paths and no secrets."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Checkout:
     sha256: str
     """The checksum of its code, which tells versions apart where there is no commit."""
     commit: Optional[str] = None
-    """An installed collection has none."""
+    """An installed collection has no commit."""
     changed: Optional[bool] = None
     """Whether the checkout had changes that were not committed."""
 
@@ -24,7 +24,8 @@ class Checkout:
         files = f"files {self.sha256[:12]}"
         if not self.commit:
             return f"no commit, {files}"
-        return f"commit {self.commit[:12]}" + (f" with changes, {files}" if self.changed else "")
+        commit = f"commit {self.commit[:12]}"
+        return f"{commit} with changes, {files}" if self.changed else commit
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,9 @@ class Original:
     id: str
     directory: str
     circumstances: Mapping[str, str]
-    """These are kept here, so that the two can be compared when the original is gone."""
+    """The original's circumstances are copied here, so that the two runs can be compared after it is gone."""
     differences: Sequence[str] = ()
-    """These are the ones that planning found, each as a sentence."""
+    """Each sentence names a difference that was found in planning."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Inputs:
     play: Sequence[str] = ()
     """The command that calls run_experiment.yml with the same testbed."""
     experiment_file: Optional[str] = None
-    """The file's text, without secrets."""
+    """The text of the experiment file, without secrets."""
     stack_files: Mapping[str, str] = field(default_factory=dict)
-    """By the stack's name, its file's text without secrets."""
+    """The text of each stack's file, without secrets."""
     repeats: Optional[Original] = None

@@ -18,7 +18,7 @@ _MOST_NAMED = 5
 _CHUNK_BYTES = 1 << 20
 
 Checksums = Mapping[str, Sequence[str]]
-"""By a file's path in the directory, its SHA-256. While a file is being replaced, the old and the new one count."""
+"""Such a mapping has each file's SHA-256 by its path. While a file is being replaced, it has both checksums."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class _Record:
 
 
 def is_plain_file(directory: Path, name: str) -> bool:
-    """Whether the name leads to a regular file inside the directory, through no symbolic link."""
+    """Return whether the name leads to a regular file inside the directory, through no symbolic link."""
     path = directory.resolve() / name
     return _stays_inside(name) and path.is_file() and path.resolve() == path
 
@@ -69,7 +69,7 @@ class OwnFiles:
         self._refuse(names, self._unchanged(known), known)
 
     def obstacles(self, names: Iterable[str]) -> dict[str, str]:
-        """Return what of the user's is in the way of these files, each with the reason why it counts as theirs."""
+        """Return the user's files that these files would replace, each with the reason why it counts as the user's."""
         known = self._known()
         return self._obstacles(names, self._unchanged(known), known)
 
@@ -157,9 +157,10 @@ class OwnFiles:
             groups = RecordFile(path, _Record).read().groups
         except StoreError as error:
             raise StoreError(f"{error}. {way_out}") from None
-        for name in (name for files in groups.values() for name in files):
-            if not _stays_inside(name):
-                raise StoreError(f"{path} is damaged: {name!r} lies outside its directory. {way_out}")
+        for files in groups.values():
+            for name in files:
+                if not _stays_inside(name):
+                    raise StoreError(f"{path} is damaged: {name!r} lies outside its directory. {way_out}")
         return groups
 
     def _store(self, files: Checksums) -> None:
@@ -168,7 +169,7 @@ class OwnFiles:
 
     @contextlib.contextmanager
     def _lock(self) -> Iterator[None]:
-        """A night and a `history` command may publish at the same moment."""
+        """Lock the directory, because a night and a `history` command may publish at the same moment."""
         descriptor = os.open(self.directory, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)

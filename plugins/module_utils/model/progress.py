@@ -12,7 +12,7 @@ FURTHER_ROUNDS_SECONDS = 1800
 class Pending:
     trials: Sequence[int]
     profiles: Sequence[int]
-    """Cells, like `counted`."""
+    """`profiles` and `counted` have the ids of cells."""
     counted: Sequence[int] = ()
 
 
@@ -23,25 +23,25 @@ class Shortfall:
     cell: int
     name: str
     reach: Optional[float]
-    """How far its interval reaches from the estimate, as a share of that. None if it has no interval yet."""
+    """How far the interval reaches from the estimate, as a share of the estimate. None means no interval yet."""
     rounds: int
-    """Those that it has had."""
+    """The rounds that the cell has had."""
     more_rounds: int
-    """Those that it is likely to need beyond them."""
+    """The further rounds that the cell is likely to need."""
 
 
 @dataclass(frozen=True)
 class RunProgress:
     shortfalls: Sequence[Shortfall]
     trial_s: Sequence[float]
-    """By cell, how long a trial has taken."""
+    """The seconds that a trial of each cell has taken."""
 
 
 @dataclass(frozen=True)
 class Progress:
     spent_s: float
     runs: Mapping[str, RunProgress]
-    """By directory."""
+    """The progress of each run, by its directory."""
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,16 @@ _LARGEST_COUNTED_SIZE = 64 << 20
 Settings = Mapping[str, Union[str, int, bool, None]]
 """A host's settings, each under one flat name."""
 Sources = Mapping[str, Mapping[str, Source]]
-"""By variant and component."""
+"""Such a mapping has the source tree of each component in each variant."""
 
 
 def build_name(name: str, flavor: str, variant: str = PINNED) -> str:
     """Return the name under which a host and a manifest list a build."""
-    return name + (f"+{flavor}" if flavor != BUILD.default else "") + (f"@{variant}" if variant != PINNED else "")
+    if flavor != BUILD.default:
+        name += f"+{flavor}"
+    if variant != PINNED:
+        name += f"@{variant}"
+    return name
 
 
 def build_of(provider: str) -> str:
@@ -42,25 +46,25 @@ def build_of(provider: str) -> str:
 
 
 def default_min_ok(reps: int, lossy: bool) -> float:
-    """Under loss, a timeout is chance, and one trial is enough."""
+    """Return the share of trials that must succeed. Under loss, timeouts come by chance, so one trial is enough."""
     return 1 / reps if lossy else USUAL_MIN_OK
 
 
 @dataclass(frozen=True, eq=False)
 class Combination:
-    """What one value of each axis comes to on its stacks."""
+    """One value of each axis, with what follows from those values on the stacks that they name."""
 
     client: str
     server: str
     """The names of the peers, as tables have them."""
     axes: Mapping[str, Value]
-    """As recorded: without `impl`, and without the axes that the run predates. `cell[AXIS]` fills those in."""
+    """The recorded values lack `impl`, and any axis that is newer than the run. `cell[AXIS]` fills the latter in."""
     kem_provider: str
     sig_provider: str
     loads: Mapping[str, Mapping[str, str]]
-    """By side and axis, the provider of each algorithm that the side's TLS library does not take from itself."""
+    """The provider of each algorithm that a side loads from outside its TLS library, by side and axis."""
     certificate: Optional[str]
-    """A service has its own, of which nothing is known beforehand."""
+    """The name of the server's certificate. It is None for a service, whose certificate is not known beforehand."""
     client_certificate: Optional[str]
     server_name: str
     unsupported: Optional[str]
@@ -78,12 +82,12 @@ class Combination:
         return {side: self.client if side == CLIENT else self.server for side in peers.started_sides(self.axes)}
 
     def peer(self, side: str, stacks: Mapping[str, StartedPeer]) -> Peer:
-        """`stacks` has the plan's stacks by name."""
+        """Return the peer on one side. `stacks` has the plan's stacks by name."""
         return peers.at(side, self.axes, {started: stacks[name] for started, name in self.stack_names.items()})
 
     @property
     def pair(self) -> Optional[str]:
-        """Only where every pair repeats every cell."""
+        """The pair of hosts that runs the cell. A cell has one only if every pair repeats every cell."""
         return str(self.axes[PAIR]) if PAIR in self.axes else None
 
     @property
@@ -119,7 +123,7 @@ class Combination:
 
     @property
     def providers(self) -> dict[str, str]:
-        """By axis, the library that either side loads, if one does."""
+        """The provider of each algorithm, by axis. It is `builtin` unless a side loads a library for it."""
         loaded = {axis: provider for side in self.loads.values() for axis, provider in side.items()}
         return {axis: loaded.get(axis, BUILTIN) for axis in self.algorithms}
 
@@ -153,7 +157,7 @@ class Cell(Combination):
     min_ok: float
     deadline_s: float
     label: Optional[str] = None
-    """That of its sweep."""
+    """The label of the sweep that asked for the cell."""
     labelled: Optional[Sequence[str]] = None
     """The axes that the label stands for."""
 
@@ -211,7 +215,7 @@ class Slice:
     retunes: bool = True
     profiles: Sequence[int] = ()
     counted: Sequence[int] = ()
-    """The cells whose instructions it counts. Like profiles, they come in place of any numbered trial."""
+    """The cells whose instructions the slice counts. A slice with profiles or counts has no numbered trials."""
     estimate_s: float = 0
     resumes: Optional[int] = None
     numbers: Optional[Sequence[int]] = None
@@ -252,18 +256,18 @@ class Plan:
     pairs: Sequence[str] = (DEFAULT_PAIR,)
     sources: Sources = field(default_factory=dict)
     precision: Optional[float] = None
-    """With one, `reps` are the first rounds, and a campaign adds more."""
+    """If a plan has a precision, `reps` are only its first rounds, and the campaign adds more."""
     time_limit_s: Optional[float] = None
     margin: Optional[float] = None
     """The worsening that a night or a check must rule out in order to pass, as a share."""
     counted_exchanges: Optional[int] = None
-    """With `instructions`, how many of each cell."""
+    """The number of exchanges of each cell whose instructions are counted."""
     metric: Optional[str] = None
-    """If it is not the measure's own."""
+    """The metric that the run is about, unless that is the scenario's usual one."""
     command: Sequence[str] = ()
-    """The arguments of ansible-playbook that asked for it."""
+    """The arguments of ansible-playbook that asked for the run."""
     inputs: Optional[Inputs] = None
-    """An older run has none."""
+    """An older run has no record of its inputs."""
 
     @property
     def scenario(self) -> Scenario:
@@ -352,13 +356,13 @@ class CertificateSizes:
 
 @dataclass(frozen=True)
 class Certificate(CertificateSizes):
-    """A leaf."""
+    """A leaf certificate."""
 
     sha256: Optional[str] = None
     timestamps_bytes: int = 0
     padding_bytes: int = 0
     intermediates: Optional[Sequence[CertificateSizes]] = None
-    """From the leaf's issuer on. An older run does not have them."""
+    """The intermediates begin with the leaf's issuer. An older run has no record of them."""
 
 
 @dataclass(frozen=True)
@@ -371,7 +375,7 @@ class Build:
     tree: Optional[Mapping[str, object]] = None
     patches: Optional[Mapping[str, str]] = None
     lacks: Optional[Mapping[str, str]] = None
-    """By trait, which patch did not apply, here or in a build that this one needs."""
+    """For each trait that the build lacks, this names the patch that did not apply to it or to a dependency."""
     flags: Optional[Mapping[str, str]] = None
     toolchain: Optional[Mapping[str, object]] = None
     native_code: Optional[bool] = None
@@ -409,7 +413,7 @@ class Host:
     managers: Sequence[str] = ()
     original: Settings = field(default_factory=dict)
     effective: Optional[Sequence[Optional[Settings]]] = None
-    """By block. Only a run that has reached its end has it."""
+    """The settings that were in effect in each block. Only a run that has reached its end has them."""
     builds: Mapping[str, Build] = field(default_factory=dict)
     other: Mapping[str, object] = field(default_factory=dict)
 
@@ -424,10 +428,10 @@ class Manifest:
     plan: Plan
     algorithms: Mapping[str, Mapping[str, Algorithm]]
     hosts: Mapping[str, Host] = field(default_factory=dict)
-    """Empty until the run begins, like `certificates`."""
+    """`hosts` and `certificates` are empty until the run begins."""
     certificates: Mapping[str, Certificate] = field(default_factory=dict)
     checkout: Optional[Checkout] = None
-    """An older run has none."""
+    """An older run has no record of its checkout."""
 
     @property
     def is_finished(self) -> bool:

@@ -15,7 +15,7 @@ _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,15}://"
 # A URL may hold commas and apostrophes, so it ends only at a space, at JSON's quote, or where a list has its next URL.
 _URL = re.compile(rf"""{_SCHEME}(?:(?!,'?{_SCHEME})[^\s"\\<>])*""")
 _CLOSING = ".,:;')]}"
-# This is an account's name, and ssh needs it.
+# The user in an ssh URL is no secret, and ssh needs it.
 _SSH_USER = re.compile(r"[a-z+]*ssh://[^/:@]*@[^@?]*")
 # A password that was not percent-encoded may hold the characters that end a host's name.
 _UNENCODED_PASSWORD = re.compile(r"^([^/]*//)[^/?#:@\[]*:(?!\d*(?:[/?#]|$))[^@]*@")
@@ -101,7 +101,7 @@ def of_plan(plan: Plan) -> Plan:
 
 
 def _of_host(host: Host) -> Host:
-    """A build's record has its steps, and the end of its log if it broke. Either may name a mirror or a proxy."""
+    """Hide the secrets in a host's builds, whose steps and logs may name a mirror or a proxy."""
     builds = {
         name: replace(build, broken=in_data(build.broken), other=in_data(build.other))
         for name, build in host.builds.items()

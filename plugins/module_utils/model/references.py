@@ -1,4 +1,4 @@
-"""Which cell a ratio is taken against, unless `reference` says."""
+"""Chooses the cell that each ratio is taken against, for a run that does not give `reference`."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -19,12 +19,12 @@ def by_default(cells: Sequence[Combination]) -> list[Optional[int]]:
         grouped = {axis for group in (*SUBJECTS, *CONDITIONS) for axis in group}
         subjects = [*SUBJECTS, *((axis,) for axis in varied if axis not in grouped)]
         alike = _firsts(stack, varied, set(varied) - _CONDITION_AXES)
-        company = Counter(alike.values())
+        sharing_conditions = Counter(alike.values())
         by_subject = [*(_firsts(stack, varied, group) for group in subjects), alike]
         by_condition = [_firsts(stack, varied, group) for group in CONDITIONS]
         for number in stack:
             # Where nothing else was swept under a cell's conditions, they are the subject.
-            choices = by_subject if company[alike[number]] > 1 else by_condition
+            choices = by_subject if sharing_conditions[alike[number]] > 1 else by_condition
             found[number] = next((firsts[number] for firsts in choices if firsts[number] != number), number)
     return [found.get(number) for number in range(len(cells))]
 

@@ -34,7 +34,7 @@ def trial_line(trial: Recorded) -> str:
 
 @dataclass(frozen=True)
 class ManifestFile:
-    """The secrets of URLs are hidden in reading too, because an older manifest has them."""
+    """A manifest's file. The secrets of URLs are hidden in reading too, because an older manifest has them."""
 
     path: Path
 
@@ -54,7 +54,7 @@ class ProfileFiles:
         self.stacks = stem.with_suffix(".folded")
         self.counts = RecordFile(stem.with_suffix(".json"), ProfileCounts)
         self.trials = stem.with_suffix(".jsonl")
-        """The client's alone."""
+        """Only the client writes this file."""
 
     def read_trials(self) -> list[Trial]:
         with naming(self.trials):
@@ -101,21 +101,22 @@ class StoredSlice:
     pair: str
     client: SliceFiles
     hosts: Mapping[str, SliceFiles]
-    """Of both, by name."""
+    """The files of both hosts, by the host's name."""
 
     def readings(self) -> dict[str, Readings]:
         return {host: files.readings.read_if_whole() or Readings() for host, files in self.hosts.items()}
 
     def proven_below(self) -> float:
-        """Where the slice was cut off, the evidence of the trials from this number on had not been written yet."""
-        return min((each.proven for each in self.readings().values() if each.proven is not None), default=math.inf)
+        """Return the number of the first trial whose evidence was not written, because the slice was cut off."""
+        bounds = [readings.proven for readings in self.readings().values() if readings.proven is not None]
+        return min(bounds, default=math.inf)
 
     def proven_trials(self) -> Iterator[tuple[int, Recorded]]:
         below = self.proven_below()
         return ((number, trial) for number, trial in self.written_trials() if number < below)
 
     def written_trials(self) -> Iterator[tuple[int, Recorded]]:
-        """Yield each with its number."""
+        """Yield each trial that the client wrote, with its number."""
         path, expected = self.client.trials, set(self.planned.trials)
         lines = limits.TRIALS.read(path).splitlines() if path.exists() else []
         for line_number, line in enumerate(lines, 1):
@@ -123,7 +124,7 @@ class StoredSlice:
                 stored = json.loads(line)
             except (ValueError, RecursionError) as error:
                 if line_number == len(lines):
-                    return  # Torn when the run was cut off. Its trial counts as missing.
+                    return  # The line was torn when the run was cut off, so its trial counts as missing.
                 raise StoreError(f"{path}: line {line_number} is not JSON: {error}") from None
             with naming(f"{path}: line {line_number}"):
                 skipped = isinstance(stored, dict) and "skipped" in stored
@@ -152,12 +153,12 @@ class RunDirectory:
         self.path = path
         self.manifest = ManifestFile(path / "manifest.json")
         self.planned = ManifestFile(path / "planned.json")
-        """In place of the manifest, while an earlier run of the same experiment is measured."""
+        """This file stands in for the manifest while an earlier run of the same experiment is measured."""
         self.kept = KeptFiles(path / "run-inputs")
         self.raw = path / "raw"
         self.pruned = path / "pruned.txt"
 
-        # What the analysis derives.
+        # The analysis derives the remaining files.
         self.trials_table = path / "trials.csv"
         self.attempts_table = path / "attempts.csv"
         self.summary_table = path / "summary.csv"
@@ -172,7 +173,7 @@ class RunDirectory:
         self.tables = path / "tables"
 
     def exists(self) -> bool:
-        """Also one that has lost its manifest."""
+        """Return whether the directory holds a run, even one that has lost its manifest."""
         return any(path.exists() for path in (self.manifest.path, self.raw, self.trials_table))
 
     def in_the_way(self) -> Optional[Path]:
@@ -201,11 +202,11 @@ class RunDirectory:
         return any(self.raw.glob(f"*/{SLICE_DIRECTORIES}"))
 
     def slices(self, manifest: Manifest) -> Iterator[StoredSlice]:
-        """Yield those that have arrived from a client, in the order of the plan."""
+        """Yield the slices that have arrived from a client, in the order of the plan."""
         for planned in manifest.plan.slices:
             for name, host in manifest.hosts.items():
                 if host.side == CLIENT and (files := self.slice_files(name, planned.id)).directory.is_dir():
-                    pair = [other for other, each in manifest.hosts.items() if each.pair == host.pair]
+                    pair = [other for other in manifest.hosts if manifest.hosts[other].pair == host.pair]
                     both = {other: self.slice_files(other, planned.id) for other in pair}
                     yield StoredSlice(planned, host.pair, files, both)
 
@@ -246,7 +247,7 @@ class NightDirectory:
         return bool(RunDirectory(self.path).runs()) or self.night.path.exists()
 
     def dates(self) -> Iterator[str]:
-        """Yield when each of its runs began, and then when it did, as far as damaged files still say."""
+        """Yield the start time of each run and then of the night itself, skipping any file that is damaged."""
         for path in (*(run.manifest.path for run in RunDirectory(self.path).runs()), self.night.path):
             with contextlib.suppress(StoreError, OSError):
                 yield RecordFile(path, _Dated, limits.MANIFEST).read().created
@@ -264,7 +265,7 @@ class HistoryDirectory:
         """Return the night that was accepted last."""
         nights = [NightDirectory(path) for path in self.path.iterdir()]
         accepted = [(night, night.acceptance.read()) for night in nights if night.acceptance.path.exists()]
-        return max(accepted, key=lambda each: each[1].accepted, default=None)
+        return max(accepted, key=lambda entry: entry[1].accepted, default=None)
 
 
 class _BisectionFile(RecordFile[Bisection]):
@@ -282,5 +283,5 @@ class BisectionDirectory:
         return RunDirectory(self.path / name).runs()
 
     def new_run(self, commit: str) -> Path:
-        """A run that was cut off keeps its number."""
+        """Return the directory for the next run. A run that was cut off keeps its directory and its number."""
         return self.path / f"{len(list(self.path.glob('[0-9]*-*'))) + 1:03d}-{commit[:12]}"

@@ -1,4 +1,4 @@
-"""What sets a cell apart from a default one, in the words with which a recipe says who needs a patch or a part."""
+"""Lists how a cell differs from the default, in the words with which a recipe says which cells need a patch."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from .values import as_typed
 
 
 def of(cell: Combination, algorithms: Mapping[str, Algorithm], perf: bool) -> set[str]:
-    """`algorithms` are the cell's, by axis. docs/builds.md lists the traits."""
+    """Return the cell's traits, which docs/builds.md lists. `algorithms` has the cell's algorithms by axis."""
     found = {"perf"} if perf else set()
     for axis in AXES.values():
         if cell[axis] not in (None, axis.default):
@@ -18,5 +18,7 @@ def of(cell: Combination, algorithms: Mapping[str, Algorithm], perf: bool) -> se
         if algorithm.family:
             found.add(f"{kind}={algorithm.family}")
         if cell.providers[name] != BUILTIN:
-            found |= {f"{kind}=liboqs", f"{kind}=hybrid"} if algorithm.classical else {f"{kind}=liboqs"}
+            found.add(f"{kind}=liboqs")
+            if algorithm.classical:
+                found.add(f"{kind}=hybrid")
     return found

@@ -19,10 +19,10 @@ class Usage:
     user_s: float
     system_s: float
     voluntary_switches: Optional[int] = None
-    """Not of a service."""
+    """The context switches are not known for a service."""
     involuntary_switches: Optional[int] = None
     waited_s: Optional[float] = None
-    """How long its threads were ready to run and had no CPU, summed over the threads."""
+    """How long the threads were ready to run and had no CPU, summed over the threads."""
 
     @property
     def cpu_s(self) -> float:
@@ -42,21 +42,21 @@ class Window:
     busiest_s: float
     """The CPU time of the thread that had the most."""
     neediest_s: float
-    """The most that a thread ran or waited for a CPU."""
+    """The longest time for which one thread was runnable, whether it ran or waited for a CPU."""
     memory_bytes: int
-    """Proportional set size, without the kernel's buffers. The larger of the two at the window's ends."""
+    """The proportional set size, without the kernel's buffers, at whichever end of the window it was larger."""
     sent_bytes: int
-    """By the test interface."""
+    """The bytes that the test interface sent."""
     link_bps: Optional[int]
-    """The speed that it has negotiated."""
+    """The speed that the test interface has negotiated."""
     waited_s: Optional[float] = None
-    """As in `Usage`."""
+    """The time for which the threads waited for a CPU, as in `Usage`."""
     cores: Optional[float] = None
-    """Of a service: how many CPUs its workers can keep busy."""
+    """The number of CPUs that a service's workers can keep busy."""
 
 
 def starved_seconds(used: Union[Usage, Window], cores: Optional[float]) -> Optional[float]:
-    """Return the wait that other work caused. More threads than `cores` also wait for each other, which is not that."""
+    """Return the wait for a CPU that other processes caused, leaving out the wait of surplus threads for each other."""
     if used.waited_s is None or cores is None:
         return used.waited_s
     return min(used.waited_s, max(used.wall_s * cores - used.cpu_s, 0))
@@ -68,15 +68,15 @@ class Side:
     exit_code: Optional[int]
     stopped: Optional[Stop]
     report: Optional[Mapping[str, object]]
-    """As the endpoint printed it, so any key may be missing or hold anything."""
+    """The report is kept as the endpoint printed it, so any key may be missing or hold anything."""
     stderr: str
     usage: Optional[Usage]
     counters: Optional[Mapping[str, float]]
     hook: Optional[str] = None
     instructions: Optional[int] = None
-    """Only where they were counted."""
+    """Only an exchange under valgrind has a count of instructions."""
     window: Optional[Window] = None
-    """Only where the client has marked one."""
+    """There is a window only if the client has marked one, as it does in a load."""
     unaccounted: Optional[str] = None
     """Why `usage` and `window` have only a part of a service's CPU time, or none of it."""
 
@@ -84,13 +84,13 @@ class Side:
         return (self.report or {}).get(key)
 
     def number(self, key: str) -> Optional[float]:
-        """Return what it reported, if that is a real number."""
+        """Return the reported value, if it is a finite number."""
         value = self.said(key)
         is_real = isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < math.inf
         return cast(float, value) if is_real else None
 
     def count(self, key: str) -> Optional[int]:
-        """Return what it reported, if that is a whole number that a table can hold."""
+        """Return the reported value, if it is a whole number that a table can hold."""
         value = self.number(key)
         return value if isinstance(value, int) and abs(value) < 2**63 else None
 
@@ -103,7 +103,7 @@ class Trial:
     server: Side
     elapsed_s: Optional[float] = None
     trial: Optional[int] = None
-    """Its number. The trials of a profile have none."""
+    """The trial's number in the plan. The trials of a profile have none."""
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -117,7 +117,7 @@ class Trial:
 class Skipped:
     trial: int
     skipped: str
-    """Why it was not started."""
+    """The reason why the trial was not started."""
 
 
 Recorded = Union[Trial, Skipped]
@@ -125,7 +125,7 @@ Recorded = Union[Trial, Skipped]
 
 @dataclass(frozen=True)
 class Disturbance:
-    """It voids the trials from `first` to below `end`."""
+    """An event that invalidates the trials from number `first` up to, but not including, `end`."""
 
     first: int
     end: int
@@ -135,13 +135,13 @@ class Disturbance:
 
 @dataclass(frozen=True)
 class Readings:
-    """A host's settings around a slice. What is None was not read, and proves nothing."""
+    """A host's settings before and after a slice. Settings that are None were not read, and prove nothing."""
 
     before: Optional[Settings] = None
     after: Optional[Settings] = None
     disturbed: Sequence[Disturbance] = ()
     proven: Optional[int] = None
-    """Only while the slice is not over: the trials below this number have their evidence."""
+    """The trials below this number have their evidence. Once the slice is over, this is None."""
 
 
 @dataclass(frozen=True)

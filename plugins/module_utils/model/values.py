@@ -20,6 +20,7 @@ _SIZES = {"": 1, "b": 1} | {
     for infix, base in (("", 1000), ("i", 1024))
 }
 _TIMES = {"ms": Fraction(1, 1000), "s": 1, "min": 60, "h": 3600}
+_RATE_PREFIXES = {"": 1, "k": 1000}
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _LONGEST_PATH, _LONGEST_NAME = 4095, 255
 
@@ -124,13 +125,14 @@ def share(text: str) -> float:
 
 
 def rate(least: int, most: int, word: str) -> Parser:
-    """`word` stands for none."""
+    """Return a parser for a rate such as 500/s, which also accepts `word` in place of a rate."""
 
     def parse(text: str) -> str:
         if letters(text) == word:
             return word
         number = re.fullmatch(r"([1-9][0-9]{0,20}(?:\.[0-9]{1,3})?)\s*(k?)\s*/\s*s", text.strip().lower())
-        if not number or not least <= (value := Fraction(number[1]) * (1000 if number[2] else 1)) <= most:
+        value = Fraction(number[1]) * _RATE_PREFIXES[number[2]] if number else None
+        if value is None or not least <= value <= most:
             raise UserError(f"{text!r} is neither {word} nor a rate from {least}/s to {most}/s, as in 500/s.")
         return f"{float(value):f}".rstrip("0").rstrip(".") + "/s"
 
@@ -162,10 +164,10 @@ def spelled_seconds(seconds: float) -> str:
 
 @dataclass(frozen=True)
 class Quantity:
-    """An axis whose values keep their unit. Calling it gives the one spelling of a value."""
+    """A parser for an axis whose values keep their unit. Calling it gives the one spelling of a value."""
 
     units: Mapping[str, int]
-    """From the largest."""
+    """The size of each unit, with the largest unit first."""
     example: str
     least: int
     most: int
@@ -201,7 +203,7 @@ def variant(text: str) -> str:
 
 
 def path(text: str) -> str:
-    """Refuse control characters and line breaks alone, since names have no-break spaces and joiners too."""
+    """Return the text if it can be a path. Real names have no-break spaces and joiners, so those are allowed."""
     if not text.strip() or any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text):
         raise UserError(f"{text!r} is not a usable path.")
     if len(text.encode()) > _LONGEST_PATH or any(len(name.encode()) > _LONGEST_NAME for name in text.split("/")):

@@ -1,4 +1,4 @@
-"""The campaign of a bisection: one commit beside another in each step, as in a night."""
+"""The campaign of a bisection. Each step measures one commit beside another, as a night does."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from ansible.utils.display import Display
 
 from ...module_utils.model import codec, metric_names, redaction
-from ...module_utils.model.bisection import Assessment, Bisection, Comparison, Judgement, Kind
+from ...module_utils.model.bisection import Assessment, Bisection, Comparison, Judgement, SymptomKind
 from ...module_utils.model.errors import StoreError, UserError
 from ...module_utils.model.files import write_json
 from ...module_utils.model.metrics import TTFB
@@ -23,27 +23,27 @@ from ..inputs.call import Call, Testbed
 from ..inputs.variables import MAX_TRIALS
 from ..plan import describe, estimates, needs, planner, schedule
 from ..plan.request import Request
-from . import bisect_words, output, resume_hint, search, steps, variants
+from . import bisect_words, output, resume_hint, search, steps, subject, variants
 from .bisect_words import short
 from .search import Conclusion, Purpose, Turn
-from .steps import Step
+from .steps import CampaignStep
 
 NAME = "bisect"
 # Fewer trials would take less time than starting them does.
 _FIRST_SECONDS = 6
-# A sequential interval takes 11.
+# A sequential interval needs at least 11 rounds.
 _FEWEST_ROUNDS = 16
 _MOST_RUNS = 8
 
 
-def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | None:
-    """Return None for a dry run. The same command goes on with a bisection that was cut off."""
+def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> CampaignStep | None:
+    """Return the first step, or None for a dry run. Repeating the command continues an interrupted bisection."""
     if "precision" in call.texts:
         raise UserError("precision: a bisection adds rounds until each commit is clear. Bound that with time_limit.")
     settings, components = requests[0].settings, variants.candidate(requests, "a bisection")
-    component = _component(call, components)
+    component = subject.chosen_component(call, components, "bisect")
     url = components[component]["git"]
-    good, bad = (_commit(call, name, url) for name in ("good", "bad"))
+    good, bad = (subject.commit(call, name, url, "-e good=v1.2 -e bad=main") for name in ("good", "bad"))
     count = len(repository.between(url, good, bad))
     call.lines.append(f"Bisecting {describe.counted(count, 'commit')} of {component}, {short(good)}..{short(bad)}.")
     call.lines += _about_merge_bases(good, repository.merge_bases(url, good, bad))
@@ -79,23 +79,14 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     return _begin(call, testbed, files, state, url)
 
 
-def resumed(call: Call, testbed: Testbed) -> Step:
-    """With no more than `resume`."""
+def resumed(call: Call, testbed: Testbed) -> CampaignStep:
+    """Return the next step of a bisection that was given only `resume`."""
     files = BisectionDirectory(call.path("resume", "the bisection's directory", "results/bisect").absolute())
     state = _stored(files)
-    for name in ("good", "bad"):
-        repository.commit(state.git, getattr(state, name))
+    # This fetches both commits again if the cache has lost them.
+    for commit in (state.good, state.bad):
+        repository.commit(state.git, commit)
     return _begin(call, testbed, files, state, state.git)
-
-
-def _component(call: Call, components: variants.Components) -> str:
-    names = [name for name, source in components.items() if "git" in source]
-    if not names:
-        raise UserError("sources: a bisection needs a component from git, as in `quiche: {git: URL}`.")
-    chosen = call.text("component", names[0] if len(names) == 1 else "")
-    if chosen not in names:
-        raise UserError(f"component: name the one to bisect, of those that `sources` has from git: {', '.join(names)}.")
-    return chosen
 
 
 def _check_metric(plan: Plan) -> None:
@@ -105,15 +96,6 @@ def _check_metric(plan: Plan) -> None:
             "metric: a bisection judges the median of a metric, and watches its tail by itself. "
             f"Give {metric.column} in place of {metric.name}."
         )
-
-
-def _commit(call: Call, name: str, url: str) -> str:
-    if not call.text(name):
-        raise UserError(f"{name}: name a branch, tag or commit, as in -e good=v1.2 -e bad=main.")
-    try:
-        return repository.commit(url, call.text(name))
-    except UserError as error:
-        raise UserError(f"{name}: {trees.explained(error, url)}") from None
 
 
 def _about_merge_bases(good: str, bases: Sequence[str]) -> list[str]:
@@ -133,16 +115,16 @@ def _stored(files: BisectionDirectory) -> Bisection:
         raise UserError(f"resume: cannot read a bisection in {files.path}: {error}") from None
 
 
-def _begin(call: Call, testbed: Testbed, files: BisectionDirectory, state: Bisection, url: str) -> Step:
+def _begin(call: Call, testbed: Testbed, files: BisectionDirectory, state: Bisection, url: str) -> CampaignStep:
     *judged, last = state.comparisons
     if last.outcome is None:
-        # Its run was cut off, and is measured anew.
+        # The last run was interrupted, so it is measured again.
         state = replace(state, comparisons=[*judged, replace(last, runs=last.runs[:-1])])
     step = _step(testbed, files, state, url, provisioned=False, say=call.lines.append)
     return replace(step, command=resume_hint.for_bisection(files))
 
 
-def following(testbed: Testbed, last: Step, answer: Mapping[str, object]) -> Step:
+def following(testbed: Testbed, last: CampaignStep, answer: Mapping[str, object]) -> CampaignStep:
     files = BisectionDirectory(Path(last.output))
     state, outcome = files.state.read(), codec.load(Assessment, answer["assessment"])
     *judged, current = state.comparisons
@@ -161,7 +143,7 @@ def _step(
     url: str,
     provisioned: bool,
     say: Callable[[str], None],
-) -> Step:
+) -> CampaignStep:
     *judged, current = state.comparisons
     is_settled = current.outcome is not None and current.outcome.judgement is not Judgement.UNCLEAR
     if is_settled:
@@ -172,7 +154,8 @@ def _step(
     if isinstance(turn, Conclusion):
         return _conclude(files, state, turn, url)
     if is_settled:
-        provisioned &= (turn.comparison.commit, turn.comparison.against) == (current.commit, current.against)
+        if (turn.comparison.commit, turn.comparison.against) != (current.commit, current.against):
+            provisioned = False
         current = turn.comparison
     turn = replace(turn, comparison=current)
     say(bisect_words.announcement(turn, len(judged) + 1, not provisioned, partial(repository.subject, url)))
@@ -180,10 +163,10 @@ def _step(
     seconds = sum(describe.seconds(schedule.in_parallel(plan.slices)) for plan in plans)
     current = replace(current, runs=[*current.runs, place.name], spent_s=current.spent_s + seconds, outcome=None)
     files.state.write(replace(state, comparisons=[*judged, current]))
-    # With the patches of the whole experiment, so that `good` is compiled once.
+    # Every step builds with the patches of the whole experiment, so that `good` is compiled only once.
     wanted = None if provisioned else replace(needs.of(plans), traits=needs.of(state.plans).traits)
-    parts = [steps.part(testbed, plan, place / plan.measure) for plan in plans]
-    return Step(NAME, str(files.path), parts, wanted, [NAME, "--", str(files.path)], repository=url)
+    parts = [steps.stage(testbed, plan, place / plan.measure) for plan in plans]
+    return CampaignStep(NAME, str(files.path), parts, wanted, [NAME, "--", str(files.path)], repository=url)
 
 
 def _plans(state: Bisection, turn: Turn, url: str) -> list[Plan]:
@@ -203,7 +186,8 @@ def _plans(state: Bisection, turn: Turn, url: str) -> list[Plan]:
     plan = next(plan for plan in plans if plan.measure == symptom.measure)
     # Whatever the symptom is, the counts of the last step may name the function that the commit has made slower.
     names_function = turn.purpose is Purpose.PARENT and plan.switches.instructions and not comparison.runs
-    counts = symptom.kind is Kind.INSTRUCTIONS or (names_function and symptom.kind in (Kind.TIME, Kind.TAIL))
+    is_slower = symptom.kind in (SymptomKind.TIME, SymptomKind.TAIL)
+    counts = symptom.kind is SymptomKind.INSTRUCTIONS or (names_function and is_slower)
     plan = replace(
         plan,
         switches=replace(plan.switches, instructions=counts),
@@ -213,7 +197,7 @@ def _plans(state: Bisection, turn: Turn, url: str) -> list[Plan]:
     if symptom.column == "round_trips":
         # Under loss it takes a test to see another round trip, and that needs the rounds in which it was first seen.
         rounds = max(rounds, plan.reps)
-    elif symptom.kind not in (Kind.EXACT, Kind.INSTRUCTIONS):
+    elif symptom.kind not in (SymptomKind.EXACT, SymptomKind.INSTRUCTIONS):
         cell = plan.cells[symptom.cells[0]]
         round_s = 2 * estimates.seconds(cell, plan)
         wanted = max(plan.reps, _FIRST_SECONDS / round_s) * 2 ** len(comparison.runs)
@@ -222,9 +206,8 @@ def _plans(state: Bisection, turn: Turn, url: str) -> list[Plan]:
     return [planner.again(plan, symptom.cells, rounds)]
 
 
-def _conclude(files: BisectionDirectory, state: Bisection, found: Conclusion, url: str) -> Step:
-    subject = partial(repository.subject, url)
-    summary = bisect_words.summary(state, found, subject)
+def _conclude(files: BisectionDirectory, state: Bisection, found: Conclusion, url: str) -> CampaignStep:
+    summary = bisect_words.summary(state, found, partial(repository.subject, url))
     files.state.write(replace(state, summary=summary))
     finding = found.evidence.outcome.finding if found.evidence.outcome else None
     verdict = {
@@ -233,7 +216,9 @@ def _conclude(files: BisectionDirectory, state: Bisection, found: Conclusion, ur
         "range": found.commits,
         "headline": summary.headline,
         "regressions": [finding] if finding else [],
-        **{name: getattr(state, name) for name in ("component", "good", "bad")},
+        "component": state.component,
+        "good": state.good,
+        "bad": state.bad,
         "merge_bases": repository.merge_bases(url, state.good, state.bad),
         "comparisons": [
             {"commit": comparison.commit, "against": comparison.against, "runs": comparison.runs}
@@ -244,4 +229,4 @@ def _conclude(files: BisectionDirectory, state: Bisection, found: Conclusion, ur
         "text": "\n".join([summary.headline, *summary.lines]),
     }
     write_json(files.verdict, verdict)
-    return Step(NAME, str(files.path), [])
+    return CampaignStep(NAME, str(files.path), [])

@@ -1,4 +1,4 @@
-"""What a bisection says before and after each step, and at its end."""
+"""Words the messages that a bisection prints before and after each step, and at its end."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from ...module_utils.model.bisection import Assessment, Bisection, Comparison, J
 from ..plan.describe import counted
 from .search import Conclusion, Ending, Purpose, Turn
 
-Subject = Callable[[str], str]
-"""Returns the subject of a commit."""
+SubjectOf = Callable[[str], str]
+"""Such a function returns the subject line of a commit."""
 
 _LONGEST_SUBJECT = 72
 _MOST_LISTED = 4
@@ -26,14 +26,14 @@ def short(commit: str) -> str:
     return commit[:12]
 
 
-def _quoted(commit: str, subject: Subject) -> str:
+def _quoted(commit: str, subject: SubjectOf) -> str:
     words = subject(commit)
     if len(words) > _LONGEST_SUBJECT:
         words = f"{words[: _LONGEST_SUBJECT - 1].rstrip()}…"
     return f'{short(commit)} "{words}"' if words else short(commit)
 
 
-def announcement(turn: Turn, number: int, builds: bool, subject: Subject) -> str:
+def announcement(turn: Turn, number: int, builds: bool, subject: SubjectOf) -> str:
     """Return which commit the step with this number is at, how many steps follow it, and what it is for."""
     comparison = turn.comparison
     left = f"about {counted(turn.steps_left, 'step')} left after it" if turn.steps_left else "no step left after it"
@@ -65,8 +65,8 @@ def judged(comparison: Comparison, outcome: Assessment) -> str:
     return f"{short(comparison.commit)} {_JUDGEMENTS[outcome.judgement]}. {outcome.text}"
 
 
-def summary(state: Bisection, found: Conclusion, subject: Subject) -> Summary:
-    """Return the words for any ending. They begin as those of a night with the same outcome do."""
+def summary(state: Bisection, found: Conclusion, subject: SubjectOf) -> Summary:
+    """Return the closing message. Its headline begins like that of a night with the same outcome."""
     outcome = found.evidence.outcome
     assert outcome
     good, bad = (_quoted(commit, subject) for commit in (state.good, state.bad))
@@ -95,7 +95,7 @@ def _about_suspects(state: Bisection) -> str:
     return "The whole experiment named no suspect."
 
 
-def _where(state: Bisection, found: Conclusion, subject: Subject) -> list[str]:
+def _where(state: Bisection, found: Conclusion, subject: SubjectOf) -> list[str]:
     """Return the sentence that names the commit for the headline, and then the lines that explain it."""
     evidence, commits = found.evidence, found.commits
     named = _quoted(evidence.commit, subject)

@@ -12,14 +12,14 @@ from ...module_utils.model.errors import UserError
 from ...module_utils.model.nights import BASELINE, CANDIDATE, Night
 from ...module_utils.model.records import Plan, Sources
 from ...module_utils.model.store import AGAIN, EXPORTS, NightDirectory, RunDirectory
-from ..builds import forks, repository, trees
+from ..builds import forks, trees
 from ..inputs.call import Call, Testbed
 from ..inputs.experiment import Experiment
 from ..plan import describe, needs, planner
 from ..plan.request import Request
 from . import history, output, rounds, steps, subject, variants
 from .staging import timestamp
-from .steps import Step
+from .steps import CampaignStep
 
 NAME = "change"
 following = rounds.following
@@ -27,14 +27,15 @@ following = rounds.following
 _NOT_FOR_A_BISECTION = ("base", "head", "output", "margin", "precision", "time_limit")
 
 
-def first(call: Call, testbed: Testbed, parts: Sequence[Experiment], command: Sequence[str]) -> Step | None:
-    """Return None for a dry run. Bad input ends the playbook here, before anything is written."""
+def first(call: Call, testbed: Testbed, parts: Sequence[Experiment], command: Sequence[str]) -> CampaignStep | None:
+    """Return the first step, or None for a dry run. Bad input ends the playbook before anything is written."""
     counted = [replace(part, values={"instructions": True, **part.values}) for part in parts]
     component, asked = subject.requests(call, counted, "check")
     requests = [rounds.with_verdict(replace(part, command=command)) for part in asked]
     settings, components = requests[0].settings, variants.candidate(requests, "a check")
     url = components[component]["git"]
-    change = forks.change(component, url, _commit(call, "base", url), _commit(call, "head", url))
+    base, head = (subject.commit(call, name, url, "-e base=main -e head=my-branch") for name in ("base", "head"))
+    change = forks.change(component, url, base, head)
     call.lines += [f"Checking {change.in_words}.", *change.remarks]
     # Whatever the planner refuses is refused before a snapshot is taken.
     plans = _plans(testbed, requests, dict.fromkeys((BASELINE, CANDIDATE), components))
@@ -46,19 +47,10 @@ def first(call: Call, testbed: Testbed, parts: Sequence[Experiment], command: Se
     sources = _sources(components, change)
     plans = _plans(testbed, requests, sources)
     call.lines += map(describe.headline, plans)
-    measured = [steps.part(testbed, plan, directory / plan.measure) for plan in plans]
+    measured = [steps.stage(testbed, plan, directory / plan.measure) for plan in plans]
     _begin(directory, change, _bisection(call, plans) if change.commits > 1 else None)
     history.record_commits(directory, components, sources[CANDIDATE], sources[BASELINE])
-    return Step(NAME, str(directory), measured, needs.of(plans), rounds.question(directory, plans))
-
-
-def _commit(call: Call, name: str, url: str) -> str:
-    if not call.text(name):
-        raise UserError(f"{name}: name a branch, tag or commit, as in -e base=main -e head=my-branch.")
-    try:
-        return repository.commit(url, call.text(name))
-    except UserError as error:
-        raise UserError(f"{name}: {trees.explained(error, url)}") from None
+    return CampaignStep(NAME, str(directory), measured, needs.of(plans), rounds.question(directory, plans))
 
 
 def _plans(testbed: Testbed, requests: Sequence[Request], sources: Sources) -> list[Plan]:
@@ -66,7 +58,7 @@ def _plans(testbed: Testbed, requests: Sequence[Request], sources: Sources) -> l
 
 
 def _sources(components: variants.Components, change: Change) -> Sources:
-    """The other components are fetched once, so that both sides have the same even if a branch moves meanwhile."""
+    """Fetch both commits. The other components are fetched once, since a branch may move between two fetches."""
     url = components[change.component]["git"]
     others = {name: source for name, source in components.items() if name != change.component}
     shared = trees.resolve({CANDIDATE: others})[CANDIDATE]

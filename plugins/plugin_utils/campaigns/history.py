@@ -1,4 +1,4 @@
-"""A history's directory, as far as planning a night needs it. The analysis judges it; see docs/nightly.md."""
+"""Reads and writes a history's directory while a night is planned. The analysis judges it; see docs/nightly.md."""
 
 from __future__ import annotations
 
@@ -19,24 +19,24 @@ from ...module_utils.model.own_files import OwnFiles
 from ...module_utils.model.store import EXPORTS, HistoryDirectory, NightDirectory, RunDirectory
 from .. import controller
 from ..builds import repository, trees
+from . import output
 from .staging import timestamp
 from .variants import Components
 
 
 def checked(given: Path) -> Path:
+    """Return the history's absolute path, or refuse a directory in which nights cannot be kept."""
     path = given.absolute()
-    existing = next(each for each in [path, *path.parents] if each.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise UserError(f"history: cannot write to {path}, because {existing} is no directory that you may write to.")
+    output.require_writable("history", path)
     if RunDirectory(path).manifest.path.exists() or NightDirectory(path).night.path.exists():
         raise UserError(f"history: {path} is one run. Name the directory that holds them all.")
     # Once there are nights, a file in the way must not stop them, and their verdicts name it instead.
-    if path.is_dir() and not any(NightDirectory(entry).exists() for entry in path.iterdir() if _is_open(entry)):
+    if path.is_dir() and not any(NightDirectory(entry).exists() for entry in path.iterdir() if _is_accessible(entry)):
         OwnFiles(path, "verdict").require_room(EXPORTS)
     return path
 
 
-def _is_open(entry: Path) -> bool:
+def _is_accessible(entry: Path) -> bool:
     return entry.is_dir() and os.access(entry, os.X_OK)
 
 
@@ -49,7 +49,7 @@ def begin(history: Path, bisect: str | None = None) -> Path:
         running = read_json(limits.RECORD.checked(marker)) if marker.exists() else None
         if running and controller.is_running(running):
             raise UserError(f"history: a night is still running here: {running['user']}, process {running['pid']}.")
-        write_json(history / ".running", controller.identity())
+        write_json(marker, controller.identity())
         while (night := history / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())).exists():
             time.sleep(0.2)
         night.mkdir()
@@ -70,7 +70,8 @@ def record_commits(
     `wanted` has the URLs as they were given, with their logins. The others are as `trees.resolve` returns them.
     """
     file = NightDirectory(night).night
-    commits, new_commits = (_commits(wanted, before or {}, after) or None for before in (baseline, previous))
+    commits = _commits(wanted, baseline, after) or None
+    new_commits = _commits(wanted, previous or {}, after) or None
     file.write(replace(file.read(), commits=commits, new_commits=new_commits))
 
 
@@ -85,7 +86,7 @@ def _commits(wanted: Components, before: Components, after: Components) -> list[
 
 def last_candidate(history: Path) -> Components:
     """Return the sources of the latest night that has a run which can be read."""
-    for night in sorted(filter(_is_open, history.iterdir()), reverse=True):
+    for night in sorted(filter(_is_accessible, history.iterdir()), reverse=True):
         for run in RunDirectory(night).runs() if NightDirectory(night).night.path.exists() else ():
             # The verdict names a damaged night.
             with contextlib.suppress(UserError, OSError):
@@ -108,7 +109,7 @@ def baseline(history: Path) -> Components | None:
         return None
     night, acceptance = accepted
     for component, source in acceptance.sources.items():
-        if not _copy(stored.tree(source), trees.path(source["sha256"])):
+        if not copy_if_missing(stored.tree(source), trees.path(source["sha256"])):
             raise UserError(
                 f"history: the {component} of the baseline {night.path.name} is gone. Accept another night."
             )
@@ -116,12 +117,13 @@ def baseline(history: Path) -> Components | None:
 
 
 def keep(history: Path, components: Components) -> None:
-    """A night may become the baseline long after its ref has moved on and the cache was emptied."""
+    """Copy the snapshots into the history. A night may be accepted after its ref has moved and the cache is gone."""
     for source in components.values():
-        _copy(trees.path(source["sha256"]), HistoryDirectory(history).tree(source))
+        copy_if_missing(trees.path(source["sha256"]), HistoryDirectory(history).tree(source))
 
 
-def _copy(origin: Path, place: Path) -> bool:
+def copy_if_missing(origin: Path, place: Path) -> bool:
+    """Copy a tree's snapshot unless `place` exists, and return whether it exists now."""
     if not place.exists() and origin.exists():
         place.parent.mkdir(parents=True, exist_ok=True)
         Path(shutil.copyfile(limits.TREE.checked(origin), place.with_name(f".{os.getpid()}"))).replace(place)

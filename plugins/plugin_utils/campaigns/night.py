@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.nights import BASELINE, CANDIDATE
@@ -15,18 +14,23 @@ from ..inputs.call import Call, Testbed
 from ..plan import describe, needs, planner
 from ..plan.request import Request
 from . import history, rounds, same_code, steps
-from .steps import Step
+from .steps import CampaignStep
 from .variants import Components, candidate, paired
 
 NAME = "night"
+following = rounds.following
 
 
-def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request]) -> Step | None:
-    """Bad input ends the playbook here. What goes wrong after that is a broken night, which is reported."""
+def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request]) -> CampaignStep | None:
+    """Return the first step, or None for a dry run.
+
+    Bad input ends the playbook here. A later fault makes a broken night, which is still reported.
+    """
     baselines = same_code.baseline_plans(nights)
-    usual = rehearse(testbed, requests)
+    usual = dry_run_plans(testbed, requests)
     plans = [same_code.continued(plan, request, baselines) for plan, request in zip(usual, requests)]
-    call.lines += [remark for both in zip(usual, plans) for remark in same_code.remarks(*both)]
+    for usual_plan, plan in zip(usual, plans):
+        call.lines += same_code.remarks(usual_plan, plan)
     if requests[0].settings.dry_run:
         steps.show_dry_run(call, plans)
         return None
@@ -37,18 +41,14 @@ def first(call: Call, testbed: Testbed, nights: Path, requests: Sequence[Request
     try:
         sources = _sources(night, candidate(requests, "a night"))
     except (UserError, OSError) as error:
-        return Step(NAME, str(night), [], error=str(error))
+        return CampaignStep(NAME, str(night), [], error=str(error))
     plans = [same_code.continued(_plan(testbed, request, sources), request, baselines) for request in requests]
     call.lines += map(describe.headline, plans)
-    parts = [steps.part(testbed, plan, night / plan.measure) for plan in plans]
-    return Step(NAME, str(night), parts, needs.of(plans), rounds.question(night, plans))
+    parts = [steps.stage(testbed, plan, night / plan.measure) for plan in plans]
+    return CampaignStep(NAME, str(night), parts, needs.of(plans), rounds.question(night, plans))
 
 
-def following(testbed: Testbed, last: Step, answer: Mapping[str, Any]) -> Step:
-    return rounds.following(testbed, last, answer)
-
-
-def rehearse(testbed: Testbed, requests: Sequence[Request]) -> list[Plan]:
+def dry_run_plans(testbed: Testbed, requests: Sequence[Request]) -> list[Plan]:
     """Return the plans as a night that has a baseline would make them, without fetching anything."""
     sources = {BASELINE: {}, CANDIDATE: candidate(requests, "a night")}
     return [_plan(testbed, request, sources) for request in requests]

@@ -1,4 +1,4 @@
-"""A run's directory on the controller: choosing it, beginning it and concluding it."""
+"""Chooses a run's directory on the controller, creates it, and completes its manifest when the run ends."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Host, Manifest, Plan, Settings, Slice
 from ...module_utils.model.store import RunDirectory
 from ..inputs import kept_files
-from .steps import Part
+from .steps import StagedRun
 
 _DATED = re.compile(r"\d{8}T\d{6}Z-[^/]*")
 
@@ -23,13 +23,9 @@ def choose(output: str | None, name: str) -> Path:
     stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     path = Path(output or f"results/{stamp}-{re.sub(r'[^A-Za-z0-9_.-]', '_', name)}").expanduser().absolute()
     try:
-        existing = next(each for each in [path, *path.parents] if each.exists() or each.is_symlink())
-        if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-            raise UserError(
-                f"output: cannot write to {path}, because {existing} is no directory that you may write to."
-            )
+        require_writable("output", path)
         require_room(path)
-        if not output and _is_the_users(latest := path.with_name("latest")):
+        if not output and _belongs_to_user(latest := path.with_name("latest")):
             raise UserError(
                 f"output: {latest} is not quiclab's link to the latest run, and would be replaced. "
                 "Move it away, or name a directory with -e output=DIR."
@@ -37,6 +33,15 @@ def choose(output: str | None, name: str) -> Path:
     except OSError as error:
         raise UserError(f"output: cannot use {path}: {error.strerror}.") from None
     return path
+
+
+def require_writable(variable: str, path: Path) -> None:
+    """Refuse a directory that can be neither written to nor created."""
+    existing = next(place for place in [path, *path.parents] if place.exists() or place.is_symlink())
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise UserError(
+            f"{variable}: cannot write to {path}, because {existing} is no directory that you may write to."
+        )
 
 
 def require_room(path: Path) -> None:
@@ -47,14 +52,14 @@ def require_room(path: Path) -> None:
         )
 
 
-def _is_the_users(latest: Path) -> bool:
-    """quiclab's link names a dated directory beside it."""
+def _belongs_to_user(latest: Path) -> bool:
+    """Return whether `latest` is anything but quiclab's link, which points to a dated directory beside it."""
     if latest.is_symlink():
         return not _DATED.fullmatch(str(latest.readlink()))
     return latest.exists()
 
 
-def create(part: Part, manifest: Manifest) -> None:
+def create(part: StagedRun, manifest: Manifest) -> None:
     try:
         # Of two runs that were given the same directory, only one gets past this.
         part.directory.raw.mkdir(parents=True, exist_ok=part.planned_earlier)
@@ -62,7 +67,7 @@ def create(part: Part, manifest: Manifest) -> None:
         for path, text in kept_files.contents(manifest.plan, part.directory.kept).items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
-        if part.latest and not _is_the_users(Path(part.latest).with_name("latest")):
+        if part.latest and not _belongs_to_user(Path(part.latest).with_name("latest")):
             link = Path(part.latest).with_name(f".latest-{manifest.id}")
             link.symlink_to(Path(part.latest).name)
             link.replace(link.with_name("latest"))
@@ -71,7 +76,7 @@ def create(part: Part, manifest: Manifest) -> None:
 
 
 def check_arrival(run: RunDirectory, host: str, side: str, planned: Slice) -> None:
-    """The next slice removes this one from the host, so the whole of it must be here."""
+    """Make sure that all of a slice has been fetched, because the next slice removes it from the host."""
     files = run.slice_files(host, planned.id)
     readings = files.readings.read_if_whole()
     if not readings or readings.proven is not None or (side != SERVER and files.count_trials() != planned.count):
@@ -90,8 +95,8 @@ def conclude(run: RunDirectory, error: str | None) -> None:
 
 def _effective(run: RunDirectory, plan: Plan, name: str, host: Host) -> list[Settings | None]:
     by_block: list[Settings | None] = [None] * len(plan.blocks)
-    for each in plan.slices:
-        if by_block[each.block] is None and each.pair == host.pair:
-            readings = run.slice_files(name, each.id).readings.read_if_whole()
-            by_block[each.block] = readings.before if readings else None
+    for planned in plan.slices:
+        if by_block[planned.block] is None and planned.pair == host.pair:
+            readings = run.slice_files(name, planned.id).readings.read_if_whole()
+            by_block[planned.block] = readings.before if readings else None
     return by_block

@@ -16,7 +16,7 @@ from ..inputs.call import Testbed
 from ..inputs.variables import MAX_TRIALS
 from ..plan import describe, schedule
 from . import steps
-from .steps import Part
+from .steps import StagedRun
 
 # The need is an estimate. Asking for a little more often saves a batch, and a bound on the growth undoes a bad guess.
 _MARGIN, _LEAST_GROWTH, _MOST_GROWTH = 1.1, 0.25, 15
@@ -25,16 +25,17 @@ _LEAST_WORTHWHILE = 0.05
 
 
 def ask(output: Path) -> list[str]:
+    """Return the arguments with which the analysis reports which intervals are still too wide."""
     return ["progress", "--", str(output)]
 
 
 def question(output: Path, plans: Sequence[Plan]) -> list[str]:
-    """Return that of a campaign's first step, if it has one."""
+    """Return the question that follows a campaign's first step. There is none unless a plan has a precision."""
     return ask(output) if any(plan.precision for plan in plans) else []
 
 
-def next_batch(testbed: Testbed, progress: Progress) -> list[Part]:
-    """Return nothing if the measuring is over."""
+def next_batch(testbed: Testbed, progress: Progress) -> list[StagedRun]:
+    """Return the runs that get more rounds, or none if the measuring is over."""
     manifests = {path: RunDirectory(Path(path)).manifest.read() for path in progress.runs}
     if any(manifest.error for manifest in manifests.values()):
         return []
@@ -66,19 +67,20 @@ def fitted(plans: Mapping[str, Plan], runs: Mapping[str, RunProgress], left_s: f
 
 
 def _rounds(plan: Plan, run: RunProgress, scale: float) -> dict[int, int]:
-    """By cell. A reference runs in every round of the cells that are compared with it."""
+    """Return the further rounds of each cell. A reference runs in every round of the cells compared with it."""
     rounds: dict[int, int] = {}
-    for each in run.shortfalls:
-        wanted = min(max(each.more_rounds * _MARGIN, each.rounds * _LEAST_GROWTH), each.rounds * _MOST_GROWTH)
-        if count := int(math.ceil(wanted) * scale):
-            reference = plan.cells[each.cell].reference
-            for cell in (each.cell, each.cell if reference is None else reference):
+    for shortfall in run.shortfalls:
+        least, most = shortfall.rounds * _LEAST_GROWTH, shortfall.rounds * _MOST_GROWTH
+        wanted = min(max(shortfall.more_rounds * _MARGIN, least), most)
+        count = int(math.ceil(wanted) * scale)
+        for cell in (shortfall.cell, plan.cells[shortfall.cell].reference):
+            if count and cell is not None:
                 rounds[cell] = max(rounds.get(cell, 0), count)
     return rounds
 
 
 def _is_worthwhile(rounds: Mapping[int, int], run: RunProgress) -> bool:
-    return any(rounds.get(each.cell, 0) >= each.rounds * _LEAST_WORTHWHILE for each in run.shortfalls)
+    return any(rounds.get(shortfall.cell, 0) >= shortfall.rounds * _LEAST_WORTHWHILE for shortfall in run.shortfalls)
 
 
 def _seconds(plans: Mapping[str, Plan], grown: Mapping[str, Plan]) -> float:
@@ -87,8 +89,8 @@ def _seconds(plans: Mapping[str, Plan], grown: Mapping[str, Plan]) -> float:
 
 
 def _announcement(plans: Mapping[str, Plan], grown: Mapping[str, Plan], progress: Progress, left_s: float) -> str:
-    shortfalls = [each for path in plans for each in progress.runs[path].shortfalls]
-    widest = max(shortfalls, key=lambda each: each.reach or math.inf)
+    shortfalls = [shortfall for path in plans for shortfall in progress.runs[path].shortfalls]
+    widest = max(shortfalls, key=lambda shortfall: shortfall.reach or math.inf)
     state = f"reaches {widest.reach:.1%}" if widest.reach else "has no interval yet"
     trials = sum(len(plan.trials) - len(plans[path].trials) for path, plan in grown.items())
     return (

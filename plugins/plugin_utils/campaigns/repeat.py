@@ -18,7 +18,7 @@ from ...module_utils.model.store import RunDirectory
 from ...module_utils.model.urls import has_hidden_secrets
 from ..inputs import kept_files, sources, stack_secrets, stacks
 from ..inputs.call import Call
-from ..inputs.experiment import Experiment, Values
+from ..inputs.experiment import Experiment, Variables
 from ..plan import from_cells, same_cells
 
 _MOST_NAMED = 3
@@ -33,10 +33,10 @@ def parts(call: Call, directory: Path) -> list[Experiment]:
     # A stack's file that -e names may well give other cells, so the runs are checked with the stored stacks alone.
     from_files = {name: stacks.KNOWN.pop(name) for name in stacks.users_own()}
     stacks.KNOWN.update({name: stacks.built_in(name) for name in from_files if name in stacks.BUILT_IN})
-    attempts = []
+    reconstructions = []
     for run, manifest in manifests:
         stacks.KNOWN.update(_users_stacks(manifest.plan))
-        attempts.append(_attempt(call, run, manifest))
+        reconstructions.append(_reconstruct(call, run, manifest))
     for run, manifest in manifests:
         for name, stack in _users_stacks(manifest.plan).items():
             if name not in from_files:
@@ -47,16 +47,20 @@ def parts(call: Call, directory: Path) -> list[Experiment]:
     _take_secrets(call, [manifest.plan for _, manifest in manifests])
     further = call.values()
     return [
-        _experiment(run, manifest, attempt, further, is_repetition)
-        for (run, manifest), attempt in zip(manifests, attempts)
+        _experiment(run, manifest, reconstruction, further, is_repetition)
+        for (run, manifest), reconstruction in zip(manifests, reconstructions)
     ]
 
 
 def _experiment(
-    run: RunDirectory, manifest: Manifest, attempt: same_cells.Attempt, further: Values, is_repetition: bool
+    run: RunDirectory,
+    manifest: Manifest,
+    reconstruction: same_cells.Reconstruction,
+    further: Variables,
+    is_repetition: bool,
 ) -> Experiment:
-    plan, experiment, given = manifest.plan, attempt.experiment, _still_given(attempt, further)
-    if not attempt.has_scales and further.get("scale", plan.scale) != plan.scale:
+    plan, experiment, given = manifest.plan, reconstruction.experiment, _still_given(reconstruction, further)
+    if not reconstruction.has_scales and further.get("scale", plan.scale) != plan.scale:
         raise UserError(
             f"scale: {run.path} is repeated from its cells, which have no other scale. Give -e reps=N, or "
             f"-e experiment={plan.name} for that experiment as it is today."
@@ -64,7 +68,7 @@ def _experiment(
     inputs = replace(plan.inputs or Inputs(), classical=from_cells.is_classical(plan), repeats=None)
     if not is_repetition:
         return replace(_for_a_verdict(plan, replace(experiment, given=given)), inputs=inputs)
-    remarks = list(attempt.differences)
+    remarks = list(reconstruction.differences)
     if changed := [name for name in further if name not in ("output", "dry_run")]:
         remarks.append(f"Further -e variables set {', '.join(changed)}.")
     original = Original(manifest.id, str(run.path), circumstances.of_run(manifest), remarks)
@@ -72,7 +76,7 @@ def _experiment(
 
 
 def _for_a_verdict(plan: Plan, experiment: Experiment) -> Experiment:
-    """A night, a check or a bisection sets the variants itself, and has its own baseline."""
+    """Return the experiment without its variants and baseline, which a night, a check or a bisection sets itself."""
     variants = _with_their_refs(_variants(plan))
     values = {name: value for name, value in experiment.values.items() if name != VARIANT.name}
     given = {name: value for name, value in experiment.given.items() if name != VARIANT.name}
@@ -105,7 +109,7 @@ def _manifests(directory: Path) -> list[tuple[RunDirectory, Manifest]]:
 
 
 def _users_stacks(plan: Plan) -> dict[str, StartedPeer]:
-    """Return each with the tree that was measured, in place of the branch that its file named."""
+    """Return the user's own stacks, each with the tree that was measured in place of the branch that its file named."""
     own = {name: stack for name, stack in plan.stacks.items() if stack.file}
     return {name: replace(stack, tree=kept_files.tree_of(plan, name)) for name, stack in own.items()}
 
@@ -136,12 +140,12 @@ def _with_their_refs(variants: Sources) -> Sources:
     }
 
 
-def _attempt(call: Call, run: RunDirectory, manifest: Manifest) -> same_cells.Attempt:
+def _reconstruct(call: Call, run: RunDirectory, manifest: Manifest) -> same_cells.Reconstruction:
     if not manifest.plan.cells or manifest.plan.reps < 1:
         raise UserError(f"experiment: the manifest in {run.path} is damaged: it plans no trial. Restore it.")
     try:
         return same_cells.find(manifest.plan, _variants(manifest.plan), call.texts.keys())
-    except same_cells.PlaceError as error:
+    except same_cells.MissingFileError as error:
         raise UserError(f"experiment: {run.path} cannot be repeated here. {error}") from None
     except UserError as error:
         made_by = circumstances.of_quiclab(manifest.quiclab_version, manifest.checkout)
@@ -155,14 +159,14 @@ def _take_secrets(call: Call, plans: Sequence[Plan]) -> None:
     """Take `service` out of the call if it only brings the secrets of the runs' URLs, so that each keeps its cells."""
     urls = {url for plan in plans for cell in plan.cells if (url := cell[SERVICE])}
     hidden = set(filter(has_hidden_secrets, urls))
-    # Reading a URL is what notes its secrets for the client.
+    # Parsing the call's URLs also stores their secrets for the client.
     if hidden and set(call.values().get(SERVICE.name, [])) in (hidden, urls):
         del call.texts[SERVICE.name]
 
 
-def _still_given(attempt: same_cells.Attempt, further: Values) -> Values:
+def _still_given(reconstruction: same_cells.Reconstruction, further: Variables) -> Variables:
     """Return the -e variables of the original, without those that the further ones leave with no meaning."""
-    earlier = {name: value for name, value in attempt.given.items() if name != "seed"}
+    earlier = {name: value for name, value in reconstruction.given.items() if name != "seed"}
     if "sources" in further and not set(earlier.get(VARIANT.name, [])) <= {PINNED, *further["sources"]}:
         del earlier[VARIANT.name]
         if VARIANT.name in earlier.get("reference", {}):

@@ -1,4 +1,4 @@
-"""Tells the user in what a repetition differs from its original, each thing as soon as it is known."""
+"""Tells the user how a repetition differs from its original. Each difference is reported as soon as it is known."""
 
 from __future__ import annotations
 
@@ -35,8 +35,8 @@ def before_the_hosts(testbed: Testbed, plans: Sequence[Plan]) -> list[str]:
 def on_the_hosts(manifest: Manifest) -> list[str]:
     if not manifest.plan.inputs or not (original := manifest.plan.inputs.repeats):
         return []
-    said = (QUICLAB, TESTBED, TUNING)
-    now = {name: fact for name, fact in circumstances.of_run(manifest).items() if name not in said}
+    already_reported = (QUICLAB, TESTBED, TUNING)
+    now = {name: fact for name, fact in circumstances.of_run(manifest).items() if name not in already_reported}
     if not original.circumstances.keys() & now.keys():
         return [f"The run {original.id} never began, so it has no hosts or builds to compare."]
     found = [f"Differs: {sentence}" for sentence in circumstances.differences(original.circumstances, now)]

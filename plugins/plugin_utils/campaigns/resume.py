@@ -15,14 +15,14 @@ from ..builds import trees
 from ..inputs import variables
 from ..inputs.call import Call, Testbed
 from ..plan import describe, needs, planner, schedule
-from . import precision, resume_hint, run, steps, unbegun
-from .steps import Part, Step
+from . import not_started, precision, resume_hint, run, steps
+from .steps import CampaignStep, StagedRun
 
 _CHANGEABLE = ("precision", "time_limit")
 _HOST_FACTS = ("side", "pair", "os", "kernel", "cpu_model", "cpus", "interface", "address")
 
 
-def first(call: Call, testbed: Testbed) -> Step:
+def first(call: Call, testbed: Testbed) -> CampaignStep:
     path = Path(call.text("resume")).expanduser().resolve()
     if others := [name for name in call.texts if name not in ("resume", SERVICE.name, *_CHANGEABLE)]:
         call.lines.append(f"Not used, because the run has its own plan: {', '.join(others)}.")
@@ -36,9 +36,9 @@ def first(call: Call, testbed: Testbed) -> Step:
     call.lines += map(describe.headline, plans)
     steps.check_controller(testbed, plans)
     # The hosts may still have a part's last slice, under its id.
-    parts = [steps.part(testbed, stored.plan, place, known_id=stored.id) for place, stored in manifests.items()]
+    parts = [steps.stage(testbed, stored.plan, place, known_id=stored.id) for place, stored in manifests.items()]
     command = resume_hint.prepare(path, parts, resumed=True)
-    return Step(run.NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
+    return CampaignStep(run.NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
 
 
 def _take_secrets_again(call: Call, manifests: Iterable[Manifest]) -> None:
@@ -64,7 +64,7 @@ def load(top: RunDirectory, testbed: Testbed) -> dict[Path, Manifest]:
     found = {}
     for directory in (top, *top.by_measure()):
         try:
-            manifest = unbegun.manifest_of(directory)
+            manifest = not_started.manifest_of(directory)
         except (OSError, StoreError) as error:
             raise UserError(f"resume: cannot read the run in {directory.path}: {error}") from None
         if manifest:
@@ -99,7 +99,7 @@ def _changes(then: Mapping[str, Host], now: Mapping[str, Host]) -> Iterator[str]
                 yield f"{name}'s {key} was {before.get(key)} and is {value}"
 
 
-def go_on(part: Part, hosts: Mapping[str, Host], pending: Pending) -> schedule.Parallel:
+def go_on(part: StagedRun, hosts: Mapping[str, Host], pending: Pending) -> schedule.Parallel:
     """Add slices for what is pending to the run's manifest, and return them."""
     trials = set(pending.trials)
     plan = part.staging.manifest.read().plan
@@ -118,7 +118,7 @@ def go_on(part: Part, hosts: Mapping[str, Host], pending: Pending) -> schedule.P
     return schedule.in_parallel(added)
 
 
-def reopen(part: Part, hosts: Mapping[str, Host], plan: Plan) -> None:
+def reopen(part: StagedRun, hosts: Mapping[str, Host], plan: Plan) -> None:
     """Give a run that has begun a plan with more slices."""
     manifest = part.directory.manifest.read()
     if changes := list(_changes(manifest.hosts, hosts)):

@@ -24,13 +24,13 @@ from ...module_utils.model.files import write_json
 from ...module_utils.model.options import as_option
 from ...module_utils.model.store import BisectionDirectory, RunDirectory
 from ...module_utils.model.urls import HIDDEN
-from .steps import Part
+from .steps import StagedRun
 
 _FILE = Path(constants.DEFAULT_LOCAL_TMP, "resume.json")
 _PASSWORD = re.compile(r"""(ansible_\w*pass\w*["']?\s*[=:]).*""", re.DOTALL)
 
 
-def prepare(output: Path, parts: Sequence[Part], resumed: bool) -> str:
+def prepare(output: Path, parts: Sequence[StagedRun], resumed: bool) -> str:
     """Return the command that resumes the run, and keep it for the exit."""
     command = _command(None if resumed else output)
     write_json(_FILE, {"command": command, "parts": [part.output for part in parts]})

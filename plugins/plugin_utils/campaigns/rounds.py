@@ -18,7 +18,7 @@ from ..inputs.variables import MAX_TRIALS
 from ..plan import planner, schedule
 from ..plan.request import Request
 from . import precision, steps
-from .steps import Part, Step
+from .steps import CampaignStep, StagedRun
 
 
 def with_verdict(request: Request) -> Request:
@@ -35,26 +35,25 @@ def _ask_for_suspects(directory: Path) -> list[str]:
     return ["night", "--suspects", "--", str(directory)]
 
 
-def following(testbed: Testbed, last: Step, answer: Mapping[str, Any]) -> Step:
+def following(testbed: Testbed, last: CampaignStep, answer: Mapping[str, Any]) -> CampaignStep:
     directory = Path(last.output)
     if "progress" in answer:
         parts = precision.next_batch(testbed, codec.load(Progress, answer["progress"]))
         asked = precision.ask(directory) if parts else _ask_for_suspects(directory)
-        return Step(last.campaign, last.output, parts, question=asked)
+        return CampaignStep(last.campaign, last.output, parts, question=asked)
     wanted = codec.load(FurtherRounds, answer["further_rounds"])
-    found = (_part(testbed, directory, measure, cells) for measure, cells in wanted.by_measure.items())
+    found = (_further_run(testbed, directory, measure, cells) for measure, cells in wanted.by_measure.items())
     if parts := [part for part in found if part]:
         Display().display(wanted.announcement)
-    return Step(last.campaign, last.output, parts, question=_ask_for_suspects(directory) if parts else ())
+    return CampaignStep(last.campaign, last.output, parts, question=_ask_for_suspects(directory) if parts else ())
 
 
-def _part(testbed: Testbed, directory: Path, measure: str, cells: Sequence[CellRounds]) -> Part | None:
-    """The first batch begins the measure's run of further rounds, and later ones add to it."""
+def _further_run(testbed: Testbed, directory: Path, measure: str, cells: Sequence[CellRounds]) -> StagedRun | None:
+    """Return the measure's run of further rounds, which the first batch begins and later batches extend."""
     again = RunDirectory(directory / f"{measure}{AGAIN}")
     if not again.exists():
-        return steps.part(
-            testbed, first_batch(RunDirectory(directory / measure).manifest.read().plan, cells), again.path
-        )
+        earlier = RunDirectory(directory / measure).manifest.read().plan
+        return steps.stage(testbed, first_batch(earlier, cells), again.path)
     stored = again.manifest.read()
     if len(stored.plan.trials) + sum(wanted.rounds for wanted in cells) > MAX_TRIALS:
         return None

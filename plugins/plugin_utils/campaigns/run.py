@@ -10,15 +10,16 @@ from ...module_utils.model.progress import Progress
 from ..inputs.call import Call, Testbed
 from ..plan import describe, needs, planner
 from ..plan.request import Request
-from . import output, precision, repeat_notes, resume_hint, same_trees, steps, unbegun
-from .steps import Step
+from . import not_started, output, precision, repeat_notes, resume_hint, same_trees, steps
+from .steps import CampaignStep
 
 NAME = "run"
 
 
-def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | None:
-    """Return None for a dry run."""
-    plans, settings = [planner.plan(each, list(testbed.pairs)) for each in requests], requests[0].settings
+def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> CampaignStep | None:
+    """Return the first step, or None for a dry run."""
+    plans = [planner.plan(request, list(testbed.pairs)) for request in requests]
+    settings = requests[0].settings
     path = output.choose(settings.output, plans[0].name)
     places = [path / plan.measure for plan in plans] if len(plans) > 1 else [path]
     for place in places:
@@ -26,7 +27,7 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
     is_repetition = any(plan.inputs and plan.inputs.repeats for plan in plans)
     if not settings.dry_run:
         steps.check_controller(testbed, plans)
-    # The dry run of a repetition shows whether everything can still be had.
+    # The dry run of a repetition shows whether its sources and secrets are still available.
     if is_repetition or not settings.dry_run:
         steps.check_services(plans)
         plans = list(map(same_trees.resolved, plans))
@@ -36,13 +37,13 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Step | N
         return None
     call.lines += map(describe.headline, plans)
     latest = None if settings.output else path
-    parts = [steps.part(testbed, plan, place, latest) for plan, place in zip(plans, places)]
-    unbegun.remember(parts)
+    parts = [steps.stage(testbed, plan, place, latest) for plan, place in zip(plans, places)]
+    not_started.remember(parts)
     command = resume_hint.prepare(path, parts, resumed=False)
-    return Step(NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
+    return CampaignStep(NAME, str(path), parts, needs.of(plans), precision.question(path, plans), command)
 
 
-def following(testbed: Testbed, last: Step, answer: Mapping[str, object]) -> Step:
+def following(testbed: Testbed, last: CampaignStep, answer: Mapping[str, object]) -> CampaignStep:
     path = Path(last.output)
     parts = precision.next_batch(testbed, codec.load(Progress, answer["progress"]))
-    return Step(NAME, str(path), parts, question=precision.ask(path) if parts else ())
+    return CampaignStep(NAME, str(path), parts, question=precision.ask(path) if parts else ())

@@ -46,7 +46,7 @@ def continued(plan: Plan, request: Request, baselines: Sequence[Plan]) -> Plan:
     earlier = [baseline for baseline in baselines if baseline.measure == plan.measure and _is_by_default(baseline)]
     measured = _by_setting([cell for baseline in earlier for cell in baseline.cells if cell[LIBOQS] != BUILTIN])
     planned = _by_setting(plan.cells)
-    # Sources that replace liboqs ask for it, which is no news if they did so in the baseline.
+    # Sources that replace liboqs make a cell load it. If the baseline's sources did too, the cell keeps its own code.
     may_drop = LIBOQS.name not in request.named and any(map(_replaces_liboqs, earlier))
 
     def as_measured(cell: Cell) -> Cell:
@@ -76,7 +76,7 @@ def _replaces_liboqs(plan: Plan) -> bool:
 
 
 def _setting(cell: Cell) -> tuple[object, ...]:
-    """Return what a cell is in any night, apart from its providers."""
+    """Return the key that identifies a cell across nights, whatever its providers are."""
     left_out = dict.fromkeys([VARIANT.name, LIBOQS.name, HEX_DUMP.name])
     return (cell.impl, *sorted(distinguishing({**cell.axes, **left_out}).items()))
 
@@ -94,7 +94,7 @@ def _by_setting(cells: Sequence[Cell]) -> dict[tuple[object, ...], dict[_Loaded,
 
 
 def remarks(usual: Plan, kept: Plan) -> list[str]:
-    """Return what tells the user which cells `continued` has changed, and how to have them otherwise."""
+    """Return the message that says which cells `continued` has changed, and how to undo that."""
     uses = dict.fromkeys(
         f"{cell.algorithms[axis]} on {cell.impl} from {provider if provider != BUILTIN else 'its TLS library'}"
         for before, cell in zip(usual.cells, kept.cells)

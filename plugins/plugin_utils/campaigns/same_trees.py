@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.model import limits
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Plan
 from ...module_utils.model.stacks import Source
 from ...module_utils.model.store import HistoryDirectory, RunDirectory
 from ..builds import trees
 from ..inputs import sources
+from . import history
 
 
 def resolved(plan: Plan) -> Plan:
@@ -24,7 +22,7 @@ def resolved(plan: Plan) -> Plan:
     for variant, components in plan.sources.items():
         for component, source in components.items():
             if sources.is_resolved(source):
-                tree, remark = _again(variant, component, source, RunDirectory(Path(original.directory)))
+                tree, remark = _original_tree(variant, component, source, RunDirectory(Path(original.directory)))
             else:
                 tree, remark = _fetched(variant, component, source), None
             found[variant][component] = tree
@@ -37,9 +35,11 @@ def _fetched(variant: str, component: str, source: Source) -> Source:
     return trees.resolve({variant: {component: source}})[variant][component]
 
 
-def _again(variant: str, component: str, source: Source, run: RunDirectory) -> tuple[Source, str | None]:
-    """Return the tree, and a sentence if it or its place has changed."""
-    is_kept = _is_cached(source, run)
+def _original_tree(variant: str, component: str, source: Source, run: RunDirectory) -> tuple[Source, str | None]:
+    """Return the tree that the run measured, and a remark if the tree or its place has changed."""
+    # A history keeps the trees of its nights, whose runs lie two levels below it.
+    in_history = HistoryDirectory(run.path.parent.parent).tree(source)
+    is_kept = history.copy_if_missing(in_history, trees.path(source["sha256"]))
     if is_kept and "path" not in source:
         return source, None
     try:
@@ -62,12 +62,3 @@ def _again(variant: str, component: str, source: Source, run: RunDirectory) -> t
     if is_kept:
         return source, f"{changed} The tree that the run measured is taken from the cache."
     return now, f"{changed} The cache lacks the tree that the run measured, so this measures the changed one."
-
-
-def _is_cached(source: Source, run: RunDirectory) -> bool:
-    """A history keeps the trees of its nights, whose runs lie two levels below it. Such a tree is put back."""
-    cached, of_history = trees.path(source["sha256"]), HistoryDirectory(run.path.parent.parent).tree(source)
-    if not cached.exists() and of_history.exists():
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(limits.TREE.checked(of_history), cached.with_name(f".{os.getpid()}")).replace(cached)
-    return cached.exists()

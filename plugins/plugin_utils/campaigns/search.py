@@ -1,4 +1,4 @@
-"""Which commit a bisection compares next, how far it has come, and what it concludes."""
+"""Decides which commit a bisection compares next, how far it has come, and what it concludes."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from enum import Enum, auto
 from ...module_utils.model.bisection import Bisection, Comparison, Judgement, Symptom
 
 Parents = Mapping[str, Sequence[str]]
-"""Of the commits that `bad` has and `good` lacks. A commit comes after its parents."""
+"""This has the parents of each commit that `bad` has and `good` lacks. A commit comes after its parents."""
 
 
 class Purpose(Enum):
@@ -59,7 +59,7 @@ class Conclusion:
 
     @property
     def outcome(self) -> str:
-        """The word in verdict.json."""
+        """The outcome as verdict.json spells it."""
         is_range = self.ending in (Ending.BESIDE_SKIPPED, Ending.NOT_BY_ITSELF, Ending.NO_PARENT)
         return "range" if is_range else self.ending.name.lower()
 
@@ -73,16 +73,16 @@ def advance(state: Bisection, parents: Parents, merge_bases: Sequence[str] = ())
     survey, *others = state.comparisons
     # The suspects are tried in turn, until one is confirmed.
     confirming = [other for other in others if other.symptom and other.symptom.effect is None]
-    if confirming and _is(confirming[-1], Judgement.BAD):
+    if confirming and _was_judged(confirming[-1], Judgement.BAD):
         return _through_bases(state, parents, bases, confirming[-1], others[len(confirming) :])
     if untried := _symptoms(survey)[len(confirming) :]:
         return Turn(Comparison(state.bad, state.good, untried[0]), Purpose.CONFIRM, len(parents), search_steps)
-    if doubts := [comparison for comparison in state.comparisons if _is(comparison, Judgement.SKIPPED)]:
+    if doubts := [comparison for comparison in state.comparisons if _was_judged(comparison, Judgement.SKIPPED)]:
         return Conclusion(Ending.NOT_JUDGED, doubts[0])
     return Conclusion(Ending.NOT_JUDGED if survey.outcome and survey.outcome.fault else Ending.NOT_WORSE, survey)
 
 
-def _is(comparison: Comparison, judgement: Judgement) -> bool:
+def _was_judged(comparison: Comparison, judgement: Judgement) -> bool:
     return comparison.outcome is not None and comparison.outcome.judgement is judgement
 
 
@@ -98,18 +98,18 @@ def _steps(candidates: int) -> int:
 def _through_bases(
     state: Bisection, parents: Parents, bases: Sequence[str], confirmed: Comparison, judged: Sequence[Comparison]
 ) -> Turn | Conclusion:
-    """The range begins after the merge bases, and `good` does not vouch for them: its branch may have had a fix."""
+    """Judge the merge bases, then search the range. `good` does not vouch for them, as its branch may have a fix."""
     of_bases = judged[: len(bases)]
     for comparison in of_bases:
-        if _is(comparison, Judgement.BAD):
+        if _was_judged(comparison, Judgement.BAD):
             return Conclusion(Ending.BAD_MERGE_BASE, comparison)
     if untried := bases[len(judged) :]:
         comparison = Comparison(untried[0], state.good, _symptoms(confirmed)[0])
         return Turn(comparison, Purpose.MERGE_BASE, len(parents), len(untried) - 1 + _steps(len(parents)))
     found = _narrow(state, parents, confirmed, judged[len(bases) :])
-    # A culprit has been held against its own parent, which settles it whatever the merge bases are.
+    # A culprit has been compared with its own parent, which settles it whatever the merge bases are.
     if isinstance(found, Conclusion) and found.ending is not Ending.CULPRIT:
-        return replace(found, skipped_bases=[base.commit for base in of_bases if _is(base, Judgement.SKIPPED)])
+        return replace(found, skipped_bases=[base.commit for base in of_bases if _was_judged(base, Judgement.SKIPPED)])
     return found
 
 
@@ -121,13 +121,13 @@ def _narrow(
     left, skipped, earliest_bad = ancestors[state.bad], set(), confirmed
     for comparison in judged:
         if left.bit_count() == 1:
-            if _is(comparison, Judgement.BAD):
+            if _was_judged(comparison, Judgement.BAD):
                 return Conclusion(Ending.CULPRIT, comparison, [comparison.commit])
             return Conclusion(Ending.NOT_BY_ITSELF, earliest_bad, _named(ancestors[comparison.commit], commits))
-        if _is(comparison, Judgement.BAD):
+        if _was_judged(comparison, Judgement.BAD):
             left &= ancestors[comparison.commit]
             earliest_bad = comparison
-        elif _is(comparison, Judgement.GOOD):
+        elif _was_judged(comparison, Judgement.GOOD):
             left &= ~ancestors[comparison.commit]
         else:
             skipped.add(comparison.commit)
@@ -158,7 +158,10 @@ def _named(bits: int, commits: Sequence[str]) -> list[str]:
 
 
 def _nearest_the_middle(places: Mapping[str, int], skipped: set[str]) -> str | None:
-    """Commits that do not build come in a row, so each further one doubles the distance that is kept from them."""
+    """Return the untried commit that is nearest to the middle of the range.
+
+    Commits that do not build come in a row, so each skipped commit doubles the distance that is kept from them.
+    """
     gaps = [place for commit, place in places.items() if commit in skipped]
     untried = [commit for commit in places if commit not in skipped]
     distant = [commit for commit in untried if all(abs(places[commit] - gap) >= 2 ** len(gaps) / 2 for gap in gaps)]

@@ -1,4 +1,4 @@
-"""A plan's stay in Ansible's temporary directory, where the tasks of the `measure` role find it."""
+"""Writes a plan into Ansible's temporary directory, where the tasks of the `_measure` role find it."""
 
 from __future__ import annotations
 
@@ -42,18 +42,18 @@ class Staging:
     def __init__(self, directory: str) -> None:
         self._directory = Path(directory)
         self.manifest = ManifestFile(self._directory / "staged.json")
-        """What is known of it before a host has been asked."""
+        """This manifest has what is known of the run before any host has been contacted."""
 
     def slice(self, number: int) -> RecordFile[StagedSlice]:
         return RecordFile(self._directory / f"slice-{number}.json", StagedSlice)
 
     def write(self, run_id: str, plan: Plan, embedded_lab: bool) -> None:
         # A server with a certificate of its own may sign with any algorithm.
-        is_open = not all(cell.certificate for cell in plan.cells)
+        needs_all = not all(cell.certificate for cell in plan.cells)
+        used = {value for cell in plan.cells for value in cell.axes.values()}
         algorithms = {
-            kind: {name: entry for name, entry in catalogue(kind).items() if name in used or is_open}
+            kind: {name: entry for name, entry in catalogue(kind).items() if name in used or needs_all}
             for kind in CODE_POINT_KEYS
-            for used in [{value for cell in plan.cells for value in cell.axes.values()}]
         }
         manifest = Manifest(version(), run_id, timestamp(), None, embedded_lab, plan, algorithms)
         self.manifest.write(replace(manifest, checkout=checkout.identify()))
@@ -62,21 +62,22 @@ class Staging:
     def write_slices(self, plan: Plan, slices: Iterable[Slice]) -> None:
         secret = secrets.token_hex(16)
         stacks = {name: stack_secrets.restored(name, stack) for name, stack in plan.stacks.items()}
-        for each in slices:
-            trials = [*(plan.trials[number].cell for number in each.trials), *each.profiles, *each.counted]
+        for planned in slices:
+            unnumbered = [*planned.profiles, *planned.counted]
+            trials = [plan.trials[number].cell for number in planned.trials] + unnumbered
             staged = StagedSlice(
                 measure=plan.measure,
                 switches=plan.switches,
-                profiles=bool(each.profiles),
-                counted_exchanges=(plan.counted_exchanges or 0) if each.counted else 0,
+                profiles=bool(planned.profiles),
+                counted_exchanges=(plan.counted_exchanges or 0) if planned.counted else 0,
                 secret=secret,
-                numbers=[*each.trials, *[each.first] * (len(trials) - len(each.trials))],
+                numbers=[*planned.trials, *[planned.first] * len(unnumbered)],
                 trials=trials,
-                link=plan.blocks[each.block].link,
+                link=plan.blocks[planned.block].link,
                 stacks=stacks,
                 cells=[plan.cells[cell] for cell in set(trials)],
             )
-            self.slice(each.id).write(staged)
+            self.slice(planned.id).write(staged)
 
 
 def timestamp() -> str:

@@ -1,4 +1,4 @@
-"""A step of a campaign: the runs that the `campaign` role measures before it asks for the next step."""
+"""Defines a step of a campaign: the runs that the `_measure` role measures before it asks for the next step."""
 
 from __future__ import annotations
 
@@ -34,8 +34,8 @@ class TunedBlock(Block):
 
 
 @dataclass(frozen=True)
-class Part:
-    """One run, as the `measure` role takes it."""
+class StagedRun:
+    """One run whose plan has been staged, in the form that the `_measure` role takes."""
 
     id: str
     hold: str
@@ -48,15 +48,15 @@ class Part:
     resumed: bool
     planned_earlier: bool
     cpus: Mapping[str, Sequence[int]]
-    """By host, where a resumed run began."""
+    """For a resumed run, these are the CPUs on which each host began it."""
     blocks: Sequence[TunedBlock]
     steps: schedule.Parallel
     cert_dirs: Sequence[str] = ()
-    """The user's own, whose keys the servers get for this run."""
+    """These are the user's certificate directories, whose keys the servers get for this run."""
     adds_rounds: bool = False
     """Whether the run has ended before, and `steps` are its next batch."""
     demand: Demand | None = None
-    """If any cell has many connections."""
+    """The workers, sockets and memory that the hosts must have room for, if any cell has many connections."""
     spares_server: bool = False
     """Whether the server's host has only a service, and stays as it is."""
 
@@ -70,31 +70,34 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Step:
+class CampaignStep:
     campaign: str
     output: str
-    parts: Sequence[Part]
+    parts: Sequence[StagedRun]
     needs: Needs | None = None
-    """None if the hosts have it all from an earlier step."""
+    """This is None if an earlier step has provisioned everything that the hosts need."""
     question: Sequence[str] = ()
-    """The arguments of the analysis whose answer decides the next step. With none, this step is the last."""
+    """The arguments of the analysis whose answer decides the next step. A step without any is the last."""
     command: str | None = None
-    """What resumes it."""
+    """The command that resumes the campaign."""
     error: str | None = None
     """Why a campaign that must still be reported cannot begin."""
     repository: str | None = None
     """A bisection's URL. It may hold credentials, so no file has it."""
 
 
-def part(testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None, known_id: str | None = None) -> Part:
+def stage(
+    testbed: Testbed, plan: Plan, output: Path, latest: Path | None = None, known_id: str | None = None
+) -> StagedRun:
+    """Write the plan where the role's tasks find it, and return the run."""
     check_services([plan])
     staged = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)
-    part_id = known_id or secrets.token_hex(6)
-    Staging(staged).write(part_id, plan, testbed.embedded_lab)
+    run_id = known_id or secrets.token_hex(6)
+    Staging(staged).write(run_id, plan, testbed.embedded_lab)
     stored = RunDirectory(output).manifest
     begun = stored.read() if stored.path.exists() else None
-    return Part(
-        id=part_id,
+    return StagedRun(
+        id=run_id,
         hold=testbed.id,
         pairs=testbed.pairs,
         peers=testbed.peers,
@@ -128,10 +131,10 @@ def _tuned_blocks(plan: Plan) -> list[TunedBlock]:
     return tuned
 
 
-def batch(testbed: Testbed, stored: Manifest, grown: Plan, output: Path) -> Part:
-    """Return the part that measures the slices by which a run's plan has grown."""
+def batch(testbed: Testbed, stored: Manifest, grown: Plan, output: Path) -> StagedRun:
+    """Return the run with only the slices by which its plan has grown."""
     added = grown.slices[len(stored.plan.slices) :]
-    whole = part(testbed, grown, output, known_id=stored.id)
+    whole = stage(testbed, grown, output, known_id=stored.id)
     return replace(whole, resumed=False, adds_rounds=True, steps=schedule.in_parallel(added))
 
 
@@ -147,7 +150,7 @@ def check_services(plans: Sequence[Plan]) -> None:
 
 
 def check_controller(testbed: Testbed, plans: Sequence[Plan]) -> None:
-    # The lab installs it itself.
+    # The embedded lab installs tshark itself.
     if not testbed.embedded_lab and not shutil.which("tshark"):
         if any(stack.needs_capture for plan in plans for stack in plan.stacks.values()):
             raise UserError("The controller needs tshark to see what a stack's own programs negotiate. Install it.")

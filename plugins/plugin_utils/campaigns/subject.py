@@ -1,9 +1,9 @@
-"""The component whose commits a check or a bisection compares, and the cells that it can affect."""
+"""Finds the component whose commits a check or a bisection compares, and the cells that it can affect."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from ...module_utils.model.axes import AXES, IMPL, VARIANT
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.records import BUILTIN, Combination, Sources, build_of
 from ...module_utils.model.stacks import Source
-from ..builds import components
+from ..builds import components, repository, trees
 from ..inputs import sources, stacks
 from ..inputs.call import Call
 from ..inputs.experiment import Experiment
 from ..plan import cells, planner, support
 from ..plan.request import Request
-from . import asking, rounds, variants
+from . import experiments, rounds, variants
 
 
 def requests(call: Call, parts: Sequence[Experiment], verb: str) -> tuple[str, list[Request]]:
@@ -29,8 +29,8 @@ def requests(call: Call, parts: Sequence[Experiment], verb: str) -> tuple[str, l
         component, source = _of_repository(call)
         parts = [_with_source(part, component, source) for part in parts]
     else:
-        trees = variants.candidate(list(map(_request, parts)), "a comparison of commits")
-        component = _of_sources(call, trees, verb)
+        candidate = variants.candidate(list(map(_request, parts)), "a comparison of commits")
+        component = chosen_component(call, candidate, verb)
     is_preset = "experiment" not in call.texts
     if is_preset and component in stacks.users_own():
         # The preset names only quiclab's stacks.
@@ -45,7 +45,7 @@ def requests(call: Call, parts: Sequence[Experiment], verb: str) -> tuple[str, l
 
 
 def _request(part: Experiment) -> Request:
-    return asking.merged(part, {})
+    return experiments.as_request(part, {})
 
 
 def _of_repository(call: Call) -> tuple[str, Source]:
@@ -69,8 +69,19 @@ def _of_repository(call: Call) -> tuple[str, Source]:
     return name, {"git": url}
 
 
-def _of_sources(call: Call, trees: Mapping[str, Source], verb: str) -> str:
-    names = [name for name, source in trees.items() if "git" in source]
+def commit(call: Call, variable: str, url: str, example: str) -> str:
+    """Return the hash of the commit that a variable names in the repository."""
+    if not call.text(variable):
+        raise UserError(f"{variable}: name a branch, tag or commit, as in {example}.")
+    try:
+        return repository.commit(url, call.text(variable))
+    except UserError as error:
+        raise UserError(f"{variable}: {trees.explained(error, url)}") from None
+
+
+def chosen_component(call: Call, candidate: variants.Components, verb: str) -> str:
+    """Return the only component that comes from git, or the one that `component` names."""
+    names = [name for name, source in candidate.items() if "git" in source]
     if not names:
         raise UserError(
             "repository: name the git repository, as in -e repository=../quiche, "
@@ -84,7 +95,7 @@ def _of_sources(call: Call, trees: Mapping[str, Source], verb: str) -> str:
 
 def _with_source(part: Experiment, component: str, source: Source) -> Experiment:
     known: Sources = {**part.values, **part.given}.get("sources") or {sources.UNNAMED: {}}
-    moved = {variant: {**trees, component: source} for variant, trees in known.items()}
+    moved = {variant: {**others, component: source} for variant, others in known.items()}
     return replace(part, given={**part.given, "sources": moved})
 
 
@@ -129,10 +140,10 @@ def _counting_where_possible(parts: Sequence[Experiment]) -> list[Experiment]:
 
     If the user asked for counts that no part can give, they stay as they are, and the planner says why.
     """
-    futile = [_counts_nothing(part) for part in parts]
-    if all(futile) and "instructions" in parts[0].given:
+    uncountable = [_counts_nothing(part) for part in parts]
+    if all(uncountable) and "instructions" in parts[0].given:
         return list(parts)
-    return [_without_counts(part) if is_futile else part for part, is_futile in zip(parts, futile)]
+    return [_without_counts(part) if is_uncountable else part for part, is_uncountable in zip(parts, uncountable)]
 
 
 def _without_counts(part: Experiment) -> Experiment:

@@ -26,7 +26,7 @@ def candidate(requests: Sequence[Request], campaign: str) -> Components:
             known = ", ".join(sources) or "none"
             raise UserError(f"variant: {campaign} tests one of the variants in `sources`: {known}.")
         found.append({**stacks.trees(), **(sources[names[0]] if names else {})})
-    if any(each != found[0] for each in found):
+    if any(components != found[0] for components in found):
         raise UserError(f"sources: for {campaign}, an experiment's parts must have the same. Give them once, with -e.")
     return found[0]
 

@@ -10,7 +10,7 @@ from ...module_utils.model.records import Algorithm
 from .. import paths
 
 KINDS = ("kem", "sig")
-"""Those that liboqs can provide."""
+"""liboqs can provide these kinds of algorithm."""
 
 
 @functools.cache
@@ -24,4 +24,6 @@ def chosen(axis: str, axes: Values) -> Algorithm:
 
 
 def releases() -> list[str]:
-    return list(dict.fromkeys(each for kind in KINDS for entry in catalogue(kind).values() for each in entry.releases))
+    """Return every release of liboqs that the catalogue names."""
+    entries = [entry for kind in KINDS for entry in catalogue(kind).values()]
+    return list(dict.fromkeys(release for entry in entries for release in entry.releases))

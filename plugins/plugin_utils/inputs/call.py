@@ -17,7 +17,7 @@ from ...module_utils.model.errors import UserError
 from ...module_utils.model.options import as_option
 from .. import paths
 from . import extra_vars, hosts, places, stack_file, variables
-from .experiment import Values
+from .experiment import Variables
 from .invocation import Invocation
 
 _OF_THE_TESTBED = ("lab_dir", "lab_pairs", "lab_suite", "measure_", "tuning_", "quiclab_")
@@ -26,10 +26,10 @@ _OF_THE_TESTBED = ("lab_dir", "lab_pairs", "lab_suite", "measure_", "tuning_", "
 @dataclass(frozen=True)
 class Testbed:
     id: str
-    """Under which the playbook holds the hosts."""
+    """The playbook holds the hosts under this id."""
     embedded_lab: bool
     pairs: Mapping[str, Sequence[str]]
-    """By name, the client and the server."""
+    """The client and the server of each pair, by the pair's name."""
     peers: Mapping[str, str]
 
 
@@ -40,11 +40,11 @@ class Call:
         self.command, self.invocation, self.task_vars = command, invocation, task_vars
         self.texts = self._given(accepted)
         self.lines: list[str] = []
-        """What to tell the user, if the call is accepted."""
+        """These lines are shown to the user if the call is accepted."""
 
     def _given(self, accepted: Collection[str]) -> dict[str, list[str]]:
         inventory = self.invocation.inventory_variables()
-        defined = {name for each in inventory for name in each}
+        defined = {name for of_entity in inventory for name in of_entity}
         if ignored := sorted(defined.intersection(variables.NAMES)):
             Display().warning(f"{', '.join(ignored)}: ignored in the inventory. Use -e or an experiment file.")
         others = extra_vars.role_arguments().union(*map(extra_vars.names_in, inventory))
@@ -56,7 +56,7 @@ class Call:
             Display().warning(f"{name}: ignored in the inventory: {extra_vars.without_effect(name, self.command)}")
         return texts
 
-    def values(self) -> Values:
+    def values(self) -> Variables:
         """Return the axes and settings that were given."""
         return {name: variables.parse(name, items) for name, items in self.texts.items() if name in variables.NAMES}
 
@@ -71,7 +71,7 @@ class Call:
         """Return what gives a variable the same value in another command. `hide` takes the secrets out of a text."""
         texts = self.texts[name]
         if name == SERVICE.name:
-            # One by one, so that hiding the secrets of one URL leaves the next alone.
+            # The URLs are hidden one by one, so that hiding the secrets of one URL leaves the next alone.
             urls = [hide(url.strip().replace(" ", "%20")) for text in texts for url in places.urls(text)]
             return urls[0] if len(urls) == 1 and "," not in urls[0] else urls
         if name in (*variables.PLACES, "stacks", "reference") and isinstance(texts[0], places.Whole):
@@ -100,8 +100,9 @@ class Call:
         return options
 
     def register_stacks(self) -> None:
-        for path in variables.parse("stacks", self.texts["stacks"]) if "stacks" in self.texts else ():
-            stack_file.register(Path(path))
+        if "stacks" in self.texts:
+            for path in variables.parse("stacks", self.texts["stacks"]):
+                stack_file.register(Path(path))
 
     def testbed(self) -> Testbed:
         self.invocation.check_inventory_sources()
@@ -110,7 +111,9 @@ class Call:
         pairs = hosts.lab_pairs(self.task_vars.get("lab_pairs", 1)) if lab else hosts.pairs(clients, servers)
         named = "; ".join(f"client {client}, server {server}" for client, server in pairs.values())
         self.lines.append(f"Hosts: {'the embedded lab' if lab else named}.")
-        peers = {host: peer for pair in pairs.values() for host, peer in (pair, pair[::-1])}
+        peers: dict[str, str] = {}
+        for client, server in pairs.values():
+            peers |= {client: server, server: client}
         return Testbed(secrets.token_hex(6), lab, pairs, peers)
 
     def require_forks(self, testbed: Testbed) -> None:

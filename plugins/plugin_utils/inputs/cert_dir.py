@@ -41,12 +41,12 @@ _OTHER_KEY_TYPES = {
 @dataclass(frozen=True)
 class OwnChain:
     digest: str
-    """This changes with the certificates, whatever their roles."""
+    """The digest covers the certificates, but not which of them are sent and which are trusted."""
     server_name: str
     axes: Values
-    """The values that it has for the axes which describe a chain."""
+    """The chain's values of the axes that describe a chain."""
     certificates: str
-    """In PEM, those that are sent and then those that are trusted."""
+    """The certificates in PEM: first the ones that the server sends, and then the ones that the client trusts."""
     key: private_keys.PrivateKey
 
     @property
@@ -219,7 +219,7 @@ def _check_path(path: Sequence[x509.Certificate]) -> tuple[Algorithm, Algorithm]
 def _key(
     paths: Sequence[Path], leaf: x509.Certificate, algorithm: Algorithm, leaf_file: str
 ) -> private_keys.PrivateKey:
-    """A copy named priv.key goes stale when certbot renews, so the key is whichever belongs to the leaf."""
+    """Return the first key that belongs to the leaf. A copy named priv.key goes stale when certbot renews."""
     faults = []
     for path in paths:
         try:
@@ -236,7 +236,7 @@ def _names(certificate: x509.Certificate) -> list[str]:
 
 
 def _server_name(leaf: x509.Certificate) -> str:
-    """The client only checks it, and never resolves it."""
+    """Return the name that the client expects in the certificate. The client never resolves it."""
     if fault := certificate_files.why_no_extensions(leaf):
         raise UserError(f"the extensions of {subject(leaf)} are not valid X.509: {fault}")
     if not (names := _names(leaf)):

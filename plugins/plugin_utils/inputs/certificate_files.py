@@ -24,11 +24,11 @@ _Extension = TypeVar("_Extension", bound=x509.ExtensionType)
 class Bundle:
     certificates: Sequence[x509.Certificate]
     unreadable: Sequence[str]
-    """This says of every other member why it was left out."""
+    """Each sentence says why one of the file's other certificates was left out."""
 
 
 def bundle(path: Path) -> Bundle:
-    """Read a file of authorities. A system's has odd members, which matter only to a chain that needs them."""
+    """Read a file of CAs. A system's bundle has unreadable members, which matter only to a chain that needs them."""
     data = pem.content(path)
     blocks = list(pem.blocks(data))
     members = [block for block in blocks if block.label in _LABELS]
@@ -83,7 +83,7 @@ def why_no_extensions(certificate: x509.Certificate) -> str | None:
     return None
 
 
-def _parsed(block: pem.Block) -> x509.Certificate:
+def _parsed(block: pem.PemBlock) -> x509.Certificate:
     # A TRUSTED CERTIFICATE has OpenSSL's settings after the certificate.
     first = der.element(*next(der.elements(block.decoded())))
     with warnings.catch_warnings():

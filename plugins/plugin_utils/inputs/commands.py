@@ -9,18 +9,18 @@ from itertools import pairwise
 
 import yaml
 
+from ...module_utils.model.stacks import Command
 from .nodes import LineError, items, prose, typed_lines
-
-Command = list[str]
 
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
 _OPERATOR = re.compile(r"&&|\|\||[|<>;&`]|\$\(")
 _OPERATOR_AS_ARGUMENT = re.compile(r"[0-9&]?>|<|(&&?|\|\|?|;)$")
-# A line that begins with an option or a quotation goes on with the command before it.
-_GOES_ON = re.compile(r"""[-'"]""")
+# A line that begins with an option or a quotation continues the command before it.
+_CONTINUATION = re.compile(r"""[-'"]""")
 
 
-def one(name: str, node: yaml.Node) -> Command:
+def single(name: str, node: yaml.Node) -> Command:
+    """Return the one command that a key such as `client` holds."""
     found = _commands(name, node)
     if len(found) > 1:
         raise LineError(
@@ -32,7 +32,7 @@ def one(name: str, node: yaml.Node) -> Command:
 
 
 def steps(name: str, node: yaml.Node) -> list[Command]:
-    """Each item of a list is a command, and so is each line of a block."""
+    """Return the steps of a build. Each item of a list is a command, and so is each line of a block."""
     if isinstance(node, yaml.ScalarNode) and node.style in (None, ">") and len(lines := _as_typed(node)) > 1:
         raise LineError(
             node,
@@ -43,10 +43,12 @@ def steps(name: str, node: yaml.Node) -> list[Command]:
 
 
 def hooks(name: str, node: yaml.Node) -> list[Command]:
-    """A flat list is the arguments of one command."""
+    """Return the commands of `before` or `after`. A flat list is the arguments of one command."""
     parts = items(node)
-    if not isinstance(node, yaml.SequenceNode) or not parts:
-        return steps(name, node) if parts else _commands(name, node)
+    if not parts:
+        raise LineError(node, f"{name}: the command is empty.")
+    if not isinstance(node, yaml.SequenceNode):
+        return steps(name, node)
     if any(isinstance(part, yaml.SequenceNode) for part in parts) or " " in prose(name, parts[0]):
         return steps(name, node)
     words = [prose(name, part) for part in parts]
@@ -61,7 +63,7 @@ def two_readings(words: Sequence[str], one_a_line: bool = False, quoted: Sequenc
     bare = one_a_line and not any(word.startswith("-") for word in words)
     for before, word in pairwise(words):
         if word[:1].isalpha() and not before.startswith("-") and word not in quoted and (bare or " " in word):
-            several = ", ".join(f"[{', '.join(each.split())}]" for each in words)
+            several = ", ".join(f"[{', '.join(command.split())}]" for command in words)
             return f"this can be one command or more. Write [[{', '.join(words)}]] for one, or [{several}] for more."
     return None
 
@@ -75,7 +77,7 @@ def _as_typed(node: yaml.Node) -> list[str]:
 def _lines(text: str) -> list[str]:
     found: list[str] = []
     for line in map(str.strip, re.sub(r"\\\r?\n", " ", text).splitlines()):
-        if found and (_GOES_ON.match(line) or re.search("['\"]", _QUOTED.sub("", found[-1]))):
+        if found and (_CONTINUATION.match(line) or re.search("['\"]", _QUOTED.sub("", found[-1]))):
             found[-1] += "\n" + line
         elif line and not line.startswith("#"):
             found.append(line)

@@ -22,11 +22,11 @@ from .nodes import LineError, documents, errors_of, items, mapping, prose, scala
 
 PRESETS = paths.FILES / "experiments"
 
-Values = dict[str, Any]
-"""By variable, as its parser returns it."""
+Variables = dict[str, Any]
+"""Such a mapping has each variable's value as its parser returns it."""
 
 LABEL = "label"
-"""A sweep's name for its cells."""
+"""With this key, a sweep gives its cells a name."""
 
 _TEXTS = ("title", "description", "beside")
 LISTS = ("sweeps", "exclude", "expect_failure")
@@ -46,14 +46,14 @@ class Experiment:
     name: str
     scenario: Scenario
     texts: dict[str, str] = field(default_factory=dict)
-    values: Values = field(default_factory=dict)
-    """Axes, settings, and the lists `sweeps`, `exclude` and `expect_failure`."""
-    scales: dict[str, Values] = field(default_factory=dict)
-    """What each scale overrides."""
-    given: Values = field(default_factory=dict)
-    """The -e variables of the run that it is taken from."""
+    values: Variables = field(default_factory=dict)
+    """The values of the axes, of the settings, and of the lists `sweeps`, `exclude` and `expect_failure`."""
+    scales: dict[str, Variables] = field(default_factory=dict)
+    """The values that each scale overrides."""
+    given: Variables = field(default_factory=dict)
+    """For an experiment that is taken from a stored run, these are that run's -e variables."""
     inputs: Inputs | None = None
-    """What a run of it keeps of its files and its origin."""
+    """The record of the experiment's files and origin, which its run keeps."""
 
 
 def locate(name: str) -> Path:
@@ -100,7 +100,7 @@ def _variable(name: str, node: yaml.Node, base: Path) -> Any:
     texts = _texts(name, node)
     try:
         if name in AXES and len(texts) > 1:
-            # One by one first, so that an error has the line of its item.
+            # Each item is first parsed alone, so that an error has the line of its item.
             for item, text in zip(items(node), texts):
                 node = item
                 variables.parse(name, [text], base)
@@ -111,7 +111,7 @@ def _variable(name: str, node: yaml.Node, base: Path) -> Any:
         raise LineError(node, error) from None
 
 
-def _axis_lists(name: str, node: yaml.Node, base: Path) -> list[Values]:
+def _axis_lists(name: str, node: yaml.Node, base: Path) -> list[Variables]:
     lists = []
     for item in items(node):
         axes = mapping(item, [*AXES, LABEL] if name == "sweeps" else AXES)
@@ -122,8 +122,11 @@ def _axis_lists(name: str, node: yaml.Node, base: Path) -> list[Values]:
     return lists
 
 
-def _values(nodes: dict[str, yaml.Node], base: Path) -> Values:
-    return {name: (_axis_lists if name in LISTS else _variable)(name, node, base) for name, node in nodes.items()}
+def _values(nodes: dict[str, yaml.Node], base: Path) -> Variables:
+    return {
+        name: _axis_lists(name, node, base) if name in LISTS else _variable(name, node, base)
+        for name, node in nodes.items()
+    }
 
 
 def measure_of(root: yaml.Node) -> Scenario:

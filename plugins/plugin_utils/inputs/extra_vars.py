@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from ...module_utils.model.axes import INITCWND, LINK_PARAMETERS
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.scenarios.registry import MEASURES
 from ...module_utils.model.urls import without_secrets
@@ -19,9 +20,9 @@ from .. import paths
 from .places import Whole
 
 _FOREIGN = ("ansible_", "awx_", "tower_")
-# Arguments of roles that a run sets from its plan or never reads, each with what to give instead.
+# A run sets these arguments of roles from its plan, or never reads them. Each has the variable to give instead.
 _AXES_OF_ROLES = {
-    **{f"link_{name}": name for name in ("rtt", "loss", "rate", "initcwnd")},
+    **{f"link_{name}": name for name in (*LINK_PARAMETERS, INITCWND.name)},
     "link_profile": "link",
     "tuning_mtu": "mtu",
     "tuning_offload": "offload",
@@ -29,9 +30,6 @@ _AXES_OF_ROLES = {
     "build_flavor": "build",
     "build_variant": "variant",
     "build_sources": "sources",
-    "stack_description": "stacks",
-    "artifacts_output": "output",
-    "analysis_run": "output",
 }
 _OF_OTHER_PLAYBOOKS = {
     "tuning_persist": "tune.yml",
@@ -41,12 +39,11 @@ _OF_OTHER_PLAYBOOKS = {
     "nightly_state": "schedule_nightly.yml",
 }
 _INTERNAL = (
-    *("link_peer", "link_emulates", "tuning_peer", "tuning_run", "readiness_peer", "build_recipe", "packages_names"),
-    *("measure_plan", "measure_parts", "measure_side", "measure_peer", "provision_plan", "plan_command"),
-    *("certs_wanted", "artifacts_run", "analysis_arguments", "toolchain_conda_packages", "toolchain_conda_prefix"),
-    *("tuning_skip_fixed", "link_request", "link_run", "plan_result", "campaign_plan", "analysis_command"),
-    *("build_compared", "build_traits", "link_splits"),
-    *("base_host", "base_prefixes", "bootstrap_environment", "build_installed", "certs_directories", "perf_tool"),
+    *("link_peer", "link_emulates", "link_request", "tuning_peer", "tuning_run", "tuning_skip_fixed"),
+    *("build_recipe", "build_compared", "build_traits", "build_installed", "packages_names"),
+    *("toolchain_conda_packages", "toolchain_conda_prefix", "certs_wanted", "certs_directories"),
+    *("base_host", "base_prefixes", "bootstrap_environment"),
+    *("plan_command", "plan_result", "measure_parts", "perf_tool"),
 )
 _RUNS = (
     *(measure.command for measure in MEASURES.values()),
@@ -55,7 +52,7 @@ _RUNS = (
 
 
 def without_effect(name: str, command: str) -> str | None:
-    """Return the way out, for a role's argument that this command would ignore or be misled by."""
+    """Return what to do instead, if `name` is a role's argument that this command would ignore or be misled by."""
     if command not in _RUNS and (command != "provision" or name not in ("liboqs_release", "build_flavor")):
         return None
     if name in _AXES_OF_ROLES:
@@ -71,7 +68,7 @@ def without_effect(name: str, command: str) -> str | None:
 
 
 def overridden(names: Collection[str], command: str) -> list[str]:
-    """Return those of an inventory's names that say what to measure, and that a run leaves unused."""
+    """Return the inventory's variables that seem to say what to measure, but that a run does not use."""
     return [name for name in _AXES_OF_ROLES if name in names and without_effect(name, command)]
 
 
@@ -95,13 +92,18 @@ def _text(name: str, value: Any) -> str:
     # YAML takes a name such as 2025-01-31 for a date.
     if isinstance(value, (str, int, float)) or (isinstance(value, datetime.date) and not hasattr(value, "hour")):
         return str(value)
-    # Through aliases, a list or a mapping may be far too long to show.
-    shown = "a mapping" if isinstance(value, Mapping) else "an inner list" if isinstance(value, list) else repr(value)
+    # YAML's aliases can make a list or a mapping far too long to show.
+    if isinstance(value, Mapping):
+        shown = "a mapping"
+    elif isinstance(value, list):
+        shown = "an inner list"
+    else:
+        shown = repr(value)
     raise UserError(f"{name}: {shown} is neither a value nor a list of values. Put a text in quotes.")
 
 
 def _sources(value: object, levels: int = 3) -> object:
-    """A variant has components, and a component has keys such as `git`."""
+    """Return `sources` with texts for values. Its three levels are variants, components, and keys such as `git`."""
     if not isinstance(value, Mapping):
         return _text("sources", value)
     if not levels:

@@ -12,13 +12,13 @@ from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import DEFAULT_PAIR
 
 Hosts = Mapping[str, Mapping[str, Any]]
-"""By name, the inventory's variables."""
+"""Such a mapping has the inventory's variables of each host."""
 
 MOST_LAB_PAIRS = 8
 _EXAMPLE = "See inventory/example.yml."
 
 Pairs = dict[str, tuple[str, str]]
-"""By name, the client and the server."""
+"""Such a mapping has the client and the server of each pair."""
 
 
 def use_lab(clients: Hosts, servers: Hosts, inventory_named: bool) -> bool:
@@ -26,13 +26,15 @@ def use_lab(clients: Hosts, servers: Hosts, inventory_named: bool) -> bool:
 
 
 def lab_pairs(count: object) -> Pairs:
-    """As the lab role names them."""
+    """Return the embedded lab's pairs, with the names that the `lab` role gives them."""
     try:
-        numbers = range(1, values.count(1, MOST_LAB_PAIRS)(str(count)) + 1)
+        last = values.count(1, MOST_LAB_PAIRS)(str(count))
     except UserError as error:
         raise UserError(f"lab_pairs: {error}") from None
-    suffixes = {f"pair{number}" if number > 1 else DEFAULT_PAIR: str(number) * (number > 1) for number in numbers}
-    return {pair: (f"lab-client{suffix}", f"lab-server{suffix}") for pair, suffix in suffixes.items()}
+    found = {DEFAULT_PAIR: ("lab-client", "lab-server")}
+    for number in range(2, last + 1):
+        found[f"pair{number}"] = (f"lab-client{number}", f"lab-server{number}")
+    return found
 
 
 def pairs(clients: Hosts, servers: Hosts) -> Pairs:
@@ -43,21 +45,23 @@ def pairs(clients: Hosts, servers: Hosts) -> Pairs:
             )
     if both := set(clients) & set(servers):
         raise UserError(f"{', '.join(both)} is in both clients and servers. A pair needs two hosts. {_EXAMPLE}")
-    named = {name: str(each.get("quiclab_pair", DEFAULT_PAIR)) for name, each in {**clients, **servers}.items()}
+    named = {name: str(host.get("quiclab_pair", DEFAULT_PAIR)) for name, host in {**clients, **servers}.items()}
     found = {}
     for pair in dict.fromkeys(named.values()):
-        ours, theirs = ([name for name in hosts if named[name] == pair] for hosts in (clients, servers))
-        if (len(ours), len(theirs)) != (1, 1):
+        its_clients = [name for name in clients if named[name] == pair]
+        its_servers = [name for name in servers if named[name] == pair]
+        if len(its_clients) != 1 or len(its_servers) != 1:
             raise UserError(
-                f"quiclab_pair: a pair is one client and one server, and {pair!r} has the clients {ours} and the "
-                f"servers {theirs}. Give each host the name of its pair. {_EXAMPLE}"
+                f"quiclab_pair: a pair is one client and one server, and {pair!r} has the clients {its_clients} and "
+                f"the servers {its_servers}. Give each host the name of its pair. {_EXAMPLE}"
             )
-        client, server = _address(ours[0], clients[ours[0]]), _address(theirs[0], servers[theirs[0]])
+        client = _address(its_clients[0], clients[its_clients[0]])
+        server = _address(its_servers[0], servers[its_servers[0]])
         if client.ip == server.ip or client.version != server.version:
             raise UserError(
                 f"quiclab_address: the hosts need different addresses of one family, not {client} and {server}."
             )
-        found[pair] = (ours[0], theirs[0])
+        found[pair] = (its_clients[0], its_servers[0])
     return found
 
 

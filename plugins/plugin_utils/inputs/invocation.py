@@ -21,7 +21,7 @@ from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ...module_utils.model.errors import UserError
 
-# The options that a scheduled job repeats, by their names in Ansible's parser.
+# A scheduled job repeats these options. They are listed by their names in Ansible's parser.
 _OPTIONS = {
     "remote_user": "--user",
     "private_key_file": "--private-key",
@@ -39,18 +39,18 @@ _OPTIONS = {
         for name in ("ssh_common", "ssh_extra", "scp_extra", "sftp_extra")
     },
 }
-# Those that ask at the terminal, each with what to give instead.
+# These options prompt at the terminal. Each is listed with the option to give instead.
 _PROMPTS = {
     "ask_pass": ("-k", "--connection-password-file"),
     "become_ask_pass": ("-K", "--become-password-file"),
     "ask_vault_pass": ("--ask-vault-pass", "--vault-password-file"),
 }
-# Not SSH_AUTH_SOCK, whose agent ends with the login.
+# A scheduled job keeps these environment variables. SSH_AUTH_SOCK is left out, since its agent ends with the login.
 _KEPT_VARIABLES = re.compile(
     r"ANSIBLE_\w+|XDG_CACHE_HOME|PATH|HOME|GIT_SSH\w*|GIT_SSL_\w+|PIP_\w+|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE"
     r"|(?i:(https?|ftp|all|no)_proxy)"
 )
-# A password script may read it from there. Stored beside the vault, it would open it.
+# A script may read the vault's password from such a variable. It is never stored, since it would open the vault.
 _VAULT_PASSWORD = re.compile(r"ANSIBLE_\w*VAULT\w*_(PASS|PASSWD|PASSWORD|PASSPHRASE|PW|KEY|SECRET)")
 _ENVIRONMENT_LOOKUP = re.compile(r"""\(\s*\\?["'](?:ansible\.builtin\.)?env\\?["']\s*,\s*\\?["'](\w+)""")
 _OF_THE_SCHEDULE = ("nightly_state", "nightly_time")
@@ -61,7 +61,7 @@ def _options_to_repeat() -> list[str]:
     for name, (option, instead) in _PROMPTS.items():
         if given.get(name):
             raise UserError(f"{option}: nobody types a password for a scheduled night. Give {instead} FILE.")
-    if any(each.rpartition("@")[2].startswith("prompt") for each in given.get("vault_ids") or []):
+    if any(vault_id.rpartition("@")[2].startswith("prompt") for vault_id in given.get("vault_ids") or []):
         raise UserError("--vault-id: nobody answers a prompt for a scheduled night. Give --vault-id LABEL@FILE.")
     return _connection_options()
 
@@ -96,10 +96,12 @@ class Invocation:
         )
 
     def inventory_options(self) -> list[str]:
-        return [f"--inventory={each}" for each in self._task_vars["ansible_inventory_sources"] if self.inventory_named]
+        if not self.inventory_named:
+            return []
+        return [f"--inventory={source}" for source in self._task_vars["ansible_inventory_sources"]]
 
     def program_and_hosts(self) -> list[str]:
-        """Return the words with which a person reaches the same hosts."""
+        """Return the start of a command that reaches the same hosts from a terminal."""
         prompts = [option for name, (option, _) in _PROMPTS.items() if context.CLIARGS.get(name)]
         program = os.environ.get("QUICLAB_PLAY") or str(Path(sys.argv[0]).absolute())
         return [program, *self.inventory_options(), *_connection_options(), *prompts]
@@ -173,7 +175,7 @@ class Invocation:
             if path.is_file() and source not in parsed:
                 raise UserError(f"-i: Ansible cannot read the inventory {source}. Its warnings above say why.")
             if not path.exists() and "," not in source and (self.inventory_named or origin != "default"):
-                raise UserError(f"-i: there is no inventory {source}. Mend the path, or leave -i out to use the lab.")
+                raise UserError(f"-i: there is no inventory {source}. Fix the path, or leave -i out to use the lab.")
 
     def inventory_variables(self) -> list[Mapping[str, Any]]:
         """Return the variables of every group and host as the inventory wrote them, without -e."""

@@ -1,4 +1,4 @@
-"""The copies of its experiment, stack and sources files that a run keeps, with commits for refs and no secrets."""
+"""Makes a run's copies of its experiment, stack and sources files, with commits in place of refs and no secrets."""
 
 from __future__ import annotations
 
@@ -107,7 +107,8 @@ def contents(plan: Plan, files: KeptFiles) -> dict[Path, str]:
         if tree := tree_of(plan, name):
             text = _written([_with_keys(nodes.composed(text)[0], {"source": sources.as_given(tree)})])
         found[files.stack(name)] = text
-    if text := inputs.experiment_file or "":
+    if inputs.experiment_file:
+        text = inputs.experiment_file
         roots = nodes.composed(text)
         if any(_has_key(root, "sources", "stacks") for root in roots):
             beside: dict[str, object] = {

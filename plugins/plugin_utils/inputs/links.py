@@ -1,4 +1,4 @@
-"""The parameters of an emulated link: from its profile, and the axes that override that."""
+"""Works out the impairments of an emulated link from its profile and from the axes that override the profile."""
 
 from __future__ import annotations
 
@@ -8,6 +8,6 @@ from .. import paths
 
 
 def spelled_out(asked: Values) -> dict[str, Value]:
-    """Return each as it was given, else as the profile has it."""
+    """Return the value of each impairment: the one that was given, or else the profile's."""
     profile = paths.data("links")[LINK.of(asked)]
     return {name: profile.get(name) if asked[name] == DEFAULT else asked[name] for name in LINK_PARAMETERS}

@@ -85,7 +85,7 @@ def _name(key: yaml.Node) -> str:
 def pairs(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
     """Return a mapping's keys and values, with those that `<<` merges in and that it does not have itself."""
     sources = [source for key, value in node.value if key.tag == _MERGE for source in items(value)]
-    # In place, so that a mapping is worked out once however often it is named.
+    # The node is changed in place, so that a mapping is worked out once however often it is named.
     node.value = own = [(key, value) for key, value in node.value if key.tag != _MERGE]
     merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     for source in sources:
@@ -116,7 +116,7 @@ def mapping(node: yaml.Node, known: Iterable[str] | None, page: str = "docs/expe
 
 
 def items(node: yaml.Node) -> list[yaml.Node]:
-    """One item may stand for a list of it."""
+    """Return the items of a list. Any other node counts as a list of one."""
     return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
 
 

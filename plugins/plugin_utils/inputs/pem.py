@@ -54,7 +54,7 @@ _BY_DER_TAGS = {
 
 
 @dataclass(frozen=True)
-class Block:
+class PemBlock:
     label: str
     body: bytes | None = field(repr=False)
     """This is None if the line END is missing."""
@@ -81,12 +81,12 @@ def content(path: Path) -> bytes:
     return data
 
 
-def blocks(data: bytes) -> Iterator[Block]:
+def blocks(data: bytes) -> Iterator[PemBlock]:
     """Yield the blocks, and pass over any text between them."""
     _, *parts = _BEGIN.split(data)
     for label, rest in zip(parts[::2], parts[1::2]):
         body, end, _ = rest.partition(b"-----END " + label + b"-----")
-        yield Block(label.decode(), body if end else None)
+        yield PemBlock(label.decode(), body if end else None)
 
 
 def lacks(wanted: str, data: bytes, path: Path) -> UserError:

@@ -31,11 +31,11 @@ class Whole(str):
     __slots__ = ()
 
 
-class _Way(NamedTuple):
-    """A way of reading the start of a text as paths."""
+class _Reading(NamedTuple):
+    """One way of reading the start of a text as paths. It is a linked list, so that readings share their starts."""
 
     last: str
-    before: _Way | None
+    before: _Reading | None
 
     def paths(self) -> list[str]:
         found, way = [], self
@@ -59,7 +59,8 @@ def paths(text: str, base: Path) -> list[str]:
 def urls(text: str) -> list[str]:
     """Return the URLs in a text. A comma separates only before another URL, a space or `none`."""
     if isinstance(text, Whole):
-        return [text] if not re.search(r"\s\S?https://", text.strip()) else [_one_url(text)]
+        may_be_several = re.search(r"\s\S?https://", text.strip())
+        return [_one_url(text) if may_be_several else text]
     text = text.strip()
     if values.is_bracketed(text):
         return [url for item in _items(text[1:-1]) for url in urls(Whole(item))]
@@ -72,7 +73,7 @@ def urls(text: str) -> list[str]:
         items[-1] = items[-1].removesuffix(",")
     elif text.endswith(","):
         raise _two_url_readings(text, [text[:-1]])
-    # As in ?mirrors=https://a/,https://b/
+    # A query may itself hold a list of URLs, as in ?mirrors=https://a/,https://b/
     if any("://" in item.partition("?")[2] for item in items[:-1]):
         raise _two_url_readings(text, items)
     return [_one_url(item) for item in items]
@@ -104,9 +105,11 @@ def _items(inner: str) -> list[str]:
     """Split what stands in brackets, where every comma separates unless it is in quotes."""
     found: list[str] = []
     with contextlib.suppress(ValueError, RecursionError):
-        if all(isinstance(item, str) for item in json.loads(f"[{inner}]")):
-            found = json.loads(f"[{inner}]")
-    inner, position = inner.rstrip(), len(inner) if found else 0
+        from_json = json.loads(f"[{inner}]")
+        if all(isinstance(item, str) for item in from_json):
+            found = from_json
+    inner = inner.rstrip()
+    position = len(inner) if found else 0
     while position < len(inner):
         match = _ITEM.match(inner, position)
         assert match
@@ -118,7 +121,7 @@ def _items(inner: str) -> list[str]:
 
 
 def _bracketed_paths(text: str, base: Path) -> Sequence[str]:
-    """A path may begin and end with a bracket too."""
+    """Return the paths in a text in brackets, which is either a list or one path with brackets in its name."""
     try:
         items = _items(text.strip()[1:-1])
     except UserError:
@@ -161,12 +164,14 @@ def _two_path_readings(text: str, one: Sequence[str], other: Sequence[str]) -> U
 def _readings(text: str, base: Path) -> list[list[str]]:
     """Return up to two ways of cutting a text at its commas so that every part exists."""
     pieces = text.split(",")
-    # By the number of pieces that they cover.
-    ways: list[list[_Way]] = [[] for _ in range(len(pieces) + 1)]
-    ways[0].append(_Way("", None))
+    # The readings are indexed by the number of pieces that they cover.
+    ways: list[list[_Reading]] = [[] for _ in range(len(pieces) + 1)]
+    ways[0].append(_Reading("", None))
     for start in range(len(pieces)):
-        for end, path in _paths_from(pieces, start, base) if ways[start] else ():
-            ways[end] += [_Way(path, way) for way in ways[start]]
+        if not ways[start]:
+            continue
+        for end, path in _paths_from(pieces, start, base):
+            ways[end] += [_Reading(path, way) for way in ways[start]]
             del ways[end][2:]
     # A list may end in a comma.
     ends = [len(pieces)] if pieces[-1].strip() or len(pieces) == 1 else [len(pieces), len(pieces) - 1]

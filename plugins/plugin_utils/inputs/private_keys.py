@@ -30,7 +30,7 @@ _OPENSSH_IN_THE_CLEAR = b"openssh-key-v1\0\0\0\0\4none"
 class PrivateKey:
     pem: str = field(repr=False)
     lacks_seed: bool = False
-    """An ML-DSA key that is only expanded, which BoringSSL's own code does not read."""
+    """Whether this is an expanded ML-DSA key without its seed, which BoringSSL's own code does not read."""
 
     def sealed_for(self, recipient: str) -> str:
         """Return the key in a CMS envelope that only the holder of this certificate's key can open."""
@@ -64,7 +64,7 @@ def read(path: Path, leaf: x509.Certificate, algorithm: Algorithm, leaf_file: st
         raise UserError(f"it is damaged: its block {block.label} is cut off or has been changed.") from None
 
 
-def _refuse_encrypted(block: pem.Block, file: str) -> None:
+def _refuse_encrypted(block: pem.PemBlock, file: str) -> None:
     if block.label == _ENCRYPTED or b"Proc-Type: 4,ENCRYPTED" in (block.body or b""):
         raise UserError(f"it is encrypted. `openssl pkey -in {file}` writes a copy that is not.")
     if block.label == _OPENSSH and not block.decoded().startswith(_OPENSSH_IN_THE_CLEAR):
@@ -88,7 +88,7 @@ def _armoured(label: str, data: bytes) -> str:
     return "\n".join([f"-----BEGIN {label}-----", *lines, f"-----END {label}-----", ""])
 
 
-def _classical(block: pem.Block, leaf: x509.Certificate) -> PrivateKey:
+def _classical(block: pem.PemBlock, leaf: x509.Certificate) -> PrivateKey:
     load = serialization.load_ssh_private_key if block.label == _OPENSSH else serialization.load_pem_private_key
     key = load(_armoured(block.label, block.decoded()).encode(), None)
     if key.public_key() != leaf.public_key():
@@ -98,7 +98,7 @@ def _classical(block: pem.Block, leaf: x509.Certificate) -> PrivateKey:
 
 
 def _post_quantum(pkcs8: bytes, leaf: x509.Certificate, algorithm: Algorithm) -> PrivateKey:
-    """cryptography reads only ML-DSA's seeds, and only in its latest versions."""
+    """Check a key by hand, because cryptography reads only ML-DSA's seeds, and only in its latest versions."""
     version, identifier, private = der.contents(der.contents(pkcs8)[0])[:3]
     _, public = _public_key(leaf)
     lacks_seed = False
@@ -112,11 +112,17 @@ def _post_quantum(pkcs8: bytes, leaf: x509.Certificate, algorithm: Algorithm) ->
 
 
 def _ml_dsa(private: bytes, public: bytes, rows: int, columns: int, expanded_size: int) -> tuple[bytes, bool]:
-    """Takes the forms of RFC 9881. Returns the seed if there is one, or else the pair that liboqs needs."""
+    """Read a key in any form of RFC 9881, and return it together with whether it lacks its seed.
+
+    The result is the seed if there is one, or else the expanded key followed by the public key, as liboqs needs it.
+    """
     ((tag, contents),) = der.elements(private)
-    seed, expanded = (
-        der.contents(contents) if tag == der.SEQUENCE else (contents, b"") if tag == _SEED else (b"", contents)
-    )
+    if tag == der.SEQUENCE:
+        seed, expanded = der.contents(contents)
+    elif tag == _SEED:
+        seed, expanded = contents, b""
+    else:
+        seed, expanded = b"", contents
     if (seed and len(seed) != 32) or (tag != _SEED and len(expanded) < expanded_size):
         raise ValueError
     # A public key begins with the start of its seed's hash, and an expanded key holds the public one's hash.

@@ -39,7 +39,7 @@ def _load(path: Path) -> Sources:
 
 
 def read(node: yaml.Node, base: Path) -> Sources:
-    """Paths are relative to `base`. A mapping of components alone is one variant."""
+    """Return the variants in a node. Paths are relative to `base`, and a mapping of components is one variant."""
     if isinstance(node, yaml.ScalarNode):
         return _load(base / Path(node.value).expanduser())
     entries = mapping(node, None)
@@ -48,7 +48,9 @@ def read(node: yaml.Node, base: Path) -> Sources:
     for name, components in variants.items():
         if name == PINNED:
             raise LineError(components, f"the variant {PINNED} is the pinned packages. Choose another name.")
-        found[values.variant(name)] = {key: _source(key, each, base) for key, each in mapping(components, None).items()}
+        found[values.variant(name)] = {
+            component: _source(component, source, base) for component, source in mapping(components, None).items()
+        }
     return found
 
 
@@ -77,7 +79,7 @@ def place(component: str, node: yaml.Node, base: Path) -> Source:
 
 
 def is_remote(place: str) -> bool:
-    """A URL, or git's HOST:PATH."""
+    """Return whether the place is a URL or git's HOST:PATH."""
     return bool(re.match(r"[^/]+:", place))
 
 

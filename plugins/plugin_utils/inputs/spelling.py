@@ -9,13 +9,13 @@ from ...module_utils.model.axes import AXES, NONE
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.origins import Layer, Texts
 from . import places, variables
-from .experiment import LABEL, LISTS, Values
+from .experiment import LABEL, LISTS, Variables
 
-# The plan has the first two with their commits, and the others belong to one call.
+# The plan itself has `sources` and `stacks`, with their commits. `output` and `dry_run` belong to one call.
 _NOT_KEPT = ("sources", "stacks", "output", "dry_run")
 
 
-def texts(values: Values) -> Texts:
+def texts(values: Variables) -> Texts:
     return {name: _texts(name, value) for name, value in values.items() if name not in (*_NOT_KEPT, *LISTS)}
 
 
@@ -29,11 +29,11 @@ def _texts(name: str, value: Any) -> list[str]:
     return [NONE if value is None else variables.spelled(name, value)]
 
 
-def layer(values: Values) -> Layer:
+def layer(values: Variables) -> Layer:
     return Layer(texts(values), {name: list(map(texts, values[name])) for name in LISTS if name in values})
 
 
-def parsed(kept: Texts, without: Collection[str] = ()) -> Values:
+def parsed(kept: Texts, without: Collection[str] = ()) -> Variables:
     """Read the texts as any input is read, so that a value which cannot be had here is refused."""
     if unknown := [name for name in kept if name not in (*variables.NAMES, LABEL)]:
         raise UserError(f"this quiclab has no variable {unknown[0]}.")
@@ -44,8 +44,8 @@ def parsed(kept: Texts, without: Collection[str] = ()) -> Values:
     }
 
 
-def parsed_layer(kept: Layer, without: Collection[str] = ()) -> Values:
-    """Leave out the axes in `without`. A pattern that names one of them goes whole, since it would match too much."""
+def parsed_layer(kept: Layer, without: Collection[str] = ()) -> Variables:
+    """Parse a layer, leaving out the axes in `without` and each pattern that names one, as it would match too much."""
     found = parsed(kept.variables, without)
     for name, entries in kept.lists.items():
         usable = [entry for entry in entries if name == "sweeps" or entry.keys().isdisjoint(without)]

@@ -1,4 +1,4 @@
-"""The experiment that tries each thing that a user's stack says it can do."""
+"""Builds the experiment that tries each thing that a user's stack says it can do."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from ...module_utils.model.peers import StartedPeer
 from ...module_utils.model.scenarios.base import Scenario
 from ...module_utils.model.scenarios.registry import MEASURES, foreign_axes
 from . import stacks, variables
-from .experiment import Experiment, Values
+from .experiment import Experiment, Variables
 
 NAME = "check_stack"
 # For each protocol, this built-in stack checks everything that its peer does.
-_WITNESSES = {"h3": "quiche", "hq-interop": "msquic", "http/1.1": "openssl"}
+_STRICT_PEERS = {"h3": "quiche", "hq-interop": "msquic", "http/1.1": "openssl"}
 
 
 def parts(name: str) -> list[Experiment]:
@@ -30,11 +30,11 @@ def _part(name: str, scenario: Scenario) -> Experiment:
         for axis, words in stack.supports.items()
         if words and axis not in foreign_axes(scenario)
     }
-    usual: Values = {}
+    usual: Variables = {}
     for axis, supported in listed.items():
         usual[axis] = [AXES[axis].default] if AXES[axis].default in supported else supported[:1]
     sweeps = [{}, *({axis: listed[axis]} for axis in scenario.checked_axes(list(listed)))]
-    if witness := _WITNESSES.get(stack.alpn):
-        sweeps.append({"impl": [f"{name}:{witness}", f"{witness}:{name}"]})
+    if peer := _STRICT_PEERS.get(stack.alpn):
+        sweeps.append({"impl": [f"{name}:{peer}", f"{peer}:{name}"]})
     values = {**usual, "impl": [name], "reps": 1, "reference": {}, "size": [scenario.check_size], "sweeps": sweeps}
     return Experiment(NAME, scenario, {"title": f"Does {stack.label} do what its file says?"}, values)

@@ -49,15 +49,16 @@ def read(path: Path) -> tuple[str, StartedPeer]:
     return name, stacks.completed({**stack, "file": str(path.resolve())})
 
 
-def _checked(node: yaml.Node, parse: Callable[[], Any]) -> Any:
+def _checked(node: yaml.Node, parse: Callable[..., Any], *arguments: object) -> Any:
+    """Call a parser, and add the node's line to its error."""
     try:
-        return parse()
+        return parse(*arguments)
     except (UserError, ValueError) as error:
         raise LineError(node, error) from None
 
 
 def _endpoint_axes() -> list[str]:
-    # The contract's way of asking for a service is not yet open to users' endpoints.
+    # The endpoint contract does not document `--service`, so a user's endpoint cannot list it.
     optional = [name for name, axis in AXES.items() if axis.option and axis.option.optional and name != "service"]
     return list(dict.fromkeys([*_PROGRAM_AXES, "hp", "initial_size", "io", *optional]))
 
@@ -79,7 +80,7 @@ def _words(axis: str, listed: yaml.Node) -> dict[Any, str]:
     entries = pairs(listed) if isinstance(listed, yaml.MappingNode) else [(item, None) for item in items(listed)]
     words = {}
     for key, word in entries:
-        for value in _checked(key, lambda: variables.parse(axis, [with_line_breaks(axis, key)])):  # noqa: B023
+        for value in _checked(key, variables.parse, axis, [with_line_breaks(axis, key)]):
             words[value] = scalar(axis, word) if word else as_typed(value)
     if not words:
         raise LineError(listed, f"{axis}: the list is empty.")
@@ -118,12 +119,12 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     name = stack.pop("name")
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,29}", name) or name == "all" or name in sources.COMPONENTS:
         raise LineError(nodes["name"], f"name: {name!r} is taken, or not of up to 30 small letters, digits and _.")
-    stack |= {key: commands.one(key, nodes[key]) for key in _COMMANDS if key in nodes}
+    stack |= {key: commands.single(key, nodes[key]) for key in _COMMANDS if key in nodes}
     stack |= {key: commands.hooks(key, nodes[key]) for key in _HOOKS if key in nodes}
     building = commands.steps("build", nodes["build"]) if "build" in nodes else []
     steps = [["env", "--chdir=source", *step] for step in building]
 
-    if "interop" in nodes and _checked(nodes["interop"], lambda: switch(scalar("interop", nodes["interop"]))):
+    if "interop" in nodes and _checked(nodes["interop"], switch, scalar("interop", nodes["interop"])):
         testcase = "http3" if stack.get("alpn", "h3") == "h3" else "transfer"
         stack = {"client": ["./run-client.sh"], "server": ["./run-server.sh"], "testcase": testcase, **stack}
         stack["interop"] = True

@@ -36,19 +36,19 @@ def build(sent: Certificates, authorities: Certificates, server_name: str) -> Ce
     intermediates = [certificate for certificate in known if not is_root(certificate)]
     if len(intermediates) > _MOST_INTERMEDIATES:
         raise UserError(f"{len(intermediates)} intermediates could be in its path. The limit is {_MOST_INTERMEDIATES}.")
-    paths = [path for root in roots if (path := _on_the_web(leaf, intermediates, root, server_name))]
+    paths = [path for root in roots if (path := _by_web_pki(leaf, intermediates, root, server_name))]
     if not paths:
         paths = _link_by_link(leaf, intermediates, roots)
     return max(paths, key=lambda path: (_count(sent, path), -len(path), path[-1].not_valid_after_utc))
 
 
 def is_root(certificate: x509.Certificate) -> bool:
-    """A CA that changes its key and keeps its name issues a certificate to that name which is not a root."""
+    """Return whether the certificate issued itself. Names do not tell, since a CA may keep its name for a new key."""
     return _may_have_issued(certificate, certificate)
 
 
 def _related(sent: Certificates, authorities: Certificates) -> Certificates:
-    """Return those whose names can be in a path, which are few of a system's bundle."""
+    """Return the certificates whose names can be in the path. Few of a system's bundle can."""
     by_name: dict[x509.Name, list[x509.Certificate]] = {}
     for certificate in dict.fromkeys([*sent[1:], *authorities]):
         by_name.setdefault(certificate.subject, []).append(certificate)
@@ -60,7 +60,7 @@ def _related(sent: Certificates, authorities: Certificates) -> Certificates:
     return found
 
 
-def _on_the_web(leaf: x509.Certificate, intermediates: Certificates, root: x509.Certificate, name: str) -> Certificates:
+def _by_web_pki(leaf: x509.Certificate, intermediates: Certificates, root: x509.Certificate, name: str) -> Certificates:
     """Return the path that cryptography builds by the rules of the web's PKI, or nothing."""
     try:
         verifier = verification.PolicyBuilder().store(verification.Store([root]))
@@ -80,9 +80,9 @@ def _link_by_link(leaf: x509.Certificate, intermediates: Certificates, roots: Ce
             raise GapError(leaf)
         return [[leaf]]
     found: list[Certificates] = []
-    # One that has expired is tried last, and stays a candidate so that the refusal can name it.
+    # An expired issuer is tried last. It stays a candidate, so that the error can name it.
     for is_strict in (True, False):
-        unused = [issuer for issuer in (*roots, *intermediates) if _is_current([issuer]) or not is_strict]
+        unused = [issuer for issuer in (*roots, *intermediates) if not (is_strict and why_not_current(issuer))]
         paths = deque([[leaf]])
         while paths:
             path = paths.popleft()
@@ -120,10 +120,6 @@ def has_issued(issuer: x509.Certificate, certificate: x509.Certificate) -> bool:
 
 def _count(sent: Certificates, path: Certificates) -> int:
     return sum(certificate in path for certificate in sent)
-
-
-def _is_current(path: Certificates) -> bool:
-    return not any(map(why_not_current, path))
 
 
 def why_not_current(certificate: x509.Certificate) -> str | None:

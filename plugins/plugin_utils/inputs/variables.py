@@ -1,4 +1,4 @@
-"""The short names that say what to measure, and their parsers."""
+"""Parses the axes and the settings, which are the short names that say what to measure."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ MAX_TRIALS = 1_000_000
 class _Reader:
     parse: values.Parser
     everything: Collection[str] = ()
-    """What `all` stands for."""
+    """The values that `all` stands for."""
     labels: Collection[str] = ()
 
 
@@ -46,7 +46,7 @@ def _impl(text: str) -> str:
 
 
 def _pairs(text: str) -> list[str]:
-    """In CLIENT:SERVER, `all` stands for every QUIC stack."""
+    """Return the values of `impl` in one item. In CLIENT:SERVER, `all` stands for every QUIC stack."""
     quic = [name for name, stack in stacks.KNOWN.items() if stack.is_quic]
     sides = [quic if part.strip().lower() == "all" else [part] for part in text.split(":", 2)]
     return [_impl(":".join(pair)) for pair in itertools.product(*sides)]
@@ -64,10 +64,11 @@ _LISTED_ELSEWHERE = {
 _READERS = {name: _Reader(axis.parse) for name, axis in AXES.items() if axis.parse} | _LISTED_ELSEWHERE
 PLACES = (axes.CERT_DIR.name, axes.SERVICE.name, axes.SERVICE_CA.name)
 _SIZES = [name for name, axis in AXES.items() if axis.in_bytes or axis is axes.MTU]
+_SIMILAR_AXES = ((*_SIZES, "rate"), ("rtt", "duration"))
 
 
 def _reference_items(text: str) -> Iterator[str]:
-    """A comma in a path or a URL separates only if another AXIS: follows it."""
+    """Yield each AXIS:VALUE. A comma in a path or a URL separates only if another AXIS: follows it."""
     if isinstance(text, places.Whole) and text.partition(":")[0].strip().lower() in PLACES:
         yield text
         return
@@ -159,12 +160,15 @@ def _listed(name: str, text: str, base: Path) -> Iterator[axes.Value]:
         yield from map(axis.parse, places.urls(text) if name == axes.SERVICE.name else places.paths(text, base))
         return
     readings.check_commas(axis.parse, text)
-    for item in (word for each in values.split(text) for word in readings.names(axis.parse, each, axis.labels)):
+    items = (word for part in values.split(text) for word in readings.names(axis.parse, part, axis.labels))
+    for item in items:
         try:
             if axis.everything and item.lower() == "all":
                 yield from axis.everything
+            elif name == axes.IMPL.name:
+                yield from _pairs(item)
             else:
-                yield from _pairs(item) if name == "impl" else [axis.parse(item)]
+                yield axis.parse(item)
         except UserError:
             if owners := _owners(item, name):
                 raise UserError(f"{item!r} is a value of {' or '.join(owners)}. Give {owners[0]}={item}.") from None
@@ -176,17 +180,21 @@ def _owners(item: str, mistaken: str) -> list[str]:
     if (
         not re.search("[a-z%]", item.lower())
         or item.lower() in ("default", axes.NONE)
-        or readings.reads(values.switch, item)
+        or readings.is_valid(values.switch, item)
     ):
         return []
     # Some axes take any word, and some only share the values of another.
     others = [name for name in AXES if name not in (axes.VARIANT.name, *PLACES)]
     owners = [
-        name for name in others if AXES[name].catalogue in (None, name) and readings.reads(_READERS[name].parse, item)
+        name
+        for name in others
+        if AXES[name].catalogue in (None, name) and readings.is_valid(_READERS[name].parse, item)
     ]
-    # For an axis of sizes or times, one that is out of range stays just that.
-    kin = next((kind for kind in ((*_SIZES, "rate"), ("rtt", "duration")) if mistaken in kind), ())
-    return [name for name in owners if name != mistaken and name not in kin and (name == "size" or name not in _SIZES)]
+    # A size or a time that is out of range is reported as that, although another axis may take it.
+    similar = next((group for group in _SIMILAR_AXES if mistaken in group), ())
+    owners = [name for name in owners if name != mistaken and name not in similar]
+    # Many axes take a size, so only `size` itself is suggested.
+    return [name for name in owners if name == axes.SIZE.name or name not in _SIZES]
 
 
 def one(name: str, value: object, base: Path = Path()) -> Any:
@@ -201,7 +209,7 @@ def one(name: str, value: object, base: Path = Path()) -> Any:
 def spelled(name: str, value: Any) -> str:
     """Return an axis's value or a setting as a user would type it."""
     if name == "reference":
-        return ",".join(f"{axis}:{spelled(axis, each)}" for axis, each in value.items()) or "none"
+        return ",".join(f"{axis}:{spelled(axis, chosen)}" for axis, chosen in value.items()) or "none"
     if name in AXES:
         return AXES[name].spelled(value)
     if name in ("deadline", "time_limit"):

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
-import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -64,13 +62,16 @@ def matching(cells: Sequence[Values], patterns: Sequence[Sweep]) -> list[bool]:
     for pattern in patterns:
         left = (1 << len(cells)) - 1
         for axis, values in pattern.items():
-            left &= functools.reduce(operator.or_, (having.get((axis, value), 0) for value in values), 0)
+            allowed = 0
+            for value in values:
+                allowed |= having.get((axis, value), 0)
+            left &= allowed
         matched |= left
     return [bool(matched >> position & 1) for position in range(len(cells))]
 
 
 def _labels(request: Request) -> dict[tuple[Value, ...], str]:
-    """Return by a cell's values the label of the first sweep that has both the cell and a label."""
+    """Map each cell's values to the label of the first labelled sweep that has the cell."""
     found: dict[tuple[Value, ...], str] = {}
     for sweep, label in zip(request.sweeps, request.labels):
         if label:
@@ -80,25 +81,27 @@ def _labels(request: Request) -> dict[tuple[Value, ...], str]:
 
 
 class Expansion:
-    """The distinct combinations of a request. The lists are by the id of the cell that each becomes."""
+    """The distinct combinations of a request. Each list is indexed by the id of the cell that a combination becomes."""
 
     def __init__(self, request: Request, asked: Sequence[Values]) -> None:
         self._request = request
         self._ids: dict[str, int] = {}
         self.combinations: list[Combination] = []
         self.asked: list[Values] = []
-        """The axis values that first asked for it."""
+        """The axis values that first asked for each combination."""
         self.requested: list[bool] = []
-        """False for one that was added as a reference."""
+        """This is False for a combination that was only added as a reference."""
 
         resolved = [self._resolve(axes) for axes in asked]
         if request.classical and request.settings.reference is None:
             wanted = set(map(repr, resolved))
-            for axes in ({**axes, **CLASSICAL} for axes, each in zip(asked, resolved) if not each.unsupported):
-                twin = self._resolve(axes)
-                self._add(axes, twin, requested=repr(twin) in wanted)
-        for each in zip(asked, resolved):
-            self._add(*each, requested=True)
+            for axes, combination in zip(asked, resolved):
+                if not combination.unsupported:
+                    classical = {**axes, **CLASSICAL}
+                    reference = self._resolve(classical)
+                    self._add(classical, reference, requested=repr(reference) in wanted)
+        for axes, combination in zip(asked, resolved):
+            self._add(axes, combination, requested=True)
         self.expected_to_fail = matching(self.asked, request.expect_failure)
         self._labels = _labels(request)
 
@@ -106,7 +109,9 @@ class Expansion:
         return support.resolve(asked, self._request.scenario)
 
     def _add(self, asked: Values, combination: Combination, requested: bool) -> None:
-        if self._ids.setdefault(repr(combination), len(self.asked)) == len(self.asked):
+        key = repr(combination)
+        if key not in self._ids:
+            self._ids[key] = len(self.asked)
             self.combinations.append(combination)
             self.asked.append(asked)
             self.requested.append(requested)
@@ -115,10 +120,16 @@ class Expansion:
         """Return the axes that differ between cells, first those that the user named."""
         axes = dict.fromkeys([*(name for name in self._request.named if name in AXES), *AXES])
         requested = list(itertools.compress(self.asked, self.requested))
-        return [axis for axis in axes if len({a[axis] for a in (requested if axis == LIBOQS.name else self.asked)}) > 1]
+        swept = []
+        for axis in axes:
+            # The references that quiclab adds do not make `liboqs` a swept axis.
+            cells = requested if axis == LIBOQS.name else self.asked
+            if len({cell[axis] for cell in cells}) > 1:
+                swept.append(axis)
+        return swept
 
     def label(self, number: int) -> str | None:
-        """Return that of the first sweep which has the cell."""
+        """Return the label of the first sweep that has the cell."""
         return self._labels.get(tuple(map(self.asked[number].get, AXES)))
 
     def references(self) -> list[int | None]:
@@ -128,20 +139,20 @@ class Expansion:
         if not changes:
             return [None] * len(self.asked)
         found = [self._ids.get(repr(self._resolve({**asked, **changes}))) for asked in self.asked]
-        if all(each is None for each in found):
+        if all(reference is None for reference in found):
             named = ",".join(f"{axis}:{value}" for axis, value in changes.items())
             raise UserError(f"reference: no cell has {named}. Add it to the sweep, or give reference=none.")
         return found
 
     def _to_the_first_stack(self) -> list[int | None]:
-        """Return nothing unless the stacks are all that is swept."""
+        """Return the first runnable cell as each cell's reference if only `impl` is swept, and else an empty list."""
         runnable = [number for number, combination in enumerate(self.combinations) if not combination.unsupported]
         if not runnable or self.swept() != [IMPL.name]:
             return []
         return [None if combination.unsupported else runnable[0] for combination in self.combinations]
 
 
-def on_each(cells: Sequence[Cell], pairs: Sequence[str]) -> list[Cell]:
+def for_each_pair(cells: Sequence[Cell], pairs: Sequence[str]) -> list[Cell]:
     """Return the cells once for each pair of hosts, with their references on the same pair."""
     return [
         replace(

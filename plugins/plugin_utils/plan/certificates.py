@@ -1,4 +1,4 @@
-"""The certificates of a cell: their names, and what the `certs` role needs to make them."""
+"""Names the certificates of a cell, and describes them for the `certs` role."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class WantedKey:
     signature_id: int
     key_bits: int
     release: str
-    """Of the liboqs that makes it, if any does."""
+    """The release of liboqs that makes the key. It is empty if certgen needs no liboqs."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class WantedCertificate(WantedKey):
     scts: int = 0
     padding: int = 0
     pem: str | None = None
-    """The user's own certificates."""
+    """The user's own certificates, if the cell has a `cert_dir`."""
     folder: str | None = None
-    """The name of their directory on the hosts, and of their key."""
+    """The name under which the hosts keep the user's certificates and key."""
 
 
 def as_in_own_files(asked: Values) -> dict[str, Value]:
@@ -68,7 +68,10 @@ def as_in_own_files(asked: Values) -> dict[str, Value]:
 
 
 def name(axes: Values, loaded: Values) -> str | None:
-    """Return None if the server has its own. `loaded` has the provider of each axis that the endpoints load."""
+    """Return the name of the server's certificate, or None if the server has its own.
+
+    `loaded` has the provider of each axis that the endpoints load.
+    """
     if SIG.of(axes) is None:
         return None
     if directory := CERT_DIR.of(axes):
@@ -97,7 +100,10 @@ def _word(axis: str, axes: Values, loaded: Values) -> str:
 
 
 def _release(algorithm: Algorithm, provider: str) -> str:
-    """certgen has ML-DSA itself, whose keys it then writes as the seeds that every library reads."""
+    """Return the release of liboqs that makes an algorithm's keys, if any does.
+
+    certgen makes ML-DSA keys itself, and writes them as the seeds that every library reads.
+    """
     if algorithm.provider != providers.LIBOQS or algorithm.family == "mldsa":
         return ""
     return providers.release(provider) or algorithm.releases[0]
@@ -127,7 +133,7 @@ def files(cell: Combination, side: str, directory: str) -> tuple[str, str]:
 
 def wanted(cell: Combination) -> list[WantedCertificate]:
     own = cert_dir.load(directory) if (directory := cell[CERT_DIR]) else None
-    # A stored plan may name the certificates without their roles, which its `chain` then gives.
+    # An older plan names the certificates by their digest alone, so its `chain` is compared separately.
     if own and cell.certificate != own.name and (cell.certificate, cell[CHAIN]) != (own.digest, own.axes[CHAIN.name]):
         raise changed(str(directory))
     servers = WantedCertificate(
@@ -155,7 +161,7 @@ def keys(certificate: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
 
 
 def libraries(certificate: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
-    """Return in the same way the role and the release of each library that certgen has to load."""
+    """Return the role and the release of each library that certgen has to load, by the same prefixes as `keys`."""
     from_openssl = [entry.code_point for entry in catalogue(SIG.name).values() if entry.provider == "openssl"]
     return {
         prefix: (providers.LIBOQS, key["release"]) if key.get("release") else (build_of("openssl"), "")

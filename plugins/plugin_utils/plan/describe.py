@@ -1,15 +1,15 @@
-"""A plan and its progress in words."""
+"""Describes a plan and its progress in words."""
 
 from __future__ import annotations
 
 from ...module_utils.model.axes import CODE_POINT_KEYS, IMPL
-from ...module_utils.model.records import Plan, build_name
+from ...module_utils.model.records import Cell, Plan, build_name
 from ...module_utils.model.values import spelled_seconds
 from ..inputs.variables import spelled
 from . import needs
 from .schedule import Parallel, in_parallel
 
-_MIXED = "\nThe cells without a service need a server of quiclab's, so the service's host is provisioned and tuned."
+_MIXED = "The cells without a service need a server of quiclab's, so the service's host is provisioned and tuned."
 
 
 def counted(count: int, noun: str) -> str:
@@ -17,19 +17,22 @@ def counted(count: int, noun: str) -> str:
 
 
 def seconds(parallel: Parallel) -> float:
-    return sum(max(each.estimate_s for each in step.values()) for step in parallel)
+    return sum(max(planned.estimate_s for planned in step.values()) for step in parallel)
 
 
 def headline(plan: Plan) -> str:
-    """With every value that is not the default, so that a misreading shows before anything runs."""
-    departures = " ".join(f"{name}={','.join(each)}" for name, each in plan.departures.items())
-    return (
+    """Return the plan's size and time, and each value that is not the default, so that a misreading shows at once."""
+    text = (
         f"Plan: {counted(len(plan.cells), 'cell')}, {counted(len(plan.trials), 'trial')}, seed {plan.seed}. "
         f"Estimated time: {spelled_seconds(seconds(in_parallel(plan.slices)))}, without any compiling."
-        + (f" More rounds may follow for up to {spelled_seconds(plan.time_limit_s)}." if plan.time_limit_s else "")
-        + (f"\nWith {departures}" if departures else "")
-        + (_MIXED if len({block.spares_server for block in plan.blocks}) > 1 else "")
     )
+    if plan.time_limit_s:
+        text += f" More rounds may follow for up to {spelled_seconds(plan.time_limit_s)}."
+    if plan.departures:
+        text += "\nWith " + " ".join(f"{name}={','.join(values)}" for name, values in plan.departures.items())
+    if len({block.spares_server for block in plan.blocks}) > 1:
+        text += f"\n{_MIXED}"
+    return text
 
 
 def details(plan: Plan) -> str:
@@ -37,32 +40,48 @@ def details(plan: Plan) -> str:
     axes = [axis for axis in dict.fromkeys([*CODE_POINT_KEYS, *plan.swept]) if axis != IMPL.name]
     rows = [["client", "server", *axes, ""]]
     for cell in plan.cells:
-        remarks = [
-            "reference" * (cell.reference == cell.id),
-            "expected to fail" * cell.expect_failure,
-            cell.unsupported and f"unsupported: {cell.unsupported}",
-        ]
-        shown = [
-            "-" if value is None else spelled(axis, value) for axis, value in zip(axes, map(cell.columns.get, axes))
-        ]
-        rows.append([cell.client, cell.server, *shown, "; ".join(filter(None, remarks))])
+        columns = cell.columns
+        shown = ["-" if columns.get(axis) is None else spelled(axis, columns[axis]) for axis in axes]
+        rows.append([cell.client, cell.server, *shown, _remarks(cell)])
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = ["  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip() for row in rows]
     names = [
-        build_name("-".join(filter(None, [each.role, each.release])), each.flavor, each.variant)
-        for each in needs.of([plan]).builds
+        build_name("-".join(filter(None, [build.role, build.release])), build.flavor, build.variant)
+        for build in needs.of([plan]).builds
     ]
     return "\n".join([*table, f"Builds, with the TLS libraries that they need: {', '.join(names)}"])
 
 
+def _remarks(cell: Cell) -> str:
+    remarks = []
+    if cell.reference == cell.id:
+        remarks.append("reference")
+    if cell.expect_failure:
+        remarks.append("expected to fail")
+    if cell.unsupported:
+        remarks.append(f"unsupported: {cell.unsupported}")
+    return "; ".join(remarks)
+
+
+def _totals(parallel: Parallel) -> tuple[int, int, int]:
+    """Return the numbers of trials, of profiles and of cells whose instructions are counted."""
+    slices = [planned for step in parallel for planned in step.values()]
+    return (
+        sum(planned.count for planned in slices),
+        sum(len(planned.profiles) for planned in slices),
+        sum(len(planned.counted) for planned in slices),
+    )
+
+
 def progress(parallel: Parallel, finished: int, elapsed_s: float) -> str:
-    """`finished` steps took `elapsed_s`, which corrects the estimates of the others."""
-    slices, done = ([each for step in some for each in step.values()] for some in (parallel, parallel[:finished]))
-    text = f"Measured {sum(each.count for each in done)} of {sum(each.count for each in slices)} trials"
-    if profiles := sum(len(each.profiles) for each in slices):
-        text += f" and {sum(len(each.profiles) for each in done)} of {counted(profiles, 'profile')}"
-    if cells := sum(len(each.counted) for each in slices):
-        text += f" and the instructions of {sum(len(each.counted) for each in done)} of {counted(cells, 'cell')}"
+    """Return the line that follows a step. The time of the `finished` steps corrects the estimates of the others."""
+    trials, profiles, cells = _totals(parallel)
+    trials_done, profiles_done, cells_done = _totals(parallel[:finished])
+    text = f"Measured {trials_done} of {trials} trials"
+    if profiles:
+        text += f" and {profiles_done} of {counted(profiles, 'profile')}"
+    if cells:
+        text += f" and the instructions of {cells_done} of {counted(cells, 'cell')}"
     if finished == len(parallel):
         return f"{text} in {spelled_seconds(elapsed_s)}."
     left_s = elapsed_s / seconds(parallel[:finished]) * seconds(parallel[finished:])

@@ -1,4 +1,4 @@
-"""How long a cell's trial takes, and the limits that follow from that."""
+"""Estimates how long a cell's trial takes, and derives its time limits from that."""
 
 from __future__ import annotations
 
@@ -18,14 +18,14 @@ _HARNESS_SECONDS = 0.02
 _USUAL_BYTES_PER_SECOND = 400e6
 _SLOWEST_BYTES_PER_SECOND = 10e6
 _FLIGHT_BYTES = 15_000
-# Long enough for a packet to be sent a fifth time, with a timeout that doubles from one second.
+# This is long enough for a packet to be sent a fifth time, with a timeout that doubles from one second.
 _RETRYING_SECONDS = 16
 _CONNECTION_SECONDS = 0.002
 # A load's client opens this many connections at once.
 _OPENING = 256
-# About twice what the hungriest stack takes.
+# This is about twice the memory that any stack was seen to use for a connection.
 _CONNECTION_BYTES = 256 << 10
-# This is taken for the size where the server chooses it.
+# A response is assumed to have this size where the server chooses it.
 _USUAL_PAGE_BYTES = 32 << 10
 
 
@@ -48,10 +48,11 @@ def _link_seconds(cell: Combination) -> float:
     """Return what an emulated link adds to a trial that has no bad luck."""
     if not (link := cell.link):
         return 0
-    rtt, size = (link.rtt_ms or 0) / 1000, _size(cell) + _FLIGHT_BYTES * (cell[CHAIN] or 1) + (cell[CERT_PADDING] or 0)
+    rtt = (link.rtt_ms or 0) / 1000
+    size = _size(cell) + _FLIGHT_BYTES * (cell[CHAIN] or 1) + (cell[CERT_PADDING] or 0)
     speeds = [(link.rate_bps or math.inf) / 8, window(cell) / rtt if rtt else math.inf]
     if link.loss:
-        # Mathis et al.'s bound for a congestion control that backs off at each loss.
+        # This is Mathis et al.'s bound for a congestion control that backs off at each loss.
         speeds.append(cell[MTU] / max(rtt, 0.001) / math.sqrt(link.loss))
     slow_start = math.log2(max(size / (10 * cell[MTU]), 1))
     return rtt * (3 + slow_start) + size / min(speeds) + (link.loss or 0) * 5
@@ -69,7 +70,10 @@ def _opening_seconds(cell: Combination) -> float:
 
 def patience(cell: Combination) -> float:
     """Return how long a load's client waits for a response, with all of its other requests ahead of that one."""
-    speed = min(_SLOWEST_BYTES_PER_SECOND, ((cell.link and cell.link.rate_bps) or math.inf) / 16)
+    speed = _SLOWEST_BYTES_PER_SECOND
+    if cell.link and cell.link.rate_bps:
+        # The client expects only half of the link's rate.
+        speed = min(speed, cell.link.rate_bps / 8 / 2)
     queued = cell.requests_at_once * (_size(cell) + _FLIGHT_BYTES) / speed + 4 * _opening_seconds(cell)
     return round(5 + queued + 4 * _link_seconds(cell) + _retrying_seconds(cell), 1)
 
@@ -92,14 +96,18 @@ def demand(plan: Plan) -> Demand | None:
 def seconds(cell: Combination, plan: Plan) -> float:
     if cell.unsupported:
         return 0
-    cell, warmup = _with_size(cell, plan.scenario, _USUAL_PAGE_BYTES), plan.switches.warmup
+    cell = _with_size(cell, plan.scenario, _USUAL_PAGE_BYTES)
     speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in plan.stacks_of(cell).values())
-    once = _HARNESS_SECONDS + _crypto_seconds(cell) * warmup + _working_seconds(cell, speed) + _link_seconds(cell)
-    return once if cell[RESUMPTION] == NONE else once + _crypto_seconds(cell) + _link_seconds(cell)
+    warmup_s = _crypto_seconds(cell) if plan.switches.warmup else 0
+    total = _HARNESS_SECONDS + warmup_s + _working_seconds(cell, speed) + _link_seconds(cell)
+    if cell[RESUMPTION] == NONE:
+        return total
+    # A first handshake fetches the ticket.
+    return total + _crypto_seconds(cell) + _link_seconds(cell)
 
 
 def counting_seconds(cell: Combination) -> float:
-    """Return the same for one exchange under valgrind."""
+    """Return how long one exchange takes under valgrind."""
     return _VALGRIND_START_SECONDS + VALGRIND_SLOWDOWN * _working_seconds(cell) + _link_seconds(cell)
 
 
@@ -116,11 +124,14 @@ def deadline(cell: Combination, scenario: Scenario) -> float:
 
 
 def startup_limit(cell: Combination) -> float:
-    """Return the same for starting and warming up, which a short `deadline` must not cut off."""
+    """Return the time limit for starting and warming up, which a short `deadline` must not cut off."""
     return round(6 + 8 * _crypto_seconds(cell), 1)
 
 
 def sampling_hz(cell: Combination, scenario: Scenario) -> int:
-    """Often for a handshake, and less so for a long trial. Primes keep out of step with anything periodic."""
+    """Return perf's sampling rate, which is lower for longer trials. Primes keep out of step with periodic work."""
     working = _working_seconds(_with_size(cell, scenario, _USUAL_PAGE_BYTES))
-    return 9973 if working < 0.05 else 2999 if working < 10 else 997 if working < 100 else 97
+    for below_s, hz in ((0.05, 9973), (10, 2999), (100, 997)):
+        if working < below_s:
+            return hz
+    return 97

@@ -1,4 +1,4 @@
-"""The experiment that gives a stored plan's cells, for a run whose inputs are unknown or give other cells today."""
+"""Derives an experiment from a stored plan's cells, for a run whose inputs are unknown or give other cells today."""
 
 from __future__ import annotations
 
@@ -24,16 +24,16 @@ from ...module_utils.model.records import BUILTIN, Cell, Combination, Plan
 from ...module_utils.model.scenarios.registry import MEASURES
 from ...module_utils.model.stacks import ALWAYS
 from ..inputs import spelling
-from ..inputs.experiment import LABEL, Values
+from ..inputs.experiment import LABEL, Variables
 from . import support
 
 _Axes = dict[str, Value]
 
 
 def identity(cell: Combination) -> Hashable:
-    """Return what makes it the same cell in another run: its stacks, its axes, and whose code it runs."""
+    """Return what identifies a cell across runs: its stacks, its axes, and whose code it runs."""
     axes = distinguishing({**cell.axes, PAIR: None, LIBOQS.name: None})
-    loads = {(side, axis, provider) for side, some in cell.loads.items() for axis, provider in some.items()}
+    loads = {(side, axis, provider) for side, by_axis in cell.loads.items() for axis, provider in by_axis.items()}
     # A cell that cannot run has no code.
     return cell.impl, frozenset(axes.items()), None if cell.unsupported else frozenset(loads)
 
@@ -45,7 +45,7 @@ def is_classical(plan: Plan) -> bool:
     return not all(cell.requested for cell in plan.cells)
 
 
-def values(plan: Plan) -> Values:
+def values(plan: Plan) -> Variables:
     """Return an experiment's values, which name no more axes than they must, and give the cells their old names."""
     cells = {identity(cell): cell for cell in plan.cells if cell.requested or not is_classical(plan)}.values()
     asked = {cell: _asked(plan, cell) for cell in cells}
@@ -61,7 +61,7 @@ def values(plan: Plan) -> Values:
     defaults = [_usual(plan, cell) for cell in cells]
     swept = [axis for axis in plan.swept if axis in AXES]
     first = {axis: defaults[0][axis] for axis in swept if all(usual[axis] == defaults[0][axis] for usual in defaults)}
-    found: Values = {axis: [value] for axis, value in (first | common).items()}
+    found: Variables = {axis: [value] for axis, value in (first | common).items()}
     found |= {"sweeps": list(_sweeps(plan, own)), "expect_failure": failing, "scale": plan.scale}
     if any(cell.pair for cell in plan.cells):
         found["pairs"] = "repeat"
@@ -71,16 +71,19 @@ def values(plan: Plan) -> Values:
 def _common(plan: Plan, asked: Mapping[Cell, _Axes]) -> _Axes:
     """Return the axes that were not swept. Only some cells may need such a value, but all of them were given it."""
     found = {}
-    for axis in (axis for axis in AXES if axis not in (*plan.swept, *_needed(plan))):
-        tried = dict.fromkeys(axes[axis] for axes in asked.values() if axis in axes)
-        for value in [*tried, ALWAYS] if tried and axis == LIBOQS.name else tried:
+    unswept = [axis for axis in AXES if axis not in (*plan.swept, *_needed(plan))]
+    for axis in unswept:
+        candidates = list(dict.fromkeys(axes[axis] for axes in asked.values() if axis in axes))
+        if candidates and axis == LIBOQS.name:
+            candidates.append(ALWAYS)
+        for value in candidates:
             if all(_gives(plan, cell, {**axes, axis: value}) for cell, axes in asked.items()):
                 found[axis] = value
                 break
     return found
 
 
-def _sweeps(plan: Plan, own: Mapping[Cell, _Axes]) -> Iterator[Values]:
+def _sweeps(plan: Plan, own: Mapping[Cell, _Axes]) -> Iterator[Variables]:
     """Yield a sweep for each cell. The cells of a label share one, since it stands for the axes that it fixes."""
     for label, group in itertools.groupby(own, key=lambda cell: cell.label):
         cells = list(group)
@@ -90,7 +93,7 @@ def _sweeps(plan: Plan, own: Mapping[Cell, _Axes]) -> Iterator[Values]:
             yield {**whole, LABEL: label}
             continue
         for cell in cells:
-            sweep: Values = {axis: [value] for axis, value in own[cell].items()}
+            sweep: Variables = {axis: [value] for axis, value in own[cell].items()}
             yield {**sweep, LABEL: label} if label else sweep
 
 
@@ -100,6 +103,7 @@ def _needed(plan: Plan) -> list[str]:
 
 
 def _gives(plan: Plan, cell: Cell, axes: _Axes) -> bool:
+    """Return whether asking for these axes, and the defaults of all others, plans this cell."""
     return identity(support.resolve(_usual(plan, cell) | axes, MEASURES[plan.measure])) == identity(cell)
 
 
@@ -112,6 +116,7 @@ def _usual(plan: Plan, cell: Cell) -> _Axes:
 
 
 def _asked(plan: Plan, cell: Cell) -> _Axes:
+    """Return the fewest axes that an experiment must name to plan the cell."""
     usual, needed = _usual(plan, cell), _needed(plan)
     if unknown := [axis for axis in distinguishing(cell.axes) if axis not in (*AXES, PAIR)]:
         raise UserError(f"this quiclab has no axis {unknown[0]}.")
@@ -125,6 +130,7 @@ def _asked(plan: Plan, cell: Cell) -> _Axes:
     axes |= next((choice for choice in choices if _gives(plan, cell, axes | choice)), {})
     # What a link's profile or a user's certificate implies must follow it when -e names another.
     for name in [name for name in axes if name not in needed]:
-        if _gives(plan, cell, fewer := {axis: value for axis, value in axes.items() if axis != name}):
+        fewer = {axis: value for axis, value in axes.items() if axis != name}
+        if _gives(plan, cell, fewer):
             axes = fewer
     return axes

@@ -1,4 +1,4 @@
-"""The builds and certificates that plans need on the hosts."""
+"""Lists the builds and certificates that plans need on the hosts."""
 
 from __future__ import annotations
 
@@ -28,13 +28,13 @@ class WantedBuild:
 
 @dataclass(frozen=True)
 class Needs:
-    """What the `provision` role takes."""
+    """What the `_provision` role puts on the hosts."""
 
     builds: Sequence[WantedBuild]
     traits: Sequence[str]
-    """Those of all cells."""
+    """The traits of all cells, which decide the patches of each build."""
     stacks: Mapping[str, StartedPeer]
-    """The user's own."""
+    """The user's own stacks, by name."""
     certificates: Sequence[WantedCertificate]
     perf: bool
     instructions: bool
@@ -69,7 +69,7 @@ def _certificates(cell: Cell) -> list[WantedCertificate]:
 
 
 def _replaced(sources: Sources) -> set[str]:
-    """A user's stack has its tree in every variant."""
+    """Return the components that some variant replaces. A user's stack has the same tree in every variant."""
     usual = sources.get(PINNED, {})
     return {name for trees in sources.values() for name, tree in trees.items() if tree != usual.get(name)}
 
@@ -85,6 +85,9 @@ def _builds(plan: Plan, cell: Cell) -> list[WantedBuild]:
     for certificate in _certificates(cell):
         wanted += [WantedBuild(*library) for library in certificates.libraries(codec.dump(certificate)).values()]
     for name in cell.stack_names.values():
-        role, release = ("stack", name) if plan.stacks[name].recipe else (plan.stacks[name].build or name, "")
-        wanted.append(WantedBuild(role, release, cell[BUILD], cell[VARIANT]))
+        stack = plan.stacks[name]
+        if stack.recipe:
+            wanted.append(WantedBuild("stack", name, cell[BUILD], cell[VARIANT]))
+        else:
+            wanted.append(WantedBuild(stack.build or name, "", cell[BUILD], cell[VARIANT]))
     return wanted

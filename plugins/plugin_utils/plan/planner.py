@@ -1,4 +1,4 @@
-"""From a request to the plan that docs/run-format.md describes."""
+"""Turns a request into the plan that docs/run-format.md describes."""
 
 from __future__ import annotations
 
@@ -42,11 +42,11 @@ from ...module_utils.model.values import DEFAULT
 from ...module_utils.settings import offload_settings
 from ..inputs import stacks, variables
 from . import cells, estimates, schedule
-from .request import Request, Settings
+from .request import Request, RunSettings
 
-# The fewest that have an interval.
+# Fewer exchanges would give no interval.
 _COUNTED_EXCHANGES = 6
-# Enough to bear out dozens of suspects at once.
+# This many exchanges can confirm dozens of suspects at once.
 _COUNTED_AGAIN = 8
 USUAL_TIME_LIMIT_SECONDS = 600
 _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
@@ -105,10 +105,10 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
         inputs=request.inputs,
         margin=settings.margin if request.has_verdict else None,
         pairs=list(pairs),
-        swept=expansion.swept() + [PAIR] * bool(repeats),
+        swept=[*expansion.swept(), PAIR] if repeats else expansion.swept(),
         sources=sources,
         stacks=named,
-        cells=cells.on_each(made, repeats) if repeats else made,
+        cells=cells.for_each_pair(made, repeats) if repeats else made,
         blocks=list(blocks.values()),
         trials=[],
         slices=[],
@@ -128,7 +128,7 @@ def with_precision(made: Plan, precision: float | None, time_limit_s: float | No
     if time_limit_s and not adds_rounds:
         raise UserError("time_limit: it ends the measuring for a precision. Add one, as in precision=2%.")
     usual_s = FURTHER_ROUNDS_SECONDS if made.margin else USUAL_TIME_LIMIT_SECONDS
-    return replace(made, precision=precision, time_limit_s=adds_rounds and (time_limit_s or usual_s))
+    return replace(made, precision=precision, time_limit_s=(time_limit_s or usual_s) if adds_rounds else None)
 
 
 def again(earlier: Plan, chosen: Sequence[int], reps: int | None = None) -> Plan:
@@ -136,17 +136,19 @@ def again(earlier: Plan, chosen: Sequence[int], reps: int | None = None) -> Plan
     ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(chosen))}
     kept = [cell for cell in earlier.cells if cell.id in ids]
     blocks = {old: new for new, old in enumerate(sorted({cell.block for cell in kept}))}
+    earlier_reps = Counter(trial.cell for trial in earlier.trials if trial.cell in ids)
     unordered = replace(
         earlier,
         seed=earlier.seed + 1,
-        reps=reps
-        or max(count for cell, count in Counter(trial.cell for trial in earlier.trials).items() if cell in ids),
+        reps=reps or max(earlier_reps.values()),
         precision=None,
         time_limit_s=None,
-        counted_exchanges=earlier.counted_exchanges and _COUNTED_AGAIN,
+        counted_exchanges=_COUNTED_AGAIN if earlier.counted_exchanges else None,
         departures={},
         switches=replace(earlier.switches, perf=False),
-        cells=[replace(c, id=ids[c.id], block=blocks[c.block], reference=ids.get(c.reference)) for c in kept],
+        cells=[
+            replace(cell, id=ids[cell.id], block=blocks[cell.block], reference=ids.get(cell.reference)) for cell in kept
+        ],
         blocks=[replace(earlier.blocks[old], id=new) for old, new in blocks.items()],
     )
     return schedule.arranged(unordered)
@@ -184,7 +186,7 @@ def _metric(request: Request, made: Sequence[Combination], named: Mapping[str, S
             "metric: a night or a check judges the median of a metric, and watches its tail by itself. "
             f"Give {column} in place of {metric.name}."
         )
-    if column in [each.column for each in metrics.CAPTURED] and not request.settings.capture:
+    if column in [captured.column for captured in metrics.CAPTURED] and not request.settings.capture:
         why = request.scenario.refused_switches.get("capture", "add capture=true")
         raise UserError(f"metric: {column} comes from the capture. {why[0].upper()}{why[1:]}.")
     for owner in SCENARIOS:
@@ -196,7 +198,7 @@ def _metric(request: Request, made: Sequence[Combination], named: Mapping[str, S
 
 
 def _reps(request: Request, metric: metrics.Metric, references: Sequence[int | None]) -> int:
-    """A percentile needs more trials than a median does, and gets them unless the user has set their number."""
+    """Return the trials of each cell. A percentile gets more than a median, unless the user has set `reps`."""
     reps = request.settings.reps
     if metric.is_median:
         return reps
@@ -222,9 +224,11 @@ def _check_countable(made: Plan) -> None:
 def _sources(given: Sources, combinations: Sequence[Combination], named: Mapping[str, StartedPeer]) -> Sources:
     """Return the trees of each variant in use, with those of the user's stacks."""
     moved = {PINNED: {}, **given}
-    used = dict.fromkeys(each[VARIANT] for each in combinations)
-    for name in (name for name in used if name not in moved):
-        raise UserError(f"variant: `sources` has no {name!r}.{suggestion(name, moved)} All values: {', '.join(moved)}")
+    used = dict.fromkeys(combination[VARIANT] for combination in combinations)
+    for name in used:
+        if name not in moved:
+            known = ", ".join(moved)
+            raise UserError(f"variant: `sources` has no {name!r}.{suggestion(name, moved)} All values: {known}")
     own = {name: tree for name, tree in stacks.trees().items() if name in named}
     return {name: {**own, **moved[name]} for name in used if own or name != PINNED}
 
@@ -239,7 +243,7 @@ def _deadline(cell: Combination, request: Request) -> float:
 
 def _departures(request: Request, asked: Sequence[Values]) -> dict[str, list[str]]:
     """Return each axis and setting that is not at its default, as it was understood."""
-    usual_axes, usual_settings = request.scenario.defaults(), vars(Settings(request.scenario.capture))
+    usual_axes, usual_settings = request.scenario.defaults(), vars(RunSettings(request.scenario.capture))
     swept = {axis: list(dict.fromkeys(axes[axis] for axes in asked)) for axis in AXES}
     found = {axis: values for axis, values in swept.items() if values != [usual_axes[axis]]}
     # That is a service's default, which is offered every cipher.
@@ -252,7 +256,10 @@ def _departures(request: Request, asked: Sequence[Values]) -> dict[str, list[str
 
 
 def _block(cell: Combination, capture: bool) -> Block:
-    """Return a cell's host settings. A capture would count an offloaded batch as one packet, and a link lose it so."""
+    """Return a cell's host settings.
+
+    A capture or a link turns the offloads off, since either would treat an offloaded batch as a single packet.
+    """
     link, offload = cell.link, cell[OFFLOAD]
     if offload not in (DEFAULT, "none"):
         if link:

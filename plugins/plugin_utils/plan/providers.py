@@ -1,4 +1,4 @@
-"""Whose code a stack runs for an algorithm."""
+"""Decides whose code a stack runs for an algorithm."""
 
 from __future__ import annotations
 
@@ -28,7 +28,9 @@ def taken_by(stack: Stack, algorithms: Mapping[str, Algorithm], asked: axes.Valu
 def of(algorithm: Algorithm, stack: Stack, liboqs: str | None) -> str:
     """Return whose code the stack runs for the algorithm. `liboqs` is the axis's value as it was asked for."""
     if algorithm.provider != LIBOQS:
-        return BUILTIN if stack.has_own(algorithm.name) else algorithm.provider or BUILTIN
+        if algorithm.provider and not stack.has_own(algorithm.name):
+            return algorithm.provider
+        return BUILTIN
     if liboqs == BUILTIN or (liboqs == DEFAULT and stack.has_own(algorithm.name)):
         return BUILTIN
     wanted = algorithm.releases[0] if liboqs in (DEFAULT, ALWAYS) else liboqs
@@ -38,7 +40,7 @@ def of(algorithm: Algorithm, stack: Stack, liboqs: str | None) -> str:
 
 
 def release(provider: str) -> str:
-    """Return nothing unless the provider is a liboqs."""
+    """Return the release of a provider that is a liboqs, and else an empty text."""
     return provider.partition(" ")[2]
 
 

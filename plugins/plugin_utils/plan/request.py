@@ -1,4 +1,4 @@
-"""One part of an experiment with the -e variables applied: all that a plan is made from."""
+"""Applies the -e variables to one part of an experiment. The result is all that a plan is made from."""
 
 from __future__ import annotations
 
@@ -6,21 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...module_utils.model import peers
-from ...module_utils.model.axes import AXES, CIPHER, IMPL, LIBOQS, PINNED, SERVICE, VARIANT, Value
-from ...module_utils.model.axes import Values as AxisValues
+from ...module_utils.model.axes import AXES, CIPHER, IMPL, LIBOQS, PINNED, SERVICE, VARIANT, Value, Values
 from ...module_utils.model.origins import Inputs
 from ...module_utils.model.records import USUAL_MARGIN, Sources
 from ...module_utils.model.scenarios.base import Scenario
 from ...module_utils.model.stacks import ALWAYS
 from ...module_utils.model.values import DEFAULT
 from ..inputs import stacks, variables
-from ..inputs.experiment import LABEL, Experiment, Values
+from ..inputs.experiment import LABEL, Experiment, Variables
 
 Sweep = Mapping[str, Sequence[Value]]
 
 
 @dataclass(frozen=True)
-class Settings:
+class RunSettings:
     """The variables that are not axes, with their defaults. docs/variables.md describes them."""
 
     capture: bool
@@ -31,8 +30,8 @@ class Settings:
     seed: int | None = None
     deadline: float | None = None
     min_ok: float | None = None
-    reference: AxisValues | None = None
-    """None for the default, and empty for none."""
+    reference: Values | None = None
+    """This is None for the default reference, and empty for no reference."""
     metric: str | None = None
     warmup: bool = True
     qlog: bool = False
@@ -51,21 +50,21 @@ class Request:
     name: str
     scenario: Scenario
     texts: Mapping[str, str]
-    settings: Settings
+    settings: RunSettings
     sweeps: Sequence[Sweep]
-    """Each has every axis."""
+    """Each sweep has values for every axis."""
     labels: Sequence[str | None]
-    """By sweep."""
+    """The label of each sweep, if it has one."""
     labelled: Sequence[str]
-    """The axes that the labels stand for: those which such a sweep sets to one value."""
+    """The labels stand for these axes, which every labelled sweep sets to one value."""
     exclude: Sequence[Sweep]
     expect_failure: Sequence[Sweep]
     variants: Sequence[Value]
-    """Those that were asked for outside any sweep."""
+    """The variants that were asked for outside any sweep."""
     named: Sequence[str]
     """The variables in the order in which the user gave them."""
     given: Sequence[str]
-    """Those of them that came with -e."""
+    """The variables that were given with -e."""
     classical: bool
     """Whether the default reference is X25519 with RSA-2048."""
     command: Sequence[str] = ()
@@ -79,11 +78,12 @@ def _labelled(sweeps: Sequence[Sweep], common: Sweep) -> list[str]:
     return [axis for axis in named if all(len(sweep.get(axis, common[axis])) == 1 for sweep in sweeps)]
 
 
-def merge(experiment: Experiment, given: Values, classical: bool = False) -> Request:
-    """-e wins over a sweep, a sweep over the file's scale, and that over the rest of the file."""
-    scaled = experiment.scales.get({**experiment.values, **given}.get("scale", Settings.scale), {})
+def merge(experiment: Experiment, given: Variables, classical: bool = False) -> Request:
+    """Return the request. -e wins over a sweep, a sweep over the file's scale, and the scale over the rest."""
+    scale = given.get("scale", experiment.values.get("scale", RunSettings.scale))
+    scaled = experiment.scales.get(scale, {})
     values = {"capture": experiment.scenario.capture, **experiment.values, **scaled, **given}
-    settings = Settings(**{name: value for name, value in values.items() if name in variables.SETTINGS})
+    settings = RunSettings(**{name: value for name, value in values.items() if name in variables.SETTINGS})
     common = {
         **{axis: [default] for axis, default in experiment.scenario.defaults().items()},
         IMPL.name: [IMPL.default, *stacks.users_own()],
@@ -92,10 +92,10 @@ def merge(experiment: Experiment, given: Values, classical: bool = False) -> Req
     }
     sweeps = values.get("sweeps") or [{}]
     labels = [sweep.get(LABEL) for sweep in sweeps]
-    sweeps = [{axis: each for axis, each in sweep.items() if axis != LABEL} for sweep in sweeps]
+    sweeps = [{axis: listed for axis, listed in sweep.items() if axis != LABEL} for sweep in sweeps]
     labelled = _labelled([sweep for sweep, label in zip(sweeps, labels) if label], common)
     if given.keys() & set(labelled):
-        # They would no longer be true.
+        # -e overrides an axis that the labels stand for, so they would no longer be true.
         labels, labelled = [None] * len(sweeps), []
 
     def completed(sweep: Sweep) -> Sweep:

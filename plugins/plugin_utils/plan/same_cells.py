@@ -28,38 +28,40 @@ from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Cell, Plan, Sources
 from ...module_utils.model.scenarios.registry import MEASURES
 from ..inputs import spelling
-from ..inputs.experiment import Experiment, Values
+from ..inputs.experiment import Experiment, Variables
 from . import from_cells, planner, request
 
 _PATHS = {
     CERT_DIR.name: [axis.name for axis in (SIG, ISSUER_SIG, ROOT_SIG, CHAIN, SCTS, CERT_PADDING)],
     SERVICE_CA.name: [],
 }
-"""By axis whose values are files that a run does not keep, the other axes that those files decide."""
+"""These axes name files that a run does not keep. Each is listed with the other axes that its files decide."""
 _OF_A_VERDICT = ("margin", "time_limit")
 
 
-class PlaceError(UserError):
+class MissingFileError(UserError):
     """A file that the run used is not here."""
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Reconstruction:
+    """An experiment and the -e variables that together plan a stored run again."""
+
     experiment: Experiment
-    given: Values
+    given: Variables
     has_scales: bool
-    """Whether it is the experiment as it was written, with what each scale overrides."""
+    """Whether the experiment is the one that was written, and so knows what each scale overrides."""
     differences: tuple[str, ...] = ()
-    """Each is a sentence about something that is planned otherwise, although the cells are the same."""
+    """Each sentence names something that is planned differently today, although the cells are the same."""
 
 
-def find(plan: Plan, variants: Sources, further: Collection[str]) -> Attempt:
+def find(plan: Plan, variants: Sources, further: Collection[str]) -> Reconstruction:
     """Return the experiment. `further` names the variables of this call, which may give a path's new place."""
     used = {axis: {str(cell.axes[axis]) for cell in plan.cells if cell.axes.get(axis)} for axis in _PATHS}
     replaced = [axis for axis, places in used.items() if places and axis in further]
     for axis, places in used.items():
         if axis not in replaced and (gone := sorted(place for place in places if not Path(place).exists())):
-            raise PlaceError(
+            raise MissingFileError(
                 f"Its {axis} was {gone[0]}, which is not here. A run keeps no certificate or key of yours, so "
                 f"name their place with -e {axis}=PATH."
             )
@@ -68,16 +70,16 @@ def find(plan: Plan, variants: Sources, further: Collection[str]) -> Attempt:
     texts = {key: text for key in ("title", "description", "beside") if (text := getattr(plan, key))}
     empty = Experiment(plan.name, MEASURES[plan.measure], texts, {"sources": variants})
     if inputs := plan.inputs:
-        # The cells may do without whatever is wrong with the inputs. If they cannot, they give the same error.
+        # If the inputs fail, the cells are tried. They give the same error if it concerns them too.
         with contextlib.suppress(UserError):
             values = empty.values | spelling.parsed_layer(inputs.experiment, replaced)
             scales = {scale: spelling.parsed_layer(layer, replaced) for scale, layer in inputs.scales.items()}
             given = spelling.parsed(inputs.given, replaced)
             # Only a night or a check takes these with -e. In an experiment, a plain run passes over them.
             values |= {name: given.pop(name) for name in _OF_A_VERDICT if name in given}
-            return _checked(plan, Attempt(replace(empty, values=values, scales=scales), given, True), ignored)
+            return _checked(plan, Reconstruction(replace(empty, values=values, scales=scales), given, True), ignored)
     values = empty.values | from_cells.values(_without(plan, ignored))
-    return _checked(plan, Attempt(replace(empty, values=values), {}, False), ignored)
+    return _checked(plan, Reconstruction(replace(empty, values=values), {}, False), ignored)
 
 
 def _without(plan: Plan, axes: Collection[str]) -> Plan:
@@ -86,34 +88,38 @@ def _without(plan: Plan, axes: Collection[str]) -> Plan:
     return replace(plan, cells=[replace(cell, axes={**cell.axes, **defaults}) for cell in plan.cells])
 
 
-def _planned(plan: Plan, attempt: Attempt) -> Plan:
-    merged = request.merge(attempt.experiment, {**attempt.given, "seed": plan.seed}, from_cells.is_classical(plan))
+def _planned(plan: Plan, reconstruction: Reconstruction) -> Plan:
+    merged = request.merge(
+        reconstruction.experiment, {**reconstruction.given, "seed": plan.seed}, from_cells.is_classical(plan)
+    )
     return planner.plan(merged, plan.pairs)
 
 
-def _checked(plan: Plan, attempt: Attempt, ignored: Collection[str]) -> Attempt:
-    attempt = replace(attempt, given=attempt.given | _campaigns_settings(plan, attempt))
-    made = _planned(plan, attempt)
+def _checked(plan: Plan, reconstruction: Reconstruction, ignored: Collection[str]) -> Reconstruction:
+    reconstruction = replace(reconstruction, given=reconstruction.given | _campaigns_settings(plan, reconstruction))
+    made = _planned(plan, reconstruction)
     if more := _derived_settings(plan, made):
-        attempt = replace(attempt, given=attempt.given | more)
-        made = _planned(plan, attempt)
+        reconstruction = replace(reconstruction, given=reconstruction.given | more)
+        made = _planned(plan, reconstruction)
 
     def key(cell: Cell) -> Hashable:
         if ignored:
             return cell.impl, frozenset(distinguishing({**cell.axes, **dict.fromkeys([*ignored, "liboqs"])}).items())
         return from_cells.identity(cell)
 
-    then, now = ({key(cell): cell for cell in some.cells} for some in (plan, made))
-    if odd := [cell for identity, cell in (then | now).items() if identity not in then or identity not in now]:
+    then = {key(cell): cell for cell in plan.cells}
+    now = {key(cell): cell for cell in made.cells}
+    odd = [cell for identity, cell in (then | now).items() if identity not in then or identity not in now]
+    if odd:
         words = (f"{axis}={value}" for axis, value in distinguishing(odd[0].axes).items())
         raise UserError(f"this quiclab plans other cells for it, such as for {odd[0].impl} with {' '.join(words)}.")
-    return replace(attempt, differences=() if ignored else tuple(_differences(plan, made, key)))
+    return replace(reconstruction, differences=() if ignored else tuple(_differences(plan, made, key)))
 
 
-def _campaigns_settings(plan: Plan, attempt: Attempt) -> Values:
+def _campaigns_settings(plan: Plan, reconstruction: Reconstruction) -> Variables:
     """Return what a night, a bisection or a resumed run has set beyond the inputs."""
-    merged = request.merge(attempt.experiment, attempt.given)
-    wanted: Values = {"reps": plan.reps, "precision": plan.precision, **vars(plan.switches)}
+    merged = request.merge(reconstruction.experiment, reconstruction.given)
+    wanted: Variables = {"reps": plan.reps, "precision": plan.precision, **vars(plan.switches)}
     if plan.reference is not None:
         wanted["reference"] = plan.reference
     if plan.precision and plan.time_limit_s != (merged.settings.time_limit or planner.USUAL_TIME_LIMIT_SECONDS):
@@ -125,13 +131,14 @@ def _campaigns_settings(plan: Plan, attempt: Attempt) -> Values:
     return found
 
 
-def _derived_settings(plan: Plan, made: Plan) -> Values:
+def _derived_settings(plan: Plan, made: Plan) -> Variables:
     """Return the settings whose defaults follow from the cells, where those defaults give something else."""
-    found: Values = {}
+    found: Variables = {}
     if made.metric != plan.metric:
         found["metric"] = plan.scenario.metric.name
     for name, field in (("deadline", "deadline_s"), ("min_ok", "min_ok")):
-        then, now = ({getattr(cell, field) for cell in some.cells} for some in (plan, made))
+        then = {getattr(cell, field) for cell in plan.cells}
+        now = {getattr(cell, field) for cell in made.cells}
         if len(then) == 1 and then != now:
             found[name] = then.pop()
     return found

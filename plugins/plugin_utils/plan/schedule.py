@@ -18,7 +18,7 @@ SLICE_SECONDS = 20
 LINK_SLICE_SECONDS = 60
 # Each trial of a slice has a port of its own.
 SLICE_TRIALS = 1000
-# Each pass changes the host settings for every block. Ten give a ratio across blocks its interval.
+# Each pass changes the host settings once for every block. A ratio across blocks needs ten for its interval.
 PASSES = 10
 
 _SLICE_OVERHEAD_SECONDS = 3
@@ -68,7 +68,11 @@ def _compares_blocks(plan: Plan, chosen: Iterable[int]) -> bool:
 
 
 def _passes(plan: Plan) -> int:
-    """Changing and probing a link takes longer than its trials, and it hardly drifts. So only a ratio is worth that."""
+    """Return the number of passes over the blocks.
+
+    Changing and probing a link takes longer than its trials, and a link hardly drifts. So a plan with links gets
+    several passes only if a ratio compares two blocks.
+    """
     emulates = any(block.link for block in plan.blocks)
     return 1 if emulates and not _compares_blocks(plan, range(len(plan.cells))) else PASSES
 
@@ -81,7 +85,7 @@ def _with_rounds(
     chance: random.Random,
     counted: Collection[int],
 ) -> Plan:
-    """A cell with a `pair` of its own runs there. The rounds of the others are shared out among the pairs."""
+    """Add the rounds. A cell with a `pair` runs on that pair, and the other cells' rounds are shared among pairs."""
     trials, slices = list(plan.trials), list(plan.slices)
     last_rep = max((trial.rep for trial in trials), default=0)
     last_pass = max((trial.pass_number for trial in trials), default=0)
@@ -91,31 +95,36 @@ def _with_rounds(
     }
     pairs = [pair for pair in plan.pairs if any(cell.pair in (None, pair) for cell in cells)]
     for position, pair in enumerate(pairs):
-        own, most = [cell for cell in cells if cell.pair == pair], max(rounds.values())
+        own = [cell for cell in cells if cell.pair == pair]
+        cells_here, most = own or cells, max(rounds.values())
         numbers = range(1, most + 1) if own else range(position + 1, most + 1, len(pairs))
         ordered = [
             PlannedTrial(cell, last_rep + rep, last_pass + pass_number)
-            for cell, rep, pass_number in _order(own or cells, numbers, passes, chance)
+            for cell, rep, pass_number in _order(cells_here, numbers, passes, chance)
             if rep <= rounds[cell]
         ]
         drafts = _cut(ordered, plan.cells, costs)
-        if not plan.trials and (own or not position):
-            _add_profiles(drafts, own or cells if plan.switches.perf else [], costs)
-            countable = [cell for cell in own or cells if cell.id in counted and not plan.why_uncountable(cell)]
-            _add_counts(drafts, countable, plan.counted_exchanges)
-        for each in drafts:
-            overhead = _SLICE_OVERHEAD_SECONDS + probes.get(each.block, 0)
+        # Each cell is profiled and counted once, in the first batch.
+        if not plan.trials and (own or position == 0):
+            runnable = [cell for cell in cells_here if not cell.unsupported]
+            if plan.switches.perf:
+                _add_profiles(drafts, runnable, costs)
+            if plan.counted_exchanges:
+                countable = [cell for cell in runnable if cell.id in counted and not plan.why_uncountable(cell)]
+                _add_counts(drafts, countable, plan.counted_exchanges)
+        for draft in drafts:
+            overhead = _SLICE_OVERHEAD_SECONDS + probes.get(draft.block, 0)
             slices.append(
                 Slice(
                     id=len(slices),
-                    block=each.block,
-                    first=len(trials) + each.first,
-                    count=each.count,
+                    block=draft.block,
+                    first=len(trials) + draft.first,
+                    count=draft.count,
                     pair=pair,
-                    retunes=each.retunes,
-                    profiles=each.profiles,
-                    counted=each.counted,
-                    estimate_s=round(each.seconds + overhead, 1),
+                    retunes=draft.retunes,
+                    profiles=draft.profiles,
+                    counted=draft.counted,
+                    estimate_s=round(draft.seconds + overhead, 1),
                 )
             )
         trials += ordered
@@ -125,11 +134,11 @@ def _with_rounds(
 def in_parallel(slices: Sequence[Slice]) -> Parallel:
     found: list[dict[str, Slice]] = []
     counts: Counter[str] = Counter()
-    for each in slices:
-        if counts[each.pair] == len(found):
+    for planned in slices:
+        if counts[planned.pair] == len(found):
             found.append({})
-        found[counts[each.pair]][each.pair] = each
-        counts[each.pair] += 1
+        found[counts[planned.pair]][planned.pair] = planned
+        counts[planned.pair] += 1
     return found
 
 
@@ -148,7 +157,7 @@ def _order(cells: Sequence[Cell], rounds: range, most_passes: int, chance: rando
 
 
 def _variants_together(cells: Sequence[Cell]) -> list[list[int]]:
-    """A host's speed changes within seconds, so the builds of one cell differ least if they run back to back."""
+    """Group the variants of each cell, so that they run back to back. A host's speed changes within seconds."""
     variants = {cell.id: cell[VARIANT] for cell in cells}
     groups: dict[int, list[int]] = {}
     for cell in cells:
@@ -180,25 +189,28 @@ def _cut(trials: Sequence[PlannedTrial], cells: Sequence[Cell], costs: Sequence[
 
 
 def _add_profiles(drafts: list[_Draft], cells: Sequence[Cell], costs: Sequence[float]) -> None:
-    """They have no numbered trials, and come after all that is measured."""
-    for cell in sorted(cells, key=lambda cell: (cell.block != drafts[-1].block, cell.block)):
-        if not cell.unsupported:
-            last = drafts[-1]
-            if not last.profiles or last.block != cell.block or last.seconds >= SLICE_SECONDS:
-                last = _begin(drafts, cell.block, last.first + last.count)
-            last.profiles.append(cell.id)
-            last.seconds += max(costs[cell.id] + 1, _PROFILE_SECONDS)
+    """Append slices that profile the cells. Profiles have no numbered trials, and follow all that is timed."""
+    for cell in _by_block(cells, drafts[-1].block):
+        last = drafts[-1]
+        if not last.profiles or last.block != cell.block or last.seconds >= SLICE_SECONDS:
+            last = _begin(drafts, cell.block, last.first + last.count)
+        last.profiles.append(cell.id)
+        last.seconds += max(costs[cell.id] + 1, _PROFILE_SECONDS)
 
 
-def _add_counts(drafts: list[_Draft], cells: Sequence[Cell], exchanges: int | None) -> None:
-    """Like profiles. A count does not drift, so the cells need not take turns."""
-    for cell in sorted(cells, key=lambda cell: (cell.block != drafts[-1].block, cell.block)):
-        if exchanges and not cell.unsupported:
-            last = drafts[-1]
-            if not last.counted or last.block != cell.block or last.seconds >= _COUNTING_SLICE_SECONDS:
-                last = _begin(drafts, cell.block, last.first + last.count)
-            last.counted.append(cell.id)
-            last.seconds += exchanges * estimates.counting_seconds(cell)
+def _add_counts(drafts: list[_Draft], cells: Sequence[Cell], exchanges: int) -> None:
+    """Append slices that count the cells' instructions. A count does not drift, so the cells need not take turns."""
+    for cell in _by_block(cells, drafts[-1].block):
+        last = drafts[-1]
+        if not last.counted or last.block != cell.block or last.seconds >= _COUNTING_SLICE_SECONDS:
+            last = _begin(drafts, cell.block, last.first + last.count)
+        last.counted.append(cell.id)
+        last.seconds += exchanges * estimates.counting_seconds(cell)
+
+
+def _by_block(cells: Sequence[Cell], current_block: int) -> list[Cell]:
+    """Sort the cells by block, beginning with the block that the hosts are tuned for."""
+    return sorted(cells, key=lambda cell: (cell.block != current_block, cell.block))
 
 
 def _begin(drafts: list[_Draft], block: int, first: int) -> _Draft:

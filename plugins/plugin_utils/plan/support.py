@@ -1,4 +1,4 @@
-"""What one combination of axis values comes to on its stacks: the providers, and whether it can run at all."""
+"""Works out what one combination of axis values means on its stacks: its providers, and whether it can run."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ _Providers = Mapping[str, Mapping[str, str]]
 
 
 def resolve(asked: Values, planned: Scenario) -> Combination:
-    """Return what the values come to in a plan of this scenario. Results with equal fields are the same cell."""
+    """Return the combination for these values in a plan of this scenario. Equal combinations are the same cell."""
     asked = planned.completed(asked)
     scenario = scenario_of(planned.name, asked)
     if CIPHER.of(asked) == DEFAULT:
@@ -93,7 +93,7 @@ def _not_built_in(taken: Mapping[str, str]) -> dict[str, str]:
 
 
 def _in_one_spelling(asked: Values) -> Values:
-    """An axis that has the same value as the axis that it follows is at its default."""
+    """Return the values with `default` for each axis that has the same value as the axis that it follows."""
     axes = dict(asked)
     if CHAIN.of(axes) == 1 and not SCTS.of(axes) and ISSUER_SIG.in_effect(axes) != ROOT_SIG.in_effect(axes):
         # There is no intermediate, and the root has an algorithm of its own.
@@ -138,8 +138,10 @@ def _obstacles(stacks: Stacks, axes: Values, taken: _Providers, scenario: Scenar
     for side, stack in stacks.items():
         listed = [name for name, words in stack.supports.items() if words]
         for name in (*listed, *options_first):
-            is_open = name == CIPHER.name and axes[name] == DEFAULT
-            if not is_open and name not in scenario.implied_axes and not stack.can_apply(AXES[name], axes[name], side):
+            is_servers_choice = name == CIPHER.name and axes[name] == DEFAULT
+            if is_servers_choice or name in scenario.implied_axes:
+                continue
+            if not stack.can_apply(AXES[name], axes[name], side):
                 # A URL would make the reason too long.
                 lacking = name if name == SERVICE.name else f"{name}={as_typed(axes[name])}"
                 yield f"{stack.label} has no {lacking}"

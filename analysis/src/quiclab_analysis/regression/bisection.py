@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtri
 
-from ..model.bisection import Assessment, Bisection, Judgement, Kind, Symptom
+from ..model.bisection import Assessment, Bisection, Judgement, Symptom, SymptomKind
 from ..model.errors import UserError
 from ..model.metrics import METRICS
 from ..model.store import BisectionDirectory
@@ -40,9 +40,9 @@ def assess(directory: Path) -> Assessment:
         return Assessment(Judgement.UNCLEAR, f"The commit was not measured as asked: {why}.")
     if obstacle := _obstacle(symptom, looks[-1]):
         return Assessment(Judgement.SKIPPED, symptoms.brief(obstacle))
-    if symptom.kind is Kind.EXACT:
+    if symptom.kind is SymptomKind.EXACT:
         return _judge_exact(symptom, looks[-1])
-    if symptom.kind is Kind.INSTRUCTIONS:
+    if symptom.kind is SymptomKind.INSTRUCTIONS:
         return _judge_instructions(symptom, looks)
     if not (watch := symptoms.watch_of(symptom, looks)):
         return _not_measured(symptom)
@@ -163,7 +163,7 @@ def _sized(symptom: Symptom, watch: Watch) -> Symptom | None:
 
 def _with_rise(symptom: Symptom, watch: ShareWatch, rise: float) -> Symptom:
     usual = watch.shares[0]
-    spread = float(np.std(watch.new - watch.old)) if symptom.kind is Kind.ERRORS else None
+    spread = float(np.std(watch.new - watch.old)) if symptom.kind is SymptomKind.ERRORS else None
     return replace(symptom, effect=usual + rise, usual=usual, spread=spread)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..evidence.text import counted
 from ..model.axes import SIDES
-from ..model.bisection import Assessment, Judgement, Kind, Symptom
+from ..model.bisection import Assessment, Judgement, Symptom, SymptomKind
 from ..model.metrics import COUNTED, ERROR_SHARE
 from ..model.records import USUAL_MARGIN
 from . import bisection_symptoms as symptoms
@@ -34,7 +34,7 @@ class _Suspect(NamedTuple):
     @property
     def order(self) -> tuple[int, int, float]:
         """Among proven suspects, the kind that is easiest to search for comes first. Others go by their doubt."""
-        kind = list(Kind).index(self.symptom.kind) if self.clarity == _PROVEN else 0
+        kind = list(SymptomKind).index(self.symptom.kind) if self.clarity == _PROVEN else 0
         return self.clarity, kind, self.doubt
 
 
@@ -79,7 +79,7 @@ def _has_a_median(measured: Measured) -> bool:
 
 def _of_cell(look: Look) -> list[_Suspect]:
     """Return the clearest suspect of each kind."""
-    by_kind: dict[Kind, _Suspect] = {}
+    by_kind: dict[SymptomKind, _Suspect] = {}
     for suspect in sorted(_all_of_cell(look), key=lambda suspect: suspect.order):
         by_kind.setdefault(suspect.symptom.kind, suspect)
     return list(by_kind.values())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model.bisection import Comparison, Kind, Symptom
+from ..model.bisection import Comparison, Symptom, SymptomKind
 from ..model.metrics import COUNTED, ERROR_SHARE, METRICS, Metric
 from ..model.store import BisectionDirectory
 from ..stats.comparison import OTHER_RUN, Shift, compare
@@ -14,12 +14,12 @@ from .verdict import Finding
 from .watches import FAILURES, Watch
 
 _KINDS = {
-    verdict.Kind.COMPLETION: Kind.FAILURE,
-    verdict.Kind.ERRORS: Kind.ERRORS,
-    verdict.Kind.EXACT: Kind.EXACT,
-    verdict.Kind.INSTRUCTIONS: Kind.INSTRUCTIONS,
-    verdict.Kind.PAIRED: Kind.TIME,
-    verdict.Kind.TAIL: Kind.TAIL,
+    verdict.Kind.COMPLETION: SymptomKind.FAILURE,
+    verdict.Kind.ERRORS: SymptomKind.ERRORS,
+    verdict.Kind.EXACT: SymptomKind.EXACT,
+    verdict.Kind.INSTRUCTIONS: SymptomKind.INSTRUCTIONS,
+    verdict.Kind.PAIRED: SymptomKind.TIME,
+    verdict.Kind.TAIL: SymptomKind.TAIL,
 }
 _LONGEST_REASON = 300
 _COUNTED_BY_COLUMN = {metric.column: metric for metric in COUNTED}
@@ -54,14 +54,14 @@ def _not_ok(measured: Measured) -> Sample:
 
 def watch_of(symptom: Symptom, looks: Sequence[Look]) -> Watch | None:
     """Return the watch that shows the symptom, or None if the looks have no values for it."""
-    name = symptom.watch or (FAILURES if symptom.kind is Kind.FAILURE else looks[0][1].measure.metric.column)
+    name = symptom.watch or (FAILURES if symptom.kind is SymptomKind.FAILURE else looks[0][1].measure.metric.column)
     return next((watch for watch in watches_of(looks) if watch.name == name), None)
 
 
 def of_finding(finding: Finding, look: Look) -> Symptom:
     """Return a suspect. `look` is the cell in the whole experiment."""
     kind = _KINDS[finding.kind]
-    column = finding.metric.column if finding.metric and kind in (Kind.EXACT, Kind.INSTRUCTIONS) else None
+    column = finding.metric.column if finding.metric and kind in (SymptomKind.EXACT, SymptomKind.INSTRUCTIONS) else None
     return Symptom(kind, look[1].measure.name, [measured.cell.id for measured in look], label(finding), column)
 
 
@@ -76,8 +76,8 @@ def label(finding: Finding) -> str:
 
 def migrated(symptom: Symptom) -> Symptom:
     """Migrate a symptom of version 0.1.0, which stored a load's errors as an exact change without a size."""
-    if symptom.kind is Kind.EXACT and symptom.column == ERROR_SHARE.column:
-        return replace(symptom, kind=Kind.ERRORS, column=None, effect=None, watch=ERROR_SHARE.column)
+    if symptom.kind is SymptomKind.EXACT and symptom.column == ERROR_SHARE.column:
+        return replace(symptom, kind=SymptomKind.ERRORS, column=None, effect=None, watch=ERROR_SHARE.column)
     return symptom
 
 
@@ -102,9 +102,9 @@ def exact_change(symptom: Symptom, look: Look) -> Finding | None:
 
 def finding_of(symptom: Symptom, looks: Sequence[Look]) -> Finding | None:
     """Return what the looks show of the symptom, whether that is a worsening or not."""
-    if symptom.kind is Kind.EXACT:
+    if symptom.kind is SymptomKind.EXACT:
         return exact_change(symptom, looks[-1])
-    if symptom.kind is Kind.INSTRUCTIONS:
+    if symptom.kind is SymptomKind.INSTRUCTIONS:
         counts = counted_for(symptom, looks)
         return counts[1] if counts else None
     watch = watch_of(symptom, looks)

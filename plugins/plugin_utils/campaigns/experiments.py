@@ -1,4 +1,4 @@
-"""Makes the requests of a call, each with the record of its inputs."""
+"""Loads a call's experiment and turns it into requests, each with the record from which its run can be repeated."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from ...module_utils.model.origins import Inputs
 from .. import paths
 from ..inputs import experiment, kept_files, spelling, stacks
 from ..inputs.call import Call
-from ..inputs.experiment import Experiment, Values
+from ..inputs.experiment import Experiment, Variables
 from ..plan import request
 from ..plan.request import Request
 from . import repeat
 
 
-def parts(call: Call, name: str) -> list[Experiment]:
-    """Return those of a preset, of a file, or of the run in a directory."""
+def load(call: Call, name: str) -> list[Experiment]:
+    """Return the parts of a preset, of an experiment file, or of the run in a directory."""
     path = experiment.locate(name)
     if path.is_dir():
         # These are the stacks that -e names. The run's own are not read from any file.
@@ -26,13 +26,13 @@ def parts(call: Call, name: str) -> list[Experiment]:
     return [_with_files(call, part, _stack_files(), text) for part in found]
 
 
-def without_file(call: Call, part: Experiment) -> Experiment:
-    """Return an experiment that a playbook has made up, ready for `merged`."""
+def built_in(call: Call, part: Experiment) -> Experiment:
+    """Return an experiment that a playbook defines without a file, with the record of the call's stack files."""
     return _with_files(call, part, _stack_files())
 
 
-def merged(part: Experiment, given: Values, classical: bool = False) -> Request:
-    """Return what `request.merge` does, with the record from which the run can be repeated."""
+def as_request(part: Experiment, given: Variables, classical: bool = False) -> Request:
+    """Apply the -e variables to a part of an experiment, and record both in the request's inputs."""
     given, earlier = {**part.given, **given}, part.inputs or Inputs()
     inputs = replace(
         earlier,
@@ -60,6 +60,7 @@ def _with_files(call: Call, part: Experiment, stack_files: dict[str, str], text:
 
 
 def _play(call: Call) -> list[str]:
+    """Return the command that calls run_experiment.yml on the same testbed."""
     if (paths.COLLECTION / "scripts" / "play").exists():
         program, playbook = "scripts/play", "playbooks/run_experiment.yml"
     else:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ...module_utils.model.records import Manifest
 from ...module_utils.model.store import ManifestFile, RunDirectory
 from .. import paths
-from .steps import Part
+from .steps import StagedRun
 
 _KEPT_SECONDS = 30 * 86400
 
@@ -20,8 +20,8 @@ def _cached(run: RunDirectory) -> ManifestFile:
     return ManifestFile(paths.cache() / "planned" / f"{digest}-plan.json")
 
 
-def remember(parts: Sequence[Part]) -> None:
-    """In the cache while the hosts are provisioned, since a run that they refuse leaves no directory."""
+def remember(parts: Sequence[StagedRun]) -> None:
+    """Keep the plans in the cache while the hosts are provisioned. A run that a host refuses leaves no directory."""
     for other in (paths.cache() / "planned").glob("*-plan.json"):
         with contextlib.suppress(FileNotFoundError):
             if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
@@ -34,8 +34,8 @@ def remember(parts: Sequence[Part]) -> None:
         _keep(part, _cached(part.directory))
 
 
-def move_to_directories(parts: Sequence[Part]) -> None:
-    """Once the first part has begun, each other has its plan in its own directory."""
+def move_to_directories(parts: Sequence[StagedRun]) -> None:
+    """Move the plans of the waiting runs from the cache into their directories, once the first run has begun."""
     for part in parts:
         if part.directory.manifest.path.exists():
             part.directory.planned.path.unlink(missing_ok=True)
@@ -44,11 +44,11 @@ def move_to_directories(parts: Sequence[Part]) -> None:
         _cached(part.directory).path.unlink(missing_ok=True)
 
 
-def _keep(part: Part, place: ManifestFile) -> None:
+def _keep(part: StagedRun, place: ManifestFile) -> None:
     place.path.parent.mkdir(parents=True, exist_ok=True)
     place.write(part.staging.manifest.read())
 
 
 def manifest_of(run: RunDirectory) -> Manifest | None:
-    """Return the run's own, or else the one that it would have begun with."""
-    return next((each.read() for each in (run.manifest, run.planned, _cached(run)) if each.path.exists()), None)
+    """Return the run's manifest, or else the one that it would have begun with."""
+    return next((file.read() for file in (run.manifest, run.planned, _cached(run)) if file.path.exists()), None)
