@@ -40,7 +40,7 @@ def test_a_release_tag_as_good_across_an_interruption(tmp_path, monkeypatch, fir
     files = BisectionDirectory(tmp_path / "100% 'new', k=v")
     begun = called(sources={"quiche": {"git": str(tree)}}, good="v1", bad="main", output=str(files.path))
     bisect.first(begun, TESTBED, [request.merge(Experiment("test", HANDSHAKE), begun.values())])
-    assert f"merge base {main[0][:12]} is measured before" in "".join(begun.lines)
+    assert f"merge base {main[0][:12]} is measured first" in "".join(begun.lines)
 
     verdict = answered(bisect.resumed(called(resume=str(files.path)), TESTBED), files, main[first_bad:])
     assert (verdict["outcome"], verdict["merge_bases"]) == (outcome, [main[0]])

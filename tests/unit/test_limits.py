@@ -85,9 +85,9 @@ def test_a_file_of_just_the_limit_is_read(tmp_path):
         (doubling("x" * 90_000, "[*, *]"), "line 6: with its aliases written out"),
         (doubling("x", "[*]", 200), "line 100: lists and mappings are nested"),
         ("a: " + "[" * 5000, "line 1: lists and mappings are nested"),
-        ("a: &a [*a]", "line 1: *a stands inside of what it names"),
+        ("a: &a [*a]", "line 1: *a is inside the value that it names"),
         ("reps: " + "9" * 200_000, "line 1: this value is longer"),
-        ("? [a, b]\n: 1", "line 1: a list or a mapping stands where a key's name belongs"),
+        ("? [a, b]\n: 1", "line 1: a key must be a name, and this is a list or a mapping"),
     ],
     ids=["key", "merge", "long text", "nested by aliases", "nested", "loop", "number", "list as key"],
 )

@@ -59,9 +59,9 @@ def test_a_bare_percentile_is_of_the_runs_own_metric_and_gets_the_trials_that_it
 @pytest.mark.parametrize(
     ("measure", "asked", "message"),
     [
-        ("handshake", {"metric": "p99", "reps": 25}, "reps: 25 trials of a cell have no p99.*Give reps=368"),
-        ("handshake", {"metric": "p100"}, "metric: p100 is no percentile"),
-        ("handshake", {"metric": "ttfb_p0_ms"}, "p0 is no percentile"),
+        ("handshake", {"metric": "p99", "reps": 25}, "reps: 25 trials of a cell are too few.*p99.*Give reps=368"),
+        ("handshake", {"metric": "p100"}, "metric: p100 is not a percentile"),
+        ("handshake", {"metric": "ttfb_p0_ms"}, "p0 is not a percentile"),
         ("handshake", {"metric": "tfb_p99_ms"}, "Did you mean 'ttfb_ms'"),
         ("handshake", {"metric": "resumed_p99"}, "unknown value"),
         ("handshake", {"metric": "round_trips_p90", "capture": False}, "comes from the capture"),

@@ -80,7 +80,7 @@ def test_a_cell_is_the_same_before_and_after_an_axis_was_added(request):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("contract: 99", "no version that this quiclab knows"), ("contract: 1\nclient: a\nserver: b", "for an endpoint")],
+    [("contract: 99", "not a version that this quiclab"), ("contract: 1\nclient: a\nserver: b", "for an endpoint")],
 )
 def test_a_contract_that_cannot_be_kept_is_refused(tmp_path, line, message):
     (tmp_path / "mine.yml").write_text(f"name: mine\nsource: {{path: .}}\nbuild: [make]\n{line}\n")

@@ -131,7 +131,7 @@ def test_a_probe_tells_any_loss_from_none(tenths, rtt_ms, rate):
 
 
 def test_a_loss_that_no_probe_could_show_is_refused():
-    with pytest.raises(UserError, match=r"loss: telling 0\.0001% from none"):
+    with pytest.raises(UserError, match=r"loss: verifying 0\.0001% of loss"):
         plan(loss="0.0001%")
 
 

@@ -225,7 +225,7 @@ def test_a_night_and_its_second_measurement_are_repeated_from_the_historys_trees
     assert (cells(subset), subset.reps, subset.sources) == (cells(suspects), 7, suspects.sources)
     with pytest.raises(UserError, match="repeated from its cells, which have no other scale"):
         played(experiment=second.path, scale="paper")
-    with pytest.raises(UserError, match=f"is no run, but it holds 1. Name one, such as {directory.path}"):
+    with pytest.raises(UserError, match=f"is not a run, but holds 1. Name one, such as {directory.path}"):
         played(experiment="nights")
 
 

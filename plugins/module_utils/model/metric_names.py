@@ -80,5 +80,5 @@ def _number(digits: str) -> float:
     is_short_form = not decimals and len(whole) > 2 and not whole.endswith("0")
     value = float(f"{whole[:2]}.{whole[2:]}" if is_short_form else ".".join([whole, *decimals]))
     if not 0 < value < 100:
-        raise UserError(f"p{digits} is no percentile. Give one above 0 and below 100, as in p95 or p99.9.")
+        raise UserError(f"p{digits} is not a percentile. Give one above 0 and below 100, as in p95 or p99.9.")
     return value

@@ -198,7 +198,7 @@ def offloads(text: str) -> str:
 def variant(text: str) -> str:
     name = text.strip().lower().replace("-", "_")
     if not re.fullmatch(r"[a-z0-9][a-z0-9_.]{0,39}", name):
-        raise UserError(f"{text!r} is no name for a variant. Use up to 40 letters, digits, dots and underscores.")
+        raise UserError(f"{text!r} is not a name for a variant. Use up to 40 letters, digits, dots and underscores.")
     return name
 
 

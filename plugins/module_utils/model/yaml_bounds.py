@@ -48,7 +48,7 @@ class Bounded:
         elif id(node) in self._anchored:
             self._add(self._anchored[id(node)][1])
         else:
-            raise UserError(f"line {line}: *{event.anchor} stands inside of what it names, which then has no end.")
+            raise UserError(f"line {line}: *{event.anchor} is inside the value that it names, which would never end.")
         self._check(line)
         self._level -= 1
         self._deepest = max(self._deepest, before.levels)

@@ -65,9 +65,9 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Campaign
         if (state.component, state.good, state.bad) != (component, good, bad):
             raise UserError(
                 f"output: {files.path} holds the bisection of {state.component} from {state.good} to {state.bad}. "
-                "Give those to go on with it, or name another directory."
+                "Give those commits to continue it, or name another directory."
             )
-        call.lines.append(f"Going on in {files.path}, with the experiment that it began with.")
+        call.lines.append(f"Continuing the bisection in {files.path}, with the experiment that it began with.")
         return _begin(call, testbed, files, replace(state, time_limit_s=settings.time_limit or state.time_limit_s), url)
     if files.path.exists() and any(files.path.iterdir()):
         raise UserError(f"output: {files.path} is not empty. Name another directory.")
@@ -102,7 +102,7 @@ def _about_merge_bases(good: str, bases: Sequence[str]) -> list[str]:
     if not bases:
         return ["good and bad have no commit in common, so the whole history of bad is searched."]
     return [
-        f"good is no ancestor of bad, so their merge base {short(base)} is measured before those commits."
+        f"good is not an ancestor of bad, so their merge base {short(base)} is measured first."
         for base in bases
         if base != good
     ]

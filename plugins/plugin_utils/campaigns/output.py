@@ -40,7 +40,7 @@ def require_writable(variable: str, path: Path) -> None:
     existing = next(place for place in [path, *path.parents] if place.exists() or place.is_symlink())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise UserError(
-            f"{variable}: cannot write to {path}, because {existing} is no directory that you may write to."
+            f"{variable}: cannot write to {path}, because {existing} is not a directory that you may write to."
         )
 
 

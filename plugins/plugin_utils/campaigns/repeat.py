@@ -104,7 +104,7 @@ def _manifests(directory: Path) -> list[tuple[RunDirectory, Manifest]]:
     inner = [path for path in sorted(directory.iterdir()) if path.is_dir() and RunDirectory(path).runs()]
     if inner and not top.exists():
         named = ", ".join(map(str, inner[-_MOST_NAMED:]))
-        raise UserError(f"experiment: {directory} is no run, but it holds {len(inner)}. Name one, such as {named}.")
+        raise UserError(f"experiment: {directory} is not a run, but holds {len(inner)}. Name one, such as {named}.")
     raise UserError(f"experiment: {directory} is a directory without manifest.json. Name a run, a file or a preset.")
 
 
@@ -119,7 +119,7 @@ def _with_secrets(name: str, stack: StartedPeer, run: RunDirectory) -> StartedPe
         return stack_secrets.restored(name, stack)
     except UserError as error:
         kept = run.kept.stack(name)
-        file = f"put the secrets into a copy of {kept}" if kept.exists() else "write its file anew"
+        file = f"put the secrets into a copy of {kept}" if kept.exists() else "write its file again"
         raise UserError(f"experiment: {error} Or {file}, and add -e stacks=FILE.") from None
 
 
@@ -151,7 +151,7 @@ def _reconstruct(call: Call, run: RunDirectory, manifest: Manifest) -> same_cell
         made_by = circumstances.of_quiclab(manifest.quiclab_version, manifest.checkout)
         raise UserError(
             f"experiment: {run.path} cannot be repeated here: {str(error).rstrip('.')}. Use the quiclab that made it, "
-            f"{made_by}, or plan it anew: {circumstances.first_command(manifest)}"
+            f"{made_by}, or plan it again: {circumstances.first_command(manifest)}"
         ) from None
 
 

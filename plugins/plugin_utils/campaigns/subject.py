@@ -38,7 +38,7 @@ def requests(call: Call, parts: Sequence[Experiment], verb: str) -> tuple[str, l
     affected = [narrow for part in parts if (narrow := _narrowed(part, component))]
     if not affected:
         raise UserError(
-            f"experiment: none of its cells runs {component}, so no change to that could show. "
+            f"experiment: none of its cells runs {component}, so no change to it could show. "
             f"{_why_unaffected(parts, component)}"
         )
     return component, list(map(_request, _counting_where_possible(affected if is_preset else parts)))
@@ -89,7 +89,7 @@ def chosen_component(call: Call, candidate: variants.Components, verb: str) -> s
         )
     chosen = call.text("component", names[0] if len(names) == 1 else "")
     if chosen not in names:
-        raise UserError(f"component: name the one to {verb}, of those that `sources` has from git: {', '.join(names)}.")
+        raise UserError(f"component: name the one to {verb}. In `sources`, these come from git: {', '.join(names)}.")
     return chosen
 
 

@@ -107,7 +107,7 @@ def _files(directory: Path) -> dict[str, Path]:
     try:
         files = {path.name: path for path in directory.iterdir()}
     except (FileNotFoundError, NotADirectoryError):
-        raise UserError(f"{directory} is no directory. {_CONTENTS}") from None
+        raise UserError(f"{directory} is not a directory. {_CONTENTS}") from None
     except PermissionError:
         raise UserError(f"this user may not read {directory}. Run as a user who may.") from None
     except OSError as error:

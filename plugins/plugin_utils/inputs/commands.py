@@ -97,7 +97,9 @@ def _commands(name: str, node: yaml.Node) -> list[Command]:
     if not found or not all(found):
         raise LineError(node, f"{name}: the command is empty.")
     if program := next((command[0] for command in found if command[0].startswith("-")), None):
-        raise LineError(node, f"{name}: {program!r} is no program. For an item of a list, put a space after the dash.")
+        raise LineError(
+            node, f"{name}: {program!r} is not a program. For an item of a list, put a space after the dash."
+        )
     return found
 
 

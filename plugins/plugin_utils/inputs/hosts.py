@@ -70,11 +70,13 @@ def _address(name: str, variables: Mapping[str, Any]) -> ipaddress.IPv4Interface
         if not variables.get(variable):
             raise UserError(f"{variable}: the inventory does not give it for {name}. {_EXAMPLE}")
     if not re.fullmatch(r"\w[\w.-]{0,14}", str(variables["quiclab_interface"]), re.ASCII):
-        raise UserError(f"quiclab_interface: {variables['quiclab_interface']!r} of {name} is no interface's name.")
+        raise UserError(f"quiclab_interface: {variables['quiclab_interface']!r} of {name} is not an interface name.")
     address = str(variables["quiclab_address"])
     try:
         if "/" in address:
             return ipaddress.ip_interface(address)
     except ValueError:
         pass
-    raise UserError(f"quiclab_address: {address!r} of {name} is no address with a prefix length, as in 198.19.0.1/24.")
+    raise UserError(
+        f"quiclab_address: {address!r} of {name} is not an address with a prefix length, as in 198.19.0.1/24."
+    )

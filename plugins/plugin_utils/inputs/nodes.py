@@ -72,13 +72,13 @@ def _decode(content: bytes) -> str:
     text = text.replace("\u00a0", " ")
     if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
         line = text.count("\n", 0, control.start()) + 1
-        raise UserError(f"line {line}: the control character {control[0]!r} cannot stand in YAML.")
+        raise UserError(f"line {line}: the control character {control[0]!r} is not allowed in YAML.")
     return text
 
 
 def _name(key: yaml.Node) -> str:
     if not isinstance(key, yaml.ScalarNode):
-        raise LineError(key, "a list or a mapping stands where a key's name belongs.")
+        raise LineError(key, "a key must be a name, and this is a list or a mapping.")
     return str(key.value).strip().lower().replace("-", "_")
 
 
@@ -106,7 +106,7 @@ def mapping(node: yaml.Node, known: Iterable[str] | None, page: str = "docs/expe
     for key, value in pairs(node):
         name = _name(key)
         if key.value.startswith("-"):
-            raise LineError(key, f"{key.value!r} is no key. For an item of a list, put a space after the dash.")
+            raise LineError(key, f"{key.value!r} is not a key. For an item of a list, put a space after the dash.")
         if known is not None and name not in known:
             raise LineError(key, f"unknown key {key.value!r}.{suggestion(name, known)} All keys: {page}")
         if name in found:

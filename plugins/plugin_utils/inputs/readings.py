@@ -105,4 +105,4 @@ def _check_dashes(parse: values.Parser, item: str) -> None:
     parts = [part.strip() for part in _BULLET.split(item) if part.strip()]
     if len(parts) > 1 and all(is_valid(parse, part) for part in parts):
         typed, listed = " ".join(item.split()), ", ".join(parts)
-        raise UserError(f"{typed!r} is one text, and no list. Write [{listed}].{_DASH_HINT}")
+        raise UserError(f"{typed!r} is one text, not a list. Write [{listed}].{_DASH_HINT}")

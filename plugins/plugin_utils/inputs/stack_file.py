@@ -22,6 +22,7 @@ _WORDS, _TEXTS = ("name", "alpn", "transport", "testcase"), ("label", "note")
 _COMMANDS, _HOOKS = ("client", "server"), ("before", "after")
 _KEYS = (*_WORDS, *_TEXTS, "source", "packages", "build", *_COMMANDS, "interop", "environment", "supports", *_HOOKS)
 _PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", "key_share", "issuer_sig", "root_sig", "hex_dump")
+_NAME_RULE = "Use up to 30 small letters, digits and underscores, and begin with a letter."
 _CRATE = {"crate", "version", "sha256"}
 
 # Files of format version 1 may have this key, and these names, which built-in stacks have since taken.
@@ -93,7 +94,7 @@ def _packages(node: yaml.Node) -> list[str]:
         # apt would take several names in one text for one package, and a dash for an option.
         if name.startswith("-") or re.search(r"[,;]|\s(?![\s<>=0-9])", name.strip()):
             listed = ", ".join(re.findall(r"[^\s,;-][^\s,;]*", name))
-            raise LineError(item, f"packages: {name!r} is no package's name. For a list, write [{listed}].")
+            raise LineError(item, f"packages: {name!r} is not a package name. For a list, write [{listed}].")
     return names
 
 
@@ -105,7 +106,7 @@ def _supports_of_contract(node: yaml.Node, has_commands: bool) -> dict[str, dict
     try:
         version = int(count(1, migrations.NEWEST_CONTRACT)(text))
     except UserError:
-        problem = f"contract: {text!r} is no version that this quiclab knows."
+        problem = f"contract: {text!r} is not a version that this quiclab knows."
         raise LineError(node, f"{problem} List the endpoint's axes under supports instead.") from None
     return migrations.supports_of_contract(version)
 
@@ -118,7 +119,7 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     stack |= {key: prose(key, nodes[key]).strip() for key in _TEXTS if key in nodes}
     name = stack.pop("name")
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,29}", name) or name == "all" or name in sources.COMPONENTS:
-        raise LineError(nodes["name"], f"name: {name!r} is taken, or not of up to 30 small letters, digits and _.")
+        raise LineError(nodes["name"], f"name: {name!r} is taken, or is not valid. {_NAME_RULE}")
     stack |= {key: commands.single(key, nodes[key]) for key in _COMMANDS if key in nodes}
     stack |= {key: commands.hooks(key, nodes[key]) for key in _HOOKS if key in nodes}
     building = commands.steps("build", nodes["build"]) if "build" in nodes else []
@@ -135,7 +136,7 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     if not steps:
         raise LineError(root, "build is missing. Its steps install the programs under $PREFIX.")
     if stack.get("transport", "udp") not in ("udp", "tcp"):
-        raise LineError(nodes["transport"], "transport: it is udp or tcp.")
+        raise LineError(nodes["transport"], "transport: give udp or tcp.")
     supports = _supports(nodes["supports"], has_commands) if "supports" in nodes else {}
     if _CONTRACT in nodes:
         for axis, words in _supports_of_contract(nodes[_CONTRACT], has_commands).items():

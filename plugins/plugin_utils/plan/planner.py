@@ -55,7 +55,7 @@ _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
     settings, asked = request.settings, cells.asked_for(request)
     if "margin" in request.given and not request.has_verdict:
-        raise UserError("margin: only nightly.yml and check_change.yml have one. For a run, give precision=2%.")
+        raise UserError("margin: only nightly.yml and check_change.yml use it. For a run, give precision=2%.")
     _check_scenario(request, asked)
     peers.check(asked, request.scenario.defaults(), request.given)
     expansion = cells.Expansion(request, asked)
@@ -126,7 +126,7 @@ def plan(request: Request, pairs: Sequence[str] = (DEFAULT_PAIR,)) -> Plan:
 def with_precision(made: Plan, precision: float | None, time_limit_s: float | None) -> Plan:
     adds_rounds = precision or made.margin
     if time_limit_s and not adds_rounds:
-        raise UserError("time_limit: it ends the measuring for a precision. Add one, as in precision=2%.")
+        raise UserError("time_limit: it only limits the rounds that a precision adds. Add one, as in precision=2%.")
     usual_s = FURTHER_ROUNDS_SECONDS if made.margin else USUAL_TIME_LIMIT_SECONDS
     return replace(made, precision=precision, time_limit_s=(time_limit_s or usual_s) if adds_rounds else None)
 
@@ -209,8 +209,9 @@ def _reps(request: Request, metric: metrics.Metric, references: Sequence[int | N
         return max(reps, for_interval)
     if reps < for_value:
         raise UserError(
-            f"reps: {reps} trials of a cell have no {metric.statistic}, which metric={metric.name} asks for. It takes "
-            f"{for_value}, and its interval {for_interval}. Give reps={for_interval}, or a less extreme percentile."
+            f"reps: {reps} trials of a cell are too few for metric={metric.name}. The {metric.statistic} needs "
+            f"{for_value}, and its interval needs {for_interval}. "
+            f"Give reps={for_interval}, or a less extreme percentile."
         )
     return reps
 
@@ -268,7 +269,7 @@ def _block(cell: Combination, capture: bool) -> Block:
             raise UserError(f"offload: a capture cannot count packets with {offload} on. Add capture=false.")
     if link and (seconds := emulation.LossProbe.of(link, cell[MTU]).seconds) > emulation.LONGEST_PROBE_SECONDS:
         raise UserError(
-            f"loss: telling {cell[LOSS]} from none on this link would take {seconds:.0f} s before each slice, and "
+            f"loss: verifying {cell[LOSS]} of loss on this link would take {seconds:.0f} s before each slice, and "
             f"the limit is {emulation.LONGEST_PROBE_SECONDS} s. Give a higher loss or rate, or a shorter rtt."
         )
     offload = "none" if capture or link else offload

@@ -80,7 +80,7 @@ def _labelled(sweeps: Sequence[Sweep], common: Sweep) -> list[str]:
 
 def merge(experiment: Experiment, given: Variables, classical: bool = False) -> Request:
     """Return the request. -e wins over a sweep, a sweep over the file's scale, and the scale over the rest."""
-    scale = given.get("scale", experiment.values.get("scale", RunSettings.scale))
+    scale: str = {**experiment.values, **given}.get("scale", RunSettings.scale)
     scaled = experiment.scales.get(scale, {})
     values = {"capture": experiment.scenario.capture, **experiment.values, **scaled, **given}
     settings = RunSettings(**{name: value for name, value in values.items() if name in variables.SETTINGS})

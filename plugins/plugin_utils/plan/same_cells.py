@@ -152,7 +152,7 @@ def _differences(plan: Plan, made: Plan, key: Callable[[Cell], Hashable]) -> Ite
     then = {key(cell): facts(plan, cell) for cell in plan.cells}
     changed = [name for cell in made.cells for name, now in facts(made, cell).items() if then[key(cell)][name] != now]
     for name in dict.fromkeys(changed):
-        yield f"The {name} is another in {changed.count(name)} of {len(made.cells)} cells."
+        yield f"The {name} differs in {changed.count(name)} of {len(made.cells)} cells."
     if plan.margin:
         yield "The original had a verdict, and added rounds for it. This is a plain run of its first rounds."
     if made.counted_exchanges != plan.counted_exchanges:
