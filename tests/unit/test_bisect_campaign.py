@@ -7,8 +7,8 @@ from ansible_collections.quiclab.testbed.plugins.module_utils.model import codec
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.bisection import (
     Assessment,
     Judgement,
-    Kind,
     Symptom,
+    SymptomKind,
 )
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.handshake import HANDSHAKE
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.store import BisectionDirectory
@@ -25,7 +25,7 @@ def answered(step, files, worse):
         asked = files.state.read().comparisons[-1]
         is_worse = asked.commit in worse and asked.against not in worse
         judgement = Judgement.SUSPECT if not asked.symptom else Judgement.BAD if is_worse else Judgement.GOOD
-        symptom = Symptom(Kind.TIME, HANDSHAKE.name, [0, 1], "TTFB", effect=0.1 if asked.symptom else None)
+        symptom = Symptom(SymptomKind.TIME, HANDSHAKE.name, [0, 1], "TTFB", effect=0.1 if asked.symptom else None)
         step = bisect.following(TESTBED, step, {"assessment": codec.dump(Assessment(judgement, "Text.", [symptom]))})
     return json.loads(files.verdict.read_text())
 

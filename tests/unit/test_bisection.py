@@ -7,8 +7,8 @@ from ansible_collections.quiclab.testbed.plugins.module_utils.model.bisection im
     Bisection,
     Comparison,
     Judgement,
-    Kind,
     Symptom,
+    SymptomKind,
 )
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import repository
@@ -17,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from repositories import commit, git
 
-SUSPECT = Symptom(Kind.TIME, "handshake", [0, 1], "TTFB")
+SUSPECT = Symptom(SymptomKind.TIME, "handshake", [0, 1], "TTFB")
 CONFIRMED = replace(SUSPECT, effect=0.05)
 
 
