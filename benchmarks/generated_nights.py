@@ -86,7 +86,7 @@ class Pool:
         pairs = [(part.baseline[key], measured) for key, measured in part.candidate.items()]
         self.pairs = {number: (old.cell, new.cell) for number, (old, new) in enumerate(pairs, first)}
         self.measure, self.reps = part.run.measure, part.run.plan.reps
-        self.times = [metric.column for metric in watched_medians(self.measure)]
+        self.times = [metric.column for metric in watched_medians(part.run)]
         sources = {
             name: {"quiche": {"path": name, "sha256": name}} if has_sources else {} for name in (BASELINE, CANDIDATE)
         }

@@ -25,7 +25,7 @@ DAMAGES = {
 @pytest.fixture(autouse=True)
 def _quickly(monkeypatch):
     """Without figures, which show only what the tables hold, and with tshark run once for the same bytes."""
-    monkeypatch.setattr(write, "SECTIONS", ())
+    monkeypatch.setattr(write, "section_names", lambda run: [])
     monkeypatch.setattr(trend_page, "page", lambda verdict, entries: "")
     known, read = {}, reading.handshakes
 

@@ -50,7 +50,7 @@ def test_a_cell_falls_short_only_if_its_interval_reaches_too_far(tmp_path):
     assert (short.cell, short.rounds) == (1, 25)
     assert short.reach == max(found["ratio_ci_high"] / found["ratio"] - 1, 1 - found["ratio_ci_low"] / found["ratio"])
     warning, way_on = exactness.missed(results)
-    assert f"kyber768 missed precision=2%: its interval reaches {short.reach:.1%}. It needs about " in warning
+    assert f"Kyber768 missed precision=2%: its interval reaches {short.reach:.1%}. It needs about " in warning
     assert f"-e resume={tmp_path}" in way_on
 
 
@@ -64,7 +64,7 @@ def test_an_interruption_does_not_count_against_the_time_limit(tmp_path):
 def test_the_last_line_offers_a_precision_only_for_a_ratio_that_may_be_one(tmp_path, capsys):
     assert main(["report", "--json", "--command=play it", str(timed(tmp_path / "open").write())]) == 0
     last = json.loads(capsys.readouterr().out)["text"].splitlines()[-1]
-    assert last.startswith("This run cannot tell the ratio of kyber768 from 1.")
+    assert last.startswith("This run cannot tell the ratio of Kyber768 from 1.")
     assert last.endswith("min of trials: play it -e precision=2%")
     assert exactness.offer([Synthetic(tmp_path / "clear").results()], tmp_path, None) is None
 

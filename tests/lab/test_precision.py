@@ -9,7 +9,7 @@ def exact(lab):
 
 
 def test_rounds_are_added_until_the_interval_is_narrow_enough(exact):
-    assert "The widest, kyber768, has no interval yet. Adding " in exact.text
+    assert "The widest, Kyber768, has no interval yet. Adding " in exact.text
     row = exact.table("summary").query("kem == 'kyber768' and metric == 'ttfb_ms'").iloc[0]
     assert row.ratio * 0.5 <= row.ratio_ci_low < row.ratio_ci_high <= row.ratio * 1.5
     assert row.pairs == row.ok == len(exact.trials) / 2 > 6
@@ -27,5 +27,5 @@ def test_each_side_has_the_count_of_its_exchange_without_its_warm_up(exact):
 def test_a_resumed_run_that_has_no_time_left_says_what_it_reached_and_needs(lab, exact):
     trials = exact.trials
     said = lab.play(f"run_pq.yml -e resume={exact.output} -e precision=0.1% -e time_limit=1s").succeeded().text
-    assert "kyber768 missed precision=0.1%: its interval reaches " in said
+    assert "Kyber768 missed precision=0.1%: its interval reaches " in said
     assert exact.trials.equals(trials)

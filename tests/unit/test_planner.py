@@ -12,7 +12,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request impor
 from hypothesis import given
 from hypothesis import strategies as st
 from plans import plan
-from quiclab_analysis.evidence.conditions import loss_chance
+from quiclab_analysis.model.probes import loss_chance
 
 
 def argv(made, cell, side="client"):

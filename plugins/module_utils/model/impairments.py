@@ -3,11 +3,12 @@
 To add one, write its class and list it in IMPAIRMENTS. The relay and the runner's probe may have to learn it too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Optional
 
 from .axis import Axis, Observed, Values
+from .confidence import CONFIDENCE
 from .probes import DIRECTIONS, Probe, loss_chance
 from .values import DEFAULT, Quantity, or_default
 
@@ -24,6 +25,10 @@ class Impairment(Axis[Optional[str]]):
     """The column of trials.csv that has what the probe measured, in the axis's `unit`."""
     when_off: str
     """What a cell's name says of a link without the impairment."""
+    number_when_off: Optional[float] = 0
+    """Where such a link is on a figure's axis, or None if it has no place there."""
+    phrase: str
+    """How a sentence names the impairment, with {} for a number in the unit of `column`."""
 
     def __init__(self, name: str, label: str, quantity: Quantity, unit: str) -> None:
         super().__init__(name, label, or_default(quantity), DEFAULT, None, PROBED, unit=unit, quantity=quantity)
@@ -56,9 +61,18 @@ class Impairment(Axis[Optional[str]]):
         """Yield each way in which the probed link was further from the amount than is tolerated."""
         raise NotImplementedError
 
+    def readings(self, probes: Sequence[Probe]) -> list[float]:
+        """Return the values whose range the report's table of links gives, in the unit of `column`."""
+        return [value for value in map(self.measured, probes) if value is not None]
+
+    def remarks(self, amount: float, probes: Sequence[Probe]) -> dict[str, str]:
+        """Return further columns of that table, by their headings."""
+        return {}
+
 
 class _RoundTrip(Impairment):
     key, column, when_off = "rtt_ms", "link_rtt_ms", "0ms"
+    phrase = "a round trip of {} ms"
     tolerance, least_tolerance_ms = 0.02, 1
 
     def netem_words(self, amount: float) -> list[str]:
@@ -87,6 +101,7 @@ class _Loss(Impairment):
     """The amount is the share of each direction's packets."""
 
     key, column, when_off = "loss", "link_loss_percent", "0%"
+    phrase = "{}% loss"
     # Every slice is probed, so a 95% interval would make every tenth slice invalid by chance.
     least_chance = 1e-6
 
@@ -112,9 +127,24 @@ class _Loss(Impairment):
             if lost_nothing or loss_chance(lost, probe.sent, amount) < self.least_chance:
                 yield f"the link lost {lost} of {probe.sent} packets {direction}, not {amount * 100:g}%"
 
+    def readings(self, probes: Sequence[Probe]) -> list[float]:
+        lost, sent = self._pooled(probes)
+        return [lost * 100 / sent]
+
+    def remarks(self, amount: float, probes: Sequence[Probe]) -> dict[str, str]:
+        lost, sent = self._pooled(probes)
+        is_plausible = loss_chance(lost, sent, amount) >= 1 - CONFIDENCE
+        return {"Packets": f"{sent:,}", "Within 95% interval": "yes" if is_plausible else "no"}
+
+    @staticmethod
+    def _pooled(probes: Sequence[Probe]) -> tuple[int, int]:
+        """Return the packets that were lost and those that were sent, in both directions of all probes."""
+        return sum(sum(probe.lost) for probe in probes), len(DIRECTIONS) * sum(probe.sent for probe in probes)
+
 
 class _Rate(Impairment):
     key, column, when_off = "rate_bps", "link_rate_mbps", "unlimited"
+    phrase, number_when_off = "{} Mbit/s", None
     tolerance = 0.05
 
     def amount(self, cell: Values) -> float:
@@ -137,6 +167,9 @@ class _Rate(Impairment):
         for direction, rate in zip(DIRECTIONS, self._probed(probe)):
             if amount and abs(rate - amount) > amount * self.tolerance:
                 yield f"the link carried {self.in_unit(rate):.4g} Mbit/s {direction}, not {self.in_unit(amount):g}"
+
+    def readings(self, probes: Sequence[Probe]) -> list[float]:
+        return [self.in_unit(rate) for probe in probes for rate in self._probed(probe) if rate]
 
     @staticmethod
     def _probed(probe: Probe) -> list[float]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Optional, Union
 
 from . import codec
-from .axes import CIPHER, IMPL, IO, RCVBUF, SERVERS_OWN, SERVICE, SERVICE_CA
+from .axes import CERT_DIR, CIPHER, IMPL, IO, RCVBUF, SERVERS_OWN, SERVICE, SERVICE_CA
 from .axis import CLIENT, SERVER, SIDES, Value, Values
 from .errors import UserError
 from .stacks import Command, Stack
@@ -107,6 +107,13 @@ def default_cipher(services: Collection[Value]) -> str:
 def own_axes(cell: Values) -> list[str]:
     """Return the axes that the cell's server has its own way. The cell records None for them."""
     return [axis.name for axis in SERVERS_OWN] if SERVICE.of(cell) else []
+
+
+def words_for_empty(cell: Values) -> dict[str, str]:
+    """Return what a cell's name says for an axis of the server that has no value."""
+    if SERVICE.of(cell):
+        return {SERVICE_CA.name: "the system's CAs"}
+    return {CERT_DIR.name: "quiclab's certificate", SERVICE.name: "quiclab's server"}
 
 
 def check(asked: Sequence[Values], defaults: Values, given: Collection[str]) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Optional
 
+USUAL_TIME_LIMIT_SECONDS = 600
+"""The default `time_limit` of a run with a `precision`, and of a bisection."""
 FURTHER_ROUNDS_SECONDS = 1800
 """The default `time_limit` of a night or a check. Only a noisy host or a suspect takes much of it."""
 

@@ -1,15 +1,16 @@
 """Decides each trial's status and reason from the plan and the raw evidence."""
 
+from collections.abc import Iterator
 from itertools import chain
 
-from ..model.axes import BUILD, MTU, SIDES
+from ..model.axes import BUILD, MTU, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.records import Cell
 from ..model.trials import Recorded, Skipped, Trial
-from . import load, on_the_wire, read_back, service
+from . import on_the_wire, peers
 from .capture.slices import SliceCapture
 from .conditions import Conditions
-from .failures import QUOTE_LIMIT, TrialOutcome, because, declined, failure, last_words
+from .failures import QUOTE_LIMIT, TrialOutcome, because, declined, last_words
 from .run import Run
 
 
@@ -21,17 +22,16 @@ def classify_trial(
     if isinstance(trial, Skipped):
         why = trial.skipped.partition("\n")[0][:QUOTE_LIMIT]
         return because(Cause.NOT_STARTED, f"not started: {why}")
+    scenario = run.scenario_of(cell)
     return (
         _failed_hook(trial)
         or _unsupported(run, cell, trial)
         # The conditions come before any failure, since even a timeout means nothing on the wrong link or settings.
         or _wrong_conditions(conditions.during(trial.trial))
         or _oversized(cell, trial, capture)
-        or load.wrong_payload(trial)
-        or service.ending(run, cell, trial)
-        or load.breakdown(cell, trial)
-        or failure(cell, trial)
-        or load.too_many_errors(cell, trial)
+        or scenario.false_result(trial)
+        or peers.at(run, cell, SERVER).ending(trial)
+        or scenario.failure(cell, trial)
         or _not_as_asked(run, cell, trial, capture)
         or TrialOutcome(Status.OK)
     )
@@ -50,7 +50,7 @@ def _unsupported(run: Run, cell: Cell, trial: Trial) -> TrialOutcome | None:
             return TrialOutcome(Status.UNSUPPORTED, f"the {name} cannot do it: {last_words(side) or 'no reason given'}")
     if cell[BUILD] != "native":
         return None
-    for name in SIDES:
+    for name in cell.stack_names:
         build = run.builds.get(run.plan.build_name(cell, name))
         if build and build.native_code is False:
             return TrialOutcome(Status.UNSUPPORTED, f"the build of the {name} took none of the flags of build=native")
@@ -71,9 +71,17 @@ def _oversized(cell: Cell, trial: Trial, capture: SliceCapture | None) -> TrialO
 
 
 def _not_as_asked(run: Run, cell: Cell, trial: Trial, capture: SliceCapture | None) -> TrialOutcome | None:
-    faults = {Cause.MISMATCH: list(read_back.faults(run, cell, trial))}
-    if capture is not None and (run.switches.capture or run.plan.has_program(cell)):
+    faults = {Cause.MISMATCH: list(_result_faults(run, cell, trial))}
+    if capture is not None and (run.switches.capture or run.plan.needs_capture(cell)):
         for cause, found in on_the_wire.faults_by_cause(run, cell, trial, capture).items():
             faults[cause] = [*faults.get(cause, []), *found]
     causes = [cause for cause, found in faults.items() if found]
     return because(causes[0], "; ".join(chain.from_iterable(faults.values()))) if causes else None
+
+
+def _result_faults(run: Run, cell: Cell, trial: Trial) -> Iterator[str]:
+    """Compare what the peers report with what their cell asks for."""
+    expected = {side: peers.at(run, cell, side).expected(trial) for side in cell.stack_names}
+    for side in SIDES:
+        yield from peers.at(run, cell, side).result_faults(trial, expected.get(side, {}))
+    yield from run.scenario_of(cell).faults(run.plan, cell, trial, expected)

@@ -2,23 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from statistics import fmean
 
-from scipy.special import bdtr, bdtrc
-
-from ..model.axes import CLIENT, SERVER
 from ..model.causes import Cause
-from ..model.links import Link
+from ..model.impairments import IMPAIRMENTS
 from ..model.records import Settings
 from ..model.store import StoredSlice
-from ..model.trials import Disturbance, Probe, Readings
+from ..model.trials import Disturbance, Readings
 from .run import Run
 from .text import Json, as_text
-
-RTT_TOLERANCE, RTT_TOLERANCE_MS, RATE_TOLERANCE = 0.02, 1, 0.05
-# Every slice is probed, so a 95% interval in each direction would invalidate every tenth slice by chance.
-_LOSS_CHANCE = 1e-6
-_DIRECTIONS = ("to the server", "to the client")
 
 
 @dataclass
@@ -47,52 +38,26 @@ class Conditions:
 
 def conditions_of(run: Run, part: StoredSlice) -> Conditions:
     readings, block = part.readings(), run.block_of(part)
-    tuned = {host: read for host, read in readings.items() if run.hosts[host].side == CLIENT or not block.spares_server}
+    tuned = {host: read for host, read in readings.items() if run.hosts[host].side in block.tuned_sides}
     found = Conditions(list(_settings_faults(run, block.settings, tuned)))
     found.disturbances = [(host, disturbance) for host, read in readings.items() for disturbance in read.disturbed]
     if not all(read.after for read in readings.values()):
         found.cause = Cause.EVIDENCE
     if not block.link:
         return found
-    side = CLIENT if block.spares_server else SERVER
+    side = block.emulating_side
     emulator = next((read for host, read in readings.items() if run.hosts[host].side == side), Readings())
     before, after = ((read or {}).get("link", "direct") for read in (emulator.before, emulator.after))
     if "direct" in (before, after):
         found.link_faults.append(f"the {side} was not seen to emulate the link throughout the slice")
     if probe := part.client.probe.read_if_whole():
-        found.link_faults += _link_faults(block.link, probe)
-        rates = [rate or 0 for rate in probe.rate_bps or [0]]
-        found.achieved = {
-            "link_backend": before,
-            "link_rtt_ms": probe.rtt_ms,
-            "link_loss_percent": fmean(probe.lost) / probe.sent * 100,
-            "link_rate_mbps": fmean(rates) / 1e6 if all(rates) else None,
-        }
+        found.achieved["link_backend"] = before
+        for impairment in IMPAIRMENTS:
+            found.link_faults += impairment.misses(block.link.amount(impairment), probe)
+            found.achieved[impairment.column] = impairment.measured(probe)
     else:
         found.link_faults.append("the link was not probed")
     return found
-
-
-def loss_chance(lost: int, sent: int, share: float) -> float:
-    """Return the two-sided chance of losing a number of packets that is this far from the expected number."""
-    at_most = bdtr(lost, sent, share)
-    at_least = bdtrc(lost - 1, sent, share) if lost else 1
-    return float(min(2 * min(at_most, at_least), 1))
-
-
-def _link_faults(link: Link, probe: Probe) -> Iterator[str]:
-    rtt = link.rtt_ms
-    if rtt and (probe.rtt_ms is None or abs(probe.rtt_ms - rtt) > max(rtt * RTT_TOLERANCE, RTT_TOLERANCE_MS)):
-        yield f"the link's round trip was {as_text(probe.rtt_ms) or 'unknown'} ms, not {rtt:g}"
-    for number, direction in enumerate(_DIRECTIONS):
-        lost, sent, share = probe.lost[number], probe.sent, link.loss or 0
-        # The probes of older runs were so short that losing no packet at all would pass as chance.
-        if loss_chance(lost, sent, share) < _LOSS_CHANCE or (share and not any(probe.lost)):
-            yield f"the link lost {lost} of {sent} packets {direction}, not {share * 100:g}%"
-        if rate := link.rate_bps:
-            seen = (probe.rate_bps[number] if probe.rate_bps else None) or 0
-            if abs(seen - rate) > rate * RATE_TOLERANCE:
-                yield f"the link carried {seen / 1e6:.4g} Mbit/s {direction}, not {rate / 1e6:g}"
 
 
 def _settings_faults(run: Run, requested: Settings, settings: dict[str, Readings]) -> Iterator[str]:

@@ -5,6 +5,10 @@ from ..model.records import Cell
 from ..model.trials import Side
 from .run import Run
 
+SIZES = ("key_share_bytes", "ciphertext_bytes", "signature_bytes", "first_flight_bytes")
+SIZES_WITH_CERTIFICATE = ("certificate_bytes", "server_flight_bytes")
+"""These columns change with the server's certificate, and those of SIZES do not."""
+
 _CHAIN_AXES = (ISSUER_SIG, ROOT_SIG, SCTS, CERT_PADDING, CERT_DIR)
 
 

@@ -6,8 +6,9 @@ from functools import cached_property, partial
 from itertools import count
 from pathlib import PurePosixPath
 
-from ..model import axes
+from ..model import axes, peers
 from ..model.axes import AXES, CERT_DIR, CIPHER, CODE_POINT_KEYS, LIBOQS, LINK, LINK_PARAMETERS, SERVICE, SERVICE_CA
+from ..model.impairments import IMPAIRMENTS
 from ..model.records import BUILTIN, Cell, Manifest
 from ..model.values import DEFAULT
 from . import providers
@@ -19,7 +20,7 @@ SET_WHEN_EMPTY = (*LINK_PARAMETERS, LIBOQS.name, CERT_DIR.name, SERVICE.name, SE
 
 _PATHS = (CERT_DIR.name, SERVICE_CA.name)
 _CHAIN_AXES = (axes.SIG.name, axes.CHAIN.name, axes.ISSUER_SIG.name, axes.ROOT_SIG.name)
-_WITHOUT_EMULATION = {axes.RTT.name: "0ms", axes.LOSS.name: "0%", axes.RATE.name: "unlimited"}
+_WITHOUT_EMULATION = {impairment.name: impairment.when_off for impairment in IMPAIRMENTS}
 _FEW_AXES, _MANY_AXES = 3, 5
 
 
@@ -88,7 +89,7 @@ class Names:
     def _plain_value(self, cell: Cell, axis: str) -> axes.Value:
         if axis in cell.axes or recorded(cell, axis) is None:
             return self._columns[cell].get(axis)
-        return None if cell.service and AXES[axis] in axes.SERVERS_OWN else AXES[axis].in_effect(cell.axes)
+        return None if axis in peers.own_axes(cell.axes) else AXES[axis].in_effect(cell.axes)
 
     def _completed(self, varied: Sequence[str]) -> list[str]:
         """Return the varied axes, and any further axis that is needed to tell two cells apart."""
@@ -169,9 +170,7 @@ class Names:
     def _word_for_empty(self, cell: Cell, axis: str) -> str:
         if axis in _WITHOUT_EMULATION:
             return f"{axis}={_WITHOUT_EMULATION[axis]}"
-        if cell.service:
-            return "the system's CAs" if axis == SERVICE_CA.name else ""
-        return {CERT_DIR.name: "quiclab's certificate", SERVICE.name: "quiclab's server"}.get(axis, "")
+        return peers.words_for_empty(cell.axes).get(axis, "")
 
     def _words(self, cell: Cell, names: Sequence[str], typed: bool, in_contrast: bool = False) -> list[str]:
         """Return a word for each axis. A link's missing parameters are named only `in_contrast` to another cell."""
@@ -238,7 +237,7 @@ class Names:
         shown = [axis for axis in self.varied if recorded(cell, axis) != DEFAULT or axis in (cell.labelled or ())]
         if len(self.varied) < _MANY_AXES:
             return shown
-        own = self._manifests[cell].plan.kind.own_axes
+        own = self._manifests[cell].plan.scenario.own_axes
         usual = {name: own.get(name, axis.default) for name, axis in AXES.items()} | dict.fromkeys(LINK_PARAMETERS)
         kept = (*CODE_POINT_KEYS, CERT_DIR.name, SERVICE.name, *(cell.labelled or ()))
         return [axis for axis in shown if axis in kept or recorded(cell, axis) != usual.get(axis)]
@@ -255,7 +254,7 @@ class Names:
 
     def subject(self, cell: Cell, typed: bool = False) -> str:
         """Return the algorithms that the cell's measure is about."""
-        return ", ".join(self._words(cell, self._manifests[cell].plan.kind.subject, typed))
+        return ", ".join(self._words(cell, self._manifests[cell].plan.scenario.subject, typed))
 
     def _numbered(self, texts: dict[Cell, str]) -> dict[Cell, str]:
         """Add the cell's number to names that are still alike, as when two URLs differ only in a hidden secret."""

@@ -1,6 +1,6 @@
 """Says whose code ran a cell's algorithms, which the cell's axes do not always show."""
 
-from ..model.axes import CLIENT, LIBOQS, SIDES, VARIANT
+from ..model.axes import LIBOQS, VARIANT
 from ..model.records import Cell, Manifest
 from ..model.values import DEFAULT
 from .text import as_text
@@ -12,15 +12,10 @@ Loaded = tuple[tuple[str, str, str], ...]
 def from_liboqs(cell: Cell) -> Loaded:
     return tuple(
         (side, axis, provider)
-        for side in _sides(cell)
+        for side in cell.stack_names
         for axis, provider in sorted(cell.loads.get(side, {}).items())
         if provider.startswith(LIBOQS.name)
     )
-
-
-def _sides(cell: Cell) -> tuple[str, ...]:
-    """Return the sides whose code quiclab chooses. A service runs its own."""
-    return (CLIENT,) if cell.service else SIDES
 
 
 def could_be_liboqs(manifest: Manifest, cell: Cell) -> list[str]:
@@ -30,8 +25,8 @@ def could_be_liboqs(manifest: Manifest, cell: Cell) -> list[str]:
 
 def replaces_own_code(manifest: Manifest, cell: Cell) -> bool:
     """Return whether liboqs runs an algorithm that the TLS library has itself."""
-    plan = manifest.plan
-    return any(plan.stack(cell, side).has_own(cell.algorithms[axis]) for side, axis, _ in from_liboqs(cell))
+    stacks = manifest.plan.stacks_of(cell)
+    return any(stacks[side].has_own(cell.algorithms[axis]) for side, axis, _ in from_liboqs(cell))
 
 
 def keeps_liboqs(manifest: Manifest, cell: Cell) -> bool:
@@ -39,9 +34,9 @@ def keeps_liboqs(manifest: Manifest, cell: Cell) -> bool:
     plan = manifest.plan
     loaded = [
         axis in cell.loads[side]
-        for side in _sides(cell)
+        for side, stack in plan.stacks_of(cell).items()
         for axis, algorithm in cell.algorithms.items()
-        if algorithm in plan.stack(cell, side).builtin
+        if algorithm in stack.builtin
     ]
     return DEFAULT in plan.departures.get(LIBOQS.name, [DEFAULT]) and bool(loaded) and all(loaded)
 
@@ -66,13 +61,13 @@ def extent(manifest: Manifest, cell: Cell) -> str:
     sides: dict[str, list[str]] = {axis: [] for axis in could_be_liboqs(manifest, cell)}
     for side, axis, _ in from_liboqs(cell):
         sides.setdefault(axis, []).append(side)
-    if not any(sides.values()) or all(len(loading) == len(_sides(cell)) for loading in sides.values()):
+    if not any(sides.values()) or all(len(loading) == len(cell.stack_names) for loading in sides.values()):
         return ""
     uses = []
     for axis, loading in sides.items():
         label = as_text(manifest.algorithm(cell, axis).label)
         if loading:
-            uses.append(label if len(loading) == len(_sides(cell)) else f"the {loading[0]}'s {label}")
+            uses.append(label if len(loading) == len(cell.stack_names) else f"the {loading[0]}'s {label}")
     return f" for {' and '.join(dict.fromkeys(uses))}"
 
 

@@ -5,14 +5,14 @@ from functools import cached_property
 from pathlib import Path
 
 from ..model import traits
-from ..model.axes import IMPL, SERVER, SIDES, VARIANT
+from ..model.axes import IMPL, SIG, VARIANT
 from ..model.errors import UserError
 from ..model.records import Algorithm, Block, Build, Cell, Certificate, Manifest
 from ..model.stacks import Source
 from ..model.store import RunDirectory, StoredSlice
-from .names import SET_WHEN_EMPTY, Names, axis_text
-
-__all__ = ["Run", "axis_text"]
+from . import scenarios
+from .names import SET_WHEN_EMPTY, Names
+from .scenarios.base import ScenarioAnalysis
 
 
 class Run:
@@ -20,7 +20,11 @@ class Run:
         self.files, self.directory = files, files.path
         self.manifest, self.hosts = manifest, manifest.hosts
         self.plan = plan = manifest.plan
-        self.measure, self.switches, self.stacks, self.cells = plan.kind, plan.switches, plan.stacks, plan.cells
+        self.switches, self.stacks, self.cells = plan.switches, plan.stacks, plan.cells
+        self.measure = plan.scenario
+        """This is the model's scenario, which has the plan's metric."""
+        self.scenario = scenarios.BY_MODEL[type(self.measure)]
+        """This is the analysis of the run as a whole. A single cell's is `scenario_of`."""
         self.planned_metric = self.measure.metric.column
         """summary.csv keeps this metric even if another is chosen, because `compare` and the nights read it."""
 
@@ -37,6 +41,9 @@ class Run:
     def cell_of(self, trial: int) -> Cell:
         return self.cells[self.plan.trials[trial].cell]
 
+    def scenario_of(self, cell: Cell) -> ScenarioAnalysis:
+        return scenarios.BY_MODEL[type(self.plan.scenario_of(cell))]
+
     def block_of(self, part: StoredSlice | Cell) -> Block:
         return self.plan.blocks[part.block if isinstance(part, Cell) else part.planned.block]
 
@@ -45,7 +52,7 @@ class Run:
 
     def certificate(self, cell: Cell) -> Certificate | None:
         """Return the cell's certificate, or None for a service or if the run ended before it was made."""
-        if cell.service or cell.certificate is None:
+        if not cell.chooses(SIG.name) or cell.certificate is None:
             return None
         return self.manifest.certificates.get(cell.certificate)
 
@@ -68,9 +75,8 @@ class Run:
     def builds_of(self, cell: Cell) -> dict[str, Build]:
         """Return the builds of the cell's stacks and libraries, by their names without flavour and variant."""
         names = []
-        for side in SIDES:
-            stack = self.plan.stack(cell, side)
-            names += [stack.build or cell.stack_name(side), *stack.libraries]
+        for name in cell.stack_names.values():
+            names += [self.stacks[name].build or name, *self.stacks[name].libraries]
         return {name: self.builds[cell.build_name(name)] for name in names if cell.build_name(name) in self.builds}
 
     def _lacking_patches(self, cell: Cell) -> list[str]:
@@ -81,22 +87,18 @@ class Run:
     def is_lossy(self, cell: Cell) -> bool:
         return self.block_of(cell).is_lossy
 
-    def is_program(self, cell: Cell, side: str) -> bool:
-        """Return whether that side is a stack's own program, which reports nothing."""
-        return self.plan.stack(cell, side).is_program
-
     def is_captured(self, part: StoredSlice) -> bool:
-        """Return whether the slice has a capture. A program's handshakes are captured even without `capture`."""
-        return self.switches.capture or self.has_programs(part)
+        return self.switches.capture or self.needs_capture(part)
 
-    def has_programs(self, part: StoredSlice) -> bool:
-        return any(self.plan.has_program(self.cell_of(trial)) for trial in part.planned.trials)
+    def needs_capture(self, part: StoredSlice) -> bool:
+        """Return whether the slice is captured even without `capture`, because nothing else proves its trials."""
+        return any(self.plan.needs_capture(self.cell_of(trial)) for trial in part.planned.trials)
 
     def timing(self, cell: Cell) -> str:
-        return "capture" if self.is_program(cell, "client") else "endpoint"
+        return self.stacks[cell.client].timing
 
     def is_quic(self, cell: Cell) -> bool:
-        return self.plan.stack(cell, SERVER).is_quic
+        return self.plan.is_quic(cell)
 
     def is_alike(self, quic: Cell, tcp: Cell) -> bool:
         """Return whether a QUIC cell and a TCP cell have the same link, and agree on every axis that TCP has."""

@@ -10,14 +10,15 @@ from functools import partial
 from statistics import median_low
 
 from ..model import metrics
-from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SIDES, WORKLOAD
+from ..model.axes import CLIENT, CLIENT_SIG, CODE_POINT_KEYS, SERVER, SIDES, SIG
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
+from ..model.impairments import IMPAIRMENTS
 from ..model.records import Cell
 from ..model.store import StoredSlice
 from ..model.trials import Side, Skipped, Trial
 from ..model.values import DEFAULT
-from . import integrity, load, service
+from . import integrity, peers
 from .capture.handshake import Handshake
 from .capture.phases import capped
 from .capture.slices import SliceCapture, dissect
@@ -27,7 +28,6 @@ from .classify import classify_trial
 from .conditions import conditions_of
 from .failures import TrialOutcome, because, last_words
 from .handshake_kind import chain_bytes
-from .on_the_wire import transfer_ms
 from .run import Run
 from .text import Json, as_text
 
@@ -53,7 +53,7 @@ def column_types(run: Run) -> dict[str, str]:
         "negotiated_client_sig": "object",
         **{column: _PANDAS_TYPES[metric.kind] for column, metric in metrics.METRICS.items()},
         **dict.fromkeys(["client_error", "server_error", "link_backend"], "object"),
-        **dict.fromkeys(["link_rtt_ms", "link_loss_percent", "link_rate_mbps"], "float64"),
+        **dict.fromkeys((impairment.column for impairment in IMPAIRMENTS), "float64"),
         **dict.fromkeys(["kem_provider", "sig_provider", "timing", "cause", "observed_io", "observed_cc"], "object"),
         **dict.fromkeys(["limited_by", "error_causes", "why_no_server_cpu"], "object"),
         **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
@@ -84,7 +84,7 @@ def classify_what_is_there(run: Run, skim: bool = False) -> Iterator[Iterator[Js
 
 
 def _capture(run: Run, skim: bool, part: StoredSlice) -> SliceCapture | None:
-    wanted = run.has_programs(part) if skim else run.is_captured(part)
+    wanted = run.needs_capture(part) if skim else run.is_captured(part)
     return dissect(run, part, _bursts(run, part)) if wanted else None
 
 
@@ -111,7 +111,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
     last_slice = {}
     if resumed:
         last_slice = {number: part.planned.id for part in run.slices() for number, _ in part.proven_trials()}
-    recorded, services = set(), service.Observations(run)
+    recorded, observations = set(), peers.Observations(run)
     for part, capture in slices:
         conditions, proven_below = conditions_of(run, part), part.proven_below()
         for number, trial in part.written_trials():
@@ -123,7 +123,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
             cell = run.cell_of(number)
             outcome = classify_trial(run, cell, trial, conditions, capture) if number < proven_below else _UNPROVEN
             if isinstance(trial, Trial):
-                outcome = services.checked(cell, part.pair, trial, outcome)
+                outcome = observations.checked(cell, part.pair, trial, outcome)
             row = _planned(run, number, outcome) | {ATTEMPT: not counts}
             row |= {"pair": part.pair, "slice": part.planned.id, **conditions.achieved}
             if isinstance(trial, Trial):
@@ -142,9 +142,10 @@ def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
     planned, cell = run.plan.trials[number], run.cell_of(number)
     return {
         **cell.columns,
-        **dict(zip(SIDES, cell.peers, strict=True)),
+        "client": cell.client,
+        "server": cell.server,
         "kem_provider": cell.kem_provider,
-        "sig_provider": None if cell.service else cell.sig_provider,
+        "sig_provider": cell.sig_provider if cell.chooses(SIG.name) else None,
         "block": cell.block,
         "timing": run.timing(cell),
         "trial": number,
@@ -158,8 +159,7 @@ def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
 
 
 def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Json:
-    if wires and run.is_program(cell, "client"):
-        trial = replace(trial, client=_client_from_capture(trial, wires[0]))
+    trial = peers.at(run, cell, CLIENT).completed(trial, wires)
     client = trial.client
     row: Json = {}
     for metric in metrics.REPORTED:
@@ -176,26 +176,15 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Jso
         row[metric.column] = _from_the_first_packet(row[metric.column], row["connect_ms"], run.is_quic(cell))
     row["chain_bytes"] = chain_bytes(client)
     row["handshakes_per_s"] = _quotient(row["handshakes"], client.number("duration_ms"), 1000)
-    verified = client.said("payload_verified") is True and row["payload_bytes"]
-    if run.measure.transfers and verified and row["transfer_ms"]:
-        row["goodput_mbps"] = row["payload_bytes"] * 8 / row["transfer_ms"] / 1000
     # The side that was ready first has also waited for the other.
     row["busy_ms"] = min((side.usage.wall_s * 1000 for side in trial.sides if side.usage), default=None)
     for name in SIDES:
         values = _side_columns(trial.side(name), row["busy_ms"])
         values["cpu_ms_per_handshake"] = _quotient(values.get("cpu_ms"), row["handshakes"])
-        if run.measure.transfers:
-            values |= {"packets": values["datagrams_sent"], "bytes": trial.side(name).count("bytes_sent")}
         row |= {f"{name}_{key}": value for key, value in values.items()}
-    if run.measure.transfers and run.is_program(cell, "server"):
-        # A program counts no packets, so the count comes from the client's kernel.
-        received = (client.counters or {}).get("ip_packets_received")
-        row["server_mean_packet_bytes"] = _quotient(row["payload_bytes"], received)
-    if cell[WORKLOAD]:
-        row |= load.measured(cell, trial)
-    if cell.service:
-        row |= service.found(cell, row, trial)
-    return row
+    server = peers.at(run, cell, SERVER)
+    row |= run.scenario_of(cell).columns(cell, trial, row, has_server_cpu=not server.why_no_cpu_time(trial))
+    return row | server.server_columns(trial, row)
 
 
 def _from_the_first_packet(since_hello_ms: float | None, connect_ms: float | None, is_quic: bool) -> float | None:
@@ -203,14 +192,6 @@ def _from_the_first_packet(since_hello_ms: float | None, connect_ms: float | Non
     if is_quic or since_hello_ms is None:
         return since_hello_ms
     return None if connect_ms is None else since_hello_ms + connect_ms
-
-
-def _client_from_capture(trial: Trial, wire: Handshake) -> Side:
-    """Return a program's client with a report that is filled in from the capture."""
-    taken = transfer_ms(trial, wire)
-    shown = {key: getattr(wire, key) for key in CODE_POINT_KEYS.values()} | {"ttfb_ms": wire.ch_to_finished_ms}
-    shown["transfer_ms"] = taken if taken and taken > 0 else None
-    return replace(trial.client, report={**(trial.client.report or {}), **shown})
 
 
 def _side_columns(side: Side, busy_ms: float | None) -> Json:

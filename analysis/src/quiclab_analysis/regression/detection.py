@@ -130,6 +130,6 @@ def compare_runs(before: Entry, after: Entry, least: float) -> Verdict:
 
 def _are_identical(before: Measured, after: Measured) -> bool:
     """Return whether the manifests show the same programs on the same hosts. They cannot show that of a service."""
-    if after.cell.service or not after.part.run.builds:
+    if after.server.why_no_baseline or not after.part.run.builds:
         return False
     return not differences.circumstances(before, after) and not differences.software(before, after)

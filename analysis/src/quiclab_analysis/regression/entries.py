@@ -67,7 +67,7 @@ class Entry:
     def guards_code(self, key: Key) -> bool:
         """Return whether the cell ran beside a build of the baseline's sources, which a service's cell never does."""
         has_sources = bool(self.sources or self.baseline_sources)
-        return has_sources and key in self.baseline and not self.baseline[key].cell.service
+        return has_sources and key in self.baseline and not self.baseline[key].server.why_no_baseline
 
     def faults(self) -> list[str]:
         """Return the reasons why the entry is not a complete measurement."""

@@ -4,22 +4,20 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from ..evidence.service import renewal_allowance
+from ..evidence.handshake_kind import SIZES, SIZES_WITH_CERTIFICATE
 from ..model.causes import Cause
 from ..model.metrics import METRICS
 from . import significance
-from .measured import SIZES, SIZES_WITH_CERTIFICATE, Key, Look, Measured
+from .measured import Key, Look, Measured
 from .verdict import Finding, Kind, Verdict
 
-# Acknowledgements in a flight vary by a few bytes.
-_FLIGHT_TOLERANCE = 32
 _ROUND_TRIP_LEVEL = 1e-4
 # One or two trials can fail for any reason, so they do not show that a cell has stopped working.
 _FEWEST_TO_STOP_WORKING = 3
 
 
 def findings(before: Measured, after: Measured) -> Iterator[Finding]:
-    if not after.measure.one_handshake:
+    if not after.scenario.watches_the_wire:
         return
     for column, old, new in (*_more_round_trips(before, after), *_changed_sizes(before, after)):
         metric = METRICS[column]
@@ -61,16 +59,10 @@ def _changed_sizes(before: Measured, after: Measured) -> Iterator[tuple[str, flo
         if after.is_lossy and "flight" in column:
             continue
         was, now = float(np.median(old)), float(np.median(new))
+        allowance = after.server.size_allowance(column, was, min(len(old), len(new)))
         # Some signatures vary in length from one handshake to the next.
-        if abs(now - was) > max(np.ptp(old), np.ptp(new), _allowance(after, column, was, min(len(old), len(new)))):
+        if abs(now - was) > max(np.ptp(old), np.ptp(new), allowance):
             yield column, was, now
-
-
-def _allowance(measured: Measured, column: str, size: float, trials: int) -> float:
-    """A service's renewed certificate differs by some bytes, and another kind of certificate by far more."""
-    if measured.cell.service and column in SIZES_WITH_CERTIFICATE:
-        return renewal_allowance(size)
-    return _FLIGHT_TOLERANCE if measured.cell.service or "flight" in column or trials < 6 else 0
 
 
 def can_be_paired(before: Measured, after: Measured) -> bool:

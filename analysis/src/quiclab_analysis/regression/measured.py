@@ -10,35 +10,23 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..evidence import providers
+from ..evidence import peers, providers
+from ..evidence.handshake_kind import SIZES, SIZES_WITH_CERTIFICATE
 from ..evidence.run import Run
+from ..evidence.scenarios.base import ScenarioAnalysis
 from ..evidence.text import Json
 from ..evidence.trials import classify_trials
-from ..model.axes import HEX_DUMP, LIBOQS, PINNED, SIZE, VARIANT, WORKLOAD, distinguishing
+from ..model.axes import HEX_DUMP, LIBOQS, PINNED, SERVER, SIZE, VARIANT, distinguishing
 from ..model.causes import OF_THE_TESTBED, Cause, Status
-from ..model.measures import Measure
-from ..model.metrics import (
-    COUNTED,
-    ERROR_SHARE,
-    FIRST_BYTE,
-    GOODPUT,
-    LAST_BYTE,
-    LATENCY_P50,
-    LATENCY_P99,
-    RESPONSE_RATE,
-    TTFB,
-    Metric,
-)
+from ..model.metrics import COUNTED, Metric
 from ..model.nights import BASELINE, CANDIDATE
 from ..model.records import Cell
+from ..model.scenarios.base import Scenario
 from ..model.store import AGAIN
 from ..report.write import write_report
 from ..stats import comparison, tables
 from ..stats.comparison import Shift
 from ..stats.samples import BY_ROUND, Sample, Samples, beyond_loss, pooled
-
-SIZES = ("key_share_bytes", "ciphertext_bytes", "signature_bytes", "first_flight_bytes")
-SIZES_WITH_CERTIFICATE = ("certificate_bytes", "server_flight_bytes")
 
 Key = tuple[object, ...]
 """A cell has the same key in every run that measures it."""
@@ -53,8 +41,16 @@ class Measured:
     summary: Json
 
     @property
-    def measure(self) -> Measure:
+    def measure(self) -> Scenario:
         return self.part.run.measure
+
+    @cached_property
+    def scenario(self) -> ScenarioAnalysis:
+        return self.part.run.scenario_of(self.cell)
+
+    @cached_property
+    def server(self) -> peers.PeerAnalysis:
+        return peers.at(self.part.run, self.cell, SERVER)
 
     @cached_property
     def label(self) -> str:
@@ -177,15 +173,10 @@ class Measured:
         return str(reasons.iloc[0]) if len(reasons) else "its trials left no record"
 
 
-def watched_medians(measure: Measure) -> list[Metric]:
+def watched_medians(run: Run) -> list[Metric]:
     """Return the lead metric, and then the others whose medians a verdict watches."""
-    if measure.transfers:
-        others = [GOODPUT, FIRST_BYTE]
-    elif measure.one_handshake:
-        others = [TTFB, FIRST_BYTE, LAST_BYTE]
-    else:
-        others = [RESPONSE_RATE, LATENCY_P50, LATENCY_P99]
-    return [measure.metric, *(metric for metric in others if metric.column != measure.metric.column)]
+    lead = run.measure.metric
+    return [lead, *(metric for metric in run.scenario.watched_medians if metric.column != lead.column)]
 
 
 Look = tuple[Measured, Measured]
@@ -288,9 +279,8 @@ class Part:
     def trials(self) -> pd.DataFrame:
         path, metric = self.run.files.trials_table, self.run.measure.metric.column
         numbers = [metric, "round_trips", *SIZES, *SIZES_WITH_CERTIFICATE]
-        if any(cell[WORKLOAD] for cell in self.run.cells):
-            numbers.append(ERROR_SHARE.column)
-        watched = [median.column for median in watched_medians(self.run.measure)]
+        numbers += [share.column for share in self.run.scenario.error_shares]
+        watched = [median.column for median in watched_medians(self.run)]
         trials = tables.read_measured(self.run, numbers, [*watched, "elapsed_s"])
         if len(trials) != self._recorded:
             raise tables.damaged(path, f"it has {len(trials)} trials, and summary.csv counts {self._recorded}")

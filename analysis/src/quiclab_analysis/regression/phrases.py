@@ -23,7 +23,7 @@ def shortened(text: str, most: int) -> str:
 
 def cell_name(measured: Measured) -> str:
     """Return the cell's name. Measures share names, so a cell that is not a handshake also names its measure."""
-    return measured.name if measured.measure.one_handshake else f"{measured.name} ({measured.measure.name})"
+    return measured.scenario.cell_name(measured.name)
 
 
 def metric_name(metric: Metric) -> str:

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..evidence.load import MOST_ERROR_PERCENT
+from ..evidence.scenarios.load import MOST_ERROR_PERCENT
 from ..evidence.text import counted
-from ..model.axes import WORKLOAD
-from ..model.metrics import ERROR_SHARE, Metric
+from ..model.metrics import Metric
 from ..stats.comparison import Shift
 from . import significance, watches
 from .measured import Measured
@@ -52,8 +51,8 @@ def _rises(before: Measured, after: Measured) -> Iterator[tuple[Finding, float]]
     if not after.cell.expect_failure:
         yield from _failures(before, after, with_timeouts=False)
         yield from _failures(before, after, with_timeouts=True)
-    if after.cell[WORKLOAD]:
-        yield from _errors(before, after)
+    for share in after.scenario.error_shares:
+        yield from _errors(before, after, share)
     for metric in watches.median_metrics(after):
         yield from _stalls(before, after, metric)
 
@@ -76,12 +75,12 @@ def _failures(before: Measured, after: Measured, with_timeouts: bool) -> Iterato
         yield finding, significance.more_often(old, new)
 
 
-def _errors(before: Measured, after: Measured) -> Iterator[tuple[Finding, float]]:
-    old, new = (measured.values(ERROR_SHARE.column) for measured in (before, after))
+def _errors(before: Measured, after: Measured, share: Metric) -> Iterator[tuple[Finding, float]]:
+    old, new = (measured.values(share.column) for measured in (before, after))
     if not _has_risen(old, new):
         return
     text = f"{new.mean():.3g}% of the requests failed, and {old.mean():.3g}% before."
-    finding = Finding(Kind.ERRORS, after, text, ERROR_SHARE, before, before=old.mean() / 100, after=new.mean() / 100)
+    finding = Finding(Kind.ERRORS, after, text, share, before, before=old.mean() / 100, after=new.mean() / 100)
     # Each trial has many requests, so even a few trials prove a large rise.
     is_obvious = np.median(new) > max(MOST_ERROR_PERCENT, 2 * np.median(old))
     yield finding, 0 if is_obvious else significance.more_often(old > np.median(old), new > np.median(old))

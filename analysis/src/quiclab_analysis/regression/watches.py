@@ -7,12 +7,12 @@ round is shuffled, so between equal builds each is as likely as the other, howev
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..evidence.text import counted
-from ..model.axes import SIZE, WORKLOAD
+from ..model.axes import SIZE
 from ..model.metrics import ERROR_SHARE, LAST_BYTE, RESPONSE_RATE, Metric
 from ..report.document import decimal
 from ..stats.comparison import SEQUENTIAL_RATIO, Shift, compare
@@ -30,7 +30,7 @@ STALL_FACTORS = (1.5, 4, 20)
 # by a quarter.
 _LEAST_RISE, _LEAST_GROWTH = 0.01, 1.25
 # A cell has one lead metric and a dozen other watches, of which one often looks worse by chance.
-_LEAD_SUSPECT_LEVEL, _CHEAP_SUSPECT_LEVEL, _SUSPECT_LEVEL = 0.1, 0.2, 0.02
+_LEAD_SUSPECT_LEVEL, _SUSPECT_LEVEL = 0.1, 0.02
 
 
 @dataclass(frozen=True)
@@ -165,15 +165,14 @@ class ShareWatch(Watch):
     def is_suspect(self) -> bool:
         if not self.matters or self.worse - self.better < self.pairs * _LEAST_RISE:
             return False
-        measure = self.measured.measure
-        # A handshake's rounds are cheap, and so a slight hint is worth following.
-        is_cheap = measure.one_handshake and (not self.metric or self.metric.column == measure.metric.column)
-        if self.p_value <= (_CHEAP_SUSPECT_LEVEL if is_cheap else _SUSPECT_LEVEL):
+        scenario = self.measured.scenario
+        is_lead = not self.metric or self.metric.column == self.measured.measure.metric.column
+        if self.p_value <= (scenario.lead_suspect_level if is_lead else _SUSPECT_LEVEL):
             return True
         # A rare event has no small p-value yet after its first few occurrences.
         if not self.host_can_cause:
             return self.worse > 2 * self.better
-        return self.worse > max(1, 2 * self.better) and (measure.one_handshake or not self.old.any())
+        return self.worse > max(1, 2 * self.better) and np.count_nonzero(self.old) <= scenario.most_baseline_stalls
 
     def finding(self) -> Finding:
         before, after = self.shares
@@ -211,7 +210,7 @@ def of_cell(looks: Sequence[Look]) -> list[Watch]:
 
 
 def median_metrics(measured: Measured) -> Iterator[Metric]:
-    lead, *others = watched_medians(measured.measure)
+    lead, *others = watched_medians(measured.part.run)
     if lead.column != ERROR_SHARE.column:
         yield lead
     for metric in others:
@@ -263,8 +262,8 @@ def _failure_watches(looks: Sequence[Look]) -> Iterator[Watch]:
 
 
 def _error_watches(looks: Sequence[Look]) -> Iterator[Watch]:
-    if looks[0][1].cell[WORKLOAD]:
-        old, new = pair(*pooled_by_build(looks, lambda measured: measured.sample_of(ERROR_SHARE)))
+    for share in looks[0][1].scenario.error_shares:
+        old, new = pair(*pooled_by_build(looks, partial(Measured.sample_of, metric=share)))
         # A trial that failed as a whole has a watch of its own.
         known = np.isfinite(old) & np.isfinite(new)
-        yield ShareWatch(ERROR_SHARE.column, Kind.ERRORS, ERROR_SHARE, looks, old[known] / 100, new[known] / 100)
+        yield ShareWatch(share.column, Kind.ERRORS, share, looks, old[known] / 100, new[known] / 100)

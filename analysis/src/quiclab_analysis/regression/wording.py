@@ -112,8 +112,8 @@ def _why_only_over_time(verdict: Verdict, key: Key) -> str | None:
     entry = verdict.entry
     if not verdict.series or entry.guards_code(key):
         return None
-    if entry.cells[key].cell.service:
-        return "a service has no baseline to run beside"
+    if why := entry.cells[key].server.why_no_baseline:
+        return why
     if key not in entry.baseline:
         return "no baseline ran in the same rounds"
     return "no sources were given, so the candidate and the baseline are the same build"

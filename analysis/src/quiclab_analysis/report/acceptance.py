@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ..evidence.run import Run
 from ..evidence.text import as_text, counted, listed
 from ..model.causes import Cause
+from ..model.peers import CAPTURE
 from ..model.records import USUAL_MIN_OK, Cell, default_min_ok
 from ..stats.doubts import doubts
 from ..stats.estimates import FEWEST_FOR_INTERVAL
@@ -73,7 +74,7 @@ def _warnings(results: Results) -> Iterator[str]:
     yield from _host_warnings(run)
     methods = {run.stacks[cell.client].label: run.timing(cell) for cell in results.measured_cells}
     if len(set(methods.values())) > 1:
-        captured = [label for label, method in methods.items() if method == "capture"]
+        captured = [label for label, method in methods.items() if method == CAPTURE]
         yield (
             f"The timing methods differ. The clients of {listed(captured)} start cold, write a file and are timed from "
             "the capture, while the other clients time themselves. Compare the two kinds with care."
@@ -90,8 +91,8 @@ def _warnings(results: Results) -> Iterator[str]:
 
 def _host_warnings(run: Run) -> Iterator[str]:
     for name, host in run.hosts.items():
-        for service in host.managers:
-            yield f"{service} runs on {name}, and may change its test interface or its interrupts at any time."
+        for manager in host.managers:
+            yield f"{manager} runs on {name}, and may change its test interface or its interrupts at any time."
         stuck = [
             feature.removeprefix("offload.")
             for feature, is_on in host.fixed_offloads.items()

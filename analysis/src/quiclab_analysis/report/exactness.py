@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..evidence.text import as_text, listed
-from ..model.measures import USUAL_TIME_LIMIT_SECONDS
+from ..model.progress import USUAL_TIME_LIMIT_SECONDS
 from ..model.values import spelled_seconds
 from ..stats.precision import seconds_needed, shortfalls, spent_seconds
 from ..stats.results import Results
@@ -56,7 +56,7 @@ def offer(runs: Sequence[Results], directory: Path, command: str | None) -> str 
     for precision in _PRECISIONS:
         short = {results: list(shortfalls(results, precision)) for results in fixed}
         wide = {(results, shortfall.cell) for results in fixed for shortfall in short[results] if shortfall.reach}
-        names = [results.run.name(cell) for results, cell in unclear if (results, cell.id) in wide]
+        names = [results.run.title(cell) for results, cell in unclear if (results, cell.id) in wide]
         seconds = sum(seconds_needed(results, cells) for results, cells in short.items())
         if names and seconds <= _LONGEST_OFFER_SECONDS:
             options = f"-e precision={precision * 100:g}%{_time_limit(spent_seconds(fixed), seconds)}"

@@ -16,7 +16,7 @@ from ..stats.results import Results
 from ..stats.writing import write_tables
 from . import acceptance, figures, recognition
 from .document import Flame, Picture, Section, Table
-from .sections import SECTIONS, findings, steps
+from .sections import build_sections, findings, section_names, steps
 
 _TERMINAL_ROWS = 100
 _TERMINAL_REMARKS = 20
@@ -37,7 +37,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         problems, warnings = acceptance.problems(results), acceptance.warnings(results)
         headlines = findings.headlines(results, steps.headlines(results))
         with figures.style():
-            sections = [section for build in SECTIONS for section in build(results)]
+            sections = [section for name in section_names(run) for section in build_sections(name, results)]
             images = write_parts(draft, sections)
         context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
         content = render("report.html.j2", results=results, run=run, images=images, **context)

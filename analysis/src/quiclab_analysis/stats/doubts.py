@@ -1,25 +1,25 @@
 """Finds the reasons to doubt a cell's figures although its trials are ok."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from ..evidence.load import BUSY_SHARE, MOST_ERROR_PERCENT, ONE_WORKER, STARVED_SHARE, is_starved
+from ..evidence import peers
 from ..evidence.run import Run
-from ..model.axes import CLIENT, DIRECTION, MTU, RCVBUF, SERVER, SIDES, UPLOAD, VARIANT, WORKLOAD
-from ..model.links import USUAL_RATE_BPS
+from ..evidence.saturation import ONE_WORKER, STARVED_SHARE, is_starved
+from ..evidence.scenarios.load import MOST_ERROR_PERCENT
+from ..model.axes import CLIENT, MTU, SERVER, SIDES, VARIANT
+from ..model.peers import OWN_CLOCK
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
 from .results import Results
 
-CLOCK_TOLERANCE_MS = 0.1
 _STEAL_SHARE = 0.05
 _IP_AND_UDP_HEADERS = 48
 _FULL_PACKET = 0.9
 # Responses arrive in batches of up to all open requests, and the measuring window cuts through two batches.
 _FEWEST_BATCHES = 20
-_INITIAL_WINDOW_BYTES = 14_600
-_IDLE_LINK_SHARE = 0.5
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
     "nic_rx_missed": "network interface dropped packets while receiving",
@@ -29,9 +29,11 @@ _DROPS = {
 
 def doubts(results: Results, cell: Cell) -> Iterator[str]:
     """Yield warnings, each of which the report follows with a colon and the names of the cells that it concerns."""
-    statistics, limit = results.medians(cell), results.measure.usual_spread
+    run, median_of = results.run, partial(results.median, cell)
+    scenario, server = run.scenario_of(cell), peers.at(run, cell, SERVER)
+    statistics, limit = results.medians(cell), scenario.usual_spread
     spread = statistics.get("q3", np.inf) - statistics.get("q1", -np.inf)
-    should_be_steady = not results.run.is_lossy(cell) and statistics["n"] >= FEWEST_FOR_INTERVAL
+    should_be_steady = not run.is_lossy(cell) and statistics["n"] >= FEWEST_FOR_INTERVAL
     if should_be_steady and spread > statistics["median"] * limit:
         yield f"Unstable results, whose interquartile range is more than {limit:.0%} of the median"
     for side in SIDES:
@@ -42,55 +44,31 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     # The kernel counts steal time in ticks of 10 ms, so a few of them say nothing.
     if stolen > max(50, results.values(cell, "busy_ms").sum() * _STEAL_SHARE):
         yield f"A hypervisor took the CPU away (steal time) for more than {_STEAL_SHARE:.0%} of the time"
-    for side in starved_sides(results, cell):
+    starved = starved_sides(results, cell)
+    for side in starved:
         yield f"Other work took the CPUs, so the {side} waited for one for over {STARVED_SHARE:.0%} of its working time"
     for why in results.words(cell, "why_no_server_cpu").unique():
         yield f"The service's CPU time is left empty, because {why}"
-    if _has_short_window(results, cell):
-        yield "TCP's buffers could not be raised to match QUIC's window (that needs root outside a user namespace)"
-    elif in_flight := _window_of_the_service(results, cell):
-        yield f"The service's own window or send buffer limits it to about {in_flight / 1024:,.0f} KiB per round trip"
+    if (doubt := scenario.window_doubt(cell, median_of)) or (not starved and (doubt := server.window_doubt(median_of))):
+        yield doubt
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
+    yield from server.server_doubts(partial(results.observed, cell))
     yield from _doubts_about_axes(results, cell)
     yield from _doubts_about_load(results, cell)
-    if results.measure.one_handshake and results.run.switches.capture and results.run.timing(cell) == "endpoint":
-        differences = clock_differences(results, cell)
-        if len(differences) < results.count(cell, "ok"):
-            yield "Some trials have no figures from the capture, because tshark could not read the client's Finished"
-        # With a duration, the capture has only the first handshakes.
-        if not cell.duration_s and len(differences) and abs(np.median(differences)) > CLOCK_TOLERANCE_MS:
-            yield f"The TTFB that the client reports is more than {CLOCK_TOLERANCE_MS} ms away from the capture's"
+    if run.switches.capture and run.timing(cell) == OWN_CLOCK:
+        yield from scenario.capture_doubts(clock_differences(results, cell).tolist(), results.count(cell, "ok"))
 
 
 def starved_sides(results: Results, cell: Cell) -> list[str]:
     """Return the sides that had to wait for a CPU in most of the cell's trials."""
-    lasted = cell.duration_s * 1000 if cell[WORKLOAD] else np.median(results.values(cell, "busy_ms").tolist() or 0)
+    lasted = results.run.scenario_of(cell).trial_ms(cell, results.values(cell, "busy_ms").tolist())
     found = []
     for side in SIDES:
         waited, ran = results.median(cell, f"{side}_cpu_wait_ms"), results.median(cell, f"{side}_cpu_ms")
         if lasted and waited and is_starved(waited, ran or 0, lasted):
             found.append(side)
     return found
-
-
-def _has_short_window(results: Results, cell: Cell) -> bool:
-    window, link = results.median(cell, "window_bytes"), cell.link
-    return bool(results.measure.transfers and window and link and link.rtt_ms and window < link.window_bytes)
-
-
-def _window_of_the_service(results: Results, cell: Cell) -> float | None:
-    """Return the bytes in flight if only the service's window can explain the goodput. The client's is large enough."""
-    link, goodput = cell.link, results.median(cell, "goodput_mbps")
-    if not (cell.service and goodput and link and link.rtt_ms) or link.loss or starved_sides(results, cell):
-        return None
-    in_flight = goodput * 1e6 / 8 * link.rtt_ms / 1000
-    round_trips = (results.median(cell, "transfer_ms") or 0) / link.rtt_ms
-    is_past_slow_start = round_trips > 2 * np.log2(max(in_flight / _INITIAL_WINDOW_BYTES, 1)) + 4
-    is_link_idle = goodput * 1e6 < (link.rate_bps or USUAL_RATE_BPS) * _IDLE_LINK_SHARE
-    are_cpus_idle = all((results.median(cell, f"{side}_cpu_percent") or 0) < BUSY_SHARE * 100 for side in SIDES)
-    has_usual_buffer = cell[RCVBUF] in (None, RCVBUF.default)
-    return in_flight if is_past_slow_start and is_link_idle and are_cpus_idle and has_usual_buffer else None
 
 
 def _doubts_about_load(results: Results, cell: Cell) -> Iterator[str]:
@@ -109,13 +87,9 @@ def _doubts_about_load(results: Results, cell: Cell) -> Iterator[str]:
         yield "The rate is imprecise, because the trials are too short for so many requests at once (raise duration)"
 
 
-def sender(cell: Cell) -> str:
-    return CLIENT if cell[DIRECTION] == UPLOAD else SERVER
-
-
 def clock_differences(results: Results, cell: Cell) -> np.ndarray:
     """Return the client's TTFB minus the capture's for each trial. A stack's own program reports no TTFB."""
-    if results.run.timing(cell) != "endpoint":
+    if results.run.timing(cell) != OWN_CLOCK:
         return np.empty(0)
     differences = results.column(cell, "ttfb_ms") - results.column(cell, "ch_to_finished_ms")
     return np.asarray(differences[~np.isnan(differences)])
@@ -123,7 +97,7 @@ def clock_differences(results: Results, cell: Cell) -> np.ndarray:
 
 def used_mtu(results: Results, cell: Cell) -> bool | None:
     """Return whether the sender's packets came near a raised MTU, or None if it is not raised or they are unknown."""
-    column = f"{sender(cell)}_mean_packet_bytes" if results.run.measure.transfers else "server_largest_packet_bytes"
+    column = results.run.scenario_of(cell).packet_size_column(cell)
     mtu, size = cell[MTU], results.median(cell, column)
     if mtu <= MTU.default or size is None:
         return None
@@ -133,8 +107,6 @@ def used_mtu(results: Results, cell: Cell) -> bool | None:
 def _doubts_about_axes(results: Results, cell: Cell) -> Iterator[str]:
     """Yield the reasons to doubt that the cell measured what its axes say."""
     run = results.run
-    if run.is_program(cell, "server") and cell.axes.get("cc") and not results.observed(cell, "observed_cc"):
-        yield "The server does not report its congestion control, so nothing confirms that it used the given cc"
     variant = cell.axes.get("variant")
     own = [build for name, build in run.builds.items() if name.endswith(f"@{variant}")]
     # A night measures the pinned packages twice on purpose.

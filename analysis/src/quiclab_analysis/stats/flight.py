@@ -67,9 +67,9 @@ def of(results: Results, cell: Cell) -> Flight | None:
 
 
 def _chain_as_seen(results: Results, cell: Cell) -> Iterator[Piece]:
-    """Yield the pieces of a service's chain, of which the client reports only the sizes."""
+    """Yield the pieces of a chain that quiclab did not make, of which the client reports only the sizes."""
     leaf, whole = results.median(cell, "certificate_bytes"), results.median(cell, "chain_bytes")
-    if cell.service and leaf and whole:
+    if leaf and whole:
         yield Piece(CERTIFICATE, "the leaf", leaf)
         yield Piece(CERTIFICATE, "the intermediates", whole - leaf)
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..evidence.load import MOST_ERROR_PERCENT, latencies_invalidated_by
-from ..model.axes import WORKLOAD
+from ..evidence.scenarios.load import MOST_ERROR_PERCENT, latencies_invalidated_by
 from ..model.causes import Cause
 from ..model.metrics import METRICS
 from ..model.records import Cell
@@ -18,8 +17,8 @@ _WARM_UP_SHARE, _LONGEST_WARM_UP_SECONDS = 0.2, 1
 
 
 def with_todays_rules(frame: pd.DataFrame, cells: Sequence[Cell]) -> pd.DataFrame:
-    """Return the table with the failed requests taken into account. A table that is not a load's stays as it is."""
-    if "errors" not in frame or not any(cell[WORKLOAD] for cell in cells):
+    """Return the table with the failed requests taken into account."""
+    if "errors" not in frame:
         return frame
     frame = frame.astype(dict.fromkeys(["status", "reason", "cause"], object)).assign(error_percent=float("nan"))
     for index in frame.index[(frame["status"] == "ok") & frame["responses"].notna()]:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..evidence.failures import GAVE_UP
 from ..evidence.run import Run
-from ..model.axes import WORKLOAD
 from ..model.causes import Cause
 from ..model.metrics import ERROR_SHARE, FIRST_BYTE, LAST_BYTE
 from . import older_loads
@@ -40,7 +39,7 @@ def cause_of(status: str, reason: str) -> str | None:
 
 def inputs(run: Run, columns: Collection[str]) -> list[str]:
     """Return the further columns that are needed to migrate `columns`, or nothing if they need no migration."""
-    needed = list(older_loads.COLUMNS) if any(cell[WORKLOAD] for cell in run.cells) else []
+    needed = list(older_loads.COLUMNS) if ERROR_SHARE in run.scenario.error_shares else []
     if _over_tcp(run) and not set(columns).isdisjoint(_FROM_THE_FIRST_PACKET):
         needed.append(_CONNECT)
     return needed
@@ -52,7 +51,7 @@ def migrated(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
     for column in _FROM_THE_FIRST_PACKET:
         if column in trials and over_tcp.any():
             trials = trials.assign(**{column: trials[column].mask(over_tcp, trials[column] + trials[_CONNECT])})
-    return older_loads.with_todays_rules(trials, run.cells)
+    return older_loads.with_todays_rules(trials, run.cells) if ERROR_SHARE in run.scenario.error_shares else trials
 
 
 def _over_tcp(run: Run) -> list[int]:

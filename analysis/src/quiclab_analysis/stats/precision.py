@@ -33,10 +33,10 @@ def shortfalls(results: Results, precision: float) -> Iterator[Shortfall]:
             continue
         rounds = results.count(cell)
         if low is None or high is None:
-            yield Shortfall(cell.id, run.name(cell), None, rounds, 3 * rounds)
+            yield Shortfall(cell.id, run.title(cell), None, rounds, 3 * rounds)
         elif (reach := max(high / value - 1, 1 - low / value)) > precision:
             needed = _needed(results, count, precision / reach)
-            yield Shortfall(cell.id, run.name(cell), reach, rounds, math.ceil((needed / count - 1) * rounds))
+            yield Shortfall(cell.id, run.title(cell), reach, rounds, math.ceil((needed / count - 1) * rounds))
 
 
 def _needed(results: Results, count: int, narrowing: float) -> int:

@@ -144,7 +144,7 @@ class Results:
     @cached_property
     def summary(self) -> dict[tuple[int, str], Json]:
         """Return the statistics of summary.csv by cell and metric, with the run's own metric first."""
-        columns = [*SUMMARISED, *self.measure.summarised, self.run.planned_metric]
+        columns = [*SUMMARISED, *self.run.scenario.summarised, self.run.planned_metric]
         names = [self.measure.metric.name, self.measure.metric.column]
         names += [column for column in columns if column not in names and self.ok[column].notna().any()]
         if self.instructions.exchanges:

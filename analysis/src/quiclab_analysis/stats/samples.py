@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..evidence.load import TAIL_PERCENT
+from ..evidence.scenarios.load import TAIL_PERCENT
 from ..model.causes import Cause
 from ..model.metrics import ERROR_SHARE, METRICS, Metric
 

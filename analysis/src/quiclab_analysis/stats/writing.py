@@ -2,7 +2,7 @@
 
 import csv
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,13 @@ import pandas as pd
 
 from ..evidence.files import replacing
 from ..evidence.profile.rules import CATEGORIES
+from ..evidence.scenarios.base import Extra
 from ..evidence.text import counted, for_csv
 from ..model import limits
 from ..model.axes import SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
+from ..model.records import Cell
 from ..model.store import RunDirectory
 from .contrast import MEDIANS_KEYS
 from .results import TAILS, Results
@@ -45,7 +47,8 @@ def write_tables(results: Results, draft: RunDirectory | None = None) -> None:
     if results.run.switches.instructions:
         _write_frame(files.instructions_table, results.exchanges)
     if results.run.switches.perf:
-        write_csv(files.profile_table, [*cell, *_PROFILE_COLUMNS], _profile_rows(results))
+        rows = profile_rows(results, results.run.axes, _PROFILE_COLUMNS)
+        write_csv(files.profile_table, [*cell, *_PROFILE_COLUMNS], rows)
 
 
 def _write_frame(path: Path, frame: pd.DataFrame) -> None:
@@ -76,26 +79,42 @@ def _refuse_to_lose(results: Results) -> None:
             raise UserError(f"{path} has profiles that raw/ no longer has. {way_out}")
 
 
-def _profile_rows(results: Results) -> Iterator[list[object]]:
-    transfers = results.measure.transfers
+def cell_fields(cell: Cell, axes: Iterable[str]) -> list[object]:
+    """Return the fields that begin a cell's row: its peers, its axes and its number."""
+    return [cell.client, cell.server, *map(cell.columns.get, axes), cell.id]
+
+
+def profile_rows(results: Results, axes: Sequence[str], columns: Sequence[str]) -> Iterator[list[object]]:
+    """Yield the rows of a profile.csv that has these axes, and these columns after `cell`."""
+    scenario = results.run.scenario
     for cell, sides in results.profiles.by_cell.items():
         for (side, profile), category in itertools.product(sides.items(), CATEGORIES):
-            cost = profile.categories[category]
-            yield [
-                *(*cell.peers, *map(cell.columns.get, results.run.axes), cell.id, side, category),
-                *(profile.percent(category), profile.unit),
-                *((cost / profile.payload_bytes, None) if transfers else (None, cost / profile.trials)),
-                *(profile.idle_share * 100 if transfers else None, profile.event, profile.samples, profile.lost),
-                *(profile.granted_hz, profile.unseen_percent, *profile.interval(category)),
-                profile.waiting_share * 100 if transfers else None,
-            ]
+            low, high = profile.interval(category)
+            units = scenario.cost_units(profile.trials, profile.payload_bytes)
+            row = {
+                "side": side,
+                "category": category,
+                "unit": profile.unit,
+                "event": profile.event,
+                "share_percent": profile.percent(category),
+                "share_ci_low": low,
+                "share_ci_high": high,
+                scenario.cost_unit.column: profile.categories[category] / units,
+                "samples": profile.samples,
+                "lost_samples": profile.lost,
+                "granted_hz": profile.granted_hz,
+                "unseen_percent": profile.unseen_percent,
+            }
+            if Extra.IDLE_TIME in scenario.extras:
+                row |= {"idle_percent": profile.idle_share * 100, "waiting_percent": profile.waiting_share * 100}
+            yield [*cell_fields(cell, axes), *map(row.get, columns)]
 
 
 def _summary_rows(results: Results) -> Iterator[list[object]]:
     for (cell_id, metric), statistics in results.summary.items():
         cell = results.run.cells[cell_id]
         yield [
-            *(*cell.peers, *map(cell.columns.get, results.run.axes), cell.id, metric),
+            *(*cell_fields(cell, results.run.axes), metric),
             *(results.planned[cell.id], *(results.count(cell, status) for status in STATUSES)),
             *map(statistics.get, STATISTICS),
         ]

@@ -1,10 +1,8 @@
 """Writes a study's tables, figures, page and LaTeX document."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..evidence.profile.rules import CATEGORIES
 from ..evidence.text import as_text, counted
 from ..model.errors import UserError
 from ..model.own_files import OwnFiles
@@ -13,7 +11,7 @@ from ..report import figures, recognition
 from ..report.document import Bullets, Section
 from ..report.write import render, write_parts
 from ..stats import choices
-from ..stats.writing import STATISTICS, STATUSES, write_csv
+from ..stats.writing import STATISTICS, STATUSES, cell_fields, profile_rows, write_csv
 from . import article, conditions, sections
 from .study import RUN, Study
 
@@ -81,7 +79,12 @@ def _write_tables(study: Study, files: RunDirectory) -> None:
     statistics = [*STATISTICS, "reference_run"]
     header = [RUN, "client", "server", *study.axes, "cell", "metric", "planned", *STATUSES, *statistics]
     write_csv(files.summary_table, header, _summary_rows(study, statistics))
-    if profiles := list(_profile_rows(study)):
+    profiles = [
+        [member.label, *row]
+        for member in study.members
+        for row in profile_rows(member.own, study.axes, _PROFILE_COLUMNS)
+    ]
+    if profiles:
         write_csv(files.profile_table, [RUN, "client", "server", *study.axes, "cell", *_PROFILE_COLUMNS], profiles)
 
 
@@ -89,19 +92,6 @@ def _summary_rows(study: Study, statistics: Sequence[str]) -> Iterator[list[obje
     for entry in study.entries:
         results, cell = entry.member.results, entry.cell
         counts = [results.planned[cell.id], *(results.count(cell, status) for status in STATUSES)]
-        place = [entry.member.label, *cell.peers, *map(cell.columns.get, study.axes), cell.id]
+        place = [entry.member.label, *cell_fields(cell, study.axes)]
         for metric in dict.fromkeys(metric for _, metric in results.summary):
             yield [*place, metric, *counts, *map(entry.statistics(metric).get, statistics)]
-
-
-def _profile_rows(study: Study) -> Iterator[list[object]]:
-    for member in study.members:
-        for cell, sides in member.own.profiles.by_cell.items():
-            place = [member.label, *cell.peers, *map(cell.columns.get, study.axes), cell.id]
-            for (side, profile), category in itertools.product(sides.items(), CATEGORIES):
-                cost = profile.categories[category]
-                transfers = member.run.measure.transfers
-                costs = (cost / profile.payload_bytes, None) if transfers else (None, cost / profile.trials)
-                shares = (profile.percent(category), *profile.interval(category))
-                recording = (profile.event, profile.samples, profile.lost)
-                yield [*place, side, category, *shares, profile.unit, *costs, *recording]

@@ -7,10 +7,9 @@ from ..evidence.names import LINK_AXES, SET_WHEN_EMPTY, axis_text
 from ..evidence.run import Run
 from ..evidence.text import as_text
 from ..model import circumstances
-from ..model.axes import AXES, LIBOQS, LINK, SIZE, VARIANT
+from ..model.axes import AXES, LIBOQS, LINK, VARIANT
 from ..model.impairments import IMPAIRMENTS
 from ..model.links import Link
-from ..model.measures import MEASURES
 from ..model.records import Build, Cell, build_of
 from ..model.values import DEFAULT
 from ..regression.differences import source_text
@@ -19,8 +18,6 @@ from ..report.document import Bullets, Section, decimal
 from ..report.sections import provenance
 from ..stats.results import Results
 from .study import Member, Study
-
-_PROBED = {"link_rtt_ms": "a round trip of {} ms", "link_loss_percent": "{}% loss", "link_rate_mbps": "{} Mbit/s"}
 
 
 def section(study: Study) -> Section:
@@ -80,14 +77,12 @@ def _links(results: Results) -> Iterator[str]:
         if not link:
             yield "The link is direct, with no added delay, loss or limit on its rate."
             continue
-        asked = dict(zip(_PROBED, (link.rtt_ms, (link.loss or 0) * 100, (link.rate_bps or 0) / 1e6), strict=True))
         trials = results.trials[results.trials["cell"].isin([cell.id for cell in cells])]
-        wanted = [_PROBED[column].format(f"{value:g}") for column, value in asked.items() if value]
-        probed = [
-            _PROBED[column].format(decimal(trials[column].median()))
-            for column, value in asked.items()
-            if value and trials[column].notna().any()
-        ]
+        wanted, probed = [], []
+        for impairment in filter(link.amount, IMPAIRMENTS):
+            wanted.append(impairment.phrase.format(f"{impairment.in_unit(link.amount(impairment)):g}"))
+            if trials[impairment.column].notna().any():
+                probed.append(impairment.phrase.format(decimal(trials[impairment.column].median())))
         profile = "" if name == LINK.default else f" ({name})"
         found = f" Its probes found {', '.join(probed)}." if probed else ""
         yield f"An emulated link{profile} has {', '.join(wanted)}.{found}"
@@ -95,7 +90,6 @@ def _links(results: Results) -> Iterator[str]:
 
 def _settings(run: Run) -> list[str]:
     """Return the settings that all cells share, and that therefore appear in no cell's name. Defaults are left out."""
-    measure = MEASURES[run.plan.measure]
     found = []
     for axis in run.axes:
         if axis not in AXES or axis in (*LINK_AXES, LIBOQS.name, VARIANT.name):
@@ -104,8 +98,7 @@ def _settings(run: Run) -> list[str]:
         if None in values and axis in SET_WHEN_EMPTY:
             continue
         values.discard(None)
-        # A load's shape and a transfer's size are named even as defaults, since no reader knows them by heart.
-        is_always_named = axis in (*measure.own_axes, *measure.subject) or (axis == SIZE.name and measure.transfers)
+        is_always_named = axis in run.scenario.stated_axes()
         if len(values) == 1 and (is_always_named or values.isdisjoint([AXES[axis].default, DEFAULT])):
             found.append(f"{axis}={axis_text(axis, *values)}")
     return found

@@ -4,24 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..report.document import Flame, Paragraph, Part, Picture, Section, Table, decimal
-from ..report.sections import (
-    bottleneck,
-    capacity,
-    cpu,
-    failures,
-    instructions,
-    latency,
-    links,
-    repetition,
-    service,
-    steps,
-    transports,
-)
+from ..report.sections import build_sections, cpu, section_names, steps
 from .stored_results import TabledProfiles
 from .study import Member
 
-_WITH_FIGURES = (latency, capacity, cpu)
-_KEPT = (service, latency, capacity, links, transports, repetition, bottleneck, instructions, cpu)
+_WITH_FIGURES = ("latency", "capacity", "cpu")
+_KEPT = (*_WITH_FIGURES, "service", "links", "transports", "serial_rate", "bottleneck", "instructions")
 # A paper is compared with one run, and a flame graph needs a screen.
 _LEFT_OUT = ("Beside the paper", "The paper's findings", "Flame graphs")
 
@@ -32,10 +20,11 @@ def sections(member: Member, prefix: str) -> Iterator[Section]:
     if lines := steps.headlines(results):
         yield Section(f"{member.label}: Round trips", [], lines)
     has_failures = len(results.ok) < len(results.trials) or len(results.attempts) > 0
-    for module in (*_KEPT, failures) if has_failures else _KEPT:
-        for section in module.sections(results):
-            parts = [part for part in section.parts if _is_kept(part, with_figures=module in _WITH_FIGURES)]
-            if module is cpu and isinstance(results.profiles, TabledProfiles):
+    kept = (*_KEPT, "failures") if has_failures else _KEPT
+    for name in (name for name in section_names(results.run) if name in kept):
+        for section in build_sections(name, results):
+            parts = [part for part in section.parts if _is_kept(part, with_figures=name in _WITH_FIGURES)]
+            if name == "cpu" and isinstance(results.profiles, TabledProfiles):
                 parts = _from_the_table(parts, results.profiles)
             if section.title not in _LEFT_OUT and (parts or section.gist):
                 named = [_named(part, member, prefix) for part in parts]
@@ -61,9 +50,8 @@ def _from_the_table(parts: list[Part], profiles: TabledProfiles) -> list[Part]:
     rows = []
     for cell, sides in profiles.by_cell.items():
         for side, profile in sides.items():
-            cost = decimal(profile.total, 3 if run.measure.transfers else 0)
-            rows.append([run.title(cell), side, f"{cost} {profile.unit}", decimal(profile.samples, 0)])
-    unit = "A byte" if run.measure.transfers else "A handshake" if run.measure.one_handshake else "A response"
-    costs = Table("The cost under perf.", ["Cell", "Side", unit, "Samples"], rows, name="cpu_cost", labels=2)
+            rows.append([run.title(cell), side, cpu.cost_text(run, profile), decimal(profile.samples, 0)])
+    header = ["Cell", "Side", f"Per {run.scenario.cost_unit.name}", "Samples"]
+    costs = Table("The cost under perf.", header, rows, name="cpu_cost", labels=2)
     kept = [costs if isinstance(part, Table) and part.name == costs.name else part for part in parts]
     return [*kept, Paragraph("These figures are from profile.csv, which does not have the libraries' shares.")]

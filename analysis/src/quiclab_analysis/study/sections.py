@@ -10,9 +10,9 @@ from ..evidence.text import counted
 from ..model.metrics import Metric
 from ..regression import differences
 from ..report import figures, headline
-from ..report.document import Bullets, Command, Paragraph, Picture, Section, Table, both, decimal
+from ..report.document import Bullets, Command, Paragraph, Picture, Section, Table, decimal
 from ..report.headline.rows import subject
-from ..report.sections import findings, method, over_axis, plots, provenance
+from ..report.sections import fields, findings, method, over_axis, plots, provenance
 from . import conditions, details
 from .study import Study, StudyCell, varied
 
@@ -33,6 +33,8 @@ class Group:
         self.metric: Metric = entries[0].metric
         self._names = Names({entry.cell: entry.member.run.manifest for entry in entries}, varied(entries))
         self._axes, self._has_stacks = self._names.varied, len({entry.cell.impl for entry in entries}) > 1
+        by_run = {member: plots.cell_colours(member.run) for member in {entry.member for entry in entries}}
+        self._colours = {entry: by_run[entry.member][entry.cell] for entry in entries}
         self._uses = Counter(map(self._name_in_run, entries))
 
     def _name_in_run(self, entry: StudyCell) -> str:
@@ -67,9 +69,9 @@ class Group:
         rows = [
             [
                 *(entry.member.label, self._name_in_run(entry), self._against_in_table(entry), _finished(entry)),
-                *(decimal(entry.headline.get("median")), _interval(entry, "ci")),
+                *(decimal(entry.headline.get("median")), fields.interval(entry.headline, "ci")),
                 "reference" if entry.reference is entry else findings.ratio_text(entry.headline),
-                _interval(entry, "ratio_ci"),
+                fields.interval(entry.headline, "ratio_ci"),
             ]
             for entry in self.entries
         ]
@@ -103,18 +105,18 @@ class Group:
         drawn = [entry for entry in self.entries if entry.headline["n"]]
         yield from self._lines(drawn)
         for page, first in enumerate(range(0, len(drawn), _ROWS_A_FIGURE), 1):
-            suffix = f"_{page}" if page > 1 else ""
-            yield from self._boxes_and_ratios(drawn[first : first + _ROWS_A_FIGURE], suffix)
+            yield from self._boxes_and_ratios(drawn[first : first + _ROWS_A_FIGURE], plots.page_suffix(page))
         if len(drawn) <= _MOST_CURVES:
             samples = {self.name(entry): entry.member.results.sample(entry.cell, self.metric.column) for entry in drawn}
-            yield from plots.cdfs(samples, self.metric, self.prefix)
+            colours = {self.name(entry): self._colours[entry] for entry in drawn}
+            yield from plots.cdfs(samples, self.metric, self.prefix, colours)
 
     def _boxes_and_ratios(self, entries: Sequence[StudyCell], suffix: str) -> Iterator[Picture]:
         metric = self.metric
         colours, samples, ratios = {}, [], []
         for entry in entries:
             name = self.name(entry)
-            colours[name] = plots.colour_of(entry.member.run, entry.cell)
+            colours[name] = self._colours[entry]
             values = plots.bounded(entry.member.results, entry.cell, metric.column)
             samples.append(pd.DataFrame({"panel": "", "row": name, "value": values}))
             if entry.reference is not entry and "ratio" in entry.headline:
@@ -133,7 +135,8 @@ class Group:
     def _lines(self, entries: Sequence[StudyCell]) -> Iterator[Picture]:
         for axis in over_axis.numeric_axes(self._axes, [entry.cell for entry in entries]):
             frame = pd.DataFrame(
-                {"line": self._names.line(entry.cell, [axis]), "x": place, **_point(entry, "median", "ci", "y")}
+                {"line": self._names.line(entry.cell, [axis]), "x": place, "colour": self._colours[entry]}
+                | _point(entry, "median", "ci", "y")
                 for entry in entries
                 if (place := over_axis.place_on(axis, entry.cell)) is not None
             )
@@ -151,11 +154,6 @@ def _finished(entry: StudyCell) -> str:
 
 def _point(entry: StudyCell, key: str, prefix: str, name: str) -> dict[str, object]:
     return {name: entry.headline[key], **{end: entry.headline.get(f"{prefix}_{end}") for end in ("low", "high")}}
-
-
-def _interval(entry: StudyCell, prefix: str) -> str:
-    low, high = (decimal(entry.headline.get(f"{prefix}_{end}")) for end in ("low", "high"))
-    return both(low, high, " to ")
 
 
 def groups(study: Study) -> list[Group]:

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..evidence import peers
 from ..evidence.instructions import Instructions
 from ..evidence.profile.profiles import Profile, Profiles, doubts
 from ..evidence.profile.rules import Rules
 from ..evidence.run import Run
 from ..evidence.trials import classify_trials
 from ..model import limits, redaction
-from ..model.axes import CHAIN, SIDES, SIG, SIZE
+from ..model.axes import SERVER, SIDES
 from ..model.errors import StoreError
 from ..model.records import Cell
 from ..stats import tables
@@ -28,8 +29,6 @@ _NUMBERS = (
 )
 _ESSENTIAL = ["cell", "side", "category", "share_percent", "event", "samples", "lost_samples"]
 _SAME_PERCENT = 0.001
-# The manifest lacks these axes of a service, because only the trials find them out.
-_FOUND_BY_TRIALS = (SIG.name, CHAIN.name, SIZE.name)
 _MESSAGES = ("reason", "client_error", "server_error")
 
 
@@ -82,13 +81,11 @@ class StoredResults(Results):
 
 
 def _without_secrets(run: Run, stored: pd.DataFrame) -> pd.DataFrame:
-    """Keep secrets out of the study, since version 0.1.0 wrote a service's URL into trials.csv with its token."""
+    """Keep the secrets that an older trials.csv may have out of the study."""
     trials = stored.copy()
-    services = {cell.id: cell.columns for cell in run.cells if cell.service}
-    of_services = trials["cell"].isin(services)
-    for axis in run.axes:
-        if axis not in _FOUND_BY_TRIALS:
-            trials.loc[of_services, axis] = [services[cell].get(axis) for cell in trials["cell"][of_services]]
+    for cell in run.cells:
+        for column, value in peers.at(run, cell, SERVER).redacted_columns().items():
+            trials.loc[trials["cell"] == cell.id, column] = value
     for column in _MESSAGES:
         trials[column] = trials[column].map(redaction.in_text, na_action="ignore")
     return trials
@@ -131,7 +128,7 @@ class TabledProfiles(Profiles):
             elif cell.expect_failure:
                 self.remarks.append((cell, "No profile"))
             else:
-                self.problems.append(f"{run.name(cell)}: there is no profile")
+                self.problems.append(f"{run.title(cell)}: there is no profile")
 
 
 def _profile(run: Run, rows: pd.DataFrame) -> Profile:
@@ -170,4 +167,5 @@ class _TabledInstructions(Instructions):
         self.exchanges = {cell: [] for cell in run.cells if cell in counted}
         for cell in (cell for cell in run.cells if cell not in counted and not cell.unsupported):
             why = run.plan.why_uncountable(cell)
-            self.remarks.append((cell, f"No instructions, because {why}" if why else "No instructions"))
+            because = f", because {why}" if why else ""
+            self.remarks.append((cell, f"No instructions were counted{because}"))

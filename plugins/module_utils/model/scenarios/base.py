@@ -44,13 +44,6 @@ class Scenario:
     exclusive_metrics: ClassVar[Mapping[str, str]] = {}
     """The metrics that no other scenario has, each with what to tell a user who asks another scenario for it."""
 
-    # TEMPORARY: the analysis still reads these.
-    one_handshake: ClassVar[bool] = False
-    transfers: ClassVar[bool] = False
-    evidence: ClassVar[tuple[str, ...]] = ()
-    usual_spread: ClassVar[float] = 0.15
-    summarised: ClassVar[Sequence[str]] = ()
-
     def defaults(self) -> dict[str, Value]:
         """Return the default of every axis."""
         return {name: axis.default for name, axis in AXES.items()} | {SIZE.name: self.size, **self.own_axes}

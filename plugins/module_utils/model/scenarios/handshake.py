@@ -15,9 +15,6 @@ class Handshake(Scenario):
     command = "pq"
     capture = True
 
-    # TEMPORARY
-    one_handshake, evidence, usual_spread = True, ("ttfb_ms", "first_byte_ms"), 0.5
-
     def checked_axes(self, supported: Sequence[str]) -> list[str]:
         return list(supported)
 

@@ -42,9 +42,6 @@ class Load(Scenario):
         ["capture", "qlog"], "a load has too many packets. For a handshake's, use run_pq.yml"
     )
 
-    # TEMPORARY
-    evidence, summarised = ("responses", "duration_ms"), metrics.SUMMARISED_FOR_LOADS
-
     def defaults(self) -> dict[str, Value]:
         return super().defaults() | {DURATION.name: _USUAL_DURATION}
 

@@ -18,9 +18,6 @@ class Transfer(Scenario):
     classical_reference = False
     exclusive_metrics = {metrics.GOODPUT.column: "For a page's time, give metric=last_byte_ms."}
 
-    # TEMPORARY
-    transfers, evidence, summarised = True, ("transfer_ms",), metrics.SUMMARISED_FOR_TRANSFERS
-
     def check(self, cell: Values) -> None:
         if DURATION.of(cell) != DEFAULT:
             raise UserError("duration: it repeats handshakes. The length of a transfer is its size.")

@@ -95,4 +95,4 @@ def _oversized_senders(path: Path, ports: list[int], capture: SliceCapture, may_
 def _may_refuse_packets(run: Run, part: StoredSlice) -> bool:
     """Return whether a program may exceed a small MTU. The kernel refuses those packets, which skips numbers."""
     cells = [cell for cell in run.cells if cell.block == part.planned.block]
-    return any(run.plan.has_program(cell) and cell[MTU] < MTU.default and not run.is_lossy(cell) for cell in cells)
+    return any(run.plan.needs_capture(cell) and cell[MTU] < MTU.default and not run.is_lossy(cell) for cell in cells)

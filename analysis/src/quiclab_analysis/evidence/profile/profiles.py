@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from scipy.special import betaincinv
 
-from ...model.axes import CLIENT, KEM, SIDES, SIG
+from ...model.axes import CLIENT, KEM, SERVER, SIDES, SIG
 from ...model.causes import OF_THE_TESTBED, Status
 from ...model.records import Cell
 from ...model.store import StoredSlice
 from ...model.trials import Side, Trial
+from .. import peers
 from ..catalogue import name_of
 from ..classify import classify_trial
 from ..conditions import conditions_of
-from ..load import is_starved
 from ..run import Run
-from ..service import why_no_cpu_time
+from ..saturation import is_starved
 from .flame import Box, Tree
 from .folded import read_stacks
 from .rules import UNCATEGORIZED, Rules
@@ -123,7 +123,7 @@ class Profiles:
             if status is not Status.OK:
                 return _NoProfile(f"{status}: {reason}", cause in OF_THE_TESTBED, status is Status.UNSUPPORTED)
         for trial in trials:
-            if why := why_no_cpu_time(cell, trial):
+            if why := peers.at(self.run, cell, SERVER).why_no_cpu_time(trial):
                 return _NoProfile(why, is_unsupported=True)
         exchanges = sum(trial.client.count("handshakes") or trial.client.count("responses") or 1 for trial in trials)
         payload = sum(trial.client.count("payload_bytes") or 0 for trial in trials)
@@ -141,8 +141,7 @@ class Profiles:
             if not profile.total:
                 return _NoProfile(f"perf took no sample of the {side}")
             share = profile.nameless / profile.total
-            if share > _MOST_NAMELESS and cell.service and side != CLIENT:
-                remark = "The service lacks symbols (install its -dbgsym package), so only the shares by library hold"
+            if share > _MOST_NAMELESS and (remark := peers.at(self.run, cell, side).symbols_remark):
                 self.remarks.append((cell, remark))
             elif share > _MOST_NAMELESS:
                 return _NoProfile(f"{share:.0%} of the {side}'s samples have no symbol. Is its program stripped?")

@@ -1,59 +1,27 @@
-"""These are the report's sections, in order. A builder yields nothing for a run that it has nothing to say about."""
+"""Each section of a report is a module here. Its function `sections` yields nothing if it has nothing to say."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from importlib import import_module
 
+from ...evidence import peers
+from ...evidence.run import Run
+from ...model.axes import SIDES
 from ...stats.results import Results
 from ..document import Section
-from . import (
-    bottleneck,
-    capacity,
-    claims,
-    cpu,
-    failures,
-    findings,
-    flight,
-    growth,
-    independence,
-    instructions,
-    latency,
-    line_plots,
-    links,
-    matrix,
-    method,
-    paper_profiles,
-    paper_tables,
-    phases,
-    provenance,
-    repetition,
-    service,
-    timelines,
-    transports,
-    wire,
-)
 
-SECTIONS: tuple[Callable[[Results], Iterable[Section]], ...] = (
-    service.sections,
-    matrix.sections,
-    latency.sections,
-    capacity.sections,
-    line_plots.sections,
-    findings.sections,
-    flight.sections,
-    timelines.sections,
-    links.sections,
-    transports.sections,
-    repetition.sections,
-    phases.sections,
-    independence.sections,
-    wire.sections,
-    bottleneck.sections,
-    paper_tables.sections,
-    claims.sections,
-    paper_profiles.sections,
-    instructions.sections,
-    growth.sections,
-    cpu.sections,
-    failures.sections,
-    provenance.sections,
-    method.sections,
+CLOSING = (
+    *("paper_tables", "claims", "paper_profiles", "instructions", "growth", "cpu"),
+    *("failures", "provenance", "method"),
 )
+"""These modules end the report of every scenario."""
+
+
+def section_names(run: Run) -> list[str]:
+    """Return the modules that make up a run's report, in order. Its peers and its scenario name their own."""
+    of_peers = (name for cell in run.cells for side in SIDES for name in peers.at(run, cell, side).sections)
+    return [*dict.fromkeys(of_peers), *run.scenario.sections, *CLOSING]
+
+
+def build_sections(name: str, results: Results) -> Iterable[Section]:
+    built: Iterable[Section] = import_module(f".{name}", __name__).sections(results)
+    return built

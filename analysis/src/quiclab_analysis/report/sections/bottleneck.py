@@ -28,7 +28,7 @@ _LIMITS = {
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
-    if not run.measure.transfers or not results.measured_cells:
+    if not results.measured_cells:
         return
     limits = Counter(bottleneck(results, cell) for cell in results.measured_cells)
     gist = ", ".join(f"{_LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...evidence.load import ONE_WORKER, OTHER_WORK, unit_of
 from ...evidence.run import Run
+from ...evidence.saturation import ONE_WORKER, OTHER_WORK
+from ...evidence.scenarios.load import unit_of
 from ...evidence.text import Json, counted
 from ...model.axes import CERT_DIR, CONDITIONS, CONNECTIONS, KEM, LIBOQS, REQUESTS, SERVER, SIDES, SIG, WORKLOAD
 from ...model.records import Cell
@@ -37,7 +38,7 @@ _CONDITIONS = {axis for group in CONDITIONS for axis in group}
 
 
 def sections(results: Results) -> Iterator[Section]:
-    cells = [cell for cell in results.measured_cells if cell[WORKLOAD]]
+    cells = results.measured_cells
     if not cells:
         return
     limits = Counter(limited_by(results, cell) for cell in cells)
@@ -80,7 +81,7 @@ def _reference_name(run: Run, cell: Cell) -> str:
     """Return the reference's name. Where only the algorithms differ, a reader wants both of them."""
     reference = run.reference(cell) or cell
     differing = {axis for axis in run.axes if cell.axes[axis] != reference.axes[axis]}
-    plain = not (reference.axes.get(LIBOQS.name) or reference.service or reference[CERT_DIR])
+    plain = reference.chooses(SIG.name) and not (reference.axes.get(LIBOQS.name) or reference[CERT_DIR])
     if plain and cell.impl == reference.impl and differing <= {KEM.name, SIG.name, LIBOQS.name}:
         return " with ".join(run.algorithm(reference, axis.name).label for axis in (KEM, SIG))
     return against(run, cell) if run.reference(cell) else run.title(cell)

@@ -8,6 +8,7 @@ import pandas as pd
 from ...evidence.profile.profiles import Profile, Profiles
 from ...evidence.profile.rules import CATEGORIES, UNCATEGORIZED
 from ...evidence.run import Run
+from ...evidence.scenarios.base import Extra
 from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
@@ -35,7 +36,7 @@ def sections(results: Results) -> Iterator[Section]:
     parts: list[Part] = [
         Paragraph(f"The profiles come from separate trials, so profiling does not slow the results above.{extra}"),
         *_bars(profiles, idle=False),
-        *(_bars(profiles, idle=True) if run.measure.transfers else ()),
+        *(_bars(profiles, idle=True) if Extra.IDLE_TIME in run.scenario.extras else ()),
         _categories(profiles),
         _costs(profiles),
         *_predictions(results),
@@ -108,26 +109,28 @@ def _categories(profiles: Profiles) -> Table:
     return Table(caption, ["Cell", "Side", *map(category_name, shown)], rows, name="cpu_categories", labels=2)
 
 
+def cost_text(run: Run, profile: Profile) -> str:
+    cost = profile.total / run.scenario.cost_units(profile.trials, profile.payload_bytes)
+    if run.scenario.cost_unit.in_millions:
+        return f"{decimal(cost / 1e6, 3)} {'million cycles' if profile.event == 'cycles' else 'ms'}"
+    return f"{decimal(cost, 3)} {profile.unit}"
+
+
 def _costs(profiles: Profiles) -> Table:
-    run, goodput = profiles.run, profiles.run.measure.transfers
+    run = profiles.run
     libraries = sum((profile.libraries for *_, profile in _all_profiles(profiles)), Counter[str]())
     shown = [name for name, _ in libraries.most_common()]
     rows = []
     for cell, side, profile in _all_profiles(profiles):
-        cost = profile.total / profile.trials
-        if goodput:
-            text = f"{decimal(profile.total / profile.payload_bytes, 3)} {profile.unit}"
-        else:
-            text = f"{decimal(cost / 1e6, 3)} {'million cycles' if profile.event == 'cycles' else 'ms'}"
         shares = (decimal(profile.libraries[name] * 100 / profile.total, 1) for name in shown)
         counts = (decimal(count, 0) for count in (profile.trials, profile.samples, profile.lost, profile.granted_hz))
-        rows.append([run.title(cell), side, text, *shares, *counts, decimal(profile.unseen_percent, 1)])
+        unseen = decimal(profile.unseen_percent, 1)
+        rows.append([run.title(cell), side, cost_text(run, profile), *shares, *counts, unseen])
     events = " and ".join(sorted({profile.event for *_, profile in _all_profiles(profiles)}))
-    cost_of = "Per byte" if goodput else "Per handshake" if run.measure.one_handshake else "Per response"
     return Table(
         f"The cost under perf ({events}), and the percentage of it that each library's own code took. Unseen is the "
         "share of all CPU time that the network card's interrupts took on other CPUs. The cost does not include it.",
-        ["Cell", "Side", cost_of, *shown, *_RECORDING],
+        ["Cell", "Side", f"Per {run.scenario.cost_unit.name}", *shown, *_RECORDING],
         rows,
         name="cpu_cost",
         labels=2,
@@ -143,7 +146,7 @@ def _predicted_gain(sides: dict[str, Profile]) -> float:
 
 def _predictions(results: Results) -> Iterator[Table]:
     run, rows = results.run, []
-    if not run.measure.transfers:
+    if Extra.NOOP_GAIN not in run.scenario.extras:
         return
     for cell, sides in results.profiles.by_cell.items():
         noop_axes = {**cell.axes, "cipher": "noop"}

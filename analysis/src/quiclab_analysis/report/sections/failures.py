@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...evidence.run import Run
+from ...evidence.scenarios.base import Extra
 from ...evidence.text import counted, listed
 from ...model.axes import SIDES
 from ...model.records import Cell
@@ -27,7 +28,7 @@ def sections(results: Results) -> Iterator[Section]:
     header = ["Cell", "Stack", "Status", "Reason", "Trials"]
     parts: list[Part] = [Table("The trials that are not ok. trials.csv has each one.", header, rows, "failures", 4)]
     gist: list[str] = []
-    for impl in run.impls if run.measure.one_handshake else ():
+    for impl in run.impls if Extra.UNFINISHED_HANDSHAKES in run.scenario.extras else ():
         broken = [cell for cell in cells if cell.impl == impl and _never_finished(results, cell)]
         if broken:
             gist += _size_limit(results, impl, broken)

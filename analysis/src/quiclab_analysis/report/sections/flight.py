@@ -24,8 +24,6 @@ _CAPTION = (
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
-    if not run.measure.one_handshake:
-        return
     # A flight is the same on every link, and with every size of the download.
     found: dict[tuple[str, str], tuple[Cell, Flight]] = {}
     for cell in results.measured_cells:

@@ -6,20 +6,24 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ...evidence.conditions import conditions_of, loss_chance
+from ...evidence.conditions import conditions_of
 from ...evidence.names import LINK_AXES, is_direct
 from ...evidence.run import Run
+from ...evidence.scenarios.base import Extra
 from ...evidence.text import Json, counted
 from ...model.axes import LINK_PARAMETERS
+from ...model.impairments import IMPAIRMENTS, Impairment
+from ...model.links import Link
+from ...model.probes import Probe
 from ...model.records import Cell
-from ...model.trials import Probe
-from ...stats.estimates import CONFIDENCE, has_percentile, rank_correlation
+from ...stats.estimates import has_percentile, rank_correlation
 from ...stats.results import Results
 from .. import figures
 from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, span, whole
 from ..headline.rows import subject
 from ..papers import closest, introduction, paper_of
 from .fields import absence, cell_and_stack
+from .over_axis import axis_label
 
 _MOST_TILES = 400
 
@@ -67,28 +71,25 @@ def _achieved(run: Run) -> Table:
         if probe := part.client.probe.read_if_whole():
             probes[names[part.planned.block]].append(probe)
             backends[names[part.planned.block]].add(conditions_of(run, part).achieved["link_backend"])
-    rows = []
+    rows, header = [], ["Link", "Back end", "Probes"]
     for name, link in targets.items():
-        if not (found := probes[name]):
-            continue
-        # Each probe is sent in both directions.
-        sent, lost = 2 * sum(probe.sent for probe in found), sum(sum(probe.lost) for probe in found)
-        rtt = [whole(link.rtt_ms), _range_of([probe.rtt_ms for probe in found], 1)]
-        loss = [whole((link.loss or 0) * 100), f"{decimal(lost * 100 / sent)} of {sent:,}"]
-        is_plausible = loss_chance(lost, sent, link.loss or 0) >= 1 - CONFIDENCE
-        rates = [rate for probe in found for rate in probe.rate_bps or []]
-        rate = [decimal(link.rate_bps and link.rate_bps / 1e6), _range_of(rates, 1e6)]
-        backend = ", ".join(sorted(backends[name]))
-        rows.append([name, backend, str(len(found)), *rtt, *loss, "yes" if is_plausible else "no", *rate])
-    header = ["Link", "Back end", "Probes", "Round trip [ms]", "Achieved"]
-    header += ["Loss [%]", "Achieved", "Within 95% interval", "Rate [Mbit/s]", "Achieved"]
+        if found := probes[name]:
+            fields = [field for impairment in IMPAIRMENTS for field in _fields(impairment, link, found)]
+            header[3:] = [heading for heading, _ in fields]
+            rows.append([name, ", ".join(sorted(backends[name])), str(len(found)), *(text for _, text in fields)])
     caption = "Each link as requested, and as probed before every slice. Loss and rate apply to each direction."
     return Table(caption, header, rows, name="links", labels=2)
 
 
-def _range_of(values: Sequence[float | None], unit: float) -> str:
-    known = [value / unit for value in values if value]
-    return span(min(known), max(known)) if known else ""
+def _fields(impairment: Impairment, link: Link, probes: Sequence[Probe]) -> Iterator[tuple[str, str]]:
+    """Yield the heading and the text of each column that an impairment has in the table of links."""
+    amount, readings = link.amount(impairment), impairment.readings(probes)
+    yield axis_label(impairment.name), f"{impairment.in_unit(amount):,g}" if amount else ""
+    if len(set(readings)) > 1:
+        yield "Achieved", span(min(readings), max(readings))
+    else:
+        yield "Achieved", decimal(readings[0]) if readings else ""
+    yield from impairment.remarks(amount, probes).items()
 
 
 def _tails(results: Results, cells: list[Cell]) -> Table:
@@ -141,7 +142,7 @@ def _grids(results: Results) -> Iterator[Picture]:
 
     figure = figures.heat(_grid(results, median), measure.metric.heading)
     yield Picture("by_link", f"The {subject(measure.metric)} on each link.", figure)
-    if results.run.measure.one_handshake and results.run.switches.capture:
+    if Extra.ROUND_TRIPS_BY_LINK in results.run.scenario.extras and results.run.switches.capture:
         caption = (
             "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window "
             "added them. Waiting for a lost packet can look like a full window. Without delay, the window's "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...evidence.text import Json, counted
-from ...model.axes import SERVER
+from ...model.peers import CAPTURE
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
@@ -39,8 +39,8 @@ def _tile(results: Results, cell: Cell) -> Json:
     client = run.impl_label(cell.client)
     return {
         "panel": run.variant(cell),
-        "row": f"{client} *" if run.timing(cell) == "capture" else client,
-        "column": run.impl_label(cell.stack_names.get(SERVER, cell.client)),
+        "row": f"{client} *" if run.timing(cell) == CAPTURE else client,
+        "column": run.impl_label(cell.server),
         "value": value,
         "text": text,
     }

@@ -3,17 +3,19 @@
 from collections.abc import Collection, Iterable
 
 from ...evidence.run import Run
-from ...model.axes import AXES, LOSS, RTT
+from ...model.axes import AXES
+from ...model.impairments import IMPAIRMENTS
 from ...model.records import Cell
 
 _FEWEST_VALUES = 3
+_WHEN_OFF = {impairment.name: impairment.number_when_off for impairment in IMPAIRMENTS}
 
 
 def place_on(axis: str, cell: Cell) -> float | None:
-    """Return the cell's number on the axis. A link without delay or loss has no value recorded, and is at zero."""
+    """Return the cell's number on the axis. An impairment that a link does not have has no value recorded."""
     value = cell.axes.get(axis)
-    if value is None and axis in (RTT.name, LOSS.name):
-        return 0
+    if value is None and axis in _WHEN_OFF:
+        return _WHEN_OFF[axis]
     return AXES[axis].number(value) if axis in AXES else None
 
 

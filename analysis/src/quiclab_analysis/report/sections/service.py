@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...evidence.service import REFUSES_GROUP
+from ...evidence.peers.service import REFUSES_GROUP
 from ...evidence.text import counted
 from ...model.axes import CHAIN, KEM, SERVICE, SIG, SIZE
 from ...model.records import Cell
@@ -14,8 +14,7 @@ _ACCEPTED, _REFUSED = "accepted", "refused"
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
-    if not (cells := [cell for cell in run.cells if cell.service]):
-        return
+    cells = [cell for cell in run.cells if cell[SERVICE]]
     urls = list(dict.fromkeys(str(cell[SERVICE]) for cell in cells))
     columns: dict[str, dict[str, list[Cell]]] = {}
     for cell in cells:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...evidence.names import LINK_AXES
 from ...evidence.run import Run
+from ...evidence.scenarios.base import Extra
 from ...evidence.text import counted
 from ...model.axes import SIZE
 from ...model.records import Cell
@@ -37,7 +38,7 @@ def _all_series(run: Run) -> Iterator[tuple[Sequence[str], list[Cell]]]:
 def find(results: Results) -> Iterator[AddedRoundTrips]:
     """Yield each step. Only links with delay show round trips, and only links without loss show them reliably."""
     run = results.run
-    if not run.measure.one_handshake:
+    if Extra.ADDED_ROUND_TRIPS not in run.scenario.extras:
         return
     for axes, cells in _all_series(run):
         clear = [cell for cell in cells if cell.link and cell.link.rtt_ms and not run.is_lossy(cell)]

@@ -55,7 +55,7 @@ def sections(results: Results) -> Iterator[Section]:
     trips = {cell: results.median(cell, "round_trips") or 0 for cell in results.measured_cells}
     # Cells on an emulated link come first, since round trips make up most of their time.
     longer = sorted((cell for cell in trips if trips[cell] > 1), key=lambda cell: (not cell.link, -trips[cell]))
-    if not run.measure.one_handshake or not longer:
+    if not longer:
         return
     read, pictures = functools.cache(functools.partial(handshakes_of, run)), []
     for cell in longer[:_MOST_CELLS]:

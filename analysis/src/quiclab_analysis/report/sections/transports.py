@@ -48,7 +48,7 @@ def sections(results: Results) -> Iterator[Section]:
     run, cells = results.run, results.measured_cells
     over_tcp = [cell for cell in cells if not run.is_quic(cell)]
     pairs = [(quic, tcp) for quic in cells for tcp in over_tcp if run.is_alike(quic, tcp)]
-    if not run.measure.one_handshake or not pairs:
+    if not pairs:
         return
     rows = []
     for quic, tcp in pairs:

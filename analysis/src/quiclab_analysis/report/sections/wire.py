@@ -30,7 +30,7 @@ _EVENTS = {"wire_retry": "Retry", "hello_retry": "HelloRetryRequest", "amplifica
 
 def sections(results: Results) -> Iterator[Section]:
     cells = [cell for cell in results.measured_cells if results.median(cell, "ch_to_finished_ms") is not None]
-    if not results.run.measure.one_handshake or not cells:
+    if not cells:
         return
     differences = np.concatenate([clock_differences(results, cell) for cell in cells])
     gist = (

@@ -24,7 +24,7 @@ _COLUMNS = {
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
     cells = [cell for cell in results.measured_cells if results.median(cell, "handshakes_per_s")]
-    if not cells or not run.measure.one_handshake:
+    if not cells:
         return
     table = Table(
         "One client makes one connection after another, so the serial rate is not the server's capacity. The rate "
