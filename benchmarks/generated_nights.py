@@ -20,7 +20,7 @@ from quiclab_analysis.model.progress import FURTHER_ROUNDS_SECONDS
 from quiclab_analysis.model.records import Cell
 from quiclab_analysis.regression import detection, entries, further_rounds, gains, paired
 from quiclab_analysis.regression.entries import Entry, History
-from quiclab_analysis.regression.measured import Endings, Part, watched_medians
+from quiclab_analysis.regression.measured import Endings, MeasuredRun, watched_medians
 from quiclab_analysis.regression.verdict import Verdict
 from quiclab_analysis.stats import tables
 from quiclab_analysis.stats.samples import BY_ROUND, Sample, Samples
@@ -53,7 +53,7 @@ class _Samples(Samples):
         return np.asarray(self._cells[cell][metric][~self._cells[cell]["failed"]])
 
 
-class _Part(Part):
+class _GeneratedRun(MeasuredRun):
     def __init__(self, run: Run, cells: Mapping[int, Trials], counts: Mapping[int, Trials]) -> None:
         self.run, self.samples, self.counts = run, _Samples(cells), _Samples(counts)
         failed = np.concatenate([trials["failed"] for trials in cells.values()])
@@ -82,7 +82,7 @@ class _Part(Part):
 class Pool:
     """A pool has the trials of one real run to draw from. Cells are numbered through the night, here from `first`."""
 
-    def __init__(self, part: Part, first: int, has_sources: bool) -> None:
+    def __init__(self, part: MeasuredRun, first: int, has_sources: bool) -> None:
         pairs = [(part.baseline[key], measured) for key, measured in part.candidate.items()]
         self.pairs = {number: (old.cell, new.cell) for number, (old, new) in enumerate(pairs, first)}
         self.measure, self.reps = part.run.measure, part.run.plan.reps
@@ -148,7 +148,7 @@ def first_rounds(day: int, pools: Sequence[Pool], effect: Effect, chance: np.ran
         for number in pool.pairs:
             trials |= pool.drawn(number, pool.reps, effect, chance)
             counts |= pool.counted(number, pool.run.plan.counted_exchanges or 0, chance)
-        parts.append(_Part(pool.run, trials, counts))
+        parts.append(_GeneratedRun(pool.run, trials, counts))
     accepted = created if day == 0 else None
     return Entry(Path(f"night{day:04}"), created, list(parts), [], Night(created, finished=True, errors=[]), accepted)
 
@@ -161,7 +161,7 @@ def judged(
     earlier_gains, spent_s = gains.before(night, History(earlier)), 0.0
     trials: dict[int, dict[int, Trials]] = {}
     counts: dict[int, dict[int, Trials]] = {}
-    parts: dict[int, Part] = {}
+    parts: dict[int, MeasuredRun] = {}
     while wanted := further_rounds.share_out(night, earlier_gains, FURTHER_ROUNDS_SECONDS - spent_s).by_measure:
         spent_s += _SECONDS_BETWEEN_BATCHES
         for pool in pools:
@@ -173,7 +173,7 @@ def judged(
                     trials[number] = _joined(trials[number], more) if number in trials else more
                     if rounds.counted:
                         counts[number] = pool.counted(number, _COUNTED_AGAIN, chance)
-                    parts[number] = _Part(pool.run_of(both), trials[number], counts.get(number, {}))
+                    parts[number] = _GeneratedRun(pool.run_of(both), trials[number], counts.get(number, {}))
         night.repeats = list(parts.values())
     return detection.find_regressions(History(list(history))), spent_s
 

@@ -12,7 +12,7 @@ _CLAIM = re.compile(r"is (higher|lower) in|Highest|Lowest|Clear|It stalls|in the
 _INTERVAL = re.compile(r"times .*interval (\d+\.\d+) to (\d+\.\d+)")
 
 
-class Table:
+class GeneratedTable:
     """The cells are named size=1B, size=2B and so on. The first is the reference, unless `reference` is None."""
 
     def __init__(self, directory, cells, reps, reference=0, **plan):
@@ -26,7 +26,7 @@ class Table:
         values = np.asarray(times, dtype=float).T.ravel()
         trials = self._trials.assign(ttfb_ms=np.where(np.isinf(values), np.nan, values))
         trials.loc[np.isinf(values), ["status", "cause", "reason"]] = "failed", "timeout", "the deadline passed"
-        return Results(choices.applied(self._run, None, metric and choices.metric(metric)), trials)
+        return Results(choices.with_choices(self._run, None, metric and choices.metric(metric)), trials)
 
 
 def steady(chance, shape, noise=0.1):

@@ -46,12 +46,12 @@ def test_a_disturbance_voids_its_trials_alone_and_a_timeout_in_it_is_not_the_sta
     causes = results.trials["cause"].dropna().to_dict()
     assert causes == {2: "settings", 3: "settings", 5: "link", 6: "timeout", 7: "not_started"}
     assert results.trials["reason"][2] == "around the trial, on alpha offload.rx-gro was on, not off"
-    assert f"spoiled 3 trials. Measure them again with -e resume={run.directory}" in " ".join(
+    assert f"invalidated 3 trials. Measure them again with -e resume={run.directory}" in " ".join(
         acceptance.problems(results)
     )
 
 
-def test_what_is_spoiled_unproven_or_never_started_is_pending(run):
+def test_what_is_invalidated_unproven_or_never_started_is_pending(run):
     run.settings["beta"]["proven"] = 9
     assert pending(Run.load(run.write())) == {"trials": [2, 3, 5, 7, 9], "profiles": [], "counted": []}
 

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from generated_tables import Table, claims_a_difference, lossy, steady
+from generated_tables import GeneratedTable, claims_a_difference, lossy, steady
 from quiclab_analysis.cli import main
-from quiclab_analysis.report import exactness
+from quiclab_analysis.report import precision
 from quiclab_analysis.report.sections import findings
 from quiclab_analysis.stats.estimates import exact_rank_sum_estimate
 from scipy.stats import mannwhitneyu
@@ -20,17 +20,17 @@ def chance():
 
 @pytest.fixture(scope="module")
 def wide(tmp_path_factory):
-    return Table(tmp_path_factory.mktemp("wide"), 21, 25)
+    return GeneratedTable(tmp_path_factory.mktemp("wide"), 21, 25)
 
 
 @pytest.fixture(scope="module")
 def two(tmp_path_factory):
-    return Table(tmp_path_factory.mktemp("two"), 2, 25)
+    return GeneratedTable(tmp_path_factory.mktemp("two"), 2, 25)
 
 
 @pytest.fixture(scope="module")
 def long(tmp_path_factory):
-    return Table(tmp_path_factory.mktemp("long"), 2, 400)
+    return GeneratedTable(tmp_path_factory.mktemp("long"), 2, 400)
 
 
 def said(table, times):
@@ -63,7 +63,7 @@ def test_a_cell_is_the_highest_only_if_it_is_above_all_others(wide, chance):
 
 @pytest.mark.parametrize("cells", [2, 21])
 def test_a_ratio_whose_interval_says_nothing_is_not_given(tmp_path, chance, cells):
-    table = Table(tmp_path, cells, 9)
+    table = GeneratedTable(tmp_path, cells, 9)
     times = steady(chance, table.shape, noise=0.01)
     times[1] *= [0.5, 0.57, 0.8, 2.8, 2.86, 3, 3.5, 3.96, 4]
     results = table.results(times)
@@ -74,7 +74,7 @@ def test_a_ratio_whose_interval_says_nothing_is_not_given(tmp_path, chance, cell
 
 
 def test_seven_rounds_show_a_large_difference_among_many_cells(tmp_path, chance):
-    table = Table(tmp_path, 44, 7)
+    table = GeneratedTable(tmp_path, 44, 7)
     times = steady(chance, table.shape)
     times[5] *= 4
     assert said(table, times)[1].startswith("size=6B: ")
@@ -88,13 +88,13 @@ def test_the_exact_interval_of_ranks_excludes_what_the_test_rejects(chance):
 
 
 def test_too_few_rounds_name_no_extreme_and_say_how_many_it_takes(tmp_path, chance):
-    table = Table(tmp_path, 21, 3)
+    table = GeneratedTable(tmp_path, 21, 3)
     (line,) = said(table, steady(chance, table.shape))
     assert line == "The 20 ratios have too few trials to show a difference in median TTFB. That takes at least reps=7."
 
 
 def test_without_ratios_an_extreme_must_be_borne_out_too(tmp_path, chance):
-    table = Table(tmp_path, 8, 25, reference=None)
+    table = GeneratedTable(tmp_path, 8, 25, reference=None)
     times = steady(chance, table.shape)
     (line,) = said(table, times)
     assert line.endswith("This run does not show that any two of them differ.")
@@ -227,10 +227,10 @@ def test_only_a_number_that_would_be_rounded_to_one_gets_more_digits(two):
 
 
 def test_cells_far_apart_without_intervals_are_said_to_have_too_few_trials(tmp_path, chance):
-    table = Table(tmp_path / "levels", 6, 3, reference=None)
+    table = GeneratedTable(tmp_path / "levels", 6, 3, reference=None)
     (line,) = said(table, steady(chance, table.shape) * np.arange(1, 7)[:, None] ** 2)
     assert line.endswith("The trials are too few to show which of them differ.")
-    table = Table(tmp_path / "sequence", 3, 12, precision=0.05, time_limit_s=60)
+    table = GeneratedTable(tmp_path / "sequence", 3, 12, precision=0.05, time_limit_s=60)
     line, _ = said(table, steady(chance, table.shape, noise=0.01) * [[1], [3], [1]])
     assert line.endswith("(the trials are too few for a simultaneous interval).")
 
@@ -239,7 +239,7 @@ def test_a_narrow_interval_around_one_is_an_answer(two, tmp_path):
     results = two.results([np.full(25, 2), 2 * np.linspace(0.976, 1.024, 25)])
     (line,) = findings.headlines(results)
     assert line.endswith("95% interval 0.99 to 1.01. The median TTFB is the same within 1%.")
-    assert exactness.offer([results], tmp_path, "play") is None
+    assert precision.offer([results], tmp_path, "play") is None
 
 
 @pytest.mark.parametrize(
@@ -248,11 +248,11 @@ def test_a_narrow_interval_around_one_is_an_answer(two, tmp_path):
 def test_a_hint_proposes_only_what_an_hour_gives(two, tmp_path, trial_s, options):
     results = two.results([np.full(25, 2), 2 * np.geomspace(1 / 1.5, 1.5, 25)])
     results.trials["elapsed_s"] = trial_s
-    offered = exactness.offer([results], tmp_path, "play")
+    offered = precision.offer([results], tmp_path, "play")
     assert re.search(rf"\d (s|min) of trials: play -e {options}$", offered) if options else offered is None
 
 
 def test_a_missed_precision_proposes_no_days_of_trials(tmp_path, chance):
-    table = Table(tmp_path, 2, 25, precision=0.001, time_limit_s=60)
-    (warning,) = exactness.missed(table.results(steady(chance, table.shape, noise=0.3)))
+    table = GeneratedTable(tmp_path, 2, 25, precision=0.001, time_limit_s=60)
+    (warning,) = precision.missed(table.results(steady(chance, table.shape, noise=0.3)))
     assert warning.endswith("Its trials scatter too widely for that precision.")

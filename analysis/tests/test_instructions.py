@@ -74,7 +74,7 @@ def test_the_report_names_the_changed_components_function_and_not_the_hash_that_
         stacks = {"main;endpoint`quiche::recv": 1e6, audit: extra}
         run.count(number, [{"client": 2e6, "server": 5e6 + extra}] * EXCHANGES, {"server": stacks})
     (section,) = growth.sections(run.results())
-    assert section.gist == ["The server of variant=mine takes 2.0% more instructions, in quiche::audit."]
+    assert section.summary == ["The server of variant=mine takes 2.0% more instructions, in quiche::audit."]
     assert section.parts[1].rows == [["endpoint`quiche::audit", "", "100,000", "+2.00"]]
 
 

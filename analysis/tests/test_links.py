@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 from quiclab_analysis.cli import main
+from quiclab_analysis.model.probes import loss_chance
 from quiclab_analysis.report.acceptance import problems, warnings
 from quiclab_analysis.report.sections import links, transports
+from scipy.stats import binom
 from synthetic import Synthetic, cell, fail, read_csv
 
 
@@ -42,6 +44,25 @@ def test_a_link_that_misses_its_target_makes_every_trial_invalid(run, probed, ph
     trials = run.results().trials
     assert set(trials["status"]) == {"invalid"}
     assert all(phrase in reason for reason in trials["reason"])
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.1, 0.5])
+@pytest.mark.parametrize("sent", [20, 2000, 50_000])
+def test_the_chance_of_a_loss_is_the_binomial_test(sent, share):
+    expected, deviation = sent * share, (sent * share * (1 - share)) ** 0.5
+    for lost in {0, 1, sent, *(min(max(round(expected + steps * deviation), 0), sent) for steps in range(-6, 7))}:
+        two_sided = min(2 * min(binom.cdf(lost, sent, share), binom.sf(lost - 1, sent, share)), 1)
+        # A slice is invalid below a chance of 1e-6, so the error must stay far below that.
+        assert loss_chance(lost, sent, share) == pytest.approx(two_sided, rel=1e-6, abs=1e-9)
+
+
+def test_the_table_of_links_has_each_impairment_as_requested_and_as_probed(run):
+    (table,) = (part for part in next(links.sections(run.results())).parts if part.name == "links")
+    assert list(zip(table.header, *table.rows, strict=True))[3:] == [
+        *(("RTT [ms]", "200"), ("Achieved", "203.90")),
+        *(("Loss [%]", "10"), ("Achieved", "10.00"), ("Packets", "4,000"), ("Within 95% interval", "yes")),
+        *(("Rate [Mbit/s]", "1"), ("Achieved", "0.95 to 1.05")),
+    ]
 
 
 def test_a_link_that_was_not_probed_or_that_went_away_is_invalid(run):

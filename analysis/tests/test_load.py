@@ -54,9 +54,9 @@ def test_the_rate_and_the_cost_come_from_the_window_alone(tmp_path):
     assert trial[["requests_per_s", "server_cpu_ms_per_request"]].isna().all()
 
 
-def test_capacity_is_in_times_the_cores_of_the_reference(tmp_path, capsys):
+def test_capacity_is_a_multiple_of_the_references_cpu_time(tmp_path, capsys):
     said = report(load(tmp_path, [loaded(), loaded(2.5, sig="mldsa44")]), capsys)
-    assert "ML-DSA-44 takes 2.50 times the cores of X25519 with RSA-2048" in said
+    assert "ML-DSA-44: the server needs 2.50 times as much CPU as with X25519 and RSA-2048" in said
     assert "erial" not in (tmp_path / "report.html").read_text().split("base64")[0]
 
 

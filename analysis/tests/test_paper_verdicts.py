@@ -103,7 +103,7 @@ def test_a_third_of_the_papers_effect_agrees_in_direction_and_differs_in_size(tm
     (section,) = claims.sections(Synthetic(tmp_path, cells, beside="kempf_table_2", noise=0).results())
     (row,) = (row for row in section.parts[1].rows if row[5] != "not in this run")
     assert row[2:6] == ["agrees", "differs", "more, +119.4% in its table", "+35.0%"]
-    assert section.gist == [
+    assert section.summary == [
         "Beside the paper, of 1 direction: 1 agree, 0 differ, 0 inconclusive; "
         "of 1 size: 0 agree, 1 differ, 0 inconclusive."
     ]
@@ -119,7 +119,7 @@ def transfers(tmp_path, *cells, reps=8):
 def test_a_papers_change_is_not_taken_across_conditions(tmp_path):
     section = transfers(tmp_path, (1000, {}), (1000, {"cipher": "noop", "rtt": "200ms"}))
     assert {(row[2], row[3], row[5]) for row in section.parts[1].rows} == {("", "", "not in this run")}
-    assert section.gist == []
+    assert section.summary == []
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_the_shares_of_a_profile_count_as_sizes(tmp_path):
         ["agrees", "15.30", "15.00"],
         ["differs", "2.45", "0.00"],
     ]
-    assert section.gist[0].startswith("Beside the paper, of 8 sizes: 2 agree")
+    assert section.summary[0].startswith("Beside the paper, of 8 sizes: 2 agree")
 
 
 def numbers(text):

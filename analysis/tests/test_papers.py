@@ -19,7 +19,7 @@ def built(module, run):
     with figures.style():
         sections = list(module.sections(run.results()))
     tables = {part.name: part for section in sections for part in section.parts if isinstance(part, Table)}
-    return [line for section in sections for line in section.gist], tables
+    return [line for section in sections for line in section.summary], tables
 
 
 def test_every_paper_has_a_preset_and_every_preset_its_paper():
@@ -39,8 +39,8 @@ def test_every_disagreement_with_the_table_is_shown(tmp_path):
     run = Synthetic(tmp_path, [cell(kem=kem, ttfb_ms=ms) for kem, ms in times.items()], beside="kempf_table_2", noise=0)
     for record in run.of_cell(5):
         fail(record["client"], "lost")
-    (gist,), tables = built(paper_tables, run)
-    assert "rank correlation 0.700 over 5 of its 22 rows" in gist
+    (summary,), tables = built(paper_tables, run)
+    assert "rank correlation 0.700 over 5 of its 22 rows" in summary
     assert {row[0]: row[1] for row in tables["beside_the_paper_quiche"].rows} == {
         "X25519": "",
         "BIKE-L1": "time (3.08 times what the other rows suggest)",
@@ -79,16 +79,16 @@ def test_a_success_where_the_paper_failed_and_another_size_are_disagreements(tmp
 
 
 def test_a_limit_on_the_certificates_size_is_read_from_the_trials(tmp_path):
-    gist, _ = built(failures, signatures(tmp_path, [1, 2]))
-    assert gist == [
+    summary, _ = built(failures, signatures(tmp_path, [1, 2]))
+    assert summary == [
         "lsquic finished no handshake with a certificate of 17,000 bytes or more (2 cells). "
         "The largest that it delivered has 700 bytes. With quiche, such handshakes finished."
     ]
 
 
 def test_size_is_not_blamed_where_a_larger_certificate_worked(tmp_path):
-    gist, tables = built(failures, signatures(tmp_path, [1]))
-    assert gist == []
+    summary, tables = built(failures, signatures(tmp_path, [1]))
+    assert summary == []
     assert tables["failures"].rows == [
         ["SPHINCS+-SHA2-128f", "lsquic", "failed", "the server failed: too many packets", "2"]
     ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from generated_tables import Table, lossy, steady
+from generated_tables import GeneratedTable, lossy, steady
 from quiclab_analysis.cli import main
 from quiclab_analysis.model.confidence import trials_for_interval
 from quiclab_analysis.model.metrics import TTFB
@@ -66,7 +66,7 @@ def test_a_report_is_about_the_percentile_that_was_named(tmp_path, capsys, how):
 
 
 def test_a_run_says_how_many_trials_its_percentile_would_take(tmp_path):
-    table = Table(tmp_path, 2, 25)
+    table = GeneratedTable(tmp_path, 2, 25)
     times = steady(np.random.default_rng(1), table.shape)
     (said,) = findings.headlines(table.results(times, "p99"))
     assert said.startswith("A p99 takes 100 trials of a cell, and its interval 368. This run has 25")
@@ -76,7 +76,7 @@ def test_a_run_says_how_many_trials_its_percentile_would_take(tmp_path):
 
 
 def test_percentiles_that_the_run_cannot_tell_apart_get_no_ratio(tmp_path):
-    table = Table(tmp_path, 3, 36)
+    table = GeneratedTable(tmp_path, 3, 36)
     times = np.full(table.shape, 30.0)
     times[2, :5] = 45
     *_, said, more = findings.headlines(table.results(times, "p90"))
@@ -85,13 +85,13 @@ def test_percentiles_that_the_run_cannot_tell_apart_get_no_ratio(tmp_path):
 
 
 def test_an_open_end_of_a_ratios_interval_is_left_empty(tmp_path):
-    table = Table(tmp_path, 2, 25)
+    table = GeneratedTable(tmp_path, 2, 25)
     results = table.results(steady(np.random.default_rng(1), table.shape), "p90")
     assert [name for name in results.headline(results.run.cells[1]) if name.startswith("ratio")] == ["ratio"]
 
 
 def test_a_precision_is_that_of_the_percentiles_ratio(tmp_path):
-    table = Table(tmp_path, 2, 200, precision=0.02, time_limit_s=60)
+    table = GeneratedTable(tmp_path, 2, 200, precision=0.02, time_limit_s=60)
     times = np.full(table.shape, 2.0)
     times[1, :40] = np.linspace(3, 9, 40)
     assert not list(shortfalls(table.results(times), 0.02))

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 from quiclab_analysis.cli import main
-from quiclab_analysis.report import exactness
+from quiclab_analysis.report import precision
 from quiclab_analysis.stats.estimates import median_estimate, values_needed
 from quiclab_analysis.stats.precision import progress, shortfalls
 from synthetic import Synthetic, cell
@@ -49,7 +49,7 @@ def test_a_cell_falls_short_only_if_its_interval_reaches_too_far(tmp_path):
     found = results.headline(results.run.cells[1])
     assert (short.cell, short.rounds) == (1, 25)
     assert short.reach == max(found["ratio_ci_high"] / found["ratio"] - 1, 1 - found["ratio_ci_low"] / found["ratio"])
-    warning, way_on = exactness.missed(results)
+    warning, way_on = precision.missed(results)
     assert f"Kyber768 missed precision=2%: its interval reaches {short.reach:.1%}. It needs about " in warning
     assert f"-e resume={tmp_path}" in way_on
 
@@ -66,7 +66,7 @@ def test_the_last_line_offers_a_precision_only_for_a_ratio_that_may_be_one(tmp_p
     last = json.loads(capsys.readouterr().out)["text"].splitlines()[-1]
     assert last.startswith("This run cannot tell the ratio of Kyber768 from 1.")
     assert last.endswith("min of trials: play it -e precision=2%")
-    assert exactness.offer([Synthetic(tmp_path / "clear").results()], tmp_path, None) is None
+    assert precision.offer([Synthetic(tmp_path / "clear").results()], tmp_path, None) is None
 
 
 @pytest.mark.parametrize(("precision", "code"), [(None, 0), (0.01, 1)])

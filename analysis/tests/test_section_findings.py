@@ -1,6 +1,6 @@
 """A section's own sentence claims no more than a headline may."""
 
-from quiclab_analysis.report.sections import capacity, independence, instructions, steps
+from quiclab_analysis.report.sections import added_round_trips, capacity, independence, instructions
 from synthetic import Synthetic, cell
 from test_load import load, loaded
 
@@ -8,7 +8,7 @@ from test_load import load, loaded
 def test_cells_that_take_the_same_cores_have_no_extreme(tmp_path):
     signatures = ["rsa2048", "ed25519", "ecdsap256", "mldsa44", "mldsa65", "falcon512"]
     results = load(tmp_path, [loaded(sig=sig) for sig in signatures]).results()
-    overview, _ = next(capacity.sections(results)).gist
+    overview, _ = next(capacity.sections(results)).summary
     assert overview.endswith("of all 5 cells and of X25519 with RSA-2048 is the same.")
 
 
@@ -18,8 +18,8 @@ def test_instructions_that_differ_by_chance_are_no_change(tmp_path):
     run.count(0, [{"client": count, "server": count} for count in counts], {})
     run.count(1, [{"client": count + 500, "server": count * 1.05} for count in reversed(counts)], {})
     (section,) = instructions.sections(run.results())
-    assert "(the same within 0.7%) on the client" in section.gist[1]
-    assert "(+5.0%) on the server" in section.gist[1]
+    assert "(the same within 0.7%) on the client" in section.summary[1]
+    assert "(+5.0%) on the server" in section.summary[1]
 
 
 def test_flushing_early_is_faster_only_where_the_trials_show_it(tmp_path):
@@ -33,7 +33,7 @@ def test_flushing_early_is_faster_only_where_the_trials_show_it(tmp_path):
         for record in run.of_cell(number):
             record["server"]["report"]["flush"] = planned["axes"]["flush"]
     (section,) = independence.sections(run.results())
-    assert "is shown to be faster in 1 of 4 combinations, most clearly with X25519, ML-DSA-65" in section.gist[0]
+    assert "is shown to be faster in 1 of 4 combinations, most clearly with X25519, ML-DSA-65" in section.summary[0]
 
 
 def test_a_round_trip_that_comes_and_goes_is_no_step(tmp_path):
@@ -42,4 +42,4 @@ def test_a_round_trip_that_comes_and_goes_is_no_step(tmp_path):
     usual_trips = {0: [1] * 5 + [2] * 4, 1: [1] * 4 + [2] * 5, 2: [2] * 9, 3: [3] * 9}
     for number, trips in usual_trips.items():
         results.trials.loc[results.trials["cell"] == number, "round_trips"] = trips
-    assert [(step.before.id, step.after.id) for step in steps.find(results)] == [(2, 3)]
+    assert [(step.before.id, step.after.id) for step in added_round_trips.find(results)] == [(2, 3)]

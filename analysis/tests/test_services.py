@@ -135,7 +135,7 @@ def test_one_busy_worker_of_a_service_is_not_its_capacity(tmp_path):
 
 def test_capacity_has_the_ratio_of_two_services(tmp_path, capsys):
     run = as_service(load(tmp_path, [loaded(service=URL), loaded(1.93, service="https://www.test:8443/")]))
-    assert "takes 1.93 times the cores of service=https://www.test:443/" in said_by(run, capsys)
+    assert "needs 1.93 times as much CPU as with service=https://www.test:443/" in said_by(run, capsys)
 
 
 def test_a_stored_token_reaches_no_table_and_no_report(tmp_path, capsys):

@@ -107,7 +107,7 @@ def test_cores_instructions_and_tails_outlast_the_raw_files(tmp_path):
     for run in runs:
         main(["report", str(run.write())])
     study = WrittenStudy(tmp_path, [without_raw(run.directory) for run in runs], "--reference", "none")
-    assert study.says("takes 2.00 times the cores of X25519 with RSA-2048")
+    assert study.says("needs 2.00 times as much CPU as with X25519 and RSA-2048")
     assert "2.00" in study.table("run1_cores")
     assert "1.0150" in study.table("run2_instructions")
     assert "not counted" not in study.page

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from quiclab_analysis.cli import main
 from quiclab_analysis.regression import detection, entries, further_rounds
-from quiclab_analysis.regression.verdict import Kind
+from quiclab_analysis.regression.verdict import FindingKind
 from synthetic import Synthetic, cell, fail
 from test_load import load, loaded
 from test_regression import created, lossy, plain, written
@@ -113,9 +113,9 @@ def test_a_quiet_night_needs_no_further_rounds(nights):
 @pytest.mark.parametrize(
     ("change", "kind", "column"),
     [
-        (every(20, stall), Kind.TAIL, "ttfb_ms"),
-        (every(20, crash), Kind.COMPLETION, None),
-        (every(20, lambda record: scale([record], 2)), Kind.TAIL, "ttfb_ms"),
+        (every(20, stall), FindingKind.TAIL, "ttfb_ms"),
+        (every(20, crash), FindingKind.COMPLETION, None),
+        (every(20, lambda record: scale([record], 2)), FindingKind.TAIL, "ttfb_ms"),
     ],
 )
 def test_what_befalls_one_trial_in_twenty_gets_the_rounds_that_prove_it(nights, change, kind, column):
@@ -127,7 +127,7 @@ def test_what_befalls_one_trial_in_twenty_gets_the_rounds_that_prove_it(nights, 
 def test_a_late_response_is_a_regression(nights):
     assert nights.add(lambda run: scale(run.of_cell(1), 12, ["first_byte_ms"])).found == (
         1,
-        [(Kind.PAIRED, "first_byte_ms")],
+        [(FindingKind.PAIRED, "first_byte_ms")],
     )
 
 
@@ -142,7 +142,11 @@ def test_a_load_that_begins_to_fail_requests_is_a_regression(tmp_path, errors):
 
     nights = Nights(tmp_path).add(make=loads, reps=3).add(failing, make=loads, reps=3)
     finding = nights.verdict.regressions[0]
-    assert (finding.kind, finding.before, finding.after) == (Kind.ERRORS, 0, pytest.approx(errors / (9000 + errors)))
+    assert (finding.kind, finding.before, finding.after) == (
+        FindingKind.ERRORS,
+        0,
+        pytest.approx(errors / (9000 + errors)),
+    )
 
 
 @pytest.mark.parametrize("change", [crash, stall])
@@ -170,7 +174,7 @@ def test_a_noisy_night_gets_rounds_until_it_rules_out_the_margin(nights):
 
 
 def test_a_noisy_night_gets_rounds_until_it_proves_a_slowdown(nights):
-    assert nights.add(noisy(1.2)).found == (1, [(Kind.PAIRED, "ttfb_ms")])
+    assert nights.add(noisy(1.2)).found == (1, [(FindingKind.PAIRED, "ttfb_ms")])
 
 
 def test_a_night_whose_time_is_up_names_the_cell_and_does_not_pass(nights, capsys):
@@ -181,7 +185,7 @@ def test_a_night_whose_time_is_up_names_the_cell_and_does_not_pass(nights, capsy
 
 
 def test_a_confirmed_regression_fails_below_a_wide_margin_which_spares_a_noisy_night_its_rounds(nights):
-    assert nights.add(slower(1.05), margin=1).found == (1, [(Kind.PAIRED, "ttfb_ms")])
+    assert nights.add(slower(1.05), margin=1).found == (1, [(FindingKind.PAIRED, "ttfb_ms")])
     assert (nights.add(noisy(0.9), margin=1).found, nights.batches) == ((0, []), [])
 
 
@@ -200,7 +204,7 @@ def test_a_lost_gain_fails_every_night_until_it_is_back(nights):
     for _ in range(3):
         assert nights.add(slower(0.7)).found == (0, [])
     for _ in range(3):
-        assert nights.add(slower(0.98)).found == (1, [(Kind.LOST_GAIN, "ttfb_ms")])
+        assert nights.add(slower(0.98)).found == (1, [(FindingKind.LOST_GAIN, "ttfb_ms")])
     (finding,) = nights.verdict.regressions
     assert (finding.since.name, finding.change.value) == ("night03", pytest.approx(0.4, abs=0.02))
     assert nights.add(slower(0.7)).found == (0, [])
@@ -225,7 +229,7 @@ def test_a_step_in_both_builds_is_news_about_the_host_unless_it_is_all_that_ther
     steps = [
         (finding.kind, finding.since.name) for finding in (verdict.host_news if has_sources else verdict.regressions)
     ]
-    assert (verdict.exit_code, steps) == (0 if has_sources else 1, [(Kind.OVER_TIME, "night10")])
+    assert (verdict.exit_code, steps) == (0 if has_sources else 1, [(FindingKind.OVER_TIME, "night10")])
 
 
 @pytest.mark.parametrize(
@@ -241,7 +245,7 @@ def test_a_jump_that_cannot_be_confirmed_as_a_step_does_not_pass_until_it_is_und
 
 def test_a_jump_right_after_an_accepted_night_without_sources_does_not_pass(tmp_path):
     nights = Nights(tmp_path).add(has_sources=False).add(slower(3, builds=(0, 1)), has_sources=False)
-    assert [finding.kind for finding in nights.verdict.undecided] == [Kind.OVER_TIME]
+    assert [finding.kind for finding in nights.verdict.undecided] == [FindingKind.OVER_TIME]
 
 
 def test_a_median_that_changes_peaks_by_chance_is_no_jump(tmp_path):
@@ -272,7 +276,7 @@ def test_stalls_are_followed_up_on_a_link_where_the_baseline_has_some_too(nights
         every(37, stall, builds=[0])(run)
         every(13, stall)(run)
 
-    assert nights.add(change, reps=40).found == (1, [(Kind.TAIL, "ttfb_ms")])
+    assert nights.add(change, reps=40).found == (1, [(FindingKind.TAIL, "ttfb_ms")])
 
 
 def test_a_night_that_was_judged_while_it_ran_is_judged_by_all_its_rounds_afterwards(nights):
@@ -307,7 +311,10 @@ def test_compare_needs_the_whole_interval_on_one_side_and_more_where_nothing_dif
 
 @pytest.mark.parametrize(
     ("change", "kind"),
-    [(every(4, stall), Kind.TAIL), (lambda run: scale(run.of_cell(1), 12, ["first_byte_ms"]), Kind.COMPARED)],
+    [
+        (every(4, stall), FindingKind.TAIL),
+        (lambda run: scale(run.of_cell(1), 12, ["first_byte_ms"]), FindingKind.COMPARED),
+    ],
 )
 def test_compare_watches_the_tail_and_the_response(tmp_path, change, kind):
     verdict = compared(tmp_path, lambda run: None, change, reps=60)
@@ -316,4 +323,4 @@ def test_compare_watches_the_tail_and_the_response(tmp_path, change, kind):
 
 def test_compare_does_not_pass_a_few_new_stalls(tmp_path):
     verdict = compared(tmp_path, lambda run: None, every(8, stall))
-    assert (verdict.exit_code, [finding.kind for finding in verdict.undecided]) == (2, [Kind.TAIL])
+    assert (verdict.exit_code, [finding.kind for finding in verdict.undecided]) == (2, [FindingKind.TAIL])

@@ -17,7 +17,7 @@ from quiclab_analysis.regression import (
     trend_page,
     wording,
 )
-from quiclab_analysis.regression.verdict import Finding, Kind
+from quiclab_analysis.regression.verdict import Finding, FindingKind
 from quiclab_analysis.report import figures
 from quiclab_analysis.report.markup import for_comment
 from quiclab_analysis.stats.estimates import Estimate
@@ -136,7 +136,9 @@ def test_a_lost_gain_keeps_its_function_when_the_night_with_the_gain_is_pruned(t
         verdict, known = judged(tmp_path)
         gain = known.entries[0]
         reference = list(gain.cells.values())[-1]
-        verdict.regressions = [finding(verdict, Kind.LOST_GAIN, since=gain, reference=reference, before=0.7, after=1)]
+        verdict.regressions = [
+            finding(verdict, FindingKind.LOST_GAIN, since=gain, reference=reference, before=0.7, after=1)
+        ]
         return exports.as_json(verdict)
 
     first = night(tmp_path, 0, instructions=0)
@@ -152,30 +154,50 @@ def test_a_lost_gain_keeps_its_function_when_the_night_with_the_gain_is_pruned(t
 @pytest.mark.parametrize(
     ("kind", "metric", "figures", "words"),
     [
-        (Kind.PAIRED, TTFB, {"change": Estimate(0.07)}, f"the handshake time (TTFB) of {CELL} rose by 7.0%"),
-        (Kind.PAIRED, FIRST_BYTE, {"before": 2, "after": 27}, f"the time to the response of {CELL} rose by 1250.0%"),
-        (Kind.COMPARED, METRICS["goodput_mbps"], {"change": Estimate(-0.3)}, f"the goodput of {CELL} fell by 30.0%"),
-        (Kind.COMPLETION, None, {"before": 0.001, "after": 0.1}, f"{CELL} fails 10% of its trials, up from 0.1%"),
-        (Kind.ERRORS, ERROR_SHARE, {"before": 0, "after": 0.01}, f"{CELL} fails 1% of its requests, up from none"),
+        (FindingKind.PAIRED, TTFB, {"change": Estimate(0.07)}, f"the handshake time (TTFB) of {CELL} rose by 7.0%"),
         (
-            Kind.ERRORS,
+            FindingKind.PAIRED,
+            FIRST_BYTE,
+            {"before": 2, "after": 27},
+            f"the time to the response of {CELL} rose by 1250.0%",
+        ),
+        (
+            FindingKind.COMPARED,
+            METRICS["goodput_mbps"],
+            {"change": Estimate(-0.3)},
+            f"the goodput of {CELL} fell by 30.0%",
+        ),
+        (
+            FindingKind.COMPLETION,
+            None,
+            {"before": 0.001, "after": 0.1},
+            f"{CELL} fails 10% of its trials, up from 0.1%",
+        ),
+        (
+            FindingKind.ERRORS,
+            ERROR_SHARE,
+            {"before": 0, "after": 0.01},
+            f"{CELL} fails 1% of its requests, up from none",
+        ),
+        (
+            FindingKind.ERRORS,
             ERROR_SHARE,
             {"before": 5e-7, "after": 1},
             f"{CELL} fails 100% of its requests, up from 0.00005%",
         ),
         (
-            Kind.TAIL,
+            FindingKind.TAIL,
             TTFB,
             {"before": 0, "after": 0.05, "threshold": 20},
             f"{CELL} stalls in 5% of its trials, with its handshake time (TTFB) above 20.00 ms, up from none",
         ),
         (
-            Kind.EXACT,
+            FindingKind.EXACT,
             METRICS["key_share_bytes"],
             {"before": 800, "after": 801},
             f"the key share of {CELL} went from 800 B to 801 B",
         ),
-        (Kind.EXACT, None, {}, f"{CELL}: The evidence"),
+        (FindingKind.EXACT, None, {}, f"{CELL}: The evidence"),
     ],
 )
 def test_each_kind_of_finding_names_its_cell_its_own_metric_and_its_size(quiet, kind, metric, figures, words):
@@ -191,7 +213,7 @@ def test_a_lost_gain_has_the_commits_since_the_night_that_had_the_gain(tmp_path,
     verdict, known = judged(tmp_path)
     gain = known.entries[1]
     figures = {"since": gain, "reference": list(gain.cells.values())[-1], "before": 0.7, "after": 0.98}
-    verdict.regressions = [finding(verdict, Kind.LOST_GAIN, **figures)]
+    verdict.regressions = [finding(verdict, FindingKind.LOST_GAIN, **figures)]
 
     assert wording.headline(verdict).startswith(
         f"Regression: an earlier gain is lost: the handshake time (TTFB) of {CELL} rose by 40.0% since the night "
@@ -210,7 +232,9 @@ def test_a_lost_gain_is_told_although_the_counts_of_the_night_with_the_gain_are_
     verdict, _ = judged(tmp_path)
     (first / "handshake/instructions.csv").write_text("cell,rep\nx")
     gain = entries.load(first)
-    lost = finding(verdict, Kind.LOST_GAIN, since=gain, reference=list(gain.cells.values())[-1], before=0.7, after=1)
+    lost = finding(
+        verdict, FindingKind.LOST_GAIN, since=gain, reference=list(gain.cells.values())[-1], before=0.7, after=1
+    )
     assert phrases.clause(lost).endswith("since the night night00")
 
 
@@ -220,8 +244,8 @@ def test_a_tail_and_a_late_response_are_plotted_before_the_medians(tmp_path, dra
     night(tmp_path, 2, slower=3)
     verdict, known = judged(tmp_path)
     verdict.regressions = [
-        finding(verdict, Kind.TAIL, before=0.01, after=0.9, threshold=4),
-        finding(verdict, Kind.PAIRED, FIRST_BYTE, change=Estimate(1.7)),
+        finding(verdict, FindingKind.TAIL, before=0.01, after=0.9, threshold=4),
+        finding(verdict, FindingKind.PAIRED, FIRST_BYTE, change=Estimate(1.7)),
     ]
     trend_page.page(verdict, known.entries)
     tail, response = drawn[:2]
@@ -262,7 +286,7 @@ def test_a_pass_claims_nothing_where_only_a_step_over_time_can_be_seen(tmp_path,
 
 
 def test_what_cannot_be_judged_names_its_cells_and_the_way_out_in_every_export(quiet, tmp_path, drawn):
-    quiet.undecided = [finding(quiet, Kind.PAIRED, change=Estimate(0.2, -0.1, 0.753))]
+    quiet.undecided = [finding(quiet, FindingKind.PAIRED, change=Estimate(0.2, -0.1, 0.753))]
     exports.write(quiet, tmp_path)
     comment = (tmp_path / "summary.md").read_text()
     assert comment.startswith(f"# Could not judge: a worsening of 10% is not ruled out in {CELL}.\n")
@@ -287,7 +311,7 @@ def test_a_cell_is_not_judged_for_its_own_fault_or_for_one_that_left_it_without_
 
 
 def test_a_step_in_the_baseline_is_news_about_the_host(quiet):
-    quiet.host_news = [finding(quiet, Kind.OVER_TIME, change=Estimate(0.2), since=quiet.entry, reference=None)]
+    quiet.host_news = [finding(quiet, FindingKind.OVER_TIME, change=Estimate(0.2), since=quiet.entry, reference=None)]
     assert wording.headline(quiet).endswith(
         f"News about the host, not the code: with the unchanged baseline, the handshake time (TTFB) of {CELL} "
         "rose by 20.0% over time, in a step at night01."
@@ -309,7 +333,7 @@ def test_a_summary_has_ten_lines_and_a_small_table_however_much_there_is_to_say(
     night(tmp_path, 1, kems=kems, variants=variants, commits=many)
     verdict, _ = judged(tmp_path)
     found = [
-        replace(finding(verdict, Kind.PAIRED, metric, change=Estimate(0.2, 0.1, 0.3)), measured=measured)
+        replace(finding(verdict, FindingKind.PAIRED, metric, change=Estimate(0.2, 0.1, 0.3)), measured=measured)
         for measured in verdict.entry.cells.values()
         for metric in (TTFB, FIRST_BYTE, COUNTED[0])
     ]

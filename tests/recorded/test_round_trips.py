@@ -1,7 +1,7 @@
 """What a returning client saves, and the sizes at which a flight costs a round trip."""
 
 import pytest
-from quiclab_analysis.report.sections import steps
+from quiclab_analysis.report.sections import added_round_trips
 
 
 def test_the_first_byte_takes_its_round_trips_whatever_the_signature(recorded):
@@ -22,7 +22,7 @@ def test_quic_packets_that_share_a_datagram_count_each(recorded):
 
 
 def around_its_step(results, stack, column):
-    (step,) = (step for step in steps.find(results) if step.after.client == stack)
+    (step,) = (step for step in added_round_trips.find(results) if step.after.client == stack)
     return [results.median(cell, column) for cell in (step.before, step.after)]
 
 
@@ -45,7 +45,7 @@ def test_a_step_takes_one_round_trip(recorded, stack):
 
 
 def test_the_report_begins_with_the_steps_and_their_causes(recorded):
-    said = steps.headlines(recorded("deployed").results)
+    said = added_round_trips.headlines(recorded("deployed").results)
     assert [line.partition(",")[0] for line in said] == ["quiche", "LSQUIC", "BoringSSL", "OpenSSL"]
     assert ["amplification limit" in line for line in said] == [True, True, False, False]
     assert ["initial window" in line for line in said] == [False, False, True, True]

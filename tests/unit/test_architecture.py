@@ -3,10 +3,16 @@
 import ast
 import re
 import sys
+import typing
+from graphlib import TopologicalSorter
+from importlib import import_module
 
 import pytest
-from ansible_collections.quiclab.testbed.plugins.module_utils.model import metrics
+from ansible_collections.quiclab.testbed.plugins.module_utils.model import metrics, peers
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios import registry
+from quiclab_analysis.evidence import peers as peer_analyses
+from quiclab_analysis.evidence import scenarios as scenario_analyses
+from quiclab_analysis.report import sections
 from shell import ROOT
 
 MODEL = ROOT / "plugins/module_utils/model"
@@ -77,6 +83,91 @@ def test_only_the_scenarios_name_a_scenario():
     found = [path for path in SOURCES if naming.search(path.read_text())]
     # The reader of experiment files knows an earlier spelling of one.
     assert {path.parent.name for path in found if path.name != "experiment.py"} == {"scenarios"}
+
+
+def module_file(target):
+    """The file that an import's path names. The path may end in a name that is defined in that file."""
+    candidates = (file for path in (target, target.parent) for file in (path.with_suffix(".py"), path / "__init__.py"))
+    return next((file for file in candidates if file.is_file()), None)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imported = {
+        path: {module_file(target) for target in imports(path, path.read_text()) if not isinstance(target, str)}
+        for path in SOURCES
+    }
+    # This raises CycleError, which lists the files of the circle.
+    TopologicalSorter(imported).prepare()
+
+
+PEER_CLASSES = typing.get_args(peers.Peer)
+KIND_CLASSES = {
+    kind.__name__
+    for kind in (
+        *PEER_CLASSES,
+        *peer_analyses.BY_MODEL.values(),
+        *map(type, registry.SCENARIOS),
+        *map(type, scenario_analyses.ANALYSES),
+    )
+}
+# Each of these has a value in only some scenarios, or only against a service.
+STANDS_FOR_A_KIND = re.compile(r".*(\[(axes\.)?(SERVICE|WORKLOAD)\]|\b(SERVICE|WORKLOAD)\.of\(.*\)|\.duration_s)")
+
+
+def truth_tested(node):
+    """The expressions directly under a node whose truth decides something."""
+    if isinstance(node, ast.If | ast.IfExp | ast.While):
+        return [node.test]
+    if isinstance(node, ast.comprehension):
+        return node.ifs
+    if isinstance(node, ast.BoolOp):
+        return node.values
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return [node.operand]
+    if isinstance(node, ast.Call) and getattr(node.func, "id", None) in ("any", "all", "bool"):
+        return [getattr(argument, "elt", argument) for argument in node.args]
+    return []
+
+
+def branches_on_a_kind(text):
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.ImportFrom) and {"peers", "scenarios"} & set((node.module or "").split(".")):
+            yield from (alias.name for alias in node.names if alias.name in KIND_CLASSES)
+        if isinstance(node, ast.Attribute) and node.attr in KIND_CLASSES:
+            yield node.attr
+        yield from filter(STANDS_FOR_A_KIND.fullmatch, map(ast.unparse, truth_tested(node)))
+
+
+def test_only_the_scenarios_and_the_peers_branch_on_their_kind():
+    homes = {"scenarios", "peers", "peers.py"}
+    # The section on services is named by that kind of peer, and picks its cells.
+    own_section = ROOT / "analysis/src/quiclab_analysis/report/sections/service.py"
+    shared = [path for path in SOURCES if homes.isdisjoint(path.relative_to(ROOT).parts) and path != own_section]
+    assert {str(path): found for path in shared if (found := list(branches_on_a_kind(path.read_text())))} == {}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from ..model.peers import Program",
+        "from .scenarios.load import LoadAnalysis",
+        "isinstance(peer, peers.Service)",
+        "sides = 1 if cell[SERVICE] else 2",
+        "is_load = any(cell[WORKLOAD] for cell in cells)",
+        "is_single = works and not cell.duration_s",
+    ],
+)
+def test_a_branch_on_a_kind_is_found(line):
+    assert list(branches_on_a_kind(line))
+
+
+def test_each_scenario_and_peer_has_an_analysis_whose_sections_exist():
+    # The analysis has the model under another package name, so only the classes' names can be compared.
+    analysed = {kind.__name__ for kind in (*scenario_analyses.BY_MODEL, *peer_analyses.BY_MODEL)}
+    assert analysed == {kind.__name__ for kind in (*map(type, registry.SCENARIOS), *PEER_CLASSES)}
+    analyses = (*scenario_analyses.ANALYSES, *peer_analyses.BY_MODEL.values())
+    for name in {*sections.CLOSING, *(name for analysis in analyses for name in analysis.sections)}:
+        assert callable(import_module(f"{sections.__name__}.{name}").sections)
 
 
 def test_the_manual_describes_each_metric():

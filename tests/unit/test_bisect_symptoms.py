@@ -9,7 +9,7 @@ from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors impor
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import resume_hint
 from generated_bisection import VARIANTS, Search
 from quiclab_analysis.regression import bisection_summary, bisection_suspects
-from quiclab_analysis.regression.measured import Part
+from quiclab_analysis.regression.measured import MeasuredRun
 from quiclab_analysis.stats.writing import write_tables
 from synthetic import Synthetic, cell, fail
 from test_regression import lossy
@@ -145,7 +145,7 @@ def test_retransmissions_in_counted_exchanges_hide_no_suspect_that_a_night_has(t
     for position, millions in enumerate([[5, 5, 5, 5, 5.5, 5.5], [5.1] * 6]):
         run.count(position, [{"client": 2e6, "server": count * 1e6} for count in millions], {"server": {"main": 1}})
     write_tables(run.results())
-    assert [suspect.column for suspect in bisection_suspects.survey([Part(tmp_path)]).symptoms] == [
+    assert [suspect.column for suspect in bisection_suspects.survey([MeasuredRun(tmp_path)]).symptoms] == [
         "server_instructions"
     ]
 
@@ -155,7 +155,7 @@ def test_no_cell_that_leaves_the_margin_open_passes_untried(tmp_path, count, tri
     """Five rounds give no interval."""
     cells = [cell(size=size + 1, variant=variant) for size in range(count) for variant in VARIANTS]
     write_tables(Synthetic(tmp_path, cells, reps=5, noise=0, swept=["size", "variant"]).results())
-    found = bisection_suspects.survey([Part(tmp_path)])
+    found = bisection_suspects.survey([MeasuredRun(tmp_path)])
     assert [suspect.to_rule_out for suspect in found.symptoms] == [None] * 3 + [pytest.approx(np.log(1.1))] * (
         tried - 3
     )

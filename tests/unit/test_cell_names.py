@@ -90,7 +90,7 @@ def test_the_cells_of_any_plan_are_told_apart_everywhere(seed, tmp_path, cert_di
     sheets = list(plots.sheets(results, "ttfb_ms"))
     assert_distinct(place for sheet in sheets for place in (*map(tuple_of, sheet.places.values()), *sheet.gaps))
     assert_distinct((cell.impl, links.without_link(run, cell), links.link_name(run, cell)) for cell in cells)
-    assert_one_meaning((links.link_name(run, cell), cell.link) for cell in cells)
+    assert_one_meaning((links.link_name(run, cell), repr(cell.link)) for cell in cells)
     for axis in over_axis.numeric_axes(run.varied, cells, 2):
         series = over_axis.series(run, [axis])
         assert_one_meaning(

@@ -17,7 +17,7 @@ from plans import plan
 from quiclab_analysis.evidence.profile.rules import Rules
 from quiclab_analysis.model.errors import UserError
 from quiclab_analysis.regression import detection, entries, wording
-from quiclab_analysis.regression.verdict import Finding, Kind, Row, Verdict
+from quiclab_analysis.regression.verdict import Finding, FindingKind, Verdict, VerdictRow
 from quiclab_analysis.study import sections
 from quiclab_analysis.study.study import Study
 from stored_plans import measured, request_of, stored
@@ -177,10 +177,10 @@ def test_a_bisection_is_told_the_code_of_the_cell_that_got_worse(tmp_path, worse
     record = {"created": "2027-01-16T08:00:00Z", "finished": True, "errors": [], "bisect": "bisect.yml"}
     (night / "night.json").write_text(json.dumps(record))
     entry = entries.load(night)
-    verdict = Verdict(entry, entry, {key: Row(cell, None) for key, cell in entry.cells.items()})
+    verdict = Verdict(entry, entry, {key: VerdictRow(cell, None) for key, cell in entry.cells.items()})
     for key, cell in entry.cells.items():
         if worse in cell.label:
-            verdict.regressions.append(Finding(Kind.PAIRED, cell, "", cell.measure.metric, entry.baseline[key]))
+            verdict.regressions.append(Finding(FindingKind.PAIRED, cell, "", cell.measure.metric, entry.baseline[key]))
     (command,) = wording.bisections(verdict)
     assert ("-e liboqs=always" in command, "liboqs 0.13.0" in wording.headline(verdict)) == (option, option)
 

@@ -191,7 +191,10 @@ def test_a_directory_whose_content_changed_is_named(tmp_path):
     changed = played(experiment="first", output="changed")
     assert changed.plan.sources != first.sources
     assert "so this measures the changed one" in changed.said
-    assert "so this measures the changed one" in provenance.repetition(Run.load(tmp_path / "changed")).lines[0]
+    assert (
+        "so this measures the changed one"
+        in provenance.differences_from_original(Run.load(tmp_path / "changed")).lines[0]
+    )
 
 
 def test_a_tarball_is_checked_against_the_runs(tmp_path):
@@ -383,7 +386,7 @@ def test_a_tuning_from_the_inventory_is_compared_in_the_report(tmp_path):
     end("first", "performance")
     played(experiment="first", output="again")
     end("again", "powersave")
-    assert provenance.repetition(Run.load(tmp_path / "again")).lines == [
+    assert provenance.differences_from_original(Run.load(tmp_path / "again")).lines == [
         "The client's tuning was governor.cpu0=performance, and is none."
     ]
 

@@ -31,4 +31,4 @@ def test_an_offload_that_is_fixed_refuses_only_a_value_that_was_asked_for(pair):
         for host in HOSTS:
             pair.ssh(host, "ip address flush dev fixed0")
     assert list(run.trials.status) == ["ok"] * 2
-    assert f"The card of {SERVER} cannot turn rx-" in run.text
+    assert f"The network card of {SERVER} cannot turn rx-" in run.text

@@ -28,9 +28,9 @@ def _report(arguments: argparse.Namespace) -> Answer:
         from .stats import choices
 
         wanted = None if arguments.reference is None else choices.reference(arguments.reference)
-        choices.require_some(runs, wanted)
+        choices.require_match(runs, wanted)
         column = None if arguments.metric is None else choices.metric(arguments.metric)
-        runs = [choices.applied(run, wanted, column) for run in runs]
+        runs = [choices.with_choices(run, wanted, column) for run in runs]
     outcomes = []
     for run in runs:
         with classify_trials(run) as trials:
@@ -39,7 +39,7 @@ def _report(arguments: argparse.Namespace) -> Answer:
 
             outcomes.append(write_report(run, trials, rules))
     problems = [problem for outcome in outcomes for problem in outcome.problems]
-    from .report.exactness import offer
+    from .report.precision import offer
 
     texts = [outcome.text for outcome in outcomes]
     offered = offer([outcome.results for outcome in outcomes], arguments.run.resolve(), arguments.resuming)
@@ -85,7 +85,7 @@ def _progress(arguments: argparse.Namespace) -> Answer:
     runs = []
     for files in RunDirectory(arguments.run).runs():
         run = Run.load(files.path)
-        with classify_what_is_there(run, skim=True) as rows:
+        with classify_what_is_there(run, only_timing_captures=True) as rows:
             runs.append(Results(run, rows))
     found = progress(runs)
     count = sum(len(run.shortfalls) for run in found.runs.values())

@@ -322,8 +322,8 @@ class Plan:
                 return why
         if cell[BUILD] != BUILD.default:
             return "valgrind cannot run all the code of build=native, such as AVX-512"
-        if cell.duration_s:
-            return "a duration has more than one exchange"
+        if why := self.scenario_of(cell).why_uncountable:
+            return why
         if (cell[SIZE] or 0) > _LARGEST_COUNTED_SIZE:
             return f"counting is some 50 times slower, and takes size={SIZE.spelled(_LARGEST_COUNTED_SIZE)} or less"
         return None

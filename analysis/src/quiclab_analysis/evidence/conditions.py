@@ -36,8 +36,8 @@ class Conditions:
         return found
 
 
-def conditions_of(run: Run, part: StoredSlice) -> Conditions:
-    readings, block = part.readings(), run.block_of(part)
+def conditions_of(run: Run, stored_slice: StoredSlice) -> Conditions:
+    readings, block = stored_slice.readings(), run.block_of(stored_slice)
     tuned = {host: read for host, read in readings.items() if run.hosts[host].side in block.tuned_sides}
     found = Conditions(list(_settings_faults(run, block.settings, tuned)))
     found.disturbances = [(host, disturbance) for host, read in readings.items() for disturbance in read.disturbed]
@@ -50,7 +50,7 @@ def conditions_of(run: Run, part: StoredSlice) -> Conditions:
     before, after = ((read or {}).get("link", "direct") for read in (emulator.before, emulator.after))
     if "direct" in (before, after):
         found.link_faults.append(f"the {side} was not seen to emulate the link throughout the slice")
-    if probe := part.client.probe.read_if_whole():
+    if probe := stored_slice.client.probe.read_if_whole():
         found.achieved["link_backend"] = before
         for impairment in IMPAIRMENTS:
             found.link_faults += impairment.misses(block.link.amount(impairment), probe)

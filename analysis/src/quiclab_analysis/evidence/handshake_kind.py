@@ -13,7 +13,7 @@ _CHAIN_AXES = (ISSUER_SIG, ROOT_SIG, SCTS, CERT_PADDING, CERT_DIR)
 
 
 def events(cell: Cell) -> dict[str, bool]:
-    """Return whether each event must happen, by the key that an endpoint's result and `Handshake` have for it."""
+    """Return whether each event must happen, by its key in an endpoint's result and in `CapturedHandshake`."""
     return {
         "resumed": cell[RESUMPTION] != NONE,
         "early_data": cell[RESUMPTION] == EARLY_DATA,

@@ -25,8 +25,8 @@ class Instructions:
         self.to_repeat: list[int] = []
         """The ids of the cells whose counts are missing, or were invalidated by a fault of the testbed."""
         # A resumed run has a later slice for a cell that was cut off.
-        found = {cell: part for part in run.slices() for cell in part.planned.counted}
-        planned = {cell for part in run.plan.slices for cell in part.counted}
+        found = {cell: stored_slice for stored_slice in run.slices() for cell in stored_slice.planned.counted}
+        planned = {cell for planned_slice in run.plan.slices for cell in planned_slice.counted}
         if not run.switches.instructions:
             return
         for cell in run.cells:
@@ -35,14 +35,14 @@ class Instructions:
             elif not cell.unsupported and (why := run.plan.why_uncountable(cell)):
                 self.remarks.append((cell, f"No instructions were counted, because {why}"))
 
-    def _read(self, cell: Cell, part: StoredSlice | None) -> None:
-        hosts = part.hosts if part else {}
+    def _read(self, cell: Cell, stored_slice: StoredSlice | None) -> None:
+        hosts = stored_slice.hosts if stored_slice else {}
         files = {self.run.hosts[host].side: stored.counted(cell.id) for host, stored in hosts.items()}
-        if not part or not all(counted.stacks.exists() for counted in files.values()):
+        if not stored_slice or not all(counted.stacks.exists() for counted in files.values()):
             self.to_repeat.append(cell.id)
             self.problems.append(f"{self.run.title(cell)}: its instructions were not counted")
             return
-        trials, conditions = files[CLIENT].read_trials(), conditions_of(self.run, part)
+        trials, conditions = files[CLIENT].read_trials(), conditions_of(self.run, stored_slice)
         for trial in trials:
             status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
             if status is not Status.OK:

@@ -29,7 +29,7 @@ def check(run: Run) -> None:
         raise UserError(f"{raw} is missing, so the run cannot be analysed again. Its tables and report stay.")
     resumed = {planned.resumes for planned in run.plan.slices}
     latest = {planned.id if planned.resumes is None else planned.resumes: planned.id for planned in run.plan.slices}
-    found = {part.planned.id: part for part in run.slices()}
+    found = {stored_slice.planned.id: stored_slice for stored_slice in run.slices()}
     for origin, number in latest.items():
         if number not in found:
             raise UserError(f"{raw} lacks the client's folder {run.files.slice_files('', number).directory.name}")
@@ -38,33 +38,35 @@ def check(run: Run) -> None:
             _check_slice(run, found[number])
 
 
-def _check_slice(run: Run, part: StoredSlice) -> None:
-    for files in part.hosts.values():
+def _check_slice(run: Run, stored_slice: StoredSlice) -> None:
+    for files in stored_slice.hosts.values():
         files.readings.read()
-    part.client.control.read()
-    if run.block_of(part).link:
-        part.client.probe.read()
-    for cell in part.planned.profiles:
-        _check_profile(part, cell)
-    for cell in part.planned.counted:
-        if part.client.counted(cell).trials.exists():
-            for path in (files.counted(cell).stacks for files in part.hosts.values()):
+    stored_slice.client.control.read()
+    if run.block_of(stored_slice).link:
+        stored_slice.client.probe.read()
+    for cell in stored_slice.planned.profiles:
+        _check_profile(stored_slice, cell)
+    for cell in stored_slice.planned.counted:
+        if stored_slice.client.counted(cell).trials.exists():
+            for path in (files.counted(cell).stacks for files in stored_slice.hosts.values()):
                 with naming(path):
                     path.stat()
-    if not part.planned.trials:
+    if not stored_slice.planned.trials:
         return
-    if (count := sum(1 for _ in part.proven_trials())) != len(part.planned.trials):
-        raise UserError(f"{part.client.trials} has {count} of the slice's {len(part.planned.trials)} trials")
-    if run.is_captured(part):
-        captured = part.client.capture_counts.read().captured
-        if (count := tshark.count(part.client.capture)) < captured:
-            raise UserError(f"{part.client.capture} has {count} of the {captured} packets that were captured")
-        if fault := key_log_fault(run, part):
-            raise UserError(f"{part.client.directory}/{fault}")
+    if (count := sum(1 for _ in stored_slice.proven_trials())) != len(stored_slice.planned.trials):
+        raise UserError(
+            f"{stored_slice.client.trials} has {count} of the slice's {len(stored_slice.planned.trials)} trials"
+        )
+    if run.is_captured(stored_slice):
+        captured = stored_slice.client.capture_counts.read().captured
+        if (count := tshark.count(stored_slice.client.capture)) < captured:
+            raise UserError(f"{stored_slice.client.capture} has {count} of the {captured} packets that were captured")
+        if fault := key_log_fault(run, stored_slice):
+            raise UserError(f"{stored_slice.client.directory}/{fault}")
 
 
-def _check_profile(part: StoredSlice, cell: int) -> None:
-    client, both = part.client.profile(cell), [files.profile(cell) for files in part.hosts.values()]
+def _check_profile(stored_slice: StoredSlice, cell: int) -> None:
+    client, both = stored_slice.client.profile(cell), [files.profile(cell) for files in stored_slice.hosts.values()]
     # A cell whose build is broken leaves no file at all.
     if not client.trials.exists() and not any(files.counts.path.exists() for files in both):
         return

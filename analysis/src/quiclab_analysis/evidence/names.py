@@ -291,7 +291,7 @@ class Names:
 
     def _differ(self, cell: Cell, other: Cell, axis: str) -> bool:
         if axis == LIBOQS.name:
-            # Another algorithm comes with its own release, which `credit` names.
+            # Another algorithm comes with its own release, which `liboqs_clause` names.
             is_swept = axis in self.varied and self.value(cell, axis) != self.value(other, axis)
             return is_swept or not providers.have_same_code(cell, other)
         if self.value(cell, axis) == self.value(other, axis) or (_follows(cell, axis) and _follows(other, axis)):
@@ -301,7 +301,7 @@ class Names:
         is_usual = axis in AXES and AXES[axis].default in (recorded(cell, axis), recorded(other, axis))
         return axis in self.varied or axis in CODE_POINT_KEYS or not is_usual
 
-    def against(self, cell: Cell, reference: Cell) -> str:
+    def reference_name(self, cell: Cell, reference: Cell) -> str:
         """Return a name for the reference that has everything in which it differs from the cell. It is never empty."""
         differing = self.differences(cell, reference)
         names_direct_link = is_direct(reference) and not set(differing).isdisjoint(LINK_PARAMETERS)
@@ -317,7 +317,7 @@ class Names:
         stack = self.impl_label(reference.impl) if reference.impl != cell.impl else ""
         return " on ".join(filter(None, [variant, stack])) or self.variant(reference)
 
-    def credit(self, cell: Cell, reference: Cell | None = None) -> str:
+    def liboqs_clause(self, cell: Cell, reference: Cell | None = None) -> str:
         """Return the end of a sentence about the cell, which names any liboqs that it or its reference uses."""
         own = providers.in_words(self._manifests[cell], cell)
         theirs = providers.in_words(self._manifests[reference], reference) if reference else ""

@@ -7,7 +7,7 @@ from ..model.causes import Cause
 from ..model.records import Cell
 from ..model.trials import Trial
 from . import handshake_kind, peers
-from .capture.handshake import Handshake
+from .capture.handshake import CapturedHandshake
 from .capture.slices import CAPTURED_HANDSHAKES, SliceCapture
 from .peers.base import NO_FINISHED, show
 from .run import Run
@@ -38,7 +38,7 @@ def _capture_faults(run: Run, cell: Cell, trial: Trial, capture: SliceCapture) -
     yield from dict.fromkeys(fault for wire in connections for fault in _wire_faults(run, cell, trial, wire))
 
 
-def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterator[str]:
+def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: CapturedHandshake) -> Iterator[str]:
     # tshark cannot reassemble every flight that had a gap, so under loss only what it does read is checked.
     if wire.cipher_id is None and not run.is_lossy(cell):
         yield "the capture has no ServerHello"
@@ -59,7 +59,7 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: Handshake) -> Iterato
         yield from server.datagram_faults(trial, wire.server_packets_total)
 
 
-def _kind_faults(run: Run, cell: Cell, wire: Handshake) -> Iterator[str]:
+def _kind_faults(run: Run, cell: Cell, wire: CapturedHandshake) -> Iterator[str]:
     for field, wanted in handshake_kind.events(cell).items():
         seen, event = getattr(wire, field), _EVENTS[field]
         if seen is not None and seen != wanted:

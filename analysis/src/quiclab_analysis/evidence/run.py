@@ -44,8 +44,8 @@ class Run:
     def scenario_of(self, cell: Cell) -> ScenarioAnalysis:
         return scenarios.BY_MODEL[type(self.plan.scenario_of(cell))]
 
-    def block_of(self, part: StoredSlice | Cell) -> Block:
-        return self.plan.blocks[part.block if isinstance(part, Cell) else part.planned.block]
+    def block_of(self, stored_slice: StoredSlice | Cell) -> Block:
+        return self.plan.blocks[stored_slice.block if isinstance(stored_slice, Cell) else stored_slice.planned.block]
 
     def algorithm(self, cell: Cell, axis: str) -> Algorithm:
         return self.manifest.algorithm(cell, axis)
@@ -56,7 +56,7 @@ class Run:
             return None
         return self.manifest.certificates.get(cell.certificate)
 
-    def moved(self, cell: Cell) -> Mapping[str, Source]:
+    def replaced_sources(self, cell: Cell) -> Mapping[str, Source]:
         """Return the sources that replace the pinned ones in the cell's variant, by component."""
         return self.plan.sources.get(cell[VARIANT], {})
 
@@ -87,12 +87,12 @@ class Run:
     def is_lossy(self, cell: Cell) -> bool:
         return self.block_of(cell).is_lossy
 
-    def is_captured(self, part: StoredSlice) -> bool:
-        return self.switches.capture or self.needs_capture(part)
+    def is_captured(self, stored_slice: StoredSlice) -> bool:
+        return self.switches.capture or self.needs_capture(stored_slice)
 
-    def needs_capture(self, part: StoredSlice) -> bool:
+    def needs_capture(self, stored_slice: StoredSlice) -> bool:
         """Return whether the slice is captured even without `capture`, because nothing else proves its trials."""
-        return any(self.plan.needs_capture(self.cell_of(trial)) for trial in part.planned.trials)
+        return any(self.plan.needs_capture(self.cell_of(trial)) for trial in stored_slice.planned.trials)
 
     def timing(self, cell: Cell) -> str:
         return self.stacks[cell.client].timing

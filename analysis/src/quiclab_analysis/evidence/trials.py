@@ -19,10 +19,10 @@ from ..model.store import StoredSlice
 from ..model.trials import Side, Skipped, Trial
 from ..model.values import DEFAULT
 from . import integrity, peers
-from .capture.handshake import Handshake
+from .capture.handshake import CapturedHandshake
 from .capture.phases import capped
 from .capture.slices import SliceCapture, dissect
-from .capture.timeline import Bursts
+from .capture.timeline import LinkTiming
 from .catalogue import name_of
 from .classify import classify_trial
 from .conditions import conditions_of
@@ -73,34 +73,34 @@ def classify_trials(run: Run) -> Iterator[Iterator[Json]]:
 
 
 @contextmanager
-def classify_what_is_there(run: Run, skim: bool = False) -> Iterator[Iterator[Json]]:
-    """Yield the rows of a run that may lack some files. With `skim`, only captures that time a trial are read."""
-    slices = [part for part in run.slices() if part.planned.trials]
+def classify_what_is_there(run: Run, only_timing_captures: bool = False) -> Iterator[Iterator[Json]]:
+    """Yield the rows of a run, which may lack files. `only_timing_captures` skips the captures that time nothing."""
+    slices = [stored_slice for stored_slice in run.slices() if stored_slice.planned.trials]
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        yield _rows(run, zip(slices, pool.map(partial(_capture, run, skim), slices), strict=True))
+        yield _rows(run, zip(slices, pool.map(partial(_capture, run, only_timing_captures), slices), strict=True))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _capture(run: Run, skim: bool, part: StoredSlice) -> SliceCapture | None:
-    wanted = run.needs_capture(part) if skim else run.is_captured(part)
-    return dissect(run, part, _bursts(run, part)) if wanted else None
+def _capture(run: Run, only_timing_captures: bool, stored_slice: StoredSlice) -> SliceCapture | None:
+    wanted = run.needs_capture(stored_slice) if only_timing_captures else run.is_captured(stored_slice)
+    return dissect(run, stored_slice, _bursts(run, stored_slice)) if wanted else None
 
 
-def handshakes_of(run: Run, slice_id: int) -> dict[int, list[Handshake]]:
+def handshakes_of(run: Run, slice_id: int) -> dict[int, list[CapturedHandshake]]:
     """Read a slice's capture again, and return its handshakes by the trial's port."""
-    part = next((part for part in run.slices() if part.planned.id == slice_id), None)
-    capture = _capture(run, False, part) if part else None
+    stored_slice = next((stored_slice for stored_slice in run.slices() if stored_slice.planned.id == slice_id), None)
+    capture = _capture(run, False, stored_slice) if stored_slice else None
     return capture.connections if capture else {}
 
 
-def _bursts(run: Run, part: StoredSlice) -> Bursts:
-    block, bursts = run.block_of(part), Bursts(0)
+def _bursts(run: Run, stored_slice: StoredSlice) -> LinkTiming:
+    block, bursts = run.block_of(stored_slice), LinkTiming(0)
     if link := block.link:
-        rate, probe = link.rate_bps or math.inf, part.client.probe.read_if_whole()
+        rate, probe = link.rate_bps or math.inf, stored_slice.client.probe.read_if_whole()
         packet_ms = int(block.settings.get("mtu") or 0) * 8000 / rate
-        bursts = Bursts(max((link.rtt_ms or 0) / 4, 1.5 * packet_ms))
+        bursts = LinkTiming(max((link.rtt_ms or 0) / 4, 1.5 * packet_ms))
         bursts = replace(bursts, rtt_ms=(probe.rtt_ms if probe else None) or 0, rate_bps=rate)
     window = block.settings.get("initcwnd") or DEFAULT
     return bursts if window == DEFAULT else replace(bursts, window=int(window))
@@ -110,12 +110,18 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
     resumed = any(planned.resumes is not None for planned in run.plan.slices)
     last_slice = {}
     if resumed:
-        last_slice = {number: part.planned.id for part in run.slices() for number, _ in part.proven_trials()}
+        last_slice = {
+            number: stored_slice.planned.id
+            for stored_slice in run.slices()
+            for number, _ in stored_slice.proven_trials()
+        }
     recorded, observations = set(), peers.Observations(run)
-    for part, capture in slices:
-        conditions, proven_below = conditions_of(run, part), part.proven_below()
-        for number, trial in part.written_trials():
-            counts = number < proven_below and last_slice.get(number, part.planned.id) == part.planned.id
+    for stored_slice, capture in slices:
+        conditions, proven_below = conditions_of(run, stored_slice), stored_slice.proven_below()
+        for number, trial in stored_slice.written_trials():
+            counts = (
+                number < proven_below and last_slice.get(number, stored_slice.planned.id) == stored_slice.planned.id
+            )
             if counts:
                 recorded.add(number)
             elif isinstance(trial, Skipped):
@@ -123,13 +129,13 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
             cell = run.cell_of(number)
             outcome = classify_trial(run, cell, trial, conditions, capture) if number < proven_below else _UNPROVEN
             if isinstance(trial, Trial):
-                outcome = observations.checked(cell, part.pair, trial, outcome)
+                outcome = observations.checked(cell, stored_slice.pair, trial, outcome)
             row = _planned(run, number, outcome) | {ATTEMPT: not counts}
-            row |= {"pair": part.pair, "slice": part.planned.id, **conditions.achieved}
+            row |= {"pair": stored_slice.pair, "slice": stored_slice.planned.id, **conditions.achieved}
             if isinstance(trial, Trial):
                 wires = capture.connections.get(trial.port, []) if capture else []
                 row |= _captured(wires if run.switches.capture else []) | _measured(run, cell, trial, wires)
-                if run.block_of(part).link:
+                if run.block_of(stored_slice).link:
                     row |= capped(row)
             yield row
     # The plan alone shows that these trials are unsupported, even if no host got as far as recording them.
@@ -158,7 +164,7 @@ def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
     }
 
 
-def _measured(run: Run, cell: Cell, trial: Trial, wires: list[Handshake]) -> Json:
+def _measured(run: Run, cell: Cell, trial: Trial, wires: list[CapturedHandshake]) -> Json:
     trial = peers.at(run, cell, CLIENT).completed(trial, wires)
     client = trial.client
     row: Json = {}
@@ -212,8 +218,8 @@ def _side_columns(side: Side, busy_ms: float | None) -> Json:
     return values
 
 
-def _quotient(part: float | None, whole: float | None, scale: float = 1) -> float | None:
-    return part * scale / whole if part is not None and whole else None
+def _quotient(amount: float | None, total: float | None, scale: float = 1) -> float | None:
+    return amount * scale / total if amount is not None and total else None
 
 
 def _negotiated(run: Run, cell: Cell, axis: str, trial: Trial) -> str | None:
@@ -233,7 +239,7 @@ def _client_signature(run: Run, cell: Cell, server: Side) -> str | None:
     return name_of(entries, server.said("client_sig_id"), server.said("client_key_bits"))
 
 
-def _captured(connections: list[Handshake]) -> Json:
+def _captured(connections: list[CapturedHandshake]) -> Json:
     if not connections:
         return {}
     row: Json = {}

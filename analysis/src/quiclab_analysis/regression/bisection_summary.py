@@ -65,7 +65,7 @@ def _cells_table(files: BisectionDirectory, state: Bisection) -> Table:
         assert lead.shift
         finding, at_worst = lead.finding(), phrases.change(bound_of(lead.measured, lead.shift))
         rows.append([phrases.cell_name(lead.measured), phrases.topic(finding), *phrases.values(finding), at_worst])
-    return Table("", overview.BOUNDS_HEADER, rows, labels=2)
+    return Table("", overview.BOUNDS_HEADER, rows, text_columns=2)
 
 
 def _left_open(lead: watches.MedianWatch) -> float:

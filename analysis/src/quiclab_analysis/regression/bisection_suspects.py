@@ -13,7 +13,7 @@ from ..model.metrics import COUNTED, ERROR_SHARE
 from ..model.records import USUAL_MARGIN
 from . import bisection_symptoms as symptoms
 from . import exact, instructions, phrases, verdict
-from .measured import Look, Measured, Part, side_by_side
+from .measured import Look, Measured, MeasuredRun, side_by_side
 from .watches import MedianWatch, Watch
 
 LEVEL = 0.01
@@ -38,7 +38,7 @@ class _Suspect(NamedTuple):
         return self.clarity, kind, self.doubt
 
 
-def survey(parts: list[Part]) -> Assessment:
+def survey(parts: list[MeasuredRun]) -> Assessment:
     """Name the suspects of the whole experiment. It confirms none, because one of many cells looks worse by chance."""
     looks = [look for look in side_by_side(parts).values() if exact.was_measured(look)]
     ranked = sorted((suspect for look in looks for suspect in _of_cell(look)), key=lambda suspect: suspect.order)
@@ -59,7 +59,7 @@ def survey(parts: list[Part]) -> Assessment:
     return Assessment(Judgement.SKIPPED, fault) if fault else Assessment(Judgement.GOOD, "No cell is worse.")
 
 
-def _fault(parts: list[Part]) -> str | None:
+def _fault(parts: list[MeasuredRun]) -> str | None:
     """Return why the experiment cannot show that no cell is worse."""
     looks = side_by_side(parts).values()
     faults = [fault for part in parts for fault in part.faults()]
@@ -112,10 +112,10 @@ def _all_of_cell(look: Look) -> Iterator[_Suspect]:
 
 def _worth_trying(watches: list[Watch]) -> list[Watch]:
     """Return the watches that are not duplicates, in the order in which equally clear ones are tried."""
-    others = [watch for watch in watches if watch.kind is not verdict.Kind.TAIL]
+    others = [watch for watch in watches if watch.kind is not verdict.FindingKind.TAIL]
     # A trial that fails also counts as a stall, and would otherwise be a suspect twice.
-    failures = [(watch.worse, watch.better) for watch in others if watch.kind is verdict.Kind.COMPLETION]
-    tails = [watch for watch in watches if watch.kind is verdict.Kind.TAIL]
+    failures = [(watch.worse, watch.better) for watch in others if watch.kind is verdict.FindingKind.COMPLETION]
+    tails = [watch for watch in watches if watch.kind is verdict.FindingKind.TAIL]
     tails = [tail for tail in tails if (tail.worse, tail.better) not in failures]
     # A metric's longest stall is tried first, because the host itself causes that least often.
     longest_first = []

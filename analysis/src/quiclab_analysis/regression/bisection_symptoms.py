@@ -9,28 +9,28 @@ from ..model.store import BisectionDirectory
 from ..stats.comparison import OTHER_RUN, Shift, compare
 from ..stats.samples import Sample
 from . import exact, phrases, verdict, watches
-from .measured import Look, Measured, Part, pooled_by_build, side_by_side
+from .measured import Look, Measured, MeasuredRun, pooled_by_build, side_by_side
 from .verdict import Finding
 from .watches import FAILURES, Watch
 
 _KINDS = {
-    verdict.Kind.COMPLETION: SymptomKind.FAILURE,
-    verdict.Kind.ERRORS: SymptomKind.ERRORS,
-    verdict.Kind.EXACT: SymptomKind.EXACT,
-    verdict.Kind.INSTRUCTIONS: SymptomKind.INSTRUCTIONS,
-    verdict.Kind.PAIRED: SymptomKind.TIME,
-    verdict.Kind.TAIL: SymptomKind.TAIL,
+    verdict.FindingKind.COMPLETION: SymptomKind.FAILURE,
+    verdict.FindingKind.ERRORS: SymptomKind.ERRORS,
+    verdict.FindingKind.EXACT: SymptomKind.EXACT,
+    verdict.FindingKind.INSTRUCTIONS: SymptomKind.INSTRUCTIONS,
+    verdict.FindingKind.PAIRED: SymptomKind.TIME,
+    verdict.FindingKind.TAIL: SymptomKind.TAIL,
 }
 _LONGEST_REASON = 300
 _COUNTED_BY_COLUMN = {metric.column: metric for metric in COUNTED}
 
 
-def parts_of(files: BisectionDirectory, comparison: Comparison) -> list[list[Part]]:
+def parts_of(files: BisectionDirectory, comparison: Comparison) -> list[list[MeasuredRun]]:
     """Return the parts of each run of the comparison. Only the whole experiment has more than one part."""
-    return [[Part(run.path) for run in files.runs(name)] for name in comparison.runs]
+    return [[MeasuredRun(run.path) for run in files.runs(name)] for name in comparison.runs]
 
 
-def looks_of(runs: Sequence[list[Part]]) -> list[Look]:
+def looks_of(runs: Sequence[list[MeasuredRun]]) -> list[Look]:
     return [look for parts in runs for look in side_by_side(parts).values()]
 
 
@@ -88,7 +88,9 @@ def counted(looks: Sequence[Look], metric: Metric) -> tuple[Shift, Finding] | No
         return None
     change = verdict.relative_change(shift, metric)
     before, after = looks[-1]
-    return shift, Finding(verdict.Kind.INSTRUCTIONS, after, "", metric, before, None, change, old.median, new.median)
+    return shift, Finding(
+        verdict.FindingKind.INSTRUCTIONS, after, "", metric, before, None, change, old.median, new.median
+    )
 
 
 def counted_for(symptom: Symptom, looks: Sequence[Look]) -> tuple[Shift, Finding] | None:

@@ -12,7 +12,7 @@ from ..model.stacks import Source
 from ..model.store import NightDirectory
 from .entries import Entry
 from .phrases import shortened
-from .verdict import Kind, Verdict
+from .verdict import FindingKind, Verdict
 
 _LONGEST_SUBJECT = 72
 
@@ -31,9 +31,9 @@ def of_verdict(verdict: Verdict) -> list[Commits]:
     usual = verdict.baseline.sources if is_of_two_runs else entry.baseline_sources
     references: list[Mapping[str, Source]] = [] if verdict.regressions else [usual]
     for finding in verdict.regressions:
-        if finding.kind is not Kind.OVER_TIME:
+        if finding.kind is not FindingKind.OVER_TIME:
             reference = finding.reference
-            references.append(reference.part.run.moved(reference.cell) if reference else usual)
+            references.append(reference.part.run.replaced_sources(reference.cell) if reference else usual)
     ranges = []
     for sources in references:
         for component, source in entry.sources.items():

@@ -19,12 +19,12 @@ from ..model.metrics import COUNTED, Metric
 from ..model.store import NightDirectory
 from ..stats.comparison import OTHER_RUN, compare
 from .measured import Measured
-from .verdict import Finding, Kind
+from .verdict import Finding, FindingKind
 
 SIDE_OF = dict(zip(COUNTED, SIDES, strict=True))
 _LEVEL = 0.01
 # More instructions can explain these kinds of finding. They would only distract from a failure or a changed size.
-_KINDS_OF_COST = (Kind.INSTRUCTIONS, Kind.PAIRED, Kind.LOST_GAIN, Kind.COMPARED)
+_KINDS_OF_COST = (FindingKind.INSTRUCTIONS, FindingKind.PAIRED, FindingKind.LOST_GAIN, FindingKind.COMPARED)
 _NIGHTS_BACK = 14
 _rules = cache(Rules)
 
@@ -37,7 +37,7 @@ def functions(before: Measured, after: Measured, metric: Metric | None = None) -
     The list is empty if nothing was counted, or if retention has removed the call stacks.
     """
     run = after.part.run
-    changed = components.changed(before.part.run.moved(before.cell), run.moved(after.cell))
+    changed = components.changed(before.part.run.replaced_sources(before.cell), run.replaced_sources(after.cell))
     try:
         side = SIDE_OF[metric] if metric in SIDE_OF else _side_that_grew(before, after)
         if side is None:

@@ -9,7 +9,7 @@ from . import differences, exact, gains, instructions, over_time, paired, signif
 from .entries import Entry, History
 from .gains import Gain
 from .measured import Key, Look, Measured
-from .verdict import Row, Verdict, bound_of
+from .verdict import Verdict, VerdictRow, bound_of
 
 # A shared host drifts by 15% within a minute, and without paired rounds that looks like any other change.
 LEAST_UNPAIRED = 0.2
@@ -25,7 +25,7 @@ def _judge_own_trials(entry: Entry, baseline: Entry, earlier_gains: dict[Key, Ga
         before = entry.baseline.get(key)
         if not before and baseline is not entry:
             before = baseline.cells.get(key)
-        verdict.rows[key] = row = Row(measured, before.median if before else None, measured.median)
+        verdict.rows[key] = row = VerdictRow(measured, before.median if before else None, measured.median)
         if row.before and measured.median:
             row.change = measured.median / row.before - 1
     cells = paired.cells_of(entry, earlier_gains)
@@ -56,7 +56,7 @@ def _note_software(verdict: Verdict) -> None:
     _note_differences(verdict, "What differs from the baseline", differences.software, worse)
 
 
-def _fill_row(row: Row, before: Measured) -> None:
+def _fill_row(row: VerdictRow, before: Measured) -> None:
     after = row.measured
     row.before, row.change, row.bound = before.median, None, None
     if before.median and after.median and (shift := after.against(before, after.measure.metric)):

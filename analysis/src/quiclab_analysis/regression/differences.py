@@ -29,7 +29,7 @@ def _circumstances(run: Run) -> Json:
 def _software(run: Run, cell: Cell) -> Json:
     variant = cell[VARIANT]
     facts: Json = {"quiclab": run.manifest.quiclab_version}
-    facts |= {component: source_text(source) for component, source in run.moved(cell).items()}
+    facts |= {component: source_text(source) for component, source in run.replaced_sources(cell).items()}
     for host in run.hosts.values():
         for listed, build in host.builds.items():
             name, _, build_variant = listed.partition("@")

@@ -14,7 +14,7 @@ from ..model.errors import UserError
 from ..model.nights import BASELINE, CANDIDATE, Night
 from ..model.stacks import Source
 from ..model.store import AGAIN, NightDirectory, RunDirectory
-from .measured import Key, Measured, Part
+from .measured import Key, Measured, MeasuredRun
 
 _LONG_AGO = "1970-01-01T00:00:00Z"
 
@@ -23,8 +23,8 @@ _LONG_AGO = "1970-01-01T00:00:00Z"
 class Entry:
     directory: Path
     created: str
-    parts: list[Part] = field(default_factory=list)
-    repeats: list[Part] = field(default_factory=list)
+    parts: list[MeasuredRun] = field(default_factory=list)
+    repeats: list[MeasuredRun] = field(default_factory=list)
     """These runs hold the further rounds of the cells that needed them."""
     night: Night | None = None
     accepted: str | None = None
@@ -36,7 +36,7 @@ class Entry:
         return NightDirectory(self.directory)
 
     @property
-    def all_parts(self) -> list[Part]:
+    def all_parts(self) -> list[MeasuredRun]:
         return [*self.parts, *self.repeats]
 
     @property
@@ -95,7 +95,7 @@ class Entry:
         return self
 
 
-def load(directory: Path, read_repeat: Callable[[Path], Part] = Part) -> Entry:
+def load(directory: Path, read_repeat: Callable[[Path], MeasuredRun] = MeasuredRun) -> Entry:
     files, top = NightDirectory(directory), RunDirectory(directory)
     if not files.exists():
         raise UserError(f"{directory} is not a run: there is no {top.manifest.path}")
@@ -103,7 +103,7 @@ def load(directory: Path, read_repeat: Callable[[Path], Part] = Part) -> Entry:
         night = files.night.read() if files.night.path.exists() else None
         accepted = files.acceptance.read().accepted if files.acceptance.path.exists() else None
         runs = [run.path for run in top.runs()]
-        parts = [Part(run) for run in runs if not run.name.endswith(AGAIN) or run == directory]
+        parts = [MeasuredRun(run) for run in runs if not run.name.endswith(AGAIN) or run == directory]
         repeats = [read_repeat(run) for run in runs if run.name.endswith(AGAIN) and run != directory]
         metrics = [part.run.measure.metric.label for part in parts]
         for part in (*parts, *repeats):

@@ -9,7 +9,7 @@ from ..model.causes import Cause
 from ..model.metrics import METRICS
 from . import significance
 from .measured import Key, Look, Measured
-from .verdict import Finding, Kind, Verdict
+from .verdict import Finding, FindingKind, Verdict
 
 _ROUND_TRIP_LEVEL = 1e-4
 # One or two trials can fail for any reason, so they do not show that a cell has stopped working.
@@ -25,7 +25,7 @@ def findings(before: Measured, after: Measured) -> Iterator[Finding]:
             text = f"{metric.label} is {new:,g} {metric.unit}, and was {old:,g} {metric.unit}."
         else:
             text = f"The handshake takes {new:g} round trips, and took {old:g}."
-        yield Finding(Kind.EXACT, after, text, metric, before, before=old, after=new)
+        yield Finding(FindingKind.EXACT, after, text, metric, before, before=old, after=new)
 
 
 def _more_round_trips(before: Measured, after: Measured) -> Iterator[tuple[str, float, float]]:
@@ -82,7 +82,7 @@ def invalid_later(looks: Sequence[Look]) -> Iterator[Finding]:
 
 
 def _stopped_working(before: Measured, after: Measured) -> Finding:
-    return Finding(Kind.EXACT, after, f"It used to work, and now: {after.reason}", reference=before)
+    return Finding(FindingKind.EXACT, after, f"It used to work, and now: {after.reason}", reference=before)
 
 
 def find_regressions(verdict: Verdict, paired: Collection[Key]) -> None:

@@ -19,7 +19,7 @@ from ..stats.results import Results
 from . import entries, gains, instructions, paired, phrases
 from .entries import Entry
 from .gains import Gain
-from .measured import GrowingPart, Key, Look, side_by_side
+from .measured import GrowingRun, Key, Look, side_by_side
 from .paired import PairedCell
 
 # Starting a batch takes about this long, so a batch should measure for at least as long.
@@ -47,12 +47,12 @@ class _Need(NamedTuple):
 def plan(night: Path) -> FurtherRounds:
     growing: list[Results] = []
 
-    def read_growing(directory: Path) -> GrowingPart:
+    def read_growing(directory: Path) -> GrowingRun:
         run = Run.load(directory)
-        with classify_what_is_there(run, skim=run.measure.metric not in CAPTURED) as rows:
+        with classify_what_is_there(run, only_timing_captures=run.measure.metric not in CAPTURED) as rows:
             results = Results(run, rows)
         growing.append(results)
-        return GrowingPart(run, results.trials, results.exchanges)
+        return GrowingRun(run, results.trials, results.exchanges)
 
     entry = entries.load(night, read_growing).with_trials()
     limit_s = max((part.run.plan.time_limit_s or 0 for part in entry.parts), default=0)

@@ -11,7 +11,7 @@ from ..stats.samples import pair
 from . import watches
 from .entries import Entry, History
 from .measured import Key, Look, Measured, side_by_side
-from .verdict import Finding, Kind
+from .verdict import Finding, FindingKind
 from .watches import MedianWatch
 
 # The best nights of a long history were also its luckiest, so a loss must be larger here than against the baseline.
@@ -63,7 +63,7 @@ def watch(lead: MedianWatch, gain: Gain) -> GainWatch:
     old, new = (values * baseline.sign for values in pair(expected, candidate))
     least = max(lead.least, _LEAST_LOSS)
     return GainWatch(
-        "lost gain", Kind.LOST_GAIN, lead.metric, lead.looks, old, new, (expected, candidate), least, gain, lead
+        "lost gain", FindingKind.LOST_GAIN, lead.metric, lead.looks, old, new, (expected, candidate), least, gain, lead
     )
 
 

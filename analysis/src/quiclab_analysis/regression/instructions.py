@@ -10,7 +10,7 @@ from ..stats.estimates import Estimate
 from . import significance
 from .entries import Entry
 from .measured import Key, Look, pooled_by_build, side_by_side
-from .verdict import Finding, Kind, Verdict
+from .verdict import Finding, FindingKind, Verdict
 
 # Only a cell whose counts vary by themselves can reach these levels by chance, as with rejection sampling in ML-DSA.
 _SUSPECT_LEVEL, _DOUBT_LEVEL, _CONFIRM_LEVEL = 0.05, 0.002, 0.0001
@@ -79,4 +79,4 @@ def _finding(looks: Sequence[Look], side: str) -> Finding:
     second = f"{again[0]:.1%} more when counted again" if again else "was not counted again"
     text = f"The {side} executes {first:.1%} more instructions, and {second}."
     medians = (measured.median_count(metric) for measured in (before, after))
-    return Finding(Kind.INSTRUCTIONS, after, text, metric, before, None, Estimate(first), *medians)
+    return Finding(FindingKind.INSTRUCTIONS, after, text, metric, before, None, Estimate(first), *medians)

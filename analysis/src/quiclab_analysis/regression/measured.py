@@ -36,7 +36,7 @@ Key = tuple[object, ...]
 class Measured:
     """This is one cell of one run, with its row of summary.csv."""
 
-    part: "Part"
+    part: "MeasuredRun"
     cell: Cell
     summary: Json
 
@@ -234,7 +234,7 @@ def _summaries(run: Run) -> dict[int, Json]:
     return tables.read_summary(run.files.summary_table, run.measure.metric.column, len(run.cells))
 
 
-class Part:
+class MeasuredRun:
     """This is one run of a night, with its cells sorted into the baseline's and the candidate's."""
 
     def __init__(self, directory: Path) -> None:
@@ -329,7 +329,7 @@ class Part:
                 yield f"{measured.label} was not measured as asked: {measured.testbed_fault}"
 
 
-class GrowingPart(Part):
+class GrowingRun(MeasuredRun):
     """This run may get more rounds. It is judged from its trials, since a report for each batch would take long."""
 
     def __init__(self, run: Run, trials: pd.DataFrame, exchanges: pd.DataFrame) -> None:
@@ -338,7 +338,7 @@ class GrowingPart(Part):
         self._take({cell.id: {"planned": planned[cell.id], **self._summary(cell)} for cell in run.cells})
 
 
-def side_by_side(parts: list[Part]) -> dict[Key, Look]:
+def side_by_side(parts: list[MeasuredRun]) -> dict[Key, Look]:
     """Return the baseline's and the candidate's measurement of each cell that both builds ran."""
     return {
         key: (part.baseline[key], candidate)

@@ -9,7 +9,7 @@ from ..stats.estimates import Estimate
 from . import change_points, differences, significance
 from .entries import Entry, History
 from .measured import Key, Measured
-from .verdict import Finding, Kind, Series, Verdict
+from .verdict import Finding, FindingKind, Series, Verdict
 
 _LEAST_STEP = np.log1p(0.1)
 # No drift is this steep, so such a jump keeps a night from passing even where too few nights confirm it as a step.
@@ -48,7 +48,7 @@ def _series(history: History, key: Key, latest: Measured, cells: int) -> Series:
 def _finding(series: Series, before: float, after: float, text: str, since: Entry) -> Finding:
     metric, change = series.latest.measure.metric, after / before - 1
     text = f"{metric.label} changed by {change:+.1%} {text}"
-    return Finding(Kind.OVER_TIME, series.latest, text, metric, None, since, Estimate(change), before, after)
+    return Finding(FindingKind.OVER_TIME, series.latest, text, metric, None, since, Estimate(change), before, after)
 
 
 def _worsening(finding: Finding) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..evidence.text import as_text
 from ..report.document import Bullets, Table
 from . import commits, phrases, wording
-from .verdict import Finding, Kind, Row, Verdict
+from .verdict import Finding, FindingKind, Verdict, VerdictRow
 
 BISECT = "To find the commit"
 BOUNDS_HEADER = ["Cell", "Metric", "Before", "Now", "Change", "At worst"]
@@ -18,7 +18,7 @@ def findings_table(findings: Sequence[Finding]) -> Table:
     for finding in findings:
         if any(values := phrases.values(finding)):
             rows.append([phrases.cell_name(finding.measured), phrases.topic(finding), *values])
-    return Table("", ["Cell", "What is worse", "Before", "Now", "Change"], rows, labels=2)
+    return Table("", ["Cell", "What is worse", "Before", "Now", "Change"], rows, text_columns=2)
 
 
 def undecided_table(findings: Sequence[Finding]) -> Table:
@@ -28,7 +28,7 @@ def undecided_table(findings: Sequence[Finding]) -> Table:
         ends = [phrases.change(end) for end in finding.change[1:]] if finding.change else []
         still_open = " to ".join(ends) if ends and all(ends) else ""
         rows.append([phrases.cell_name(finding.measured), phrases.topic(finding), still_open])
-    return Table("", ["Cell", "Undecided", "Possible change"], rows, labels=2)
+    return Table("", ["Cell", "Undecided", "Possible change"], rows, text_columns=2)
 
 
 def bounds_table(verdict: Verdict) -> Table:
@@ -36,16 +36,16 @@ def bounds_table(verdict: Verdict) -> Table:
     compared = [] if verdict.is_baseline else wording.compared(verdict)
     compared.sort(key=lambda row: -(row.bound or 0) * row.measured.measure.metric.sign)
     rows = [[row.measured.name, phrases.metric_name(row.measured.measure.metric), *_medians(row)] for row in compared]
-    return Table("", BOUNDS_HEADER, rows, labels=2)
+    return Table("", BOUNDS_HEADER, rows, text_columns=2)
 
 
-def _medians(row: Row) -> list[str]:
+def _medians(row: VerdictRow) -> list[str]:
     metric = row.measured.measure.metric
     medians = [phrases.quantity(value, metric) for value in (row.before, row.now)]
     return [*medians, phrases.change(row.change), phrases.change(row.bound)]
 
 
-def state(verdict: Verdict, row: Row) -> str:
+def state(verdict: Verdict, row: VerdictRow) -> str:
     label = row.measured.label
     if any(finding.cell == label for finding in verdict.regressions):
         return "regression"
@@ -69,10 +69,12 @@ def cells_table(verdict: Verdict) -> Table:
         'change of the medians. "At worst" is the worse end of its 95% interval. A cell with a regression shows only '
         "what is confirmed."
     )
-    return Table(caption, header, [_cell_row(verdict, row)[: len(header)] for row in verdict.rows.values()], labels=2)
+    return Table(
+        caption, header, [_cell_row(verdict, row)[: len(header)] for row in verdict.rows.values()], text_columns=2
+    )
 
 
-def _cell_row(verdict: Verdict, row: Row) -> list[str]:
+def _cell_row(verdict: Verdict, row: VerdictRow) -> list[str]:
     label, lead = row.measured.label, row.measured.measure.metric
     findings = [finding for finding in verdict.regressions if finding.cell == label]
     medians = _medians(row)
@@ -80,7 +82,9 @@ def _cell_row(verdict: Verdict, row: Row) -> list[str]:
     if not findings:
         return [label, state(verdict, row), *medians, as_text(row.pairs), counts]
     word = "REGRESSION"
-    if not any(finding.metric is lead and finding.kind in (Kind.PAIRED, Kind.COMPARED) for finding in findings):
+    if not any(
+        finding.metric is lead and finding.kind in (FindingKind.PAIRED, FindingKind.COMPARED) for finding in findings
+    ):
         word, medians = f"REGRESSION in {_short_topic(findings[0])}", ["", "", "", ""]
     confirmed = {finding.metric.column for finding in findings if finding.metric}
     sides = [
@@ -92,7 +96,11 @@ def _cell_row(verdict: Verdict, row: Row) -> list[str]:
 
 
 def _short_topic(finding: Finding) -> str:
-    words = {Kind.TAIL: "stalls", Kind.LOST_GAIN: "a lost gain", Kind.OVER_TIME: "a step over time"}
+    words = {
+        FindingKind.TAIL: "stalls",
+        FindingKind.LOST_GAIN: "a lost gain",
+        FindingKind.OVER_TIME: "a step over time",
+    }
     return words.get(finding.kind) or phrases.topic(finding)
 
 
@@ -100,7 +108,7 @@ def described(finding: Finding) -> str:
     """Return the claim with its evidence."""
     claim = phrases.clause(finding)
     # For these findings the claim would only repeat the evidence.
-    if finding.kind is Kind.EXACT or not any(phrases.values(finding)):
+    if finding.kind is FindingKind.EXACT or not any(phrases.values(finding)):
         return f"{phrases.cell_name(finding.measured)}: {finding.text}"
     return f"{claim}. {finding.text}"
 

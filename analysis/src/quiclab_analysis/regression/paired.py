@@ -13,7 +13,7 @@ from . import exact, gains, significance, watches
 from .entries import Entry
 from .gains import Gain
 from .measured import Key, Look, side_by_side
-from .verdict import Finding, Kind, Verdict, bound_of, change_of, worsening_of
+from .verdict import Finding, FindingKind, Verdict, bound_of, change_of, worsening_of
 from .watches import MedianWatch, Watch
 
 # A suspect that is still open when the time is up keeps the night from passing if its p-value is at most this.
@@ -85,13 +85,13 @@ class PairedCell:
 
     def regressions(self) -> list[Finding]:
         """Return one finding of each kind. A tail or a lost gain adds nothing to a finding of a clearer kind."""
-        found: dict[Kind, Watch] = {}
+        found: dict[FindingKind, Watch] = {}
         for watch in self.confirmed:
-            if watch.kind in (Kind.TAIL, Kind.LOST_GAIN) and set(found) - {watch.kind}:
+            if watch.kind in (FindingKind.TAIL, FindingKind.LOST_GAIN) and set(found) - {watch.kind}:
                 continue
             first = found.setdefault(watch.kind, watch)
             # The longest stall that is confirmed describes a tail best.
-            if watch.kind is Kind.TAIL and watch.metric is first.metric:
+            if watch.kind is FindingKind.TAIL and watch.metric is first.metric:
                 found[watch.kind] = watch
         return [watch.finding() for watch in found.values()]
 
@@ -146,7 +146,7 @@ def find_regressions(verdict: Verdict, cells: Mapping[Key, PairedCell]) -> None:
             verdict.faults.append(f"{label} {fault}")
         elif doubt := cell.doubt():
             verdict.undecided.append(doubt)
-        elif unconfirmed := [watch for watch in cell.suspects if watch.kind is Kind.COMPLETION]:
+        elif unconfirmed := [watch for watch in cell.suspects if watch.kind is FindingKind.COMPLETION]:
             verdict.notes.append(f"{label}: Chance may explain that {unconfirmed[0].finding().text}")
     verdict.margin = max((cell.margin for cell in cells.values()), default=verdict.margin)
 

@@ -6,12 +6,12 @@ from decimal import Decimal
 from ..evidence.profile import blame
 from ..evidence.text import as_text
 from ..model.metrics import COUNTED, TTFB, Metric
-from ..report.document import decimal, signed, whole
+from ..report.document import count_text, decimal, signed
 from . import culprit
 from .measured import Measured
-from .verdict import Finding, Kind
+from .verdict import Finding, FindingKind
 
-_KINDS_OF_SHARES = (Kind.COMPLETION, Kind.ERRORS, Kind.TAIL)
+_KINDS_OF_SHARES = (FindingKind.COMPLETION, FindingKind.ERRORS, FindingKind.TAIL)
 _LONGEST_REASON = 160
 
 
@@ -42,7 +42,7 @@ def quantity(value: float | None, metric: Metric) -> str:
         return ""
     if metric in COUNTED:
         return decimal(value, 0)
-    return f"{whole(value) if metric.kind is int else decimal(value)} {metric.unit}".strip()
+    return f"{count_text(value) if metric.kind is int else decimal(value)} {metric.unit}".strip()
 
 
 def change(share: float | None) -> str:
@@ -77,12 +77,12 @@ def _claim(finding: Finding) -> str:
     if finding.kind in _KINDS_OF_SHARES and finding.after is not None:
         before = f", up from {_share(finding.before)}" if finding.before else ", up from none"
         return f"{name} {_how_often(finding)}{before}"
-    if metric and finding.kind is Kind.EXACT and finding.before is not None and finding.after is not None:
+    if metric and finding.kind is FindingKind.EXACT and finding.before is not None and finding.after is not None:
         old, new = (quantity(value, metric) for value in (finding.before, finding.after))
         if not metric.unit:
             return f"{name} takes {new} {metric_name(metric)}, and took {old}"
         return f"the {metric_name(metric)} of {name} went from {old} to {new}"
-    if finding.kind is Kind.EXACT and not finding.measured.works:
+    if finding.kind is FindingKind.EXACT and not finding.measured.works:
         return f"{name} has stopped working: {shortened(finding.measured.reason, _LONGEST_REASON).rstrip('.')}"
     if not metric or share is None:
         return f"{name}: {shortened(finding.text, _LONGEST_REASON).rstrip('.')}"
@@ -90,9 +90,9 @@ def _claim(finding: Finding) -> str:
         moved = f"{name} runs {share:.1%} more {metric_name(metric)}"
     else:
         moved = f"the {_subject(finding.measured, metric)} {'rose' if share > 0 else 'fell'} by {abs(share):.1%}"
-    if finding.kind is Kind.LOST_GAIN:
+    if finding.kind is FindingKind.LOST_GAIN:
         return f"an earlier gain is lost: {moved}" + (f" since the night {finding.since.name}" if finding.since else "")
-    if finding.kind is Kind.OVER_TIME:
+    if finding.kind is FindingKind.OVER_TIME:
         return f"{moved} over time" + (f", in a step at {finding.since.name}" if finding.since else "")
     return moved
 
@@ -105,9 +105,9 @@ def _subject(measured: Measured, metric: Metric) -> str:
 
 def _how_often(finding: Finding) -> str:
     share = _share(finding.after)
-    if finding.kind is Kind.ERRORS:
+    if finding.kind is FindingKind.ERRORS:
         return f"fails {share} of its requests"
-    if finding.kind is Kind.TAIL and finding.metric:
+    if finding.kind is FindingKind.TAIL and finding.metric:
         return f"stalls in {share} of its trials, with its {_beyond(finding, finding.metric)}"
     return f"fails {share} of its trials"
 
@@ -119,13 +119,13 @@ def _beyond(finding: Finding, metric: Metric) -> str:
 
 def topic(finding: Finding) -> str:
     """Return the quantity that a finding is about, for a table or a figure."""
-    if finding.kind is Kind.ERRORS:
+    if finding.kind is FindingKind.ERRORS:
         return "failed requests"
     if not finding.metric:
         return "failed trials"
-    if finding.kind is Kind.TAIL:
+    if finding.kind is FindingKind.TAIL:
         return f"trials with {_beyond(finding, finding.metric)}"
-    if finding.kind is Kind.LOST_GAIN:
+    if finding.kind is FindingKind.LOST_GAIN:
         return f"{metric_name(finding.metric)}, as a ratio to the baseline"
     return metric_name(finding.metric)
 
@@ -135,7 +135,7 @@ def values(finding: Finding) -> list[str]:
     both = (finding.before, finding.after)
     if finding.kind in _KINDS_OF_SHARES:
         return [*map(_share, both), ""]
-    if finding.kind is Kind.LOST_GAIN:
+    if finding.kind is FindingKind.LOST_GAIN:
         return [*map(decimal, both), change(size(finding))]
     if not finding.metric:
         return ["", "", change(size(finding))]

@@ -7,7 +7,7 @@ from ..evidence.text import counted
 from ..report.document import Table
 from ..report.markup import for_comment
 from . import overview, phrases, wording
-from .verdict import Kind, Verdict
+from .verdict import FindingKind, Verdict
 
 # With the heading and two empty lines, a summary has at most ten lines beside its table.
 _MOST_LINES, _MOST_ROWS = 7, 5
@@ -33,7 +33,7 @@ def of_verdict(verdict: Verdict) -> str:
 def _further_findings(verdict: Verdict) -> list[str]:
     first, *others = verdict.regressions
     # The evidence for failures says why they failed.
-    lines = [first.text] if first.kind is Kind.COMPLETION else []
+    lines = [first.text] if first.kind is FindingKind.COMPLETION else []
     lines += [f"Also, {phrases.clause(finding)}." for finding in others[:_MOST_FINDINGS]]
     if cells := {finding.cell for finding in verdict.undecided}:
         lines.append(f"In addition, {counted(len(cells), 'cell')} could not be judged.")
@@ -53,7 +53,7 @@ def with_table(heading: str, lines: Sequence[str], table: Table) -> str:
         blocks.append("\n".join(f"- {_escape_list_marker(_text(line, _LONGEST_LINE))}" for line in shown))
     if table.rows:
         fields = [[_text(field, _LONGEST_FIELD) for field in row] for row in table.rows[:_MOST_ROWS]]
-        rule = ["---" if column < table.labels else "--:" for column in range(len(table.header))]
+        rule = ["---" if column < table.text_columns else "--:" for column in range(len(table.header))]
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (table.header, rule, *fields)))
     return "\n\n".join(blocks) + "\n"
 

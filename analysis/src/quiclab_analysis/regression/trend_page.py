@@ -10,13 +10,13 @@ import numpy as np
 from ..model.errors import UserError
 from ..model.metrics import COUNTED, ERROR_SHARE, Metric
 from ..report import figures
-from ..report.document import Bullets, Part, Picture, Section
+from ..report.document import Bullets, Picture, ReportPart, Section
 from ..report.write import render
 from ..stats.samples import Sample
 from . import overview, phrases, wording
 from .entries import Entry
 from .measured import Key, Measured, pooled_by_build, side_by_side
-from .verdict import Finding, Kind, Series, Verdict
+from .verdict import Finding, FindingKind, Series, Verdict
 
 _SERIES_A_FIGURE, _MOST_FINDINGS = 12, 6
 # A finding's panel needs the tables of every night that it shows, and too many nights would hide the latest.
@@ -36,7 +36,7 @@ def page(verdict: Verdict, entries: Sequence[Entry]) -> str:
         images = {
             picture.name: figures.save(picture.figure, None) for pictures in by_title.values() for picture in pictures
         }
-    parts: list[Part] = [*overview.lists(verdict)]
+    parts: list[ReportPart] = [*overview.lists(verdict)]
     if commands := wording.bisections(verdict):
         parts.append(Bullets(overview.BISECT, commands))
     if verdict.rows:
@@ -78,7 +78,7 @@ def _of_findings(
     trends = []
     for number, finding in enumerate(findings[:_MOST_FINDINGS]):
         key = keys[finding.cell]
-        if finding.kind is Kind.OVER_TIME:
+        if finding.kind is FindingKind.OVER_TIME:
             trends += [_medians(own, key) for own in series if own.latest.label == finding.cell and own.values]
         elif len(entries) == 1 and (picture := _picture_of_trials(f"{name}_{number}", finding, key, entries[0])):
             yield picture
@@ -96,7 +96,7 @@ def _sample(measured: Measured, metric: Metric) -> Sample:
 
 def _picture_of_trials(name: str, finding: Finding, key: Key, entry: Entry) -> Picture | None:
     metric = finding.metric
-    if not metric or not finding.reference or finding.kind is Kind.EXACT:
+    if not metric or not finding.reference or finding.kind is FindingKind.EXACT:
         return None
     looks = [(finding.reference, finding.measured)]
     again = side_by_side(entry.repeats)
@@ -121,13 +121,13 @@ def _trend_of_finding(finding: Finding, key: Key, entries: Sequence[Entry]) -> f
     if len(entries) == 1 and finding.reference:
         before = [_value(finding, finding.reference)]
     title = f"{phrases.cell_name(finding.measured)}: {phrases.topic(finding)}"
-    is_share = not finding.metric or finding.kind in (Kind.TAIL, Kind.ERRORS)
+    is_share = not finding.metric or finding.kind in (FindingKind.TAIL, FindingKind.ERRORS)
     # The last night shows the verdict's own figures, which include its further rounds.
-    if finding.kind in (Kind.PAIRED, Kind.LOST_GAIN):
+    if finding.kind in (FindingKind.PAIRED, FindingKind.LOST_GAIN):
         # The host's drift moves both builds, and would hide what lies between them.
         now = [new / old if new and old else None for old, new in zip(before, now, strict=True)]
         before = [1.0 for _ in shown]
-        if finding.kind is Kind.LOST_GAIN:
+        if finding.kind is FindingKind.LOST_GAIN:
             now[-1] = finding.after
         else:
             title += ", as a ratio to the baseline"
@@ -159,10 +159,10 @@ def _read_value(finding: Finding, measured: Measured) -> float | None:
     metric = finding.metric
     if not metric:
         return 100 * (1 - measured.count("ok") / measured.recorded) if measured.recorded else None
-    if finding.kind is Kind.ERRORS:
+    if finding.kind is FindingKind.ERRORS:
         shares = _sample(measured, ERROR_SHARE).finished
         return float(shares.mean()) if len(shares) else None
-    if finding.kind is Kind.TAIL:
+    if finding.kind is FindingKind.TAIL:
         values = _sample(measured, metric).values
         stalled = values * metric.sign > (finding.threshold or 0) * metric.sign
         return float(100 * np.mean(stalled)) if len(values) else None

@@ -11,7 +11,7 @@ from ..model.metrics import Metric
 from ..stats.comparison import Shift
 from . import significance, watches
 from .measured import Measured
-from .verdict import Finding, Kind, Verdict, relative_change, worsening_of
+from .verdict import Finding, FindingKind, Verdict, relative_change, worsening_of
 
 # A rise this large in the share of failed trials keeps a run from passing, although it may be chance.
 _DOUBTFUL_RISE, _DOUBT_LEVEL = 0.2, 0.05
@@ -39,9 +39,9 @@ def _is_new_in_a_plain_run(verdict: Verdict, finding: Finding) -> bool:
     A night would follow it up with further rounds. A plain run has none, so the event keeps it from passing.
     """
     measured = finding.measured
-    if verdict.entry.night or finding.before or finding.kind is Kind.ERRORS:
+    if verdict.entry.night or finding.before or finding.kind is FindingKind.ERRORS:
         return False
-    if finding.kind is Kind.COMPLETION:
+    if finding.kind is FindingKind.COMPLETION:
         return bool(measured.failures(with_timeouts=not measured.is_lossy).values.sum() > 1)
     return not measured.is_lossy and round(finding.size * measured.count("ok")) > 1
 
@@ -71,7 +71,7 @@ def _failures(before: Measured, after: Measured, with_timeouts: bool) -> Iterato
         text = f"{_share_in_words(new)} did not finish, and {_share_in_words(old)} before."
         if len(after.broken):
             text = f"{_share_in_words(new)} failed, and {_share_in_words(old)} before: {after.broken.iloc[0]}"
-        finding = Finding(Kind.COMPLETION, after, text, None, before, before=old.mean(), after=new.mean())
+        finding = Finding(FindingKind.COMPLETION, after, text, None, before, before=old.mean(), after=new.mean())
         yield finding, significance.more_often(old, new)
 
 
@@ -80,7 +80,7 @@ def _errors(before: Measured, after: Measured, share: Metric) -> Iterator[tuple[
     if not _has_risen(old, new):
         return
     text = f"{new.mean():.3g}% of the requests failed, and {old.mean():.3g}% before."
-    finding = Finding(Kind.ERRORS, after, text, share, before, before=old.mean() / 100, after=new.mean() / 100)
+    finding = Finding(FindingKind.ERRORS, after, text, share, before, before=old.mean() / 100, after=new.mean() / 100)
     # Each trial has many requests, so even a few trials prove a large rise.
     is_obvious = np.median(new) > max(MOST_ERROR_PERCENT, 2 * np.median(old))
     yield finding, 0 if is_obvious else significance.more_often(old > np.median(old), new > np.median(old))
@@ -96,7 +96,7 @@ def _stalls(before: Measured, after: Measured, metric: Metric) -> Iterator[tuple
     old, new = (sample.finished * metric.sign > threshold * metric.sign for sample in samples)
     if _has_risen(old, new):
         text = f"{watches.beyond(metric, threshold)} in {_share_in_words(new)}, and in {_share_in_words(old)} before."
-        finding = Finding(Kind.TAIL, after, text, metric, before, None, None, old.mean(), new.mean(), threshold)
+        finding = Finding(FindingKind.TAIL, after, text, metric, before, None, None, old.mean(), new.mean(), threshold)
         yield finding, significance.more_often(old, new)
 
 
@@ -127,4 +127,4 @@ def _median_finding(before: Measured, after: Measured, metric: Metric, shift: Sh
     change = relative_change(shift, metric)
     text = f"{metric.label} changed by {watches.in_percent(change)}. {why}".strip()
     old, new = (measured.sample_of(metric).median for measured in (before, after))
-    return Finding(Kind.COMPARED, after, text, metric, before, None, change, old, new)
+    return Finding(FindingKind.COMPARED, after, text, metric, before, None, change, old, new)

@@ -16,7 +16,7 @@ from .measured import Key, Measured
 NO_REGRESSION, REGRESSION, NOT_JUDGED = 0, 1, 2
 
 
-class Kind(StrEnum):
+class FindingKind(StrEnum):
     """A kind is the way in which a cell has become worse. The values appear in verdict.json."""
 
     EXACT = "exact"
@@ -40,7 +40,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Kind
+    kind: FindingKind
     measured: Measured
     text: str
     """The text gives the evidence in whole sentences, without the cell's name."""
@@ -77,7 +77,7 @@ class Series(NamedTuple):
 
 
 @dataclass
-class Row:
+class VerdictRow:
     """A row of the verdict's table shows how one cell's lead metric has changed."""
 
     measured: Measured
@@ -102,7 +102,7 @@ class Verdict:
     """This is the largest margin that any cell had to rule out."""
     is_baseline: bool = False
     """This is true if the entry is its history's baseline, as a first night is. Nothing then counts against it."""
-    rows: dict[Key, Row] = field(default_factory=dict)
+    rows: dict[Key, VerdictRow] = field(default_factory=dict)
     regressions: list[Finding] = field(default_factory=list)
     """The clearest kind comes first, and within a kind the largest."""
     undecided: list[Finding] = field(default_factory=list)
@@ -114,7 +114,7 @@ class Verdict:
     series: list[Series] = field(default_factory=list)
 
     def put_in_order(self) -> None:
-        kinds = list(Kind)
+        kinds = list(FindingKind)
         for findings in (self.regressions, self.host_news):
             findings.sort(key=lambda finding: (kinds.index(finding.kind), -finding.size))
         self.undecided.sort(key=lambda finding: -finding.size)

@@ -20,7 +20,7 @@ from ..stats.estimates import Estimate
 from ..stats.samples import Sample, pair
 from . import significance
 from .measured import Look, Measured, pooled_by_build, watched_medians
-from .verdict import Finding, Kind, relative_change
+from .verdict import Finding, FindingKind, relative_change
 
 FAILURES = "failures"
 # A trial stalls if it is this many times as slow as the median of both builds. A slight stall hides among the host's
@@ -39,7 +39,7 @@ class Watch(ABC):
 
     name: str
     """The name tells the watches of a cell apart, and is the same in every run."""
-    kind: Kind
+    kind: FindingKind
     metric: Metric | None
     looks: Sequence[Look]
     """There is one look for each run that measured the cell."""
@@ -159,7 +159,7 @@ class ShareWatch(Watch):
     @property
     def matters(self) -> bool:
         before, after = self.shares
-        return after > before * (_LEAST_GROWTH if self.kind is Kind.TAIL else 1)
+        return after > before * (_LEAST_GROWTH if self.kind is FindingKind.TAIL else 1)
 
     @property
     def is_suspect(self) -> bool:
@@ -172,7 +172,7 @@ class ShareWatch(Watch):
         # A rare event has no small p-value yet after its first few occurrences.
         if not self.host_can_cause:
             return self.worse > 2 * self.better
-        return self.worse > max(1, 2 * self.better) and np.count_nonzero(self.old) <= scenario.most_baseline_stalls
+        return self.worse > max(1, 2 * self.better) and int(self.old.sum()) <= scenario.most_baseline_stalls
 
     def finding(self) -> Finding:
         before, after = self.shares
@@ -180,7 +180,7 @@ class ShareWatch(Watch):
         return replace(found, before=before, after=after, threshold=self.threshold)
 
     def _text(self) -> str:
-        if self.kind is Kind.ERRORS:
+        if self.kind is FindingKind.ERRORS:
             before, after = (f"{share * 100:.3g}%" for share in self.shares)
             return f"{after} of the requests failed, and {before} with the baseline, in {counted(self.pairs, 'round')}."
         counts = f"{self.new.sum():,.0f} of {counted(self.pairs, 'trial')}"
@@ -232,7 +232,9 @@ def median_watch(looks: Sequence[Look], metric: Metric) -> MedianWatch | None:
     old, new = (values * metric.sign for values in pair(before, after))
     if not len(new):
         return None
-    return MedianWatch(metric.column, Kind.PAIRED, metric, looks, old, new, samples, least_change(looks[0][1], metric))
+    return MedianWatch(
+        metric.column, FindingKind.PAIRED, metric, looks, old, new, samples, least_change(looks[0][1], metric)
+    )
 
 
 def _tail_watches(median: MedianWatch) -> Iterator[Watch]:
@@ -244,11 +246,13 @@ def _tail_watches(median: MedianWatch) -> Iterator[Watch]:
         threshold = usual * factor**sign
         old, new = ((values > threshold * sign).astype(float) for values in (median.old, median.new))
         name = f"{median.name} beyond {factor:g} times the median"
-        yield ShareWatch(name, Kind.TAIL, median.metric, median.looks, old, new, threshold, factor < STALL_FACTORS[-1])
+        yield ShareWatch(
+            name, FindingKind.TAIL, median.metric, median.looks, old, new, threshold, factor < STALL_FACTORS[-1]
+        )
 
 
 def failure_watch(name: str, looks: Sequence[Look], failures_of: Callable[[Measured], Sample]) -> ShareWatch:
-    return ShareWatch(name, Kind.COMPLETION, None, looks, *pair(*pooled_by_build(looks, failures_of)))
+    return ShareWatch(name, FindingKind.COMPLETION, None, looks, *pair(*pooled_by_build(looks, failures_of)))
 
 
 def _failure_watches(looks: Sequence[Look]) -> Iterator[Watch]:
@@ -266,4 +270,4 @@ def _error_watches(looks: Sequence[Look]) -> Iterator[Watch]:
         old, new = pair(*pooled_by_build(looks, partial(Measured.sample_of, metric=share)))
         # A trial that failed as a whole has a watch of its own.
         known = np.isfinite(old) & np.isfinite(new)
-        yield ShareWatch(share.column, Kind.ERRORS, share, looks, old[known] / 100, new[known] / 100)
+        yield ShareWatch(share.column, FindingKind.ERRORS, share, looks, old[known] / 100, new[known] / 100)

@@ -11,7 +11,7 @@ from ..model.nights import Commits
 from ..model.stacks import ALWAYS
 from . import commits, phrases
 from .measured import Key
-from .verdict import Kind, Row, Verdict
+from .verdict import FindingKind, Verdict, VerdictRow
 
 _MOST_CELLS, _MOST_SUBJECTS, _MOST_COMPONENTS = 5, 3, 2
 _LONGEST_FAULT = 200
@@ -79,9 +79,12 @@ def _undecided(verdict: Verdict) -> str:
     cells: dict[str, list[str]] = defaultdict(list)
     for finding in verdict.undecided:
         name = phrases.cell_name(finding.measured)
-        if finding.kind is Kind.OVER_TIME:
+        if finding.kind is FindingKind.OVER_TIME:
             claim = "the latest run is far worse than the runs before it"
-        elif finding.kind in (Kind.PAIRED, Kind.COMPARED) and finding.metric is finding.measured.measure.metric:
+        elif (
+            finding.kind in (FindingKind.PAIRED, FindingKind.COMPARED)
+            and finding.metric is finding.measured.measure.metric
+        ):
             claim = f"a worsening of {verdict.margin * 100:g}% is not ruled out"
         else:
             claim = "a suspicion is neither confirmed nor cleared"
@@ -91,7 +94,7 @@ def _undecided(verdict: Verdict) -> str:
 
 
 def _way_out(verdict: Verdict) -> str:
-    if all(finding.kind is Kind.OVER_TIME for finding in verdict.undecided):
+    if all(finding.kind is FindingKind.OVER_TIME for finding in verdict.undecided):
         return "Check the hosts and any service, and run again. Further runs will show whether the change lasts."
     if not verdict.series and verdict.baseline is not verdict.entry:
         return "Measure both runs with more reps or on quieter hosts, or allow a larger --min-effect."
@@ -119,7 +122,7 @@ def _why_only_over_time(verdict: Verdict, key: Key) -> str | None:
     return "no sources were given, so the candidate and the baseline are the same build"
 
 
-def compared(verdict: Verdict) -> list[Row]:
+def compared(verdict: Verdict) -> list[VerdictRow]:
     """Return the rows that compare two builds or two runs."""
     rows = verdict.rows.items()
     return [row for key, row in rows if row.change is not None and not _why_only_over_time(verdict, key)]

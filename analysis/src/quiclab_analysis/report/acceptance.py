@@ -11,7 +11,7 @@ from ..model.records import USUAL_MIN_OK, Cell, default_min_ok
 from ..stats.doubts import doubts
 from ..stats.estimates import FEWEST_FOR_INTERVAL
 from ..stats.results import Results
-from . import exactness
+from . import precision
 from .papers import known, paper_of
 
 
@@ -35,7 +35,8 @@ def _problems(results: Results) -> Iterator[str]:
     invalidated = int((invalid_trials["cause"] != Cause.MISMATCH).sum())
     # A night is judged as a whole, and cannot be resumed.
     if invalidated and not run.files.is_of_a_night:
-        yield f"The testbed spoiled {counted(invalidated, 'trial')}. Measure them again with -e resume={run.directory}"
+        way_out = f"Measure them again with -e resume={run.directory}"
+        yield f"The testbed invalidated {counted(invalidated, 'trial')}. {way_out}"
     for cell in run.cells:
         total = results.count(cell)
         if invalid := results.count(cell, "invalid"):
@@ -50,7 +51,7 @@ def _problems(results: Results) -> Iterator[str]:
                 f"{cell.min_ok * 100:g}%: {_commonest_reason(results, cell, 'failed', 'unsupported')}"
             )
         elif _breaks_under_loss(results, cell) and not cell.expect_failure:
-            broken = results.broken(cell)
+            broken = results.unexplained_failures(cell)
             yield (
                 f"{run.title(cell)}: {len(broken)} of {counted(total, 'trial')} failed, which loss does not explain: "
                 f"{broken.mode().iloc[0]}"
@@ -69,8 +70,8 @@ def _warnings(results: Results) -> Iterator[str]:
             f"All names: {', '.join(known())}."
         )
     if count := len(results.attempts):
-        yield f"The testbed spoiled {counted(count, 'earlier attempt')}, which attempts.csv keeps."
-    yield from exactness.missed(results)
+        yield f"The testbed invalidated {counted(count, 'earlier attempt')}, which attempts.csv keeps."
+    yield from precision.missed(results)
     yield from _host_warnings(run)
     methods = {run.stacks[cell.client].label: run.timing(cell) for cell in results.measured_cells}
     if len(set(methods.values())) > 1:
@@ -99,7 +100,7 @@ def _host_warnings(run: Run) -> Iterator[str]:
             if any(block.settings.get(feature, is_on) != is_on for block in run.plan.blocks)
         ]
         if stuck:
-            yield f"The card of {name} cannot turn {listed(stuck)} off, so a batch of packets may count as one."
+            yield f"The network card of {name} cannot turn {listed(stuck)} off, so a batch of packets may count as one."
 
 
 def _remarks(results: Results, cell: Cell) -> Iterator[str]:
@@ -112,9 +113,9 @@ def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     if cell.expect_failure:
         yield "Failed as expected" if _misses_min_ok(results, cell) else "Expected to fail, but did not"
     elif results.count(cell, "failed") and not _misses_min_ok(results, cell):
-        if results.lost(cell):
+        if results.failures_from_loss(cell):
             yield "Some trials did not finish under loss, and count as the slowest"
-        if len(broken := results.broken(cell)) and not _breaks_under_loss(results, cell):
+        if len(broken := results.unexplained_failures(cell)) and not _breaks_under_loss(results, cell):
             why = f" ({broken.mode().iloc[0]})" if results.run.is_lossy(cell) else ""
             yield f"Some trials failed, within min_ok{why}"
     headline = results.medians(cell)
@@ -135,7 +136,9 @@ def _misses_min_ok(results: Results, cell: Cell) -> bool:
 def _breaks_under_loss(results: Results, cell: Cell) -> bool:
     """Return whether too many trials broke. Under loss `min_ok` defaults to one trial, which excuses only timeouts."""
     lenient = results.run.is_lossy(cell) and cell.min_ok <= default_min_ok(results.run.plan.reps, lossy=True)
-    return lenient and results.count(cell) - len(results.broken(cell)) < results.count(cell) * USUAL_MIN_OK
+    return (
+        lenient and results.count(cell) - len(results.unexplained_failures(cell)) < results.count(cell) * USUAL_MIN_OK
+    )
 
 
 def _commonest_reason(results: Results, cell: Cell, *statuses: str) -> str:

@@ -21,22 +21,22 @@ class Table:
     rows: list[list[str]]
     name: str | None = None
     """A table that has a name is also written to tables/."""
-    labels: int = 1
+    text_columns: int = 1
     """This many columns hold words and are aligned left. The remaining columns hold numbers."""
 
     def text(self) -> str:
         rows = [[as_text(value) for value in row] for row in (self.header, *self.rows)]
-        alignment = ["left" if index < self.labels else "right" for index in range(len(self.header))]
+        alignment = ["left" if index < self.text_columns else "right" for index in range(len(self.header))]
         return tabulate(rows, tablefmt="plain", colalign=alignment, disable_numparse=True)
 
     def markdown(self) -> str:
         header, *rows = ([for_markdown(value) for value in row] for row in (self.header, *self.rows))
-        rule = ["---" if index < self.labels else "--:" for index in range(len(header))]
+        rule = ["---" if index < self.text_columns else "--:" for index in range(len(header))]
         lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
         return "\n".join([for_markdown(self.caption), "", *lines, ""])
 
     def latex(self) -> str:
-        return latex.table(self.caption, self.name or "", self.header, self.rows, self.labels)
+        return latex.table(self.caption, self.name or "", self.header, self.rows, self.text_columns)
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Paragraph:
 
 
 @dataclass
-class Command:
+class CommandLine:
     kind: ClassVar[str] = "command"
     text: str
 
@@ -76,14 +76,14 @@ class Flame:
     """This maps the category of a box to its colour."""
 
 
-Part = Table | Picture | Paragraph | Command | Bullets | Flame
+ReportPart = Table | Picture | Paragraph | CommandLine | Bullets | Flame
 
 
 @dataclass
 class Section:
     title: str
-    parts: list[Part] = field(default_factory=list)
-    gist: list[str] = field(default_factory=list)
+    parts: list[ReportPart] = field(default_factory=list)
+    summary: list[str] = field(default_factory=list)
     """These sentences open the section, and the terminal shows them too."""
 
 
@@ -91,7 +91,7 @@ def decimal(value: float | None, digits: int = 2) -> str:
     return "" if value is None or math.isnan(value) else f"{value:,.{digits}f}"
 
 
-def whole(value: float | None) -> str:
+def count_text(value: float | None) -> str:
     """Format a count. The median of counts may end in a half, which is kept."""
     return decimal(value, 1).removesuffix(".0")
 
@@ -103,11 +103,11 @@ def signed(value: float | None, digits: int = 2) -> str:
     return text if text.startswith("-") else f"+{text}"
 
 
-def both(first: str, second: str, between: str = " / ") -> str:
+def joined(first: str, second: str, between: str = " / ") -> str:
     """Join two fields, with a question mark for one that is empty. If both are empty, so is the result."""
     return f"{first or '?'}{between}{second or '?'}" if first or second else ""
 
 
 def span(low: float | None, high: float | None, digits: int = 2) -> str:
     """Format an interval, as in "1.20 to 1.35"."""
-    return both(decimal(low, digits), decimal(high, digits), " to ")
+    return joined(decimal(low, digits), decimal(high, digits), " to ")

@@ -20,16 +20,21 @@ def explain(run: Run, number: int, figure: Path | None) -> str:
         raise UserError(f"the run has the trials 0 to {len(run.plan.trials) - 1}, in the column `trial` of trials.csv.")
     if run.files.pruned.exists():
         raise UserError(f"retention has removed the captures of {run.directory}.")
-    recorded = [(part, trial) for part in run.slices() for found, trial in part.proven_trials() if found == number]
+    recorded = [
+        (stored_slice, trial)
+        for stored_slice in run.slices()
+        for found, trial in stored_slice.proven_trials()
+        if found == number
+    ]
     if not recorded:
         raise UserError(f"trial {number} was not run.")
-    part, trial = recorded[-1]
+    stored_slice, trial = recorded[-1]
     if isinstance(trial, Skipped):
         raise UserError(f"trial {number} was not started: {as_text(trial.skipped)}")
-    if not run.is_captured(part):
+    if not run.is_captured(stored_slice):
         raise UserError("the run has no capture. Measure with capture=true.")
     cell = run.cell_of(number)
-    if not (handshakes := handshakes_of(run, part.planned.id).get(trial.port)):
+    if not (handshakes := handshakes_of(run, stored_slice.planned.id).get(trial.port)):
         raise UserError(f"the capture has no ClientHello of trial {number}. Its reason is in trials.csv.")
     handshake = handshakes[0]
     lines = [

@@ -92,7 +92,7 @@ def _tables(folder: Path, page: str) -> Iterator[Path]:
             [html.unescape(value) for value in re.findall(r"<t[hd]\b[^>]*>([^<]*)<", row)]
             for row in re.findall(r"<tr>(.*?)</tr>", body)
         )
-        table = Table(html.unescape(caption), header, rows, labels=body.count('<th class="words">'))
+        table = Table(html.unescape(caption), header, rows, text_columns=body.count('<th class="words">'))
         markdown, tex_caption = table.markdown(), latex.escaped(table.caption)
         for path, text in texts.items():
             table.name = path.stem

@@ -16,7 +16,7 @@ from ..stats.results import Results
 from ..stats.writing import write_tables
 from . import acceptance, figures, recognition
 from .document import Flame, Picture, Section, Table
-from .sections import build_sections, findings, section_names, steps
+from .sections import added_round_trips, build_sections, findings, section_names
 
 _TERMINAL_ROWS = 100
 _TERMINAL_REMARKS = 20
@@ -35,7 +35,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         draft = RunDirectory(directory)
         write_tables(results, draft)
         problems, warnings = acceptance.problems(results), acceptance.warnings(results)
-        headlines = findings.headlines(results, steps.headlines(results))
+        headlines = findings.headlines(results, added_round_trips.headlines(results))
         with figures.style():
             sections = [section for name in section_names(run) for section in build_sections(name, results)]
             images = write_parts(draft, sections)
@@ -47,7 +47,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
     table = _shortened(findings.table(results).text().splitlines(), _TERMINAL_ROWS)
     if footnote := findings.footnote(map(results.headline, run.cells)):
         table.append(footnote)
-    gists = [line for section in sections for line in section.gist]
+    gists = [line for section in sections for line in section.summary]
     paragraphs = [
         table,
         [as_text(line) for line in (*headlines, *gists)],

@@ -11,7 +11,7 @@ from ..model.axes import AXES, IMPL, LIBOQS, LINK, PAIR
 from ..model.errors import UserError, suggestion
 from ..model.records import BUILTIN, Cell
 
-Wanted = Mapping[str, str]
+ReferenceValues = Mapping[str, str]
 """The value that the user typed for each axis of the reference. An empty mapping asks for no reference."""
 
 
@@ -22,7 +22,7 @@ def metric(text: str) -> str:
         raise UserError(f"--metric: {error}") from None
 
 
-def reference(text: str, also: Sequence[str] = ()) -> Wanted:
+def reference(text: str, also: Sequence[str] = ()) -> ReferenceValues:
     """Parse the value of --reference. `also` has further names that are accepted beside those of the axes."""
     if values.letters(text) == "none":
         return {}
@@ -59,7 +59,7 @@ def has(run: Run, cell: Cell, axis: str, text: str) -> bool:
     return values.letters(text) in map(values.letters, spellings)
 
 
-def counterpart(cell: Cell, candidates: Sequence[Cell], free: Wanted) -> Cell | None:
+def counterpart(cell: Cell, candidates: Sequence[Cell], free: ReferenceValues) -> Cell | None:
     """Return the candidate that differs from the cell only in the `free` axes and in what follows from them."""
 
     def differs(other: Cell, axis: str) -> bool:
@@ -87,11 +87,11 @@ def counterpart(cell: Cell, candidates: Sequence[Cell], free: Wanted) -> Cell | 
     return min(ranks, key=ranks.__getitem__, default=None)
 
 
-def matching(run: Run, wanted: Wanted) -> list[Cell]:
+def matching(run: Run, wanted: ReferenceValues) -> list[Cell]:
     return [cell for cell in run.cells if all(has(run, cell, axis, text) for axis, text in wanted.items())]
 
 
-def applied(run: Run, wanted: Wanted | None, name: str | None) -> Run:
+def with_choices(run: Run, wanted: ReferenceValues | None, name: str | None) -> Run:
     """Return the run with this reference and the metric of this name. None leaves either as the run has it."""
     cells = run.cells
     if wanted is not None:
@@ -108,7 +108,7 @@ def applied(run: Run, wanted: Wanted | None, name: str | None) -> Run:
     return chosen
 
 
-def require_some(runs: Sequence[Run], wanted: Wanted | None) -> None:
+def require_match(runs: Sequence[Run], wanted: ReferenceValues | None) -> None:
     if wanted and not any(matching(run, wanted) for run in runs):
         named = ",".join(f"{axis}:{text}" for axis, text in wanted.items())
         raise UserError(f"--reference: no cell has {named}. Name values that were measured, or give none.")

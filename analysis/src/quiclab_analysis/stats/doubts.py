@@ -47,7 +47,7 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     starved = starved_sides(results, cell)
     for side in starved:
         yield f"Other work took the CPUs, so the {side} waited for one for over {STARVED_SHARE:.0%} of its working time"
-    for why in results.words(cell, "why_no_server_cpu").unique():
+    for why in results.texts(cell, "why_no_server_cpu").unique():
         yield f"The service's CPU time is left empty, because {why}"
     if (doubt := scenario.window_doubt(cell, median_of)) or (not starved and (doubt := server.window_doubt(median_of))):
         yield doubt
@@ -72,13 +72,13 @@ def starved_sides(results: Results, cell: Cell) -> list[str]:
 
 
 def _doubts_about_load(results: Results, cell: Cell) -> Iterator[str]:
-    if len(causes := results.words(cell, "error_causes")):
+    if len(causes := results.texts(cell, "error_causes")):
         yield f"Some requests failed, and the latencies count them as the slowest (in one trial {causes.iloc[0]})"
     if (results.values(cell, "error_percent") > MOST_ERROR_PERCENT).any():
         yield f"Capacity and CPU time per request are left empty, because over {MOST_ERROR_PERCENT}% of requests failed"
-    if (results.words(cell, "limited_by") == ONE_WORKER).any():
+    if (results.texts(cell, "limited_by") == ONE_WORKER).any():
         yield "One of the server's workers was busy while others were not, so the rate is not the server's capacity"
-    if (results.words(cell, "limited_by") == CLIENT).any():
+    if (results.texts(cell, "limited_by") == CLIENT).any():
         yield "The client limited the rate, so the rate is not the server's capacity"
     if results.values(cell, "unsent").any():
         yield "Some requests were still waiting for a connection at the end, so the latencies are lower bounds"
@@ -110,7 +110,7 @@ def _doubts_about_axes(results: Results, cell: Cell) -> Iterator[str]:
     variant = cell.axes.get("variant")
     own = [build for name, build in run.builds.items() if name.endswith(f"@{variant}")]
     # A night measures the pinned packages twice on purpose.
-    if own and run.moved(cell) and not any(build.tree or build.broken for build in own):
+    if own and run.replaced_sources(cell) and not any(build.tree or build.broken for build in own):
         yield "The variant replaces no component that this run uses"
     if (reference := run.reference(cell)) and results.count(cell, "ok"):
         one_sided = _patches(run, cell) ^ _patches(run, reference)

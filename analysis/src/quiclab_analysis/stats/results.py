@@ -91,9 +91,9 @@ class Results:
 
     def observed(self, cell: Cell, column: str) -> bool:
         """Return whether any `ok` trial of the cell has a value in this column."""
-        return not self.words(cell, column).empty
+        return not self.texts(cell, column).empty
 
-    def words(self, cell: Cell, column: str) -> pd.Series:
+    def texts(self, cell: Cell, column: str) -> pd.Series:
         """Return the texts that the cell's `ok` trials have in this column."""
         return self.ok[column].iloc[self._positions.get(cell.id, [])].dropna()
 
@@ -101,13 +101,13 @@ class Results:
         """Return how many trials failed. Such a trial counts as worse than any that finished."""
         return self.count(cell, "failed")
 
-    def broken(self, cell: Cell) -> pd.Series:
+    def unexplained_failures(self, cell: Cell) -> pd.Series:
         """Return the reasons of the failed trials that the link's loss does not explain."""
         return beyond_loss(self.not_ok(cell, "failed"), self.run.is_lossy(cell))
 
-    def lost(self, cell: Cell) -> int:
+    def failures_from_loss(self, cell: Cell) -> int:
         """Return how many of the failed trials the link's loss explains."""
-        return self.unfinished(cell) - len(self.broken(cell))
+        return self.unfinished(cell) - len(self.unexplained_failures(cell))
 
     @property
     def has_unfinished(self) -> bool:

@@ -13,9 +13,9 @@ def text(title: str, sections: Sequence[Section]) -> str:
 def _blocks(section: Section) -> Iterator[str]:
     """Commands appear only on the HTML page, since a printed column is too narrow for an unbreakable line."""
     # Figures and tables float away, and would leave a heading with nothing under it.
-    if section.gist or any(isinstance(part, Paragraph | Bullets) for part in section.parts):
+    if section.summary or any(isinstance(part, Paragraph | Bullets) for part in section.parts):
         yield latex.heading(section.title)
-    yield from map(latex.prose, section.gist)
+    yield from map(latex.prose, section.summary)
     for part in section.parts:
         if isinstance(part, Paragraph):
             yield latex.prose(part.text)

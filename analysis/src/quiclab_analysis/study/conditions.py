@@ -62,7 +62,7 @@ def _conditions(results: Results) -> Iterator[str]:
     if settings := _settings(run):
         yield f"In every cell: {', '.join(settings)}."
     yield from _software(run)
-    if repeated := provenance.repetition(run):
+    if repeated := provenance.differences_from_original(run):
         yield f"{repeated.heading}. {' '.join(repeated.lines)}"
 
 

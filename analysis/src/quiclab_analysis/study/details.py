@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..report.document import Flame, Paragraph, Part, Picture, Section, Table, decimal
-from ..report.sections import build_sections, cpu, section_names, steps
+from ..report.document import Flame, Paragraph, Picture, ReportPart, Section, Table, decimal
+from ..report.sections import added_round_trips, build_sections, cpu, section_names
 from .stored_results import TabledProfiles
 from .study import Member
 
@@ -17,7 +17,7 @@ _LEFT_OUT = ("Beside the paper", "The paper's findings", "Flame graphs")
 def sections(member: Member, prefix: str) -> Iterator[Section]:
     """Yield the run's sections. `prefix` keeps the files of its tables and figures apart from those of other runs."""
     results = member.own
-    if lines := steps.headlines(results):
+    if lines := added_round_trips.headlines(results):
         yield Section(f"{member.label}: Round trips", [], lines)
     has_failures = len(results.ok) < len(results.trials) or len(results.attempts) > 0
     kept = (*_KEPT, "failures") if has_failures else _KEPT
@@ -26,25 +26,25 @@ def sections(member: Member, prefix: str) -> Iterator[Section]:
             parts = [part for part in section.parts if _is_kept(part, with_figures=name in _WITH_FIGURES)]
             if name == "cpu" and isinstance(results.profiles, TabledProfiles):
                 parts = _from_the_table(parts, results.profiles)
-            if section.title not in _LEFT_OUT and (parts or section.gist):
+            if section.title not in _LEFT_OUT and (parts or section.summary):
                 named = [_named(part, member, prefix) for part in parts]
-                yield Section(f"{member.label}: {section.title}", named, section.gist)
+                yield Section(f"{member.label}: {section.title}", named, section.summary)
 
 
-def _is_kept(part: Part, with_figures: bool) -> bool:
+def _is_kept(part: ReportPart, with_figures: bool) -> bool:
     if isinstance(part, Picture | Flame):
         return with_figures
     return not isinstance(part, Table) or bool(part.rows)
 
 
-def _named(part: Part, member: Member, prefix: str) -> Part:
+def _named(part: ReportPart, member: Member, prefix: str) -> ReportPart:
     """A table or a figure floats away from its heading in LaTeX, so its caption names the run."""
     if isinstance(part, Picture | Table):
         return replace(part, name=f"{prefix}{part.name}", caption=f"{member.label}: {part.caption}")
     return part
 
 
-def _from_the_table(parts: list[Part], profiles: TabledProfiles) -> list[Part]:
+def _from_the_table(parts: list[ReportPart], profiles: TabledProfiles) -> list[ReportPart]:
     """Replace the table of costs, most of whose columns only the raw profiles have."""
     run = profiles.run
     rows = []
@@ -52,6 +52,6 @@ def _from_the_table(parts: list[Part], profiles: TabledProfiles) -> list[Part]:
         for side, profile in sides.items():
             rows.append([run.title(cell), side, cpu.cost_text(run, profile), decimal(profile.samples, 0)])
     header = ["Cell", "Side", f"Per {run.scenario.cost_unit.name}", "Samples"]
-    costs = Table("The cost under perf.", header, rows, name="cpu_cost", labels=2)
+    costs = Table("The cost under perf.", header, rows, name="cpu_cost", text_columns=2)
     kept = [costs if isinstance(part, Table) and part.name == costs.name else part for part in parts]
     return [*kept, Paragraph("These figures are from profile.csv, which does not have the libraries' shares.")]

@@ -10,7 +10,7 @@ from ..evidence.text import counted
 from ..model.metrics import Metric
 from ..regression import differences
 from ..report import figures, headline
-from ..report.document import Bullets, Command, Paragraph, Picture, Section, Table, decimal
+from ..report.document import Bullets, CommandLine, Paragraph, Picture, Section, Table, decimal
 from ..report.headline.rows import subject
 from ..report.sections import fields, findings, method, over_axis, plots, provenance
 from . import conditions, details
@@ -51,7 +51,7 @@ class Group:
         other = entry.reference
         if other is None or other is entry:
             return ""
-        return self.name(other) if entry.is_unpaired else self._names.against(entry.cell, other.cell)
+        return self.name(other) if entry.is_unpaired else self._names.reference_name(entry.cell, other.cell)
 
     def _against_in_table(self, entry: StudyCell) -> str:
         """A table marks an unpaired reference here, while a sentence says "unpaired" beside its interval."""
@@ -60,10 +60,12 @@ class Group:
     def sentences(self) -> list[str]:
         return headline.of_table(list(map(self._row, self.entries)), _RATIO)
 
-    def _row(self, entry: StudyCell) -> headline.Row:
-        credit = self._names.credit(entry.cell, entry.reference.cell if entry.reference else None)
+    def _row(self, entry: StudyCell) -> headline.HeadlineRow:
+        credit = self._names.liboqs_clause(entry.cell, entry.reference.cell if entry.reference else None)
         contrast = entry.contrast(self.metric.name)
-        return headline.Row(entry.member.results, entry.cell, self.name(entry), credit, contrast, self._against(entry))
+        return headline.HeadlineRow(
+            entry.member.results, entry.cell, self.name(entry), credit, contrast, self._against(entry)
+        )
 
     def table(self) -> Table:
         rows = [
@@ -78,7 +80,7 @@ class Group:
         header = ["Run", "Cell", "Against", "ok", self.metric.heading, "95% interval", "Ratio", "95% interval"]
         note = findings.footnote(entry.headline for entry in self.entries)
         caption = f"The {subject(self.metric)} of each cell, and its ratio to the reference. {note}".strip()
-        return Table(caption, header, rows, name=f"{self.prefix}results", labels=3)
+        return Table(caption, header, rows, name=f"{self.prefix}results", text_columns=3)
 
     def tails(self) -> Iterator[Table]:
         """Yield the table of tails, if any cell has the trials for one."""
@@ -99,7 +101,7 @@ class Group:
             f"The tail of {metric.axis_label}. A field is empty, or an interval ends in ?, if the value takes more "
             "trials to estimate or lies among the trials that did not finish."
         )
-        yield Table(caption, header, rows, name=f"{self.prefix}tails", labels=2)
+        yield Table(caption, header, rows, name=f"{self.prefix}tails", text_columns=2)
 
     def pictures(self) -> Iterator[Picture]:
         drawn = [entry for entry in self.entries if entry.headline["n"]]
@@ -117,7 +119,7 @@ class Group:
         for entry in entries:
             name = self.name(entry)
             colours[name] = self._colours[entry]
-            values = plots.bounded(entry.member.results, entry.cell, metric.column)
+            values = plots.sample_with_deadlines(entry.member.results, entry.cell, metric.column)
             samples.append(pd.DataFrame({"panel": "", "row": name, "value": values}))
             if entry.reference is not entry and "ratio" in entry.headline:
                 ratio = _point(entry, "ratio", "ratio_ci", "value")
@@ -197,7 +199,7 @@ def _runs_table(study: Study) -> Table:
         finished = f"{len(results.ok)}/{len(member.run.plan.trials)}"
         rows.append([member.label, str(member.given), manifest.created, fault, finished])
     caption = f"{counted(len(rows), 'run')}, by name and id."
-    return Table(caption, ["Run", "Directory", "Began (UTC)", "Fault", "ok"], rows, name="runs", labels=4)
+    return Table(caption, ["Run", "Directory", "Began (UTC)", "Fault", "ok"], rows, name="runs", text_columns=4)
 
 
 def sections(study: Study, found: Sequence[Group]) -> Iterator[Section]:
@@ -209,5 +211,7 @@ def sections(study: Study, found: Sequence[Group]) -> Iterator[Section]:
     for number, member in enumerate(study.members, 1):
         yield from details.sections(member, f"run{number}_")
     yield Section("Runs", [_runs_table(study)])
-    commands = [Command(f"{provenance.repeating_command(member.run)}  # {member.label}") for member in study.members]
+    commands = [
+        CommandLine(f"{provenance.repeating_command(member.run)}  # {member.label}") for member in study.members
+    ]
     yield Section("Method", [*map(Paragraph, methods(study)), *commands])

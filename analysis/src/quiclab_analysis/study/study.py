@@ -17,7 +17,7 @@ from ..model.metrics import COUNTED, METRICS, Metric
 from ..model.records import Cell
 from ..model.store import RunDirectory
 from ..stats import choices
-from ..stats.choices import Wanted
+from ..stats.choices import ReferenceValues
 from ..stats.contrast import UNPAIRED, Contrast, as_shown
 from ..stats.results import Results
 from .stored_results import StoredResults
@@ -101,7 +101,7 @@ class StudyCell:
 
 
 class Study:
-    def __init__(self, directories: Sequence[Path], wanted: Wanted | None, column: str | None) -> None:
+    def __init__(self, directories: Sequence[Path], wanted: ReferenceValues | None, column: str | None) -> None:
         places = []
         for given in directories:
             places += [(given, files.path) for files in RunDirectory(given).runs() or [RunDirectory(given)]]
@@ -110,10 +110,10 @@ class Study:
             if count > 1:
                 raise UserError(f"the run {as_text(name)} with the id {as_text(run_id)} is given {count} times.")
         axes = wanted and {axis: text for axis, text in wanted.items() if axis != RUN}
-        choices.require_some(runs, axes)
+        choices.require_match(runs, axes)
         self.members = []
         for run, (given, _) in zip(runs, places, strict=True):
-            chosen = choices.applied(run, None if wanted is None else {}, column)
+            chosen = choices.with_choices(run, None if wanted is None else {}, column)
             own = StoredResults.load(run)
             self.members.append(Member(own if wanted is None and not column else own.about(chosen), own, given))
         values = (member.results.ok[member.run.measure.metric.column] for member in self.members)
@@ -131,7 +131,7 @@ class Study:
             if entry.cell.reference is not None:
                 entry.reference = self._entry[entry.member.run.cells[entry.cell.reference]]
 
-    def _choose_references(self, name: str | None, axes: Wanted) -> None:
+    def _choose_references(self, name: str | None, axes: ReferenceValues) -> None:
         """A reference in a cell's own run comes first, because it is paired."""
         offering = [member for member in self.members if name is None or name in member.names]
         if name is not None and len({member.given for member in offering}) != 1:

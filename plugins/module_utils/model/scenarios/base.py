@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Optional
 
 from .. import metric_names
 from ..axes import AXES, KEM, SIG, SIZE
@@ -43,6 +43,8 @@ class Scenario:
     """The switches that cannot be turned on, each with the reason."""
     exclusive_metrics: ClassVar[Mapping[str, str]] = {}
     """The metrics that no other scenario has, each with what to tell a user who asks another scenario for it."""
+    why_uncountable: ClassVar[Optional[str]] = None
+    """The reason why the instructions of the scenario's trials cannot be counted."""
 
     def defaults(self) -> dict[str, Value]:
         """Return the default of every axis."""

@@ -37,6 +37,7 @@ class Load(Scenario):
     command = "load"
     own_axes = {WORKLOAD.name: HANDSHAKES, CONNECTIONS.name: 64, STREAMS.name: 1, ARRIVAL.name: CLOSED, WORKERS.name: 1}
     implied_axes = (DURATION.name,)
+    why_uncountable = "a duration has more than one exchange"
     unknown_page_bytes = 32 << 10
     refused_switches = dict.fromkeys(
         ["capture", "qlog"], "a load has too many packets. For a handshake's, use run_pq.yml"

@@ -13,6 +13,8 @@ from .handshake import Handshake
 class Serial(Handshake):
     """These are the cells of `measure: handshake` that have a duration, so one plan can have both scenarios."""
 
+    why_uncountable = "a duration has more than one exchange"
+
     def takes(self, cell: Values) -> bool:
         return DURATION.of(cell) != DEFAULT
 

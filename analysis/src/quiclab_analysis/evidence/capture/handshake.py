@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from . import steps
 from .connections import Connection
 from .phases import phases
-from .steps import Step
-from .timeline import USUAL, Bursts, Timeline
+from .steps import TimedPacket
+from .timeline import DIRECT_LINK, LinkTiming, Timeline
 from .tshark import Packet
 
 _TLS_1_3 = 0x0304
 
 
 @dataclass(slots=True)
-class Handshake:
+class CapturedHandshake:
     protocol: str
     client_address: str
     client_port: int
@@ -59,14 +59,14 @@ class Handshake:
     finished_at: float | None = None
     certificates: tuple[int, ...] = ()
     """The length of each certificate that the server sent."""
-    steps: Sequence[Step] = ()
+    steps: Sequence[TimedPacket] = ()
 
 
-def observe(connection: Connection, bursts: Bursts = USUAL) -> Handshake:
+def observe(connection: Connection, bursts: LinkTiming = DIRECT_LINK) -> CapturedHandshake:
     packets = connection.packets
     first, last = packets[0], packets[-1]
     client, server = first.source, first.destination
-    seen = Handshake("quic" if first.is_udp else "tls", *client, *server)
+    seen = CapturedHandshake("quic" if first.is_udp else "tls", *client, *server)
     seen.client_packets_total, seen.server_packets_total = (connection.sent.get(end, 0) for end in (client, server))
     if client in connection.syn_ns and server in connection.syn_ns:
         seen.tcp_handshake_ms = _ms(connection.syn_ns[server] - connection.syn_ns[client])
@@ -119,7 +119,7 @@ def _is_resumed(hello: Packet, answers: list[Packet]) -> bool | None:
     return _happened(any(packet.resumes for packet in answers), any(packet.hello_done for packet in answers))
 
 
-def _took_early_data(seen: Handshake, asked: list[Packet], answers: list[Packet]) -> bool | None:
+def _took_early_data(seen: CapturedHandshake, asked: list[Packet], answers: list[Packet]) -> bool | None:
     if not seen.resumed or seen.hello_retry or not any(packet.early_data for packet in asked):
         return False
     # The server's answer to the offer is encrypted.
@@ -134,7 +134,7 @@ def _ms(nanoseconds: float) -> float:
     return nanoseconds / 1e6
 
 
-def _explain(seen: Handshake, timeline: Timeline, bursts: Bursts) -> None:
+def _explain(seen: CapturedHandshake, timeline: Timeline, bursts: LinkTiming) -> None:
     waits, stall = timeline.window_pauses(), None
     if seen.protocol == "quic":
         stall = None if seen.retry else timeline.stall()

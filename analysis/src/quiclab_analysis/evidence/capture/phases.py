@@ -3,14 +3,14 @@
 from itertools import pairwise
 from typing import Any
 
-from .timeline import PAUSE_NS, Bursts, Timeline
+from .timeline import PAUSE_NS, LinkTiming, Timeline
 
 PHASES = SERVER, CLIENT, SENDING, WAITING = ("server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms")
 # These sizes cover Ethernet, IPv4, and UDP or TCP with timestamps.
 _UDP_HEADERS, _TCP_HEADERS = 42, 66
 
 
-def phases(timeline: Timeline, waits: set[int], link: Bursts) -> dict[str, float]:
+def phases(timeline: Timeline, waits: set[int], link: LinkTiming) -> dict[str, float]:
     """Return each phase in nanoseconds. `waits` has the packets for which the server had to wait for the client."""
     if link.rtt_ms is not None:
         return _emulated(timeline, waits, link.rtt_ms * 1e6, link.rate_bps)

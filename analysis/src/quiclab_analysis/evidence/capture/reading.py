@@ -9,15 +9,17 @@ from pathlib import Path
 
 from . import copies, tshark
 from .connections import MOST_IN_HANDSHAKE, Connection, Connections
-from .handshake import Handshake, observe
-from .timeline import USUAL, Bursts
+from .handshake import CapturedHandshake, observe
+from .timeline import DIRECT_LINK, LinkTiming
 from .tshark import Address, Packet
 
-Found = tuple[list[Handshake], tshark.UnreadableError | None]
+Found = tuple[list[CapturedHandshake], tshark.UnreadableError | None]
 """This pair has the handshakes, and the error if the file broke off after them."""
 
 
-def handshakes(capture: Path, keylog: Path | None, quic_ports: range | None = None, bursts: Bursts = USUAL) -> Found:
+def handshakes(
+    capture: Path, keylog: Path | None, quic_ports: range | None = None, bursts: LinkTiming = DIRECT_LINK
+) -> Found:
     openings: list[Packet] = []
     connections, damage = _read(_noting_openings(tshark.read(capture, keylog, quic_ports), openings))
     if not damage:

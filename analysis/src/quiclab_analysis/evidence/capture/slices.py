@@ -10,8 +10,8 @@ from ...model.store import StoredSlice
 from ...model.trials import Trial
 from ..run import Run
 from . import reading, tshark
-from .handshake import Handshake
-from .timeline import Bursts
+from .handshake import CapturedHandshake
+from .timeline import LinkTiming
 
 # A trial with a `duration` has only this many of its first handshakes captured.
 CAPTURED_HANDSHAKES = 100
@@ -21,7 +21,7 @@ _HANDSHAKE_SECRET = re.compile(rb"(CLIENT|SERVER)_HANDSHAKE_TRAFFIC_SECRET \w+ (
 
 @dataclass
 class SliceCapture:
-    connections: dict[int, list[Handshake]] = field(default_factory=dict)
+    connections: dict[int, list[CapturedHandshake]] = field(default_factory=dict)
     """The handshakes are listed by the trial's port, which is the server's, or the client's against a service."""
     defect: str | None = None
     """The reason why packets may be missing."""
@@ -33,15 +33,15 @@ class SliceCapture:
     """For a trial's port, this has the side whose packets did not fit the MTU."""
 
 
-def key_log_fault(run: Run, part: StoredSlice) -> str | None:
+def key_log_fault(run: Run, stored_slice: StoredSlice) -> str | None:
     """Return what the key log lacks, if anything. A handshake without its secrets would be counted differently."""
-    path, expected, counts = part.client.key_log, 0, part.client.capture_counts.read_if_whole()
+    path, expected, counts = stored_slice.client.key_log, 0, stored_slice.client.capture_counts.read_if_whole()
     secrets = limits.KEY_LOG.read(path) if path.exists() else b""
     if counts and counts.secrets is not None:
         found, expected = secrets.count(b"\n"), counts.secrets
     else:
         found = len(_HANDSHAKE_SECRET.findall(secrets))
-        for number, trial in part.proven_trials():
+        for number, trial in stored_slice.proven_trials():
             # The client of a user's stack may not write a key log at all.
             built_in = not run.stacks[run.cell_of(number).client].recipe
             if built_in and isinstance(trial, Trial) and trial.client.exit_code == 0:
@@ -51,16 +51,16 @@ def key_log_fault(run: Run, part: StoredSlice) -> str | None:
     return f"{path.name} has {found} of {expected} secrets" if path.is_file() else f"{path.name} is missing"
 
 
-def dissect(run: Run, part: StoredSlice, bursts: Bursts) -> SliceCapture:
-    path, keylog = part.client.capture, part.client.key_log
-    ports = [trial.port for _, trial in part.proven_trials() if isinstance(trial, Trial)]
+def dissect(run: Run, stored_slice: StoredSlice, bursts: LinkTiming) -> SliceCapture:
+    path, keylog = stored_slice.client.capture, stored_slice.client.key_log
+    ports = [trial.port for _, trial in stored_slice.proven_trials() if isinstance(trial, Trial)]
     if not ports:
         return SliceCapture()
     if not path.is_file():
         return SliceCapture(lacks=f"the slice has no {path.name}")
-    if fault := key_log_fault(run, part):
+    if fault := key_log_fault(run, stored_slice):
         return SliceCapture(lacks=f"the slice's {fault}")
-    counts = part.client.capture_counts.read_if_whole()
+    counts = stored_slice.client.capture_counts.read_if_whole()
     capture = SliceCapture(cut_off=not counts)
     if counts and counts.dropped:
         capture.defect = f"tcpdump dropped {counts.dropped} packets of the slice"
@@ -72,7 +72,7 @@ def dissect(run: Run, part: StoredSlice, bursts: Bursts) -> SliceCapture:
         port = handshake.server_port if handshake.server_port in quic_ports else handshake.client_port
         capture.connections.setdefault(port, []).append(handshake)
     if not damage:
-        may_refuse = _may_refuse_packets(run, part) and not capture.defect
+        may_refuse = _may_refuse_packets(run, stored_slice) and not capture.defect
         for source, destination in _oversized_senders(path, ports, capture, may_refuse):
             side, port = ("server", source) if source in ports else ("client", destination)
             capture.oversized.setdefault(port, side)
@@ -92,7 +92,7 @@ def _oversized_senders(path: Path, ports: list[int], capture: SliceCapture, may_
     return senders
 
 
-def _may_refuse_packets(run: Run, part: StoredSlice) -> bool:
+def _may_refuse_packets(run: Run, stored_slice: StoredSlice) -> bool:
     """Return whether a program may exceed a small MTU. The kernel refuses those packets, which skips numbers."""
-    cells = [cell for cell in run.cells if cell.block == part.planned.block]
+    cells = [cell for cell in run.cells if cell.block == stored_slice.planned.block]
     return any(run.plan.needs_capture(cell) and cell[MTU] < MTU.default and not run.is_lossy(cell) for cell in cells)

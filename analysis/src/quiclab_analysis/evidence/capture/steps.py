@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .phases import follows_work
-from .timeline import Bursts, Timeline
+from .timeline import LinkTiming, Timeline
 from .tshark import Packet
 
 _CONTENTS = {
@@ -18,7 +18,7 @@ _CONTENTS = {
 _LOSS = "a timeout or an acknowledgement after a loss"
 
 
-class Step(NamedTuple):
+class TimedPacket(NamedTuple):
     time_ms: float
     """The time since the handshake's first packet."""
     by_client: bool
@@ -38,22 +38,22 @@ def _content(packet: Packet) -> str:
     return f"{content}, sent again" if packet.repeated else content
 
 
-def of_unfinished(packets: list[Packet]) -> list[Step]:
+def of_unfinished(packets: list[Packet]) -> list[TimedPacket]:
     return _steps(packets, [_LOSS if packet.repeated else "" for packet in packets])
 
 
-def of_finished(timeline: Timeline, waits: set[int], stall: int | None, link: Bursts) -> list[Step]:
+def of_finished(timeline: Timeline, waits: set[int], stall: int | None, link: LinkTiming) -> list[TimedPacket]:
     """Return the steps. `waits` has the packets for which the server had to wait for the client."""
     positions = range(1, len(timeline.packets))
     causes = [_cause(timeline, position, waits, stall, bool(link.rtt_ms)) for position in positions]
     return _steps(timeline.packets, ["", *causes])
 
 
-def _steps(packets: list[Packet], causes: list[str]) -> list[Step]:
+def _steps(packets: list[Packet], causes: list[str]) -> list[TimedPacket]:
     first, steps = packets[0], []
     for packet, cause in zip(packets, causes, strict=True):
         time_ms = (packet.time_ns - first.time_ns) / 1e6
-        steps.append(Step(time_ms, packet.source == first.source, packet.size, _content(packet), cause))
+        steps.append(TimedPacket(time_ms, packet.source == first.source, packet.size, _content(packet), cause))
     return steps
 
 

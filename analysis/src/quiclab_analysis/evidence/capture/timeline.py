@@ -15,7 +15,7 @@ PAUSE_NS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Bursts:
+class LinkTiming:
     """These properties of the link and the server decide how packets group into bursts."""
 
     pause_ms: float = 0
@@ -27,13 +27,13 @@ class Bursts:
     rate_bps: float = math.inf
 
 
-USUAL = Bursts()
+DIRECT_LINK = LinkTiming()
 
 
 class Timeline:
     """A timeline holds the packets of one handshake, and refers to them by their positions."""
 
-    def __init__(self, packets: list[Packet], bursts: Bursts) -> None:
+    def __init__(self, packets: list[Packet], bursts: LinkTiming) -> None:
         self.packets, self.pause_ns = packets, max(PAUSE_NS, bursts.pause_ms * 1e6)
         # With a larger window, the peer's flow control may still hold a flight back.
         self.window = min(bursts.window, _USUAL_WINDOW)

@@ -6,7 +6,7 @@ from typing import ClassVar
 from ...model.axes import CODE_POINT_KEYS, RETRY
 from ...model.records import Cell
 from ...model.trials import Trial
-from ..capture.handshake import Handshake
+from ..capture.handshake import CapturedHandshake
 from ..failures import QUOTE_LIMIT, TrialOutcome
 from ..run import Run
 from ..scenarios.base import MedianOf
@@ -56,15 +56,15 @@ class PeerAnalysis:
             if result.said(key) and key not in expected:
                 yield f"the {name} reports {key}, which was not asked for"
 
-    def client_wire_faults(self, trial: Trial, wire: Handshake, server: "PeerAnalysis") -> Iterator[str]:
+    def client_wire_faults(self, trial: Trial, wire: CapturedHandshake, server: "PeerAnalysis") -> Iterator[str]:
         """Yield what the capture fails to prove in place of this client."""
         return iter(())
 
-    def server_wire_faults(self, wire: Handshake) -> Iterator[str]:
+    def server_wire_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         """Yield what the capture fails to prove in place of this server, if the client proves nothing either."""
         return iter(())
 
-    def retry_faults(self, wire: Handshake) -> Iterator[str]:
+    def retry_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         if bool(wire.retry) != self.cell[RETRY]:
             yield "the capture shows a Retry that was not asked for" if wire.retry else "the capture shows no Retry"
 
@@ -78,7 +78,7 @@ class PeerAnalysis:
 
     # A trial's row in trials.csv.
 
-    def completed(self, trial: Trial, wires: Sequence[Handshake]) -> Trial:
+    def completed(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Trial:
         """Return the trial with whatever the capture tells in place of this client's result."""
         return trial
 

@@ -24,7 +24,7 @@ class EndpointAnalysis(PeerAnalysis):
         if not stack.liboqs:
             providers = {axis: provider for axis, provider in providers.items() if axis in CODE_POINT_KEYS}
         # A user's source tree of liboqs may be of any release.
-        if "liboqs" in run.moved(cell):
+        if "liboqs" in run.replaced_sources(cell):
             providers = {axis: provider for axis, provider in providers.items() if provider == BUILTIN}
         chosen = [axis for axis in CODE_POINT_KEYS if cell.chooses(axis)]
         expected: dict[str, object] = {

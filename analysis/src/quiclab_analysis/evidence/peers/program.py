@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...model.axes import CC, CHAIN, CLIENT, CODE_POINT_KEYS, RCVBUF, SERVER, SIZE
 from ...model.peers import Program
 from ...model.trials import Trial
-from ..capture.handshake import Handshake
+from ..capture.handshake import CapturedHandshake
 from ..text import Json
 from .base import NO_FINISHED, PeerAnalysis
 
@@ -31,14 +31,14 @@ class ProgramAnalysis(PeerAnalysis):
             expected[RCVBUF.name] = cell[RCVBUF]
         return expected
 
-    def client_wire_faults(self, trial: Trial, wire: Handshake, server: PeerAnalysis) -> Iterator[str]:
+    def client_wire_faults(self, trial: Trial, wire: CapturedHandshake, server: PeerAnalysis) -> Iterator[str]:
         if wire.finished_at is None:
             yield NO_FINISHED
             return
         yield from server.server_wire_faults(wire)
         yield from self.run.scenario_of(self.cell).file_timing_faults(_transfer_ms(trial, wire))
 
-    def server_wire_faults(self, wire: Handshake) -> Iterator[str]:
+    def server_wire_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         if None in (wire.group_id, wire.signature_id):
             yield "the capture does not show the group and the signature algorithm"
         if wire.alpn != self._stack.alpn and (wire.alpn or self._stack.is_quic):
@@ -51,7 +51,7 @@ class ProgramAnalysis(PeerAnalysis):
         if (made := self.run.certificate(self.cell)) and wire.certificates[0] != (size := made.certificate_bytes):
             yield f"the capture shows a certificate of {wire.certificates[0]} bytes, and that of the cell has {size}"
 
-    def completed(self, trial: Trial, wires: Sequence[Handshake]) -> Trial:
+    def completed(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Trial:
         if not wires:
             return trial
         wire, taken = wires[0], _transfer_ms(trial, wires[0])
@@ -67,7 +67,7 @@ class ProgramAnalysis(PeerAnalysis):
             yield "The server does not report its congestion control, so nothing confirms that it used the given cc"
 
 
-def _transfer_ms(trial: Trial, wire: Handshake) -> float | None:
+def _transfer_ms(trial: Trial, wire: CapturedHandshake) -> float | None:
     """Return the time from the client's Finished in the capture to the last write of its download."""
     last_byte_at = trial.client.number("last_byte_at")
     return (last_byte_at - wire.finished_at) * 1000 if last_byte_at and wire.finished_at else None

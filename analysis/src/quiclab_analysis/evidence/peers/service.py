@@ -12,7 +12,7 @@ from ...model.records import Cell
 from ...model.service import Location
 from ...model.trials import Side, Trial
 from ...model.values import DEFAULT
-from ..capture.handshake import Handshake
+from ..capture.handshake import CapturedHandshake
 from ..catalogue import name_of
 from ..failures import TrialOutcome, because, last_words
 from ..handshake_kind import SIZES_WITH_CERTIFICATE, chain_bytes
@@ -69,7 +69,7 @@ class ServiceAnalysis(PeerAnalysis):
         if len(signatures) > 1:
             yield f"the service changed during the trial, and signed in {len(signatures)} ways"
 
-    def retry_faults(self, wire: Handshake) -> Iterator[str]:
+    def retry_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         """A service decides for itself whether it sends a Retry."""
         return iter(())
 
@@ -162,10 +162,10 @@ class Observations:
         self._sizes: dict[object, Counter[int | None]] = defaultdict(Counter)
         if not any(cell[SERVICE] for cell in run.cells):
             return
-        for part in run.slices():
-            for number, trial in part.proven_trials():
+        for stored_slice in run.slices():
+            for number, trial in stored_slice.proven_trials():
                 if isinstance(trial, Trial) and run.cell_of(number)[SERVICE]:
-                    self._note(run.cell_of(number), part.pair, trial.client)
+                    self._note(run.cell_of(number), stored_slice.pair, trial.client)
 
     def _listener(self, cell: Cell, pair: str) -> object:
         location = _location(cell)

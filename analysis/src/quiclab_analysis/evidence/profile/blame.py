@@ -10,7 +10,7 @@ from typing import NamedTuple
 CallStack = tuple[str, ...]
 """The frames of a call stack begin with the outermost."""
 Costs = Mapping[CallStack, float]
-Belongs = Callable[[str], bool]
+Scope = Callable[[str], bool]
 """Such a function says whether a frame belongs to the code that is searched."""
 
 # A function with the first share of all growth is named alone, and one with the second is named among others.
@@ -49,7 +49,7 @@ def in_words(culprits: Sequence[Blame]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def blame(before: Costs, after: Costs, scopes: Iterable[Belongs]) -> list[Blame]:
+def blame(before: Costs, after: Costs, scopes: Iterable[Scope]) -> list[Blame]:
     """Return the one to three functions that account for the growth, or none if it is spread too thin.
 
     The functions come from the first scope that, with its callees, has grown by at least half as much as the whole.
@@ -64,7 +64,7 @@ def blame(before: Costs, after: Costs, scopes: Iterable[Belongs]) -> list[Blame]
     return []
 
 
-def _projected(costs: Costs, belongs: Belongs) -> dict[CallStack, float]:
+def _projected(costs: Costs, belongs: Scope) -> dict[CallStack, float]:
     """Keep only the scope's frames, so that each has the cost of the foreign code that it calls as its own."""
 
     @cache

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from ...model.records import Cell, Plan
 from ...model.stacks import Source
-from .blame import Belongs
+from .blame import Scope
 from .rules import Rules
 
 
@@ -14,7 +14,7 @@ def changed(before: Mapping[str, Source], after: Mapping[str, Source]) -> list[s
     return [name for name in names if before.get(name, {}).get("sha256") != after.get(name, {}).get("sha256")]
 
 
-def scopes(rules: Rules, plan: Plan, cell: Cell, side: str, components: Collection[str]) -> list[Belongs]:
+def scopes(rules: Rules, plan: Plan, cell: Cell, side: str, components: Collection[str]) -> list[Scope]:
     """Return where to look for a growth: in the changed components, else in the whole program, else anywhere.
 
     A component may make other code do more, and the compiler may have inlined its function into the endpoint's.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from .blame import Belongs, Blame, CallStack, blame
+from .blame import Blame, CallStack, Scope, blame
 from .flame import Box, Tree
 from .folded import read_stacks
 
@@ -40,7 +40,7 @@ class Growth:
         grown = (cost for cost in costs if cost.after > cost.before)
         return sorted(grown, key=lambda cost: cost.before - cost.after)
 
-    def culprits(self, scopes: Iterable[Belongs]) -> list[Blame]:
+    def culprits(self, scopes: Iterable[Scope]) -> list[Blame]:
         """Return the functions that account for the growth with their callees, from the first scope that has it."""
         before, after = map(_costs, self._recordings)
         return blame(before, after, scopes)

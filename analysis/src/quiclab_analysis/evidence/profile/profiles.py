@@ -98,8 +98,8 @@ class Profiles:
         self.to_repeat: list[int] = []
         """The ids of the cells whose profile is missing, or was invalidated by a fault of the testbed."""
         # A resumed run has a later slice for a profile that was cut off.
-        found = {cell: part for part in run.slices() for cell in part.planned.profiles}
-        planned = {cell for part in run.plan.slices for cell in part.profiles}
+        found = {cell: stored_slice for stored_slice in run.slices() for cell in stored_slice.planned.profiles}
+        planned = {cell for planned_slice in run.plan.slices for cell in planned_slice.profiles}
         for cell in (cell for cell in run.cells if cell.id in planned):
             missing = self._read(cell, found[cell.id]) if cell.id in found else _UNRECORDED
             if missing:
@@ -111,13 +111,13 @@ class Profiles:
                 else:
                     self.problems.append(f"{run.title(cell)}: there is no profile: {missing.why}")
 
-    def _read(self, cell: Cell, part: StoredSlice) -> _NoProfile | None:
+    def _read(self, cell: Cell, stored_slice: StoredSlice) -> _NoProfile | None:
         """Add the cell's profiles to `by_cell`, or return why it has none."""
-        files = {self.run.hosts[host].side: stored.profile(cell.id) for host, stored in part.hosts.items()}
+        files = {self.run.hosts[host].side: stored.profile(cell.id) for host, stored in stored_slice.hosts.items()}
         counts = {side: whole for side in files if (whole := files[side].counts.read_if_whole())}
         if len(counts) < len(files) or not (trials := files[CLIENT].read_trials()):
             return _UNRECORDED
-        conditions = conditions_of(self.run, part)
+        conditions = conditions_of(self.run, stored_slice)
         for trial in trials:
             status, reason, cause = classify_trial(self.run, cell, trial, conditions, None)
             if status is not Status.OK:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from . import completion, levels, ratios, tails
-from .rows import PLAIN, Row
+from .rows import PLAIN, HeadlineRow
 
-__all__ = ["Row", "of_table", "ratios"]
+__all__ = ["HeadlineRow", "of_table", "ratios"]
 
 
-def of_table(rows: Sequence[Row], form: str = PLAIN, others: Sequence[str] = ()) -> list[str]:
+def of_table(rows: Sequence[HeadlineRow], form: str = PLAIN, others: Sequence[str] = ()) -> list[str]:
     """Return the headline of cells that share one metric. Whatever a reader must know first comes first.
 
     `form` is the template of a ratio's sentence, with the fields of PLAIN and `metric`. `others` are findings that come

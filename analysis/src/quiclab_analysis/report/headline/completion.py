@@ -5,32 +5,32 @@ from collections.abc import Iterator, Sequence
 from ...evidence.text import counted, listed
 from ...model.confidence import trials_for_interval, trials_for_value
 from ...model.records import USUAL_MIN_OK
-from .rows import Remark, Row, subject
+from .rows import HeadlineRow, Remark, subject
 
 _MOST_NAMES = 24
 _MOST_UNSUPPORTED = 3
 
 
-def _ok(row: Row) -> int:
+def _ok(row: HeadlineRow) -> int:
     return row.results.count(row.cell, "ok")
 
 
-def _planned(row: Row) -> int:
+def _planned(row: HeadlineRow) -> int:
     return max(row.results.planned[row.cell.id], row.results.count(row.cell))
 
 
-def _is_unsupported(row: Row) -> bool:
+def _is_unsupported(row: HeadlineRow) -> bool:
     results, cell = row.results, row.cell
     return bool(cell.unsupported) or 0 < results.count(cell) == results.count(cell, "unsupported")
 
 
-def lacking(rows: Sequence[Row]) -> list[Row]:
+def lacking(rows: Sequence[HeadlineRow]) -> list[HeadlineRow]:
     """Return the cells that could run, and have no value or no ratio to their reference."""
     runnable = (row for row in rows if not _is_unsupported(row))
     return [row for row in runnable if row.value is None or (row.contrast and not row.is_compared)]
 
 
-def remarks(rows: Sequence[Row]) -> Iterator[Remark]:
+def remarks(rows: Sequence[HeadlineRow]) -> Iterator[Remark]:
     runnable = [row for row in rows if not _is_unsupported(row)]
     incomplete = sorted((row for row in runnable if _ok(row) < _planned(row)), key=lambda row: _ok(row) / _planned(row))
     if incomplete:
@@ -49,7 +49,7 @@ def remarks(rows: Sequence[Row]) -> Iterator[Remark]:
         yield Remark(f"Unsupported, and so not measured: {listed(names, _MOST_UNSUPPORTED)}.", leads=False)
 
 
-def _shortfall(row: Row) -> str:
+def _shortfall(row: HeadlineRow) -> str:
     notes = []
     if invalid := row.results.count(row.cell, "invalid"):
         notes.append(f"{invalid:,} invalid")
@@ -61,7 +61,7 @@ def _shortfall(row: Row) -> str:
     return f"{said} ({', '.join(notes)})" if notes else said
 
 
-def _too_few(rows: Sequence[Row]) -> Iterator[Remark]:
+def _too_few(rows: Sequence[HeadlineRow]) -> Iterator[Remark]:
     metric, most = rows[0].metric, max(len(row.sample.values) for row in rows)
     count = sum(row.is_compared for row in rows) or sum(row.value is not None for row in rows)
     if not metric.is_median and most < (needed := trials_for_interval(metric.percentile, count)):
@@ -69,7 +69,7 @@ def _too_few(rows: Sequence[Row]) -> Iterator[Remark]:
         yield Remark(f"{said} Both ends take reps={needed}.", leads=False)
 
 
-def why_no_value(rows: Sequence[Row]) -> str:
+def why_no_value(rows: Sequence[HeadlineRow]) -> str:
     """Return the headline of a table in which no cell has a value."""
     measured = [row for row in rows if _ok(row)]
     if not measured:

@@ -6,10 +6,10 @@ import numpy as np
 
 from ...model.confidence import confidence_of_each
 from ...stats.estimates import Estimate, median_estimate, percentile_estimate
-from .rows import MOST_SENTENCES, Row, amount, interval_words, subject
+from .rows import MOST_SENTENCES, HeadlineRow, amount, interval_words, subject
 
 
-def sentences(rows: Sequence[Row], is_complete: bool) -> list[str]:
+def sentences(rows: Sequence[HeadlineRow], is_complete: bool) -> list[str]:
     """Describe the values. No cell is called the highest or lowest unless the table `is_complete`."""
     if len(rows) <= MOST_SENTENCES:
         return [_sentence(row, len(rows)) for row in rows]
@@ -33,14 +33,14 @@ def sentences(rows: Sequence[Row], is_complete: bool) -> list[str]:
     ]
 
 
-def _estimate(row: Row, count: int) -> Estimate:
+def _estimate(row: HeadlineRow, count: int) -> Estimate:
     is_sequential, confidence = row.results.is_sequential, confidence_of_each(count)
     if row.metric.is_median:
         return median_estimate(row.sample.values, is_sequential, confidence)
     return percentile_estimate(row.sample.values, row.metric.percentile, is_sequential, confidence)
 
 
-def _sentence(row: Row, count: int) -> str:
+def _sentence(row: HeadlineRow, count: int) -> str:
     estimate = _estimate(row, count)
     if np.isnan(estimate.low):
         # The sentence claims no difference, so the cell's own interval may stand in for the simultaneous one.

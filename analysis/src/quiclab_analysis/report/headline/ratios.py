@@ -12,7 +12,7 @@ from ...stats.contrast import UNPAIRED, Contrast
 from ...stats.estimates import FEWEST_FOR_INTERVAL, Estimate, hull, percentile_estimate
 from ...stats.stalls import stalls
 from ..document import decimal
-from .rows import MOST_SENTENCES, Row, amount, interval_words, subject
+from .rows import MOST_SENTENCES, HeadlineRow, amount, interval_words, subject
 
 SAME_WITHIN = 0.03
 """A cell counts as the same as its reference if the ratio's interval includes 1 and stays this close to it."""
@@ -22,7 +22,7 @@ _WIDEST_USEFUL_INTERVAL = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Ratio:
-    row: Row
+    row: HeadlineRow
     contrast: Contrast
     value: float
     low: float
@@ -58,7 +58,7 @@ class Ratio:
         return decimal(number, digits)
 
 
-def together(rows: Sequence[Row]) -> list[Ratio]:
+def together(rows: Sequence[HeadlineRow]) -> list[Ratio]:
     """Return the ratio of each row that has one, with simultaneous intervals."""
     compared = [(row, row.contrast) for row in rows if row.contrast and row.is_compared]
     found = []
@@ -79,7 +79,7 @@ def _estimate(contrast: Contrast, confidence: float) -> Estimate:
     return ratio
 
 
-def sentences(rows: Sequence[Row], form: str, is_complete: bool) -> list[str]:
+def sentences(rows: Sequence[HeadlineRow], form: str, is_complete: bool) -> list[str]:
     """Describe the ratios. Unless the table `is_complete`, none is called the highest or lowest: one may be missing."""
     ratios = together(rows)
     if len(ratios) <= MOST_SENTENCES:

@@ -21,7 +21,7 @@ MOST_SENTENCES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class HeadlineRow:
     results: Results
     cell: Cell
     name: str

@@ -9,7 +9,7 @@ from ...model.confidence import TAILS_RISK, trials_for_interval
 from ...stats.estimates import percentiles
 from ...stats.stalls import Stalls, chance_of, least_chance_of, stalls
 from ..document import decimal
-from .rows import MOST_SENTENCES, Remark, Row, amount, interval_words, subject
+from .rows import MOST_SENTENCES, HeadlineRow, Remark, amount, interval_words, subject
 
 _TAILS = (99, 95, 90)
 # A tail is a finding of its own if its ratio lies this factor beyond both 1 and the median's ratio.
@@ -21,7 +21,7 @@ _LEADING_MS = 100
 
 
 class _Stalling(NamedTuple):
-    row: Row
+    row: HeadlineRow
     own: Stalls
     reference: Stalls | None = None
 
@@ -30,7 +30,7 @@ class _Stalling(NamedTuple):
         return [self.own, self.reference] if self.reference else [self.own]
 
 
-def remarks(rows: Sequence[Row]) -> Iterator[Remark]:
+def remarks(rows: Sequence[HeadlineRow]) -> Iterator[Remark]:
     stalling = [_Stalling(row, *sides) for row in rows if (sides := _stalls(row))]
     proven = _proven(stalling)
     tails = _tails([row for row in rows if row.is_compared and row not in proven])
@@ -51,11 +51,11 @@ def remarks(rows: Sequence[Row]) -> Iterator[Remark]:
         yield Remark(_summary(affected, any(found.reference for found in others)), any(map(_leads, others)))
 
 
-def _stalls(row: Row) -> list[Stalls]:
+def _stalls(row: HeadlineRow) -> list[Stalls]:
     return stalls(row.metric, *(row.contrast.sides if row.contrast and row.is_compared else [row.sample]))
 
 
-def _proven(stalling: Sequence[_Stalling]) -> dict[Row, _Stalling]:
+def _proven(stalling: Sequence[_Stalling]) -> dict[HeadlineRow, _Stalling]:
     """Return the cells that stall more or less often than their reference, the surest first.
 
     The risk of a false alarm is shared among the cells that have enough stalls to be tested (Tarone's method).
@@ -98,7 +98,7 @@ def _stall_sentence(found: _Stalling, is_proven: bool) -> str:
     return f"{said}. This run cannot tell the two shares apart."
 
 
-def _size(row: Row, found: Stalls) -> str:
+def _size(row: HeadlineRow, found: Stalls) -> str:
     if not found.count:
         return ""
     return f", at about {amount(found.slow, row.metric)} instead of {amount(found.usual, row.metric)}"
@@ -112,12 +112,12 @@ def _summary(affected: Sequence[_Stalling], are_compared: bool) -> str:
     return f"{said} That sets none of them apart from the cell that it is compared with." if are_compared else said
 
 
-def _tails(rows: Sequence[Row]) -> dict[Row, str]:
+def _tails(rows: Sequence[HeadlineRow]) -> dict[HeadlineRow, str]:
     found = {row: _tail_sentence(row, len(rows)) for row in rows if row.metric.is_median}
     return {row: text for row, text in found.items() if text}
 
 
-def _tail_sentence(row: Row, count: int) -> str | None:
+def _tail_sentence(row: HeadlineRow, count: int) -> str | None:
     """Return the furthest tail that differs where the median does not, or by clearly more."""
     contrast = row.contrast
     if not contrast or contrast.medians_disagree:

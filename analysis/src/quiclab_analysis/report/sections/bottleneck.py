@@ -10,7 +10,7 @@ from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.doubts import starved_sides, used_mtu
 from ...stats.results import Results
-from ..document import Part, Section, Table, both, decimal
+from ..document import ReportPart, Section, Table, decimal, joined
 from .fields import cell_and_stack
 from .plots import box_plots
 
@@ -31,15 +31,15 @@ def sections(results: Results) -> Iterator[Section]:
     if not results.measured_cells:
         return
     limits = Counter(bottleneck(results, cell) for cell in results.measured_cells)
-    gist = ", ".join(f"{_LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
-    parts: list[Part] = [_processors(results), _packets(results)]
+    summary = ", ".join(f"{_LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
+    parts: list[ReportPart] = [_processors(results), _packets(results)]
     if "mtu" in run.varied:
         parts += box_plots(results, "server_mean_packet_bytes", "The server's mean UDP payload", "B")
     if "rcvbuf" in run.varied:
         parts += box_plots(results, "client_acks_sent", "ACKs from the client")
     if "offload" in run.varied:
         parts += box_plots(results, "client_cpu_percent", "The client's CPU", "%")
-    yield Section("Load and bottleneck", parts, [f"The bottleneck: {gist}."])
+    yield Section("Load and bottleneck", parts, [f"The bottleneck: {summary}."])
 
 
 def bottleneck(results: Results, cell: Cell) -> str:
@@ -54,7 +54,7 @@ def bottleneck(results: Results, cell: Cell) -> str:
 
 
 def _medians(results: Results, cell: Cell, name: str) -> str:
-    return both(*(decimal(results.median(cell, f"{side}_{name}"), 0) for side in SIDES))
+    return joined(*(decimal(results.median(cell, f"{side}_{name}"), 0) for side in SIDES))
 
 
 def _totals(results: Results, cell: Cell, *names: str) -> str:
@@ -62,7 +62,7 @@ def _totals(results: Results, cell: Cell, *names: str) -> str:
     for side in SIDES:
         values = np.concatenate([results.values(cell, f"{side}_{name}") for name in names])
         totals.append(decimal(values.sum(), 0) if len(values) else "")
-    return both(*totals)
+    return joined(*totals)
 
 
 def _processors(results: Results) -> Table:
@@ -81,7 +81,7 @@ def _processors(results: Results) -> Table:
         ["Cell", "Stack", "Bottleneck", "CPU [%]", "CPU time [ms]", "Wait for a CPU [ms]", "Context switches"],
         rows,
         name="load",
-        labels=3,
+        text_columns=3,
     )
 
 
@@ -109,5 +109,5 @@ def _packets(results: Results) -> Table:
         [*labels, *header],
         rows,
         name="packets",
-        labels=len(labels),
+        text_columns=len(labels),
     )

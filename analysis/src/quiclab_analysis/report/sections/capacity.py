@@ -16,14 +16,14 @@ from ...model.records import Cell
 from ...stats.contrast import as_shown
 from ...stats.results import Results
 from .. import figures, headline
-from ..document import Part, Picture, Section, Table, both, decimal
+from ..document import Picture, ReportPart, Section, Table, decimal, joined
 from .fields import cell_and_stack, interval
 from .findings import against, row
 from .over_axis import series
 from .plots import cell_colours, sheets
 
 _MOST_SENTENCES = 4
-_RATIO = "{name} takes {ratio} times the cores of {against} ({interval}){credit}."
+_RATIO = "{name}: the server needs {ratio} times as much CPU as with {against} ({interval}){credit}."
 _UNKNOWN = "unknown"
 LIMITS = {
     "server": "the server",
@@ -42,18 +42,18 @@ def sections(results: Results) -> Iterator[Section]:
     if not cells:
         return
     limits = Counter(limited_by(results, cell) for cell in cells)
-    gist = ", ".join(f"{LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
+    summary = ", ".join(f"{LIMITS[limit]} in {counted(count, 'cell')}" for limit, count in limits.most_common())
     compared = {cell: _cpu_ratio(results, cell) for cell in cells}
     ratios = {cell: found for cell, found in compared.items() if "ratio" in found}
-    parts: list[Part] = [*_pictures(results, ratios), _ratio_table(results, ratios)] if ratios else []
-    sentences = [*_sentences(results, ratios), f"What set the rate: {gist}."]
+    parts: list[ReportPart] = [*_pictures(results, ratios), _ratio_table(results, ratios)] if ratios else []
+    sentences = [*_sentences(results, ratios), f"What set the rate: {summary}."]
     yield Section("Capacity", [*parts, _rates(results, cells)], sentences)
     yield from _memory(results)
 
 
 def limited_by(results: Results, cell: Cell) -> str:
     """Return what limited most of the cell's trials. In a tie, any other limit goes before the server."""
-    limits = Counter(results.words(cell, "limited_by"))
+    limits = Counter(results.texts(cell, "limited_by"))
     limits[_UNKNOWN] = results.count(cell, "ok") - limits.total()
     return str(max(sorted(limits), key=lambda limit: (limits[limit], limit != SERVER)))
 
@@ -83,7 +83,7 @@ def _reference_name(run: Run, cell: Cell) -> str:
     differing = {axis for axis in run.axes if cell.axes[axis] != reference.axes[axis]}
     plain = reference.chooses(SIG.name) and not (reference.axes.get(LIBOQS.name) or reference[CERT_DIR])
     if plain and cell.impl == reference.impl and differing <= {KEM.name, SIG.name, LIBOQS.name}:
-        return " with ".join(run.algorithm(reference, axis.name).label for axis in (KEM, SIG))
+        return " and ".join(run.algorithm(reference, axis.name).label for axis in (KEM, SIG))
     return against(run, cell) if run.reference(cell) else run.title(cell)
 
 
@@ -126,7 +126,7 @@ def _ratio_table(results: Results, ratios: dict[Cell, Json]) -> Table:
         ["Cell", "Stack", "Against", "Server CPU per response [ms]", "Ratio", "95% interval"],
         rows,
         name="cores",
-        labels=3,
+        text_columns=3,
     )
 
 
@@ -139,7 +139,7 @@ def _rates(results: Results, cells: list[Cell]) -> Table:
             limit,
             rate,
             rate if limit == SERVER else "",
-            both(*(decimal(results.median(cell, f"{side}_cpu_percent"), 0) for side in SIDES)),
+            joined(*(decimal(results.median(cell, f"{side}_cpu_percent"), 0) for side in SIDES)),
             *(decimal(results.median(cell, column), 3) for column in times),
             decimal(results.values(cell, "errors").sum(), 0),
             decimal(results.median(cell, "error_percent")),
@@ -152,12 +152,12 @@ def _rates(results: Results, cells: list[Cell]) -> Table:
         ["Cell", "Stack", "Limited by", *header, "Errors", "Errors [%]"],
         [texts(cell) for cell in cells],
         name="capacity",
-        labels=3,
+        text_columns=3,
     )
 
 
 def _memory(results: Results) -> Iterator[Section]:
-    run, rows, points, gist = results.run, [], [], []
+    run, rows, points, summary = results.run, [], [], []
     colours = cell_colours(run)
     for cells in series(run, [CONNECTIONS.name]):
         known = {cell: size for cell in cells if (size := results.median(cell, "server_memory_bytes"))}
@@ -168,7 +168,7 @@ def _memory(results: Results) -> Iterator[Section]:
         name = run.names.line(cells[0], [CONNECTIONS.name])
         kib = decimal(per_connection / 1024, 1)
         rows.append([name, f"{min(counts):,} to {max(counts):,}", kib, decimal(idle / 2**20, 1)])
-        gist.append(f"{name}: {kib} KiB of memory for each open connection{run.names.credit(cells[0])}.")
+        summary.append(f"{name}: {kib} KiB of memory for each open connection{run.names.liboqs_clause(cells[0])}.")
         for cell, size in known.items():
             point = {"line": name, "x": cell[CONNECTIONS], "y": size / 2**20, "colour": colours[cell]}
             points.append(point | {"low": None, "high": None})
@@ -178,4 +178,4 @@ def _memory(results: Results) -> Iterator[Section]:
         header = ["Server", "Connections", "Per connection [KiB]", "Without connections [MiB]"]
         table = Table(caption, header, rows, name="memory")
         picture = Picture("memory", "The median of server_memory_bytes.", figure)
-        yield Section("Memory", [picture, table], gist if len(gist) <= _MOST_SENTENCES else [])
+        yield Section("Memory", [picture, table], summary if len(summary) <= _MOST_SENTENCES else [])

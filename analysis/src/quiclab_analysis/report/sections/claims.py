@@ -9,7 +9,7 @@ from ...model.records import Cell
 from ...stats.estimates import Estimate
 from ...stats.results import Results
 from .. import verdicts
-from ..document import Paragraph, Section, Table, both, decimal, signed
+from ..document import Paragraph, Section, Table, decimal, joined, signed
 from ..papers import closest_alike, introduction, paper_of, printed_change
 from .fields import absence
 
@@ -40,10 +40,10 @@ def sections(results: Results) -> Iterator[Section]:
         ["Statement", "Stack", *verdicts.COLUMNS, "Paper", "This run", "95% interval"],
         [[row.what, row.stack, *row.judged, row.printed, row.measured, row.interval] for row in rows],
         name="beside_the_paper",
-        labels=5,
+        text_columns=5,
     )
-    gist = verdicts.summary([row.judged for row in rows])
-    yield Section("The paper's findings", [Paragraph(introduction(run, paper, compared)), table], gist)
+    summary = verdicts.summary([row.judged for row in rows])
+    yield Section("The paper's findings", [Paragraph(introduction(run, paper, compared)), table], summary)
 
 
 def _row(results: Results, paper: Json, claim: Json, stack: str, cells: list[Cell]) -> _ClaimRow:
@@ -62,7 +62,7 @@ def _row(results: Results, paper: Json, claim: Json, stack: str, cells: list[Cel
         value, low, high = ("" if math.isnan(number) else f"{signed(number, 1)}%" for number in estimate)
     else:
         value, low, high = (decimal(number, 2 if estimate.value < 10 else 0) for number in estimate)
-    return row._replace(measured=value, interval=both(low, high, " to "), judged=_judged(claim, change, estimate))
+    return row._replace(measured=value, interval=joined(low, high, " to "), judged=_judged(claim, change, estimate))
 
 
 def _judged(claim: Json, change: verdicts.Printed | None, estimate: Estimate) -> verdicts.PaperVerdict:

@@ -13,7 +13,7 @@ from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Flame, Paragraph, Part, Picture, Section, Table, both, decimal, signed
+from ..document import Flame, Paragraph, Picture, ReportPart, Section, Table, decimal, joined, signed
 from .plots import ROWS_PER_FIGURE, page_suffix
 
 _PROTECTION = ("packet_protection", "header_protection")
@@ -33,7 +33,7 @@ def sections(results: Results) -> Iterator[Section]:
     if not profiles.by_cell:
         return
     extra = f" The rules in {profiles.rules.extra.name} were tried first." if profiles.rules.extra else ""
-    parts: list[Part] = [
+    parts: list[ReportPart] = [
         Paragraph(f"The profiles come from separate trials, so profiling does not slow the results above.{extra}"),
         *_bars(profiles, idle=False),
         *(_bars(profiles, idle=True) if Extra.IDLE_TIME in run.scenario.extras else ()),
@@ -42,9 +42,9 @@ def sections(results: Results) -> Iterator[Section]:
         *_predictions(results),
         *_unmatched(profiles),
     ]
-    gist = [_gist(run, cell, sides) for cell, sides in profiles.by_cell.items()]
-    yield Section("Where the CPU time goes", parts, gist if len(gist) <= _MOST_GISTS else [])
-    flames: list[Part] = [
+    summary = [_gist(run, cell, sides) for cell, sides in profiles.by_cell.items()]
+    yield Section("Where the CPU time goes", parts, summary if len(summary) <= _MOST_GISTS else [])
+    flames: list[ReportPart] = [
         Flame(f"flame_{cell.id}_{side}", f"{run.title(cell)}, {side}", profile.flame, figures.CATEGORY_COLOURS)
         for cell, side, profile in _all_profiles(profiles)
     ]
@@ -68,7 +68,7 @@ def _all_profiles(profiles: Profiles) -> Iterator[tuple[Cell, str, Profile]]:
 def _gist(run: Run, cell: Cell, sides: dict[str, Profile]) -> str:
     largest = {side: sides[side].categories.most_common(1)[0][0] for side in SIDES}
     shares = (f"{sides[side].percent(name):.0f}% {category_name(name)} on the {side}" for side, name in largest.items())
-    return f"CPU time of {run.title(cell)}: {', '.join(shares)}{run.names.credit(cell)}."
+    return f"CPU time of {run.title(cell)}: {', '.join(shares)}{run.names.liboqs_clause(cell)}."
 
 
 def _bars(profiles: Profiles, idle: bool) -> Iterator[Picture]:
@@ -106,7 +106,7 @@ def _categories(profiles: Profiles) -> Table:
         for cell, side, profile in _all_profiles(profiles)
     ]
     caption = "Each category's percentage of a side's CPU time. The margin is the larger half of its 95% interval."
-    return Table(caption, ["Cell", "Side", *map(category_name, shown)], rows, name="cpu_categories", labels=2)
+    return Table(caption, ["Cell", "Side", *map(category_name, shown)], rows, name="cpu_categories", text_columns=2)
 
 
 def cost_text(run: Run, profile: Profile) -> str:
@@ -133,7 +133,7 @@ def _costs(profiles: Profiles) -> Table:
         ["Cell", "Side", f"Per {run.scenario.cost_unit.name}", *shown, *_RECORDING],
         rows,
         name="cpu_cost",
-        labels=2,
+        text_columns=2,
     )
 
 
@@ -157,9 +157,9 @@ def _predictions(results: Results) -> Iterator[Table]:
                 signed((found[key] - 1) * 100, 1) if key in found else ""
                 for key in ("ratio", "ratio_ci_low", "ratio_ci_high")
             )
-            shares = both(*(decimal(sides[side].percent(*_PROTECTION), 1) for side in SIDES))
+            shares = joined(*(decimal(sides[side].percent(*_PROTECTION), 1) for side in SIDES))
             predicted = signed((_predicted_gain(sides) - 1) * 100, 1)
-            rows.append([run.title(cell), shares, predicted, measured, both(low, high, " to ")])
+            rows.append([run.title(cell), shares, predicted, measured, joined(low, high, " to ")])
     if rows:
         yield Table(
             "The gain in goodput from noop. The prediction takes packet and header protection out of both sides' "
@@ -183,5 +183,5 @@ def _unmatched(profiles: Profiles) -> Iterator[Table]:
             ["Symbol", "Profile", "Share [%]"],
             [[symbol, where, decimal(share)] for symbol, (share, where) in ranked],
             name="uncategorized",
-            labels=2,
+            text_columns=2,
         )

@@ -10,7 +10,7 @@ from ...evidence.text import counted, listed
 from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
-from ..document import Bullets, Paragraph, Part, Section, Table, decimal, whole
+from ..document import Bullets, Paragraph, ReportPart, Section, Table, count_text, decimal
 from .fields import cell_and_stack
 
 _STATUSES = ("invalid", "failed", "unsupported")
@@ -26,21 +26,23 @@ def sections(results: Results) -> Iterator[Section]:
         return
     rows = [row for cell in cells for row in _reasons(results, cell)]
     header = ["Cell", "Stack", "Status", "Reason", "Trials"]
-    parts: list[Part] = [Table("The trials that are not ok. trials.csv has each one.", header, rows, "failures", 4)]
-    gist: list[str] = []
+    parts: list[ReportPart] = [
+        Table("The trials that are not ok. trials.csv has each one.", header, rows, "failures", 4)
+    ]
+    summary: list[str] = []
     for impl in run.impls if Extra.UNFINISHED_HANDSHAKES in run.scenario.extras else ():
         broken = [cell for cell in cells if cell.impl == impl and _never_finished(results, cell)]
         if broken:
-            gist += _size_limit(results, impl, broken)
+            summary += _size_limit(results, impl, broken)
             lines = [_observation(results, cell) for cell in broken]
             parts.append(Bullets(f"What {run.impl_label(impl)} did where no handshake finished", lines))
-    yield Section("Failures", [*parts, *_attempts(results)], gist)
+    yield Section("Failures", [*parts, *_attempts(results)], summary)
 
 
 def _attempts(results: Results) -> Iterator[Table]:
     counts = results.attempts["reason"].fillna("it was measured again").value_counts()
     if len(counts):
-        rows = [[str(reason), whole(count)] for reason, count in counts.iloc[: _MOST_REASONS * 2].items()]
+        rows = [[str(reason), count_text(count)] for reason, count in counts.iloc[: _MOST_REASONS * 2].items()]
         caption = "Attempts that the testbed invalidated. No result includes them, and attempts.csv has each one."
         yield Table(caption, ["Reason", "Attempts"], rows, "attempts")
 
@@ -55,7 +57,7 @@ def _reasons(results: Results, cell: Cell) -> Iterator[list[str]]:
             reasons[counted(len(counts) - _MOST_REASONS, "other reason")] = counts.iloc[_MOST_REASONS:].sum()
         expected = " as expected" if status == "failed" and cell.expect_failure else ""
         for reason, count in reasons.items():
-            yield [*cell_and_stack(results.run, cell), status + expected, reason, whole(count)]
+            yield [*cell_and_stack(results.run, cell), status + expected, reason, count_text(count)]
 
 
 def _started(results: Results, cell: Cell) -> pd.DataFrame:
@@ -76,7 +78,7 @@ def _size_limit(results: Results, impl: str, broken: list[Cell]) -> Iterator[str
         return
     largest = max(working, key=working.__getitem__)
     packets = results.median(largest, "server_flight_packets")
-    flight = f", in a flight of {whole(packets)} packets" if packets else ""
+    flight = f", in a flight of {count_text(packets)} packets" if packets else ""
     others = {cell.impl for cell in results.measured_cells if _certificate_bytes(run, cell) >= smallest}
     contrast = f" With {listed(sorted(map(run.impl_label, others)))}, such handshakes finished." if others else ""
     yield (
@@ -98,7 +100,7 @@ def _observation(results: Results, cell: Cell) -> str:
         facts.append(f"a trial ended after {decimal(trials['elapsed_s'].median())} s, of {cell.deadline_s:g} s allowed")
     captured = trials.dropna(subset="server_flight_packets")
     if len(captured):
-        packets, size = (whole(captured[f"server_flight_{name}"].median()) for name in ("packets", "bytes"))
+        packets, size = (count_text(captured[f"server_flight_{name}"].median()) for name in ("packets", "bytes"))
         hellos = captured["ch_to_sh_ms"].notna().sum()
         facts.append(f"the capture has a ServerHello in {hellos} of {counted(len(captured), 'trial')}")
         facts.append(f"the server sent {packets} packets of handshake data with {size} bytes")

@@ -6,7 +6,7 @@ from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.estimates import has_percentile
 from ...stats.results import Results
-from ..document import both, span, whole
+from ..document import count_text, joined, span
 
 
 def cell_and_stack(run: Run, cell: Cell) -> tuple[str, str]:
@@ -21,7 +21,7 @@ def interval(statistics: Json, prefix: str = "ci", digits: int = 2) -> str:
 
 def both_sides(results: Results, cell: Cell, name: str) -> str:
     """Return the medians of a count, as "client / server"."""
-    return both(*(whole(results.median(cell, f"{side}_{name}")) for side in SIDES))
+    return joined(*(count_text(results.median(cell, f"{side}_{name}")) for side in SIDES))
 
 
 def absence(results: Results, cell: Cell) -> str:

@@ -27,26 +27,31 @@ def _first_stack(run: Run) -> Cell | None:
     return cells[0] if cells and is_uncompared else None
 
 
-def row(results: Results, cell: Cell, metric: str | None = None, reference: Cell | None = None) -> headline.Row:
+def row(results: Results, cell: Cell, metric: str | None = None, reference: Cell | None = None) -> headline.HeadlineRow:
     """Return the cell beside its reference. By default, that and the metric are the plan's."""
     run = results.run
     reference = reference or run.reference(cell)
     if reference is None or reference is cell:
-        return headline.Row(results, cell, run.title(cell), run.names.credit(cell))
+        return headline.HeadlineRow(results, cell, run.title(cell), run.names.liboqs_clause(cell))
     contrast = results.contrast(cell, reference, metric or results.measure.metric.name)
-    return headline.Row(
-        results, cell, run.title(cell), run.names.credit(cell, reference), contrast, against(run, cell, reference)
+    return headline.HeadlineRow(
+        results,
+        cell,
+        run.title(cell),
+        run.names.liboqs_clause(cell, reference),
+        contrast,
+        against(run, cell, reference),
     )
 
 
 def against(run: Run, cell: Cell, reference: Cell | None = None) -> str:
     """Return the reference's name, with everything in which it differs. By default the reference is the plan's."""
-    return run.names.against(cell, reference or run.reference(cell) or cell)
+    return run.names.reference_name(cell, reference or run.reference(cell) or cell)
 
 
 def credit(run: Run, cell: Cell) -> str:
     """Return the end of a sentence about the cell's ratio, as in ", with liboqs 0.8.0". Without liboqs it is empty."""
-    return run.names.credit(cell, run.reference(cell))
+    return run.names.liboqs_clause(cell, run.reference(cell))
 
 
 def ratio_text(statistics: Json) -> str:
@@ -86,7 +91,7 @@ def table(results: Results) -> Table:
         )
     labels = ["Cell", "Stack", "Against"] if names_references else ["Cell", "Stack"]
     numbers = ["ok", results.measure.metric.heading, "95% interval", "Ratio", "95% interval"]
-    return Table(_caption(results), [*labels, *numbers], rows, name="results", labels=len(labels))
+    return Table(_caption(results), [*labels, *numbers], rows, name="results", text_columns=len(labels))
 
 
 def tails_table(results: Results) -> Iterator[Table]:
@@ -105,7 +110,7 @@ def tails_table(results: Results) -> Iterator[Table]:
         text for point in points for text in (f"{point} [{metric.unit}]" if metric.unit else point, "95% interval")
     ]
     caption = f"The tail of {metric.label}. An end shown as ? needs more trials, or falls among the unfinished ones."
-    yield Table(caption, ["Cell", "Stack", *header], rows, name="tails", labels=2)
+    yield Table(caption, ["Cell", "Stack", *header], rows, name="tails", text_columns=2)
 
 
 def tail_texts(statistics: Json, point: str) -> list[str]:

@@ -10,7 +10,7 @@ from ...stats import flight
 from ...stats.flight import Flight
 from ...stats.results import Results
 from .. import figures
-from ..document import Picture, Section, Table, whole
+from ..document import Picture, Section, Table, count_text
 from .links import without_link
 from .plots import PANELS_PER_FIGURE, ROWS_PER_FIGURE, page_suffix
 
@@ -65,7 +65,7 @@ def _table(run: Run, flights: dict[Cell, Flight]) -> Table:
     for cell, own in flights.items():
         fit = "; ".join(own.crossings()) or ("fits" if own.limits else "")
         sizes = [sum(piece.size for piece in own.pieces if piece.kind == kind) for kind in kinds]
-        rows.append([_row(run, cell), run.stack_label(cell), fit, whole(own.size), *map(whole, sizes)])
+        rows.append([_row(run, cell), run.stack_label(cell), fit, count_text(own.size), *map(count_text, sizes)])
     header = ["Cell", "Stack", "The flight", "Size [B]", *(f"{kind} [B]" for kind in kinds)]
     caption = "The parts of the server's flight, and the part in which it passes each limit."
-    return Table(caption, header, rows, name="flight", labels=3)
+    return Table(caption, header, rows, name="flight", text_columns=3)

@@ -9,7 +9,7 @@ from ...evidence.profile.growth import Growth, Recording
 from ...model.axes import SIDES, VARIANT
 from ...model.records import Cell
 from ...stats.results import Results
-from ..document import Flame, Paragraph, Part, Section, Table, decimal, signed
+from ..document import Flame, Paragraph, ReportPart, Section, Table, decimal, signed
 
 _MOST_COMPARISONS, _MOST_FUNCTIONS = 6, 10
 _LEAST_LISTED = 0.0001
@@ -45,7 +45,7 @@ def sections(results: Results) -> Iterator[Section]:
         f" These are the {_MOST_COMPARISONS} of {len(found)} that grew most." if len(found) > _MOST_COMPARISONS else ""
     )
     parts = [part for compared in found[:_MOST_COMPARISONS] for part in _parts(results, compared)]
-    # Samples are noisy, so the gist is about counted instructions wherever there are any.
+    # Samples are noisy, so the summary is about counted instructions wherever there are any.
     clearest = next((compared for compared in found if compared.unit == _COUNTED), found[0])
     yield Section("What grew", [Paragraph(_LEGEND + cut), *parts], list(_gist(results, clearest)))
 
@@ -70,7 +70,7 @@ def _comparisons(results: Results) -> Iterator[_RecordingPair]:
                     yield _RecordingPair(cell, reference, side, unit, Growth(before[unit], after[unit]))
 
 
-def _parts(results: Results, comparison: _RecordingPair) -> Iterator[Part]:
+def _parts(results: Results, comparison: _RecordingPair) -> Iterator[ReportPart]:
     cell, _, side, unit, growth = comparison
     what = f"{results.run.title(cell)}, {side}, {unit} ({growth.after / growth.before - 1:+.1%})"
     name = f"{cell.id}_{side}_{unit}"
@@ -83,7 +83,7 @@ def _parts(results: Results, comparison: _RecordingPair) -> Iterator[Part]:
                 for found in culprits
             ],
             f"cause_{name}",
-            labels=2,
+            text_columns=2,
         )
     rows = [
         [
@@ -113,7 +113,7 @@ def _culprits(results: Results, comparison: _RecordingPair) -> list[Blame]:
     if not _has_grown(growth):
         return []
     run = results.run
-    changed = components.changed(run.moved(reference), run.moved(cell))
+    changed = components.changed(run.replaced_sources(reference), run.replaced_sources(cell))
     return growth.culprits(components.scopes(results.profiles.rules, run.plan, cell, side, changed))
 
 

@@ -9,8 +9,8 @@ from ...model.axes import FLUSH, KEM, SIG
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed
-from ..headline import Row
+from ..document import Paragraph, Picture, ReportPart, Section, Table, decimal, signed
+from ..headline import HeadlineRow
 from ..headline.ratios import together
 from ..papers import introduction, paper_of
 
@@ -34,25 +34,25 @@ def sections(results: Results) -> Iterator[Section]:
         yield Section("Beside the paper", [Paragraph(f"{opening} {lacking}")])
         return
     frame = pd.DataFrame(rows)
-    parts: list[Part] = [Paragraph(opening)]
+    parts: list[ReportPart] = [Paragraph(opening)]
     for flush, group in frame.dropna(subset="deviation").groupby("flush", sort=False):
         caption = f"With flush={flush}: the TTFB predicted from each algorithm alone, minus the measured TTFB."
         parts.append(_picture(results, f"deviation_{flush}", caption, group, "deviation"))
-    gist = []
+    summary = []
     gains = frame[frame["flush"] == "early"].dropna(subset="gain")
     if len(gains):
         parts.append(
             _picture(results, "early_flush", "The TTFB that flush=early saves over the default.", gains, "gain")
         )
         printed = f"In the paper it is faster in most, by up to {paper['largest_gain_ms']} ms with SPHINCS+."
-        gist = [f"{_gains(results, cells, gains)} {printed}"]
+        summary = [f"{_gains(results, cells, gains)} {printed}"]
     lines = []
     for row in rows:
         labels = [run.manifest.algorithms[axis][row[axis]].label for axis in (KEM.name, SIG.name)]
         lines.append([*labels, row["flush"], decimal(row["measured"]), signed(row["deviation"]), signed(row["gain"])])
     header = ["Key exchange", "Signature", "flush", "TTFB [ms]", "Below prediction [ms]", "Gain from flush [ms]"]
-    parts.append(Table("Medians. A positive value means faster.", header, lines, name="independence", labels=3))
-    yield Section("Beside the paper", parts, gist)
+    parts.append(Table("Medians. A positive value means faster.", header, lines, name="independence", text_columns=3))
+    yield Section("Beside the paper", parts, summary)
 
 
 def _gains(results: Results, cells: list[Cell], gains: pd.DataFrame) -> str:
@@ -63,7 +63,9 @@ def _gains(results: Results, cells: list[Cell], gains: pd.DataFrame) -> str:
         early, buffered = (places[flush, kem, sig] for flush in ("early", "default"))
         contrast = results.contrast(early, buffered, results.measure.metric.column)
         rows.append(
-            Row(results, early, f"{known[KEM.name][kem].label}, {known[SIG.name][sig].label}", contrast=contrast)
+            HeadlineRow(
+                results, early, f"{known[KEM.name][kem].label}, {known[SIG.name][sig].label}", contrast=contrast
+            )
         )
         medians[early] = gain
     ratios = together(rows)

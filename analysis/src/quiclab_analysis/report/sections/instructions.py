@@ -33,8 +33,10 @@ def sections(results: Results) -> Iterator[Section]:
             rows.append([results.run.title(cell), side, *count, ratio, interval(found, "ratio_ci", 4)])
     caption = f"The median of {results.run.plan.counted_exchanges} exchanges, and its ratio to the reference's."
     header = ["Cell", "Side", "Instructions", "95% interval", "Ratio", "95% interval"]
-    gist = _gists(results, cells) if len(cells) <= _MOST_GISTS else []
-    yield Section("Instructions", [Paragraph(_LIMITS), Table(caption, header, rows, "instructions", labels=2)], gist)
+    summary = _gists(results, cells) if len(cells) <= _MOST_GISTS else []
+    yield Section(
+        "Instructions", [Paragraph(_LIMITS), Table(caption, header, rows, "instructions", text_columns=2)], summary
+    )
 
 
 def _gists(results: Results, cells: list[Cell]) -> list[str]:

@@ -38,7 +38,7 @@ def _knee(results: Results, cells: list[Cell], column: str) -> tuple[Cell | None
 
 
 def _sentence(results: Results, name: str, held: Cell | None, beyond: Cell | None) -> str:
-    credit = results.run.names.credit(next(filter(None, (held, beyond))))
+    credit = results.run.names.liboqs_clause(next(filter(None, (held, beyond))))
     if not beyond:
         return f"{name}: no knee up to {held and held[ARRIVAL]}{credit}."
     place = f"between {held[ARRIVAL]} and {beyond[ARRIVAL]}" if held else f"below {beyond[ARRIVAL]}"
@@ -78,7 +78,7 @@ def sections(results: Results) -> Iterator[Section]:
         "Latency under load",
         [
             Picture("latency_over_arrival", "The median over the trials. A ring marks the last rate held.", figure),
-            Table(rule, header, rows, name="knee", labels=2),
+            Table(rule, header, rows, name="knee", text_columns=2),
         ],
         sentences if len(sentences) <= _MOST_SENTENCES else [],
     )

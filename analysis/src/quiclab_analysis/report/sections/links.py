@@ -19,7 +19,7 @@ from ...model.records import Cell
 from ...stats.estimates import has_percentile, rank_correlation
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, span, whole
+from ..document import Paragraph, Picture, ReportPart, Section, Table, count_text, decimal, joined, span
 from ..headline.rows import subject
 from ..papers import closest, introduction, paper_of
 from .fields import absence, cell_and_stack
@@ -47,17 +47,17 @@ def sections(results: Results) -> Iterator[Section]:
     run = results.run
     if not any(block.link for block in run.plan.blocks):
         return
-    parts: list[Part] = []
+    parts: list[ReportPart] = []
     if results.measured_cells and set(run.varied) & set(LINK_AXES) and len(run.cells) <= _MOST_TILES:
         parts += _grids(results)
     if lossy := [cell for cell in run.cells if run.is_lossy(cell) and results.count(cell, "ok", "failed")]:
         parts.append(_tails(results, lossy))
     finished = sum(results.count(cell, "ok") for cell in lossy)
     ended = sum(results.count(cell, "ok", "failed") for cell in lossy)
-    gist = [f"Under loss, {finished:,} of {counted(ended, 'trial')} finished."] if lossy else []
-    if broken := ended - finished - sum(map(results.lost, lossy)):
-        gist.append(f"Loss does not explain {broken:,} of the others, which crashed or ended in an error.")
-    yield Section("Emulated links", [*parts, _achieved(run)], gist)
+    summary = [f"Under loss, {finished:,} of {counted(ended, 'trial')} finished."] if lossy else []
+    if broken := ended - finished - sum(map(results.failures_from_loss, lossy)):
+        summary.append(f"Loss does not explain {broken:,} of the others, which crashed or ended in an error.")
+    yield Section("Emulated links", [*parts, _achieved(run)], summary)
     if "scenarios" in (paper := paper_of(run)):
         yield _beside(results, paper)
 
@@ -78,7 +78,7 @@ def _achieved(run: Run) -> Table:
             header[3:] = [heading for heading, _ in fields]
             rows.append([name, ", ".join(sorted(backends[name])), str(len(found)), *(text for _, text in fields)])
     caption = "Each link as requested, and as probed before every slice. Loss and rate apply to each direction."
-    return Table(caption, header, rows, name="links", labels=2)
+    return Table(caption, header, rows, name="links", text_columns=2)
 
 
 def _fields(impairment: Impairment, link: Link, probes: Sequence[Probe]) -> Iterator[tuple[str, str]]:
@@ -110,7 +110,11 @@ def _tails(results: Results, cells: list[Cell]) -> Table:
         "other. The three tails need 10, 20 and 100 trials. Their intervals are in the section Results."
     )
     return Table(
-        caption, [*header, *(f"p{point} [{measure.metric.unit}]" for point in points)], rows, name="loss", labels=2
+        caption,
+        [*header, *(f"p{point} [{measure.metric.unit}]" for point in points)],
+        rows,
+        name="loss",
+        text_columns=2,
     )
 
 
@@ -138,7 +142,7 @@ def _grids(results: Results) -> Iterator[Picture]:
         causes = {name: round(results.median(cell, column) or 0) for name, column in events.items()}
         window = "window or loss" if results.run.is_lossy(cell) else "window"
         causes[window] = count - 1 - sum(causes.values()) >= 1
-        return count, "\n".join([whole(count), *(name for name, seen in causes.items() if seen)])
+        return count, "\n".join([count_text(count), *(name for name, seen in causes.items() if seen)])
 
     figure = figures.heat(_grid(results, median), measure.metric.heading)
     yield Picture("by_link", f"The {subject(measure.metric)} on each link.", figure)
@@ -164,17 +168,17 @@ def _beside(results: Results, paper: Json) -> Section:
                 ours = results.median(cell, "ttfb_ms") if cell else None
                 if ours:
                     times[link].append((ours, theirs))
-                row.append(both(decimal(ours) or absence(results, cell), decimal(theirs)) if cell else "")
+                row.append(joined(decimal(ours) or absence(results, cell), decimal(theirs)) if cell else "")
             if any(cells):
                 rows.append([run.manifest.algorithms[axis][name].label, *row])
-    gist = []
+    summary = []
     for link, pairs in times.items():
         if not pairs:
             continue
         ratio = decimal(float(np.median([measured / printed for measured, printed in pairs])))
         correlation = decimal(rank_correlation(*zip(*pairs, strict=True)), 3) or "undefined"
         said = f"Beside the paper, {link}: rank correlation {correlation}"
-        gist.append(f"{said}; times are {ratio} times the paper's at the median.")
+        summary.append(f"{said}; times are {ratio} times the paper's at the median.")
     caption = "Median TTFB in ms, as this run / the paper."
     table = Table(caption, ["Algorithm", *paper["links"]], rows, name="beside_the_paper_links")
-    return Section("Beside the paper", [Paragraph(introduction(run, paper, compared)), table], gist)
+    return Section("Beside the paper", [Paragraph(introduction(run, paper, compared)), table], summary)

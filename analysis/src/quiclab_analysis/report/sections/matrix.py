@@ -25,10 +25,10 @@ def sections(results: Results) -> Iterator[Section]:
     caption = f"The {subject(measure.metric)} of each pair. A client with * is timed from the capture, and starts cold."
     tried = [cell for cell in cells if results.count(cell, "ok", "failed", "invalid")]
     all_ok = sum(results.count(cell, "ok") == results.count(cell) for cell in tried)
-    gist = (
+    summary = (
         f"Of {counted(len(tried), 'cell')} whose client and server share a protocol, {all_ok} were ok in every trial."
     )
-    yield Section("Client by server", [Picture("matrix", caption, figure)], [gist])
+    yield Section("Client by server", [Picture("matrix", caption, figure)], [summary])
 
 
 def _tile(results: Results, cell: Cell) -> Json:

@@ -6,7 +6,7 @@ from ...evidence.run import Run
 from ...evidence.text import counted
 from ...model.axes import SIDES
 from ...stats.results import Results
-from ..document import Command, Paragraph, Part, Section
+from ..document import CommandLine, Paragraph, ReportPart, Section
 from . import provenance
 
 _REPEATING = (
@@ -16,7 +16,7 @@ _REPEATING = (
 
 
 def sections(results: Results) -> Iterator[Section]:
-    repeating: list[Part] = [Paragraph(_REPEATING), Command(provenance.repeating_command(results.run))]
+    repeating: list[ReportPart] = [Paragraph(_REPEATING), CommandLine(provenance.repeating_command(results.run))]
     yield Section("Method", [Paragraph(paragraph(results)), *repeating])
 
 

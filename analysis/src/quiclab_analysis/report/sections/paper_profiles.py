@@ -46,7 +46,7 @@ def _shares(results: Results, paper: Json, compared: Compared) -> tuple[Table, l
             rows.append([*names, judged[-1].size, decimal(printed), *_shown(share)])
     header = ["Cell", "Side", "Category", "Size", "Paper [%]", "This run [%]", "95% interval"]
     caption = f"Shares of each side's samples. {verdicts.SIZE_RULE}"
-    return Table(caption, header, rows, name="beside_the_paper", labels=4), judged
+    return Table(caption, header, rows, name="beside_the_paper", text_columns=4), judged
 
 
 def _largest(results: Results, compared: Compared) -> tuple[Table, list[verdicts.PaperVerdict]]:
@@ -63,4 +63,4 @@ def _largest(results: Results, compared: Compared) -> tuple[Table, list[verdicts
     shares = ["Share of CPU time [%]", "95% interval", "Largest other category [%]", "With idle time [%]"]
     header = ["Cell", "Side", "Category", "Direction", *shares]
     caption = "The category that the paper finds largest. The paper prints no number, so no size is judged."
-    return Table(caption, header, rows, name="beside_the_paper", labels=4), judged
+    return Table(caption, header, rows, name="beside_the_paper", text_columns=4), judged

@@ -7,7 +7,7 @@ import pandas as pd
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Part, Picture, Section, Table, decimal, whole
+from ..document import Picture, ReportPart, Section, Table, count_text, decimal
 from ..papers import paper_of
 from . import rankings
 from .fields import absence, both_sides
@@ -26,7 +26,7 @@ def sections(results: Results) -> Iterator[Section]:
         return
     axis = paper["axis"]
     rows = _rows(results, axis)
-    parts: list[Part] = [_table(results, axis, rows)]
+    parts: list[ReportPart] = [_table(results, axis, rows)]
     if axis == "kem":
         parts += _figure_6(results, rows)
     yield Section("By NIST level", parts)
@@ -58,7 +58,7 @@ def _table(results: Results, axis: str, rows: Rows) -> Table:
             label,
             *(_ttfb(results, cells.get(impl)) for impl in run.impls),
             *(both_sides(results, cells[impl], "quic_packets") if impl in cells else "" for impl in run.impls),
-            *(whole(measured_size(results, cells.values(), axis, size)) for size in SIZES[axis]),
+            *(count_text(measured_size(results, cells.values(), axis, size)) for size in SIZES[axis]),
         ]
         for (level, label), cells in rows.items()
     ]
@@ -70,7 +70,7 @@ def _table(results: Results, axis: str, rows: Rows) -> Table:
         *(f"{name} [B]" for name in SIZES[axis].values()),
     ]
     caption = "Median TTFB, the QUIC packets of client and server up to the client's Finished, and measured sizes."
-    return Table(caption, header, lines, name=_NAMES[axis], labels=2)
+    return Table(caption, header, lines, name=_NAMES[axis], text_columns=2)
 
 
 def _figure_6(results: Results, rows: Rows) -> Iterator[Picture]:

@@ -9,7 +9,7 @@ import pandas as pd
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Part, Picture, Section, Table, both, decimal, whole
+from ..document import Picture, ReportPart, Section, Table, count_text, decimal, joined
 from ..papers import paper_of
 from . import rankings
 from .fields import cell_and_stack
@@ -35,9 +35,9 @@ def sections(results: Results) -> Iterator[Section]:
         printed = paper["rows"].get(algorithm, {})
         phases = [decimal(results.median(cell, phase)) for phase in _PHASES]
         per_minute = (results.median(cell, "handshakes_per_s") or np.nan) * 60
-        rate = both(decimal(per_minute, 0), whole(printed.get("a_minute")))
-        sizes = [both(whole(results.median(cell, column)), whole(printed.get(column))) for column in _SIZES]
-        rank = both(str(ours[cell]), whole(theirs.get(algorithm)))
+        rate = joined(decimal(per_minute, 0), count_text(printed.get("a_minute")))
+        sizes = [joined(count_text(results.median(cell, column)), count_text(printed.get(column))) for column in _SIZES]
+        rank = joined(str(ours[cell]), count_text(theirs.get(algorithm)))
         rows.append([*cell_and_stack(run, cell), *phases, rate, *sizes, rank])
     caption = (
         "The two phases of the handshake. The other columns are this run / the paper. This run counts the bytes of "
@@ -45,7 +45,7 @@ def sections(results: Results) -> Iterator[Section]:
         "logarithm of TTFB, scaled to the range 0 to 10."
     )
     header = [*(f"{name} [ms]" for name in _PHASES.values()), "Serial rate [1/min]", *_SIZES.values(), "Rank"]
-    table = Table(caption, ["Cell", "Stack", *header], rows, name="table_2", labels=2)
+    table = Table(caption, ["Cell", "Stack", *header], rows, name="table_2", text_columns=2)
     yield Section("Phases and ranks", [*_pictures(results, ours), table])
     yield rankings.section(results, paper)
 
@@ -56,7 +56,7 @@ def _ranks(times: dict[Key, float]) -> dict[Key, int]:
     return dict(zip(times, map(round, scaled), strict=True))
 
 
-def _pictures(results: Results, ranks: dict[Cell, int]) -> Iterator[Part]:
+def _pictures(results: Results, ranks: dict[Cell, int]) -> Iterator[ReportPart]:
     for sheet in sheets(results, "sh_to_finished_ms"):
         frame = pd.DataFrame(
             place | {phase: results.median(cell, phase) for phase in _PHASES} for cell, place in sheet.places.items()

@@ -92,7 +92,7 @@ def sheets(results: Results, metric: str) -> Iterator[Sheet]:
         yield sheet
 
 
-def bounded(results: Results, cell: Cell, metric: str) -> np.ndarray:
+def sample_with_deadlines(results: Results, cell: Cell, metric: str) -> np.ndarray:
     """Return a cell's sample, with each unfinished trial at the best value that it could have had."""
     sample = results.sample(cell, metric)
     latest = cell.deadline_s * 1000 if METRICS[metric].unit == "ms" else sample[np.isfinite(sample)].max(initial=0)
@@ -110,7 +110,12 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
     for sheet in sheets(results, metric):
         samples = [
             pd.DataFrame(
-                {**place, "value": bounded(results, cell, metric) if is_headline else results.values(cell, metric)}
+                {
+                    **place,
+                    "value": sample_with_deadlines(results, cell, metric)
+                    if is_headline
+                    else results.values(cell, metric),
+                }
             )
             for cell, place in sheet.places.items()
         ]
@@ -174,11 +179,11 @@ def cell_colours(run: Run) -> dict[Cell, figures.Colour]:
     lines = {cell: run.names.line(cell, along) for cell in run.cells}
     palette = dict(zip(dict.fromkeys(lines.values()), cycle(figures.PALETTE)))
     if len(palette) == 1 or any(axis in CODE_POINT_KEYS for axis in run.varied):
-        return {cell: colour_of(run, cell) for cell in run.cells}
+        return {cell: _algorithm_colour(run, cell) for cell in run.cells}
     return {cell: palette[line] for cell, line in lines.items()}
 
 
-def colour_of(run: Run, cell: Cell) -> figures.Colour:
+def _algorithm_colour(run: Run, cell: Cell) -> figures.Colour:
     """Return the colour of the algorithm that sets the cell apart from its reference."""
     reference = run.reference(cell) or cell
     varied = [axis for axis in run.varied if axis in CODE_POINT_KEYS]

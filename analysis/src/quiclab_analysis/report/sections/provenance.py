@@ -13,7 +13,7 @@ from ...model.options import as_option
 from ...model.records import Build, Placement
 from ...model.urls import has_hidden_secrets
 from ...stats.results import Results
-from ..document import Bullets, Part, Section, Table, decimal
+from ..document import Bullets, ReportPart, Section, Table, decimal
 
 _MOST_IN_GIST = 3
 _HOST_FACTS = {
@@ -33,7 +33,7 @@ _HOST_FACTS = {
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
     tables = (_plan(run), _hosts(run), _settings(run), _algorithms(run))
-    parts: list[Part] = [table for table in tables if table.rows]
+    parts: list[ReportPart] = [table for table in tables if table.rows]
     notes = [f"{stack.label}: {stack.note}" for stack in run.stacks.values() if stack.note]
     moved = [
         f"{variant}, {component}: {_words(source)}"
@@ -44,16 +44,16 @@ def sections(results: Results) -> Iterator[Section]:
         parts.append(Bullets("Sources in place of the pinned ones", moved))
     if notes:
         parts.append(Bullets("Stacks", notes))
-    gist = []
-    if repeated := repetition(run):
+    summary = []
+    if repeated := differences_from_original(run):
         parts.insert(0, repeated)
-        gist.append(f"{repeated.heading}. {' '.join(repeated.lines[:_MOST_IN_GIST])}")
+        summary.append(f"{repeated.heading}. {' '.join(repeated.lines[:_MOST_IN_GIST])}")
         if (more := len(repeated.lines) - _MOST_IN_GIST) > 0:
-            gist.append(f"The report lists {counted(more, 'further difference')}.")
-    yield Section("Provenance", [*parts, *_builds(run)], gist)
+            summary.append(f"The report lists {counted(more, 'further difference')}.")
+    yield Section("Provenance", [*parts, *_builds(run)], summary)
 
 
-def repetition(run: Run) -> Bullets | None:
+def differences_from_original(run: Run) -> Bullets | None:
     """Return how the run differs from the run that it repeats, or None if it repeats none."""
     if not run.plan.inputs or not (original := run.plan.inputs.repeats):
         return None
@@ -105,7 +105,9 @@ def _plan(run: Run) -> Table:
         "The runner's messages": _control_path(run),
         "In every cell": _fixed(run),
     }
-    return Table("The plan.", ["Item", "Value"], [[name, _words(value)] for name, value in facts.items()], labels=2)
+    return Table(
+        "The plan.", ["Item", "Value"], [[name, _words(value)] for name, value in facts.items()], text_columns=2
+    )
 
 
 def _control_path(run: Run) -> str:
@@ -138,7 +140,7 @@ def _hosts(run: Run) -> Table:
     rows = [[label, *(_words(getattr(host, key)) for host in hosts)] for key, label in _HOST_FACTS.items()]
     rows.append(["Placement", *("; ".join(map(_placement, host.placement)) for host in hosts)])
     rows.append(["Memory [GiB]", *(decimal((host.memory_bytes or 0) / 2**30 or None, 1) for host in hosts)])
-    return Table("The hosts.", ["Host", *run.hosts], [row for row in rows if any(row[1:])], labels=len(hosts) + 1)
+    return Table("The hosts.", ["Host", *run.hosts], [row for row in rows if any(row[1:])], text_columns=len(hosts) + 1)
 
 
 def _settings(run: Run) -> Table:
@@ -159,7 +161,7 @@ def _algorithms(run: Run) -> Table:
             if axis.name in cell.algorithms:
                 names.setdefault(cell.providers[axis.name], {})[run.algorithm(cell, axis.name).label] = None
     rows = [[provider, ", ".join(algorithms)] for provider, algorithms in names.items()]
-    return Table("The library that provided each algorithm.", ["Provider", "Algorithms"], rows, labels=2)
+    return Table("The library that provided each algorithm.", ["Provider", "Algorithms"], rows, text_columns=2)
 
 
 def _builds(run: Run) -> Iterator[Bullets]:

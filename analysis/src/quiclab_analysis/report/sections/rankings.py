@@ -11,7 +11,7 @@ from ...model.records import Algorithm, Cell
 from ...stats.estimates import rank_correlation
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, decimal, whole
+from ..document import Paragraph, Picture, ReportPart, Section, Table, count_text, decimal
 from ..papers import closest, introduction
 from .fields import absence, both_sides, interval
 from .plots import cell_colours
@@ -52,14 +52,14 @@ def section(results: Results, paper: Json) -> Section:
     found = {stack: list(_entries(results, paper, stack)) for stack in run.impls}
     stacks = {stack: entries for stack, entries in found.items() if entries}
     compared = [(entry.cell, paper["fixed"]) for entries in stacks.values() for entry in entries]
-    parts: list[Part] = [Paragraph(introduction(run, paper, compared))]
+    parts: list[ReportPart] = [Paragraph(introduction(run, paper, compared))]
     if not stacks:
         return Section("Beside the paper", [*parts, Paragraph("No cell of this run is in the paper's table.")])
     parts += [Paragraph(_HOW_TO_READ), *_picture(results, stacks)]
     parts += [_table(results, stack, entries) for stack, entries in stacks.items()]
     parts += _sizes(results, paper, [entry for entries in stacks.values() for entry in entries])
-    gist = [_gist(run.impl_label(stack), entries, len(paper["rows"])) for stack, entries in stacks.items()]
-    return Section("Beside the paper", parts, gist)
+    summary = [_gist(run.impl_label(stack), entries, len(paper["rows"])) for stack, entries in stacks.items()]
+    return Section("Beside the paper", parts, summary)
 
 
 def _entries(results: Results, paper: Json, stack: str) -> Iterator[_PaperRow]:
@@ -142,11 +142,11 @@ def _table(results: Results, stack: str, entries: list[_PaperRow]) -> Table:
         header[:end],
         [row[:end] for row in rows],
         name=f"beside_the_paper_{stack}",
-        labels=2,
+        text_columns=2,
     )
 
 
-def _sizes(results: Results, paper: Json, entries: list[_PaperRow]) -> Iterator[Part]:
+def _sizes(results: Results, paper: Json, entries: list[_PaperRow]) -> Iterator[ReportPart]:
     axis, compared, differing = paper["axis"], 0, []
     for name, row in paper["rows"].items():
         own = [entry for entry in entries if entry.algorithm.name == name]
@@ -157,10 +157,12 @@ def _sizes(results: Results, paper: Json, entries: list[_PaperRow]) -> Iterator[
             if ours is not None:
                 compared += 1
                 if ours != printed:
-                    differing.append([own[0].label, SIZES[axis][size], whole(printed), whole(ours)])
+                    differing.append([own[0].label, SIZES[axis][size], count_text(printed), count_text(ours)])
     caption = f"{compared - len(differing)} of {counted(compared, 'printed size')} are the same here."
     if differing:
-        yield Table(f"{caption} The others:", ["Algorithm", "Size", "Paper [B]", "This run [B]"], differing, labels=2)
+        yield Table(
+            f"{caption} The others:", ["Algorithm", "Size", "Paper [B]", "This run [B]"], differing, text_columns=2
+        )
     elif compared:
         yield Paragraph(caption)
 

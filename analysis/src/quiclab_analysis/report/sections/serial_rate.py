@@ -9,7 +9,7 @@ from ...model.axes import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Picture, Section, Table, both, decimal
+from ..document import Paragraph, Picture, Section, Table, decimal, joined
 from ..papers import closest, introduction, paper_of
 from .fields import cell_and_stack
 from .plots import sheets
@@ -33,7 +33,7 @@ def sections(results: Results) -> Iterator[Section]:
         ["Cell", "Stack", *(label for label, _ in _COLUMNS.values())],
         [[*cell_and_stack(run, cell), *_values(results, cell)] for cell in cells],
         name="handshake_rate",
-        labels=2,
+        text_columns=2,
     )
     yield Section("Back to back", [*_pictures(results), table])
     if "costs" in (paper := paper_of(run)):
@@ -63,8 +63,11 @@ def _beside(results: Results, paper: Json) -> Section:
     rows = [
         [
             run.variant(cell),
-            *map(both, _values(results, cell), map(str, entry["printed"])),
-            *(both(_crypto_share(results, cell, side), decimal(entry["crypto"].get(side), 1)) for side in SIDES[::-1]),
+            *map(joined, _values(results, cell), map(str, entry["printed"])),
+            *(
+                joined(_crypto_share(results, cell, side), decimal(entry["crypto"].get(side), 1))
+                for side in SIDES[::-1]
+            ),
         ]
         for entry, cell in compared
     ]

@@ -32,12 +32,12 @@ def sections(results: Results) -> Iterator[Section]:
         ["Group", *answers],
         [[group, *(by_group.get(group, "") for by_group in answers.values())] for group in groups],
         name="accepted_groups",
-        labels=1 + len(answers),
+        text_columns=1 + len(answers),
     )
-    gist = [_description(results, url, [cell for cell in cells if cell[SERVICE] == url]) for url in urls]
+    summary = [_description(results, url, [cell for cell in cells if cell[SERVICE] == url]) for url in urls]
     if len(groups) > 1:
-        gist += [_acceptance(client, by_group) for client, by_group in answers.items()]
-    yield Section("The service", [table], [sentence for sentence in gist if sentence])
+        summary += [_acceptance(client, by_group) for client, by_group in answers.items()]
+    yield Section("The service", [table], [sentence for sentence in summary if sentence])
 
 
 def _acceptance(client: str, answers: dict[str, str]) -> str | None:
@@ -65,7 +65,7 @@ def _answer(results: Results, cells: list[Cell]) -> str:
 
 def _description(results: Results, url: str, cells: list[Cell]) -> str | None:
     def seen(axis: str) -> list[str]:
-        return sorted({str(value) for cell in cells for value in results.words(cell, axis)})
+        return sorted({str(value) for cell in cells for value in results.texts(cell, axis)})
 
     known = results.run.manifest.algorithms[SIG.name]
     signatures = [known[name].label if name in known else f"the scheme {name}" for name in seen(SIG.name)]

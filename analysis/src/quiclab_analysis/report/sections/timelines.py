@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from ...evidence.capture.steps import Step
+from ...evidence.capture.steps import TimedPacket
 from ...evidence.trials import handshakes_of
 from ...stats.results import Results
 from .. import figures
@@ -18,20 +18,20 @@ _MOST_GAPS = 6
 _LEAST_GAP_SHARE = 0.04
 
 
-def _sender(step: Step) -> str:
+def _sender(step: TimedPacket) -> str:
     return "client" if step.by_client else "server"
 
 
-def table(steps: Sequence[Step]) -> Table:
+def table(steps: Sequence[TimedPacket]) -> Table:
     rows = []
     for before, step in pairwise([steps[0], *steps]):
         times = [decimal(step.time_ms, 3), decimal(step.time_ms - before.time_ms, 3)]
         rows.append([_sender(step), step.content, step.cause, *times, decimal(step.size, 0)])
     header = ["From", "Holds", "The gap before it waited for", "At [ms]", "Gap [ms]", "Payload [B]"]
-    return Table("The packets as the client's interface saw them.", header, rows, labels=3)
+    return Table("The packets as the client's interface saw them.", header, rows, text_columns=3)
 
 
-def _long_gaps(steps: Sequence[Step]) -> pd.DataFrame:
+def _long_gaps(steps: Sequence[TimedPacket]) -> pd.DataFrame:
     """Return the long gaps between packets, in order. Neighbouring gaps with the same cause are merged."""
     found: list[dict[str, object]] = []
     for before, step in pairwise(steps):
@@ -45,7 +45,7 @@ def _long_gaps(steps: Sequence[Step]) -> pd.DataFrame:
     return long.assign(cause=long["cause"].replace("", "what the capture does not show"))
 
 
-def drawing(steps: Sequence[Step]) -> figures.Drawing:
+def drawing(steps: Sequence[TimedPacket]) -> figures.Drawing:
     packets = [{"time": step.time_ms, "bytes": step.size, "side": _sender(step)} for step in steps]
     return figures.timeline(pd.DataFrame(packets), _long_gaps(steps))
 

@@ -12,9 +12,9 @@ from ...model.records import Cell
 from ...stats.estimates import CONFIDENCE, FEWEST_FOR_INTERVAL, Estimate
 from ...stats.results import Results
 from .. import figures, verdicts
-from ..document import Paragraph, Part, Picture, Section, Table, both, decimal, signed
+from ..document import Paragraph, Picture, ReportPart, Section, Table, decimal, joined, signed
 from ..papers import closest_alike, introduction, paper_of
-from .plots import bounded
+from .plots import sample_with_deadlines
 
 _METRICS = {"ttfb_ms": "without", "ttfb_with_connect_ms": "with"}
 _MOST_TILED = 24
@@ -33,7 +33,7 @@ class _Mean(NamedTuple):
 
 
 def _mean(results: Results, cell: Cell, metric: str) -> _Mean:
-    sample = bounded(results, cell, metric)
+    sample = sample_with_deadlines(results, cell, metric)
     count, margin = len(sample), np.nan
     if count >= FEWEST_FOR_INTERVAL:
         margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * sample.std(ddof=1) / np.sqrt(count)
@@ -58,13 +58,13 @@ def sections(results: Results) -> Iterator[Section]:
     header = [f"TCP, {how} its handshake [ms]" for how in _METRICS.values()]
     header += [f"Saved over TCP, {how} its handshake [%]" for how in _METRICS.values()]
     caption = "Mean TTFB with its 95% interval. A trial that did not finish counts at its deadline."
-    table = Table(caption, ["Cell", "Stacks", "QUIC [ms]", *header], rows, name="quic_against_tcp", labels=2)
+    table = Table(caption, ["Cell", "Stacks", "QUIC [ms]", *header], rows, name="quic_against_tcp", text_columns=2)
     yield Section("QUIC against TCP", [_picture(results, pairs), table] if len(pairs) <= _MOST_TILED else [table])
     if "savings" in (paper := paper_of(run)):
         yield _beside(results, paper)
 
 
-def _picture(results: Results, pairs: list[tuple[Cell, Cell]]) -> Part:
+def _picture(results: Results, pairs: list[tuple[Cell, Cell]]) -> ReportPart:
     run = results.run
     tiles = []
     for quic, tcp in pairs:
@@ -97,7 +97,7 @@ def _beside(results: Results, paper: Json) -> Section:
         saved = _saved(_mean(results, cell, "ttfb_with_connect_ms"), _mean(results, against, "ttfb_with_connect_ms"))
         low, high = (signed(end, 1) if np.isfinite(end) else "" for end in (saved.low, saved.high))
         judged.append(verdicts.of_change(entry["percent"], saved))
-        measured = [signed(saved.value, 1), both(low, high, " to ")]
+        measured = [signed(saved.value, 1), joined(low, high, " to ")]
         without_connect = signed(_saving(results, cell, against, "ttfb_ms"), 1)
         rows.append([entry["what"], *judged[-1], signed(entry["percent"], 1), *measured, without_connect])
     table = Table(
@@ -105,7 +105,7 @@ def _beside(results: Results, paper: Json) -> Section:
         ["Statement", *verdicts.COLUMNS, "Paper [%]", "This run [%]", "95% interval", "Without TCP's handshake [%]"],
         rows,
         name="beside_the_paper",
-        labels=3,
+        text_columns=3,
     )
-    gist = verdicts.summary(judged)
-    return Section("The paper's findings", [Paragraph(introduction(run, paper, compared)), table], gist)
+    summary = verdicts.summary(judged)
+    return Section("The paper's findings", [Paragraph(introduction(run, paper, compared)), table], summary)

@@ -10,7 +10,7 @@ from ...model.records import Cell
 from ...stats.doubts import clock_differences
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Part, Picture, Section, Table, decimal, signed, whole
+from ..document import Paragraph, Picture, ReportPart, Section, Table, count_text, decimal, signed
 from .fields import both_sides, cell_and_stack
 from .plots import sheets
 
@@ -33,7 +33,7 @@ def sections(results: Results) -> Iterator[Section]:
     if not cells:
         return
     differences = np.concatenate([clock_differences(results, cell) for cell in cells])
-    gist = (
+    summary = (
         f"The endpoint's TTFB and the capture differ by {_median(differences)} ms "
         f"at the median of {counted(len(differences), 'trial')}."
     )
@@ -42,8 +42,8 @@ def sections(results: Results) -> Iterator[Section]:
         "link's delay and the recovery from losses count as round trips. On a direct link, the one round trip that "
         "every handshake needs is part of the server's time."
     )
-    parts: list[Part] = [_evidence(results, cells), *_pictures(results), _cause_table(results, cells), caveat]
-    yield Section("On the wire", parts, [gist] if len(differences) else [])
+    parts: list[ReportPart] = [_evidence(results, cells), *_pictures(results), _cause_table(results, cells), caveat]
+    yield Section("On the wire", parts, [summary] if len(differences) else [])
 
 
 def _median(differences: np.ndarray) -> str:
@@ -64,7 +64,7 @@ def _evidence(results: Results, cells: list[Cell]) -> Table:
             *cell_and_stack(run, cell),
             _events(results, cell),
             *(both_sides(results, cell, name) for name in ("packets", "bytes")),
-            whole(results.median(cell, "round_trips")),
+            count_text(results.median(cell, "round_trips")),
             *(decimal(results.median(cell, column)) for column in ("ch_to_sh_ms", "sh_to_finished_ms")),
             _median(clock_differences(results, cell)),
         ]
@@ -76,7 +76,7 @@ def _evidence(results: Results, cells: list[Cell]) -> Table:
         [*header, "ClientHello to ServerHello [ms]", "ServerHello to Finished [ms]", "Endpoint minus capture [ms]"],
         rows,
         name="wire",
-        labels=3,
+        text_columns=3,
     )
 
 
@@ -90,7 +90,7 @@ def _cause(results: Results, cell: Cell) -> str:
     if reference is None or results.median(reference, "ch_to_finished_ms") is None or "ratio" not in headline:
         return ""
     trips = (results.median(cell, "round_trips") or 0) - (results.median(reference, "round_trips") or 0)
-    extra = f"; {whole(trips)} more {'round trips' if trips > 1 else 'round trip'}" if trips > 0 else ""
+    extra = f"; {count_text(trips)} more {'round trips' if trips > 1 else 'round trip'}" if trips > 0 else ""
     if headline["ratio_ci_low" if "ratio_ci_low" in headline else "ratio"] <= 1:
         return "not shown to be slower" + extra
     own, theirs = _spent(results, cell), _spent(results, reference)
@@ -114,7 +114,7 @@ def _cause_table(results: Results, cells: list[Cell]) -> Table:
         ["Cell", "Stack", "Slower mainly by", *(f"{name} [ms]" for name in _PHASES.values()), "Key generation [ms]"],
         rows,
         name="causes",
-        labels=3,
+        text_columns=3,
     )
 
 

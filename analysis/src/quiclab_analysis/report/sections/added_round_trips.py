@@ -64,7 +64,7 @@ def headlines(results: Results) -> list[str]:
         before, after = (run.describe(cell, step.axes) for cell in (step.before, step.after))
         trips = counted(step.round_trips, "round trip")
         cost = f"{where}: the handshake takes {trips} more with {after} than with {before}"
-        cost += f"{run.names.credit(step.after, step.before)}."
+        cost += f"{run.names.liboqs_clause(step.after, step.before)}."
         sentences.setdefault(cost, cost + _cause(results, step))
     lines = list(sentences.values())
     if len(lines) > _MOST_HEADLINES:
