@@ -9,7 +9,7 @@ def test_cells_that_take_the_same_cores_have_no_extreme(tmp_path):
     signatures = ["rsa2048", "ed25519", "ecdsap256", "mldsa44", "mldsa65", "falcon512"]
     results = load(tmp_path, [loaded(sig=sig) for sig in signatures]).results()
     overview, _ = next(capacity.sections(results)).summary
-    assert overview.endswith("of all 5 cells and of X25519 with RSA-2048 is the same.")
+    assert overview.endswith("of all 5 cells and of X25519 and RSA-2048 is the same.")
 
 
 def test_instructions_that_differ_by_chance_are_no_change(tmp_path):

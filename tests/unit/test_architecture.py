@@ -135,7 +135,8 @@ def branches_on_a_kind(text):
             yield from (alias.name for alias in node.names if alias.name in KIND_CLASSES)
         if isinstance(node, ast.Attribute) and node.attr in KIND_CLASSES:
             yield node.attr
-        yield from filter(STANDS_FOR_A_KIND.fullmatch, map(ast.unparse, truth_tested(node)))
+        values = (test for test in truth_tested(node) if isinstance(test, ast.Attribute | ast.Call | ast.Subscript))
+        yield from filter(STANDS_FOR_A_KIND.fullmatch, map(ast.unparse, values))
 
 
 def test_only_the_scenarios_and_the_peers_branch_on_their_kind():
