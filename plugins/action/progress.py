@@ -7,7 +7,7 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ..module_utils.model import codec
-from ..module_utils.model.axes import SIDES
+from ..module_utils.model.axis import SIDES
 from ..module_utils.model.records import Slice
 from ..module_utils.model.store import RunDirectory
 from ..plugin_utils.action import ControllerAction

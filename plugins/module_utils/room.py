@@ -7,7 +7,7 @@ import resource
 from dataclasses import dataclass
 
 from . import host
-from .model.axes import CLIENT, SERVER
+from .model.axis import CLIENT, SERVER
 
 # A process needs this many ports and descriptors besides those of its connections.
 _SPARE = 128

@@ -137,7 +137,7 @@ class Launcher:
             "address": self.server_address,
             "server_name": cell.server_name,
             **_code_points(cell),
-            **_axis_options(cell, stack),
+            **_axis_options(cell, stack, self.scenario),
             "warmup": self.warmup,
             "max_payload": cell[MTU] - _IP_HEADERS[ipaddress.ip_address(self.server_address).version] - _UDP_HEADER,
             **self.scenario.endpoint_options(estimates.patience(cell)),
@@ -187,15 +187,14 @@ def _code_points(cell: Cell) -> dict[str, int]:
     return {key: chosen(kind, cell.axes).code_point for kind, key in CODE_POINT_KEYS.items() if cell.chooses(kind)}
 
 
-def _axis_options(cell: Cell, stack: StartedPeer) -> dict[str, str]:
+def _axis_options(cell: Cell, stack: StartedPeer, scenario: Scenario) -> dict[str, str]:
     options = {}
     for axis in AXES.values():
         option = axis.option
-        if not option or (option.for_one_library and not stack.knows(axis)):
+        if not option or not (stack.knows(axis) or axis.name in scenario.implied_axes):
             continue
         # The cell has None where the other side has no choice, but this side still needs a value.
         value = axis.default if cell[axis] is None else cell[axis]
-        # An endpoint that lacks an optional option must not get it, so it is given only where it changes something.
         is_usual = value in (DEFAULT, None) or (option.optional and value == axis.when_absent)
         if option.passes_default or not is_usual:
             options[option.name or axis.name] = option.spell(value)

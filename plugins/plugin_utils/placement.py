@@ -8,7 +8,7 @@ from typing import Any
 
 from ..module_utils import topology
 from ..module_utils.model import values
-from ..module_utils.model.axes import CLIENT, SERVER
+from ..module_utils.model.axis import CLIENT, SERVER
 from ..module_utils.model.errors import UserError
 
 Chosen = dict[str, list[int]]

@@ -127,10 +127,10 @@ def test_a_reference_is_named_by_all_in_which_it_differs(seed, tmp_path, cert_di
                 if reference.columns[axis] not in (None, "default", cell.columns[axis]):
                     assert run.algorithm(reference, axis).label in name or f"{axis}={reference.axes[axis]}" in name
             for axis in ("rtt", "loss", "rate", "chain", "mtu", "cert_dir", "service", "service_ca"):
-                if reference.columns[axis] not in (None, cell.columns[axis]) and not cell.service:
+                if reference.columns[axis] not in (None, cell.columns[axis]) and not cell.axes["service"]:
                     assert f"{axis}=" in name
-            if reference.algorithms == cell.algorithms and reference.loads != cell.loads and not cell.service:
-                assert "liboqs" in name or reference.service
+            if reference.algorithms == cell.algorithms and reference.loads != cell.loads and not cell.axes["service"]:
+                assert "liboqs" in name or reference.axes["service"]
 
 
 def results_of(tmp_path, content, classical=False):

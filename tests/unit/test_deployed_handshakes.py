@@ -68,7 +68,7 @@ def test_only_a_side_that_lacks_slh_dsa_loads_it():
 
 
 def test_a_run_leads_with_the_first_byte_where_ttfb_would_hide_its_subject():
-    metrics = [plan(**asked).kind.metric.column for asked in ({"resumption": "psk"}, {"resumption": "none,0-RTT"})]
+    metrics = [plan(**asked).scenario.metric.column for asked in ({"resumption": "psk"}, {"resumption": "none,0-RTT"})]
     assert metrics == ["ttfb_ms", "first_byte_ms"]
     assert plan(resumption="0rtt", metric="ttfb_ms").metric is None
 

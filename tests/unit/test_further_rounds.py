@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
-from ansible_collections.quiclab.testbed.plugins.module_utils.model.measures import MEASURES
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.progress import FURTHER_ROUNDS_SECONDS, CellRounds
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import rounds, variants
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment

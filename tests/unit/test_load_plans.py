@@ -75,7 +75,7 @@ def test_nginx_is_loaded_by_a_faster_client():
     ],
 )
 def test_a_run_leads_with_a_metric_that_all_its_cells_have(asked, column):
-    assert plan("load", **asked).kind.metric.column == column
+    assert plan("load", **asked).scenario.metric.column == column
 
 
 def test_algorithms_are_compared_under_the_same_load():

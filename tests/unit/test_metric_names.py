@@ -52,8 +52,8 @@ def test_every_column_keeps_its_name_and_has_percentiles():
 )
 def test_a_bare_percentile_is_of_the_runs_own_metric_and_gets_the_trials_that_it_needs(measure, asked, name, reps):
     made = plan(measure, **asked)
-    assert (made.kind.metric.name, made.reps) == (name, reps)
-    assert made.kind.metric.column in METRICS
+    assert (made.scenario.metric.name, made.reps) == (name, reps)
+    assert made.scenario.metric.column in METRICS
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from collections import defaultdict
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils import settings
 from ansible_collections.quiclab.testbed.plugins.module_utils.model import axes, codec, formats, values
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.axis import Axis, Option, Reported
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.records import Plan
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
@@ -17,14 +18,14 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment 
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner, request
 from shell import ROOT
 
-LATER = axes.Axis(
+LATER = Axis(
     "pacing",
     "Pacing",
     values.switch,
     default=True,
     when_absent=False,
-    proof=axes.Reported(),
-    option=axes.Option(optional=True),
+    proof=Reported(),
+    option=Option(optional=True),
 )
 
 
@@ -65,7 +66,7 @@ def test_a_stack_that_predates_an_axis_runs_as_it_did_and_gets_no_new_option():
 
 
 def test_a_value_that_an_older_stack_cannot_have_is_unsupported(monkeypatch):
-    axis = axes.Axis("ecn", "ECN", values.switch, False, False, axes.Reported(), LATER.option)
+    axis = Axis("ecn", "ECN", values.switch, False, False, Reported(), LATER.option)
     monkeypatch.setitem(axes.AXES, axis.name, axis)
     assert [cell.unsupported for cell in plan(ecn=[False, True]).cells] == [None, "quiche has no ecn=true"]
 
@@ -78,14 +79,41 @@ def test_a_cell_is_the_same_before_and_after_an_axis_was_added(request):
     assert axes.distinguishing(before.axes) == axes.distinguishing(after.axes) != axes.distinguishing(changed.axes)
 
 
+def test_a_client_that_lacks_an_option_of_the_server_is_not_given_it():
+    made = plan(impl=["boringssl:openssl", "openssl"], flush=["early"])
+    assert [(cell.unsupported, options(made, cell).get("--flush")) for cell in made.cells] == [
+        (None, None),
+        (None, "early"),
+    ]
+
+
+def own_stack(tmp_path, lines):
+    (tmp_path / "mine.yml").write_text(f"name: mine\nsource: {{path: .}}\nbuild: [make]\n{lines}\n")
+    return stack_file.read(tmp_path / "mine.yml")[1]
+
+
+def test_the_contract_of_an_older_file_becomes_supports(tmp_path):
+    second = "resumption: any, key_share: any, client_sig: any, issuer_sig: any, root_sig: any"
+    assert own_stack(tmp_path, "contract: 1") == own_stack(tmp_path, "")
+    assert own_stack(tmp_path, "contract: 2") == own_stack(tmp_path, f"supports: {{{second}}}")
+    assert own_stack(tmp_path, "contract: 3") == own_stack(tmp_path, f"supports: {{{second}, direction: [download]}}")
+    listed = own_stack(tmp_path, "contract: 2\nsupports: {resumption: [none]}")
+    assert not listed.can_apply(axes.RESUMPTION, "psk", "client")
+
+
+@pytest.mark.parametrize("lines", ["supports: {kem: any}", "supports: {key_share: any}\nclient: a\nserver: b"])
+def test_any_is_refused_where_quiclab_must_know_the_values(tmp_path, lines):
+    with pytest.raises(UserError, match="any is only for an endpoint's optional axes"):
+        own_stack(tmp_path, lines)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [("contract: 99", "not a version that this quiclab"), ("contract: 1\nclient: a\nserver: b", "for an endpoint")],
 )
 def test_a_contract_that_cannot_be_kept_is_refused(tmp_path, line, message):
-    (tmp_path / "mine.yml").write_text(f"name: mine\nsource: {{path: .}}\nbuild: [make]\n{line}\n")
     with pytest.raises(UserError, match=f"line 4.*contract: .*{message}"):
-        stack_file.register(tmp_path / "mine.yml")
+        own_stack(tmp_path, line)
 
 
 def test_a_plan_survives_its_file():

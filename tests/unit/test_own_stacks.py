@@ -123,5 +123,5 @@ def test_any_wrong_byte_of_a_download_is_found(tmp_path_factory, size, data):
 
 
 def test_a_stack_keeps_a_name_that_a_built_in_one_has_taken_since(tmp_path):
-    assert read(tmp_path, PROGRAMS.replace("mine", "quinn")).is_program
+    assert read(tmp_path, PROGRAMS.replace("mine", "quinn")).client
     assert stacks.users_own() == ["quinn"]

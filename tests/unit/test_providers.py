@@ -123,7 +123,7 @@ def history_of(tmp_path, content, accepted=True):
     made, _ = night_of(tmp_path, content, liboqs="always")
     cells = []
     for cell in made.cells:
-        loads = {side: {} if cell.stack_name(side) == "openssl" else some for side, some in cell.loads.items()}
+        loads = {side: {} if cell.stack_names[side] == "openssl" else some for side, some in cell.loads.items()}
         cells.append(replace(cell, loads=loads))
     night = tmp_path / "history/first"
     stored(night / "handshake", replace(made, cells=cells, departures={}))

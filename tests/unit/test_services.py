@@ -109,7 +109,7 @@ def test_only_a_service_is_offered_every_cipher_and_only_unless_one_is_given():
 
 def test_the_tables_claim_nothing_that_the_service_decides():
     (cell,) = plan(service=URL, kem="p256").cells
-    assert cell.peers == ("quiche", "service")
+    assert (cell.client, cell.server) == ("quiche", "service")
     assert [cell.columns[axis] for axis in ("kem", "sig", "chain", "size", "cc")] == ["p256", None, None, None, None]
 
 

@@ -3,18 +3,8 @@
 from typing import Optional, Union
 
 from . import service, values
-from .axis import CLIENT as CLIENT
-from .axis import SERVER as SERVER
-from .axis import SIDES as SIDES
-from .axis import Axis as Axis
-from .axis import Observed, Option
-from .axis import Reported as Reported
-from .axis import Value as Value
-from .axis import Values as Values
+from .axis import CLIENT, SERVER, Axis, Observed, Option, Reported, Value, Values
 from .impairments import IMPAIRMENTS, PROBED
-from .impairments import LOSS as LOSS
-from .impairments import RATE as RATE
-from .impairments import RTT as RTT
 from .values import DEFAULT, Quantity, choice, count, or_default, size, switch
 
 PINNED = "default"

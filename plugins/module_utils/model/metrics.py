@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Optional
 
-from .axes import SIDES
+from .axis import SIDES
 
 MEDIAN = 50
 _UNIT_ENDINGS = ("_ms", "_mbps")

@@ -8,13 +8,11 @@ from . import axes, peers
 from .axes import BUILD, PAIR, PINNED, SIZE, VARIANT
 from .axis import CLIENT, SERVER, SIDES, Axis, Value, ValueType
 from .codec import nullable
-from .links import Link
-from .links import link_of as link_of
+from .links import Link, link_of
 from .origins import Checkout, Inputs
 from .peers import Peer, StartedPeer
 from .scenarios.base import Scenario
 from .scenarios.registry import MEASURES, scenario_of
-from .service import Location
 from .stacks import Source
 from .values import DEFAULT
 
@@ -95,17 +93,6 @@ class Combination:
         return axes.duration_s(self.axes)
 
     @property
-    def service(self) -> Optional[Location]:
-        """TEMPORARY"""
-        url = self[axes.SERVICE]
-        return Location.of(url) if url else None
-
-    @property
-    def peers(self) -> tuple[str, str]:
-        """TEMPORARY"""
-        return self.client, self.server
-
-    @property
     def arrival(self) -> Optional[float]:
         return axes.arrival_of(self.axes)
 
@@ -138,10 +125,6 @@ class Combination:
     def chooses(self, axis: str) -> bool:
         """Return False where a service picks the algorithm: its signature, and its cipher unless one was given."""
         return axes.AXES[axis].in_effect(self.axes) not in (None, DEFAULT)
-
-    def stack_name(self, side: str) -> str:
-        """TEMPORARY"""
-        return self.stack_names.get(side, self.client)
 
     def build_name(self, name: str) -> str:
         return build_name(name, self[BUILD], self[VARIANT])
@@ -294,26 +277,13 @@ class Plan:
         return any(self.peer(cell, side).needs_capture for side in SIDES)
 
     def build_name(self, cell: Combination, side: str) -> str:
-        name = cell.stack_name(side)
+        name = cell.stack_names[side]
         return cell.build_name(self.stacks[name].build or name)
 
     @property
     def spares_server(self) -> bool:
         """Whether no cell starts a server, so that nothing of quiclab's is put on the server's host."""
         return not any(SERVER in cell.stack_names for cell in self.cells)
-
-    @property
-    def kind(self) -> Scenario:
-        """TEMPORARY"""
-        return self.scenario
-
-    def stack(self, cell: Combination, side: str) -> StartedPeer:
-        """TEMPORARY"""
-        return self.stacks[cell.stack_name(side)]
-
-    def has_program(self, cell: Combination) -> bool:
-        """TEMPORARY"""
-        return self.needs_capture(cell)
 
     def why_uncountable(self, cell: Combination) -> Optional[str]:
         """Return why the cell's instructions cannot be counted, or None if they can."""

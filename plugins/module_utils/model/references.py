@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Optional
 
-from .axes import CONDITIONS, SUBJECTS, Value, Values
+from .axes import CONDITIONS, SUBJECTS
+from .axis import Value, Values
 from .records import Combination
 
 _Cells = Mapping[int, Values]

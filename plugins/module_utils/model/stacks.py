@@ -75,13 +75,3 @@ class Stack:
         if axis is AES_NI:
             return self.without_aes_ni is not None
         return not axis.option or side not in axis.option.sides or self.knows(axis)
-
-    @property
-    def is_program(self) -> bool:
-        """TEMPORARY"""
-        return hasattr(self, "client")
-
-    @property
-    def contract(self) -> int:
-        """TEMPORARY"""
-        return 2 if self.liboqs else 1

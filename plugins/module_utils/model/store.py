@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Optional
 
 from . import codec, formats, limits, redaction
-from .axes import CLIENT
+from .axis import CLIENT
 from .bisection import Bisection
 from .errors import StoreError
 from .files import RecordFile, naming, write_json

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Optional, Union, cast
 
-from .axes import CLIENT
+from .axis import CLIENT
 from .causes import Cause, Stop
-from .probes import Probe as Probe  # TEMPORARY
 from .records import Settings
 
 UNSUPPORTED_EXIT_CODE = 127

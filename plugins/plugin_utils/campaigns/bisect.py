@@ -16,6 +16,7 @@ from ...module_utils.model.errors import StoreError, UserError
 from ...module_utils.model.files import write_json
 from ...module_utils.model.metrics import TTFB
 from ...module_utils.model.nights import BASELINE, CANDIDATE
+from ...module_utils.model.progress import USUAL_TIME_LIMIT_SECONDS
 from ...module_utils.model.records import Plan
 from ...module_utils.model.store import BisectionDirectory
 from ..builds import repository, trees
@@ -73,7 +74,7 @@ def first(call: Call, testbed: Testbed, requests: Sequence[Request]) -> Campaign
         raise UserError(f"output: {files.path} is not empty. Name another directory.")
     call.lines += map(describe.headline, plans)
     files.path.mkdir(parents=True, exist_ok=True)
-    limit_s = settings.time_limit or planner.USUAL_TIME_LIMIT_SECONDS
+    limit_s = settings.time_limit or USUAL_TIME_LIMIT_SECONDS
     bare = [replace(plan, trials=[], slices=[]) for plan in plans]
     state = Bisection(component, redaction.of_place(url), good, bad, limit_s, bare, [Comparison(bad, good, None)])
     return _begin(call, testbed, files, state, url)

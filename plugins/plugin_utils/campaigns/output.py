@@ -8,7 +8,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.model.axes import SERVER
+from ...module_utils.model.axis import SERVER
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Host, Manifest, Plan, Settings, Slice
 from ...module_utils.model.store import RunDirectory

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 
 from ...module_utils.model import codec
-from ...module_utils.model.axes import AXES, Values
+from ...module_utils.model.axes import AXES
+from ...module_utils.model.axis import Values
 from ...module_utils.model.records import Algorithm
 from .. import paths
 

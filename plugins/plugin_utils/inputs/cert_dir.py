@@ -15,7 +15,8 @@ from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 
 from ...module_utils.model import values
-from ...module_utils.model.axes import CHAIN, ISSUER_SIG, NONE, ROOT_SIG, SIG, Values
+from ...module_utils.model.axes import CHAIN, ISSUER_SIG, NONE, ROOT_SIG, SIG
+from ...module_utils.model.axis import Values
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import SERVER_NAME, Algorithm
 from . import certificate_files, private_keys, trust_path

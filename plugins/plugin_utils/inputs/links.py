@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ...module_utils.model.axes import LINK, LINK_PARAMETERS, Value, Values
+from ...module_utils.model.axes import LINK, LINK_PARAMETERS
+from ...module_utils.model.axis import Value, Values
 from ...module_utils.model.values import DEFAULT
 from .. import paths
 

@@ -58,10 +58,13 @@ def _checked(node: yaml.Node, parse: Callable[..., Any], *arguments: object) -> 
         raise LineError(node, error) from None
 
 
+def _optional_axes() -> list[str]:
+    # Only the built-in clients can ask a service.
+    return [name for name, axis in AXES.items() if axis.option and axis.option.optional and name != "service"]
+
+
 def _endpoint_axes() -> list[str]:
-    # The endpoint contract does not document `--service`, so a user's endpoint cannot list it.
-    optional = [name for name, axis in AXES.items() if axis.option and axis.option.optional and name != "service"]
-    return list(dict.fromkeys([*_PROGRAM_AXES, "hp", "initial_size", "io", *optional]))
+    return list(dict.fromkeys([*_PROGRAM_AXES, "hp", "initial_size", "io", *_optional_axes()]))
 
 
 def _supports(node: yaml.Node, has_commands: bool) -> dict[str, dict[Any, str]]:
@@ -69,8 +72,8 @@ def _supports(node: yaml.Node, has_commands: bool) -> dict[str, dict[Any, str]]:
     found: dict[str, dict[Any, str]] = {}
     for axis, listed in mapping(node, _PROGRAM_AXES if has_commands else _endpoint_axes()).items():
         if isinstance(listed, yaml.ScalarNode) and listed.value.strip().lower() == ANY:
-            if has_commands:
-                raise LineError(listed, f"{axis}: only an endpoint can support {ANY}. List the program's values.")
+            if has_commands or axis not in _optional_axes():
+                raise LineError(listed, f"{axis}: {ANY} is only for an endpoint's optional axes. List the values.")
             found[axis] = {}
         else:
             found[axis] = _words(axis, listed)

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...module_utils.model import axes, metric_names, values
 from ...module_utils.model.axes import AXES
+from ...module_utils.model.axis import Axis, Value
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.records import BUILTIN
 from ...module_utils.model.stacks import ALWAYS
@@ -30,7 +31,7 @@ class _Reader:
     labels: Collection[str] = ()
 
 
-def _algorithm(axis: axes.Axis[axes.Value], kind: str) -> _Reader:
+def _algorithm(axis: Axis[Value], kind: str) -> _Reader:
     entries = catalogue(kind)
     aliases = {alias: name for name, entry in entries.items() for alias in [entry.label, *entry.aliases]}
     words = {axis.follows.name: values.DEFAULT} if axis.follows else {}
@@ -81,7 +82,7 @@ def _reference_items(text: str) -> Iterator[str]:
             yield from values.split(part)
 
 
-def _reference(texts: Sequence[str], base: Path) -> dict[str, axes.Value]:
+def _reference(texts: Sequence[str], base: Path) -> dict[str, Value]:
     if values.letters("".join(texts)) == "none":
         return {}
     reference = {}
@@ -154,7 +155,7 @@ def path(name: str, text: str) -> Path:
         raise UserError(f"{name}: {error}") from None
 
 
-def _listed(name: str, text: str, base: Path) -> Iterator[axes.Value]:
+def _listed(name: str, text: str, base: Path) -> Iterator[Value]:
     axis = _READERS[name]
     if name in PLACES:
         yield from map(axis.parse, places.urls(text) if name == axes.SERVICE.name else places.paths(text, base))

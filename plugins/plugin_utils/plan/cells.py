@@ -9,20 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...module_utils.model import references
-from ...module_utils.model.axes import (
-    AXES,
-    CERT_DIR,
-    IMPL,
-    ISSUER_SIG,
-    KEM,
-    KEY_SHARE,
-    LIBOQS,
-    PAIR,
-    ROOT_SIG,
-    SIG,
-    Value,
-    Values,
-)
+from ...module_utils.model.axes import AXES, CERT_DIR, IMPL, ISSUER_SIG, KEM, KEY_SHARE, LIBOQS, PAIR, ROOT_SIG, SIG
+from ...module_utils.model.axis import Value, Values
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Cell, Combination
 from ..inputs.variables import MAX_CELLS

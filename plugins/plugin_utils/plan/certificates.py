@@ -11,16 +11,14 @@ from ...module_utils.model.axes import (
     CERT_DIR,
     CERT_PADDING,
     CHAIN,
-    CLIENT,
     CLIENT_SIG,
     ISSUER_SIG,
     NONE,
     ROOT_SIG,
     SCTS,
     SIG,
-    Value,
-    Values,
 )
+from ...module_utils.model.axis import CLIENT, Value, Values
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import BUILTIN, SERVER_NAME, Algorithm, Combination, build_of
 from ...module_utils.model.values import DEFAULT

@@ -7,18 +7,8 @@ import math
 from collections.abc import Hashable, Iterator, Mapping
 
 from ...module_utils.model import peers
-from ...module_utils.model.axes import (
-    AXES,
-    CIPHER,
-    IMPL,
-    LIBOQS,
-    PAIR,
-    PINNED,
-    SERVICE,
-    VARIANT,
-    Value,
-    distinguishing,
-)
+from ...module_utils.model.axes import AXES, CIPHER, IMPL, LIBOQS, PAIR, PINNED, SERVICE, VARIANT, distinguishing
+from ...module_utils.model.axis import Value
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import BUILTIN, Cell, Combination, Plan
 from ...module_utils.model.scenarios.registry import MEASURES

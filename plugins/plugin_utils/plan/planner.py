@@ -9,24 +9,12 @@ from dataclasses import replace
 
 from ...module_utils import emulation
 from ...module_utils.model import confidence, metrics, peers
-from ...module_utils.model.axes import (
-    AXES,
-    CIPHER,
-    DURATION,
-    INITCWND,
-    LINK,
-    MTU,
-    OFFLOAD,
-    PAIR,
-    PINNED,
-    VARIANT,
-    Values,
-)
-from ...module_utils.model.axis import SERVER
+from ...module_utils.model.axes import AXES, CIPHER, DURATION, INITCWND, LINK, MTU, OFFLOAD, PAIR, PINNED, VARIANT
+from ...module_utils.model.axis import SERVER, Values
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.impairments import LOSS
 from ...module_utils.model.peers import StartedPeer
-from ...module_utils.model.progress import FURTHER_ROUNDS_SECONDS
+from ...module_utils.model.progress import FURTHER_ROUNDS_SECONDS, USUAL_TIME_LIMIT_SECONDS
 from ...module_utils.model.records import (
     DEFAULT_PAIR,
     Block,
@@ -48,7 +36,6 @@ from .request import Request, RunSettings
 _COUNTED_EXCHANGES = 6
 # This many exchanges can confirm dozens of suspects at once.
 _COUNTED_AGAIN = 8
-USUAL_TIME_LIMIT_SECONDS = 600
 _NO_DEPARTURES = ("seed", "dry_run", "sources", "stacks", "output")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ...module_utils.model import axes
+from ...module_utils.model.axis import SERVER, Values
 from ...module_utils.model.records import BUILTIN, Algorithm
 from ...module_utils.model.stacks import ALWAYS, Stack
 from ...module_utils.model.values import DEFAULT
@@ -13,11 +14,11 @@ from ..inputs import cert_dir
 LIBOQS = "liboqs"
 
 
-def taken_by(stack: Stack, algorithms: Mapping[str, Algorithm], asked: axes.Values, side: str) -> dict[str, str]:
+def taken_by(stack: Stack, algorithms: Mapping[str, Algorithm], asked: Values, side: str) -> dict[str, str]:
     """Return by axis the provider of each of a cell's algorithms. `asked` has the axes as they were asked for."""
     liboqs, directory = axes.LIBOQS.of(asked), axes.CERT_DIR.of(asked)
     taken = {axis: of(algorithm, stack, liboqs) for axis, algorithm in algorithms.items()}
-    if liboqs == DEFAULT and side == axes.SERVER and directory and cert_dir.load(directory).key.lacks_seed:
+    if liboqs == DEFAULT and side == SERVER and directory and cert_dir.load(directory).key.lacks_seed:
         leaf = algorithms[axes.SIG.name]
         if leaf.name in stack.builtin:
             # Only liboqs can use this key, and a process has one provider for an algorithm, whichever axis names it.

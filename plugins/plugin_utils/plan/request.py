@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...module_utils.model import peers
-from ...module_utils.model.axes import AXES, CIPHER, IMPL, LIBOQS, PINNED, SERVICE, VARIANT, Value, Values
+from ...module_utils.model.axes import AXES, CIPHER, IMPL, LIBOQS, PINNED, SERVICE, VARIANT
+from ...module_utils.model.axis import Value, Values
 from ...module_utils.model.origins import Inputs
 from ...module_utils.model.records import USUAL_MARGIN, Sources
 from ...module_utils.model.scenarios.base import Scenario

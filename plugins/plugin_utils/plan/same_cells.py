@@ -25,6 +25,7 @@ from ...module_utils.model.axes import (
     distinguishing,
 )
 from ...module_utils.model.errors import UserError
+from ...module_utils.model.progress import USUAL_TIME_LIMIT_SECONDS
 from ...module_utils.model.records import Cell, Plan, Sources
 from ...module_utils.model.scenarios.registry import MEASURES
 from ..inputs import spelling
@@ -122,7 +123,7 @@ def _campaigns_settings(plan: Plan, reconstruction: Reconstruction) -> Variables
     wanted: Variables = {"reps": plan.reps, "precision": plan.precision, **vars(plan.switches)}
     if plan.reference is not None:
         wanted["reference"] = plan.reference
-    if plan.precision and plan.time_limit_s != (merged.settings.time_limit or planner.USUAL_TIME_LIMIT_SECONDS):
+    if plan.precision and plan.time_limit_s != (merged.settings.time_limit or USUAL_TIME_LIMIT_SECONDS):
         wanted["time_limit"] = plan.time_limit_s
     found = {name: value for name, value in wanted.items() if getattr(merged.settings, name) != value}
     variants = list(dict.fromkeys(cell[VARIANT] for cell in plan.cells))

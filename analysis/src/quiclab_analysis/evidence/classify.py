@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from ..model.axes import BUILD, MTU, SERVER, SIDES
+from ..model.axes import BUILD, MTU
+from ..model.axis import SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.records import Cell
 from ..model.trials import Recorded, Skipped, Trial

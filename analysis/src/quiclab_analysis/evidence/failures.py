@@ -4,7 +4,7 @@ import re
 import signal
 from typing import NamedTuple
 
-from ..model.axes import SIDES
+from ..model.axis import SIDES
 from ..model.causes import Cause, Status, Stop
 from ..model.records import Cell
 from ..model.trials import UNSUPPORTED_EXIT_CODE, Side, Trial

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..model.axes import CLIENT, SIDES
+from ..model.axis import CLIENT, SIDES
 from ..model.causes import OF_THE_TESTBED, Status
 from ..model.records import Cell
 from ..model.store import StoredSlice

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ..model import limits
-from ..model.axes import SIDES
+from ..model.axis import SIDES
 from ..model.errors import UserError
 from ..model.files import naming
 from ..model.store import StoredSlice

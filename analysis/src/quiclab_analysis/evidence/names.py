@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from ..model import axes, peers
 from ..model.axes import AXES, CERT_DIR, CIPHER, CODE_POINT_KEYS, LIBOQS, LINK, LINK_PARAMETERS, SERVICE, SERVICE_CA
+from ..model.axis import Value
 from ..model.impairments import IMPAIRMENTS
 from ..model.records import BUILTIN, Cell, Manifest
 from ..model.values import DEFAULT
@@ -24,7 +25,7 @@ _WITHOUT_EMULATION = {impairment.name: impairment.when_off for impairment in IMP
 _FEW_AXES, _MANY_AXES = 3, 5
 
 
-def axis_text(axis: str, value: axes.Value) -> str:
+def axis_text(axis: str, value: Value) -> str:
     """Return a value as a user would type it. `initial_size` stays in bytes, as in the papers."""
     if axis in _PATHS and value:
         return _tail(str(value), 2)
@@ -36,7 +37,7 @@ def _tail(path: str, parts: int) -> str:
     return as_text(PurePosixPath(*PurePosixPath(path).parts[-parts:]))
 
 
-def recorded(cell: Cell, axis: str) -> axes.Value:
+def recorded(cell: Cell, axis: str) -> Value:
     """Return the cell's value, even if its run predates the axis. An option of one library is unknown then."""
     if axis in cell.axes or axis not in AXES or is_for_one_library(axis):
         return cell.axes.get(axis)
@@ -86,7 +87,7 @@ class Names:
             return self._plain_value(cell, axis), self._extents[cell]
         return self._plain_value(cell, axis)
 
-    def _plain_value(self, cell: Cell, axis: str) -> axes.Value:
+    def _plain_value(self, cell: Cell, axis: str) -> Value:
         if axis in cell.axes or recorded(cell, axis) is None:
             return self._columns[cell].get(axis)
         return None if axis in peers.own_axes(cell.axes) else AXES[axis].in_effect(cell.axes)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..model.axes import CLIENT, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, SERVER
+from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE
+from ..model.axis import CLIENT, SERVER
 from ..model.causes import Cause
 from ..model.records import Cell
 from ..model.trials import Trial

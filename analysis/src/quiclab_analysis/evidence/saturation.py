@@ -1,6 +1,6 @@
 """Tells whether a CPU or a link was saturated during a trial."""
 
-from ..model.axes import CLIENT, SERVER
+from ..model.axis import CLIENT, SERVER
 from ..model.records import Cell
 from ..model.trials import Window, starved_seconds
 

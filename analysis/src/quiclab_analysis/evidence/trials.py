@@ -10,7 +10,8 @@ from functools import partial
 from statistics import median_low
 
 from ..model import metrics
-from ..model.axes import CLIENT, CLIENT_SIG, CODE_POINT_KEYS, SERVER, SIDES, SIG
+from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SIG
+from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
 from ..model.impairments import IMPAIRMENTS

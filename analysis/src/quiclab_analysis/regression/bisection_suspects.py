@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evidence.text import counted
-from ..model.axes import SIDES
+from ..model.axis import SIDES
 from ..model.bisection import Assessment, Judgement, Symptom, SymptomKind
 from ..model.metrics import COUNTED, ERROR_SHARE
 from ..model.records import USUAL_MARGIN

@@ -13,7 +13,7 @@ from ..evidence.profile.growth import Growth, Recording
 from ..evidence.profile.rules import Rules
 from ..evidence.text import Json
 from ..model import codec, limits
-from ..model.axes import SIDES
+from ..model.axis import SIDES
 from ..model.errors import UserError
 from ..model.metrics import COUNTED, Metric
 from ..model.store import NightDirectory

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..model.axes import SIDES
+from ..model.axis import SIDES
 from ..model.metrics import COUNTED
 from ..stats.estimates import Estimate
 from . import significance

@@ -16,7 +16,8 @@ from ..evidence.run import Run
 from ..evidence.scenarios.base import ScenarioAnalysis
 from ..evidence.text import Json
 from ..evidence.trials import classify_trials
-from ..model.axes import HEX_DUMP, LIBOQS, PINNED, SERVER, SIZE, VARIANT, distinguishing
+from ..model.axes import HEX_DUMP, LIBOQS, PINNED, SIZE, VARIANT, distinguishing
+from ..model.axis import SERVER
 from ..model.causes import OF_THE_TESTBED, Cause, Status
 from ..model.metrics import COUNTED, Metric
 from ..model.nights import BASELINE, CANDIDATE

@@ -9,7 +9,8 @@ from ..evidence import peers
 from ..evidence.run import Run
 from ..evidence.saturation import ONE_WORKER, STARVED_SHARE, is_starved
 from ..evidence.scenarios.load import MOST_ERROR_PERCENT
-from ..model.axes import CLIENT, MTU, SERVER, SIDES, VARIANT
+from ..model.axes import MTU, VARIANT
+from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.peers import OWN_CLOCK
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL

@@ -13,7 +13,7 @@ from ..evidence.profile.rules import CATEGORIES
 from ..evidence.scenarios.base import Extra
 from ..evidence.text import counted, for_csv
 from ..model import limits
-from ..model.axes import SIDES
+from ..model.axis import SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
 from ..model.records import Cell

@@ -16,7 +16,7 @@ from ..evidence.profile.rules import Rules
 from ..evidence.run import Run
 from ..evidence.trials import classify_trials
 from ..model import limits, redaction
-from ..model.axes import SERVER, SIDES
+from ..model.axis import SERVER, SIDES
 from ..model.errors import StoreError
 from ..model.records import Cell
 from ..stats import tables

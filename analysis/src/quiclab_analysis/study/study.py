@@ -11,7 +11,8 @@ from ..evidence.names import SET_WHEN_EMPTY, recorded
 from ..evidence.run import Run
 from ..evidence.text import Json, as_text
 from ..model import metric_names
-from ..model.axes import LIBOQS, LINK, LINK_PARAMETERS, SIZE, Value
+from ..model.axes import LIBOQS, LINK, LINK_PARAMETERS, SIZE
+from ..model.axis import Value
 from ..model.errors import UserError, suggestion
 from ..model.metrics import COUNTED, METRICS, Metric
 from ..model.records import Cell

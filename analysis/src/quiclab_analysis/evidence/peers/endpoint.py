@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from ...model import axes
-from ...model.axes import AXES, CIPHER, CLIENT, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, SERVER, SIDES, SIZE, Reported
+from ...model.axes import AXES, CIPHER, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, SIZE
+from ...model.axis import CLIENT, SERVER, SIDES, Reported
 from ...model.peers import Endpoint
 from ...model.records import BUILTIN
 from ...model.trials import Side, Trial

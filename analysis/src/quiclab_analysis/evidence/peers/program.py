@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ...model.axes import CC, CHAIN, CLIENT, CODE_POINT_KEYS, RCVBUF, SERVER, SIZE
+from ...model.axes import CC, CHAIN, CODE_POINT_KEYS, RCVBUF, SIZE
+from ...model.axis import CLIENT, SERVER
 from ...model.peers import Program
 from ...model.trials import Trial
 from ..capture.handshake import CapturedHandshake

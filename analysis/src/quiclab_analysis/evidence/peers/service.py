@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...model.axes import CHAIN, CIPHER, KEM, RCVBUF, SERVICE, SIDES, SIG, SIZE
+from ...model.axes import CHAIN, CIPHER, KEM, RCVBUF, SERVICE, SIG, SIZE
+from ...model.axis import SIDES
 from ...model.causes import Cause, Status
 from ...model.links import USUAL_RATE_BPS
 from ...model.records import Cell

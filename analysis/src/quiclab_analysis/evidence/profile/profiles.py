@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from scipy.special import betaincinv
 
-from ...model.axes import CLIENT, KEM, SERVER, SIDES, SIG
+from ...model.axes import KEM, SIG
+from ...model.axis import CLIENT, SERVER, SIDES
 from ...model.causes import OF_THE_TESTBED, Status
 from ...model.records import Cell
 from ...model.store import StoredSlice

@@ -4,7 +4,8 @@ import signal
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...model.axes import CLIENT, CONNECTIONS, HANDSHAKES, SERVER, SIDES, STREAMS, WORKERS, WORKLOAD
+from ...model.axes import CONNECTIONS, HANDSHAKES, STREAMS, WORKERS, WORKLOAD
+from ...model.axis import CLIENT, SERVER, SIDES
 from ...model.causes import Cause, Stop
 from ...model.metrics import ERROR_SHARE, LATENCY_P50, LATENCY_P99, LATENCY_P999, RESPONSE_RATE, SUMMARISED_FOR_LOADS
 from ...model.records import Cell, Plan

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ...model import metrics
-from ...model.axes import CLIENT, DIRECTION, SERVER, SIDES, SIZE, UPLOAD
+from ...model.axes import DIRECTION, SIZE, UPLOAD
+from ...model.axis import CLIENT, SERVER, SIDES
 from ...model.causes import Cause
 from ...model.records import Cell
 from ...model.scenarios.transfer import Transfer

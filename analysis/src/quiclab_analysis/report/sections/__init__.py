@@ -5,7 +5,7 @@ from importlib import import_module
 
 from ...evidence import peers
 from ...evidence.run import Run
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...stats.results import Results
 from ..document import Section
 

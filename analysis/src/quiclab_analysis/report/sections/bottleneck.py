@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...evidence.text import counted
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.doubts import starved_sides, used_mtu
 from ...stats.results import Results

@@ -11,7 +11,8 @@ from ...evidence.run import Run
 from ...evidence.saturation import ONE_WORKER, OTHER_WORK
 from ...evidence.scenarios.load import unit_of
 from ...evidence.text import Json, counted
-from ...model.axes import CERT_DIR, CONDITIONS, CONNECTIONS, KEM, LIBOQS, REQUESTS, SERVER, SIDES, SIG, WORKLOAD
+from ...model.axes import CERT_DIR, CONDITIONS, CONNECTIONS, KEM, LIBOQS, REQUESTS, SIG, WORKLOAD
+from ...model.axis import SERVER, SIDES
 from ...model.records import Cell
 from ...stats.contrast import as_shown
 from ...stats.results import Results

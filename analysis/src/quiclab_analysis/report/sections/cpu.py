@@ -9,7 +9,7 @@ from ...evidence.profile.profiles import Profile, Profiles
 from ...evidence.profile.rules import CATEGORIES, UNCATEGORIZED
 from ...evidence.run import Run
 from ...evidence.scenarios.base import Extra
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures

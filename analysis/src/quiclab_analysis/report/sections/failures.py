@@ -7,7 +7,7 @@ import pandas as pd
 from ...evidence.run import Run
 from ...evidence.scenarios.base import Extra
 from ...evidence.text import counted, listed
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Bullets, Paragraph, ReportPart, Section, Table, count_text, decimal

@@ -2,7 +2,7 @@
 
 from ...evidence.run import Run
 from ...evidence.text import Json
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.estimates import has_percentile
 from ...stats.results import Results

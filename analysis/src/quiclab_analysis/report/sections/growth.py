@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ...evidence.profile import components
 from ...evidence.profile.blame import Blame, in_words
 from ...evidence.profile.growth import Growth, Recording
-from ...model.axes import SIDES, VARIANT
+from ...model.axes import VARIANT
+from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from ..document import Flame, Paragraph, ReportPart, Section, Table, decimal, signed

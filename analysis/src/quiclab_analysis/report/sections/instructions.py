@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...model.metrics import COUNTED
 from ...model.records import Cell
 from ...stats.results import Results

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...evidence.run import Run
 from ...evidence.text import counted
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...stats.results import Results
 from ..document import CommandLine, Paragraph, ReportPart, Section
 from . import provenance

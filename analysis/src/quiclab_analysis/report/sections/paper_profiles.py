@@ -5,7 +5,7 @@ from itertools import product
 
 from ...evidence.profile.profiles import Profile
 from ...evidence.text import Json
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.estimates import Estimate
 from ...stats.results import Results

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ...evidence.text import Json
-from ...model.axes import SIDES
+from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
