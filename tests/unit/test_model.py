@@ -12,6 +12,7 @@ from ansible_collections.quiclab.testbed.plugins.module_utils.model.axis import 
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.records import Plan
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.store import BisectionDirectory
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stack_file, stacks
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
@@ -137,6 +138,22 @@ def test_a_manifest_that_is_read_and_written_loses_only_what_a_migration_replace
     places = lost(stored, formats.encode(formats.decode(json.loads(text), name)))
     migrated = {"contract", "features", "replaceable", "reports", "interop", "single_use_tickets", "link_request"}
     assert {place.rpartition(".")[2] for place in places} <= migrated
+
+
+def test_the_plans_in_an_older_bisections_state_are_migrated_once(tmp_path):
+    with tarfile.open(ROOT / "analysis/tests/runs/service_1.tar.xz") as archive:
+        member = next(member for member in archive if member.name.endswith("manifest.json"))
+        text = archive.extractfile(member).read()
+    stored, manifest = json.loads(text), formats.decode(json.loads(text), "manifest.json")
+    state = {"component": "quiche", "git": ".", "good": "a", "bad": "b", "time_limit_s": 1, "comparisons": []}
+    file = BisectionDirectory(tmp_path).state
+    file.path.write_text(json.dumps({**state, "plans": [{**stored["plan"], "stacks": stored["stacks"]}]}))
+    for _ in range(2):
+        (plan,) = file.read().plans
+        assert plan.stacks == manifest.plan.stacks
+        assert all(stack.knows(axes.SERVICE) for stack in plan.stacks.values())
+        assert {(cell.server, cell.certificate) for cell in plan.cells} == {("service", None)}
+        file.write(file.read())
 
 
 def test_the_hosts_know_the_offloads_of_the_axis():

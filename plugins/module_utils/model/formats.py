@@ -1,10 +1,11 @@
-"""Turns a manifest's JSON, of any format version, into today's record, and back."""
+"""Turns the JSON of a manifest or a bisection, of any format version, into today's record, and back."""
 
 from dataclasses import replace
 from typing import Any
 
 from . import codec, metric_names, references
 from .axes import AXES, CODE_POINT_KEYS, SIZE
+from .bisection import Bisection
 from .codec import ShapeError
 from .errors import StoreError
 from .migrations import MIGRATIONS, Json, required
@@ -22,15 +23,7 @@ def encode(manifest: Manifest) -> Json:
 
 def decode(stored: Any, file_name: object) -> Manifest:
     """Return the manifest in today's shape, or raise ShapeError if it is damaged."""
-    version = required(stored, "format_version")
-    if version not in range(1, FORMAT_VERSION + 1):
-        raise StoreError(
-            f"{file_name} has format version {version!r}, and this quiclab reads up to version {FORMAT_VERSION}. "
-            "Analyse it with the quiclab that wrote it, or a newer one."
-        )
-    for older in range(int(version), FORMAT_VERSION):
-        MIGRATIONS[older](stored)
-
+    _migrate(stored, required(stored, "format_version"), file_name)
     plan = required(stored, "plan")
     required(plan, "cells")
     completed = {"reference": None, **plan, "stacks": required(stored, "stacks")}
@@ -39,6 +32,30 @@ def decode(stored: Any, file_name: object) -> Manifest:
     if "reference" in plan:
         return manifest
     return replace(manifest, plan=_with_corrected_references(manifest.plan))
+
+
+def encode_bisection(bisection: Bisection) -> Json:
+    return {"format_version": FORMAT_VERSION, **codec.dump(bisection)}
+
+
+def decode_bisection(stored: Any, file_name: object) -> Bisection:
+    """Return the state of a bisection, whose plans are migrated as a manifest's plan is."""
+    plans = required(stored, "plans")
+    if isinstance(plans, list):
+        for plan in plans:
+            # The states of versions 1 and 2 do not name their version, and the first migration suits both.
+            _migrate({"plan": plan, "stacks": required(plan, "stacks")}, stored.get("format_version", 1), file_name)
+    return codec.load(Bisection, stored)
+
+
+def _migrate(stored: Json, version: Any, file_name: object) -> None:
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise StoreError(
+            f"{file_name} has format version {version!r}, and this quiclab reads up to version {FORMAT_VERSION}. "
+            "Analyse it with the quiclab that wrote it, or a newer one."
+        )
+    for older in range(int(version), FORMAT_VERSION):
+        MIGRATIONS[older](stored)
 
 
 def _with_corrected_references(plan: Plan) -> Plan:

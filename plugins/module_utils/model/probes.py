@@ -23,7 +23,7 @@ def loss_chance(lost: int, sent: int, share: float) -> float:
 
     This is the binomial test, written out because the model may not import scipy.
     """
-    if not share or not 0 <= lost <= sent:
+    if not 0 < share < 1 or not 0 <= lost <= sent:
         return float(lost == 0)
 
     def chance_of(count: int) -> float:

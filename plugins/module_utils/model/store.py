@@ -269,8 +269,13 @@ class HistoryDirectory:
 
 
 class _BisectionFile(RecordFile[Bisection]):
+    def read(self) -> Bisection:
+        with naming(self.path):
+            return formats.decode_bisection(json.loads(self.limit.read(self.path)), self.path)
+
     def write(self, record: Bisection) -> None:
-        super().write(replace(record, plans=list(map(redaction.of_plan, record.plans))))
+        redacted = replace(record, plans=list(map(redaction.of_plan, record.plans)))
+        write_json(self.path, formats.encode_bisection(redacted))
 
 
 class BisectionDirectory:

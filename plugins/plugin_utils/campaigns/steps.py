@@ -14,7 +14,7 @@ from ansible import constants
 from ...module_utils.model.axes import CERT_DIR, INITCWND, LINK, LINK_PARAMETERS, OFFLOAD, SERVICE
 from ...module_utils.model.axis import Value
 from ...module_utils.model.errors import UserError
-from ...module_utils.model.records import Block, Manifest, Plan
+from ...module_utils.model.records import Block, Cell, Manifest, Plan
 from ...module_utils.model.store import RunDirectory
 from ...module_utils.model.values import DEFAULT
 from ...module_utils.room import Demand
@@ -117,18 +117,21 @@ def stage(
 
 def _tuned_blocks(plan: Plan) -> list[TunedBlock]:
     offload_asked = {cell.block for cell in plan.cells if cell[OFFLOAD] != DEFAULT}
-    examples = {cell.block: cell for cell in plan.cells}
-    tuned = []
-    for block in plan.blocks:
-        cell = examples[block.id]
-        request: dict[str, Value] = {}
-        if block.needs_devices(plan.switches.capture):
-            # The cell has each impairment spelled out, so the profile must add nothing.
-            request = {LINK.name: LINK.default} | {axis: cell.axes.get(axis) for axis in LINK_PARAMETERS}
-        if cell[INITCWND] not in (None, DEFAULT):
-            request[INITCWND.name] = cell[INITCWND]
-        tuned.append(TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked, link_request=request))
-    return tuned
+    requests = {cell.block: _link_request(plan, cell) for cell in plan.cells}
+    return [
+        TunedBlock(**vars(block), skip_fixed=block.id not in offload_asked, link_request=requests.get(block.id, {}))
+        for block in plan.blocks
+    ]
+
+
+def _link_request(plan: Plan, cell: Cell) -> dict[str, Value]:
+    request: dict[str, Value] = {}
+    if plan.blocks[cell.block].needs_devices(plan.switches.capture):
+        # The cell has each impairment spelled out, so the profile must add nothing.
+        request = {LINK.name: LINK.default} | {axis: cell.axes.get(axis) for axis in LINK_PARAMETERS}
+    if cell[INITCWND] not in (None, DEFAULT):
+        request[INITCWND.name] = cell[INITCWND]
+    return request
 
 
 def batch(testbed: Testbed, stored: Manifest, grown: Plan, output: Path) -> StagedRun:

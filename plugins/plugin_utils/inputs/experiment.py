@@ -30,7 +30,7 @@ LABEL = "label"
 
 _TEXTS = ("title", "description", "beside")
 LISTS = ("sweeps", "exclude", "expect_failure")
-# Files of format version 1 may have this.
+# Experiment files of 0.1.0 may spell `handshake` this way.
 _EARLIER_SPELLINGS = {"handshakes": "handshake"}
 _MEASURE_HINT = " or ".join(f"`measure: {name}`" for name in MEASURES)
 _SCALES = ("quick", "paper")

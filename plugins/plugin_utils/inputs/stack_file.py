@@ -25,8 +25,9 @@ _PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", "key_share", "issuer_sig
 _NAME_RULE = "Use up to 30 small letters, digits and underscores, and begin with a letter."
 _CRATE = {"crate", "version", "sha256"}
 
-# Files of format version 1 may have this key, and these names, which built-in stacks have since taken.
+# Stack files of 0.1.0 may have this key.
 _CONTRACT = "contract"
+# They may also have these names, which built-in stacks have too. The user's stack then takes the built-in one's place.
 _NAMES_THAT_WERE_FREE = ("quinn", "rustls")
 
 

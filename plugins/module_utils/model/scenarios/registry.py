@@ -8,7 +8,8 @@ from .serial import SERIAL
 from .transfer import TRANSFER
 
 SCENARIOS = (HANDSHAKE, SERIAL, TRANSFER, LOAD)
-"""Where several have one `name`, the first is the plan's, and a cell belongs to the last that takes it."""
+"""Scenarios may share a `name`. The first stands for the whole plan, and each cell belongs to the last one whose
+`takes` accepts the cell."""
 
 MEASURES: dict[str, Scenario] = {}
 """The scenario of a whole plan, by the value of `measure`."""
