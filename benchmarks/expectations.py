@@ -1,7 +1,7 @@
 """Usage: .venv/bin/python benchmarks/expectations.py [--keep] LIBOQS_SOURCE
 
-Makes the runs of tests/recorded anew, and holds them to the same assertions about times and shares. LIBOQS_SOURCE is a
-directory with liboqs 0.8.0, which is left as it is. --keep replaces the recorded runs with the new ones.
+Measures the runs and nights of tests/recorded again, and runs that folder's tests on them. LIBOQS_SOURCE is a directory
+with liboqs 0.8.0, which is left as it is. --keep replaces the recorded archives with the new ones.
 """
 
 import argparse
@@ -18,8 +18,9 @@ from product import ROOT, play, variables
 from slowed import Liboqs
 
 RECORDED = ROOT / "tests" / "recorded"
-# Of a run, what the analysis derives the rest from. Of a night, what retention leaves and the verdict needs.
+# An archive of a run has the files from which the analysis derives the rest.
 RAW = ("manifest.json", "raw/**/*")
+# An archive of nights has the files that retention leaves, which are all that a verdict needs.
 NIGHTS = ("*/night.json", "*/accepted.json", "*/*/manifest.json", "*/*/*.csv")
 
 
@@ -35,12 +36,12 @@ def nights(work: Path, source: Path) -> None:
     asked = variables(history=work / "nights", experiment=work / "small.yml", sources=liboqs.sources)
     for instructions in (0, 0, 50_000_000):
         liboqs.commit(0, instructions)
-        # The assertions judge the verdicts.
+        # The slow night fails its playbook. The tests check each verdict.
         play("playbooks/nightly.yml", *asked, may_fail=True)
     for path in work.glob("nights/**/*.json"):
         path.write_text(path.read_text().replace(str(liboqs.tree), "liboqs"))
     for path in work.glob("nights/*/night.json"):
-        # It has this machine's paths.
+        # The command for bisecting holds this machine's paths.
         path.write_text(json.dumps(json.loads(path.read_text()) | {"bisect": None}))
     pack(work / "nights", NIGHTS)
 
@@ -56,8 +57,9 @@ def main() -> int:
             play("playbooks/run_experiment.yml", *variables(experiment=experiment, output=output))
             pack(output, RAW)
         nights(Path(scratch), arguments.source)
-        for archive in Path(scratch).glob("*.tar.xz") if arguments.keep else ():
-            shutil.copy(archive, RECORDED)
+        if arguments.keep:
+            for archive in Path(scratch).glob("*.tar.xz"):
+                shutil.copy(archive, RECORDED)
         environment = {**os.environ, "QUICLAB_RECORDED": scratch}
         return subprocess.run([sys.executable, "-m", "pytest", "--verbose", RECORDED], env=environment).returncode
 

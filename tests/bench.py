@@ -1,4 +1,4 @@
-"""Runs endpoints by hand on a host's loopback."""
+"""Runs endpoints on a host's loopback interface, without the runner."""
 
 import json
 
@@ -33,7 +33,7 @@ class Bench:
         )
 
     def exchange(self, server, client):
-        """Return what both said. Each has its standard input open, and the client is sent a line."""
+        """Run two commands and return their output. Both keep their standard input, and the client gets a request."""
         return self.lab.ssh(
             CLIENT,
             f"""cd $(mktemp -d); printf q >1; mkfifo s c; exec 8<>s 9<>c
@@ -46,7 +46,7 @@ class Bench:
         )
 
     def check_with(self, openssl, stack, kem, sig, their_sig):
-        """Both directions, against a program of OpenSSL's own."""
+        """Check the stack's client against `openssl s_server`, and its server against `openssl s_client`."""
         certs, both = f"{self.certs}/{sig}", f"-groups {kem} -sigalgs {their_sig}"
         theirs = f"{openssl} s_server {both} -accept 127.0.0.1:23999 -naccept 1 -WWW"
         theirs += f" -cert {certs}/cert.pem -key {certs}/key.pem"

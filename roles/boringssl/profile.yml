@@ -6,7 +6,7 @@ within:
   signature:
     - libssl`*ssl_private_key_sign*
     - libssl`*ssl_public_key_verify*
-    # Its own ML-DSA hashes a public key as it reads the certificate, where liboqs does so in the verification.
+    # BoringSSL's ML-DSA hashes a public key as it reads the certificate, where liboqs does so in the verification.
     - libcrypto`*mldsa*
   packet_protection:
     - libcrypto`EVP_AEAD_CTX_seal*
@@ -14,7 +14,7 @@ within:
 
 own:
   header_protection:
-    # The AEAD has routines of its own.
+    # Only header protection uses this routine, because the AEAD has routines of its own.
     - libcrypto`ChaCha20_ctr32_nohw
   packet_protection:
     - libcrypto`poly_hash_ad_*

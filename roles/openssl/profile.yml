@@ -1,5 +1,5 @@
 ---
-# These also serve quictls, the fork in MsQuic.
+# These rules also serve quictls, the fork in MsQuic.
 within:
   key_exchange:
     - libssl`ssl_generate_p*

@@ -19,7 +19,7 @@ own:
     - endpoint`webpki::*
 
 helpers:
-  # The labels inside AWS-LC's assembly.
+  # This pattern matches the labels inside AWS-LC's assembly.
   - endpoint`L[a-z]*_*
   - endpoint`aws_lc_rs::*
   - endpoint`untrusted::*

@@ -16,8 +16,8 @@ PROVISION = """
 
 
 @contextlib.contextmanager
-def builds(mode):
-    """Of several labs, the first compiles, and the others wait to find the builds in the cache."""
+def build_lock(mode):
+    """Make other labs wait while one compiles, so that they find its builds in the cache."""
     with Path("/run/lock/quiclab-test-builds").open("w") as lock:
         fcntl.flock(lock, mode)
         yield
@@ -25,7 +25,7 @@ def builds(mode):
 
 @pytest.fixture(scope="session")
 def started(tmp_path_factory):
-    """Its disks are kept, because they hold the compilers' caches."""
+    """Start the lab. Its disks outlast the session, because they hold the compilers' caches."""
     lab = testbed.Lab(tmp_path_factory)
     if Path(lab.ssh_config).exists():
         lab.stop()
@@ -41,20 +41,23 @@ def started(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def lab(started):
-    with builds(fcntl.LOCK_SH):
+    with build_lock(fcntl.LOCK_SH):
         return started
 
 
 @pytest.fixture(scope="session")
 def every_build(started):
-    """Every stack and certificate, with the endpoints' own checks. A run provides what it needs by itself.
+    """Install every stack and certificate, and run the endpoints' linters and unit tests.
 
-    The outcome's `prefixes` are those of the server's builds. Its disk also has earlier ones, and other sources'.
+    A test that only measures does not need this, because a run provisions its own hosts. The outcome's `prefixes` name
+    the server's current builds, since its disk also holds earlier builds and those of other sources.
     """
-    (play := started.scratch() / "provision.yml").write_text(PROVISION)
-    with builds(fcntl.LOCK_EX):
+    play = started.scratch() / "provision.yml"
+    play.write_text(PROVISION)
+    with build_lock(fcntl.LOCK_EX):
         outcome = started.play(f"{play} -e link=lte_m -e perf=true -e build_checks=true").succeeded()
-    outcome.prefixes = [build["prefix"] for build in json.loads(play.with_name("builds.json").read_text()).values()]
+    builds = json.loads(play.with_name("builds.json").read_text())
+    outcome.prefixes = [build["prefix"] for build in builds.values()]
     return outcome
 
 

@@ -1,4 +1,4 @@
-"""Each rule of the attribution can match a function that a built-in stack has."""
+"""Each rule that attributes a profile's samples can match a function of a built-in stack."""
 
 import fnmatch
 import re
@@ -8,7 +8,7 @@ from ansible_collections.quiclab.testbed.plugins.module_utils.runner import fold
 from quiclab_analysis.evidence.profile.rules import built_in
 from testbed import SERVER
 
-# Each function that a stack's process can run, as its object and its symbol.
+# This script lists each function that a stack's process can run, as its object file, its kind and its symbol.
 FUNCTIONS = r"""
     list() { nm --defined-only "${@:2}" 2>/dev/null | awk -v object="$1" '$2 ~ /^[TtWwi]$/ { print object, $2, $3 }'; }
     for build in $(cat); do
@@ -23,20 +23,31 @@ FUNCTIONS = r"""
 """
 
 
+def patterns_of(rules):
+    patterns = list(rules["helpers"])
+    for key in ("within", "own", "libraries"):
+        for listed in rules[key].values():
+            patterns += listed
+    for entry in rules["shared"]:
+        patterns += entry["symbols"]
+    return patterns
+
+
+def matches_any(pattern, frames):
+    return any(map(re.compile(fnmatch.translate(pattern)).match, frames))
+
+
 def test_every_rule_can_match(lab, every_build, monkeypatch):
     # The host's own c++filt decides how a Rust function is spelled.
     monkeypatch.setattr(folding, "run", lambda *argv, stdin: lab.ssh(SERVER, shlex.join(argv), stdin))
     folded, archives = folding.Folded(), {}
     functions = lab.ssh(SERVER, FUNCTIONS, "\n".join(every_build.prefixes))
     for path, kind, symbol in map(str.split, functions.splitlines()):
-        if archive := re.search(r"(\w+)\.a$", path):
-            archives |= {symbol: archive[1]} if kind in "Tt" else {}
-        else:
+        archive = re.search(r"(\w+)\.a$", path)
+        if not archive:
             folded.weights[(folding._frame(f"\t0 {symbol} ({path})"),)] = 1
+        elif kind in "Tt":
+            archives[symbol] = archive[1]
     frames = [line.rpartition(" ")[0] for line in folding.text(folded, archives).splitlines()]
-    assert [each for each in frames if "$LT$" in each] == []
-
-    rules = built_in()
-    patterns = [each for key in ("within", "own", "libraries") for listed in rules[key].values() for each in listed]
-    patterns += [*rules["helpers"], *(each for entry in rules["shared"] for each in entry["symbols"])]
-    assert [each for each in patterns if not any(map(re.compile(fnmatch.translate(each)).match, frames))] == []
+    assert [frame for frame in frames if "$LT$" in frame] == []
+    assert [pattern for pattern in patterns_of(built_in()) if not matches_any(pattern, frames)] == []

@@ -1,4 +1,4 @@
-"""Resumption, wrong guesses, mutual TLS, mixed chains and the user's own certificates."""
+"""Handshakes as they are deployed: resumption, a wrong key share, mutual TLS, mixed chains and users' certificates."""
 
 import json
 import re
@@ -27,6 +27,8 @@ def run(lab):
         sweeps:
           - {{resumption: [none, psk, 0rtt], kem: x25519mlkem768, sig: [ecdsap256, mldsa87], rtt: 100ms}}
           - {{resumption: [none, psk], kem: x25519mlkem768, key_share: x25519, sig: ecdsap256, rtt: 100ms}}
+          - {{impl: [quiche, lsquic], cert_padding: [2KB, 3KB], sig: ecdsap256, rtt: 100ms}}
+          - {{impl: [boringssl, openssl], cert_padding: [12KB, 13KB, 14KB], sig: ecdsap256, rtt: 100ms}}
           - {{impl: {CROSSED}, resumption: [psk, 0rtt], client_sig: [none, mldsa44]}}
           - {{impl: [quiche, lsquic], resumption: 0rtt, retry: true}}
           - {{impl: [boringssl, openssl], resumption: [psk, 0rtt], duration: 100ms}}
@@ -64,16 +66,38 @@ def test_the_tables_say_what_happened(run):
 
 
 def test_the_first_byte_comes_no_sooner_than_its_round_trips_allow(run):
-    """That it comes no later is held on a recorded run."""
-    trials = run.trials.query("rtt == '100ms' and (resumed or sig == 'ecdsap256')")
-    trips = 2 - trials.early_data + trials.hello_retry
+    """A busy machine can delay the first byte, so tests/times checks that it comes no later."""
+    trials = run.trials.query("rtt == '100ms' and cert_padding == 0 and (resumed or sig == 'ecdsap256')")
+    # TCP's own handshake takes a further round trip.
+    trips = 2 - trials.early_data + trials.hello_retry + trials.client.isin(["boringssl", "openssl"])
     assert len(trials) == 4 * 7
     assert (trials.first_byte_ms >= trips * 100).all()
     assert list(trials.round_trips) == list(1 + trials.hello_retry)
 
 
+def padded_trials(run, stack):
+    trials = run.trials
+    return trials[trials.client == stack].query("rtt == '100ms' and cert_padding > 0").sort_values("cert_padding")
+
+
+@pytest.mark.parametrize("stack", ["quiche", "lsquic"])
+def test_a_quic_flight_costs_a_round_trip_beyond_three_times_the_clients_first_flight(run, stack):
+    fitting, larger = padded_trials(run, stack).itertuples()
+    assert fitting.server_flight_bytes <= 3 * fitting.first_flight_bytes
+    assert 3 * larger.first_flight_bytes < larger.server_flight_bytes
+    assert (fitting.round_trips, fitting.amplification_stall) == (1, False)
+    assert (larger.round_trips, larger.amplification_stall) == (2, True)
+
+
+@pytest.mark.parametrize(("stack", "segments"), [("boringssl", [9, 10, 11]), ("openssl", [10, 11, 11])])
+def test_a_tcp_flight_costs_a_round_trip_beyond_ten_segments(run, stack, segments):
+    trials = padded_trials(run, stack)
+    assert list(trials.server_flight_packets) == segments
+    assert list(trials.round_trips) == [1 if count <= 10 else 2 for count in segments]
+
+
 def test_the_parts_of_a_mixed_chain_have_the_sizes_of_fips_204_and_205(run):
-    (leaf,) = (each for name, each in run.manifest["certificates"].items() if "root_slhdsa" in name)
+    (leaf,) = (chain for name, chain in run.manifest["certificates"].items() if "root_slhdsa" in name)
     (issuer,) = leaf["intermediates"]
     assert (leaf["public_key_bytes"], leaf["signature_bytes"]) == (1312, 3309)
     assert (issuer["public_key_bytes"], issuer["signature_bytes"]) == (1952, 7856)
@@ -90,8 +114,9 @@ def test_an_openssl_that_was_not_patched_verifies_the_mixed_chain(lab, run):
 
 
 def test_padding_adds_its_bytes_to_the_flight(run):
-    for _, trials in run.trials.query("client in ('quiche', 'nginx', 'aioquic')").groupby("client"):
-        assert trials.query("cert_padding == 2000").server_flight_bytes.item() > 3000
+    padded = run.trials.query("cert_padding == 2000 and sig == 'rsa2048'")
+    assert sorted(padded.client) == ["aioquic", "nginx", "quiche"]
+    assert (padded.server_flight_bytes > 3000).all()
 
 
 def test_a_librarys_own_code_runs_beside_that_of_liboqs(run):
@@ -110,11 +135,10 @@ def test_over_tcp_the_first_byte_does_not_wait_for_a_whole_record(run):
         (capture,) = run.output.glob(f"raw/{CLIENT}/slice-{int(trial.slice):04}/*.pcap")
         wanted = f"tcp.srcport == {int(trial.port)} and tls.record.length"
         said = sh(f"tshark -r {capture} -d tcp.port=={int(trial.port)},tls -Y '{wanted}' -Tfields -etls.record.length")
-        lengths = [
-            int(length) for length in re.findall(r"^[0-9,]+$", said.text, re.MULTILINE) for length in length.split(",")
-        ]
-        before_the_body = lengths[: next(place for place, length in enumerate(lengths) if length > 16_000)]
-        assert 800 < before_the_body[-1] < 1100
+        packets = re.findall(r"^[0-9,]+$", said.text, re.MULTILINE)
+        lengths = [int(length) for packet in packets for length in packet.split(",")]
+        first_full_record = next(place for place, length in enumerate(lengths) if length > 16_000)
+        assert 800 < lengths[first_full_record - 1] < 1100
 
 
 @pytest.mark.parametrize("stack", ["boringssl", "openssl"])
@@ -182,7 +206,7 @@ def test_a_hello_retry_that_was_not_asked_for_is_invalid(sabotaged):
     assert trials.reason.str.contains("the capture shows HelloRetryRequest, which was not asked for").all()
 
 
-OWN = r"""
+WRITE_CERTIFICATES = r"""
 set -e; cd $(mktemp -d); o=$1
 $o req -x509 -newkey SLH-DSA-SHA2-128f -noenc -keyout ca.key -subj /CN=root -addext basicConstraints=CA:TRUE -out ca.pem
 for form in seed-only priv-only seed-priv; do
@@ -198,9 +222,11 @@ FORMS = ("seed-only", "priv-only", "seed-priv")
 
 @pytest.fixture(scope="module")
 def directories(lab, run):
-    """The user's own, as an OpenSSL that was not patched writes them."""
+    """Return a directory with a user's certificates, as an OpenSSL that was not patched writes them."""
     top, openssl = lab.scratch(), f"{Bench(lab, run).prefix['aioquic']}/bin/openssl"
-    for name, text in json.loads(lab.ssh(CLIENT, f"OPENSSL_CONF=/dev/null bash -s {openssl}", OWN)).items():
+    for name, text in json.loads(
+        lab.ssh(CLIENT, f"OPENSSL_CONF=/dev/null bash -s {openssl}", WRITE_CERTIFICATES)
+    ).items():
         (top / name).parent.mkdir(exist_ok=True)
         (top / name).write_text(text)
     own_certificates.write(top / "classical")

@@ -1,8 +1,12 @@
+"""Transfers: their protection on the wire, the settings that tune them, and uploads."""
+
 import subprocess
 
 import pytest
 
 QUIC = ["quiche", "lsquic", "msquic"]
+ENDPOINTS = "quiche, lsquic, msquic, quinn, boringssl, openssl, rustls, nginx"
+# The payload repeats this text.
 MARK = b"quiclab "
 
 
@@ -46,7 +50,10 @@ def test_the_payload_is_readable_with_noop_and_noenc_and_only_then(protected):
     assert {trial.client for trial, _ in seen} == {*QUIC, "nginx"}
     for trial, payloads in seen:
         marks = sum(payload.count(MARK) for payload in payloads)
-        assert marks > 3000 if trial.cipher in ("noop", "noenc") else marks == 0, trial
+        if trial.cipher in ("noop", "noenc"):
+            assert marks > 3000, trial
+        else:
+            assert marks == 0, trial
 
 
 def test_the_header_mask_is_absent_only_where_it_is_off(protected):
@@ -61,18 +68,24 @@ def test_the_header_mask_is_absent_only_where_it_is_off(protected):
 
 @pytest.fixture(scope="module")
 def tuned(lab):
-    text = """
+    text = f"""
         measure: goodput
         size: 8MiB
         reps: 1
         io: plain
         impl: [quiche, lsquic, msquic, nginx]
         sweeps:
-          - mtu: [1500, 6000]
+          - {{}}
+          # LSQUIC and MsQuic take many round trips to discover a larger MTU.
+          - {{mtu: 6000, size: 24MiB}}
           - io: batched
           - aes_ni: false
           - cc: [reno, bbr]
-          - {impl: [quiche, msquic], rcvbuf: 16KiB, io: batched, offload: none, size: 1MiB}
+          - {{impl: [quiche, msquic], rcvbuf: 16KiB, io: batched, offload: none, size: 4MiB}}
+          - impl: [{ENDPOINTS}, "quiche:lsquic", "nginx:boringssl", "openssl:nginx"]
+            direction: upload
+            io: batched
+            size: [1, 20MB]
     """
     before = lab.settings()
     run = lab.experiment(text).succeeded()
@@ -90,23 +103,34 @@ def test_every_setting_is_read_back_as_it_was_asked_for(tuned):
     assert [report["aes_ni"] for report in reports].count(False) == 4
 
 
-def test_packets_grow_with_the_mtu(tuned):
+def test_packets_fill_a_larger_mtu(tuned):
     trials = tuned.trials.query("status == 'ok'")
     assert trials.query("mtu == 1500").server_mean_packet_bytes.max() <= 1472
-    larger = trials.query("mtu == 6000").set_index("client").server_mean_packet_bytes
-    assert set(larger[larger > 1472].index) == {*QUIC, "nginx"}
+    sizes = trials.query("mtu == 6000").set_index("client").server_mean_packet_bytes
+    assert set(sizes[sizes > 5000].index) == {*QUIC, "nginx"}, sizes
 
 
-def test_a_receive_buffers_drops_are_counted_and_reported(tuned):
+def test_a_small_receive_buffer_gives_drops_that_are_counted_and_reported(tuned):
+    """The buffer holds fewer packets than the server sends with one system call."""
     small = tuned.trials.query("rcvbuf == 16384")
-    assert small[["client_rcvbuf_errors", "server_packets_lost"]].notna().values.tolist() == [[True, True]] * 2
-    dropped = tuned.trials[["client_rcvbuf_errors", "server_rcvbuf_errors"]].fillna(0).any(axis=None)
-    assert ("receive buffer overflowed" in tuned.report) == dropped
+    assert sorted(small.client) == ["msquic", "quiche"]
+    assert (small.client_rcvbuf_errors > 0).all()
+    assert (small.server_packets_lost > 0).all()
+    assert "receive buffer overflowed" in tuned.report
 
 
 def test_both_sides_account_for_their_load(tuned):
-    trials = tuned.trials.query("status == 'ok'")
+    trials = tuned.trials.query("status == 'ok' and direction == 'download'")
     for column in ("cpu_ms", "cpu_percent", "packets", "mean_packet_bytes"):
         assert (trials[[f"client_{column}", f"server_{column}"]] > 0).all(axis=None), column
     assert (trials.client_acks_sent > 0).all()
     assert "The bottleneck: " in tuned.text
+
+
+def test_the_server_verifies_an_upload(tuned):
+    uploads, records = tuned.trials.query("direction == 'upload'"), tuned.records
+    assert list(uploads.status) == ["ok"] * 22
+    large = uploads.query("size > 1")
+    assert (large.client_bytes > 20e6).all()
+    assert (large.server_bytes < 2e6).all()
+    assert all(records[number]["server"]["report"]["payload_verified"] for number in uploads.trial)

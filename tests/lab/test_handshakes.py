@@ -1,12 +1,11 @@
+"""Handshakes of QUIC with every algorithm, and what becomes of a trial whose endpoint misbehaves."""
+
 import re
 
-import pandas as pd
 import pytest
-import yaml
-from shell import PLAY, ROOT, sh
+from bench import CATALOGUE
+from shell import PLAY, sh
 from testbed import CLIENT, HOSTS, SERVER
-
-CATALOGUE = yaml.safe_load((ROOT / "files" / "algorithms.yml").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +25,7 @@ def test_one_algorithm_is_measured_beside_the_classical_one(kyber):
     assert f"Report: {kyber.output}/report.html" in kyber.text
     # Whether the sentence has a ratio or two medians depends on how busy the machine was.
     assert re.search(r"Kyber768: [^<]* X25519[^<]*, with liboqs 0.8.0", kyber.report)
-    (row,) = pd.read_csv(kyber.output / "summary.csv").query("kem == 'kyber768' and metric == 'ttfb_ms'").itertuples()
+    (row,) = kyber.table("summary").query("kem == 'kyber768' and metric == 'ttfb_ms'").itertuples()
     assert 0 < row.ratio_ci_low <= row.ratio <= row.ratio_ci_high
 
 
@@ -36,6 +35,12 @@ def test_the_endpoint_and_the_capture_see_the_same_handshake(kyber):
     for side in ("client", "server"):
         assert list(trials[f"{side}_packets_total"]) == list(trials[f"{side}_datagrams_sent"])
     assert set(trials.round_trips) == {1}
+
+
+def test_quiches_client_puts_two_quic_packets_into_one_datagram(kyber):
+    """The client acknowledges the server's Initial packet in the datagram that carries its Finished."""
+    trials = kyber.trials.query("kem == 'x25519'")
+    assert (trials.client_quic_packets > trials.client_packets).any()
 
 
 def test_the_manifest_says_what_was_built_and_where_it_ran(kyber):
@@ -179,7 +184,7 @@ def test_the_run_goes_on_and_reports_before_it_fails(sabotaged):
 
 
 def test_a_port_that_something_else_listens_on_is_refused_in_a_repetition(lab, kyber):
-    """One play serves both, because a repetition compares its hosts before the first trial."""
+    """This play also tests repeating a run, because a repetition compares its hosts before the first trial."""
     listener = "import socket, sys; s = socket.socket(type=socket.SOCK_DGRAM); s.bind(('', 24001)); s.recv(1)"
     pid = lab.ssh(SERVER, f'timeout 120 python3 -c "{listener}" >/dev/null 2>&1 & echo $!')
     before = lab.settings()

@@ -1,3 +1,5 @@
+"""Emulated links, in a run and through the role on its own."""
+
 import re
 
 import pytest
@@ -55,8 +57,10 @@ def test_what_the_link_achieved_is_recorded(emulated):
     trials = emulated.trials
     lossy = trials.query("loss == '10%'")
     assert set(lossy.link_backend) <= {"netem", "relay"}
-    assert finished_on_its_link(lossy := lossy.query("cause != 'timeout'")), emulated.text
-    # Ten standard deviations of the probe's count.
+    # A handshake that loses a tenth of its packets may miss its deadline.
+    lossy = lossy.query("cause != 'timeout'")
+    assert finished_on_its_link(lossy), emulated.text
+    # These bounds lie ten standard deviations of the probe's count from 10%.
     assert lossy.link_loss_percent.between(6, 14).all()
     assert lossy.link_rate_mbps.notna().all()
     assert (lossy.ttfb_ms > lossy.ciphertext_bytes * 8 / 2000).all()

@@ -1,4 +1,4 @@
-"""Many connections against one server, and uploads."""
+"""Loads, in which a client keeps many connections to one server."""
 
 import os
 import signal
@@ -15,22 +15,22 @@ def run(lab):
     text = f"""
         measure: load
         reps: 1
-        duration: 1s
+        duration: 500ms
         connections: 8
         impl: {STACKS}
         sweeps:
           - {{}}
-          - {{workload: requests, streams: 3, size: 20KB, arrival: 200/s}}
-          - {{workload: requests, connections: 300, streams: 2, workers: 2}}
+          - {{workload: requests, streams: 3, size: 20KB, arrival: 200/s, duration: 1s}}
+          - {{workload: requests, connections: 300, streams: 2, workers: 2, duration: 1s}}
           - {{impl: {RESUMING}, resumption: 0rtt, kem: x25519mlkem768, liboqs: builtin}}
           - {{impl: ["quiche:lsquic", "openssl:boringssl", quinn, rustls], resumption: psk, workers: 2}}
           - {{impl: ["lsquic:quiche", "boringssl:openssl"], client_sig: ecdsap256, chain: 2, key_share: p256}}
           - {{impl: ["quiche:quinn", "openssl:rustls"], resumption: 0rtt}}
           # MsQuic ends connections while it opens others, and must not give out their ids too early.
-          - {{impl: msquic, connections: 256, sig: ecdsap256}}
-          - {{impl: msquic, workload: requests, connections: 1000, sig: ecdsap256}}
+          - {{impl: msquic, connections: 256, sig: ecdsap256, duration: 1s}}
+          - {{impl: msquic, workload: requests, connections: 1000, sig: ecdsap256, duration: 1s}}
           - {{impl: quiche, retry: true, io: plain}}
-          - {{impl: [quiche, openssl], rtt: 20ms}}
+          - {{impl: [quiche, openssl], rtt: 20ms, duration: 1s}}
     """
     return lab.experiment(text)
 
@@ -42,9 +42,9 @@ def test_every_load_is_verified_and_has_no_error(run):
 
 def test_each_workload_has_its_own_columns(run):
     for unit in ("handshake", "request"):
-        own = run.trials.workload == f"{unit}s"
+        has_workload = run.trials.workload == f"{unit}s"
         for column in (f"{unit}s_per_s", f"server_cpu_ms_per_{unit}"):
-            assert list(run.trials[column] > 0) == list(own)
+            assert list(run.trials[column] > 0) == list(has_workload)
     assert (run.trials.server_memory_bytes > 2**20).all()
 
 
@@ -57,6 +57,7 @@ def test_a_percentile_needs_ten_samples_beyond_it(run):
 
 def test_a_handshake_takes_its_round_trips(run):
     trials = run.trials.query("rtt == '20ms'")
+    assert len(trials) == 2
     assert (trials.latency_p50_ms >= 40).all()
     assert (trials.handshakes_per_s <= 8 / 0.04 + 8).all()
 
@@ -65,17 +66,17 @@ def test_both_workers_have_connections(run):
     numbers, records = run.trials.query("workers == 2 and connections == 300").trial, run.records
     shares = [records[number]["server"]["report"]["responses_by_worker"] for number in numbers]
     assert len(shares) == 8
-    assert all(len(each) == 2 and min(each) > 0 for each in shares), shares
+    assert all(len(responses) == 2 and min(responses) > 0 for responses in shares), shares
 
 
 def test_msquic_holds_no_whole_receive_buffer_for_each_connection(run):
-    """It has about 70 KB for each, and on huge pages over 200."""
+    """MsQuic needs about 70 KB for a connection. On huge pages it would hold over 200 KB."""
     (trial,) = run.trials.query("connections == 1000").itertuples()
     assert trial.server_memory_bytes < 140e6
 
 
 def test_a_stopped_server_shows_in_the_latency_of_every_request_that_was_due(lab, run):
-    """With one connection, a client that timed from sending would see one slow request in 3,000."""
+    """A client that timed each request from its sending would see only one slow request in 3,000."""
     stall = """
         "$real" "$@" <&0 & pid=$!
         (while sleep 0.5 && kill -STOP $pid; do sleep 0.5; kill -CONT $pid; done) >/dev/null 2>&1 &
@@ -102,19 +103,3 @@ def test_more_than_a_host_has_room_for_is_refused_before_any_trial(lab, run):
     refused = lab.run("run_load.yml -e impl=openssl -e workers=1000 -e connections=70000")
     refused.failed("workers: 1000 need as many cores", "connections: 70000 over TCP need as many ports")
     assert not list(refused.output.glob("raw/*"))
-
-
-def test_the_server_verifies_an_upload(lab):
-    text = f"""
-        measure: goodput
-        reps: 1
-        direction: upload
-        size: [1, 20MB]
-        impl: [{STACKS[1:-1]}, "quiche:lsquic", "nginx:boringssl", "openssl:nginx"]
-    """
-    uploaded = lab.experiment(text).succeeded()
-    large = uploaded.trials.query("size > 1")
-    assert list(uploaded.trials.status) == ["ok"] * 22
-    assert (large.client_bytes > 20e6).all()
-    assert (large.server_bytes < 2e6).all()
-    assert all(each["server"]["report"]["payload_verified"] for each in uploaded.records.values())

@@ -1,4 +1,4 @@
-"""What sites do with HTTP, against every client of a service. odd_site.py is the site."""
+"""Every client of a service copes with what ordinary sites do with HTTP. odd_site.py plays the site."""
 
 import json
 from pathlib import Path
@@ -22,7 +22,7 @@ setsid {aioquic}/bin/python3 odd_site.py 127.0.0.1 8453 >log 2>&1 </dev/null & e
 setsid openssl s_server -accept 127.0.0.1:8454 -cert cert.pem -key key.pem -WWW >>log 2>&1 </dev/null & echo $!
 timeout 60 sh -c 'until grep -q listening log && ss -Hltn | grep -q :8454; do sleep 0.1; done'
 """
-# Answers each of the client's prompts as the runner does, and prints its result.
+# This script answers each of the client's prompts as the runner does, and prints the client's result.
 DRIVE = """
 import subprocess, sys
 client = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd="/run/odd")

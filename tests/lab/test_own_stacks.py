@@ -1,4 +1,4 @@
-"""A user's stacks: the guide's, and the interop runner's scripts."""
+"""Stacks that a user adds: the example of the guide, and scripts in the form of the interop runner's."""
 
 import json
 
@@ -36,7 +36,7 @@ def test_the_check_says_what_is_wrong_with_the_interop_runners_scripts(lab):
 
 @pytest.fixture(scope="module")
 def swept(lab):
-    """With qlog, and with hooks that fail in two trials of the first round."""
+    """This run writes qlog files, and has hooks that fail in two trials of the first round."""
     work = lab.scratch()
     compiling = """build: [[sh, -c, 'echo "int main() {}" | cc $CFLAGS -xc -']]"""
     files = [interop.write(work), interop.write(work, "compiled", compiling)]
@@ -79,9 +79,11 @@ def test_a_users_stack_is_swept_beside_the_built_in_ones_and_is_native_only_if_i
 
 
 def test_qlog_is_written_by_endpoints_and_by_programs(swept):
-    for trial in swept.trials.query("rep == 2 and build == 'generic' and status == 'ok'").itertuples():
+    trials = swept.trials.query("rep == 2 and build == 'generic' and status == 'ok'")
+    assert sorted(trials.client) == ["lsquic", "quiche", "wrapped"]
+    for trial in trials.itertuples():
         paths = list(swept.output.glob(f"raw/*/*/{trial.trial}.qlog"))
         if trial.client == "wrapped":
-            assert [own.read_text() for path in paths for own in path.iterdir()] == ["logged\n"]
+            assert [log.read_text() for directory in paths for log in directory.iterdir()] == ["logged\n"]
         else:
             assert [path.stat().st_size > 500 for path in paths] == [True] * 2

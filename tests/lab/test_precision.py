@@ -1,4 +1,4 @@
-"""How narrow an interval gets in how much time is left to benchmarks/precision.py."""
+"""Runs with a precision and with counted instructions. benchmarks/precision.py measures how fast intervals narrow."""
 
 import pytest
 
@@ -18,7 +18,7 @@ def test_rounds_are_added_until_the_interval_is_narrow_enough(exact):
 def test_each_side_has_the_count_of_its_exchange_without_its_warm_up(exact):
     counts = exact.table("instructions").query("kem == 'x25519'")
     assert len(counts) == 6
-    # The server signs with RSA. In its warm-up the client does too, and then they would be about even.
+    # Only the server signs with RSA. The client signs in its warm-up, so counting that would make them about even.
     assert counts.server_instructions.min() > 1.5 * counts.client_instructions.min() > 1_000_000
     folded = next(exact.output.glob("raw/lab-server/*/instructions-0.folded")).read_text().splitlines()
     assert sum(int(line.rpartition(" ")[2]) for line in folded) == counts.server_instructions.sum()

@@ -1,4 +1,4 @@
-"""How the shares come out is noisy, and so is left to tests/recorded."""
+"""Runs with perf=true. A busy machine changes the shares of a profile, so tests/times checks their sizes."""
 
 import pytest
 from testbed import SERVER
@@ -13,7 +13,10 @@ measure: goodput
 size: 64MiB
 reps: 1
 perf: true
-sweeps: [{{impl: [{", ".join(STACKS)}]}}, {{impl: quiche, cipher: noop}}]
+sweeps:
+  - impl: {STACKS}
+  - {{impl: quiche, cipher: noop}}
+  - {{impl: [quiche, lsquic, msquic], cipher: chacha20, hp: [default, off]}}
 ---
 measure: handshake
 reps: 1
@@ -32,15 +35,33 @@ def test_each_side_of_each_stack_has_a_profile_and_a_flame_graph(profiled):
     assert set(shares.index) == {(stack, side) for stack in STACKS for side in ("client", "server")}
     assert shares.sum(axis="columns").round().eq(100).all()
     assert (shares[["packet_protection", "packet_io", "connection"]] > 0).all(axis=None)
-    assert run.report.count("<svg") == len(list(run.output.glob("figures/flame_*.svg"))) == 10
+    assert run.report.count("<svg") == len(list(run.output.glob("figures/flame_*.svg"))) == 22
     assert "Predicted gain" in run.report
-    assert len(run.trials) == 5
+    assert len(run.trials) == 11
+
+
+def computes_chacha20_mask(stack):
+    # BoringSSL's routine for single blocks loses its caller, and serves nothing else.
+    return "ChaCha20_ctr32_nohw" in stack or ("HpComputeMask" in stack and "ChaCha20" in stack)
+
+
+def test_the_header_mask_is_computed_only_with_header_protection(profiled):
+    run = profiled.part("goodput")
+    trials = run.trials.query("cipher == 'chacha20'")
+    assert len(trials) == 6
+    for trial in trials.itertuples():
+        paths = list(run.output.glob(f"raw/*/*/profile-{trial.cell}.folded"))
+        assert len(paths) == 2
+        for path in paths:
+            has_samples = any(map(computes_chacha20_mask, path.read_text().splitlines()))
+            assert has_samples == (trial.hp == "default"), (trial.client, path)
 
 
 def test_a_handshakes_profile_has_its_algorithms_and_can_keep_its_recording(profiled):
     run = profiled.part("handshake")
     shares = run.table("profile").pivot(index="side", columns="category").share_percent
-    assert shares.signature["server"] > 0 < shares.key_exchange["client"]
+    assert shares.signature["server"] > 0
+    assert shares.key_exchange["client"] > 0
     assert len(list(run.output.glob("raw/*/*/profile-*.data"))) == 2
 
 

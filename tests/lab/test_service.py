@@ -1,4 +1,4 @@
-"""A server that quiclab did not start, and plain programs over TCP. tests/services has nginx and HAProxy."""
+"""Measures a server that quiclab did not start, and plain programs over TCP. tests/services has nginx and HAProxy."""
 
 import shlex
 
@@ -26,7 +26,7 @@ server = http.server.HTTPServer(("", 8443), Handler)
 server.socket = context.wrap_socket(server.socket, server_side=True)
 server.serve_forever()
 """
-# The neighbours change with any traffic.
+# The monitor leaves out the neighbour table, which changes with any traffic.
 MONITOR = "ip -oneline monitor link address route rule netconf"
 STATE = "dpkg-query --show; find /opt/quiclab -maxdepth 3 -printf '%p %T@\\n' | sort; ethtool -k test0; tc qdisc"
 PROGRAMS = """
@@ -57,8 +57,8 @@ with open(os.environ["DOWNLOADS"] + os.environ["FILE"], "wb") as file:
 
 @pytest.fixture(scope="module")
 def ca(lab):
-    """Yield the certificate of a service, which runs meanwhile."""
-    lab.run("run_pq.yml -e reps=1 -e impl=openssl").succeeded()
+    """Start a service on the provisioned server, and yield the path of its certificate."""
+    lab.play("playbooks/provision.yml -e impl=openssl -e kem=x25519 --skip-tags readiness").succeeded()
     start = f"setsid python3 -c {shlex.quote(SERVE)} >/dev/null 2>&1 </dev/null & echo $!"
     pid = lab.ssh(SERVER, f"set -e; mkdir -p /run/www; cd /run/www; {CERTIFICATE}; {start}")
     (path := lab.scratch() / "ca.pem").write_text(lab.ssh(SERVER, "cat /run/www/cert.pem"))
@@ -105,7 +105,7 @@ def test_the_client_emulates_the_link_and_captures_single_packets(run):
     assert finished_on_its_link(trials), list(trials.reason)
     assert (trials.first_byte_ms >= 90).all()
     assert (trials.tcp_handshake_ms >= 30).all()
-    # The service's flight leaves it as one batch, which is larger than this.
+    # The service sends its flight as one batch, and the client's capture must still show two packets.
     assert set(run.trials.query("status == 'ok' and resumption == 'none'").server_flight_packets) == {2}
 
 

@@ -1,19 +1,24 @@
-"""TLS over TCP."""
+"""Handshakes of TLS over TCP."""
 
 import ssl
 
 import pytest
-import yaml
 from bench import CATALOGUE, Bench, results
-from shell import ROOT
 from testbed import CLIENT
 
 STACKS = ("boringssl", "openssl")
+RUSTLS_PAIRS = ["rustls:openssl", "openssl:rustls"]
+ML_KEM = ["mlkem768", "mlkem1024", "x25519mlkem768", "secp256r1mlkem768", "secp384r1mlkem1024"]
+ML_DSA = ["mldsa44", "mldsa65", "mldsa87"]
+RUSTLS_HAS = {
+    "kem": ["x25519", "p256", "p384", *ML_KEM],
+    "sig": ["rsa2048", "rsa3072", "rsa4096", "ecdsap256", "ecdsap384", "ecdsap521", "ed25519", *ML_DSA],
+}
 
 
 @pytest.fixture(scope="module")
 def mixed(lab):
-    text = """
+    text = f"""
         measure: handshake
         reps: 1
         warmup: false
@@ -21,11 +26,14 @@ def mixed(lab):
         sweeps:
           - kem: all
           - sig: all
-          - {impl: [openssl, boringssl], duration: 1s, sig: ecdsap256}
-          - {impl: [openssl, boringssl, quiche, lsquic], chain: 3, sig: dilithium2}
-          - {impl: openssl, flush: [default, early], sig: rsa4096}
-          - {impl: ["nginx:boringssl", "openssl:nginx"], kem: x25519mlkem768, sig: mldsa65}
-          - {impl: aioquic}
+          - {{impl: {RUSTLS_PAIRS}, kem: {RUSTLS_HAS["kem"]}}}
+          - {{impl: {RUSTLS_PAIRS}, sig: {RUSTLS_HAS["sig"]}}}
+          - {{impl: [openssl, boringssl], duration: 2s, sig: ecdsap256}}
+          - {{impl: [openssl, boringssl, quiche, lsquic], chain: 3, sig: dilithium2}}
+          - {{impl: openssl, flush: [default, early], sig: rsa4096}}
+          - {{impl: ["nginx:boringssl", "openssl:nginx"], kem: x25519mlkem768, sig: mldsa65}}
+          # This cell installs aioquic, whose Python brings an OpenSSL that was not patched.
+          - {{impl: aioquic}}
     """
     return lab.experiment(text).succeeded()
 
@@ -39,21 +47,21 @@ def test_boringssl_and_openssl_agree_on_every_algorithm_in_both_directions(mixed
         assert trials[["ch_to_sh_ms", "sh_to_finished_ms", "tcp_handshake_ms", "connect_ms"]].notna().all(axis=None)
 
 
-def test_rustls_agrees_with_openssl_on_every_algorithm_that_it_declares(lab):
-    declared = yaml.safe_load((ROOT / "roles/rustls/stack.yml").read_text())["supports"]
-    sweeps = [{kind: declared[kind]} for kind in ("kem", "sig")]
-    text = f"{{measure: handshake, reps: 1, impl: ['rustls:openssl', 'openssl:rustls'], sweeps: {sweeps}}}"
-    trials = lab.experiment(text).succeeded().trials
+@pytest.mark.parametrize("pair", RUSTLS_PAIRS)
+def test_rustls_agrees_with_openssl_on_each_of_its_algorithms(mixed, pair):
+    trials = mixed.trials
+    trials = trials[trials.client + ":" + trials.server == pair]
     assert set(trials.status) == {"ok"}
-    for kind in ("kem", "sig"):
-        assert set(trials[f"negotiated_{kind}"]) == set(declared[kind])
+    for kind, names in RUSTLS_HAS.items():
+        assert set(trials[f"negotiated_{kind}"]) == set(names)
 
 
-def test_a_duration_counts_its_handshakes(mixed):
-    trials = mixed.trials.query("duration == '1s'")
+def test_a_duration_counts_more_handshakes_than_the_hundred_that_are_captured(mixed):
+    """An idle core makes some thousand handshakes in that time."""
+    trials = mixed.trials.query("duration == '2s'")
     assert len(trials) == 2
-    assert (trials.handshakes > 0).all()
-    assert (trials.handshakes_per_s <= trials.handshakes).all()
+    assert (trials.handshakes > 100).all()
+    assert (trials.handshakes_per_s <= trials.handshakes / 2).all()
     assert (trials[["client_cpu_ms_per_handshake", "server_cpu_ms_per_handshake"]] > 0).all(axis=None)
 
 
@@ -73,7 +81,6 @@ def test_flushing_early_sends_the_hello_and_the_certificate_apart(mixed):
 @pytest.mark.parametrize("kem", ["x25519mlkem768", "secp256r1mlkem768", "secp384r1mlkem1024"])
 def test_ml_kem_and_ml_dsa_work_with_an_openssl_that_was_not_patched(lab, mixed, stack, kem):
     bench = Bench(lab, mixed)
-    # conda-forge's, which aioquic's Python brings.
     bench.check_with(f"{bench.prefix['aioquic']}/bin/openssl", stack, kem, "mldsa65", "mldsa65")
 
 
@@ -82,6 +89,7 @@ def test_ml_kem_and_ml_dsa_work_with_an_openssl_that_was_not_patched(lab, mixed,
 def test_either_half_of_a_hybrid_signature_must_verify(lab, mixed, stack, from_the_end):
     bench = Bench(lab, mixed)
     certs = f"{bench.certs}/p256_dilithium2@0.8.0"
+    # A certificate ends with its signature, whose last 2,420 bytes are Dilithium's.
     der = bytearray(ssl.PEM_cert_to_DER_cert(lab.ssh(CLIENT, f"cat {certs}/cert.pem")))
     der[-from_the_end] ^= 1
     lab.ssh(CLIENT, "cat >/run/forged.pem", ssl.DER_cert_to_PEM_cert(bytes(der)))

@@ -1,7 +1,7 @@
-"""What real runs show of times and shares, which noise could spoil in a live test.
+"""Tests of the analysis on real runs, which are kept here as archives beside their experiments.
 
-The runs of this folder's experiments are kept beside them. benchmarks/expectations.py makes new ones, and names their
-directory in QUICLAB_RECORDED.
+No change to an endpoint can fail these tests. tests/lab checks the endpoints' counts and bytes, and tests/times their
+times and shares. benchmarks/expectations.py records new archives, and names their directory in QUICLAB_RECORDED.
 """
 
 import functools
@@ -16,14 +16,14 @@ from quiclab_analysis.stats.results import Results
 from quiclab_analysis.stats.writing import write_tables
 from shell import Outcome
 
+ARCHIVES = Path(os.environ.get("QUICLAB_RECORDED", Path(__file__).parent))
+
 
 @pytest.fixture(scope="session")
 def unpacked(tmp_path_factory):
     def unpack(name):
         directory = tmp_path_factory.mktemp("recorded")
-        shutil.unpack_archive(
-            Path(os.environ.get("QUICLAB_RECORDED", Path(__file__).parent), f"{name}.tar.xz"), directory
-        )
+        shutil.unpack_archive(ARCHIVES / f"{name}.tar.xz", directory)
         return directory / name
 
     return unpack
@@ -31,12 +31,13 @@ def unpacked(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def recorded(unpacked):
-    """Gives a run with the tables that today's analysis makes of it, and its `results`."""
+    """Return a function that analyses a recorded run, and returns the run with its tables and its `results`."""
 
     @functools.cache
     def analysed(name):
         outcome = Outcome(0, "", unpacked(name))
-        with classify_trials(run := Run.load(outcome.output)) as rows:
+        run = Run.load(outcome.output)
+        with classify_trials(run) as rows:
             outcome.results = Results(run, rows)
         write_tables(outcome.results)
         return outcome

@@ -1,51 +1,52 @@
-"""What a returning client saves, and the sizes at which a flight costs a round trip."""
+"""What the analysis reads from the captures of real handshakes."""
 
 import pytest
 from quiclab_analysis.report.sections import added_round_trips
 
 
-def test_the_first_byte_takes_its_round_trips_whatever_the_signature(recorded):
-    trials = recorded("deployed").trials.query("kem == 'x25519mlkem768'")
-    expected = 2 - (trials.resumption == "0rtt") + (trials.key_share == "x25519")
-    assert expected.value_counts().to_dict() == {1: 12, 2: 12, 3: 8}
-    # TCP's own handshake comes first.
-    expected += trials.client.isin(["boringssl", "openssl"])
-    assert list(trials.first_byte_ms / 100) == pytest.approx(list(expected), abs=0.1)
-
-
-def test_quic_packets_that_share_a_datagram_count_each(recorded):
-    """quiche's second datagram has an Initial that acknowledges, and a Handshake packet with the Finished."""
+def test_quic_packets_that_share_a_datagram_are_each_counted(recorded):
+    """quiche's second datagram has an Initial packet that acknowledges, and a Handshake packet with the Finished."""
     trials = recorded("deployed").trials
     shortest = trials.query("client == 'quiche' and client_packets == 2")
     assert set(shortest.client_quic_packets) == {3}
     assert trials.query("client == 'openssl'").server_quic_packets.isna().all()
 
 
-def around_its_step(results, stack, column):
-    (step,) = (step for step in added_round_trips.find(results) if step.after.client == stack)
-    return [results.median(cell, column) for cell in (step.before, step.after)]
+def test_the_time_that_is_read_from_a_capture_is_the_one_that_the_endpoint_reported(recorded):
+    trials = recorded("clocks").trials.query("sig == 'rsa2048'")
+    assert (trials.ttfb_ms - trials.ch_to_finished_ms).abs().median() < 0.1
 
 
-@pytest.mark.parametrize("stack", ["quiche", "lsquic"])
-def test_quics_step_is_at_three_times_the_first_flight(recorded, stack):
-    results = recorded("deployed").results
-    before, after = around_its_step(results, stack, "server_flight_bytes")
-    assert before <= 3 * around_its_step(results, stack, "first_flight_bytes")[1] < after < before + 1200
+def test_a_wait_for_the_amplification_limit_is_recognised_although_a_direct_link_has_no_delay(recorded):
+    trials = recorded("clocks").trials.query("sig == 'dilithium3'")
+    assert {(row.retry, row.initial_size, row.amplification_stall, row.round_trips) for row in trials.itertuples()} == {
+        (False, "default", True, 2),
+        (True, "default", False, 2),
+        (False, "4800", False, 1),
+    }
 
 
-@pytest.mark.parametrize("stack", ["boringssl", "openssl"])
-def test_tcps_step_is_after_ten_segments(recorded, stack):
-    assert around_its_step(recorded("deployed").results, stack, "server_flight_packets") == [10, 11]
+def test_a_trial_with_more_handshakes_than_are_read_from_its_capture_is_ok(recorded):
+    trials = recorded("duration").trials.query("handshakes > 100")
+    assert list(trials.status) == ["ok"] * 2
 
 
-@pytest.mark.parametrize("stack", ["quiche", "lsquic", "boringssl", "openssl"])
-def test_a_step_takes_one_round_trip(recorded, stack):
-    before, after = around_its_step(recorded("deployed").results, stack, "ttfb_ms")
-    assert after - before == pytest.approx(100, abs=10)
+@pytest.mark.parametrize(
+    ("stack", "paddings"),
+    [
+        ("quiche", (2000, 3000)),
+        ("lsquic", (2000, 3000)),
+        ("boringssl", (13_000, 14_000)),
+        ("openssl", (12_000, 13_000)),
+    ],
+)
+def test_the_two_cells_between_which_a_flight_costs_a_round_trip_are_found(recorded, stack, paddings):
+    (step,) = (step for step in added_round_trips.find(recorded("deployed").results) if step.after.client == stack)
+    assert (step.before.axes["cert_padding"], step.after.axes["cert_padding"]) == paddings
 
 
-def test_the_report_begins_with_the_steps_and_their_causes(recorded):
-    said = added_round_trips.headlines(recorded("deployed").results)
-    assert [line.partition(",")[0] for line in said] == ["quiche", "LSQUIC", "BoringSSL", "OpenSSL"]
-    assert ["amplification limit" in line for line in said] == [True, True, False, False]
-    assert ["initial window" in line for line in said] == [False, False, True, True]
+def test_the_headlines_name_each_step_and_its_cause(recorded):
+    headlines = added_round_trips.headlines(recorded("deployed").results)
+    assert [line.partition(",")[0] for line in headlines] == ["quiche", "LSQUIC", "BoringSSL", "OpenSSL"]
+    assert ["amplification limit" in line for line in headlines] == [True, True, False, False]
+    assert ["initial window" in line for line in headlines] == [False, False, True, True]

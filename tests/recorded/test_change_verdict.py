@@ -14,11 +14,11 @@ CHANGE = changes.Change("liboqs", base="a" * 40, head="b" * 40, measured_base="c
 
 @pytest.fixture
 def checks(unpacked):
-    """That of a harmless commit, and that of a slow one."""
+    """Return the directories of two checks, the first of a harmless commit and the second of a slow one."""
     _, *nights = sorted(path.parent for path in unpacked("nights").glob("*/night.json"))
     for night in nights:
         changes.record_in(night).write(CHANGE)
-        # As with margin=50%. These nights have too few rounds to rule out less.
+        # The margin is set to 50%, because these nights have too few rounds to rule out a smaller change.
         manifest = RunDirectory(night / "handshake").manifest
         stored = manifest.read()
         manifest.write(replace(stored, plan=replace(stored.plan, margin=0.5)))

@@ -1,12 +1,17 @@
 """`quiclab-analyze explain` on real handshakes at rtt=100ms."""
 
 import re
-from collections import Counter
 
 import pytest
 from quiclab_analysis.cli import main
 
 ROUND_TRIP_MS = 100
+
+
+def gap_ms(line):
+    """Return the gap before a packet, which is the last column but one. Other lines have none."""
+    columns = re.search(r"([\d.]+) +[\d,]+$", line)
+    return float(columns[1]) if columns else 0
 
 
 @pytest.mark.parametrize(
@@ -19,16 +24,15 @@ ROUND_TRIP_MS = 100
         ("client == 'quiche' and hello_retry and resumption == 'none'", "HelloRetryRequest"),
     ],
 )
-def test_the_second_round_trip_has_its_cause(recorded, capsys, which, cause):
+def test_explain_names_the_cause_of_a_second_round_trip(recorded, capsys, which, cause):
     run = recorded("deployed")
     trials = run.results.trials
     trial = trials.astype({"cert_padding": float}).query(which).trial.iloc[0]
     assert main(["explain", str(run.output), str(trial)]) == 0
     lines = capsys.readouterr().out.splitlines()
-    gaps = {line: float(found[1]) for line in lines if (found := re.search(r"([\d.]+) +[\d,]+$", line))}
-    long = [line for line, gap in gaps.items() if gap > ROUND_TRIP_MS / 2]
-    assert Counter("round trip" in line for line in long) == {True: 2}
-    assert sum(cause in line for line in long) == 1
+    long_gaps = [line for line in lines if gap_ms(line) > ROUND_TRIP_MS / 2]
+    assert ["round trip" in line for line in long_gaps] == [True, True]
+    assert sum(cause in line for line in long_gaps) == 1
     assert any("2 round trips" in line for line in lines)
 
 

@@ -1,4 +1,4 @@
-"""Three nights: the baseline, the same commit of liboqs again, and one that slows its encapsulation down."""
+"""`quiclab-analyze history` on three real nights: a baseline, the same commit of liboqs again, and a slower commit."""
 
 import json
 import shutil
@@ -6,12 +6,11 @@ import shutil
 from quiclab_analysis.cli import main
 
 
-def test_the_slow_commit_is_caught_and_named_and_the_unchanged_one_is_no_regression(unpacked, capsys):
+def test_the_verdict_names_the_slow_commit_and_finds_no_regression_in_the_unchanged_one(unpacked, capsys):
     history = unpacked("nights")
     *_, slow = sorted(path.parent for path in history.glob("*/night.json"))
-    commit = json.loads((slow / "handshake/manifest.json").read_text())["plan"]["sources"]["candidate"]["liboqs"][
-        "commit"
-    ]
+    manifest = json.loads((slow / "handshake/manifest.json").read_text())
+    commit = manifest["plan"]["sources"]["candidate"]["liboqs"]["commit"]
     assert main(["history", str(history)]) == 1
     said = capsys.readouterr().out
     assert "Regression: the handshake time (TTFB) of kyber768 on quiche rose by" in said

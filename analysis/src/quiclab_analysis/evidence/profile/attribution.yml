@@ -1,14 +1,16 @@
 ---
-# How a sample's stack gets its category. A pattern is a glob over LIBRARY`FUNCTION. See docs/profiles.md.
+# These rules give each sample of a profile its category. A pattern is a glob over LIBRARY`FUNCTION.
+# docs/profiles.md describes the categories.
 #
 # The innermost frame that matches `within` decides. Without one, the innermost frame that matches `own` does,
 # if all frames inside it are `helpers`, and then `shared`. Anything else is uncategorized.
-# The first matching entry counts.
+# Where several entries match, the first one counts.
 #
-# Here is what several stacks share, and the order of the entries. Each role's profile.yml adds its patterns.
+# This file has the patterns that several stacks share, and fixes the order of the entries. Each role's profile.yml adds
+# its own patterns to them.
 
 within:
-  # The same AES and ChaCha20 routines protect packets, so only the caller tells.
+  # The same AES and ChaCha20 routines protect packets, so only the caller tells the two apart.
   header_protection: []
   key_exchange:
     - libcrypto`EVP_PKEY_derive
@@ -84,10 +86,10 @@ own:
     - "*`<quiclab_*"
   connection: []
 
-# Code without a caller that serves key exchanges and signatures. It counts for the one of the cell's two
-# algorithms that uses it, and stays uncategorized if both do.
+# This code serves both key exchanges and signatures, and has no caller in a stack. It counts for whichever of the
+# cell's two algorithms uses it, and stays uncategorized if both do.
 shared:
-  # The general multiplication, for P-384 and P-521. The sizes of RSA have routines of their own.
+  # P-384 and P-521 use the general multiplication. RSA's key sizes have routines of their own.
   - symbols: ["libcrypto`bn_mul_mont", "libcrypto`bn_mul_mont_nohw"]
     key_exchange: [p384*, p521*]
     signature: [ecdsap384, ecdsap521, p384_*, p521_*]
@@ -101,7 +103,7 @@ shared:
     key_exchange: ["*mlkem*"]
     signature: [mldsa*]
 
-# They work for whoever calls them.
+# A helper's samples count for the function that called it.
 helpers:
   - kernel`*
   - libc`*
@@ -141,7 +143,7 @@ libraries:
   kernel: ["kernel`*"]
   harness: ["*`quiclab_*", "*`<quiclab_*", "*`endpoint::*", "*`<endpoint::*"]
 
-# The functions of each component that `sources` can replace. A growth is blamed on one of them.
+# The roles list the functions of each component that `sources` can replace. A growth is blamed on one of those.
 components: {}
 
 # A user's own stack is one program, and all of its functions but these count as that stack's.
