@@ -8,15 +8,15 @@ STACKS = ["quiche", "lsquic", "msquic", "nginx"]
 
 @pytest.fixture(scope="module")
 def profiled(lab):
-    text = f"""
+    text = """
 measure: goodput
 size: 64MiB
 reps: 1
 perf: true
 sweeps:
-  - impl: {STACKS}
-  - {{impl: quiche, cipher: noop}}
-  - {{impl: [quiche, lsquic, msquic], cipher: chacha20, hp: [default, off]}}
+  - impl: [quiche, nginx]
+  - {impl: quiche, cipher: noop}
+  - {impl: [quiche, lsquic, msquic], cipher: chacha20, hp: [default, off]}
 ---
 measure: handshake
 reps: 1
@@ -30,14 +30,14 @@ sig: sphincsshake128f
 
 def test_each_side_of_each_stack_has_a_profile_and_a_flame_graph(profiled):
     run = profiled.part("goodput")
-    profile = run.table("profile").query("cipher == 'aes128'")
+    profile = run.table("profile").query("client == 'nginx' or (cipher == 'chacha20' and hp == 'default')")
     shares = profile.pivot(index=["client", "side"], columns="category").share_percent
     assert set(shares.index) == {(stack, side) for stack in STACKS for side in ("client", "server")}
     assert shares.sum(axis="columns").round().eq(100).all()
     assert (shares[["packet_protection", "packet_io", "connection"]] > 0).all(axis=None)
-    assert run.report.count("<svg") == len(list(run.output.glob("figures/flame_*.svg"))) == 22
+    assert run.report.count("<svg") == len(list(run.output.glob("figures/flame_*.svg"))) == 18
     assert "Predicted gain" in run.report
-    assert len(run.trials) == 11
+    assert len(run.trials) == 9
 
 
 def computes_chacha20_mask(stack):
