@@ -21,6 +21,16 @@ def test_a_trial_that_went_as_asked_is_ok(run):
     assert verdict(run) == ("ok", None)
 
 
+@pytest.mark.parametrize(("said", "status"), [(None, "ok"), ("builtin", "ok"), ("liboqs 0.13.0", "invalid")])
+def test_a_stack_without_liboqs_need_not_report_a_further_provider_but_must_not_report_a_wrong_one(
+    tmp_path, said, status
+):
+    run = Synthetic(tmp_path, [cell(issuer_sig="rsa2048")], reps=1)
+    run.records[0]["client"]["report"]["certificate_bytes"] = 789
+    run.records[0]["server"]["report"]["issuer_sig_provider"] = said
+    assert list(run.results().trials["status"]) == [status]
+
+
 @pytest.mark.parametrize(
     ("side", "key", "value"),
     [

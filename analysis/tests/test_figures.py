@@ -1,13 +1,15 @@
 """Figures are laid out so that they can be read."""
 
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 
+import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.colors import to_hex
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_hex, to_rgb
 from quiclab_analysis.report import figures
 from quiclab_analysis.report.sections import cpu, findings, line_plots
-from quiclab_analysis.report.sections.plots import sheets
+from quiclab_analysis.report.sections.plots import cell_colours, sheets
 from synthetic import Synthetic, cell, results_of
 
 
@@ -69,8 +71,8 @@ def test_a_full_disk_is_named_as_that(tmp_path):
 
 
 def drawn_colours(results):
-    """Return each cell's colour in the box plot and in the distributions, and each line's colour."""
-    run, boxes, curves, lines = results.run, {}, {}, {}
+    """Return each cell's colour in the box plot, in the distributions and on its line, and each line's colour."""
+    run, boxes = results.run, {}
     sections = [*findings.sections(results), *line_plots.sections(results)]
     parts = {part.name: part for section in sections for part in section.parts}
     with figures.style():
@@ -79,29 +81,53 @@ def drawn_colours(results):
             for axes in figure.axes:
                 for row, box in zip(rows, axes.patches, strict=False):
                     boxes[axes.get_title(), row] = to_hex(box.get_facecolor())
-        for name, found in (("cdf", curves), ("over_size", lines)):
-            with parts[name].figure.on(figures.SCREEN) as figure:
-                (legend,) = figure.legends
-                for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
-                    found[text.get_text()] = to_hex(handle.get_color())
-    return [
-        (
-            boxes[run.stack_label(cell), run.variant(cell)],
-            curves[run.title(cell)],
-            lines[run.names.line(cell, ["size"])],
-        )
-        for cell in run.cells
-    ]
+        with parts["cdf"].figure.on(figures.SCREEN) as figure:
+            curves = legend_colours(figure)
+        with parts["over_size"].figure.on(figures.SCREEN) as figure:
+            lines = legend_colours(figure)
+            dots = [drawn for drawn in figure.axes[0].collections if isinstance(drawn, PathCollection)]
+            points = [to_hex(colour) for drawn in dots for colour in drawn.get_facecolors()]
+    in_boxes = [boxes[run.stack_label(cell), run.variant(cell)] for cell in run.cells]
+    return in_boxes, [curves[run.title(cell)] for cell in run.cells], points, list(lines.values())
+
+
+def legend_colours(figure):
+    (legend,) = figure.legends
+    entries = zip(legend.get_texts(), legend.legend_handles, strict=True)
+    return {text.get_text(): to_hex(handle.get_color()) for text, handle in entries}
+
+
+def least_distance(colours):
+    return min(np.linalg.norm(np.subtract(to_rgb(first), to_rgb(second))) for first, second in combinations(colours, 2))
 
 
 @pytest.mark.parametrize(
     "lines", [[{"kem": "x25519"}, {"kem": "kyber768"}], [{"impl": "quiche"}, {"impl": "lsquic"}]], ids=["kem", "impl"]
 )
-def test_a_cell_has_one_colour_in_its_box_its_distribution_and_its_line(tmp_path, lines):
+def test_a_cell_has_a_colour_of_its_own_in_its_box_its_distribution_and_its_line(tmp_path, lines):
     cells = [cell(size=size, **axes) for axes in lines for size in (1, 2, 3)]
-    colours = drawn_colours(Synthetic(tmp_path, cells).results())
-    assert [len(set(of_cell)) for of_cell in colours] == [1] * 6
-    assert colours[0] != colours[-1]
+    boxes, curves, points, of_lines = drawn_colours(Synthetic(tmp_path, cells).results())
+    assert boxes == curves == points
+    assert least_distance(curves) > 0.2
+    assert least_distance(of_lines) > 0.5
+
+
+@pytest.mark.parametrize(("stacks", "by_algorithm"), [(["quiche"], True), (["quiche", "lsquic"], False)])
+def test_the_algorithms_colours_are_used_where_they_tell_the_curves_apart(tmp_path, stacks, by_algorithm):
+    cells = [cell(stack, kem=kem) for stack, kem in product(stacks, ["x25519", "kyber768"])]
+    run = Synthetic(tmp_path, cells, reps=1).results().run
+    colours = list(cell_colours(run).values())
+    assert len(set(colours)) == len(cells)
+    assert (colours == [figures.colour(run.algorithm(planned, "kem")) for planned in run.cells]) == by_algorithm
+
+
+@pytest.mark.parametrize(("least_named", "named"), [(0, ["Large", "Small"]), (0.5, ["Large"])])
+def test_a_legend_leaves_out_a_small_part_only_if_asked_to(least_named, named):
+    frame = pd.DataFrame([{"panel": "", "row": "cell", "large": 999, "small": 1}])
+    parts, shades = {"large": "Large", "small": "Small"}, ["#000000", "#ffffff"]
+    drawing = figures.shares(frame, ["cell"], parts, "Share", {}, shades, least_named)
+    with figures.style(), drawing.on(figures.SCREEN) as figure:
+        assert [text.get_text() for text in figure.legends[0].get_texts()] == named
 
 
 def test_a_line_through_cells_of_several_colours_leaves_each_point_its_own():

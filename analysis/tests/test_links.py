@@ -65,6 +65,14 @@ def test_the_table_of_links_has_each_impairment_as_requested_and_as_probed(run):
     ]
 
 
+def test_the_table_of_links_gives_a_loss_of_zero_and_no_rate_where_none_was_requested(run):
+    run.manifest["plan"]["blocks"][0]["link"] = {"rtt_ms": 200}
+    run.probe = {"rtt_ms": 203.9, "sent": 2000, "lost": [0, 0], "rate_bps": None}
+    (table,) = (part for part in next(links.sections(run.results())).parts if part.name == "links")
+    fields = dict(zip(table.header, *table.rows, strict=True))
+    assert (fields["Loss [%]"], fields["Rate [Mbit/s]"]) == ("0", "")
+
+
 def test_a_link_that_was_not_probed_or_that_went_away_is_invalid(run):
     run.probe, run.settings["beta"]["after"]["link"] = None, "direct"
     (reason,) = set(run.results().trials["reason"])

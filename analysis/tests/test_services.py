@@ -55,6 +55,17 @@ def test_another_certificate_within_a_run_makes_its_trials_invalid(tmp_path, cha
     assert words in trials.reason[5]
 
 
+def test_a_service_that_signs_in_two_ways_during_a_load_is_named_before_the_loads_shape(tmp_path):
+    run = as_service(load(tmp_path, [loaded(service=URL)]))
+    said = run.records[0]["client"]["report"]
+    (kind,) = said["handshake_kinds"]
+    said |= {"handshake_kinds": [kind, kind | SIGNS["ecdsap256"]], "connections": 63}
+    reason = run.results().trials.reason[0]
+    assert reason.endswith(
+        "changed during the trial, and signed in 2 ways; the client had 63 connections at once, not 64"
+    )
+
+
 def test_a_renewed_certificate_and_a_changing_page_are_no_fault(tmp_path):
     run = service(tmp_path)
     for number, entry in enumerate(run.records):

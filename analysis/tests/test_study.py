@@ -5,6 +5,7 @@ import shutil
 import pytest
 from quiclab_analysis.cli import main
 from quiclab_analysis.report import figures
+from quiclab_analysis.report.sections import plots
 from synthetic import Synthetic, cell, fail, read_csv
 
 
@@ -39,6 +40,19 @@ def test_runs_of_one_name_are_told_apart_and_keep_their_own_references(tmp_path)
     table = (tmp_path / "study/tables/results.md").read_text()
     assert "unpaired" not in table
     assert "| pq-b | Kyber768 | X25519 |" in " ".join(table.split())
+
+
+@pytest.mark.parametrize("kems", [("x25519", "kyber768"), ("mlkem768",)])
+def test_the_curves_of_two_runs_have_different_colours(tmp_path, monkeypatch, kems):
+    drawn = []
+
+    def note_colours(samples, metric, prefix, colours):
+        drawn.extend(colours.values())
+        return []
+
+    monkeypatch.setattr(plots, "cdfs", note_colours)
+    assert combine(tmp_path, [made(tmp_path, "a"), made(tmp_path, "b", kems=kems)]) == 0
+    assert len(drawn) == len(set(drawn)) == 2 + len(kems)
 
 
 def test_a_ratio_across_runs_is_unpaired_and_says_what_differs(tmp_path, capsys):

@@ -41,10 +41,10 @@ def finished(ms):
     return packet(CLIENT, ms, 100, finished=True)
 
 
-def handshakes(*packets, bursts=DIRECT_LINK):
+def handshakes(*packets, link_timing=DIRECT_LINK):
     connections = Connections()
     connections.take(packets)
-    return [observe(connection, bursts) for connection in connections]
+    return [observe(connection, link_timing) for connection in connections]
 
 
 def test_counts_end_at_the_clients_finished_and_totals_do_not():
@@ -84,14 +84,14 @@ def test_a_full_congestion_window_costs_a_round_trip():
 def test_short_segments_and_a_small_window_count_too(window, sent, trips):
     first = [answer(10), *(packet(SERVER, 10, 900) for _ in range(sent - 1))]
     packets = [hello(), *first, ack(10.1), *flight(20, 1), finished(21)]
-    (seen,) = handshakes(*(replace(sent, is_udp=False) for sent in packets), bursts=LinkTiming(window=window))
+    (seen,) = handshakes(*(replace(sent, is_udp=False) for sent in packets), link_timing=LinkTiming(window=window))
     assert seen.round_trips == trips
 
 
 def test_a_probe_during_the_wait_does_not_hide_it():
     probe = packet(SERVER, 2000, repeated=True)
     packets = [*[hello()] * 7, *flight(1000, 13), ack(1001), probe, ack(2000.1), answer(2002), finished(2003)]
-    (seen,) = handshakes(*packets, bursts=LinkTiming(pause_ms=250))
+    (seen,) = handshakes(*packets, link_timing=LinkTiming(pause_ms=250))
     assert seen.round_trips == 2
 
 
@@ -112,7 +112,7 @@ def test_what_the_client_sends_while_a_slow_server_signs_raises_the_limit(rest, 
 def test_a_links_delay_is_not_computing(rtt):
     first = [hello(), answer(rtt + 20), *flight(rtt + 20, 2), ack(rtt + 20.5)]
     packets = [*first, *flight(2 * rtt + 20.01, 12), ack(2 * rtt + 20.2), *flight(3 * rtt + 20.12, 1)]
-    (seen,) = handshakes(*packets, finished(3 * rtt + 22.12), bursts=LinkTiming(rtt / 4, rtt_ms=rtt))
+    (seen,) = handshakes(*packets, finished(3 * rtt + 22.12), link_timing=LinkTiming(rtt / 4, rtt_ms=rtt))
     assert (seen.round_trips, seen.server_compute_ms, seen.client_compute_ms) == pytest.approx((3, 20, 2.49))
     assert seen.waiting_ms == pytest.approx(3 * rtt, abs=0.5)
 
@@ -120,13 +120,13 @@ def test_a_links_delay_is_not_computing(rtt):
 def test_a_links_rate_is_not_computing():
     # A packet of 1200 bytes takes 9.936 ms.
     packets = [hello(), answer(21.872), packet(SERVER, 31.808), finished(32.808)]
-    (seen,) = handshakes(*packets, bursts=LinkTiming(18, rtt_ms=0, rate_bps=1e6))
+    (seen,) = handshakes(*packets, link_timing=LinkTiming(18, rtt_ms=0, rate_bps=1e6))
     assert (seen.server_compute_ms, seen.client_compute_ms, seen.sending_ms) == pytest.approx((2, 1, 3 * 9.936))
 
 
 def test_the_wait_for_a_lost_hello_is_not_computing():
     packets = [hello(), packet(CLIENT, 1000, repeated=True), answer(1202), finished(1203)]
-    (seen,) = handshakes(*packets, bursts=LinkTiming(50, rtt_ms=200))
+    (seen,) = handshakes(*packets, link_timing=LinkTiming(50, rtt_ms=200))
     spent = capped(asdict(seen) | {"server_cpu_ms": 2.5, "client_cpu_ms": 2})
     assert spent == {"server_compute_ms": 2.5, "client_compute_ms": 1, "sending_ms": 0, "waiting_ms": 1199.5}
 
@@ -163,13 +163,13 @@ steps = st.tuples(st.sampled_from([CLIENT, SERVER]), st.floats(0, 3), st.boolean
     st.lists(steps, max_size=12),
     st.sampled_from([DIRECT_LINK, LinkTiming(1, 10, 2, 1e7)]),
 )
-def test_any_order_of_packets_is_read_and_the_parts_add_up_to_the_whole(before, after, bursts):
+def test_any_order_of_packets_is_read_and_the_parts_add_up_to_the_whole(before, after, link_timing):
     packets, now = [], 0
     given_steps = [(CLIENT, 0, True, {"client_hello"}), *before, (SERVER, 1, True, {"server_hello"}), *after]
     for source, gap, data, flags in [*given_steps, (CLIENT, 1, True, {"finished"})]:
         now += gap
         packets.append(packet(source, now, data=data, **dict.fromkeys(flags, True)))
-    (seen,) = handshakes(*packets, bursts=bursts)
+    (seen,) = handshakes(*packets, link_timing=link_timing)
     if seen.ch_to_finished_ms is not None:
         parts = seen.server_compute_ms + seen.client_compute_ms + seen.sending_ms + seen.waiting_ms
         assert parts == pytest.approx(seen.ch_to_finished_ms)

@@ -50,7 +50,7 @@ def violations(path, text):
             if other != own and other.name not in MAY_IMPORT[own]:
                 yield other.name
         # The controller's folders share the small modules beside them, but not those that call them.
-        elif own.parent.name != "plugin_utils" or {"commands", "launch"} & set(target.relative_to(own.parent).parts):
+        elif own.parent.name != "plugin_utils" or {"commands", "peers"} & set(target.relative_to(own.parent).parts):
             yield str(target.relative_to(ROOT))
 
 
@@ -69,6 +69,7 @@ def test_a_folder_imports_only_what_the_page_allows(folder):
         ("plugins/module_utils/runner/new.py", "from ...plugin_utils import paths"),
         ("plugins/plugin_utils/inputs/new.py", "from ..plan import planner"),
         ("plugins/plugin_utils/plan/new.py", "from ..commands import COMMANDS"),
+        ("plugins/plugin_utils/plan/new.py", "from .. import peers"),
         ("analysis/src/quiclab_analysis/stats/new.py", "def late():\n    from ..report.write import render"),
     ],
 )
@@ -81,8 +82,9 @@ def test_only_the_scenarios_name_a_scenario():
     # A table's file may have any name.
     naming = re.compile(rf"""(?<!name=)["']({"|".join(registry.MEASURES)})["']|(\bis( not)?|[=!]=) ({constants})\b""")
     found = [path for path in SOURCES if naming.search(path.read_text())]
-    # The reader of experiment files knows an earlier spelling of one.
-    assert {path.parent.name for path in found if path.name != "experiment.py"} == {"scenarios"}
+    # The reader of experiment files knows an earlier spelling of one, and a migration is about fixed stored data.
+    exempt = ("experiment.py", "older_tables.py")
+    assert {path.parent.name for path in found if path.name not in exempt} == {"scenarios"}
 
 
 def module_file(target):
@@ -166,8 +168,10 @@ def test_each_scenario_and_peer_has_an_analysis_whose_sections_exist():
     # The analysis has the model under another package name, so only the classes' names can be compared.
     analysed = {kind.__name__ for kind in (*scenario_analyses.BY_MODEL, *peer_analyses.BY_MODEL)}
     assert analysed == {kind.__name__ for kind in (*map(type, registry.SCENARIOS), *PEER_CLASSES)}
-    analyses = (*scenario_analyses.ANALYSES, *peer_analyses.BY_MODEL.values())
-    for name in {*sections.CLOSING, *(name for analysis in analyses for name in analysis.sections)}:
+    names = {name for analysis in peer_analyses.BY_MODEL.values() for name in analysis.sections}
+    for analysis in scenario_analyses.ANALYSES:
+        names.update(analysis.sections, analysis.closing_sections, analysis.headline_sections)
+    for name in names:
         assert callable(import_module(f"{sections.__name__}.{name}").sections)
 
 

@@ -37,7 +37,7 @@ class Conditions:
 
 
 def conditions_of(run: Run, stored_slice: StoredSlice) -> Conditions:
-    readings, block = stored_slice.readings(), run.block_of(stored_slice)
+    readings, block = stored_slice.readings(), run.block_of_slice(stored_slice)
     tuned = {host: read for host, read in readings.items() if run.hosts[host].side in block.tuned_sides}
     found = Conditions(list(_settings_faults(run, block.settings, tuned)))
     found.disturbances = [(host, disturbance) for host, read in readings.items() for disturbance in read.disturbed]

@@ -42,7 +42,7 @@ def _check_slice(run: Run, stored_slice: StoredSlice) -> None:
     for files in stored_slice.hosts.values():
         files.readings.read()
     stored_slice.client.control.read()
-    if run.block_of(stored_slice).link:
+    if run.block_of_slice(stored_slice).link:
         stored_slice.client.probe.read()
     for cell in stored_slice.planned.profiles:
         _check_profile(stored_slice, cell)

@@ -265,8 +265,8 @@ class Names:
     def title(self, cell: Cell) -> str:
         return f"{self.variant(cell)} on {self.impl_label(cell.impl)}" if self._has_stacks else self.variant(cell)
 
-    def name(self, cell: Cell) -> str:
-        """Return the title for a message, in the words that a user types."""
+    def typed_title(self, cell: Cell) -> str:
+        """Return the title in the words that a user types, which are also those of a stack's file."""
         variant = self.variant(cell, typed=True)
         return f"{variant} on {cell.impl}" if self._has_stacks else variant
 

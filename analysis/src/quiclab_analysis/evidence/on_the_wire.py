@@ -66,6 +66,8 @@ def _kind_faults(run: Run, cell: Cell, wire: CapturedHandshake) -> Iterator[str]
         if seen is not None and seen != wanted:
             yield f"the capture shows no {event}" if wanted else f"the capture shows {event}, which was not asked for"
     for axis, seen in ((KEY_SHARE.name, wire.offered_group_id), (CLIENT_SIG.name, wire.client_signature_id)):
-        expected = run.algorithm(cell, axis).code_point if axis in cell.algorithms else seen
+        if axis not in cell.algorithms:
+            continue
+        expected = run.algorithm(cell, axis).code_point
         if seen not in (None, expected):
             yield f"the capture shows {axis}_id {seen}, not {expected}"

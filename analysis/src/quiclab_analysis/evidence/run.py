@@ -44,8 +44,11 @@ class Run:
     def scenario_of(self, cell: Cell) -> ScenarioAnalysis:
         return scenarios.BY_MODEL[type(self.plan.scenario_of(cell))]
 
-    def block_of(self, stored_slice: StoredSlice | Cell) -> Block:
-        return self.plan.blocks[stored_slice.block if isinstance(stored_slice, Cell) else stored_slice.planned.block]
+    def block_of(self, cell: Cell) -> Block:
+        return self.plan.blocks[cell.block]
+
+    def block_of_slice(self, stored_slice: StoredSlice) -> Block:
+        return self.plan.blocks[stored_slice.planned.block]
 
     def algorithm(self, cell: Cell, axis: str) -> Algorithm:
         return self.manifest.algorithm(cell, axis)
@@ -142,7 +145,7 @@ class Run:
 
     def name(self, cell: Cell) -> str:
         """Return the cell's title for a message, in the words that a user types."""
-        return self.names.name(cell)
+        return self.names.typed_title(cell)
 
     def stack_label(self, cell: Cell) -> str:
         return self.impl_label(cell.impl)

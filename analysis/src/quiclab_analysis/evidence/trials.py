@@ -10,7 +10,7 @@ from functools import partial
 from statistics import median_low
 
 from ..model import metrics
-from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SIG
+from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS
 from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
@@ -86,7 +86,7 @@ def classify_what_is_there(run: Run, only_timing_captures: bool = False) -> Iter
 
 def _capture(run: Run, only_timing_captures: bool, stored_slice: StoredSlice) -> SliceCapture | None:
     wanted = run.needs_capture(stored_slice) if only_timing_captures else run.is_captured(stored_slice)
-    return dissect(run, stored_slice, _bursts(run, stored_slice)) if wanted else None
+    return dissect(run, stored_slice, _link_timing(run, stored_slice)) if wanted else None
 
 
 def handshakes_of(run: Run, slice_id: int) -> dict[int, list[CapturedHandshake]]:
@@ -96,15 +96,15 @@ def handshakes_of(run: Run, slice_id: int) -> dict[int, list[CapturedHandshake]]
     return capture.connections if capture else {}
 
 
-def _bursts(run: Run, stored_slice: StoredSlice) -> LinkTiming:
-    block, bursts = run.block_of(stored_slice), LinkTiming(0)
+def _link_timing(run: Run, stored_slice: StoredSlice) -> LinkTiming:
+    block, link_timing = run.block_of_slice(stored_slice), LinkTiming(0)
     if link := block.link:
         rate, probe = link.rate_bps or math.inf, stored_slice.client.probe.read_if_whole()
         packet_ms = int(block.settings.get("mtu") or 0) * 8000 / rate
-        bursts = LinkTiming(max((link.rtt_ms or 0) / 4, 1.5 * packet_ms))
-        bursts = replace(bursts, rtt_ms=(probe.rtt_ms if probe else None) or 0, rate_bps=rate)
+        link_timing = LinkTiming(max((link.rtt_ms or 0) / 4, 1.5 * packet_ms))
+        link_timing = replace(link_timing, rtt_ms=(probe.rtt_ms if probe else None) or 0, rate_bps=rate)
     window = block.settings.get("initcwnd") or DEFAULT
-    return bursts if window == DEFAULT else replace(bursts, window=int(window))
+    return link_timing if window == DEFAULT else replace(link_timing, window=int(window))
 
 
 def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -> Iterator[Json]:
@@ -136,7 +136,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None]]) -
             if isinstance(trial, Trial):
                 wires = capture.connections.get(trial.port, []) if capture else []
                 row |= _captured(wires if run.switches.capture else []) | _measured(run, cell, trial, wires)
-                if run.block_of(stored_slice).link:
+                if run.block_of_slice(stored_slice).link:
                     row |= capped(row)
             yield row
     # The plan alone shows that these trials are unsupported, even if no host got as far as recording them.
@@ -152,7 +152,7 @@ def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
         "client": cell.client,
         "server": cell.server,
         "kem_provider": cell.kem_provider,
-        "sig_provider": cell.sig_provider if cell.chooses(SIG.name) else None,
+        "sig_provider": peers.at(run, cell, SERVER).signature_provider(),
         "block": cell.block,
         "timing": run.timing(cell),
         "trial": number,

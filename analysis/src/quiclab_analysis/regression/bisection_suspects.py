@@ -9,7 +9,7 @@ import numpy as np
 from ..evidence.text import counted
 from ..model.axis import SIDES
 from ..model.bisection import Assessment, Judgement, Symptom, SymptomKind
-from ..model.metrics import COUNTED, ERROR_SHARE
+from ..model.metrics import COUNTED
 from ..model.records import USUAL_MARGIN
 from . import bisection_symptoms as symptoms
 from . import exact, instructions, phrases, verdict
@@ -74,7 +74,7 @@ def _fault(parts: list[MeasuredRun]) -> str | None:
 
 def _has_a_median(measured: Measured) -> bool:
     """A median of zero gives no ratio, but it is a result if the metric is the share of errors."""
-    return measured.works or (measured.measure.metric.column == ERROR_SHARE.column and measured.sample.median == 0)
+    return measured.works or (measured.scenario.is_error_share(measured.measure.metric) and measured.sample.median == 0)
 
 
 def _of_cell(look: Look) -> list[_Suspect]:

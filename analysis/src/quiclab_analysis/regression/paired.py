@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from ..evidence.text import counted
-from ..model.metrics import ERROR_SHARE
 from ..model.records import USUAL_MARGIN
 from . import exact, gains, significance, watches
 from .entries import Entry
@@ -162,7 +161,7 @@ def _fault(cell: PairedCell) -> str | None:
         return None
     if not cell.measured.cell.meets_min_ok(ok, ended) or ok <= ended / 2:
         return f"has too few trials that finished, {ok:,} of {ended:,}: {cell.measured.reason}"
-    column = cell.measured.measure.metric.column
-    if column != ERROR_SHARE.column and not (cell.lead and cell.lead.shift):
-        return f"has no ratio to the baseline, because its trials have no {column} above zero."
+    metric = cell.measured.measure.metric
+    if not cell.measured.scenario.is_error_share(metric) and not (cell.lead and cell.lead.shift):
+        return f"has no ratio to the baseline, because its trials have no {metric.column} above zero."
     return None

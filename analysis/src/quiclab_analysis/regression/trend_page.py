@@ -8,7 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from ..model.errors import UserError
-from ..model.metrics import COUNTED, ERROR_SHARE, Metric
+from ..model.metrics import COUNTED, Metric
 from ..report import figures
 from ..report.document import Bullets, Picture, ReportPart, Section
 from ..report.write import render
@@ -18,7 +18,7 @@ from .entries import Entry
 from .measured import Key, Measured, pooled_by_build, side_by_side
 from .verdict import Finding, FindingKind, Series, Verdict
 
-_SERIES_A_FIGURE, _MOST_FINDINGS = 12, 6
+_SERIES_PER_FIGURE, _MOST_FINDINGS = 12, 6
 # A finding's panel needs the tables of every night that it shows, and too many nights would hide the latest.
 _NIGHTS_SHOWN = 30
 _MARKS = "The line shows the baseline, and the crosses show the candidate."
@@ -54,8 +54,8 @@ def _of_cells(verdict: Verdict, keys: dict[str, Key]) -> list[Picture]:
     trends = [_medians(series, keys[series.latest.label]) for series in verdict.series if series.values]
     caption = f"Each run's median. {_MARKS} A dashed line is a change point."
     return [
-        Picture(f"trend_{first}", caption, figures.trends(trends[first : first + _SERIES_A_FIGURE]))
-        for first in range(0, len(trends), _SERIES_A_FIGURE)
+        Picture(f"trend_{first}", caption, figures.trends(trends[first : first + _SERIES_PER_FIGURE]))
+        for first in range(0, len(trends), _SERIES_PER_FIGURE)
     ]
 
 
@@ -160,7 +160,7 @@ def _read_value(finding: Finding, measured: Measured) -> float | None:
     if not metric:
         return 100 * (1 - measured.count("ok") / measured.recorded) if measured.recorded else None
     if finding.kind is FindingKind.ERRORS:
-        shares = _sample(measured, ERROR_SHARE).finished
+        shares = _sample(measured, metric).finished
         return float(shares.mean()) if len(shares) else None
     if finding.kind is FindingKind.TAIL:
         values = _sample(measured, metric).values

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..evidence.scenarios.load import MOST_ERROR_PERCENT
 from ..evidence.text import counted
 from ..model.metrics import Metric
 from ..stats.comparison import Shift
@@ -82,7 +81,7 @@ def _errors(before: Measured, after: Measured, share: Metric) -> Iterator[tuple[
     text = f"{new.mean():.3g}% of the requests failed, and {old.mean():.3g}% before."
     finding = Finding(FindingKind.ERRORS, after, text, share, before, before=old.mean() / 100, after=new.mean() / 100)
     # Each trial has many requests, so even a few trials prove a large rise.
-    is_obvious = np.median(new) > max(MOST_ERROR_PERCENT, 2 * np.median(old))
+    is_obvious = np.median(new) > max(after.scenario.most_error_percent, 2 * np.median(old))
     yield finding, 0 if is_obvious else significance.more_often(old > np.median(old), new > np.median(old))
 
 

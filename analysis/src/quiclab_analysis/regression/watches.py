@@ -12,8 +12,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..evidence.text import counted
-from ..model.axes import SIZE
-from ..model.metrics import ERROR_SHARE, LAST_BYTE, RESPONSE_RATE, Metric
+from ..model.metrics import Metric
 from ..report.document import decimal
 from ..stats.comparison import SEQUENTIAL_RATIO, Shift, compare
 from ..stats.estimates import Estimate
@@ -211,13 +210,10 @@ def of_cell(looks: Sequence[Look]) -> list[Watch]:
 
 def median_metrics(measured: Measured) -> Iterator[Metric]:
     lead, *others = watched_medians(measured.part.run)
-    if lead.column != ERROR_SHARE.column:
+    if not measured.scenario.is_error_share(lead):
         yield lead
     for metric in others:
-        # In these two cases the metric would only repeat another one.
-        is_one_byte = metric is LAST_BYTE and measured.cell[SIZE] == 1
-        is_known_rate = metric is RESPONSE_RATE and (measured.cell.arrival or lead.higher_is_better)
-        if not is_one_byte and not is_known_rate:
+        if not measured.scenario.is_redundant(metric, measured.cell, lead):
             yield metric
 
 

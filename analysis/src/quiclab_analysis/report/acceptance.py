@@ -44,7 +44,8 @@ def _problems(results: Results) -> Iterator[str]:
             yield f"{run.title(cell)}: {invalid} of {counted(total, 'trial')} invalid: {cause}"
         elif run.plan.name == "check_stack" and not cell.unsupported and results.count(cell, "unsupported"):
             # The message is about a stack's file, so it names the cell in the words of that file.
-            yield f"{run.name(cell)}: its file says that it can, but {_commonest_reason(results, cell, 'unsupported')}"
+            title = run.names.typed_title(cell)
+            yield f"{title}: its file says that it can, but {_commonest_reason(results, cell, 'unsupported')}"
         elif _misses_min_ok(results, cell) and not cell.expect_failure:
             yield (
                 f"{run.title(cell)}: {results.count(cell, 'ok')} of {counted(total, 'trial')} ok, below min_ok "

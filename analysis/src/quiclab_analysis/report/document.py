@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import ClassVar
 
 from tabulate import tabulate
@@ -11,6 +12,14 @@ from ..evidence.text import as_text
 from . import latex
 from .figures import Drawing
 from .markup import for_markdown
+
+
+class InStudy(Enum):
+    """A study keeps this much of a section of a run's own report."""
+
+    NOTHING = auto()
+    TABLES = auto()
+    TABLES_AND_FIGURES = auto()
 
 
 @dataclass

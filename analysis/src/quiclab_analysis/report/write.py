@@ -16,7 +16,7 @@ from ..stats.results import Results
 from ..stats.writing import write_tables
 from . import acceptance, figures, recognition
 from .document import Flame, Picture, Section, Table
-from .sections import added_round_trips, build_sections, findings, section_names
+from .sections import build_sections, findings, section_names
 
 _TERMINAL_ROWS = 100
 _TERMINAL_REMARKS = 20
@@ -35,7 +35,8 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         draft = RunDirectory(directory)
         write_tables(results, draft)
         problems, warnings = acceptance.problems(results), acceptance.warnings(results)
-        headlines = findings.headlines(results, added_round_trips.headlines(results))
+        leading = [section for name in run.scenario.headline_sections for section in build_sections(name, results)]
+        headlines = findings.headlines(results, [line for section in leading for line in section.summary])
         with figures.style():
             sections = [section for name in section_names(run) for section in build_sections(name, results)]
             images = write_parts(draft, sections)
@@ -47,10 +48,10 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
     table = _shortened(findings.table(results).text().splitlines(), _TERMINAL_ROWS)
     if footnote := findings.footnote(map(results.headline, run.cells)):
         table.append(footnote)
-    gists = [line for section in sections for line in section.summary]
+    summaries = [line for section in sections for line in section.summary]
     paragraphs = [
         table,
-        [as_text(line) for line in (*headlines, *gists)],
+        [as_text(line) for line in (*headlines, *summaries)],
         _shortened([f"Warning: {warning}" for warning in warnings], _TERMINAL_REMARKS),
         _shortened([f"Problem: {problem}" for problem in problems], _TERMINAL_REMARKS),
         [f"Report: {as_text(page)}"],

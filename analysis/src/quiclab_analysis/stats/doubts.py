@@ -1,16 +1,14 @@
 """Finds the reasons to doubt a cell's figures although its trials are ok."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from ..evidence import peers
 from ..evidence.run import Run
-from ..evidence.saturation import ONE_WORKER, STARVED_SHARE, is_starved
-from ..evidence.scenarios.load import MOST_ERROR_PERCENT
+from ..evidence.saturation import STARVED_SHARE, is_starved
 from ..model.axes import MTU, VARIANT
-from ..model.axis import CLIENT, SERVER, SIDES
+from ..model.axis import SERVER, SIDES
 from ..model.peers import OWN_CLOCK
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
@@ -19,8 +17,6 @@ from .results import Results
 _STEAL_SHARE = 0.05
 _IP_AND_UDP_HEADERS = 48
 _FULL_PACKET = 0.9
-# Responses arrive in batches of up to all open requests, and the measuring window cuts through two batches.
-_FEWEST_BATCHES = 20
 _DROPS = {
     "rcvbuf_errors": "receive buffer overflowed",
     "nic_rx_missed": "network interface dropped packets while receiving",
@@ -30,7 +26,7 @@ _DROPS = {
 
 def doubts(results: Results, cell: Cell) -> Iterator[str]:
     """Yield warnings, each of which the report follows with a colon and the names of the cells that it concerns."""
-    run, median_of = results.run, partial(results.median, cell)
+    run = results.run
     scenario, server = run.scenario_of(cell), peers.at(run, cell, SERVER)
     statistics, limit = results.medians(cell), scenario.usual_spread
     spread = statistics.get("q3", np.inf) - statistics.get("q1", -np.inf)
@@ -48,15 +44,17 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
     starved = starved_sides(results, cell)
     for side in starved:
         yield f"Other work took the CPUs, so the {side} waited for one for over {STARVED_SHARE:.0%} of its working time"
-    for why in results.texts(cell, "why_no_server_cpu").unique():
-        yield f"The service's CPU time is left empty, because {why}"
-    if (doubt := scenario.window_doubt(cell, median_of)) or (not starved and (doubt := server.window_doubt(median_of))):
-        yield doubt
+    window_doubt = scenario.window_doubt(results, cell)
+    # A side that waited for a CPU looks as idle as one that waited for the server's window.
+    if not window_doubt and not starved:
+        window_doubt = server.window_doubt(results)
+    if window_doubt:
+        yield window_doubt
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
-    yield from server.server_doubts(partial(results.observed, cell))
+    yield from server.server_doubts(results)
     yield from _doubts_about_axes(results, cell)
-    yield from _doubts_about_load(results, cell)
+    yield from scenario.doubts(results, cell)
     if run.switches.capture and run.timing(cell) == OWN_CLOCK:
         yield from scenario.capture_doubts(clock_differences(results, cell).tolist(), results.count(cell, "ok"))
 
@@ -70,22 +68,6 @@ def starved_sides(results: Results, cell: Cell) -> list[str]:
         if lasted and waited and is_starved(waited, ran or 0, lasted):
             found.append(side)
     return found
-
-
-def _doubts_about_load(results: Results, cell: Cell) -> Iterator[str]:
-    if len(causes := results.texts(cell, "error_causes")):
-        yield f"Some requests failed, and the latencies count them as the slowest (in one trial {causes.iloc[0]})"
-    if (results.values(cell, "error_percent") > MOST_ERROR_PERCENT).any():
-        yield f"Capacity and CPU time per request are left empty, because over {MOST_ERROR_PERCENT}% of requests failed"
-    if (results.texts(cell, "limited_by") == ONE_WORKER).any():
-        yield "One of the server's workers was busy while others were not, so the rate is not the server's capacity"
-    if (results.texts(cell, "limited_by") == CLIENT).any():
-        yield "The client limited the rate, so the rate is not the server's capacity"
-    if results.values(cell, "unsent").any():
-        yield "Some requests were still waiting for a connection at the end, so the latencies are lower bounds"
-    responses = results.median(cell, "responses")
-    if responses and not cell.arrival and responses < _FEWEST_BATCHES * cell.requests_at_once:
-        yield "The rate is imprecise, because the trials are too short for so many requests at once (raise duration)"
 
 
 def clock_differences(results: Results, cell: Cell) -> np.ndarray:

@@ -39,7 +39,7 @@ def cause_of(status: str, reason: str) -> str | None:
 
 def inputs(run: Run, columns: Collection[str]) -> list[str]:
     """Return the further columns that are needed to migrate `columns`, or nothing if they need no migration."""
-    needed = list(older_loads.COLUMNS) if ERROR_SHARE in run.scenario.error_shares else []
+    needed = list(older_loads.COLUMNS) if _is_of_loads(run) else []
     if _over_tcp(run) and not set(columns).isdisjoint(_FROM_THE_FIRST_PACKET):
         needed.append(_CONNECT)
     return needed
@@ -51,7 +51,12 @@ def migrated(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
     for column in _FROM_THE_FIRST_PACKET:
         if column in trials and over_tcp.any():
             trials = trials.assign(**{column: trials[column].mask(over_tcp, trials[column] + trials[_CONNECT])})
-    return older_loads.with_todays_rules(trials, run.cells) if ERROR_SHARE in run.scenario.error_shares else trials
+    return older_loads.with_todays_rules(trials, run.cells) if _is_of_loads(run) else trials
+
+
+def _is_of_loads(run: Run) -> bool:
+    """The stored tables that need this migration are those of this one measure, whatever scenarios are added."""
+    return run.plan.measure == "load"
 
 
 def _over_tcp(run: Run) -> list[int]:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from ..evidence.files import replacing
 from ..evidence.profile.rules import CATEGORIES
-from ..evidence.scenarios.base import Extra
 from ..evidence.text import counted, for_csv
 from ..model import limits
 from ..model.axis import SIDES
@@ -90,7 +89,7 @@ def profile_rows(results: Results, axes: Sequence[str], columns: Sequence[str]) 
     for cell, sides in results.profiles.by_cell.items():
         for (side, profile), category in itertools.product(sides.items(), CATEGORIES):
             low, high = profile.interval(category)
-            units = scenario.cost_units(profile.trials, profile.payload_bytes)
+            cost = profile.categories[category] / scenario.cost_units(profile.trials, profile.payload_bytes)
             row = {
                 "side": side,
                 "category": category,
@@ -99,14 +98,12 @@ def profile_rows(results: Results, axes: Sequence[str], columns: Sequence[str]) 
                 "share_percent": profile.percent(category),
                 "share_ci_low": low,
                 "share_ci_high": high,
-                scenario.cost_unit.column: profile.categories[category] / units,
+                **scenario.profile_columns(cost, profile.idle_share, profile.waiting_share),
                 "samples": profile.samples,
                 "lost_samples": profile.lost,
                 "granted_hz": profile.granted_hz,
                 "unseen_percent": profile.unseen_percent,
             }
-            if Extra.IDLE_TIME in scenario.extras:
-                row |= {"idle_percent": profile.idle_share * 100, "waiting_percent": profile.waiting_share * 100}
             yield [*cell_fields(cell, axes), *map(row.get, columns)]
 
 

@@ -75,7 +75,7 @@ def _links(results: Results) -> Iterator[str]:
     for cells in by_link.values():
         name, link = cells[0][LINK], run.block_of(cells[0]).link or Link()
         if not link:
-            yield "The link is direct, with no added delay, loss or limit on its rate."
+            yield "The link is direct, and nothing is emulated on it."
             continue
         trials = results.trials[results.trials["cell"].isin([cell.id for cell in cells])]
         wanted, probed = [], []
@@ -89,7 +89,10 @@ def _links(results: Results) -> Iterator[str]:
 
 
 def _settings(run: Run) -> list[str]:
-    """Return the settings that all cells share, and that therefore appear in no cell's name. Defaults are left out."""
+    """Return the settings that all cells share, and that therefore appear in no cell's name.
+
+    A setting at its default is left out, unless the scenario has it among its `stated_axes`.
+    """
     found = []
     for axis in run.axes:
         if axis not in AXES or axis in (*LINK_AXES, LIBOQS.name, VARIANT.name):

@@ -3,27 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..report.document import Flame, Paragraph, Picture, ReportPart, Section, Table, decimal
-from ..report.sections import added_round_trips, build_sections, cpu, section_names
+from ..report.document import InStudy, Paragraph, Picture, ReportPart, Section, Table, decimal
+from ..report.sections import build_sections, cpu, in_study, section_names
 from .stored_results import TabledProfiles
 from .study import Member
 
-_WITH_FIGURES = ("latency", "capacity", "cpu")
-_KEPT = (*_WITH_FIGURES, "service", "links", "transports", "serial_rate", "bottleneck", "instructions")
-# A paper is compared with one run, and a flame graph needs a screen.
-_LEFT_OUT = ("Beside the paper", "The paper's findings", "Flame graphs")
+# A paper is compared with one run.
+_LEFT_OUT = ("Beside the paper", "The paper's findings")
 
 
 def sections(member: Member, prefix: str) -> Iterator[Section]:
     """Yield the run's sections. `prefix` keeps the files of its tables and figures apart from those of other runs."""
     results = member.own
-    if lines := added_round_trips.headlines(results):
-        yield Section(f"{member.label}: Round trips", [], lines)
     has_failures = len(results.ok) < len(results.trials) or len(results.attempts) > 0
-    kept = (*_KEPT, "failures") if has_failures else _KEPT
-    for name in (name for name in section_names(results.run) if name in kept):
+    for name in (*results.run.scenario.headline_sections, *section_names(results.run)):
+        kept = in_study(name)
+        if kept is InStudy.NOTHING or (name == "failures" and not has_failures):
+            continue
         for section in build_sections(name, results):
-            parts = [part for part in section.parts if _is_kept(part, with_figures=name in _WITH_FIGURES)]
+            parts = [part for part in section.parts if _is_kept(part, kept)]
             if name == "cpu" and isinstance(results.profiles, TabledProfiles):
                 parts = _from_the_table(parts, results.profiles)
             if section.title not in _LEFT_OUT and (parts or section.summary):
@@ -31,9 +29,9 @@ def sections(member: Member, prefix: str) -> Iterator[Section]:
                 yield Section(f"{member.label}: {section.title}", named, section.summary)
 
 
-def _is_kept(part: ReportPart, with_figures: bool) -> bool:
-    if isinstance(part, Picture | Flame):
-        return with_figures
+def _is_kept(part: ReportPart, kept: InStudy) -> bool:
+    if isinstance(part, Picture):
+        return kept is InStudy.TABLES_AND_FIGURES
     return not isinstance(part, Table) or bool(part.rows)
 
 

@@ -16,7 +16,7 @@ from ..report.sections import fields, findings, method, over_axis, plots, proven
 from . import conditions, details
 from .study import Study, StudyCell, varied
 
-_ROWS_A_FIGURE = 30
+_ROWS_PER_FIGURE = 30
 _MOST_CURVES = 12
 _RATIO = "{name}: {ratio} times the {metric} of {against} ({interval}){credit}."
 _UNPAIRED = (
@@ -33,9 +33,22 @@ class Group:
         self.metric: Metric = entries[0].metric
         self._names = Names({entry.cell: entry.member.run.manifest for entry in entries}, varied(entries))
         self._axes, self._has_stacks = self._names.varied, len({entry.cell.impl for entry in entries}) > 1
-        by_run = {member: plots.cell_colours(member.run) for member in {entry.member for entry in entries}}
-        self._colours = {entry: by_run[entry.member][entry.cell] for entry in entries}
         self._uses = Counter(map(self._name_in_run, entries))
+        self._colours = self._entry_colours()
+
+    def _entry_colours(self) -> dict[StudyCell, figures.Colour]:
+        """Return the colours of the runs' own reports, unless two runs have a colour in common."""
+        by_run = {member: plots.cell_colours(member.run) for member in {entry.member for entry in self.entries}}
+        colours = {entry: by_run[entry.member][entry.cell] for entry in self.entries}
+        uses = {(entry.member, colour) for entry, colour in colours.items()}
+        if len(uses) == len(set(colours.values())):
+            return colours
+        along = over_axis.numeric_axes(self._axes, [entry.cell for entry in self.entries])[:1]
+        lines = {entry: self._names.line(entry.cell, along) for entry in self.entries}
+        # A line may pass through several runs, unless they have measured the same cells.
+        if max(self._uses.values()) > 1:
+            lines = {entry: f"{line} ({entry.member.label})" for entry, line in lines.items()}
+        return figures.by_line(lines)
 
     def _name_in_run(self, entry: StudyCell) -> str:
         """Return a name that no other cell of the entry's run has."""
@@ -84,30 +97,18 @@ class Group:
 
     def tails(self) -> Iterator[Table]:
         """Yield the table of tails, if any cell has the trials for one."""
-        metric = self.metric
-        found = {entry: entry.member.results.medians(entry.cell) for entry in self.entries}
-        points = ["p10", "p5", "p1"] if metric.higher_is_better else ["p90", "p95", "p99"]
-        points = [point for point in points if any(point in statistics for statistics in found.values())]
-        if not points:
-            return
-        rows = [
-            [entry.member.label, self._name_in_run(entry), _finished(entry)]
-            + [text for point in points for text in findings.tail_texts(own, point)]
-            for entry, own in found.items()
-            if own["n"]
-        ]
-        header = ["Run", "Cell", "ok", *(text for point in points for text in (point, "95% interval"))]
-        caption = (
-            f"The tail of {metric.axis_label}. A field is empty, or an interval ends in ?, if the value takes more "
-            "trials to estimate or lies among the trials that did not finish."
-        )
-        yield Table(caption, header, rows, name=f"{self.prefix}tails", text_columns=2)
+        cells = []
+        for entry in self.entries:
+            statistics = entry.member.results.medians(entry.cell)
+            if statistics["n"]:
+                cells.append(([entry.member.label, self._name_in_run(entry), _finished(entry)], statistics))
+        return findings.tails_table(self.metric, ["Run", "Cell", "ok"], cells, f"{self.prefix}tails")
 
     def pictures(self) -> Iterator[Picture]:
         drawn = [entry for entry in self.entries if entry.headline["n"]]
         yield from self._lines(drawn)
-        for page, first in enumerate(range(0, len(drawn), _ROWS_A_FIGURE), 1):
-            yield from self._boxes_and_ratios(drawn[first : first + _ROWS_A_FIGURE], plots.page_suffix(page))
+        for page, first in enumerate(range(0, len(drawn), _ROWS_PER_FIGURE), 1):
+            yield from self._boxes_and_ratios(drawn[first : first + _ROWS_PER_FIGURE], plots.page_suffix(page))
         if len(drawn) <= _MOST_CURVES:
             samples = {self.name(entry): entry.member.results.sample(entry.cell, self.metric.column) for entry in drawn}
             colours = {self.name(entry): self._colours[entry] for entry in drawn}

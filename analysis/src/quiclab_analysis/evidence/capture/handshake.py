@@ -62,7 +62,7 @@ class CapturedHandshake:
     steps: Sequence[TimedPacket] = ()
 
 
-def observe(connection: Connection, bursts: LinkTiming = DIRECT_LINK) -> CapturedHandshake:
+def observe(connection: Connection, link_timing: LinkTiming = DIRECT_LINK) -> CapturedHandshake:
     packets = connection.packets
     first, last = packets[0], packets[-1]
     client, server = first.source, first.destination
@@ -102,7 +102,7 @@ def observe(connection: Connection, bursts: LinkTiming = DIRECT_LINK) -> Capture
         if first.is_udp:
             seen.client_quic_packets = sum(packet.long_headers for packet in asked)
             seen.server_quic_packets = sum(packet.long_headers for packet in answers)
-        _explain(seen, Timeline(packets, bursts), bursts)
+        _explain(seen, Timeline(packets, link_timing), link_timing)
     else:
         seen.steps = steps.of_unfinished(packets)
     return seen
@@ -134,7 +134,7 @@ def _ms(nanoseconds: float) -> float:
     return nanoseconds / 1e6
 
 
-def _explain(seen: CapturedHandshake, timeline: Timeline, bursts: LinkTiming) -> None:
+def _explain(seen: CapturedHandshake, timeline: Timeline, link_timing: LinkTiming) -> None:
     waits, stall = timeline.window_pauses(), None
     if seen.protocol == "quic":
         stall = None if seen.retry else timeline.stall()
@@ -148,7 +148,7 @@ def _explain(seen: CapturedHandshake, timeline: Timeline, bursts: LinkTiming) ->
     changed_version = any(packet.other_version for packet in timeline.packets)
     further = (seen.retry, seen.hello_retry, is_full_tls_1_2, changed_version)
     seen.round_trips = 1 + further.count(True) + len(waits)
-    seen.steps = steps.of_finished(timeline, waits, stall[1] if stall else None, bursts)
+    seen.steps = steps.of_finished(timeline, waits, stall[1] if stall else None, link_timing)
     seen.retransmissions = timeline.retransmissions()
-    for name, nanoseconds in phases(timeline, waits, bursts).items():
+    for name, nanoseconds in phases(timeline, waits, link_timing).items():
         setattr(seen, name, _ms(nanoseconds))

@@ -18,7 +18,7 @@ Found = tuple[list[CapturedHandshake], tshark.UnreadableError | None]
 
 
 def handshakes(
-    capture: Path, keylog: Path | None, quic_ports: range | None = None, bursts: LinkTiming = DIRECT_LINK
+    capture: Path, keylog: Path | None, quic_ports: range | None = None, link_timing: LinkTiming = DIRECT_LINK
 ) -> Found:
     openings: list[Packet] = []
     connections, damage = _read(_noting_openings(tshark.read(capture, keylog, quic_ports), openings))
@@ -29,7 +29,7 @@ def handshakes(
                 connections, damage = _read(tshark.read(capture, keylog, quic_ports), aside)
             if keylog and (unread := _unread_with_shared_addresses(connections)):
                 _read_apart(unread, capture, keylog, quic_ports, Path(scratch, "apart"))
-    return [observe(connection, bursts) for connection in connections], damage
+    return [observe(connection, link_timing) for connection in connections], damage
 
 
 def _noting_openings(packets: Iterable[Packet], openings: list[Packet]) -> Iterator[Packet]:

@@ -51,7 +51,7 @@ def key_log_fault(run: Run, stored_slice: StoredSlice) -> str | None:
     return f"{path.name} has {found} of {expected} secrets" if path.is_file() else f"{path.name} is missing"
 
 
-def dissect(run: Run, stored_slice: StoredSlice, bursts: LinkTiming) -> SliceCapture:
+def dissect(run: Run, stored_slice: StoredSlice, link_timing: LinkTiming) -> SliceCapture:
     path, keylog = stored_slice.client.capture, stored_slice.client.key_log
     ports = [trial.port for _, trial in stored_slice.proven_trials() if isinstance(trial, Trial)]
     if not ports:
@@ -65,7 +65,7 @@ def dissect(run: Run, stored_slice: StoredSlice, bursts: LinkTiming) -> SliceCap
     if counts and counts.dropped:
         capture.defect = f"tcpdump dropped {counts.dropped} packets of the slice"
     quic_ports = range(min(ports), max(ports) + 1)
-    found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, quic_ports, bursts)
+    found, damage = reading.handshakes(path, keylog if keylog.is_file() else None, quic_ports, link_timing)
     if damage:
         capture.defect = str(damage).replace(str(path), path.name)
     for handshake in found:

@@ -33,10 +33,10 @@ DIRECT_LINK = LinkTiming()
 class Timeline:
     """A timeline holds the packets of one handshake, and refers to them by their positions."""
 
-    def __init__(self, packets: list[Packet], bursts: LinkTiming) -> None:
-        self.packets, self.pause_ns = packets, max(PAUSE_NS, bursts.pause_ms * 1e6)
+    def __init__(self, packets: list[Packet], link_timing: LinkTiming) -> None:
+        self.packets, self.pause_ns = packets, max(PAUSE_NS, link_timing.pause_ms * 1e6)
         # With a larger window, the peer's flow control may still hold a flight back.
-        self.window = min(bursts.window, _USUAL_WINDOW)
+        self.window = min(link_timing.window, _USUAL_WINDOW)
         self.by_client = [packet.source == packets[0].source for packet in packets]
         answers = [at for at, by_client in enumerate(self.by_client) if not by_client]
         self.hello = next(at for at in answers if packets[at].server_hello)

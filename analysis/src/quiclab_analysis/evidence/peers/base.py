@@ -1,6 +1,6 @@
 """What the analysis asks of a peer. Each other module here overrides what differs for its kind of peer."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from ...model.axes import CODE_POINT_KEYS, RETRY
@@ -9,7 +9,7 @@ from ...model.trials import Trial
 from ..capture.handshake import CapturedHandshake
 from ..failures import QUOTE_LIMIT, TrialOutcome
 from ..run import Run
-from ..scenarios.base import MedianOf
+from ..scenarios.base import CellResults
 from ..text import Json, as_text
 
 NO_FINISHED = "the capture has no readable Finished. Does the client write its secrets to SSLKEYLOGFILE?"
@@ -82,6 +82,10 @@ class PeerAnalysis:
         """Return the trial with whatever the capture tells in place of this client's result."""
         return trial
 
+    def signature_provider(self) -> str | None:
+        """Return whose code makes this server's signature."""
+        return self.cell.sig_provider
+
     def server_columns(self, trial: Trial, row: Json) -> Json:
         """Return the columns that this server adds to the `row`, or replaces in it."""
         return {}
@@ -92,11 +96,11 @@ class PeerAnalysis:
 
     # Warnings and tolerances.
 
-    def server_doubts(self, is_observed: Callable[[str], bool]) -> Iterator[str]:
-        """Yield warnings about this server. `is_observed` tells whether any ok trial has a value in a column."""
+    def server_doubts(self, results: CellResults) -> Iterator[str]:
+        """Yield warnings about this server."""
         return iter(())
 
-    def window_doubt(self, median_of: MedianOf) -> str | None:
+    def window_doubt(self, results: CellResults) -> str | None:
         """Return a warning if this server's window may have limited the result."""
         return None
 

@@ -21,9 +21,10 @@ class EndpointAnalysis(PeerAnalysis):
         stacks, quic = run.plan.stacks_of(cell), run.is_quic(cell)
         stack = stacks[name]
         providers = {axis: cell.loads[name].get(axis, BUILTIN) for axis in cell.algorithms}
-        # A stack that cannot load liboqs reports the providers of the handshake's main algorithms only.
+        # A stack that cannot load liboqs need only report the providers of the handshake's main algorithms.
         if not stack.liboqs:
-            providers = {axis: provider for axis, provider in providers.items() if axis in CODE_POINT_KEYS}
+            reported = [axis for axis in providers if trial.side(name).said(f"{axis}_provider") is not None]
+            providers = {axis: providers[axis] for axis in providers if axis in (*CODE_POINT_KEYS, *reported)}
         # A user's source tree of liboqs may be of any release.
         if "liboqs" in run.replaced_sources(cell):
             providers = {axis: provider for axis, provider in providers.items() if provider == BUILTIN}

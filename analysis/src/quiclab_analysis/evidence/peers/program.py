@@ -1,6 +1,6 @@
 """The analysis of a stack's own program. It reports nothing, so the capture and the runner have to prove its trial."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...model.axes import CC, CHAIN, CODE_POINT_KEYS, RCVBUF, SIZE
@@ -8,6 +8,7 @@ from ...model.axis import CLIENT, SERVER
 from ...model.peers import Program
 from ...model.trials import Trial
 from ..capture.handshake import CapturedHandshake
+from ..scenarios.base import CellResults
 from ..text import Json
 from .base import NO_FINISHED, PeerAnalysis
 
@@ -63,8 +64,8 @@ class ProgramAnalysis(PeerAnalysis):
     def server_columns(self, trial: Trial, row: Json) -> Json:
         return self.run.scenario_of(self.cell).server_columns_from_client(trial, row)
 
-    def server_doubts(self, is_observed: Callable[[str], bool]) -> Iterator[str]:
-        if self.cell.axes.get(CC.name) and not is_observed("observed_cc"):
+    def server_doubts(self, results: CellResults) -> Iterator[str]:
+        if self.cell.axes.get(CC.name) and results.texts(self.cell, "observed_cc").empty:
             yield "The server does not report its congestion control, so nothing confirms that it used the given cc"
 
 

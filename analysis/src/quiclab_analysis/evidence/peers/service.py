@@ -19,8 +19,7 @@ from ..failures import TrialOutcome, because, last_words
 from ..handshake_kind import SIZES_WITH_CERTIFICATE, chain_bytes
 from ..run import Run
 from ..saturation import BUSY_SHARE
-from ..scenarios.base import MedianOf
-from ..scenarios.load import handshake_kinds
+from ..scenarios.base import CellResults
 from ..text import Json, as_text
 from .base import FLIGHT_TOLERANCE, PeerAnalysis
 
@@ -66,9 +65,8 @@ class ServiceAnalysis(PeerAnalysis):
         return None
 
     def result_faults(self, trial: Trial, expected: Mapping[str, object]) -> Iterator[str]:
-        signatures = {kind.get("signature_id") for kind in handshake_kinds(trial.client)} - {None}
-        if len(signatures) > 1:
-            yield f"the service changed during the trial, and signed in {len(signatures)} ways"
+        """A service gives no result."""
+        return iter(())
 
     def retry_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         """A service decides for itself whether it sends a Retry."""
@@ -82,6 +80,10 @@ class ServiceAnalysis(PeerAnalysis):
         handshakes = self.run.scenario_of(self.cell).least_handshakes(self.cell, client)
         if used and client.exit_code == 0 and used.cpu_s < handshakes * _LEAST_HANDSHAKE_SECONDS:
             return "the processes that have the port hardly ran, so something else has answered"
+        return None
+
+    def signature_provider(self) -> str | None:
+        """A service does not say whose code signs."""
         return None
 
     def server_columns(self, trial: Trial, row: Json) -> Json:
@@ -98,16 +100,21 @@ class ServiceAnalysis(PeerAnalysis):
         columns = self.cell.columns
         return {axis: columns.get(axis) for axis in self.run.axes if axis not in _FOUND_BY_TRIALS}
 
-    def window_doubt(self, median_of: MedianOf) -> str | None:
+    def server_doubts(self, results: CellResults) -> Iterator[str]:
+        for why in results.texts(self.cell, "why_no_server_cpu").unique():
+            yield f"The service's CPU time is left empty, because {why}"
+
+    def window_doubt(self, results: CellResults) -> str | None:
         """Warn if only the service's window can explain the goodput. The client's window is large enough."""
-        link, goodput = self.cell.link, median_of("goodput_mbps")
+        link, goodput = self.cell.link, results.median(self.cell, "goodput_mbps")
         if not (goodput and link and link.rtt_ms) or link.loss:
             return None
         in_flight = goodput * 1e6 / 8 * link.rtt_ms / 1000
-        round_trips = (median_of("transfer_ms") or 0) / link.rtt_ms
+        round_trips = (results.median(self.cell, "transfer_ms") or 0) / link.rtt_ms
         is_past_slow_start = round_trips > 2 * math.log2(max(in_flight / _INITIAL_WINDOW_BYTES, 1)) + 4
         is_link_idle = goodput * 1e6 < (link.rate_bps or USUAL_RATE_BPS) * _IDLE_LINK_SHARE
-        are_cpus_idle = all((median_of(f"{side}_cpu_percent") or 0) < BUSY_SHARE * 100 for side in SIDES)
+        cpu_percent = max(results.median(self.cell, f"{side}_cpu_percent") or 0 for side in SIDES)
+        are_cpus_idle = cpu_percent < BUSY_SHARE * 100
         has_usual_buffer = self.cell[RCVBUF] in (None, RCVBUF.default)
         if not (is_past_slow_start and is_link_idle and are_cpus_idle and has_usual_buffer):
             return None

@@ -21,14 +21,15 @@ def scopes(rules: Rules, plan: Plan, cell: Cell, side: str, components: Collecti
     """
     stack = plan.stacks_of(cell).get(side)
 
-    def is_changed(frame: str) -> bool:
-        possible = rules.components(frame)
-        linked = [name for name in possible if stack and name in stack.libraries]
-        return any(name in components for name in linked or possible)
-
     def is_of_the_program(frame: str) -> bool:
         return not rules.is_foreign(frame)
 
     if not stack or stack.recipe:
         return [is_of_the_program, bool]
+
+    def is_changed(frame: str) -> bool:
+        possible = rules.components(frame)
+        linked = [name for name in possible if name in stack.libraries]
+        return any(name in components for name in linked or possible)
+
     return [is_changed, is_of_the_program, bool]

@@ -1,9 +1,11 @@
 """What the analysis asks of a scenario. Each other module here overrides what differs for its scenario."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from enum import Enum, auto
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
 
 from ...model.metrics import Metric
 from ...model.records import Cell, Plan
@@ -14,18 +16,16 @@ from ..text import Json
 
 Expected = Mapping[str, Mapping[str, object]]
 """For each side that gives a result, this has what the result must say."""
-MedianOf = Callable[[str], float | None]
-"""This function returns a cell's median of a column of trials.csv."""
 
 
-class Extra(Enum):
-    """These parts of the shared sections appear only in the report of a scenario that asks for them."""
+class CellResults(Protocol):
+    """These methods of `stats.results.Results` give what a cell's trials have in a column of trials.csv."""
 
-    ADDED_ROUND_TRIPS = auto()
-    ROUND_TRIPS_BY_LINK = auto()
-    UNFINISHED_HANDSHAKES = auto()
-    IDLE_TIME = auto()
-    NOOP_GAIN = auto()
+    def values(self, cell: Cell, column: str) -> np.ndarray: ...
+
+    def texts(self, cell: Cell, column: str) -> pd.Series: ...
+
+    def median(self, cell: Cell, column: str) -> float | None: ...
 
 
 class CostUnit(NamedTuple):
@@ -99,9 +99,13 @@ class ScenarioAnalysis:
         """Return the column that shows whether the packets fill the MTU."""
         return "server_largest_packet_bytes"
 
-    def window_doubt(self, cell: Cell, median_of: MedianOf) -> str | None:
+    def window_doubt(self, results: CellResults, cell: Cell) -> str | None:
         """Return a warning if the sockets' buffers may have limited the result."""
         return None
+
+    def doubts(self, results: CellResults, cell: Cell) -> Iterator[str]:
+        """Yield the warnings that only this scenario has."""
+        return iter(())
 
     def capture_doubts(self, differences_ms: Sequence[float], ok_trials: int) -> Iterator[str]:
         """Yield warnings about the client's TTFB minus the capture's, which is given for the trials that have both."""
@@ -113,12 +117,22 @@ class ScenarioAnalysis:
     """A verdict watches these medians beside that of the lead metric."""
     error_shares: ClassVar[Sequence[Metric]] = ()
     """These metrics are percentages of failed requests, which a verdict watches too."""
+    most_error_percent: ClassVar[float] = 0
+    """A share of errors that has doubled to more than this is a regression, however few the trials are."""
     watches_the_wire: ClassVar[bool] = False
     """Whether another round trip, or another size of a key or a flight, is a regression."""
     lead_suspect_level: ClassVar[float] = 0.02
     """Failures and stalls of the lead metric get further rounds if their rise has a p-value below this."""
     most_baseline_stalls: ClassVar[float] = 0
     """A few more short stalls get further rounds only if the baseline had no more than this many."""
+
+    def is_error_share(self, metric: Metric) -> bool:
+        """Return whether the metric is a statistic of one of `error_shares`, for which zero is a result."""
+        return any(metric.column == share.column for share in self.error_shares)
+
+    def is_redundant(self, metric: Metric, cell: Cell, lead: Metric) -> bool:
+        """Return whether one of `watched_medians` would only repeat another metric in this cell."""
+        return False
 
     def cell_name(self, name: str) -> str:
         """Return a cell's name for a verdict, in which cells of several scenarios may share a name."""
@@ -128,12 +142,19 @@ class ScenarioAnalysis:
 
     sections: ClassVar[Sequence[str]] = ("matrix", "line_plots", "findings", "links")
     """These modules of report/sections open the report, in this order."""
-    extras: ClassVar[Sequence[Extra]] = ()
+    closing_sections: ClassVar[Sequence[str]] = ("cpu", "flame_graphs", "failures")
+    """These modules come last, before the provenance and the method."""
+    headline_sections: ClassVar[Sequence[str]] = ()
+    """The summaries of these modules' sections are part of the report's headline."""
     cost_unit: ClassVar[CostUnit] = CostUnit("response", "per_handshake", in_millions=True)
 
     def cost_units(self, exchanges: int, payload_bytes: int) -> int:
         """Return how many of `cost_unit` a profile covers."""
         return exchanges
+
+    def profile_columns(self, cost: float, idle_share: float, waiting_share: float) -> Json:
+        """Return the scenario's columns in profile.csv, for a category that has this cost for each `cost_unit`."""
+        return {self.cost_unit.column: cost}
 
     def stated_axes(self) -> Sequence[str]:
         """Return the axes that a study names even at their defaults, since no reader knows those by heart."""

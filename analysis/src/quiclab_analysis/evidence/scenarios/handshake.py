@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from ...model.metrics import FIRST_BYTE, LAST_BYTE, TTFB
+from ...model.axes import SIZE
+from ...model.metrics import FIRST_BYTE, LAST_BYTE, TTFB, Metric
+from ...model.records import Cell
 from ...model.scenarios.handshake import Handshake
-from .base import CostUnit, Extra, ScenarioAnalysis
+from .base import CostUnit, ScenarioAnalysis
 
 
 class HandshakeAnalysis(ScenarioAnalysis):
@@ -23,10 +25,11 @@ class HandshakeAnalysis(ScenarioAnalysis):
 
     # A plan of handshakes may also have serial cells, so their section is among these.
     sections = (
-        *("matrix", "line_plots", "findings", "flight", "timelines", "links"),
+        *("matrix", "line_plots", "findings", "flight", "timelines", "links", "round_trips_by_link"),
         *("transports", "serial_rate", "phases", "independence", "wire"),
     )
-    extras = (Extra.ADDED_ROUND_TRIPS, Extra.ROUND_TRIPS_BY_LINK, Extra.UNFINISHED_HANDSHAKES)
+    closing_sections = (*ScenarioAnalysis.closing_sections, "unfinished_handshakes")
+    headline_sections = ("added_round_trips",)
     cost_unit = CostUnit("handshake", "per_handshake", in_millions=True)
 
     def capture_doubts(self, differences_ms: Sequence[float], ok_trials: int) -> Iterator[str]:
@@ -34,6 +37,9 @@ class HandshakeAnalysis(ScenarioAnalysis):
             yield "Some trials have no figures from the capture, because tshark could not read the client's Finished"
         if differences_ms and abs(median(differences_ms)) > self.clock_tolerance_ms:
             yield f"The TTFB that the client reports is more than {self.clock_tolerance_ms} ms away from the capture's"
+
+    def is_redundant(self, metric: Metric, cell: Cell, lead: Metric) -> bool:
+        return metric is LAST_BYTE and cell[SIZE] == 1
 
     def cell_name(self, name: str) -> str:
         return name

@@ -4,23 +4,33 @@ import signal
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...model.axes import CONNECTIONS, HANDSHAKES, STREAMS, WORKERS, WORKLOAD
+from ...model.axes import CONNECTIONS, HANDSHAKES, SERVICE, STREAMS, WORKERS, WORKLOAD
 from ...model.axis import CLIENT, SERVER, SIDES
 from ...model.causes import Cause, Stop
-from ...model.metrics import ERROR_SHARE, LATENCY_P50, LATENCY_P99, LATENCY_P999, RESPONSE_RATE, SUMMARISED_FOR_LOADS
+from ...model.metrics import (
+    ERROR_SHARE,
+    LATENCY_P50,
+    LATENCY_P99,
+    LATENCY_P999,
+    RESPONSE_RATE,
+    SUMMARISED_FOR_LOADS,
+    Metric,
+)
 from ...model.records import Cell, Plan
 from ...model.scenarios.load import Load
 from ...model.trials import Side, Trial, Window, starved_seconds
 from ..failures import QUOTE_LIMIT, TrialOutcome, because, last_words
-from ..saturation import limit
+from ..saturation import ONE_WORKER, limit
 from ..text import Json, as_text
-from .base import Expected, ScenarioAnalysis
+from .base import CellResults, Expected, ScenarioAnalysis
 
 MOST_ERROR_PERCENT = 1
 """With more errors than this, the server's time went into requests that it did not serve."""
 TAIL_PERCENT = {LATENCY_P50.column: 50, LATENCY_P99.column: 1, LATENCY_P999.column: 0.1}
 """For each latency column, this is the percentage of requests that are slower."""
 _MOST_STUCK_SHARE = 0.1
+# Responses arrive in batches of up to all open requests, and the measuring window cuts through two batches.
+_FEWEST_BATCHES = 20
 _NOT_WHEN_RESUMED = ("signature_id", "client_sig_id", "chain")
 _ONLY_IF_ASKED = ("hello_retry", "early_data")
 
@@ -31,6 +41,7 @@ class LoadAnalysis(ScenarioAnalysis):
     summarised = SUMMARISED_FOR_LOADS
     watched_medians = (RESPONSE_RATE, LATENCY_P50, LATENCY_P99)
     error_shares = (ERROR_SHARE,)
+    most_error_percent = MOST_ERROR_PERCENT
     sections = ("matrix", "latency", "capacity", "line_plots", "findings", "links")
 
     def false_result(self, trial: Trial) -> TrialOutcome | None:
@@ -57,6 +68,9 @@ class LoadAnalysis(ScenarioAnalysis):
         verified, served = (side.count("all_responses") or 0 for side in trial.sides)
         if verified > served and SERVER in expected:
             yield f"the client counts {verified} responses, and the server only {served}"
+        signatures = {kind.get("signature_id") for kind in _handshake_kinds(client)} - {None}
+        if cell[SERVICE] and len(signatures) > 1:
+            yield f"the service changed during the trial, and signed in {len(signatures)} ways"
         yield from _shape_faults(cell, client)
 
     def least_handshakes(self, cell: Cell, client: Side) -> int:
@@ -91,6 +105,30 @@ class LoadAnalysis(ScenarioAnalysis):
 
     def trial_ms(self, cell: Cell, busy_ms: Sequence[float]) -> float:
         return cell.duration_s * 1000
+
+    def doubts(self, results: CellResults, cell: Cell) -> Iterator[str]:
+        if len(causes := results.texts(cell, "error_causes")):
+            yield f"Some requests failed, and the latencies count them as the slowest (in one trial {causes.iloc[0]})"
+        if (results.values(cell, "error_percent") > MOST_ERROR_PERCENT).any():
+            yield (
+                "Capacity and CPU time per request are left empty, "
+                f"because over {MOST_ERROR_PERCENT}% of requests failed"
+            )
+        if (results.texts(cell, "limited_by") == ONE_WORKER).any():
+            yield "One of the server's workers was busy while others were not, so the rate is not the server's capacity"
+        if (results.texts(cell, "limited_by") == CLIENT).any():
+            yield "The client limited the rate, so the rate is not the server's capacity"
+        if results.values(cell, "unsent").any():
+            yield "Some requests were still waiting for a connection at the end, so the latencies are lower bounds"
+        responses = results.median(cell, "responses")
+        if responses and not cell.arrival and responses < _FEWEST_BATCHES * cell.requests_at_once:
+            yield (
+                "The rate is imprecise, because the trials are too short for so many requests at once (raise duration)"
+            )
+
+    def is_redundant(self, metric: Metric, cell: Cell, lead: Metric) -> bool:
+        """An open load sets the rate of responses itself, and a lead metric that is a rate already has it."""
+        return metric is RESPONSE_RATE and bool(cell.arrival or lead.higher_is_better)
 
 
 def _breakdown(cell: Cell, trial: Trial) -> TrialOutcome | None:
@@ -130,7 +168,7 @@ def _error_percent(client: Side) -> float | None:
     return errors * 100 / due if due else None
 
 
-def handshake_kinds(side: Side) -> list[Json]:
+def _handshake_kinds(side: Side) -> list[Json]:
     """Return each kind of handshake that a side has counted during a load."""
     said = side.said("handshake_kinds")
     return [kind for kind in said if isinstance(kind, dict)] if isinstance(said, list) else []
@@ -139,7 +177,7 @@ def handshake_kinds(side: Side) -> list[Json]:
 def _handshake_faults(
     name: str, side: Side, expected: Mapping[str, object], least: int, first_visits: int
 ) -> Iterator[str]:
-    kinds = handshake_kinds(side)
+    kinds = _handshake_kinds(side)
     counts = [kind["count"] if isinstance(kind.get("count"), int) else 0 for kind in kinds]
     if sum(counts) < least:
         yield f"the {name} has read {sum(counts)} handshakes back, of {least} connections"

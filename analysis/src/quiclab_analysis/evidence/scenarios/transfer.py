@@ -11,7 +11,7 @@ from ...model.scenarios.transfer import Transfer
 from ...model.trials import Side, Trial
 from ..failures import TrialOutcome, because
 from ..text import Json
-from .base import CostUnit, Extra, MedianOf, ScenarioAnalysis
+from .base import CellResults, CostUnit, ScenarioAnalysis
 
 # A file's modification time is only as fine as the kernel's tick.
 _SHORTEST_BY_FILE_MS = 20
@@ -23,7 +23,7 @@ class TransferAnalysis(ScenarioAnalysis):
     summarised = metrics.SUMMARISED_FOR_TRANSFERS
     watched_medians = (metrics.GOODPUT, metrics.FIRST_BYTE)
     sections = (*ScenarioAnalysis.sections, "bottleneck")
-    extras = (Extra.IDLE_TIME, Extra.NOOP_GAIN)
+    closing_sections = ("cpu", "idle_time", "noop_gain", "flame_graphs", "failures")
     cost_unit = CostUnit("byte", "per_byte", in_millions=False)
 
     def file_timing_faults(self, transfer_ms: float | None) -> Iterator[str]:
@@ -66,14 +66,17 @@ class TransferAnalysis(ScenarioAnalysis):
         sender = CLIENT if cell[DIRECTION] == UPLOAD else SERVER
         return f"{sender}_mean_packet_bytes"
 
-    def window_doubt(self, cell: Cell, median_of: MedianOf) -> str | None:
-        window, link = median_of("window_bytes"), cell.link
+    def window_doubt(self, results: CellResults, cell: Cell) -> str | None:
+        window, link = results.median(cell, "window_bytes"), cell.link
         if window and link and link.rtt_ms and window < link.window_bytes:
             return "TCP's buffers could not be raised to match QUIC's window (that needs root outside a user namespace)"
         return None
 
     def cost_units(self, exchanges: int, payload_bytes: int) -> int:
         return payload_bytes
+
+    def profile_columns(self, cost: float, idle_share: float, waiting_share: float) -> Json:
+        return {self.cost_unit.column: cost, "idle_percent": idle_share * 100, "waiting_percent": waiting_share * 100}
 
     def stated_axes(self) -> Sequence[str]:
         return (*super().stated_axes(), SIZE.name)

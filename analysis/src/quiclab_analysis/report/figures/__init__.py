@@ -1,6 +1,6 @@
 """This package draws figures. Each function takes a frame and returns a Drawing, for a screen or a paper's column."""
 
-from .colours import CATEGORY_COLOURS, PALETTE, Colour, colour
+from .colours import CATEGORY_COLOURS, Colour, by_line, colour
 from .curves import Trend, distributions, lines, scatter, timeline, trends
 from .page import COLUMN, SCREEN, Drawing, Images, save, style
 from .rows import Gaps, bars, boxes, estimates, intervals, pieces, shares, stacked
@@ -9,7 +9,6 @@ from .tiles import heat
 __all__ = [
     "CATEGORY_COLOURS",
     "COLUMN",
-    "PALETTE",
     "SCREEN",
     "Colour",
     "Drawing",
@@ -18,6 +17,7 @@ __all__ = [
     "Trend",
     "bars",
     "boxes",
+    "by_line",
     "colour",
     "distributions",
     "estimates",

@@ -13,12 +13,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .colours import PALETTE, Colour
+from .colours import PALETTE, Colour, mixed
 from .page import DOT, LOG_SCALE_SPAN, NUMBERS, Page, drawing, linear_ticks, log_ticks
 
 _MARKERS = "os^DvP"
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2.5)))
-_NEUTRAL = "#5a6270"
 
 
 def _line_styles(page: Page) -> Iterator[dict[str, Any]]:
@@ -55,7 +54,7 @@ def _scale_x(page: Page, axes: Axes, values: pd.Series, log: bool = True) -> Non
 def lines(page: Page, frame: pd.DataFrame, x_label: str, y_label: str, base: float | None, log: bool = True) -> Figure:
     """Draw each `line`'s `y` over `x` in a band from `low` to `high`, and put a ring around a point that is `ringed`.
 
-    Where the points have a `colour`, a line takes the one that its points share, and is grey if they have several. The
+    Where the points have a `colour`, each is drawn in its own, and their line in the mixture of them. The
     y axis includes `base`, and is logarithmic if there is none. `log` allows a logarithmic x axis.
     """
     frame = frame.astype(dict.fromkeys(["x", "y", "low", "high"], float))
@@ -63,10 +62,9 @@ def lines(page: Page, frame: pd.DataFrame, x_label: str, y_label: str, base: flo
     legend = {}
     for (name, line), style in zip(frame.groupby("line", sort=False), _line_styles(page), strict=False):
         line = line.sort_values("x")
-        if "colour" in line and line["colour"].nunique() == 1:
-            style["color"] = line["colour"].iloc[0]
-        elif "colour" in line:
-            style["color"] = _NEUTRAL
+        if "colour" in line:
+            style["color"] = mixed(line["colour"])
+        if "colour" in line and line["colour"].nunique() > 1:
             axes.scatter(line["x"], line["y"], page.points**2 / 3, list(line["colour"]), marker=style["marker"], **DOT)
         (legend[name],) = axes.plot(line["x"], line["y"], **style)
         axes.fill_between(line["x"], line["low"], line["high"], color=style["color"], alpha=0.2, linewidth=0)

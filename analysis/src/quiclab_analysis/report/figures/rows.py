@@ -26,8 +26,6 @@ _PART_SHADES = ("#2b3340", "#7c8798", "#c3cad5", "#e0a100")
 # Hatches tell the parts of a bar apart in a paper that is printed in grey.
 _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "||||", "----", "++++", "oo", "**", "//")
 _LIMIT_STYLES: list[dict[str, Any]] = [{"color": "#b3261e"}, {"color": "#111", "linestyles": (0, (1, 0.7))}]
-# A part of a bar below this share cannot be seen, so it takes no room in the legend.
-_LEAST_VISIBLE_SHARE = 0.005
 
 
 class _Grid:
@@ -114,19 +112,20 @@ class _Grid:
         edge = {"edgecolor": "#222" if self.page.is_narrow else "w", "linewidth": 0.3}
         return [{"facecolor": shade, "hatch": hatch, **edge} for shade, hatch in zip(shades, cycle(hatches))]
 
-    def stack(self, frame: pd.DataFrame, parts: dict[str, str], shades: Sequence[str]) -> Figure:
+    def stack(
+        self, frame: pd.DataFrame, parts: dict[str, str], shades: Sequence[str], least_named: float = 0
+    ) -> Figure:
         fills = self.fills(shades)
         for axes, group in self.panels:
             widths = frame.loc[group.index, list(parts)]
             left = widths.cumsum(axis="columns") - widths
             for column, fill in zip(parts, fills, strict=True):
                 axes.barh(self.positions(group), widths[column], self._thickness, left[column], **fill)
-        longest = frame[list(parts)].sum(axis="columns").max()
-        self.scale(0, longest)
+        self.scale(0, frame[list(parts)].sum(axis="columns").max())
         legend = {
             name: Patch(**fill)
             for (column, name), fill in zip(parts.items(), fills, strict=True)
-            if not frame[column].max() < longest * _LEAST_VISIBLE_SHARE
+            if not frame[column].max() < least_named
         }
         self.page.legend(self.figure, list(legend.values()), list(legend))
         return self.finish()
@@ -219,10 +218,14 @@ def shares(
     label: str,
     gaps: Gaps,
     shades: Sequence[str] = _PART_SHADES,
+    least_named: float = 0,
 ) -> Figure:
-    """Draw a full bar for each `row`, which the columns in `parts` divide. `parts` maps each column to its name."""
+    """Draw a full bar for each `row`, which the columns in `parts` divide. `parts` maps each column to its name.
+
+    The legend leaves out a part that is below `least_named` percent in every bar.
+    """
     percent = frame[list(parts)].div(frame[list(parts)].sum(axis="columns"), axis="index") * 100
-    return _Grid(page, frame, rows, label, gaps, names_above=page.is_narrow).stack(percent, parts, shades)
+    return _Grid(page, frame, rows, label, gaps, names_above=page.is_narrow).stack(percent, parts, shades, least_named)
 
 
 @drawing

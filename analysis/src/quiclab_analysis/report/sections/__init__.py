@@ -7,19 +7,27 @@ from ...evidence import peers
 from ...evidence.run import Run
 from ...model.axis import SIDES
 from ...stats.results import Results
-from ..document import Section
+from ..document import InStudy, Section
 
-CLOSING = (
-    *("paper_tables", "claims", "paper_profiles", "instructions", "growth", "cpu"),
-    *("failures", "provenance", "method"),
-)
-"""These modules end the report of every scenario."""
+_AFTER_THE_RESULTS = ("paper_tables", "claims", "paper_profiles", "instructions", "growth")
+_LAST = ("provenance", "method")
 
 
 def section_names(run: Run) -> list[str]:
     """Return the modules that make up a run's report, in order. Its peers and its scenario name their own."""
     of_peers = (name for cell in run.cells for side in SIDES for name in peers.at(run, cell, side).sections)
-    return [*dict.fromkeys(of_peers), *run.scenario.sections, *CLOSING]
+    return [
+        *dict.fromkeys(of_peers),
+        *run.scenario.sections,
+        *_AFTER_THE_RESULTS,
+        *run.scenario.closing_sections,
+        *_LAST,
+    ]
+
+
+def in_study(name: str) -> InStudy:
+    """Return what a study keeps of a module's sections. That is the text and the tables, unless it sets `IN_STUDY`."""
+    return getattr(import_module(f".{name}", __name__), "IN_STUDY", InStudy.TABLES)
 
 
 def build_sections(name: str, results: Results) -> Iterable[Section]:

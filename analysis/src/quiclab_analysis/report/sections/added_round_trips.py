@@ -8,12 +8,12 @@ import numpy as np
 
 from ...evidence.names import LINK_AXES
 from ...evidence.run import Run
-from ...evidence.scenarios.base import Extra
 from ...evidence.text import counted
 from ...model.axes import SIZE
 from ...model.records import Cell
 from ...stats import flight
 from ...stats.results import Results
+from ..document import Section
 from .over_axis import numeric_axes, place_on, series
 
 _MOST_HEADLINES = 12
@@ -27,6 +27,11 @@ class AddedRoundTrips(NamedTuple):
     round_trips: int
 
 
+def sections(results: Results) -> Iterator[Section]:
+    if lines := headlines(results):
+        yield Section("Round trips", [], lines)
+
+
 def _all_series(run: Run) -> Iterator[tuple[Sequence[str], list[Cell]]]:
     if labelled := next((cell.labelled for cell in run.cells if cell.label), None):
         yield from ((labelled, cells) for cells in series(run, labelled))
@@ -38,8 +43,6 @@ def _all_series(run: Run) -> Iterator[tuple[Sequence[str], list[Cell]]]:
 def find(results: Results) -> Iterator[AddedRoundTrips]:
     """Yield each step. Only links with delay show round trips, and only links without loss show them reliably."""
     run = results.run
-    if Extra.ADDED_ROUND_TRIPS not in run.scenario.extras:
-        return
     for axes, cells in _all_series(run):
         clear = [cell for cell in cells if cell.link and cell.link.rtt_ms and not run.is_lossy(cell)]
         medians = {cell: results.median(cell, "round_trips") for cell in clear}

@@ -17,11 +17,13 @@ from ...model.records import Cell
 from ...stats.contrast import as_shown
 from ...stats.results import Results
 from .. import figures, headline
-from ..document import Picture, ReportPart, Section, Table, decimal, joined
+from ..document import InStudy, Picture, ReportPart, Section, Table, decimal, joined
 from .fields import cell_and_stack, interval
 from .findings import against, row
 from .over_axis import series
 from .plots import cell_colours, sheets
+
+IN_STUDY = InStudy.TABLES_AND_FIGURES
 
 _MOST_SENTENCES = 4
 _RATIO = "{name}: the server needs {ratio} times as much CPU as with {against} ({interval}){credit}."

@@ -9,9 +9,11 @@ from ...model.records import Cell
 from ...stats.estimates import Estimate
 from ...stats.results import Results
 from .. import verdicts
-from ..document import Paragraph, Section, Table, decimal, joined, signed
+from ..document import InStudy, Paragraph, Section, Table, decimal, joined, signed
 from ..papers import closest_alike, introduction, paper_of, printed_change
 from .fields import absence
+
+IN_STUDY = InStudy.NOTHING
 
 
 class _ClaimRow(NamedTuple):

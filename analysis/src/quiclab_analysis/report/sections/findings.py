@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...evidence.run import Run
 from ...evidence.text import Json
+from ...model.metrics import Metric
 from ...model.records import Cell
 from ...stats.contrast import MEDIANS_KEYS
 from ...stats.results import Results
 from .. import headline
-from ..document import Section, Table, decimal
+from ..document import InStudy, Section, Table, decimal
 from .fields import cell_and_stack, interval
 from .plots import box_plots, distribution_plots, percentile_plots
+
+IN_STUDY = InStudy.NOTHING
 
 
 def headlines(results: Results, others: Sequence[str] = ()) -> list[str]:
@@ -94,34 +97,32 @@ def table(results: Results) -> Table:
     return Table(_caption(results), [*labels, *numbers], rows, name="results", text_columns=len(labels))
 
 
-def tails_table(results: Results) -> Iterator[Table]:
-    """Yield the tails with their intervals, as far as the run has the trials for them."""
-    run, metric = results.run, results.measure.metric
-    found = {cell: results.medians(cell) for cell in results.measured_cells}
-    points = [f"p{point}" for point in ((10, 5, 1) if metric.higher_is_better else (90, 95, 99))]
-    points = [point for point in points if any(point in own for own in found.values())]
+def tails_table(
+    metric: Metric, labels: Sequence[str], cells: Sequence[tuple[Sequence[str], Json]], name: str = "tails"
+) -> Iterator[Table]:
+    """Yield the tails with their intervals, as far as there are the trials for them.
+
+    Each of `cells` is the fields that begin a row, under the headings `labels`, and the cell's statistics.
+    """
+    points = ["p10", "p5", "p1"] if metric.higher_is_better else ["p90", "p95", "p99"]
+    points = [point for point in points if any(point in statistics for _, statistics in cells)]
     if not points:
         return
-    rows = [
-        [*cell_and_stack(run, cell), *(text for point in points for text in tail_texts(own, point))]
-        for cell, own in found.items()
-    ]
-    header = [
-        text for point in points for text in (f"{point} [{metric.unit}]" if metric.unit else point, "95% interval")
-    ]
-    caption = f"The tail of {metric.label}. An end shown as ? needs more trials, or falls among the unfinished ones."
-    yield Table(caption, ["Cell", "Stack", *header], rows, name="tails", text_columns=2)
-
-
-def tail_texts(statistics: Json, point: str) -> list[str]:
-    """Return a percentile such as `p95`, and its interval."""
-    return [decimal(statistics.get(point)), interval(statistics, f"{point}_ci")]
+    header, rows = list(labels), [list(fields) for fields, _ in cells]
+    for point in points:
+        header += [f"{point} [{metric.unit}]" if metric.unit else point, "95% interval"]
+        for fields, (_, statistics) in zip(rows, cells, strict=True):
+            fields += [decimal(statistics.get(point)), interval(statistics, f"{point}_ci")]
+    caption = (
+        f"The tail of {metric.label}. A field is empty, or an interval ends in ?, if the value takes more trials to "
+        "estimate or lies among the trials that did not finish."
+    )
+    yield Table(caption, header, rows, name=name, text_columns=2)
 
 
 def sections(results: Results) -> Iterator[Section]:
     measure = results.measure
     plots = box_plots(results, measure.metric.column, measure.metric.label, measure.metric.unit)
-    yield Section(
-        "Results",
-        [*percentile_plots(results), *plots, table(results), *tails_table(results), *distribution_plots(results)],
-    )
+    cells = [(cell_and_stack(results.run, cell), results.medians(cell)) for cell in results.measured_cells]
+    tails = tails_table(measure.metric, ["Cell", "Stack"], cells)
+    yield Section("Results", [*percentile_plots(results), *plots, table(results), *tails, *distribution_plots(results)])

@@ -10,9 +10,11 @@ from ...stats import flight
 from ...stats.flight import Flight
 from ...stats.results import Results
 from .. import figures
-from ..document import Picture, Section, Table, count_text
+from ..document import InStudy, Picture, Section, Table, count_text
 from .links import without_link
 from .plots import PANELS_PER_FIGURE, ROWS_PER_FIGURE, page_suffix
+
+IN_STUDY = InStudy.NOTHING
 
 _SHADES = dict(zip(flight.KINDS, ("#d5dae2", "#6cbf84", "#5b9bd5", "#f5c84c", "#b39ddb", "#d97fb3"), strict=True))
 _CAPTION = (

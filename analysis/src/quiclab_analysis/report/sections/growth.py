@@ -10,7 +10,9 @@ from ...model.axes import VARIANT
 from ...model.axis import SIDES
 from ...model.records import Cell
 from ...stats.results import Results
-from ..document import Flame, Paragraph, ReportPart, Section, Table, decimal, signed
+from ..document import Flame, InStudy, Paragraph, ReportPart, Section, Table, decimal, signed
+
+IN_STUDY = InStudy.NOTHING
 
 _MOST_COMPARISONS, _MOST_FUNCTIONS = 6, 10
 _LEAST_LISTED = 0.0001
@@ -48,7 +50,7 @@ def sections(results: Results) -> Iterator[Section]:
     parts = [part for compared in found[:_MOST_COMPARISONS] for part in _parts(results, compared)]
     # Samples are noisy, so the summary is about counted instructions wherever there are any.
     clearest = next((compared for compared in found if compared.unit == _COUNTED), found[0])
-    yield Section("What grew", [Paragraph(_LEGEND + cut), *parts], list(_gist(results, clearest)))
+    yield Section("What grew", [Paragraph(_LEGEND + cut), *parts], list(_summary(results, clearest)))
 
 
 def _recordings(results: Results, cell: Cell, side: str) -> dict[str, Recording]:
@@ -118,7 +120,7 @@ def _culprits(results: Results, comparison: _RecordingPair) -> list[Blame]:
     return growth.culprits(components.scopes(results.profiles.rules, run.plan, cell, side, changed))
 
 
-def _gist(results: Results, comparison: _RecordingPair) -> Iterator[str]:
+def _summary(results: Results, comparison: _RecordingPair) -> Iterator[str]:
     cell, _, side, unit, growth = comparison
     if _has_grown(growth):
         culprits = _culprits(results, comparison)

@@ -9,10 +9,12 @@ from ...model.axes import FLUSH, KEM, SIG
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Picture, ReportPart, Section, Table, decimal, signed
+from ..document import InStudy, Paragraph, Picture, ReportPart, Section, Table, decimal, signed
 from ..headline import HeadlineRow
 from ..headline.ratios import together
 from ..papers import introduction, paper_of
+
+IN_STUDY = InStudy.NOTHING
 
 Times = dict[tuple[str, str, str], float]
 """Times map a `flush`, a `kem` and a `sig` to the median TTFB."""

@@ -11,7 +11,7 @@ from ..headline.ratios import SAME_WITHIN, Ratio, the_same, together
 from .fields import interval
 from .findings import credit, row
 
-_MOST_GISTS = 4
+_MOST_SENTENCES = 4
 _LIMITS = (
     "valgrind's callgrind counts instructions in separate exchanges, from the moment an endpoint is ready until it "
     "exits, which leaves out its start and its warm-up. It does not see the kernel, nor what cache misses and "
@@ -33,23 +33,23 @@ def sections(results: Results) -> Iterator[Section]:
             rows.append([results.run.title(cell), side, *count, ratio, interval(found, "ratio_ci", 4)])
     caption = f"The median of {results.run.plan.counted_exchanges} exchanges, and its ratio to the reference's."
     header = ["Cell", "Side", "Instructions", "95% interval", "Ratio", "95% interval"]
-    summary = _gists(results, cells) if len(cells) <= _MOST_GISTS else []
+    summary = _summary(results, cells) if len(cells) <= _MOST_SENTENCES else []
     yield Section(
         "Instructions", [Paragraph(_LIMITS), Table(caption, header, rows, "instructions", text_columns=2)], summary
     )
 
 
-def _gists(results: Results, cells: list[Cell]) -> list[str]:
+def _summary(results: Results, cells: list[Cell]) -> list[str]:
     rows = [row(results, cell, metric.column) for cell in cells for metric in COUNTED]
     ratios = {(ratio.row.cell, ratio.row.metric.column): ratio for ratio in together(rows)}
-    gists = []
+    sentences = []
     for cell in cells:
         sides = []
         for side, metric in zip(SIDES, COUNTED, strict=True):
             count = decimal(results.median(cell, metric.column), 0)
             sides.append(f"{count}{_change(ratios.get((cell, metric.column)))} on the {side}")
-        gists.append(f"Instructions of {results.run.title(cell)}: {', '.join(sides)}{credit(results.run, cell)}.")
-    return gists
+        sentences.append(f"Instructions of {results.run.title(cell)}: {', '.join(sides)}{credit(results.run, cell)}.")
+    return sentences
 
 
 def _change(ratio: Ratio | None) -> str:

@@ -9,9 +9,11 @@ from ...model.metrics import LATENCY_P50, LATENCY_P99
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Picture, Section, Table, decimal
+from ..document import InStudy, Picture, Section, Table, decimal
 from .capacity import LIMITS, limited_by
 from .plots import cell_colours
+
+IN_STUDY = InStudy.TABLES_AND_FIGURES
 
 _KNEE_FACTOR = 10
 _FEWEST_RATES = 2

@@ -6,9 +6,11 @@ import pandas as pd
 
 from ...stats.results import Results
 from .. import figures
-from ..document import Picture, Section
+from ..document import InStudy, Picture, Section
 from .over_axis import axis_label, numeric_axes, place_on, series
 from .plots import cell_colours
+
+IN_STUDY = InStudy.NOTHING
 
 _MOST_LINES = 12
 

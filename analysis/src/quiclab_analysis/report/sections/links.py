@@ -9,7 +9,6 @@ import pandas as pd
 from ...evidence.conditions import conditions_of
 from ...evidence.names import LINK_AXES, is_direct
 from ...evidence.run import Run
-from ...evidence.scenarios.base import Extra
 from ...evidence.text import Json, counted
 from ...model.axes import LINK_PARAMETERS
 from ...model.impairments import IMPAIRMENTS, Impairment
@@ -19,7 +18,7 @@ from ...model.records import Cell
 from ...stats.estimates import has_percentile, rank_correlation
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Picture, ReportPart, Section, Table, count_text, decimal, joined, span
+from ..document import Paragraph, Picture, ReportPart, Section, Table, decimal, joined, span
 from ..headline.rows import subject
 from ..papers import closest, introduction, paper_of
 from .fields import absence, cell_and_stack
@@ -48,8 +47,8 @@ def sections(results: Results) -> Iterator[Section]:
     if not any(block.link for block in run.plan.blocks):
         return
     parts: list[ReportPart] = []
-    if results.measured_cells and set(run.varied) & set(LINK_AXES) and len(run.cells) <= _MOST_TILES:
-        parts += _grids(results)
+    if has_grid(results):
+        parts.append(_medians(results))
     if lossy := [cell for cell in run.cells if run.is_lossy(cell) and results.count(cell, "ok", "failed")]:
         parts.append(_tails(results, lossy))
     finished = sum(results.count(cell, "ok") for cell in lossy)
@@ -67,24 +66,29 @@ def _achieved(run: Run) -> Table:
     backends: dict[str, set[str]] = defaultdict(set)
     names = {cell.block: link_name(run, cell) for cell in run.cells}
     targets = {names[block.id]: block.link for block in run.plan.blocks if block.link}
-    for part in run.slices():
-        if probe := part.client.probe.read_if_whole():
-            probes[names[part.planned.block]].append(probe)
-            backends[names[part.planned.block]].add(conditions_of(run, part).achieved["link_backend"])
-    rows, header = [], ["Link", "Back end", "Probes"]
+    for stored_slice in run.slices():
+        if probe := stored_slice.client.probe.read_if_whole():
+            name = names[stored_slice.planned.block]
+            probes[name].append(probe)
+            backends[name].add(conditions_of(run, stored_slice).achieved["link_backend"])
+    rows = []
     for name, link in targets.items():
         if found := probes[name]:
-            fields = [field for impairment in IMPAIRMENTS for field in _fields(impairment, link, found)]
-            header[3:] = [heading for heading, _ in fields]
-            rows.append([name, ", ".join(sorted(backends[name])), str(len(found)), *(text for _, text in fields)])
-    caption = "Each link as requested, and as probed before every slice. Loss and rate apply to each direction."
-    return Table(caption, header, rows, name="links", text_columns=2)
+            row = [("Link", name), ("Back end", ", ".join(sorted(backends[name]))), ("Probes", str(len(found)))]
+            rows.append(row + [field for impairment in IMPAIRMENTS for field in _fields(impairment, link, found)])
+    header = [heading for heading, _ in rows[0]] if rows else ["Link", "Back end", "Probes"]
+    caption = (
+        "Each link as requested, and as probed before every slice. "
+        "A value applies to each direction separately, unless it is that of a round trip."
+    )
+    return Table(caption, header, [[text for _, text in row] for row in rows], name="links", text_columns=2)
 
 
 def _fields(impairment: Impairment, link: Link, probes: Sequence[Probe]) -> Iterator[tuple[str, str]]:
     """Yield the heading and the text of each column that an impairment has in the table of links."""
     amount, readings = link.amount(impairment), impairment.readings(probes)
-    yield axis_label(impairment.name), f"{impairment.in_unit(amount):,g}" if amount else ""
+    requested = impairment.in_unit(amount) if amount else impairment.number_when_off
+    yield axis_label(impairment.name), "" if requested is None else f"{requested:,g}"
     if len(set(readings)) > 1:
         yield "Achieved", span(min(readings), max(readings))
     else:
@@ -118,7 +122,14 @@ def _tails(results: Results, cells: list[Cell]) -> Table:
     )
 
 
-def _grid(results: Results, tile: Callable[[Cell], tuple[float | None, str]]) -> pd.DataFrame:
+def has_grid(results: Results) -> bool:
+    """Return whether the run compares emulated links, with few enough cells to give each a tile."""
+    run = results.run
+    compares_links = any(block.link for block in run.plan.blocks) and not set(run.varied).isdisjoint(LINK_AXES)
+    return compares_links and bool(results.measured_cells) and len(run.cells) <= _MOST_TILES
+
+
+def grid(results: Results, tile: Callable[[Cell], tuple[float | None, str]]) -> pd.DataFrame:
     run = results.run
     return pd.DataFrame(
         {"panel": run.impl_label(cell.impl), "row": without_link(run, cell), "column": link_name(run, cell)}
@@ -127,32 +138,15 @@ def _grid(results: Results, tile: Callable[[Cell], tuple[float | None, str]]) ->
     )
 
 
-def _grids(results: Results) -> Iterator[Picture]:
-    measure = results.measure
+def _medians(results: Results) -> Picture:
+    metric = results.measure.metric
 
     def median(cell: Cell) -> tuple[float | None, str]:
         value = results.headline(cell).get("median")
         return value, decimal(value, 1) or absence(results, cell).replace(" ", "\n")
 
-    def trips(cell: Cell) -> tuple[float | None, str]:
-        count = results.median(cell, "round_trips")
-        if count is None:
-            return None, absence(results, cell).replace(" ", "\n")
-        events = {"Retry": "wire_retry", "HelloRetry": "hello_retry", "amplification": "amplification_stall"}
-        causes = {name: round(results.median(cell, column) or 0) for name, column in events.items()}
-        window = "window or loss" if results.run.is_lossy(cell) else "window"
-        causes[window] = count - 1 - sum(causes.values()) >= 1
-        return count, "\n".join([count_text(count), *(name for name, seen in causes.items() if seen)])
-
-    figure = figures.heat(_grid(results, median), measure.metric.heading)
-    yield Picture("by_link", f"The {subject(measure.metric)} on each link.", figure)
-    if Extra.ROUND_TRIPS_BY_LINK in results.run.scenario.extras and results.run.switches.capture:
-        caption = (
-            "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window "
-            "added them. Waiting for a lost packet can look like a full window. Without delay, the window's "
-            "effect hardly shows."
-        )
-        yield Picture("round_trips", caption, figures.heat(_grid(results, trips), "Round trips"))
+    figure = figures.heat(grid(results, median), metric.heading)
+    return Picture("by_link", f"The {subject(metric)} on each link.", figure)
 
 
 def _beside(results: Results, paper: Json) -> Section:

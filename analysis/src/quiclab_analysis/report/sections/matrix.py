@@ -9,10 +9,12 @@ from ...model.peers import CAPTURE
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Picture, Section, decimal
+from ..document import InStudy, Picture, Section, decimal
 from ..headline.rows import subject
 from .fields import absence
 from .plots import is_matrix
+
+IN_STUDY = InStudy.NOTHING
 
 
 def sections(results: Results) -> Iterator[Section]:

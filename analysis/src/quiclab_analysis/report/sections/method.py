@@ -6,8 +6,10 @@ from ...evidence.run import Run
 from ...evidence.text import counted
 from ...model.axis import SIDES
 from ...stats.results import Results
-from ..document import CommandLine, Paragraph, ReportPart, Section
+from ..document import CommandLine, InStudy, Paragraph, ReportPart, Section
 from . import provenance
+
+IN_STUDY = InStudy.NOTHING
 
 _REPEATING = (
     "This command repeats the run with the same cells, settings and commits. For a copy of the run, name the copy's "
@@ -60,7 +62,7 @@ def paragraph(results: Results) -> str:
         f"between {_hosts(run)}."
     ]
     if any(block.link for block in plan.blocks):
-        sentences.append("Delay, loss and rate were emulated, and probed before the trials.")
+        sentences.append("The conditions on the link were emulated, and probed before the trials.")
     counts = [results.planned[cell.id] for cell in run.cells]
     trials = f"{min(counts):,}" if min(counts) == max(counts) else f"{min(counts):,} to {max(counts):,}"
     sentences.append(

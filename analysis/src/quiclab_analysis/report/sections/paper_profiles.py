@@ -10,9 +10,11 @@ from ...model.records import Cell
 from ...stats.estimates import Estimate
 from ...stats.results import Results
 from .. import verdicts
-from ..document import Paragraph, Section, Table, decimal, span
+from ..document import InStudy, Paragraph, Section, Table, decimal, span
 from ..papers import closest, introduction, paper_of
 from .cpu import category_name
+
+IN_STUDY = InStudy.NOTHING
 
 Compared = list[tuple[Json, Cell]]
 

@@ -7,11 +7,13 @@ import pandas as pd
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Picture, ReportPart, Section, Table, count_text, decimal
+from ..document import InStudy, Picture, ReportPart, Section, Table, count_text, decimal
 from ..papers import paper_of
 from . import rankings
 from .fields import absence, both_sides
 from .sizes import SIZES, measured_size
+
+IN_STUDY = InStudy.NOTHING
 
 _LEVELS = ("I", "II", "III", "IV", "V")
 _TITLES = {"kem": "Key exchange", "sig": "Signature"}

@@ -9,11 +9,13 @@ import pandas as pd
 from ...model.records import Cell
 from ...stats.results import Results
 from .. import figures
-from ..document import Picture, ReportPart, Section, Table, count_text, decimal, joined
+from ..document import InStudy, Picture, ReportPart, Section, Table, count_text, decimal, joined
 from ..papers import paper_of
 from . import rankings
 from .fields import cell_and_stack
 from .plots import sheets
+
+IN_STUDY = InStudy.NOTHING
 
 _PHASES = {"ch_to_sh_ms": "ClientHello to ServerHello", "sh_to_finished_ms": "ServerHello to Finished"}
 _SIZES = {"client_bytes": "Client [B]", "server_bytes": "Server [B]"}

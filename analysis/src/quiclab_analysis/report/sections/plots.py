@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
 from typing import TypeVar
 
 import numpy as np
@@ -108,17 +107,10 @@ def box_plots(results: Results, metric: str, label: str, unit: str | None = None
     if is_headline and results.has_unfinished:
         caption += " A trial that did not finish is drawn at its deadline, or at a goodput of zero."
     for sheet in sheets(results, metric):
-        samples = [
-            pd.DataFrame(
-                {
-                    **place,
-                    "value": sample_with_deadlines(results, cell, metric)
-                    if is_headline
-                    else results.values(cell, metric),
-                }
-            )
-            for cell, place in sheet.places.items()
-        ]
+        samples = []
+        for cell, place in sheet.places.items():
+            values = sample_with_deadlines(results, cell, metric) if is_headline else results.values(cell, metric)
+            samples.append(pd.DataFrame({**place, "value": values}))
         axis_label = f"{label} [{unit}]" if unit else label
         figure = figures.boxes(pd.concat(samples, ignore_index=True), sheet.colours, axis_label, sheet.gaps)
         yield Picture(metric + sheet.suffix, caption, figure)
@@ -173,14 +165,17 @@ def cdfs(
 def cell_colours(run: Run) -> dict[Cell, figures.Colour]:
     """Return the colour that each cell has in all figures of the run.
 
-    A run that compares algorithms uses their colours. In any other, the cells of one line over an axis share a colour.
+    The algorithms' colours are used if they tell all cells apart, or if the run compares algorithms and is too large to
+    be drawn as curves. Its cells then have rows of their own, with their names.
     """
+    by_algorithm = {cell: _algorithm_colour(run, cell) for cell in run.cells}
     along = numeric_axes(run.varied, run.cells)[:1]
     lines = {cell: run.names.line(cell, along) for cell in run.cells}
-    palette = dict(zip(dict.fromkeys(lines.values()), cycle(figures.PALETTE)))
-    if len(palette) == 1 or any(axis in CODE_POINT_KEYS for axis in run.varied):
-        return {cell: _algorithm_colour(run, cell) for cell in run.cells}
-    return {cell: palette[line] for cell, line in lines.items()}
+    has_curves = len(set(lines.values())) <= _MOST_CURVES or any(map(run.is_lossy, run.cells))
+    compares_algorithms = any(axis in CODE_POINT_KEYS for axis in run.varied)
+    if len(set(by_algorithm.values())) == len(run.cells) or (compares_algorithms and not has_curves):
+        return by_algorithm
+    return figures.by_line(lines)
 
 
 def _algorithm_colour(run: Run, cell: Cell) -> figures.Colour:

@@ -13,9 +13,11 @@ from ...model.options import as_option
 from ...model.records import Build, Placement
 from ...model.urls import has_hidden_secrets
 from ...stats.results import Results
-from ..document import Bullets, ReportPart, Section, Table, decimal
+from ..document import Bullets, InStudy, ReportPart, Section, Table, decimal
 
-_MOST_IN_GIST = 3
+IN_STUDY = InStudy.NOTHING
+
+_MOST_IN_SUMMARY = 3
 _HOST_FACTS = {
     "side": "Side",
     "pair": "Pair",
@@ -47,8 +49,8 @@ def sections(results: Results) -> Iterator[Section]:
     summary = []
     if repeated := differences_from_original(run):
         parts.insert(0, repeated)
-        summary.append(f"{repeated.heading}. {' '.join(repeated.lines[:_MOST_IN_GIST])}")
-        if (more := len(repeated.lines) - _MOST_IN_GIST) > 0:
+        summary.append(f"{repeated.heading}. {' '.join(repeated.lines[:_MOST_IN_SUMMARY])}")
+        if (more := len(repeated.lines) - _MOST_IN_SUMMARY) > 0:
             summary.append(f"The report lists {counted(more, 'further difference')}.")
     yield Section("Provenance", [*parts, *_builds(run)], summary)
 

@@ -58,7 +58,7 @@ def section(results: Results, paper: Json) -> Section:
     parts += [Paragraph(_HOW_TO_READ), *_picture(results, stacks)]
     parts += [_table(results, stack, entries) for stack, entries in stacks.items()]
     parts += _sizes(results, paper, [entry for entries in stacks.values() for entry in entries])
-    summary = [_gist(run.impl_label(stack), entries, len(paper["rows"])) for stack, entries in stacks.items()]
+    summary = [_summary(run.impl_label(stack), entries, len(paper["rows"])) for stack, entries in stacks.items()]
     return Section("Beside the paper", parts, summary)
 
 
@@ -75,7 +75,7 @@ def _timed(entries: list[_PaperRow]) -> list[_PaperRow]:
     return [entry for entry in entries if not np.isnan(entry.ratio)]
 
 
-def _gist(stack: str, entries: list[_PaperRow], rows: int) -> str:
+def _summary(stack: str, entries: list[_PaperRow], rows: int) -> str:
     timed = _timed(entries)
     if len(timed) < _FEWEST_FOR_CORRELATION:
         return f"Beside the paper, {stack}: {counted(len(timed), 'row')} in common, too few for a rank correlation."

@@ -10,7 +10,9 @@ from ...evidence.capture.steps import TimedPacket
 from ...evidence.trials import handshakes_of
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Picture, Section, Table, decimal
+from ..document import InStudy, Paragraph, Picture, Section, Table, decimal
+
+IN_STUDY = InStudy.NOTHING
 
 _MOST_CELLS = 3
 _MOST_GAPS = 6

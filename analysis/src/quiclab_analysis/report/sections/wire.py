@@ -10,9 +10,11 @@ from ...model.records import Cell
 from ...stats.doubts import clock_differences
 from ...stats.results import Results
 from .. import figures
-from ..document import Paragraph, Picture, ReportPart, Section, Table, count_text, decimal, signed
+from ..document import InStudy, Paragraph, Picture, ReportPart, Section, Table, count_text, decimal, signed
 from .fields import both_sides, cell_and_stack
 from .plots import sheets
+
+IN_STUDY = InStudy.NOTHING
 
 _PHASES = {
     "server_compute_ms": "Server computes",
