@@ -1,7 +1,7 @@
 ---
 namespace: quiclab
 name: testbed
-version: 0.1.0
+version: 0.2.0
 description: Turn Debian hosts into a QUIC and TLS testbed, and measure what cryptography costs
 readme: README.md
 authors:

@@ -20,7 +20,9 @@
         loop_var: __provision_build
 
     - name: Build the user's own stacks
-      ansible.builtin.include_tasks: own_stack.yml
+      ansible.builtin.include_tasks:
+        file: own_stack.yml
+        apply: {tags: [builds]}
       vars:
         __provision_stack: "{{ plan_step.stacks[__provision_build.release] }}"
       loop: "{{ plan_step.builds | selectattr('role', 'eq', 'stack') }}"

@@ -3,7 +3,6 @@
   ansible.builtin.include_role:
     name: quiclab.testbed.build
     rolespec_validate: false
-    apply: {tags: [builds]}
   vars:
     build_recipe: "{{ __provision_stack.recipe }}"
 
