@@ -271,7 +271,7 @@ def test_a_run_without_recorded_inputs_is_repeated_from_its_cells(tmp_path, arch
     shutil.unpack_archive(archive, tmp_path / "stored")
     (directory,) = (tmp_path / "stored").iterdir()
     stored, further = RunDirectory(directory).manifest.read().plan, {}
-    if stored.cells[0].axes["service"]:
+    if stored.cells[0].axes.get("service"):
         further = {"service": "https://www.test:8443/small?token=new", "service_ca": "none"}
         stored = replace(stored, cells=[replace(c, axes={**c.axes, "service_ca": None}) for c in stored.cells])
     again = played(experiment=directory, output="again", **further)
