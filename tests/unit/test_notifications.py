@@ -145,7 +145,7 @@ def test_a_webhooks_text_is_no_markup(serve):
         ("http://127.0.0.1:{}/s3cret", b"HTTP/1.1 302 Found\r\nLocation: /other", "status 302"),
         ("http://127.0.0.1:{}/s3cret", b"s3cret", "BadStatusLine"),
         ("http://127.0.0.1:s3cret/", b"", "Check nightly_webhook"),
-        ("127.0.0.1/s3cret", b"", "no URL"),
+        ("127.0.0.1/s3cret", b"", "not a URL"),
     ],
 )
 def test_a_webhooks_failure_is_explained_without_its_url(serve, url, reply, phrase):
