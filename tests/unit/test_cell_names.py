@@ -84,7 +84,7 @@ def test_the_cells_of_any_plan_are_told_apart_everywhere(seed, tmp_path, cert_di
     results = measured(tmp_path / "run", generated(seed, tmp_path, cert_dirs))
     run, cells = results.run, results.run.cells
     assert_distinct(map(run.title, cells))
-    assert_distinct(map(run.name, cells))
+    assert_distinct(map(run.names.typed_title, cells))
     assert not any("(cell " in run.title(cell) for cell in cells)
     assert_distinct(tuple(row[:2]) for row in findings.table(results).rows)
     sheets = list(plots.sheets(results, "ttfb_ms"))
