@@ -14,7 +14,7 @@ from ..module_utils.model.errors import UserError
 from ..module_utils.model.records import build_name
 from ..plugin_utils import paths
 from ..plugin_utils.action import Action
-from ..plugin_utils.builds import compiler_caches, recipe, trees, work_files
+from ..plugin_utils.builds import compiler_caches, endpoints, recipe, trees, work_files
 
 
 class ActionModule(Action):
@@ -42,18 +42,19 @@ class ActionModule(Action):
             wanted = recipe.moved(wanted, source["sha256"], trees.members(tree))
         if self._is_compared(args):
             wanted = recipe.for_comparison(wanted, args["traits"])
+        if "endpoint" in wanted:
+            wanted = endpoints.with_commands(wanted)
         contents = work_files.collect(wanted)
-        least, whole = (
-            recipe.identify(each, contents, args["flavor"], platform, args["earlier"], args["variant"])
-            for each in (recipe.with_parts_for(wanted, args["traits"]), wanted)
-        )
-        build = least if least["compared"] else _quickest(least, whole, prefixes, args["cache"])
-        # Packed now, so that what is compiled is what was hashed. Ansible removes the directory when it exits.
-        handle, inputs = tempfile.mkstemp(suffix=".tar", dir=constants.DEFAULT_LOCAL_TMP)
-        os.close(handle)
-        work_files.pack(contents, Path(inputs))
-        archives = {"tree": tree, ".": contents and inputs}
-        provided = [each["prefix"] for each in args["earlier"].values() if not each.get("broken")]
+        inputs_of_key = (contents, args["flavor"], platform, args["earlier"], args["variant"])
+        build = recipe.identify(recipe.with_parts_for(wanted, args["traits"]), *inputs_of_key)
+        if not build["compared"]:
+            build = _part_or_whole(build, recipe.identify(wanted, *inputs_of_key), prefixes, args["cache"])
+        inputs = []
+        if tree:
+            inputs.append({"src": str(tree), "directory": "tree"})
+        if contents:
+            inputs.append({"src": _pack(contents), "directory": "."})
+        provided = [earlier["prefix"] for earlier in args["earlier"].values() if not earlier.get("broken")]
         patching = [*wanted.get("tree", {}).get("arrange", []), *recipe.patching(wanted)]
         if build["compared"]:
             patching += [compiler_caches.LIST_ASSEMBLER_INPUTS, compiler_caches.RENEW_RUST_SOURCES]
@@ -61,30 +62,31 @@ class ActionModule(Action):
             **build,
             "host": task_vars["inventory_hostname"],
             "on_host": build["prefix"] in prefixes + provided,
-            "inputs": [{"src": str(src), "directory": name} for name, src in archives.items() if src],
+            "inputs": inputs,
             "packages": wanted.get("packages") or [],
             "patching": patching,
             "needs_package": recipe.needs_package(wanted),
             "optional_patches": wanted.get("optional_patches", []),
             "steps": [["rm", "--recursive", "--force", "$PREFIX"], *wanted["steps"]],
+            "checks": wanted.get("checks") or [],
         }
 
     def _is_compared(self, args: dict[str, Any]) -> bool:
-        """Also a build on such a library is, because its patches may use what those of the library add."""
+        """A build also counts as compared if it needs a compared library, since its patches may need the library's."""
         needs = (build_name(name, args["flavor"], args["variant"]) for name in args["recipe"].get("needs") or [])
         return args["recipe"].get("component") in args["compared"] or any(
             args["earlier"].get(name, {}).get("compared") for name in needs
         )
 
     def _describe_host(self, task_vars: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-        """Here and not in a task, which every build of a run would have to skip."""
+        """Ask the host for its platform and builds. As a task, this would cost every build of a run a skipped task."""
         described = self._execute_module("quiclab.testbed.host_info", module_args={}, task_vars=task_vars)
         if described.get("failed"):
             raise UserError(f"Cannot describe the host: {described['msg']} {described.get('module_stderr', '')}")
         return described["host"], described["prefixes"]
 
     def _validate_role_arguments(self, task_vars: dict[str, Any]) -> None:
-        """As the build role's own first task would, which its callers spare since a run has dozens of builds."""
+        """Validate the build role's arguments. Callers turn Ansible's validation off, as it costs each build a task."""
         specs = yaml_load((paths.COLLECTION / "roles/build/meta/argument_specs.yml").read_text())
         options = specs["argument_specs"]["main"]["options"]
         given = {name: self._templar.template(task_vars[name]) for name in options if name in task_vars}
@@ -92,9 +94,21 @@ class ActionModule(Action):
             raise UserError(f"The build role's arguments are wrong: {'; '.join(errors)}")
 
 
-def _quickest(least: dict[str, Any], whole: dict[str, Any], prefixes: list[str], cache: str | None) -> dict[str, Any]:
-    """Only the first plan compiles a part. One that needs more gets the whole, so that there is no third build."""
-    cached = [path.name for path in Path(cache).glob(f"{least['name']}-*.tar.gz")] if cache else []
-    if least["prefix"] in prefixes or f"{least['name']}-{least['key']}.tar.gz" in cached:
-        return least
-    return whole if cached or whole["prefix"] in prefixes else least
+def _pack(contents: dict[str, bytes]) -> str:
+    """Pack the files now, so that the host compiles what was hashed. Ansible removes the archive when it exits."""
+    handle, archive = tempfile.mkstemp(suffix=".tar", dir=constants.DEFAULT_LOCAL_TMP)
+    os.close(handle)
+    work_files.pack(contents, Path(archive))
+    return archive
+
+
+def _part_or_whole(
+    part: dict[str, Any], whole: dict[str, Any], prefixes: list[str], cache: str | None
+) -> dict[str, Any]:
+    """Only the first plan compiles a part. A plan that needs more gets the whole, so that there is no third build."""
+    cached = [path.name for path in Path(cache).glob(f"{part['name']}-*.tar.gz")] if cache else []
+    if part["prefix"] in prefixes or f"{part['name']}-{part['key']}.tar.gz" in cached:
+        return part
+    if cached or whole["prefix"] in prefixes:
+        return whole
+    return part

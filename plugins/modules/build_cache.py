@@ -16,10 +16,10 @@ options:
     type: path
     required: true
   prefix:
-    description: The build's directory on the host, to make the archive from. Without it, the host is not contacted.
+    description: The directory on the host to make the archive from. Without this option, the host is not contacted.
     type: path
   work:
-    description: A directory on the host that is no longer needed then.
+    description: A directory on the host to remove once the archive is made.
     type: path
 """
 
@@ -45,7 +45,7 @@ def main() -> None:
     packed = Path(f"{prefix}.tar.gz")
     tar = ["tar", "--create", "--use-compress-program=gzip --fast", "--exclude=./.installed", f"--file={packed}", "."]
     module.run_command(tar, cwd=prefix, check_rc=True)
-    # It is fetched without privileges.
+    # The controller fetches the archive without privileges.
     packed.chmod(0o644)
     if work and Path(work).exists():
         shutil.rmtree(work)

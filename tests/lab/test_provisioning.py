@@ -36,9 +36,7 @@ def test_provisioning_again_changes_nothing_even_through_a_hardware_inventory(la
 
 def test_the_endpoints_pass_their_linters_and_their_unit_tests(every_build):
     endpoints = {
-        path.parents[2].name
-        for name in ("Cargo.toml", "go.mod")
-        for path in ROOT.glob(f"roles/*/files/endpoint/{name}")
+        path.parents[2].name for name in ("Cargo.toml", "go.mod") for path in ROOT.glob(f"roles/*/files/*/{name}")
     }
     assert {"quiche", "quic_go"} < endpoints == set(re.findall(r"([\w-]+) has passed its checks", every_build.text))
 

@@ -8,14 +8,14 @@ from repositories import commit, edit, git
 
 
 def quiche_as_upstream(package, directory):
-    """A member of a workspace, with its manifest as it was before the registry rewrote it."""
+    """Make quiche a member of a workspace, with its manifest as it was before the registry rewrote it."""
     member = shutil.copytree(package, directory / "quiche")
     flat = tomllib.loads((member / "Cargo.toml").read_text())
     (member / "Cargo.toml.orig").replace(member / "Cargo.toml")
     tables = [flat, *flat.get("target", {}).values()]
     kinds = ("dependencies", "dev-dependencies", "build-dependencies")
     versions = {
-        name: each["version"] for table in tables for kind in kinds for name, each in table.get(kind, {}).items()
+        name: crate["version"] for table in tables for kind in kinds for name, crate in table.get(kind, {}).items()
     }
     inherited = re.findall(r"(?m)^(\w+) = \{ workspace = true \}", (member / "Cargo.toml").read_text())
     lines = ['[workspace]\nmembers = ["quiche"]\n[workspace.lints]\n[workspace.package]']
@@ -27,7 +27,7 @@ def quiche_as_upstream(package, directory):
 
 
 def lsquic_as_upstream(package, directory):
-    """With ls-qpack and ls-hpack as submodules."""
+    """Make a repository of LSQUIC with ls-qpack and ls-hpack as submodules."""
     source, tree = package / "csrc", directory / "lsquic"
     shutil.copytree(source / "lsquic/liblsquic", tree / "src/liblsquic")
     shutil.copytree(source / "lsquic/include", tree / "include")

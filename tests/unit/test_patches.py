@@ -17,8 +17,9 @@ RECIPES = {
 
 def patches(name, **asked):
     made = recipe.for_comparison(RECIPES[f"{name}_recipe"], needs.of([plan(**asked)]).traits)
-    names = [*made["source"].get("patches", []), *made["patches"], *(each["name"] for each in made["optional_patches"])]
-    return {each.partition("/")[2].removesuffix(".patch") for each in names}
+    names = [*made["source"].get("patches", []), *made["patches"]]
+    names += [patch["name"] for patch in made["optional_patches"]]
+    return {path.partition("/")[2].removesuffix(".patch") for path in names}
 
 
 @pytest.mark.parametrize(
@@ -47,15 +48,11 @@ def test_every_trait_that_a_recipe_names_is_one_that_a_cell_can_have(tmp_path):
     plans = [plan(cipher="noop", perf=True, **moved), plan(impl="openssl", flush="early")]
     plans += [plan(scts=1, cert_padding=1), plan(cert_dir=own_certificates.write(tmp_path))]
     plans += [plan(**{kind: ",".join(catalogue(kind))}) for kind in KINDS]
-    for each in RECIPES.values():
-        needed_for = each.get("patches_needed_for", {})
-        named = {trait for traits in (needed_for | each.get("parts_needed_for", {})).values() for trait in traits}
+    for known in RECIPES.values():
+        needed_for = known.get("patches_needed_for", {})
+        named = {trait for traits in (needed_for | known.get("parts_needed_for", {})).values() for trait in traits}
         assert named <= set(needs.of(plans).traits)
-        assert not needed_for or set(needed_for) <= {*each["patches"], *_their_patches(each)}
-
-
-def _their_patches(each):
-    return each["source"].get("patches", []) if isinstance(each["source"], dict) else []
+        assert not needed_for or set(needed_for) <= {*known["patches"], *known["source"].get("patches", [])}
 
 
 def test_liboqs_keeps_the_family_of_a_certificate_that_the_stack_itself_needs_no_liboqs_for():

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-import yaml
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
@@ -63,8 +62,7 @@ def test_a_native_builds_directories_have_only_plain_characters():
 
 
 def test_no_source_is_pinned_to_a_revision_that_a_point_release_can_remove():
-    defaults = (yaml.safe_load(path.read_text()) for path in paths.COLLECTION.glob("roles/*/defaults/main.yml"))
-    sources = [value.get("source", {}) for each in defaults for name, value in each.items() if name.endswith("_recipe")]
+    sources = [known.get("source", {}) for known in paths.recipes()]
     # Bullseye has had its last point release.
     living = [source for source in sources if "suite" in source and source["suite"] != "bullseye"]
     assert {source.get("form") for source in living} == {"orig"}

@@ -1,6 +1,6 @@
-"""What ccache and cargo keep from one compared build for the next, on the host and in the controller's cache.
+"""Keeps the results of ccache and cargo from one compared build for the next, on the host and on the controller.
 
-Every build starts from an empty work directory, so no object file is taken on the word of a timestamp. ccache and
+Every build starts from an empty work directory, so no object file is reused because of its timestamp. ccache and
 rustc reuse their results by the content of the inputs.
 """
 
@@ -26,7 +26,7 @@ RENEW_RUST_SOURCES = ["find", ".", "-path", "./source/*.rs", "-type", "f", "-exe
 
 
 def directory(name: str) -> str:
-    """Return their place on the host. Each build's name has its own, so that an archive holds nothing else."""
+    """Return the caches' directory on the host. Each component has its own, so that it can be archived alone."""
     return f"{PREFIX}/cache/compared/{name.replace('+', '_')}"
 
 
@@ -41,9 +41,9 @@ def environment(name: str, work: str) -> dict[str, str]:
 
 
 def archive(name: str, flavor: str, platform: Mapping[str, Any], toolchain: Mapping[str, Any]) -> str:
-    """Return the name of their file in the controller's cache."""
+    """Return the name of the caches' archive in the controller's cache."""
     decisive = [platform["os"], platform["architecture"], toolchain]
     if flavor == "native":
-        # Both take `native` for a word like any other, and would hand one CPU's code to another.
+        # Neither tool knows which CPU `native` stood for, so both would reuse one CPU's code on another.
         decisive += [platform["cpu_model"], platform["cpu_flags"]]
     return f"{name}-{hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:16]}.tar.gz"

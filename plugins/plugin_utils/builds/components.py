@@ -1,4 +1,4 @@
-"""Which components a build is made of, going by the recipes in the roles' defaults."""
+"""Finds the components that a build is made of, from the recipes in the roles' defaults."""
 
 from __future__ import annotations
 

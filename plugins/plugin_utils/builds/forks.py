@@ -30,6 +30,6 @@ def change(component: str, url: str, base: str, head: str) -> Change:
             )
         measured = base
         if forks and head not in forks:
-            # Merges in both directions leave several.
+            # After merges in both directions there are several fork points, and the latest one counts.
             measured = run(*git, "rev-list", "--max-count=1", *forks)
         return Change(component, base, head, measured, int(run(*git, "rev-list", "--count", head, f"^{measured}")))

@@ -1,4 +1,4 @@
-"""A build's identity: everything that goes into it, and the key that follows from that."""
+"""Adapts a recipe to a plan, and works out the build's key from everything that goes into it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from . import compiler_caches
 # Frame pointers let perf walk the stack, at a cost far below the noise of a measurement.
 _C_FLAGS = "-fno-omit-frame-pointer"
 _RUST_FLAGS = "-C force-frame-pointers=yes"
-# The second flag of each leaves a mark in what was compiled with the first. The build role looks for these.
+# In each pair, the second flag leaves a mark in the code that the first has affected. The build role looks for the
+# marks, to find out whether a build has ignored the flags.
 _NATIVE_C = "-march=native -frecord-gcc-switches"
 _NATIVE_RUST = f"-C target-cpu=native -C link-arg=-Wl,--build-id=0x{b'target-cpu=native'.hex()}"
 FLAGS = {
@@ -36,19 +37,18 @@ def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> d
 
     The tree may be laid out as the package is, as one of the recipe's `layouts`, or be the source itself.
     """
-    directory = recipe.get("source", {}).get("directory", ".")
-    layouts = [*(recipe.get("layouts") or []), {"marker": directory, "copy": {directory: "."}}]
-    layout: Mapping[str, Any] = next((each for each in layouts if each["marker"] in members), {"copy": {".": "."}})
+    layout = _layout(recipe, members)
     arrange = [["rm", "--recursive", "--force", "source"]]
     for origin, place in layout["copy"].items():
         arrange += [
             ["mkdir", "--parents", f"source/{place}"],
             ["cp", "--archive", f"tree/{origin}/.", f"source/{place}"],
         ]
-    # Another version of the package has its own patches made to fit.
-    theirs = recipe.get("source", {}).get("patches", [])
-    own = {name: each for name in theirs for each in sorted(members) if f"/{each}".endswith(f"/{name}")}
-    arrange += [["install", "-D", f"tree/{origin}", f"package/{name}"] for name, origin in own.items()]
+    # Another version of the package brings its own patches, which fit it better than those of the pinned one.
+    for name in recipe.get("source", {}).get("patches", []):
+        origins = [member for member in members if f"/{member}".endswith(f"/{name}")]
+        if origins:
+            arrange.append(["install", "-D", f"tree/{max(origins)}", f"package/{name}"])
     return {
         **recipe,
         "version": None,
@@ -56,41 +56,56 @@ def moved(recipe: Mapping[str, Any], sha256: str, members: Collection[str]) -> d
         "tree": {"sha256": sha256, "arrange": arrange + layout.get("prepare", [])},
         "patches": [name for name in recipe.get("patches") or [] if name not in layout.get("without_patches", [])],
         "packages": [*(recipe.get("packages") or []), *layout.get("packages", [])],
-        # Another version may have other dependencies. cargo then keeps what still fits of the lock file.
-        "steps": [*(recipe.get("relock") or []), *recipe["steps"]],
+        "steps": [*(recipe.get("relock") or []), *(recipe.get("steps") or [])],
     }
+
+
+def _layout(recipe: Mapping[str, Any], members: Collection[str]) -> Mapping[str, Any]:
+    directory = recipe.get("source", {}).get("directory", ".")
+    of_package = {"marker": directory, "copy": {directory: "."}}
+    for layout in [*(recipe.get("layouts") or []), of_package]:
+        if layout["marker"] in members:
+            return layout
+    return {"copy": {".": "."}}
 
 
 def for_comparison(recipe: Mapping[str, Any], traits: Collection[str]) -> dict[str, Any]:
     """Return the recipe for one side of a comparison of sources, whose cells have these traits.
 
-    It keeps the patches that all cells need. Those that the traits need become its `optional_patches`.
+    The recipe keeps the patches that all cells need. The patches that these traits need become `optional_patches`.
     """
     needed_for, source = recipe.get("patches_needed_for") or {}, recipe.get("source") or {}
     theirs, ours = source.get("patches") or [], recipe.get("patches") or []
-    places = {**{name: f"package/{name}" for name in theirs}, **{name: f"patches/{name}" for name in ours}}
-    return {
+    optional = []
+    for folder, names in (("package", theirs), ("patches", ours)):
+        for name in names:
+            if not set(needed_for.get(name, [])).isdisjoint(traits):
+                path = f"{folder}/{name}"
+                optional.append({"name": name, "path": path, "traits": needed_for[name], "theirs": name in theirs})
+    compared = {
         **recipe,
-        **({"source": {**source, "patches": [name for name in theirs if name not in needed_for]}} if theirs else {}),
         "patches": [name for name in ours if name not in needed_for],
-        "optional_patches": [
-            {"name": name, "path": path, "traits": needed_for[name], "theirs": name in theirs}
-            for name, path in places.items()
-            if not set(needed_for.get(name, [])).isdisjoint(traits)
-        ],
+        "optional_patches": optional,
         "packages": [*(recipe.get("packages") or []), "ccache"],
     }
+    if theirs:
+        compared["source"] = {**source, "patches": [name for name in theirs if name not in needed_for]}
+    return compared
 
 
 def with_parts_for(recipe: Mapping[str, Any], traits: Collection[str]) -> dict[str, Any]:
+    """Return the recipe with the parts that no trait needs as `left_out`. Without traits, nothing is left out."""
     parts = (recipe.get("parts_needed_for") or {}).items() if traits else ()
     return {**recipe, "left_out": [part for part, needing in parts if set(needing).isdisjoint(traits)]}
 
 
 def needs_package(recipe: Mapping[str, Any]) -> bool:
-    """Another tree needs the pinned package only for the patches in it."""
-    theirs = recipe.get("source", {}).get("patches") or any(p["theirs"] for p in recipe.get("optional_patches", []))
-    return "source" in recipe and ("tree" not in recipe or bool(theirs))
+    """Return whether to download the pinned package. A user's tree needs it only for the patches that it carries."""
+    if "source" not in recipe:
+        return False
+    if "tree" not in recipe or recipe["source"].get("patches"):
+        return True
+    return any(patch["theirs"] for patch in recipe.get("optional_patches", []))
 
 
 def patching(recipe: Mapping[str, Any]) -> list[list[str]]:
@@ -98,7 +113,7 @@ def patching(recipe: Mapping[str, Any]) -> list[list[str]]:
     patch = ["patch", "--batch", "--forward", "--strip=1", "--directory=source"]
     theirs = [[*patch, f"--input=$WORK/package/{name}"] for name in recipe.get("source", {}).get("patches", [])]
     if "tree" in recipe:
-        # A tree may already have them, or not.
+        # A user's tree may already have the package's patches.
         unless_applied = 'patch --dry-run --force --reverse --strip=1 --directory=source "$5" || "$0" "$@"'
         theirs = [["sh", "-c", unless_applied, *command] for command in theirs]
     return theirs + [[*patch, "--fuzz=0", f"--input=$WORK/patches/{name}"] for name in recipe.get("patches", [])]
@@ -132,7 +147,7 @@ def identify(
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     # A patch counts by its content and its place in the order. Another file's path in $WORK is part of the build.
     patches = [(name, digests[f"patches/{name}"]) for name in recipe.get("patches") or []]
-    # The optional ones count as files, and join the record once they have applied.
+    # Optional patches count as files here, and the host adds those that apply to the record.
     patch_paths = {f"patches/{name}" for name, _ in patches}
     files = {path: digest for path, digest in digests.items() if path not in patch_paths}
     toolchain = _pinned_tools(recipe)
@@ -149,7 +164,8 @@ def identify(
     if "tree" in recipe:
         decisive["tree"] = recipe["tree"]
     rest = [files, [digest for _, digest in patches] or None, recipe.get("packages"), toolchain]
-    if compared := "optional_patches" in recipe:
+    compared = "optional_patches" in recipe
+    if compared:
         rest.append(recipe["optional_patches"])
     if recipe.get("conda"):
         decisive["conda"] = recipe["conda"]
@@ -158,9 +174,9 @@ def identify(
     key = hashlib.sha256(json.dumps([decisive, rest], sort_keys=True).encode()).hexdigest()[:16]
 
     name = build_name(recipe["name"], flavor)
-    # Without a plus, which ar's scripts cannot have in a path.
+    # MsQuic joins its libraries with a script for ar, which cannot have a plus in a path.
     prefix = f"{PREFIX}/builds/{name.replace('+', '_')}-{key}"
-    # The compilers' caches know a file by its path.
+    # Compared builds share one work directory, because the compilers' caches know a file by its path.
     work = f"{PREFIX}/work/{name.replace('+', '_')}-{'compared' if compared else key}"
     environment = {
         **FLAGS[flavor],

@@ -1,4 +1,4 @@
-"""The controller's mirror of a git repository."""
+"""Keeps a mirror of a git repository on the controller, and answers questions about its commits."""
 
 from __future__ import annotations
 
@@ -45,8 +45,8 @@ def run(*argv: str | Path) -> str:
 
 @contextmanager
 def mirror(url: str) -> Iterator[Path]:
-    """Yield it for the caller's use alone."""
-    # A CI system has another token in each job.
+    """Yield the directory of the URL's mirror, which is locked against other processes meanwhile."""
+    # The name leaves out the URL's secrets, because a CI system has another token in each job.
     name = hashlib.sha256(redaction.of_place(url).encode()).hexdigest()[:16]
     place = paths.cache() / "sources" / f"git-{name}"
     place.mkdir(parents=True, exist_ok=True)
@@ -57,13 +57,14 @@ def mirror(url: str) -> Iterator[Path]:
 
 
 def commit(url: str, ref: str) -> str:
-    """Fetch, and return the full hash of what the ref is now."""
+    """Fetch the repository, and return the full hash of the commit that the ref names now."""
     name, walk = re.split(r"(?=[~^]|$)", ref, maxsplit=1)
     missing = UserError(f"{redaction.of_place(url)} has no branch, tag or commit {ref!r}.")
     with mirror(url) as place:
         if not is_remote(url) and Path(url, ".git").exists():
             # A CI system's checkout may have no branch at all, or only those of its remote.
-            if not (found := _parsed(Path(url, ".git"), ref) or _parsed(Path(url, ".git"), f"origin/{ref}")):
+            found = _parsed(Path(url, ".git"), ref) or _parsed(Path(url, ".git"), f"origin/{ref}")
+            if not found:
                 raise UserError(f"{missing} If the checkout is shallow or has one branch only, fetch that first.")
             _fetch(place, url, f"+{found}:{_WANTED}")
             return found
@@ -102,7 +103,8 @@ def between(url: str, good: str, bad: str) -> dict[str, list[str]]:
         git = ("git", "--git-dir", place, "rev-list")
         if good == bad:
             raise UserError(f"good and bad are the same commit, {good}.")
-        if not (count := int(run(*git, "--count", bad, f"^{good}"))):
+        count = int(run(*git, "--count", bad, f"^{good}"))
+        if count == 0:
             raise UserError(f"bad: {bad} is an ancestor of good, {good}. Are they the wrong way round?")
         if count > _MOST_COMMITS:
             raise UserError(f"good: there are {count} commits from there to bad, and the limit is {_MOST_COMMITS}.")
@@ -111,7 +113,7 @@ def between(url: str, good: str, bad: str) -> dict[str, list[str]]:
 
 
 def merge_bases(url: str, good: str, bad: str) -> list[str]:
-    """Return the latest commits that both have. That is `good` if it is an ancestor, and none for unrelated ones."""
+    """Return the latest common ancestors: `good` if it is an ancestor of `bad`, and none for unrelated commits."""
     with mirror(url) as place:
         # Unlike `git merge-base --all`, this succeeds where there is none.
         revisions = run("git", "--git-dir", place, "rev-parse", f"{good}...{bad}").split()
@@ -120,8 +122,8 @@ def merge_bases(url: str, good: str, bad: str) -> list[str]:
 
 def subject(url: str, commit: str) -> str:
     with mirror(url) as place:
-        said = run("git", "--git-dir", place, "show", "--no-patch", "--format=%s", commit)
-    return _printable(said)
+        output = run("git", "--git-dir", place, "show", "--no-patch", "--format=%s", commit)
+    return _printable(output)
 
 
 def log(url: str, before: str, after: str) -> tuple[int | None, list[Commit]]:
@@ -138,9 +140,9 @@ def log(url: str, before: str, after: str) -> tuple[int | None, list[Commit]]:
             if not int(run(*git, "--count", *wanted)):
                 wanted.remove("--no-merges")
             count = int(run(*git, "--count", *wanted))
-        said = run(*git, "--topo-order", f"--max-count={_MOST_SUBJECTS}", "--format=%H %s", *wanted)
+        output = run(*git, "--topo-order", f"--max-count={_MOST_SUBJECTS}", "--format=%H %s", *wanted)
     # git puts a line with the word "commit" before each one.
-    lines = [line.partition(" ") for line in said.split("\n") if re.match("[0-9a-f]{40,64}( |$)", line)]
+    lines = [line.partition(" ") for line in output.split("\n") if re.match("[0-9a-f]{40,64}( |$)", line)]
     return count, [Commit(commit, _printable(text)[:_LONGEST_SUBJECT]) for commit, _, text in lines]
 
 

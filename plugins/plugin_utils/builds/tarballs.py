@@ -18,7 +18,7 @@ _CHUNK = 1 << 20
 
 
 def fetch(place: str, copy: Path) -> None:
-    """Copy a file or download a URL. A server need not declare its length, or keep to it."""
+    """Copy a file or download a URL. The bytes are counted, because a server may declare a wrong length or none."""
     if not is_remote(place):
         shutil.copyfile(limits.TARBALL.checked(Path(place)), copy)
         return
@@ -31,7 +31,7 @@ def fetch(place: str, copy: Path) -> None:
 
 
 def unpack(packed: Path, tree: Path) -> None:
-    """The members are listed first, so that a small tarball cannot fill the disk. tar reads every compression."""
+    """Unpack with tar, which reads every compression. The size is checked first, so that it cannot fill the disk."""
     argv = ["tar", "--list", "--verbose", "--numeric-owner", f"--file={packed}"]
     environment = {**os.environ, "LC_ALL": "C"}
     with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as listing:
@@ -39,7 +39,7 @@ def unpack(packed: Path, tree: Path) -> None:
             size = TreeSize("the unpacked tarball")
             for line in listing.stdout or ():
                 _mode, _owner, length, *_ = line.split()
-                # A device has its numbers there.
+                # For a device, tar prints the device's numbers in place of a length.
                 size.add(int(length) if length.isdigit() else 0)
         finally:
             listing.kill()

@@ -21,7 +21,7 @@ from ..inputs.sources import is_remote
 from . import repository, tarballs
 from .repository import run
 
-# A directory with one of these is some build's output.
+# A directory with one of these files is the output of a build, and is left out of a snapshot.
 _OUTPUT_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt")
 
 
@@ -40,10 +40,9 @@ def resolve(sources: Sources) -> Sources:
     resolved: dict[str, dict[str, Source]] = {variant: {} for variant in sources}
     for variant, components in sources.items():
         for component, source in components.items():
-            take = _git if "git" in source else _tarball if "tarball" in source else _directory
             try:
                 with tempfile.TemporaryDirectory(dir=path("").parent) as scratch:
-                    found = {**source, **take(source, Path(scratch))}
+                    found = {**source, **_take_snapshot(source, Path(scratch))}
             except (UserError, OSError, ValueError, http.client.HTTPException) as error:
                 why = explained(error, source.get("git") or source.get("tarball") or "")
                 raise UserError(f"sources: {component} of the variant {variant}: {why}") from None
@@ -56,12 +55,20 @@ def explained(error: Exception, place: str) -> str:
     shown = redaction.of_place(place)
     if shown != place and isinstance(error, (ValueError, http.client.InvalidURL)):
         return f"{shown} is no valid URL with its login and query. Percent-encode their special characters."
-    said = str(error).replace(place, shown)
+    message = str(error).replace(place, shown)
     if query := place.partition("?")[2]:
-        said = said.replace(f"?{query}", "").replace(f"?{unquote(query)}", "")
+        message = message.replace(f"?{query}", "").replace(f"?{unquote(query)}", "")
     if has_hidden_secrets(place):
-        said += f" Its URL is from a recorded command: put the secret back in place of {HIDDEN}."
-    return redaction.in_text(said)
+        message += f" Its URL is from a recorded command: put the secret back in place of {HIDDEN}."
+    return redaction.in_text(message)
+
+
+def _take_snapshot(source: Source, scratch: Path) -> Source:
+    if "git" in source:
+        return _git(source, scratch)
+    if "tarball" in source:
+        return _tarball(source, scratch)
+    return _directory(source, scratch)
 
 
 def _git(source: Source, scratch: Path) -> Source:
@@ -76,7 +83,7 @@ def _git(source: Source, scratch: Path) -> Source:
             (tree / ".git/objects/info/alternates").write_text(f"{(mirror / 'objects').absolute()}\n")
             if (mirror / "shallow").exists():
                 shutil.copyfile(mirror / "shallow", tree / ".git/shallow")
-            # Submodules may be named relative to it.
+            # A submodule's URL may be relative to that of the remote.
             run("git", "-C", tree, "remote", "add", "--", "origin", url)
             run("git", "-C", tree, "checkout", "--quiet", "--detach", commit)
             local = [] if is_remote(url) and not url.startswith("file:") else ["-c", "protocol.file.allow=always"]
@@ -95,10 +102,9 @@ def _tarball(source: Source, scratch: Path) -> Source:
     tree.mkdir()
     tarballs.unpack(packed, tree)
     tops = list(tree.iterdir())
-    return {
-        "tarball_sha256": digest,
-        "sha256": _pack(tops[0] if len(tops) == 1 and tops[0].is_dir() else tree, scratch),
-    }
+    if len(tops) == 1 and tops[0].is_dir():
+        tree = tops[0]
+    return {"tarball_sha256": digest, "sha256": _pack(tree, scratch)}
 
 
 def _directory(source: Source, scratch: Path) -> Source:
@@ -108,7 +114,7 @@ def _directory(source: Source, scratch: Path) -> Source:
 
 
 def _pack(tree: Path, scratch: Path) -> str:
-    """Equal content gives an equal checksum, whenever and by whomever it was written."""
+    """Put a snapshot of the tree into the cache, and return its checksum, which ignores times and owners."""
     size = tarballs.TreeSize(tree)
 
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo | None:

@@ -1,47 +1,53 @@
-"""The project's own files in a build's work directory, and where in the collection each comes from.
-
-    in $WORK          in the collection
-    patches/ROLE      roles/ROLE/files/patches
-    endpoints/ROLE    roles/ROLE/files/endpoint
-    any other PATH    files/PATH, or roles/*/files/PATH
-
-Recipes name the left side only, so a file can move between these places without changing a recipe or a key.
-"""
+"""Collects the project's own files that a build gets in its work directory."""
 
 from __future__ import annotations
 
 import io
 import tarfile
 from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from ...module_utils.model.errors import UserError
 from .. import paths
+from . import endpoints
 
-_PER_ROLE = {"patches": "patches", "endpoint": "endpoints"}
-_LITTER = {"target", "__pycache__", ".mypy_cache", ".ruff_cache"}
+_TOOL_OUTPUT = {"target", "__pycache__", ".mypy_cache", ".ruff_cache"}
 
 
 def collect(recipe: Mapping[str, Any], collection: Path = paths.COLLECTION) -> dict[str, bytes]:
-    """Return the contents of a recipe's patches, files and generated files, by path in the work directory."""
-    optional = (each["name"] for each in recipe.get("optional_patches", []) if not each["theirs"])
-    patches = [*(recipe.get("patches") or []), *optional]
-    names = [*(f"patches/{patch}" for patch in patches), *(recipe.get("files") or [])]
-    folders = list(_folders(collection))
-    origins: dict[str, Path] = {}
-    for name in names:
-        found = list(_files(PurePosixPath(name), folders))
+    """Return the contents of a recipe's patches, files, endpoint and generated files, by path in the work directory."""
+    contents = {}
+    for place, candidates in _origins(recipe, collection):
+        found = [candidate for candidate in candidates if candidate.exists()]
         if not found:
             raise UserError(
-                f"The recipe of {recipe['name']} names {name}, which does not exist. "
+                f"The recipe of {recipe['name']} names {place}, which does not exist. "
                 "docs/builds.md says where patches and files are looked for."
             )
-        for path, origin in found:
-            if origins.setdefault(path, origin) != origin:
-                raise UserError(f"The recipe of {recipe['name']} gets {path} from both {origins[path]} and {origin}.")
-    generated = {path: text.encode() for path, text in (recipe.get("generated") or {}).items()}
-    return {path: origin.read_bytes() for path, origin in origins.items()} | generated
+        if len(found) > 1:
+            raise UserError(f"The recipe of {recipe['name']} gets {place} from both {found[0]} and {found[1]}.")
+        for file in [found[0], *sorted(found[0].rglob("*"))]:
+            path = place / file.relative_to(found[0])
+            if file.is_file() and _TOOL_OUTPUT.isdisjoint(path.parts):
+                contents[str(path)] = file.read_bytes()
+    for name, text in (recipe.get("generated") or {}).items():
+        contents[name] = text.encode()
+    return contents
+
+
+def _origins(recipe: Mapping[str, Any], collection: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """Yield each path in the work directory that the recipe names, with the places where it is looked for."""
+    optional = [patch["name"] for patch in recipe.get("optional_patches", []) if not patch["theirs"]]
+    for patch in [*(recipe.get("patches") or []), *optional]:
+        role, _, name = patch.partition("/")
+        yield Path("patches", patch), [collection / "roles" / role / "files/patches" / name]
+    folders = [collection / "files", *sorted(collection.glob("roles/*/files"))]
+    for name in recipe.get("files") or []:
+        yield Path(name), [folder / name for folder in folders]
+    if "endpoint" in recipe:
+        for name in endpoints.files(recipe["endpoint"]["role"], collection):
+            yield Path(endpoints.WORKSPACE, name), [collection / name]
 
 
 def pack(contents: Mapping[str, bytes], destination: Path) -> None:
@@ -51,29 +57,3 @@ def pack(contents: Mapping[str, bytes], destination: Path) -> None:
             member.size = len(content)
             member.mode = 0o755 if content.startswith(b"#!") else 0o644
             archive.addfile(member, io.BytesIO(content))
-
-
-def _folders(collection: Path) -> Iterator[tuple[PurePosixPath, Path]]:
-    """Yield the table above: a path in the work directory, and what appears there."""
-    yield PurePosixPath(), collection / "files"
-    for origin in sorted(collection.glob("roles/*/files/*")):
-        role = origin.parents[1].name
-        if origin.name in _PER_ROLE:
-            yield PurePosixPath(_PER_ROLE[origin.name], role), origin
-        else:
-            yield PurePosixPath(origin.name), origin
-
-
-def _files(wanted: PurePosixPath, folders: list[tuple[PurePosixPath, Path]]) -> Iterator[tuple[str, Path]]:
-    """Yield each file at or below `wanted`: its path in the work directory, and its origin."""
-    for place, folder in folders:
-        if wanted.is_relative_to(place):
-            top = folder / wanted.relative_to(place)
-        elif place.is_relative_to(wanted):
-            top = folder
-        else:
-            continue
-        for origin in [top, *sorted(top.rglob("*"))]:
-            path = place / origin.relative_to(folder)
-            if origin.is_file() and _LITTER.isdisjoint(path.parts):
-                yield str(path), origin

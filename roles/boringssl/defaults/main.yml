@@ -11,7 +11,7 @@ boringssl_recipe:
     directory: deps/boringssl
     patches: [patches/boring-pq.patch]
   layouts:
-    # Cloudflare's repository, with BoringSSL as a submodule.
+    # Cloudflare's repository has BoringSSL as a submodule.
     - {marker: boring-sys/deps/boringssl, copy: {boring-sys/deps/boringssl: .}}
   patches:
     - boringssl/liboqs-loader.patch

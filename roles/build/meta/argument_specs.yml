@@ -24,7 +24,7 @@ argument_specs:
         description: Where finished builds are kept on the controller.
         type: path
       build_debian_mirrors:
-        description: By release, the URL of a mirror for source packages, where the host's own lacks that release.
+        description: The URL of a mirror for each Debian release whose source packages the host's own mirror lacks.
         type: dict
       build_flavor:
         description: Whether to compile for any x86-64 CPU or for the host's own.
@@ -34,7 +34,7 @@ argument_specs:
         description: The name under which the build is listed beside other versions of it.
         type: str
       build_sources:
-        description: That variant's trees by component, as the plan resolved them.
+        description: The source tree of each component that this variant replaces, as the plan has resolved it.
         type: dict
       build_compared:
         description:
@@ -43,20 +43,20 @@ argument_specs:
         type: list
         elements: str
       build_traits:
-        description: The traits of the plan's cells. With none, no part of a recipe is left out.
+        description: The traits of the plan's cells. If the list is empty, no part of a recipe is left out.
         type: list
         elements: str
       build_checks:
         description: Also run the recipe's linters and unit tests, unless they have passed for this key.
         type: bool
       build_installed:
-        description: The fact that earlier builds have set. What the recipe C(needs) must be in it.
+        description: The fact that earlier builds have set. It must list every build that the recipe C(needs).
         type: dict
       base_host:
-        description: A fact of the C(base) role, the description of the host. Without it, each build asks the host.
+        description: The description of the host, if an earlier role has gathered it. Otherwise each build asks.
         type: dict
       base_prefixes:
-        description: A fact of the C(base) role, the directories of the builds that the host has.
+        description: The directories of the builds that the host has, which are gathered with O(base_host).
         type: list
         elements: str
       bootstrap_archive:
@@ -66,6 +66,7 @@ argument_specs:
         description: What to build. See docs/builds.md.
         type: dict
         required: true
+        required_one_of: [[steps, endpoint]]
         options:
           name:
             description: The build's name.
@@ -94,14 +95,14 @@ argument_specs:
                 description: The name of a Python source distribution.
                 type: str
               form:
-                description: Of a Debian package, the source with Debian's patches, without them, or a binary package.
+                description: Whether to take the Debian source with its patches, without them, or a binary package.
                 type: str
                 choices: [dsc, orig, deb]
               suite:
-                description: The Debian release that carries it, which need not be the host's.
+                description: The Debian release that has the package, which need not be the host's.
                 type: str
               version:
-                description: Its exact version. Of the form C(orig), any Debian revision is taken.
+                description: The package's exact version. With the form C(orig), any Debian revision is taken.
                 type: str
                 required: true
               sha256:
@@ -109,7 +110,7 @@ argument_specs:
                 type: str
                 required: true
               directory:
-                description: The part of the package that is the source. By default all of it.
+                description: The part of the package that is the source. The default is the whole package.
                 type: str
               patches:
                 description: The package's own patches, by path within it. They are applied first.
@@ -120,13 +121,13 @@ argument_specs:
             type: str
           layouts:
             description:
-              - How upstream's repositories differ from the package. The first whose C(marker) path exists counts.
+              - How upstream's repositories differ from the package. The first layout whose C(marker) exists is used.
               - C(copy) maps its directories to those of C($WORK/source), C(prepare) has commands to run then,
                 C(without_patches) leaves patches out, and C(packages) adds Debian packages.
             type: list
             elements: dict
           relock:
-            description: Commands that precede the steps when the source is replaced.
+            description: Commands that adapt a replaced source. They run before the steps.
             type: list
             elements: list
           patches:
@@ -135,17 +136,16 @@ argument_specs:
             elements: str
           patches_needed_for:
             description:
-              - By patch, the traits of the cells that need it, such as C(hp) or C(cipher=noop). Every cell needs a
+              - The traits of the cells that need each patch, such as C(hp) or C(cipher=noop). Every cell needs a
                 patch that is not listed. See docs/builds.md.
             type: dict
           parts_needed_for:
-            description: Likewise by part. C($LEFT_OUT) has those that need not be compiled, with semicolons between.
+            description: The traits that need each part. C($LEFT_OUT) lists the other parts, separated by semicolons.
             type: dict
           files:
             description:
-              - Files and directories to put into C($WORK), by their path there.
-              - C(endpoints/ROLE) is that role's C(files/endpoint). Any other path is the same under the C(files) of
-                the collection or of a role.
+              - Files and directories to put into C($WORK). Each path is looked for under the C(files) directory of the
+                collection and of every role.
             type: list
             elements: str
           generated:
@@ -164,14 +164,18 @@ argument_specs:
             type: list
             elements: dict
           needs:
-            description: Earlier builds. Each one's prefix is in C($NAME_PREFIX).
+            description: The earlier builds that this one uses. The prefix of each is in C($NAME_PREFIX).
             type: list
             elements: str
           steps:
             description: Commands as lists of arguments, which run in C($WORK) and install into C($PREFIX).
             type: list
             elements: list
-            required: true
+          endpoint:
+            description:
+              - A Rust endpoint to compile after the steps. C(role) names the role that has the crate, C(environment)
+                has variables for cargo, and C(tests) names the crates whose unit tests run with this build's checks.
+            type: dict
           checks:
             description: Commands that lint and test the project's own sources.
             type: list

@@ -5,11 +5,11 @@
 - name: Run the checks of {{ __build.name }}
   quiclab.testbed.commands:
     what: "Checking {{ __build.name }}"
-    commands: "{{ build_recipe.checks }}"
+    commands: "{{ __build.checks }}"
     chdir: "{{ __build.work }}"
   environment: "{{ __build_environment }}"
 
-- name: Note that the checks have passed for {{ __build.name }}
+- name: Record the passed checks of {{ __build.name }}
   ansible.builtin.copy:
     content: ""
     dest: "{{ __build_checked }}"

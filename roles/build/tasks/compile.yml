@@ -1,5 +1,5 @@
 ---
-- name: Restore the compilers' caches of {{ __build.name }}
+- name: Restore the compiler caches of {{ __build.name }}
   ansible.builtin.include_tasks: restore_caches.yml
   when: __build.compared
 
@@ -34,7 +34,7 @@
       ansible.builtin.set_fact:
         __build_faults: "{{ __build_faults | default({}) | combine({__build.key: __build_why}) }}"
 
-- name: Ask the C compiler's version
+- name: Read the C compiler's version
   ansible.builtin.command:
     argv: [cc, -dumpfullversion]
   register: __build_gcc
@@ -60,7 +60,7 @@
       native_code: "{{ __build_native.rc | default(1) == 0 }}"
   when: not __build_fault
 
-# Later candidates differ less from a baseline than from each other, so the caches are kept only after its build.
-- name: Keep the compilers' caches of {{ __build.name }}
+# Candidates differ less from a baseline than from each other, so only the caches of a baseline are kept.
+- name: Keep the compiler caches of {{ __build.name }}
   ansible.builtin.include_tasks: keep_caches.yml
   when: __build.compared and build_variant == 'baseline' and not __build_fault

@@ -16,7 +16,7 @@
     checksum_algorithm: sha256
   register: __build_download
 
-# cargo trusts its cache.
+# cargo does not verify a download that it has cached.
 - name: Remove a damaged download
   ansible.builtin.file:
     path: "{{ item }}"
@@ -35,6 +35,3 @@
 - name: Find the download
   ansible.builtin.find: *find_download
   register: __build_download
-
-- name: Unpack the source if its checksum is the pinned one
-  ansible.builtin.include_tasks: unpack.yml

@@ -58,6 +58,3 @@
     get_checksum: true
     checksum_algorithm: sha256
   register: __build_download
-
-- name: Unpack the source if its checksum is the pinned one
-  ansible.builtin.include_tasks: unpack.yml

@@ -23,7 +23,7 @@
         work: "{{ __build.work }}"
       when: not __build_fault
 
-# A prefix that was cut off halfway lacks the mark, and counts as absent.
+# If the unpacking is interrupted, the prefix lacks the mark and counts as absent.
 - name: Install the cached {{ __build.name }}
   quiclab.testbed.unpack:
     src: "{{ __build_archive }}"

@@ -1,10 +1,10 @@
 ---
-- name: Look for what the compilers have cached of {{ __build.name }}
+- name: Look for the compiler caches of {{ __build.name }}
   ansible.builtin.stat:
     path: "{{ __build.compiler_caches.directory }}"
   register: __build_caches_made
 
-- name: Keep for a fresh host what the compilers have cached of {{ __build.name }}
+- name: Copy to the controller the compiler caches of {{ __build.name }}
   quiclab.testbed.build_cache:
     archive: "{{ __build_caches_archive }}"
     prefix: "{{ __build.compiler_caches.directory }}"

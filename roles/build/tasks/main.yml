@@ -16,9 +16,9 @@
 - name: Provide {{ build_recipe.name }}
   ansible.builtin.include_tasks: provide.yml
   when:
-    # Several stacks ask for the same library.
+    # Several stacks may need the same library, which is provided only once.
     - build_installed[__build.listed].key | default(none) != __build.key
-    - __build_status.lacking or (build_checks | bool and 'checks' in build_recipe)
+    - __build_status.lacking or __build_wants_checks
 
 - name: Record the prefix of {{ build_recipe.name }}
   ansible.builtin.set_fact:

@@ -20,7 +20,7 @@
   loop: [absent, directory]
 
 - name: Fetch the source of {{ __build.name }}
-  ansible.builtin.include_tasks: "{{ ['crate', 'debian', 'pypi'] | intersect(build_recipe.source) | first }}.yml"
+  ansible.builtin.include_tasks: fetch.yml
   when: __build.needs_package
 
 - name: Install the conda packages of {{ __build.name }}
@@ -32,7 +32,7 @@
     toolchain_conda_prefix: "{{ __build.work }}/conda"
   when: "'conda' in build_recipe"
 
-# With the present as their time, so that cargo's cache never mistakes them for what it has seen.
+# The files get the present as their time, so that cargo never mistakes them for those of an earlier build.
 - name: Add the user's tree and the project's files to {{ __build.name }}
   quiclab.testbed.unpack:
     src: "{{ item.src }}"
@@ -52,7 +52,7 @@
   environment: "{{ __build_environment }}"
   register: __build_patched
 
-- name: Apply the patches that only some cells need to {{ __build.name }}
+- name: Apply the optional patches of {{ __build.name }}
   quiclab.testbed.optional_patches:
     build: "{{ __build.listed }}"
     work: "{{ __build.work }}"

@@ -10,7 +10,7 @@
   when: ansible_check_mode and not __build.on_host
 
 - name: Lint and test {{ __build.name }}
-  when: build_checks | bool and 'checks' in build_recipe and inventory_hostname == __build_status.compiler
+  when: __build_wants_checks and inventory_hostname == __build_status.compiler
   block:
     - name: Run the checks, unless they have passed for this key
       ansible.builtin.include_tasks: check.yml

@@ -6,7 +6,7 @@
     dest: "{{ __build.work }}/source.txt"
     mode: "0644"
 
-# Only its files are wanted, so it need not suit this Python.
+# Only the package's files are needed, so it need not support the host's Python.
 - name: Download the source distribution {{ build_recipe.source.pypi }}
   quiclab.testbed.commands:
     what: "Downloading {{ build_recipe.source.pypi }}"
@@ -22,6 +22,3 @@
     get_checksum: true
     checksum_algorithm: sha256
   register: __build_download
-
-- name: Unpack the source if its checksum is the pinned one
-  ansible.builtin.include_tasks: unpack.yml

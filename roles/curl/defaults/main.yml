@@ -10,7 +10,7 @@ curl_recipe:
     sha256: c24d188df313ef92753ab4d755cfda396095a1e374e65af70a60983bdc293e82
   needs: [openssl]
   steps:
-    # CMake, because Debian's patches leave the Autotools files in need of regenerating.
+    # This uses CMake, because Debian's patches leave the Autotools files in need of regenerating.
     - [cmake, -Ssource, -Bbuild, -GNinja, -DCMAKE_BUILD_TYPE=Release, -DCMAKE_POSITION_INDEPENDENT_CODE=ON,
        -DOPENSSL_ROOT_DIR=$OPENSSL_PREFIX, -DOPENSSL_USE_STATIC_LIBS=ON, -DPICKY_COMPILER=OFF,
        -DBUILD_SHARED_LIBS=OFF, -DBUILD_CURL_EXE=OFF, -DBUILD_TESTING=OFF, -DENABLE_MANUAL=OFF, -DHTTP_ONLY=ON,

@@ -18,5 +18,5 @@ argument_specs:
         description: For each release, the C(source) that carries it, its own CMake C(options) and a C(note).
         type: dict
       liboqs_recipe:
-        description: What the C(build) role builds.
+        description: The recipe that this role gives to the C(build) role.
         type: dict

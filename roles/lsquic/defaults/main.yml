@@ -35,18 +35,13 @@ lsquic_recipe:
     lsquic/explain-failed-handshakes.patch: []
     lsquic/visible-header-protection.patch: [perf]
     lsquic/no-idle-hex-dumps.patch: []
-  files: [endpoints/common, endpoints/tls, endpoints/lsquic]
   packages: [libclang-dev]
   needs: [boringssl]
   steps:
-    - [cmake, -Sendpoints/lsquic, -Bbuild, -GNinja, -DSOURCE=$WORK/source,
+    - [cmake, -Sworkspace/roles/lsquic/files/endpoint, -Bbuild, -GNinja, -DSOURCE=$WORK/source,
        -DCMAKE_PREFIX_PATH=$BORINGSSL_PREFIX, -DCMAKE_INSTALL_PREFIX=$PREFIX]
     - [ninja, -C, build, -j$JOBS, install]
-    - [env, BORING_BSSL_PATH=$BORINGSSL_PREFIX, LSQUIC_PREFIX=$PREFIX,
-       cargo, install, --locked, --no-track, --path, endpoints/lsquic, --root, $PREFIX]
-  checks:
-    - [env, -C, endpoints/lsquic, cargo, fmt, --check]
-    - [env, -C, endpoints/lsquic, BORING_BSSL_PATH=$BORINGSSL_PREFIX, LSQUIC_PREFIX=$PREFIX,
-       cargo, test, --locked, --release]
-    - [env, -C, endpoints/lsquic, BORING_BSSL_PATH=$BORINGSSL_PREFIX, LSQUIC_PREFIX=$PREFIX,
-       cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]
+  endpoint:
+    role: lsquic
+    environment: {BORING_BSSL_PATH: $BORINGSSL_PREFIX, LSQUIC_PREFIX: $PREFIX}
+    tests: [quiclab-lsquic]

@@ -1,14 +1,15 @@
 ---
-# Three builds, so that a change to the endpoint or to MsQuic does not compile quictls again.
+# There are three builds, so that a change to the endpoint or to MsQuic does not compile quictls again.
 msquic_tls_recipe:
   name: quictls
   component: quictls
   version: 3.1.7
   note: The fork of OpenSSL that comes with MsQuic.
   source:
-    crate: msquic
-    version: 2.5.1-beta
-    sha256: bea65fda5241a20053862abd4fc4e8ce92a08b5471a3ce26714d02fe42ebd6f6
+    <<: &package
+      crate: msquic
+      version: 2.5.1-beta
+      sha256: bea65fda5241a20053862abd4fc4e8ce92a08b5471a3ce26714d02fe42ebd6f6
     directory: submodules/quictls
   patches:
     - openssl/noop-aead.patch
@@ -31,7 +32,7 @@ msquic_library_recipe:
   name: libmsquic
   component: msquic
   version: 2.5.1-beta
-  source: "{{ msquic_tls_recipe.source | combine({'directory': '.'}) }}"
+  source: {<<: *package, directory: .}
   patches:
     - msquic/prebuilt-quictls.patch
     - msquic/no-idle-logging.patch
@@ -60,17 +61,9 @@ msquic_library_recipe:
 msquic_recipe:
   name: msquic
   version: 2.5.1
-  files: [endpoints/common, endpoints/openssl, endpoints/msquic]
   packages: [libclang-dev]
   needs: [quictls, libmsquic]
-  steps:
-    - [env, OPENSSL_DIR=$QUICTLS_PREFIX, cargo, install, --locked, --no-track, --path,
-       endpoints/msquic, --root, $PREFIX]
-  # The crate that it shares with nginx is checked here.
-  checks:
-    - [env, -C, endpoints/openssl, cargo, fmt, --check]
-    - [env, -C, endpoints/openssl, OPENSSL_DIR=$QUICTLS_PREFIX, cargo, test, --locked, --release]
-    - [env, -C, endpoints/openssl, OPENSSL_DIR=$QUICTLS_PREFIX,
-       cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]
-    - [env, -C, endpoints/msquic, cargo, fmt, --check]
-    - [env, -C, endpoints/msquic, OPENSSL_DIR=$QUICTLS_PREFIX, cargo, clippy, --locked, --release, --, -Dwarnings]
+  endpoint:
+    role: msquic
+    environment: {OPENSSL_DIR: $QUICTLS_PREFIX}
+    tests: [quiclab-openssl]

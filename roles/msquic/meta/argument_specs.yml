@@ -10,11 +10,11 @@ argument_specs:
         roles: [quiclab.testbed.msquic]
     options:
       msquic_tls_recipe:
-        description: How the C(build) role builds MsQuic's quictls.
+        description: The recipe for MsQuic's quictls.
         type: dict
       msquic_library_recipe:
-        description: How it builds MsQuic.
+        description: The recipe for MsQuic.
         type: dict
       msquic_recipe:
-        description: How it builds the endpoint.
+        description: The recipe for the endpoint.
         type: dict

@@ -1,5 +1,5 @@
 ---
-# As a library, so that the endpoint can check its payload and read its handshake back.
+# nginx is built as a library, so that the endpoint can check the payload and read the handshake back.
 nginx_server_recipe:
   name: libnginx
   component: nginx
@@ -10,7 +10,7 @@ nginx_server_recipe:
     version: 1.18.0-6.1+deb11u3
     sha256: b6363e6f68c1bb0498ef7ad4f53485adb86cfa0e5297d512ad0b249a5d359dd6
   layouts:
-    # The repository. Release tarballs have the script at the top.
+    # nginx's repository has the configure script in auto/, and its release tarballs have it at the top.
     - {marker: auto/configure, copy: {.: .}, prepare: [[cp, source/auto/configure, source/]]}
   files: [endpoints/nginx/module]
   needs: [openssl]
@@ -30,11 +30,8 @@ nginx_server_recipe:
 nginx_recipe:
   name: nginx
   version: 1.18.0 with curl 7.74.0
-  files: [endpoints/common, endpoints/openssl, endpoints/nginx]
   packages: [libclang-dev]
   needs: [openssl, curl, libnginx]
-  steps:
-    - [env, OPENSSL_DIR=$OPENSSL_PREFIX, cargo, install, --locked, --no-track, --path, endpoints/nginx, --root, $PREFIX]
-  checks:
-    - [env, -C, endpoints/nginx, cargo, fmt, --check]
-    - [env, -C, endpoints/nginx, OPENSSL_DIR=$OPENSSL_PREFIX, cargo, clippy, --locked, --release, --, -Dwarnings]
+  endpoint:
+    role: nginx
+    environment: {OPENSSL_DIR: $OPENSSL_PREFIX}

@@ -10,8 +10,8 @@ argument_specs:
         roles: [quiclab.testbed.nginx]
     options:
       nginx_server_recipe:
-        description: How the C(build) role builds nginx.
+        description: The recipe for nginx.
         type: dict
       nginx_recipe:
-        description: How it builds the endpoint, which drives nginx and libcurl.
+        description: The recipe for the endpoint, which drives nginx and libcurl.
         type: dict

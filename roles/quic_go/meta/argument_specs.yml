@@ -10,5 +10,5 @@ argument_specs:
         roles: [quiclab.testbed.quic_go]
     options:
       quic_go_recipe:
-        description: What the C(build) role builds.
+        description: The recipe that this role gives to the C(build) role.
         type: dict

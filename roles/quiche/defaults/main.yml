@@ -8,20 +8,19 @@ quiche_recipe:
     version: 0.30.0
     sha256: 52b35a721a2a56797347929745fa783fc99e680d9484b80324ce40106b75493a
   layouts:
-    # A member of a workspace, from which it inherits its dependencies.
+    # In upstream's repository, quiche is a member of a workspace, from which it inherits its dependencies.
     - marker: quiche/Cargo.toml
       copy: {quiche: .}
       prepare:
-        - [sed, --in-place, 's|^\[package\]|&\nworkspace = "../tree"|', source/Cargo.toml]
+        - [sed, --in-place, 's|^\[package\]|&\nworkspace = "$WORK/tree"|', source/Cargo.toml]
       without_patches: [quiche/rust-library-only.patch]
   relock:
-    # What rust-library-only.patch does, however the list is laid out.
+    # This does what rust-library-only.patch does, however the list is laid out.
     - [sed, --in-place, --null-data, 's/\ncrate-type *= *\[[^]]*\]//', source/Cargo.toml]
     # A program can have only one version of boring, so quiche takes the endpoint's.
     - [sed, --in-place, --null-data, --regexp-extended,
        's/(\[dependencies.boring\]\n|\nboring = \{ *)(version = "[^"]*"|workspace = true)/\1version = "*"/',
        source/Cargo.toml]
-    - [cargo, fetch, --manifest-path=endpoints/quiche/Cargo.toml]
   patches:
     - quiche/rust-library-only.patch
     - quiche/large-handshakes.patch
@@ -37,22 +36,9 @@ quiche_recipe:
     quiche/header-protection.patch: [hp]
     quiche/pad-first-flight.patch: [initial_size]
     quiche/visible-header-protection.patch: [perf]
-  files: [endpoints/common, endpoints/tls, endpoints/quiche]
   packages: [libclang-dev]
   needs: [boringssl]
-  steps:
-    - [env, BORING_BSSL_PATH=$BORINGSSL_PREFIX, CARGO_INCREMENTAL=$COMPARED,
-       cargo, install, --locked, --no-track, --path, endpoints/quiche, --root, $PREFIX]
-  # The crates that all stacks share are checked here. The release profile reuses what the steps compiled.
-  checks:
-    - [env, -C, endpoints/common, cargo, fmt, --check]
-    - [env, -C, endpoints/common, cargo, test, --locked, --release]
-    - [env, -C, endpoints/common, cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]
-    - [env, -C, endpoints/tls, cargo, fmt, --check]
-    - [env, -C, endpoints/tls, BORING_BSSL_PATH=$BORINGSSL_PREFIX, cargo, test, --locked, --release]
-    - [env, -C, endpoints/tls, BORING_BSSL_PATH=$BORINGSSL_PREFIX,
-       cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]
-    - [env, -C, endpoints/quiche, cargo, fmt, --check]
-    - [env, -C, endpoints/quiche, BORING_BSSL_PATH=$BORINGSSL_PREFIX, cargo, test, --locked, --release]
-    - [env, -C, endpoints/quiche, BORING_BSSL_PATH=$BORINGSSL_PREFIX,
-       cargo, clippy, --locked, --release, --all-targets, --, -Dwarnings]
+  endpoint:
+    role: quiche
+    environment: {BORING_BSSL_PATH: $BORINGSSL_PREFIX, CARGO_INCREMENTAL: $COMPARED}
+    tests: [quiclab-common, quiclab-quiche]

@@ -10,5 +10,5 @@ argument_specs:
         roles: [quiclab.testbed.quinn]
     options:
       quinn_recipe:
-        description: What the C(build) role builds.
+        description: The recipe that this role gives to the C(build) role.
         type: dict

@@ -1,11 +1,7 @@
 ---
-# The endpoint's lock file pins and checksums every crate, AWS-LC's source among them.
+# This recipe has no source, because Cargo.lock pins every crate, including the one that carries AWS-LC.
 rustls_recipe:
   name: rustls
   version: 0.23.49 on aws-lc-sys 0.48.0
-  files: [endpoints/common, endpoints/rustls]
-  steps:
-    - [cargo, install, --locked, --no-track, --path, endpoints/rustls, --root, $PREFIX]
-  checks:
-    - [env, -C, endpoints/rustls, cargo, fmt, --check]
-    - [env, -C, endpoints/rustls, cargo, clippy, --locked, --release, --, -Dwarnings]
+  endpoint:
+    role: rustls

@@ -26,11 +26,11 @@ argument_specs:
     short_description: Install further conda packages, once the compilers are there
     options:
       toolchain_conda_packages:
-        description: Each one's C(name), C(version) and C(sha256). What they depend on is not installed.
+        description: The C(name), C(version) and C(sha256) of each package. Their dependencies are not installed.
         type: list
         elements: dict
         required: true
       toolchain_conda_prefix:
-        description: Where to install them.
+        description: The directory to install the packages into.
         type: path
         required: true

@@ -20,7 +20,7 @@
     dest: "{{ __toolchain_dir }}/requirements.txt"
     mode: "0644"
 
-# Not the pip module, which needs `packaging` in the host's own Python.
+# The pip module would need `packaging` in the host's own Python.
 - name: Install cmake and the conda client
   ansible.builtin.command:
     argv:

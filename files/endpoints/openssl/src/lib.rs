@@ -9,8 +9,8 @@ use std::ptr;
 
 use anyhow::{Result, bail, ensure};
 use openssl_sys as ffi;
-use quiclab_common::handshake::LARGEST_CHAIN;
 use quiclab_common::options::Algorithm;
+use quiclab_common::tls::handshake::LARGEST_CHAIN;
 use quiclab_common::{Options, Side, Unsupported};
 
 pub use observer::{describe, diagnosis, forget, handshake_times, report, reset, secrets};
@@ -59,7 +59,7 @@ const SUITES: &Names = &[
 ];
 const SET_MAX_CERT_LIST: c_int = 51;
 const SET_CLIENT_SIGALGS_LIST: c_int = 102;
-/// One record, which holds any request.
+/// A server takes one record of early data, which holds any request.
 const EARLY_DATA: u32 = 16 * 1024;
 const OP_NO_ANTI_REPLAY: u64 = 1 << 24;
 
@@ -70,7 +70,7 @@ unsafe extern "C" {
 /// The trial's algorithms as OpenSSL names them.
 #[derive(Clone)]
 pub struct Policy {
-    /// By side.
+    /// The list of groups for each side.
     groups: [CString; 2],
     /// A service may sign with anything that OpenSSL offers by itself.
     signature: Option<CString>,
@@ -81,7 +81,7 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(options: &Options) -> Result<Self> {
-        // A client sends a key share for the first.
+        // A client sends a key share for the first group of its list.
         let groups = |side| list_of(options.groups(side), GROUPS);
         let signature = |algorithm| name_of(algorithm, SIGNATURES);
         Ok(Self {
@@ -130,7 +130,8 @@ impl Policy {
                     ffi::SSL_CTX_ctrl(context, SET_CLIENT_SIGALGS_LIST, 0, list),
                     name,
                 )?;
-                // Or a side would look for its own issuer among the CAs that it trusts.
+                // Without this mode, a side would look for its own issuer among the CAs that it
+                // trusts.
                 ffi::SSL_CTX_set_mode(context, ffi::SSL_MODE_NO_AUTO_CHAIN);
             }
             ffi::SSL_CTX_ctrl(

@@ -8,16 +8,16 @@ use std::{ptr, slice};
 
 use anyhow::Result;
 use openssl_sys as ffi;
-use quiclab_common::audit::{self, Kind};
-use quiclab_common::handshake::{
+use quiclab_common::exchange::timing::HandshakeTimes;
+use quiclab_common::tls::audit::{self, Kind};
+use quiclab_common::tls::handshake::{
     CLIENT_HELLO, FATAL, FINISHED, Messages, Proof, note_alert, rejection,
 };
-use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Options, Report, Side};
 
 const ALERT: c_int = 21;
 const HANDSHAKE: c_int = 22;
-/// The first ones name the cause.
+/// Only the first few problems are kept, because they name the cause.
 const MOST_PROBLEMS: usize = 4;
 const EARLY_DATA_ACCEPTED: c_int = 2;
 const INFO_CPU_SETTINGS: c_int = 1008;
@@ -59,11 +59,12 @@ struct Seen {
 
 type Shared = Arc<Mutex<Seen>>;
 
-/// By side: in a load the latest to finish, and otherwise to begin.
+/// The latest handshake of each side. In a load that is the latest to finish, and otherwise the
+/// latest to begin.
 static LATEST: LazyLock<[Mutex<Shared>; 2]> = LazyLock::new(Default::default);
 static PROBLEMS: LazyLock<[Mutex<Vec<String>>; 2]> = LazyLock::new(Default::default);
 static OPTIONS: OnceLock<Options> = OnceLock::new();
-/// Where a connection keeps its own, as a boxed [`Shared`].
+/// The index under which a connection keeps its own handshake, as a boxed [`Shared`].
 static INDEX: LazyLock<c_int> = LazyLock::new(|| {
     // SAFETY: the callback matches what `seen_by` stores.
     unsafe { ffi::SSL_get_ex_new_index(0, ptr::null_mut(), None, None, Some(on_free)) }
@@ -148,12 +149,12 @@ pub fn forget(side: Side) {
     }
 }
 
-/// When a side handed over its first message and its last.
+/// Returns when a side handed over its first message and its last.
 pub fn handshake_times(side: Side) -> HandshakeTimes {
     lock(&latest(side)).times
 }
 
-/// What went wrong in TLS, if anything did.
+/// Returns what went wrong in TLS, if anything did.
 pub fn diagnosis(side: Side) -> Vec<String> {
     lock(&PROBLEMS[side as usize]).clone()
 }

@@ -16,9 +16,9 @@ use boring::ssl::{
 use boring::x509::verify::X509VerifyParamRef;
 use boring_sys as ffi;
 use foreign_types::ForeignTypeRef;
-use quiclab_common::handshake::LARGEST_CHAIN;
-use quiclab_common::libraries::Providers;
 use quiclab_common::options::Algorithm;
+use quiclab_common::tls::handshake::LARGEST_CHAIN;
+use quiclab_common::tls::libraries::Providers;
 use quiclab_common::{Options, Side, Unsupported};
 
 use errors::drain_errors;
@@ -53,7 +53,8 @@ impl Tls {
         })
     }
 
-    /// A context that offers and accepts only the trial's algorithms, resumption and `alpn`.
+    /// Returns a context that offers and accepts only the trial's algorithms, resumption and
+    /// `alpn`.
     pub fn context(
         &self,
         side: Side,

@@ -11,9 +11,9 @@ use boring::ssl::{Ssl, SslContext, SslContextBuilder, SslInfoCallbackMode, SslRe
 use boring::x509::{X509, X509StoreContext, X509VerifyError};
 use boring_sys as ffi;
 use foreign_types::ForeignTypeRef;
-use quiclab_common::audit::{self, Kind};
-use quiclab_common::handshake::{FATAL, FINISHED, Messages, Proof, note_alert, rejection};
-use quiclab_common::libraries::Providers;
+use quiclab_common::tls::audit::{self, Kind};
+use quiclab_common::tls::handshake::{FATAL, FINISHED, Messages, Proof, note_alert, rejection};
+use quiclab_common::tls::libraries::Providers;
 use quiclab_common::{Options, Report, Side};
 
 use crate::errors::drain_errors;
@@ -22,7 +22,7 @@ static INDEX: LazyLock<Index<SslContext, Observer>> =
     LazyLock::new(|| SslContext::new_ex_index().expect("out of memory"));
 static OWN_INDEX: LazyLock<Index<Ssl, Shared>> =
     LazyLock::new(|| Ssl::new_ex_index().expect("out of memory"));
-/// The first ones name the cause.
+/// Only the first few problems are kept, because they name the cause.
 const MOST_PROBLEMS: usize = 4;
 
 /// What a finished handshake negotiated.
@@ -133,7 +133,7 @@ impl Observer {
         lock(&self.seen()).negotiated.as_ref()?.cipher_id
     }
 
-    /// What went wrong in TLS, if anything did.
+    /// Returns what went wrong in TLS, if anything did.
     pub fn diagnosis(&self) -> Vec<String> {
         let mut problems = lock(&self.problems).clone();
         let errors = drain_errors();

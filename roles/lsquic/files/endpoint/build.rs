@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     if std::fs::exists(format!("{prefix}/lib/libz.a"))? {
         println!("cargo::rustc-link-lib=static=z");
     }
-    // Each comes with an optional patch.
+    // Each of these settings comes with an optional patch.
     let header = std::fs::read_to_string(format!("{prefix}/include/lsquic.h"))?;
     for setting in [
         "force_retry",

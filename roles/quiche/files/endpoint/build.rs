@@ -1,6 +1,6 @@
 //! Finds out which of its optional patches quiche has.
 
-const LIBRARY: &str = "../../source/src/lib.rs";
+const LIBRARY: &str = "../../../../.libraries/quiche/src/lib.rs";
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed={LIBRARY}");

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::load::team::Member;
 
-/// The processes take turns.
+/// The times at which one process's requests are due. The processes take turns.
 pub struct Arrivals {
     origin: Instant,
     rate: f64,

@@ -5,19 +5,20 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
+use crate::exchange::timing::milliseconds;
 use crate::report::Report;
-use crate::timing::milliseconds;
 
-/// With fewer samples beyond it, a percentile is chance.
+/// A percentile is reported only with this many samples beyond it, because with fewer it is mostly
+/// chance.
 const FEWEST_BEYOND: u64 = 10;
-/// Each key, with one in how many samples lies beyond it.
+/// The key of each percentile, and N where one in N samples lies beyond it.
 const PERCENTILES: [(&str, u64); 3] = [
     ("latency_p50_ms", 2),
     ("latency_p99_ms", 100),
     ("latency_p999_ms", 1000),
 ];
 
-/// Nanoseconds, each with its count.
+/// Latencies in nanoseconds, each with its count.
 type Counts = Vec<(u64, u64)>;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -8,14 +8,14 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::audit::{self, Audit};
 use crate::control;
 use crate::exchange::Exchange;
-use crate::load::tally::Errors;
-use crate::load::{drop_partial_counts, team};
+use crate::exchange::pool::{Event, Pool};
+use crate::load::tally::{Errors, drop_partial_counts};
+use crate::load::team;
 use crate::options::Options;
-use crate::pool::{Event, Pool};
 use crate::report::Report;
+use crate::tls::audit::{self, Audit};
 
 /// What one worker has done.
 #[derive(Debug, Default, Deserialize, Serialize)]
@@ -43,7 +43,8 @@ impl Served {
     }
 }
 
-/// Each worker opens a pool on the server's port, which the kernel shares among them.
+/// Serves a load. Each worker opens a pool on the server's port, which the kernel shares among
+/// them.
 pub fn serve<P: Pool>(
     options: &Options,
     report: &mut Report,
@@ -61,7 +62,8 @@ pub fn serve<P: Pool>(
     })
 }
 
-/// The same for a library with a loop of its own. `work` calls its second argument once it listens.
+/// Serves a load with a library that has its own event loop. `work` calls its second argument once
+/// it listens.
 pub fn serve_with(
     options: &Options,
     report: &mut Report,
@@ -84,7 +86,10 @@ pub fn serve_with(
                 _ => Ok(()),
             }
         })?;
-        served.latest.iter().for_each(|each| each.describe(report));
+        served
+            .latest
+            .iter()
+            .for_each(|exchange| exchange.describe(report));
         Ok((served, audit::take(), team::cpus()?))
     })?;
 

@@ -6,19 +6,19 @@ use std::io::{self, ErrorKind};
 use anyhow::Error;
 use serde::{Deserialize, Serialize};
 
-use crate::audit::Audit;
 use crate::exchange::Wrong;
 use crate::load::latency::Latencies;
 use crate::report::Report;
+use crate::tls::audit::Audit;
 
 #[derive(Debug, Deserialize, Serialize)]
 struct Cause {
     count: u64,
-    /// The message of the first.
+    /// The message of the first error with this cause.
     example: String,
 }
 
-/// By the names of `docs/load.md`.
+/// The counts of errors, by the names of their causes in `docs/load.md`.
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Errors(BTreeMap<String, Cause>);
 
@@ -72,26 +72,26 @@ fn cause_of(error: &Error, established: bool) -> &'static str {
         Some(Wrong::Status(_)) => "status",
         Some(Wrong::Payload(_)) => "payload",
         None if is_refusal && !established => "refused",
-        // Each library has a type of its own for that, and all have these words.
+        // Each library has its own type for a timeout, but all of them use these words.
         None if format!("{error:#}").contains("timed out") => Errors::TIMEOUT,
         None if established => "closed",
         None => "handshake",
     }
 }
 
-/// A client's. The fields are keys of the result.
+/// A client's counts. The fields are keys of the result.
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Counts {
-    /// Those that ended within the window.
+    /// The good responses that ended within the window.
     pub responses: u64,
     pub all_responses: u64,
-    /// Those that had a response.
+    /// The connections that had a response.
     pub all_connections: u64,
     /// The requests that were due within the window.
     pub offered: u64,
-    /// Those of them that never found a free connection.
+    /// The offered requests that never found a free connection.
     pub unsent: u64,
-    /// The most that were open at once.
+    /// The most connections that were open at once.
     pub connections: usize,
     /// The most requests that one connection had at once.
     pub streams: usize,
@@ -133,4 +133,19 @@ impl Tally {
         self.latencies.report(report);
         self.errors.report(report);
     }
+}
+
+/// Removes what a library counts for one connection, or a process for itself, since that says
+/// nothing of the load.
+pub fn drop_partial_counts(report: &mut Report) {
+    report.remove(&[
+        "acks_sent",
+        "bytes_received",
+        "bytes_sent",
+        "datagrams_received",
+        "datagrams_sent",
+        "first_flight_bytes",
+        "packets_lost",
+        "send_calls",
+    ]);
 }

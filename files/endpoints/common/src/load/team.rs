@@ -10,17 +10,17 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::report::Report;
 
-/// In memory that all of the processes see. It begins as zeros.
+/// The state that all processes share in memory. It begins as zeros.
 struct Meeting {
     arrived: AtomicUsize,
-    /// When the last one arrived, in nanoseconds since the team began.
+    /// When the last member became ready, in nanoseconds since the team began.
     complete_at: AtomicU64,
-    /// Whether any had a good response by the time that it arrived.
+    /// Whether any member had a good response by the time that it became ready.
     has_answer: AtomicBool,
 }
 
 pub struct Member {
-    /// The first is the endpoint's own process.
+    /// The member's number. Member 0 is the endpoint's own process.
     pub index: usize,
     pub size: usize,
     began: Instant,
@@ -48,7 +48,7 @@ impl Member {
         })
     }
 
-    /// This member's part of a count.
+    /// Returns this member's part of a count.
     pub fn share(&self, count: usize) -> usize {
         (count + self.size - 1 - self.index) / self.size
     }
@@ -65,7 +65,8 @@ impl Member {
         self.meeting.has_answer.load(SeqCst)
     }
 
-    /// Says that this member is ready. Returns when the last one was, once all are.
+    /// Says that this member is ready. Once all members are, it returns when the last one became
+    /// ready.
     pub fn meet(&self) -> Option<Instant> {
         let is_new = !self.has_arrived.replace(true);
         if is_new && self.meeting.arrived.fetch_add(1, SeqCst) + 1 == self.size {
@@ -77,7 +78,7 @@ impl Member {
     }
 }
 
-/// Those that this process may run on.
+/// Returns the CPUs that this process may run on.
 pub fn cpus() -> Result<Vec<usize>> {
     // SAFETY: a set is plain integers, and the size is its own.
     unsafe {
@@ -124,7 +125,7 @@ pub fn run<T: Serialize + DeserializeOwned>(
         }
     }
     let outcome = pin(cpus[member.index]).and_then(|()| work(&member, report));
-    // Nobody waits for one that has failed.
+    // The other members must not wait for one that has failed.
     member.meet();
     if let Some(answer) = answer {
         hand_over(answer, report, outcome);

@@ -5,21 +5,21 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use crate::exchange::Exchange;
+use crate::exchange::pool::{Event, Id};
+use crate::exchange::timing::HandshakeTimes;
 use crate::options::Side;
-use crate::pool::{Event, Id};
 use crate::quic::engine::{Exit, Handler, State};
 use crate::quic::host::Host;
 use crate::report::Report;
-use crate::ticket::Ticket;
-use crate::timing::HandshakeTimes;
+use crate::tls::ticket::Ticket;
 use crate::udp::socket::{Addresses, Sink};
 
 pub struct Connection<H> {
     pub host: H,
-    /// As it was before it began, until it is complete.
+    /// The exchange keeps its initial state here until it is complete.
     exchange: Exchange,
     ticket: Ticket,
-    /// A client's, until it closes.
+    /// The id of a client's connection, until the connection closes.
     id: Option<Id>,
     state: State,
     events: Vec<Event>,
@@ -39,7 +39,7 @@ impl<H: Host> Connection<H> {
         }
     }
 
-    /// A client connects.
+    /// Makes a client connect.
     pub fn start(&mut self, addresses: Addresses) -> Result<()> {
         self.times.started = Some(Instant::now());
         if self.exchange.side() == Side::Client {

@@ -27,10 +27,10 @@ pub trait Handler {
     /// Runs due timers and HTTP, and emits every datagram that is ready, a close included.
     fn advance(&mut self, sink: &mut dyn Sink) -> Result<State>;
 
-    /// The first datagram of the latest [`Self::advance`] left at this time.
+    /// Notes when the first datagram of the latest [`Self::advance`] left.
     fn on_sent(&mut self, _time: Instant) {}
 
-    /// The time until [`Self::advance`] is due even without a datagram.
+    /// Returns the time until [`Self::advance`] is due even without a datagram.
     fn timeout(&self) -> Option<Duration>;
 }
 
@@ -53,7 +53,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// `port` is a client's own, or 0 for any.
+    /// Opens the socket. `port` is a client's own port, or 0 for any.
     pub fn open(options: &Options, port: u16, report: &mut Report) -> Result<Self> {
         Ok(Self {
             socket: Socket::open(options, port, report)?,
@@ -72,7 +72,7 @@ impl Engine {
         })
     }
 
-    /// For a client that is about to send its first flight.
+    /// Prepares a client that is about to send its first flight.
     pub fn connect(&mut self) -> Result<Addresses> {
         self.socket.traffic.start_first_flight();
         Ok(self.socket.addresses()?)

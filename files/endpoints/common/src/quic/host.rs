@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::exchange::Exchange;
+use crate::exchange::pool::{Event, Id};
 use crate::options::{Options, Side};
-use crate::pool::{Event, Id};
 use crate::report::Report;
 use crate::udp::socket::{Addresses, Sink};
 
@@ -23,7 +23,7 @@ pub trait Stack: Sized {
 
 /// One side's connections. A server accepts them and answers their requests by itself.
 pub trait Host {
-    /// A ticket is in the library's own form.
+    /// Opens a client's connection. A ticket is in the library's own form.
     fn connect(&mut self, addresses: Addresses, ticket: Option<&[u8]>) -> Result<Id>;
 
     /// Sends a request as soon as the connection allows it.
@@ -42,20 +42,20 @@ pub trait Host {
     /// Runs due timers and HTTP, and emits every datagram that is ready, a close included.
     fn advance(&mut self, sink: &mut dyn Sink, events: &mut Vec<Event>) -> Result<()>;
 
-    /// The time until [`Self::advance`] is due even without a datagram.
+    /// Returns the time until [`Self::advance`] is due even without a datagram.
     fn timeout(&self) -> Option<Duration>;
 
-    /// Whether the TLS handshake has finished on this side. This and the rest are about a host's
-    /// only connection, even after its end, or about any one of several.
+    /// Returns whether the TLS handshake has finished on this side. This method and the following
+    /// ones are about a host's only connection, even after its end, or about any one of several.
     fn is_established(&self) -> bool;
 
-    /// An exchange that has begun and not finished.
+    /// Returns an exchange that has begun and not finished.
     fn unfinished(&self) -> Option<Exchange>;
 
-    /// The ticket that a client has been given.
+    /// Returns the ticket that a client has been given.
     fn ticket(&self) -> Option<Vec<u8>>;
 
-    /// What the libraries have said that may explain a failure.
+    /// Returns what the libraries have said that may explain a failure.
     fn diagnosis(&self) -> Vec<String>;
 
     /// Adds what the libraries read back, and writes the logs.

@@ -7,12 +7,12 @@ use anyhow::Result;
 use mio::Interest;
 
 use crate::exchange::Exchange;
+use crate::exchange::pool::{Event, Id, Pool};
 use crate::options::{Options, Side};
-use crate::poller::Poller;
-use crate::pool::{Event, Id, Pool};
+use crate::os::poller::Poller;
 use crate::quic::host::Host;
 use crate::report::Report;
-use crate::ticket::Ticket;
+use crate::tls::ticket::Ticket;
 use crate::udp::port_closed;
 use crate::udp::socket::{Addresses, Socket};
 
@@ -24,7 +24,7 @@ const BATCH: u64 = 16;
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
     Open,
-    /// It was open when the server's host said that the port is closed.
+    /// The connection was open when the server's host said that the port is closed.
     Refused,
     Ended,
 }
@@ -38,7 +38,7 @@ pub struct QuicPool<'a, H> {
     /// The sockets that may have a datagram.
     readable: VecDeque<usize>,
     made: usize,
-    /// By id.
+    /// The fate of each connection, by its id.
     fates: Vec<Fate>,
 }
 
@@ -53,8 +53,8 @@ impl<'a, H: Host> QuicPool<'a, H> {
         if options.side == Side::Client {
             socket.widen(options, options.load.ports())?;
         }
-        for (number, (each, _)) in socket.each().iter().enumerate() {
-            poller.watch(each, number, Interest::READABLE)?;
+        for (number, (bound, _)) in socket.sockets().iter().enumerate() {
+            poller.watch(bound, number, Interest::READABLE)?;
         }
         Ok(Self {
             options,
@@ -68,7 +68,7 @@ impl<'a, H: Host> QuicPool<'a, H> {
         })
     }
 
-    /// Nothing listens, so every connection is over, as over TCP each would have been reset.
+    /// Ends every connection because nothing listens, just as each would have been reset over TCP.
     fn abandon_all(&mut self) {
         for (id, fate) in self.fates.iter_mut().enumerate() {
             if *fate == Fate::Open {
@@ -105,7 +105,7 @@ impl<'a, H: Host> QuicPool<'a, H> {
 
 impl<H: Host> Pool for QuicPool<'_, H> {
     fn connect(&mut self) -> Result<Id> {
-        let sockets = self.socket.each();
+        let sockets = self.socket.sockets();
         let addresses = Addresses {
             local: sockets[self.made % sockets.len()].1,
             peer: self.options.server(),
@@ -143,7 +143,8 @@ impl<H: Host> Pool for QuicPool<'_, H> {
         self.host.advance(&mut self.socket, events)?;
         self.note_ends(&mut events[known..]);
         self.socket.flush()?;
-        // The datagrams that came before it may hold responses, or say why the server has left.
+        // The datagrams that came before the refusal may hold responses, or say why the server has
+        // left.
         if self.readable.is_empty() && self.socket.take_refusal() {
             self.abandon_all();
         }

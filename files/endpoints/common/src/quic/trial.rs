@@ -10,10 +10,10 @@ use crate::quic::host::{Host, Stack};
 use crate::quic::pool::QuicPool;
 use crate::quic::warmup;
 use crate::report::{Report, Unsupported, explain};
-use crate::ticket::{self, FAILED, Ticket};
+use crate::tls::ticket::{self, FAILED, Ticket};
 use crate::{control, load};
 
-/// The whole program of an endpoint.
+/// Runs an endpoint from its command line to its result.
 pub fn main<S: Stack>() -> ! {
     control::main(trial::<S>)
 }

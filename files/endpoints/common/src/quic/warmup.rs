@@ -11,11 +11,11 @@ use crate::quic::connection::Connection;
 use crate::quic::engine::{Exit, Handler, State};
 use crate::quic::host::{Host, Stack};
 use crate::report::explain;
-use crate::ticket::{MISSING, Ticket};
+use crate::tls::ticket::{MISSING, Ticket};
 use crate::udp::socket::{Addresses, Sink};
 
-/// Only pacing is worth a wait, and the probe for early data that a Retry has dropped. A longer one
-/// means a stall.
+/// A warm-up waits only for pacing, and for the probe that resends early data after a Retry. A
+/// longer wait than this means a stall.
 const MIN_STALL: Duration = Duration::from_millis(200);
 
 /// One direction of a link in memory.

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::options::{Options, Side};
 use crate::report::Report;
+use crate::stream::protocol::Alpn;
 
 /// A TLS library with the trial's algorithms loaded.
 pub trait Library: Sized {
@@ -13,7 +14,8 @@ pub trait Library: Sized {
 
     fn load(options: &Options) -> Result<Self>;
 
-    fn context(&self, side: Side) -> Result<Self::Context>;
+    /// Returns a configuration that offers or accepts only the protocol `alpn`.
+    fn context(&self, side: Side, alpn: Alpn) -> Result<Self::Context>;
 }
 
 /// One side's configuration, and its record of the latest handshake.
@@ -36,7 +38,7 @@ pub trait Context: Sync {
 
     fn secrets(&self) -> String;
 
-    /// What the library has said that may explain a failure.
+    /// Returns what the library has said that may explain a failure.
     fn diagnosis(&self) -> Vec<String>;
 }
 

@@ -9,48 +9,42 @@ use mio::Interest;
 use slab::Slab;
 
 use crate::exchange::Exchange;
+use crate::exchange::pool::{Event, Id, Pool};
 use crate::options::{Options, Side};
-use crate::poller::Poller;
-use crate::pool::{Event, Id, Pool};
+use crate::os::poller::Poller;
 use crate::report::Report;
-use crate::stream::farewell::{Leaving, MOST_LEAVING};
-use crate::stream::http::{Http, RECORD};
+use crate::stream::closing::{Leaving, MOST_LEAVING};
 use crate::stream::library::{Context, Session};
+use crate::stream::protocol::{Protocol, RECORD};
 use crate::stream::socket;
 use crate::stream::wire::Wire;
-use crate::{load, tcp};
+use crate::{os, tcp};
 
 const LISTENER: usize = usize::MAX - 1;
 
-struct Peer<S> {
+struct Peer<S, P> {
     session: S,
-    http: Http,
+    protocol: P,
     is_established: bool,
-    /// Whether it is in the list of those with work.
+    /// Whether the connection is in the list of those that have work.
     is_due: bool,
     is_closing: bool,
     /// Whether a client has sent its close_notify.
     is_leaving: bool,
 }
 
-impl<S: Session<Wire>> Peer<S> {
+impl<S: Session<Wire>, P: Protocol> Peer<S, P> {
     /// Returns `WouldBlock` for as long as the connection lasts.
-    fn work(
-        &mut self,
-        options: &Options,
-        host: &str,
-        early: bool,
-        buffer: &mut [u8],
-    ) -> Result<()> {
+    fn work(&mut self, options: &Options, early: bool, buffer: &mut [u8]) -> Result<()> {
         if !self.is_established {
-            let early = early.then(|| self.http.early_data(host));
+            let early = early.then(|| self.protocol.early_data());
             if self.session.handshake(early)? {
-                self.http.sent_early();
+                self.protocol.early_data_accepted();
             }
             self.is_established = true;
         }
         loop {
-            let sent = self.http.send(&mut self.session, host);
+            let sent = self.protocol.send(&mut self.session);
             // A client reads while it cannot write, or both sides could wait for the other. It also
             // reads what a server has sent before it closed.
             if options.side == Side::Server {
@@ -59,13 +53,13 @@ impl<S: Session<Wire>> Peer<S> {
             let read = self.session.read(buffer);
             let wire = self.session.wire();
             match read {
-                Ok(length @ 1..) => self.http.receive(&buffer[..length])?,
+                Ok(length @ 1..) => self.protocol.receive(&buffer[..length])?,
                 Err(error) if !wire.has_ended => return Err(error.into()),
                 // A close_notify retires the connection, as a close without an error does in QUIC.
-                Ok(0) if !wire.has_ended && self.http.is_between_responses() => return Ok(()),
-                _ => return self.http.end(wire.is_reset),
+                Ok(0) if !wire.has_ended && self.protocol.is_between_responses() => return Ok(()),
+                _ => return self.protocol.end(wire.is_reset),
             }
-            if self.http.is_over() {
+            if self.protocol.is_over() {
                 return Ok(());
             }
         }
@@ -93,14 +87,13 @@ fn would_block(error: &anyhow::Error) -> bool {
     error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::WouldBlock)
 }
 
-pub struct TcpPool<'a, C: Context> {
+pub struct TcpPool<'a, C: Context, P> {
     options: &'a Options,
-    authority: String,
     context: &'a C,
     ticket: Option<&'a C::Ticket>,
     listener: Option<socket2::Socket>,
     poller: Poller,
-    peers: Slab<Peer<C::Session<Wire>>>,
+    peers: Slab<Peer<C::Session<Wire>, P>>,
     due: Vec<Id>,
     leaving: Leaving,
     buffer: Vec<u8>,
@@ -108,7 +101,7 @@ pub struct TcpPool<'a, C: Context> {
     read_back: Option<Report>,
 }
 
-impl<'a, C: Context> TcpPool<'a, C> {
+impl<'a, C: Context, P: Protocol> TcpPool<'a, C, P> {
     pub fn open(
         options: &'a Options,
         context: &'a C,
@@ -119,7 +112,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
         } else {
             0
         };
-        load::allow_descriptors(options.load.connections + leaving)?;
+        os::allow_descriptors(options.load.connections + leaving)?;
         let (poller, mut listener) = (Poller::new()?, None);
         if options.side == Side::Server {
             let listener = listener.insert(socket::listener(options.server(), options)?);
@@ -127,7 +120,6 @@ impl<'a, C: Context> TcpPool<'a, C> {
         }
         Ok(Self {
             options,
-            authority: options.authority(),
             context,
             ticket,
             listener,
@@ -152,7 +144,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
         self.poller.watch(&socket, self.peers.vacant_key(), both)?;
         Ok(self.peers.insert(Peer {
             session: self.context.session(Wire::new(socket), self.ticket)?,
-            http: Http::new(self.options.side),
+            protocol: P::new(self.options.side, self.options)?,
             is_established: false,
             is_due: false,
             is_closing: false,
@@ -172,7 +164,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
         Ok(())
     }
 
-    fn wake(&mut self, id: Id) -> Option<&mut Peer<C::Session<Wire>>> {
+    fn wake(&mut self, id: Id) -> Option<&mut Peer<C::Session<Wire>, P>> {
         let peer = self.peers.get_mut(id)?;
         if !mem::replace(&mut peer.is_due, true) {
             self.due.push(id);
@@ -189,9 +181,9 @@ impl<'a, C: Context> TcpPool<'a, C> {
             } else if peer.is_closing {
                 Ok(())
             } else {
-                peer.work(self.options, &self.authority, early, buffer)
+                peer.work(self.options, early, buffer)
             };
-            let finished = peer.http.finished.drain(..);
+            let finished = peer.protocol.finished().drain(..);
             events.extend(finished.map(|exchange| Event::Exchanged(id, exchange)));
             let mut lasts = outcome.as_ref().is_err_and(would_block);
             if outcome.is_ok()
@@ -204,7 +196,9 @@ impl<'a, C: Context> TcpPool<'a, C> {
             }
             if lasts {
                 peer.is_due = peer.session.wire().end_turn();
-                self.due.extend(peer.is_due.then_some(id));
+                if peer.is_due {
+                    self.due.push(id);
+                }
             } else {
                 events.push(self.remove(id, outcome));
             }
@@ -228,7 +222,7 @@ impl<'a, C: Context> TcpPool<'a, C> {
     }
 }
 
-impl<C: Context> Pool for TcpPool<'_, C> {
+impl<C: Context, P: Protocol> Pool for TcpPool<'_, C, P> {
     fn connect(&mut self) -> Result<Id> {
         let server = self.options.server();
         let socket = socket::client(self.options, 0)?;
@@ -242,7 +236,7 @@ impl<C: Context> Pool for TcpPool<'_, C> {
 
     fn request(&mut self, id: Id, exchange: Exchange) {
         if let Some(peer) = self.wake(id) {
-            peer.http.request(exchange);
+            peer.protocol.request(exchange);
         }
     }
 

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use crate::exchange::timing::{Durations, milliseconds};
 use crate::options::Options;
 use crate::report::Report;
 use crate::stream::connection::Connection;
 use crate::stream::library::Context;
 use crate::tcp;
-use crate::timing::{Durations, milliseconds};
 
 /// A capture holds this many connections, so only their secrets are kept.
 pub const CAPTURED: usize = 100;
@@ -18,7 +18,7 @@ pub const CAPTURED: usize = 100;
 pub struct Series {
     pub finished: usize,
     pub elapsed: Option<Duration>,
-    /// What the first handshake negotiated, which every later one must.
+    /// What the first handshake negotiated. Every later one must negotiate the same.
     first: Option<Report>,
     /// What is known of the last connection alone.
     last: Report,

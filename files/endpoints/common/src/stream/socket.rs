@@ -24,10 +24,10 @@ pub struct Socket {
     deadline: Cell<Option<Instant>>,
 }
 
-/// The kernel caps it at `net.core.somaxconn`.
+/// The length of a listener's queue, which the kernel caps at `net.core.somaxconn`.
 const BACKLOG: i32 = 65_535;
 
-/// One that never blocks. A listener passes its options on to its connections.
+/// Opens a socket that never blocks. A listener passes its options on to its connections.
 fn open(address: SocketAddr, options: &Options) -> Result<socket2::Socket> {
     let socket = socket2::Socket::new(
         Domain::for_address(address),
@@ -39,7 +39,7 @@ fn open(address: SocketAddr, options: &Options) -> Result<socket2::Socket> {
     Ok(socket)
 }
 
-/// With several workers, each has one of its own.
+/// Opens a listening socket. With several workers, each has its own.
 pub fn listener(address: SocketAddr, options: &Options) -> Result<socket2::Socket> {
     let socket = open(address, options)?;
     socket.set_reuse_address(true)?;
@@ -51,11 +51,12 @@ pub fn listener(address: SocketAddr, options: &Options) -> Result<socket2::Socke
     Ok(socket)
 }
 
-/// A socket that can connect to the server from `port`, or from any for 0.
+/// Returns a socket that can connect to the server from `port`, or from any for 0.
 pub fn client(options: &Options, port: u16) -> Result<socket2::Socket> {
     let server = options.server();
     let socket = open(server, options)?;
-    // It closes with a reset. Thousands of connections a second would leave no port out of TIME-WAIT.
+    // The socket closes with a reset, because thousands of connections a second would leave every
+    // port in TIME-WAIT.
     socket.set_linger(Some(Duration::ZERO))?;
     if port != 0 {
         let any: IpAddr = match server {

@@ -13,41 +13,39 @@ use crate::report::{Report, explain};
 use crate::stream::connection::Connection;
 use crate::stream::library::{Context, Library};
 use crate::stream::pool::TcpPool;
+use crate::stream::protocol::Protocol;
 use crate::stream::series::{CAPTURED, Series};
 use crate::stream::socket::{self, Socket};
 use crate::tcp;
-use crate::ticket::{self, FAILED, MISSING};
+use crate::tls::ticket::{self, FAILED, MISSING};
 use crate::{control, load};
 
 const FIRST_UNCAPTURED_PORT: usize = 61_000;
 const UNCAPTURED_PORTS: usize = 4000;
 
-/// The whole program of an endpoint.
-pub fn main<L: Library>() -> ! {
-    control::main(trial::<L>)
-}
-
-fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
+/// Runs this side's part of a trial with the library `L` and the protocol `P`.
+pub fn run<L: Library, P: Protocol>(options: &Options, report: &mut Report) -> Result<()> {
     tcp::prepare(options, report)?;
     let library = L::load(options)?;
-    let own = library.context(options.side)?;
+    let own = library.context(options.side, P::ALPN)?;
     let listener = match options.side {
         Side::Client => None,
         Side::Server => Some(socket::listener(options.server(), options)?.into()),
     };
     control::warm_up(options, report, |size| {
-        warm_up(&library, &own, options, size)
+        warm_up::<L, P>(&library, &own, options, size)
     });
     let mut ticket = None;
     if options.visits_first() {
         control::announce_waiting()?;
         let explained = |error| explain(error, own.diagnosis());
         if let Some(listener) = &listener {
-            let outcome = give_ticket(&own, listener).and_then(|()| control::await_go());
+            let outcome =
+                give_ticket::<P>(&own, options, listener).and_then(|()| control::await_go());
             outcome.map_err(explained).context(FAILED)?;
         } else {
             let outcome =
-                control::await_go().and_then(|()| get_ticket(&own, options, ticket::PORT));
+                control::await_go().and_then(|()| get_ticket::<_, P>(&own, options, ticket::PORT));
             ticket = ticket::conclude(options, report, outcome.map_err(explained))?;
         }
     }
@@ -59,23 +57,29 @@ fn trial<L: Library>(options: &Options, report: &mut Report) -> Result<()> {
     if options.is_load() {
         drop(listener);
         return load::run(options, report, |_| {
-            TcpPool::open(options, &own, ticket.as_ref())
+            TcpPool::<_, P>::open(options, &own, ticket.as_ref())
         });
     }
     control::announce_ready()?;
 
     let mut series = Series::default();
     let outcome = match listener {
-        Some(listener) => serve(&own, &listener, &mut series),
-        None => control::await_go().and_then(|()| ask(&own, options, ticket.as_ref(), &mut series)),
+        Some(listener) => serve::<P>(&own, options, &listener, &mut series),
+        None => control::await_go()
+            .and_then(|()| ask::<_, P>(&own, options, ticket.as_ref(), &mut series)),
     };
     let outcome = outcome.map_err(|error| explain(error, own.diagnosis()));
     let logged = series.report(options, report);
     outcome.and(logged)
 }
 
-/// One exchange over loopback, with the server on a thread.
-fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u64) -> Result<()> {
+/// Runs one exchange over loopback, with the server on a thread.
+fn warm_up<L: Library, P: Protocol>(
+    library: &L,
+    own: &L::Context,
+    options: &Options,
+    size: u64,
+) -> Result<()> {
     let listener = Socket::from(socket::listener((Ipv4Addr::LOCALHOST, 0).into(), options)?);
     let address = listener.address()?;
     let side = options.side;
@@ -88,28 +92,32 @@ fn warm_up<L: Library>(library: &L, own: &L::Context, options: &Options, size: u
         ..options.clone()
     };
     let (client, server) = match side {
-        Side::Client => (own, &library.context(Side::Server)?),
-        Side::Server => (&library.context(Side::Client)?, own),
+        Side::Client => (own, &library.context(Side::Server, P::ALPN)?),
+        Side::Server => (&library.context(Side::Client, P::ALPN)?, own),
     };
     thread::scope(|scope| {
         let serving = scope.spawn(move || {
             if options.resumes() {
-                give_ticket(server, &listener)?;
+                give_ticket::<P>(server, options, &listener)?;
             }
-            serve(server, &listener, &mut Series::default())
+            serve::<P>(server, options, &listener, &mut Series::default())
         });
         let ticket = options
             .resumes()
-            .then(|| get_ticket(client, options, 0)?.context(MISSING));
-        let asked = ticket
-            .transpose()
-            .and_then(|ticket| ask(client, options, ticket.as_ref(), &mut Series::default()));
+            .then(|| get_ticket::<_, P>(client, options, 0)?.context(MISSING));
+        let asked = ticket.transpose().and_then(|ticket| {
+            ask::<_, P>(client, options, ticket.as_ref(), &mut Series::default())
+        });
         let served = serving.join().map_err(|_| anyhow!("the server panicked"))?;
         asked.and(served)
     })
 }
 
-fn get_ticket<C: Context>(context: &C, options: &Options, port: u16) -> Result<Option<C::Ticket>> {
+fn get_ticket<C: Context, P: Protocol>(
+    context: &C,
+    options: &Options,
+    port: u16,
+) -> Result<Option<C::Ticket>> {
     let open = |glimpse| {
         let exchange = Exchange::first_visit(options, glimpse);
         anyhow::Ok(Connection::new(
@@ -118,20 +126,26 @@ fn get_ticket<C: Context>(context: &C, options: &Options, port: u16) -> Result<O
         ))
     };
     let mut connection = open(Glimpse::FirstByte)?;
+    let protocol = P::new(Side::Client, options)?;
     // A server sends its ticket ahead of the response.
-    connection.ask(context, options, None, !options.is_service())?;
+    connection.ask(context, protocol, options, None, !options.is_service())?;
     if !connection.exchange.is_complete() {
         // The service has ignored the range of a large body, and may drop the session at this reset.
         // Another handshake gets a ticket that holds, and ends only once the link and the service
         // are rid of that body.
         drop(connection);
-        open(Glimpse::Head)?.greet(context, options)?;
+        open(Glimpse::Head)?.greet(context, P::new(Side::Client, options)?, options)?;
     }
     Ok(context.take_ticket())
 }
 
-fn give_ticket(context: &impl Context, listener: &Socket) -> Result<()> {
-    accept(listener)?.serve(context).map(drop)
+fn give_ticket<P: Protocol>(
+    context: &impl Context,
+    options: &Options,
+    listener: &Socket,
+) -> Result<()> {
+    let protocol = P::new(Side::Server, options)?;
+    accept(listener)?.serve(context, protocol).map(drop)
 }
 
 fn accept(listener: &Socket) -> Result<Connection> {
@@ -139,7 +153,7 @@ fn accept(listener: &Socket) -> Result<Connection> {
     Ok(Connection::new(listener.accept()?, unasked))
 }
 
-fn ask<C: Context>(
+fn ask<C: Context, P: Protocol>(
     context: &C,
     options: &Options,
     ticket: Option<&C::Ticket>,
@@ -152,7 +166,8 @@ fn ask<C: Context>(
         let socket = socket::client(options, local_port(options, series.finished))?;
         let exchange = Exchange::of(options);
         let mut connection = Connection::new(socket.into(), exchange);
-        let outcome = connection.ask(context, options, ticket, more);
+        let protocol = P::new(Side::Client, options)?;
+        let outcome = connection.ask(context, protocol, options, ticket, more);
         if !series.add(context, &connection, outcome.map(|()| more))? {
             series.elapsed = Some(began.elapsed());
             return Ok(());
@@ -160,7 +175,7 @@ fn ask<C: Context>(
     }
 }
 
-/// The usual port for the first connections, and then one that a capture leaves out.
+/// Returns the usual port for the first connections, and then one that a capture leaves out.
 fn local_port(options: &Options, finished: usize) -> u16 {
     match finished.checked_sub(CAPTURED) {
         None => options.client_port,
@@ -168,10 +183,17 @@ fn local_port(options: &Options, finished: usize) -> u16 {
     }
 }
 
-fn serve(context: &impl Context, listener: &Socket, series: &mut Series) -> Result<()> {
+fn serve<P: Protocol>(
+    context: &impl Context,
+    options: &Options,
+    listener: &Socket,
+    series: &mut Series,
+) -> Result<()> {
     loop {
+        // The protocol is prepared first, so that a client does not wait for that.
+        let protocol = P::new(Side::Server, options)?;
         let mut connection = accept(listener)?;
-        let outcome = connection.serve(context);
+        let outcome = connection.serve(context, protocol);
         if !series.add(context, &connection, outcome)? {
             return Ok(());
         }

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, IoSlice, Read, Write};
 
-/// A library reads a record's header apart from its body. One call of this size gets both of a
-/// short record, or a whole flight.
+/// A library reads a record's header apart from its body. One read of this size gets both parts of
+/// a short record, or a whole flight.
 const READ_AHEAD: usize = 4096;
-/// The bytes that it moves before the other connections have their turn.
+/// The bytes that a connection may move before the other connections have their turn.
 const TURN: usize = 256 << 10;
 
 pub struct Wire {
@@ -16,7 +16,7 @@ pub struct Wire {
     is_drained: bool,
     /// Whether the kernel has said that the connection is over, which a read is sure to find.
     is_hung_up: bool,
-    /// Whether a read has found that.
+    /// Whether a read has found the end of the connection.
     pub has_ended: bool,
     /// Whether a call has failed, so that the end was no FIN.
     pub is_reset: bool,
@@ -41,7 +41,8 @@ impl Wire {
         self.is_drained &= !event.is_readable() && !self.is_hung_up;
     }
 
-    /// Returns whether it was cut short, and so needs another turn without an event.
+    /// Returns whether the connection has used up its turn, and so needs another one without an
+    /// event.
     pub fn end_turn(&mut self) -> bool {
         std::mem::take(&mut self.moved) >= TURN
     }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use libc::{SO_RCVBUF, SO_RCVBUFFORCE, SO_SNDBUF, SO_SNDBUFFORCE, SOL_SOCKET};
 
 use crate::options::Options;
-use crate::socket;
+use crate::os::socket;
 
 /// The bytes of data that autotuning lets a socket receive and send at once. About half of a
 /// receive buffer goes to the kernel's own records.

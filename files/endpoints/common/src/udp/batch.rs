@@ -8,7 +8,8 @@ use libc::{c_int, cmsghdr, iovec, mmsghdr, sockaddr_in6};
 use socket2::SockAddr;
 
 use crate::options::MAX_PAYLOAD;
-use crate::udp::{address_at, syscall};
+use crate::udp::address::address_at;
+use crate::udp::syscall;
 
 /// The kernel's limit on the segments of one GSO send.
 const MAX_SEGMENTS: usize = 64;
@@ -26,7 +27,7 @@ struct Control<T> {
 struct Message<T> {
     data: iovec,
     control: Control<T>,
-    /// It has room for either family.
+    /// The peer's address. This type has room for IPv4 too.
     peer: sockaddr_in6,
 }
 
@@ -63,11 +64,12 @@ impl<T: Default> Message<T> {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Route {
     pub fd: RawFd,
-    /// None if the socket is connected.
+    /// The destination, or `None` if the socket is connected.
     pub to: Option<SocketAddr>,
 }
 
-/// Neighbouring datagrams that GSO can send as one: all of one size, but for a shorter last.
+/// Neighbouring datagrams that GSO can send as one. All have the same size, except that the last
+/// may be shorter.
 #[derive(Clone, Copy)]
 struct Run {
     start: usize,
@@ -97,7 +99,7 @@ pub struct Outbox {
 impl Outbox {
     pub fn new() -> Self {
         Self {
-            // Not zeros, so that the pages exist before any clock runs.
+            // The buffer is filled with ones, so that its pages exist before any clock runs.
             buffer: vec![1; MAX_PAYLOAD],
             used: 0,
             datagrams: 0,
@@ -158,7 +160,7 @@ impl Outbox {
             control.header.cmsg_len = (size_of::<cmsghdr>() + size_of::<u16>()) as _;
             control.header.cmsg_level = libc::SOL_UDP;
             control.header.cmsg_type = libc::UDP_SEGMENT;
-            // 0 sends a lone datagram the ordinary way.
+            // A segment size of 0 sends a single datagram the ordinary way.
             control.value = if run.bytes > run.segment {
                 run.segment as u16
             } else {
@@ -197,7 +199,7 @@ pub struct Inbox(Vec<u8>);
 
 impl Inbox {
     pub fn new() -> Self {
-        // Not zeros, so that the pages exist before any clock runs.
+        // The buffer is filled with ones, so that its pages exist before any clock runs.
         Self(vec![1; SLOTS * SLOT_SIZE])
     }
 

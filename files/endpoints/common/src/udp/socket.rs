@@ -9,8 +9,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use socket2::{Domain, Type};
 
 use crate::options::{Io, MIN_PAYLOAD, Options, Side};
+use crate::os::socket;
 use crate::report::{Report, Unsupported};
-use crate::socket;
 use crate::udp::batch::{self, Route};
 use crate::udp::traffic::Traffic;
 
@@ -19,7 +19,7 @@ const READ_BUDGET: u64 = 64;
 
 /// Where a library puts the datagrams that it wants sent.
 pub trait Sink {
-    /// Room for one datagram of `--max-payload` bytes.
+    /// Returns room for one datagram of `--max-payload` bytes.
     fn slot(&mut self) -> &mut [u8];
     /// Takes the first `length` bytes of the slot as a datagram.
     fn commit(&mut self, length: usize, addresses: Addresses) -> Result<()>;
@@ -33,7 +33,7 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    /// As the peer has them.
+    /// Returns the addresses as the peer sees them.
     pub fn swapped(self) -> Self {
         Self {
             local: self.peer,
@@ -43,7 +43,7 @@ impl Addresses {
 }
 
 pub struct Socket {
-    /// With their addresses, in the order of their ports.
+    /// The sockets with their addresses, in the order of their ports.
     sockets: Vec<(UdpSocket, SocketAddr)>,
     is_connected: bool,
     io: Io,
@@ -95,8 +95,8 @@ fn bind(options: &Options, port: u16) -> Result<(UdpSocket, SocketAddr)> {
 }
 
 impl Socket {
-    /// Binds the socket, and reports its settings. A client's is connected at once, from `port` or
-    /// from any for 0.
+    /// Binds the socket, and reports its settings. A client's socket is connected at once, from
+    /// `port` or, if that is 0, from any port.
     pub fn open(options: &Options, port: u16, report: &mut Report) -> Result<Self> {
         let first = bind(options, port)?;
         socket::report_buffers(&first.0, report)?;
@@ -114,7 +114,7 @@ impl Socket {
         })
     }
 
-    /// Gives a client further ports, up to so many.
+    /// Gives a client further ports, up to `count` in all.
     pub fn widen(&mut self, options: &Options, count: usize) -> Result<()> {
         while self.sockets.len() < count {
             self.sockets.push(bind(options, 0)?);
@@ -123,8 +123,9 @@ impl Socket {
         Ok(())
     }
 
-    /// Each socket with its address. Its place here is its number for [`Self::receive_from`].
-    pub fn each(&self) -> &[(UdpSocket, SocketAddr)] {
+    /// Returns each socket with its address. A socket's index is its number for
+    /// [`Self::receive_from`].
+    pub fn sockets(&self) -> &[(UdpSocket, SocketAddr)] {
         &self.sockets
     }
 
@@ -162,7 +163,8 @@ impl Socket {
         Ok(self.traffic.datagrams_received - before)
     }
 
-    /// The same with one system call. Returns whether more may be waiting, or None if nothing was.
+    /// Receives from one socket with one system call. Returns whether more may be waiting, or
+    /// `None` if nothing was.
     pub fn receive_from(
         &mut self,
         number: usize,
@@ -191,7 +193,8 @@ impl Socket {
     /// Sends what has been committed.
     pub fn flush(&mut self) -> Result<()> {
         while !self.outbox.is_empty() {
-            // Taken before the call: on a virtual link the call also runs the peer's receive path.
+            // The time is taken before the call, because on a virtual link the call also runs the
+            // peer's receive path.
             self.send_time.get_or_insert_with(Instant::now);
             let outcome = match self.io {
                 Io::Plain => self.outbox.send_one(),
@@ -208,22 +211,23 @@ impl Socket {
         Ok(())
     }
 
-    /// When the first datagram since the previous call left, if one did.
+    /// Returns when the first datagram since the previous call left, if one did.
     pub fn take_send_time(&mut self) -> Option<Instant> {
         self.send_time.take()
     }
 
-    /// Whether the peer's host has answered that its port is closed.
+    /// Returns whether the peer's host has answered that its port is closed.
     pub fn is_refused(&self) -> bool {
         self.refused
     }
 
-    /// Returns whether that has happened since the previous call.
+    /// Returns whether the peer's port was found closed since the previous call.
     pub fn take_refusal(&mut self) -> bool {
         std::mem::take(&mut self.refused)
     }
 
-    /// Batched if the kernel coalesces what arrives, or a call has sent several datagrams.
+    /// Returns `Batched` if the kernel coalesces what arrives, or if a call has sent several
+    /// datagrams.
     fn observed_io(&self) -> io::Result<Io> {
         let coalesces = socket::option(self.first(), libc::SOL_UDP, libc::UDP_GRO)? != 0;
         if coalesces || self.send_calls < self.traffic.datagrams_sent {

@@ -13,7 +13,8 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    /// Also counts what a client sends from now until it receives anything.
+    /// Begins to count the first flight, which is what a client sends from now until it receives
+    /// anything.
     pub fn start_first_flight(&mut self) {
         self.first_flight_bytes = Some(0);
     }

@@ -14,7 +14,7 @@ const VALID: &str = "--address 127.0.0.1 --port 4433 --server-name server.test -
     --cipher aes128 --cipher-id 4865 --size 1 --warmup true --retry false --max-payload 1472 \
     --io batched --cc cubic --hp default";
 
-/// The options of a valid command line, with some changed or added.
+/// Returns the options of a valid command line, with some changed or added.
 fn pairs<'a>(changes: &[[&'a str; 2]]) -> Vec<[&'a str; 2]> {
     let words: Vec<_> = VALID.split(' ').collect();
     let mut pairs = words.as_chunks().0.to_vec();

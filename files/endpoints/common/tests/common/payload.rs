@@ -1,7 +1,7 @@
 use quiclab_common::exchange::Wrong;
+use quiclab_common::exchange::timing::HandshakeTimes;
 use quiclab_common::options::Direction::{Download, Upload};
 use quiclab_common::payload::{self, MAX_CHUNK, PERIOD};
-use quiclab_common::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Report, Side};
 
 use crate::{client, for_seeds};

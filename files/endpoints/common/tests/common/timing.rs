@@ -1,7 +1,7 @@
 use std::time::{Duration, Instant};
 
 use quiclab_common::Report;
-use quiclab_common::timing::{Durations, HandshakeTimes, TransferTimes};
+use quiclab_common::exchange::timing::{Durations, HandshakeTimes, TransferTimes};
 use serde_json::{Value, json};
 
 fn reported(durations: Durations) -> Value {

@@ -7,7 +7,7 @@ use quiclab_common::{Options, Report, Side};
 
 use crate::{client, for_seeds};
 
-/// A server on a free port of loopback, and options for its client.
+/// Returns a server on a free port of loopback, and options for its client.
 fn listen(changes: &[[&str; 2]]) -> (Socket, Options) {
     let mut options = client(changes).unwrap();
     options.port = 0;
@@ -40,7 +40,8 @@ fn datagrams_keep_their_bounds_and_are_counted_singly() {
         options.io = [Io::Plain, Io::Batched][rng.usize(..2)];
         options.max_payload = largest;
         let mut client = Socket::open(&options, 0, &mut Report::default()).unwrap();
-        // Mostly full ones, as in a transfer, and few enough for a buffer that the kernel capped.
+        // Most datagrams are full, as in a transfer, and they are few enough for a buffer that the
+        // kernel has capped.
         let sent: Vec<_> = (0..rng.usize(1..120_000 / largest))
             .map(|index| vec![index as u8; largest.min(rng.usize(1..5 * largest))])
             .collect();

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use boring::ssl::{Ssl, SslContext, SslSession, SslStream};
-use quiclab_common::stream::{self, ALPN, Context, Library};
+use quiclab_common::stream::{self, Alpn, Context, Library};
 use quiclab_common::{Options, Report, Side};
 use quiclab_tls::{Observer, Tls, TlsSession};
 
@@ -32,8 +32,8 @@ impl Library for BoringSsl {
         })
     }
 
-    fn context(&self, side: Side) -> Result<Setup> {
-        let (mut builder, observer) = self.tls.context(side, ALPN)?;
+    fn context(&self, side: Side, alpn: Alpn) -> Result<Setup> {
+        let (mut builder, observer) = self.tls.context(side, alpn.wire())?;
         let ticket = Arc::new(Mutex::new(None));
         let latest = ticket.clone();
         builder.set_new_session_callback(move |_, session| {

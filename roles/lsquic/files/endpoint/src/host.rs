@@ -6,21 +6,20 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
+use quiclab_common::exchange::pool::{Event, Id};
 use quiclab_common::options::Hp;
-use quiclab_common::pool::{Event, Id};
 use quiclab_common::quic::Host;
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side};
 use socket2::SockAddr;
 
-use crate::log;
 use crate::session::Session;
 use crate::settings::{CONTROLLERS, Setup};
-use crate::{sys, tickets};
+use crate::{callbacks, log, sys, tickets};
 
 pub struct LsquicHost {
     engine: *mut sys::lsquic_engine,
-    /// Behind a pointer, because the engine keeps its address.
+    /// The session is behind a pointer, because the engine keeps its address.
     session: Rc<Session>,
     server_name: CString,
 }
@@ -32,8 +31,9 @@ impl LsquicHost {
         let server_name = CString::new(setup.options.server_name.as_str())?;
         let session = Rc::new(Session::new(setup, side));
         // SAFETY: `drop` destroys the engine before the session.
-        let engine =
-            unsafe { sys::lsquic_engine_new(session.setup.settings.flags, &session.api()) };
+        let engine = unsafe {
+            sys::lsquic_engine_new(session.setup.settings.flags, &callbacks::api(&session))
+        };
         ensure!(!engine.is_null(), "cannot create an LSQUIC engine");
         Ok(Self {
             engine,

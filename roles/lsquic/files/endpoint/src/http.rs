@@ -12,7 +12,8 @@ use crate::sys::{self, lsquic_stream};
 
 const SHUT_READ: c_int = 0;
 const SHUT_WRITE: c_int = 1;
-/// LSQUIC fills all packets of a tick before it protects the first. This many stay in the cache.
+/// LSQUIC fills all packets of a tick before it protects the first. A burst of this many bytes
+/// stays in the CPU's cache.
 const BURST: u64 = 256 << 10;
 
 /// A stream, for as long as one of its callbacks runs.
@@ -87,10 +88,10 @@ fn checked(status: isize) -> io::Result<usize> {
     usize::try_from(status).map_err(|_| io::Error::last_os_error())
 }
 
-/// Each handler returns the exchange if it has finished.
+/// The HTTP state of one stream. Each handler returns the exchange if it has finished.
 pub struct Http {
     side: Side,
-    /// A server has it once it has the request's head, and neither side after its end.
+    /// A server has the exchange once it has the request's head. Neither side has it after its end.
     pub exchange: Option<Exchange>,
     headers_sent: bool,
 }
@@ -191,7 +192,9 @@ impl Http {
                     [":path", &exchange.request()],
                     ["user-agent", USER_AGENT],
                 ];
-                stream.send_headers(&fields[..4 + usize::from(exchange.is_of_service())])?
+                // Only a service gets the last field, the user agent.
+                let count = if exchange.is_of_service() { 5 } else { 4 };
+                stream.send_headers(&fields[..count])?
             }
         }
         self.headers_sent = true;

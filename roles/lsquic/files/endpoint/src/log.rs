@@ -12,7 +12,7 @@ use quiclab_common::options::{Side, name_of};
 
 use crate::sys;
 
-/// The first ones name the cause, and the rest follow from it.
+/// Only the first few warnings are kept, because they name the cause and the rest follow from it.
 const MAX_WARNINGS: usize = 4;
 /// A client that fails in its handshake tries to close with keys that it does not have yet.
 const NO_CAUSE: &str = "encrypt crypto context at level 0RTT not initialized";
@@ -66,7 +66,7 @@ pub fn has_hex_dumps() -> Option<bool> {
     Some(unsafe { sys::lsquic_idle_hex_dumps } != 0)
 }
 
-/// An LSQUIC without the patch does as its source has it.
+/// Does nothing, because an LSQUIC without the patch has no such setting.
 #[cfg(not(has_idle_hex_dumps))]
 pub fn set_hex_dumps(_wanted: bool) {}
 

@@ -1,5 +1,6 @@
 //! quiclab's HTTP/3 client and server on LSQUIC.
 
+mod callbacks;
 mod headers;
 mod host;
 mod http;
@@ -22,7 +23,7 @@ use settings::Setup;
 struct Lsquic {
     tls: Tls,
     own: Rc<Setup>,
-    /// For the warm-up.
+    /// The other side's setup, which the warm-up needs.
     peer: Option<Rc<Setup>>,
 }
 

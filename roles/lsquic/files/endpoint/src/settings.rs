@@ -13,7 +13,7 @@ use crate::{sys, tickets};
 pub const CONTROLLERS: [(Cc, c_uint); 2] = [(Cc::Cubic, 1), (Cc::Bbr, 2)];
 /// LSQUIC writes a long header's length in two bytes.
 const LARGEST_INITIAL: usize = 16_383;
-/// The most that a server accepts.
+/// This is the longest timeout that an LSQUIC server accepts.
 const HANDSHAKE_TIMEOUT_US: c_ulong = (1 << 24) - 1;
 
 /// One side's configuration, which its warm-up and its trial share.
@@ -56,16 +56,16 @@ impl Settings {
         engine.es_handshake_to = HANDSHAKE_TIMEOUT_US;
         engine.es_idle_timeout = options.idle_timeout().as_secs() as _;
         engine.es_init_max_streams_bidi = options.most_streams().into();
-        // Extensions that change headers or add frames, which would mislead a dissector.
+        // These extensions change headers or add frames, which would mislead a dissector.
         engine.es_grease_quic_bit = 0;
         engine.es_ql_bits = 0;
         engine.es_timestamps = 0;
-        // HTTP/3 as plain as the other stacks have it.
+        // These settings make HTTP/3 as plain as the other stacks have it.
         engine.es_support_push = 0;
         engine.es_qpack_dec_max_size = 0;
         engine.es_qpack_enc_max_size = 0;
 
-        // One callback a tick, so that a burst of the body is sent before the next is written.
+        // With one callback in each tick, a burst of the body is sent before the next is written.
         engine.es_rw_once = 1;
         engine.es_cfcw = options.quic_window();
         engine.es_sfcw = options.quic_window();
@@ -118,7 +118,7 @@ fn size_packets(
     side: Side,
     options: &Options,
 ) -> Result<()> {
-    // LSQUIC's own size for a handshake: what an MTU of 1280 carries.
+    // This is LSQUIC's own size for a handshake, which is what an MTU of 1280 carries.
     let base = if options.address.is_ipv4() {
         1252
     } else {

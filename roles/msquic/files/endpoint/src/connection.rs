@@ -1,38 +1,101 @@
-//! One side of one MsQuic connection.
+//! One side's MsQuic connections. MsQuic may call back from within a call, so no borrow is held
+//! across one.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_void};
-use std::ptr;
+use std::ffi::CStr;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, anyhow};
-use quiclab_common::options::Hp;
-use quiclab_common::pool::{Event, Id};
-use quiclab_common::{Exchange, Report, Side};
+use anyhow::Result;
+use quiclab_common::exchange::pool::{Event, Id};
+use quiclab_common::options::{Hp, Workload};
+use quiclab_common::{Exchange, Options, Report, Side};
+use slab::Slab;
 
 use crate::ffi::{self, HQUIC};
-use crate::http::Http;
-use crate::library::{PORT_CLOSED, PROTECTIONS, call, check};
-use crate::session::{Port, Session};
+use crate::library::{Library, PROTECTIONS, call};
 
 const INTERNAL_ERROR: u64 = 1;
 
+/// A socket that connections of a load's client share. MsQuic closes it with the last of them.
+#[derive(Default)]
+pub struct Port {
+    pub address: Cell<ffi::QUIC_ADDR>,
+}
+
+/// A stream that can say how far its exchange has come.
+pub trait Progress {
+    /// Returns the exchange, unless it has finished or has not begun.
+    fn unfinished(&self) -> Option<Exchange>;
+}
+
+/// The table of one side's connections, and what they have to report at the next turn.
+pub struct Table {
+    pub library: &'static Library,
+    pub options: Options,
+    /// A connection that is gone keeps its id until `turn` has reported its end. MsQuic also works
+    /// within `connect`, whose caller would otherwise get an id that it still holds.
+    pub connections: RefCell<Slab<Option<Rc<Connection>>>>,
+    pub gone: RefCell<Vec<Id>>,
+    pub events: RefCell<Vec<Event>>,
+    pub latest_stream: RefCell<Option<Rc<dyn Progress>>>,
+    /// The settings that were read back from a load's first connection, which may be gone when the
+    /// load ends.
+    pub read_back: RefCell<Option<Report>>,
+    /// Whether a connection has found the server's port closed since the latest turn.
+    pub is_refused: Cell<bool>,
+}
+
+impl Table {
+    pub fn new(library: &'static Library, options: Options) -> Self {
+        Self {
+            library,
+            options,
+            connections: RefCell::default(),
+            gone: RefCell::default(),
+            events: RefCell::default(),
+            latest_stream: RefCell::default(),
+            read_back: RefCell::default(),
+            is_refused: Cell::default(),
+        }
+    }
+
+    pub fn keeps_connections(&self) -> bool {
+        self.options.load.workload == Some(Workload::Requests)
+    }
+
+    pub fn get(&self, id: Id) -> Option<Rc<Connection>> {
+        self.connections.borrow().get(id)?.clone()
+    }
+
+    pub fn retire(&self, id: Id) -> Option<Rc<Connection>> {
+        self.gone.borrow_mut().push(id);
+        self.connections.borrow_mut()[id].take()
+    }
+
+    pub fn any(&self) -> Option<Rc<Connection>> {
+        let connections = self.connections.borrow();
+        connections
+            .iter()
+            .find_map(|(_, connection)| connection.clone())
+    }
+}
+
 pub struct Connection {
-    pub session: &'static Session,
+    pub table: &'static Table,
     pub id: Id,
     pub handle: HQUIC,
     pub is_established: Cell<bool>,
-    /// Whether its end has been told, after which nothing is sent.
+    /// Whether the connection's end has been reported, after which nothing is sent.
     pub has_ended: Cell<bool>,
     /// A client's exchanges that wait for the handshake.
-    queued: RefCell<Vec<Exchange>>,
+    pub queued: RefCell<Vec<Exchange>>,
     _port: Option<Rc<Port>>,
 }
 
 impl Connection {
-    pub fn new(session: &'static Session, id: Id, handle: HQUIC, port: Option<Rc<Port>>) -> Self {
+    pub fn new(table: &'static Table, id: Id, handle: HQUIC, port: Option<Rc<Port>>) -> Self {
         Self {
-            session,
+            table,
             id,
             handle,
             is_established: Cell::default(),
@@ -42,84 +105,40 @@ impl Connection {
         }
     }
 
-    pub fn request(&self, exchange: Exchange) {
-        if !self.is_established.get() {
-            return self.queued.borrow_mut().push(exchange);
-        }
-        self.attempt(self.open_stream(exchange));
-    }
-
-    fn open_stream(&self, exchange: Exchange) -> Result<()> {
-        let (library, mut stream) = (self.session.library, ptr::null_mut());
-        // SAFETY: the connection is open, and `adopt` gives the stream its context.
-        unsafe {
-            check(call!(
-                library,
-                StreamOpen(
-                    self.handle,
-                    0,
-                    Some(on_stream),
-                    ptr::null_mut(),
-                    &mut stream
-                )
-            ))?;
-            let http = self.adopt(stream, Some(exchange));
-            check(call!(library, StreamStart(stream, 0)))?;
-            http.send_request()
-        }
-    }
-
-    fn adopt(&self, stream: HQUIC, exchange: Option<Exchange>) -> Rc<Http> {
-        let session = self.session;
-        let http = Rc::new(Http::new(
-            session.get(self.id).expect("it is not gone"),
-            stream,
-            exchange,
-        ));
-        session.latest_stream.replace(Some(http.clone()));
-        let context = Rc::into_raw(http.clone()).cast_mut().cast();
-        // SAFETY: `on_stream` keeps the context until it closes the stream.
-        unsafe {
-            call!(
-                session.library,
-                SetCallbackHandler(stream, on_stream as *mut c_void, context)
-            )
-        };
-        http
-    }
-
     pub fn on_finished(&self, exchange: Exchange) {
-        let (session, is_client) = (self.session, exchange.side() == Side::Client);
-        session
+        let (table, is_client) = (self.table, exchange.side() == Side::Client);
+        table
             .events
             .borrow_mut()
             .push(Event::Exchanged(self.id, exchange));
-        // At once, so that the close goes with the last acknowledgement.
-        if is_client && !session.keeps_connections() {
+        // The client closes at once, so that the close goes with the last acknowledgement.
+        if is_client && !table.keeps_connections() {
             self.end(Ok(()));
         }
     }
 
-    /// The first outcome counts. It closes the connection, unless that has happened.
+    /// Closes the connection and reports its end, unless that has happened. Only the first outcome
+    /// counts.
     pub fn end(&self, outcome: Result<()>) {
         if self.has_ended.replace(true) {
             return;
         }
-        let (session, established) = (self.session, self.is_established.get());
-        if session.options.is_load() && established && session.read_back.borrow().is_none() {
-            session.read_back.replace(Some(self.read_back()));
+        let (table, established) = (self.table, self.is_established.get());
+        if table.options.is_load() && established && table.read_back.borrow().is_none() {
+            table.read_back.replace(Some(self.read_back()));
         }
         let code = if outcome.is_ok() { 0 } else { INTERNAL_ERROR };
-        session.events.borrow_mut().push(Event::Ended {
+        table.events.borrow_mut().push(Event::Ended {
             id: self.id,
             established,
             outcome,
         });
         // SAFETY: the handle is closed only after this.
-        unsafe { call!(session.library, ConnectionShutdown(self.handle, 0, code)) };
+        unsafe { call!(table.library, ConnectionShutdown(self.handle, 0, code)) };
     }
 
-    /// Ends the connection for a failure. Returns what a callback does.
+    /// Ends the connection if the outcome is a failure. Returns the status for a callback to
+    /// return.
     pub fn attempt(&self, outcome: Result<()>) -> u32 {
         if outcome.is_err() {
             self.end(outcome);
@@ -128,7 +147,7 @@ impl Connection {
     }
 
     pub fn read_back(&self) -> Report {
-        let (library, handle, mut report) = (self.session.library, self.handle, Report::default());
+        let (library, handle, mut report) = (self.table.library, self.handle, Report::default());
         if let Ok(known) =
             library.get::<ffi::QUIC_READ_BACK>(handle, ffi::QUIC_PARAM_CONN_READ_BACK)
         {
@@ -145,7 +164,7 @@ impl Connection {
         if let Ok(counts) =
             library.get::<ffi::QUIC_STATISTICS_V2>(handle, ffi::QUIC_PARAM_CONN_STATISTICS_V2)
         {
-            let is_server = self.session.options.side == Side::Server;
+            let is_server = self.table.options.side == Side::Server;
             report.set(
                 "packets_lost",
                 counts.SendSuspectedLostPackets - counts.SendSpuriousLostPackets,
@@ -153,68 +172,5 @@ impl Connection {
             report.set("retry", is_server.then_some(counts.StatelessRetry() == 1));
         }
         report
-    }
-}
-
-pub unsafe extern "C" fn on_connection(
-    handle: HQUIC,
-    context: *mut c_void,
-    event: *mut ffi::QUIC_CONNECTION_EVENT,
-) -> u32 {
-    // SAFETY: the context is a connection, and the event's type says which member it has.
-    unsafe {
-        let (connection, details) = (&*context.cast::<Connection>(), &(*event).__bindgen_anon_1);
-        let session = connection.session;
-        match (*event).Type {
-            ffi::QUIC_CONNECTION_EVENT_CONNECTED => {
-                connection.is_established.set(true);
-                for exchange in connection.queued.take() {
-                    connection.request(exchange);
-                }
-            }
-            ffi::QUIC_CONNECTION_EVENT_PEER_STREAM_STARTED => {
-                connection.adopt(details.PEER_STREAM_STARTED.Stream, None);
-            }
-            ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_TRANSPORT => {
-                let status = details.SHUTDOWN_INITIATED_BY_TRANSPORT.Status;
-                if status == PORT_CLOSED {
-                    session.is_refused.set(true);
-                }
-                connection.end(check(status).context("the connection ended"));
-            }
-            ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_INITIATED_BY_PEER => {
-                connection.end(match details.SHUTDOWN_INITIATED_BY_PEER.ErrorCode {
-                    0 => Ok(()),
-                    code => Err(anyhow!(
-                        "the peer closed the connection with error {code:#x}"
-                    )),
-                });
-            }
-            // A trial's one connection stays, for its report.
-            ffi::QUIC_CONNECTION_EVENT_SHUTDOWN_COMPLETE if session.options.is_load() => {
-                let _last = session.retire(connection.id);
-                connection.end(Ok(()));
-                call!(session.library, ConnectionClose(handle));
-            }
-            _ => {}
-        }
-    }
-    0
-}
-
-unsafe extern "C" fn on_stream(
-    stream: HQUIC,
-    context: *mut c_void,
-    event: *mut ffi::QUIC_STREAM_EVENT,
-) -> u32 {
-    // SAFETY: the context is from `adopt`, and the event is its stream's.
-    unsafe {
-        let http = &*context.cast::<Http>();
-        if (*event).Type != ffi::QUIC_STREAM_EVENT_SHUTDOWN_COMPLETE {
-            return http.connection.attempt(http.on_event(&*event));
-        }
-        call!(http.connection.session.library, StreamClose(stream));
-        drop(Rc::from_raw(context.cast::<Http>()));
-        0
     }
 }

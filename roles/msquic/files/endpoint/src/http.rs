@@ -7,7 +7,7 @@ use std::slice;
 use anyhow::{Context, Result, bail, ensure};
 use quiclab_common::{Exchange, Side, payload};
 
-use crate::connection::Connection;
+use crate::connection::{Connection, Progress};
 use crate::ffi::{self, HQUIC};
 use crate::library::{call, check};
 use crate::settings::buffer;
@@ -20,14 +20,20 @@ const FIRST_BACKLOG: u64 = 128 << 10;
 pub struct Http {
     pub connection: Rc<Connection>,
     stream: HQUIC,
-    /// A server has it once it has the request's line, and neither side after its end.
-    pub exchange: RefCell<Option<Exchange>>,
+    /// A server has the exchange once it has the request's line. Neither side has it after its end.
+    exchange: RefCell<Option<Exchange>>,
     line: RefCell<Vec<u8>>,
     /// Whether this side's message has begun and not ended.
     is_sending: Cell<bool>,
     /// The bytes that MsQuic has and the peer has not acknowledged, and how many it wants.
     backlog: Cell<u64>,
     ideal_backlog: Cell<u64>,
+}
+
+impl Progress for Http {
+    fn unfinished(&self) -> Option<Exchange> {
+        self.exchange.borrow().clone()
+    }
 }
 
 impl Http {
@@ -44,7 +50,7 @@ impl Http {
     }
 
     fn side(&self) -> Side {
-        self.connection.session.options.side
+        self.connection.table.options.side
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut Exchange) -> Result<T>) -> Result<T> {
@@ -53,9 +59,10 @@ impl Http {
     }
 
     pub fn send_request(&self) -> Result<()> {
-        let line = self.with(|each| Ok(format!("{} {}\r\n", each.method(), each.request())))?;
+        let line =
+            self.with(|exchange| Ok(format!("{} {}\r\n", exchange.method(), exchange.request())))?;
         self.is_sending
-            .set(self.with(|each| Ok(each.to_send() > 0))?);
+            .set(self.with(|exchange| Ok(exchange.to_send() > 0))?);
         self.line.replace(line.into());
         // SAFETY: a client's line stays as it is until the stream is closed.
         let line = unsafe { &*self.line.as_ptr() };
@@ -104,7 +111,7 @@ impl Http {
         let described = Box::into_raw(Box::new(buffer(data)));
         let flags = if last { ffi::QUIC_SEND_FLAG_FIN } else { 0 };
         self.backlog.update(|backlog| backlog + data.len() as u64);
-        let library = self.connection.session.library;
+        let library = self.connection.table.library;
         // SAFETY: the stream is open, and the data outlives it.
         check(unsafe {
             call!(

@@ -14,7 +14,7 @@ use quiclab_common::{Options, Report};
 
 use crate::ffi::{self, HQUIC};
 
-/// In the order of `CXPLAT_HP_TYPE`, and of `QUIC_READ_BACK`.
+/// The kinds of header protection, in the order of `CXPLAT_HP_TYPE` and of `QUIC_READ_BACK`.
 pub const PROTECTIONS: [Hp; 4] = [Hp::Default, Hp::Off, Hp::Aes, Hp::Chacha20];
 /// `CXPLAT_DATAPATH_FEATURE_RECV_COALESCING` and `_SEND_SEGMENTATION`.
 const GRO_AND_GSO: u32 = 0x2 | 0x4;
@@ -36,7 +36,8 @@ macro_rules! call {
 }
 pub(crate) use call;
 
-/// Lives until the process ends: closing MsQuic would wait for threads that do not exist.
+/// The open library. It lives until the process ends, because closing MsQuic would wait for threads
+/// that do not exist.
 pub struct Library {
     pub api: &'static ffi::QUIC_API_TABLE,
     pub registration: HQUIC,

@@ -1,5 +1,6 @@
 //! quiclab's HTTP/0.9 client and server on MsQuic.
 
+mod callbacks;
 mod connection;
 mod ffi;
 mod http;
@@ -12,10 +13,10 @@ use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Result, bail, ensure};
+use quiclab_common::exchange::pool::{Event, Pool};
 use quiclab_common::options::Hp;
-use quiclab_common::pool::{Event, Pool};
 use quiclab_common::report::explain;
-use quiclab_common::{Exchange, Options, Report, Side, Unsupported, control, load};
+use quiclab_common::{Exchange, Options, Report, Side, Unsupported, control, load, os};
 use quiclab_openssl::{self as openssl, Policy};
 
 use library::Library;
@@ -34,7 +35,7 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
     socket::prepare(options);
     if options.is_load() {
         // MsQuic has several descriptors for each socket.
-        load::allow_descriptors(4 * options.load.ports())?;
+        os::allow_descriptors(4 * options.load.ports())?;
         refuse_huge_pages()?;
         return load::run(options, report, |report| open(options, &policy, report));
     }
@@ -123,8 +124,8 @@ fn transfer(mut session: &'static Session, exchange: &mut Exchange) -> Result<()
             }
         }
     }
-    // It sends the close.
-    session.library.settle()?;
+    // This lets MsQuic send the close.
+    session.table.library.settle()?;
     if let Some(unfinished) = session.unfinished() {
         *exchange = unfinished;
     }

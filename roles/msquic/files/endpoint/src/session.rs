@@ -1,55 +1,36 @@
-//! One side's MsQuic connections. MsQuic may call back from within a call, so no borrow is held
-//! across one.
+//! One side of a trial on MsQuic: it opens and accepts connections, and runs MsQuic's event loop.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::ptr;
 use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use quiclab_common::load::Workload;
-use quiclab_common::pool::{Event, Id, Pool};
+use quiclab_common::exchange::pool::{Event, Id, Pool};
 use quiclab_common::udp::port_closed;
 use quiclab_common::{Exchange, Options, Report};
 use quiclab_openssl as openssl;
-use slab::Slab;
 use socket2::SockAddr;
 
-use crate::connection::{Connection, on_connection};
+use crate::callbacks::{self, on_connection};
+use crate::connection::{Connection, Port, Table};
 use crate::ffi::{self, HQUIC};
-use crate::http::Http;
 use crate::library::{Library, call, check};
 use crate::settings::ALPN;
 use crate::socket;
 
-/// A socket that connections of a load's client share. MsQuic closes it with the last of them.
-#[derive(Default)]
-pub struct Port {
-    address: Cell<ffi::QUIC_ADDR>,
-}
-
 pub struct Session {
-    pub library: &'static Library,
-    pub options: Options,
+    pub table: Table,
     configuration: HQUIC,
     listener: Cell<HQUIC>,
-    /// One that is gone keeps its id until `turn` has told of its end. MsQuic also works within
-    /// `connect`, whose caller would otherwise get an id that it still holds.
-    connections: RefCell<Slab<Option<Rc<Connection>>>>,
-    gone: RefCell<Vec<Id>>,
-    pub events: RefCell<Vec<Event>>,
-    pub latest_stream: RefCell<Option<Rc<Http>>>,
-    /// Of a load's first connection, which may be gone by its end.
-    pub read_back: RefCell<Option<Report>>,
-    /// Whether a connection has found the server's port closed since the latest turn.
-    pub is_refused: Cell<bool>,
     ports: Vec<Rc<Port>>,
     made: Cell<usize>,
 }
 
 impl Session {
-    /// Lives until the process ends, as MsQuic may call back until then.
+    /// Returns a session that lives until the process ends, because MsQuic may call back until
+    /// then.
     pub fn new(library: &'static Library, configuration: HQUIC, options: Options) -> &'static Self {
         let ports = if options.is_load() {
             options.load.ports()
@@ -57,28 +38,17 @@ impl Session {
             0
         };
         Box::leak(Box::new(Self {
-            library,
-            options,
+            table: Table::new(library, options),
             configuration,
             listener: Cell::default(),
-            connections: RefCell::default(),
-            gone: RefCell::default(),
-            events: RefCell::default(),
-            latest_stream: RefCell::default(),
-            read_back: RefCell::default(),
-            is_refused: Cell::default(),
             ports: (0..ports).map(|_| Rc::default()).collect(),
             made: Cell::default(),
         }))
     }
 
-    pub fn keeps_connections(&self) -> bool {
-        self.options.load.workload == Some(Workload::Requests)
-    }
-
-    /// Returns the port.
+    /// Starts to listen, and returns the port.
     pub fn listen(&'static self) -> Result<u16> {
-        let (library, address) = (self.library, self.options.server());
+        let (library, address) = (self.table.library, self.table.options.server());
         let (context, listener) = (
             ptr::from_ref(self).cast_mut().cast(),
             self.listener.as_ptr(),
@@ -102,43 +72,36 @@ impl Session {
     }
 
     fn add(&'static self, handle: HQUIC, port: Option<Rc<Port>>) -> Result<Rc<Connection>> {
-        let id = self.connections.borrow().vacant_key();
-        let connection = Rc::new(Connection::new(self, id, handle, port));
-        self.connections
+        let id = self.table.connections.borrow().vacant_key();
+        let connection = Rc::new(Connection::new(&self.table, id, handle, port));
+        self.table
+            .connections
             .borrow_mut()
             .insert(Some(connection.clone()));
         let context = Rc::as_ptr(&connection).cast_mut().cast();
         // SAFETY: the session holds the connection for as long as its handle is open.
         unsafe {
             call!(
-                self.library,
+                self.table.library,
                 SetCallbackHandler(handle, on_connection as *mut c_void, context)
             )
         };
-        if self.options.is_noenc() {
-            self.library
+        if self.table.options.is_noenc() {
+            self.table
+                .library
                 .set(handle, ffi::QUIC_PARAM_CONN_DISABLE_1RTT_ENCRYPTION, &1_u8)?;
         }
         Ok(connection)
     }
 
-    pub fn get(&self, id: Id) -> Option<Rc<Connection>> {
-        self.connections.borrow().get(id)?.clone()
-    }
-
-    pub fn retire(&self, id: Id) -> Option<Rc<Connection>> {
-        self.gone.borrow_mut().push(id);
-        self.connections.borrow_mut()[id].take()
-    }
-
-    fn any(&self) -> Option<Rc<Connection>> {
-        let connections = self.connections.borrow();
-        connections.iter().find_map(|(_, each)| each.clone())
-    }
-
-    /// For the end of a message about a session with one connection.
+    /// Returns the end of an error message, which says how far the session's only connection has
+    /// come.
     pub fn phase(&self) -> &'static str {
-        match self.any().map(|connection| connection.is_established.get()) {
+        match self
+            .table
+            .any()
+            .map(|connection| connection.is_established.get())
+        {
             None => "",
             Some(false) => " during the handshake",
             Some(true) => " during the transfer",
@@ -146,20 +109,18 @@ impl Session {
     }
 
     pub fn unfinished(&self) -> Option<Exchange> {
-        self.latest_stream
-            .borrow()
-            .as_ref()?
-            .exchange
-            .borrow()
-            .clone()
+        self.table.latest_stream.borrow().as_ref()?.unfinished()
     }
 
-    /// Ends its one connection without another packet.
+    /// Ends the session's only connection without another packet.
     pub fn discard(&self) {
-        let (library, silent) = (self.library, ffi::QUIC_CONNECTION_SHUTDOWN_FLAG_SILENT);
+        let (library, silent) = (
+            self.table.library,
+            ffi::QUIC_CONNECTION_SHUTDOWN_FLAG_SILENT,
+        );
         // SAFETY: the handles are open.
         unsafe {
-            if let Some(connection) = self.any() {
+            if let Some(connection) = self.table.any() {
                 call!(library, ConnectionShutdown(connection.handle, silent, 0));
             }
             if !self.listener.get().is_null() {
@@ -171,9 +132,13 @@ impl Session {
 
 impl Pool for &'static Session {
     fn connect(&mut self) -> Result<Id> {
-        let (library, server, mut handle) = (self.library, self.options.server(), ptr::null_mut());
+        let (library, server, mut handle) = (
+            self.table.library,
+            self.table.options.server(),
+            ptr::null_mut(),
+        );
         let (name, address) = (
-            CString::new(self.options.server_name.as_str())?,
+            CString::new(self.table.options.server_name.as_str())?,
             SockAddr::from(server),
         );
         let number = self.made.replace(self.made.get() + 1);
@@ -226,20 +191,25 @@ impl Pool for &'static Session {
     }
 
     fn request(&mut self, id: Id, exchange: Exchange) {
-        self.get(id).inspect(|each| each.request(exchange));
+        if let Some(connection) = self.table.get(id) {
+            callbacks::request(&connection, exchange);
+        }
     }
 
     fn close(&mut self, id: Id) {
-        self.get(id).inspect(|each| each.end(Ok(())));
+        if let Some(connection) = self.table.get(id) {
+            connection.end(Ok(()));
+        }
     }
 
     fn turn(&mut self, timeout: Option<Duration>, events: &mut Vec<Event>) -> Result<bool> {
         let goes_on = self
+            .table
             .library
-            .turn(timeout, || !self.events.borrow().is_empty())?;
+            .turn(timeout, || !self.table.events.borrow().is_empty())?;
         // MsQuic tells one connection at most, and the others would wait for their timeouts.
-        if self.is_refused.take() {
-            let connections = self.connections.borrow().clone();
+        if self.table.is_refused.take() {
+            let connections = self.table.connections.borrow().clone();
             for connection in connections
                 .into_iter()
                 .filter_map(|(_, connection)| connection)
@@ -247,21 +217,27 @@ impl Pool for &'static Session {
                 connection.end(Err(port_closed().into()));
             }
         }
-        events.append(&mut self.events.borrow_mut());
-        for id in self.gone.take() {
-            self.connections.borrow_mut().remove(id);
+        events.append(&mut self.table.events.borrow_mut());
+        for id in self.table.gone.take() {
+            self.table.connections.borrow_mut().remove(id);
         }
         Ok(goes_on)
     }
 
     fn diagnosis(&self) -> Vec<String> {
-        openssl::diagnosis(self.options.side)
+        openssl::diagnosis(self.table.options.side)
     }
 
     fn report(&mut self, report: &mut Report) -> Result<()> {
-        let open = || self.any().map(|connection| connection.read_back());
-        report.extend(self.read_back.take().or_else(open).unwrap_or_default());
-        socket::report(report).and(openssl::report(&self.options, report))
+        let open = || self.table.any().map(|connection| connection.read_back());
+        report.extend(
+            self.table
+                .read_back
+                .take()
+                .or_else(open)
+                .unwrap_or_default(),
+        );
+        socket::report(report).and(openssl::report(&self.table.options, report))
     }
 }
 
@@ -276,20 +252,23 @@ unsafe extern "C" fn on_listener(
         if event.Type != ffi::QUIC_LISTENER_EVENT_NEW_CONNECTION {
             return 0;
         }
-        if !session.options.is_load() && session.any().is_some() {
+        if !session.table.options.is_load() && session.table.any().is_some() {
             return libc::ECONNREFUSED as u32;
         }
         let (library, handle) = (
-            session.library,
+            session.table.library,
             event.__bindgen_anon_1.NEW_CONNECTION.Connection,
         );
-        let id = session.connections.borrow().vacant_key();
+        let id = session.table.connections.borrow().vacant_key();
         let configured = session.add(handle, None).and_then(|_| {
             check(call!(
                 library,
                 ConnectionSetConfiguration(handle, session.configuration)
             ))
         });
-        session.get(id).map_or(0, |each| each.attempt(configured))
+        session
+            .table
+            .get(id)
+            .map_or(0, |connection| connection.attempt(configured))
     }
 }

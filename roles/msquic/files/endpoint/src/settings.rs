@@ -15,7 +15,7 @@ use crate::library::{Library, call, check};
 
 const HTTP_09: &[u8] = b"hq-interop";
 
-// From roles/msquic/files/patches.
+// The patches in roles/msquic/files/patches define these.
 unsafe extern "C" {
     fn MsQuicConfigurationGetTlsContext(configuration: HQUIC) -> *mut c_void;
 }
@@ -61,7 +61,8 @@ fn settings(options: &Options) -> Result<ffi::QUIC_SETTINGS> {
     given.set_CongestionControlAlgorithm(1);
     given.set_PeerBidiStreamCount(1);
     given.set_MaximumMtu(1);
-    // Off, so that MsQuic sends from the payload's table without copying it first.
+    // Send buffering is turned off, so that MsQuic sends from the payload's table without copying
+    // it first.
     given.set_SendBufferingEnabled(1);
     Ok(settings)
 }

@@ -7,9 +7,10 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use quiclab_common::timing::HandshakeTimes;
+use quiclab_common::exchange::timing::HandshakeTimes;
+use quiclab_common::os::socket;
 use quiclab_common::udp::Traffic;
-use quiclab_common::{Options, Report, Side, socket};
+use quiclab_common::{Options, Report, Side};
 use quiclab_openssl as openssl;
 
 #[derive(Default)]
@@ -50,7 +51,8 @@ pub fn reset() {
     SEEN.take();
 }
 
-/// MsQuic has the kernel give a port's datagrams to the first of its sockets, which undoes that.
+/// Spreads a port's datagrams over the workers. MsQuic has told the kernel to give them all to the
+/// first socket.
 pub fn share_with_other_workers() -> Result<()> {
     SEEN.with_borrow(|seen| {
         let socket = seen.socket.as_ref().context("MsQuic has no socket")?;
@@ -62,7 +64,7 @@ pub fn share_with_other_workers() -> Result<()> {
     })
 }
 
-/// For a client that is about to connect.
+/// Prepares a client that is about to connect.
 pub fn start_client() {
     SEEN.with_borrow_mut(|seen| {
         seen.traffic.start_first_flight();

@@ -9,7 +9,7 @@ use std::{ptr, slice};
 
 use anyhow::{Result, anyhow, ensure};
 use quiclab_common::control::{self, Wake};
-use quiclab_common::timing::HandshakeTimes;
+use quiclab_common::exchange::timing::HandshakeTimes;
 use quiclab_common::{Exchange, Options, Report, Side, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
@@ -54,7 +54,8 @@ impl<'a> Transfer<'a> {
             // SAFETY: libcurl sets itself up on first use, and copies the text.
             handle: unsafe { ffi::curl_easy_init() },
             route: unsafe { ffi::curl_slist_append(ptr::null_mut(), route.as_ptr()) },
-            // Or an upload would wait a round trip for leave to begin.
+            // An empty `Expect` saves an upload the round trip that it would wait for the server's
+            // permission.
             headers: unsafe { ffi::curl_slist_append(ptr::null_mut(), c"Expect:".as_ptr()) },
             exchange,
             socket: None,

@@ -8,7 +8,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
 use anyhow::{Result, bail};
 use quiclab_common::report::explain;
-use quiclab_common::{Options, Report, Side, Unsupported, control, load, stream, tcp};
+use quiclab_common::{Options, Report, Side, Unsupported, control, load, os, stream, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
 use client::Transfer;
@@ -60,7 +60,7 @@ fn serve_load(options: &Options, policy: &Policy, report: &mut Report) -> Result
     if options.side == Side::Client {
         bail!(Unsupported("libcurl is too slow for a load".into()));
     }
-    load::allow_descriptors(options.load.connections)?;
+    os::allow_descriptors(options.load.connections)?;
     load::serve_with(options, report, |report, listening| {
         let nginx = start(options, policy, report)?.expect("this is a server");
         let served = nginx.serve_load(listening)?;

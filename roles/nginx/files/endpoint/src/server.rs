@@ -1,4 +1,4 @@
-//! nginx, as one worker on a thread of this process. `module/` is the other half.
+//! nginx, as one worker on a thread of this process. The role also has its C module.
 
 use std::ffi::{CString, c_int, c_void};
 use std::io::{PipeReader, PipeWriter, Read, Write};
@@ -9,15 +9,15 @@ use std::{env, fs, io, mem, process, ptr, slice, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
+use quiclab_common::exchange::pool::Event;
 use quiclab_common::load::Served;
-use quiclab_common::pool::Event;
 use quiclab_common::stream::FIRST_RECORD;
 use quiclab_common::{Exchange, Options, Report, Side, tcp};
 use quiclab_openssl::Policy;
 
 use crate::ffi;
 
-/// More than the head of nginx's response takes.
+/// The head of nginx's response is shorter than this.
 const HEAD: usize = 200;
 
 /// What nginx's thread and the main one share.
@@ -25,12 +25,13 @@ const HEAD: usize = 200;
 struct Shared {
     /// In a load, this takes the place of `exchange`, `failure` and the events of connections.
     served: Option<Served>,
-    /// The latest to end.
+    /// The exchange that ended last.
     exchange: Option<Exchange>,
     /// A copy of the first connection's socket, which keeps its counters readable.
     socket: Option<OwnedFd>,
     failure: Option<anyhow::Error>,
-    /// Takes a byte when nginx has started, and for each closed connection. It closes when nginx ends.
+    /// This pipe gets a byte when nginx has started, and one for each closed connection. It closes
+    /// when nginx ends.
     events: Option<PipeWriter>,
 }
 
@@ -168,7 +169,7 @@ impl Nginx {
         shared
             .exchange
             .iter()
-            .for_each(|each| each.describe(report));
+            .for_each(|exchange| exchange.describe(report));
         shared
             .socket
             .as_ref()
@@ -184,7 +185,7 @@ fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String>
     for listener in listeners {
         listen += &format!("listen {} ssl;", listener.local_addr()?);
     }
-    // At `info`, it would log each client's reset.
+    // At the level `info`, nginx would log each client's reset.
     let (level, connections) = match options.is_load() {
         true => ("error", 2 * options.load.connections + 64),
         false => ("info", 16),

@@ -14,15 +14,15 @@ use openssl::ssl::{
     SslStream, select_next_proto,
 };
 use openssl_sys as ffi;
-use quiclab_common::libraries::Providers;
 use quiclab_common::options::Flush;
-use quiclab_common::stream::{self, ALPN, Context, Library};
+use quiclab_common::stream::{self, Alpn, Context, Library};
+use quiclab_common::tls::libraries::Providers;
 use quiclab_common::{Options, Report, Side};
 use quiclab_openssl::Policy;
 
 use session::TlsSession;
 
-/// From roles/openssl/files/patches/early-flush.patch.
+/// roles/openssl/files/patches/early-flush.patch defines this mode.
 const MODE_EARLY_FLUSH: c_long = 0x4000_0000;
 
 unsafe extern "C" {
@@ -62,7 +62,7 @@ impl Library for OpenSsl {
         })
     }
 
-    fn context(&self, side: Side) -> Result<Setup> {
+    fn context(&self, side: Side, alpn: Alpn) -> Result<Setup> {
         let options = &self.options;
         let mut builder = SslContext::builder(SslMethod::tls())?;
         let wanted = if options.flush == Flush::Early {
@@ -76,9 +76,9 @@ impl Library for OpenSsl {
             ffi::SSL_CTX_set_mode(builder.as_ptr(), wanted)
         };
         match side {
-            Side::Client => builder.set_alpn_protos(ALPN)?,
-            Side::Server => builder.set_alpn_select_callback(|_, offered| {
-                select_next_proto(ALPN, offered).ok_or(AlpnError::ALERT_FATAL)
+            Side::Client => builder.set_alpn_protos(alpn.wire())?,
+            Side::Server => builder.set_alpn_select_callback(move |_, offered| {
+                select_next_proto(alpn.wire(), offered).ok_or(AlpnError::ALERT_FATAL)
             }),
         }
         if let Some(own) = options.identity(side) {
@@ -124,7 +124,8 @@ impl Library for OpenSsl {
     }
 }
 
-/// OpenSSL spoils a session that has been used, or whose connection ended without a close_notify.
+/// Copies a session. OpenSSL invalidates one that has been used, or whose connection ended without
+/// a close_notify.
 fn copy(session: &SslSession) -> Result<SslSession> {
     // SAFETY: the session is alive, and the copy has no other owner.
     unsafe {

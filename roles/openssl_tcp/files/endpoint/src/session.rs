@@ -23,8 +23,8 @@ pub struct TlsSession<W> {
 
 impl<W: Read + Write> TlsSession<W> {
     pub fn new(stream: SslStream<W>, has_early_data: bool) -> Self {
-        let (ssl, allows) = (stream.ssl(), |each: &ssl::SslSessionRef| {
-            each.max_early_data() > 0
+        let (ssl, allows) = (stream.ssl(), |session: &ssl::SslSessionRef| {
+            session.max_early_data() > 0
         });
         let is_early = has_early_data && (ssl.is_server() || ssl.session().is_some_and(allows));
         Self { stream, is_early }
@@ -38,7 +38,7 @@ fn as_io(error: ssl::Error) -> io::Error {
 impl<W: Read + Write> Session<W> for TlsSession<W> {
     fn handshake(&mut self, early: Option<&[u8]>) -> io::Result<bool> {
         if self.stream.ssl().is_server() {
-            // Otherwise the first read runs the handshake.
+            // With early data, the first read runs the handshake instead.
             if !self.is_early {
                 self.stream.accept().map_err(as_io)?;
             }

@@ -15,9 +15,10 @@ use crate::http::Http;
 use crate::setup::{CONTROLLERS, Connection};
 
 pub enum Progress {
-    /// For a datagram, or until then.
+    /// The connection waits for a datagram, at most until this time.
     Waits(Option<Instant>),
-    /// It has a response, and holds its acknowledgement back to go with whatever its driver does next.
+    /// The connection has a response, and holds its acknowledgement back to go with whatever its
+    /// driver does next.
     Holds,
     Ended(Result<()>),
 }
@@ -29,7 +30,7 @@ pub struct QuicheConnection {
     pub starts_early: bool,
     pub came_with_token: bool,
     pub is_closing: bool,
-    /// In bytes.
+    /// The initial congestion window, in bytes.
     initial_window: Option<usize>,
     /// When the pacer lets the next packet go.
     release: Option<Instant>,
@@ -68,7 +69,8 @@ impl QuicheConnection {
         }
     }
 
-    /// An error is the sink's. `buffer` is room to read a body into.
+    /// Does the connection's work. Only the sink's errors are returned. `buffer` is room to read a
+    /// body into.
     pub fn advance(
         &mut self,
         sink: &mut dyn Sink,
@@ -87,7 +89,7 @@ impl QuicheConnection {
         if has_keys && !connection.is_draining() && self.failure.is_none() {
             self.failure = self.http.advance(connection, authority, buffer).err();
             if self.failure.is_some() {
-                // It may have closed already.
+                // The connection may have closed already.
                 _ = connection.close(true, H3_INTERNAL_ERROR.into(), b"");
             } else if !connection.is_server() && !self.http.finished.is_empty() {
                 return Ok(Progress::Holds);
@@ -97,7 +99,8 @@ impl QuicheConnection {
             self.failure = self.http.read_rest(connection, buffer).err();
         }
         self.transmit(sink)?;
-        // Only now, because quiche would drop a Finished that is still to be sent after early data.
+        // The connection closes only now, because quiche would drop a Finished that is still to be
+        // sent after early data.
         if (self.is_closing || self.http.is_over())
             && self.connection.close(true, H3_NO_ERROR.into(), b"").is_ok()
         {
@@ -141,7 +144,7 @@ impl QuicheConnection {
         }
     }
 
-    /// Nothing waits out the draining period.
+    /// Returns the outcome once the connection is closing, without waiting for the draining period.
     fn ending(&self) -> Option<Result<()>> {
         if let Some(theirs) = self.connection.peer_error() {
             close::note(theirs.is_app, theirs.error_code);

@@ -39,7 +39,8 @@ mod imp {
 
     pub fn set(_: &mut Connection, _: Hp) {}
 
-    /// The cipher suite's own. Which suite was negotiated is reported and checked by itself.
+    /// Returns the cipher suite's own header protection. The negotiated suite is reported and
+    /// checked separately.
     pub fn in_effect(connection: &Connection, cipher_id: Option<u16>) -> Option<Hp> {
         let own = match cipher_id? {
             CHACHA20_POLY1305 => Hp::Chacha20,

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use quiche::{ConnectionId, Header, MAX_CONN_ID_LEN, RetryConnectionIds};
+use quiclab_common::exchange::pool::{Event, Id};
 use quiclab_common::options::{MIN_PAYLOAD, Padding};
-use quiclab_common::pool::{Event, Id};
 use quiclab_common::quic::Host;
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report, Side, payload};
@@ -24,15 +24,15 @@ use crate::setup::{Connection, Setup};
 const LARGEST_PACKET: usize = 16_383;
 const LONG_HEADER: u8 = 0x80;
 
-/// It begins with the connection's [`Id`].
+/// A QUIC connection id that this side has chosen. It begins with the connection's [`Id`].
 type OwnId = [u8; MAX_CONN_ID_LEN];
 
 struct Entry {
     connection: QuicheConnection,
     own_id: OwnId,
-    /// Its keys in `by_first_id`.
+    /// The connection's keys in `by_first_id`.
     first_ids: Vec<Vec<u8>>,
-    /// Its place in `timers`.
+    /// The connection's entry in `timers`.
     timer: Option<Instant>,
     is_due: bool,
 }
@@ -44,7 +44,7 @@ pub struct QuicheHost {
     padding: Option<Padding>,
     qlog: Option<File>,
     tokens: Tokens,
-    /// Made ahead, so that the first connection does not time it.
+    /// The random bytes are drawn ahead, so that they do not count in the first connection's time.
     random_id: OwnId,
     entries: Slab<Entry>,
     /// A server's connections, by the ids that their clients use until they know the server's.
@@ -55,7 +55,7 @@ pub struct QuicheHost {
     retries: BTreeMap<Vec<u8>, (Vec<u8>, Addresses)>,
     /// Why an Initial packet has opened no connection.
     refusals: Vec<anyhow::Error>,
-    /// One that has ended, for the report.
+    /// A connection that has ended, which is kept for the report.
     ended: Option<QuicheConnection>,
     buffer: Vec<u8>,
 }
@@ -84,7 +84,7 @@ impl QuicheHost {
         })
     }
 
-    /// For the connection that is added next.
+    /// Returns the QUIC connection id for the connection that is added next.
     fn next_id(&mut self) -> OwnId {
         let (place, rest) = self.random_id.split_at_mut(4);
         place.copy_from_slice(&(self.entries.vacant_key() as u32).to_ne_bytes());

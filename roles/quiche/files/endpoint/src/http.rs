@@ -16,10 +16,10 @@ const REQUEST_REJECTED: u64 = 0x10b;
 pub struct Http {
     is_of_service: bool,
     session: Option<Box<h3::Connection>>,
-    /// A client's that have no stream yet.
+    /// A client's exchanges that have no stream yet.
     queued: VecDeque<Exchange>,
     streams: BTreeMap<u64, Exchange>,
-    /// The streams with something to send, each with whether its head has been.
+    /// The streams with something to send, each with whether its head has been sent.
     sending: VecDeque<(u64, bool)>,
     /// Whether the server takes no further requests.
     is_going_away: bool,
@@ -38,7 +38,8 @@ impl Http {
         self.queued.push_back(exchange);
     }
 
-    /// Whether the server has sent its last response. Further requests need another connection.
+    /// Returns whether the server has sent its last response. Further requests need another
+    /// connection.
     pub fn is_over(&self) -> bool {
         self.is_going_away && self.streams.is_empty()
     }
@@ -152,7 +153,9 @@ impl Http {
                 Header::new(b":path", exchange.request().as_bytes()),
                 Header::new(b"user-agent", USER_AGENT.as_bytes()),
             ];
-            let headers = &headers[..4 + usize::from(exchange.is_of_service())];
+            // Only a service gets the last field, the user agent.
+            let count = if exchange.is_of_service() { 5 } else { 4 };
+            let headers = &headers[..count];
             let has_body = exchange.to_send() > 0;
             let stream = session.send_request(connection, headers, !has_body)?;
             self.streams

@@ -22,7 +22,7 @@ struct Quiche {
     options: Options,
     tls: Tls,
     own: Rc<Setup>,
-    /// For the warm-up.
+    /// The other side's setup, which the warm-up needs.
     peer: Option<Rc<Setup>>,
 }
 

@@ -22,7 +22,8 @@ impl Tokens {
         Ok(Self { key })
     }
 
-    /// The id that a Retry gives a client. It is the same for each datagram of a first flight.
+    /// Returns the id that a Retry gives a client. It is the same for each datagram of a first
+    /// flight.
     pub fn retry_id(&self, first_id: &[u8]) -> Result<Vec<u8>> {
         Ok(hmac_sha256(&self.key, first_id)?[..quiche::MAX_CONN_ID_LEN].to_vec())
     }
@@ -32,7 +33,7 @@ impl Tokens {
         Ok([first_id, &hmac_sha256(&self.key, claim.as_bytes())?].concat())
     }
 
-    /// The client's first connection id, if the token is genuine.
+    /// Returns the client's first connection id, if the token is genuine.
     pub fn check<'a>(
         &self,
         token: &'a [u8],

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
 use anyhow::{Result, anyhow};
+use quiclab_common::exchange::pool::{Event, Id};
 use quiclab_common::options::Cc;
-use quiclab_common::pool::{Event, Id};
 use quiclab_common::quic::close::{self, H3_INTERNAL_ERROR, H3_NO_ERROR};
 use quiclab_common::{Exchange, Report};
 use quinn::congestion::{Bbr, Cubic, NewReno};
@@ -21,18 +21,18 @@ use crate::setup::Setup;
 #[derive(Default)]
 struct Peer {
     connection: Option<Connection>,
-    /// A client's, once it can send.
+    /// What a client sends its requests with, once it can send.
     requester: Option<Requester>,
     queued: Vec<Exchange>,
-    /// Its requests that have not ended.
+    /// The number of the connection's requests that have not ended.
     open: usize,
-    /// Whether the server takes no further ones.
+    /// Whether the server takes no further requests.
     is_going_away: bool,
-    /// Whether its end has been told.
+    /// Whether the connection's end has been reported.
     has_ended: bool,
-    /// Whether its own task has.
+    /// Whether the connection's own task has ended.
     is_released: bool,
-    /// That task, while it waits for the handshake.
+    /// The connection's own task, while it waits for the handshake.
     connecting: Option<Waker>,
 }
 
@@ -55,7 +55,7 @@ pub async fn accept_all(shared: Arc<Shared>, endpoint: Endpoint) {
     while let Some(incoming) = endpoint.accept().await {
         let is_validated = incoming.remote_address_validated();
         if shared.setup.options.retry && !is_validated {
-            // It fails only for an address that is validated.
+            // A Retry fails only for an address that is already validated.
             _ = incoming.retry();
             continue;
         }
@@ -91,7 +91,8 @@ fn ending(error: ConnectionError) -> Result<()> {
     }
 }
 
-/// For an error of h3, while its session lives. The end of that closes the connection once more.
+/// Explains an error of h3. Call this while h3's session lives, because its end closes the
+/// connection once more.
 fn explained(connection: &Connection, error: anyhow::Error) -> Result<()> {
     match connection.close_reason() {
         Some(ConnectionError::LocallyClosed) | None => Err(error.context("HTTP/3")),
@@ -127,7 +128,7 @@ impl Shared {
                 },
             };
             shared.end(id, outcome);
-            // Its requests' tasks use the id until they end.
+            // The tasks of the connection's requests use the id until they end.
             shared.release(id, 0);
         });
         id
@@ -207,7 +208,9 @@ impl Shared {
             peer.requester = Some(requester);
             std::mem::take(&mut peer.queued)
         };
-        queued.into_iter().for_each(|each| self.request(id, each));
+        queued
+            .into_iter()
+            .for_each(|exchange| self.request(id, exchange));
         let error = session.wait_idle().await;
         explained(connection, error.into())
     }
@@ -266,7 +269,8 @@ impl Shared {
         });
     }
 
-    /// The first outcome counts. It closes the connection, unless that has happened.
+    /// Closes the connection and reports its end, unless that has happened. Only the first outcome
+    /// counts.
     pub fn end(&self, id: Id, outcome: Result<()>) {
         let mut state = lock(&self.state);
         let Some(peer) = state.peers.get_mut(id).filter(|peer| !peer.has_ended) else {
@@ -283,7 +287,7 @@ impl Shared {
         };
         let connection = peer.connection.as_ref();
         let established = connection
-            .inspect(|each| each.close(code.into(), b""))
+            .inspect(|exchange| exchange.close(code.into(), b""))
             .is_some();
         state.events.push(Event::Ended {
             id,
@@ -292,7 +296,7 @@ impl Shared {
         });
     }
 
-    /// One of a connection's tasks has ended: its own, or that of so many requests.
+    /// Notes that the connection's own task has ended, or the tasks of this many requests.
     fn release(&self, id: Id, requests: usize) {
         let peers = &mut lock(&self.state).peers;
         peers[id].open -= requests;

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use quiclab_common::exchange::pool::{Event, Id};
 use quiclab_common::options::Hp;
-use quiclab_common::pool::{Event, Id};
 use quiclab_common::quic::Host;
 use quiclab_common::udp::{Addresses, Sink};
 use quiclab_common::{Exchange, Report};
@@ -20,7 +20,7 @@ const CHACHA20_POLY1305: usize = 0x1303;
 
 pub struct QuinnHost {
     shared: Arc<Shared>,
-    /// The last has no address yet, unless a load has used it.
+    /// The last endpoint has no address yet, unless a load has used it.
     endpoints: Vec<(Endpoint, Arc<Socket>)>,
     outgoing: Arc<Mutex<Queue>>,
     /// Whether a task may have been given work since the latest advance.
@@ -135,7 +135,7 @@ impl Host for QuinnHost {
     fn report(&mut self, report: &mut Report) -> Result<()> {
         let observer = &self.shared.setup.tls.observer;
         self.shared.report(report);
-        // In rustls, it follows from the suite.
+        // In rustls, the header protection follows from the suite.
         let hp = |id| {
             if id == CHACHA20_POLY1305 {
                 Hp::Chacha20

@@ -13,7 +13,7 @@ use quinn::Connection;
 use crate::runtime::lock;
 
 pub type Requester = h3::client::SendRequest<h3_quinn::OpenStreams, Bytes>;
-/// A report may need it while it is under way.
+/// An exchange is shared, because a report may need it while it is under way.
 pub type SharedExchange = Arc<Mutex<Exchange>>;
 type Stream = RequestStream<h3_quinn::BidiStream<Bytes>, Bytes>;
 
@@ -46,7 +46,7 @@ pub async fn accept(
         .await?)
 }
 
-/// Whether the server has said that it takes no further requests on this connection.
+/// Returns whether the server has said that it takes no further requests on this connection.
 pub fn is_turned_away(error: &anyhow::Error) -> bool {
     match error.downcast_ref() {
         Some(StreamError::RemoteTerminate { code }) => *code == Code::H3_REQUEST_REJECTED,

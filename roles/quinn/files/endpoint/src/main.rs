@@ -19,7 +19,7 @@ use setup::Setup;
 
 struct Quinn {
     options: Options,
-    /// By side. The peer's is for the warm-up.
+    /// The setup of each side. The warm-up needs that of the peer.
     setups: [Option<Arc<Setup>>; 2],
 }
 

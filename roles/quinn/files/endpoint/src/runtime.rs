@@ -15,7 +15,7 @@ pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().expect("nothing panics with it")
 }
 
-/// By their time and a number of their own.
+/// The tasks that wait, by their time and a unique number.
 type Timers = Arc<Mutex<BTreeMap<(Instant, u64), Waker>>>;
 
 #[derive(Default)]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use quiclab_common::handshake::LARGEST_CHAIN;
 use quiclab_common::options::{Cc, Hp};
+use quiclab_common::tls::handshake::LARGEST_CHAIN;
 use quiclab_common::{Options, Side, Unsupported};
 use quiclab_rustls::{Config, Tls, Transport};
 use quinn::congestion::{BbrConfig, CubicConfig, NewRenoConfig};
@@ -22,7 +22,7 @@ const FIRST_ID_LENGTH: usize = 20;
 
 static QUIC: Transport = Transport {
     alpn: b"h3",
-    // The only value that QUIC allows.
+    // This is the only value that QUIC allows.
     most_early_data: u32::MAX,
     needs_suite: Some(TLS13_AES_128_GCM_SHA256),
 };

@@ -17,7 +17,8 @@ use crate::runtime::lock;
 /// The kernel's limit for GSO and GRO, with which quinn usually works.
 const SEGMENTS: usize = 64;
 
-/// Neighbouring datagrams of one size between the same addresses, but for a shorter last.
+/// Neighbouring datagrams between the same addresses. All have the same size, except that the last
+/// may be shorter.
 #[derive(Debug)]
 struct Run {
     addresses: Addresses,
@@ -28,7 +29,7 @@ struct Run {
 #[derive(Debug, Default)]
 pub struct Queue {
     data: Vec<u8>,
-    /// How much of it has been taken.
+    /// The number of bytes that have been taken from the run.
     start: usize,
     runs: VecDeque<Run>,
 }
@@ -76,9 +77,9 @@ impl Queue {
 
 #[derive(Debug)]
 pub struct Socket {
-    /// It is made ahead of the timed part, and learns its address then.
+    /// The socket is made ahead of the timed part, and learns its address only when that begins.
     pub local: OnceLock<SocketAddr>,
-    /// One of the same family.
+    /// The server's address, which has the same family as the local one.
     server: SocketAddr,
     incoming: Mutex<(Queue, Option<Waker>)>,
     outgoing: Arc<Mutex<Queue>>,
@@ -123,7 +124,7 @@ impl AsyncUdpSocket for Socket {
         while count < buffers.len()
             && let Some((run, data)) = queue.pop()
         {
-            // Like a socket, it cuts off what is larger than quinn allows.
+            // Like a real socket, this cuts off a datagram that is larger than quinn allows.
             let length = data.len().min(buffers[count].len());
             buffers[count][..length].copy_from_slice(&data[..length]);
             found[count] = RecvMeta {

@@ -38,7 +38,7 @@ pub struct Tls {
     pub tickets: Arc<Tickets>,
 }
 
-/// What a transport has its own way.
+/// The settings in which TCP and QUIC differ.
 pub struct Transport {
     pub alpn: &'static [u8],
     pub most_early_data: u32,
@@ -107,7 +107,8 @@ impl Tls {
 }
 
 fn provider_for(options: &Options, transport: &Transport) -> Result<Arc<CryptoProvider>> {
-    let lacking = |each: Algorithm<'_>| Unsupported(format!("rustls does not have {}", each.name));
+    let lacking =
+        |algorithm: Algorithm<'_>| Unsupported(format!("rustls does not have {}", algorithm.name));
     let extras = [options.guessed_group(), options.client_signature()];
     if let Some(algorithm) = extras.into_iter().flatten().next() {
         let name = algorithm.name;
@@ -121,7 +122,7 @@ fn provider_for(options: &Options, transport: &Transport) -> Result<Arc<CryptoPr
         .iter()
         .filter(|_| group.library.is_none());
     let group = groups
-        .find(|each| u16::from(each.name()) == group.id)
+        .find(|known| u16::from(known.name()) == group.id)
         .ok_or(lacking(group))?;
     let mut cipher_suites = Vec::new();
     for cipher in options.cipher_suites() {

@@ -5,19 +5,15 @@ mod session;
 use std::io::{Read, Write};
 
 use anyhow::Result;
-use quiclab_common::stream::{self, Context, Library};
+use quiclab_common::stream::{self, Alpn, Context, Library};
 use quiclab_common::{Options, Report, Side};
 use quiclab_rustls::{Config, Tls, Transport};
 use rustls::{ClientConnection, ServerConnection};
 
 use session::TlsSession;
 
-const TCP: Transport = Transport {
-    alpn: b"http/1.1",
-    // One record, which holds any request.
-    most_early_data: 16 * 1024,
-    needs_suite: None,
-};
+/// A server takes one record of early data, which holds any request.
+const MOST_EARLY_DATA: u32 = 16 * 1024;
 
 struct Rustls(Options);
 
@@ -30,8 +26,13 @@ impl Library for Rustls {
         Ok(Self(options.clone()))
     }
 
-    fn context(&self, side: Side) -> Result<Setup> {
-        Tls::new(&self.0, side, &TCP).map(Setup)
+    fn context(&self, side: Side, alpn: Alpn) -> Result<Setup> {
+        let transport = Transport {
+            alpn: alpn.name(),
+            most_early_data: MOST_EARLY_DATA,
+            needs_suite: None,
+        };
+        Tls::new(&self.0, side, &transport).map(Setup)
     }
 }
 

@@ -7,14 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 use aws_lc_sys as ffi;
-use quiclab_common::audit::{self, Kind};
-use quiclab_common::handshake::{Messages, Proof};
+use quiclab_common::tls::audit::{self, Kind};
+use quiclab_common::tls::handshake::{Messages, Proof};
 use quiclab_common::{Options, Report, Side};
 use rustls::KeyLog;
 use rustls::pki_types::CertificateDer;
 use rustls::server::ParsedCertificate;
 
-/// The first ones name the cause.
+/// Only the first few problems are kept, because they name the cause.
 const MOST_PROBLEMS: usize = 4;
 
 unsafe extern "C" {
@@ -31,7 +31,7 @@ struct Seen {
     messages: Messages,
     is_finished: bool,
     alpn: Option<Vec<u8>>,
-    /// rustls has a server's only if it has verified.
+    /// rustls has a server's certificate only if it has verified it.
     peer_certificate: Option<CertificateDer<'static>>,
 }
 
@@ -167,11 +167,11 @@ impl KeyLog for Observer {
     }
 }
 
-/// One connection's.
+/// The record of one connection's handshake.
 pub struct Handshake {
     observer: Arc<Observer>,
     seen: Arc<Mutex<Seen>>,
-    /// By sender, the start of a message.
+    /// The start of an incomplete message from each side.
     partial: [Vec<u8>; 2],
 }
 
@@ -201,7 +201,7 @@ impl Handshake {
         }
     }
 
-    /// For what [`Self::read`] cannot see because it is encrypted.
+    /// Lets the caller fill in what [`Self::read`] cannot see because it is encrypted.
     pub fn complete(&self, fill: impl FnOnce(&mut Messages, &[CertificateDer<'static>])) {
         fill(&mut lock(&self.seen).messages, &self.observer.own_chain);
     }

@@ -2,8 +2,9 @@
 
 use std::io::{self, ErrorKind, IoSlice, Read, Write};
 
+use quiclab_common::Side;
 use quiclab_common::stream::Session;
-use quiclab_common::{Side, handshake};
+use quiclab_common::tls::handshake;
 use quiclab_rustls::{Handshake, take_signature};
 use rustls::Connection;
 
@@ -14,7 +15,8 @@ const HANDSHAKE: u8 = 22;
 struct Tap<W> {
     wire: W,
     handshake: Handshake,
-    /// By sender, the start of a record. None after the last that is not encrypted.
+    /// The start of an incomplete record from each side, or `None` once that side encrypts its
+    /// records.
     records: [Option<Vec<u8>>; 2],
 }
 
@@ -95,7 +97,7 @@ impl<W: Read + Write> TlsSession<W> {
             if let rustls::Error::AlertReceived(alert) = error {
                 handshake::note_alert(alert.into());
             }
-            // The alert that says why.
+            // This sends the alert that says why.
             _ = self.flush();
             return Err(io::Error::other(error));
         }
@@ -114,7 +116,7 @@ impl<W: Read + Write> TlsSession<W> {
         }
     }
 
-    /// What is still buffered goes with the next call.
+    /// Sends as much as the wire takes now. What is still buffered goes with the next call.
     fn flush_what_fits(&mut self) -> io::Result<()> {
         match self.flush() {
             Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(()),
@@ -145,7 +147,10 @@ impl<W: Read + Write> Session<W> for TlsSession<W> {
         let (early_data, handshake) = (self.has_early_data(), &self.tap.handshake);
         let peers = self.connection.peer_certificates();
         handshake.complete(|messages, own| {
-            let lengths = peers.unwrap_or(own).iter().map(|each| each.len());
+            let lengths = peers
+                .unwrap_or(own)
+                .iter()
+                .map(|certificate| certificate.len());
             messages.certificate_lengths = (!messages.resumed).then(|| lengths.collect());
             messages.early_data = early_data;
             // A server picks its key before it knows whether it needs it.

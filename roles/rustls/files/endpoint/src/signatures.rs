@@ -1,10 +1,11 @@
-//! Holds both sides to the trial's signature, and notes the one that was used. rustls has neither.
+//! Restricts both sides to the signature of the trial, and notes the one that was used. rustls has
+//! no setting or query for either.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use quiclab_common::Side;
-use quiclab_common::handshake::rejection;
+use quiclab_common::tls::handshake::rejection;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::CryptoProvider;
@@ -16,19 +17,19 @@ use rustls::{
     SignatureAlgorithm, SignatureScheme,
 };
 
-use crate::Observer;
+use crate::observer::Observer;
 
 thread_local! {
     static LATEST: Cell<Option<(u16, Option<usize>)>> = const { Cell::new(None) };
 }
 
-/// The code point of a signature that this thread has made or verified since the last call, and
-/// for the latter its length.
+/// Returns the code point of a signature that this thread has made or verified since the last call,
+/// and for the latter its length.
 pub fn take_signature() -> Option<(u16, Option<usize>)> {
     LATEST.take()
 }
 
-/// rustls's own verifier does all the checking.
+/// A verifier that records what it sees. rustls's own verifier does all the checking.
 #[derive(Debug)]
 pub struct Verifier {
     inner: Arc<WebPkiServerVerifier>,
@@ -132,7 +133,7 @@ pub struct OneScheme {
 
 impl SigningKey for OneScheme {
     fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
-        let wanted = offered.iter().find(|&&each| each == self.scheme)?;
+        let wanted = offered.iter().find(|&&scheme| scheme == self.scheme)?;
         let signer = self.key.choose_scheme(&[*wanted])?;
         LATEST.set(Some((signer.scheme().into(), None)));
         Some(signer)

@@ -1,4 +1,4 @@
-//! Where each side keeps what it resumes with.
+//! The stores for the tickets of a client and the sessions of a server.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -10,12 +10,12 @@ use rustls::server::{ServerSessionMemoryCache, StoresServerSessions};
 
 use crate::observer::lock;
 
-/// More than a warm-up and the connection for a ticket make.
+/// This is more sessions than a warm-up and the connection for a ticket make.
 const LASTING_SESSIONS: usize = 16;
-/// A server that gives two for each connection would fill any memory.
+/// Without a limit, a server that gives two tickets for each connection would fill the memory.
 const MOST_TICKETS: usize = 100_000;
 
-/// A client's. rustls uses each once.
+/// A client's tickets. rustls uses each one once.
 #[derive(Debug, Default)]
 pub struct Tickets(Mutex<Vec<Tls13ClientSessionValue>>);
 

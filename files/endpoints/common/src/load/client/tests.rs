@@ -1,13 +1,19 @@
+use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
 use serde_json::Value;
 use slab::Slab;
 
 use super::*;
+use crate::exchange::Exchange;
+use crate::exchange::pool::{Event, Id};
+use crate::load::team::Member;
 use crate::options::tests::own_client;
 use crate::payload;
 
-/// Answers at the next turn, unless `script` has other plans for a request, by its number.
+/// A pool that answers at the next turn, unless `script` gives the request with that number another
+/// fate.
 struct Scripted {
     connections: Slab<()>,
     requests: VecDeque<(Id, Exchange)>,

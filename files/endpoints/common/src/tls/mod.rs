@@ -1,0 +1,6 @@
+//! What the endpoints know about TLS, whichever library runs it.
+
+pub mod audit;
+pub mod handshake;
+pub mod libraries;
+pub mod ticket;
