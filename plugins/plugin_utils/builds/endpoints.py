@@ -61,8 +61,8 @@ def with_commands(recipe: Mapping[str, Any], collection: Path = paths.COLLECTION
         ["cargo", "fmt", "--check"],
         ["cargo", "clippy", "--locked", "--release", "--all-targets", own, *tested, "--", "-Dwarnings"],
     ]
-    if tested:
-        checks.append(["cargo", "test", "--locked", "--release", *tested])
+    # Tested together, the crates would get each other's features of the dependencies that they share.
+    checks += [["cargo", "test", "--locked", "--release", package] for package in tested]
 
     variables = [f"{name}={value}" for name, value in (endpoint.get("environment") or {}).items()]
 
