@@ -6,7 +6,7 @@ from quiclab_analysis.evidence.catalogue import algorithms, load_data
 from quiclab_analysis.report import figures
 from quiclab_analysis.report.document import Table
 from quiclab_analysis.report.papers import known
-from quiclab_analysis.report.sections import failures, paper_tables
+from quiclab_analysis.report.sections import failures, paper_tables, unfinished_handshakes
 from synthetic import CATALOGUE, Synthetic, cell, fail
 
 PRESETS = {
@@ -79,7 +79,7 @@ def test_a_success_where_the_paper_failed_and_another_size_are_disagreements(tmp
 
 
 def test_a_limit_on_the_certificates_size_is_read_from_the_trials(tmp_path):
-    summary, _ = built(failures, signatures(tmp_path, [1, 2]))
+    summary, _ = built(unfinished_handshakes, signatures(tmp_path, [1, 2]))
     assert summary == [
         "lsquic finished no handshake with a certificate of 17,000 bytes or more (2 cells). "
         "The largest that it delivered has 700 bytes. With quiche, such handshakes finished."
@@ -87,7 +87,9 @@ def test_a_limit_on_the_certificates_size_is_read_from_the_trials(tmp_path):
 
 
 def test_size_is_not_blamed_where_a_larger_certificate_worked(tmp_path):
-    summary, tables = built(failures, signatures(tmp_path, [1]))
+    run = signatures(tmp_path, [1])
+    summary, _ = built(unfinished_handshakes, run)
+    _, tables = built(failures, run)
     assert summary == []
     assert tables["failures"].rows == [
         ["SPHINCS+-SHA2-128f", "lsquic", "failed", "the server failed: too many packets", "2"]
