@@ -143,10 +143,6 @@ class Run:
         """Return what sets a cell apart from all others."""
         return self.names.title(cell)
 
-    def name(self, cell: Cell) -> str:
-        """Return the cell's title for a message, in the words that a user types."""
-        return self.names.typed_title(cell)
-
     def stack_label(self, cell: Cell) -> str:
         return self.impl_label(cell.impl)
 
