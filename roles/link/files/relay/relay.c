@@ -1,6 +1,6 @@
 // Usage: relay TAP TAP DELAY_NS BITS_PER_SECOND QUEUE_BYTES
 //
-// A cable between two tap devices, for kernels without netem. In each direction a frame waits in a
+// A delay link between two tap devices, for kernels without netem. Each frame waits in a
 // queue, takes its length's time at the rate (0 for none), and arrives the delay later. tbf cannot
 // stand in for the rate: its bucket passes a whole packet in no time, and a classical handshake is
 // hardly more. The relay prints a line when it is ready, and ends when a device is deleted.
@@ -108,7 +108,7 @@ int main(int argc, char** argv) {
   delay = atoll(argv[3]);
   rate = atoll(argv[4]);
   queue_bytes = atoll(argv[5]);
-  // A busy endpoint must not lengthen the cable. Where this is refused, the probe shows the effect.
+  // A busy endpoint must not add to the delay. Where this is refused, the probe shows the effect.
   sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
   prctl(PR_SET_TIMERSLACK, 1);
   puts("ready");
