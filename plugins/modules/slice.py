@@ -7,7 +7,7 @@ short_description: Run one slice of a plan's trials
 description:
   - On the server it leaves an agent behind, and returns where that listens.
   - On the client it starts another agent, and steps both through the trials.
-  - The run must hold the host; see M(quiclab.testbed.tuning). The C(measure) role does all of this.
+  - The run must hold the host; see M(quiclab.testbed.tuning). The playbooks do all of this.
 author: The quiclab developers
 attributes:
   check_mode:
@@ -25,9 +25,8 @@ options:
 """
 
 EXAMPLES = """
-- name: Measure
-  ansible.builtin.import_role:
-    name: quiclab.testbed.measure
+- name: Measure handshakes, which runs this module for each slice
+  ansible.builtin.import_playbook: quiclab.testbed.run_pq
 """
 
 import os

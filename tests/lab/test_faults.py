@@ -8,7 +8,9 @@ import signal
 
 import interrupted
 import pytest
+import shell
 from interrupted import TRIALS
+from testbed import CLIENT, SERVER, until
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +34,15 @@ def test_a_second_run_is_refused_and_ctrl_c_restores_the_hosts(lab, run):
 def test_the_watchdog_restores_the_hosts_after_a_sigkill_of_the_controller(run):
     left = TRIALS - len(run.kept)
     assert f"{left} trials are left" in run.end(run.measuring(), signal.SIGKILL).text
+
+
+def test_a_host_that_becomes_unreachable_fails_the_run_after_its_report(lab, run):
+    process = run.measuring()
+    with lab.unreachable(SERVER):
+        lab.ssh(CLIENT, "touch /run/hurry")
+        ended = shell.finish(process, run.output)
+    ended.failed("The run ended early: lab-server: the host was unreachable", "Report: ")
+    until(lambda: not lab.leftovers(), 90)
 
 
 def test_in_the_end_the_run_has_every_trial_once_and_the_earlier_ones_as_they_were(lab, run):

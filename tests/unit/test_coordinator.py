@@ -156,7 +156,13 @@ def test_hooks_run_around_each_trial_on_each_host(testbed, tmp_path):
         assert own == ["before 0 23100", "after 0 23100", "before 1 23101", "after 1 23101"]
 
 
-def test_a_hook_that_fails_or_hangs_fails_only_its_trial(testbed, monkeypatch):
+def test_a_hook_that_fails_gives_its_exit_code_to_its_trial(testbed):
+    failed, later = testbed.measure([cell(on_server=hook("before", "exit 3")), cell()])
+    assert "exited with 3" in failed["server"]["hook"]
+    assert ending(later, "client") == (True, 0, None)
+
+
+def test_a_hook_that_hangs_fails_only_its_trial(testbed, monkeypatch):
     monkeypatch.setattr(hooks, "HOOK_SECONDS", 0.1)
     before, after, later = testbed.measure(
         [cell(on_server=hook("before", "sleep 600")), cell(on_client=hook("after", "sleep 600")), cell()]
@@ -253,6 +259,14 @@ def test_an_agent_that_has_lost_its_hold_starts_nothing(testbed):
     testbed.await_restored("client")
 
 
+def test_the_servers_task_fails_at_once_if_the_hold_is_lost(testbed):
+    testbed.plan([cell()])
+    testbed.hosts["server"].release()
+    testbed.hosts["server"].enter()
+    with pytest.raises(HostError, match="has lost its hold"):
+        startup.leave_agent(testbed.orders["server"])
+
+
 def test_an_endpoint_that_cannot_be_started_ends_the_slice_with_the_cause(testbed):
     testbed.plan([cell(on_client={"argv": ["/no/such/endpoint"]})])
     testbed.start()
@@ -284,11 +298,11 @@ def test_a_third_agent_takes_the_steps_of_all_hosts_and_can_end_the_slice(testbe
             with (self._order.files.directory / "steps").open("a") as steps:
                 print(line, file=steps)
 
-        def _taking_part(self, index):
+        def on_trial(self, index):
             if index == 1:
                 raise HostError("the bridge is gone")
             self._log(f"trial {index}")
-            return super()._taking_part(index)
+            return super().on_trial(index)
 
         def on_mark(self):
             self._log("mark")
@@ -359,6 +373,8 @@ def test_an_answer_that_nobody_asked_for_ends_the_slice(testbed):
 def listening(testbed, monkeypatch):
     """Start the server's agent as its task does, and return where it listens."""
     monkeypatch.setattr(management, "address", lambda: None)
+    # That check looks at every address of the machine, on which another checkout's tests may be running.
+    monkeypatch.setattr(startup, "_require_free_ports", lambda order: None)
     testbed.plan([cell()])
     testbed.hosts["server"].enter()
     places = startup.leave_agent(testbed.orders["server"])

@@ -115,14 +115,13 @@ class Agent:
         return contextlib.nullcontext()
 
     @contextlib.contextmanager
-    def on_trial(self, index: int) -> Iterator[bool]:
-        """Yield whether this host is ready for the trial."""
-        # Nothing is being timed now.
+    def on_prepare(self, index: int) -> Iterator[None]:
+        """This step surrounds a trial, and does the slow things that must not count towards any of its times."""
         self._readings.note(self._order.numbers[index])
-        with self._taking_part(index) as is_ready:
-            yield is_ready
+        yield
 
-    def _taking_part(self, index: int) -> contextlib.AbstractContextManager[bool]:
+    def on_trial(self, index: int) -> contextlib.AbstractContextManager[bool]:
+        """Yield whether this host is ready for the trial."""
         return contextlib.nullcontext(True)
 
     def on_get_ready(self, seconds: float) -> bool:
@@ -166,7 +165,7 @@ class PeerAgent(Agent):
             yield
 
     @contextlib.contextmanager
-    def _taking_part(self, index: int) -> Iterator[bool]:
+    def on_trial(self, index: int) -> Iterator[bool]:
         launch = self._order.launch(index)
         self._index = index
         self._hook_fault = self._run_hooks("before")
@@ -257,10 +256,10 @@ class ClientAgent(PeerAgent):
             yield
 
     @contextlib.contextmanager
-    def _taking_part(self, index: int) -> Iterator[bool]:
+    def on_prepare(self, index: int) -> Iterator[None]:
         self._is_late = False
-        with self._drivers.own(index).own_capture(index), super()._taking_part(index) as is_ready:
-            yield is_ready
+        with super().on_prepare(index), self._drivers.own(index).own_capture(index):
+            yield
         self._require_capture()
 
     def on_go(self, seconds: float) -> None:

@@ -131,13 +131,21 @@ class Coordinator:
                     break
 
     def _trial(self, index: int) -> Trial:
+        self._team.allow(self._order.launch(index).longest_s + patience.SLACK_SECONDS)
+        with self._team.during(self._team.sides, "prepare", capture.LONGEST_SECONDS, index=index):
+            return self._prepared_trial(index)
+
+    def _prepared_trial(self, index: int) -> Trial:
         team, launch = self._team, self._order.launch(index)
         self._records, self._client_is_late = {}, False
         started, begun = time.time(), time.monotonic()
         # An agent whose process ends early runs its hooks for after the trial before it answers.
         margin = patience.SLACK_SECONDS + 2 * patience.HOOKS_SECONDS
-        team.allow(launch.longest_s + patience.SLACK_SECONDS)
         with team.during(team.sides, "trial", launch.startup_s + margin, index=index) as started_up:
+            for side in started_up.keys() - {CLIENT, SERVER}:
+                # A trial's record has no place for the reason, so the trial would fail without one.
+                if not started_up[side]:
+                    raise host.HostError(f"The {side}'s runner did not get ready for a trial.")
             are_ready = all(started_up.values())
             if are_ready and launch.connects_twice:
                 # The client first makes a connection for its ticket, and only then does the server get ready.
@@ -178,8 +186,10 @@ class Coordinator:
             self._team.tell(self._team.others(side), "mark")
         elif message["event"] == "late":
             self._client_is_late = True
-        else:
+        elif message["event"] == "ended":
             self._records[side] = codec.load(Side, message["record"])
+        else:
+            raise host.HostError(f"The {side}'s runner sent the unknown event {message['event']!r}.")
 
 
 def _failed_without_a_reason(trial: Trial) -> bool:

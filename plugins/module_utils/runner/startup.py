@@ -25,6 +25,7 @@ _STANDARD_OUTPUT = 1
 
 def leave_agent(order: Order) -> list[dict[str, Any]]:
     """Start an agent that outlives this task, and return where it listens, the management network first."""
+    hold.extend(order.holder, patience.SLACK_SECONDS)
     _require_free_ports(order)
     addresses = [order.address]
     if (way_in := management.address()) and way_in != order.address:
@@ -60,7 +61,6 @@ def _listen(order: Order, address: str) -> socket.socket:
 
 
 def _await_coordinator(order: Order, listeners: Sequence[socket.socket]) -> None:
-    hold.extend(order.holder, patience.SLACK_SECONDS)
     processes.register(os.getpid())
     try:
         coordinator = channel.accept(listeners, order.secret, hold.GRACE_SECONDS)
