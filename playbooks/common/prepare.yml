@@ -37,6 +37,6 @@
         msg: "--limit: the controller plans the work, so add it, as in --limit '{{ ansible_limit }},localhost'."
       when: hostvars.localhost.plan_result is not defined
 
-    - name: Take the plan's first step
+    - name: Record the plan's first step
       ansible.builtin.set_fact:
         plan_step: "{{ hostvars.localhost.plan_result }}"

@@ -39,7 +39,10 @@ def ask(command: str, *arguments: str) -> dict[str, Any]:
     }
     argv = [str(python), "-P", "-m", "quiclab_analysis", command, "--json", *arguments]
     controller.end_with_playbook()
-    done = subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
-    if not done.stdout.startswith("{"):
-        raise UserError(done.stderr.strip() or f"The analysis ended with the exit code {done.returncode}.")
-    return dict(json.loads(done.stdout))
+    done = subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    try:
+        return dict(json.loads(done.stdout))
+    except ValueError:
+        # The analysis gave no answer, or was killed in the middle of one.
+        said = done.stderr.decode(errors="replace").strip()
+        raise UserError(said or f"The analysis ended with the exit code {done.returncode}.") from None

@@ -97,3 +97,7 @@ def test_a_bisection_that_cannot_begin_says_why(tmp_path, arguments, phrase):
     command = f"{PLAY} {ROOT}/playbooks/bisect.yml -e sources=sources.yml {arguments} -e lab_dir={tmp_path}/lab"
     sh(command, tmp_path, {"XDG_CACHE_HOME": str(tmp_path / "cache")}).failed(phrase)
     assert not (tmp_path / "lab").exists()
+
+
+def test_check_mode_does_not_start_the_analysis(tmp_path):
+    sh(f"{PLAY} {ROOT}/playbooks/analyze.yml --check -e run={tmp_path}", tmp_path).failed("Leave --check out.")

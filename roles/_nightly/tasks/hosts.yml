@@ -2,7 +2,7 @@
 - name: Hold the hosts
   ignore_unreachable: true
   block:
-    - name: Take the plan's first step
+    - name: Record the plan's first step
       ansible.builtin.set_fact:
         plan_step: "{{ hostvars.localhost.plan_result }}"
 

@@ -14,6 +14,8 @@
     sysctl_file: "{{ __tuning_sysctl_file }}"
     reload: false
   loop: "{{ tuning_applied.sysctls | dict2items }}"
+  # The module needs sysctl, which check mode has not installed.
+  when: not ansible_check_mode or 'installed procps' in __packages_listed.stdout_lines
 
 # The tuning module's own code applies the other settings at each boot, because interrupts get new numbers then.
 - name: Install the code that applies the settings
