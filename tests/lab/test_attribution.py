@@ -25,7 +25,7 @@ FUNCTIONS = r"""
 
 def patterns_of(rules):
     patterns = list(rules["helpers"])
-    for key in ("within", "own", "libraries"):
+    for key in ("within", "own", "without_caller", "libraries"):
         for listed in rules[key].values():
             patterns += listed
     for entry in rules["shared"]:

@@ -40,6 +40,12 @@ def test_each_side_of_each_stack_has_a_profile_and_a_flame_graph(profiled):
     assert len(run.trials) == 9
 
 
+def test_the_rules_know_the_functions_that_the_endpoints_spend_their_time_in(profiled):
+    """A busy machine adds only the kernel's work, which counts for the function that it interrupted."""
+    uncategorized = profiled.part("goodput").table("profile").query("category == 'uncategorized'")
+    assert uncategorized.share_percent.max() <= 5, uncategorized
+
+
 def computes_chacha20_mask(stack):
     # BoringSSL's routine for single blocks loses its caller, and serves nothing else.
     return "ChaCha20_ctr32_nohw" in stack or ("HpComputeMask" in stack and "ChaCha20" in stack)

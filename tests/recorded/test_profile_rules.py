@@ -2,19 +2,10 @@
 
 import pytest
 
-MISSED = pytest.mark.xfail(reason="its client's clock reads have no caller; see docs/benchmarks.md")
 
-
-@pytest.mark.parametrize(
-    ("name", "cells"),
-    [
-        ("heavy", "client == 'quiche'"),
-        ("transfers", "client != 'lsquic' or cipher != 'noop' or side != 'client'"),
-        pytest.param("transfers", "client == 'lsquic' and cipher == 'noop' and side == 'client'", marks=MISSED),
-    ],
-)
-def test_the_rules_leave_almost_nothing_uncategorized(recorded, name, cells):
-    assert recorded(name).table("profile").query(f"category == 'uncategorized' and ({cells})").share_percent.max() <= 5
+@pytest.mark.parametrize("name", ["heavy", "transfers"])
+def test_the_rules_leave_almost_nothing_uncategorized(recorded, name):
+    assert recorded(name).table("profile").query("category == 'uncategorized'").share_percent.max() <= 5
 
 
 def test_the_rules_tell_packet_protection_from_header_protection_and_from_other_work(recorded):

@@ -3,7 +3,8 @@
 # docs/profiles.md describes the categories.
 #
 # The innermost frame that matches `within` decides. Without one, the innermost frame that matches `own` does,
-# if all frames inside it are `helpers`, and then `shared`. Anything else is uncategorized.
+# if all frames inside it are `helpers`. A helper whose caller is missing from the stack is tried against
+# `without_caller` and then `shared`. Anything else is uncategorized.
 # Where several entries match, the first one counts.
 #
 # This file has the patterns that several stacks share, and fixes the order of the entries. Each role's profile.yml adds
@@ -85,6 +86,13 @@ own:
     - "*`quiclab_*"
     - "*`<quiclab_*"
   connection: []
+
+without_caller:
+  # Debian 11's clock_gettime uses the frame pointer's register, which hides its caller. The libraries read the clock
+  # for their timers, often for each packet.
+  connection:
+    - libc`clock_gettime
+    - vdso`*clock_gettime
 
 # This code serves both key exchanges and signatures, and has no caller in a stack. It counts for whichever of the
 # cell's two algorithms uses it, and stays uncategorized if both do.

@@ -19,7 +19,7 @@ CATEGORIES = (
 )
 OTHER_LIBRARY = "other"
 _SHARED = ("symbols", "key_exchange", "signature")
-_NAMED_BY_CATEGORY = ("within", "own")
+_NAMED_BY_CATEGORY = ("within", "own", "without_caller")
 _NAMED = (*_NAMED_BY_CATEGORY, "libraries", "components")
 _LISTS = ("helpers", "foreign")
 _COMMON = Path(__file__).with_name("attribution.yml")
@@ -89,6 +89,8 @@ class Rules:
                 culprit = name
             if not frame.helper:
                 break
+        if category := self._first_match("without_caller", culprit):
+            return Attribution(category, library, culprit)
         # Code that key exchanges and signatures share can be attributed if only one of the cell's two uses it.
         algorithms = {"key_exchange": kem, "signature": sig}
         for entry in self._shared:
