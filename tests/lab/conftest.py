@@ -23,6 +23,26 @@ def build_lock(mode):
         yield
 
 
+@contextlib.contextmanager
+def figures(setting):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QUICLAB_FIGURES", setting)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_figures():
+    """Leave the figures out of every report, because they take most of its time and most tests read only tables."""
+    with figures("off"):
+        yield
+
+
+@pytest.fixture(scope="session")
+def with_figures():
+    """Return a function for a `with` statement, within which reports have their figures."""
+    return lambda: figures("on")
+
+
 @pytest.fixture(scope="session")
 def started(tmp_path_factory):
     """Start the lab. Its disks outlast the session, because they hold the compilers' caches."""

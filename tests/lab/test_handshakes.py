@@ -9,8 +9,9 @@ from testbed import CLIENT, HOSTS, SERVER
 
 
 @pytest.fixture(scope="module")
-def kyber(lab):
-    return lab.run("run_pq.yml -e kem=kyber768").succeeded()
+def kyber(lab, with_figures):
+    with with_figures():
+        return lab.run("run_pq.yml -e kem=kyber768").succeeded()
 
 
 def test_one_algorithm_is_measured_beside_the_classical_one(kyber):
@@ -64,11 +65,13 @@ def test_a_run_leaves_nothing_on_the_hosts(kyber, lab):
         assert kyber.manifest["id"] not in lab.ssh(host, "ls /var/lib/quiclab/runs")
 
 
-def test_a_run_can_be_analysed_again_without_its_hosts(kyber):
+def test_a_run_can_be_analysed_again_without_its_hosts_and_without_figures(kyber):
     before = kyber.trials
+    assert "<img" in kyber.report
     (kyber.output / "trials.csv").unlink()
     sh(f"{PLAY} playbooks/analyze.yml -e run={kyber.output}").succeeded()
     assert kyber.trials.equals(before)
+    assert "<img" not in kyber.report
 
 
 @pytest.fixture(scope="module")
@@ -142,8 +145,8 @@ exec "$real" "${args[@]}"
 
 
 @pytest.fixture(scope="module")
-def sabotaged(lab, kyber):
-    with lab.wrapped(CLIENT, "quiche", SABOTAGE), lab.wrapped(SERVER, "quiche", SABOTAGE):
+def sabotaged(lab, kyber, with_figures):
+    with lab.wrapped(CLIENT, "quiche", SABOTAGE), lab.wrapped(SERVER, "quiche", SABOTAGE), with_figures():
         return lab.run("run_pq.yml -e kem=p256,p384,p521,kyber512 -e reps=4 -e deadline=1s -e warmup=false")
 
 

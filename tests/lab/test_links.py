@@ -12,7 +12,7 @@ def network(lab):
 
 
 @pytest.fixture(scope="module")
-def emulated(lab):
+def emulated(lab, with_figures):
     text = """
         measure: handshake
         reps: 1
@@ -26,7 +26,8 @@ def emulated(lab):
           - {}
     """
     before = network(lab)
-    run = lab.experiment(text)
+    with with_figures():
+        run = lab.experiment(text)
     assert (network(lab), lab.leftovers()) == (before, [])
     return run
 

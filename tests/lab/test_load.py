@@ -75,14 +75,14 @@ def test_msquic_holds_no_whole_receive_buffer_for_each_connection(run):
     assert trial.server_memory_bytes < 140e6
 
 
-def test_a_stopped_server_shows_in_the_latency_of_every_request_that_was_due(lab, run):
+def test_a_stopped_server_shows_in_the_latency_of_every_request_that_was_due(lab, run, with_figures):
     """A client that timed each request from its sending would see only one slow request in 3,000."""
     stall = """
         "$real" "$@" <&0 & pid=$!
         (while sleep 0.5 && kill -STOP $pid; do sleep 0.5; kill -CONT $pid; done) >/dev/null 2>&1 &
         wait $pid
     """
-    with lab.wrapped(SERVER, "quiche", stall):
+    with lab.wrapped(SERVER, "quiche", stall), with_figures():
         shape = "-e workload=requests -e connections=1 -e arrival=1000/s -e duration=3s -e deadline=60s"
         (trial,) = lab.run(f"run_load.yml -e reps=1 {shape}").trials.itertuples()
     assert (trial.status, trial.errors) == ("ok", 0), trial.reason

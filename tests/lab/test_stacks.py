@@ -233,11 +233,12 @@ def transfer_size(client, server):
 
 
 @pytest.fixture(scope="module")
-def transfers(lab, every_build):
+def transfers(lab, every_build, with_figures):
     pairs = product(HTTP3, HTTP3)
     sweeps = [{"impl": f"{client}:{server}", "size": transfer_size(client, server)} for client, server in pairs]
     sweeps.append({"impl": "quic-go", "size": "64MiB", "mtu": 6000})
-    return lab.experiment(json.dumps({"measure": "goodput", "reps": 1, "sweeps": sweeps}))
+    with with_figures():
+        return lab.experiment(json.dumps({"measure": "goodput", "reps": 1, "sweeps": sweeps}))
 
 
 def test_every_http3_stack_transfers_verified_bytes_to_every_other(transfers):

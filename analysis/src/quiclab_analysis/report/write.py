@@ -1,6 +1,7 @@
 """This module writes everything that is derived from a run."""
 
 import base64
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,8 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         headlines = findings.headlines(results, [line for section in leading for line in section.summary])
         with figures.style():
             sections = [section for name in section_names(run) for section in build_sections(name, results)]
+            if os.environ.get("QUICLAB_FIGURES") == "off":
+                _leave_out_pictures(sections)
             images = write_parts(draft, sections)
         context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
         content = render("report.html.j2", results=results, run=run, images=images, **context)
@@ -57,6 +60,12 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         [f"Report: {as_text(page)}"],
     ]
     return Written("\n\n".join("\n".join(lines) for lines in paragraphs if lines), problems, page, results)
+
+
+def _leave_out_pictures(sections: list[Section]) -> None:
+    """Drawing the figures takes most of the time of a large run's report."""
+    for section in sections:
+        section.parts = [part for part in section.parts if not isinstance(part, Picture)]
 
 
 def _shortened(lines: list[str], limit: int) -> list[str]:
