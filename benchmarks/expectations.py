@@ -1,7 +1,8 @@
 """Usage: .venv/bin/python benchmarks/expectations.py [--keep] LIBOQS_SOURCE
 
-Measures the runs and nights of tests/recorded again, and runs that folder's tests on them. LIBOQS_SOURCE is a directory
-with liboqs 0.8.0, which is left as it is. --keep replaces the recorded archives with the new ones.
+Measures the runs and nights of tests/recorded again, and checks their times and shares with that folder's tests.
+LIBOQS_SOURCE is a directory with liboqs 0.8.0, which is left as it is. --keep replaces the
+recorded archives with the new ones.
 """
 
 import argparse
@@ -61,7 +62,8 @@ def main() -> int:
             for archive in Path(scratch).glob("*.tar.xz"):
                 shutil.copy(archive, RECORDED)
         environment = {**os.environ, "QUICLAB_RECORDED": scratch}
-        return subprocess.run([sys.executable, "-m", "pytest", "--verbose", RECORDED], env=environment).returncode
+        files = [*RECORDED.glob("test_*.py"), RECORDED / "expected_times.py"]
+        return subprocess.run([sys.executable, "-m", "pytest", "--verbose", *files], env=environment).returncode
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def test_the_tables_say_what_happened(run):
 
 
 def test_the_first_byte_comes_no_sooner_than_its_round_trips_allow(run):
-    """A busy machine can delay the first byte, so tests/times checks that it comes no later."""
+    """A busy machine can delay the first byte, so a benchmark checks that it comes no later."""
     trials = run.trials.query("rtt == '100ms' and cert_padding == 0 and (resumed or sig == 'ecdsap256')")
     # TCP's own handshake takes a further round trip.
     trips = 2 - trials.early_data + trials.hello_retry + trials.client.isin(["boringssl", "openssl"])

@@ -1,4 +1,4 @@
-"""Runs with perf=true. A busy machine changes the shares of a profile, so tests/times checks their sizes."""
+"""Runs with perf=true. A busy machine changes the shares of a profile, so a benchmark checks their sizes."""
 
 import pytest
 from testbed import SERVER

@@ -1,6 +1,6 @@
 """Tests of the analysis on real runs, which are kept here as archives beside their experiments.
 
-No change to an endpoint can fail these tests. tests/lab checks the endpoints' counts and bytes, and tests/times their
+No change to an endpoint can fail these tests. tests/lab checks the endpoints' counts and bytes, and a benchmark their
 times and shares. benchmarks/expectations.py records new archives, and names their directory in QUICLAB_RECORDED.
 """
 

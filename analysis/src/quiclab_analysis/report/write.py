@@ -11,8 +11,10 @@ import jinja2
 from ..evidence.profile.rules import Rules
 from ..evidence.run import Run
 from ..evidence.text import Json, as_text
+from ..model.errors import UserError
 from ..model.own_files import OwnFiles
 from ..model.store import RunDirectory
+from ..model.values import switch
 from ..stats.results import Results
 from ..stats.writing import write_tables
 from . import acceptance, figures, recognition
@@ -31,6 +33,7 @@ class Written(NamedTuple):
 
 
 def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> Written:
+    draws_figures = _draws_figures()
     results = Results(run, rows, rules)
     with OwnFiles(run.files.path, "report", recognition.of_a_run).replacing() as directory:
         draft = RunDirectory(directory)
@@ -40,7 +43,7 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         headlines = findings.headlines(results, [line for section in leading for line in section.summary])
         with figures.style():
             sections = [section for name in section_names(run) for section in build_sections(name, results)]
-            if os.environ.get("QUICLAB_FIGURES") == "off":
+            if not draws_figures:
                 _leave_out_pictures(sections)
             images = write_parts(draft, sections)
         context = {"headlines": headlines, "problems": problems, "warnings": warnings, "sections": sections}
@@ -60,6 +63,13 @@ def write_report(run: Run, rows: Iterable[Json], rules: Rules | None = None) -> 
         [f"Report: {as_text(page)}"],
     ]
     return Written("\n\n".join("\n".join(lines) for lines in paragraphs if lines), problems, page, results)
+
+
+def _draws_figures() -> bool:
+    try:
+        return switch(os.environ.get("QUICLAB_FIGURES", "on"))
+    except UserError as error:
+        raise UserError(f"QUICLAB_FIGURES: {error}") from None
 
 
 def _leave_out_pictures(sections: list[Section]) -> None:
