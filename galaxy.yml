@@ -25,6 +25,7 @@ build_ignore:
   - group_vars
   - inventory/group_vars
   - results
+  - target
   - run_*.yml
   - scripts
   - tests

@@ -47,10 +47,10 @@ def _unseen(figure):
 def faults_of_figure(figure):
     figure.draw_without_rendering()
     unseen = set(_unseen(figure))
-    texts = [each for each in figure.findobj(Text) if each.get_visible() and each.get_text() and each not in unseen]
-    boxes = {each: each.get_window_extent().padded(-1) for each in texts}
+    texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text() and text not in unseen]
+    boxes = {text: text.get_window_extent().padded(-1) for text in texts}
     faults = [
-        f"cut off: {each.get_text()}" for each, box in boxes.items() if figure.bbox.count_contains(box.corners()) < 4
+        f"cut off: {text.get_text()}" for text, box in boxes.items() if figure.bbox.count_contains(box.corners()) < 4
     ]
     faults += [
         f"{a.get_text()} overlaps {b.get_text()}" for a, b in combinations(boxes, 2) if boxes[a].overlaps(boxes[b])

@@ -10,8 +10,8 @@ PEM = serialization.Encoding.PEM
 
 
 def _certificate(name, key, issuer, issuer_key, extension, days=(-1, 30)):
-    first, last = (datetime.now(UTC) + timedelta(days=each) for each in days)
-    subject, issuer = (x509.Name.from_rfc4514_string(f"CN={each}") for each in (name, issuer))
+    first, last = (datetime.now(UTC) + timedelta(days=offset) for offset in days)
+    subject, issuer = (x509.Name.from_rfc4514_string(f"CN={common_name}") for common_name in (name, issuer))
     builder = x509.CertificateBuilder(issuer, subject, key.public_key(), x509.random_serial_number(), first, last)
     builder = builder.add_extension(extension, critical=False) if extension else builder
     return builder.sign(issuer_key, hashes.SHA256()).public_bytes(PEM)

@@ -226,6 +226,7 @@ def _start_relay(argv: list[str]) -> None:
     relay = subprocess.Popen(
         argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
     )
-    assert relay.stdout
+    if not relay.stdout:
+        raise AssertionError("relay.stdout is missing")
     if (said := relay.stdout.readline()) != b"ready\n":
         raise HostError(f"link: this kernel has no netem, and the relay did not start: {said.decode().strip()}")

@@ -5,7 +5,7 @@ DOCUMENTATION = """
 module: build_cache
 short_description: Look for a build in the controller's cache, or put it there
 description: Returns whether the archive C(exists), and whether it is C(intact), going by the checksum beside it.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: The task is skipped.

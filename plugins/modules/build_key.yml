@@ -4,7 +4,7 @@ DOCUMENTATION:
   module: build_key
   short_description: Work out a build's key, directories and commands
   description: The C(build) role calls it.
-  author: The quiclab developers
+  author: The quiclab developers (!UNKNOWN)
   options:
     recipe:
       description: The recipe.
@@ -29,3 +29,6 @@ DOCUMENTATION:
     sources:
       description: The variant's trees.
       type: dict
+EXAMPLES: |
+  - name: Work out the key of a build
+    quiclab.testbed.build_key: {recipe: "{{ build_recipe }}"}

@@ -8,7 +8,7 @@ description:
   - On the server it leaves an agent behind, and returns where that listens.
   - On the client it starts another agent, and steps both through the trials.
   - The run must hold the host; see M(quiclab.testbed.tuning). The playbooks do all of this.
-author: The quiclab developers
+author: The quiclab developers (!UNKNOWN)
 attributes:
   check_mode:
     description: The task is skipped.

@@ -69,7 +69,7 @@ def test_a_load_has_no_error_although_nginx_retires_its_connections(lab):
 def test_the_profile_is_of_the_services_processes(lab):
     run = measure(lab, "load", "small", "duration: 2s, perf: true", "-e impl=boringssl").succeeded()
     stacks = [path.read_text() for path in sorted(run.output.glob(f"raw/{SERVER}/*/profile-*.folded"))]
-    assert [[f"{name}`" in each for name in ("libcrypto", *PORTS)] for each in stacks] == [
+    assert [[f"{name}`" in frames for name in ("libcrypto", *PORTS)] for frames in stacks] == [
         [True, True, False],
         [True, False, True],
     ]

@@ -50,7 +50,7 @@ def test_a_count_is_bisected_across_an_interruption(lab, liboqs):
     first = shell.start(f"exec {shell.PLAY} {asked} {lab.option}")
     until(lambda: list(liboqs.parent.glob("output/004-*/handshake/manifest.json")) or first.poll() is not None, 1800)
     # In the middle of a task. Ansible loses a Ctrl-C that comes while it starts a worker.
-    until(lambda: any("callgrind" in each for each in lab.leftovers()), 300)
+    until(lambda: any("callgrind" in leftover for leftover in lab.leftovers()), 300)
     os.killpg(first.pid, signal.SIGINT)
     shell.finish(first).failed("The bisection is not finished", f"-e resume={liboqs.parent}/output")
 

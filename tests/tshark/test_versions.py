@@ -30,7 +30,7 @@ def analyze(tmp_path_factory):
         root, programs = tmp_path_factory.mktemp(suite), tmp_path_factory.mktemp("bin")
         sh(f"mmdebstrap --variant=extract --include=tshark {suite} {root}").succeeded()
         libraries = [root / place / "x86_64-linux-gnu" for place in ("lib", "usr/lib")]
-        loader = next(path for each in libraries for path in each.glob("ld-*.so*") if not path.is_symlink())
+        loader = next(path for folder in libraries for path in folder.glob("ld-*.so*") if not path.is_symlink())
         for name in ("tshark", "capinfos", "editcap"):
             command = f"{loader} --library-path {':'.join(map(str, libraries))} {root}/usr/bin/{name}"
             (programs / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')

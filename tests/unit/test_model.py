@@ -124,16 +124,16 @@ def test_a_plan_survives_its_file():
 
 def lost(stored, written, place=""):
     if isinstance(stored, dict) and isinstance(written, dict):
-        return [each for key in stored for each in lost(stored[key], written.get(key, ...), f"{place}.{key}")]
+        return [found for key in stored for found in lost(stored[key], written.get(key, ...), f"{place}.{key}")]
     if isinstance(stored, list) and isinstance(written, list) and len(stored) == len(written):
-        return [each for pair in zip(stored, written, strict=True) for each in lost(*pair, place)]
+        return [found for pair in zip(stored, written, strict=True) for found in lost(*pair, place)]
     return [] if stored == written else [place]
 
 
 @pytest.mark.parametrize("name", ["links", "transfers"])
 def test_a_manifest_that_is_read_and_written_loses_only_what_a_migration_replaces(name):
     with tarfile.open(ROOT / "tests/recorded" / f"{name}.tar.xz") as archive:
-        text = archive.extractfile(next(each for each in archive if each.name.endswith("manifest.json"))).read()
+        text = archive.extractfile(next(member for member in archive if member.name.endswith("manifest.json"))).read()
     stored = json.loads(text) | {"format_version": formats.FORMAT_VERSION}
     places = lost(stored, formats.encode(formats.decode(json.loads(text), name)))
     migrated = {"contract", "features", "replaceable", "reports", "interop", "single_use_tickets", "link_request"}
@@ -166,7 +166,9 @@ def test_the_manual_has_each_axis_with_its_default_and_the_contract_each_option(
     defaults = {name: default for names, _, default in rows for name in re.findall(r"`(\w+)`", names)}
     assert set(defaults) == set(axes.AXES)
     for name, axis in axes.AXES.items():
-        usual = next((each.own_axes[name] for each in MEASURES.values() if name in each.own_axes), axis.default)
+        usual = next(
+            (scenario.own_axes[name] for scenario in MEASURES.values() if name in scenario.own_axes), axis.default
+        )
         spellings = {axis.spelled(usual), values.as_typed(usual)}
         assert axis.default == "default" or spellings & set(re.findall(r"\w+", defaults[name])), name
     contract = (ROOT / "docs/endpoint-contract.md").read_text()

@@ -105,7 +105,9 @@ def against(made):
 def test_a_ratio_keeps_its_conditions_and_has_one_subject(classical, sig, others):
     made = plan(classical=classical, sig=sig, reps=1, **others)
     differences = against(made)
-    assert all(each in ({"retry"}, set()) or {"sig"} <= each <= {"sig", "liboqs"} for each in differences)
+    assert all(
+        differing in ({"retry"}, set()) or {"sig"} <= differing <= {"sig", "liboqs"} for differing in differences
+    )
     assert differences.count(set()) == len({(c.axes["link"], c.axes["rtt"], c.axes["size"]) for c in made.cells})
 
 

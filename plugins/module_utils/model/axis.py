@@ -12,7 +12,7 @@ CLIENT, SERVER = SIDES = ("client", "server")
 Value = Union[str, int, bool, None]
 """A value is None where the cell's stacks have no use for the axis."""
 Values = Mapping[str, Value]
-ValueType = TypeVar("ValueType", bound=Value, covariant=True)
+Value_co = TypeVar("Value_co", bound=Value, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,13 @@ class Observed:
 
 
 @dataclass(frozen=True, eq=False)
-class Axis(Generic[ValueType]):
+class Axis(Generic[Value_co]):
     name: str
     label: str
     parse: Optional[Parser]
     """The parser is None if a data file or the stacks list the values."""
-    default: ValueType
-    when_absent: ValueType
+    default: Value_co
+    when_absent: Value_co
     """The value that was in effect in runs that predate the axis, and is on a stack that does not know the axis."""
     proof: Union[Reported, Observed]
     option: Optional[Option] = None
@@ -69,8 +69,8 @@ class Axis(Generic[ValueType]):
     """The unit of `quantity` in which a figure shows the values."""
     quantity: Optional[Quantity] = None
 
-    def of(self, recorded: Values) -> ValueType:
-        return cast(ValueType, recorded.get(self.name, self.when_absent))
+    def of(self, recorded: Values) -> Value_co:
+        return cast(Value_co, recorded.get(self.name, self.when_absent))
 
     def in_effect(self, recorded: Values) -> Value:
         value = self.of(recorded)
@@ -82,7 +82,7 @@ class Axis(Generic[ValueType]):
         """Return where a value lies on a figure's axis, in `unit`."""
         if self.quantity and self.unit and isinstance(value, str) and value != DEFAULT:
             return self.quantity.number(value) / self.quantity.units[self.unit]
-        return value if type(value) is int else None
+        return value if isinstance(value, int) and not isinstance(value, bool) else None
 
     def spelled(self, value: Value) -> str:
         """Return a value as a user would type it."""

@@ -36,7 +36,7 @@ class ShapeError(ValueError):
 
 def nullable() -> Any:
     """Return a field that may be absent, and is written as null while it is None."""
-    return dataclasses.field(default=None, metadata={"nullable": True})
+    return dataclasses.field(default=None, metadata={"nullable": True})  # pylint: disable=invalid-field-call
 
 
 def load(kind: type[Record], value: object) -> Record:

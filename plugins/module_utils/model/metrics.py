@@ -17,7 +17,7 @@ def without_unit(column: str) -> str:
 
 def percentile_name(percentile: float) -> str:
     """Return the percentile as a part of a name. As in p999, any digits after the second are decimals."""
-    whole, _, decimals = f"{percentile:g}".partition(".")
+    whole, __, decimals = f"{percentile:g}".partition(".")
     return f"p{whole.zfill(2)}{decimals}" if decimals else f"p{whole}"
 
 

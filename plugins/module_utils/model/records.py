@@ -6,7 +6,7 @@ from typing import NamedTuple, Optional, Union
 
 from . import axes, peers
 from .axes import BUILD, PAIR, PINNED, SIZE, VARIANT
-from .axis import CLIENT, SERVER, SIDES, Axis, Value, ValueType
+from .axis import CLIENT, SERVER, SIDES, Axis, Value, Value_co
 from .codec import nullable
 from .links import Link, link_of
 from .origins import Checkout, Inputs
@@ -67,7 +67,7 @@ class Combination:
     server_name: str
     unsupported: Optional[str]
 
-    def __getitem__(self, axis: Axis[ValueType]) -> ValueType:
+    def __getitem__(self, axis: Axis[Value_co]) -> Value_co:
         return axis.of(self.axes)
 
     @property

@@ -39,7 +39,7 @@ class Process(NamedTuple):
     @classmethod
     def read(cls, pid: int) -> Process | None:
         try:
-            head, _, rest = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")
+            head, __, rest = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")
         except (FileNotFoundError, ProcessLookupError):
             return None
         # The fields are numbered as in proc(5).
@@ -114,7 +114,7 @@ def _quota(pids: Collection[int]) -> float:
     quota = math.inf
     if directory := _common_cgroup(pids):
         for cgroup in (directory, *directory.parents):
-            allowed, _, period = host.read_text(cgroup / "cpu.max", "max").partition(" ")
+            allowed, __, period = host.read_text(cgroup / "cpu.max", "max").partition(" ")
             if allowed != "max":
                 quota = min(quota, int(allowed) / int(period))
     return quota
@@ -149,7 +149,7 @@ class Reading:
         self.cgroup: Path | None = earlier.cgroup if earlier else _own_cgroup(members, table)
         self.processes: dict[int, Process] = {}
         self.cpu_s = 0.0
-        for _ in range(_READINGS):
+        for __ in range(_READINGS):
             # A child that ends just after its parent has been read would be in neither's account.
             self._read(members)
             if len(self.processes) == len(members):

@@ -308,7 +308,8 @@ class ServerAgent(PeerAgent):
             yield self._port is not None
 
     def on_echo(self) -> None:
-        assert self._port
+        if not self._port:
+            raise AssertionError("self._port is missing")
         reachability.echo(self._port, self._channel.fileno(), self._allowed_s)
 
     def on_may_translate(self) -> bool:

@@ -36,7 +36,8 @@ _COUNTS = r"(\d+) packets? captured, (\d+) packets? received by filter, (\d+) pa
 
 
 def _await(tcpdump: subprocess.Popen[bytes], pattern: str) -> re.Match[str]:
-    assert tcpdump.stderr
+    if not tcpdump.stderr:
+        raise AssertionError("tcpdump.stderr is missing")
     said, until = "", time.monotonic() + _PATIENCE_SECONDS
     while not (match := re.search(pattern, said)):
         readable = select.select([tcpdump.stderr], [], [], max(until - time.monotonic(), 0))[0]
@@ -82,7 +83,8 @@ def _filter(order: Order, server_ports: Collection[int]) -> str:
 
 
 def _require_running(tcpdump: subprocess.Popen[bytes]) -> None:
-    assert tcpdump.stderr
+    if not tcpdump.stderr:
+        raise AssertionError("tcpdump.stderr is missing")
     if (code := tcpdump.poll()) is not None:
         said = " ".join(tcpdump.stderr.read().decode(errors="replace").split())
         how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"

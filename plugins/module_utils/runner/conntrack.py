@@ -55,7 +55,7 @@ def destination(transport: str, client: Address, server: Address) -> Address | N
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_NETFILTER) as kernel:
         kernel.send(_HEADER.pack(_HEADER.size + len(question), _GET, _REQUEST, 0, 0, family) + question)
         answer = kernel.recv(65536)
-    length, kind, *_ = _HEADER.unpack_from(answer)
+    length, kind, *__ = _HEADER.unpack_from(answer)
     if kind == _ERROR:
         (code,) = struct.unpack_from("=i", answer, 16)
         # EINVAL is the answer of a kernel that has no netlink interface to its connection tracking.

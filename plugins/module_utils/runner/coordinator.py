@@ -124,7 +124,7 @@ class Coordinator:
 
     def _count(self, index: int) -> None:
         with self._order.files.counted(self._order.trials[index]).trials.open("a", buffering=1) as log:
-            for _ in range(self._order.counted_exchanges):
+            for __ in range(self._order.counted_exchanges):
                 trial = self._trial(index)
                 log.write(trial_line(trial))
                 if any(side.instructions is None for side in trial.sides):

@@ -148,7 +148,7 @@ class RunningEndpoint(RunningPeer):
         # Until the process is reaped, the group's id cannot belong to anything else.
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
-        _, status, resources = os.wait4(self.pid, 0)
+        __, status, resources = os.wait4(self.pid, 0)
         self._process.returncode = os.waitstatus_to_exitcode(status)
         processes.forget(self.pid)
         waited_s = waited_seconds(self._threads_at_start, self._threads)

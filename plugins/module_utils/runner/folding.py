@@ -49,7 +49,7 @@ def holder_of(path: str) -> str:
 
 def fold(lines: Iterable[str], windows: Sequence[tuple[float, float]], runner: int) -> Folded:
     """Read `perf script`. Keep the samples that lie in one of the sorted windows and are not the runner's."""
-    folded, starts = Folded(), [start for start, _ in windows]
+    folded, starts = Folded(), [start for start, __ in windows]
     stack: list[Frame] = []
     weight = 0
     for line in lines:
@@ -96,7 +96,7 @@ def text(folded: Folded, libraries: Mapping[str, str]) -> str:
     """Return a line for each stack: LIBRARY`FUNCTION from the outermost frame on, and the weight."""
     frames = sorted({frame for stack in folded.weights for frame in stack})
     # c++filt does not know a Rust symbol that has LLVM's suffix.
-    symbols = "".join(re.sub(r"\.llvm\.\d+", "", symbol) + "\n" for _, symbol in frames)
+    symbols = "".join(re.sub(r"\.llvm\.\d+", "", symbol) + "\n" for __, symbol in frames)
     readable = run("c++filt", "--no-params", "--no-verbose", stdin=symbols).splitlines()
     names = {}
     for (holder, symbol), name in zip(frames, readable):

@@ -27,7 +27,8 @@ def _numbers(message: bytes) -> dict[int, int]:
     """Return the first four bytes of each attribute of a link."""
     found, offset = {}, _ATTRIBUTES
     while offset + _ATTRIBUTE.size <= len(message):
-        length, kind, found[kind] = _ATTRIBUTE.unpack_from(message, offset)
+        length, kind, number = _ATTRIBUTE.unpack_from(message, offset)
+        found[kind] = number
         offset += max(length + 3 & ~3, 4)
     return found
 

@@ -46,7 +46,8 @@ class Listener(NamedTuple):
 def public(order: Order, index: int) -> Listener:
     """Return where the client finds a trial's service."""
     launch = order.launch(index)
-    assert launch.service_port
+    if not launch.service_port:
+        raise AssertionError("launch.service_port is missing")
     return Listener(launch.transport, order.server_address, launch.service_port)
 
 
@@ -71,14 +72,14 @@ def contacting(order: Order, index: int) -> Iterator[list[int]]:
     transport, address, port = public(order, index)
     kind = socket.SOCK_STREAM if transport == "tcp" else socket.SOCK_DGRAM
     with contextlib.ExitStack() as stack:
-        contacts = [stack.enter_context(socket.socket(family_of(address), kind)) for _ in range(_CONTACTS)]
+        contacts = [stack.enter_context(socket.socket(family_of(address), kind)) for __ in range(_CONTACTS)]
         for contact in contacts:
             contact.bind((order.address, 0))
             contact.setblocking(False)
             if transport == "tcp":
                 contact.connect_ex((address, port))
             else:
-                for _ in range(_DATAGRAMS):
+                for __ in range(_DATAGRAMS):
                     contact.sendto(b"\0", (address, port))
         ports = [contact.getsockname()[1] for contact in contacts]
         # A socket becomes writable when it has connected or has been refused.
@@ -132,7 +133,7 @@ def _next_caller(port: int, seconds: float) -> str | None:
     until, foreign = time.monotonic() + seconds, set()
     with socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(_ETH_P_ALL)) as tap:
         while (left := until - time.monotonic()) > 0 and select.select([tap], [], [], left)[0]:
-            packet, (_, family, direction, *_) = tap.recvfrom(128)
+            packet, (__, family, direction, *__) = tap.recvfrom(128)
             call = _call(packet, family, port) if direction == socket.PACKET_HOST else None
             # A router for containers also sees what the containers send to the same port elsewhere.
             if call and call[1] not in foreign:

@@ -53,7 +53,7 @@ class ProbeSocket:
         """Yield the datagrams that are waiting, each with the time at which the kernel got it."""
         with contextlib.suppress(BlockingIOError):
             while True:
-                data, ((_, _, stamp),), _, _ = self.socket.recvmsg(_HEAD.size, 64, socket.MSG_DONTWAIT)
+                data, ((__, __, stamp),), __, __ = self.socket.recvmsg(_HEAD.size, 64, socket.MSG_DONTWAIT)
                 seconds, nanoseconds = struct.unpack("qq", stamp)
                 yield (*_HEAD.unpack(data), seconds + nanoseconds / 1e9)
 
@@ -79,7 +79,7 @@ class ProbeSocket:
         return waits
 
     def echoes(self) -> list[tuple[int, float]]:
-        return [(number, moment) for _, number, moment in self._arrivals()]
+        return [(number, moment) for __, number, moment in self._arrivals()]
 
     def send(self, count: int, size: int, gap: float) -> None:
         batch, started = max(min(8 if gap else 40, 60_000 // size), 1), time.monotonic()
@@ -124,7 +124,8 @@ class _Prober:
     """A result for each direction is a list: first to the server, and then to the client."""
 
     def __init__(self, order: Order, team: Team) -> None:
-        assert order.link
+        if not order.link:
+            raise AssertionError("order.link is missing")
         self._team, self._link, self._delay, self.rate = team, order.link, order.one_way_s, order.link.rate_bps
         self._mtu, self._headers = settings.mtu(order.interface), _header_bytes(order)
 
@@ -156,11 +157,11 @@ class _Prober:
 
     def loss(self) -> tuple[int, list[int]]:
         """Return how many packets were sent in each direction, and how many of them were lost."""
-        gap, count, rounds, _ = emulation.LossProbe.of(self._link, self._mtu)
+        gap, count, rounds, __ = emulation.LossProbe.of(self._link, self._mtu)
         lost = [0, 0]
-        for _ in range(rounds):
+        for __ in range(rounds):
             self.act({side: ["send", count, _HEAD.size, gap] for side in (SERVER, CLIENT)})
-            for direction, (arrived, _) in enumerate(self._collect()):
+            for direction, (arrived, __) in enumerate(self._collect()):
                 lost[direction] += count - arrived
         return count * rounds, lost
 
@@ -169,11 +170,11 @@ class _Prober:
         size, queue = self._mtu + 14 - self._headers, emulation.capacity(self._link, self._mtu)[1]
         count = min(max(round(0.04 / self._sending_s(size)), 20), queue * 3 // 4)
         gaps: tuple[list[float], list[float]] = ([], [])
-        for _ in range(_TRAINS):
+        for __ in range(_TRAINS):
             # Each host sends its train alone, since a sender takes a CPU that the link's emulation may need.
             for side in (CLIENT, SERVER):
                 self.act({side: ["send", count, size, 0]})
-            for known, (_, gap) in zip(gaps, self._collect(count * self._sending_s(size))):
+            for known, (__, gap) in zip(gaps, self._collect(count * self._sending_s(size))):
                 if gap:
                     known.append(gap)
         return [round((size + self._headers) * 8 / statistics.median(known)) if known else None for known in gaps]

@@ -58,7 +58,8 @@ class RunningProgram(RunningEndpoint):
     ) -> None:
         """`given` has PORT, and QLOGDIR if the program is to log, which slows it down."""
         program = launch.program
-        assert program
+        if not program:
+            raise AssertionError("program is missing")
         self._variables = {**program.variables, **_make_directories(scratch, Path(program.certificate)), **given}
         self._transport, self._rcvbuf, self._cc_names = launch.transport, program.rcvbuf, program.cc_names
         self._sockets: list[socket.socket] = []

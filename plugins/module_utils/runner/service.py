@@ -79,7 +79,7 @@ class RunningService(RunningPeer):
         return Side(True, 0, None, report, "", usage, None, window=self._window, unaccounted=gap)
 
     def _absence(self) -> str:
-        transport, _, port = self._public
+        transport, __, port = self._public
         said = f"nothing listens on {transport.upper()} port {port} of the server's test address"
         if self._listener != self._public:
             return f"{said}, which leads to port {self._listener.port} of {self._listener.address}"

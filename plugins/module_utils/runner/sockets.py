@@ -41,7 +41,7 @@ def _rows(protocol: str, network: Path) -> Iterator[list[str]]:
 
 
 def _end(field: str) -> tuple[bytes, int]:
-    address, _, port = field.partition(":")
+    address, __, port = field.partition(":")
     words = (int(address[at : at + 8], 16) for at in range(0, len(address), 8))
     return b"".join(map(_WORD.pack, words)), int(port, 16)
 

@@ -75,7 +75,7 @@ class Team:
         """Take in messages until the condition holds. With no answer outstanding, that is up to the client."""
         until = time.monotonic() + limit
         while not is_done():
-            readable = [file for file, _ in self._poll.poll(max(until - time.monotonic(), 0) * 1000)]
+            readable = [file for file, __ in self._poll.poll(max(until - time.monotonic(), 0) * 1000)]
             if self._controller in readable:
                 raise HostError("The controller has closed its connection.")
             if not readable:

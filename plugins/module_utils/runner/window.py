@@ -38,7 +38,7 @@ def _rises(before: Threads, after: Threads) -> list[list[float]]:
 
 def waited_seconds(before: Threads, after: Threads) -> float | None:
     """Return how long the threads have waited for a CPU in between, or None if the kernel does not say."""
-    return round(sum(waited for _, waited in _rises(before, after)), 6) if after else None
+    return round(sum(waited for __, waited in _rises(before, after)), 6) if after else None
 
 
 class Stopwatch:
@@ -63,8 +63,8 @@ class Stopwatch:
             megabits = int((self._card / "speed").read_text())
         return Window(
             wall_s=round(wall_s, 6),
-            cpu_s=round(sum(ran for ran, _ in used), 6),
-            busiest_s=round(max((ran for ran, _ in used), default=0), 6),
+            cpu_s=round(sum(ran for ran, __ in used), 6),
+            busiest_s=round(max((ran for ran, __ in used), default=0), 6),
             neediest_s=round(max(map(sum, used), default=0), 6),
             memory_bytes=max(self._memory_bytes, _memory_bytes(self.pids)),
             sent_bytes=sent - self._sent,

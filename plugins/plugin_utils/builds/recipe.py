@@ -148,7 +148,7 @@ def identify(
     # A patch counts by its content and its place in the order. Another file's path in $WORK is part of the build.
     patches = [(name, digests[f"patches/{name}"]) for name in recipe.get("patches") or []]
     # Optional patches count as files here, and the host adds those that apply to the record.
-    patch_paths = {f"patches/{name}" for name, _ in patches}
+    patch_paths = {f"patches/{name}" for name, __ in patches}
     files = {path: digest for path, digest in digests.items() if path not in patch_paths}
     toolchain = _pinned_tools(recipe)
     decisive = {
@@ -163,7 +163,7 @@ def identify(
         decisive["left_out"] = recipe["left_out"]
     if "tree" in recipe:
         decisive["tree"] = recipe["tree"]
-    rest = [files, [digest for _, digest in patches] or None, recipe.get("packages"), toolchain]
+    rest = [files, [digest for __, digest in patches] or None, recipe.get("packages"), toolchain]
     compared = "optional_patches" in recipe
     if compared:
         rest.append(recipe["optional_patches"])

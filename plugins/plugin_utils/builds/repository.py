@@ -27,6 +27,7 @@ def run(*argv: str | Path) -> str:
     try:
         done = subprocess.run(
             argv,
+            check=False,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -143,7 +144,7 @@ def log(url: str, before: str, after: str) -> tuple[int | None, list[Commit]]:
         output = run(*git, "--topo-order", f"--max-count={_MOST_SUBJECTS}", "--format=%H %s", *wanted)
     # git puts a line with the word "commit" before each one.
     lines = [line.partition(" ") for line in output.split("\n") if re.match("[0-9a-f]{40,64}( |$)", line)]
-    return count, [Commit(commit, _printable(text)[:_LONGEST_SUBJECT]) for commit, _, text in lines]
+    return count, [Commit(commit, _printable(text)[:_LONGEST_SUBJECT]) for commit, __, text in lines]
 
 
 def _printable(subject: str) -> str:

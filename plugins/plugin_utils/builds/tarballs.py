@@ -38,7 +38,7 @@ def unpack(packed: Path, tree: Path) -> None:
         try:
             size = TreeSize("the unpacked tarball")
             for line in listing.stdout or ():
-                _mode, _owner, length, *_ = line.split()
+                _mode, _owner, length, *__ = line.split()
                 # For a device, tar prints the device's numbers in place of a length.
                 size.add(int(length) if length.isdigit() else 0)
         finally:

@@ -40,7 +40,7 @@ def _origins(recipe: Mapping[str, Any], collection: Path) -> Iterator[tuple[Path
     """Yield each path in the work directory that the recipe names, with the places where it is looked for."""
     optional = [patch["name"] for patch in recipe.get("optional_patches", []) if not patch["theirs"]]
     for patch in [*(recipe.get("patches") or []), *optional]:
-        role, _, name = patch.partition("/")
+        role, __, name = patch.partition("/")
         yield Path("patches", patch), [collection / "roles" / role / "files/patches" / name]
     folders = [collection / "files", *sorted(collection.glob("roles/*/files"))]
     for name in recipe.get("files") or []:

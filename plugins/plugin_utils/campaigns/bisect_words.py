@@ -68,7 +68,8 @@ def judged(comparison: Comparison, outcome: Assessment) -> str:
 def summary(state: Bisection, found: Conclusion, subject: SubjectOf) -> Summary:
     """Return the closing message. Its headline begins like that of a night with the same outcome."""
     outcome = found.evidence.outcome
-    assert outcome
+    if not outcome:
+        raise AssertionError("outcome is missing")
     good, bad = (_quoted(commit, subject) for commit in (state.good, state.bad))
     searched = f"The search in {state.component} went from {good} to {bad}."
     if found.ending is Ending.NOT_WORSE:
@@ -130,7 +131,8 @@ def _where(state: Bisection, found: Conclusion, subject: SubjectOf) -> list[str]
 
 
 def _about_the_parent(last: Comparison) -> str:
-    assert last.outcome
+    if not last.outcome:
+        raise AssertionError("last.outcome is missing")
     if last.outcome.judgement is Judgement.SKIPPED:
         return f"{short(last.commit)} could not be compared with its parent. {last.outcome.text}"
     return f"{short(last.commit)} alone does not explain it, as a comparison with its parent shows. {last.outcome.text}"

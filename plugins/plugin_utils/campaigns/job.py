@@ -62,7 +62,7 @@ def write(directory: Path, script: str, variables: str, check_mode: bool) -> boo
     contents = {_SCRIPT: (script.encode(), 0o700), _VARIABLES: (variables.encode(), 0o600)}
     differs = any(
         not (directory / name).is_file() or (directory / name).read_bytes() != content
-        for name, (content, _) in contents.items()
+        for name, (content, __) in contents.items()
     )
     if check_mode:
         return differs

@@ -44,7 +44,7 @@ def parts(call: Call, directory: Path) -> list[Experiment]:
                 stacks.KNOWN[name] = replace(_with_secrets(name, stack, run), tree=tree)
     stacks.KNOWN.update(from_files)
 
-    _take_secrets(call, [manifest.plan for _, manifest in manifests])
+    _take_secrets(call, [manifest.plan for __, manifest in manifests])
     further = call.values()
     return [
         _experiment(run, manifest, reconstruction, further, is_repetition)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -11,8 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
+# ansible-core requires cryptography, but ansible-test imports every plugin without it.
+with contextlib.suppress(ImportError):
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
 
 from ...module_utils.model import values
 from ...module_utils.model.axes import CHAIN, ISSUER_SIG, NONE, ROOT_SIG, SIG

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from cryptography import x509
-from cryptography.hazmat.primitives import serialization
+# ansible-core requires cryptography, but ansible-test imports every plugin without it.
+with contextlib.suppress(ImportError):
+    from cryptography import x509
+    from cryptography.hazmat.primitives import serialization
 
 from ...module_utils.model.errors import UserError
 from . import der, pem
 
 _LABELS = ("CERTIFICATE", "X509 CERTIFICATE", "TRUSTED CERTIFICATE")
-_UNREADABLE = (ValueError, KeyError, TypeError, IndexError, StopIteration, x509.InvalidVersion)
-_ODD_EXTENSIONS = (ValueError, KeyError, TypeError, x509.DuplicateExtension, x509.UnsupportedGeneralNameType)
-_Extension = TypeVar("_Extension", bound=x509.ExtensionType)
+_UNREADABLE = (ValueError, KeyError, TypeError, IndexError, StopIteration)
+_ODD_EXTENSIONS = (ValueError, KeyError, TypeError)
+_Extension = TypeVar("_Extension", bound="x509.ExtensionType")
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def bundle(path: Path) -> Bundle:
     for number, block in enumerate(members, 1):
         try:
             certificates.append(_parsed(block))
-        except _UNREADABLE:
+        except (*_UNREADABLE, x509.InvalidVersion):
             fault = "is cut off before its line END" if block.body is None else "is not a valid X.509 certificate"
             unreadable.append(f"its certificate number {number} {fault}")
     if not certificates:
@@ -71,14 +74,14 @@ def extension(certificate: x509.Certificate, kind: type[_Extension]) -> _Extensi
     """Return None also for a certificate whose extensions cryptography refuses, as it does those of some old roots."""
     try:
         return certificate.extensions.get_extension_for_class(kind).value
-    except (x509.ExtensionNotFound, *_ODD_EXTENSIONS):
+    except (x509.ExtensionNotFound, *_ODD_EXTENSIONS, x509.DuplicateExtension, x509.UnsupportedGeneralNameType):
         return None
 
 
 def why_no_extensions(certificate: x509.Certificate) -> str | None:
     try:
-        _ = certificate.extensions
-    except _ODD_EXTENSIONS as error:
+        __ = certificate.extensions
+    except (*_ODD_EXTENSIONS, x509.DuplicateExtension, x509.UnsupportedGeneralNameType) as error:
         return str(error)
     return None
 
@@ -91,5 +94,5 @@ def _parsed(block: pem.PemBlock) -> x509.Certificate:
         warnings.simplefilter("ignore")
         certificate = x509.load_der_x509_certificate(first)
         # cryptography parses a field only when it is asked for.
-        _ = certificate.subject, certificate.issuer, certificate.not_valid_before_utc, certificate.not_valid_after_utc
+        __ = certificate.subject, certificate.issuer, certificate.not_valid_before_utc, certificate.not_valid_after_utc
     return certificate

@@ -21,7 +21,7 @@ def elements(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def contents(data: bytes) -> list[bytes]:
-    return [inner for _, inner in elements(data)]
+    return [inner for __, inner in elements(data)]
 
 
 def element(tag: int, inner: bytes) -> bytes:

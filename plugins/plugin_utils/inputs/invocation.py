@@ -88,7 +88,7 @@ class Invocation:
 
     @property
     def inventory_named(self) -> bool:
-        _, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
+        __, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
         return (
             origin.startswith("env")
             or list(context.CLIARGS["inventory"]) != list(constants.DEFAULT_HOST_LIST)
@@ -102,7 +102,7 @@ class Invocation:
 
     def program_and_hosts(self) -> list[str]:
         """Return the start of a command that reaches the same hosts from a terminal."""
-        prompts = [option for name, (option, _) in _PROMPTS.items() if context.CLIARGS.get(name)]
+        prompts = [option for name, (option, __) in _PROMPTS.items() if context.CLIARGS.get(name)]
         program = os.environ.get("QUICLAB_PLAY") or str(Path(sys.argv[0]).absolute())
         return [program, *self.inventory_options(), *_connection_options(), *prompts]
 
@@ -169,7 +169,7 @@ class Invocation:
     def check_inventory_sources(self) -> None:
         """Ansible only warns of an inventory that it cannot read, and a run would go on to measure the lab."""
         parsed = self._inventory._inventory.processed_sources
-        _, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
+        __, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
         for source in self._task_vars["ansible_inventory_sources"]:
             path = Path(source)
             if path.is_file() and source not in parsed:

@@ -93,7 +93,7 @@ def pairs(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
             raise LineError(source, "<< takes a mapping, or a list of them.")
         for key, value in pairs(source):
             merged.setdefault(_name(key), (key, value))
-    taken = {_name(key) for key, _ in own}
+    taken = {_name(key) for key, __ in own}
     node.value = [*(pair for name, pair in merged.items() if name not in taken), *own]
     return list(node.value)
 

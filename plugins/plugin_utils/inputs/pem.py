@@ -83,9 +83,9 @@ def content(path: Path) -> bytes:
 
 def blocks(data: bytes) -> Iterator[PemBlock]:
     """Yield the blocks, and pass over any text between them."""
-    _, *parts = _BEGIN.split(data)
+    __, *parts = _BEGIN.split(data)
     for label, rest in zip(parts[::2], parts[1::2]):
-        body, end, _ = rest.partition(b"-----END " + label + b"-----")
+        body, end, __ = rest.partition(b"-----END " + label + b"-----")
         yield PemBlock(label.decode(), body if end else None)
 
 
@@ -122,7 +122,7 @@ def _der_form(data: bytes) -> str | None:
         return "a PKCS#12 (PFX) archive. `openssl pkcs12 -nodes -in {file}` converts it"
     try:
         parts = list(der.elements(der.contents(data)[0]))
-        tags = tuple(tag for tag, _ in parts)
+        tags = tuple(tag for tag, __ in parts)
         if tags == (der.SEQUENCE, der.SEQUENCE, der.BIT_STRING):
             return _signed_form(parts[0][1])
     except (ValueError, IndexError):
@@ -136,7 +136,7 @@ def _der_form(data: bytes) -> str | None:
 
 
 def _signed_form(signed: bytes) -> str:
-    tags = [tag for tag, _ in der.elements(signed)]
+    tags = [tag for tag, __ in der.elements(signed)]
     if tags.count(der.SEQUENCE) >= 5:
         return "a certificate in DER. `openssl x509 -inform DER -in {file}` converts it"
     return _BY_LABEL["X509 CRL"] if der.UTC_TIME in tags else _REQUEST

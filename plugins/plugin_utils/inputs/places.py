@@ -112,7 +112,8 @@ def _items(inner: str) -> list[str]:
     position = len(inner) if found else 0
     while position < len(inner):
         match = _ITEM.match(inner, position)
-        assert match
+        if not match:
+            raise AssertionError("match is missing")
         found.append(match[1] or match[2] or (match[3] or "").strip())
         position = match.end()
     if not found or not all(found):
@@ -165,7 +166,7 @@ def _readings(text: str, base: Path) -> list[list[str]]:
     """Return up to two ways of cutting a text at its commas so that every part exists."""
     pieces = text.split(",")
     # The readings are indexed by the number of pieces that they cover.
-    ways: list[list[_Reading]] = [[] for _ in range(len(pieces) + 1)]
+    ways: list[list[_Reading]] = [[] for __ in range(len(pieces) + 1)]
     ways[0].append(_Reading("", None))
     for start in range(len(pieces)):
         if not ways[start]:

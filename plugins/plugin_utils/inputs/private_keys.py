@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import hashlib
 import shlex
 import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.serialization import pkcs7
+# ansible-core requires cryptography, but ansible-test imports every plugin without it.
+with contextlib.suppress(ImportError):
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.serialization import pkcs7
 
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.records import Algorithm
@@ -100,7 +103,7 @@ def _classical(block: pem.PemBlock, leaf: x509.Certificate) -> PrivateKey:
 def _post_quantum(pkcs8: bytes, leaf: x509.Certificate, algorithm: Algorithm) -> PrivateKey:
     """Check a key by hand, because cryptography reads only ML-DSA's seeds, and only in its latest versions."""
     version, identifier, private = der.contents(der.contents(pkcs8)[0])[:3]
-    _, public = _public_key(leaf)
+    __, public = _public_key(leaf)
     lacks_seed = False
     if algorithm.name in _ML_DSA:
         private, lacks_seed = _ml_dsa(private, public, *_ML_DSA[algorithm.name])

@@ -148,7 +148,7 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     if "environment" in nodes:
         texts = [prose(key, value) for key, value in mapping(nodes["environment"], None).items()]
         # `mapping` changes the spelling of a key, and a variable's name must keep its own.
-        stack["environment"] = dict(zip((key.value for key, _ in nodes["environment"].value), texts))
+        stack["environment"] = dict(zip((key.value for key, __ in nodes["environment"].value), texts))
 
     recipe = _recipe(name, nodes, steps) | {"note": stack.get("note")}
     if "source" not in recipe:

@@ -19,7 +19,7 @@ def restored(name: str, stack: StartedPeer) -> StartedPeer:
     lack = f"the stored commands of {name} lack their secrets"
     if not Path(stack.file).exists():
         raise UserError(f"{stack.file} is gone, and {lack}. Put the file back.")
-    _, current = stack_file.read(Path(stack.file))
+    __, current = stack_file.read(Path(stack.file))
     if _commands(redaction.of_stack(current)) != _commands(redaction.of_stack(stack)):
         raise UserError(f"{stack.file} has changed since the run began, and {lack}. Undo the change.")
     return replace(stack, **redaction.commands_of(current))

@@ -7,14 +7,16 @@ from collections import deque
 from collections.abc import Sequence
 from datetime import datetime, timezone
 
-from cryptography import x509
-from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
-from cryptography.x509 import verification
+# ansible-core requires cryptography, but ansible-test imports every plugin without it.
+with contextlib.suppress(ImportError):
+    from cryptography import x509
+    from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+    from cryptography.x509 import verification
 
 from ...module_utils.model.errors import UserError
 from .certificate_files import extension, subject
 
-Certificates = Sequence[x509.Certificate]
+Certificates = Sequence["x509.Certificate"]
 _MOST_INTERMEDIATES = 50
 
 

@@ -55,7 +55,7 @@ def of(plans: Sequence[Plan]) -> Needs:
         builds=[*certgen, *(replace(build, compared=compared) for build in builds)],
         traits=sorted({trait for plan, cell in runnable for trait in traits_of(cell, plan.switches.perf)}),
         stacks={name: stack for plan in plans for name, stack in plan.stacks.items() if stack.recipe},
-        certificates=list(dict.fromkeys(wanted for _, cell in runnable for wanted in _certificates(cell))),
+        certificates=list(dict.fromkeys(wanted for __, cell in runnable for wanted in _certificates(cell))),
         perf=any(plan.switches.perf for plan in plans),
         instructions=any(plan.switches.instructions for plan in plans),
         link=any(block.needs_devices(plan.switches.capture) for plan in plans for block in plan.blocks),
@@ -80,7 +80,7 @@ def traits_of(cell: Cell, perf: bool) -> set[str]:
 
 def _builds(plan: Plan, cell: Cell) -> list[WantedBuild]:
     libraries = [build_of(provider).partition("-") for provider in cell.providers.values() if provider != BUILTIN]
-    wanted = [WantedBuild(role, release, cell[BUILD], cell[VARIANT]) for role, _, release in libraries]
+    wanted = [WantedBuild(role, release, cell[BUILD], cell[VARIANT]) for role, __, release in libraries]
     # Certificates are made by the pinned generic builds, whatever measures with them.
     for certificate in _certificates(cell):
         wanted += [WantedBuild(*library) for library in certificates.libraries(codec.dump(certificate)).values()]

@@ -36,10 +36,10 @@ class Server(QuicConnectionProtocol):
     def quic_event_received(self, event: QuicEvent) -> None:
         if isinstance(event, ProtocolNegotiated):
             self.http = H3Connection(self._quic)
-        for each in self.http.handle_event(event) if self.http else ():
-            if isinstance(each, HeadersReceived) and self.http:
-                name = Path(dict(each.headers)[b":path"].decode()).name
-                self.file, self.stream = Path(environ["WWW"], name).open("rb"), each.stream_id  # noqa: SIM115
+        for http_event in self.http.handle_event(event) if self.http else ():
+            if isinstance(http_event, HeadersReceived) and self.http:
+                name = Path(dict(http_event.headers)[b":path"].decode()).name
+                self.file, self.stream = Path(environ["WWW"], name).open("rb"), http_event.stream_id  # noqa: SIM115
                 self.http.send_headers(self.stream, [(b":status", b"200")])
 
     def transmit(self) -> None:
@@ -65,10 +65,10 @@ class Client(QuicConnectionProtocol):
     def quic_event_received(self, event: QuicEvent) -> None:
         if isinstance(event, ConnectionTerminated) and not self.done.done():
             sys.exit(f"the connection closed with error {event.error_code:#x}: {event.reason_phrase}")
-        for each in self.http.handle_event(event):
-            if isinstance(each, DataReceived):
-                self.file.write(each.data)
-            if getattr(each, "stream_ended", False):
+        for http_event in self.http.handle_event(event):
+            if isinstance(http_event, DataReceived):
+                self.file.write(http_event.data)
+            if getattr(http_event, "stream_ended", False):
                 self.file.close()
                 self.done.set_result(None)
 
