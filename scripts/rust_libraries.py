@@ -83,7 +83,7 @@ def main() -> None:
                 run(GENERATE_OPENSSL_HEADERS, work)
             # The copies get the present as their time, so that cargo looks at them again.
             shutil.copytree(work / "source" / directory, LIBRARIES / place, copy_function=shutil.copy)
-    shutil.copytree(paths.ROLES / "nginx/files/endpoints/nginx/module", LIBRARIES / "libnginx/include")
+    shutil.copytree(paths.ROLES / "nginx/files/nginx_module", LIBRARIES / "libnginx/include")
     # openssl-sys insists on this directory, although a check links nothing.
     (LIBRARIES / "openssl/lib").mkdir()
     print("quiclab: cargo check and cargo clippy now work in this checkout.", file=sys.stderr)

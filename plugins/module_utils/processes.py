@@ -6,6 +6,8 @@ import contextlib
 import os
 import select
 import signal
+import subprocess
+import tempfile
 import time
 import traceback
 from collections.abc import Callable
@@ -104,3 +106,19 @@ def detach(work: Callable[[], None], log: Path) -> None:
     finally:
         # sys.exit would run the module's clean-up, which belongs to the first process.
         os._exit(0)
+
+
+def run_for_controller(argv: list[str], directory: Path, stdin: str, log: Path) -> int:
+    """Run a command, and kill it if the playbook ends, or it would write into the next one's work directory."""
+    with log.open("wb") as output, tempfile.TemporaryFile("w+") as input_file:
+        input_file.write(stdin)
+        input_file.seek(0)
+        process = subprocess.Popen(
+            argv, cwd=directory, stdin=input_file, stdout=output, stderr=output, start_new_session=True
+        )
+    while True:
+        try:
+            return process.wait(0.5)
+        except subprocess.TimeoutExpired:
+            if controller_has_left():
+                os.killpg(process.pid, signal.SIGKILL)

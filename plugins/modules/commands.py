@@ -52,14 +52,11 @@ EXAMPLES = """
 import os
 import re
 import shlex
-import signal
-import subprocess
-import tempfile
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.processes import controller_has_left
+from ..module_utils.processes import run_for_controller
 
 
 def excerpt(log: str, most: int = 40) -> str:
@@ -68,22 +65,6 @@ def excerpt(log: str, most: int = 40) -> str:
     errors = (at for at, line in enumerate(lines) if re.search(r"\berror\b[:\[]|FAILED|CMake Error", line))
     start = max(0, next(errors, len(lines) - most + 3) - 3)
     return "\n".join(line[:300] for line in lines[start : start + most])
-
-
-def _run(argv: list[str], directory: Path, stdin: str, log: Path) -> int:
-    """Run a command, and kill it if the playbook ends, or it would write into the next one's work directory."""
-    with log.open("wb") as output, tempfile.TemporaryFile("w+") as input_file:
-        input_file.write(stdin)
-        input_file.seek(0)
-        process = subprocess.Popen(
-            argv, cwd=directory, stdin=input_file, stdout=output, stderr=output, start_new_session=True
-        )
-    while True:
-        try:
-            return process.wait(0.5)
-        except subprocess.TimeoutExpired:
-            if controller_has_left():
-                os.killpg(process.pid, signal.SIGKILL)
 
 
 def main() -> None:
@@ -102,7 +83,7 @@ def main() -> None:
         argv = [os.path.expandvars(str(argument)) for argument in command]
         log = Path(module.params["log"] or f"{directory}.log")
         try:
-            code = _run(argv, directory, module.params["stdin"], log)
+            code = run_for_controller(argv, directory, module.params["stdin"], log)
         except OSError as error:
             module.fail_json(msg=f"{what} failed: cannot run {argv[0]}: {error}")
         if code != 0:

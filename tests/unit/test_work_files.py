@@ -72,3 +72,11 @@ def test_only_a_users_tree_may_bring_a_crate_that_the_lock_file_lacks(tmp_path, 
     environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     steps = endpoints.with_commands(RECIPES["rustls"] | changes)["steps"]
     assert all(subprocess.run(step, cwd=tmp_path, env=environment).returncode == 0 for step in steps) == is_built
+
+
+def test_a_build_that_shares_cargos_output_never_reuses_one_of_the_projects_crates():
+    *_, clean, install = endpoints.with_commands(RECIPES["quiche"])["steps"]
+    cleaned = {word.removeprefix("--package=") for word in clean[clean.index("--release") + 1 :]}
+    assert "install" in install
+    assert len(cleaned) == 4
+    assert {"quiche", "quiclab-common", "quiclab-quiche"} < cleaned

@@ -1,4 +1,7 @@
-"""Writes and checks a response's body as a file, for plain programs. The endpoints make the same body in payload.rs."""
+"""Writes and checks a response's body as a file, for plain programs.
+
+The endpoints make the same body in `payload/text.rs`.
+"""
 
 from __future__ import annotations
 

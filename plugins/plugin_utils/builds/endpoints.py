@@ -52,10 +52,15 @@ def with_commands(recipe: Mapping[str, Any], collection: Path = paths.COLLECTION
         prepare.append(_SHORTEN_LOCK_FILE)
     else:
         prepare += [["cp", "Cargo.lock", "whole.lock"], _SHORTEN_LOCK_FILE, _REFUSE_UNPINNED_CRATES]
+    if "optional_patches" not in recipe:
+        # Ordinary builds share cargo's output, where only file times tell two versions of these crates apart. A host's
+        # clock may have gone back since it compiled the other version.
+        own_crates = [f"--package={_name(directory, collection)}" for directory in _crates(crate, collection)]
+        prepare.append(["cargo", "clean", "--release", *own_crates])
 
     install = ["cargo", "install", "--locked", "--no-track", "--path", crate, "--root", "$PREFIX"]
     tested = [f"--package={name}" for name in endpoint.get("tests") or []]
-    own = f"--package={_manifest(crate, collection)['package']['name']}"
+    own = f"--package={_name(crate, collection)}"
     # The release profile reuses the dependencies that the build has compiled.
     checks = [
         ["cargo", "fmt", "--check"],
@@ -78,6 +83,12 @@ def with_commands(recipe: Mapping[str, Any], collection: Path = paths.COLLECTION
 
 def _crate_of(role: str) -> str:
     return f"roles/{role}/files/endpoint"
+
+
+def _name(crate: str, collection: Path) -> str:
+    if crate.startswith(LIBRARIES):
+        return Path(crate).name
+    return str(_manifest(crate, collection)["package"]["name"])
 
 
 def _manifest(crate: str, collection: Path) -> dict[str, Any]:

@@ -12,10 +12,10 @@ nginx_server_recipe:
   layouts:
     # nginx's repository has the configure script in auto/, and its release tarballs have it at the top.
     - {marker: auto/configure, copy: {.: .}, prepare: [[cp, source/auto/configure, source/]]}
-  files: [endpoints/nginx/module]
+  files: [nginx_module]
   needs: [openssl]
   steps:
-    - [env, --chdir=source, ./configure, --add-module=$WORK/endpoints/nginx/module, --with-http_ssl_module,
+    - [env, --chdir=source, ./configure, --add-module=$WORK/nginx_module, --with-http_ssl_module,
        --with-cc-opt=-O3 -I$OPENSSL_PREFIX/include -DOPENSSL_SUPPRESS_DEPRECATED -Wno-error,
        --with-ld-opt=-L$OPENSSL_PREFIX/lib -pthread,
        --without-pcre, --without-http_rewrite_module, --without-http_gzip_module, --without-http_proxy_module,
@@ -23,7 +23,7 @@ nginx_server_recipe:
        --without-http_grpc_module, --without-http_memcached_module]
     - [make, -C, source, -f, objs/Makefile, -j$JOBS, binary]
     - [objcopy, --redefine-sym, main=nginx_main, source/objs/src/core/nginx.o]
-    - [install, -D, --mode=0644, --target-directory=$PREFIX/include, endpoints/nginx/module/quiclab_nginx.h]
+    - [install, -D, --mode=0644, --target-directory=$PREFIX/include, nginx_module/quiclab_nginx.h]
     - [mkdir, $PREFIX/lib]
     - [find, source/objs, -name, "*.o", -exec, ar, qcs, $PREFIX/lib/libnginx.a, "{}", +]
 

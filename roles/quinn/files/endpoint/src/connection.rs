@@ -287,7 +287,7 @@ impl Shared {
         };
         let connection = peer.connection.as_ref();
         let established = connection
-            .inspect(|exchange| exchange.close(code.into(), b""))
+            .inspect(|connection| connection.close(code.into(), b""))
             .is_some();
         state.events.push(Event::Ended {
             id,
