@@ -5,6 +5,12 @@
   vars:
     packages_names: [procps]
 
+- name: Look for sysctl, which check mode has not installed
+  ansible.builtin.stat:
+    path: /sbin/sysctl
+  register: __tuning_sysctl
+  when: ansible_check_mode
+
 # The values are in effect and have been read back. The module would not notice a write that the kernel ignores.
 - name: Keep the buffer sizes in sysctl.d
   ansible.posix.sysctl:
@@ -14,8 +20,7 @@
     sysctl_file: "{{ __tuning_sysctl_file }}"
     reload: false
   loop: "{{ tuning_applied.sysctls | dict2items }}"
-  # The module needs sysctl, which check mode has not installed.
-  when: not ansible_check_mode or 'installed procps' in __packages_listed.stdout_lines
+  when: not ansible_check_mode or __tuning_sysctl.stat.exists
 
 # The tuning module's own code applies the other settings at each boot, because interrupts get new numbers then.
 - name: Install the code that applies the settings
