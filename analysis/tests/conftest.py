@@ -32,7 +32,7 @@ def captures():
 
 @pytest.fixture
 def stored_run(tmp_path):
-    """Return a function that unpacks a real run. `service_2` has format version 2, and the others have version 1."""
+    """Return a function that unpacks a real run. A name ends with its format version, unless that is 1."""
 
     def unpack(name):
         shutil.unpack_archive(Path(__file__).parent / "runs" / f"{name}.tar.xz", tmp_path)
