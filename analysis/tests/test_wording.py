@@ -257,7 +257,7 @@ def test_a_first_night_says_that_it_is_the_baseline_and_claims_nothing(tmp_path)
     night(tmp_path, 0)
     verdict, _ = judged(tmp_path)
     answer = ci_exports.answer(verdict)
-    assert answer["headline"].startswith("Baseline: night00 is the baseline, and compared nothing.")
+    assert answer["headline"].startswith("Baseline: night00 is now the baseline, with no earlier one to compare.")
     assert (answer["exit_code"], answer["is_baseline"], answer["ruled_out"]) == (0, True, None)
     assert lines_and_rows(summary.of_verdict(verdict))[1] == 0
 

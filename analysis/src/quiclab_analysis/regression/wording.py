@@ -107,7 +107,9 @@ def _of_baseline(verdict: Verdict) -> Statement:
     name = verdict.entry.name
     if verdict.entry.baseline:
         return Statement(f"Baseline: {name} has been accepted, so nothing counts against it.", [])
-    return Statement(f"Baseline: {name} is the baseline, and compared nothing.", ["Later runs are judged against it."])
+    return Statement(
+        f"Baseline: {name} is now the baseline, with no earlier one to compare.", ["Later runs are judged against it."]
+    )
 
 
 def _why_only_over_time(verdict: Verdict, key: Key) -> str | None:
