@@ -267,7 +267,7 @@ def test_a_users_key_stays_out_of_the_run_and_its_new_place_is_asked_for(tmp_pat
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
-def test_a_run_without_recorded_inputs_is_repeated_from_its_cells(tmp_path, archive):
+def test_a_stored_run_is_repeated_with_or_without_recorded_inputs(tmp_path, archive):
     shutil.unpack_archive(archive, tmp_path / "stored")
     (directory,) = (tmp_path / "stored").iterdir()
     stored, further = RunDirectory(directory).manifest.read().plan, {}
@@ -277,7 +277,7 @@ def test_a_run_without_recorded_inputs_is_repeated_from_its_cells(tmp_path, arch
     again = played(experiment=directory, output="again", **further)
     assert cells(again.plan) == cells(stored)
     assert (again.plan.reps, again.plan.seed, again.plan.switches) == (stored.reps, stored.seed, stored.switches)
-    assert "quiclab was 0.1.0 (commit not recorded), and is" in again.said
+    assert ("quiclab was 0.1.0 (commit not recorded), and is" in again.said) == (stored.inputs is None)
 
 
 @pytest.mark.parametrize("preset", ["migration", "aead"])
