@@ -17,6 +17,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import stack_file, stacks
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import planner, request
+from plans import launcher
 from shell import ROOT
 
 LATER = Axis(
@@ -35,17 +36,8 @@ def plan(**given):
 
 
 def options(made, cell):
-    builds, hooks = defaultdict(lambda: peers.Installed("/prefix")), {"before": [], "after": []}
-    host = peers.Launcher(
-        "client",
-        "198.19.0.2",
-        builds,
-        {cell.certificate: "/certificate"},
-        hooks,
-        made.stacks,
-        made.scenario,
-        warmup=True,
-    )
+    builds = defaultdict(lambda: peers.Installed("/prefix"))
+    host = launcher(made, "client", builds, {cell.certificate: "/certificate"})
     words = host.launch(cell).argv[2:]
     return dict(zip(words[::2], words[1::2], strict=True))
 

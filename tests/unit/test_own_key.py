@@ -19,7 +19,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import cert_dir
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import certificates
 from own_certificates import write
-from plans import plan
+from plans import launcher, plan
 
 NOBODY = 65534
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a directory to another user")
@@ -171,16 +171,7 @@ def test_only_the_server_is_started_with_the_users_key(tmp_path, impl):
     keys = {}
     for side in ("client", "server"):
         builds = defaultdict(lambda: peers.Installed("/build"))
-        given = peers.Launcher(
-            side,
-            "198.19.0.2",
-            builds,
-            {cell.certificate: "/own"},
-            {"before": [], "after": []},
-            made.stacks,
-            made.scenario,
-            warmup=True,
-        )
+        given = launcher(made, side, builds, {cell.certificate: "/own"})
         started = given.launch(cell)
         if started.program:
             keys[side] = f"{started.program.certificate}/key.pem"

@@ -5,7 +5,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils import paths, peer
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.builds import recipe
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.algorithms import KINDS, catalogue
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs
-from plans import plan
+from plans import launcher, plan
 
 RECIPES = {
     name: value
@@ -66,7 +66,7 @@ def test_liboqs_keeps_the_family_of_a_certificate_that_the_stack_itself_needs_no
 def test_only_the_cells_that_need_a_missing_patch_are_not_started():
     made = plan(cipher="aes128,noop")
     builds = {"quiche": peers.Installed("/prefix", lacks={"cipher=noop": "It does not apply."})}
-    host = peers.Launcher("client", "198.19.0.2", builds, {}, {}, made.stacks, made.scenario, warmup=True)
+    host = launcher(made, "client", builds, {})
     assert [host.obstacle(cell, perf=False) for cell in made.cells] == [
         None,
         "It does not apply.",

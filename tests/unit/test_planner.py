@@ -11,15 +11,13 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import descri
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request import merge
 from hypothesis import given
 from hypothesis import strategies as st
-from plans import plan
+from plans import launcher, plan
 from quiclab_analysis.model.probes import loss_chance
 
 
 def argv(made, cell, side="client"):
-    builds, hooks = defaultdict(lambda: peers.Installed("/prefix")), {"before": [], "after": []}
-    host = peers.Launcher(
-        side, "198.19.0.2", builds, {cell.certificate: "/certificate"}, hooks, made.stacks, made.scenario, warmup=True
-    )
+    builds = defaultdict(lambda: peers.Installed("/prefix"))
+    host = launcher(made, side, builds, {cell.certificate: "/certificate"})
     return host.launch(cell).argv
 
 

@@ -13,7 +13,7 @@ from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns.variants
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import cert_dir, experiment
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import needs, planner
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan.request import merge
-from plans import plan
+from plans import launcher, plan
 from quiclab_analysis.evidence.profile.rules import Rules
 from quiclab_analysis.model.errors import UserError
 from quiclab_analysis.regression import detection, entries, wording
@@ -69,16 +69,7 @@ def test_the_hex_dump_is_lsquics_alone_and_no_obstacle_to_its_peer():
     cell, options = made.cells[1], {}
     builds = {name: peers.Installed(f"/{name}") for name in ("lsquic", "quiche", "boringssl")}
     for side in ("client", "server"):
-        host = peers.Launcher(
-            side,
-            "192.0.2.1",
-            builds,
-            {cell.certificate: "/certs"},
-            {"before": [], "after": []},
-            made.stacks,
-            made.scenario,
-            warmup=True,
-        )
+        host = launcher(made, side, builds, {cell.certificate: "/certs"})
         argv = host.launch(cell).argv
         options[side] = dict(pairwise(argv)).get("--hex-dump")
     assert options == {"client": "true", "server": None}
