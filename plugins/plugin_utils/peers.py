@@ -80,7 +80,7 @@ class Launcher:
     def launch(self, cell: Cell) -> Launch:
         server = cell.peer(SERVER, self.stacks)
         launch = Launch(
-            transport=self.stacks[cell.client].transport,
+            transport=cell.protocol(self.stacks).transport,
             hooks=self.hooks,
             repeats=bool(cell.duration_s),
             startup_s=estimates.startup_limit(cell),

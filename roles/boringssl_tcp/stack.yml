@@ -9,6 +9,7 @@ liboqs: true
 builtin: [mlkem1024, x25519mlkem768, mldsa44, mldsa65, mldsa87]
 without_aes_ni: "~0x200000000000000"
 supports:
+  protocol: [h1, h2]
   cipher: [aes128, aes256, chacha20, noop]
   resumption: any
   key_share: any

@@ -13,6 +13,7 @@ native: [
 ]
 without_aes_ni: "~0x200000000000000:~0x20000000000:~0x0:~0x0:~0x0"
 supports:
+  protocol: [h1, h2]
   cipher: [aes128, aes256, chacha20, noop]
   resumption: any
   key_share: any

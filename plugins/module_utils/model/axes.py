@@ -5,6 +5,7 @@ from typing import Optional, Union
 from . import packet_faults, service, values
 from .axis import CLIENT, SERVER, Axis, Observed, Option, Reported, Value, Values
 from .impairments import IMPAIRMENTS, PROBED
+from .protocols import PROTOCOLS
 from .values import DEFAULT, Quantity, choice, count, or_default, size, switch
 
 PINNED = "default"
@@ -23,6 +24,7 @@ _CODE_POINT = Observed("the code points in the results and the capture")
 _SETTINGS = Observed("the settings that the hosts read back")
 _BUILDS = Observed("the builds' records")
 _CHAIN = Observed("the certificates that the client verified")
+_RESPONSES = Observed("the responses that both sides count")
 _OVER_QUIC = Reported(quic_only=True)
 _OPTIONAL = Option(optional=True)
 
@@ -221,6 +223,18 @@ FAULT: Axis[str] = Axis(
     default=packet_faults.NO_FAULT,
     when_absent=packet_faults.NO_FAULT,
     proof=Observed("the captures on both sides of the injector"),
+)
+PROTOCOL: Axis[str] = Axis(
+    "protocol",
+    "Protocol",
+    choice([DEFAULT, *PROTOCOLS], {"http1": "h1", "http11": "h1", "http2": "h2", "http3": "h3", "hqinterop": "hq"}),
+    default=DEFAULT,
+    when_absent=DEFAULT,
+    proof=Observed("alpn in the results and the capture"),
+    option=_OPTIONAL,
+)
+OBJECTS: Axis[Optional[int]] = Axis(
+    "objects", "Objects of the page", count(1, 100), default=1, when_absent=1, proof=_RESPONSES, option=_OPTIONAL
 )
 
 

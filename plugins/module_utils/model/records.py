@@ -12,6 +12,7 @@ from .links import Link, link_of
 from .origins import Checkout, Inputs
 from .packet_faults import PacketFault, fault_of
 from .peers import Peer, StartedPeer
+from .protocols import PROTOCOLS, Protocol
 from .scenarios.base import Scenario
 from .scenarios.registry import MEASURES, scenario_of
 from .stacks import Source
@@ -83,6 +84,12 @@ class Combination:
     def peer(self, side: str, stacks: Mapping[str, StartedPeer]) -> Peer:
         """Return the peer on one side. `stacks` has the plan's stacks by name."""
         return peers.at(side, self.axes, {started: stacks[name] for started, name in self.stack_names.items()})
+
+    def protocol(self, stacks: Mapping[str, StartedPeer]) -> Protocol:
+        """Return what the peers speak. A cell records `default` where that is the own protocol of all its stacks."""
+        if self[axes.PROTOCOL] == DEFAULT:
+            return stacks[self.stack_names.get(SERVER, self.client)].protocols[0]
+        return PROTOCOLS[self[axes.PROTOCOL]]
 
     @property
     def pair(self) -> Optional[str]:
@@ -289,9 +296,11 @@ class Plan:
         """Return the stack on each side where quiclab starts one."""
         return {side: self.stacks[name] for side, name in cell.stack_names.items()}
 
+    def protocol(self, cell: Combination) -> Protocol:
+        return cell.protocol(self.stacks)
+
     def is_quic(self, cell: Combination) -> bool:
-        stacks = self.stacks_of(cell)
-        return stacks.get(SERVER, stacks[CLIENT]).is_quic
+        return self.protocol(cell).is_quic
 
     def needs_capture(self, cell: Combination) -> bool:
         """Return whether only a capture can show what the cell's peers negotiate."""

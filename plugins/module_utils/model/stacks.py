@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Optional
 
-from .axes import AES_NI
+from .axes import AES_NI, PROTOCOL
 from .axis import Axis, Value
+from .protocols import PROTOCOLS, Protocol, with_alpn
 from .values import as_typed
 
 ALWAYS = "always"
@@ -55,6 +56,12 @@ class Stack:
     def is_quic(self) -> bool:
         return self.transport == "udp"
 
+    @property
+    def protocols(self) -> list[Protocol]:
+        """The protocols that the stack speaks. Its own is the first."""
+        listed = [PROTOCOLS[name] for name in self.supports.get(PROTOCOL.name, {})]
+        return list(dict.fromkeys([with_alpn(self.alpn, self.transport), *listed]))
+
     def knows(self, axis: Axis[Value]) -> bool:
         """Return whether the stack can be told the axis's value, and so has to prove that it applied the value."""
         return not (axis.option and axis.option.optional) or axis.name in self.supports
@@ -67,6 +74,8 @@ class Stack:
         if value is None or (axis.option and axis.option.for_one_library and not self.knows(axis)):
             return True
         is_usual = value == axis.when_absent
+        if axis is PROTOCOL:
+            return is_usual or PROTOCOLS[str(value)] in self.protocols
         listed = self.supports.get(axis.name)
         if listed and not (axis.follows and is_usual):
             return as_typed(value) in listed

@@ -269,7 +269,7 @@ def _deadline(cell: Combination, request: Request, awaits_timeouts: bool) -> flo
     patience = max(stacks.KNOWN[name].patience for name in cell.stack_names.values())
     usual_s = estimates.deadline(cell, request.scenario) * patience
     if awaits_timeouts:
-        usual_s = max(usual_s, estimates.survival_deadline(cell, stacks.KNOWN[cell.client].is_quic))
+        usual_s = max(usual_s, estimates.survival_deadline(cell, cell.protocol(stacks.KNOWN).is_quic))
     seconds = request.settings.deadline or usual_s
     if seconds <= cell.duration_s:
         raise UserError(f"deadline: {seconds:g}s would cut off a duration of {cell[DURATION]}.")

@@ -18,6 +18,7 @@ from ...module_utils.model.axes import (
     KEM,
     KEY_SHARE,
     LIBOQS,
+    PROTOCOL,
     RCVBUF,
     RESUMPTION,
     ROOT_SIG,
@@ -35,7 +36,7 @@ from ...module_utils.model.values import DEFAULT, as_typed
 from ..inputs import cert_dir, links
 from ..inputs.algorithms import chosen
 from ..inputs.stacks import KNOWN
-from . import certificates, providers
+from . import certificates, protocols, providers
 
 _Providers = Mapping[str, Mapping[str, str]]
 """The provider of each algorithm, by side and axis."""
@@ -55,6 +56,7 @@ def resolve(asked: Values, planned: Scenario) -> Combination:
 
     asked = _in_one_spelling({**asked, **certificates.as_in_own_files(asked)})
     axes = {name: _in_effect(name, value, stacks) for name, value in asked.items() if name != IMPL.name}
+    axes[PROTOCOL.name] = protocols.recorded(PROTOCOL.of(asked), stacks)
     fixed = _beyond_control(stacks, asked, scenario)
     axes |= {name: asked[name] for name in fixed}
     axes |= links.spelled_out(asked)
@@ -134,10 +136,7 @@ def _beyond_control(stacks: Stacks, asked: Values, scenario: Scenario) -> dict[s
 
 
 def _obstacles(stacks: Stacks, axes: Values, taken: _Providers, scenario: Scenario) -> Iterator[str | None]:
-    client = stacks[CLIENT]
-    for other in stacks.values():
-        if (client.transport, client.alpn) != (other.transport, other.alpn):
-            yield f"{client.label} speaks {client.alpn}, and {other.label} speaks {other.alpn}"
+    yield protocols.obstacle(stacks)
     # Only the first obstacle is shown, and a missing option says more than its consequences.
     options_first = sorted(axes, key=lambda name: not AXES[name].option)
     for side, stack in stacks.items():
@@ -159,5 +158,6 @@ def _obstacles(stacks: Stacks, axes: Values, taken: _Providers, scenario: Scenar
     yield from scenario.obstacles(axes, stacks)
     if RESUMPTION.of(axes) == EARLY_DATA and KEY_SHARE.of(axes) != DEFAULT:
         yield "a HelloRetryRequest rejects early data"
-    if (fault := fault_of(FAULT.of(axes))) and fault.action == SPLIT and client.is_quic:
+    is_quic = protocols.spoken(PROTOCOL.of(axes), stacks).is_quic
+    if (fault := fault_of(FAULT.of(axes))) and fault.action == SPLIT and is_quic:
         yield "only a ClientHello over TCP can be split"

@@ -33,7 +33,7 @@ class EndpointAnalysis(PeerAnalysis):
             **{CODE_POINT_KEYS[axis]: run.algorithm(cell, axis).code_point for axis in chosen},
             "key_bits": run.algorithm(cell, "sig").key_bits if cell.chooses("sig") else None,
             **{f"{axis}_provider": provider for axis, provider in providers.items()},
-            "alpn": stack.alpn,
+            "alpn": run.plan.protocol(cell).alpn,
             **{key: happens for key, happens in handshake_kind.events(cell).items() if happens or key == "resumed"},
             "warmed": run.switches.warmup,
             "payload_bytes": cell[SIZE],
