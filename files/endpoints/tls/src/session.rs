@@ -67,6 +67,10 @@ impl<W: Read + Write> Session<W> for TlsSession<W> {
         }
     }
 
+    fn alpn(&self) -> Option<&[u8]> {
+        self.stream.ssl().selected_alpn_protocol()
+    }
+
     fn close(&mut self) -> io::Result<()> {
         self.stream.shutdown().map(drop).map_err(as_io)
     }

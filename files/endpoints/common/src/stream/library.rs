@@ -48,6 +48,9 @@ pub trait Session<W>: Read + Write {
     /// Runs a server's until it can read, which with early data is before its end.
     fn handshake(&mut self, early: Option<&[u8]>) -> io::Result<bool>;
 
+    /// Returns the protocol that the server has selected, once a client's handshake has ended.
+    fn alpn(&self) -> Option<&[u8]>;
+
     /// Sends a close_notify.
     fn close(&mut self) -> io::Result<()>;
 

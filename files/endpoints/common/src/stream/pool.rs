@@ -15,7 +15,7 @@ use crate::os::poller::Poller;
 use crate::report::Report;
 use crate::stream::closing::{Leaving, MOST_LEAVING};
 use crate::stream::library::{Context, Session};
-use crate::stream::protocol::{Protocol, RECORD};
+use crate::stream::protocol::{Protocol, RECORD, check_alpn};
 use crate::stream::socket;
 use crate::stream::wire::Wire;
 use crate::{os, tcp};
@@ -41,14 +41,19 @@ impl<S: Session<Wire>, P: Protocol> Peer<S, P> {
             if self.session.handshake(early)? {
                 self.protocol.early_data_accepted();
             }
+            if options.side == Side::Client {
+                check_alpn::<P>(self.session.alpn())?;
+            }
             self.is_established = true;
         }
         loop {
             let sent = self.protocol.send(&mut self.session);
             // A client reads while it cannot write, or both sides could wait for the other. It also
             // reads what a server has sent before it closed.
-            if options.side == Side::Server {
-                sent?;
+            if let Err(error) = sent
+                && (options.side == Side::Server || !error.is::<io::Error>())
+            {
+                return Err(error);
             }
             let read = self.session.read(buffer);
             let wire = self.session.wire();
@@ -67,7 +72,11 @@ impl<S: Session<Wire>, P: Protocol> Peer<S, P> {
 
     /// Sends a close_notify. Returns whether the server has yet to close.
     fn begin_to_leave(&mut self, buffer: &mut [u8]) -> bool {
-        self.is_leaving = self.is_established && self.session.close().is_ok();
+        if !self.is_established {
+            return false;
+        }
+        _ = self.protocol.take_leave(&mut self.session);
+        self.is_leaving = self.session.close().is_ok();
         self.is_leaving && self.await_close(buffer).is_err()
     }
 
@@ -99,6 +108,8 @@ pub struct TcpPool<'a, C: Context, P> {
     buffer: Vec<u8>,
     /// What the kernel says of the first connection.
     read_back: Option<Report>,
+    /// What the protocol says of the first connection that finished an exchange.
+    protocol_settings: Option<Report>,
 }
 
 impl<'a, C: Context, P: Protocol> TcpPool<'a, C, P> {
@@ -129,6 +140,7 @@ impl<'a, C: Context, P: Protocol> TcpPool<'a, C, P> {
             leaving: Leaving::default(),
             buffer: vec![0; RECORD],
             read_back: None,
+            protocol_settings: None,
         })
     }
 
@@ -183,6 +195,10 @@ impl<'a, C: Context, P: Protocol> TcpPool<'a, C, P> {
             } else {
                 peer.work(self.options, early, buffer)
             };
+            if self.protocol_settings.is_none() && !peer.protocol.finished().is_empty() {
+                let settings = self.protocol_settings.insert(Report::default());
+                peer.protocol.describe(settings);
+            }
             let finished = peer.protocol.finished().drain(..);
             events.extend(finished.map(|exchange| Event::Exchanged(id, exchange)));
             let mut lasts = outcome.as_ref().is_err_and(would_block);
@@ -280,6 +296,7 @@ impl<C: Context, P: Protocol> Pool for TcpPool<'_, C, P> {
 
     fn report(&mut self, report: &mut Report) -> Result<()> {
         report.extend(self.read_back.take().unwrap_or_default());
+        report.extend(self.protocol_settings.take().unwrap_or_default());
         self.context.describe(report);
         Ok(())
     }

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::exchange::Exchange;
 use crate::options::{Options, Side};
+use crate::report::Report;
 
 /// The most bytes that one TLS record holds.
 pub const RECORD: usize = 16 * 1024;
@@ -42,6 +43,11 @@ impl Alpn {
 pub trait Protocol: Sized {
     /// The only name that a client offers and a server accepts. The result has the negotiated one.
     const ALPN: Alpn;
+    /// Whether a server that selects no protocol in ALPN is taken to speak this one.
+    const IS_IMPLIED: bool = true;
+    /// Whether a client writes while it receives a response, as with acknowledgements or credit. A
+    /// closed socket answers that with a reset, and drops what it has yet to send.
+    const HAS_FEEDBACK: bool = false;
 
     /// Prepares a connection. A warm-up runs both sides, so `side` may differ from that of `options`.
     fn new(side: Side, options: &Options) -> Result<Self>;
@@ -79,6 +85,20 @@ pub trait Protocol: Sized {
     /// Returns the oldest exchange, finished or not, so that a failure can report how far it came.
     fn oldest(&self) -> Option<&Exchange>;
 
+    /// Returns the exchanges that have begun and not finished.
+    fn unfinished(&self) -> Vec<&Exchange> {
+        let oldest = self.oldest().into_iter();
+        oldest.filter(|exchange| !exchange.is_complete()).collect()
+    }
+
+    /// Adds the protocol's own settings, as its library reads them back.
+    fn describe(&self, _report: &mut Report) {}
+
+    /// Writes what a client says before it closes the connection.
+    fn take_leave(&mut self, _stream: &mut impl Write) -> Result<()> {
+        Ok(())
+    }
+
     /// Returns whether the server has sent its last response, so that further requests need another
     /// connection.
     fn is_over(&self) -> bool;
@@ -91,4 +111,15 @@ pub trait Protocol: Sized {
     fn is_surplus(&self, _data: &[u8]) -> bool {
         false
     }
+}
+
+/// Fails if a client must not speak `P` after a handshake in which the server has `selected` this.
+pub fn check_alpn<P: Protocol>(selected: Option<&[u8]>) -> Result<()> {
+    let name = P::ALPN.name();
+    ensure!(
+        selected.map_or(P::IS_IMPLIED, |selected| selected == name),
+        "the server did not select {} in ALPN",
+        name.escape_ascii()
+    );
+    Ok(())
 }

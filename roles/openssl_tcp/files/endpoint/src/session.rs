@@ -53,6 +53,10 @@ impl<W: Read + Write> Session<W> for TlsSession<W> {
         Ok(unsafe { SSL_get_early_data_status(self.stream.ssl().as_ptr()) } == ACCEPTED)
     }
 
+    fn alpn(&self) -> Option<&[u8]> {
+        self.stream.ssl().selected_alpn_protocol()
+    }
+
     fn close(&mut self) -> io::Result<()> {
         self.stream.shutdown().map(drop).map_err(as_io)
     }

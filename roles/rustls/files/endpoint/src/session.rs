@@ -163,6 +163,10 @@ impl<W: Read + Write> Session<W> for TlsSession<W> {
         Ok(early_data && !is_server)
     }
 
+    fn alpn(&self) -> Option<&[u8]> {
+        self.connection.alpn_protocol()
+    }
+
     fn close(&mut self) -> io::Result<()> {
         self.connection.send_close_notify();
         self.flush()
