@@ -17,6 +17,7 @@ supports:
   issuer_sig: any
   root_sig: any
   direction: any
+  objects: any
   workload: any
   service: any
   hex_dump: any

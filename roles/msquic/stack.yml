@@ -13,5 +13,6 @@ supports:
   issuer_sig: any
   root_sig: any
   direction: any
+  objects: any
   workload: any
 note: The pinned MsQuic is a beta. It speaks HTTP/0.9 and runs on one thread. Its packets are at most 16 KiB.

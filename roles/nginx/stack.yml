@@ -19,6 +19,7 @@ supports:
   issuer_sig: any
   root_sig: any
   direction: any
+  objects: any
   workload: any
 ignores: [retry, initial_size, hp, rcvbuf, sndbuf, io]
 note: The TCP baseline. Its client is libcurl, and the kernel sizes its socket buffers.

@@ -24,6 +24,7 @@ supports:
   initcwnd: any
   duration: any
   direction: any
+  objects: any
   workload: any
   service: any
 ignores: [retry, initial_size, hp, rcvbuf, sndbuf, io]

@@ -17,5 +17,6 @@ supports:
   root_sig: any
   initcwnd: any
   direction: any
+  objects: any
   workload: any
   service: any

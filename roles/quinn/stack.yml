@@ -17,6 +17,7 @@ supports:
   issuer_sig: any
   root_sig: any
   direction: any
+  objects: any
   workload: any
   service: any
 note: It speaks HTTP/3 through h3, and runs on quiclab's event loop and UDP code in the place of tokio and quinn-udp.

@@ -16,6 +16,7 @@ supports:
   issuer_sig: any
   root_sig: any
   direction: any
+  objects: any
   workload: any
   service: any
   duration: any

@@ -24,7 +24,7 @@ pub mod tcp;
 pub mod tls;
 pub mod udp;
 
-pub use exchange::Exchange;
+pub use exchange::{Exchange, Objects};
 pub use options::{Options, Side};
 pub use report::{Report, Unsupported};
 

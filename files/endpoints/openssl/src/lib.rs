@@ -81,8 +81,7 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(options: &Options) -> Result<Self> {
-        // A client sends a key share for the first group of its list.
-        let groups = |side| list_of(options.groups(side), GROUPS);
+        let groups = |side| list_of_groups(options, side);
         let signature = |algorithm| name_of(algorithm, SIGNATURES);
         Ok(Self {
             groups: [groups(Side::Client)?, groups(Side::Server)?],
@@ -156,6 +155,20 @@ impl Policy {
         }
         Ok(())
     }
+}
+
+/// A client sends a key share for each group that has a star, or else for its first one. quictls
+/// does not know the star, so a single share goes without it.
+fn list_of_groups(options: &Options, side: Side) -> Result<CString> {
+    let (shares, mut list) = (options.key_shares(), Vec::new());
+    for group in options.groups(side) {
+        let mut name = name_of(group, GROUPS)?.into_bytes();
+        if shares.len() > 1 && shares.contains(&group) {
+            name.insert(0, b'*');
+        }
+        list.push(name);
+    }
+    Ok(CString::new(list.join(&b':'))?)
 }
 
 fn list_of(algorithms: Vec<Algorithm<'_>>, names: &Names) -> Result<CString> {

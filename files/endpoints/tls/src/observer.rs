@@ -73,15 +73,18 @@ impl Observer {
         builder.set_ex_data(*INDEX, observer.clone());
         // SAFETY: the context is alive, and the callback needs no argument.
         unsafe { ffi::SSL_CTX_set_msg_callback(builder.as_ptr(), Some(on_message)) };
-        let guess = options.key_share_id.filter(|_| side == Side::Client);
+        let shares: Vec<_> = options.key_shares().iter().map(|group| group.id).collect();
+        let has_choice = options.groups(side).len() > 1;
         builder.set_info_callback(move |ssl, mode, _| {
             if mode == SslInfoCallbackMode::HANDSHAKE_DONE {
                 conclude(ssl);
-            } else if let (SslInfoCallbackMode::HANDSHAKE_START, Some(guess)) = (mode, guess) {
-                // A QUIC library shows its `SSL` nowhere else. By itself, BoringSSL would send both
-                // a classical share and a post-quantum one.
-                // SAFETY: the connection is alive, and the list has one element.
-                unsafe { ffi::SSL_set1_client_key_shares(ssl.as_ptr(), &guess, 1) };
+            } else if mode == SslInfoCallbackMode::HANDSHAKE_START && has_choice {
+                // A QUIC library shows its `SSL` nowhere else. By itself, BoringSSL would always
+                // send both a classical share and a post-quantum one.
+                // SAFETY: the connection is alive, and the count is the list's.
+                unsafe {
+                    ffi::SSL_set1_client_key_shares(ssl.as_ptr(), shares.as_ptr(), shares.len())
+                };
             }
         });
         if options.keylog.is_some() {

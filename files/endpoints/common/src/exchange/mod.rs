@@ -1,5 +1,6 @@
 //! One request and its response, whatever carries them.
 
+mod objects;
 pub mod pool;
 pub mod timing;
 mod wrong;
@@ -10,11 +11,12 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::exchange::timing::{Durations, HandshakeTimes, TransferTimes};
+use crate::exchange::timing::TransferTimes;
 use crate::options::{Direction, Options, Side};
 use crate::payload;
 use crate::report::Report;
 
+pub use objects::{LatestStreams, Objects};
 pub use wrong::Wrong;
 
 /// Some services refuse a request that has no User-Agent.
@@ -22,6 +24,18 @@ pub const USER_AGENT: &str = "quiclab";
 
 /// The most bytes that the head of a response may have, which is Chromium's limit.
 pub const LONGEST_HEAD: usize = 256 << 10;
+
+/// A client sends at most this many bytes as early data over TCP, which is BoringSSL's limit.
+pub const MOST_EARLY_DATA: usize = 14_336;
+
+/// These fields let a browser's page of any origin read and time a response, and keep the browser
+/// from caching it or guessing its type.
+const FIELDS_FOR_BROWSERS: &[(&str, &str)] = &[
+    ("content-type", "text/plain"),
+    ("cache-control", "no-store"),
+    ("access-control-allow-origin", "*"),
+    ("timing-allow-origin", "*"),
+];
 
 /// Reads the value of a Content-Length.
 pub fn parse_length(digits: &[u8]) -> Result<u64> {
@@ -65,6 +79,8 @@ pub struct Exchange {
     direction: Direction,
     size: u64,
     page: Option<Page>,
+    /// Whether the request's path has a query, by which a browser tells its objects apart.
+    has_query: bool,
     /// The status of the final response, once a client has it.
     status: Option<u16>,
     /// The length that the response has declared for its body.
@@ -86,6 +102,7 @@ impl Exchange {
             direction,
             size,
             page: None,
+            has_query: false,
             status: None,
             declared: None,
             transferred: 0,
@@ -139,13 +156,31 @@ impl Exchange {
             b"PUT" => Direction::Upload,
             _ => bail!("{} is neither GET nor PUT", method.escape_ascii()),
         };
-        let digits = str::from_utf8(path)
+        let query_start = path.iter().position(|&byte| byte == b'?');
+        let digits = str::from_utf8(&path[..query_start.unwrap_or(path.len())])
             .ok()
             .and_then(|path| path.strip_prefix('/'));
         let size = digits
             .and_then(|digits| digits.parse().ok())
             .with_context(|| format!("the path {} is not /SIZE", path.escape_ascii()))?;
-        Ok(Self::new(Side::Server, direction, size))
+        Ok(Self {
+            has_query: query_start.is_some(),
+            ..Self::new(Side::Server, direction, size)
+        })
+    }
+
+    /// Returns the fields that a server adds to the head of its response.
+    pub fn response_fields(&self) -> &'static [(&'static str, &'static str)] {
+        if self.has_query {
+            FIELDS_FOR_BROWSERS
+        } else {
+            &[]
+        }
+    }
+
+    /// Returns the size of the payload, which is 0 for a service.
+    pub fn size(&self) -> u64 {
+        self.size
     }
 
     pub fn side(&self) -> Side {
@@ -235,6 +270,16 @@ impl Exchange {
             bail!(wrong);
         }
         self.fault.get_or_insert(wrong);
+        Ok(())
+    }
+
+    /// Ends a request that will get no whole response. Only a load goes on after that.
+    pub fn abandon(&mut self, wrong: Wrong) -> Result<()> {
+        self.reject(wrong)?;
+        if !self.has_head() {
+            self.note_begun();
+        }
+        self.times.last_byte = Some(Instant::now());
         Ok(())
     }
 
@@ -384,16 +429,6 @@ impl Exchange {
         }
         if self.side == Side::Client || !self.is_sender() {
             report.set("payload_verified", self.complete);
-        }
-    }
-
-    /// Adds the payload's keys, and a client's durations.
-    pub fn report(&self, handshake: &HandshakeTimes, report: &mut Report) {
-        self.describe(report);
-        if self.side == Side::Client {
-            let mut durations = Durations::default();
-            durations.add(handshake, &self.times);
-            durations.report(report);
         }
     }
 }

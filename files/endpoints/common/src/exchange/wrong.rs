@@ -7,13 +7,15 @@ use std::{error, fmt};
 pub enum Wrong {
     Status(u16),
     Payload(String),
+    /// The peer has reset the stream of one request, and keeps the connection.
+    Reset(String),
 }
 
 impl fmt::Display for Wrong {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Status(status) => write!(formatter, "the server answered with status {status}"),
-            Self::Payload(fault) => formatter.write_str(fault),
+            Self::Payload(fault) | Self::Reset(fault) => formatter.write_str(fault),
         }
     }
 }

@@ -71,6 +71,7 @@ fn cause_of(error: &Error, established: bool) -> &'static str {
     match error.downcast_ref() {
         Some(Wrong::Status(_)) => "status",
         Some(Wrong::Payload(_)) => "payload",
+        Some(Wrong::Reset(_)) => "closed",
         None if is_refusal && !established => "refused",
         // Each library has its own type for a timeout, but all of them use these words.
         None if format!("{error:#}").contains("timed out") => Errors::TIMEOUT,

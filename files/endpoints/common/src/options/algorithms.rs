@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::options::command_line::Options;
+use crate::options::offer::Offer;
 use crate::options::values::Side;
 
 /// A service may sign with ML-DSA, ECDSA, Ed25519 or RSA-PSS. Its certificates may also have RSA
@@ -71,12 +72,13 @@ impl Trust<'_> {
 }
 
 impl Options {
-    pub fn group(&self) -> Algorithm<'_> {
-        Algorithm {
+    /// Returns the group to negotiate, unless a service is to pick one of several.
+    pub fn group(&self) -> Option<Algorithm<'_>> {
+        Some(Algorithm {
             name: &self.kem,
-            id: self.group_id,
+            id: self.group_id?,
             library: self.kem_library.as_deref(),
-        }
+        })
     }
 
     /// Returns the server's signature, which for a service is not known beforehand.
@@ -94,8 +96,20 @@ impl Options {
 
     /// Returns the groups that a side offers or accepts. A client's guess comes first.
     pub fn groups(&self, side: Side) -> Vec<Algorithm<'_>> {
+        if let Some(offer) = Offer::named(&self.kem) {
+            return offer.groups.to_vec();
+        }
         let guess = self.guessed_group().filter(|_| side == Side::Client);
-        guess.into_iter().chain([self.group()]).collect()
+        guess.into_iter().chain(self.group()).collect()
+    }
+
+    /// Returns the groups for which a client's first ClientHello has a key share, in the order of
+    /// [`Self::groups`].
+    pub fn key_shares(&self) -> Vec<Algorithm<'_>> {
+        match Offer::named(&self.kem) {
+            Some(offer) => offer.shares.to_vec(),
+            None => Vec::from_iter(self.guessed_group().or(self.group())),
+        }
     }
 
     pub fn issuer_signature(&self) -> Option<Algorithm<'_>> {

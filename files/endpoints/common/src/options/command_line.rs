@@ -12,8 +12,10 @@ use clap::builder::{ArgPredicate, NonEmptyStringValueParser};
 use clap::{Parser, value_parser};
 
 use crate::options::load::Shape;
+use crate::options::offer::Offer;
 use crate::options::parsers::{lasting, takes_one_value, usage_error, within};
-use crate::options::values::{Cc, Direction, Flush, Hp, Io, Resumption, Side};
+use crate::options::values::{Cc, Direction, Flush, Hp, Http, Io, Resumption, Side};
+use crate::report::Unsupported;
 
 /// QUIC's least size for a datagram with an Initial packet.
 pub const MIN_PAYLOAD: usize = 1200;
@@ -21,6 +23,8 @@ pub const MIN_PAYLOAD: usize = 1200;
 pub const MAX_PAYLOAD: usize = 65_507;
 /// The kernel takes a socket's limit as an `int`.
 const MAX_BUFFER: usize = i32::MAX as usize;
+/// A server of HTTP/2 or HTTP/3 is expected to allow this many requests at once.
+pub(super) const MOST_OBJECTS: u16 = 100;
 
 /// The options of `docs/endpoint-contract.md`. The field `server_name` is `--server-name`.
 #[derive(Clone, Debug, Parser, PartialEq)]
@@ -42,7 +46,7 @@ pub struct Options {
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     pub kem: String,
     #[arg(long)]
-    pub group_id: u16,
+    pub group_id: Option<u16>,
     #[arg(long)]
     pub kem_library: Option<PathBuf>,
     #[arg(long, required_unless_present = "service_path", value_parser = NonEmptyStringValueParser::new())]
@@ -123,6 +127,12 @@ pub struct Options {
     pub client_key: Option<PathBuf>,
     #[arg(long, default_value = "download")]
     pub direction: Direction,
+    /// Without this option, an endpoint speaks its own protocol.
+    #[arg(long)]
+    pub protocol: Option<Http>,
+    /// The number of responses that a client requests at once on its connection.
+    #[arg(long, default_value = "1", value_parser = within(1, MOST_OBJECTS.into()))]
+    pub objects: usize,
     /// The path to request from a service, which is a server that does not follow the endpoint
     /// contract.
     #[arg(long, value_parser = lasting)]
@@ -145,7 +155,27 @@ impl Options {
         if options.is_service() && options.side == Side::Server {
             bail!("--service-path is for a client");
         }
+        if options.objects > 1 && options.is_load() {
+            bail!(Unsupported("a load has --streams, and no --objects".into()));
+        }
+        options.check_groups()?;
         Ok(options)
+    }
+
+    fn check_groups(&self) -> Result<()> {
+        let kem = &self.kem;
+        if Offer::named(kem).is_none() {
+            return self.group_id.map(drop).context("--group-id is missing");
+        }
+        if !self.is_service() {
+            bail!(Unsupported(format!("--kem {kem} needs --service-path")));
+        }
+        if self.group_id.is_some() || self.kem_library.is_some() || self.key_share.is_some() {
+            bail!(Unsupported(format!(
+                "--kem {kem} takes no --group-id, --kem-library or --key-share"
+            )));
+        }
+        Ok(())
     }
 
     pub fn server(&self) -> SocketAddr {

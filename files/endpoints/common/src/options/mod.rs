@@ -3,6 +3,7 @@
 mod algorithms;
 mod command_line;
 mod load;
+mod offer;
 mod parsers;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -13,4 +14,4 @@ pub use algorithms::{Algorithm, Identity, Trust};
 pub use command_line::{MAX_PAYLOAD, MIN_PAYLOAD, Options};
 pub use load::{Shape, Workload};
 pub use transport::Padding;
-pub use values::{Cc, Direction, Flush, Hp, Io, Resumption, Side, name_of};
+pub use values::{Cc, Direction, Flush, Hp, Http, Io, Resumption, Side, name_of};

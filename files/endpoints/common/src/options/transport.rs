@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::options::command_line::{MIN_PAYLOAD, Options};
+use crate::options::command_line::{MIN_PAYLOAD, MOST_OBJECTS, Options};
 use crate::report::Unsupported;
 
 /// The initial congestion window of RFC 9002, in datagrams.
@@ -41,7 +41,7 @@ impl Options {
 
     /// Returns how many streams a QUIC peer may open. A library grants more when half are used up.
     pub fn most_streams(&self) -> u16 {
-        (4 * self.load.streams).max(100)
+        (4 * self.load.streams).max(MOST_OBJECTS)
     }
 
     /// Returns the fewest equal datagrams, none above `largest`, that add up to `--initial-size`.

@@ -46,6 +46,13 @@ pub enum Hp {
     Chacha20,
 }
 
+/// The version of HTTP over TCP.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Http {
+    H1,
+    H2,
+}
+
 /// When a TCP server sends the first messages of its flight.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]

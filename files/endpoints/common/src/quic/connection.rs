@@ -1,10 +1,10 @@
-//! A host with one connection and one exchange, which is timed and checked.
+//! A host with one connection and its objects, which are timed and checked.
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use crate::exchange::Exchange;
+use crate::exchange::Objects;
 use crate::exchange::pool::{Event, Id};
 use crate::exchange::timing::HandshakeTimes;
 use crate::options::Side;
@@ -16,10 +16,9 @@ use crate::udp::socket::{Addresses, Sink};
 
 pub struct Connection<H> {
     pub host: H,
-    /// The exchange keeps its initial state here until it is complete.
-    exchange: Exchange,
+    objects: Objects,
     ticket: Ticket,
-    /// The id of a client's connection, until the connection closes.
+    /// The id of the connection until it closes. A server learns it with its first response.
     id: Option<Id>,
     state: State,
     events: Vec<Event>,
@@ -27,14 +26,14 @@ pub struct Connection<H> {
 }
 
 impl<H: Host> Connection<H> {
-    pub fn new(host: H, exchange: Exchange, ticket: Ticket) -> Self {
+    pub fn new(host: H, objects: Objects, ticket: Ticket) -> Self {
         Self {
+            events: Vec::with_capacity(objects.wanted() + 1),
             host,
-            exchange,
+            objects,
             ticket,
             id: None,
             state: State::Open,
-            events: Vec::with_capacity(2),
             times: HandshakeTimes::default(),
         }
     }
@@ -42,9 +41,11 @@ impl<H: Host> Connection<H> {
     /// Makes a client connect.
     pub fn start(&mut self, addresses: Addresses) -> Result<()> {
         self.times.started = Some(Instant::now());
-        if self.exchange.side() == Side::Client {
+        if self.objects.side() == Side::Client {
             let id = self.host.connect(addresses, self.ticket.offered())?;
-            self.host.request(id, self.exchange.clone());
+            for exchange in self.objects.requests() {
+                self.host.request(id, exchange);
+            }
             self.id = Some(id);
         }
         Ok(())
@@ -62,25 +63,45 @@ impl<H: Host> Connection<H> {
         } else {
             "handshake"
         };
-        ensure!(self.exchange.is_complete(), "{cause} during the {phase}");
+        let progress = self.objects.progress();
+        ensure!(
+            self.objects.is_complete(),
+            "{cause} during the {phase}{progress}"
+        );
         Ok(())
     }
 
     pub fn report(&mut self, report: &mut Report) -> Result<()> {
-        let unfinished = self.host.unfinished();
-        let exchange = unfinished.as_ref().unwrap_or(&self.exchange);
-        exchange.report(&self.times, report);
+        for exchange in self.host.unfinished() {
+            self.objects.add(exchange);
+        }
+        self.objects.report(&self.times, report);
         self.host.report(report)
+    }
+
+    /// Makes a server close the connection at the next advance. Returns whether it was still open.
+    pub fn dismiss_client(&mut self) -> bool {
+        let id = self.id.take();
+        id.inspect(|&id| self.host.close(id)).is_some()
     }
 
     fn step(&mut self, sink: &mut dyn Sink) -> Result<()> {
         self.host.advance(sink, &mut self.events)?;
         for event in self.events.drain(..) {
             match event {
-                Event::Exchanged(_, exchange) => self.exchange = exchange,
+                Event::Exchanged(id, exchange) => {
+                    self.id = Some(id);
+                    self.objects.add(exchange);
+                }
                 Event::Ended { outcome, .. } => {
                     (self.state, self.id) = (State::Closed, None);
-                    outcome?;
+                    // A browser that quits may close with any error, and it judges the responses
+                    // by itself.
+                    let has_served =
+                        self.objects.side() == Side::Server && self.objects.is_complete();
+                    if !has_served {
+                        outcome?;
+                    }
                 }
             }
         }
@@ -95,7 +116,8 @@ impl<H: Host> Handler for Connection<H> {
 
     fn advance(&mut self, sink: &mut dyn Sink) -> Result<State> {
         self.step(sink)?;
-        let is_done = self.exchange.is_complete()
+        let is_done = self.objects.side() == Side::Client
+            && self.objects.is_complete()
             && (self.ticket != Ticket::Wanted || self.host.ticket().is_some());
         if let Some(id) = self.id.take_if(|_| is_done) {
             self.host.close(id);

@@ -119,7 +119,7 @@ impl Engine {
     }
 
     /// Flushes even after an error, so that the peer gets the close that says why.
-    fn send(&mut self, handler: &mut impl Handler) -> Result<State> {
+    pub fn send(&mut self, handler: &mut impl Handler) -> Result<State> {
         let state = handler.advance(&mut self.socket);
         let flushed = self.socket.flush();
         if let Some(time) = self.socket.take_send_time() {

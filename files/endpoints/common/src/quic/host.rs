@@ -49,8 +49,8 @@ pub trait Host {
     /// ones are about a host's only connection, even after its end, or about any one of several.
     fn is_established(&self) -> bool;
 
-    /// Returns an exchange that has begun and not finished.
-    fn unfinished(&self) -> Option<Exchange>;
+    /// Returns the exchanges that have begun and not finished.
+    fn unfinished(&self) -> Vec<Exchange>;
 
     /// Returns the ticket that a client has been given.
     fn ticket(&self) -> Option<Vec<u8>>;

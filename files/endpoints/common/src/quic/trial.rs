@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::exchange::{Exchange, Glimpse};
+use crate::exchange::{Exchange, Glimpse, Objects};
 use crate::options::{Options, Side};
 use crate::quic::connection::Connection;
 use crate::quic::engine::{Engine, Exit};
@@ -24,6 +24,9 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
     }
     if options.duration_ms.is_some() && !options.is_load() {
         bail!(Unsupported("a QUIC endpoint makes one connection".into()));
+    }
+    if options.protocol.is_some() {
+        bail!(Unsupported("--protocol is for endpoints over TCP".into()));
     }
     let mut stack = S::new(options)?;
     let mut engine = Engine::open(options, options.client_port, report)?;
@@ -52,8 +55,8 @@ fn trial<S: Stack>(options: &Options, report: &mut Report) -> Result<()> {
         };
         return load::run(options, report, open);
     }
-    let exchange = Exchange::of(options);
-    let mut timed = Connection::new(stack.host(options.side, true)?, exchange, ticket);
+    let objects = Objects::of(options);
+    let mut timed = Connection::new(stack.host(options.side, true)?, objects, ticket);
     control::announce_ready()?;
 
     let outcome = transfer(&mut engine, &mut timed, options.side);
@@ -68,8 +71,8 @@ fn get_ticket(
     report: &mut Report,
 ) -> Result<Option<Vec<u8>>> {
     let mut engine = Engine::open(options, ticket::PORT, &mut Report::default())?;
-    let (host, _) = first_visit(stack, &mut engine, options, report)?;
-    Ok(host.ticket())
+    let (visit, _) = first_visit(stack, &mut engine, options, report)?;
+    Ok(visit.host.ticket())
 }
 
 /// Returns when the runner says that the client has its ticket, since the client's close may be lost.
@@ -79,10 +82,15 @@ fn give_ticket(
     options: &Options,
     report: &mut Report,
 ) -> Result<()> {
-    match first_visit(stack, engine, options, report)? {
-        (_, Exit::Go) => Ok(()),
-        _ => control::await_go(),
+    let (mut visit, exit) = first_visit(stack, engine, options, report)?;
+    if exit != Exit::Go {
+        return control::await_go();
     }
+    // A browser keeps its connection, and would send its next request on it.
+    if visit.dismiss_client() {
+        engine.send(&mut visit)?;
+    }
+    Ok(())
 }
 
 fn first_visit<S: Stack>(
@@ -90,21 +98,21 @@ fn first_visit<S: Stack>(
     engine: &mut Engine,
     options: &Options,
     report: &mut Report,
-) -> Result<(S::Host, Exit)> {
+) -> Result<(Connection<S::Host>, Exit)> {
     let (side, exchange) = (options.side, Exchange::first_visit(options, Glimpse::Head));
     let ticket = if options.resumes() {
         Ticket::Wanted
     } else {
         Ticket::Unused
     };
-    let mut timed = Connection::new(stack.host(side, false)?, exchange, ticket);
+    let mut timed = Connection::new(stack.host(side, false)?, Objects::new(exchange, 1), ticket);
     let exit = transfer(engine, &mut timed, side)?;
     let mut first = Report::default();
     timed.report(&mut first)?;
     if options.resumes() {
         report.adopt(first, ticket::PROVEN);
     }
-    Ok((timed.host, exit))
+    Ok((timed, exit))
 }
 
 fn transfer(engine: &mut Engine, timed: &mut Connection<impl Host>, side: Side) -> Result<Exit> {

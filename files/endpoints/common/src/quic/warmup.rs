@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, Objects};
 use crate::options::{Options, Side};
 use crate::quic::connection::Connection;
 use crate::quic::engine::{Exit, Handler, State};
@@ -73,8 +73,8 @@ fn exchange(
     let started = Instant::now();
     let client_address = SocketAddr::new(options.address, options.port ^ 1);
     let mut open = |side, local, peer| {
-        let exchange = Exchange::new(side, options.direction, size);
-        let mut connection = Connection::new(stack.host(side, false)?, exchange, ticket.clone());
+        let objects = Objects::new(Exchange::new(side, options.direction, size), 1);
+        let mut connection = Connection::new(stack.host(side, false)?, objects, ticket.clone());
         connection
             .start(Addresses { local, peer })
             .map(|()| connection)

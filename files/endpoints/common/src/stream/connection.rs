@@ -1,16 +1,16 @@
-//! One TLS connection over TCP with one exchange, which is timed and checked.
+//! One TLS connection over TCP with its objects, which are timed and checked.
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
-use crate::exchange::Exchange;
 use crate::exchange::timing::HandshakeTimes;
-use crate::options::Options;
+use crate::exchange::{Exchange, Objects};
+use crate::options::{Options, Side};
 use crate::report::Report;
 use crate::stream::closing;
 use crate::stream::library::{Context, Session};
-use crate::stream::protocol::{Protocol, RECORD};
+use crate::stream::protocol::{Protocol, RECORD, check_alpn};
 use crate::stream::socket::Socket;
 use crate::tcp;
 
@@ -20,31 +20,33 @@ const LONGEST_GLIMPSE: u64 = 16 << 10;
 /// One side of one connection.
 pub struct Connection {
     socket: Socket,
-    pub exchange: Exchange,
+    pub objects: Objects,
     pub times: HandshakeTimes,
     /// A server's congestion window before it sent anything.
     pub window: Option<tcp::Window>,
     /// What the kernel had counted before a client began to close its connection to a service.
     counts: Option<Report>,
+    /// What the protocol has read back.
+    settings: Report,
 }
 
 impl Connection {
-    /// A server replaces the exchange with the one that it is asked for.
-    pub fn new(socket: Socket, exchange: Exchange) -> Self {
+    pub fn new(socket: Socket, objects: Objects) -> Self {
         Self {
             socket,
-            exchange,
+            objects,
             times: HandshakeTimes::default(),
             window: None,
             counts: None,
+            settings: Report::default(),
         }
     }
 
     /// Runs a client's side. `more` tells the server that another connection will follow.
-    pub fn ask<C: Context>(
+    pub fn ask<C: Context, P: Protocol>(
         &mut self,
         context: &C,
-        mut protocol: impl Protocol,
+        mut protocol: P,
         options: &Options,
         ticket: Option<&C::Ticket>,
         more: bool,
@@ -52,7 +54,9 @@ impl Connection {
         if more {
             protocol.announce_another_connection();
         }
-        protocol.request(self.exchange.clone());
+        for exchange in self.objects.requests() {
+            protocol.request(exchange);
+        }
         let early = (ticket.is_some() && options.has_early_data()).then(|| protocol.early_data());
         let syn_sent = Some(Instant::now());
         self.socket.connect(options.server())?;
@@ -66,30 +70,36 @@ impl Connection {
             hello_sent,
             finished_sent,
         };
+        check_alpn::<P>(session.alpn())?;
         let mut requested = Some(Instant::now());
         if sent_early {
             protocol.early_data_accepted();
             requested = hello_sent;
         }
-        let outcome = converse(&mut session, &mut protocol, &mut self.exchange);
-        self.exchange.times.requested = requested;
+        let outcome = converse(&mut session, &mut protocol, &mut self.objects);
+        self.objects.set_requested(requested);
+        protocol.describe(&mut self.settings);
         // Between back-to-back handshakes, waiting for the server's close would lower the rate. So
         // the client waits only if it needs the session.
         let is_hurried = options.duration_ms.is_some() && !options.is_load() && !options.resumes();
-        if options.is_service() && self.exchange.is_complete() && !is_hurried {
+        if options.is_service() && self.objects.is_complete() && !is_hurried {
             tcp::report(&self.socket, self.counts.insert(Report::default()))?;
-            if protocol.is_surplus(&closing::close_gracefully(&mut session, &self.times)) {
-                self.exchange.receive_surplus()?;
+            _ = protocol.take_leave(&mut session);
+            let rest = closing::close_gracefully(&mut session, &self.times);
+            if protocol.is_surplus(&rest)
+                && let Some(last) = self.objects.last_mut()
+            {
+                last.receive_surplus()?;
             }
         }
         outcome
     }
 
     /// Sends a service a request, which it need not answer.
-    pub fn greet(
+    pub fn greet<P: Protocol>(
         &mut self,
         context: &impl Context,
-        mut protocol: impl Protocol,
+        mut protocol: P,
         options: &Options,
     ) -> Result<()> {
         self.times.syn_sent = Some(Instant::now());
@@ -97,13 +107,17 @@ impl Connection {
         self.times.started = Some(Instant::now());
         let mut session = context.session(&self.socket, None)?;
         session.handshake(None)?;
-        protocol.request(self.exchange.clone());
+        check_alpn::<P>(session.alpn())?;
+        for exchange in self.objects.requests() {
+            protocol.request(exchange);
+        }
         protocol.send(&mut session)?;
         if options.resumes() {
             // The ticket comes ahead of an answer, and BoringSSL takes none after its close_notify.
             self.socket.give_up_after(closing::patience(&self.times));
-            _ = converse(&mut session, &mut protocol, &mut self.exchange);
+            _ = converse(&mut session, &mut protocol, &mut self.objects);
         }
+        _ = protocol.take_leave(&mut session);
         closing::close_gracefully(&mut session, &self.times);
         Ok(())
     }
@@ -113,18 +127,20 @@ impl Connection {
         self.window = Some(tcp::Window::of(&self.socket)?);
         let mut session = context.session(&self.socket, None)?;
         session.handshake(None)?;
-        converse(&mut session, &mut protocol, &mut self.exchange)?;
-        let more = protocol.expects_another_connection();
-        if !more {
-            // The server has sent everything, so it is done even if the client's close never
-            // arrives.
-            self.socket.await_close()?;
-        }
-        Ok(more)
+        let outcome = converse(&mut session, &mut protocol, &mut self.objects);
+        protocol.describe(&mut self.settings);
+        outcome.map(|()| protocol.expects_another_connection())
+    }
+
+    /// Returns when the client closes or the runner says to stop. A server that has sent everything
+    /// is done even if the client's close never arrives.
+    pub fn await_close(&self) -> Result<()> {
+        Ok(self.socket.await_close()?)
     }
 
     pub fn report(&self, report: &mut Report) -> Result<()> {
-        self.exchange.report(&self.times, report);
+        self.objects.report(&self.times, report);
+        report.extend(self.settings.clone());
         match &self.counts {
             Some(counts) => report.extend(counts.clone()),
             None => tcp::report(&self.socket, report)?,
@@ -133,18 +149,42 @@ impl Connection {
     }
 }
 
-/// Runs one exchange, and leaves it in `exchange` as far as it has come.
+/// Runs the exchanges, and records them in `objects` as far as they have come.
 fn converse<'a>(
     session: &mut impl Session<&'a Socket>,
     protocol: &mut impl Protocol,
-    exchange: &mut Exchange,
+    objects: &mut Objects,
+) -> Result<()> {
+    let outcome = exchange_all(session, protocol, objects);
+    for exchange in protocol.finished().drain(..) {
+        objects.add(exchange);
+    }
+    for exchange in protocol.unfinished() {
+        objects.add(exchange.clone());
+    }
+    outcome.map_err(|error| anyhow!("{error:#}{}", objects.progress()))
+}
+
+fn exchange_all<'a>(
+    session: &mut impl Session<&'a Socket>,
+    protocol: &mut impl Protocol,
+    objects: &Objects,
 ) -> Result<()> {
     let mut buffer = vec![0; RECORD];
-    let mut attempt = || loop {
-        protocol.send(session)?;
-        if !protocol.finished().is_empty() {
-            return Ok(());
+    loop {
+        let sent = protocol.send(session);
+        if protocol.finished().len() >= objects.wanted() {
+            // A client's last acknowledgement may find that the server has closed already.
+            return match objects.side() {
+                Side::Client => Ok(()),
+                Side::Server => sent,
+            };
         }
+        sent?;
+        ensure!(
+            !protocol.is_over(),
+            "the server takes no further requests on the connection"
+        );
         let is_enough = |oldest: &Exchange| {
             oldest.glimpse().is_some() && oldest.transferred() > LONGEST_GLIMPSE
         };
@@ -157,14 +197,9 @@ fn converse<'a>(
             // The peer has closed, with or without a close_notify.
             _ => {
                 protocol.end(false)?;
-                let is_done = !protocol.finished().is_empty();
+                let is_done = protocol.finished().len() >= objects.wanted();
                 ensure!(is_done, "the peer closed the connection before its request");
             }
         }
-    };
-    let outcome = attempt();
-    if let Some(oldest) = protocol.oldest() {
-        exchange.clone_from(oldest);
     }
-    outcome
 }

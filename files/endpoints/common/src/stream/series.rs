@@ -38,7 +38,7 @@ impl Series {
     ) -> Result<bool> {
         self.window = connection.window;
         self.durations
-            .add(&connection.times, &connection.exchange.times);
+            .add(&connection.times, &connection.objects.times());
         if self.finished < CAPTURED {
             self.secrets += &context.secrets();
         }

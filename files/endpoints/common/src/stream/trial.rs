@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
 
-use crate::exchange::{Exchange, Glimpse};
+use crate::exchange::{Exchange, Glimpse, Objects};
 use crate::options::{Direction, Options, Side};
 use crate::report::{Report, explain};
 use crate::stream::connection::Connection;
@@ -40,8 +40,8 @@ pub fn run<L: Library, P: Protocol>(options: &Options, report: &mut Report) -> R
         control::announce_waiting()?;
         let explained = |error| explain(error, own.diagnosis());
         if let Some(listener) = &listener {
-            let outcome =
-                give_ticket::<P>(&own, options, listener).and_then(|()| control::await_go());
+            let outcome = give_ticket::<P>(&own, options, listener);
+            let outcome = outcome.and_then(|_still_open| control::await_go());
             outcome.map_err(explained).context(FAILED)?;
         } else {
             let outcome =
@@ -86,6 +86,7 @@ fn warm_up<L: Library, P: Protocol>(
     let options = &Options {
         side: Side::Client,
         size,
+        objects: 1,
         duration_ms: None,
         address: address.ip(),
         port: address.port(),
@@ -97,9 +98,8 @@ fn warm_up<L: Library, P: Protocol>(
     };
     thread::scope(|scope| {
         let serving = scope.spawn(move || {
-            if options.resumes() {
-                give_ticket::<P>(server, options, &listener)?;
-            }
+            let give = || give_ticket::<P>(server, options, &listener);
+            let _still_open = options.resumes().then(give).transpose()?;
             serve::<P>(server, options, &listener, &mut Series::default())
         });
         let ticket = options
@@ -122,14 +122,14 @@ fn get_ticket<C: Context, P: Protocol>(
         let exchange = Exchange::first_visit(options, glimpse);
         anyhow::Ok(Connection::new(
             socket::client(options, port)?.into(),
-            exchange,
+            Objects::new(exchange, 1),
         ))
     };
     let mut connection = open(Glimpse::FirstByte)?;
     let protocol = P::new(Side::Client, options)?;
     // A server sends its ticket ahead of the response.
     connection.ask(context, protocol, options, None, !options.is_service())?;
-    if !connection.exchange.is_complete() {
+    if !connection.objects.is_complete() {
         // The service has ignored the range of a large body, and may drop the session at this reset.
         // Another handshake gets a ticket that holds, and ends only once the link and the service
         // are rid of that body.
@@ -139,18 +139,24 @@ fn get_ticket<C: Context, P: Protocol>(
     Ok(context.take_ticket())
 }
 
+/// Returns the connection, which must stay open until the client has the whole response.
 fn give_ticket<P: Protocol>(
     context: &impl Context,
     options: &Options,
     listener: &Socket,
-) -> Result<()> {
+) -> Result<Connection> {
     let protocol = P::new(Side::Server, options)?;
-    accept(listener)?.serve(context, protocol).map(drop)
+    let mut connection = accept(listener, 1)?;
+    connection.serve(context, protocol)?;
+    Ok(connection)
 }
 
-fn accept(listener: &Socket) -> Result<Connection> {
+fn accept(listener: &Socket, wanted: usize) -> Result<Connection> {
     let unasked = Exchange::new(Side::Server, Direction::Download, 0);
-    Ok(Connection::new(listener.accept()?, unasked))
+    Ok(Connection::new(
+        listener.accept()?,
+        Objects::new(unasked, wanted),
+    ))
 }
 
 fn ask<C: Context, P: Protocol>(
@@ -164,8 +170,7 @@ fn ask<C: Context, P: Protocol>(
     loop {
         let more = duration.is_some_and(|duration| began.elapsed() < duration);
         let socket = socket::client(options, local_port(options, series.finished))?;
-        let exchange = Exchange::of(options);
-        let mut connection = Connection::new(socket.into(), exchange);
+        let mut connection = Connection::new(socket.into(), Objects::of(options));
         let protocol = P::new(Side::Client, options)?;
         let outcome = connection.ask(context, protocol, options, ticket, more);
         if !series.add(context, &connection, outcome.map(|()| more))? {
@@ -189,13 +194,22 @@ fn serve<P: Protocol>(
     listener: &Socket,
     series: &mut Series,
 ) -> Result<()> {
+    let mut previous = None;
     loop {
         // The protocol is prepared first, so that a client does not wait for that.
         let protocol = P::new(Side::Server, options)?;
-        let mut connection = accept(listener)?;
-        let outcome = connection.serve(context, protocol);
+        let mut connection = accept(listener, options.objects)?;
+        drop(previous.take());
+        let mut outcome = connection.serve(context, protocol);
+        if matches!(outcome, Ok(false)) {
+            outcome = connection.await_close().map(|()| false);
+        }
         if !series.add(context, &connection, outcome)? {
             return Ok(());
+        }
+        if P::HAS_FEEDBACK {
+            // The next connection shows that the client has all of this one's responses.
+            previous = Some(connection);
         }
     }
 }

@@ -25,7 +25,7 @@ impl From<&Messages> for Kind {
     fn from(messages: &Messages) -> Self {
         Self {
             group_id: messages.group_id,
-            key_share_id: messages.key_share_id,
+            key_share_id: messages.key_share_id(),
             hello_retry: messages.hello_retry,
             signature_id: messages.signature_id,
             client_sig_id: messages.client_sig_id,

@@ -1,5 +1,6 @@
 //! What the handshake's messages show about its algorithms (RFC 8446, section 4).
 
+use std::iter;
 use std::sync::OnceLock;
 
 use crate::options::{Options, Side};
@@ -16,6 +17,7 @@ const ENCRYPTED_EXTENSIONS: u8 = 8;
 const CERTIFICATE: u8 = 11;
 const CERTIFICATE_VERIFY: u8 = 15;
 pub const FINISHED: u8 = 20;
+const SUPPORTED_GROUPS: usize = 10;
 const PRE_SHARED_KEY: usize = 41;
 const EARLY_DATA: usize = 42;
 const KEY_SHARE: usize = 51;
@@ -24,9 +26,11 @@ const HELLO_RETRY: &[u8] = b"\xcf\x21\xad\x74\xe5\x9a\x61\x11\xbe\x1d\x8c\x02\x1
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Messages {
-    /// The group of the first ClientHello's key share.
-    pub key_share_id: Option<usize>,
-    pub key_share_bytes: Option<usize>,
+    /// The groups that the first ClientHello offers, and those of its key shares.
+    pub offered_group_ids: Option<Vec<usize>>,
+    pub key_share_ids: Option<Vec<usize>>,
+    /// The group and the length of each key share in the latest ClientHello.
+    pub latest_shares: Vec<(usize, usize)>,
     pub ciphertext_bytes: Option<usize>,
     pub hello_retry: Option<bool>,
     /// The lengths of the server's certificates, from the leaf on.
@@ -51,9 +55,7 @@ impl Messages {
             (CLIENT_HELLO, _) => {
                 body.hello_random()?;
                 let (_ciphers, _compression) = (body.vector(2)?, body.vector(1)?);
-                let mut shares = body.extension(KEY_SHARE)?.vector(2)?;
-                self.key_share_id.get_or_insert(shares.number(2)?);
-                self.key_share_bytes = Some(shares.vector(2)?.0.len());
+                self.read_offer(body)?;
             }
             (SERVER_HELLO, _) => {
                 let is_retry = body.hello_random()?.starts_with(HELLO_RETRY);
@@ -69,7 +71,7 @@ impl Messages {
             (CERTIFICATE, Side::Server) => {
                 let _context = body.vector(1)?;
                 let mut entries = body.vector(3)?;
-                let lengths = std::iter::from_fn(|| {
+                let lengths = iter::from_fn(|| {
                     let (certificate, _extensions) = (entries.vector(3)?, entries.vector(2)?);
                     Some(certificate.0.len())
                 });
@@ -85,22 +87,58 @@ impl Messages {
         Some(())
     }
 
+    /// Takes the extensions of a ClientHello.
+    fn read_offer(&mut self, extensions: Reader<'_>) -> Option<()> {
+        let mut shares = extensions.clone().extension(KEY_SHARE)?.vector(2)?;
+        self.latest_shares = iter::from_fn(|| Some((shares.number(2)?, shares.vector(2)?.0.len())))
+            .filter(|&(group, _)| !is_grease(group))
+            .collect();
+        if self.key_share_ids.is_none() {
+            self.key_share_ids = Some(self.latest_shares.iter().map(|&(group, _)| group).collect());
+            let mut groups = extensions.clone().extension(SUPPORTED_GROUPS)?.vector(2)?;
+            let groups = iter::from_fn(|| groups.number(2)).filter(|&group| !is_grease(group));
+            self.offered_group_ids = Some(groups.collect());
+        }
+        Some(())
+    }
+
+    /// Returns the group of the first key share in the first ClientHello.
+    pub fn key_share_id(&self) -> Option<usize> {
+        self.key_share_ids.as_ref()?.first().copied()
+    }
+
+    /// Returns the length of the share that the server has picked, or else of the first one.
+    fn key_share_bytes(&self) -> Option<usize> {
+        let mut shares = self.latest_shares.iter();
+        let picked = shares.find(|&&(group, _)| Some(group) == self.group_id);
+        let &(_, length) = picked.or(self.latest_shares.first())?;
+        Some(length)
+    }
+
     pub fn report(&self, side: Side, report: &mut Report) {
         let lengths = self.certificate_lengths.as_deref();
         report.set("group_id", self.group_id);
-        report.set("key_share_id", self.key_share_id);
+        report.set("key_share_id", self.key_share_id());
+        report.set("key_share_ids", &self.key_share_ids);
+        report.set("offered_group_ids", &self.offered_group_ids);
         report.set("hello_retry", self.hello_retry);
         report.set("signature_id", self.signature_id);
         report.set("client_sig_id", self.client_sig_id);
         report.set("chain", lengths.map(<[_]>::len));
         if side == Side::Client {
-            report.set("key_share_bytes", self.key_share_bytes);
+            report.set("key_share_bytes", self.key_share_bytes());
             report.set("ciphertext_bytes", self.ciphertext_bytes);
             report.set("certificate_lengths", lengths);
             report.set("certificate_bytes", lengths.and_then(<[_]>::first));
             report.set("signature_bytes", self.signature_bytes);
         }
     }
+}
+
+/// Returns whether a code point is one of those that browsers offer only to see them ignored
+/// (RFC 8701).
+fn is_grease(code_point: usize) -> bool {
+    code_point & 0x0f0f == 0x0a0a && code_point >> 8 == code_point & 0xff
 }
 
 /// What a TLS library says of the certificates of a handshake. By default, it did not finish.
@@ -240,9 +278,10 @@ mod tests {
         seen.read(&message(11, &[&[0], &vector(3, &[])]), Side::Client);
         seen.read(&message(15, &[&[9, 4], &vector(2, &[])]), Side::Client);
         let expected = Messages {
-            key_share_bytes: Some(1184),
+            latest_shares: vec![(0xfe81, 1184)],
             ciphertext_bytes: Some(1088),
-            key_share_id: Some(0xfe81),
+            key_share_ids: Some(vec![0xfe81]),
+            offered_group_ids: None,
             hello_retry: Some(false),
             certificate_lengths: Some(vec![70_000, 900]),
             client_sig_id: Some(0x0904),
@@ -268,9 +307,32 @@ mod tests {
         }
         assert_eq!(seen.hello_retry, Some(true));
         assert_eq!(
-            (seen.key_share_id, seen.group_id),
+            (seen.key_share_id(), seen.group_id),
             (Some(0xfe80), Some(0xfe81))
         );
+    }
+
+    #[test]
+    fn a_browsers_offer_is_read_without_its_grease_and_with_the_size_of_the_picked_share() {
+        let share = |group: &[u8], length| [group, &vector(2, &[&vec![7; length]])].concat();
+        let (grease, hybrid, picked) = (&[0x3a, 0x3a], &[0x11, 0xec], &[0xfe, 0x81]);
+        let groups = vector(2, &[grease, hybrid, picked, &[0x1a, 0x2a]]);
+        let shares = [share(grease, 1), share(hybrid, 1216), share(picked, 32)].concat();
+        let extensions = [
+            share(grease, 0),
+            [vec![0, 51], vector(2, &[&vector(2, &[&shares])])].concat(),
+            [vec![0, 10], vector(2, &[&groups])].concat(),
+        ];
+        let extensions = vector(2, &[&extensions.concat()]);
+        let hello = message(1, &[&[3; 34], &[0, 0, 2, 0x13, 1, 1, 0], &extensions]);
+        let mut seen = Messages::default();
+        seen.read(&hello, Side::Client);
+        assert_eq!(seen.offered_group_ids, Some(vec![0x11ec, 0xfe81, 0x1a2a]));
+        assert_eq!(seen.key_share_ids, Some(vec![0x11ec, 0xfe81]));
+        assert_eq!(seen.key_share_bytes(), Some(1216));
+        seen.read(&handshake()[1], Side::Server);
+        assert_eq!(seen.key_share_id(), Some(0x11ec));
+        assert_eq!(seen.key_share_bytes(), Some(32));
     }
 
     #[test]

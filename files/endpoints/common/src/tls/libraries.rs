@@ -24,7 +24,7 @@ impl Providers {
     ) -> Result<Self> {
         let mut providers = Vec::new();
         for (key, function, algorithm) in [
-            ("kem_provider", group, Some(options.group())),
+            ("kem_provider", group, options.group()),
             ("key_share_provider", group, options.guessed_group()),
             ("sig_provider", signature, options.signature()),
             ("issuer_sig_provider", signature, options.issuer_signature()),
@@ -34,6 +34,9 @@ impl Providers {
             if let Some(algorithm) = algorithm {
                 providers.push((key, bind(function, algorithm, errors)?));
             }
+        }
+        if options.group().is_none() {
+            providers.push(("kem_provider", "builtin".into()));
         }
         if options.is_service() {
             providers.push(("sig_provider", "builtin".into()));

@@ -21,7 +21,7 @@ fn each_option_reaches_its_own_field() {
     assert_eq!(options.size, 8 << 30);
     assert_eq!(
         [
-            options.group().id,
+            options.group().unwrap().id,
             options.signature().unwrap().id,
             options.cipher_suites()[0].id
         ],
@@ -29,7 +29,7 @@ fn each_option_reaches_its_own_field() {
     );
     assert_eq!(
         (
-            options.group().library,
+            options.group().unwrap().library,
             options.signature().unwrap().library
         ),
         (Some("kem.so".as_ref()), None)

@@ -251,7 +251,7 @@ unsafe extern "C" fn on_new_stream(
         let http = Http::new(session.side, peer.queued.borrow_mut().pop_front()).into();
         peer.streams.update(|count| count + 1);
         let request = Rc::new(Request { peer, http });
-        session.latest_request.replace(Some(request.clone()));
+        session.latest_requests.borrow_mut().add(request.clone());
         let context = Rc::into_raw(request).cast_mut().cast();
         dispatch(context, stream, Http::on_open);
         context

@@ -137,7 +137,7 @@ impl Host for LsquicHost {
         self.session.setup.observer.is_established()
     }
 
-    fn unfinished(&self) -> Option<Exchange> {
+    fn unfinished(&self) -> Vec<Exchange> {
         self.session.unfinished()
     }
 

@@ -9,8 +9,8 @@ use std::ptr;
 use std::rc::Rc;
 
 use anyhow::Result;
-use quiclab_common::exchange::Wrong;
 use quiclab_common::exchange::pool::{Event, Id};
+use quiclab_common::exchange::{LatestStreams, Wrong};
 use quiclab_common::udp::Sink;
 use quiclab_common::{Exchange, Side};
 use slab::Slab;
@@ -30,7 +30,7 @@ pub struct Session {
     pub retiring: RefCell<Vec<Rc<Peer>>>,
     /// The counters and settings of the first connection that ended.
     pub final_info: Cell<Option<sys::lsquic_conn_info>>,
-    pub latest_request: RefCell<Option<Rc<Request>>>,
+    pub latest_requests: RefCell<LatestStreams<Rc<Request>>>,
     /// A `&mut dyn Sink` while [`Self::sending_to`] runs, and otherwise null.
     pub sink: Cell<*mut c_void>,
     pub sink_failure: Cell<Option<anyhow::Error>>,
@@ -110,13 +110,13 @@ impl Session {
     pub fn new(setup: Rc<Setup>, side: Side) -> Self {
         Self {
             authority: setup.options.authority(),
+            latest_requests: LatestStreams::new(&setup.options).into(),
             setup,
             side,
             events: RefCell::default(),
             peers: RefCell::default(),
             retiring: RefCell::default(),
             final_info: Cell::default(),
-            latest_request: RefCell::default(),
             sink: Cell::default(),
             sink_failure: Cell::default(),
         }
@@ -149,14 +149,12 @@ impl Session {
         self.final_info.get().or_else(open)
     }
 
-    pub fn unfinished(&self) -> Option<Exchange> {
-        self.latest_request
-            .borrow()
-            .as_ref()?
-            .http
-            .borrow()
-            .exchange
-            .clone()
+    pub fn unfinished(&self) -> Vec<Exchange> {
+        let requests = self.latest_requests.borrow();
+        requests
+            .iter()
+            .filter_map(|request| request.http.borrow().exchange.clone())
+            .collect()
     }
 
     /// # Safety

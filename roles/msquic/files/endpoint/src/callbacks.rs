@@ -48,7 +48,7 @@ fn adopt(connection: &Connection, stream: HQUIC, exchange: Option<Exchange>) -> 
         stream,
         exchange,
     ));
-    table.latest_stream.replace(Some(http.clone()));
+    table.latest_streams.borrow_mut().add(http.clone());
     let context = Rc::into_raw(http.clone()).cast_mut().cast();
     // SAFETY: `on_stream` keeps the context until it closes the stream.
     unsafe {

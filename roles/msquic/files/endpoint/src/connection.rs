@@ -6,6 +6,7 @@ use std::ffi::CStr;
 use std::rc::Rc;
 
 use anyhow::Result;
+use quiclab_common::exchange::LatestStreams;
 use quiclab_common::exchange::pool::{Event, Id};
 use quiclab_common::options::{Hp, Workload};
 use quiclab_common::{Exchange, Options, Report, Side};
@@ -37,7 +38,7 @@ pub struct Table {
     pub connections: RefCell<Slab<Option<Rc<Connection>>>>,
     pub gone: RefCell<Vec<Id>>,
     pub events: RefCell<Vec<Event>>,
-    pub latest_stream: RefCell<Option<Rc<dyn Progress>>>,
+    pub latest_streams: RefCell<LatestStreams<Rc<dyn Progress>>>,
     /// The settings that were read back from a load's first connection, which may be gone when the
     /// load ends.
     pub read_back: RefCell<Option<Report>>,
@@ -49,11 +50,11 @@ impl Table {
     pub fn new(library: &'static Library, options: Options) -> Self {
         Self {
             library,
+            latest_streams: LatestStreams::new(&options).into(),
             options,
             connections: RefCell::default(),
             gone: RefCell::default(),
             events: RefCell::default(),
-            latest_stream: RefCell::default(),
             read_back: RefCell::default(),
             is_refused: Cell::default(),
         }
@@ -89,6 +90,8 @@ pub struct Connection {
     pub has_ended: Cell<bool>,
     /// A client's exchanges that wait for the handshake.
     pub queued: RefCell<Vec<Exchange>>,
+    /// The number of exchanges that have finished.
+    finished: Cell<usize>,
     _port: Option<Rc<Port>>,
 }
 
@@ -101,6 +104,7 @@ impl Connection {
             is_established: Cell::default(),
             has_ended: Cell::default(),
             queued: RefCell::default(),
+            finished: Cell::default(),
             _port: port,
         }
     }
@@ -111,8 +115,10 @@ impl Connection {
             .events
             .borrow_mut()
             .push(Event::Exchanged(self.id, exchange));
+        self.finished.update(|count| count + 1);
+        let is_last = self.finished.get() == table.options.objects;
         // The client closes at once, so that the close goes with the last acknowledgement.
-        if is_client && !table.keeps_connections() {
+        if is_client && is_last && !table.keeps_connections() {
             self.end(Ok(()));
         }
     }

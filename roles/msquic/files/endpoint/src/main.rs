@@ -16,7 +16,7 @@ use anyhow::{Result, bail, ensure};
 use quiclab_common::exchange::pool::{Event, Pool};
 use quiclab_common::options::Hp;
 use quiclab_common::report::explain;
-use quiclab_common::{Exchange, Options, Report, Side, Unsupported, control, load, os};
+use quiclab_common::{Exchange, Objects, Options, Report, Side, Unsupported, control, load, os};
 use quiclab_openssl::{self as openssl, Policy};
 
 use library::Library;
@@ -27,6 +27,9 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
         bail!(Unsupported(
             "MsQuic has no --qlog, --initial-size or --service-path".into()
         ));
+    }
+    if options.protocol.is_some() {
+        bail!(Unsupported("--protocol is for endpoints over TCP".into()));
     }
     if options.is_noenc() && matches!(options.hp, Hp::Aes | Hp::Chacha20) {
         bail!(Unsupported("noenc leaves no header to protect".into()));
@@ -46,10 +49,10 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
         control::await_go()?;
         socket::start_client();
     }
-    let mut exchange = Exchange::of(options);
+    let mut objects = Objects::of(options);
     let outcome =
-        transfer(session, &mut exchange).map_err(|error| explain(error, session.diagnosis()));
-    exchange.report(&socket::handshake_times(), report);
+        transfer(session, &mut objects).map_err(|error| explain(error, session.diagnosis()));
+    objects.report(&socket::handshake_times(), report);
     outcome.and(session.report(report))
 }
 
@@ -76,6 +79,7 @@ fn open(options: &Options, policy: &Policy, report: &mut Report) -> Result<&'sta
     // MsQuic owns its sockets, so this exchange goes over loopback.
     control::warm_up(options, report, |size| {
         let mut own = options.clone();
+        own.objects = 1;
         own.address = match options.server() {
             SocketAddr::V4(_) => Ipv4Addr::LOCALHOST.into(),
             SocketAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
@@ -84,10 +88,8 @@ fn open(options: &Options, policy: &Policy, report: &mut Report) -> Result<&'sta
         let server = session(own.clone())?;
         (own.side, own.port) = (Side::Client, server.listen()?);
         let client = session(own)?;
-        let outcome = transfer(
-            client,
-            &mut Exchange::new(Side::Client, options.direction, size),
-        );
+        let exchange = Exchange::new(Side::Client, options.direction, size);
+        let outcome = transfer(client, &mut Objects::new(exchange, 1));
         client.discard();
         server.discard();
         outcome.and(library.settle())
@@ -104,36 +106,34 @@ fn open(options: &Options, policy: &Policy, report: &mut Report) -> Result<&'sta
     Ok(session)
 }
 
-/// Runs one exchange, and leaves it in `exchange` as far as it has come.
-fn transfer(mut session: &'static Session, exchange: &mut Exchange) -> Result<()> {
-    if exchange.side() == Side::Client {
+/// Runs one connection, and records its exchanges in `objects` as far as they have come.
+fn transfer(mut session: &'static Session, objects: &mut Objects) -> Result<()> {
+    if objects.side() == Side::Client {
         let id = session.connect()?;
-        session.request(id, exchange.clone());
+        for exchange in objects.requests() {
+            session.request(id, exchange);
+        }
     }
     let (mut events, mut ending) = (Vec::new(), None);
     while ending.is_none() && session.turn(None, &mut events)? {
         for event in events.drain(..) {
             match event {
-                Event::Exchanged(id, finished) => {
-                    *exchange = finished;
-                    if exchange.side() == Side::Client {
-                        session.close(id);
-                    }
-                }
+                Event::Exchanged(_, exchange) => objects.add(exchange),
                 Event::Ended { outcome, .. } => ending = Some(outcome),
             }
         }
     }
     // This lets MsQuic send the close.
     session.table.library.settle()?;
-    if let Some(unfinished) = session.unfinished() {
-        *exchange = unfinished;
+    for exchange in session.unfinished() {
+        objects.add(exchange);
     }
     let cause = ending
         .transpose()?
         .map_or("stopped", |()| "the peer closed the connection");
     // A server that has handed everything over is done even if the client's close never arrives.
-    ensure!(exchange.is_complete(), "{cause}{}", session.phase());
+    let (phase, progress) = (session.phase(), objects.progress());
+    ensure!(objects.is_complete(), "{cause}{phase}{progress}");
     Ok(())
 }
 

@@ -108,8 +108,12 @@ impl Session {
         }
     }
 
-    pub fn unfinished(&self) -> Option<Exchange> {
-        self.table.latest_stream.borrow().as_ref()?.unfinished()
+    pub fn unfinished(&self) -> Vec<Exchange> {
+        let streams = self.table.latest_streams.borrow();
+        streams
+            .iter()
+            .filter_map(|stream| stream.unfinished())
+            .collect()
     }
 
     /// Ends the session's only connection without another packet.

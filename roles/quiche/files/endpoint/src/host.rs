@@ -303,8 +303,9 @@ impl Host for QuicheHost {
         self.example().is_some_and(QuicheConnection::is_established)
     }
 
-    fn unfinished(&self) -> Option<Exchange> {
-        self.example()?.http.unfinished()
+    fn unfinished(&self) -> Vec<Exchange> {
+        let connection = self.example();
+        connection.map_or(Vec::new(), |connection| connection.http.unfinished())
     }
 
     fn ticket(&self) -> Option<Vec<u8>> {

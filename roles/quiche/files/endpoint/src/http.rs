@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
-use quiche::h3::{self, Event, Header, NameValue};
+use quiche::h3::{self, Event, Header, HeaderRef, NameValue};
 use quiclab_common::Options;
 use quiclab_common::exchange::{Exchange, LONGEST_HEAD, USER_AGENT, Wrong};
 
@@ -44,8 +44,8 @@ impl Http {
         self.is_going_away && self.streams.is_empty()
     }
 
-    pub fn unfinished(&self) -> Option<Exchange> {
-        self.streams.values().next().cloned()
+    pub fn unfinished(&self) -> Vec<Exchange> {
+        self.streams.values().cloned().collect()
     }
 
     /// Does what a connection that is established or in early data allows now.
@@ -178,7 +178,12 @@ impl Http {
                 .get_mut(&stream)
                 .context("a stream has ended early")?;
             if !*has_head {
-                let headers = [Header::new(b":status", b"200")];
+                let fields = [(":status", "200")]
+                    .iter()
+                    .chain(exchange.response_fields());
+                let headers: Vec<_> = fields
+                    .map(|(name, value)| HeaderRef::new(name.as_bytes(), value.as_bytes()))
+                    .collect();
                 session.send_response(connection, stream, &headers, exchange.to_send() == 0)?;
                 *has_head = true;
             }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
 use anyhow::{Result, anyhow};
+use quiclab_common::exchange::LatestStreams;
 use quiclab_common::exchange::pool::{Event, Id};
 use quiclab_common::options::Cc;
 use quiclab_common::quic::close::{self, H3_INTERNAL_ERROR, H3_NO_ERROR};
@@ -39,7 +40,6 @@ struct Peer {
 #[derive(Default)]
 pub struct State {
     pub events: Vec<Event>,
-    pub latest_exchange: Option<SharedExchange>,
     peers: Slab<Peer>,
     /// The first connection, with whether it came with a Retry's token.
     example: Option<(Connection, bool)>,
@@ -49,6 +49,7 @@ pub struct Shared {
     pub setup: Arc<Setup>,
     pub runtime: Arc<Runtime>,
     pub state: Mutex<State>,
+    pub latest_exchanges: Mutex<LatestStreams<SharedExchange>>,
 }
 
 pub async fn accept_all(shared: Arc<Shared>, endpoint: Endpoint) {
@@ -104,6 +105,7 @@ impl Shared {
     pub fn new(setup: Arc<Setup>, runtime: Arc<Runtime>) -> Arc<Self> {
         let state = Mutex::default();
         Arc::new(Self {
+            latest_exchanges: LatestStreams::new(&setup.options).into(),
             setup,
             runtime,
             state,
@@ -229,7 +231,7 @@ impl Shared {
 
     fn watch(&self, exchange: Exchange) -> SharedExchange {
         let exchange = Arc::new(Mutex::new(exchange));
-        lock(&self.state).latest_exchange = Some(exchange.clone());
+        lock(&self.latest_exchanges).add(exchange.clone());
         exchange
     }
 

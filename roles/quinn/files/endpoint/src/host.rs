@@ -119,9 +119,12 @@ impl Host for QuinnHost {
         self.shared.setup.tls.observer.is_established()
     }
 
-    fn unfinished(&self) -> Option<Exchange> {
-        let latest = lock(&self.shared.state).latest_exchange.clone()?;
-        Some(lock(&latest).clone()).filter(|exchange| !exchange.is_complete())
+    fn unfinished(&self) -> Vec<Exchange> {
+        let latest = lock(&self.shared.latest_exchanges);
+        let exchanges = latest.iter().map(|exchange| lock(exchange).clone());
+        exchanges
+            .filter(|exchange| !exchange.is_complete())
+            .collect()
     }
 
     fn ticket(&self) -> Option<Vec<u8>> {

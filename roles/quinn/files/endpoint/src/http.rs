@@ -121,7 +121,8 @@ pub async fn read_head(
     request: RequestResolver<h3_quinn::Connection, Bytes>,
 ) -> Result<(Exchange, Stream)> {
     let (head, stream) = request.resolve_request().await?;
-    let (method, path) = (head.method().as_str(), head.uri().path());
+    let method = head.method().as_str();
+    let path = head.uri().path_and_query().map_or("", |path| path.as_str());
     Ok((
         Exchange::accept(method.as_bytes(), path.as_bytes())?,
         stream,
@@ -133,7 +134,11 @@ pub async fn answer(exchange: SharedExchange, mut stream: Stream) -> Result<Exch
         take(&exchange, data)?;
     }
     lock(&exchange).check_received()?;
-    stream.send_response(Response::new(())).await?;
+    let mut response = Response::builder();
+    for &(name, value) in lock(&exchange).response_fields() {
+        response = response.header(name, value);
+    }
+    stream.send_response(response.body(())?).await?;
     while let Some(part) = next_part(&exchange) {
         stream.send_data(part).await?;
     }

@@ -117,13 +117,15 @@ fn provider_for(options: &Options, transport: &Transport) -> Result<Arc<CryptoPr
         ))
         .into());
     }
-    let group = options.group();
-    let mut groups = provider::ALL_KX_GROUPS
-        .iter()
-        .filter(|_| group.library.is_none());
-    let group = groups
-        .find(|known| u16::from(known.name()) == group.id)
-        .ok_or(lacking(group))?;
+    // rustls sends a key share for the first group, and one for a hybrid's classical part if that
+    // is in the list too.
+    let mut kx_groups = Vec::new();
+    for group in options.groups(options.side) {
+        let mut known = provider::ALL_KX_GROUPS.iter();
+        let found = known.find(|known| u16::from(known.name()) == group.id);
+        let built_in = found.filter(|_| group.library.is_none());
+        kx_groups.push(*built_in.ok_or(lacking(group))?);
+    }
     let mut cipher_suites = Vec::new();
     for cipher in options.cipher_suites() {
         let mut suites = provider::ALL_CIPHER_SUITES.iter();
@@ -136,7 +138,7 @@ fn provider_for(options: &Options, transport: &Transport) -> Result<Arc<CryptoPr
             .filter(|needed| !cipher_suites.contains(needed)),
     );
     Ok(Arc::new(CryptoProvider {
-        kx_groups: vec![*group],
+        kx_groups,
         cipher_suites,
         ..provider::default_provider()
     }))

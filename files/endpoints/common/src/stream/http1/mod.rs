@@ -6,7 +6,9 @@ use std::io::{self, Write};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use httparse::{EMPTY_HEADER, Header, ParserConfig, Request, Response, Status};
 
-use crate::exchange::{Exchange, Glimpse, LONGEST_HEAD, USER_AGENT, Wrong, parse_length};
+use crate::exchange::{
+    Exchange, Glimpse, LONGEST_HEAD, MOST_EARLY_DATA, USER_AGENT, Wrong, parse_length,
+};
 use crate::options::{Options, Side};
 use crate::stream::protocol::{Alpn, FIRST_RECORD, Protocol, RECORD};
 
@@ -14,6 +16,8 @@ use crate::stream::protocol::{Alpn, FIRST_RECORD, Protocol, RECORD};
 const MORE: &str = "Quiclab-More";
 /// A head with more fields than this is parsed on the heap.
 const USUAL_HEADERS: usize = 64;
+/// The head of a response of quiclab's is shorter than this.
+const OWN_HEAD: usize = 200;
 const NO_HTTP: &str = "the peer does not speak HTTP/1.1";
 
 /// The part of the peer's message that comes next.
@@ -37,6 +41,8 @@ pub struct Http1 {
     queued: VecDeque<Exchange>,
     /// What goes out before the rest of the body of `sending`.
     output: Vec<u8>,
+    /// A server's exchanges whose whole response is in `output`.
+    packed: Vec<Exchange>,
     sending: Option<Exchange>,
     /// The exchanges whose message from the peer has yet to end.
     awaited: VecDeque<Exchange>,
@@ -60,6 +66,7 @@ impl Protocol for Http1 {
             more: false,
             queued: VecDeque::new(),
             output: Vec::new(),
+            packed: Vec::new(),
             sending: None,
             awaited: VecDeque::new(),
             head: Vec::new(),
@@ -88,25 +95,37 @@ impl Protocol for Http1 {
 
     fn oldest(&self) -> Option<&Exchange> {
         let begun = self.finished.first().or(self.awaited.front());
-        begun.or(self.sending.as_ref()).or(self.queued.front())
+        let written = self.packed.first().or(self.sending.as_ref());
+        begun.or(written).or(self.queued.front())
+    }
+
+    fn unfinished(&self) -> Vec<&Exchange> {
+        let written = self.packed.iter().chain(&self.sending);
+        let begun = self.awaited.iter().chain(written);
+        begun.chain(&self.queued).collect()
     }
 
     fn early_data(&mut self) -> &[u8] {
         if self.output.is_empty() {
-            self.write_heads();
+            self.write_requests();
         }
-        &self.output
+        &self.output[..self.output.len().min(MOST_EARLY_DATA)]
     }
 
     fn early_data_accepted(&mut self) {
-        self.output.clear();
+        self.output.drain(..self.output.len().min(MOST_EARLY_DATA));
     }
 
     fn send(&mut self, stream: &mut impl Write) -> Result<()> {
+        let mut record = FIRST_RECORD;
         loop {
             while !self.output.is_empty() {
                 let length = stream.write(&self.output)?;
                 self.output.drain(..length);
+            }
+            for mut exchange in self.packed.drain(..) {
+                exchange.finish()?;
+                self.finished.push(exchange);
             }
             while let Some(exchange) = &mut self.sending
                 && exchange.to_send() > 0
@@ -124,7 +143,11 @@ impl Protocol for Http1 {
             if self.queued.is_empty() {
                 return Ok(stream.flush()?);
             }
-            self.write_heads();
+            match self.side {
+                Side::Client => self.write_requests(),
+                Side::Server => self.write_responses(record),
+            }
+            record = RECORD;
         }
     }
 
@@ -167,8 +190,7 @@ impl Protocol for Http1 {
         if self.reading == Reading::Rest && !is_reset {
             return self.end_message();
         }
-        let is_idle = self.awaited.is_empty() && self.queued.is_empty() && self.sending.is_none();
-        if is_idle && self.head.is_empty() {
+        if self.unfinished().is_empty() && self.head.is_empty() {
             return Ok(());
         }
         let how = if is_reset { "reset" } else { "closed" };
@@ -192,18 +214,31 @@ impl Protocol for Http1 {
 }
 
 impl Http1 {
-    fn write_heads(&mut self) {
+    fn write_requests(&mut self) {
         while let Some(mut exchange) = self.queued.pop_front() {
-            let written = match self.side {
-                Side::Client => self.write_request(&mut exchange),
-                Side::Server => self.write_response(&mut exchange),
-            };
+            let written = self.write_request(&mut exchange);
             written.expect("a vector takes everything");
-            if self.side == Side::Server || exchange.to_send() > 0 || self.output.len() > RECORD {
+            if exchange.to_send() > 0 || self.output.len() > RECORD {
                 self.sending = Some(exchange);
                 return;
             }
             self.awaited.push_back(exchange);
+        }
+    }
+
+    /// Fills a record of this size with responses. A packet for each short response would use up
+    /// TCP's congestion window, which counts packets.
+    fn write_responses(&mut self, record: usize) {
+        while self.output.len() + OWN_HEAD < record
+            && let Some(mut exchange) = self.queued.pop_front()
+        {
+            let written = self.write_response(&mut exchange, record);
+            written.expect("a vector takes everything");
+            if exchange.to_send() > 0 {
+                self.sending = Some(exchange);
+                return;
+            }
+            self.packed.push(exchange);
         }
     }
 
@@ -226,16 +261,17 @@ impl Http1 {
         output.write_all(b"\r\n")
     }
 
-    fn write_response(&mut self, exchange: &mut Exchange) -> io::Result<()> {
+    fn write_response(&mut self, exchange: &mut Exchange, record: usize) -> io::Result<()> {
         let (length, output) = (exchange.to_send(), &mut self.output);
-        write!(
-            output,
-            "HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n"
-        )?;
+        write!(output, "HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n")?;
+        for (name, value) in exchange.response_fields() {
+            write!(output, "{name}: {value}\r\n")?;
+        }
+        output.write_all(b"\r\n")?;
         // The head and the start of the body go in one record, so that a short response is one
         // packet.
         let body = exchange.unsent();
-        let joined = body.len().min(FIRST_RECORD - output.len());
+        let joined = body.len().min(record - output.len());
         exchange.sent(joined);
         output.write_all(&body[..joined])
     }

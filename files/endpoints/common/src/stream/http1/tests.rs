@@ -69,6 +69,48 @@ fn pipelined_exchanges_end_in_order_however_the_bytes_are_cut() {
     }
 }
 
+/// A stream that keeps the length of each write.
+#[derive(Default)]
+struct Records(Vec<usize>);
+
+impl Write for Records {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.0.push(data.len());
+        Ok(data.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn short_responses_share_their_records_of_which_the_first_fits_a_packet() {
+    for path in ["/10", "/10?browser"] {
+        let (mut server, mut records) = (http(Side::Server), Records::default());
+        let requests = bytes(&format!("GET {path} HTTP/1.1||")).repeat(100);
+        server.receive(&requests).unwrap();
+        server.send(&mut records).unwrap();
+        assert_eq!(server.finished.len(), 100);
+        assert!(matches!(records.0[..], [..=FIRST_RECORD, ..=RECORD]));
+    }
+}
+
+#[test]
+fn requests_that_do_not_fit_the_early_data_follow_it() {
+    let mut options = service_client("");
+    options.service_path = Some(format!("/{}", "0".repeat(200)).leak());
+    let mut client = http(Side::Client);
+    (0..100).for_each(|_| client.request(Exchange::of(&options)));
+    let mut wire = client.early_data().to_vec();
+    assert_eq!(wire.len(), MOST_EARLY_DATA);
+    client.early_data_accepted();
+    client.send(&mut wire).unwrap();
+    let mut server = http(Side::Server);
+    server.receive(&wire).unwrap();
+    assert_eq!(server.queued.len(), 100);
+}
+
 #[test]
 fn a_services_body_is_the_same_in_each_framing() {
     for (response, is_last) in [
