@@ -4,19 +4,36 @@ The controller, the runner and the analysis each have a module of this name for 
 which kind a peer is.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Optional, Union
 
 from . import codec
-from .axes import CERT_DIR, CIPHER, IMPL, IO, RCVBUF, SERVERS_OWN, SERVICE, SERVICE_CA
+from .axes import (
+    CERT_DIR,
+    CIPHER,
+    HP,
+    IMPL,
+    INITIAL_SIZE,
+    IO,
+    KEM,
+    OBJECTS,
+    RCVBUF,
+    SERVERS_OWN,
+    SERVICE,
+    SERVICE_CA,
+    SIZE,
+    SNDBUF,
+)
 from .axis import CLIENT, SERVER, SIDES, Value, Values
 from .errors import UserError
+from .protocols import H1, Protocol
 from .stacks import Command, Stack
 from .values import DEFAULT
 
 OWN_CLOCK, CAPTURE = "endpoint", "capture"
 """These are the values of `timing` in trials.csv."""
+_LARGEST_PAGE_OF_A_BROWSER = 2 << 30
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,48 @@ class Program(Stack):
 
 
 @dataclass(frozen=True)
+class Browser(Stack):
+    """A real browser, which is only ever a client. Its own timings and the capture observe it. See docs/browsers.md."""
+
+    browser: str = ""
+    """The name under which the runner knows how to drive the browser."""
+
+    load_client: ClassVar[None] = None
+    single_use_tickets: ClassVar[bool] = False
+    timing: ClassVar[str] = CAPTURE
+    needs_capture: ClassVar[bool] = True
+    why_uncountable: ClassVar[str] = "a browser cannot be started under valgrind"
+    has_server: ClassVar[bool] = False
+    is_prebuilt: ClassVar[bool] = True
+    offers_everything: ClassVar[bool] = True
+    refused_switches: ClassVar[Mapping[str, str]] = {
+        "perf": "a browser has no symbols, and its automation would be part of the profile. Give perf=false"
+    }
+    trial_seconds: ClassVar[float] = 0.8
+    launch_seconds: ClassVar[float] = 4
+
+    def fixed_axes(self, side: str, sizes_buffer: bool) -> Sequence[str]:
+        """Both sides would have to apply these axes. The server alone can apply `retry` and `cc`."""
+        return [axis.name for axis in (INITIAL_SIZE, HP, RCVBUF, SNDBUF, IO)]
+
+    def has_own(self, algorithm: str) -> bool:
+        """Only the browser's refusal shows what it lacks, since that changes with each of its releases."""
+        return True
+
+    def completed(self, asked: Values) -> Values:
+        """No server of quiclab's narrows the choice, so a service picks from all that the browser offers."""
+        return {**asked, KEM.name: "any", CIPHER.name: DEFAULT} if SERVICE.of(asked) else asked
+
+    def obstacles(self, cell: Values, protocol: Protocol) -> Iterator[str]:
+        objects = OBJECTS.of(cell) or 1
+        if protocol == H1 and objects > 1:
+            yield f"{self.label} does not pipeline requests over {H1.label}"
+        if (SIZE.of(cell) or 0) * objects > _LARGEST_PAGE_OF_A_BROWSER:
+            limit = SIZE.spelled(_LARGEST_PAGE_OF_A_BROWSER)
+            yield f"{self.label} keeps the payload in memory until it is verified, and takes at most {limit}"
+
+
+@dataclass(frozen=True)
 class Service:
     """A server that already runs. quiclab gives it no build, certificate or setting, and only the client reports."""
 
@@ -69,15 +128,17 @@ class Service:
     why_uncountable: ClassVar[str] = "a service cannot be started under valgrind"
 
 
-StartedPeer = Union[Endpoint, Program]
-"""quiclab builds and starts these."""
-Peer = Union[Endpoint, Program, Service]
+StartedPeer = Union[Endpoint, Program, Browser]
+"""quiclab installs and starts these."""
+Peer = Union[Endpoint, Program, Browser, Service]
 
 
 def load_stack(stored: object) -> StartedPeer:
     """Return the stack that a stack's file or a manifest describes. Raises ShapeError."""
     if isinstance(stored, Mapping) and "client" in stored:
         return codec.load(Program, stored)
+    if isinstance(stored, Mapping) and "browser" in stored:
+        return codec.load(Browser, stored)
     return codec.load(Endpoint, stored)
 
 

@@ -1,11 +1,11 @@
-"""What every stack says of itself. peers.py has the two kinds of stack, and docs/own-stack.md the keys of its file."""
+"""What every stack says of itself. peers.py has the kinds of stack, and docs/own-stack.md the keys of its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Optional
+from typing import ClassVar, Optional
 
 from .axes import AES_NI, PROTOCOL
-from .axis import Axis, Value
+from .axis import Axis, Value, Values
 from .protocols import PROTOCOLS, Protocol, with_alpn
 from .values import as_typed
 
@@ -52,6 +52,18 @@ class Stack:
     tree: Optional[Source] = None
     other: Mapping[str, object] = field(default_factory=dict)
 
+    has_server: ClassVar[bool] = True
+    is_prebuilt: ClassVar[bool] = False
+    """Whether the stack is installed from packages, and not compiled."""
+    offers_everything: ClassVar[bool] = False
+    """Whether the client offers all of its algorithms, so that a cell's algorithms are what the server accepts."""
+    refused_switches: ClassVar[Mapping[str, str]] = {}
+    """The switches that a plan with this stack cannot turn on, each with the reason."""
+    trial_seconds: ClassVar[float] = 0
+    """The usual time that the stack adds to each trial, outside what is measured."""
+    launch_seconds: ClassVar[float] = 0
+    """The usual time to start a process that then lasts for many trials."""
+
     @property
     def is_quic(self) -> bool:
         return self.transport == "udp"
@@ -61,6 +73,14 @@ class Stack:
         """The protocols that the stack speaks. Its own is the first."""
         listed = [PROTOCOLS[name] for name in self.supports.get(PROTOCOL.name, {})]
         return list(dict.fromkeys([with_alpn(self.alpn, self.transport), *listed]))
+
+    def completed(self, asked: Values) -> Values:
+        """Return a cell's values with whatever this stack decides as the cell's client."""
+        return asked
+
+    def obstacles(self, cell: Values, protocol: Protocol) -> Iterator[str]:
+        """Yield each reason why the stack cannot run a cell although it has each of the cell's values."""
+        return iter(())
 
     def knows(self, axis: Axis[Value]) -> bool:
         """Return whether the stack can be told the axis's value, and so has to prove that it applied the value."""

@@ -28,6 +28,8 @@ def taken_by(stack: Stack, algorithms: Mapping[str, Algorithm], asked: Values, s
 
 def of(algorithm: Algorithm, stack: Stack, liboqs: str | None) -> str:
     """Return whose code the stack runs for the algorithm. `liboqs` is the axis's value as it was asked for."""
+    if stack.offers_everything:
+        return BUILTIN
     if algorithm.provider != LIBOQS:
         if algorithm.provider and not stack.has_own(algorithm.name):
             return algorithm.provider

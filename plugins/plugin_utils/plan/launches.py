@@ -1,0 +1,25 @@
+"""Estimates the time to start the processes that last for a whole slice, as a browser does."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from ...module_utils.model.axes import SERVICE_CA
+from ...module_utils.model.records import Cell, Plan
+
+# Starting these processes then takes a small share of a slice.
+SLICE_SECONDS = 120
+
+
+def seconds_by_block(cells: Sequence[Cell], plan: Plan) -> dict[int, float]:
+    """Return how long the launches and their warm-ups take in one slice, for each block that has any."""
+    by_block: dict[int, dict[Hashable, float]] = {}
+    for cell in cells:
+        client = plan.stacks[cell.client]
+        if cell.unsupported or not client.launch_seconds:
+            continue
+        steps = by_block.setdefault(cell.block, {})
+        # Cells share a process if it speaks the same protocol and trusts the same roots for all of them.
+        steps[cell.client, plan.protocol(cell), cell.certificate, cell[SERVICE_CA]] = client.launch_seconds
+        steps[cell.id] = client.trial_seconds
+    return {block: sum(steps.values()) for block, steps in by_block.items()}

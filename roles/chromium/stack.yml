@@ -1,0 +1,18 @@
+---
+name: chromium
+order: 200
+label: Chromium
+browser: chromium
+transport: tcp
+alpn: h2
+bytes_per_second: 100000000
+supports:
+  protocol: [h2, h3, h1]
+  build: [generic]
+  objects: any
+  resumption: any
+  issuer_sig: any
+  root_sig: any
+  initcwnd: any
+  service: any
+ignores: [retry, initial_size, hp, rcvbuf, sndbuf, io, cc]
