@@ -178,8 +178,9 @@ class RunDirectory:
         self.profile_table = path / "profile.csv"
         self.instructions_table = path / "instructions.csv"
         self.cases_table = path / "cases.csv"
+        self.inquiries_table = path / "inquiries.csv"
         self.csv_tables = (
-            *(self.trials_table, self.attempts_table, self.summary_table),
+            *(self.trials_table, self.attempts_table, self.summary_table, self.inquiries_table),
             *(self.profile_table, self.instructions_table, self.cases_table),
         )
         self.report = path / "report.html"
