@@ -14,6 +14,7 @@ from ..module_utils.model.axes import (
     CONNECTIONS,
     MTU,
     NONE,
+    PROTOCOL,
     RCVBUF,
     RESUMPTION,
     SERVICE,
@@ -169,6 +170,9 @@ class Launcher:
             "FILE": str(cell[SIZE]),
             "TESTCASE": stack.testcase or "",
         }
+        if words := stack.supports.get(PROTOCOL.name):
+            # A cell records `default` for the program's own protocol.
+            variables["PROTOCOL"] = words.get(cell.protocol(self.stacks).name, "")
         rcvbuf = cell[RCVBUF]
         return ProgramLaunch(
             variables=variables,

@@ -5,6 +5,7 @@ label: Chromium
 browser: chromium
 transport: tcp
 alpn: h2
+pipelines: false
 bytes_per_second: 100000000
 supports:
   protocol: [h2, h3, h1]

@@ -5,6 +5,7 @@ label: Firefox
 browser: firefox
 transport: tcp
 alpn: h2
+pipelines: false
 bytes_per_second: 100000000
 supports:
   protocol: [h2, h3, h1]

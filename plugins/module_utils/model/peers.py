@@ -27,7 +27,7 @@ from .axes import (
 )
 from .axis import CLIENT, SERVER, SIDES, Value, Values
 from .errors import UserError
-from .protocols import H1, Protocol
+from .protocols import Protocol
 from .stacks import Command, Stack
 from .values import DEFAULT
 
@@ -69,6 +69,7 @@ class Program(Stack):
     single_use_tickets: ClassVar[bool] = False
     timing: ClassVar[str] = CAPTURE
     needs_capture: ClassVar[bool] = True
+    times_response: ClassVar[bool] = False
     why_uncountable: ClassVar[str] = "a plain program does not say when it is ready"
 
     def fixed_axes(self, side: str, sizes_buffer: bool) -> Sequence[str]:
@@ -110,10 +111,7 @@ class Browser(Stack):
         return {**asked, KEM.name: "any", CIPHER.name: DEFAULT} if SERVICE.of(asked) else asked
 
     def obstacles(self, cell: Values, protocol: Protocol) -> Iterator[str]:
-        objects = OBJECTS.of(cell) or 1
-        if protocol == H1 and objects > 1:
-            yield f"{self.label} does not pipeline requests over {H1.label}"
-        if (SIZE.of(cell) or 0) * objects > _LARGEST_PAGE_OF_A_BROWSER:
+        if (SIZE.of(cell) or 0) * (OBJECTS.of(cell) or 1) > _LARGEST_PAGE_OF_A_BROWSER:
             limit = SIZE.spelled(_LARGEST_PAGE_OF_A_BROWSER)
             yield f"{self.label} keeps the payload in memory until it is verified, and takes at most {limit}"
 

@@ -34,6 +34,8 @@ class Stack:
     """Further algorithms of its own TLS library, which reads their private keys only if they include the seed."""
     liboqs: bool = False
     """Whether the stack can load algorithms from liboqs."""
+    pipelines: bool = True
+    """Whether the client can send several requests at once over HTTP/1.1."""
     without_aes_ni: Optional[str] = None
     """The value of OPENSSL_ia32cap that turns the AES instructions off."""
     patience: float = 1
@@ -53,6 +55,8 @@ class Stack:
     other: Mapping[str, object] = field(default_factory=dict)
 
     has_server: ClassVar[bool] = True
+    times_response: ClassVar[bool] = True
+    """Whether the client reports when the response's first and last byte came."""
     is_prebuilt: ClassVar[bool] = False
     """Whether the stack is installed from packages, and not compiled."""
     offers_everything: ClassVar[bool] = False
