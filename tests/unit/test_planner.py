@@ -154,7 +154,7 @@ def test_an_axis_that_a_stack_ignores_makes_no_further_cell_and_no_option():
     [
         ({"impl": "quiche", "cipher": "noenc"}, "quiche has no cipher=noenc"),
         ({"impl": "lsquic", "cc": "reno"}, "LSQUIC has no cc=reno"),
-        ({"impl": "msquic:quiche"}, "MsQuic speaks hq-interop, and quiche speaks h3"),
+        ({"impl": "msquic:quiche"}, "MsQuic speaks hq, and quiche speaks h3"),
         ({"impl": "openssl:boringssl", "flush": "early"}, "BoringSSL has no flush=early"),
         ({"impl": "quiche", "duration": "1s"}, "quiche has no duration=1s"),
         ({"impl": "quiche:ngtcp2", "kem": "kyber768"}, "ngtcp2 has no kem=kyber768"),

@@ -233,7 +233,7 @@ PROTOCOL: Axis[str] = Axis(
     proof=Observed("alpn in the results and the capture"),
     option=_OPTIONAL,
 )
-OBJECTS: Axis[Optional[int]] = Axis(
+OBJECTS: Axis[int] = Axis(
     "objects", "Objects of the page", count(1, 100), default=1, when_absent=1, proof=_RESPONSES, option=_OPTIONAL
 )
 
@@ -266,7 +266,8 @@ LINK_PARAMETERS = tuple(impairment.name for impairment in IMPAIRMENTS)
 
 CONDITIONS = (
     (LINK.name, *LINK_PARAMETERS),
-    *((axis.name,) for axis in (SIZE, MTU, OFFLOAD, CONNECTIONS, STREAMS, ARRIVAL, WORKERS, WORKLOAD, DIRECTION)),
+    *((axis.name,) for axis in (SIZE, OBJECTS, MTU, OFFLOAD)),
+    *((axis.name,) for axis in (CONNECTIONS, STREAMS, ARRIVAL, WORKERS, WORKLOAD, DIRECTION)),
 )
 """The two cells of a ratio share these axes, unless nothing else is swept."""
 SUBJECTS = (

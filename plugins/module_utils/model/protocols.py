@@ -14,6 +14,11 @@ class Protocol:
     def is_quic(self) -> bool:
         return self.transport == "udp"
 
+    @property
+    def needs_alpn(self) -> bool:
+        """Whether the peers must agree on the protocol in their handshake. Over TCP, silence means HTTP/1.1."""
+        return self.is_quic or self == H2
+
 
 H1 = Protocol("h1", "HTTP/1.1", "http/1.1", "tcp")
 H2 = Protocol("h2", "HTTP/2", "h2", "tcp")

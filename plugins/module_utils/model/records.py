@@ -109,6 +109,12 @@ class Combination:
         return (self[axes.CONNECTIONS] or 1) * (self[axes.STREAMS] or 1)
 
     @property
+    def payload_bytes(self) -> Optional[int]:
+        """The size of all objects together. It is None where the server chooses the size."""
+        size = self[SIZE]
+        return None if size is None else size * self[axes.OBJECTS]
+
+    @property
     def link(self) -> Optional[Link]:
         return link_of(self.axes)
 
@@ -128,7 +134,7 @@ class Combination:
 
     @property
     def columns(self) -> dict[str, Value]:
-        """The axes as tables have them."""
+        """The axes with the values that they follow. Tables take them from `Plan.columns`, which knows the stacks."""
         return {
             name: axes.AXES[name].in_effect(self.axes) if name in axes.AXES else value
             for name, value in self.axes.items()
@@ -299,6 +305,13 @@ class Plan:
     def protocol(self, cell: Combination) -> Protocol:
         return cell.protocol(self.stacks)
 
+    def columns(self, cell: Combination) -> dict[str, Value]:
+        """Return the cell's axes as tables have them, with the protocol's name in place of `default`."""
+        columns = cell.columns
+        if axes.PROTOCOL.name in columns:
+            columns[axes.PROTOCOL.name] = self.protocol(cell).name
+        return columns
+
     def is_quic(self, cell: Combination) -> bool:
         return self.protocol(cell).is_quic
 
@@ -326,7 +339,7 @@ class Plan:
             return "valgrind cannot run all the code of build=native, such as AVX-512"
         if why := self.scenario_of(cell).why_uncountable:
             return why
-        if (cell[SIZE] or 0) > _LARGEST_COUNTED_SIZE:
+        if (cell.payload_bytes or 0) > _LARGEST_COUNTED_SIZE:
             return f"counting is some 50 times slower, and takes size={SIZE.spelled(_LARGEST_COUNTED_SIZE)} or less"
         return None
 
@@ -381,6 +394,8 @@ class Build:
     flags: Optional[Mapping[str, str]] = None
     toolchain: Optional[Mapping[str, object]] = None
     native_code: Optional[bool] = None
+    driver: Optional[str] = None
+    """The name and version of the program that drives a browser."""
     other: Mapping[str, object] = field(default_factory=dict)
 
 

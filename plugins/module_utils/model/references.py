@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Optional
 
-from .axes import CONDITIONS, SUBJECTS
+from .axes import CONDITIONS, PROTOCOL, SUBJECTS
 from .axis import Value, Values
 from .records import Combination
 
@@ -28,6 +28,12 @@ def by_default(cells: Sequence[Combination]) -> list[Optional[int]]:
             choices = by_subject if sharing_conditions[alike[number]] > 1 else by_condition
             found[number] = next((firsts[number] for firsts in choices if firsts[number] != number), number)
     return [found.get(number) for number in range(len(cells))]
+
+
+def has_other_subject(cell: Combination, reference: Combination) -> bool:
+    """Return whether the two cells of one stack differ in more than their protocol and their conditions."""
+    differing = {axis for axis, value in cell.axes.items() if reference.axes.get(axis) != value}
+    return bool(differing - _CONDITION_AXES - {PROTOCOL.name})
 
 
 def by_stack(cells: Sequence[Combination]) -> list[_Cells]:

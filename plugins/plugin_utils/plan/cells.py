@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ...module_utils.model import references
 from ...module_utils.model.axes import (
@@ -19,6 +20,7 @@ from ...module_utils.model.axes import (
     KEY_SHARE,
     LIBOQS,
     PAIR,
+    PROTOCOL,
     ROOT_SIG,
     SIG,
 )
@@ -27,7 +29,7 @@ from ...module_utils.model.errors import UserError
 from ...module_utils.model.packet_faults import EACH, NO_FAULT
 from ...module_utils.model.records import Cell, Combination
 from ..inputs.variables import MAX_CELLS
-from . import support
+from . import protocols, support
 from .request import Request, Sweep
 
 CLASSICAL = {axis.name: axis.default for axis in (KEM, SIG, KEY_SHARE, ISSUER_SIG, ROOT_SIG, CERT_DIR)}
@@ -47,7 +49,7 @@ def asked_for(request: Request) -> list[Values]:
 
 
 def _product(sweep: Sweep) -> Iterator[Values]:
-    return (dict(zip(sweep, values)) for values in itertools.product(*sweep.values()))
+    return (protocols.with_usual_stack(dict(zip(sweep, values))) for values in itertools.product(*sweep.values()))
 
 
 def matching(cells: Sequence[Values], patterns: Sequence[Sweep]) -> list[bool]:
@@ -161,14 +163,88 @@ class Expansion:
     def _chosen_references(self) -> list[int | None]:
         changes = self._request.settings.reference
         if changes is None:
-            return self._to_the_first_stack() or references.by_default(self.combinations)
+            return self._default_references()
         if not changes:
             return [None] * len(self.asked)
-        found = [self._ids.get(repr(self._resolve({**asked, **changes}))) for asked in self.asked]
+        found = [self._named_reference(asked, changes) for asked in self.asked]
         if all(reference is None for reference in found):
             named = ",".join(f"{axis}:{value}" for axis, value in changes.items())
             raise UserError(f"reference: no cell has {named}. Add it to the sweep, or give reference=none.")
         return found
+
+    def _find(self, asked: Values) -> int | None:
+        return self._ids.get(repr(self._resolve(asked)))
+
+    def _can_run(self, number: int | None) -> bool:
+        return number is not None and not self.combinations[number].unsupported
+
+    def _named_reference(self, asked: Values, changes: Values) -> int | None:
+        """Return the cell with these changes. Another protocol may take another stack, and the other way round."""
+        changed = {**asked, **changes}
+        found = self._find(changed)
+        if self._can_run(found) or (IMPL.name in changes) == (PROTOCOL.name in changes):
+            return found
+        if PROTOCOL.name in changes:
+            other = self._on_any_stack(changed)
+        else:
+            other = self._with_any_protocol(changed)
+        return found if other is None else other
+
+    @cached_property
+    def _speakers(self) -> dict[str, list[str]]:
+        """Return the values of `impl` that have a runnable cell, by each value of `protocol` in the user's order."""
+        found: dict[str, list[str]] = {}
+        for asked, combination in zip(self.asked, self.combinations):
+            impls = found.setdefault(PROTOCOL.of(asked), [])
+            if not combination.unsupported and IMPL.of(asked) not in impls:
+                impls.append(IMPL.of(asked))
+        return found
+
+    def _speaks(self, asked: Values) -> bool:
+        """Return whether the stacks could speak the protocol, whatever else they lack."""
+        return not protocols.obstacle(PROTOCOL.of(asked), support.stacks_of(asked, self._request.scenario))
+
+    def _on_any_stack(self, asked: Values) -> int | None:
+        """Return the runnable cell with these values. Only stacks that lack its protocol give way to others."""
+        if self._speaks(asked):
+            impls = [IMPL.of(asked)]
+        else:
+            client = IMPL.of(asked).partition(":")[0]
+            speakers = self._speakers.get(PROTOCOL.of(asked), [])
+            impls = sorted(speakers, key=lambda impl: impl.partition(":")[0] != client)
+        candidates = (self._find({**asked, IMPL.name: impl}) for impl in impls)
+        return next(filter(self._can_run, candidates), None)
+
+    def _with_any_protocol(self, asked: Values) -> int | None:
+        """Return the runnable cell with these values and the first protocol that its stacks have instead."""
+        if self._speaks(asked):
+            return None
+        candidates = (self._find({**asked, PROTOCOL.name: protocol}) for protocol in self._speakers)
+        return next(filter(self._can_run, candidates), None)
+
+    def _default_references(self) -> list[int | None]:
+        within_stacks = self._to_the_first_stack() or references.by_default(self.combinations)
+        if PROTOCOL.name not in self.swept():
+            return within_stacks
+        # A cell that no other subject claims is compared with the first protocol, whichever stack speaks that.
+        firsts = {}
+        for number, reference in enumerate(within_stacks):
+            if reference is not None and not references.has_other_subject(
+                self.combinations[number], self.combinations[reference]
+            ):
+                firsts[number] = self._with_first_protocol(number)
+        referred_to = {first for number, first in firsts.items() if first != number}
+        return [
+            firsts[number] if firsts.get(number) in referred_to else reference
+            for number, reference in enumerate(within_stacks)
+        ]
+
+    def _with_first_protocol(self, number: int) -> int:
+        asked = self.asked[number]
+        for protocol in self._speakers:
+            if (found := self._on_any_stack({**asked, PROTOCOL.name: protocol})) is not None:
+                return found
+        return number
 
     def _to_the_first_stack(self) -> list[int | None]:
         """Return the first runnable cell as each cell's reference if only `impl` is swept, and else an empty list."""

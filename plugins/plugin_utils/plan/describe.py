@@ -45,7 +45,7 @@ def details(plan: Plan) -> str:
     axes = [axis for axis in dict.fromkeys([*CODE_POINT_KEYS, *plan.swept]) if axis != IMPL.name]
     rows = [["client", "server", *axes, ""]]
     for cell in plan.cells:
-        columns = cell.columns
+        columns = plan.columns(cell)
         shown = ["-" if columns.get(axis) is None else spelled(axis, columns[axis]) for axis in axes]
         rows.append([cell.client, cell.server, *shown, _remarks(cell)])
     widths = [max(map(len, column)) for column in zip(*rows)]

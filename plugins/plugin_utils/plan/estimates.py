@@ -5,12 +5,24 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from ...module_utils.model.axes import CERT_PADDING, CHAIN, CONNECTIONS, KEM, NONE, RESUMPTION, SIG, SIZE, WORKERS
+from ...module_utils.model.axes import (
+    CERT_PADDING,
+    CHAIN,
+    CONNECTIONS,
+    KEM,
+    NONE,
+    OBJECTS,
+    RESUMPTION,
+    SIG,
+    SIZE,
+    WORKERS,
+)
 from ...module_utils.model.axis import CLIENT, SERVER
 from ...module_utils.model.links import LEAST_WINDOW_BYTES
 from ...module_utils.model.packet_faults import DROP, TWICE, pause_ms
 from ...module_utils.model.peers import OWN_CLOCK
 from ...module_utils.model.progress import HandshakePackets
+from ...module_utils.model.protocols import H2
 from ...module_utils.model.records import BUILTIN, Combination, Plan
 from ...module_utils.model.scenarios.base import Scenario
 from ...module_utils.room import Demand
@@ -45,11 +57,11 @@ _CLASSICAL_CERTIFICATE_BYTES = 800
 
 
 def _size(cell: Combination) -> int:
-    return cell[SIZE] or _USUAL_PAGE_BYTES
+    return (cell[SIZE] or _USUAL_PAGE_BYTES) * cell[OBJECTS]
 
 
 def _with_size(cell: Combination, scenario: Scenario, page_bytes: int) -> Combination:
-    """Return the cell with a size, if the server chooses that and so it is not known beforehand."""
+    """Return the cell with a size for each object, if the server chooses that and so it is not known beforehand."""
     if cell[SIZE] is not None:
         return cell
     return replace(cell, axes={**cell.axes, SIZE.name: max(scenario.size, page_bytes)})
@@ -132,7 +144,10 @@ def handshake_packets(cell: Combination, plan: Plan) -> HandshakePackets:
     if plan.is_quic(cell):
         # QUIC's ACKs are packets that a fault can hit, and so are those that confirm the handshake.
         return HandshakePackets({CLIENT: hello + 2 + (flight + response) // 2, SERVER: flight + response + 2})
-    return HandshakePackets({CLIENT: hello + 2, SERVER: flight + response}, hello_bytes, _USUAL_PACKET_BYTES)
+    # Over HTTP/2, the server's settings and the client's acknowledgement of them may each take a packet.
+    settings = 1 if plan.protocol(cell) == H2 else 0
+    by_side = {CLIENT: hello + 2 + settings, SERVER: flight + settings + response}
+    return HandshakePackets(by_side, hello_bytes, _USUAL_PACKET_BYTES)
 
 
 def counting_seconds(cell: Combination) -> float:

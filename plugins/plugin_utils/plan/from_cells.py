@@ -16,6 +16,7 @@ from ...module_utils.model.axes import (
     LINK,
     PAIR,
     PINNED,
+    PROTOCOL,
     SERVICE,
     VARIANT,
     distinguishing,
@@ -23,6 +24,7 @@ from ...module_utils.model.axes import (
 from ...module_utils.model.axis import Value
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.packet_faults import EACH
+from ...module_utils.model.protocols import PROTOCOLS
 from ...module_utils.model.records import BUILTIN, Cell, Combination, Plan
 from ...module_utils.model.scenarios.registry import MEASURES
 from ...module_utils.model.stacks import ALWAYS
@@ -141,6 +143,9 @@ def _asked(plan: Plan, cell: Cell) -> _Axes:
         fewer = {axis: value for axis, value in axes.items() if axis != name}
         if _gives(plan, cell, fewer):
             axes = fewer
+    # The cells may all record `default`, and only the names make a run compare its protocols.
+    if PROTOCOL.name in plan.swept and plan.protocol(cell).name in PROTOCOLS:
+        axes[PROTOCOL.name] = plan.protocol(cell).name
     if cell.tries_each_fault:
         axes[FAULT.name] = EACH
     return axes

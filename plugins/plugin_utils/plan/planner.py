@@ -19,11 +19,12 @@ from ...module_utils.model.axes import (
     OFFLOAD,
     PAIR,
     PINNED,
+    PROTOCOL,
     VARIANT,
 )
 from ...module_utils.model.axis import SERVER, Values
 from ...module_utils.model.errors import UserError, suggestion
-from ...module_utils.model.peers import StartedPeer
+from ...module_utils.model.peers import CAPTURE, StartedPeer
 from ...module_utils.model.progress import FURTHER_ROUNDS_SECONDS, USUAL_TIME_LIMIT_SECONDS
 from ...module_utils.model.records import (
     DEFAULT_PAIR,
@@ -195,7 +196,12 @@ def _metric(
     request: Request, expansion: cells.Expansion, named: Mapping[str, StartedPeer], has_taps: bool
 ) -> metrics.Metric:
     runnable = [cell for cell in expansion.combinations if not cell.unsupported]
-    lead = request.scenario.lead_metric([cell.axes for cell in runnable], [named[cell.client] for cell in runnable])
+    clients = [named[cell.client] for cell in runnable]
+    lead = request.scenario.lead_metric([cell.axes for cell in runnable], clients)
+    # TTFB leaves out TCP's own handshake, and ends before any HTTP is spoken.
+    compares_protocols = PROTOCOL.name in expansion.swept()
+    if lead is metrics.TTFB and compares_protocols and all(client.timing != CAPTURE for client in clients):
+        lead = metrics.FIRST_BYTE
     # A fault strikes before the middle host, whose time would leave out the wait for a dropped ClientHello.
     has_faults = expansion.trying_each_fault or any(cell.fault for cell in runnable)
     tap_can_lead = has_taps and request.settings.capture and not has_faults

@@ -113,7 +113,8 @@ def merge(experiment: Experiment, given: Variables, classical: bool = False) -> 
     settings = RunSettings(**{name: value for name, value in values.items() if name in variables.SETTINGS})
     in_file = {
         **{axis: [default] for axis, default in experiment.scenario.defaults().items()},
-        IMPL.name: [IMPL.default, *stacks.users_own()],
+        # The stack that `default` stands for depends on each cell's protocol.
+        IMPL.name: [DEFAULT, *stacks.users_own()],
         VARIANT.name: [PINNED, *settings.sources],
         LINK.name: list(experiment.links) or [LINK.default],
         **experiment.values,

@@ -52,7 +52,7 @@ def resolve(asked: Values, planned: Scenario) -> Combination:
         # The faults are known only when the clean handshake has been measured.
         asked = {**asked, FAULT.name: NO_FAULT}
     names = _stack_names(asked, scenario)
-    stacks = {side: KNOWN[name] for side, name in names.items()}
+    stacks = stacks_of(asked, scenario)
 
     asked = _in_one_spelling({**asked, **certificates.as_in_own_files(asked)})
     axes = {name: _in_effect(name, value, stacks) for name, value in asked.items() if name != IMPL.name}
@@ -84,6 +84,10 @@ def resolve(asked: Values, planned: Scenario) -> Combination:
         server_name=certificates.server_name(axes),
         unsupported=next(filter(None, obstacles), None),
     )
+
+
+def stacks_of(asked: Values, scenario: Scenario) -> Stacks:
+    return {side: KNOWN[name] for side, name in _stack_names(asked, scenario).items()}
 
 
 def _stack_names(asked: Values, scenario: Scenario) -> dict[str, str]:
@@ -136,7 +140,7 @@ def _beyond_control(stacks: Stacks, asked: Values, scenario: Scenario) -> dict[s
 
 
 def _obstacles(stacks: Stacks, axes: Values, taken: _Providers, scenario: Scenario) -> Iterator[str | None]:
-    yield protocols.obstacle(stacks)
+    yield protocols.obstacle(PROTOCOL.of(axes), stacks)
     # Only the first obstacle is shown, and a missing option says more than its consequences.
     options_first = sorted(axes, key=lambda name: not AXES[name].option)
     for side, stack in stacks.items():

@@ -111,8 +111,12 @@ class InjectedTrial:
         return next((span for span in reversed(self._exchange.messages[side]) if span.name == name), None)
 
     def _last_part_of(self, side: str, name: str) -> int | None:
-        """Return when the last byte of a message left the injector, if the message can be read and all of it did."""
-        if not (span := self._span(side, name)):
+        """Return when the last byte of a message left the injector, if the message can be read and all of it did.
+
+        Over QUIC, a page's responses have a stream each, and any of them may end last.
+        """
+        by_stream = {span.place.stream: span for span in self._exchange.messages[side] if span.name == name}
+        if not by_stream:
             return None
         passed = Coverage()
         delivered = [crossing for crossing in self._exchange.sent_by(side) if crossing.delivered_ns]
@@ -120,7 +124,7 @@ class InjectedTrial:
             for piece in crossing.pieces:
                 passed.add(piece)
             # A receiver gets a stream's bytes in order, so all that comes before the message must be there too.
-            if passed.has_all_of(span.place._replace(start=0)):
+            if all(passed.has_all_of(span.place._replace(start=0)) for span in by_stream.values()):
                 return crossing.delivered_ns[0]
         return None
 

@@ -63,7 +63,7 @@ class Instructions:
     def rows(self) -> Iterator[Json]:
         """Yield the rows of instructions.csv."""
         for cell, trials in self.exchanges.items():
-            columns = {"client": cell.client, "server": cell.server, **cell.axes, "cell": cell.id}
+            columns = {"client": cell.client, "server": cell.server, **self.run.plan.columns(cell), "cell": cell.id}
             for number, trial in enumerate(trials, 1):
                 counts = {f"{side}_instructions": trial.side(side).instructions for side in SIDES}
                 yield {**columns, "rep": number, **counts}

@@ -7,7 +7,18 @@ from itertools import count
 from pathlib import PurePosixPath
 
 from ..model import axes, peers
-from ..model.axes import AXES, CERT_DIR, CIPHER, CODE_POINT_KEYS, LIBOQS, LINK, LINK_PARAMETERS, SERVICE, SERVICE_CA
+from ..model.axes import (
+    AXES,
+    CERT_DIR,
+    CIPHER,
+    CODE_POINT_KEYS,
+    LIBOQS,
+    LINK,
+    LINK_PARAMETERS,
+    PROTOCOL,
+    SERVICE,
+    SERVICE_CA,
+)
 from ..model.axis import Value
 from ..model.impairments import IMPAIRMENTS, RATE, TRACE
 from ..model.records import BUILTIN, Cell, Manifest
@@ -88,6 +99,8 @@ class Names:
         return self._plain_value(cell, axis)
 
     def _plain_value(self, cell: Cell, axis: str) -> Value:
+        if axis == PROTOCOL.name:
+            return self._manifests[cell].plan.protocol(cell).name
         if axis in cell.axes or recorded(cell, axis) is None:
             return self._columns[cell].get(axis)
         return None if axis in peers.own_axes(cell.axes) else AXES[axis].in_effect(cell.axes)
@@ -243,12 +256,13 @@ class Names:
         """Return the axes for the cell's name. If many are varied, those at their default are left out."""
         if len(self.varied) < _FEW_AXES:
             return self.varied
-        shown = [axis for axis in self.varied if recorded(cell, axis) != DEFAULT or axis in (cell.labelled or ())]
+        always = (PROTOCOL.name, *(cell.labelled or ()))
+        shown = [axis for axis in self.varied if recorded(cell, axis) != DEFAULT or axis in always]
         if len(self.varied) < _MANY_AXES:
             return shown
         own = self._manifests[cell].plan.scenario.own_axes
         usual = {name: own.get(name, axis.default) for name, axis in AXES.items()} | dict.fromkeys(LINK_PARAMETERS)
-        kept = (*CODE_POINT_KEYS, CERT_DIR.name, SERVICE.name, *(cell.labelled or ()))
+        kept = (*CODE_POINT_KEYS, CERT_DIR.name, SERVICE.name, *always)
         return [axis for axis in shown if axis in kept or recorded(cell, axis) != usual.get(axis)]
 
     def variant(self, cell: Cell, typed: bool = False) -> str:
@@ -303,6 +317,9 @@ class Names:
             # Another algorithm comes with its own release, which `liboqs_clause` names.
             is_swept = axis in self.varied and self.value(cell, axis) != self.value(other, axis)
             return is_swept or not providers.have_same_code(cell, other)
+        if axis == PROTOCOL.name and axis not in self.varied and cell[PROTOCOL] == other[PROTOCOL]:
+            # Each stack speaks its own protocol, so the stack's name says it all.
+            return False
         if self.value(cell, axis) == self.value(other, axis) or (_follows(cell, axis) and _follows(other, axis)):
             return False
         if self._has_use(cell, axis) and self._has_use(other, axis):

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ..model import traits
-from ..model.axes import IMPL, SIG, VARIANT
+from ..model.axes import IMPL, PROTOCOL, SIG, VARIANT
+from ..model.axis import Value
 from ..model.errors import UserError
 from ..model.records import Algorithm, Block, Build, Cell, Certificate, Manifest
 from ..model.stacks import Source
@@ -142,8 +143,12 @@ class Run:
     def names(self) -> Names:
         swept = [axis for axis in self.plan.swept if axis != IMPL.name]
         if self.whole is not self:
-            swept = [axis for axis in swept if len({cell.axes.get(axis) for cell in self.cells}) > 1]
+            swept = [axis for axis in swept if len({self._as_asked(cell, axis) for cell in self.cells}) > 1]
         return Names(dict.fromkeys(self.cells, self.manifest), swept)
+
+    def _as_asked(self, cell: Cell, axis: str) -> Value:
+        """Return the recorded value, but tell apart the protocols that two stacks each record as `default`."""
+        return self.plan.protocol(cell).name if axis == PROTOCOL.name else cell.axes.get(axis)
 
     @cached_property
     def _by_id(self) -> dict[int | None, Cell]:

@@ -16,7 +16,7 @@ from ..evidence.run import Run
 from ..evidence.scenarios.base import ScenarioAnalysis
 from ..evidence.text import Json
 from ..evidence.trials import classify_trials
-from ..model.axes import FAULT, HEX_DUMP, LIBOQS, PINNED, SIZE, VARIANT, distinguishing
+from ..model.axes import FAULT, HEX_DUMP, LIBOQS, PINNED, VARIANT, distinguishing
 from ..model.axis import SERVER
 from ..model.causes import OF_THE_TESTBED, Cause, Status
 from ..model.metrics import COUNTED, Metric
@@ -182,7 +182,7 @@ class Measured:
     def against(self, before: "Measured", metric: Metric) -> Shift | None:
         """Compare with another run. The rank test takes no infinity, so a failed trial counts at its deadline."""
         deadline_s = max(self.cell.deadline_s, before.cell.deadline_s)
-        worst = metric.when_unfinished(self.cell[SIZE], deadline_s)
+        worst = metric.when_unfinished(self.cell.payload_bytes, deadline_s)
         return comparison.compare(self.sample_of(metric), before.sample_of(metric), comparison.OTHER_RUN, worst)
 
     @property

@@ -28,7 +28,7 @@ def rows(results: Results, axes: Sequence[str]) -> Iterator[list[object]]:
     """Yield the rows of a cases.csv that has these axes."""
     for case in results.cases:
         row = _row(results, case)
-        yield [*cell_fields(case.cell, axes), *map(row.get, COLUMNS)]
+        yield [*cell_fields(results.run, case.cell, axes), *map(row.get, COLUMNS)]
 
 
 def _row(results: Results, case: Case) -> Json:

@@ -7,8 +7,9 @@ from ..evidence import providers
 from ..evidence.names import LINK_AXES, SET_WHEN_EMPTY, axis_text, is_for_one_library, recorded
 from ..evidence.run import Run
 from ..model import metric_names, values
-from ..model.axes import AXES, IMPL, LIBOQS, LINK, PAIR
+from ..model.axes import AXES, IMPL, LIBOQS, LINK, PAIR, PROTOCOL
 from ..model.errors import UserError, suggestion
+from ..model.protocols import Protocol
 from ..model.records import BUILTIN, Cell
 
 ReferenceValues = Mapping[str, str]
@@ -42,6 +43,8 @@ def has(run: Run, cell: Cell, axis: str, text: str) -> bool:
         typed = dict.fromkeys(map(values.letters, text.split(":")))
         return list(typed) == [values.letters(stack) for stack in cell.impl.split(":")]
     known, value = AXES.get(axis), cell.columns.get(axis)
+    if axis == PROTOCOL.name:
+        value = run.plan.protocol(cell).name
     if known and known.parse:
         try:
             wanted = known.parse(text)
@@ -59,15 +62,29 @@ def has(run: Run, cell: Cell, axis: str, text: str) -> bool:
     return values.letters(text) in map(values.letters, spellings)
 
 
-def counterpart(cell: Cell, candidates: Sequence[Cell], free: ReferenceValues) -> Cell | None:
+def protocols_of(runs: Sequence[Run]) -> dict[Cell, Protocol]:
+    return {cell: run.plan.protocol(cell) for run in runs for cell in run.cells}
+
+
+def counterpart(
+    cell: Cell, candidates: Sequence[Cell], free: ReferenceValues, spoken: Mapping[Cell, Protocol]
+) -> Cell | None:
     """Return the candidate that differs from the cell only in the `free` axes and in what follows from them."""
+
+    def may_be_on_its_stack(other: Cell) -> bool:
+        # Another protocol may take another stack.
+        return other.impl == cell.impl or IMPL.name in free or (PROTOCOL.name in free and spoken[other] != spoken[cell])
 
     def differs(other: Cell, axis: str) -> bool:
         ours, theirs = recorded(cell, axis), recorded(other, axis)
         if axis in free or ours == theirs:
             return False
+        if axis == PROTOCOL.name:
+            # A stack of the other transport cannot have the same protocol.
+            return spoken[other] != spoken[cell] and spoken[other].transport == spoken[cell].transport
         # Another stack may have no use for an axis.
-        if (IMPL.name in free or is_for_one_library(axis)) and None in (ours, theirs) and axis not in SET_WHEN_EMPTY:
+        may_have_no_use = IMPL.name in free or other.impl != cell.impl or is_for_one_library(axis)
+        if may_have_no_use and None in (ours, theirs) and axis not in SET_WHEN_EMPTY:
             return False
         # A link's profile and its parameters follow from each other.
         if axis == LINK.name:
@@ -76,14 +93,16 @@ def counterpart(cell: Cell, candidates: Sequence[Cell], free: ReferenceValues) -
 
     ranks = {}
     for other in candidates:
-        if other.impl != cell.impl and IMPL.name not in free:
+        if not may_be_on_its_stack(other):
             continue
         differing = [axis for axis in {*cell.axes, *other.axes} if differs(other, axis)]
         same_code = providers.have_same_code(cell, other)
         # The release of liboqs follows from the algorithm, and another stack may have other code for an algorithm.
         # Any other difference in the code must be asked for.
         if differing in ([], [LIBOQS.name]) and (same_code or LIBOQS.name in free or other.impl != cell.impl):
-            ranks[other] = not same_code, len(differing)
+            nearness = bool(other.unsupported), other.impl != cell.impl, other.client != cell.client
+            is_other_protocol = spoken[other] != spoken[cell], other[PROTOCOL] != cell[PROTOCOL]
+            ranks[other] = *nearness, *is_other_protocol, not same_code, len(differing)
     return min(ranks, key=ranks.__getitem__, default=None)
 
 
@@ -96,7 +115,8 @@ def with_choices(run: Run, wanted: ReferenceValues | None, name: str | None) -> 
     cells = run.cells
     if wanted is not None:
         candidates = matching(run, wanted) if wanted else []
-        references = [counterpart(cell, candidates, wanted) for cell in cells]
+        spoken = protocols_of([run])
+        references = [counterpart(cell, candidates, wanted, spoken) for cell in cells]
         ids = [other.id if other else None for other in references]
         cells = [replace(cell, reference=number) for cell, number in zip(cells, ids, strict=True)]
     try:

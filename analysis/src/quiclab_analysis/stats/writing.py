@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..evidence.files import replacing
 from ..evidence.profile.rules import CATEGORIES
+from ..evidence.run import Run
 from ..evidence.text import counted, for_csv
 from ..model import limits
 from ..model.axis import SIDES
@@ -78,9 +79,9 @@ def _refuse_to_lose(results: Results) -> None:
             raise UserError(f"{path} has profiles that raw/ no longer has. {way_out}")
 
 
-def cell_fields(cell: Cell, axes: Iterable[str]) -> list[object]:
+def cell_fields(run: Run, cell: Cell, axes: Iterable[str]) -> list[object]:
     """Return the fields that begin a cell's row: its peers, its axes and its number."""
-    return [cell.client, cell.server, *map(cell.columns.get, axes), cell.id]
+    return [cell.client, cell.server, *map(run.plan.columns(cell).get, axes), cell.id]
 
 
 def profile_rows(results: Results, axes: Sequence[str], columns: Sequence[str]) -> Iterator[list[object]]:
@@ -104,14 +105,14 @@ def profile_rows(results: Results, axes: Sequence[str], columns: Sequence[str]) 
                 "granted_hz": profile.granted_hz,
                 "unseen_percent": profile.unseen_percent,
             }
-            yield [*cell_fields(cell, axes), *map(row.get, columns)]
+            yield [*cell_fields(results.run, cell, axes), *map(row.get, columns)]
 
 
 def _summary_rows(results: Results) -> Iterator[list[object]]:
     for (cell_id, metric), statistics in results.summary.items():
         cell = results.run.plan.cells[cell_id]
         yield [
-            *(*cell_fields(cell, results.run.axes), metric),
+            *(*cell_fields(results.run, cell, results.run.axes), metric),
             *(results.planned[cell.id], *(results.count(cell, status) for status in STATUSES)),
             *map(statistics.get, STATISTICS),
         ]

@@ -94,6 +94,6 @@ def _summary_rows(study: Study, statistics: Sequence[str]) -> Iterator[list[obje
     for entry in study.entries:
         results, cell = entry.member.results, entry.cell
         counts = [results.planned[cell.id], *(results.count(cell, status) for status in STATUSES)]
-        place = [entry.member.label, *cell_fields(cell, study.axes)]
+        place = [entry.member.label, *cell_fields(entry.member.run, cell, study.axes)]
         for metric in dict.fromkeys(metric for _, metric in results.summary):
             yield [*place, metric, *counts, *map(entry.statistics(metric).get, statistics)]

@@ -11,12 +11,13 @@ from ..evidence.names import SET_WHEN_EMPTY, recorded
 from ..evidence.run import Run
 from ..evidence.text import Json, as_text
 from ..model import metric_names
-from ..model.axes import LIBOQS, LINK, LINK_PARAMETERS, SIZE
+from ..model.axes import LIBOQS, LINK, LINK_PARAMETERS, PROTOCOL
 from ..model.axis import Value
 from ..model.errors import UserError, suggestion
 from ..model.metrics import COUNTED, METRICS, Metric
 from ..model.records import Cell
 from ..model.store import RunDirectory
+from ..model.values import DEFAULT
 from ..stats import choices
 from ..stats.choices import ReferenceValues
 from ..stats.contrast import UNPAIRED, Contrast, as_shown
@@ -93,7 +94,7 @@ class StudyCell:
             return None
         metric = METRICS.get(name) or metric_names.chosen(name, self.metric)
         own, theirs = (entry.member.results.sample_of(entry.cell, metric.column) for entry in (self, other))
-        worst = metric.when_unfinished(self.cell[SIZE], max(self.cell.deadline_s, other.cell.deadline_s))
+        worst = metric.when_unfinished(self.cell.payload_bytes, max(self.cell.deadline_s, other.cell.deadline_s))
         return Contrast(own, theirs, metric, UNPAIRED, at_deadline=worst)
 
     @cached_property
@@ -147,9 +148,10 @@ class Study:
         by_metric: dict[tuple[str, str], list[Cell]] = {}
         for member, cells in candidates.items():
             by_metric.setdefault(member.quantity, []).extend(cells)
+        spoken = choices.protocols_of([member.run for member in self.members])
         for entry in self.entries:
-            own = choices.counterpart(entry.cell, candidates.get(entry.member, []), axes)
-            found = own or choices.counterpart(entry.cell, by_metric.get(entry.member.quantity, []), axes)
+            own = choices.counterpart(entry.cell, candidates.get(entry.member, []), axes, spoken)
+            found = own or choices.counterpart(entry.cell, by_metric.get(entry.member.quantity, []), axes, spoken)
             entry.reference = self._entry.get(found) if found else None
         if not any(entry.reference not in (None, entry) for entry in self.entries):
             raise UserError(
@@ -165,12 +167,15 @@ class Study:
 def varied(entries: Sequence[StudyCell]) -> list[str]:
     """Return the axes that tell the cells apart. An axis does not count if some stacks merely have no use for it."""
 
+    swept = {axis for entry in entries for axis in entry.member.run.varied}
+
     def values(axis: str) -> set[Value]:
+        if axis == PROTOCOL.name and any(map(_names_its_protocol, entries)):
+            return {entry.member.run.plan.protocol(entry.cell).name for entry in entries}
         found = {recorded(entry.cell, axis) for entry in entries}
         return found if axis in SET_WHEN_EMPTY else found - {None}
 
     axes = dict.fromkeys(axis for entry in entries for axis in entry.cell.axes)
-    swept = {axis for entry in entries for axis in entry.member.run.varied}
     found = [axis for axis in axes if len(values(axis)) > 1 and (axis != LIBOQS.name or axis in swept)]
     if LIBOQS.name not in found and _has_two_providers(entries):
         found.append(LIBOQS.name)
@@ -178,6 +183,11 @@ def varied(entries: Sequence[StudyCell]) -> list[str]:
         return found
     implied = [axis for axis in LINK_PARAMETERS if axis not in swept and _follows_from_link(entries, axis)]
     return [axis for axis in found if axis not in implied]
+
+
+def _names_its_protocol(entry: StudyCell) -> bool:
+    """Return whether the cell's protocol was chosen, and did not merely come with its stack."""
+    return entry.cell[PROTOCOL] != DEFAULT or PROTOCOL.name in entry.member.run.plan.departures
 
 
 def _follows_from_link(entries: Sequence[StudyCell], impairment: str) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from .. import metrics
-from ..axes import CLIENT_SIG, EARLY_DATA, NONE, RESUMPTION
+from ..axes import CLIENT_SIG, EARLY_DATA, NONE, OBJECTS, RESUMPTION
 from ..axis import Values
 from ..metrics import Metric
-from ..peers import OWN_CLOCK, StartedPeer
+from ..peers import CAPTURE, OWN_CLOCK, StartedPeer
 from .base import Scenario
 
 
@@ -20,6 +20,8 @@ class Handshake(Scenario):
         return list(supported)
 
     def lead_metric(self, cells: Sequence[Values], clients: Sequence[StartedPeer]) -> Metric:
+        if any(OBJECTS.of(cell) > 1 for cell in cells) and all(client.timing != CAPTURE for client in clients):
+            return metrics.LAST_BYTE
         # TTFB ends at the client's Finished. It would hide what early data saves, and what the server spends on a
         # client's certificate. Only a client's own clock sees the response's first byte.
         needs_response = any(

@@ -11,6 +11,7 @@ from ..axes import (
     EARLY_DATA,
     HANDSHAKES,
     INITIAL_SIZE,
+    OBJECTS,
     REQUESTS,
     RESUMPTION,
     STREAMS,
@@ -20,6 +21,7 @@ from ..axes import (
     duration_s,
 )
 from ..axis import CLIENT, Value, Values
+from ..errors import UserError
 from ..metrics import Metric
 from ..peers import StartedPeer
 from ..values import DEFAULT
@@ -48,6 +50,13 @@ class Load(Scenario):
 
     def completed(self, asked: Values) -> Values:
         return {**asked, DURATION.name: _USUAL_DURATION} if DURATION.of(asked) == DEFAULT else asked
+
+    def check(self, cell: Values) -> None:
+        if OBJECTS.of(cell) != OBJECTS.default:
+            raise UserError(
+                f"objects: a load has no pages. For several requests at once on a connection, give workload={REQUESTS} "
+                f"and streams={OBJECTS.of(cell)}."
+            )
 
     def obstacles(self, cell: Values, stacks: Stacks) -> Iterator[str]:
         client = stacks[CLIENT]

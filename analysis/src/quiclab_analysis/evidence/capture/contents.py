@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import frames, tshark
+from . import frames, http2, tshark
 from .coverage import Piece
 from .frames import Frame
+from .http2 import Http2Frame
 
 INITIAL, ZERO_RTT, HANDSHAKE, RETRY = _LONG_HEADERS = ("Initial", "0-RTT", "Handshake", "Retry")
 ONE_RTT, OTHER_VERSION = "1-RTT", "Version Negotiation"
@@ -29,7 +30,7 @@ _MESSAGES = {
 }
 _MESSAGE_HEADER = 4
 _STREAM_FRAMES, _STREAM_FIN = range(8, 16), 1
-_BRANCHES = ("quic", "quic.short", "quic.frame", "tls", "tls.record", "tls.handshake")
+_BRANCHES = ("quic", "quic.short", "quic.frame", "tls", "tls.record", "tls.handshake", "http2", "http2.stream")
 
 
 @dataclass(slots=True)
@@ -67,6 +68,8 @@ class Contents:
 
     packets: list[QuicPacket] = field(default_factory=list)
     records: list[TlsRecord] = field(default_factory=list)
+    http2_frames: list[Http2Frame] = field(default_factory=list)
+    """The frames that end in those records."""
     follows_retry: bool = False
 
 
@@ -107,7 +110,7 @@ def _read(connections: Sequence[Sequence[Frame]], keylog: Path, ports: range, sc
     return [[found.get(next(numbers), Contents()) for _ in connection] for connection in connections]
 
 
-def _contents(fields: Iterable[tshark.Field]) -> Contents:
+def _contents(fields: Sequence[tshark.Field]) -> Contents:
     """Each field belongs to the QUIC packet or the TLS record that began last."""
     groups: list[list[tshark.Field]] = []
     for found in fields:
@@ -115,7 +118,7 @@ def _contents(fields: Iterable[tshark.Field]) -> Contents:
             groups.append([])
         if groups:
             groups[-1].append(found)
-    contents = Contents()
+    contents = Contents(http2_frames=_http2_frames(fields))
     for group in groups:
         if group[0].name == "quic.packet_length":
             contents.packets.append(_quic_packet(group))
@@ -125,6 +128,18 @@ def _contents(fields: Iterable[tshark.Field]) -> Contents:
         else:
             contents.records.append(_tls_record(group))
     return contents
+
+
+def _http2_frames(fields: Iterable[tshark.Field]) -> list[Http2Frame]:
+    found, size = [], 0
+    for part in fields:
+        if part.name == "http2.magic":
+            found.append(Http2Frame(http2.PREFACE_BYTES, None))
+        elif part.name == "http2.length":
+            size = http2.FRAME_HEADER_BYTES + part.number
+        elif part.name == "http2.type":
+            found.append(Http2Frame(size, part.number))
+    return found
 
 
 def _messages(fields: Iterable[tshark.Field]) -> list[Message]:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...model.axis import CLIENT
+from . import http2
 from .contents import ENDLESS, HANDSHAKE, INITIAL, OTHER_VERSION, RETRY, Contents, QuicPacket, TlsRecord
 from .coverage import Coverage, Piece
 from .crossings import Crossing
@@ -35,7 +36,8 @@ _NEXT_MESSAGE = {
     "CertificateVerify": FINISHED,
 }
 # These accompany other data or not, as the timing has it. They are named only where a packet has nothing else.
-_INCIDENTAL = ("ChangeCipherSpec", "control streams")
+_CONTROL_FRAMES = "control frames (HTTP/2)"
+_INCIDENTAL = ("ChangeCipherSpec", "control streams", _CONTROL_FRAMES)
 
 
 class Span(NamedTuple):
@@ -55,7 +57,7 @@ def describe(side: str, crossings: Sequence[Crossing], contents: Sequence[Conten
     if crossings and crossings[0].frame.is_udp:
         spans = _quic_spans(side, contents, captured)
     else:
-        spans = _tcp_spans(side, [record for content in contents for record in content.records], captured)
+        spans = _tcp_spans(side, contents, captured)
     _add_words(crossings, contents, spans)
     return spans
 
@@ -143,20 +145,32 @@ def _tcp_pieces(crossing: Crossing) -> list[Piece]:
     return [Piece(_TCP_STREAM, crossing.offset, crossing.offset + frame.size)] if frame.size else []
 
 
-def _record_name(side: str, record: TlsRecord) -> str:
-    if record.content_type == _APPLICATION_DATA and record.is_encrypted:
-        return _application_data(side)
+def _is_application_data(record: TlsRecord) -> bool:
+    return record.content_type == _APPLICATION_DATA and record.is_encrypted
+
+
+def _application_names(side: str, contents: Sequence[Contents]) -> Iterator[str]:
+    """Yield the name of each record that has application data."""
+    records = (record for content in contents for record in content.records if _is_application_data(record))
+    frames = [frame for content in contents for frame in content.http2_frames]
+    for is_control in http2.only_control([record.length - _RECORD_TRAILER for record in records], frames):
+        yield _CONTROL_FRAMES if is_control else _application_data(side)
+
+
+def _record_name(record: TlsRecord) -> str:
     return {_CHANGE_CIPHER_SPEC: "ChangeCipherSpec", _ALERT: "alert"}.get(record.content_type or 0, UNREADABLE)
 
 
-def _tcp_spans(side: str, records: Sequence[TlsRecord], captured: Coverage) -> list[Span]:
+def _tcp_spans(side: str, contents: Sequence[Contents], captured: Coverage) -> list[Span]:
+    records = [record for content in contents for record in content.records]
+    application_names = _application_names(side, contents)
     spans: list[Span] = []
     # `unplaced` counts the bytes of the handshake that are not yet in a whole message.
     placed = record_end = unplaced = 0
     for record in records:
         record_end += _RECORD_HEADER + record.length
         if record.content_type != _HANDSHAKE_RECORD:
-            name = _record_name(side, record)
+            name = next(application_names) if _is_application_data(record) else _record_name(record)
             spans.append(Span(name, Piece(_TCP_STREAM, placed, record_end)))
             placed = record_end
             continue

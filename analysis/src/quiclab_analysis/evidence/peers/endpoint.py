@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from ...model import axes
-from ...model.axes import AXES, CIPHER, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, SIZE
+from ...model.axes import AXES, CIPHER, CLIENT_SIG, CODE_POINT_KEYS, KEY_SHARE, OBJECTS
 from ...model.axis import CLIENT, SERVER, SIDES, Reported
 from ...model.peers import Endpoint
 from ...model.records import BUILTIN
@@ -36,7 +36,9 @@ class EndpointAnalysis(PeerAnalysis):
             "alpn": run.plan.protocol(cell).alpn,
             **{key: happens for key, happens in handshake_kind.events(cell).items() if happens or key == "resumed"},
             "warmed": run.switches.warmup,
-            "payload_bytes": cell[SIZE],
+            "payload_bytes": cell.payload_bytes,
+            # A single response needs no count, and an endpoint that lacks the axis gives none.
+            "objects": cell[OBJECTS] if cell[OBJECTS] > 1 else None,
         }
         for axis in AXES.values():
             proof = axis.proof
@@ -67,7 +69,7 @@ class EndpointAnalysis(PeerAnalysis):
             elif lengths:
                 expected["certificate_bytes"] = lengths[0]
         # HTTP/1.1 needs no ALPN, so only an endpoint is sure to offer or to select it.
-        if not quic and not all(isinstance(stacks.get(side), Endpoint) for side in SIDES):
+        if not run.plan.protocol(cell).needs_alpn and not all(isinstance(stacks.get(side), Endpoint) for side in SIDES):
             del expected["alpn"]
         # A build that is compared with other sources lacks the patch that has this switch.
         if run.plan.sources:

@@ -43,8 +43,8 @@ class ProgramAnalysis(PeerAnalysis):
     def server_wire_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         if None in (wire.group_id, wire.signature_id):
             yield "the capture does not show the group and the signature algorithm"
-        if wire.alpn != self._stack.alpn and (wire.alpn or self._stack.is_quic):
-            yield f"the capture shows alpn {wire.alpn}, not {self._stack.alpn}"
+        if wire.alpn is None and (protocol := self.run.plan.protocol(self.cell)).needs_alpn:
+            yield f"the capture shows no alpn, and not {protocol.alpn}"
         # Only a certificate's size shows the size of an RSA key. tshark skips compressed certificates.
         if not wire.certificates:
             return

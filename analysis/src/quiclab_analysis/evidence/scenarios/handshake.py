@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from ...model.axes import SIZE
 from ...model.metrics import FIRST_BYTE, LAST_BYTE, TTFB, Metric
 from ...model.records import Cell
 from ...model.scenarios.handshake import Handshake
@@ -39,7 +38,7 @@ class HandshakeAnalysis(ScenarioAnalysis):
             yield f"The TTFB that the client reports is more than {self.clock_tolerance_ms} ms away from the capture's"
 
     def is_redundant(self, metric: Metric, cell: Cell, lead: Metric) -> bool:
-        return metric is LAST_BYTE and cell[SIZE] == 1
+        return metric is LAST_BYTE and cell.payload_bytes == 1
 
     def cell_name(self, name: str) -> str:
         return name
