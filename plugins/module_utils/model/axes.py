@@ -5,6 +5,7 @@ from typing import Optional, Union
 from . import packet_faults, service, values
 from .axis import CLIENT, SERVER, Axis, Observed, Option, Reported, Value, Values
 from .impairments import IMPAIRMENTS, PROBED
+from .offers import OFFERS
 from .protocols import PROTOCOLS
 from .values import DEFAULT, Quantity, choice, count, or_default, size, switch
 
@@ -280,9 +281,9 @@ SUBJECTS = (
 
 
 def algorithms_of(recorded: Values) -> dict[str, str]:
-    """Return by axis the key exchanges and signatures, without one that only follows another axis."""
+    """Return by axis the key exchanges and signatures, without one that follows another axis or a service picks."""
     named = {axis.name: axis.of(recorded) for axis in HANDSHAKE_ALGORITHMS}
-    return {name: value for name, value in named.items() if value and value not in (DEFAULT, NONE)}
+    return {name: value for name, value in named.items() if value and value not in (DEFAULT, NONE, *OFFERS)}
 
 
 def duration_s(recorded: Values) -> float:

@@ -9,6 +9,7 @@ from .axes import BUILD, PAIR, PINNED, SIZE, VARIANT
 from .axis import CLIENT, MIDDLE, OWN_FORWARDING, SERVER, SERVER_FACING, SIDES, Axis, Value, Value_co
 from .codec import nullable
 from .links import Link, link_of
+from .offers import OFFERS
 from .origins import Checkout, Inputs
 from .packet_faults import PacketFault, fault_of
 from .peers import Peer, StartedPeer
@@ -141,8 +142,8 @@ class Combination:
         }
 
     def chooses(self, axis: str) -> bool:
-        """Return False where a service picks the algorithm: its signature, and its cipher unless one was given."""
-        return axes.AXES[axis].in_effect(self.axes) not in (None, DEFAULT)
+        """Return False where a service picks the algorithm: its signature, and a cipher or group out of several."""
+        return axes.AXES[axis].in_effect(self.axes) not in (None, DEFAULT, *OFFERS)
 
     def build_name(self, name: str) -> str:
         return build_name(name, self[BUILD], self[VARIANT])
@@ -165,6 +166,8 @@ class Cell(Combination):
     """Whether this is the clean cell of `fault=each`. The campaign adds its faults, as cells that refer to it."""
     may_hang: bool = False
     """Whether a handshake that does not finish is a finding about the stack, and no failure of the run."""
+    is_inquiry: bool = False
+    """Whether the cell only asks a service what it speaks and prefers. Such cells are the last of their plan."""
 
     def meets_min_ok(self, ok: int, trials: int) -> bool:
         return trials > 0 and ok / trials >= self.min_ok

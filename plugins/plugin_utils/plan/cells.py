@@ -184,10 +184,7 @@ class Expansion:
         found = self._find(changed)
         if self._can_run(found) or (IMPL.name in changes) == (PROTOCOL.name in changes):
             return found
-        if PROTOCOL.name in changes:
-            other = self._on_any_stack(changed)
-        else:
-            other = self._with_any_protocol(changed)
+        other = self._on_any_stack(changed) if PROTOCOL.name in changes else self._with_any_protocol(changed)
         return found if other is None else other
 
     @cached_property

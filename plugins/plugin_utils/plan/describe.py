@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils.model.axes import CODE_POINT_KEYS, IMPL
+from ...module_utils.model.axes import CODE_POINT_KEYS, IMPL, PROTOCOL
 from ...module_utils.model.records import Cell, Plan, build_name
 from ...module_utils.model.values import spelled_seconds
 from ..inputs.variables import spelled
@@ -35,6 +35,8 @@ def headline(plan: Plan) -> str:
         text += f" More rounds may follow for up to {spelled_seconds(plan.time_limit_s)}."
     if plan.departures:
         text += "\nWith " + " ".join(f"{name}={','.join(values)}" for name, values in plan.departures.items())
+    if clients := dict.fromkeys(cell.client for cell in plan.cells if cell.is_inquiry):
+        text += f"\nInquiries by {' and '.join(clients)} find out the service's protocols and its preferred group."
     if len({block.spares_server for block in plan.blocks}) > 1:
         text += f"\n{_MIXED}"
     return text
@@ -43,6 +45,8 @@ def headline(plan: Plan) -> str:
 def details(plan: Plan) -> str:
     """Return the table of cells and the list of builds that a dry run prints."""
     axes = [axis for axis in dict.fromkeys([*CODE_POINT_KEYS, *plan.swept]) if axis != IMPL.name]
+    if any(cell.is_inquiry for cell in plan.cells) and PROTOCOL.name not in axes:
+        axes.append(PROTOCOL.name)
     rows = [["client", "server", *axes, ""]]
     for cell in plan.cells:
         columns = plan.columns(cell)
@@ -61,6 +65,8 @@ def _remarks(cell: Cell) -> str:
     remarks = []
     if cell.reference == cell.id:
         remarks.append("reference")
+    if cell.is_inquiry:
+        remarks.append("inquiry")
     if cell.tries_each_fault and not cell.unsupported:
         remarks.append("then each fault")
     if cell.expect_failure:

@@ -20,7 +20,6 @@ from ...module_utils.model.axes import (
 from ...module_utils.model.axis import CLIENT, SERVER
 from ...module_utils.model.links import LEAST_WINDOW_BYTES
 from ...module_utils.model.packet_faults import DROP, TWICE, pause_ms
-from ...module_utils.model.peers import OWN_CLOCK
 from ...module_utils.model.progress import HandshakePackets
 from ...module_utils.model.protocols import H2
 from ...module_utils.model.records import BUILTIN, Combination, Plan
@@ -117,6 +116,7 @@ def seconds(cell: Combination, plan: Plan) -> float:
     speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in plan.stacks_of(cell).values())
     warmup_s = _crypto_seconds(cell) if plan.switches.warmup else 0
     total = _HARNESS_SECONDS + warmup_s + _working_seconds(cell, speed) + _link_seconds(cell) + fault_seconds(cell)
+    total += plan.stacks[cell.client].trial_seconds
     if cell[RESUMPTION] == NONE:
         return total
     # A first handshake fetches the ticket.
@@ -140,7 +140,7 @@ def handshake_packets(cell: Combination, plan: Plan) -> HandshakePackets:
         flight_bytes += certificates * _POST_QUANTUM_KEY_BYTES + (certificates + 1) * _POST_QUANTUM_SIGNATURE_BYTES
     hello, flight = (math.ceil(size / _USUAL_PACKET_BYTES) for size in (hello_bytes, flight_bytes))
     # Only a client's own clock tells when a response has begun. Without one, all of its packets count.
-    response = 1 if plan.stacks[cell.client].timing == OWN_CLOCK else math.ceil(_size(cell) / _USUAL_PACKET_BYTES)
+    response = 1 if plan.stacks[cell.client].times_response else math.ceil(_size(cell) / _USUAL_PACKET_BYTES)
     if plan.is_quic(cell):
         # QUIC's ACKs are packets that a fault can hit, and so are those that confirm the handshake.
         return HandshakePackets({CLIENT: hello + 2 + (flight + response) // 2, SERVER: flight + response + 2})

@@ -24,7 +24,7 @@ from ...module_utils.model.axes import (
 )
 from ...module_utils.model.axis import SERVER, Values
 from ...module_utils.model.errors import UserError, suggestion
-from ...module_utils.model.peers import CAPTURE, StartedPeer
+from ...module_utils.model.peers import StartedPeer
 from ...module_utils.model.progress import FURTHER_ROUNDS_SECONDS, USUAL_TIME_LIMIT_SECONDS
 from ...module_utils.model.records import (
     DEFAULT_PAIR,
@@ -40,7 +40,7 @@ from ...module_utils.model.scenarios.registry import SCENARIOS, foreign_axes
 from ...module_utils.model.values import DEFAULT
 from ...module_utils.settings import offload_settings
 from ..inputs import stacks, variables
-from . import cells, each_fault, estimates, faults, links, schedule
+from . import cells, each_fault, estimates, faults, inquiries, links, schedule
 from .request import Request, RunSettings
 
 # Fewer exchanges would give no interval.
@@ -57,10 +57,13 @@ def plan(request: Request, pairs: Collection[str] = (DEFAULT_PAIR,), middle_pair
     _check_scenario(request, asked)
     faults.check(request, asked)
     peers.check(asked, request.scenario.defaults(), request.given)
+    inquiries.check(asked)
     expansion = cells.Expansion(request, asked)
     references = expansion.references()
     repeats = list(pairs) if settings.pairs == "repeat" and len(pairs) > 1 else []
     named = {name: stacks.KNOWN[name] for cell in expansion.combinations for name in cell.stack_names.values()}
+    for stack in named.values():
+        _check_switches(settings, stack.refused_switches)
     metric = _metric(request, expansion, named, has_taps=set(middle_pairs) >= set(pairs))
     settings = replace(settings, reps=_reps(request, metric, references))
     request = replace(request, settings=settings)
@@ -132,6 +135,7 @@ def plan(request: Request, pairs: Collection[str] = (DEFAULT_PAIR,), middle_pair
     if not request.has_verdict and not settings.precision and "time_limit" not in request.given:
         time_limit = None
     each_fault.check_size(unordered)
+    unordered = inquiries.added(unordered, may_add_clients=PROTOCOL.name not in request.named)
     return schedule.arranged(with_precision(faults.with_injector(unordered), settings.precision, time_limit))
 
 
@@ -177,11 +181,15 @@ def _check_scenario(request: Request, asked: Sequence[Values]) -> None:
     for name, owner in foreign_axes(request.scenario).items():
         if any(cell[name] != AXES[name].default for cell in asked):
             raise UserError(f"{name}: it is an axis of run_{owner.command}.yml, and of `measure: {owner.name}`.")
-    for name, why in request.scenario.refused_switches.items():
-        if getattr(request.settings, name):
-            raise UserError(f"{name}: {why}.")
+    _check_switches(request.settings, request.scenario.refused_switches)
     for cell in asked:
         request.scenario.check(cell)
+
+
+def _check_switches(settings: RunSettings, refused: Mapping[str, str]) -> None:
+    for name, why in refused.items():
+        if getattr(settings, name):
+            raise UserError(f"{name}: {why}.")
 
 
 def _check_size(cell_count: int, reps: int, repeats: int) -> None:
@@ -200,7 +208,7 @@ def _metric(
     lead = request.scenario.lead_metric([cell.axes for cell in runnable], clients)
     # TTFB leaves out TCP's own handshake, and ends before any HTTP is spoken.
     compares_protocols = PROTOCOL.name in expansion.swept()
-    if lead is metrics.TTFB and compares_protocols and all(client.timing != CAPTURE for client in clients):
+    if lead is metrics.TTFB and compares_protocols and all(client.times_response for client in clients):
         lead = metrics.FIRST_BYTE
     # A fault strikes before the middle host, whose time would leave out the wait for a dropped ClientHello.
     has_faults = expansion.trying_each_fault or any(cell.fault for cell in runnable)

@@ -31,7 +31,7 @@ from ...module_utils.model.records import Cell, Plan, Sources
 from ...module_utils.model.scenarios.registry import MEASURES
 from ..inputs import links, own_links, spelling, traces
 from ..inputs.experiment import Experiment, Variables
-from . import faults, from_cells, planner, request
+from . import faults, from_cells, inquiries, planner, request
 
 _PATHS = {
     CERT_DIR.name: [axis.name for axis in (SIG, ISSUER_SIG, ROOT_SIG, CHAIN, SCTS, CERT_PADDING)],
@@ -60,7 +60,7 @@ class Reconstruction:
 def find(plan: Plan, variants: Sources, further: Collection[str]) -> Reconstruction:
     """Return the experiment. `further` names the variables of this call, which may give a path's new place."""
     traces.take_from(plan.blocks)
-    plan = faults.without_added_cells(plan)
+    plan = inquiries.left_out(faults.without_added_cells(plan))
     used = {axis: {str(cell.axes[axis]) for cell in plan.cells if cell.axes.get(axis)} for axis in _PATHS}
     replaced = [axis for axis, places in used.items() if places and axis in further]
     for axis, places in used.items():
@@ -98,7 +98,7 @@ def _planned(plan: Plan, reconstruction: Reconstruction) -> Plan:
     merged = request.merge(
         reconstruction.experiment, {**reconstruction.given, "seed": plan.seed}, from_cells.is_classical(plan)
     )
-    return planner.plan(merged, plan.pairs, plan.middle_pairs)
+    return inquiries.left_out(planner.plan(merged, plan.pairs, plan.middle_pairs))
 
 
 def _checked(plan: Plan, reconstruction: Reconstruction, ignored: Collection[str]) -> Reconstruction:

@@ -18,6 +18,7 @@ from ...module_utils.model.axes import (
     KEM,
     KEY_SHARE,
     LIBOQS,
+    OBJECTS,
     PROTOCOL,
     RCVBUF,
     RESUMPTION,
@@ -28,7 +29,9 @@ from ...module_utils.model.axes import (
     algorithms_of,
 )
 from ...module_utils.model.axis import CLIENT, SERVER, SIDES, Value, Values
+from ...module_utils.model.offers import OFFERS
 from ...module_utils.model.packet_faults import EACH, NO_FAULT, SPLIT, fault_of
+from ...module_utils.model.protocols import H1
 from ...module_utils.model.records import BUILTIN, Combination
 from ...module_utils.model.scenarios.base import Scenario, Stacks
 from ...module_utils.model.scenarios.registry import scenario_of
@@ -53,6 +56,7 @@ def resolve(asked: Values, planned: Scenario) -> Combination:
         asked = {**asked, FAULT.name: NO_FAULT}
     names = _stack_names(asked, scenario)
     stacks = stacks_of(asked, scenario)
+    asked = stacks[CLIENT].completed(asked)
 
     asked = _in_one_spelling({**asked, **certificates.as_in_own_files(asked)})
     axes = {name: _in_effect(name, value, stacks) for name, value in asked.items() if name != IMPL.name}
@@ -95,7 +99,11 @@ def _stack_names(asked: Values, scenario: Scenario) -> dict[str, str]:
     sides = peers.started_sides(asked)
     names = IMPL.of(asked).split(":")
     if len(names) < len(sides):
-        names.insert(0, scenario.default_client(names[0], KNOWN[names[0]]))
+        stack = KNOWN[names[0]]
+        if stack.has_server:
+            names.insert(0, scenario.default_client(names[0], stack))
+        else:
+            names.append(protocols.USUAL_STACKS[protocols.spoken(PROTOCOL.of(asked), {CLIENT: stack}).name])
     return dict(zip(sides, names))
 
 
@@ -141,6 +149,7 @@ def _beyond_control(stacks: Stacks, asked: Values, scenario: Scenario) -> dict[s
 
 def _obstacles(stacks: Stacks, axes: Values, taken: _Providers, scenario: Scenario) -> Iterator[str | None]:
     yield protocols.obstacle(PROTOCOL.of(axes), stacks)
+    protocol = protocols.spoken(PROTOCOL.of(axes), stacks)
     # Only the first obstacle is shown, and a missing option says more than its consequences.
     options_first = sorted(axes, key=lambda name: not AXES[name].option)
     for side, stack in stacks.items():
@@ -153,6 +162,7 @@ def _obstacles(stacks: Stacks, axes: Values, taken: _Providers, scenario: Scenar
                 # A URL would make the reason too long.
                 lacking = name if name == SERVICE.name else f"{name}={as_typed(axes[name])}"
                 yield f"{stack.label} has no {lacking}"
+        yield from stack.obstacles(axes, protocol)
         for axis, provider in taken[side].items():
             yield providers.obstacle(axis, chosen(axis, axes), stack, provider)
         # Only the server reads the user's key.
@@ -160,8 +170,11 @@ def _obstacles(stacks: Stacks, axes: Values, taken: _Providers, scenario: Scenar
         if has_own_code and (directory := CERT_DIR.of(axes)) and cert_dir.load(directory).key.lacks_seed:
             yield f"the TLS library of {stack.label} reads an ML-DSA key only if it has its seed"
     yield from scenario.obstacles(axes, stacks)
+    if KEM.of(axes) in OFFERS and (SERVER in stacks or KEY_SHARE.of(axes) != DEFAULT):
+        yield f"kem={KEM.of(axes)} is only for a service, and sends key shares of its own"
     if RESUMPTION.of(axes) == EARLY_DATA and KEY_SHARE.of(axes) != DEFAULT:
         yield "a HelloRetryRequest rejects early data"
-    is_quic = protocols.spoken(PROTOCOL.of(axes), stacks).is_quic
-    if (fault := fault_of(FAULT.of(axes))) and fault.action == SPLIT and is_quic:
+    if protocol == H1 and OBJECTS.of(axes) > 1 and not stacks[CLIENT].pipelines:
+        yield f"the client of {stacks[CLIENT].label} cannot pipeline, which a page over HTTP/1.1 needs"
+    if (fault := fault_of(FAULT.of(axes))) and fault.action == SPLIT and protocol.is_quic:
         yield "only a ClientHello over TCP can be split"

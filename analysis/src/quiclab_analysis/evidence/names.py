@@ -21,6 +21,7 @@ from ..model.axes import (
 )
 from ..model.axis import Value
 from ..model.impairments import IMPAIRMENTS, RATE, TRACE
+from ..model.offers import OFFERS
 from ..model.records import BUILTIN, Cell, Manifest
 from ..model.values import DEFAULT
 from . import providers
@@ -172,7 +173,7 @@ class Names:
         text = self.text(cell, axis)
         if not typed and axis in AXES and (known := manifest.algorithms.get(AXES[axis].catalogue or "", {}).get(text)):
             text = as_text(known.label)
-        return text if axis in CODE_POINT_KEYS else f"{axis}={text}"
+        return text if axis in CODE_POINT_KEYS and text not in OFFERS else f"{axis}={text}"
 
     def _liboqs_word(self, cell: Cell) -> str:
         if releases := providers.releases(cell):

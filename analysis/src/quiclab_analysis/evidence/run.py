@@ -19,11 +19,14 @@ from .scenarios.base import ScenarioAnalysis
 class Run:
     def __init__(self, files: RunDirectory, manifest: Manifest) -> None:
         self.whole = self
-        """This run has all the cells of the plan, even if `cells` has only some."""
+        """This run has all the measured cells of the plan, even if `cells` has only some."""
         self.files, self.directory = files, files.path
         self.manifest, self.hosts = manifest, manifest.hosts
         self.plan = plan = manifest.plan
-        self.switches, self.stacks, self.cells = plan.switches, plan.stacks, plan.cells
+        self.switches, self.stacks = plan.switches, plan.stacks
+        self.cells: Sequence[Cell] = [cell for cell in plan.cells if not cell.is_inquiry]
+        self.inquiries = [cell for cell in plan.cells if cell.is_inquiry]
+        """These cells only ask a service what it speaks and prefers, so no statistic or verdict on cells has them."""
         self.measure = plan.scenario
         """This is the model's scenario, which has the plan's metric."""
         self.scenario = scenarios.BY_MODEL[type(self.measure)]

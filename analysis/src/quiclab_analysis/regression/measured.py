@@ -267,6 +267,8 @@ def _summaries(run: Run) -> dict[int, Json]:
     needed = [run.files.summary_table, run.files.trials_table]
     if run.switches.instructions:
         needed.append(run.files.instructions_table)
+    if run.inquiries:
+        needed.append(run.files.inquiries_table)
     if all(path.exists() for path in needed):
         rows = tables.read_summary(run.files.summary_table, run.measure.metric.column, len(run.cells))
         # If a night was judged while it was running, its further rounds may have grown since the summary was written.

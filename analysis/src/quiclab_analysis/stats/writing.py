@@ -43,6 +43,8 @@ def write_tables(results: Results, draft: RunDirectory | None = None) -> None:
     _write_frame(files.trials_table, results.trials)
     if len(results.attempts):
         _write_frame(files.attempts_table, results.attempts)
+    if results.run.inquiries:
+        _write_frame(files.inquiries_table, results.inquiries)
     write_csv(files.summary_table, [*cell, "metric", "planned", *STATUSES, *STATISTICS], _summary_rows(results))
     if results.run.switches.instructions:
         _write_frame(files.instructions_table, results.exchanges)

@@ -6,7 +6,7 @@ from .. import metrics
 from ..axes import CLIENT_SIG, EARLY_DATA, NONE, OBJECTS, RESUMPTION
 from ..axis import Values
 from ..metrics import Metric
-from ..peers import CAPTURE, OWN_CLOCK, StartedPeer
+from ..peers import StartedPeer
 from .base import Scenario
 
 
@@ -20,16 +20,16 @@ class Handshake(Scenario):
         return list(supported)
 
     def lead_metric(self, cells: Sequence[Values], clients: Sequence[StartedPeer]) -> Metric:
-        if any(OBJECTS.of(cell) > 1 for cell in cells) and all(client.timing != CAPTURE for client in clients):
+        if not all(client.times_response for client in clients):
+            return self.metric
+        if any(OBJECTS.of(cell) > 1 for cell in cells):
             return metrics.LAST_BYTE
         # TTFB ends at the client's Finished. It would hide what early data saves, and what the server spends on a
-        # client's certificate. Only a client's own clock sees the response's first byte.
+        # client's certificate.
         needs_response = any(
             RESUMPTION.of(cell) == EARLY_DATA or CLIENT_SIG.of(cell) not in (None, NONE) for cell in cells
         )
-        if needs_response and all(client.timing == OWN_CLOCK for client in clients):
-            return metrics.FIRST_BYTE
-        return self.metric
+        return metrics.FIRST_BYTE if needs_response else self.metric
 
 
 HANDSHAKE = Handshake(metrics.TTFB)

@@ -13,10 +13,10 @@ from ...evidence.run import Run
 from ...model.axes import CODE_POINT_KEYS, KEM
 from ...model.metrics import METRICS, Metric
 from ...model.records import Cell
-from ...model.values import DEFAULT
 from ...stats.results import Results
 from .. import figures
 from ..document import Picture
+from ..figures.colours import PALETTE
 from .fields import absence
 from .over_axis import numeric_axes
 
@@ -183,9 +183,11 @@ def _algorithm_colour(run: Run, cell: Cell) -> figures.Colour:
     reference = run.reference(cell) or cell
     varied = [axis for axis in run.varied if axis in CODE_POINT_KEYS]
     differing = [axis for axis in varied if cell.axes[axis] != reference.axes[axis]]
-    # A service chooses its own signature, and perhaps its cipher.
-    named = (axis for axis in (*differing, *varied, *run.measure.subject) if cell.axes[axis] not in (None, DEFAULT))
-    return figures.colour(run.algorithm(cell, next(named, KEM.name)))
+    # A service chooses its own signature, and perhaps its cipher and its group.
+    for axis in (*differing, *varied, *run.measure.subject, KEM.name):
+        if cell.chooses(axis):
+            return figures.colour(run.algorithm(cell, axis))
+    return PALETTE[0]
 
 
 def _pages(items: Sequence[Item], most: int) -> dict[Item, int]:
