@@ -14,6 +14,7 @@ from ...module_utils.model.axes import AXES
 from ...module_utils.model.axis import Axis, Value
 from ...module_utils.model.errors import UserError, suggestion
 from ...module_utils.model.impairments import PATH_MTU, QUEUE, TRACE
+from ...module_utils.model.offers import OFFERS
 from ...module_utils.model.records import BUILTIN
 from ...module_utils.model.stacks import ALWAYS
 from .. import service_urls
@@ -36,7 +37,8 @@ def _algorithm(axis: Axis[Value], kind: str) -> _Reader:
     entries = catalogue(kind)
     aliases = {alias: name for name, entry in entries.items() for alias in [entry.label, *entry.aliases]}
     words = {axis.follows.name: values.DEFAULT} if axis.follows else {}
-    parse = values.choice(dict.fromkeys([*entries, str(axis.default)]), aliases | words, "docs/algorithms.md")
+    offers = list(OFFERS) if axis is axes.KEM else []
+    parse = values.choice(dict.fromkeys([*entries, *offers, str(axis.default)]), aliases | words, "docs/algorithms.md")
     return _Reader(parse, list(entries), list(aliases))
 
 
@@ -44,6 +46,10 @@ def _impl(text: str) -> str:
     names = [values.choice(stacks.KNOWN)(part) for part in text.split(":")]
     if len(names) > 2:
         raise UserError(f"{text!r} is neither a stack nor CLIENT:SERVER.")
+    if len(names) == 2 and not stacks.KNOWN[names[1]].has_server:
+        raise UserError(
+            f"{names[1]} is only a client. Give impl={names[1]}, or {names[1]}:SERVER to choose its server."
+        )
     return ":".join(dict.fromkeys(names))
 
 
@@ -55,7 +61,6 @@ def _pairs(text: str) -> list[str]:
 
 
 _LISTED_ELSEWHERE = {
-    axes.IMPL.name: _Reader(_impl, stacks.KNOWN),
     **{name: _algorithm(axis, axis.catalogue) for name, axis in AXES.items() if axis.catalogue},
     axes.CERT_DIR.name: _Reader(cert_dir.parse),
     axes.SERVICE.name: _Reader(service_urls.parse),
@@ -70,7 +75,10 @@ _SIMILAR_AXES = ((*_SIZES, "rate", "up_rate"), ("rtt", "duration", "jitter", "qu
 
 
 def _reader(name: str) -> _Reader:
-    """Return an axis's reader. That of `link` is made anew, because an experiment can add values to it."""
+    """Return an axis's reader. Those of `impl` and `link` are made anew, because an experiment can add values."""
+    if name == axes.IMPL.name:
+        # A browser is installed only if it is named.
+        return _Reader(_impl, [known for known, stack in stacks.KNOWN.items() if stack.has_server])
     if name != axes.LINK.name:
         return _READERS[name]
     names = list(links.known())

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from ...module_utils import probe_plan
 from ...module_utils.model.axes import MTU, VARIANT
 from ...module_utils.model.records import Cell, Plan, PlannedTrial, Slice
-from . import estimates
+from . import estimates, launches
 
 SLICE_SECONDS = 20
 # On an emulated link, each slice begins with a probe of some seconds.
@@ -102,6 +102,7 @@ def _with_rounds(
     last_pass = max((trial.pass_number for trial in trials), default=0)
     cells = [cell for cell in plan.cells if cell.id in rounds]
     probes = _probe_seconds(cells)
+    launching = launches.seconds_by_block(cells, plan)
     pairs = [pair for pair in plan.pairs if any(cell.pair in (None, pair) for cell in cells)]
     for position, pair in enumerate(pairs):
         own = [cell for cell in cells if cell.pair == pair]
@@ -112,7 +113,7 @@ def _with_rounds(
             for cell, rep, pass_number in _order(cells_here, numbers, passes, chance)
             if rep <= rounds[cell]
         ]
-        drafts = _cut(ordered, plan.cells, costs)
+        drafts = _cut(ordered, plan.cells, costs, launching)
         # Each cell is profiled and counted once, in the first batch.
         if not plan.trials and (own or position == 0):
             runnable = [cell for cell in cells_here if not cell.unsupported]
@@ -122,7 +123,7 @@ def _with_rounds(
                 countable = [cell for cell in runnable if cell.id in counted and not plan.why_uncountable(cell)]
                 _add_counts(drafts, countable, plan.counted_exchanges)
         for draft in drafts:
-            overhead = _SLICE_OVERHEAD_SECONDS + probes.get(draft.block, 0)
+            overhead = _SLICE_OVERHEAD_SECONDS + probes.get(draft.block, 0) + launching.get(draft.block, 0)
             slices.append(
                 Slice(
                     id=len(slices),
@@ -183,13 +184,17 @@ def _shuffled(groups: Sequence[Sequence[int]], chance: random.Random) -> list[in
     return order
 
 
-def _cut(trials: Sequence[PlannedTrial], cells: Sequence[Cell], costs: Sequence[float]) -> list[_Draft]:
+def _cut(
+    trials: Sequence[PlannedTrial], cells: Sequence[Cell], costs: Sequence[float], launching: Collection[int]
+) -> list[_Draft]:
     drafts: list[_Draft] = []
     emulated = {cell.block for cell in cells if cell.link}
     for number, trial in enumerate(trials):
         block = cells[trial.cell].block
         last = drafts[-1] if drafts else None
         longest = LINK_SLICE_SECONDS if block in emulated else SLICE_SECONDS
+        if block in launching:
+            longest = launches.SLICE_SECONDS
         if not last or last.block != block or last.count == SLICE_TRIALS or last.seconds >= longest:
             last = _begin(drafts, block, number)
         last.count += 1
