@@ -58,6 +58,8 @@ class ActionModule(Action):
             "stat --format=%z /var/lib/dpkg/status",
             *self._link_commands(task_vars),
             f"stat --format='%n %z' {PREFIX}/builds/*/.installed",
+            # The links lead to a browser's programs, which may be outside the prefix.
+            f"find -L {PREFIX}/browsers -type f -printf '%p %C@\\n'",
             f"find {PREFIX}/certs -type f -exec sha256sum {{}} +",
         ]
         output = self._low_level_execute_command("; ".join(commands), executable="/bin/sh")

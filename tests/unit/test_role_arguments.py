@@ -12,7 +12,7 @@ USED_BY_A_RUN = {
     *("toolchain_environment", "toolchain_conda_channel", "bootstrap_archive", "measure_runner_port"),
     *("tuning_rcvbuf", "tuning_sndbuf", "tuning_governor", "tuning_irq_cpus", "tuning_force"),
     *("quiclab_client_interface", "quiclab_server_interface", "quiclab_forwarding"),
-    *("lab_middle", "base_middle_packages", "measure_hardware_timestamps"),
+    *("lab_middle", "base_middle_packages", "measure_hardware_timestamps", "firefox_conda_packages"),
 }
 
 

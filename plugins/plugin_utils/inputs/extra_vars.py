@@ -43,7 +43,7 @@ _INTERNAL = (
     *("link_peer", "link_emulates", "link_request", "tuning_peer", "tuning_run", "tuning_skip_fixed"),
     *("build_recipe", "build_compared", "build_traits", "build_installed", "packages_names"),
     *("toolchain_conda_packages", "toolchain_conda_prefix", "certs_wanted", "certs_directories"),
-    *("base_host", "base_prefixes", "bootstrap_environment"),
+    *("base_host", "base_prefixes", "bootstrap_environment", "packages_from_security_suite"),
     *("plan_command", "plan_result", "measure_parts", "perf_tool"),
 )
 _RUNS = (

@@ -31,6 +31,8 @@ class Needs:
     """What the `_provision` role puts on the hosts."""
 
     builds: Sequence[WantedBuild]
+    browsers: Mapping[str, str]
+    """The role that installs each browser on the clients, by each name under which a host lists it as a build."""
     traits: Sequence[str]
     """The traits of all cells, which decide the patches of each build."""
     stacks: Mapping[str, StartedPeer]
@@ -55,6 +57,7 @@ def of(plans: Sequence[Plan]) -> Needs:
     return Needs(
         # certgen is first, so that the fully patched BoringSSL that it needs is not the one that stays listed.
         builds=[*certgen, *(replace(build, compared=compared) for build in builds)],
+        browsers={listed: role for plan, cell in runnable for listed, role in _browsers(plan, cell).items()},
         traits=sorted({trait for plan, cell in runnable for trait in traits_of(cell, plan.switches.perf)}),
         stacks={name: stack for plan in plans for name, stack in plan.stacks.items() if stack.recipe},
         certificates=list(dict.fromkeys(wanted for __, cell in runnable for wanted in _certificates(cell))),
@@ -65,6 +68,12 @@ def of(plans: Sequence[Plan]) -> Needs:
         sources={variant: trees for plan in plans for variant, trees in plan.sources.items()},
         spares_server=spares_server,
     )
+
+
+def _browsers(plan: Plan, cell: Cell) -> dict[str, str]:
+    """One installation of a browser serves every flavor and variant."""
+    prebuilt = [name for name in cell.stack_names.values() if plan.stacks[name].is_prebuilt]
+    return {cell.build_name(name): name for name in prebuilt}
 
 
 def _certificates(cell: Cell) -> list[WantedCertificate]:
@@ -91,6 +100,6 @@ def _builds(plan: Plan, cell: Cell) -> list[WantedBuild]:
         stack = plan.stacks[name]
         if stack.recipe:
             wanted.append(WantedBuild("stack", name, cell[BUILD], cell[VARIANT]))
-        else:
+        elif not stack.is_prebuilt:
             wanted.append(WantedBuild(stack.build or name, "", cell[BUILD], cell[VARIANT]))
     return wanted

@@ -26,6 +26,15 @@
   when: not __provision_is_service_host
   tags: [builds]
 
+- name: List the browsers among the builds, so that the manifest has their versions
+  ansible.builtin.set_fact:
+    build_installed: "{{ build_installed | default({}) | combine({item.key: __provision_entry}) }}"
+  vars:
+    __provision_entry: {prefix: "/opt/quiclab/browsers/{{ item.value }}", broken: null}
+  loop: "{{ __provision_browsers | dict2items }}"
+  loop_control:
+    label: "{{ item.key }}"
+
 - name: Record that a service and a middle host need no certificates, and may have no builds
   ansible.builtin.set_fact:
     certs_directories: {}

@@ -24,6 +24,14 @@
     state: absent
   when: __provision_is_middle
 
+- name: Remove the browsers
+  ansible.builtin.include_role:
+    name: "quiclab.testbed.{{ __provision_browser }}"
+    tasks_from: remove
+  loop: [chromium, firefox]
+  loop_control:
+    loop_var: __provision_browser
+
 # They are removed by name, because a checkout or other files of the user's may be in /opt/quiclab too.
 - name: Remove the builds, the compilers and the certificates
   ansible.builtin.file:
@@ -31,6 +39,7 @@
     state: absent
   loop:
     - /opt/quiclab/apt
+    - /opt/quiclab/browsers
     - /opt/quiclab/builds
     - /opt/quiclab/cache
     - /opt/quiclab/certs

@@ -16,6 +16,11 @@ argument_specs:
         type: list
         elements: str
         required: true
+      packages_from_security_suite:
+        description:
+          If the host's apt sources lack Debian's security suite, take it from beside the host's mirror for this
+          installation. The host's sources stay as they are. By default false.
+        type: bool
       bootstrap_environment:
         description: A fact of the C(bootstrap) role, the environment in which apt is run. By default none.
         type: dict
