@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ...module_utils.model.axes import AXES
+from ...module_utils.model.axes import AXES, IMPL, OBJECTS, PROTOCOL
 from ...module_utils.model.peers import StartedPeer
+from ...module_utils.model.protocols import H1, H2, H3, HQ
 from ...module_utils.model.scenarios.base import Scenario
 from ...module_utils.model.scenarios.registry import MEASURES, foreign_axes
 from . import stacks, variables
@@ -11,7 +12,8 @@ from .experiment import Experiment, Variables
 
 NAME = "check_stack"
 # For each protocol, this built-in stack checks everything that its peer does.
-_STRICT_PEERS = {"h3": "quiche", "hq-interop": "msquic", "http/1.1": "openssl"}
+_STRICT_PEERS = {H1: "openssl", H2: "openssl", H3: "quiche", HQ: "msquic"}
+_OBJECTS_OF_A_PAGE = 30
 
 
 def parts(name: str) -> list[Experiment]:
@@ -34,7 +36,14 @@ def _part(name: str, scenario: Scenario) -> Experiment:
     for axis, supported in listed.items():
         usual[axis] = [AXES[axis].default] if AXES[axis].default in supported else supported[:1]
     sweeps = [{}, *({axis: listed[axis]} for axis in scenario.checked_axes(list(listed)))]
-    if peer := _STRICT_PEERS.get(stack.alpn):
-        sweeps.append({"impl": [f"{name}:{peer}", f"{peer}:{name}"]})
+    for protocol in stack.protocols:
+        if not (peer := _STRICT_PEERS.get(protocol)):
+            continue
+        sweep: Variables = {IMPL.name: [f"{name}:{peer}", f"{peer}:{name}"]}
+        if stack.knows(PROTOCOL):
+            sweep[PROTOCOL.name] = [protocol.name]
+        if stack.knows(OBJECTS) and scenario.is_one_handshake:
+            sweep[OBJECTS.name] = [OBJECTS.default, _OBJECTS_OF_A_PAGE]
+        sweeps.append(sweep)
     values = {**usual, "impl": [name], "reps": 1, "reference": {}, "size": [scenario.check_size], "sweeps": sweeps}
     return Experiment(NAME, scenario, {"title": f"Does {stack.label} do what its file says?"}, values)

@@ -10,18 +10,19 @@ from typing import Any
 import yaml
 
 from ...module_utils.model import migrations
-from ...module_utils.model.axes import AXES
+from ...module_utils.model.axes import AXES, OBJECTS, PROTOCOL
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.peers import StartedPeer
+from ...module_utils.model.protocols import H2, PROTOCOLS
 from ...module_utils.model.stacks import ANY
-from ...module_utils.model.values import as_typed, count, switch
+from ...module_utils.model.values import DEFAULT, as_typed, count, switch
 from . import commands, sources, stacks, variables
 from .nodes import LineError, documents, errors_of, items, mapping, pairs, prose, scalar, with_line_breaks
 
 _WORDS, _TEXTS = ("name", "alpn", "transport", "testcase"), ("label", "note")
 _COMMANDS, _HOOKS = ("client", "server"), ("before", "after")
 _KEYS = (*_WORDS, *_TEXTS, "source", "packages", "build", *_COMMANDS, "interop", "environment", "supports", *_HOOKS)
-_PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", "key_share", "issuer_sig", "root_sig", "hex_dump")
+_PROGRAM_AXES = ("kem", "sig", "cipher", "retry", "cc", "key_share", "issuer_sig", "root_sig", "hex_dump", "protocol")
 _NAME_RULE = "Use up to 30 small letters, digits and underscores, and begin with a letter."
 _CRATE = {"crate", "version", "sha256"}
 
@@ -73,9 +74,13 @@ def _supports(node: yaml.Node, has_commands: bool) -> dict[str, dict[Any, str]]:
     found: dict[str, dict[Any, str]] = {}
     for axis, listed in mapping(node, _PROGRAM_AXES if has_commands else _endpoint_axes()).items():
         if isinstance(listed, yaml.ScalarNode) and listed.value.strip().lower() == ANY:
+            if axis == PROTOCOL.name:
+                raise LineError(listed, f"{axis}: list the protocols, as in [h1, h2].")
             if has_commands or axis not in _optional_axes():
                 raise LineError(listed, f"{axis}: {ANY} is only for an endpoint's optional axes. List the values.")
             found[axis] = {}
+        elif axis == OBJECTS.name:
+            raise LineError(listed, f"{axis}: give {ANY}. An endpoint can itself refuse a number that is too high.")
         else:
             found[axis] = _words(axis, listed)
     return found
@@ -90,6 +95,22 @@ def _words(axis: str, listed: yaml.Node) -> dict[Any, str]:
     if not words:
         raise LineError(listed, f"{axis}: the list is empty.")
     return words
+
+
+def _transport_and_alpn(stack: dict[str, Any], listed: list[str], node: yaml.Node) -> dict[str, str]:
+    """Return what the protocols under `supports` imply. Unless `alpn` names the stack's own one, that is the first."""
+    if DEFAULT in listed:
+        raise LineError(node, f"{PROTOCOL.name}: name each protocol. All values: {', '.join(PROTOCOLS)}")
+    first = PROTOCOLS[listed[0]]
+    transport = stack.get("transport", first.transport)
+    for name in listed:
+        if PROTOCOLS[name].transport != transport:
+            raise LineError(
+                node,
+                f"{PROTOCOL.name}: {name} runs over {PROTOCOLS[name].transport}, and this stack over {transport}. "
+                "Write one file for each transport.",
+            )
+    return {"transport": transport, "alpn": stack.get("alpn", first.alpn)}
 
 
 def _packages(node: yaml.Node) -> list[str]:
@@ -142,6 +163,12 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
     if stack.get("transport", "udp") not in ("udp", "tcp"):
         raise LineError(nodes["transport"], "transport: give udp or tcp.")
     supports = _supports(nodes["supports"], has_commands) if "supports" in nodes else {}
+    if PROTOCOL.name in supports:
+        stack |= _transport_and_alpn(
+            stack, list(supports[PROTOCOL.name]), mapping(nodes["supports"], None)[PROTOCOL.name]
+        )
+    elif stack.get("alpn") == H2.alpn:
+        stack.setdefault("transport", H2.transport)
     if _CONTRACT in nodes:
         for axis, words in _supports_of_contract(nodes[_CONTRACT], has_commands).items():
             supports.setdefault(axis, words)

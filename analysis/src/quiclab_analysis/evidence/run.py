@@ -166,6 +166,21 @@ class Run:
     def impls(self) -> list[str]:
         return list(dict.fromkeys(cell.impl for cell in self.cells))
 
+    @cached_property
+    def stack_follows_protocol(self) -> bool:
+        """Return whether the run compares protocols, and has only one stack or pair of stacks for each."""
+        speakers = {(self.plan.protocol(cell), cell.impl) for cell in self.cells}
+        return PROTOCOL.name in self.varied and len(speakers) == len({protocol for protocol, _ in speakers})
+
+    def panel(self, cell: Cell) -> str:
+        """Return the title of the cell's panel in a figure that has one for each stack.
+
+        Stacks that only follow the protocol share a panel, so that the protocols stand side by side.
+        """
+        if self.stack_follows_protocol:
+            return " and ".join(map(self.impl_label, self.impls))
+        return self.stack_label(cell)
+
     def reference(self, cell: Cell) -> Cell | None:
         """Return the cell that this one is compared with, or None if it has no reference but itself."""
         return None if cell.reference == cell.id else self._by_id.get(cell.reference)

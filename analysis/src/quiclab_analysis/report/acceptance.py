@@ -151,7 +151,8 @@ def _host_warnings(run: Run) -> Iterator[str]:
 
 def _remarks(results: Results, cell: Cell) -> Iterator[str]:
     if not _ran(results, cell):
-        if len({stack.alpn for stack in results.run.plan.stacks_of(cell).values()}) > 1:
+        spoken = [set(stack.protocols) for stack in results.run.plan.stacks_of(cell).values()]
+        if not set.intersection(*spoken):
             yield "Unsupported (client and server share no protocol)"
         elif results.count(cell):
             yield f"Unsupported ({_commonest_reason(results, cell, 'unsupported')})"

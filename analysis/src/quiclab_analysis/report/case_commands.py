@@ -13,12 +13,14 @@ from ..model.axes import (
     LIBOQS,
     LINK_PARAMETERS,
     NONE,
+    PROTOCOL,
     SERVICE,
     SERVICE_CA,
     VARIANT,
 )
 from ..model.impairments import PATH_MTU, TRACE
 from ..model.options import as_option
+from ..model.protocols import PROTOCOLS
 from ..model.records import BUILTIN, Cell
 from ..model.stacks import ALWAYS
 from ..model.values import DEFAULT
@@ -48,6 +50,9 @@ def choosing_values(run: Run, cell: Cell) -> dict[str, str | list[str]]:
     """Return the variables that leave only this cell of the run's experiment, in every variant of its sources."""
     values: dict[str, str | list[str]] = {IMPL.name: cell.impl}
     left_out = [IMPL.name, VARIANT.name]
+    if PROTOCOL.name in run.plan.swept and run.plan.protocol(cell).name in PROTOCOLS:
+        values[PROTOCOL.name] = run.plan.protocol(cell).name
+        left_out.append(PROTOCOL.name)
     if not set(run.plan.swept).isdisjoint(peers.own_axes(cell.axes)):
         # The sweeps of quiclab's own servers cannot take a service, so their cells run too.
         left_out += [SERVICE.name, SERVICE_CA.name]

@@ -79,8 +79,9 @@ class Group:
     def _row(self, entry: StudyCell) -> headline.HeadlineRow:
         credit = self._names.liboqs_clause(entry.cell, entry.reference.cell if entry.reference else None)
         contrast = entry.contrast(self.metric.name)
+        pair = headline.protocols.pair_of(self._names, entry.cell, entry.reference.cell) if entry.reference else None
         return headline.HeadlineRow(
-            entry.member.results, entry.cell, self.name(entry), credit, contrast, self._against(entry)
+            entry.member.results, entry.cell, self.name(entry), credit, contrast, self._against(entry), pair
         )
 
     def table(self) -> Table:

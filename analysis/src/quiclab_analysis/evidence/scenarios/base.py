@@ -140,7 +140,7 @@ class ScenarioAnalysis:
 
     # The report.
 
-    sections: ClassVar[Sequence[str]] = ("matrix", "line_plots", "findings", "links")
+    sections: ClassVar[Sequence[str]] = ("matrix", "protocols", "line_plots", "findings", "links")
     """These modules of report/sections open the report, in this order."""
     closing_sections: ClassVar[Sequence[str]] = ("cpu", "flame_graphs", "failures")
     """These modules come last, before the provenance and the method."""

@@ -24,7 +24,7 @@ class HandshakeAnalysis(ScenarioAnalysis):
 
     # A plan of handshakes may also have serial cells, so their section is among these.
     sections = (
-        *("matrix", "line_plots", "findings", "flight", "timelines", "links", "round_trips_by_link"),
+        *("matrix", "protocols", "line_plots", "findings", "flight", "timelines", "links", "round_trips_by_link"),
         *("transports", "serial_rate", "phases", "independence", "wire"),
     )
     closing_sections = (*ScenarioAnalysis.closing_sections, "unfinished_handshakes")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from . import completion, levels, ratios, tails
+from . import completion, levels, protocols, ratios, tails
 from .rows import PLAIN, HeadlineRow
 
-__all__ = ["HeadlineRow", "of_table", "ratios"]
+__all__ = ["HeadlineRow", "of_table", "protocols", "ratios"]
 
 
 def of_table(rows: Sequence[HeadlineRow], form: str = PLAIN, others: Sequence[str] = ()) -> list[str]:
@@ -29,4 +29,6 @@ def of_table(rows: Sequence[HeadlineRow], form: str = PLAIN, others: Sequence[st
         form = form.replace("{against}", "the {metric} of {against}")
     if metric.is_median and any(remark.leads for remark in tail_remarks):
         form = form.replace("{against}", "{against} at the median")
-    return [*leading, *others, *ratios.sentences(compared, form, is_complete), *trailing]
+    if protocols.can_answer(compared):
+        return [*leading, *others, *protocols.sentences(compared, form), *trailing]
+    return [*leading, *protocols.warnings(compared), *others, *ratios.sentences(compared, form, is_complete), *trailing]

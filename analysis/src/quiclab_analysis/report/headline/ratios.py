@@ -83,17 +83,17 @@ def sentences(rows: Sequence[HeadlineRow], form: str, is_complete: bool) -> list
     """Describe the ratios. Unless the table `is_complete`, none is called the highest or lowest: one may be missing."""
     ratios = together(rows)
     if len(ratios) <= MOST_SENTENCES:
-        return [_sentence(ratio, form) for ratio in ratios]
+        return [sentence(ratio, form) for ratio in ratios]
     differing = [ratio for ratio in ratios if ratio.differs]
     if len(differing) <= MOST_SENTENCES:
-        return [_overview(ratios), *(_sentence(ratio, form) for ratio in differing)]
+        return [_overview(ratios), *(sentence(ratio, form) for ratio in differing)]
     return [
         _overview(ratios),
-        *(f"{title}: {_sentence(ratio, form)}" for title, ratio in _extremes(ratios, is_complete)),
+        *(f"{title}: {sentence(ratio, form)}" for title, ratio in _extremes(ratios, is_complete)),
     ]
 
 
-def _sentence(ratio: Ratio, form: str) -> str:
+def sentence(ratio: Ratio, form: str) -> str:
     row = ratio.row
     is_too_wide = not ratio.differs and ratio.high > ratio.low * _WIDEST_USEFUL_INTERVAL
     if ratio.contrast.medians_disagree or (is_too_wide and (not row.metric.is_median or _are_on_two_peaks(ratio))):

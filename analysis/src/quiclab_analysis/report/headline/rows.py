@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.metrics import Metric
+from ...model.protocols import Protocol
 from ...model.records import Cell
 from ...stats.contrast import Contrast
 from ...stats.estimates import CONFIDENCE, Estimate
@@ -18,6 +19,16 @@ from ..document import decimal
 PLAIN = "{name}: {ratio} times {against}, {interval}{credit}"
 MOST_SENTENCES = 4
 """A table with more cells than this gets a summary in place of a sentence for each cell."""
+
+
+class ProtocolPair(NamedTuple):
+    """A cell and its reference are such a pair if their ratio is about the protocol."""
+
+    own: Protocol
+    reference: Protocol
+    question: str
+    conditions: str
+    """These words tell the pair from others with the same question."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,7 @@ class HeadlineRow:
     """This compares the cell with its reference. It is None if the cell has none, or is the reference."""
     against: str = ""
     """This is the reference's name."""
+    pair: ProtocolPair | None = None
 
     @property
     def metric(self) -> Metric:

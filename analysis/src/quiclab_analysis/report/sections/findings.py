@@ -44,6 +44,7 @@ def row(results: Results, cell: Cell, metric: str | None = None, reference: Cell
         run.names.liboqs_clause(cell, reference),
         contrast,
         against(run, cell, reference),
+        headline.protocols.pair_of(run.names, cell, reference),
     )
 
 

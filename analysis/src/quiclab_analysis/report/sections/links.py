@@ -161,7 +161,7 @@ def has_grid(results: Results) -> bool:
 def grid(results: Results, tile: Callable[[Cell], tuple[float | None, str]]) -> pd.DataFrame:
     run = results.run
     return pd.DataFrame(
-        {"panel": run.impl_label(cell.impl), "row": without_link(run, cell), "column": link_name(run, cell)}
+        {"panel": run.panel(cell), "row": without_link(run, cell), "column": link_name(run, cell)}
         | dict(zip(("value", "text"), tile(cell), strict=True))
         for cell in run.cells
     )

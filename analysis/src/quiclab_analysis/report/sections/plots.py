@@ -56,7 +56,7 @@ def _panels_and_rows(run: Run) -> dict[Cell, tuple[str, str]]:
         return {cell: (run.variant(_as_quic(run, cell)), run.stack_label(cell)) for cell in run.cells}
     if not run.varied and len(run.impls) > 1:
         return {cell: (run.variant(cell), run.stack_label(cell)) for cell in run.cells}
-    return {cell: (run.stack_label(cell), run.variant(cell)) for cell in run.cells}
+    return {cell: (run.panel(cell), run.variant(cell)) for cell in run.cells}
 
 
 def _as_quic(run: Run, cell: Cell) -> Cell:
