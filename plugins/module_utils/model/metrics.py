@@ -202,6 +202,9 @@ TAP_TTFB = _span(
 )
 """The analysis reads this metric from a middle host's capture, in evidence/tap.py."""
 
+BROWSER_TTFB = _span("browser_ttfb_ms", "TTFB by the browser", "its secureConnectionStart", "its connectEnd")
+"""A browser's own Resource Timing gives this metric, while its TTFB is the capture's."""
+
 ANSWERED = _span("answered_ms", "Time to the answer", _FIRST_PACKET, "the client has the whole response")
 TIMEOUTS = Metric("timeouts", "Timeouts", kind=int)
 INJECTED = (
@@ -233,7 +236,8 @@ PER_SIDE = _of_each_side(
 )
 
 METRICS = {
-    metric.column: metric for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, TAP_TTFB, *INJECTED, *PER_SIDE)
+    metric.column: metric
+    for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, TAP_TTFB, BROWSER_TTFB, *INJECTED, *PER_SIDE)
 }
 
 COUNTED = _of_each_side(Metric("instructions", "Instructions", kind=int, least_change=0.01))
@@ -242,7 +246,7 @@ COUNTED = _of_each_side(Metric("instructions", "Instructions", kind=int, least_c
 SUMMARISED = (
     *("ttfb_ms", "first_byte_ms", "last_byte_ms", "keygen_ms", "goodput_mbps", "connect_ms", "ttfb_with_connect_ms"),
     *("handshakes_per_s", "client_cpu_ms_per_handshake", "server_cpu_ms_per_handshake", "tcp_handshake_ms"),
-    *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "tap_ttfb_ms"),
+    *("ch_to_sh_ms", "sh_to_finished_ms", "ch_to_finished_ms", "tap_ttfb_ms", "browser_ttfb_ms"),
     *("client_packets", "server_packets", "client_bytes", "server_bytes", "round_trips", "retransmissions"),
     *("server_compute_ms", "client_compute_ms", "sending_ms", "waiting_ms"),
 )

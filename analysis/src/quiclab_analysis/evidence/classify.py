@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ..model.axes import BUILD, MTU
-from ..model.axis import SERVER, SIDES
+from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.records import Cell
 from ..model.trials import Recorded, Skipped, Trial
@@ -23,7 +23,8 @@ def classify_trial(
     if isinstance(trial, Skipped):
         why = trial.skipped.partition("\n")[0][:QUOTE_LIMIT]
         return because(Cause.NOT_STARTED, f"not started: {why}")
-    scenario = run.scenario_of(cell)
+    scenario, client = run.scenario_of(cell), peers.at(run, cell, CLIENT)
+    wires = capture.connections.get(trial.port, []) if capture else []
     return (
         _failed_hook(trial)
         or _unsupported(run, cell, trial)
@@ -32,7 +33,8 @@ def classify_trial(
         or injection.unproven(run, cell, trial, capture)
         or _oversized(cell, trial, capture)
         or scenario.false_result(trial)
-        or peers.at(run, cell, SERVER).ending(trial)
+        or client.client_ending(trial, wires)
+        or peers.at(run, cell, SERVER).ending(client.completed(trial, wires))
         or scenario.failure(cell, trial)
         or _not_as_asked(run, cell, trial, capture)
         or injection.not_reached(cell, trial, capture)

@@ -5,6 +5,7 @@ from ..model.axes import (
     CERT_PADDING,
     EARLY_DATA,
     ISSUER_SIG,
+    KEM,
     KEY_SHARE,
     NONE,
     RESUMPTION,
@@ -38,12 +39,23 @@ def left_to_the_peers(cell: Cell) -> set[str]:
     # A server may send a Retry if a ClientHello arrives without its beginning, which a narrow path can swallow too.
     if cell.may_hang and not cell[RETRY]:
         left.add(RETRY.name)
+    # A service may pick a group for which the client has sent no key share.
+    if not cell.chooses(KEM.name):
+        left.add("hello_retry")
     if cell.fault:
         asked = events(cell)
         # A server may take a repeated ClientHello for a replay, and refuse its ticket or its early data.
         left.update(event for event in ("resumed", "early_data") if asked[event])
         if not asked["hello_retry"]:
             left.add("hello_retry")
+    return left
+
+
+def not_judged(run: Run, cell: Cell) -> set[str]:
+    """Return the events that are no fault. Besides those of the cell, a browser may be asked for another key share."""
+    left = left_to_the_peers(cell)
+    if run.stacks[cell.client].offers_everything:
+        left.add("hello_retry")
     return left
 
 

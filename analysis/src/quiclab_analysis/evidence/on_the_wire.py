@@ -45,10 +45,11 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: CapturedHandshake) ->
         yield "the capture has no ServerHello"
     client, server = peers.at(run, cell, CLIENT), peers.at(run, cell, SERVER)
     yield from client.client_wire_faults(trial, wire, server)
+    reported = client.completed(trial, [wire]).client
     for axis, seen in (("kem", wire.group_id), ("sig", wire.signature_id), ("cipher", wire.cipher_id)):
         key = CODE_POINT_KEYS[axis]
         # Where a service chooses the algorithm, the client and the capture must agree on its choice.
-        expected = run.algorithm(cell, axis).code_point if cell.chooses(axis) else trial.client.count(key)
+        expected = run.algorithm(cell, axis).code_point if cell.chooses(axis) else reported.count(key)
         if seen is not None and seen != expected:
             yield f"the capture shows {key} {show(run, key, seen)}, not {show(run, key, expected)}"
     yield from _kind_faults(run, cell, wire)
@@ -63,7 +64,7 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: CapturedHandshake) ->
 def _kind_faults(run: Run, cell: Cell, wire: CapturedHandshake) -> Iterator[str]:
     for field, wanted in handshake_kind.events(cell).items():
         seen, event = getattr(wire, field), _EVENTS[field]
-        if seen is not None and seen != wanted and field not in handshake_kind.left_to_the_peers(cell):
+        if seen is not None and seen != wanted and field not in handshake_kind.not_judged(run, cell):
             yield f"the capture shows no {event}" if wanted else f"the capture shows {event}, which was not asked for"
     for axis, seen in ((KEY_SHARE.name, wire.offered_group_id), (CLIENT_SIG.name, wire.client_signature_id)):
         if axis not in cell.algorithms:

@@ -20,6 +20,7 @@ from ..model.store import StoredSlice
 from ..model.trials import Side, Skipped, Trial
 from ..model.values import DEFAULT
 from . import injection, integrity, peers, tap
+from .capture import names
 from .capture.handshake import CapturedHandshake
 from .capture.phases import capped
 from .capture.slices import SliceCapture, dissect
@@ -29,6 +30,7 @@ from .classify import classify_trial
 from .conditions import conditions_of
 from .failures import TrialOutcome, because, last_words
 from .handshake_kind import chain_bytes
+from .peers.browser import OFFER_COLUMNS
 from .run import Run
 from .text import Json, as_text
 
@@ -40,6 +42,7 @@ _COUNTERS = {
     "nic_tx_dropped": "nic_tx_dropped",
     "nic_rx_missed": "nic_rx_missed",
 }
+_COMPRESSION_COLUMN = "negotiated_cert_compression"
 ATTEMPT = "attempt"
 """This key marks a row that does not count, because its trial was repeated or its evidence was never written."""
 _UNPROVEN = because(Cause.EVIDENCE, "the slice was cut off before the trial's evidence was written")
@@ -57,6 +60,7 @@ def column_types(run: Run) -> dict[str, str]:
         **dict.fromkeys((impairment.column for impairment in IMPAIRMENTS), "float64"),
         **dict.fromkeys(["kem_provider", "sig_provider", "timing", "cause", "observed_io", "observed_cc"], "object"),
         **dict.fromkeys(["limited_by", "error_causes", "why_no_server_cpu", "fault_hit"], "object"),
+        **dict.fromkeys([*OFFER_COLUMNS, _COMPRESSION_COLUMN], "object"),
         **dict.fromkeys(["trial", "cell", "block", "pass"], "int64"),
         **dict.fromkeys(["slice", "port"], "Int64"),
         **dict.fromkeys(["started", "elapsed_s", "busy_ms"], "float64"),
@@ -157,7 +161,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None, tap
             yield row
     # The plan alone shows that these trials are unsupported, even if no host got as far as recording them.
     for number, planned in enumerate(run.plan.trials):
-        if (why := run.cells[planned.cell].unsupported) and number not in recorded:
+        if (why := run.plan.cells[planned.cell].unsupported) and number not in recorded:
             yield _planned(run, number, TrialOutcome(Status.UNSUPPORTED, why))
 
 
@@ -182,7 +186,8 @@ def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
 
 
 def _measured(run: Run, cell: Cell, trial: Trial, wires: list[CapturedHandshake]) -> Json:
-    trial = peers.at(run, cell, CLIENT).completed(trial, wires)
+    client_peer = peers.at(run, cell, CLIENT)
+    trial = client_peer.completed(trial, wires)
     client = trial.client
     row: Json = {}
     for metric in metrics.REPORTED:
@@ -205,6 +210,9 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[CapturedHandshake]
         values = _side_columns(trial.side(name), row["busy_ms"])
         values["cpu_ms_per_handshake"] = _quotient(values.get("cpu_ms"), row["handshakes"])
         row |= {f"{name}_{key}": value for key, value in values.items()}
+    row |= client_peer.client_columns(trial, wires)
+    if wires and wires[0].cert_compression is not None:
+        row[_COMPRESSION_COLUMN] = names.cert_compression(wires[0].cert_compression)
     server = peers.at(run, cell, SERVER)
     row |= run.scenario_of(cell).columns(cell, trial, row, has_server_cpu=not server.why_no_cpu_time(trial))
     return row | server.server_columns(trial, row)
@@ -243,11 +251,11 @@ def _negotiated(run: Run, cell: Cell, axis: str, trial: Trial) -> str | None:
     """Return the algorithm that the endpoints report. If only one departs from the plan, its report is shown."""
     planned = [run.algorithm(cell, axis)] if cell.chooses(axis) else []
     entries, key_bits = [*planned, *run.manifest.algorithms[axis].values()], planned[0].key_bits if planned else None
-    names = [
+    reported = [
         name_of(entries, side.said(CODE_POINT_KEYS[axis]), (side.report or {}).get("key_bits", key_bits))
         for side in trial.sides
     ]
-    return min(filter(None, names), key=lambda name: name == cell.axes[axis], default=None)
+    return min(filter(None, reported), key=lambda name: name == cell.axes[axis], default=None)
 
 
 def _client_signature(run: Run, cell: Cell, server: Side) -> str | None:

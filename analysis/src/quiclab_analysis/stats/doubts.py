@@ -8,7 +8,7 @@ from ..evidence import peers
 from ..evidence.run import Run
 from ..evidence.saturation import STARVED_SHARE, is_starved
 from ..model.axes import MTU, VARIANT
-from ..model.axis import SERVER, SIDES
+from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.peers import OWN_CLOCK
 from ..model.records import Cell
 from .estimates import FEWEST_FOR_INTERVAL
@@ -54,6 +54,7 @@ def doubts(results: Results, cell: Cell) -> Iterator[str]:
         yield window_doubt
     if used_mtu(results, cell) is False:
         yield "The stack did not fill the larger MTU"
+    yield from peers.at(run, cell, CLIENT).client_doubts(results)
     yield from server.server_doubts(results)
     yield from _doubts_about_axes(results, cell)
     yield from scenario.doubts(results, cell)

@@ -20,6 +20,8 @@ class Connection:
     """The number of packets that each end sent over the whole connection."""
     syn_ns: dict[Address, int] = field(default_factory=dict)
     """The time at which each end first sent a SYN."""
+    alerts: dict[Address, int] = field(default_factory=dict)
+    """The first fatal alert that each end sent."""
     settled: bool = False
     """This is true once the handshake is over, after which packets are only counted."""
 
@@ -35,6 +37,8 @@ class Connection:
         self.sent[packet.source] = self.sent.get(packet.source, 0) + 1
         if packet.syn:
             self.syn_ns.setdefault(packet.source, packet.time_ns)
+        if packet.alert is not None:
+            self.alerts.setdefault(packet.source, packet.alert)
         if self.settled or not (self.packets or packet.handshake_data):
             return
         self.packets.append(packet)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from . import steps
 from .connections import Connection
+from .offer import Offer
 from .phases import phases
 from .steps import TimedPacket
 from .timeline import DIRECT_LINK, LinkTiming, Timeline
@@ -59,6 +60,18 @@ class CapturedHandshake:
     finished_at: float | None = None
     certificates: tuple[int, ...] = ()
     """The length of each certificate that the server sent."""
+    cert_compression: int | None = None
+    offer: Offer | None = None
+    """What the first ClientHello offered."""
+    key_share_bytes: int | None = None
+    """The size of the client's share for the group that was negotiated."""
+    ciphertext_bytes: int | None = None
+    signature_bytes: int | None = None
+    client_alert: int | None = None
+    """The first fatal alert that the client sent."""
+    server_alert: int | None = None
+    began_at: float | None = None
+    """When the ClientHello's first packet was sent, in seconds since 1970."""
     steps: Sequence[TimedPacket] = ()
 
 
@@ -88,6 +101,12 @@ def observe(connection: Connection, link_timing: LinkTiming = DIRECT_LINK) -> Ca
     seen.server_flight_packets, seen.server_flight_bytes = len(flight), sum(packet.size for packet in flight)
     seen.server_largest_packet_bytes = max((packet.size for packet in flight), default=None)
     seen.certificates = next((packet.certificates for packet in answers if packet.certificates), ())
+    seen.cert_compression = _first(packet.cert_compression for packet in answers)
+    seen.offer = next((packet.offer for packet in asked if packet.offer), None)
+    seen.key_share_bytes, seen.ciphertext_bytes = (_share_size(side, seen.group_id) for side in (asked, answers))
+    seen.signature_bytes = _first(packet.signature_bytes for packet in answers)
+    seen.client_alert, seen.server_alert = connection.alerts.get(client), connection.alerts.get(server)
+    seen.began_at = first.time_ns / 1e9
     if hello:
         seen.tls_version, seen.quic_version = hello.tls_version, hello.version
         seen.resumed = _is_resumed(hello, answers)
@@ -124,6 +143,10 @@ def _took_early_data(seen: CapturedHandshake, asked: list[Packet], answers: list
         return False
     # The server's answer to the offer is encrypted.
     return next((packet.early_data for packet in answers if packet.encrypted_extensions), None)
+
+
+def _share_size(packets: list[Packet], group_id: int | None) -> int | None:
+    return _first(size for packet in packets for group, size in packet.share_sizes if group == group_id)
 
 
 def _first(values: Iterable[int | None]) -> int | None:

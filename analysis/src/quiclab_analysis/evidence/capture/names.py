@@ -1,7 +1,11 @@
 """Names the code points of any capture, by the catalogue or else as IANA does."""
 
+from collections.abc import Iterable
+from functools import cache
+
 from ..catalogue import algorithms
 from . import tshark
+from .offer import NO_COMPRESSION
 
 _FIELDS = {
     "kem": "tls.handshake.extensions_key_share_group",
@@ -39,6 +43,18 @@ _NEWER = {
         0xC0B5: "TLS_SHA384_SHA384",
     },
 }
+# Every browser offers these. With them here, a run with a browser need not wait for tshark's list of names.
+_USUAL = {
+    "kem": {0x0100: "ffdhe2048", 0x0101: "ffdhe3072"},
+    "sig": {
+        0x0201: "rsa_pkcs1_sha1",
+        0x0203: "ecdsa_sha1",
+        **{0x0401 + 0x100 * offset: f"rsa_pkcs1_sha{bits}" for offset, bits in enumerate(_SIZES)},
+        **{0x0804 + offset: f"rsa_pss_rsae_sha{bits}" for offset, bits in enumerate(_SIZES)},
+    },
+    "cipher": {},
+}
+_COMPRESSIONS = {NO_COMPRESSION: "none", 1: "zlib", 2: "brotli", 3: "zstd"}
 # The catalogue's names for RSA have the key's size, which the code point leaves open.
 _RSA_PSS = {0x0804: "rsa_pss_rsae_sha256"}
 _QUIC_VERSIONS = {1: "1", 0x6B3343CF: "2"}
@@ -47,7 +63,7 @@ _QUIC_VERSIONS = {1: "1", 0x6B3343CF: "2"}
 class CodePointNames:
     def __init__(self) -> None:
         self._known = {
-            kind: _NEWER[kind] | {entry.code_point: entry.name for entry in reversed(entries)}
+            kind: _NEWER[kind] | _USUAL[kind] | {entry.code_point: entry.name for entry in reversed(entries)}
             for kind, entries in algorithms().items()
         }
         self._known["sig"] |= _RSA_PSS
@@ -57,6 +73,20 @@ class CodePointNames:
         if code_point is None:
             return None
         return self._known[kind].get(code_point) or tshark.value_names(_FIELDS[kind]).get(code_point, str(code_point))
+
+
+@cache
+def _installed_names() -> CodePointNames:
+    return CodePointNames()
+
+
+def of_all(kind: str, code_points: Iterable[int]) -> list[str]:
+    """Return the names of some code points, each as one word, so that a space can separate them."""
+    return [str(_installed_names().of(kind, code_point)).replace(" ", "_") for code_point in code_points]
+
+
+def cert_compression(number: int) -> str:
+    return _COMPRESSIONS.get(number, str(number))
 
 
 def tls_version(number: int | None) -> str | None:

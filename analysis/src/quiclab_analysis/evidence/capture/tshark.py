@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ...model import limits
 from ...model.errors import UserError
+from .offer import NO_COMPRESSION, Offer
 
 _NOT_INSTALLED = "reading a capture needs tshark 3.4 or later. Install Debian's tshark."
 _UDP_HEADER = 8
@@ -20,7 +21,12 @@ _UDP_HEADER = 8
 HELLO_RETRY = "cf21ad74e59a6111be1d8c021e65b891c2a211167abb8c5e079e09e2c8a8339c"
 _CLIENT_HELLO, _SERVER_HELLO, _ENCRYPTED_EXTENSIONS, _KEY_EXCHANGE = 1, 2, 8, 12
 _HELLO_DONE, _CERTIFICATE_VERIFY, _FINISHED = 14, 15, 20
-_PRE_SHARED_KEY, _EARLY_DATA = 41, 42
+_CERTIFICATE, _COMPRESSED_CERTIFICATE = 11, 25
+_SIGNATURE_ALGORITHMS, _PRE_SHARED_KEY, _EARLY_DATA = 13, 41, 42
+# tshark prints the lists of signature_algorithms, delegated_credential and signature_algorithms_cert in one field.
+_SIGNATURE_LISTS = (_SIGNATURE_ALGORITHMS, 34, 50)
+# The alerts close_notify and user_canceled end a connection in good order.
+_ORDERLY_ALERTS = (0, 90)
 _ACK_FRAMES = {2, 3}
 _HANDSHAKE_PACKET, _VERSION_NEGOTIATION = 2, 0
 # A client offers these code points only to keep servers tolerant (RFC 8701).
@@ -34,6 +40,10 @@ _TLS = ("type", "random", "ciphersuite", "server_named_curve", "sig_hash_alg", "
 _MORE_TLS = ("version", "extensions.supported_version", "extension.type", "extension.len", "sig_hash_alg_len")
 _KEY_SHARE = "tls.handshake.extensions_key_share_group"
 _WANTED_SHARE = "tls.handshake.extensions_key_share_selected_group"
+_SHARE_SIZE = "tls.handshake.extensions_key_share_key_exchange_length"
+_GROUPS, _COMPRESSION = "tls.handshake.extensions_supported_group", "tls.compress_certificate.algorithm"
+_SIGNATURE_SIZE = "tls.handshake.client_cert_vrfy.sig_len"
+_ALERTS = ("tls.alert_message.desc", "quic.cc.error_code.tls_alert")
 FIELDS = (
     *("frame.time_epoch", *_PLACE, "udp.length", "tcp.len", "tcp.stream", "tcp.analysis.retransmission"),
     *("tcp.flags.syn", "frame.number"),
@@ -41,6 +51,7 @@ FIELDS = (
     *(f"tls.handshake.{name}" for name in (*_TLS, *_MORE_TLS)),
     *(_KEY_SHARE, _WANTED_SHARE, "tls.record.content_type", "tls.record.opaque_type"),
     *("tls.handshake.certificate_length", "tls.resumed"),
+    *(_SHARE_SIZE, _GROUPS, _COMPRESSION, _SIGNATURE_SIZE, *_ALERTS),
 )
 _PREFERENCES = (
     # Without these, a port that is registered for another protocol hides QUIC or TLS.
@@ -117,6 +128,14 @@ class Packet:
     signature_id: int | None = None
     alpn: str | None = None
     certificates: tuple[int, ...] = ()
+    cert_compression: int | None = None
+    """How the Certificate that ends in this packet was compressed."""
+    signature_bytes: int | None = None
+    share_sizes: tuple[tuple[int, int], ...] = ()
+    """The group and the size of each key share in a hello."""
+    offer: Offer | None = None
+    alert: int | None = None
+    """The fatal TLS alert, which QUIC sends as the error code of a CONNECTION_CLOSE."""
 
     @property
     def other_version(self) -> bool:
@@ -301,8 +320,12 @@ def _numbers(values: str) -> list[int]:
     return [int(value, 0) for value in values.split(",")] if values else []
 
 
+def _without_grease(code_points: Iterable[int]) -> tuple[int, ...]:
+    return tuple(code_point for code_point in code_points if code_point not in _GREASE)
+
+
 def _code_point(values: str) -> int | None:
-    return next((value for value in _numbers(values) if value not in _GREASE), None)
+    return next(iter(_without_grease(_numbers(values))), None)
 
 
 def parse(line: str) -> Packet | None:
@@ -324,6 +347,8 @@ def parse(line: str) -> Packet | None:
         _add_tcp(packet, field)
     if field["tls.handshake.type"]:
         _add_messages(packet, field)
+    alerts = (alert for name in _ALERTS for alert in _numbers(field[name]))
+    packet.alert = next((alert for alert in alerts if alert not in _ORDERLY_ALERTS), None)
     return packet
 
 
@@ -382,3 +407,35 @@ def _add_messages(packet: Packet, field: dict[str, str]) -> None:
         packet.cipher_id = _code_point(field["tls.handshake.ciphersuite"])
         version = field["tls.handshake.extensions.supported_version"] or field["tls.handshake.version"]
         packet.tls_version = _code_point(version)
+    packet.share_sizes = tuple(zip(_numbers(field[_KEY_SHARE]), _numbers(field[_SHARE_SIZE]), strict=False))
+    packet.signature_bytes = next(iter(_numbers(field[_SIGNATURE_SIZE])), None)
+    if _COMPRESSED_CERTIFICATE in messages:
+        # A CertificateRequest may come first, with a list of algorithms.
+        packet.cert_compression = next(reversed(_numbers(field[_COMPRESSION])), None)
+    elif _CERTIFICATE in messages:
+        packet.cert_compression = NO_COMPRESSION
+    if packet.client_hello:
+        packet.offer = _offer(field)
+
+
+def _offer(field: dict[str, str]) -> Offer:
+    return Offer(
+        groups=_without_grease(_numbers(field[_GROUPS])),
+        key_shares=_without_grease(_numbers(field[_KEY_SHARE])),
+        signatures=_without_grease(_offered_signatures(field)),
+        ciphers=_without_grease(_numbers(field["tls.handshake.ciphersuite"])),
+        cert_compression=_without_grease(_numbers(field[_COMPRESSION])),
+    )
+
+
+def _offered_signatures(field: dict[str, str]) -> list[int]:
+    """Return the list of the extension signature_algorithms. A browser shuffles its extensions."""
+    schemes = _numbers(field["tls.handshake.sig_hash_alg"])
+    extensions = [kind for kind in _numbers(field["tls.handshake.extension.type"]) if kind in _SIGNATURE_LISTS]
+    start = 0
+    for kind, size in zip(extensions, _numbers(field["tls.handshake.sig_hash_alg_len"]), strict=False):
+        end = start + size // 2
+        if kind == _SIGNATURE_ALGORITHMS:
+            return schemes[start:end]
+        start = end
+    return []

@@ -1,9 +1,10 @@
 """Each module here is the analysis of one kind of peer. No other code asks which kind a peer is."""
 
-from ...model.peers import Endpoint, Program, Service
+from ...model.peers import Browser, Endpoint, Program, Service
 from ...model.records import Cell
 from ..run import Run
 from .base import PeerAnalysis
+from .browser import BrowserAnalysis
 from .endpoint import EndpointAnalysis
 from .program import ProgramAnalysis
 from .service import Observations, ServiceAnalysis
@@ -13,6 +14,7 @@ __all__ = ["BY_MODEL", "Observations", "PeerAnalysis", "at"]
 BY_MODEL: dict[type, type[PeerAnalysis]] = {
     Endpoint: EndpointAnalysis,
     Program: ProgramAnalysis,
+    Browser: BrowserAnalysis,
     Service: ServiceAnalysis,
 }
 

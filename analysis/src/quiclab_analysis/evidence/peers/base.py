@@ -30,6 +30,10 @@ class PeerAnalysis:
     """With this remark, a profile that lacks the peer's symbols is kept. Without one, it is refused."""
     has_own_port: ClassVar[bool] = False
     """Whether this server listens on the same port in every trial, so that the trial's port is the client's."""
+    timing_remark: ClassVar[str] = "start cold, write a file and are timed from the capture"
+    """How a client that the capture times differs from an endpoint, in words that follow "The clients of NAMES"."""
+    method_remark: ClassVar[str | None] = None
+    """A report's paragraph on the method has this sentence about the client."""
 
     def __init__(self, run: Run, cell: Cell, side: str) -> None:
         self.run, self.cell, self.side = run, cell, side
@@ -38,6 +42,10 @@ class PeerAnalysis:
 
     def ending(self, trial: Trial) -> TrialOutcome | None:
         """Return why nothing was measured, where only this kind of peer can be the cause."""
+        return None
+
+    def client_ending(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> TrialOutcome | None:
+        """Return why nothing was measured, where only the capture shows that this client was the cause."""
         return None
 
     def expected(self, trial: Trial) -> dict[str, object]:
@@ -55,7 +63,7 @@ class PeerAnalysis:
                 yield f"the {name} did not report {key}"
             elif said != value or isinstance(said, bool) != isinstance(value, bool):
                 yield f"the {name} reports {key} {show(self.run, key, said)}, not {show(self.run, key, value)}"
-        allowed = {*expected, *handshake_kind.left_to_the_peers(self.cell)}
+        allowed = {*expected, *handshake_kind.not_judged(self.run, self.cell)}
         for key in ("noenc", "early_data", "hello_retry"):
             if result.said(key) and key not in allowed:
                 yield f"the {name} reports {key}, which was not asked for"
@@ -86,6 +94,10 @@ class PeerAnalysis:
         """Return the trial with whatever the capture tells in place of this client's result."""
         return trial
 
+    def client_columns(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Json:
+        """Return the columns that this client adds to the row of a trial that it has `completed`."""
+        return {}
+
     def signature_provider(self) -> str | None:
         """Return whose code makes this server's signature."""
         return self.cell.sig_provider
@@ -99,6 +111,10 @@ class PeerAnalysis:
         return {}
 
     # Warnings and tolerances.
+
+    def client_doubts(self, results: CellResults) -> Iterator[str]:
+        """Yield warnings about this client."""
+        return iter(())
 
     def server_doubts(self, results: CellResults) -> Iterator[str]:
         """Yield warnings about this server."""

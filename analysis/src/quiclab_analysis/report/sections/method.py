@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...evidence import tap
+from ...evidence import peers, tap
 from ...evidence.run import Run
 from ...evidence.text import counted
-from ...model.axis import BRIDGE, MIDDLE, SIDES
+from ...model.axis import BRIDGE, CLIENT, MIDDLE, SIDES
 from ...stats.results import Results
 from ..document import CommandLine, InStudy, Paragraph, ReportPart, Section
 from . import provenance
@@ -84,6 +84,7 @@ def paragraph(results: Results) -> str:
         f"{counted(len(run.cells), 'cell')} had {trials} trials each, in shuffled rounds, with new processes that were "
         f"pinned to their CPUs and {'warmed up' if run.switches.warmup else 'cold'}."
     )
+    sentences += dict.fromkeys(filter(None, (peers.at(run, cell, CLIENT).method_remark for cell in run.cells)))
     if metric.meaning:
         sentences.append(metric.meaning)
     observers = "the endpoints and a capture" if run.switches.capture else "the endpoints"

@@ -1,0 +1,192 @@
+"""The analysis of a browser. It reports its timings and its payload, and the capture shows what it negotiated."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ...model import metrics
+from ...model.axes import CHAIN, CIPHER, CODE_POINT_KEYS, ISSUER_SIG, KEM, OBJECTS, ROOT_SIG, SIG
+from ...model.causes import Cause, Status
+from ...model.trials import Trial
+from .. import handshake_kind
+from ..capture import names
+from ..capture.handshake import CapturedHandshake
+from ..capture.offer import NO_COMPRESSION, Offer
+from ..failures import TrialOutcome, failure, last_words
+from ..scenarios.base import CellResults
+from ..text import Json
+from .base import NO_FINISHED, PeerAnalysis
+
+OFFER_COLUMNS = ("offered_groups", "offered_key_shares", "offered_signatures", "offered_cert_compression")
+CLOCK_TOLERANCE_MS = 2
+
+_ERROR_NAME = re.compile(r"\b(?:net::ERR|SSL_ERROR|SEC_ERROR|MOZILLA_PKIX_ERROR|NS_ERROR)_[A-Z0-9_]+")
+_CERTIFICATE_ERRORS = ("net::ERR_CERT_", "SEC_ERROR_", "MOZILLA_PKIX_ERROR_")
+# These are bad_certificate, unsupported_certificate, certificate_unknown and unknown_ca.
+_CERTIFICATE_ALERTS = (42, 43, 46, 48)
+# With these errors, a browser itself says that it will not use a certificate's key or algorithm.
+_REFUSED_ALGORITHM = (
+    "net::ERR_CERT_WEAK_KEY",
+    "net::ERR_CERT_WEAK_SIGNATURE_ALGORITHM",
+    "MOZILLA_PKIX_ERROR_INADEQUATE_KEY_SIZE",
+    "SEC_ERROR_CERT_SIGNATURE_ALGORITHM_DISABLED",
+    "SEC_ERROR_UNSUPPORTED_ELLIPTIC_CURVE",
+    "SEC_ERROR_UNSUPPORTED_KEYALG",
+)
+_CHAIN_AXES = (SIG.name, ISSUER_SIG.name, ROOT_SIG.name)
+_RSA_PSS = range(0x0804, 0x0807)
+# A browser's result has these keys from the capture, under the names that both have for them.
+_FROM_THE_CAPTURE = (
+    *CODE_POINT_KEYS.values(),
+    *metrics.ALSO_REPORTED,
+    *("key_share_bytes", "ciphertext_bytes", "signature_bytes"),
+)
+
+
+class BrowserAnalysis(PeerAnalysis):
+    sections = ("browsers",)
+    timing_remark = "are browsers, whose TTFB is the capture's and whose other times include their own processing"
+    method_remark = (
+        "A browser was started outside the trials, and made a new connection for each. Its TTFB is the capture's, and "
+        "the times of its responses are its own."
+    )
+
+    @property
+    def _label(self) -> str:
+        return self.run.stacks[self.cell.client].label
+
+    def client_ending(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> TrialOutcome | None:
+        """Return `unsupported` if the ClientHello or the browser's error shows that it lacks what the cell asks for."""
+        failed = failure(self.cell, trial)
+        if not failed or failed.cause is Cause.CRASH or not wires or not (offer := wires[0].offer):
+            return None
+        error = _error_name(trial)
+        lack = self._lack_in_the_handshake(offer) or self._lack_in_the_chain(offer, wires[0], error)
+        if not lack:
+            return None
+        alerts = (("the server", wires[0].server_alert), (self._label, wires[0].client_alert))
+        evidence = [f"{sender} sent TLS alert {alert}" for sender, alert in alerts if alert is not None]
+        if error:
+            evidence.append(f"its error is {error}")
+        return TrialOutcome(Status.UNSUPPORTED, "; ".join([lack, *evidence]))
+
+    def _is_offered(self, offer: Offer, axis: str, kind: str) -> bool:
+        return self.run.algorithm(self.cell, axis).code_point in offer.of(kind)
+
+    def _lack_in_the_handshake(self, offer: Offer) -> str | None:
+        """quiclab's server accepts only the cell's algorithms, so no handshake can do without one of them."""
+        for axis in (KEM, CIPHER, SIG):
+            if self.cell.chooses(axis.name) and not self._is_offered(offer, axis.name, axis.name):
+                offered = ", ".join(names.of_all(axis.name, offer.of(axis.name)))
+                protocol = self.run.plan.protocol(self.cell).label
+                return f"{self._label} does not offer {axis.name}={self.cell[axis]} over {protocol}, only {offered}"
+        return None
+
+    def _lack_in_the_chain(self, offer: Offer, wire: CapturedHandshake, error: str) -> str | None:
+        """An error such as "unknown authority" has many causes, so it counts only beside an algorithm not offered."""
+        if not self.cell.chooses(SIG.name):
+            return None
+        chain = {axis: name for axis, name in self.cell.algorithms.items() if axis in _CHAIN_AXES}
+        if error in _REFUSED_ALGORITHM:
+            return f"{self._label} refuses a chain with {_as_typed(chain)}"
+        if wire.client_alert not in _CERTIFICATE_ALERTS and not error.startswith(_CERTIFICATE_ERRORS):
+            return None
+        unoffered = {axis: name for axis, name in chain.items() if not self._is_offered(offer, axis, SIG.name)}
+        if not unoffered:
+            return None
+        offered = ", ".join(names.of_all(SIG.name, offer.signatures))
+        return f"{self._label} refuses a chain with {_as_typed(unoffered)}, and offers only {offered}"
+
+    def expected(self, trial: Trial) -> dict[str, object]:
+        cell = self.cell
+        expected: dict[str, object] = {
+            "alpn": self.run.plan.protocol(cell).alpn,
+            "certificate_verified": True,
+            "payload_verified": True,
+            OBJECTS.name: cell[OBJECTS],
+            "payload_bytes": cell.payload_bytes,
+        }
+        return {key: value for key, value in expected.items() if value is not None}
+
+    def result_faults(self, trial: Trial, expected: Mapping[str, object]) -> Iterator[str]:
+        yield from super().result_faults(trial, expected)
+        if not trial.client.report:
+            return
+        # A browser gives a handshake no time at all if the request took a connection that it already had.
+        for key in dict.fromkeys(("ttfb_ms", *self.run.scenario_of(self.cell).positive_keys)):
+            if (trial.client.number(key) or 0) <= 0:
+                yield f"the client did not report a positive {key}"
+
+    def client_wire_faults(self, trial: Trial, wire: CapturedHandshake, server: PeerAnalysis) -> Iterator[str]:
+        if wire.finished_at is None:
+            yield NO_FINISHED
+            return
+        needed = {"group": wire.group_id, "offer": wire.offer}
+        # tshark cannot read every flight that had a gap, and a resumed handshake has no signature.
+        if not self.run.is_lossy(self.cell) and not wire.resumed:
+            needed["signature algorithm"] = wire.signature_id
+        for name, seen in needed.items():
+            if seen is None:
+                yield f"the capture does not show the {name}"
+        if not wire.resumed:
+            yield from server.server_wire_faults(wire)
+            yield from self._chain_faults(wire)
+
+    def _chain_faults(self, wire: CapturedHandshake) -> Iterator[str]:
+        """Compare the certificates on the wire, which the browser has verified, with those made for the cell."""
+        made = self.run.certificate(self.cell)
+        if not made or not wire.certificates:
+            return
+        if len(wire.certificates) != self.cell[CHAIN]:
+            yield f"the capture shows a chain of {len(wire.certificates)}, not {self.cell[CHAIN]}"
+            return
+        lengths = handshake_kind.certificate_lengths(self.run, self.cell) or [made.certificate_bytes]
+        for seen, length in zip(wire.certificates, lengths, strict=False):
+            if seen != length:
+                yield f"the capture shows a certificate of {seen} bytes, and that of the cell has {length}"
+
+    def completed(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Trial:
+        shown: Json = {"ttfb_ms": None, metrics.BROWSER_TTFB.column: trial.client.number("ttfb_ms")}
+        if wires:
+            shown |= _shown_by(wires[0])
+        return replace(trial, client=replace(trial.client, report={**(trial.client.report or {}), **shown}))
+
+    def client_columns(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Json:
+        columns: Json = {metrics.BROWSER_TTFB.column: trial.client.number(metrics.BROWSER_TTFB.column)}
+        if not wires or not (offer := wires[0].offer):
+            return columns
+        offered = (
+            names.of_all(KEM.name, offer.groups),
+            names.of_all(KEM.name, offer.key_shares),
+            names.of_all(SIG.name, offer.signatures),
+            [names.cert_compression(algorithm) for algorithm in offer.cert_compression or [NO_COMPRESSION]],
+        )
+        return columns | {column: " ".join(listed) for column, listed in zip(OFFER_COLUMNS, offered, strict=True)}
+
+    def client_doubts(self, results: CellResults) -> Iterator[str]:
+        own, captured = (results.median(self.cell, metric.column) for metric in (metrics.BROWSER_TTFB, metrics.TTFB))
+        if own and captured and abs(own - captured) > CLOCK_TOLERANCE_MS:
+            yield f"The browser's own TTFB is more than {CLOCK_TOLERANCE_MS} ms away from the capture's, which is shown"
+
+
+def _shown_by(wire: CapturedHandshake) -> Json:
+    """Return what the capture shows, as an endpoint's result would have it."""
+    shown: Json = {key: getattr(wire, key) for key in _FROM_THE_CAPTURE}
+    shown |= {"ttfb_ms": wire.ch_to_finished_ms, "alert": wire.server_alert}
+    if wire.certificates:
+        shown |= {"chain": len(wire.certificates), "certificate_lengths": list(wire.certificates)}
+        shown["certificate_bytes"] = wire.certificates[0]
+    # An RSA signature is as long as its key, whose size the code point leaves open.
+    if wire.signature_id in _RSA_PSS and wire.signature_bytes:
+        shown["key_bits"] = 8 * wire.signature_bytes
+    return shown
+
+
+def _error_name(trial: Trial) -> str:
+    """Return the browser's own name for its error, or nothing."""
+    found = _ERROR_NAME.search(last_words(trial.client))
+    return found[0] if found else ""
+
+
+def _as_typed(algorithms: Mapping[str, str]) -> str:
+    return " and ".join(f"{axis}={name}" for axis, name in algorithms.items())
