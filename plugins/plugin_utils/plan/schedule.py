@@ -20,6 +20,8 @@ LINK_SLICE_SECONDS = 60
 SLICE_TRIALS = 1000
 # Each pass changes the host settings once for every block. A ratio across blocks needs ten for its interval.
 PASSES = 10
+# An answer does not vary, but one or two trials can fail for any reason.
+INQUIRY_ROUNDS = 3
 
 _SLICE_OVERHEAD_SECONDS = 3
 _PROFILE_SECONDS = 5
@@ -45,10 +47,12 @@ class _Draft:
 def arranged(plan: Plan, rounds: Mapping[int, int] | None = None, counted: Collection[int] | None = None) -> Plan:
     """Return the plan with its trials, each pair's in the order of running, and its slices.
 
-    By default every cell has `reps` rounds, and has its instructions counted if the plan counts any.
+    By default every cell but an inquiry has `reps` rounds, and has its instructions counted if the plan counts any.
     """
     costs = [estimates.seconds(cell, plan) for cell in plan.cells]
-    rounds = rounds or dict.fromkeys(range(len(plan.cells)), plan.reps)
+    rounds = rounds or {
+        cell.id: min(plan.reps, INQUIRY_ROUNDS) if cell.is_inquiry else plan.reps for cell in plan.cells
+    }
     empty, chance = replace(plan, trials=[], slices=[]), random.Random(plan.seed)
     return _with_rounds(empty, rounds, costs, _passes(plan), chance, rounds if counted is None else counted)
 
@@ -116,7 +120,7 @@ def _with_rounds(
         drafts = _cut(ordered, plan.cells, costs, launching)
         # Each cell is profiled and counted once, in the first batch.
         if not plan.trials and (own or position == 0):
-            runnable = [cell for cell in cells_here if not cell.unsupported]
+            runnable = [cell for cell in cells_here if not cell.unsupported and not cell.is_inquiry]
             if plan.switches.perf:
                 _add_profiles(drafts, runnable, costs)
             if plan.counted_exchanges:

@@ -105,6 +105,10 @@ def junit(verdict: Verdict) -> str:
         case = ElementTree.SubElement(suite, "testcase", classname="quiclab.cases", name=as_text(case_row.name.label))
         if case_row.state is not CaseState.OK:
             ElementTree.SubElement(case, _JUNIT_TAGS.get(case_row.state, "skipped"), message=as_text(case_row.text))
+    for finding in verdict.regressions:
+        if finding.service:
+            case = ElementTree.SubElement(suite, "testcase", classname="quiclab.services", name=as_text(finding.cell))
+            ElementTree.SubElement(case, "failure", message=as_text(finding.text))
     for attribute, path in _JUNIT_TOTALS.items():
         suite.set(attribute, str(len(suite.findall(path))))
     return _NOT_IN_XML.sub(" ", ElementTree.tostring(suite, encoding="unicode", xml_declaration=False)) + "\n"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ..evidence.text import listed
-from . import cases, differences, exact, gains, instructions, over_time, paired, significance, unpaired
+from . import cases, differences, exact, gains, instructions, over_time, paired, service, significance, unpaired
 from .entries import Entry, History
 from .gains import Gain
 from .measured import Key, Look, Measured, middle_hosts
@@ -34,6 +34,7 @@ def _judge_own_trials(
     exact.find_regressions(verdict, cells)
     paired.find_regressions(verdict, cells)
     instructions.find_regressions(verdict)
+    service.find_regressions(verdict)
     cases.find_regressions(verdict, prefers_earlier=of_two_runs)
     has_results = cells or verdict.cases or any(measured.works for measured in entry.cells.values())
     if verdict.exit_code == 0 and not has_results:

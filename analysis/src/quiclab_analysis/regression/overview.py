@@ -109,7 +109,7 @@ def described(finding: Finding) -> str:
     claim = phrases.clause(finding)
     # For these findings the claim would only repeat the evidence.
     if finding.kind is FindingKind.EXACT or not any(phrases.values(finding)):
-        return f"{phrases.cell_name(finding.measured)}: {finding.text}"
+        return f"{finding.service or phrases.cell_name(finding.measured)}: {finding.text}"
     return f"{claim}. {finding.text}"
 
 

@@ -28,7 +28,7 @@ def cell_name(measured: Measured) -> str:
 
 def name(finding: Finding) -> str:
     """Return the name of the finding's cell, or of its case with the packet."""
-    return finding.case.label if finding.case else cell_name(finding.measured)
+    return finding.case.label if finding.case else finding.service or cell_name(finding.measured)
 
 
 def name_beside_topic(finding: Finding) -> str:
@@ -93,6 +93,8 @@ def _claim_of_case(finding: Finding, case: CaseName) -> str:
 def _claim(finding: Finding) -> str:
     if finding.case:
         return _claim_of_case(finding, finding.case)
+    if finding.service:
+        return f"{finding.service}: {shortened(finding.text, _LONGEST_REASON).rstrip('.')}"
     name, metric, share = cell_name(finding.measured), finding.metric, size(finding)
     if finding.kind in _KINDS_OF_SHARES and finding.after is not None:
         before = f", up from {_share(finding.before)}" if finding.before else ", up from none"

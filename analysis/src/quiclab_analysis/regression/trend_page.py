@@ -75,8 +75,8 @@ def _of_findings(
     name: str, findings: Sequence[Finding], keys: dict[str, Key], entries: Sequence[Entry], series: Sequence[Series]
 ) -> Iterator[Picture]:
     """Yield one figure of the findings over the nights. Without earlier nights, draw each finding's trials instead."""
-    # A case has no series over the nights, and the verdict below says all that is known of it.
-    findings = [finding for finding in findings if not finding.case]
+    # Neither a case nor a service has a series over the nights, and the verdict below says all that is known.
+    findings = [finding for finding in findings if not finding.case and not finding.service]
     trends = []
     for number, finding in enumerate(findings[:_MOST_FINDINGS]):
         key = keys[finding.cell]

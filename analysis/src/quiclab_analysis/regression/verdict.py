@@ -26,7 +26,7 @@ class FindingKind(StrEnum):
     TIMEOUT = "timeout"
     """A case takes a further timeout. `before` and `after` are the counts."""
     EXACT = "exact"
-    """The cell has stopped working, takes another round trip, or a size has changed."""
+    """The cell has stopped working, takes another round trip, or a size has changed. Or a service offers less."""
     COMPLETION = "completion"
     """More trials fail. `before` and `after` are their shares."""
     ERRORS = "errors"
@@ -91,10 +91,12 @@ class Finding:
     threshold: float | None = None
     case: CaseName | None = field(default=None, kw_only=True)
     """If the finding is about a case, `measured` is a cell whose fault has hit the case's packet."""
+    service: str | None = field(default=None, kw_only=True)
+    """If the finding is about what a service speaks or prefers, this is its URL, and `measured` is one of its cells."""
 
     @property
     def cell(self) -> str:
-        return self.case.label if self.case else self.measured.label
+        return self.case.label if self.case else self.service or self.measured.label
 
     @property
     def size(self) -> float:

@@ -44,8 +44,9 @@ class Results:
         """This is true if the data decided when to stop, which every interval must then allow for."""
         self.measure = run.measure
         self._attempts: list[Json] = []
+        self._inquiries: list[Json] = []
         if not isinstance(rows, pd.DataFrame):
-            rows = _frame(_without_attempts(rows, self._attempts), column_types(run))
+            rows = _frame(self._measured_rows(rows), column_types(run))
         self.trials = rows
         self.ok = self.trials[self.trials["status"] == "ok"]
         shown = {cell.id for cell in run.cells}
@@ -56,6 +57,18 @@ class Results:
         self._not_ok = self.trials[self.trials["status"] != "ok"]
         self._not_ok_positions = self._not_ok.groupby("cell").indices
         self._samples = Samples(self.trials)
+
+    def _measured_rows(self, rows: Iterable[Json]) -> Iterator[Json]:
+        """Yield the rows of trials.csv, and set those of attempts and inquiries aside."""
+        inquiries = {cell.id for cell in self.run.inquiries}
+        for row in rows:
+            if row["cell"] in inquiries:
+                if not row.get(ATTEMPT):
+                    self._inquiries.append(row)
+            elif row.get(ATTEMPT):
+                self._attempts.append(row)
+            else:
+                yield row
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -85,6 +98,11 @@ class Results:
     def attempts(self) -> pd.DataFrame:
         """Return the attempts that a fault of the testbed invalidated. They count in no statistic."""
         return _frame(self._attempts, column_types(self.run))
+
+    @cached_property
+    def inquiries(self) -> pd.DataFrame:
+        """Return the trials that only asked a service what it speaks and prefers. They count in no statistic."""
+        return _frame(self._inquiries, column_types(self.run))
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -231,14 +249,6 @@ class Results:
 
 def _metric(name: str) -> Metric:
     return _COUNTED.get(name) or METRICS.get(name) or metric_names.chosen(name, TTFB)
-
-
-def _without_attempts(rows: Iterable[Json], attempts: list[Json]) -> Iterator[Json]:
-    for row in rows:
-        if row.get(ATTEMPT):
-            attempts.append(row)
-        else:
-            yield row
 
 
 def _frame(rows: Iterable[Json], types: dict[str, str]) -> pd.DataFrame:

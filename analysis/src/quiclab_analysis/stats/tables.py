@@ -118,6 +118,13 @@ def read_whole(run: Run) -> pd.DataFrame:
     return older_tables.migrated(run, trials) if _is_older(path) else trials
 
 
+def read_inquiries(run: Run) -> pd.DataFrame:
+    """Return every column of inquiries.csv. A run that lacks the file gives no rows."""
+    if not run.inquiries or not run.files.inquiries_table.exists():
+        return pd.DataFrame(columns=list(column_types(run)))
+    return _read_typed(run.files.inquiries_table, column_types(run))
+
+
 def _read_typed(path: Path, types: Mapping[str, str], required: Collection[str] = ()) -> pd.DataFrame:
     text, delimiter = _text(path)
     try:

@@ -40,17 +40,21 @@ class StoredResults(Results):
         if run.files.trials_table.exists():
             trials, path = tables.read_whole(run), run.files.attempts_table
             attempts = tables.read_trials(path) if path.exists() else trials[:0]
+            inquiries = tables.read_inquiries(run)
         else:
             with classify_trials(run) as rows:
                 judged = Results(run, rows)
-            trials, attempts = judged.trials, judged.attempts
+            trials, attempts, inquiries = judged.trials, judged.attempts, judged.inquiries
         results = cls(run, _without_secrets(run, trials))
         results.attempts = attempts.assign(reason=attempts["reason"].map(redaction.in_text, na_action="ignore"))
+        results.inquiries = inquiries
         return results
 
     def about(self, run: Run) -> "StoredResults":
         """Return the same trials under another reference or metric."""
-        return StoredResults(run, self.trials)
+        results = StoredResults(run, self.trials)
+        results.inquiries = self.inquiries
+        return results
 
     @cached_property
     def profiles(self) -> Profiles:

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...model.axes import CHAIN, CIPHER, KEM, RCVBUF, SERVICE, SIG, SIZE
+from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE
 from ...model.axis import SIDES
 from ...model.causes import Cause, Status
 from ...model.links import USUAL_RATE_BPS
+from ...model.protocols import H1, H2, H3, Protocol
 from ...model.records import Cell
 from ...model.service import Location
 from ...model.trials import Side, Trial
@@ -25,7 +26,7 @@ from .base import FLIGHT_TOLERANCE, PeerAnalysis
 
 # These are the TLS alerts handshake_failure, illegal_parameter and insufficient_security.
 _REFUSALS = (40, 47, 71)
-_PROTOCOL_VERSION, _UNRECOGNIZED_NAME = 70, 112
+_PROTOCOL_VERSION, _UNRECOGNIZED_NAME, _NO_APPLICATION_PROTOCOL = 70, 112, 120
 # No handshake with a key exchange takes less CPU time than this on any processor.
 _LEAST_HANDSHAKE_SECONDS = 20e-6
 # A renewed certificate may have gained or lost some names or timestamps.
@@ -36,6 +37,15 @@ _INITIAL_WINDOW_BYTES = 14_600
 _IDLE_LINK_SHARE = 0.5
 _CHANGED = "the service changed during the run"
 REFUSES_GROUP = "the service refuses kem="
+REFUSES_PROTOCOL = "the service refuses protocol="
+PASSES_OVER_PROTOCOL = "the service did not select protocol="
+# Each column of trials.csv has the names of the code points under a key of the client's result.
+_OFFERED = {"offered_groups": "offered_group_ids", "offered_key_shares": "key_share_ids"}
+_WITHOUT_DEFAULT_PROTOCOL = {
+    H1: "If it has only HTTP/2, add protocol=h2",
+    H2: "If it has only HTTP/1.1, add protocol=h1",
+    H3: "If it has no HTTP/3, give impl=boringssl for HTTP/1.1, and add protocol=h2 for HTTP/2",
+}
 
 
 class ServiceAnalysis(PeerAnalysis):
@@ -53,6 +63,13 @@ class ServiceAnalysis(PeerAnalysis):
             return because(Cause.CRASH, f"the service ended during the trial, and {as_text(server.said('ended'))}")
         if not has_failed:
             return self.run.scenario_of(cell).unfit_response(client)
+        protocol = self.run.plan.protocol(cell)
+        if client.count("alert") == _NO_APPLICATION_PROTOCOL:
+            reason = f"{REFUSES_PROTOCOL}{protocol.name} (TLS alert {_NO_APPLICATION_PROTOCOL})"
+            return TrialOutcome(Status.UNSUPPORTED, reason)
+        # HTTP/1.1 is what a service speaks if it selects nothing.
+        if protocol is not H1 and _selected_nothing(client):
+            return because(Cause.MISMATCH, f"{PASSES_OVER_PROTOCOL}{protocol.name}, and fell back to HTTP/1.1")
         if _is_refused(client):
             return TrialOutcome(
                 Status.UNSUPPORTED, f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})"
@@ -66,8 +83,10 @@ class ServiceAnalysis(PeerAnalysis):
         return None
 
     def result_faults(self, trial: Trial, expected: Mapping[str, object]) -> Iterator[str]:
-        """A service gives no result."""
-        return iter(())
+        """A service gives no result, but only an offer of several groups lets it pick one."""
+        offered = trial.client.said("offered_group_ids")
+        if not self.cell.chooses(KEM.name) and isinstance(offered, list) and len(offered) < 2:
+            yield f"the client did not offer several groups for kem={self.cell[KEM]}"
 
     def retry_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         """A service decides for itself whether it sends a Retry."""
@@ -89,8 +108,13 @@ class ServiceAnalysis(PeerAnalysis):
 
     def server_columns(self, trial: Trial, row: Json) -> Json:
         """Return the axes whose values the service chose, and empty the CPU figures if they are not the service's."""
-        found = row["negotiated_sig"], trial.client.count("chain"), row["payload_bytes"]
+        size = row["payload_bytes"] and row["payload_bytes"] // (self.cell[OBJECTS] or 1)
+        found = row["negotiated_sig"], trial.client.count("chain"), size
         columns = dict(zip(_FOUND_BY_TRIALS, found, strict=True))
+        groups = self.run.manifest.algorithms[KEM.name].values()
+        for column, key in _OFFERED.items():
+            if isinstance(code_points := trial.client.said(key), list):
+                columns[column] = " ".join(as_text(name_of(groups, code_point)) for code_point in code_points)
         if why := self.why_no_cpu_time(trial):
             columns |= dict.fromkeys(column for column in row if column.startswith(("server_cpu_", "server_memory_")))
             columns["why_no_server_cpu"] = why
@@ -98,7 +122,7 @@ class ServiceAnalysis(PeerAnalysis):
 
     def redacted_columns(self) -> Json:
         """Version 0.1.0 wrote a service's URL into trials.csv with its token."""
-        columns = self.cell.columns
+        columns = self.run.plan.columns(self.cell)
         return {axis: columns.get(axis) for axis in self.run.axes if axis not in _FOUND_BY_TRIALS}
 
     def server_doubts(self, results: CellResults) -> Iterator[str]:
@@ -143,6 +167,11 @@ def _is_refused(client: Side) -> bool:
     return bool(client.exit_code) and client.count("alert") in _REFUSALS and not _was_answered(client)
 
 
+def _selected_nothing(client: Side) -> bool:
+    """Return whether the handshake finished without an application protocol."""
+    return client.said("certificate_verified") is True and not client.said("alpn") and not client.count("alert")
+
+
 def _offer(cell: Cell) -> str:
     return f"kem={cell[KEM]}" if cell[CIPHER] == DEFAULT else f"kem={cell[KEM]} with cipher={cell[CIPHER]}"
 
@@ -169,6 +198,9 @@ class Observations:
         self._identities: dict[object, Counter[_Identity]] = defaultdict(Counter)
         self._chains: dict[object, Counter[int | None]] = defaultdict(Counter)
         self._sizes: dict[object, Counter[int | None]] = defaultdict(Counter)
+        self._picks: dict[object, Counter[int | None]] = defaultdict(Counter)
+        self._speakers: dict[object, dict[Protocol, str]] = defaultdict(dict)
+        """For each protocol over which a service has responded, this has a client that got the response."""
         if not any(cell[SERVICE] for cell in run.cells):
             return
         for stored_slice in run.slices():
@@ -176,9 +208,12 @@ class Observations:
                 if isinstance(trial, Trial) and run.cell_of(number)[SERVICE]:
                     self._note(run.cell_of(number), stored_slice.pair, trial.client)
 
-    def _listener(self, cell: Cell, pair: str) -> object:
+    def _site(self, cell: Cell, pair: str) -> object:
         location = _location(cell)
-        return pair, location.name, location.port, self._run.is_quic(cell)
+        return pair, location.name, location.port
+
+    def _listener(self, cell: Cell, pair: str) -> object:
+        return self._site(cell, pair), self._run.is_quic(cell)
 
     def _listener_and_client(self, cell: Cell, pair: str) -> object:
         """Return a key that includes the client, by which a service with two certificates may choose."""
@@ -187,11 +222,15 @@ class Observations:
     def _note(self, cell: Cell, pair: str, client: Side) -> None:
         if _was_answered(client) or client.exit_code == 0:
             self._accepted[self._listener(cell, pair)].add((cell[KEM], cell[CIPHER]))
-        if client.said("payload_verified") is True or client.exit_code == 0:
+        if client.count("status") or client.exit_code == 0:
+            self._speakers[self._site(cell, pair)].setdefault(self._run.plan.protocol(cell), cell.client)
+        # An inquiry must not outvote the trials that are measured.
+        if not cell.is_inquiry and (client.said("payload_verified") is True or client.exit_code == 0):
             identity, key = _Identity.of(client), self._listener_and_client(cell, pair)
             self._identities[key][identity] += 1
             self._chains[key, identity][chain_bytes(client)] += 1
-            self._sizes[pair, cell[SERVICE]][client.count("payload_bytes")] += 1
+            self._picks[key, cell[KEM]][client.count("group_id")] += 1
+            self._sizes[pair, cell[SERVICE], cell[OBJECTS]][client.count("payload_bytes")] += 1
 
     def checked(self, cell: Cell, pair: str, trial: Trial, outcome: TrialOutcome) -> TrialOutcome:
         """Return the trial's outcome, corrected by what the other trials show of its service."""
@@ -199,9 +238,41 @@ class Observations:
             return outcome
         if outcome.status is Status.UNSUPPORTED and _is_refused(trial.client):
             return self._refusal(cell, pair, trial.client)
-        if outcome.status is Status.OK and (change := self._change(cell, pair, trial.client)):
-            return because(Cause.MISMATCH, change)
+        if cell.is_inquiry:
+            return outcome
+        if outcome.status is Status.OK:
+            change = self._change(cell, pair, trial.client)
+            return because(Cause.MISMATCH, change) if change else outcome
+        if self._may_lack_protocol(cell, trial, outcome):
+            return self._with_way_out(cell, pair, outcome)
         return outcome
+
+    def _may_lack_protocol(self, cell: Cell, trial: Trial, outcome: TrialOutcome) -> bool:
+        """Return whether the trial ended as it would with a service that lacks the cell's protocol."""
+        client = trial.client
+        if (outcome.reason or "").startswith((REFUSES_PROTOCOL, PASSES_OVER_PROTOCOL)):
+            return True
+        if cell.may_hang or outcome.cause not in (Cause.ERROR, Cause.TIMEOUT):
+            return False
+        if self._run.is_quic(cell):
+            return not _was_answered(client) and (outcome.cause is Cause.TIMEOUT or bool(trial.server.said("absent")))
+        return _selected_nothing(client) and not client.count("status")
+
+    def _with_way_out(self, cell: Cell, pair: str, outcome: TrialOutcome) -> TrialOutcome:
+        """Add what to type for another protocol. The other trials may have shown one that the service speaks."""
+        speakers, protocol = self._speakers[self._site(cell, pair)], self._run.plan.protocol(cell)
+        if protocol in speakers and outcome.status is Status.UNSUPPORTED:
+            return because(Cause.ERROR, f"{outcome.reason}, and spoke it in other trials")
+        if protocol in speakers:
+            return outcome
+        if others := [other for other in (H2, H1, H3) if other in speakers]:
+            other = others[0]
+            way_out = f"It speaks {other.label}, which impl={speakers[other]} protocol={other.name} measures"
+        elif cell[PROTOCOL] == DEFAULT and protocol in _WITHOUT_DEFAULT_PROTOCOL:
+            way_out = _WITHOUT_DEFAULT_PROTOCOL[protocol]
+        else:
+            way_out = "To find out which protocols it speaks, give kem=any"
+        return outcome._replace(reason=f"{outcome.reason}. {way_out}")
 
     def _refusal(self, cell: Cell, pair: str, client: Side) -> TrialOutcome:
         """Work out what was refused from the offers that were accepted. One alert serves group, cipher and version."""
@@ -227,7 +298,11 @@ class Observations:
         size, usual_size = chain_bytes(client), self._chains[key, usual].most_common(1)[0][0]
         if size and usual_size and abs(size - usual_size) > _renewal_allowance(usual_size):
             return f"{_CHANGED}: its certificates had {size} B, and in other trials {usual_size}"
-        usual_payload = self._sizes[pair, cell[SERVICE]].most_common(1)[0][0]
+        pick, usual_pick = client.count("group_id"), self._picks[key, cell[KEM]].most_common(1)[0][0]
+        if pick != usual_pick:
+            groups = self._run.manifest.algorithms[KEM.name].values()
+            return f"{_CHANGED}: it picked {name_of(groups, pick)}, and in other trials {name_of(groups, usual_pick)}"
+        usual_payload = self._sizes[pair, cell[SERVICE], cell[OBJECTS]].most_common(1)[0][0]
         return self._run.scenario_of(cell).unusual_response(client, usual_payload)
 
     def _words(self, identity: _Identity) -> str:

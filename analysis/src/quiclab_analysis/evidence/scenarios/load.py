@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...model.axes import CONNECTIONS, HANDSHAKES, SERVICE, STREAMS, WORKERS, WORKLOAD
+from ...model.axes import CONNECTIONS, HANDSHAKES, KEM, SERVICE, STREAMS, WORKERS, WORKLOAD
 from ...model.axis import CLIENT, SERVER, SIDES
 from ...model.causes import Cause, Stop
 from ...model.metrics import (
@@ -32,7 +32,6 @@ _MOST_STUCK_SHARE = 0.1
 # Responses arrive in batches of up to all open requests, and the measuring window cuts through two batches.
 _FEWEST_BATCHES = 20
 _NOT_WHEN_RESUMED = ("signature_id", "client_sig_id", "chain")
-_ONLY_IF_ASKED = ("hello_retry", "early_data")
 
 
 class LoadAnalysis(ScenarioAnalysis):
@@ -63,14 +62,19 @@ class LoadAnalysis(ScenarioAnalysis):
         # A client whose tickets work only once has none yet for the connections that it opens first.
         first_visits = (cell[CONNECTIONS] or 0) if plan.stacks_of(cell)[CLIENT].single_use_tickets else 0
         connections = client.count("all_connections") or 1
+        # A service may pick a group for which the client has sent no key share.
+        unasked = {"hello_retry": False, "early_data": False} if cell.chooses(KEM.name) else {"early_data": False}
         for name, wanted in expected.items():
-            yield from _handshake_faults(name, trial.side(name), wanted, connections, first_visits)
+            yield from _handshake_faults(name, trial.side(name), {**unasked, **wanted}, connections, first_visits)
         verified, served = (side.count("all_responses") or 0 for side in trial.sides)
         if verified > served and SERVER in expected:
             yield f"the client counts {verified} responses, and the server only {served}"
         signatures = {kind.get("signature_id") for kind in _handshake_kinds(client)} - {None}
         if cell[SERVICE] and len(signatures) > 1:
             yield f"the service changed during the trial, and signed in {len(signatures)} ways"
+        groups = {kind.get("group_id") for kind in _handshake_kinds(client)}
+        if not cell.chooses(KEM.name) and len(groups) > 1:
+            yield f"the service changed during the trial, and picked {len(groups)} groups"
         yield from _shape_faults(cell, client)
 
     def least_handshakes(self, cell: Cell, client: Side) -> int:
@@ -182,7 +186,7 @@ def _handshake_faults(
     if sum(counts) < least:
         yield f"the {name} has read {sum(counts)} handshakes back, of {least} connections"
     for kind, count in zip(kinds, counts, strict=True):
-        wanted = dict.fromkeys(_ONLY_IF_ASKED, False) | dict(expected)
+        wanted = dict(expected)
         if kind.get("resumed") is False and count <= first_visits and count < sum(counts):
             wanted["resumed"] = False
         if wanted["resumed"]:
