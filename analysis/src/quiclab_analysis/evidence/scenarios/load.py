@@ -41,7 +41,7 @@ class LoadAnalysis(ScenarioAnalysis):
     watched_medians = (RESPONSE_RATE, LATENCY_P50, LATENCY_P99)
     error_shares = (ERROR_SHARE,)
     most_error_percent = MOST_ERROR_PERCENT
-    sections = ("matrix", "latency", "capacity", "line_plots", "findings", "links")
+    sections = ("matrix", "protocols", "latency", "capacity", "line_plots", "findings", "links")
 
     def false_result(self, trial: Trial) -> TrialOutcome | None:
         """A wrong payload is invalid, since a server may be fast only because it sends the wrong bytes."""
