@@ -5,6 +5,7 @@ from typing import Optional, Union
 from . import packet_faults, service, values
 from .axis import CLIENT, SERVER, Axis, Observed, Option, Reported, Value, Values
 from .impairments import IMPAIRMENTS, PROBED
+from .offers import OFFERS
 from .protocols import PROTOCOLS
 from .values import DEFAULT, Quantity, choice, count, or_default, size, switch
 
@@ -233,7 +234,7 @@ PROTOCOL: Axis[str] = Axis(
     proof=Observed("alpn in the results and the capture"),
     option=_OPTIONAL,
 )
-OBJECTS: Axis[Optional[int]] = Axis(
+OBJECTS: Axis[int] = Axis(
     "objects", "Objects of the page", count(1, 100), default=1, when_absent=1, proof=_RESPONSES, option=_OPTIONAL
 )
 
@@ -266,7 +267,8 @@ LINK_PARAMETERS = tuple(impairment.name for impairment in IMPAIRMENTS)
 
 CONDITIONS = (
     (LINK.name, *LINK_PARAMETERS),
-    *((axis.name,) for axis in (SIZE, MTU, OFFLOAD, CONNECTIONS, STREAMS, ARRIVAL, WORKERS, WORKLOAD, DIRECTION)),
+    *((axis.name,) for axis in (SIZE, OBJECTS, MTU, OFFLOAD)),
+    *((axis.name,) for axis in (CONNECTIONS, STREAMS, ARRIVAL, WORKERS, WORKLOAD, DIRECTION)),
 )
 """The two cells of a ratio share these axes, unless nothing else is swept."""
 SUBJECTS = (
@@ -279,9 +281,9 @@ SUBJECTS = (
 
 
 def algorithms_of(recorded: Values) -> dict[str, str]:
-    """Return by axis the key exchanges and signatures, without one that only follows another axis."""
+    """Return by axis the key exchanges and signatures, without one that follows another axis or a service picks."""
     named = {axis.name: axis.of(recorded) for axis in HANDSHAKE_ALGORITHMS}
-    return {name: value for name, value in named.items() if value and value not in (DEFAULT, NONE)}
+    return {name: value for name, value in named.items() if value and value not in (DEFAULT, NONE, *OFFERS)}
 
 
 def duration_s(recorded: Values) -> float:

@@ -5,12 +5,23 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from ...module_utils.model.axes import CERT_PADDING, CHAIN, CONNECTIONS, KEM, NONE, RESUMPTION, SIG, SIZE, WORKERS
+from ...module_utils.model.axes import (
+    CERT_PADDING,
+    CHAIN,
+    CONNECTIONS,
+    KEM,
+    NONE,
+    OBJECTS,
+    RESUMPTION,
+    SIG,
+    SIZE,
+    WORKERS,
+)
 from ...module_utils.model.axis import CLIENT, SERVER
 from ...module_utils.model.links import LEAST_WINDOW_BYTES
 from ...module_utils.model.packet_faults import DROP, TWICE, pause_ms
-from ...module_utils.model.peers import OWN_CLOCK
 from ...module_utils.model.progress import HandshakePackets
+from ...module_utils.model.protocols import H2
 from ...module_utils.model.records import BUILTIN, Combination, Plan
 from ...module_utils.model.scenarios.base import Scenario
 from ...module_utils.room import Demand
@@ -45,11 +56,11 @@ _CLASSICAL_CERTIFICATE_BYTES = 800
 
 
 def _size(cell: Combination) -> int:
-    return cell[SIZE] or _USUAL_PAGE_BYTES
+    return (cell[SIZE] or _USUAL_PAGE_BYTES) * cell[OBJECTS]
 
 
 def _with_size(cell: Combination, scenario: Scenario, page_bytes: int) -> Combination:
-    """Return the cell with a size, if the server chooses that and so it is not known beforehand."""
+    """Return the cell with a size for each object, if the server chooses that and so it is not known beforehand."""
     if cell[SIZE] is not None:
         return cell
     return replace(cell, axes={**cell.axes, SIZE.name: max(scenario.size, page_bytes)})
@@ -105,6 +116,7 @@ def seconds(cell: Combination, plan: Plan) -> float:
     speed = min(stack.bytes_per_second or _USUAL_BYTES_PER_SECOND for stack in plan.stacks_of(cell).values())
     warmup_s = _crypto_seconds(cell) if plan.switches.warmup else 0
     total = _HARNESS_SECONDS + warmup_s + _working_seconds(cell, speed) + _link_seconds(cell) + fault_seconds(cell)
+    total += plan.stacks[cell.client].trial_seconds
     if cell[RESUMPTION] == NONE:
         return total
     # A first handshake fetches the ticket.
@@ -128,11 +140,14 @@ def handshake_packets(cell: Combination, plan: Plan) -> HandshakePackets:
         flight_bytes += certificates * _POST_QUANTUM_KEY_BYTES + (certificates + 1) * _POST_QUANTUM_SIGNATURE_BYTES
     hello, flight = (math.ceil(size / _USUAL_PACKET_BYTES) for size in (hello_bytes, flight_bytes))
     # Only a client's own clock tells when a response has begun. Without one, all of its packets count.
-    response = 1 if plan.stacks[cell.client].timing == OWN_CLOCK else math.ceil(_size(cell) / _USUAL_PACKET_BYTES)
+    response = 1 if plan.stacks[cell.client].times_response else math.ceil(_size(cell) / _USUAL_PACKET_BYTES)
     if plan.is_quic(cell):
         # QUIC's ACKs are packets that a fault can hit, and so are those that confirm the handshake.
         return HandshakePackets({CLIENT: hello + 2 + (flight + response) // 2, SERVER: flight + response + 2})
-    return HandshakePackets({CLIENT: hello + 2, SERVER: flight + response}, hello_bytes, _USUAL_PACKET_BYTES)
+    # Over HTTP/2, the server's settings and the client's acknowledgement of them may each take a packet.
+    settings = 1 if plan.protocol(cell) == H2 else 0
+    by_side = {CLIENT: hello + 2 + settings, SERVER: flight + settings + response}
+    return HandshakePackets(by_side, hello_bytes, _USUAL_PACKET_BYTES)
 
 
 def counting_seconds(cell: Combination) -> float:

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ..model import traits
-from ..model.axes import IMPL, SIG, VARIANT
+from ..model.axes import IMPL, PROTOCOL, SIG, VARIANT
+from ..model.axis import Value
 from ..model.errors import UserError
 from ..model.records import Algorithm, Block, Build, Cell, Certificate, Manifest
 from ..model.stacks import Source
@@ -18,11 +19,14 @@ from .scenarios.base import ScenarioAnalysis
 class Run:
     def __init__(self, files: RunDirectory, manifest: Manifest) -> None:
         self.whole = self
-        """This run has all the cells of the plan, even if `cells` has only some."""
+        """This run has all the measured cells of the plan, even if `cells` has only some."""
         self.files, self.directory = files, files.path
         self.manifest, self.hosts = manifest, manifest.hosts
         self.plan = plan = manifest.plan
-        self.switches, self.stacks, self.cells = plan.switches, plan.stacks, plan.cells
+        self.switches, self.stacks = plan.switches, plan.stacks
+        self.cells: Sequence[Cell] = [cell for cell in plan.cells if not cell.is_inquiry]
+        self.inquiries = [cell for cell in plan.cells if cell.is_inquiry]
+        """These cells only ask a service what it speaks and prefers, so no statistic or verdict on cells has them."""
         self.measure = plan.scenario
         """This is the model's scenario, which has the plan's metric."""
         self.scenario = scenarios.BY_MODEL[type(self.measure)]
@@ -142,8 +146,12 @@ class Run:
     def names(self) -> Names:
         swept = [axis for axis in self.plan.swept if axis != IMPL.name]
         if self.whole is not self:
-            swept = [axis for axis in swept if len({cell.axes.get(axis) for cell in self.cells}) > 1]
+            swept = [axis for axis in swept if len({self._as_asked(cell, axis) for cell in self.cells}) > 1]
         return Names(dict.fromkeys(self.cells, self.manifest), swept)
+
+    def _as_asked(self, cell: Cell, axis: str) -> Value:
+        """Return the recorded value, but tell apart the protocols that two stacks each record as `default`."""
+        return self.plan.protocol(cell).name if axis == PROTOCOL.name else cell.axes.get(axis)
 
     @cached_property
     def _by_id(self) -> dict[int | None, Cell]:
@@ -157,6 +165,21 @@ class Run:
     @cached_property
     def impls(self) -> list[str]:
         return list(dict.fromkeys(cell.impl for cell in self.cells))
+
+    @cached_property
+    def stack_follows_protocol(self) -> bool:
+        """Return whether the run compares protocols, and has only one stack or pair of stacks for each."""
+        speakers = {(self.plan.protocol(cell), cell.impl) for cell in self.cells}
+        return PROTOCOL.name in self.varied and len(speakers) == len({protocol for protocol, _ in speakers})
+
+    def panel(self, cell: Cell) -> str:
+        """Return the title of the cell's panel in a figure that has one for each stack.
+
+        Stacks that only follow the protocol share a panel, so that the protocols stand side by side.
+        """
+        if self.stack_follows_protocol:
+            return " and ".join(map(self.impl_label, self.impls))
+        return self.stack_label(cell)
 
     def reference(self, cell: Cell) -> Cell | None:
         """Return the cell that this one is compared with, or None if it has no reference but itself."""
