@@ -4,9 +4,10 @@ own:
     - libcurl`ossl_*
   connection:
     - libcurl`*
+    - libnghttp2`*
 
 libraries:
-  HTTP: ["libcurl`*"]
+  HTTP: ["libcurl`*", "libnghttp2`*"]
 
 components:
   curl: ["libcurl`*"]

@@ -2,7 +2,7 @@
 name: nginx
 order: 80
 label: nginx
-libraries: [openssl, curl, libnginx]
+libraries: [openssl, nghttp2, curl, libnginx]
 transport: tcp
 alpn: http/1.1
 native: [
@@ -11,6 +11,7 @@ native: [
   slhdsashake128s, slhdsashake128f, slhdsashake192s, slhdsashake192f, slhdsashake256s, slhdsashake256f,
 ]
 load_client: openssl
+pipelines: false
 without_aes_ni: "~0x200000000000000:~0x20000000000:~0x0:~0x0:~0x0"
 supports:
   protocol: [h1, h2]

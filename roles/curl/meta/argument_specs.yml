@@ -9,6 +9,9 @@ argument_specs:
         gather_facts: false
         roles: [quiclab.testbed.curl]
     options:
+      curl_nghttp2_recipe:
+        description: The recipe for nghttp2, with which libcurl speaks HTTP/2.
+        type: dict
       curl_recipe:
-        description: The recipe that this role gives to the C(build) role.
+        description: The recipe for libcurl.
         type: dict

@@ -16,6 +16,7 @@ nginx_server_recipe:
   needs: [openssl]
   steps:
     - [env, --chdir=source, ./configure, --add-module=$WORK/nginx_module, --with-http_ssl_module,
+       --with-http_v2_module,
        --with-cc-opt=-O3 -I$OPENSSL_PREFIX/include -DOPENSSL_SUPPRESS_DEPRECATED -Wno-error,
        --with-ld-opt=-L$OPENSSL_PREFIX/lib -pthread,
        --without-pcre, --without-http_rewrite_module, --without-http_gzip_module, --without-http_proxy_module,
@@ -31,7 +32,7 @@ nginx_recipe:
   name: nginx
   version: 1.18.0 with curl 7.74.0
   packages: [libclang-dev]
-  needs: [openssl, curl, libnginx]
+  needs: [openssl, nghttp2, curl, libnginx]
   endpoint:
     role: nginx
     environment: {OPENSSL_DIR: $OPENSSL_PREFIX}

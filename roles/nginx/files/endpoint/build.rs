@@ -1,4 +1,4 @@
-//! Binds and links the builds under `$LIBNGINX_PREFIX` and `$CURL_PREFIX`.
+//! Binds and links the builds under `$LIBNGINX_PREFIX`, `$CURL_PREFIX` and `$NGHTTP2_PREFIX`.
 
 use std::env;
 use std::error::Error;
@@ -15,9 +15,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-lib=static={library}");
         bindings = bindings.header(format!("{prefix}/include/{header}"));
     }
+    // Only libcurl calls nghttp2, so a check of the code needs no such build.
+    println!("cargo::rerun-if-env-changed=NGHTTP2_PREFIX");
+    if let Ok(prefix) = env::var("NGHTTP2_PREFIX") {
+        println!("cargo::rustc-link-search=native={prefix}/lib");
+        println!("cargo::rustc-link-lib=static=nghttp2");
+    }
     println!("cargo::rustc-link-lib=crypt");
     bindings
-        .allowlist_file(".*/(quiclab_nginx|curl|easy)\\.h")
+        .allowlist_file(".*/(quiclab_nginx|curl|easy|multi)\\.h")
         .prepend_enum_name(false)
         .generate_comments(false)
         .generate()?

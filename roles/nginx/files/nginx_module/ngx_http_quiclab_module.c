@@ -9,6 +9,7 @@
 const quiclab_nginx_hooks* quiclab_nginx;
 
 typedef struct {
+  ngx_http_request_t* request;
   void* exchange;
   ngx_buf_t part;
   int64_t unsent;
@@ -51,7 +52,11 @@ static void on_close(void* data) { quiclab_nginx->closed(); }
 
 static void on_end(void* data) {
   response_t* response = data;
-  quiclab_nginx->ended(response->exchange, response->is_answered);
+  // Another stream's write may have sent this one's last frame, just before the client closed.
+  ngx_http_v2_stream_t* stream = response->request->stream;
+  bool has_left = stream != NULL && stream->out_closed && response->unsent == 0 &&
+                  response->request->headers_out.status == NGX_HTTP_OK;
+  quiclab_nginx->ended(response->exchange, response->is_answered || has_left);
 }
 
 static void send_body(ngx_http_request_t* r) {
@@ -83,10 +88,32 @@ static void send_body(ngx_http_request_t* r) {
   }
 }
 
+static ngx_int_t add_fields(ngx_http_request_t* r, void* exchange) {
+  for (size_t index = 0;; index++) {
+    quiclab_nginx_field field = quiclab_nginx->field(exchange, index);
+    if (field.name_length == 0) {
+      return NGX_OK;
+    }
+    ngx_table_elt_t* header = ngx_list_push(&r->headers_out.headers);
+    if (header == NULL) {
+      return NGX_ERROR;
+    }
+    *header = (ngx_table_elt_t){
+        .hash = 1,
+        .key = {field.name_length, (u_char*)field.name},
+        .value = {field.value_length, (u_char*)field.value},
+    };
+  }
+}
+
 static void answer(ngx_http_request_t* r) {
   response_t* response = ngx_http_get_module_ctx(r, ngx_http_quiclab_module);
   if (!quiclab_nginx->receive(response->exchange, NULL, 0)) {
     ngx_http_finalize_request(r, NGX_HTTP_BAD_REQUEST);
+    return;
+  }
+  if (add_fields(r, response->exchange) != NGX_OK) {
+    ngx_http_finalize_request(r, NGX_HTTP_INTERNAL_SERVER_ERROR);
     return;
   }
   r->headers_out.status = NGX_HTTP_OK;
@@ -150,10 +177,10 @@ static ngx_int_t respond(ngx_http_request_t* r) {
     return NGX_HTTP_INTERNAL_SERVER_ERROR;
   }
   response_t* response = ending->data;
-  *response = (response_t){.part.memory = 1};
+  *response = (response_t){.request = r, .part.memory = 1};
   response->exchange =
-      quiclab_nginx->accept(connection->fd, r->method_name.data, r->method_name.len, r->uri.data,
-                            r->uri.len, &response->unsent);
+      quiclab_nginx->accept(connection->fd, r->method_name.data, r->method_name.len,
+                            r->unparsed_uri.data, r->unparsed_uri.len, &response->unsent);
   if (response->exchange == NULL) {
     return NGX_HTTP_NOT_FOUND;
   }

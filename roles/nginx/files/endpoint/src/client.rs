@@ -1,36 +1,64 @@
-//! One transfer with libcurl.
+//! One connection with libcurl, and the requests that share it.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_long, c_void};
+use std::cell::{Cell, OnceCell};
+use std::ffi::{CString, c_int, c_long, c_void};
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
+use std::ptr;
 use std::time::{Duration, Instant};
-use std::{ptr, slice};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
 use quiclab_common::exchange::timing::HandshakeTimes;
-use quiclab_common::{Exchange, Options, Report, Side, tcp};
+use quiclab_common::options::{Direction, Http};
+use quiclab_common::{Objects, Options, Report, Side, Unsupported, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
 use crate::ffi::{self, CURLcode};
+use crate::request::Request;
 
-/// libcurl asks whether to go on after every read, which is too often for a system call.
+/// libcurl returns after a few reads, which is too often for a further system call.
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
+/// libcurl has no option for its window of HTTP/2.
+const HTTP2_WINDOW: u32 = 32 << 20;
 
-pub struct Transfer<'a> {
+/// Fails if libcurl would have a limit that the other clients are spared.
+pub fn check_limits(options: &Options) -> Result<()> {
+    let is_http2 = options.protocol == Some(Http::H2);
+    if !is_http2 && options.objects > 1 {
+        bail!(Unsupported(
+            "libcurl cannot pipeline, so --objects needs --protocol h2".into()
+        ));
+    }
+    let body_bytes = options.size.saturating_mul(options.objects as u64);
+    let in_flight = body_bytes.min(options.quic_window().into());
+    if is_http2 && options.direction == Direction::Download && in_flight > HTTP2_WINDOW.into() {
+        bail!(Unsupported(format!(
+            "this link needs more than libcurl's window of {HTTP2_WINDOW} bytes for HTTP/2"
+        )));
+    }
+    Ok(())
+}
+
+/// The state of the callbacks that set the connection up.
+struct Connection<'a> {
     options: &'a Options,
     policy: &'a Policy,
-    handle: *mut ffi::CURL,
+    /// A copy of the connection's socket, which keeps its counters readable.
+    socket: OnceCell<OwnedFd>,
+    started: Cell<Option<Instant>>,
+    failure: Cell<Option<anyhow::Error>>,
+}
+
+pub struct Transfer<'a> {
+    multi: *mut ffi::CURLM,
     route: *mut ffi::curl_slist,
     headers: *mut ffi::curl_slist,
-    exchange: Exchange,
-    /// A copy of the connection's socket, which keeps its counters readable.
-    socket: Option<OwnedFd>,
-    started: Option<Instant>,
-    checked: Instant,
-    failure: Option<anyhow::Error>,
-    error_text: [c_char; ffi::CURL_ERROR_SIZE as usize],
+    #[expect(clippy::vec_box, reason = "libcurl keeps each request's address")]
+    requests: Vec<Box<Request>>,
+    objects: Objects,
+    connection: Box<Connection<'a>>,
 }
 
 impl<'a> Transfer<'a> {
@@ -38,156 +66,154 @@ impl<'a> Transfer<'a> {
         options: &'a Options,
         policy: &'a Policy,
         server: SocketAddr,
-        size: u64,
+        objects: Objects,
     ) -> Result<Self> {
-        let exchange = Exchange::new(Side::Client, options.direction, size);
-        let url = CString::new(format!(
-            "https://{}{}",
-            options.server_name,
-            exchange.path()
-        ))?;
         let route = CString::new(format!("::{server}"))?;
         let ca = CString::new(options.ca.as_os_str().as_bytes())?;
+        let requests = objects
+            .requests()
+            .map(|exchange| Request::new(options, exchange));
         let transfer = Self {
-            options,
-            policy,
-            // SAFETY: libcurl sets itself up on first use, and copies the text.
-            handle: unsafe { ffi::curl_easy_init() },
+            requests: requests.collect::<Result<_>>()?,
+            // SAFETY: the first request has set libcurl up, and libcurl copies the texts.
+            multi: unsafe { ffi::curl_multi_init() },
             route: unsafe { ffi::curl_slist_append(ptr::null_mut(), route.as_ptr()) },
             // An empty `Expect` saves an upload the round trip that it would wait for the server's
             // permission.
             headers: unsafe { ffi::curl_slist_append(ptr::null_mut(), c"Expect:".as_ptr()) },
-            exchange,
-            socket: None,
-            started: None,
-            checked: Instant::now(),
-            failure: None,
-            error_text: [0; _],
+            objects,
+            connection: Box::new(Connection {
+                options,
+                policy,
+                socket: OnceCell::new(),
+                started: Cell::default(),
+                failure: Cell::default(),
+            }),
         };
-        ensure!(!transfer.handle.is_null(), "libcurl does not start");
-        let handle = transfer.handle;
-        let pointers = [
-            (ffi::CURLOPT_URL, url.as_ptr().cast()),
+        let connection = ptr::from_ref(&*transfer.connection).cast();
+        let pointers: [(_, *const c_void); _] = [
             (ffi::CURLOPT_CAINFO, ca.as_ptr().cast()),
-            (ffi::CURLOPT_CONNECT_TO, transfer.route.cast_const().cast()),
-            (
-                ffi::CURLOPT_HTTPHEADER,
-                transfer.headers.cast_const().cast(),
-            ),
-            (ffi::CURLOPT_READFUNCTION, next_part as *const c_void),
+            (ffi::CURLOPT_CONNECT_TO, transfer.route.cast()),
+            (ffi::CURLOPT_HTTPHEADER, transfer.headers.cast()),
             (ffi::CURLOPT_SOCKOPTFUNCTION, on_socket as *const c_void),
+            (ffi::CURLOPT_SOCKOPTDATA, connection),
             (ffi::CURLOPT_SSL_CTX_FUNCTION, on_context as *const c_void),
-            (ffi::CURLOPT_WRITEFUNCTION, on_body as *const c_void),
-            (ffi::CURLOPT_XFERINFOFUNCTION, on_progress as *const c_void),
+            (ffi::CURLOPT_SSL_CTX_DATA, connection),
         ];
-        let upload = transfer.exchange.to_send() as c_long;
-        let numbers: [(_, c_long); _] = [
-            (ffi::CURLOPT_NOPROGRESS, 0),
-            (ffi::CURLOPT_NOSIGNAL, 1),
-            (ffi::CURLOPT_UPLOAD, (upload > 0).into()),
-            (ffi::CURLOPT_INFILESIZE, upload),
-            (ffi::CURLOPT_FAILONERROR, 1),
-            (ffi::CURLOPT_SSL_ENABLE_NPN, 0),
-            (ffi::CURLOPT_SSL_SESSIONID_CACHE, 0),
-            (ffi::CURLOPT_BUFFERSIZE, ffi::CURL_MAX_READ_SIZE.into()),
-        ];
-        // SAFETY: each option gets the type that it takes. libcurl copies texts, and the lists live as long as the handle.
+        // SAFETY: each option gets the type that it takes. libcurl copies texts, and the rest lives
+        // as long as the requests.
         unsafe {
-            for (option, value) in pointers {
-                ensure!(
-                    ffi::curl_easy_setopt(handle, option, value) == ffi::CURLE_OK,
-                    "libcurl refuses option {option}"
-                );
-            }
-            for (option, value) in numbers {
-                ensure!(
-                    ffi::curl_easy_setopt(handle, option, value) == ffi::CURLE_OK,
-                    "libcurl refuses option {option}"
-                );
+            let one: c_long = 1;
+            check(ffi::curl_multi_setopt(
+                transfer.multi,
+                ffi::CURLMOPT_MAX_HOST_CONNECTIONS,
+                one,
+            ))?;
+            for request in &transfer.requests {
+                for (option, value) in pointers {
+                    request.set(option, value)?;
+                }
             }
         }
         Ok(transfer)
     }
 
     pub fn run(&mut self) -> Result<()> {
-        self.checked = Instant::now();
-        let (handle, this) = (self.handle, &raw mut *self);
-        // SAFETY: the handle is alive, and the callbacks are the only users of `self` meanwhile.
-        let code = unsafe {
-            for option in [
-                ffi::CURLOPT_SOCKOPTDATA,
-                ffi::CURLOPT_SSL_CTX_DATA,
-                ffi::CURLOPT_READDATA,
-                ffi::CURLOPT_WRITEDATA,
-                ffi::CURLOPT_XFERINFODATA,
-            ] {
-                ffi::curl_easy_setopt(handle, option, this);
-            }
-            ffi::curl_easy_setopt(
-                handle,
-                ffi::CURLOPT_ERRORBUFFER,
-                &raw mut (*this).error_text,
-            );
-            let code = ffi::curl_easy_perform(handle);
-            ffi::curl_easy_setopt(handle, ffi::CURLOPT_ERRORBUFFER, ptr::null_mut::<c_char>());
-            code
-        };
-        if let Some(failure) = self.failure.take() {
-            return Err(failure);
+        let outcome = self.perform();
+        for request in &self.requests {
+            self.objects.add(request.exchange.clone());
         }
-        // SAFETY: libcurl ends its text within the buffer.
-        let error_text = unsafe { CStr::from_ptr(self.error_text.as_ptr()) };
-        ensure!(
-            code == ffi::CURLE_OK,
-            "curl error {code}: {}",
-            error_text.to_string_lossy()
-        );
-        self.exchange.finish()
+        let outcome = self.connection.failure.take().map_or(outcome, Err);
+        outcome.map_err(|error| anyhow!("{error:#}{}", self.objects.progress()))
+    }
+
+    fn perform(&mut self) -> Result<()> {
+        for request in &self.requests {
+            // SAFETY: both handles are alive.
+            check(unsafe { ffi::curl_multi_add_handle(self.multi, request.handle) })?;
+        }
+        let mut checked = Instant::now();
+        loop {
+            let mut running = 0;
+            // SAFETY: the handle is alive, and only the callbacks use the requests meanwhile.
+            check(unsafe { ffi::curl_multi_perform(self.multi, &mut running) })?;
+            self.conclude_ended()?;
+            if running == 0 {
+                return Ok(());
+            }
+            if checked.elapsed() >= STOP_CHECK_INTERVAL {
+                checked = Instant::now();
+                let wake = control::wait(std::io::stdin().as_fd(), Some(Duration::ZERO))?;
+                ensure!(wake != Wake::Stop, "stopped");
+            }
+            let timeout_ms = STOP_CHECK_INTERVAL.as_millis() as c_int;
+            // SAFETY: the handle is alive, and both pointers may be null.
+            check(unsafe {
+                ffi::curl_multi_poll(self.multi, ptr::null_mut(), 0, timeout_ms, ptr::null_mut())
+            })?;
+        }
+    }
+
+    fn conclude_ended(&mut self) -> Result<()> {
+        let mut left = 0;
+        // SAFETY: the handle is alive, and a message lasts until the next call.
+        while let Some(message) =
+            unsafe { ffi::curl_multi_info_read(self.multi, &mut left).as_ref() }
+        {
+            let mut requests = self.requests.iter_mut();
+            let request = requests.find(|request| request.handle == message.easy_handle);
+            // SAFETY: libcurl's only kind of message has a result.
+            let code = unsafe { message.data.result };
+            request
+                .context("libcurl ended an unknown request")?
+                .conclude(code)?;
+        }
+        Ok(())
     }
 
     pub fn report(&mut self, report: &mut Report) -> Result<()> {
-        // libcurl sends the request as soon as the handshake ends.
         let times = HandshakeTimes {
-            started: self.started,
+            started: self.connection.started.get(),
             ..openssl::handshake_times(Side::Client)
         };
-        self.exchange.times.requested = times.finished_sent;
-        self.exchange.report(&times, report);
-        let [resolved, connected] = [ffi::CURLINFO_NAMELOOKUP_TIME, ffi::CURLINFO_CONNECT_TIME]
-            .map(|name| {
-                let mut seconds = 0.0_f64;
-                // SAFETY: the handle is alive, and both values are doubles.
-                unsafe { ffi::curl_easy_getinfo(self.handle, name, &raw mut seconds) };
-                seconds
-            });
-        report.set(
-            "connect_ms",
-            (connected > 0.0).then_some((connected - resolved) * 1e3),
-        );
-        self.socket
-            .as_ref()
-            .map_or(Ok(()), |socket| tcp::report(socket, report))
+        // libcurl sends the requests as soon as the handshake ends.
+        self.objects.set_requested(times.finished_sent);
+        self.objects.report(&times, report);
+        report.set("connect_ms", self.requests[0].connect_ms());
+        let socket = self.connection.socket.get();
+        socket.map_or(Ok(()), |socket| tcp::report(socket, report))
     }
 }
 
 impl Drop for Transfer<'_> {
     fn drop(&mut self) {
+        // A request leaves the multi handle by itself, which must still be there then.
+        self.requests.clear();
         // SAFETY: all belong to `self`, and may be null.
         unsafe {
-            ffi::curl_easy_cleanup(self.handle);
+            ffi::curl_multi_cleanup(self.multi);
             ffi::curl_slist_free_all(self.route);
             ffi::curl_slist_free_all(self.headers);
         }
     }
 }
 
-/// Runs a callback's work. Returns whether it succeeded, and keeps the first failure.
-unsafe fn attempt(this: *mut c_void, work: impl FnOnce(&mut Transfer<'_>) -> Result<()>) -> bool {
-    // SAFETY: every callback's data is the transfer.
-    let this = unsafe { &mut *this.cast::<Transfer<'_>>() };
-    let outcome = work(this);
-    this.failure = this.failure.take().or(outcome.err());
-    this.failure.is_none()
+fn check(code: ffi::CURLMcode) -> Result<()> {
+    ensure!(
+        code == ffi::CURLM_OK,
+        "curl's multi handle has error {code}"
+    );
+    Ok(())
+}
+
+/// Runs a callback's work. Returns whether it succeeded, and keeps its failure.
+unsafe fn attempt(this: *mut c_void, work: impl FnOnce(&Connection<'_>) -> Result<()>) -> bool {
+    // SAFETY: the data of both callbacks is the connection.
+    let connection = unsafe { &*this.cast::<Connection<'_>>() };
+    let outcome = work(connection);
+    outcome
+        .map_err(|error| connection.failure.set(Some(error)))
+        .is_ok()
 }
 
 unsafe extern "C" fn on_socket(
@@ -197,11 +223,12 @@ unsafe extern "C" fn on_socket(
 ) -> c_int {
     // SAFETY: libcurl passes its data and an open socket.
     let succeeded = unsafe {
-        attempt(this, |this| {
-            let socket = this
-                .socket
-                .insert(BorrowedFd::borrow_raw(socket).try_clone_to_owned()?);
-            tcp::configure(socket, this.options)
+        attempt(this, |connection| {
+            let socket = BorrowedFd::borrow_raw(socket).try_clone_to_owned()?;
+            tcp::configure(&socket, connection.options)?;
+            // libcurl would repeat a request on another connection if the server ended this one.
+            let kept = connection.socket.set(socket);
+            kept.map_err(|_| anyhow!("the connection ended before every request had its response"))
         })
     };
     c_int::from(!succeeded)
@@ -214,9 +241,9 @@ unsafe extern "C" fn on_context(
 ) -> CURLcode {
     // SAFETY: libcurl passes its data and a context that it has not used yet.
     let succeeded = unsafe {
-        attempt(this, |this| {
-            this.policy.apply(context, Side::Client)?;
-            this.started = Some(Instant::now());
+        attempt(this, |connection| {
+            connection.policy.apply(context, Side::Client)?;
+            connection.started.set(Some(Instant::now()));
             Ok(())
         })
     };
@@ -225,51 +252,4 @@ unsafe extern "C" fn on_context(
     } else {
         ffi::CURLE_ABORTED_BY_CALLBACK
     }
-}
-
-unsafe extern "C" fn on_body(
-    data: *const u8,
-    _one: usize,
-    length: usize,
-    this: *mut c_void,
-) -> usize {
-    // SAFETY: libcurl passes its data and `length` bytes.
-    let succeeded = unsafe {
-        attempt(this, |this| {
-            this.exchange.receive(slice::from_raw_parts(data, length))
-        })
-    };
-    if succeeded { length } else { 0 }
-}
-
-unsafe extern "C" fn next_part(
-    room: *mut u8,
-    _one: usize,
-    length: usize,
-    this: *mut c_void,
-) -> usize {
-    // SAFETY: libcurl passes its data and room for `length` bytes.
-    unsafe {
-        let exchange = &mut (*this.cast::<Transfer<'_>>()).exchange;
-        let part = exchange.unsent();
-        let length = length.min(part.len());
-        room.copy_from_nonoverlapping(part.as_ptr(), length);
-        exchange.sent(length);
-        length
-    }
-}
-
-unsafe extern "C" fn on_progress(this: *mut c_void, _: i64, _: i64, _: i64, _: i64) -> c_int {
-    let check = |this: &mut Transfer<'_>| {
-        if this.checked.elapsed() < STOP_CHECK_INTERVAL {
-            return Ok(());
-        }
-        this.checked = Instant::now();
-        match control::wait(std::io::stdin().as_fd(), Some(Duration::ZERO))? {
-            Wake::Stop => Err(anyhow!("stopped")),
-            _ => Ok(()),
-        }
-    };
-    // SAFETY: libcurl passes its data.
-    c_int::from(!unsafe { attempt(this, check) })
 }

@@ -1,14 +1,17 @@
-//! quiclab's TCP baseline: HTTP/1.1 over TLS 1.3, with nginx as server and libcurl as client.
+//! quiclab's TCP baseline: HTTP/1.1 or HTTP/2 over TLS 1.3, with nginx as server and libcurl as client.
 
 mod client;
 mod ffi;
+mod request;
 mod server;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
 use anyhow::{Result, bail};
 use quiclab_common::report::explain;
-use quiclab_common::{Options, Report, Side, Unsupported, control, load, os, stream, tcp};
+use quiclab_common::{
+    Exchange, Objects, Options, Report, Side, Unsupported, control, load, os, stream, tcp,
+};
 use quiclab_openssl::{self as openssl, Policy};
 
 use client::Transfer;
@@ -23,8 +26,11 @@ fn trial(options: &Options, report: &mut Report) -> Result<()> {
     if options.is_load() {
         return serve_load(options, &policy, report);
     }
+    if options.side == Side::Client {
+        client::check_limits(options)?;
+    }
     let outcome = match start(options, &policy, report)? {
-        Some(nginx) => serve(&nginx, report),
+        Some(nginx) => serve(&nginx, options, report),
         None => ask(options, &policy, report),
     };
     let logged = openssl::report(options, report);
@@ -48,8 +54,9 @@ fn start(options: &Options, policy: &Policy, report: &mut Report) -> Result<Opti
     }
     let nginx = Nginx::start(options, policy, listeners)?;
     control::warm_up(options, report, |size| {
-        Transfer::new(options, policy, loopback, size)?.run()?;
-        nginx.await_close()
+        let objects = Objects::new(Exchange::new(Side::Client, options.direction, size), 1);
+        Transfer::new(options, policy, loopback, objects)?.run()?;
+        nginx.await_close(1)
     });
     nginx.reset();
     openssl::reset();
@@ -64,20 +71,20 @@ fn serve_load(options: &Options, policy: &Policy, report: &mut Report) -> Result
     load::serve_with(options, report, |report, listening| {
         let nginx = start(options, policy, report)?.expect("this is a server");
         let served = nginx.serve_load(listening)?;
-        nginx.report(report)?;
+        nginx.report(options, report)?;
         openssl::report(options, report).map(|()| served)
     })
 }
 
-fn serve(nginx: &Nginx, report: &mut Report) -> Result<()> {
+fn serve(nginx: &Nginx, options: &Options, report: &mut Report) -> Result<()> {
     control::announce_ready()?;
-    let outcome = nginx.await_close();
-    let reported = nginx.report(report);
+    let outcome = nginx.await_close(options.objects);
+    let reported = nginx.report(options, report);
     outcome.and(reported)
 }
 
 fn ask(options: &Options, policy: &Policy, report: &mut Report) -> Result<()> {
-    let mut transfer = Transfer::new(options, policy, options.server(), options.size)?;
+    let mut transfer = Transfer::new(options, policy, options.server(), Objects::of(options))?;
     control::announce_ready()?;
     control::await_go()?;
     let outcome = transfer.run();

@@ -11,22 +11,25 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
 use quiclab_common::exchange::pool::Event;
 use quiclab_common::load::Served;
+use quiclab_common::options::{Direction, Http};
 use quiclab_common::stream::FIRST_RECORD;
-use quiclab_common::{Exchange, Options, Report, Side, tcp};
+use quiclab_common::{Exchange, Objects, Options, Report, Side, tcp};
 use quiclab_openssl::Policy;
 
 use crate::ffi;
 
 /// The head of nginx's response is shorter than this.
 const HEAD: usize = 200;
+/// With a smaller window than this first one of HTTP/2, nginx would refuse an early upload.
+const LEAST_WINDOW: u64 = 65_535;
 
 /// What nginx's thread and the main one share.
 #[derive(Default)]
 struct Shared {
-    /// In a load, this takes the place of `exchange`, `failure` and the events of connections.
+    /// In a load, this takes the place of `ended`, `failure` and the events of connections.
     served: Option<Served>,
-    /// The exchange that ended last.
-    exchange: Option<Exchange>,
+    /// The exchanges that have ended, complete or not.
+    ended: Vec<Exchange>,
     /// A copy of the first connection's socket, which keeps its counters readable.
     socket: Option<OwnedFd>,
     failure: Option<anyhow::Error>,
@@ -40,6 +43,7 @@ static POLICY: OnceLock<Policy> = OnceLock::new();
 static HOOKS: ffi::quiclab_nginx_hooks = ffi::quiclab_nginx_hooks {
     started: Some(on_started),
     accept: Some(on_request),
+    field: Some(response_field),
     receive: Some(on_body),
     next: Some(next_part),
     ended: Some(on_ended),
@@ -61,6 +65,15 @@ impl Shared {
             }),
             None => _ = self.failure.get_or_insert(error),
         }
+    }
+
+    /// Returns the exchanges that have ended, unless there is none.
+    fn objects(&self, wanted: usize) -> Option<Objects> {
+        let mut objects = Objects::new(self.ended.first()?.clone(), wanted);
+        for exchange in &self.ended {
+            objects.add(exchange.clone());
+        }
+        Some(objects)
     }
 
     fn notify(&mut self) {
@@ -115,15 +128,25 @@ impl Nginx {
             shared().events = None;
         });
         let nginx = Self { events };
-        nginx.await_event().context("nginx did not start")?;
+        let has_started = nginx.await_event().context("nginx did not start")?;
+        ensure!(has_started, "stopped before nginx had started");
         Ok(nginx)
     }
 
-    /// Waits until a connection that has made its request closes.
-    pub fn await_close(&self) -> Result<()> {
-        self.await_event()?;
-        ensure!(shared().exchange.is_some(), "the request was refused");
-        Ok(())
+    /// Waits until a connection that has made a request closes. A server that has sent the `wanted`
+    /// responses is done even if the runner says to stop first, since a browser may never close.
+    pub fn await_close(&self, wanted: usize) -> Result<()> {
+        let has_closed = self.await_event()?;
+        let shared = shared();
+        let objects = shared.objects(wanted);
+        let progress = objects.as_ref().map(Objects::progress).unwrap_or_default();
+        match objects {
+            Some(objects) if objects.is_complete() => Ok(()),
+            Some(_) if has_closed => bail!("the peer closed the connection{progress}"),
+            None if has_closed => bail!("the request was refused"),
+            _ if shared.socket.is_some() => bail!("stopped during the transfer{progress}"),
+            _ => bail!("stopped before any request came"),
+        }
     }
 
     /// Answers until the runner says to stop. It calls `listening` first.
@@ -141,12 +164,12 @@ impl Nginx {
         }
     }
 
-    fn await_event(&self) -> Result<()> {
+    /// Returns false if the runner says to stop first.
+    fn await_event(&self) -> Result<bool> {
         loop {
             match control::wait(self.events.as_fd(), None)? {
                 Wake::Idle | Wake::Go => {}
-                Wake::Stop if shared().socket.is_some() => bail!("stopped during the transfer"),
-                Wake::Stop => bail!("stopped before any request came"),
+                Wake::Stop => return Ok(false),
                 Wake::Readable => break,
             }
         }
@@ -154,22 +177,21 @@ impl Nginx {
             (&self.events).read(&mut [0])? == 1,
             "nginx ended; standard error says why"
         );
-        shared().failure.take().map_or(Ok(()), Err)
+        shared().failure.take().map_or(Ok(true), Err)
     }
 
     /// Forgets the previous connection.
     pub fn reset(&self) {
         let mut shared = shared();
-        shared.exchange = None;
+        shared.ended.clear();
         shared.socket = None;
     }
 
-    pub fn report(&self, report: &mut Report) -> Result<()> {
+    pub fn report(&self, options: &Options, report: &mut Report) -> Result<()> {
         let shared = shared();
-        shared
-            .exchange
-            .iter()
-            .for_each(|exchange| exchange.describe(report));
+        if let Some(objects) = shared.objects(options.objects) {
+            objects.describe(report);
+        }
         shared
             .socket
             .as_ref()
@@ -181,9 +203,13 @@ fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String>
     let identity = options
         .identity(Side::Server)
         .expect("nginx measures no service");
+    let (parameters, http2) = match options.protocol {
+        Some(Http::H2) => ("ssl http2", http2_directives(options)),
+        Some(Http::H1) | None => ("ssl", String::new()),
+    };
     let mut listen = String::new();
     for listener in listeners {
-        listen += &format!("listen {} ssl;", listener.local_addr()?);
+        listen += &format!("listen {} {parameters};", listener.local_addr()?);
     }
     // At the level `info`, nginx would log each client's reset.
     let (level, connections) = match options.is_load() {
@@ -198,13 +224,28 @@ fn configuration(options: &Options, listeners: &[TcpListener]) -> Result<String>
            access_log off; client_header_timeout 1d; keepalive_timeout 1d; keepalive_requests 4000000000;
            client_max_body_size 0; client_body_buffer_size 64k; lingering_close off;
            server {{
-             {listen}
+             {listen} {http2}
              ssl_protocols TLSv1.3; ssl_session_cache off; ssl_session_tickets off;
              ssl_certificate {:?}; ssl_certificate_key {:?};
            }}
          }}",
         identity.cert, identity.key
     ))
+}
+
+/// nginx gives a connection the largest window that there is, so only that of a stream is set.
+fn http2_directives(options: &Options) -> String {
+    let mut window = u64::from(options.quic_window());
+    if options.direction == Direction::Upload {
+        // Each upload gets a buffer of the window's size, and has no use for more than its body.
+        window = window.min(options.size);
+    }
+    let (window, streams) = (window.max(LEAST_WINDOW), options.most_streams());
+    format!(
+        "http2_max_requests 4000000000; http2_max_concurrent_streams {streams};
+         http2_body_preread_size {window}; http2_chunk_size 16k;
+         http2_idle_timeout 1d; http2_recv_timeout 1d;"
+    )
 }
 
 unsafe extern "C" fn on_started(context: *mut c_void) {
@@ -244,6 +285,21 @@ unsafe extern "C" fn on_request(
     }
 }
 
+unsafe extern "C" fn response_field(
+    exchange: *mut c_void,
+    index: usize,
+) -> ffi::quiclab_nginx_field {
+    // SAFETY: the module passes what `on_request` made.
+    let fields = unsafe { &*exchange.cast::<Exchange>() }.response_fields();
+    let (name, value) = fields.get(index).copied().unwrap_or_default();
+    ffi::quiclab_nginx_field {
+        name: name.as_ptr(),
+        name_length: name.len(),
+        value: value.as_ptr(),
+        value_length: value.len(),
+    }
+}
+
 unsafe extern "C" fn on_body(exchange: *mut c_void, data: *const u8, length: usize) -> bool {
     // SAFETY: the module passes what `on_request` made, and null or that many bytes.
     let outcome = unsafe {
@@ -280,7 +336,7 @@ unsafe extern "C" fn on_ended(exchange: *mut c_void, is_answered: bool) {
     match &mut shared.served {
         Some(served) if exchange.is_complete() => served.note(Event::Exchanged(0, exchange)),
         Some(_) => {}
-        None => shared.exchange = Some(exchange),
+        None => shared.ended.push(exchange),
     }
 }
 
