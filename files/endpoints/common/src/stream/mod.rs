@@ -12,13 +12,17 @@ mod trial;
 mod wire;
 
 use crate::control;
+use crate::options::Http;
 
 pub use library::{Context, Library, Session};
-pub use protocol::{Alpn, FIRST_RECORD};
+pub use protocol::{Alpn, FIRST_RECORD, Protocol};
 pub use socket::listener;
 
-/// Runs an endpoint from its command line to its result. This is the only place that names a
-/// protocol.
-pub fn main<L: Library>() -> ! {
-    control::main(trial::run::<L, http1::Http1>)
+/// Runs an endpoint from its command line to its result. This is the only place that chooses a
+/// protocol. `H2` is HTTP/2, which has a crate of its own.
+pub fn main<L: Library, H2: Protocol>() -> ! {
+    control::main(|options, report| match options.protocol {
+        None | Some(Http::H1) => trial::run::<L, http1::Http1>(options, report),
+        Some(Http::H2) => trial::run::<L, H2>(options, report),
+    })
 }

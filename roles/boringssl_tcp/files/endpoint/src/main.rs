@@ -7,6 +7,7 @@ use anyhow::Result;
 use boring::ssl::{Ssl, SslContext, SslSession, SslStream};
 use quiclab_common::stream::{self, Alpn, Context, Library};
 use quiclab_common::{Options, Report, Side};
+use quiclab_http2::Http2;
 use quiclab_tls::{Observer, Tls, TlsSession};
 
 struct BoringSsl {
@@ -88,5 +89,5 @@ impl Context for Setup {
 }
 
 fn main() {
-    stream::main::<BoringSsl>()
+    stream::main::<BoringSsl, Http2>()
 }

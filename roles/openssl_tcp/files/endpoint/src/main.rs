@@ -18,6 +18,7 @@ use quiclab_common::options::Flush;
 use quiclab_common::stream::{self, Alpn, Context, Library};
 use quiclab_common::tls::libraries::Providers;
 use quiclab_common::{Options, Report, Side};
+use quiclab_http2::Http2;
 use quiclab_openssl::Policy;
 
 use session::TlsSession;
@@ -182,5 +183,5 @@ impl Context for Setup {
 }
 
 fn main() {
-    stream::main::<OpenSsl>()
+    stream::main::<OpenSsl, Http2>()
 }

@@ -7,6 +7,7 @@ use std::io::{Read, Write};
 use anyhow::Result;
 use quiclab_common::stream::{self, Alpn, Context, Library};
 use quiclab_common::{Options, Report, Side};
+use quiclab_http2::Http2;
 use quiclab_rustls::{Config, Tls, Transport};
 use rustls::{ClientConnection, ServerConnection};
 
@@ -79,5 +80,5 @@ impl Context for Setup {
 }
 
 fn main() {
-    stream::main::<Rustls>()
+    stream::main::<Rustls, Http2>()
 }
