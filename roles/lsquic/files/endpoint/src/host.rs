@@ -86,7 +86,11 @@ impl Host for LsquicHost {
     }
 
     fn close(&mut self, id: Id) {
-        self.session.close(id);
+        match self.session.side {
+            Side::Client => self.session.close(id),
+            // LSQUIC's server would send its close only once everything has been acknowledged.
+            Side::Server => self.session.abandon(id),
+        }
     }
 
     fn abandon(&mut self, id: Id) {
