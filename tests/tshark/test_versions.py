@@ -13,6 +13,7 @@ TESTS = ROOT / "analysis" / "tests"
 VERSIONS = {"bullseye": "3.4", "bookworm": "4.0", "trixie": "4.4"}
 MISREADS = "this tshark misreads a QUIC ClientHello that spans packets"
 LONG_HELLOS = {
+    "chromium_quic",
     "eight_on_one_socket",
     "new_hello",
     "one_socket",
