@@ -8,7 +8,7 @@ from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.records import Cell
 from ..model.trials import Recorded, Skipped, Trial
-from . import injection, on_the_wire, peers
+from . import injection, on_the_wire, peers, protocols
 from .capture.slices import SliceCapture
 from .conditions import Conditions
 from .failures import QUOTE_LIMIT, TrialOutcome, because, declined, last_words
@@ -35,6 +35,7 @@ def classify_trial(
         or scenario.false_result(trial)
         or client.client_ending(trial, wires)
         or peers.at(run, cell, SERVER).ending(client.completed(trial, wires))
+        or protocols.fallback(run, cell, trial)
         or scenario.failure(cell, trial)
         or _not_as_asked(run, cell, trial, capture)
         or injection.not_reached(cell, trial, capture)

@@ -7,7 +7,7 @@ from ..model.axis import CLIENT, SERVER
 from ..model.causes import Cause
 from ..model.records import Cell
 from ..model.trials import Trial
-from . import handshake_kind, peers
+from . import handshake_kind, peers, protocols
 from .capture.handshake import CapturedHandshake
 from .capture.slices import CAPTURED_HANDSHAKES, SliceCapture
 from .peers.base import NO_FINISHED, show
@@ -52,6 +52,7 @@ def _wire_faults(run: Run, cell: Cell, trial: Trial, wire: CapturedHandshake) ->
         expected = run.algorithm(cell, axis).code_point if cell.chooses(axis) else reported.count(key)
         if seen is not None and seen != expected:
             yield f"the capture shows {key} {show(run, key, seen)}, not {show(run, key, expected)}"
+    yield from protocols.wire_faults(run, cell, wire)
     yield from _kind_faults(run, cell, wire)
     if not run.is_quic(cell):
         return

@@ -19,7 +19,7 @@ from ..model.records import Cell
 from ..model.store import StoredSlice
 from ..model.trials import Side, Skipped, Trial
 from ..model.values import DEFAULT
-from . import injection, integrity, peers, tap
+from . import injection, integrity, peers, protocols, tap
 from .capture import names
 from .capture.handshake import CapturedHandshake
 from .capture.phases import capped
@@ -54,7 +54,7 @@ def column_types(run: Run) -> dict[str, str]:
         **dict.fromkeys(["pair", "client", "server", *run.axes], "object"),
         "rep": "int64",
         **dict.fromkeys(["status", "reason", "negotiated_kem", "negotiated_sig", "negotiated_cipher"], "object"),
-        "negotiated_client_sig": "object",
+        **dict.fromkeys(["negotiated_client_sig", protocols.COLUMN], "object"),
         **{column: _PANDAS_TYPES[metric.kind] for column, metric in metrics.METRICS.items()},
         **dict.fromkeys(["client_error", "server_error", "link_backend", tap.TIMESTAMPS_COLUMN], "object"),
         **dict.fromkeys((impairment.column for impairment in IMPAIRMENTS), "float64"),
@@ -168,7 +168,7 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None, tap
 def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
     planned, cell = run.plan.trials[number], run.cell_of(number)
     return {
-        **cell.columns,
+        **run.plan.columns(cell),
         "client": cell.client,
         "server": cell.server,
         "kem_provider": cell.kem_provider,
@@ -195,6 +195,7 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[CapturedHandshake]
     row |= {"port": trial.port, "started": trial.started, "elapsed_s": trial.elapsed_s}
     row |= {f"negotiated_{axis}": _negotiated(run, cell, axis, trial) for axis in CODE_POINT_KEYS}
     row["negotiated_client_sig"] = _client_signature(run, cell, trial.server)
+    row[protocols.COLUMN] = protocols.negotiated(run, cell, trial, wires)
     row |= {key: said for key in metrics.ALSO_REPORTED if isinstance(said := client.said(key), bool)}
     row["initial_window_bytes"] = trial.server.count("initial_window_bytes")
     row["window_bytes"] = min(filter(None, (side.count("window_bytes") for side in trial.sides)), default=None)

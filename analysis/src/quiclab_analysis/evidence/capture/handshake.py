@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from . import steps
+from . import http2, steps
 from .connections import Connection
 from .offer import Offer
 from .phases import phases
@@ -76,7 +76,7 @@ class CapturedHandshake:
 
 
 def observe(connection: Connection, link_timing: LinkTiming = DIRECT_LINK) -> CapturedHandshake:
-    packets = connection.packets
+    packets = http2.without_early_settings(connection.packets)
     first, last = packets[0], packets[-1]
     client, server = first.source, first.destination
     seen = CapturedHandshake("quic" if first.is_udp else "tls", *client, *server)

@@ -58,7 +58,7 @@ _PREFERENCES = (
     *("udp.try_heuristic_first:TRUE", "tcp.try_heuristic_first:TRUE"),
     "tcp.reassemble_out_of_order:TRUE",
 )
-_PDML_FIELD = re.compile(r' *<field name="(num|quic\.[^"]+|tls\.[^"]+)".*? size="(\d+)"')
+_PDML_FIELD = re.compile(r' *<field name="(num|(?:quic|tls|http2)\.[^"]+)".*? size="(\d+)"')
 _PDML_SHOWN = re.compile(r' show="([^"]{0,100})')
 
 Address = tuple[str, int]

@@ -121,10 +121,12 @@ class BrowserAnalysis(PeerAnalysis):
         if wire.finished_at is None:
             yield NO_FINISHED
             return
-        needed = {"group": wire.group_id, "offer": wire.offer}
+        needed: Json = {"group": wire.group_id, "offer": wire.offer}
         # tshark cannot read every flight that had a gap, and a resumed handshake has no signature.
         if not self.run.is_lossy(self.cell) and not wire.resumed:
             needed["signature algorithm"] = wire.signature_id
+        if not self.run.is_lossy(self.cell) and self.run.plan.protocol(self.cell).needs_alpn:
+            needed["protocol"] = wire.alpn
         for name, seen in needed.items():
             if seen is None:
                 yield f"the capture does not show the {name}"
