@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Optional, Union
 
-from . import codec
+from . import codec, offers
 from .axes import (
     CERT_DIR,
     CIPHER,
@@ -108,7 +108,7 @@ class Browser(Stack):
 
     def completed(self, asked: Values) -> Values:
         """No server of quiclab's narrows the choice, so a service picks from all that the browser offers."""
-        return {**asked, KEM.name: "any", CIPHER.name: DEFAULT} if SERVICE.of(asked) else asked
+        return {**asked, KEM.name: offers.ANY, CIPHER.name: DEFAULT} if SERVICE.of(asked) else asked
 
     def obstacles(self, cell: Values, protocol: Protocol) -> Iterator[str]:
         if (SIZE.of(cell) or 0) * (OBJECTS.of(cell) or 1) > _LARGEST_PAGE_OF_A_BROWSER:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Optional
 
-from .axes import AES_NI, PROTOCOL
+from .axes import AES_NI, KEM, PROTOCOL, SERVICE
 from .axis import Axis, Value, Values
+from .offers import OFFERS
 from .protocols import PROTOCOLS, Protocol, with_alpn
 from .values import as_typed
 
@@ -100,6 +101,8 @@ class Stack:
         is_usual = value == axis.when_absent
         if axis is PROTOCOL:
             return is_usual or PROTOCOLS[str(value)] in self.protocols
+        if axis is KEM and value in OFFERS:
+            return self.knows(SERVICE)
         listed = self.supports.get(axis.name)
         if listed and not (axis.follows and is_usual):
             return as_typed(value) in listed
