@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
-from . import card_clock, emulation, host, memory, middle_link, processes, snapshots
+from . import card_clock, confinement, emulation, host, memory, middle_link, processes, snapshots
 from .model.files import write_json
 
 GRACE_SECONDS = 30
@@ -75,7 +75,7 @@ def clear() -> bool:
     memory.clear()
     (host.VOLATILE / "hold.json").unlink(missing_ok=True)
     try:
-        removed = end_emulation() | card_clock.restore()
+        removed = confinement.remove() | end_emulation() | card_clock.restore()
     finally:
         restored = snapshots.restore("run")
     return removed or restored

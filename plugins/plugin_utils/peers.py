@@ -12,8 +12,10 @@ from ..module_utils.model.axes import (
     CC,
     CODE_POINT_KEYS,
     CONNECTIONS,
+    FAULT,
     MTU,
     NONE,
+    OBJECTS,
     PROTOCOL,
     RCVBUF,
     RESUMPTION,
@@ -25,13 +27,13 @@ from ..module_utils.model.axes import (
 )
 from ..module_utils.model.axis import CLIENT, SERVER
 from ..module_utils.model.impairments import RTT
-from ..module_utils.model.peers import Program, Service, StartedPeer
+from ..module_utils.model.peers import Browser, Program, Service, StartedPeer
 from ..module_utils.model.records import Cell, build_of
 from ..module_utils.model.scenarios.base import Scenario
 from ..module_utils.model.service import Location
 from ..module_utils.model.stacks import Command
 from ..module_utils.model.values import DEFAULT, as_typed
-from ..module_utils.runner.order import Launch, ProgramLaunch
+from ..module_utils.runner.order import BrowserLaunch, Launch, PageRequest, ProgramLaunch
 from . import service_urls
 from .inputs import cert_dir
 from .inputs.algorithms import chosen
@@ -40,6 +42,7 @@ from .plan.needs import traits_of
 
 _SERVICE_CA = "service-ca.pem"
 _SYSTEM_CA = "/etc/ssl/certs/ca-certificates.crt"
+_BROWSERS_STARTUP_SECONDS = 60
 _UDP_HEADER = 8
 _IP_HEADERS = {4: 20, 6: 40}
 
@@ -91,10 +94,14 @@ class Launcher:
             takes_whole_server=bool(cell[CONNECTIONS]),
         )
         if isinstance(server, Service):
-            # A client cannot warm up against itself without the server's key, so it makes a connection beforehand.
+            launch = replace(launch, service_port=Location.of(server.url).port)
+        if isinstance(cell.peer(CLIENT, self.stacks), Browser):
             launch = replace(
-                launch, connects_twice=launch.connects_twice or self.warmup, service_port=Location.of(server.url).port
+                launch, warms_up_by_trial=self.warmup, startup_s=launch.startup_s + _BROWSERS_STARTUP_SECONDS
             )
+        elif isinstance(server, Service) and self.warmup:
+            # A client cannot warm up against itself without the server's key, so it makes a connection beforehand.
+            launch = replace(launch, connects_twice=True)
         # Neither a service's host nor a middle host starts a process.
         if self.side not in cell.stack_names:
             return launch
@@ -104,6 +111,8 @@ class Launcher:
         if isinstance(peer, Program):
             argv = peer.client if self.side == CLIENT else peer.server
             return replace(launch, argv=argv, program=self._program(cell, peer, launch.prefix))
+        if isinstance(peer, Browser):
+            return self._with_browser(launch, cell, peer)
         options = self._options(cell, peer)
         if isinstance(server, Service):
             options = _for_a_service(options, cell, server)
@@ -134,6 +143,22 @@ class Launcher:
             libraries=[self._prefix(build, cell) for build in stack.libraries],
             cores=cell[WORKERS] if self.side == SERVER else None,
         )
+
+    def _with_browser(self, launch: Launch, cell: Cell, stack: Browser) -> Launch:
+        browser = BrowserLaunch(stack.browser, launch.prefix, cell.protocol(self.stacks).alpn, cell.server_name)
+        server = cell.peer(SERVER, self.stacks)
+        if isinstance(server, Service):
+            location = Location.of(service_urls.whole(server.url))
+            browser, path = replace(browser, server_name=location.name), location.path
+            if authorities := cell[SERVICE_CA]:
+                browser = replace(browser, roots=cert_dir.authorities(authorities))
+            else:
+                browser = replace(browser, roots_file=_SYSTEM_CA)
+        else:
+            roots_file = certificates.files(cell, self.side, self.certificates[str(cell.certificate)])[1]
+            browser, path = replace(browser, roots_file=roots_file), f"/{cell[SIZE]}"
+        exchange = repr((cell.server, {**cell.axes, FAULT.name: None}))
+        return replace(launch, browser=browser, page=PageRequest(path, cell[OBJECTS] or 1, cell[SIZE], exchange))
 
     def _options(self, cell: Cell, stack: StartedPeer) -> dict[str, object]:
         options: dict[str, object] = {

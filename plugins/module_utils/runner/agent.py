@@ -157,7 +157,7 @@ class PeerAgent(Agent):
         # Every slice has the same ports, and the kernel repeats the packets of a trial that hung for minutes.
         if self._order.is_tuned:
             sockets.abort_closing(self._order.address, self._order.ports)
-        with super().on_slice():
+        with super().on_slice(), contextlib.closing(self._drivers):
             yield
 
     @contextlib.contextmanager
@@ -275,6 +275,10 @@ class ClientAgent(PeerAgent):
         if self._order.injects_faults:
             injector.disarm(self._order)
         self._require_capture()
+
+    def on_warm_up(self, index: int) -> contextlib.AbstractContextManager[bool]:
+        """Yield whether the client needs a warm-up. A trial within this step is that warm-up."""
+        return self._drivers.own(index).warming_up(index)
 
     def on_go(self, seconds: float) -> None:
         """This is the timed part. It lasts until the client ends, its time runs out or the coordinator stops it."""

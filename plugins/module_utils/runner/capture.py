@@ -19,7 +19,7 @@ _LARGEST_BATCH = 65535
 # A client with a `duration` connects from these ports after its first hundred handshakes.
 _UNCAPTURED_PORTS = "61000-64999"
 TICKET_PORT = 65000
-"""A client that resumes connects from this port for its ticket."""
+"""A client that resumes connects from this port for its ticket, and so does a browser that warms up."""
 # This many packets hold the handshake of the longest chain, with its acknowledgements.
 _OPENING_PACKETS = 160
 _FILE_HEADER = 24
@@ -33,7 +33,7 @@ def trials_filter(order: Order, server_ports: Collection[int]) -> str:
         trials = f"{at_server} and {server} portrange {ports} and not {client} port {SOURCE_PORT}"
         if any(launch.repeats for launch in order.launches.values()):
             trials += f" and not tcp {client} portrange {_UNCAPTURED_PORTS}"
-        if any(launch.connects_twice for launch in order.launches.values()):
+        if any(launch.connects_twice or launch.warms_up_by_trial for launch in order.launches.values()):
             trials += f" and not {client} port {TICKET_PORT}"
         terms.append(trials)
         # Where the server has a port of its own, the trial's port is the client's.
@@ -83,7 +83,8 @@ def capturing(order: Order, server_ports: Collection[int]) -> Iterator[Callable[
 @contextlib.contextmanager
 def opening(order: Order, index: int) -> Iterator[None]:
     """No filter can tell a TCP connection's handshake from its payload, so this takes its first packets."""
-    options = [f"-c{_OPENING_PACKETS}", f"host {order.server_address} and tcp port {order.ports[index]}"]
+    wanted = f"host {order.server_address} and tcp port {order.ports[index]} and not port {TICKET_PORT}"
+    options = [f"-c{_OPENING_PACKETS}", wanted]
     path = order.files.directory / f"opening-{index:04}.pcap"
     with tcpdump.running(emulation.capture_device(order.interface), path, largest_packet(order), options) as process:
         yield

@@ -87,6 +87,7 @@ class Coordinator:
                 if why_skipped:
                     log.write(trial_line(Skipped(number, why_skipped)))
                     continue
+                self._warm_up(index)
                 trial = replace(self._trial(index), trial=number)
                 outage = None
                 # Under loss a timeout is chance, and after a fault it is a finding. Neither puts the link in doubt.
@@ -98,6 +99,13 @@ class Coordinator:
                 log.write(trial_line(trial))
                 if outage and outage.lasts:
                     raise reachability.explain(order, outage)
+
+    def _warm_up(self, index: int) -> None:
+        """Run a trial that is neither recorded nor captured, if the client needs one before this one."""
+        if self._order.launch(index).warms_up_by_trial:
+            with self._team.during([CLIENT], "warm_up", patience.SLACK_SECONDS, index=index) as is_cold:
+                if is_cold[CLIENT]:
+                    self._trial(index)
 
     def _profiles(self) -> None:
         """Repeat each cell's trial under perf or callgrind."""

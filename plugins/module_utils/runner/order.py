@@ -26,6 +26,31 @@ class ProgramLaunch:
 
 
 @dataclass(frozen=True)
+class BrowserLaunch:
+    """How to start a browser. The cells for which this is the same share one process."""
+
+    name: str
+    prefix: str
+    alpn: str
+    server_name: str
+    roots_file: str = ""
+    roots: str = ""
+    """The certificates to trust are either in a file of the host, or here in PEM."""
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    """What a browser fetches in a trial."""
+
+    path: str
+    objects: int
+    size: Optional[int]
+    """The size of each response, which is not known for a service."""
+    exchange: str
+    """Cells with the same text here differ at most in their fault, so one warm-up serves them all."""
+
+
+@dataclass(frozen=True)
 class Launch:
     """How to start one side of a cell. The runner adds the port and the files to write."""
 
@@ -38,6 +63,10 @@ class Launch:
     argv: Command = ()
     """A service has no command, no prefix and no libraries."""
     program: Optional[ProgramLaunch] = None
+    browser: Optional[BrowserLaunch] = None
+    page: Optional[PageRequest] = None
+    warms_up_by_trial: bool = False
+    """Whether the client cannot warm up alone, so that a trial that is not recorded may have to come first."""
     environment: Mapping[str, str] = field(default_factory=dict)
     prefix: str = ""
     libraries: Sequence[str] = ()

@@ -17,17 +17,23 @@ _PERIODS_A_BLOCK = 64
 
 
 @functools.cache
-def block() -> bytes:
-    period, state = bytearray(), 1
+def period() -> bytes:
+    """Return the pattern that the payload repeats."""
+    pattern, state = bytearray(), 1
     for offset in range(_PERIOD):
         if offset % _LINE < len(_WORD):
-            period.append(_WORD[offset % _LINE])
+            pattern.append(_WORD[offset % _LINE])
         elif offset % _LINE == _LINE - 1:
-            period += b"\n"
+            pattern += b"\n"
         else:
             state = (state * 1_664_525 + 1_013_904_223) % 2**32
-            period.append(ord("0") + (state >> 26))
-    return bytes(period) * _PERIODS_A_BLOCK
+            pattern.append(ord("0") + (state >> 26))
+    return bytes(pattern)
+
+
+@functools.cache
+def block() -> bytes:
+    return period() * _PERIODS_A_BLOCK
 
 
 def require_room(size: int) -> None:

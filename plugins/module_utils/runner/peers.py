@@ -8,18 +8,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import memory
+from ..confinement import Admission
 from ..model.axis import CLIENT, SERVER
-from ..model.peers import Endpoint, Program, Service
+from ..model.peers import Browser, Endpoint, Program, Service
 from . import capture, listener, reachability
 from .accounting import Reading
+from .browsers.pool import BrowserPool
+from .browsers.running import RunningBrowser, Visit
 from .callgrind import Counted, CountedWithCallers
 from .endpoint import KEY_LOG, RunningEndpoint
 from .listener import Listener
-from .order import Order
+from .order import BrowserLaunch, Order, PageRequest
 from .program import RunningClientProgram, RunningServerProgram
 from .running import RunningPeer
 from .service import RunningService
 from .team import Team
+
+_BROWSERS_CLEARING_SECONDS = 0.5
 
 
 class Driver:
@@ -54,6 +59,13 @@ class Driver:
     def own_capture(self, index: int) -> contextlib.AbstractContextManager[None]:
         """Capture what the slice's capture cannot have of this trial."""
         return contextlib.nullcontext()
+
+    def warming_up(self, index: int) -> contextlib.AbstractContextManager[bool]:
+        """Yield whether the peer needs a whole trial as its warm-up, which then runs within the block."""
+        return contextlib.nullcontext(False)
+
+    def close(self) -> None:
+        """End whatever has lasted from trial to trial."""
 
     def sampled_pids(self, index: int) -> Sequence[int]:
         """Return the processes for perf, or none for those that the agent starts."""
@@ -110,15 +122,87 @@ class ProgramDriver(Driver):
         order, variables = self._order, {"PORT": str(server.port(index))}
         if order.qlog:
             qlog = order.files.qlog(order.numbers[index])
-            qlog.mkdir()
+            qlog.mkdir(exist_ok=True)
             variables["QLOGDIR"] = f"{qlog}/"
         running = RunningClientProgram if order.side == CLIENT else RunningServerProgram
         return running(order.launch(index), variables, order.cpus, order.interface, scratch)
 
     def own_capture(self, index: int) -> contextlib.AbstractContextManager[None]:
-        if self._order.handshakes_only and self._order.launch(index).transport == "tcp":
-            return capture.opening(self._order, index)
-        return contextlib.nullcontext()
+        return _opening_capture(self._order, index)
+
+
+class BrowserDriver(Driver):
+    """A browser lasts for a slice, and is paused between its trials. See docs/browsers.md."""
+
+    def __init__(self, order: Order) -> None:
+        super().__init__(order)
+        self._pool: BrowserPool | None = None
+        self._is_warming_up = False
+        self._failed_exchanges: set[str] = set()
+
+    def _wanted(self, index: int) -> tuple[BrowserLaunch, PageRequest]:
+        launch = self._order.launch(index)
+        if not launch.browser or not launch.page:
+            raise AssertionError("launch.browser or launch.page is missing")
+        return launch.browser, launch.page
+
+    @contextlib.contextmanager
+    def warming_up(self, index: int) -> Iterator[bool]:
+        wanted, request = self._wanted(index)
+        browser = self._pool.find(wanted) if self._pool else None
+        is_warm = browser is not None and request.exchange in browser.warmed_for
+        # A warm-up that has failed would most likely fail again, and could take a whole deadline each time.
+        self._is_warming_up = not is_warm and request.exchange not in self._failed_exchanges
+        yield self._is_warming_up
+        if self._is_warming_up:
+            browser = self._pool.find(wanted) if self._pool else None
+            if browser is None or request.exchange not in browser.warmed_for:
+                self._failed_exchanges.add(request.exchange)
+        self._is_warming_up = False
+
+    @contextlib.contextmanager
+    def run(self, index: int, server: Driver, hook_failed: bool) -> Iterator[RunningPeer]:
+        if hook_failed:
+            with super().run(index, server, hook_failed) as not_started:
+                yield not_started
+            return
+        launch, (wanted, request) = self._order.launch(index), self._wanted(index)
+        pool = self._pool = self._pool or BrowserPool(self._order)
+        browser = pool.take(wanted, launch.startup_s)
+        origin = f"https://{wanted.server_name}:{server.port(index)}"
+        visit = Visit(origin, request, self._admission(index, server), 2 * self._order.one_way_s)
+        running = RunningBrowser(browser, pool.firewall, visit, self._order.interface)
+        yield running
+        # The browser writes its key log in the background.
+        browser.await_quiet(_BROWSERS_CLEARING_SECONDS)
+        browser.pause()
+        if self._logs_secrets:
+            server.keep_secrets(browser.new_secrets())
+        # Without a warm-up, each trial is the first of a process, as an endpoint's is.
+        if not running.is_reusable or not launch.warms_up_by_trial:
+            pool.discard(wanted)
+        pool.firewall.admit(None)
+
+    def _admission(self, index: int, server: Driver) -> Admission:
+        """The connection gets the port that an endpoint would connect from."""
+        server_port, trial_port = server.port(index), self._order.ports[index]
+        client_port = None if server_port == trial_port else trial_port
+        if self._is_warming_up:
+            client_port = capture.TICKET_PORT
+        return Admission(self._order.launch(index).transport, server_port, client_port)
+
+    def own_capture(self, index: int) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext() if self._is_warming_up else _opening_capture(self._order, index)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+
+
+def _opening_capture(order: Order, index: int) -> contextlib.AbstractContextManager[None]:
+    if order.handshakes_only and order.launch(index).transport == "tcp":
+        return capture.opening(order, index)
+    return contextlib.nullcontext()
 
 
 class ServiceDriver(Driver):
@@ -174,8 +258,17 @@ class Drivers:
 
     def __init__(self, order: Order) -> None:
         self._order, self.service = order, ServiceDriver(order)
-        drivers = {Endpoint: EndpointDriver(order), Program: ProgramDriver(order), Service: self.service}
+        drivers = {
+            Endpoint: EndpointDriver(order),
+            Program: ProgramDriver(order),
+            Browser: BrowserDriver(order),
+            Service: self.service,
+        }
         self._by_kind = {kind.__name__: driver for kind, driver in drivers.items()}
+
+    def close(self) -> None:
+        for driver in self._by_kind.values():
+            driver.close()
 
     def own(self, index: int) -> Driver:
         return self._by_kind[self._order.peer_kind(index, self._order.side)]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from .. import host, processes
 
 OWN_NETWORK = Path("/proc/net")
-_ESTABLISHED, _TCP_LISTEN = "01", "0A"
+_ESTABLISHED, _TIME_WAIT, _TCP_LISTEN = "01", "06", "0A"
 # In these states, a closed connection still repeats what its peer has not acknowledged. The values are ss's names.
 _CLOSING = {"04": "fin-wait-1", "09": "last-ack", "0B": "closing"}
 _PIDFD_GETFD = 438
@@ -74,6 +74,11 @@ def connected(network: Path = OWN_NETWORK) -> Iterator[Connected]:
             if len(peer) == 16:
                 peer = peer.removeprefix(_MAPPED)
             yield Connected(_end(row[1])[1], str(ipaddress.ip_address(peer)), peer_port)
+
+
+def is_open(protocol: str, port: int) -> bool:
+    """Return whether a socket of this host has the port, and may still send from it."""
+    return any(_end(row[1])[1] == port and row[3] != _TIME_WAIT for row in _rows(protocol, OWN_NETWORK))
 
 
 def listening(protocol: str, address: str, port: int, network: Path = OWN_NETWORK) -> set[str]:

@@ -1,0 +1,138 @@
+"""Drives Chromium through chromedriver, with the DevTools protocol beside it.
+
+Each trial has a new browser context, as an incognito window has. A context has its own connections, tickets, QUIC
+tokens, round-trip estimates, caches and results of certificate verification.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...model.protocols import H1, H3
+from .automation import Automation
+from .devtools import DevTools
+
+# These features call out or keep a CPU busy. None of them has a part in a connection.
+_UNWANTED_FEATURES = (
+    *("MediaRouter", "DialMediaRouteProvider", "OptimizationHints", "NetworkTimeServiceQuerying", "Translate"),
+    *("AutofillServerCommunication", "SpareRendererForSitePerProcess", "PreloadTopChromeWebUI"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton"),
+)
+_ARGUMENTS = (
+    "--headless",
+    # The runner's namespaces and user take the sandbox's place. The network code is outside the sandbox anyway.
+    "--no-sandbox",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-field-trial-config",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-sync",
+    "--no-pings",
+    "--no-proxy-server",
+    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
+    # This gives a page the function that closes connections.
+    "--enable-net-benchmarking",
+)
+_NEVER_PREDICT = 2
+_POLICIES = {
+    "NetworkPredictionOptions": _NEVER_PREDICT,
+    "DnsOverHttpsMode": "off",
+    "SafeBrowsingProtectionLevel": 0,
+    "MetricsReportingEnabled": False,
+    "BrowserSignin": 0,
+}
+_PAGE_PATH = "/quiclab-page"
+# Without an icon of its own, the page would ask the server for one.
+_PAGE = b'<!doctype html><link rel="icon" href="data:,">'
+# Only a page that is isolated from other origins gets timings in steps of 5 microseconds.
+_PAGE_HEADERS = {
+    "Content-Type": "text/html",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Embedder-Policy": "require-corp",
+}
+
+
+class Chromium(Automation):
+    _devtools: DevTools
+    _is_connected = False
+    _context = _tab = ""
+
+    def write_files(self) -> Mapping[str, Path]:
+        """The policies are in a folder of their own, so that those of the host do not apply."""
+        settings = self.setup.home / "settings"
+        policies = settings / "policies/managed/quiclab.json"
+        policies.parent.mkdir(parents=True)
+        roots = [base64.b64encode(root).decode() for root in self.setup.roots]
+        policies.write_text(json.dumps({**_POLICIES, "CACertificates": roots}))
+        return {"/etc/chromium": settings}
+
+    def driver_command(self, port: int) -> list[str]:
+        return [str(self.setup.prefix / "driver"), f"--port={port}"]
+
+    def capabilities(self) -> dict[str, object]:
+        setup = self.setup
+        address = f"[{setup.server_address}]" if ":" in setup.server_address else setup.server_address
+        arguments = [
+            *_ARGUMENTS,
+            f"--user-data-dir={setup.home / 'profile'}",
+            f"--host-resolver-rules=MAP {setup.server_name} {address}, MAP * ~NOTFOUND",
+            f"--explicitly-allowed-ports={','.join(map(str, setup.ports))}",
+        ]
+        if setup.alpn == H3.alpn:
+            # Chromium then never tries TCP, and takes a root over QUIC that is not a public one.
+            origins = ",".join(f"{setup.server_name}:{port}" for port in setup.ports)
+            arguments.append(f"--origin-to-force-quic-on={origins}")
+        else:
+            arguments.append("--disable-quic")
+        if setup.alpn == H1.alpn:
+            arguments.append("--disable-http2")
+        return {"goog:chromeOptions": {"binary": str((setup.prefix / "browser").resolve()), "args": arguments}}
+
+    def started(self) -> None:
+        port, path = (self.setup.home / "profile/DevToolsActivePort").read_text().split()
+        self._devtools, self._is_connected = DevTools(int(port), path), True
+
+    def open_page(self, origin: str) -> None:
+        """The page has the server's origin, and comes from here. So the server need not allow it anything."""
+        devtools = self._devtools
+        self._context = devtools.call("Target.createBrowserContext")["browserContextId"]
+        target = devtools.call("Target.createTarget", url="about:blank", browserContextId=self._context)["targetId"]
+        self._tab = tab = devtools.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
+        devtools.call("Page.enable", tab)
+        devtools.call("Fetch.enable", tab)
+        devtools.send("Page.navigate", tab, url=origin + _PAGE_PATH)
+        devtools.call(
+            "Fetch.fulfillRequest",
+            tab,
+            requestId=devtools.await_event("Fetch.requestPaused")["requestId"],
+            responseCode=200,
+            responseHeaders=[{"name": name, "value": value} for name, value in _PAGE_HEADERS.items()],
+            body=base64.b64encode(_PAGE).decode(),
+        )
+        devtools.await_event("Page.loadEventFired")
+        devtools.call("Fetch.disable", tab)
+        self.session.call("POST", "/window", {"handle": target})
+
+    def close_connections(self) -> None:
+        self.session.script("chrome.benchmarking.closeConnections()")
+
+    def observations(self) -> dict[str, object]:
+        """The console has a network error's name. Watching the requests themselves would slow the handshake."""
+        self._devtools.call("Log.enable", self._tab)
+        said = " ".join(event["entry"]["text"] for event in self._devtools.take_events("Log.entryAdded"))
+        error = re.search(r"net::ERR_[\w.]+", said)
+        return {"error": error[0]} if error else {}
+
+    def close_page(self) -> None:
+        self._devtools.call("Target.disposeBrowserContext", browserContextId=self._context)
+
+    def close(self) -> None:
+        if self._is_connected:
+            self._devtools.close()

@@ -1,0 +1,76 @@
+"""Keeps the browsers of one slice, so that a trial does not have to start one."""
+
+from __future__ import annotations
+
+import base64
+import re
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from ... import confinement, host, memory
+from ..order import BrowserLaunch, Order
+from .automation import BrowserSetup
+from .process import BrowserProcess
+from .registry import AUTOMATIONS
+
+# A browser takes up to half of this, and the rest is for the trials.
+_MEMORY_FOR_ANOTHER = 1 << 30
+_SETTLING_SECONDS = 5
+_PEM_CERTIFICATE = re.compile("-----BEGIN CERTIFICATE-----(.*?)-----END CERTIFICATE-----", re.DOTALL)
+
+
+class BrowserPool:
+    def __init__(self, order: Order) -> None:
+        self._order = order
+        self.firewall = confinement.Confinement(order.server_address)
+        # The browser that was used last is at the end.
+        self._browsers: dict[BrowserLaunch, BrowserProcess] = {}
+
+    def find(self, wanted: BrowserLaunch) -> BrowserProcess | None:
+        return self._browsers.get(wanted)
+
+    def take(self, wanted: BrowserLaunch, seconds: float) -> BrowserProcess:
+        """Return a running browser that reaches only loopback."""
+        # The rules are set each time, because a site's firewall may have flushed them while the browser was paused.
+        self.firewall.admit(None)
+        if browser := self._browsers.pop(wanted, None):
+            self._browsers[wanted] = browser
+            browser.resume()
+            return browser
+        while self._browsers and _available_memory() < _MEMORY_FOR_ANOTHER:
+            self.discard(next(iter(self._browsers)))
+        browser = self._browsers[wanted] = self._start(wanted, time.monotonic() + seconds)
+        browser.await_quiet(_SETTLING_SECONDS)
+        return browser
+
+    def discard(self, wanted: BrowserLaunch) -> None:
+        browser = self._browsers.pop(wanted)
+        browser.close()
+        shutil.rmtree(browser.automation.setup.home)
+
+    def close(self) -> None:
+        for wanted in list(self._browsers):
+            self.discard(wanted)
+        confinement.remove()
+
+    def _start(self, wanted: BrowserLaunch, until: float) -> BrowserProcess:
+        order = self._order
+        roots = wanted.roots or Path(wanted.roots_file).read_text()
+        service_ports = {launch.service_port for launch in order.launches.values() if launch.service_port}
+        setup = BrowserSetup(
+            prefix=Path(wanted.prefix),
+            home=Path(tempfile.mkdtemp(prefix="browser-", dir=memory.scratch())),
+            roots=[base64.b64decode(text) for text in _PEM_CERTIFICATE.findall(roots)],
+            server_name=wanted.server_name,
+            server_address=order.server_address,
+            ports=sorted({*order.ports, *service_ports}),
+            alpn=wanted.alpn,
+        )
+        return BrowserProcess(AUTOMATIONS[wanted.name](setup), self.firewall.user, order.cpus, until)
+
+
+def _available_memory() -> int:
+    sizes = dict(line.split()[:2] for line in (host.PROC / "meminfo").read_text().splitlines())
+    return int(sizes["MemAvailable:"]) * 1024
