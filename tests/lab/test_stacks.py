@@ -72,6 +72,9 @@ SUPPORT = {
     "build": {"native": ALL - {"quic-go", "aioquic"}},
     "direction": {"upload": ENDPOINTS},
     "workload": dict.fromkeys(["handshakes", "requests"], ENDPOINTS),
+    "protocol": {"h1": TCP, "h2": TCP, "h3": set(HTTP3), "hq": {"msquic"}},
+    # The client of nginx cannot pipeline over HTTP/1.1.
+    "objects": {3: ENDPOINTS - {"nginx"}},
     "service": {"https://www.test/": WITH_LIBOQS | WITH_RUSTLS},
 }
 # Every other algorithm of the catalogue comes from liboqs.
@@ -174,6 +177,8 @@ OBSERVED = {
     "initcwnd": (20, reported("server", "initcwnd")),
     "duration": ("50ms", elapsed_duration),
     "hex_dump": (True, reported("client", "hex_dump")),
+    "protocol": ("h2", column("negotiated_protocol")),
+    "objects": (3, reported("server", "objects")),
 }
 
 

@@ -178,6 +178,14 @@ def test_the_default_experiment_has_only_the_cells_that_run_the_component(projec
         assert "x25519mlkem768" in {cell.axes["kem"] for cell in cells}
 
 
+def test_each_protocol_is_compared_with_its_own_baseline_in_the_usual_metric(project, plans):
+    check("measure: handshake\nprotocol: [h2, h3]\n", repository=project.tree, component="boringssl")
+    (plan,) = plans
+    assert {(cell.impl, plan.protocol(cell).name) for cell in plan.cells} == {("boringssl", "h2"), ("quiche", "h3")}
+    assert all(plan.protocol(plan.cells[cell.reference]) == plan.protocol(cell) for cell in plan.cells)
+    assert plan.metric is None
+
+
 def test_a_users_stack_takes_the_place_of_the_presets(project, plans):
     Path("own.yml").write_text(json.dumps({"name": "own", "source": {"git": str(project.tree)}, "build": [["make"]]}))
     assert check(None, stacks="own.yml").component == "own"

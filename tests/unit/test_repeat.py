@@ -107,7 +107,9 @@ def everything_in(directory):
     return "".join(path.read_text() for path in directory.rglob("*") if path.is_file())
 
 
-@pytest.mark.parametrize("preset", ["kems", "migration", "matrix", "offloads", "latency_under_load", "nightly"])
+@pytest.mark.parametrize(
+    "preset", ["kems", "migration", "matrix", "offloads", "latency_under_load", "nightly", "protocols"]
+)
 def test_a_preset_is_repeated_trial_by_trial_without_its_file(tmp_path, monkeypatch, preset):
     first = played(experiment=preset, reps=1, output="first")
     assert (experiment.PRESETS / f"{preset}.yml").read_text() in everything_in(tmp_path / "first")
@@ -563,3 +565,12 @@ def test_a_narrow_path_of_the_preset_is_repeated_alone(tmp_path):
 def test_a_case_of_run_pq_does_not_bring_the_classical_reference(tmp_path):
     played("pq", kem="mlkem768", fault="drop-server-2,twice-client-1", output="first")
     check_every_command(tmp_path / "first")
+
+
+def test_a_run_without_its_inputs_still_compares_the_protocols_that_its_stacks_record_as_default(tmp_path):
+    first = played("pq", protocol="h3,h1", link="fibre,geo", output="first").plan
+    forget_the_inputs(tmp_path / "first")
+    again = played(experiment="first", output="again").plan
+    assert cells(again) == cells(first)
+    assert (set(again.swept), again.metric) == (set(first.swept), "first_byte_ms")
+    assert [cell.reference for cell in again.cells] == [cell.reference for cell in first.cells] == [0, 0, 2, 2]

@@ -207,8 +207,11 @@ def _metric(
     clients = [named[cell.client] for cell in runnable]
     lead = request.scenario.lead_metric([cell.axes for cell in runnable], clients)
     # TTFB leaves out TCP's own handshake, and ends before any HTTP is spoken.
-    compares_protocols = PROTOCOL.name in expansion.swept()
-    if lead is metrics.TTFB and compares_protocols and all(client.times_response for client in clients):
+    if (
+        lead is metrics.TTFB
+        and _compares_protocols(request, expansion)
+        and all(client.times_response for client in clients)
+    ):
         lead = metrics.FIRST_BYTE
     # A fault strikes before the middle host, whose time would leave out the wait for a dropped ClientHello.
     has_faults = expansion.trying_each_fault or any(cell.fault for cell in runnable)
@@ -240,6 +243,12 @@ def _metric(
                 f"metric: {column} is measured by run_{owner.command}.yml. {owner.exclusive_metrics[column]}"
             )
     return metric
+
+
+def _compares_protocols(request: Request, expansion: cells.Expansion) -> bool:
+    """A night compares each cell with its own baseline. Another metric would cut its cells off from their history."""
+    compares_variants = request.has_verdict or VARIANT.name in (request.settings.reference or {})
+    return PROTOCOL.name in expansion.swept() and not compares_variants
 
 
 def _reps(request: Request, metric: metrics.Metric, references: Sequence[int | None]) -> int:

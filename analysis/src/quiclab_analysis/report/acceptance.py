@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from ..evidence import peers
 from ..evidence.run import Run
 from ..evidence.text import as_text, counted, listed
+from ..model.axis import CLIENT
 from ..model.causes import Cause
 from ..model.peers import CAPTURE
 from ..model.progress import CellTally
@@ -119,13 +121,7 @@ def _warnings(results: Results) -> Iterator[str]:
         yield f"The testbed invalidated {counted(count, 'earlier attempt')}, which attempts.csv keeps."
     yield from precision.missed(results)
     yield from _host_warnings(run)
-    methods = {run.stacks[cell.client].label: run.timing(cell) for cell in results.measured_cells}
-    if len(set(methods.values())) > 1:
-        captured = [label for label, method in methods.items() if method == CAPTURE]
-        yield (
-            f"The timing methods differ. The clients of {listed(captured)} start cold, write a file and are timed from "
-            "the capture, while the other clients time themselves. Compare the two kinds with care."
-        )
+    yield from _timing_warnings(results)
     cells: dict[str, list[str]] = defaultdict(list)
     for cell in run.cells:
         for remark in _remarks(results, cell):
@@ -134,6 +130,21 @@ def _warnings(results: Results) -> Iterator[str]:
         cells[remark].append(run.title(cell))
     for remark, names in cells.items():
         yield f"{remark}: {listed(names)}."
+
+
+def _timing_warnings(results: Results) -> Iterator[str]:
+    run = results.run
+    captured = [cell for cell in results.measured_cells if run.timing(cell) == CAPTURE]
+    if len(captured) == len(results.measured_cells):
+        return
+    labels: dict[str, list[str]] = defaultdict(list)
+    for cell in captured:
+        labels[peers.at(run, cell, CLIENT).timing_remark].append(run.stacks[cell.client].label)
+    for remark, names in labels.items():
+        yield (
+            f"The timing methods differ. The clients of {listed(list(dict.fromkeys(names)))} {remark}, "
+            "while the other clients time themselves. Compare the two kinds with care."
+        )
 
 
 def _host_warnings(run: Run) -> Iterator[str]:
