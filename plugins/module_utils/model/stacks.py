@@ -1,11 +1,12 @@
-"""What every stack says of itself. peers.py has the two kinds of stack, and docs/own-stack.md the keys of its file."""
+"""What every stack says of itself. peers.py has the kinds of stack, and docs/own-stack.md the keys of its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Optional
+from typing import ClassVar, Optional
 
-from .axes import AES_NI, PROTOCOL
-from .axis import Axis, Value
+from .axes import AES_NI, KEM, PROTOCOL, SERVICE
+from .axis import Axis, Value, Values
+from .offers import OFFERS
 from .protocols import PROTOCOLS, Protocol, with_alpn
 from .values import as_typed
 
@@ -34,6 +35,8 @@ class Stack:
     """Further algorithms of its own TLS library, which reads their private keys only if they include the seed."""
     liboqs: bool = False
     """Whether the stack can load algorithms from liboqs."""
+    pipelines: bool = True
+    """Whether the client can send several requests at once over HTTP/1.1."""
     without_aes_ni: Optional[str] = None
     """The value of OPENSSL_ia32cap that turns the AES instructions off."""
     patience: float = 1
@@ -52,6 +55,20 @@ class Stack:
     tree: Optional[Source] = None
     other: Mapping[str, object] = field(default_factory=dict)
 
+    has_server: ClassVar[bool] = True
+    times_response: ClassVar[bool] = True
+    """Whether the client reports when the response's first and last byte came."""
+    is_prebuilt: ClassVar[bool] = False
+    """Whether the stack is installed from packages, and not compiled."""
+    offers_everything: ClassVar[bool] = False
+    """Whether the client offers all of its algorithms, so that a cell's algorithms are what the server accepts."""
+    refused_switches: ClassVar[Mapping[str, str]] = {}
+    """The switches that a plan with this stack cannot turn on, each with the reason."""
+    trial_seconds: ClassVar[float] = 0
+    """The usual time that the stack adds to each trial, outside what is measured."""
+    launch_seconds: ClassVar[float] = 0
+    """The usual time to start a process that then lasts for many trials."""
+
     @property
     def is_quic(self) -> bool:
         return self.transport == "udp"
@@ -61,6 +78,14 @@ class Stack:
         """The protocols that the stack speaks. Its own is the first."""
         listed = [PROTOCOLS[name] for name in self.supports.get(PROTOCOL.name, {})]
         return list(dict.fromkeys([with_alpn(self.alpn, self.transport), *listed]))
+
+    def completed(self, asked: Values) -> Values:
+        """Return a cell's values with whatever this stack decides as the cell's client."""
+        return asked
+
+    def obstacles(self, cell: Values, protocol: Protocol) -> Iterator[str]:
+        """Yield each reason why the stack cannot run a cell although it has each of the cell's values."""
+        return iter(())
 
     def knows(self, axis: Axis[Value]) -> bool:
         """Return whether the stack can be told the axis's value, and so has to prove that it applied the value."""
@@ -76,6 +101,8 @@ class Stack:
         is_usual = value == axis.when_absent
         if axis is PROTOCOL:
             return is_usual or PROTOCOLS[str(value)] in self.protocols
+        if axis is KEM and value in OFFERS:
+            return self.knows(SERVICE)
         listed = self.supports.get(axis.name)
         if listed and not (axis.follows and is_usual):
             return as_typed(value) in listed

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ..model.axes import BUILD, MTU
-from ..model.axis import SERVER, SIDES
+from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.records import Cell
 from ..model.trials import Recorded, Skipped, Trial
-from . import injection, on_the_wire, peers
+from . import injection, on_the_wire, peers, protocols
 from .capture.slices import SliceCapture
 from .conditions import Conditions
 from .failures import QUOTE_LIMIT, TrialOutcome, because, declined, last_words
@@ -23,7 +23,8 @@ def classify_trial(
     if isinstance(trial, Skipped):
         why = trial.skipped.partition("\n")[0][:QUOTE_LIMIT]
         return because(Cause.NOT_STARTED, f"not started: {why}")
-    scenario = run.scenario_of(cell)
+    scenario, client = run.scenario_of(cell), peers.at(run, cell, CLIENT)
+    wires = capture.connections.get(trial.port, []) if capture else []
     return (
         _failed_hook(trial)
         or _unsupported(run, cell, trial)
@@ -32,7 +33,9 @@ def classify_trial(
         or injection.unproven(run, cell, trial, capture)
         or _oversized(cell, trial, capture)
         or scenario.false_result(trial)
-        or peers.at(run, cell, SERVER).ending(trial)
+        or client.client_ending(trial, wires)
+        or peers.at(run, cell, SERVER).ending(client.completed(trial, wires))
+        or protocols.fallback(run, cell, trial)
         or scenario.failure(cell, trial)
         or _not_as_asked(run, cell, trial, capture)
         or injection.not_reached(cell, trial, capture)
