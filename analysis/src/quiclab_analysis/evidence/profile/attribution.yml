@@ -85,7 +85,8 @@ own:
     - endpoint`<endpoint::*
     - "*`quiclab_*"
     - "*`<quiclab_*"
-  connection: []
+  connection:
+    - endpoint`nghttp2_*
 
 without_caller:
   # Debian 11's clock_gettime uses the frame pointer's register, which hides its caller. The libraries read the clock
@@ -139,13 +140,24 @@ helpers:
   - endpoint`_R*
   - endpoint`bytes::*
   - endpoint`hashbrown::*
+  # These are nghttp2's static functions. Cargo links that library, so its frames do not have its name.
+  - endpoint`session_*
+  - endpoint`*hd_*
+  - endpoint`emit_*
+  - endpoint`lookup_token
+  - endpoint`default_*
+  - endpoint`frame_pack_*
+  - endpoint`bubble_down
+  - endpoint`stream_less
+  - endpoint`map_resize
+  - endpoint`free_streams
 
 # The innermost frame that matches gives a sample's library.
 libraries:
   crypto: ["libcrypto`*"]
   TLS: ["libssl`*"]
   QUIC: []
-  HTTP: []
+  HTTP: ["endpoint`nghttp2_*"]
   libc: ["libc`*", "libm`*", "libpthread`*", "libstdc++`*", "ld`*", "vdso`*"]
   allocator: ["endpoint`mi_*", "endpoint`_mi_*", "endpoint`*alloc", "endpoint`*free", "endpoint`operator *"]
   kernel: ["kernel`*"]
