@@ -140,7 +140,10 @@ def compare_runs(before: Entry, after: Entry, least: float) -> Verdict:
     if _have_other_middles(before, after):
         verdict.faults.append("The runs cannot be compared, because their test links differ in a middle host.")
     elif not shared and not verdict.compared_cases:
-        verdict.faults.append("The runs have no cell in common: their algorithms, stacks or settings differ.")
+        verdict.faults.append(
+            "The runs have no cell in common: their algorithms, stacks, protocols or settings differ. "
+            "For the ratios of different cells, use `combine` with --reference."
+        )
     for key, (old, new) in shared.items():
         _fill_row(verdict.rows[key], old)
         if exact.is_excused(new) or unpaired.judge_counts(verdict, old, new, _COMPARE_LEVEL):
