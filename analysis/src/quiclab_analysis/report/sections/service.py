@@ -142,9 +142,8 @@ def _preference(answers: Answers, client: str, cells: Sequence[Cell]) -> str | N
     if _either(answers, usual) == _either(answers, reordered):
         return f"{beginning}, whether the hybrid comes first or last."
     has_same_shares = len({frozenset(pick.key_shares) for pick in (*usual, *reordered)}) == 1
-    if has_same_shares:
-        return f"{beginning} if the hybrid comes first, and {_either(answers, reordered)} if it comes last."
-    return f"{beginning} if the hybrid comes first, and {_either(answers, reordered)} if it comes last without a share."
+    shares = "" if has_same_shares else " and the key shares differ"
+    return f"{beginning} if the hybrid comes first, and {_either(answers, reordered)} if it comes last{shares}."
 
 
 def _description(results: Results, url: str, cells: list[Cell]) -> str | None:
