@@ -1,0 +1,123 @@
+"""Drives Firefox through geckodriver.
+
+WebDriver has no command for roots, connections or network errors. Those go through the scripts of firefox_scripts.py,
+which run with the privileges of Firefox's own window.
+"""
+
+from __future__ import annotations
+
+import base64
+from typing import Any
+from urllib.parse import urlsplit
+
+from . import firefox_scripts
+from .automation import Automation
+from .webdriver import LOOPBACK
+
+_LONGEST_TIMER_MS = 2**31 - 1
+_CALLS_NOBODY = {
+    # `started` allows names only after it has blocked the requests to all but the server's.
+    "network.dns.disabled": True,
+    "network.dns.native_https_query": False,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "security.OCSP.enabled": 0,
+    "browser.chrome.site_icons": False,
+}
+_ONE_CONNECTION = {
+    "network.http.max-persistent-connections-per-server": 1,
+    "network.http.speculative-parallel-limit": 0,
+    # Firefox otherwise races a slow connection against a second one, and tries again after a failure.
+    "network.http.connection-retry-timeout": 0,
+    "network.http.request.max-attempts": 1,
+}
+_IGNORES_THE_TESTBED = {
+    # A host without a default route would count as offline, and a change of the link would end the connection.
+    "network.manage-offline-status": False,
+    "network.notify.changed": False,
+    # The blank page has no address, so Firefox would ask its user before the page may reach a private one.
+    "network.lna.enabled": False,
+}
+_KEEPS_NOTHING = {
+    "network.cookie.cookieBehavior": 2,
+    "places.history.enabled": False,
+    "browser.sessionhistory.max_total_viewers": 0,
+}
+_STARTS_NO_SPARE_PROCESSES = {"dom.ipc.processPrelaunch.enabled": False, "browser.newtab.preload": False}
+_EXACT_TIMERS = {"privacy.reduceTimerPrecision": False, "privacy.reduceTimerPrecision.unconditional": False}
+_ONLY_HTTP3 = {
+    "network.http.http3.force-use-alt-svc-mapping-for-testing": True,
+    "network.http.http3.disable_when_third_party_roots_found": False,
+    "network.http.http3.backup_timer_delay": 0,
+    "network.http.http3.fallback_to_h2_on_error": False,
+}
+
+
+class Firefox(Automation):
+    _has_failed_connection = False
+
+    def driver_command(self, port: int) -> list[str]:
+        options = [f"--host={LOOPBACK}", f"--port={port}", "--websocket-port=0", "--allow-system-access"]
+        return [str(self.setup.prefix / "driver"), *options]
+
+    def environment(self) -> dict[str, str]:
+        # Without this, a release of Firefox ignores that its automation has turned Remote Settings off.
+        return {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
+
+    def capabilities(self) -> dict[str, object]:
+        binary = (self.setup.prefix / "browser").resolve()
+        options = {"binary": str(binary), "args": ["-headless"], "prefs": self._preferences()}
+        # Without any limit, Firefox answers at once with null, and does not wait for the script.
+        return {"moz:firefoxOptions": options, "timeouts": {"script": _LONGEST_TIMER_MS}}
+
+    def _preferences(self) -> dict[str, object]:
+        setup = self.setup
+        preferences: dict[str, object] = {
+            **_CALLS_NOBODY,
+            **_ONE_CONNECTION,
+            **_IGNORES_THE_TESTBED,
+            **_KEEPS_NOTHING,
+            **_STARTS_NO_SPARE_PROCESSES,
+            **_EXACT_TIMERS,
+            "network.dns.forceResolve": setup.server_address,
+            "network.security.ports.banned.override": f"{min(setup.ports)}-{max(setup.ports)}",
+            "network.http.http2.enabled": setup.alpn != "http/1.1",
+            "network.http.http3.enable": setup.alpn == "h3",
+        }
+        if setup.alpn == "h3":
+            preferences |= _ONLY_HTTP3
+        return preferences
+
+    def started(self) -> None:
+        roots = [base64.b64encode(root).decode() for root in self.setup.roots]
+        self._privileged(firefox_scripts.SET_UP, self.setup.server_name, roots)
+
+    def open_page(self, origin: str) -> None:
+        if self._has_failed_connection:
+            # When a failed connection has drained, Firefox once more bars the server from HTTP/3.
+            self._privileged(firefox_scripts.AWAIT_CLOSED_SOCKETS, LOOPBACK)
+            self._has_failed_connection = False
+        self._privileged(firefox_scripts.FORGET)
+        if self.setup.alpn == "h3":
+            self._privileged(firefox_scripts.ANNOUNCE_HTTP3, self.setup.server_name, urlsplit(origin).port or 443)
+        # Firefox keeps the announcement that it finds at its first request to an origin, so the page is last.
+        self.session.call("POST", "/url", {"url": f"{origin}/"})
+
+    def close_connections(self) -> None:
+        self._has_failed_connection |= self._privileged(firefox_scripts.CLOSE_CONNECTIONS)
+
+    def observations(self) -> dict[str, object]:
+        error = self._privileged(firefox_scripts.WHY_FAILED)
+        return {"error": error} if error else {}
+
+    def close_page(self) -> None:
+        self.close_connections()
+
+    def _privileged(self, script: str, *arguments: object) -> Any:
+        self.session.call("POST", "/moz/context", {"context": "chrome"})
+        try:
+            return self.session.script(script, *arguments)
+        finally:
+            self.session.call("POST", "/moz/context", {"context": "content"})
