@@ -111,6 +111,8 @@ def _software(run: Run) -> Iterator[str]:
     yield from (f"{stack.label}: {as_text(stack.note)}" for stack in run.stacks.values() if stack.note)
     said = {stack.note for stack in run.stacks.values()}
     for name, build in _builds_in_use(run):
+        if build.driver:
+            yield as_text(f"{run.stacks[name].label} {build.version} was driven by {build.driver}.")
         if build.note and build.note not in said:
             version = f" ({build.version})" if build.version and build.version not in name else ""
             yield as_text(f"{name}{version}: {build.note}")

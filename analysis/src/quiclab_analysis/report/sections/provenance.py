@@ -185,6 +185,7 @@ def _builds(run: Run) -> Iterator[Bullets]:
         facts = {
             "Note": build.note,
             "Broken": build.broken,
+            "Driver": build.driver,
             "Source": {"tree": build.tree["sha256"]} if build.tree else build.source,
             "Patches": patches,
             "Flags": build.flags,
