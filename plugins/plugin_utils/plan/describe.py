@@ -54,11 +54,15 @@ def details(plan: Plan) -> str:
         rows.append([cell.client, cell.server, *shown, _remarks(cell)])
     widths = [max(map(len, column)) for column in zip(*rows)]
     table = ["  ".join(text.ljust(width) for text, width in zip(row, widths)).rstrip() for row in rows]
+    needed = needs.of([plan])
     names = [
         build_name("-".join(filter(None, [build.role, build.release])), build.flavor, build.variant)
-        for build in needs.of([plan]).builds
+        for build in needed.builds
     ]
-    return "\n".join([*table, f"Builds, with the TLS libraries that they need: {', '.join(names)}"])
+    lines = [*table, f"Builds, with the TLS libraries that they need: {', '.join(names) or 'none'}"]
+    if browsers := sorted(set(needed.browsers.values())):
+        lines.append(f"Browsers, which the client's host gets: {', '.join(browsers)}")
+    return "\n".join(lines)
 
 
 def _remarks(cell: Cell) -> str:
