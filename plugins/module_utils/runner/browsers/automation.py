@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,14 @@ class BrowserSetup:
     ports: Sequence[int]
     """Each trial's server has one of these ports."""
     alpn: str
+
+    def read(self, name: str) -> bytes:
+        """Return a file that the browser writes into its home, where a link must not make root read another file."""
+        try:
+            with os.fdopen(os.open(self.home / name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                return file.read()
+        except FileNotFoundError:
+            return b""
 
 
 class Automation:

@@ -37,9 +37,19 @@ _ARGUMENTS = (
     "--no-pings",
     "--no-proxy-server",
     f"--disable-features={','.join(_UNWANTED_FEATURES)}",
+    # The estimate of the network's quality is all that the contexts share.
+    "--force-effective-connection-type=4G",
     # This gives a page the function that closes connections.
     "--enable-net-benchmarking",
 )
+_LOG = "errors.log"
+# After these errors in a handshake over TCP, Chromium connects once more. Its log has the first error's number.
+_RETRIED_ERRORS = {
+    "-100": "net::ERR_CONNECTION_CLOSED",
+    "-101": "net::ERR_CONNECTION_RESET",
+    "-107": "net::ERR_SSL_PROTOCOL_ERROR",
+    "-113": "net::ERR_SSL_VERSION_OR_CIPHER_MISMATCH",
+}
 _NEVER_PREDICT = 2
 _POLICIES = {
     "NetworkPredictionOptions": _NEVER_PREDICT,
@@ -63,6 +73,7 @@ class Chromium(Automation):
     _devtools: DevTools
     _is_connected = False
     _context = _tab = ""
+    _logged_bytes = 0
 
     def write_files(self) -> Mapping[str, Path]:
         """The policies are in a folder of their own, so that those of the host do not apply."""
@@ -82,6 +93,7 @@ class Chromium(Automation):
         arguments = [
             *_ARGUMENTS,
             f"--user-data-dir={setup.home / 'profile'}",
+            *("--enable-logging", "--log-level=2", f"--log-file={setup.home / _LOG}"),
             f"--host-resolver-rules=MAP {setup.server_name} {address}, MAP * ~NOTFOUND",
             f"--explicitly-allowed-ports={','.join(map(str, setup.ports))}",
         ]
@@ -96,7 +108,7 @@ class Chromium(Automation):
         return {"goog:chromeOptions": {"binary": str((setup.prefix / "browser").resolve()), "args": arguments}}
 
     def started(self) -> None:
-        port, path = (self.setup.home / "profile/DevToolsActivePort").read_text().split()
+        port, path = self.setup.read("profile/DevToolsActivePort").decode().split()
         self._devtools, self._is_connected = DevTools(int(port), path), True
 
     def open_page(self, origin: str) -> None:
@@ -127,8 +139,15 @@ class Chromium(Automation):
         """The console has a network error's name. Watching the requests themselves would slow the handshake."""
         self._devtools.call("Log.enable", self._tab)
         said = " ".join(event["entry"]["text"] for event in self._devtools.take_events("Log.entryAdded"))
-        error = re.search(r"net::ERR_[\w.]+", said)
-        return {"error": error[0]} if error else {}
+        error, first_error = re.search(r"net::ERR_[\w.]+", said), self._retried_error()
+        return {"error": first_error or error[0]} if error else {}
+
+    def _retried_error(self) -> str | None:
+        """The firewall refuses a second attempt, and the console would name only that refusal."""
+        logged = self.setup.read(_LOG)
+        new, self._logged_bytes = logged[self._logged_bytes :], len(logged)
+        failed = re.search(r"handshake failed;.* net_error (-\d+)", new.decode(errors="replace"))
+        return _RETRIED_ERRORS.get(failed[1]) if failed else None
 
     def close_page(self) -> None:
         self._devtools.call("Target.disposeBrowserContext", browserContextId=self._context)

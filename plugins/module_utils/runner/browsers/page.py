@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...model.protocols import H3
 from .. import payload
 
 SCRIPT = """
@@ -143,8 +144,7 @@ def _times(connection: _Record, timings: Sequence[_Record], time_origin_ms: floa
         "last_byte_ms": end - start,
         "transfer_ms": end - min(timing["requestStart"] for timing in timings),
     }
-    # Over QUIC, both handshakes are one.
-    if start > connection["connectStart"]:
+    if connection["nextHopProtocol"] != H3.alpn:
         spans["connect_ms"] = start - connection["connectStart"]
     return {
         "alpn": connection["nextHopProtocol"],

@@ -92,21 +92,13 @@ class BrowserProcess:
 
     def log(self) -> str:
         """Return the end of what the driver and the browser have printed."""
-        return self._read(_LOG)[-_KEPT_LOG:].decode(errors="replace")
+        return self.automation.setup.read(_LOG)[-_KEPT_LOG:].decode(errors="replace")
 
     def new_secrets(self) -> bytes:
         """Return the whole lines that the key log has gained since the last call."""
-        logged = self._read(_KEY_LOG)
+        logged = self.automation.setup.read(_KEY_LOG)
         taken, self._secrets_taken = self._secrets_taken, logged.rfind(b"\n") + 1
         return logged[taken : self._secrets_taken]
-
-    def _read(self, name: str) -> bytes:
-        """The folder is the browser's, so a link there must not make root read another file."""
-        try:
-            with os.fdopen(os.open(self._home / name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                return file.read()
-        except FileNotFoundError:
-            return b""
 
     def await_quiet(self, seconds: float) -> None:
         """Wait until the browser has done what it had put off, so that this work does not fall into a measured time."""

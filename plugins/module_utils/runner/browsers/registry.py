@@ -4,5 +4,6 @@ from __future__ import annotations
 
 from .automation import Automation
 from .chromium import Chromium
+from .firefox import Firefox
 
-AUTOMATIONS: dict[str, type[Automation]] = {"chromium": Chromium}
+AUTOMATIONS: dict[str, type[Automation]] = {"chromium": Chromium, "firefox": Firefox}

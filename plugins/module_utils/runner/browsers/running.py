@@ -121,11 +121,9 @@ class RunningBrowser(RunningPeer):
         if not script:
             raise AutomationError("the script did not start")
         outcome = script.value()
-        observed = self._automation.observations()
-        # The browser's name for an error helps only where the page has none but "Failed to fetch".
-        if "failure" not in outcome:
-            observed.pop("error", None)
-        return page.result(outcome, self._visit.request.size) | observed
+        seen_by_page, observed = page.result(outcome, self._visit.request.size), self._automation.observations()
+        # A page is never told why its request failed. It knows best what is wrong with a response.
+        return seen_by_page | observed if "failure" in outcome else observed | seen_by_page
 
     def _await_closed(self) -> None:
         """Wait for the connection's last packets, which must still pass the firewall."""
