@@ -71,6 +71,7 @@ def test_a_run_that_only_sweeps_stacks_names_no_protocol(tmp_path):
         ("server", {"alpn": "http/1.1"}, 0, "the server reports alpn http/1.1, not h2", "h1"),
         ("client", {"alpn": None}, 0, "the client did not report alpn", "h2"),
         ("client", {"alpn": "http/1.1", "error": "bad frame"}, 1, "the client reports alpn http/1.1, not h2", "h1"),
+        ("client", {"alpn": None, "error": "no h2"}, 1, "the server selected no protocol by ALPN, and not h2", "h2"),
         ("server", {"objects": 29}, 0, "the server reports objects 29, not 30", "h2"),
         ("client", {"objects": None}, 0, "the client did not report objects", "h2"),
         ("client", {"payload_bytes": 1000}, 0, "the client reports payload_bytes 1000, not 30000", "h2"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..model.axis import SIDES
 from ..model.causes import Cause
-from ..model.protocols import with_alpn
+from ..model.protocols import H2, with_alpn
 from ..model.records import Cell
 from ..model.trials import Trial
 from .capture.handshake import CapturedHandshake
@@ -19,7 +19,7 @@ def negotiated(run: Run, cell: Cell, trial: Trial, wires: Sequence[CapturedHands
     """Return the protocol that the peers or the capture show. If only one departs from the plan, that one is shown."""
     planned = run.plan.protocol(cell)
     observed = [*(side.said("alpn") for side in trial.sides), *(wire.alpn for wire in wires)]
-    names = [with_alpn(as_text(alpn)[:QUOTE_LIMIT], planned.transport).name for alpn in observed if alpn]
+    names = [with_alpn(_quoted(alpn), planned.transport).name for alpn in observed if alpn]
     return min(names, key=lambda name: name == planned.name, default=None)
 
 
@@ -30,16 +30,22 @@ def fallback(run: Run, cell: Cell, trial: Trial) -> TrialOutcome | None:
     """
     if all(side.exit_code in (0, None) for side in trial.sides):
         return None
-    wanted = run.plan.protocol(cell).alpn
+    protocol = run.plan.protocol(cell)
     for name in SIDES:
-        if (alpn := trial.side(name).said("alpn")) not in (None, wanted):
-            return because(
-                Cause.MISMATCH, f"the {name} reports alpn {as_text(alpn)[:QUOTE_LIMIT] or 'none'}, not {wanted}"
-            )
+        if (alpn := trial.side(name).said("alpn")) and alpn != protocol.alpn:
+            return because(Cause.MISMATCH, f"the {name} reports alpn {_quoted(alpn)}, not {protocol.alpn}")
+    # A server over TCP that knows nothing of ALPN finishes the handshake, and goes on with HTTP/1.1.
+    has_sent_finished = trial.client.number("ttfb_ms") is not None
+    if protocol == H2 and has_sent_finished and not trial.client.said("alpn"):
+        return because(Cause.MISMATCH, f"the server selected no protocol by ALPN, and not {protocol.alpn}")
     return None
+
+
+def _quoted(alpn: object) -> str:
+    return as_text(alpn)[:QUOTE_LIMIT]
 
 
 def wire_faults(run: Run, cell: Cell, wire: CapturedHandshake) -> Iterator[str]:
     wanted = run.plan.protocol(cell).alpn
     if wire.alpn not in (None, wanted):
-        yield f"the capture shows alpn {as_text(wire.alpn)[:QUOTE_LIMIT]}, not {wanted}"
+        yield f"the capture shows alpn {_quoted(wire.alpn)}, not {wanted}"
