@@ -132,7 +132,7 @@ def test_a_protocol_that_the_service_lacks_has_a_status_and_a_way_out(
     assert set(alone.results().trials.status) == {status}
     assert guess in said_by(alone, capsys, code=1)
     inquired = survey(tmp_path / "inquired", protocol, **{protocol: trouble})
-    assert f"which impl=boringssl {knowledge} measures" in said_by(inquired, capsys, code=1)
+    assert f"so give impl=boringssl {knowledge}" in said_by(inquired, capsys, code=1)
 
 
 def test_a_protocol_that_is_refused_only_sometimes_is_a_failure(tmp_path):

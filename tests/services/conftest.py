@@ -15,7 +15,12 @@ head -c 50000000 /dev/urandom >/var/www/html/large
 echo 'ssl_ecdh_curve X25519MLKEM768:X25519:P-384;' >/etc/nginx/conf.d/groups.conf
 cat >/etc/nginx/conf.d/www.conf <<END
 server {
-  listen 8443 ssl; listen 8443 quic reuseport; listen 127.0.0.1:8080;
+  listen 8443 ssl; listen 8443 quic reuseport; listen 127.0.0.1:8080; http2 on;
+  ssl_certificate /etc/ssl/www.crt; ssl_certificate_key /etc/ssl/www.key; root /var/www/html; access_log off;
+}
+# This server has only HTTP/1.1.
+server {
+  listen 8444 ssl;
   ssl_certificate /etc/ssl/www.crt; ssl_certificate_key /etc/ssl/www.key; root /var/www/html; access_log off;
 }
 END
@@ -36,6 +41,11 @@ listen www
   bind quic4@:9443 ssl crt /etc/ssl/www.pem alpn h3
   bind :9444 ssl crt /etc/ssl/www.pem alpn h2,http/1.1 curves X25519MLKEM768:X25519
   bind quic4@:9444 ssl crt /etc/ssl/www.pem alpn h3 curves X25519MLKEM768:X25519
+  # The first of these has only HTTP/2, and the second only HTTP/1.1.
+  bind :9445 ssl crt /etc/ssl/www.pem alpn h2 proto h2
+  bind :9446 ssl crt /etc/ssl/www.pem alpn http/1.1
+  bind :9447 ssl crt /etc/ssl/www.pem alpn h2,http/1.1 curves X25519:X25519MLKEM768
+  bind :9448 ssl crt /etc/ssl/www.pem alpn h2,http/1.1 curves P-384
   server nginx 127.0.0.1:8080
 END
 cat >/etc/caddy/Caddyfile <<END

@@ -68,7 +68,7 @@ def find_regressions(verdict: Verdict) -> None:
 
 
 def _replies(entry: Entry) -> dict[_Question, _Reply]:
-    replies = {}
+    replies: dict[_Question, _Reply] = {}
     for part in entry.parts:
         run = part.run
         offering = [cell for cell in run.cells if cell[KEM] in OFFERS and not cell.unsupported and not cell.may_hang]

@@ -10,6 +10,7 @@ from ..evidence.capture.steps import TimedPacket
 from ..evidence.run import Run
 from ..evidence.text import as_text, counted
 from ..evidence.trials import handshakes_of
+from ..model.axes import KEM
 from ..model.errors import UserError
 from ..model.metrics import METRICS
 from ..model.own_files import OwnFiles
@@ -51,7 +52,11 @@ def explain(run: Run, number: int, figure: Path | None) -> str:
         if not (handshakes := handshakes_of(run, stored_slice.planned.id).get(trial.port)):
             raise UserError(f"the capture has no ClientHello of trial {number}. Its reason is in trials.csv.")
         steps, body = handshakes[0].steps, _of_a_handshake(handshakes[0])
-    lines = [f"Trial {number}: {run.variant(cell)} on {run.stack_label(cell)}.", "", *body]
+    if cell.is_inquiry:
+        name = f"an inquiry with kem={cell[KEM]} over {run.plan.protocol(cell).label}"
+    else:
+        name = run.variant(cell)
+    lines = [f"Trial {number}: {name} on {run.stack_label(cell)}.", "", *body]
     if figure:
         with OwnFiles(figure.parent, f"figure {figure.name}").replacing() as draft, figures.style():
             figures.save(timelines.drawing(steps), draft / figure.name)

@@ -267,7 +267,7 @@ class Observations:
             return outcome
         if others := [other for other in (H2, H1, H3) if other in speakers]:
             other = others[0]
-            way_out = f"It speaks {other.label}, which impl={speakers[other]} protocol={other.name} measures"
+            way_out = f"It speaks {other.label}, so give impl={speakers[other]} protocol={other.name}"
         elif cell[PROTOCOL] == DEFAULT and protocol in _WITHOUT_DEFAULT_PROTOCOL:
             way_out = _WITHOUT_DEFAULT_PROTOCOL[protocol]
         else:
