@@ -15,7 +15,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from product import ROOT, play, variables
+from product import DEFAULT_LAB, ROOT, play, variables
 from slowed import Liboqs
 
 RECORDED = ROOT / "tests" / "recorded"
@@ -23,6 +23,11 @@ RECORDED = ROOT / "tests" / "recorded"
 RAW = ("manifest.json", "raw/**/*")
 # An archive of nights has the files that retention leaves, which are all that a verdict needs.
 NIGHTS = ("*/night.json", "*/accepted.json", "*/*/manifest.json", "*/*/*.csv")
+# These experiments need another lab than the usual one.
+LABS: dict[str, dict[str, object]] = {
+    "middle": {"lab_middle": True},
+    "browsers": {"lab_suite": "trixie", "lab_dir": f"{DEFAULT_LAB}-browsers"},
+}
 
 
 def pack(directory: Path, patterns: tuple[str, ...]) -> None:
@@ -55,7 +60,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         for experiment in sorted(RECORDED.glob("*.yml")):
             output = Path(scratch, experiment.stem)
-            asked = variables(experiment=experiment, output=output, lab_middle=experiment.stem == "middle")
+            asked = variables(experiment=experiment, output=output, **LABS.get(experiment.stem, {}))
             play("playbooks/run_experiment.yml", *asked)
             pack(output, RAW)
         nights(Path(scratch), arguments.source)

@@ -20,7 +20,7 @@ from .base import NO_FINISHED, PeerAnalysis
 OFFER_COLUMNS = ("offered_groups", "offered_key_shares", "offered_signatures", "offered_cert_compression")
 CLOCK_TOLERANCE_MS = 2
 
-_ERROR_NAME = re.compile(r"\b(?:net::ERR|SSL_ERROR|SEC_ERROR|MOZILLA_PKIX_ERROR|NS_ERROR)_[A-Z0-9_]+")
+_ERROR_NAME = re.compile(r"\b(?:net::ERR|SSL_ERROR|SEC_ERROR|MOZILLA_PKIX_ERROR|NS_ERROR)_\w+(?:\.\w+)?")
 _CERTIFICATE_ERRORS = ("net::ERR_CERT_", "SEC_ERROR_", "MOZILLA_PKIX_ERROR_")
 # These are bad_certificate, unsupported_certificate, certificate_unknown and unknown_ca.
 _CERTIFICATE_ALERTS = (42, 43, 46, 48)
