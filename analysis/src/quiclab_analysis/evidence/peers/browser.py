@@ -149,6 +149,9 @@ class BrowserAnalysis(PeerAnalysis):
 
     def completed(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Trial:
         shown: Json = {"ttfb_ms": None, metrics.BROWSER_TTFB.column: trial.client.number("ttfb_ms")}
+        # Over QUIC, a browser's time before its TLS handshake has no packet in it.
+        if self.run.is_quic(self.cell):
+            shown["connect_ms"] = None
         if wires:
             shown |= _shown_by(wires[0])
         return replace(trial, client=replace(trial.client, report={**(trial.client.report or {}), **shown}))
