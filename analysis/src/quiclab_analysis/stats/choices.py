@@ -81,7 +81,8 @@ def counterpart(
             return False
         if axis == PROTOCOL.name:
             # A stack of the other transport cannot have the same protocol.
-            return spoken[other] != spoken[cell] and spoken[other].transport == spoken[cell].transport
+            follows_stack = other.impl != cell.impl and spoken[other].transport != spoken[cell].transport
+            return spoken[other] != spoken[cell] and not follows_stack
         # Another stack may have no use for an axis.
         may_have_no_use = IMPL.name in free or other.impl != cell.impl or is_for_one_library(axis)
         if may_have_no_use and None in (ours, theirs) and axis not in SET_WHEN_EMPTY:
