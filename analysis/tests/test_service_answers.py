@@ -135,6 +135,21 @@ def test_a_protocol_that_the_service_lacks_has_a_status_and_a_way_out(
     assert f"so give impl=boringssl {knowledge}" in said_by(inquired, capsys, code=1)
 
 
+@pytest.mark.parametrize(("limit", "status"), [(30, "ok"), (29, "invalid")])
+def test_a_page_is_invalid_if_the_service_takes_fewer_requests_at_once(tmp_path, limit, status):
+    run = survey(tmp_path, "h2", inquired=(), reps=1)
+    run.manifest["plan"]["cells"][0]["axes"]["objects"] = 30
+    run.records[0]["client"]["report"] |= {
+        "objects": 30,
+        "payload_bytes": 180,
+        "stream_limit": limit,
+        "last_byte_ms": 3,
+    }
+    trial = run.results().trials.iloc[0]
+    assert (trial.status, trial["size"]) == (status, 6)
+    assert ("Give objects=29 or less" in str(trial.reason)) == (status == "invalid")
+
+
 def test_a_protocol_that_is_refused_only_sometimes_is_a_failure(tmp_path):
     run = survey(tmp_path, "h2", inquired=())
     refuses(run.records[0])

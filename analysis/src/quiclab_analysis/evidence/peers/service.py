@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE
+from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE, STREAMS
 from ...model.axis import SIDES
 from ...model.causes import Cause, Status
 from ...model.links import USUAL_RATE_BPS
@@ -83,10 +83,14 @@ class ServiceAnalysis(PeerAnalysis):
         return None
 
     def result_faults(self, trial: Trial, expected: Mapping[str, object]) -> Iterator[str]:
-        """A service gives no result, but only an offer of several groups lets it pick one."""
+        """A service gives no result, so the client's result must show that the service had the choice and the room."""
         offered = trial.client.said("offered_group_ids")
         if not self.cell.chooses(KEM.name) and isinstance(offered, list) and len(offered) < 2:
             yield f"the client did not offer several groups for kem={self.cell[KEM]}"
+        limit = trial.client.count("stream_limit")
+        for axis in (STREAMS, OBJECTS):
+            if limit is not None and (asked := self.cell[axis] or 0) > limit:
+                yield f"the service allows {limit} requests at once, and not {asked}. Give {axis.name}={limit} or less"
 
     def retry_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         """A service decides for itself whether it sends a Retry."""
