@@ -45,7 +45,13 @@ _KEEPS_NOTHING = {
     "places.history.enabled": False,
     "browser.sessionhistory.max_total_viewers": 0,
 }
-_STARTS_NO_SPARE_PROCESSES = {"dom.ipc.processPrelaunch.enabled": False, "browser.newtab.preload": False}
+# Spare processes and animations would take CPU time from the handshake.
+_RESTS = {
+    "dom.ipc.processPrelaunch.enabled": False,
+    "browser.newtab.preload": False,
+    "ui.prefersReducedMotion": 1,
+    "ui.caretBlinkTime": 0,
+}
 _EXACT_TIMERS = {"privacy.reduceTimerPrecision": False, "privacy.reduceTimerPrecision.unconditional": False}
 _ONLY_HTTP3 = {
     "network.http.http3.force-use-alt-svc-mapping-for-testing": True,
@@ -63,8 +69,13 @@ class Firefox(Automation):
         return [str(self.setup.prefix / "driver"), *options]
 
     def environment(self) -> dict[str, str]:
-        # Without this, a release of Firefox ignores that its automation has turned Remote Settings off.
-        return {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
+        return {
+            # Without this, a release of Firefox ignores that its automation has turned Remote Settings off.
+            "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",
+            # A headless Firefox still paints its window, which takes less CPU time on a small screen.
+            "MOZ_HEADLESS_WIDTH": "200",
+            "MOZ_HEADLESS_HEIGHT": "200",
+        }
 
     def capabilities(self) -> dict[str, object]:
         binary = (self.setup.prefix / "browser").resolve()
@@ -79,7 +90,7 @@ class Firefox(Automation):
             **_ONE_CONNECTION,
             **_IGNORES_THE_TESTBED,
             **_KEEPS_NOTHING,
-            **_STARTS_NO_SPARE_PROCESSES,
+            **_RESTS,
             **_EXACT_TIMERS,
             "network.dns.forceResolve": setup.server_address,
             "network.security.ports.banned.override": f"{min(setup.ports)}-{max(setup.ports)}",
