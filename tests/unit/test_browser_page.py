@@ -1,0 +1,71 @@
+"""What the runner makes of the answer of a browser's page."""
+
+import pytest
+from ansible_collections.quiclab.testbed.plugins.module_utils.runner.browsers import page
+
+
+def timing(**changes):
+    usual = {"connectStart": 10, "secureConnectionStart": 12, "connectEnd": 17, "nextHopProtocol": "h2"}
+    return {**usual, "requestStart": 18, "responseStart": 21, "responseEnd": 30, "encodedBodySize": 40, **changes}
+
+
+def response(**changes):
+    usual = {"redirects": False, "status": 200, "declared": None, "encoding": None, "crc32": None}
+    return {**usual, "bytes": 100, "wrong_byte": None, **changes}
+
+
+def result(responses, timings, size=100):
+    return page.result({"time_origin": 1_000_000, "responses": responses, "timings": timings}, size)
+
+
+def test_the_times_of_a_page_start_with_the_handshake_whichever_request_made_it():
+    reusing = timing(connectStart=9, secureConnectionStart=9, connectEnd=9, responseStart=20, responseEnd=25)
+    assert result([response()] * 2, [reusing, timing(requestStart=19)]) == {
+        "certificate_verified": True,
+        "payload_verified": True,
+        "objects": 2,
+        "payload_bytes": 200,
+        "alpn": "h2",
+        "started_at": 1000.012,
+        "connect_ms": 2,
+        "ttfb_ms": 5,
+        "first_byte_ms": 8,
+        "last_byte_ms": 18,
+        "transfer_ms": 12,
+    }
+
+
+def test_quic_has_no_time_for_a_handshake_of_the_transport():
+    assert "connect_ms" not in result([response()], [timing(nextHopProtocol="h3")])
+
+
+@pytest.mark.parametrize(
+    ("wrong", "error"),
+    [
+        ({"status": 404}, "the response has the status 404"),
+        ({"bytes": 99}, "the response has 99 of 100 bytes"),
+        ({"wrong_byte": 0}, "byte 0 of the response is wrong"),
+    ],
+)
+def test_one_wrong_response_fails_the_page(wrong, error):
+    found = result([response(), response(**wrong)], [timing()] * 2)
+    assert (found["error"], found["payload_verified"]) == (error, False)
+
+
+@pytest.mark.parametrize("timings", [[], [timing(connectEnd=10)]])
+def test_a_connection_that_was_not_timed_or_not_new_gives_no_times(timings):
+    found = result([response()], timings)
+    assert "no new connection" in found["error"]
+    assert "ttfb_ms" not in found
+
+
+def test_a_service_that_compresses_has_the_size_on_the_wire():
+    found = result([response(declared="40", encoding="br", crc32=7)], [timing()], size=None)
+    keys = ("payload_bytes", "declared_bytes", "content_encoding", "payload_crc32", "payload_verified")
+    assert [found[key] for key in keys] == [40, 40, "br", 7, True]
+
+
+def test_a_service_fails_with_a_bad_status_or_a_redirect():
+    refused = result([response(), response(status=503)], [timing()] * 2, size=None)
+    assert (refused["status"], refused["payload_verified"]) == (503, False)
+    assert "Give the URL that it leads to" in result([response(redirects=True, status=0)], [], size=None)["error"]
