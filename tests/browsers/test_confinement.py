@@ -151,7 +151,6 @@ def test_a_browser_stays_confined_when_its_runner_is_killed_and_goes_with_the_ho
     try:
         until(lambda: len(lab.ssh(CLIENT, PROCESSES).split()) > 3, 600)
         listed = "for pid in $(ls /run/quiclab/processes); do grep -q ^python /proc/$pid/comm && kill -KILL $pid; done"
-        # The rules are read first, so a browser that is listed after them has run without them if they are gone.
         rules, __, browsers = lab.ssh(CLIENT, f"{listed}; nft list ruleset; echo ===; {PROCESSES}").partition("===")
         assert "skuid" in rules
         assert browsers.split()

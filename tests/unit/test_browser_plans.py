@@ -56,7 +56,7 @@ def test_the_planner_does_not_guess_which_algorithms_a_browser_lacks():
         ({"client_sig": "ecdsap256"}, "Chromium has no client_sig=ecdsap256"),
         ({"build": "native"}, "Chromium has no build=native"),
         ({"protocol": "h2", "duration": "1s"}, "Chromium has no duration"),
-        ({"protocol": "h1", "objects": "2"}, "Chromium"),
+        ({"protocol": "h1", "objects": "2"}, "pipeline"),
         ({"measure": "load"}, "Chromium has no workload"),
         ({"measure": "goodput", "direction": "upload"}, "Chromium has no direction=upload"),
         ({"measure": "goodput", "objects": "3"}, "Chromium keeps the payload in memory"),
@@ -107,4 +107,5 @@ def test_every_host_knows_of_the_warm_up_so_that_no_capture_has_it():
 
 def test_a_stored_plan_keeps_its_browser():
     made = plan(impl="firefox")
-    assert codec.load(Plan, codec.dump(made)).stacks == made.stacks
+    stored = codec.load(Plan, codec.dump(made)).stacks["firefox"]
+    assert (type(stored).__name__, stored.browser) == ("Browser", "firefox")

@@ -71,7 +71,7 @@ def test_a_warm_up_that_failed_is_not_repeated(browsers):
 
 
 def test_the_server_is_reachable_only_while_the_page_fetches_and_closes(browsers):
-    server = "listen('waiting'); respond(); await_go('waiting'); say('ready'); respond()"
+    server = "listen('waiting'); respond(); input(); say('ready'); respond()"
     (trial,) = browsers.measure([browser_cell(server=server, connects_twice=True, warms_up_by_trial=False)])
     assert trial["client"]["exit_code"] == 0
     assert browsers.journal == [
