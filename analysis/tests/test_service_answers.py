@@ -119,7 +119,7 @@ def test_a_measured_offer_whose_pick_changes_is_invalid(tmp_path):
     [
         ("h1", refuses, "unsupported", "(TLS alert 120). If it has only HTTP/2, add protocol=h2", "protocol=h2"),
         ("h1", selects_nothing, "failed", "If it has only HTTP/2, add protocol=h2", "protocol=h2"),
-        ("h2", refuses, "unsupported", "which protocols it speaks, give kem=any", "protocol=h1"),
+        ("h2", refuses, "unsupported", "which protocols it speaks, give protocol=h1,h2,h3", "protocol=h1"),
         ("h2", selects_nothing, "invalid", "did not select protocol=h2", "protocol=h1"),
         ("h3", does_not_listen, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
         ("h3", is_silent, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),

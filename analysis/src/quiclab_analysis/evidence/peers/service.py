@@ -275,7 +275,7 @@ class Observations:
         elif cell[PROTOCOL] == DEFAULT and protocol in _WITHOUT_DEFAULT_PROTOCOL:
             way_out = _WITHOUT_DEFAULT_PROTOCOL[protocol]
         else:
-            way_out = "To find out which protocols it speaks, give kem=any"
+            way_out = "To find out which protocols it speaks, give protocol=h1,h2,h3"
         return outcome._replace(reason=f"{outcome.reason}. {way_out}")
 
     def _refusal(self, cell: Cell, pair: str, client: Side) -> TrialOutcome:
