@@ -120,6 +120,8 @@ def _contents(fields: Sequence[tshark.Field]) -> Contents:
             groups[-1].append(found)
     contents = Contents(http2_frames=_http2_frames(fields))
     for group in groups:
+        if contents.packets and _is_padding(group):
+            continue
         if group[0].name == "quic.packet_length":
             contents.packets.append(_quic_packet(group))
         elif contents.packets:
@@ -128,6 +130,11 @@ def _contents(fields: Sequence[tshark.Field]) -> Contents:
         else:
             contents.records.append(_tls_record(group))
     return contents
+
+
+def _is_padding(fields: Iterable[tshark.Field]) -> bool:
+    """tshark takes the zeros after a datagram's last packet for a further one, if the connection ID is empty."""
+    return any(found.name == "quic.remaining_payload" and not found.shown.strip("0:") for found in fields)
 
 
 def _http2_frames(fields: Iterable[tshark.Field]) -> list[Http2Frame]:
