@@ -20,7 +20,7 @@ from .base import NO_FINISHED, PeerAnalysis
 OFFER_COLUMNS = ("offered_groups", "offered_key_shares", "offered_signatures", "offered_cert_compression")
 CLOCK_TOLERANCE_MS = 2
 
-_ERROR_NAME = re.compile(r"\b(?:net::ERR|SSL_ERROR|SEC_ERROR|MOZILLA_PKIX_ERROR|NS_ERROR)_[A-Z0-9_]+")
+_ERROR_NAME = re.compile(r"\b(?:net::ERR|SSL_ERROR|SEC_ERROR|MOZILLA_PKIX_ERROR|NS_ERROR)_\w+(?:\.\w+)?")
 _CERTIFICATE_ERRORS = ("net::ERR_CERT_", "SEC_ERROR_", "MOZILLA_PKIX_ERROR_")
 # These are bad_certificate, unsupported_certificate, certificate_unknown and unknown_ca.
 _CERTIFICATE_ALERTS = (42, 43, 46, 48)
@@ -121,10 +121,12 @@ class BrowserAnalysis(PeerAnalysis):
         if wire.finished_at is None:
             yield NO_FINISHED
             return
-        needed = {"group": wire.group_id, "offer": wire.offer}
+        needed: Json = {"group": wire.group_id, "offer": wire.offer}
         # tshark cannot read every flight that had a gap, and a resumed handshake has no signature.
         if not self.run.is_lossy(self.cell) and not wire.resumed:
             needed["signature algorithm"] = wire.signature_id
+        if not self.run.is_lossy(self.cell) and self.run.plan.protocol(self.cell).needs_alpn:
+            needed["protocol"] = wire.alpn
         for name, seen in needed.items():
             if seen is None:
                 yield f"the capture does not show the {name}"
@@ -147,6 +149,9 @@ class BrowserAnalysis(PeerAnalysis):
 
     def completed(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Trial:
         shown: Json = {"ttfb_ms": None, metrics.BROWSER_TTFB.column: trial.client.number("ttfb_ms")}
+        # Over QUIC, a browser's time before its TLS handshake has no packet in it.
+        if self.run.is_quic(self.cell):
+            shown["connect_ms"] = None
         if wires:
             shown |= _shown_by(wires[0])
         return replace(trial, client=replace(trial.client, report={**(trial.client.report or {}), **shown}))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE
+from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE, STREAMS
 from ...model.axis import SIDES
 from ...model.causes import Cause, Status
 from ...model.links import USUAL_RATE_BPS
@@ -83,10 +83,14 @@ class ServiceAnalysis(PeerAnalysis):
         return None
 
     def result_faults(self, trial: Trial, expected: Mapping[str, object]) -> Iterator[str]:
-        """A service gives no result, but only an offer of several groups lets it pick one."""
+        """A service gives no result, so the client's result must show that the service had the choice and the room."""
         offered = trial.client.said("offered_group_ids")
         if not self.cell.chooses(KEM.name) and isinstance(offered, list) and len(offered) < 2:
             yield f"the client did not offer several groups for kem={self.cell[KEM]}"
+        limit = trial.client.count("stream_limit")
+        for axis in (STREAMS, OBJECTS):
+            if limit is not None and (asked := self.cell[axis] or 0) > limit:
+                yield f"the service allows {limit} requests at once, and not {asked}. Give {axis.name}={limit} or less"
 
     def retry_faults(self, wire: CapturedHandshake) -> Iterator[str]:
         """A service decides for itself whether it sends a Retry."""
@@ -267,11 +271,11 @@ class Observations:
             return outcome
         if others := [other for other in (H2, H1, H3) if other in speakers]:
             other = others[0]
-            way_out = f"It speaks {other.label}, which impl={speakers[other]} protocol={other.name} measures"
+            way_out = f"It speaks {other.label}, so give impl={speakers[other]} protocol={other.name}"
         elif cell[PROTOCOL] == DEFAULT and protocol in _WITHOUT_DEFAULT_PROTOCOL:
             way_out = _WITHOUT_DEFAULT_PROTOCOL[protocol]
         else:
-            way_out = "To find out which protocols it speaks, give kem=any"
+            way_out = "To find out which protocols it speaks, give protocol=h1,h2,h3"
         return outcome._replace(reason=f"{outcome.reason}. {way_out}")
 
     def _refusal(self, cell: Cell, pair: str, client: Side) -> TrialOutcome:
