@@ -62,6 +62,13 @@ def test_a_server_stalls_only_beyond_three_times_the_first_flight(rest, stalled)
     assert (seen.stall_ms, seen.waiting_ms) == ((10, 9.91) if stalled else (None, 0))
 
 
+def test_a_server_that_does_not_count_the_padding_of_its_first_acknowledgement_stalls_later():
+    padded_ack = packet(SERVER, 9, data=False, acknowledges=True, long_headers=1, beyond_long_headers=1148)
+    rest = [*flight(10, 1), packet(SERVER, 10.05, 1148), ack(10.1), *flight(20.05, 1)]
+    (seen,) = handshakes(hello(), padded_ack, answer(10), *rest, finished(21))
+    assert (seen.amplification_stall, seen.round_trips, seen.stall_ms) == (True, 2, 10)
+
+
 def test_a_padded_first_flight_lifts_the_limit():
     (seen,) = handshakes(hello(), packet(CLIENT, 0, data=False), answer(1), ack(1), *flight(1, 5), finished(2))
     assert (seen.amplification_stall, seen.round_trips) == (False, 1)

@@ -57,19 +57,30 @@ class Timeline:
 
     def stall(self) -> tuple[int, int] | None:
         """Return the two packets of the flight between which the amplification limit made the server wait, if any."""
+        # A server may acknowledge the first part of a ClientHello, and quiche does not count that datagram's padding.
+        before_flight = (at for at in range(self.flight[0]) if not self.by_client[at])
+        padding = sum(self.packets[at].beyond_long_headers for at in before_flight)
+        return self._stall(0) or self._stall(padding)
+
+    def _stall(self, uncounted: int) -> tuple[int, int] | None:
+        """Return the stall of a server that leaves this many of its bytes out of its count."""
+
+        def sent_through(position: int) -> int:
+            return self.size(False, position + 1) - uncounted
+
         heard = self.flight[0]
         pauses: list[tuple[int, int]] = []
         for before, after in pairwise(self.flight):
-            if self.size(False, after + 1) > self._budget(heard):
+            if sent_through(after) > self._budget(heard):
                 # If the server paused earlier while it could still send, the client's packets had arrived by then.
                 longer = [end for end, length in pauses if length >= 4 * self.span_ns(before, after)]
                 heard = max([heard, *longer])
                 if any(self.by_client[at] and self.packets[at].proves_address for at in range(heard)):
                     return None
-            if self.size(False, after + 1) > self._budget(heard):
+            if sent_through(after) > self._budget(heard):
                 # A server that went on unprompted had validated the address by other means.
                 return (before, after) if any(self.by_client[heard:after]) else None
-            has_room = self.size(False, before + 1) + _SMALLEST_DATAGRAM <= self._budget(heard)
+            has_room = sent_through(before) + _SMALLEST_DATAGRAM <= self._budget(heard)
             if has_room and self.span_ns(before, after) >= self.pause_ns:
                 pauses.append((after, self.span_ns(before, after)))
         return None

@@ -32,7 +32,7 @@ _HANDSHAKE_PACKET, _VERSION_NEGOTIATION = 2, 0
 # A client offers these code points only to keep servers tolerant (RFC 8701).
 _GREASE = range(0x0A0A, 0x10000, 0x1010)
 _PLACE = ("ip.src", "ip.dst", "ipv6.src", "ipv6.dst", "udp.srcport", "udp.dstport", "tcp.srcport", "tcp.dstport")
-_QUIC = ("connection.number", "header_form", "frame_type", "crypto.length", "retransmission")
+_QUIC = ("connection.number", "header_form", "frame_type", "crypto.length", "retransmission", "packet_length")
 _HEADER = ("version", "long.packet_type")
 _RETRANSMISSION, _OFFSET = "quic.retransmission", "quic.crypto.offset"
 _TOKENS = ("retry_token", "token_length")
@@ -98,6 +98,8 @@ class Packet:
     """The packet is a 1-RTT packet of QUIC, or has an encrypted record that tshark could not read."""
     long_headers: int = 0
     """The number of QUIC packets with a long header that the datagram coalesces."""
+    beyond_long_headers: int = 0
+    """The bytes of the datagram that follow those packets, which are a 1-RTT packet or padding."""
     acknowledges: bool = False
     client_hello: bool = False
     server_hello: bool = False
@@ -359,6 +361,8 @@ def _add_quic(packet: Packet, field: dict[str, str]) -> None:
     packet.stream = _last(field["quic.connection.number"])
     packet.opens = packet.handshake_data = "1" in forms and bool(field["quic.crypto.length"])
     packet.protected_data, packet.long_headers = "0" in forms, forms.count("1")
+    if packet.long_headers and (lengths := _numbers(field["quic.packet_length"])):
+        packet.beyond_long_headers = max(packet.size - sum(lengths[: packet.long_headers]), 0)
     packet.acknowledges = not _ACK_FRAMES.isdisjoint(_numbers(field["quic.frame_type"]))
     packet.version = next(iter(_numbers(field["quic.version"])), None)
     packet.proves_address = _HANDSHAKE_PACKET in _numbers(field["quic.long.packet_type"])

@@ -87,15 +87,14 @@ class BrowserAnalysis(PeerAnalysis):
         if not self.cell.chooses(SIG.name):
             return None
         chain = {axis: name for axis, name in self.cell.algorithms.items() if axis in _CHAIN_AXES}
-        if error in _REFUSED_ALGORITHM:
-            return f"{self._label} refuses a chain with {_as_typed(chain)}"
-        if wire.client_alert not in _CERTIFICATE_ALERTS and not error.startswith(_CERTIFICATE_ERRORS):
-            return None
         unoffered = {axis: name for axis, name in chain.items() if not self._is_offered(offer, axis, SIG.name)}
-        if not unoffered:
-            return None
-        offered = ", ".join(names.of_all(SIG.name, offer.signatures))
-        return f"{self._label} refuses a chain with {_as_typed(unoffered)}, and offers only {offered}"
+        rejects_chain = wire.client_alert in _CERTIFICATE_ALERTS or error.startswith(_CERTIFICATE_ERRORS)
+        if rejects_chain and unoffered:
+            offered = ", ".join(names.of_all(SIG.name, offer.signatures))
+            return f"{self._label} rejects a chain with {_as_typed(unoffered)}, and offers only {offered}"
+        if error in _REFUSED_ALGORITHM:
+            return f"{self._label} rejects a chain with {_as_typed(chain)}"
+        return None
 
     def expected(self, trial: Trial) -> dict[str, object]:
         cell = self.cell
