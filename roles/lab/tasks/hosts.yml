@@ -22,6 +22,12 @@
   loop_control:
     label: "{{ item.name }}"
 
+- name: Record the release of the disks
+  ansible.builtin.copy:
+    content: "{{ lab_suite }}"
+    dest: "{{ __lab_suite_file }}"
+    mode: "0644"
+
 - name: Generate each host's ssh key
   ansible.builtin.command:
     argv: [ssh-keygen, -q, -t, ed25519, -N, "", -C, "", -f, "{{ lab_dir }}/{{ item.name }}/host_key"]

@@ -16,6 +16,9 @@
   when: __lab_status.rc != 0
   become: "{{ __lab_become }}"
   block:
+    - name: Check the release of the lab's disks
+      ansible.builtin.import_tasks: suite.yml
+
     - name: Install the lab's tools
       ansible.builtin.include_role:
         name: quiclab.testbed.packages

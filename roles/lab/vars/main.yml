@@ -15,6 +15,8 @@ __lab_is_wired_as_asked: "{{ __lab_has_middle == ('middle' in __lab_hosts | map(
 __lab_scripts: [lab-init, host-init, quiclab_bytecode.py]
 __lab_disks: "{{ none | quiclab.testbed.lab_hosts(true) | map(attribute='name') | list }}"
 __lab_files: "{{ __lab_scripts + ['log', 'pid'] + __lab_disks }}"
+# This file is with the first host's disk, so that it goes when the disks go.
+__lab_suite_file: "{{ lab_dir }}/{{ __lab_hosts[0].name }}/suite"
 __lab_daemon: [--pidfile, "{{ lab_dir }}/pid", --exec, /usr/bin/unshare]
 __lab_become: "{{ ansible_facts['effective_user_id'] != 0 }}"
 __lab_way_out: Measure on real hosts instead; copy inventory/example.yml, and name the copy with -i.
