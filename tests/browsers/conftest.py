@@ -38,6 +38,11 @@ http {
   expires 1h;
   server { listen 8443 ssl; listen 8443 quic; ssl_certificate www.pem; ssl_certificate_key www.key; }
   server { listen 8444 ssl; listen 8444 quic; ssl_certificate self-signed.pem; ssl_certificate_key self-signed.key; }
+  log_format ports '$remote_port $request_uri';
+  server {
+    listen 8445 ssl; listen 8445 quic; ssl_certificate www.pem; ssl_certificate_key www.key;
+    quic_retry on; access_log /srv/site/ports.log ports;
+  }
 }
 END
 nginx -c /srv/site/nginx.conf </dev/null >/dev/null
@@ -50,6 +55,9 @@ class Site:
     """root.pem has signed for `url`. impostor.pem has its name and another key. self-signed.pem is the other URL's."""
     url: str = "https://www.test:8443/page"
     self_signed_url: str = "https://www.test:8444/page"
+    retrying_url: str = "https://www.test:8445/page"
+    """This server sends a Retry to a client without a token. `ports_log` has the port and path of its requests."""
+    ports_log: str = "/srv/site/ports.log"
     page_bytes: int = 5000
     log: str = "/srv/site/access.log"
 
