@@ -4,56 +4,23 @@ import pytest
 from testbed import SERVER
 
 BROWSERS = "impl: [chromium, firefox]\nprotocol: [h2, h3]\nmeasure: handshake\nreference: none\n"
-NGINX = r"""
-test -x /usr/sbin/nginx || { apt-get update -qq; apt-get install -y -qq --no-install-recommends nginx openssl; } >&2
-rm -rf /run/www; mkdir /run/www; cd /run/www
-new="openssl req -quiet -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 7"
-for root in right wrong; do $new -subj /CN=root -keyout $root.key -out $root.pem; done
-$new -subj /CN=www.test -CA right.pem -CAkey right.key -keyout www.key -out www.pem \
-  -addext subjectAltName=DNS:www.test -addext basicConstraints=CA:FALSE
-cat >nginx.conf <<'END'
-pid /run/www/nginx.pid;
-events {}
-http {
-  log_format ports '$remote_port $request_uri';
-  access_log /run/www/access.log ports;
-  server {
-    listen 8443 ssl; listen 8443 quic; http2 on; quic_retry on; ssl_session_cache shared:tls:1m;
-    ssl_certificate /run/www/www.pem; ssl_certificate_key /run/www/www.key;
-    add_header Cache-Control max-age=3600;
-    return 200 hello;
-  }
-}
-END
-nginx -c /run/www/nginx.conf </dev/null >/dev/null 2>&1
-"""
 
 
 @pytest.fixture(scope="module")
-def roots(lab):
-    """Start nginx, and return the files of its own root and of another root with the same name."""
-    lab.ssh(SERVER, "sh -e", NGINX, seconds=600)
-    files = {name: lab.scratch() / f"{name}.pem" for name in ("right", "wrong")}
-    for name, file in files.items():
-        file.write_text(lab.ssh(SERVER, f"cat /run/www/{name}.pem"))
-    yield files
-    lab.ssh(SERVER, "kill $(cat /run/www/nginx.pid)")
-
-
-@pytest.fixture(scope="module")
-def to_nginx(lab, roots):
+def to_nginx(lab, service):
+    """Return the outcome, the trials with the service's own root and name, and the other trials."""
     outcome = lab.experiment(
         f"""{BROWSERS}reps: 2
-service: https://www.test:8443/page
-service_ca: {roots["right"]}
+service: {service.retrying_url}
+service_ca: {service.authorities}/root.pem
 sweeps:
   - resumption: [none, psk]
-  - service_ca: {roots["wrong"]}
-  - service: https://other.test:8443/page
+  - service_ca: {service.authorities}/impostor.pem
+  - service: {service.retrying_url.replace("www", "other")}
 """
     )
     trials = outcome.trials
-    is_right = trials.service_ca.str.endswith("right.pem") & trials.service.str.contains("www.test")
+    is_right = trials.service_ca.str.endswith("root.pem") & trials.service.str.contains("www.test")
     return outcome, trials[is_right], trials[~is_right]
 
 
@@ -71,9 +38,9 @@ def test_a_browser_resumes_with_a_service(to_nginx):
     assert list(resuming.resumed) == [True] * 8
 
 
-def test_the_service_gets_one_request_from_the_port_of_each_trial_and_none_for_anything_else(lab, to_nginx):
+def test_the_service_gets_one_request_from_the_port_of_each_trial_and_none_for_anything_else(lab, service, to_nginx):
     outcome, right, __ = to_nginx
-    logged = [line.split() for line in lab.ssh(SERVER, "cat /run/www/access.log").splitlines()]
+    logged = [line.split() for line in lab.ssh(SERVER, f"cat {service.ports_log}").splitlines()]
     assert {path for __, path in logged} == {"/page"}
     timed = sorted(int(port) for port, __ in logged if port != "65000")
     assert timed == sorted(outcome.records[number]["port"] for number in right.trial)
