@@ -19,7 +19,7 @@ sweeps:
   - service: {service.retrying_url.replace("www", "other")}
 """
     )
-    trials = outcome.trials
+    trials = outcome.failed("Report:").trials
     is_right = trials.service_ca.str.endswith("root.pem") & trials.service.str.contains("www.test")
     return outcome, trials[is_right], trials[~is_right]
 
@@ -47,8 +47,7 @@ def test_the_service_gets_one_request_from_the_port_of_each_trial_and_none_for_a
 
 
 def test_a_wrong_root_or_name_fails_over_both_protocols(to_nginx):
-    outcome, __, wrong = to_nginx
-    assert outcome.code != 0
+    wrong = to_nginx[2]
     assert list(wrong.status) == ["failed"] * 16
     errors = wrong.reason.str.contains("CERT|UNKNOWN_ISSUER|BAD_SIGNATURE")
     assert errors.all(), list(wrong.reason[~errors])
