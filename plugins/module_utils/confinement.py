@@ -41,10 +41,15 @@ class Confinement:
 
     def admit(self, admission: Admission | None) -> None:
         """Put all rules in place in one step. Without an admission, the browsers reach only loopback."""
-        write_json(host.VOLATILE / _STATE, {"user": self.user})
+        state = host.VOLATILE / _STATE
+        had_rules = state.exists()
+        write_json(state, {"user": self.user})
         try:
             host.run("nft", "--file=-", stdin=_REMOVAL + self._rules(admission))
         except host.HostError as error:
+            # There is nothing to remove then, and a host on which nft does not work could never be restored.
+            if not had_rules:
+                state.unlink()
             raise host.HostError(f"No browser runs without its firewall, which needs nftables: {error}") from None
 
     def admitted_port(self) -> int | None:
@@ -88,8 +93,10 @@ class Confinement:
         """
 
     def _admitting(self, admission: Admission) -> str:
-        """A further connection is dropped while the first lasts, since a refusal would fail the requests that can use
-        the first. Afterwards it is refused, so that a browser that tries again after a failure gives up at once.
+        """Return the rules that let the first connection pass, and drop any further one while the first lasts.
+
+        A refusal would fail the requests that can still use the first connection. Once that has ended, the later rules
+        do refuse, so that a browser that tries again after a failure gives up at once.
         """
         source, destination = f"{admission.transport} sport", f"{admission.transport} dport"
         to_port = f"{self._family} daddr {self._server} {destination} {admission.server_port}"
@@ -132,9 +139,7 @@ def remove() -> bool:
     state = host.VOLATILE / _STATE
     if not state.exists():
         return False
-    # A host on which nft does not work never got any rules.
-    with contextlib.suppress(host.HostError):
-        host.run("nft", "--file=-", stdin=_REMOVAL)
+    host.run("nft", "--file=-", stdin=_REMOVAL)
     state.unlink()
     return True
 

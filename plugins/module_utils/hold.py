@@ -75,7 +75,7 @@ def clear() -> bool:
     memory.clear()
     (host.VOLATILE / "hold.json").unlink(missing_ok=True)
     try:
-        removed = confinement.remove() | end_emulation() | card_clock.restore()
+        removed = end_emulation() | card_clock.restore() | confinement.remove()
     finally:
         restored = snapshots.restore("run")
     return removed or restored

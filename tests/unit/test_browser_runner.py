@@ -70,6 +70,11 @@ def test_a_warm_up_that_failed_is_not_repeated(browsers):
     assert len(browsers.started) == 1
 
 
+def test_a_warm_up_that_one_browser_failed_is_still_made_by_another(browsers):
+    cells = [browser_cell("/refuse", SILENT_SERVER), browser_cell(roots="other")]
+    assert said(browsers.measure(cells, may_hang=[0]), "warmed") == [False, True]
+
+
 def test_the_server_is_reachable_only_while_the_page_fetches_and_closes(browsers):
     server = "listen('waiting'); respond(); input(); say('ready'); respond()"
     (trial,) = browsers.measure([browser_cell(server=server, connects_twice=True, warms_up_by_trial=False)])

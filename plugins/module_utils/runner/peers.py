@@ -138,7 +138,7 @@ class BrowserDriver(Driver):
         super().__init__(order)
         self._pool: BrowserPool | None = None
         self._is_warming_up = False
-        self._failed_exchanges: set[str] = set()
+        self._failed_warm_ups: set[tuple[BrowserLaunch, str]] = set()
 
     def _wanted(self, index: int) -> tuple[BrowserLaunch, PageRequest]:
         launch = self._order.launch(index)
@@ -149,15 +149,10 @@ class BrowserDriver(Driver):
     @contextlib.contextmanager
     def warming_up(self, index: int) -> Iterator[bool]:
         wanted, request = self._wanted(index)
-        browser = self._pool.find(wanted) if self._pool else None
-        is_warm = browser is not None and request.exchange in browser.warmed_for
+        is_warm = self._pool is not None and self._pool.is_warm(wanted, request.exchange)
         # A warm-up that has failed would most likely fail again, and could take a whole deadline each time.
-        self._is_warming_up = not is_warm and request.exchange not in self._failed_exchanges
+        self._is_warming_up = not is_warm and (wanted, request.exchange) not in self._failed_warm_ups
         yield self._is_warming_up
-        if self._is_warming_up:
-            browser = self._pool.find(wanted) if self._pool else None
-            if browser is None or request.exchange not in browser.warmed_for:
-                self._failed_exchanges.add(request.exchange)
         self._is_warming_up = False
 
     @contextlib.contextmanager
@@ -178,6 +173,10 @@ class BrowserDriver(Driver):
         browser.pause()
         if self._logs_secrets:
             server.keep_secrets(browser.new_secrets())
+        if request.exchange in browser.warmed_for:
+            self._failed_warm_ups.discard((wanted, request.exchange))
+        elif self._is_warming_up:
+            self._failed_warm_ups.add((wanted, request.exchange))
         # Without a warm-up, each trial is the first of a process, as an endpoint's is.
         if not running.is_reusable or not launch.warms_up_by_trial:
             pool.discard(wanted)

@@ -28,8 +28,8 @@ class BrowserPool:
         # The browser that was used last is at the end.
         self._browsers: dict[BrowserLaunch, BrowserProcess] = {}
 
-    def find(self, wanted: BrowserLaunch) -> BrowserProcess | None:
-        return self._browsers.get(wanted)
+    def is_warm(self, wanted: BrowserLaunch, exchange: str) -> bool:
+        return wanted in self._browsers and exchange in self._browsers[wanted].warmed_for
 
     def take(self, wanted: BrowserLaunch, seconds: float) -> BrowserProcess:
         """Return a running browser that reaches only loopback."""
