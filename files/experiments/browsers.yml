@@ -5,6 +5,8 @@ description: >-
   browser sends its hybrid key share to the classical server too, so the ratio of the hybrid server is only what the
   browser pays once a server accepts that share. What a browser refuses is a finding, and does not fail the run.
 measure: handshake
+# Each ratio is within one protocol, so the capture's time of the handshake serves.
+metric: ttfb_ms
 impl: [chromium, firefox]
 protocol: [h2, h3]
 link: [fibre, 4g]
