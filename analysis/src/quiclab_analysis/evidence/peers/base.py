@@ -112,6 +112,10 @@ class PeerAnalysis:
 
     # Warnings and tolerances.
 
+    def refusal_in_brief(self, reason: str) -> str:
+        """Return what a warning says of the reason why this client's trials are unsupported."""
+        return reason
+
     def client_doubts(self, results: CellResults) -> Iterator[str]:
         """Yield warnings about this client."""
         return iter(())

@@ -70,6 +70,10 @@ class BrowserAnalysis(PeerAnalysis):
             evidence.append(f"its error is {error}")
         return TrialOutcome(Status.UNSUPPORTED, "; ".join([lack, *evidence]))
 
+    def refusal_in_brief(self, reason: str) -> str:
+        """The report's section on browsers has the evidence, which follows the colon."""
+        return reason.partition(": ")[0] if reason.startswith(self._label) else reason
+
     def _is_offered(self, offer: Offer, axis: str, kind: str) -> bool:
         return self.run.algorithm(self.cell, axis).code_point in offer.of(kind)
 
@@ -79,7 +83,7 @@ class BrowserAnalysis(PeerAnalysis):
             if self.cell.chooses(axis.name) and not self._is_offered(offer, axis.name, axis.name):
                 offered = ", ".join(names.of_all(axis.name, offer.of(axis.name)))
                 protocol = self.run.plan.protocol(self.cell).label
-                return f"{self._label} does not offer {axis.name}={self.cell[axis]} over {protocol}, only {offered}"
+                return f"{self._label} lacks {axis.name}={self.cell[axis]}: over {protocol} it offers only {offered}"
         return None
 
     def _lack_in_the_chain(self, offer: Offer, wire: CapturedHandshake, error: str) -> str | None:
@@ -91,9 +95,9 @@ class BrowserAnalysis(PeerAnalysis):
         rejects_chain = wire.client_alert in _CERTIFICATE_ALERTS or error.startswith(_CERTIFICATE_ERRORS)
         if rejects_chain and unoffered:
             offered = ", ".join(names.of_all(SIG.name, offer.signatures))
-            return f"{self._label} rejects a chain with {_as_typed(unoffered)}, and offers only {offered}"
+            return f"{self._label} rejects a chain with {_as_typed(unoffered)}: it offers only {offered}"
         if error in _REFUSED_ALGORITHM:
-            return f"{self._label} rejects a chain with {_as_typed(chain)}"
+            return f"{self._label} rejects a chain with {_as_typed(chain)}: it will not use such a key or algorithm"
         return None
 
     def expected(self, trial: Trial) -> dict[str, object]:

@@ -10,7 +10,7 @@ import pandas as pd
 from ...evidence.peers.browser import OFFER_COLUMNS
 from ...evidence.run import Run
 from ...evidence.text import counted
-from ...model.axes import CIPHER, KEM, SERVICE, SIG
+from ...model.axes import CIPHER, KEM, NONE, RESUMPTION, SERVICE, SIG
 from ...model.metrics import BROWSER_TTFB, TTFB
 from ...model.records import Cell
 from ...stats.results import Results
@@ -81,10 +81,15 @@ def _offer_table(results: Results, by_browser: dict[str, list[Cell]]) -> Table:
 def _server_words(run: Run, cell: Cell) -> str:
     """Return what the server accepts and sends, without the link and whatever else cannot change the outcome."""
     if cell[SERVICE]:
-        return str(cell[SERVICE])
+        return str(cell[SERVICE]) + (", resumed" if cell[RESUMPTION] != NONE else "")
     labels = {axis: run.algorithm(cell, axis).label for axis in cell.algorithms}
     words = [labels.pop(KEM.name), labels.pop(SIG.name)]
-    return ", ".join([*words, *(f"{axis} {label}" for axis, label in labels.items())])
+    if CIPHER.name in run.varied:
+        words.append(run.algorithm(cell, CIPHER.name).label)
+    words += [f"{axis}={label}" for axis, label in labels.items()]
+    if cell[RESUMPTION] != NONE:
+        words.append("resumed")
+    return ", ".join(words)
 
 
 def _labels(results: Results, cells: Sequence[Cell], axis: str) -> list[str]:
@@ -95,25 +100,33 @@ def _labels(results: Results, cells: Sequence[Cell], axis: str) -> list[str]:
 
 
 def _outcome_table(results: Results, by_browser: dict[str, list[Cell]]) -> Table:
-    rows = []
+    outcomes: dict[str, dict[str, str]] = {}
     for name, of_browser in by_browser.items():
         for server, cells in _grouped(of_browser, lambda cell: _server_words(results.run, cell)).items():
-            rows.append([name, server, *_outcome(results, cells)])
-    header = ["Browser", "Server", "Outcome", "Group", "Signature", "Cipher", "Compression", "HelloRetryRequests"]
-    caption = "What each browser negotiates with each server, over all links, as the capture shows it."
-    return Table(caption, header, rows, name="browser_outcomes", text_columns=len(header) - 1)
+            outcomes.setdefault(server, {})[name] = _outcome(results, cells)
+    return Table(
+        "What each browser makes of each server, over all links. In a trial that is ok, the capture shows that the "
+        "server's algorithms were negotiated.",
+        ["Server", *by_browser],
+        [[server, *(by_name.get(name, "") for name in by_browser)] for server, by_name in outcomes.items()],
+        name="browser_outcomes",
+        text_columns=1 + len(by_browser),
+    )
 
 
-def _outcome(results: Results, cells: Sequence[Cell]) -> list[str]:
+def _outcome(results: Results, cells: Sequence[Cell]) -> str:
     ok = _trials_of(results.ok, cells)
     if ok.empty:
-        return [absence(results, cells[0]), "", "", "", "", ""]
-    return [
-        f"{len(ok):,} of {sum(map(results.count, cells)):,} ok",
-        *(" or ".join(_labels(results, cells, axis.name)) for axis in (KEM, SIG, CIPHER)),
-        " or ".join(ok["negotiated_cert_compression"].dropna().unique()),
-        f"{int(ok['hello_retry'].sum()):,}",
-    ]
+        return absence(results, cells[0])
+    words = [f"{len(ok):,} of {sum(map(results.count, cells)):,} ok"]
+    for axis in (KEM, SIG, CIPHER):
+        if not cells[0].chooses(axis.name) and (picked := _labels(results, cells, axis.name)):
+            words.append(" or ".join(picked))
+    if compressions := sorted(set(ok["negotiated_cert_compression"].dropna()) - {NONE}):
+        words.append(f"certificates in {' or '.join(compressions)}")
+    if retried := int(ok["hello_retry"].sum()):
+        words.append("after a HelloRetryRequest" + (f" in {retried:,}" if retried < len(ok) else ""))
+    return ", ".join(words)
 
 
 def _refusals(results: Results, cells: Sequence[Cell]) -> list[str]:
