@@ -100,6 +100,12 @@ def test_the_headline_answers_for_each_condition_and_counts_tcps_handshake(tmp_p
     assert "protocol=h3 on quiche: 0.67 times protocol=h2 on BoringSSL, simultaneous 95% interval" in ratios[0]
 
 
+def test_the_table_names_a_reference_on_another_stack(tmp_path):
+    cells = [page("h2"), page("h3"), page("h2", 20, 2, 2000), page("h3", 20, 2, 2000)]
+    table = findings.table(made(tmp_path, cells).results())
+    assert [row[2] for row in table.rows] == ["", "protocol=h2 on BoringSSL"] * 2
+
+
 def test_noise_gives_no_answer(tmp_path):
     results = made(tmp_path, [page("h1"), page("h2")], noise=0.2).results()
     question = "Does HTTP/2 beat HTTP/1.1 on BoringSSL for a page of 30 objects? This run cannot tell."

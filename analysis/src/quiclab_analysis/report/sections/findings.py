@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...evidence.run import Run
 from ...evidence.text import Json
+from ...model.axes import PROTOCOL
 from ...model.metrics import Metric
 from ...model.records import Cell
 from ...stats.contrast import MEDIANS_KEYS
@@ -81,8 +82,9 @@ def _caption(results: Results) -> str:
 
 def table(results: Results) -> Table:
     run = results.run
-    # If each stack has one reference, the word "reference" in its row is enough.
-    names_references = len({cell.reference for cell in run.cells} - {None}) > len(run.impls)
+    # If each stack has one reference, the word "reference" in its row is enough. Protocols' stacks share theirs.
+    most_unnamed = 1 if PROTOCOL.name in run.varied else len(run.impls)
+    names_references = len({cell.reference for cell in run.cells} - {None}) > most_unnamed
     rows = []
     for cell in run.cells:
         found, fields = results.headline(cell), list(cell_and_stack(run, cell))
