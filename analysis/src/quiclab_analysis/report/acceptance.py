@@ -166,7 +166,8 @@ def _remarks(results: Results, cell: Cell) -> Iterator[str]:
         if not set.intersection(*spoken):
             yield "Unsupported (client and server share no protocol)"
         elif results.count(cell):
-            yield f"Unsupported ({_commonest_reason(results, cell, 'unsupported')})"
+            client = peers.at(results.run, cell, CLIENT)
+            yield f"Unsupported ({client.refusal_in_brief(_commonest_reason(results, cell, 'unsupported'))})"
         return
     if cell.expect_failure:
         yield "Failed as expected" if _misses_min_ok(results, cell) else "Expected to fail, but did not"
