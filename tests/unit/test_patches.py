@@ -46,7 +46,7 @@ def test_a_compared_build_gets_only_the_patches_that_the_cells_need(name, asked,
 def test_every_trait_that_a_recipe_names_is_one_that_a_cell_can_have(tmp_path):
     moved = {"hp": "off", "retry": True, "initial_size": 2400, "mtu": 9000, "size": "1MB", "io": "plain", "chain": 2}
     plans = [plan(cipher="noop", perf=True, **moved), plan(impl="openssl", flush="early")]
-    plans += [plan(scts=1, cert_padding=1), plan(cert_dir=own_certificates.write(tmp_path))]
+    plans += [plan(scts=1, cert_padding=1), plan(objects=2), plan(cert_dir=own_certificates.write(tmp_path))]
     plans += [plan(**{kind: ",".join(catalogue(kind))}) for kind in KINDS]
     for known in RECIPES.values():
         needed_for = known.get("patches_needed_for", {})
