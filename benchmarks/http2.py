@@ -48,8 +48,8 @@ class Turn:
     """The responses that the client has counted in its window."""
     cpu_us_per_request: float
     """The CPU time of the whole process, divided by all the requests in nginx's log."""
-    logged: int | None = None
-    """The requests that nginx has logged in the window. h2load does not say when its window is."""
+    logged: float | None = None
+    """The requests that nginx has logged in such a window. h2load does not say when its window is."""
 
 
 @dataclass(frozen=True)
@@ -82,13 +82,15 @@ class Comparison:
         times, events = {}, {}
         for time, text in re.findall(r"(?m)^(\S+) (\{.*)", said):
             event = json.loads(text)
-            times[event["event"]], events[event["event"]] = time, event
+            times[event["event"]], events[event["event"]] = float(time), event
         result = events.get("result", {})
         proof = [result.get(key) for key in ("errors", "alpn", "connections", "streams")]
         if "measured" not in events or proof != [0, "h2", self.connections, self.streams]:
             sys.exit(f"The client of {self.stack} failed:\n{said}")
-        in_window = f"awk '$1 >= {times['measuring']} && $1 < {times['measured']}' /run/bench/log | wc -l"
-        return Turn(result["responses"], cpu_us, int(self.lab.ssh(SERVER, in_window)))
+        start, end = times["measuring"], times["measured"]
+        logged = int(self.lab.ssh(SERVER, f"awk '$1 >= {start} && $1 < {end}' /run/bench/log | wc -l"))
+        # The shell notes each of the two times a little late.
+        return Turn(result["responses"], cpu_us, logged / (end - start) * WINDOW_MS / 1000)
 
     def h2load_turn(self) -> Turn:
         said, cpu_us = self._run(
@@ -150,8 +152,8 @@ def main() -> None:
         lab = LoadLab(arguments.lab, Path(scratch))
         # This short run starts the lab, and installs the endpoint and a certificate.
         lab.run(lab_suite="trixie", impl=arguments.stack, protocol="h2", reps=1, duration="100ms", connections=2)
-    lab.ssh(CLIENT, "apt-get -qq install --no-install-recommends nghttp2-client")
-    lab.ssh(SERVER, "apt-get -qq install --no-install-recommends nginx")
+    for host, package in ((CLIENT, "nghttp2-client"), (SERVER, "nginx")):
+        lab.ssh(host, f"DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends {package}")
     configuration = NGINX.format(mask=1 << lab.cpu(SERVER), certs=lab.certs("rsa2048"), port=PORT)
     start = "mkdir -p /run/bench; cd /run/bench; printf q >1; cat >conf; nginx -c $PWD/conf >/dev/null 2>&1"
     lab.ssh(SERVER, start, configuration)
