@@ -2,6 +2,7 @@
 
 import pytest
 from quiclab_analysis.cli import main
+from quiclab_analysis.report import figures
 from quiclab_analysis.report.sections import findings, plots
 from quiclab_analysis.stats import choices
 from synthetic import Synthetic, cell, read_csv
@@ -123,6 +124,15 @@ def test_stacks_that_follow_the_protocol_share_a_panel(tmp_path):
     (sheet,) = plots.sheets(results, "last_byte_ms")
     places = [(place["panel"], place["row"]) for place in sheet.places.values()]
     assert places == [("BoringSSL and quiche", f"protocol={name}") for name in ALPN]
+
+
+def test_the_protocols_under_one_condition_share_a_figure_of_distributions(tmp_path, monkeypatch):
+    monkeypatch.setattr(figures, "distributions", lambda samples, *_: list(samples))
+    cells = [page(protocol, size=size) for size in (1024, 2048, 4096) for protocol in ALPN]
+    drawn = [picture.figure for picture in plots.distribution_plots(made(tmp_path, cells).results())]
+    assert [[name.partition(" on ")[0] for name in names] for names in drawn] == [
+        [f"size={size}KiB, protocol={protocol}" for protocol in ALPN] for size in (1, 2, 4)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def _problems(results: Results) -> Iterator[str]:
         yield f"The run ended early: {run.manifest.error}"
     yield from run.broken_builds
     if results.missing:
-        yield f"The run is partial: {results.missing:,} of {counted(len(run.plan.trials), 'trial')} left no record."
+        yield f"The run is partial: {results.missing:,} of {counted(results.planned.total(), 'trial')} left no record."
     invalid_trials = results.trials[results.trials["status"] == "invalid"]
     invalidated = int((~invalid_trials["cause"].isin([Cause.MISMATCH, Cause.NOT_REACHED])).sum())
     # A night is judged as a whole, and cannot be resumed.

@@ -58,7 +58,8 @@ def heat(
         # A column has no room for a colour bar, and each tile shows its number anyway.
         figure.supxlabel(page.wrapped(label, width), size=page.points)
         return figure
-    scale = figure.colorbar(image, ax=panels, label=label, format=NUMBERS, aspect=6 * sum(heights)).ax.yaxis
+    bar_label = page.wrapped(label, sum(heights) * 0.8)
+    scale = figure.colorbar(image, ax=panels, label=bar_label, format=NUMBERS, aspect=6 * sum(heights)).ax.yaxis
     if isinstance(norm, colors.LogNorm):
         log_ticks(scale, page, sum(heights) * 0.7, low, high)
     else:

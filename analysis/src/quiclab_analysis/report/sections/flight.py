@@ -26,7 +26,7 @@ _CAPTION = (
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
-    # A flight is the same on every link, and with every size of the download.
+    # A flight is the same on every link, and with every size and number of objects.
     found: dict[tuple[str, str], tuple[Cell, Flight]] = {}
     for cell in results.measured_cells:
         place = cell.impl, _row(run, cell)
@@ -38,11 +38,11 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def _row(run: Run, cell: Cell) -> str:
-    return without_link(run, cell, ("size", "resumption"))
+    return without_link(run, cell, ("size", "objects", "resumption"))
 
 
 def _pictures(run: Run, flights: dict[Cell, Flight]) -> Iterator[Picture]:
-    places = {cell: {"panel": run.impl_label(cell.impl), "row": _row(run, cell)} for cell in flights}
+    places = {cell: {"panel": run.panel(cell), "row": _row(run, cell)} for cell in flights}
     panels, rows = (list(dict.fromkeys(place[key] for place in places.values())) for key in ("panel", "row"))
     pages: dict[tuple[int, int], list[Cell]] = {}
     for cell, place in places.items():

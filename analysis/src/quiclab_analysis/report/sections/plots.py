@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...evidence.run import Run
-from ...model.axes import CODE_POINT_KEYS, KEM
+from ...model.axes import CODE_POINT_KEYS, KEM, PROTOCOL
 from ...model.metrics import METRICS, Metric
 from ...model.records import Cell
 from ...stats.results import Results
@@ -145,7 +145,16 @@ def distribution_plots(results: Results) -> Iterator[Picture]:
         cells = [cell for cell in cells if results.unfinished(cell) or run.is_lossy(cell)][:_MOST_CURVES]
     samples = {run.title(cell): results.sample(cell, metric.column) for cell in cells}
     colours = {run.title(cell): colour for cell, colour in cell_colours(run).items()}
-    yield from cdfs(samples, metric, colours=colours)
+    yield from cdfs(samples, metric, colours=colours, pages=_pages_by_condition(run, cells))
+
+
+def _pages_by_condition(run: Run, cells: Sequence[Cell]) -> dict[str, int] | None:
+    """Return each title's page if the run compares protocols, so that those under one condition share a figure."""
+    if not run.stack_follows_protocol:
+        return None
+    others = [axis for axis in run.varied if axis != PROTOCOL.name]
+    numbers: dict[str, int] = {}
+    return {run.title(cell): numbers.setdefault(run.describe(cell, others), len(numbers)) for cell in cells}
 
 
 def cdfs(
@@ -153,8 +162,9 @@ def cdfs(
     metric: Metric,
     prefix: str = "",
     colours: Mapping[str, figures.Colour] | None = None,
+    pages: Mapping[str, int] | None = None,
 ) -> Iterator[Picture]:
-    pages = _pages(list(samples), _CURVES_PER_FIGURE)
+    pages = pages or _pages(list(samples), _CURVES_PER_FIGURE)
     caption = f"The distribution of {metric.label}. A curve ends below 100% if some trials did not finish."
     for page in dict.fromkeys(pages.values()):
         on_page = {name: values for name, values in samples.items() if pages[name] == page}

@@ -13,7 +13,8 @@ from .links import grid, has_grid
 _EVENTS = {"Retry": "wire_retry", "HelloRetry": "hello_retry", "amplification": "amplification_stall"}
 _CAPTION = (
     "The median round trips of a handshake, and whether QUIC's amplification limit or the congestion window added "
-    "them. Waiting for a lost packet can look like a full window. Without delay, the window's effect hardly shows."
+    "them. TCP's own handshake is not counted. Waiting for a lost packet can look like a full window. Without delay, "
+    "the window's effect hardly shows."
 )
 
 
