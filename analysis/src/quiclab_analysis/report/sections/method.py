@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...evidence import peers, tap
 from ...evidence.run import Run
 from ...evidence.text import counted
+from ...model.axes import OBJECTS
 from ...model.axis import BRIDGE, CLIENT, MIDDLE, SIDES
 from ...stats.results import Results
 from ..document import CommandLine, InStudy, Paragraph, ReportPart, Section
@@ -87,6 +88,8 @@ def paragraph(results: Results) -> str:
     sentences += dict.fromkeys(filter(None, (peers.at(run, cell, CLIENT).method_remark for cell in run.cells)))
     if metric.meaning:
         sentences.append(metric.meaning)
+    if any((cell[OBJECTS] or 1) > 1 for cell in run.cells):
+        sentences.append("The objects of a page were requested at once on one connection, and count as one response.")
     observers = "the endpoints and a capture" if run.switches.capture else "the endpoints"
     sentences.append(
         f"A trial counts only if {observers} show the requested algorithms and every requested byte, which is true "
