@@ -7,14 +7,19 @@ which run with the privileges of Firefox's own window.
 from __future__ import annotations
 
 import base64
+import socket
+import time
 from typing import Any
 from urllib.parse import urlsplit
 
+from ... import host
 from . import firefox_scripts
 from .automation import Automation
 from .webdriver import LOOPBACK
 
 _LONGEST_TIMER_MS = 2**31 - 1
+# A probe timeout is at most three round trips and the delay of an ACK.
+_ROUND_TRIPS_FOR_A_TICKET, _SLACK_FOR_A_TICKET_SECONDS = 9, 1
 _CALLS_NOBODY = {
     # `started` allows names only after it has blocked the requests to all but the server's.
     "network.dns.disabled": True,
@@ -109,7 +114,6 @@ class Firefox(Automation):
         if self._has_failed_connection:
             # When a failed connection has drained, Firefox once more bars the server from HTTP/3.
             self._privileged(firefox_scripts.AWAIT_CLOSED_SOCKETS, LOOPBACK)
-            self._has_failed_connection = False
         self._privileged(firefox_scripts.FORGET)
         if self.setup.alpn == "h3":
             self._privileged(firefox_scripts.ANNOUNCE_HTTP3, self.setup.server_name, urlsplit(origin).port or 443)
@@ -117,14 +121,35 @@ class Firefox(Automation):
         self.session.call("POST", "/url", {"url": f"{origin}/"})
 
     def close_connections(self) -> None:
-        self._has_failed_connection |= self._privileged(firefox_scripts.CLOSE_CONNECTIONS)
+        if self.setup.alpn == "h3":
+            self._await_quic_ticket()
+        self._privileged(firefox_scripts.CLOSE_CONNECTIONS)
+
+    def _await_quic_ticket(self) -> None:
+        """Unless the server also sends an address token, Firefox holds a ticket back for three probe timeouts.
+
+        It sets no timer for that, and loses the ticket if no datagram arrives afterwards. Any datagram will do, so
+        this sends it some over loopback. The wait has a limit, because a server may send no ticket at all.
+        """
+        handshake_s = self._privileged(firefox_scripts.HANDSHAKE_SECONDS)
+        until = time.monotonic() + _ROUND_TRIPS_FOR_A_TICKET * handshake_s + _SLACK_FOR_A_TICKET_SECONDS
+        while not self._privileged(firefox_scripts.HAS_TICKET) and time.monotonic() < until:
+            self._wake_quic_socket()
+            time.sleep(0.02)
+
+    def _wake_quic_socket(self) -> None:
+        is_ipv6 = ":" in self.setup.server_address
+        family, loopback = (socket.AF_INET6, "::1") if is_ipv6 else (socket.AF_INET, LOOPBACK)
+        with socket.socket(family, socket.SOCK_DGRAM) as waker:
+            for port in _udp_ports_of(self.setup.home.stat().st_uid, "udp6" if is_ipv6 else "udp"):
+                waker.sendto(b"\0", (loopback, port))
 
     def observations(self) -> dict[str, object]:
         error = self._privileged(firefox_scripts.WHY_FAILED)
         return {"error": error} if error else {}
 
     def close_page(self) -> None:
-        self.close_connections()
+        self._has_failed_connection = self._privileged(firefox_scripts.CLOSE_CONNECTIONS)
 
     def _privileged(self, script: str, *arguments: object) -> Any:
         self.session.call("POST", "/moz/context", {"context": "chrome"})
@@ -132,3 +157,8 @@ class Firefox(Automation):
             return self.session.script(script, *arguments)
         finally:
             self.session.call("POST", "/moz/context", {"context": "content"})
+
+
+def _udp_ports_of(user: int, table: str) -> list[int]:
+    rows = [line.split() for line in (host.PROC / "net" / table).read_text().splitlines()[1:]]
+    return [int(row[1].rpartition(":")[2], 16) for row in rows if int(row[7]) == user]

@@ -55,6 +55,16 @@ const [serverName, port] = arguments;
 Services.prefs.setStringPref("network.http.http3.alt-svc-mapping-for-testing", `${serverName};h3=":${port}"`);
 """
 
+HANDSHAKE_SECONDS = """
+const request = window.quiclab.requests[0].QueryInterface(Ci.nsITimedChannel);
+return (request.connectEndTime - request.connectStartTime) / 1e6;
+"""
+
+HAS_TICKET = """
+const dashboard = Cc["@mozilla.org/network/dashboard;1"].getService(Ci.nsIDashboard);
+return new Promise(resolve => dashboard.requestSSLTokensCache(({ entries }) => resolve(entries.length > 0)));
+"""
+
 CLOSE_CONNECTIONS = """
 const requests = window.quiclab.requests.splice(0);
 const unfinished = requests.filter(request => request.isPending() || request.status != Cr.NS_OK);
