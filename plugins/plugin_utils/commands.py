@@ -165,7 +165,8 @@ COMMANDS = {
     "experiment": PlanCommand((*_OF_A_RUN, "experiment"), _measuring(_of_experiment)),
     "check_stack": PlanCommand(("stack", "output", "dry_run"), _measuring(_of_stack_check)),
     "provision": PlanCommand(
-        ("stacks", "impl", "kem", "sig", "liboqs", "build", "perf", "instructions", "link"), _on_hosts(_provision)
+        ("stacks", "impl", "protocol", "kem", "sig", "liboqs", "build", "perf", "instructions", "link"),
+        _on_hosts(_provision),
     ),
     "nightly": PlanCommand(_OF_A_NIGHT, _on_hosts(_nightly)),
     "schedule": PlanCommand(_OF_A_NIGHT, _on_hosts(_schedule)),
