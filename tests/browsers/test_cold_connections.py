@@ -42,7 +42,7 @@ def test_the_service_gets_one_request_from_the_port_of_each_trial_and_none_for_a
     outcome, right, __ = to_nginx
     logged = [line.split() for line in lab.ssh(SERVER, f"cat {service.ports_log}").splitlines()]
     assert {path for __, path in logged} == {"/page"}
-    timed = sorted(int(port) for port, __ in logged if port != "65000")
+    timed = sorted(int(port) for port, __ in logged if port not in ("65000", "65001"))
     assert timed == sorted(outcome.records[number]["port"] for number in right.trial)
 
 

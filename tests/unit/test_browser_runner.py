@@ -12,6 +12,7 @@ from mock_hosts import GOOD_CLIENT, MockTestbed, cell, is_running, until
 
 REAL_ADMIT = confinement.Confinement.admit
 SILENT_SERVER = "listen(); hang()"
+RESUMING_SERVER = "listen('waiting'); respond(); input(); say('ready'); respond()"
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_each_exchange_is_warmed_up_once_from_the_port_that_is_not_captured(test
         *("admit 23100 from 65000", "admit 23100 from None", "admit 23101 from None"),
         *("admit 23102 from 65000", "admit 23102 from None", "admit 23103 from None"),
     ]
-    assert "not dst port 65000" in capture.trials_filter(testbed.orders["client"], [])
+    assert "not dst portrange 65000-65001" in capture.trials_filter(testbed.orders["client"], [])
 
 
 def test_without_a_warm_up_each_trial_has_a_new_browser(browsers):
@@ -76,13 +77,17 @@ def test_a_warm_up_that_one_browser_failed_is_still_made_by_another(browsers):
 
 
 def test_the_server_is_reachable_only_while_the_page_fetches_and_closes(browsers):
-    server = "listen('waiting'); respond(); input(); say('ready'); respond()"
-    (trial,) = browsers.measure([browser_cell(server=server, connects_twice=True, warms_up_by_trial=False)])
+    (trial,) = browsers.measure([browser_cell(server=RESUMING_SERVER, connects_twice=True, warms_up_by_trial=False)])
     assert trial["client"]["exit_code"] == 0
     assert browsers.journal == [
         *("admit nothing", "open", "admit 23100 from 65000", "close connections"),
         *("admit 23100 from None", "close", "admit nothing"),
     ]
+
+
+def test_the_two_connections_of_a_warm_up_that_resumes_have_different_ports(browsers):
+    browsers.measure([browser_cell(server=RESUMING_SERVER, connects_twice=True)])
+    assert [line.split()[-1] for line in admissions(browsers)] == ["65001", "65000", "65000", "None"]
 
 
 def test_cells_with_other_roots_do_not_share_a_browser(browsers):

@@ -20,6 +20,8 @@ _LARGEST_BATCH = 65535
 _UNCAPTURED_PORTS = "61000-64999"
 TICKET_PORT = 65000
 """A client that resumes connects from this port for its ticket, and so does a browser that warms up."""
+WARM_UPS_TICKET_PORT = 65001
+"""A warm-up that resumes fetches its ticket from this port, because a QUIC server tells connections by their ports."""
 # This many packets hold the handshake of the longest chain, with its acknowledgements.
 _OPENING_PACKETS = 160
 _FILE_HEADER = 24
@@ -34,7 +36,7 @@ def trials_filter(order: Order, server_ports: Collection[int]) -> str:
         if any(launch.repeats for launch in order.launches.values()):
             trials += f" and not tcp {client} portrange {_UNCAPTURED_PORTS}"
         if any(launch.connects_twice or launch.warms_up_by_trial for launch in order.launches.values()):
-            trials += f" and not {client} port {TICKET_PORT}"
+            trials += f" and not {client} portrange {TICKET_PORT}-{WARM_UPS_TICKET_PORT}"
         terms.append(trials)
         # Where the server has a port of its own, the trial's port is the client's.
         for port in sorted(set(server_ports) - set(order.ports)):

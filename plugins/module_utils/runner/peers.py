@@ -165,7 +165,8 @@ class BrowserDriver(Driver):
         pool = self._pool = self._pool or BrowserPool(self._order)
         browser = pool.take(wanted, launch.startup_s)
         origin = f"https://{wanted.server_name}:{server.port(index)}"
-        visit = Visit(origin, request, self._admission(index, server), 2 * self._order.one_way_s)
+        ticket_port = capture.WARM_UPS_TICKET_PORT if self._is_warming_up else capture.TICKET_PORT
+        visit = Visit(origin, request, self._admission(index, server), ticket_port, 2 * self._order.one_way_s)
         running = RunningBrowser(browser, pool.firewall, visit, self._order.interface)
         yield running
         # The browser writes its key log in the background.

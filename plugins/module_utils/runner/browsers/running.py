@@ -6,13 +6,12 @@ import contextlib
 import select
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...confinement import Admission, Confinement
 from ...model.causes import Stop
 from ...model.trials import Side
 from .. import sockets
-from ..capture import TICKET_PORT
 from ..order import PageRequest
 from ..running import RunningPeer
 from . import page
@@ -32,6 +31,8 @@ class Visit:
     origin: str
     request: PageRequest
     admission: Admission
+    ticket_port: int
+    """Any connection for a ticket has this port."""
     round_trip_s: float
 
 
@@ -64,8 +65,7 @@ class RunningBrowser(RunningPeer):
     def await_waiting(self, until: float) -> bool:
         with self._driving():
             self._open_page()
-            usual = self._visit.admission
-            self._firewall.admit(Admission(usual.transport, usual.server_port, TICKET_PORT))
+            self._firewall.admit(replace(self._visit.admission, client_port=self._visit.ticket_port))
             self.waiting = True
         return True
 
