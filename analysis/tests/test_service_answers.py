@@ -67,6 +67,7 @@ def survey(directory, measured="h1", picks=(HYBRID, HYBRID), inquired=tuple(ALPN
     ("trouble", "answer", "sentence"),
     [
         ({}, "| HTTP/2 | accepted |  |", "speaks HTTP/1.1, HTTP/2 and HTTP/3."),
+        ({"inquired": ("h1", "h2")}, "| HTTP/2 | accepted |", "speaks HTTP/1.1 and HTTP/2. HTTP/3 was not tried."),
         ({"h2": refuses}, "| HTTP/2 | refused |  |", "speaks HTTP/1.1 and HTTP/3. It refuses HTTP/2."),
         ({"h2": selects_nothing}, "| HTTP/2 | falls back |  |", "Asked for HTTP/2, it falls back to HTTP/1.1."),
         ({"h3": does_not_listen}, "| HTTP/3 |  | nothing listens |", "Nothing listens for HTTP/3."),
@@ -81,7 +82,7 @@ def test_an_inquiry_gives_its_answer_and_neither_fails_the_run_nor_enters_its_ta
     assert answer in (tmp_path / "tables/accepted_groups.md").read_text()
     for table in ("trials.csv", "summary.csv"):
         assert {row["cell"] for row in read_csv(tmp_path / table)} == {"0"}
-    assert len(read_csv(tmp_path / "inquiries.csv")) == 6 * 8
+    assert len(read_csv(tmp_path / "inquiries.csv")) == len(trouble.get("inquired", ALPN)) * len(OFFERS) * 8
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ _WHY_NOT = {
     Answer.NOT_LISTENING: "Nothing listens for {}.",
     Answer.SILENT: "It does not answer over {}.",
     Answer.FAILED: "A request over {} fails.",
+    Answer.UNKNOWN: "The trials do not show whether it speaks {}.",
 }
 _Columns = dict[str, list[Cell]]
 """The table has a column for the cells of each client, transport and URL."""
@@ -109,11 +110,11 @@ def _spoken(answers: Answers, url: str) -> str | None:
     spoken, others = [], []
     for protocol in _PROTOCOLS:
         cells = [cell for cell in answers.cells if cell[SERVICE] == url and answers.run.plan.protocol(cell) is protocol]
-        answer = answers.to_protocol(protocol, cells) if cells else None
+        answer = answers.to_protocol(protocol, cells) if cells else Answer.NOT_RUN
         if answer is Answer.ACCEPTED:
             spoken.append(protocol.label)
-        elif answer in _WHY_NOT:
-            others.append(_WHY_NOT[answer].format(protocol.label))
+        else:
+            others.append(_WHY_NOT.get(answer, "{} was not tried.").format(protocol.label))
     if not spoken:
         return None
     names = " and ".join(filter(None, [", ".join(spoken[:-1]), spoken[-1]]))
