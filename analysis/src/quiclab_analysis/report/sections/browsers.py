@@ -80,8 +80,8 @@ def _offer_table(results: Results, by_browser: dict[str, list[Cell]]) -> Table:
 
 def _server_words(run: Run, cell: Cell) -> str:
     """Return what the server accepts and sends, without the link and whatever else cannot change the outcome."""
-    if cell[SERVICE]:
-        return str(cell[SERVICE]) + (", resumed" if cell[RESUMPTION] != NONE else "")
+    if not cell.chooses(SIG.name):
+        return run.describe(cell, [SERVICE.name]) + (", resumed" if cell[RESUMPTION] != NONE else "")
     labels = {axis: run.algorithm(cell, axis).label for axis in cell.algorithms}
     words = [labels.pop(KEM.name), labels.pop(SIG.name)]
     if CIPHER.name in run.varied:
