@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...module_utils.model import peers
 from ...module_utils.model.axes import (
     BUILD,
     CIPHER,
@@ -24,7 +25,7 @@ from ...module_utils.model.axes import (
     SERVICE_CA,
     VARIANT,
 )
-from ...module_utils.model.axis import Values
+from ...module_utils.model.axis import SERVER, Values
 from ...module_utils.model.errors import UserError
 from ...module_utils.model.offers import OFFERS
 from ...module_utils.model.protocols import H1, H2, H3
@@ -46,7 +47,7 @@ def check(asked: Sequence[Values]) -> None:
     if not offering:
         return
     offer = KEM.of(offering[0])
-    if not any(SERVICE.of(cell) for cell in offering):
+    if all(SERVER in peers.started_sides(cell) for cell in offering):
         raise UserError(f"kem: {offer} lets a service pick the group. Add service=https://NAME:PORT/PATH.")
     if all(KEY_SHARE.of(cell) != DEFAULT for cell in offering):
         raise UserError(f"key_share: kem={offer} sends key shares of its own. Leave one of the two out.")
@@ -59,7 +60,7 @@ def added(plan: Plan, may_add_clients: bool) -> Plan:
         return plan
     by_service: dict[tuple[str | None, str | None], list[Cell]] = {}
     for cell in plan.cells:
-        if cell[SERVICE] and not cell.unsupported and plan.scenario_of(cell).is_one_handshake:
+        if SERVER not in cell.stack_names and not cell.unsupported and plan.scenario_of(cell).is_one_handshake:
             by_service.setdefault((cell[SERVICE], cell.pair), []).append(cell)
     cells, stacks = list(plan.cells), dict(plan.stacks)
     for measured in by_service.values():

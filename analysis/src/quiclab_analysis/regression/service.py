@@ -76,11 +76,12 @@ def _replies(entry: Entry) -> dict[_Question, _Reply]:
         if offering:
             frames.append(tables.read_whole(run))
         by_question = defaultdict(list)
-        for cell in (*offering, *run.inquiries):
+        asking = [*offering, *run.inquiries]
+        for cell in asking:
             question = _Question(run.plan.measure, str(cell[SERVICE]), cell.pair, run.plan.protocol(cell), cell.client)
             by_question[question].append(cell)
         if by_question:
-            answers = Answers(run, frames)
+            answers = Answers(run, asking, frames)
             replies |= {question: _Reply(part, answers, cells) for question, cells in by_question.items()}
     return replies
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..evidence.peers.service import PASSES_OVER_PROTOCOL, REFUSES_GROUP, REFUSES_PROTOCOL
 from ..evidence.run import Run
 from ..evidence.text import Json
-from ..model.axes import KEM, SERVICE
+from ..model.axes import KEM
 from ..model.causes import OF_THE_TESTBED, Cause, Status
 from ..model.protocols import Protocol
 from ..model.records import Cell
@@ -52,11 +52,10 @@ class Pick(NamedTuple):
 
 
 class Answers:
-    """Holds the trials of a run's services, both the measured ones and those of the inquiries."""
+    """Holds the trials of some cells of a run's services. The cells may be measured ones or inquiries."""
 
-    def __init__(self, run: Run, frames: Sequence[pd.DataFrame]) -> None:
-        self.run = run
-        self.cells = [cell for cell in (*run.cells, *run.inquiries) if cell[SERVICE]]
+    def __init__(self, run: Run, cells: Sequence[Cell], frames: Sequence[pd.DataFrame]) -> None:
+        self.run, self.cells = run, cells
         self._trials: dict[int, list[Json]] = {cell.id: [] for cell in self.cells}
         for frame in frames:
             own = frame[frame["cell"].isin(self._trials)].reindex(columns=list(_COLUMNS)).astype(object)

@@ -26,7 +26,8 @@ _Columns = dict[str, list[Cell]]
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.run
-    answers = Answers(run, [results.trials, results.inquiries])
+    served = [cell for cell in (*run.cells, *run.inquiries) if cell[SERVICE]]
+    answers = Answers(run, served, [results.trials, results.inquiries])
     urls = list(dict.fromkeys(str(cell[SERVICE]) for cell in answers.cells))
     columns: _Columns = {}
     for cell in answers.cells:
