@@ -55,7 +55,7 @@ def test_both_sides_count_every_object_and_every_byte(request, direction, cells)
     assert list(run.trials.status) == ["ok"] * cells, run.trials.reason.dropna().tolist()
     for record in run.records.values():
         for side in ("client", "server"):
-            result = record[side]["result"]
+            result = record[side]["report"]
             assert (result["objects"], result["payload_bytes"]) == (100, 100 * 20000)
 
 
@@ -90,7 +90,7 @@ def test_nginx_keeps_a_connection_of_http2_beyond_its_usual_limits(lab):
         reps: 1
     """).succeeded()
     (record,) = run.records.values()
-    client = record["client"]["result"]
+    client = record["client"]["report"]
     assert (client["alpn"], client["errors"], client["all_connections"]) == ("h2", 0, 1)
     assert client["stream_limit"] >= 300
     assert client["all_responses"] > 1000
