@@ -75,7 +75,7 @@ def test_a_night_reports_a_lost_preference_and_a_lost_protocol(lab):
 
     history, experiment = lab.scratch() / "nights", lab.scratch() / "night.yml"
     asked = f"service: {url(8450)}\nservice_ca: {lab.ca}\nimpl: boringssl\nkem: [x25519, {HYBRID}]"
-    experiment.write_text(f"measure: handshake\nreps: 6\n{asked}")
+    experiment.write_text(f"measure: handshake\nreps: 6\ntime_limit: 1s\n{asked}")
     night = f"playbooks/nightly.yml -e history={history} -e experiment={experiment}"
     nginx("X25519MLKEM768:X25519", "on")
     try:
