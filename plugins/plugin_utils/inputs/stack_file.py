@@ -164,9 +164,8 @@ def _stack(root: yaml.Node, base: Path) -> tuple[str, dict[str, Any]]:
         raise LineError(nodes["transport"], "transport: give udp or tcp.")
     supports = _supports(nodes["supports"], has_commands) if "supports" in nodes else {}
     if PROTOCOL.name in supports:
-        stack |= _transport_and_alpn(
-            stack, list(supports[PROTOCOL.name]), mapping(nodes["supports"], None)[PROTOCOL.name]
-        )
+        protocols_node = mapping(nodes["supports"], None)[PROTOCOL.name]
+        stack |= _transport_and_alpn(stack, list(supports[PROTOCOL.name]), protocols_node)
     elif stack.get("alpn") == H2.alpn:
         stack.setdefault("transport", H2.transport)
     if _CONTRACT in nodes:

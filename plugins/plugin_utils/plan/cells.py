@@ -225,16 +225,13 @@ class Expansion:
             return within_stacks
         # A cell that no other subject claims is compared with the first protocol, whichever stack speaks that.
         firsts = {}
-        for number, reference in enumerate(within_stacks):
-            if reference is not None and not references.has_other_subject(
-                self.combinations[number], self.combinations[reference]
-            ):
+        for number, (cell, reference) in enumerate(zip(self.combinations, within_stacks)):
+            if reference is not None and not references.has_other_subject(cell, self.combinations[reference]):
                 firsts[number] = self._with_first_protocol(number)
-        referred_to = {first for number, first in firsts.items() if first != number}
-        return [
-            firsts[number] if firsts.get(number) in referred_to else reference
-            for number, reference in enumerate(within_stacks)
-        ]
+        # A cell without a rival in another protocol keeps the reference that it has.
+        rivalled = {first for number, first in firsts.items() if first != number}
+        changed = {number: first for number, first in firsts.items() if first in rivalled}
+        return [changed.get(number, reference) for number, reference in enumerate(within_stacks)]
 
     def _with_first_protocol(self, number: int) -> int:
         asked = self.asked[number]
