@@ -69,6 +69,13 @@ def test_a_server_that_does_not_count_the_padding_of_its_first_acknowledgement_s
     assert (seen.amplification_stall, seen.round_trips, seen.stall_ms) == (True, 2, 10)
 
 
+def test_early_data_that_follows_the_server_hello_does_not_hide_the_finished():
+    accepting = packet(SERVER, 2.01, encrypted_extensions=True, early_data=True)
+    early = packet(CLIENT, 3, data=False, protected_data=True)
+    (seen,) = handshakes(hello(early_data=True), answer(2), accepting, early, finished(4))
+    assert seen.ch_to_finished_ms == 4
+
+
 def test_a_padded_first_flight_lifts_the_limit():
     (seen,) = handshakes(hello(), packet(CLIENT, 0, data=False), answer(1), ack(1), *flight(1, 5), finished(2))
     assert (seen.amplification_stall, seen.round_trips) == (False, 1)

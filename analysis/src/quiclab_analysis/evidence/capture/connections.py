@@ -62,7 +62,12 @@ class Connection:
     def _is_past_handshake(self, packet: Packet) -> bool:
         # Early data is protected too, but comes before the ServerHello. A readable message may still be followed by
         # the Finished, as when a client sends a certificate.
-        return packet.protected_data and not packet.opens and any(earlier.server_hello for earlier in self.packets)
+        if not packet.protected_data or packet.opens:
+            return False
+        # A client may go on with early data that the server has accepted, until it gets round to its Finished.
+        if any(earlier.encrypted_extensions and earlier.early_data for earlier in self.packets):
+            return False
+        return any(earlier.server_hello for earlier in self.packets)
 
 
 class Connections:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...model import metrics
-from ...model.axes import CHAIN, CIPHER, CODE_POINT_KEYS, ISSUER_SIG, KEM, OBJECTS, ROOT_SIG, SIG
+from ...model.axes import CHAIN, CIPHER, CODE_POINT_KEYS, ISSUER_SIG, KEM, NONE, OBJECTS, RESUMPTION, ROOT_SIG, SIG
 from ...model.causes import Cause, Status
 from ...model.trials import Trial
 from .. import handshake_kind
@@ -172,8 +172,9 @@ class BrowserAnalysis(PeerAnalysis):
         return columns | {column: " ".join(listed) for column, listed in zip(OFFER_COLUMNS, offered, strict=True)}
 
     def client_doubts(self, results: CellResults) -> Iterator[str]:
+        """A browser that resumes may count itself connected before its Finished, so that the two clocks differ."""
         own, captured = (results.median(self.cell, metric.column) for metric in (metrics.BROWSER_TTFB, metrics.TTFB))
-        if own and captured and abs(own - captured) > CLOCK_TOLERANCE_MS:
+        if own and captured and self.cell[RESUMPTION] == NONE and abs(own - captured) > CLOCK_TOLERANCE_MS:
             yield f"The browser's own TTFB is more than {CLOCK_TOLERANCE_MS} ms away from the capture's, which is shown"
 
 

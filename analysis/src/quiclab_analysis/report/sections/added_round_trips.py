@@ -76,7 +76,9 @@ def headlines(results: Results) -> list[str]:
 
 
 def _cause(results: Results, step: AddedRoundTrips) -> str:
-    """Return a sentence about the limit that the server's flight passes at this step."""
+    """Return a sentence about the step's cause, which is usually a limit that the server's flight passes."""
+    if results.median(step.after, "hello_retry") and not results.median(step.before, "hello_retry"):
+        return " The server asks for another key share with a HelloRetryRequest."
     before, after = (flight.of(results, cell) for cell in (step.before, step.after))
     if not before or not after:
         return ""

@@ -138,12 +138,16 @@ def _negotiated_sentence(results: Results, name: str, cells: Sequence[Cell]) -> 
     groups, signatures = (_labels(results, cells, axis.name) for axis in (KEM, SIG))
     if not groups:
         return None
-    signed_with = f", and verifies {' or '.join(signatures)}" if signatures else ""
-    return f"{name} negotiates {' or '.join(groups)}{signed_with}."
+    signed_with = f", with a signature of {_alternatives(signatures)}" if signatures else ""
+    return f"{name} negotiates {_alternatives(groups)}{signed_with}."
+
+
+def _alternatives(labels: Sequence[str]) -> str:
+    return labels[0] if len(labels) == 1 else f"{', '.join(labels[:-1])} or {labels[-1]}"
 
 
 def _differences(results: Results, cells: Sequence[Cell]) -> np.ndarray:
-    ok = _trials_of(results.ok, cells)
+    ok = _trials_of(results.ok, [cell for cell in cells if cell[RESUMPTION] == NONE])
     return np.asarray((ok[BROWSER_TTFB.column] - ok[TTFB.column]).dropna())
 
 
@@ -155,8 +159,9 @@ def _clock_table(results: Results, by_browser: dict[str, list[Cell]]) -> Table:
             largest = decimal(np.abs(differences).max())
             rows.append([name, f"{len(differences):,}", signed(median), f"{signed(low)} to {signed(high)}", largest])
     return Table(
-        "The browser's own TTFB minus the capture's. The capture's runs from the ClientHello to the client's Finished, "
-        "and all other tables show that one. The browser's runs from secureConnectionStart to connectEnd.",
+        "The browser's own TTFB minus the capture's, in full handshakes. The capture's runs from the ClientHello to "
+        "the client's Finished, and all other tables show that one. The browser's runs from secureConnectionStart to "
+        "connectEnd.",
         ["Browser", "Trials", "Median [ms]", "Quartiles [ms]", "Largest [ms]"],
         rows,
         name="browser_clocks",
