@@ -53,24 +53,25 @@ def test_a_wrong_root_or_name_fails_over_both_protocols(to_nginx):
     assert errors.all(), list(wrong.reason[~errors])
 
 
-def test_pages_tickets_and_server_settings_work_with_both_browsers(lab):
+def test_pages_tickets_and_the_servers_settings_work(lab):
+    """test_firefox.py has more of these for Firefox."""
     outcome = lab.experiment(
         f"""{BROWSERS}reps: 1
 kem: x25519mlkem768
 sweeps:
-  - {{objects: 30, size: 20000}}
-  - {{resumption: psk}}
+  - {{impl: chromium, objects: 30, size: 20000}}
+  - {{impl: chromium, resumption: psk}}
   - {{protocol: h3, resumption: 0rtt}}
-  - {{protocol: h3, retry: true}}
+  - {{impl: chromium, protocol: h3, retry: true}}
   - {{protocol: h1}}
-  - {{kem: p384}}
+  - {{impl: chromium, kem: p384}}
 """
     )
     trials = outcome.trials
-    assert list(trials.status) == ["ok"] * 18, list(trials.reason.dropna())
+    assert list(trials.status) == ["ok"] * 11, list(trials.reason.dropna())
     pages = [outcome.records[number]["client"]["report"] for number in trials.query("objects == 30").trial]
-    assert [(page["objects"], page["payload_bytes"]) for page in pages] == [(30, 600_000)] * 4
-    assert list(trials.query("kem == 'p384'").hello_retry) == [True] * 4
+    assert [(page["objects"], page["payload_bytes"]) for page in pages] == [(30, 600_000)] * 2
+    assert list(trials.query("kem == 'p384'").hello_retry) == [True] * 2
 
 
 def test_a_browser_downloads_and_verifies_a_large_payload(lab):

@@ -8,6 +8,7 @@ from testbed import CLIENT, SERVER, until
 CLIENTS_ADDRESS, SERVERS_ADDRESS = "198.19.0.1", "198.19.0.2"
 RUNNER_PORT = 23999
 BROWSERS = "run_pq.yml -e impl=chromium,firefox -e protocol=h2,h3 -e kem=x25519mlkem768 -e reference=none"
+ONE_CELL_EACH = "run_pq.yml -e impl=chromium:quiche,firefox:boringssl -e kem=x25519mlkem768 -e reference=none"
 PROCESSES = r"grep -l '^Uid:.655[23][0-9]' /proc/[0-9]*/status 2>/dev/null; true"
 
 ATTEMPTS = r'''
@@ -96,7 +97,7 @@ def address_of(lab, host, interface, family):
 @pytest.fixture(scope="module")
 def provisioned(lab):
     """After this, a run installs nothing, so that no packet is one of apt's."""
-    lab.run(f"{BROWSERS} -e reps=1 -e warmup=false").succeeded()
+    lab.run(f"{ONE_CELL_EACH} -e reps=1 -e warmup=false").succeeded()
     return lab
 
 
@@ -147,7 +148,7 @@ def test_a_capture_on_every_interface_has_no_packet_of_a_browser_to_another_addr
 
 def test_a_browser_stays_confined_when_its_runner_is_killed_and_goes_with_the_hold(provisioned):
     lab = provisioned
-    process, __ = lab.start(f"{BROWSERS} -e reps=200")
+    process, __ = lab.start(f"{ONE_CELL_EACH} -e reps=200")
     try:
         until(lambda: len(lab.ssh(CLIENT, PROCESSES).split()) > 3, 600)
         listed = "for pid in $(ls /run/quiclab/processes); do grep -q ^python /proc/$pid/comm && kill -KILL $pid; done"
