@@ -63,13 +63,17 @@ def test_no_request_waits_for_a_further_round_trip(lab):
     trials = lab.experiment(TINY_OBJECTS).trials
     assert finished_on_its_link(trials), trials.reason.dropna().tolist()
     # A busy machine can delay a trial but never hasten it, so the quickest one of each cell counts.
-    spans = (trials.last_byte_ms - trials.first_byte_ms).groupby(trials.cell).min()
-    assert len(spans) == 7
-    assert (spans < RTT_MS / 2).all(), spans
+    spans = (trials.last_byte_ms - trials.first_byte_ms).groupby([trials.client, trials.protocol]).min()
+    round_trips = (spans / RTT_MS).round()
+    assert len(round_trips) == 7
+    assert (round_trips.drop("nginx") == 0).all(), spans
+    # libcurl gives each request a TLS record, and the server answers each record with a packet. These packets overflow
+    # the server's first congestion window, which costs one round trip. A request that waited would cost another.
+    assert round_trips["nginx", "h2"] <= 1, spans
 
 
 def test_libcurl_is_not_asked_to_pipeline(lab):
-    run = lab.run("run_pq.yml -e impl=nginx -e kem=x25519 -e sig=ecdsap256 -e protocol=h1,h2 -e objects=2 -e reps=1")
+    run = lab.run("run_pq.yml -e impl=nginx -e kem=x25519 -e protocol=h1,h2 -e objects=2 -e reps=1 -e reference=none")
     assert sorted(run.succeeded().trials.status) == ["ok", "unsupported"]
 
 

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
 use quiclab_common::exchange::timing::HandshakeTimes;
 use quiclab_common::options::{Direction, Http};
+use quiclab_common::os::socket::set_option;
 use quiclab_common::{Objects, Options, Report, Side, Unsupported, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
@@ -22,6 +23,8 @@ use crate::request::Request;
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// libcurl has no option for its window of HTTP/2.
 const HTTP2_WINDOW: u32 = 32 << 20;
+const SOL_TCP: c_int = 6;
+const TCP_CORK: c_int = 3;
 
 /// Fails if libcurl would have a limit that the other clients are spared.
 pub fn check_limits(options: &Options) -> Result<()> {
@@ -41,6 +44,15 @@ pub fn check_limits(options: &Options) -> Result<()> {
     Ok(())
 }
 
+/// libcurl writes each request by itself, and TCP's window counts packets. So the socket is corked
+/// while a page's requests are written, which lets all of them leave in the first flight.
+#[derive(Clone, Copy, PartialEq)]
+enum Cork {
+    AwaitsHandshake,
+    Holds,
+    Removed,
+}
+
 /// The state of the callbacks that set the connection up.
 struct Connection<'a> {
     options: &'a Options,
@@ -48,7 +60,17 @@ struct Connection<'a> {
     /// A copy of the connection's socket, which keeps its counters readable.
     socket: OnceCell<OwnedFd>,
     started: Cell<Option<Instant>>,
+    cork: Cell<Cork>,
     failure: Cell<Option<anyhow::Error>>,
+}
+
+impl Connection<'_> {
+    fn set_cork(&self, cork: Cork) -> Result<()> {
+        let socket = self.socket.get().context("there is no connection")?;
+        set_option(socket, SOL_TCP, TCP_CORK, (cork == Cork::Holds).into())?;
+        self.cork.set(cork);
+        Ok(())
+    }
 }
 
 pub struct Transfer<'a> {
@@ -87,6 +109,7 @@ impl<'a> Transfer<'a> {
                 policy,
                 socket: OnceCell::new(),
                 started: Cell::default(),
+                cork: Cork::AwaitsHandshake.into(),
                 failure: Cell::default(),
             }),
         };
@@ -99,6 +122,8 @@ impl<'a> Transfer<'a> {
             (ffi::CURLOPT_SOCKOPTDATA, connection),
             (ffi::CURLOPT_SSL_CTX_FUNCTION, on_context as *const c_void),
             (ffi::CURLOPT_SSL_CTX_DATA, connection),
+            (ffi::CURLOPT_XFERINFOFUNCTION, on_progress as *const c_void),
+            (ffi::CURLOPT_XFERINFODATA, connection),
         ];
         // SAFETY: each option gets the type that it takes. libcurl copies texts, and the rest lives
         // as long as the requests.
@@ -113,6 +138,8 @@ impl<'a> Transfer<'a> {
                 for (option, value) in pointers {
                     request.set(option, value)?;
                 }
+                let is_alone = transfer.requests.len() == 1;
+                request.set(ffi::CURLOPT_NOPROGRESS, c_long::from(is_alone))?;
             }
         }
         Ok(transfer)
@@ -141,6 +168,9 @@ impl<'a> Transfer<'a> {
             if running == 0 {
                 return Ok(());
             }
+            if self.connection.cork.get() == Cork::Holds && self.is_about_to_wait()? {
+                self.connection.set_cork(Cork::Removed)?;
+            }
             if checked.elapsed() >= STOP_CHECK_INTERVAL {
                 checked = Instant::now();
                 let wake = control::wait(std::io::stdin().as_fd(), Some(Duration::ZERO))?;
@@ -152,6 +182,13 @@ impl<'a> Transfer<'a> {
                 ffi::curl_multi_poll(self.multi, ptr::null_mut(), 0, timeout_ms, ptr::null_mut())
             })?;
         }
+    }
+
+    fn is_about_to_wait(&self) -> Result<bool> {
+        let mut timeout_ms = 0;
+        // SAFETY: the handle is alive, and the other pointer is to a local.
+        check(unsafe { ffi::curl_multi_timeout(self.multi, &mut timeout_ms) })?;
+        Ok(timeout_ms != 0)
     }
 
     fn conclude_ended(&mut self) -> Result<()> {
@@ -208,7 +245,7 @@ fn check(code: ffi::CURLMcode) -> Result<()> {
 
 /// Runs a callback's work. Returns whether it succeeded, and keeps its failure.
 unsafe fn attempt(this: *mut c_void, work: impl FnOnce(&Connection<'_>) -> Result<()>) -> bool {
-    // SAFETY: the data of both callbacks is the connection.
+    // SAFETY: the data of these callbacks is the connection.
     let connection = unsafe { &*this.cast::<Connection<'_>>() };
     let outcome = work(connection);
     outcome
@@ -232,6 +269,22 @@ unsafe extern "C" fn on_socket(
         })
     };
     c_int::from(!succeeded)
+}
+
+/// libcurl has no earlier callback between its handshake and its requests.
+unsafe extern "C" fn on_progress(this: *mut c_void, _: i64, _: i64, _: i64, _: i64) -> c_int {
+    let cork_once = |connection: &Connection<'_>| {
+        if connection.cork.get() == Cork::AwaitsHandshake
+            && openssl::handshake_times(Side::Client)
+                .finished_sent
+                .is_some()
+        {
+            connection.set_cork(Cork::Holds)?;
+        }
+        Ok(())
+    };
+    // SAFETY: libcurl passes its data.
+    c_int::from(!unsafe { attempt(this, cork_once) })
 }
 
 unsafe extern "C" fn on_context(
