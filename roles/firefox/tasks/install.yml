@@ -14,6 +14,12 @@
       ansible.builtin.include_role:
         name: quiclab.testbed.toolchain
 
+    - name: Create Firefox's directory
+      ansible.builtin.file:
+        path: "{{ __firefox_prefix }}"
+        state: directory
+        mode: "0755"
+
     - name: Download and unpack Firefox and geckodriver
       ansible.builtin.include_role:
         name: quiclab.testbed.toolchain
@@ -21,6 +27,14 @@
       vars:
         toolchain_conda_packages: "{{ firefox_conda_packages }}"
         toolchain_conda_prefix: "{{ __firefox_prefix }}"
+
+    # A browser runs as a user of its own, and root's umask may have kept the files from other users.
+    - name: Let every user read Firefox
+      ansible.builtin.file:
+        path: "{{ __firefox_prefix }}"
+        mode: go=rX
+        recurse: true
+        follow: false
 
     - name: Link to the browser and its driver
       ansible.builtin.file:
