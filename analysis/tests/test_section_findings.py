@@ -43,3 +43,11 @@ def test_a_round_trip_that_comes_and_goes_is_no_step(tmp_path):
     for number, trips in usual_trips.items():
         results.trials.loc[results.trials["cell"] == number, "round_trips"] = trips
     assert [(step.before.id, step.after.id) for step in added_round_trips.find(results)] == [(2, 3)]
+
+
+def test_a_round_trip_for_another_key_share_is_not_put_down_to_the_flight(tmp_path):
+    results = Synthetic(tmp_path, [cell(size=size, rtt="50ms") for size in (1, 2, 3, 4)], reps=9).results()
+    is_retried = results.trials["cell"] == 3
+    results.trials.loc[:, "round_trips"], results.trials.loc[:, "hello_retry"] = 1 + is_retried, is_retried
+    (sentence,) = added_round_trips.headlines(results)
+    assert sentence.endswith("The server asks for another key share with a HelloRetryRequest.")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...model import metrics
 from ...model.axes import CHAIN, CIPHER, CODE_POINT_KEYS, ISSUER_SIG, KEM, NONE, OBJECTS, RESUMPTION, ROOT_SIG, SIG
 from ...model.causes import Cause, Status
-from ...model.trials import Trial
+from ...model.trials import Side, Trial
 from .. import handshake_kind
 from ..capture import names
 from ..capture.handshake import CapturedHandshake
@@ -157,6 +157,8 @@ class BrowserAnalysis(PeerAnalysis):
             shown["connect_ms"] = None
         if wires:
             shown |= _shown_by(wires[0])
+            if self.run.is_quic(self.cell) and (self.cell[OBJECTS] or 1) > 1:
+                shown |= from_the_client_hello(trial.client, wires[0])
         return replace(trial, client=replace(trial.client, report={**(trial.client.report or {}), **shown}))
 
     def client_columns(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Json:
@@ -176,6 +178,22 @@ class BrowserAnalysis(PeerAnalysis):
         own, captured = (results.median(self.cell, metric.column) for metric in (metrics.BROWSER_TTFB, metrics.TTFB))
         if own and captured and self.cell[RESUMPTION] == NONE and abs(own - captured) > CLOCK_TOLERANCE_MS:
             yield f"The browser's own TTFB is more than {CLOCK_TOLERANCE_MS} ms away from the capture's, which is shown"
+
+
+def from_the_client_hello(client: Side, wire: CapturedHandshake) -> Json:
+    """Return a page's times from its ClientHello on, if the browser's clock has started later than that.
+
+    Over QUIC, Chromium gives the handshake to any one of the waiting requests, and cuts off what came before that
+    request began. The browser and the capture are on one host, so their Unix times show how much that is.
+    """
+    started_at = client.number("started_at")
+    if started_at is None or wire.began_at is None:
+        return {}
+    late_ms = (started_at - wire.began_at) * 1000
+    if late_ms <= 0:
+        return {}
+    times = {key: client.number(key) for key in ("first_byte_ms", "last_byte_ms")}
+    return {metrics.BROWSER_TTFB.column: None} | {key: ms + late_ms for key, ms in times.items() if ms is not None}
 
 
 def _shown_by(wire: CapturedHandshake) -> Json:
