@@ -1,0 +1,143 @@
+"""What the analysis makes of Chromium 156 and Firefox 157, and of records of theirs that were changed."""
+
+import json
+
+import pytest
+from quiclab_analysis.evidence.run import Run
+from quiclab_analysis.evidence.trials import classify_what_is_there
+from quiclab_analysis.report import acceptance
+from quiclab_analysis.report.sections import browsers
+
+BROWSERS = [(browser, protocol) for browser in ("chromium", "firefox") for protocol in ("h2", "h3")]
+USUAL = "kem == 'x25519mlkem768' and sig == issuer_sig == 'ecdsap256' and resumption == 'none'"
+UNKNOWN_AUTHORITY = {"error": "net::ERR_CERT_AUTHORITY_INVALID"}
+# Each change is made to one trial of the usual cells: the side, its report, its exit code, and what must follow.
+CHANGES = [
+    ("client", {"alpn": "http/1.1"}, 0, "invalid", "the client reports alpn http/1.1"),
+    ("client", {"ttfb_ms": 0}, 0, "invalid", "did not report a positive ttfb_ms"),
+    ("client", {"payload_bytes": 2}, 0, "invalid", "the client reports payload_bytes 2, not 1"),
+    ("client", {"certificate_verified": None}, 0, "invalid", "did not report certificate_verified"),
+    ("server", {"group_id": 29}, 0, "invalid", "the server reports group_id 29, not 4588"),
+    ("client", UNKNOWN_AUTHORITY, 1, "failed", "ERR_CERT_AUTHORITY_INVALID"),
+    ("client", {"error": "net::ERR_SSL_VERSION_OR_CIPHER_MISMATCH"}, 1, "failed", "VERSION_OR_CIPHER_MISMATCH"),
+    ("client", {"error": "net::ERR_CERT_WEAK_KEY"}, 1, "unsupported", "rejects a chain with sig=ecdsap256"),
+]
+
+
+@pytest.fixture(scope="module")
+def run(recorded):
+    return recorded("browsers")
+
+
+def by_browser(trials, column):
+    return {browser: set(values) for browser, values in trials.groupby(["client", "protocol"])[column]}
+
+
+def change_records(directory, changes):
+    """`changes` has the side, the keys of its report and its exit code, by the trial's number."""
+    for log in directory.glob("raw/*/*/trials.jsonl"):
+        records = [json.loads(line) for line in log.read_text().splitlines()]
+        for record in records:
+            if record["trial"] in changes:
+                side, report, exit_code = changes[record["trial"]]
+                record[side] |= {"report": record[side]["report"] | report, "exit_code": exit_code}
+        log.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def rows_of(directory):
+    with classify_what_is_there(Run.load(directory)) as rows:
+        return {row["trial"]: row for row in rows}
+
+
+def test_a_trial_has_the_offer_and_the_algorithms_from_the_capture(run):
+    usual = run.trials.query(USUAL)
+    assert by_browser(usual, "status") == {browser: {"ok"} for browser in BROWSERS}
+    assert list(usual.negotiated_protocol) == list(usual.protocol)
+    same_in_all = {
+        "negotiated_kem": "x25519mlkem768",
+        "negotiated_sig": "ecdsap256",
+        "negotiated_cipher": "aes128",
+        "negotiated_cert_compression": "none",
+        "key_share_bytes": 1216,
+        "ciphertext_bytes": 1120,
+        "hello_retry": False,
+        "resumed": False,
+    }
+    assert usual[list(same_in_all)].drop_duplicates().to_dict("records") == [same_in_all]
+    offers = usual[["client", "offered_key_shares"]].drop_duplicates()
+    assert sorted(map(tuple, offers.values)) == [
+        ("chromium", "x25519mlkem768 x25519"),
+        ("firefox", "x25519mlkem768 x25519 p256"),
+    ]
+    assert set(usual.query("client == 'chromium'").offered_cert_compression) == {"brotli"}
+
+
+def test_ttfb_is_the_captures_and_the_browsers_own_is_beside_it(run):
+    ok = run.trials.query("status == 'ok'")
+    assert list(ok.ttfb_ms) == list(ok.ch_to_finished_ms)
+    assert list(ok.browser_ttfb_ms) == [run.records[trial]["client"]["report"]["ttfb_ms"] for trial in ok.trial]
+    assert list(ok.connect_ms.notna()) == list(ok.protocol == "h2")
+
+
+@pytest.mark.parametrize(("cells", "event"), [("kem == 'p384'", "hello_retry"), ("resumption == 'psk'", "resumed")])
+def test_a_hello_retry_request_and_a_resumption_are_ok_and_recorded(run, cells, event):
+    trials = run.trials.query(cells)
+    assert by_browser(trials, "status") == {browser: {"ok"} for browser in BROWSERS}
+    assert trials[event].all()
+
+
+def test_a_group_that_is_not_offered_is_unsupported_with_its_evidence(run):
+    refused = run.trials.query("kem == 'mlkem1024'")
+    assert by_browser(refused, "status") == {browser: {"unsupported"} for browser in BROWSERS}
+    evidence = r"\w+ lacks kem=mlkem1024: over HTTP/\d it offers only x25519mlkem768, x25519, p256, p384.*; "
+    evidence += r"the server sent TLS alert 40; its error is (net::ERR|SSL_ERROR|NS_ERROR)_.+"
+    assert refused.reason.str.fullmatch(evidence).all(), set(refused.reason)
+
+
+def test_only_chromium_verifies_ml_dsa_and_over_quic_only_in_an_intermediate(run):
+    statuses = {browser: {"unsupported"} for browser in BROWSERS} | {("chromium", "h2"): {"ok"}}
+    assert by_browser(run.trials.query("sig == 'mldsa44'"), "status") == statuses
+    issuers = run.trials.query("sig != issuer_sig")
+    assert by_browser(issuers, "status") == statuses | {("chromium", "h3"): {"ok"}}
+    assert issuers.reason.dropna().str.startswith("Firefox rejects a chain with issuer_sig=mldsa44").all()
+    assert acceptance.problems(run.results) == []
+
+
+def test_a_result_that_contradicts_its_cell_is_invalid_and_a_failure_without_proof_is_failed(run, unpacked):
+    numbers, directory = list(run.trials.query(USUAL).trial), unpacked("browsers")
+    change_records(directory, {number: change[:3] for number, change in zip(numbers, CHANGES, strict=True)})
+    rows = rows_of(directory)
+    for number, (*_, status, words) in zip(numbers, CHANGES, strict=True):
+        assert (rows[number]["status"], words in rows[number]["reason"]) == (status, True), rows[number]["reason"]
+
+
+def test_without_its_capture_no_trial_is_ok_and_no_refusal_is_proven(unpacked):
+    directory = unpacked("browsers")
+    for capture in directory.glob("raw/*/*/capture.pcap"):
+        capture.unlink()
+    rows = rows_of(directory).values()
+    assert {row["status"] for row in rows} == {"invalid", "failed"}
+    assert {row["ttfb_ms"] for row in rows} == {None}
+
+
+def test_the_report_has_each_browsers_offer_its_outcomes_and_the_difference_of_the_clocks(run):
+    (section,) = browsers.sections(run.results)
+    tables = {part.name: part for part in section.parts if part.kind == "table"}
+    names = [f"{browser} over HTTP/{version}" for browser in ("Chromium", "Firefox") for version in (2, 3)]
+    assert (
+        [row[0] for row in tables["browser_offers"].rows] == [row[0] for row in tables["browser_clocks"].rows] == names
+    )
+    assert ["P-384, ECDSA P-256", *["2 of 2 ok, after a HelloRetryRequest"] * 4] in tables["browser_outcomes"].rows
+    assert ["X25519MLKEM768, ML-DSA-44", "2 of 2 ok", *["unsupported"] * 3] in tables["browser_outcomes"].rows
+    ok = run.trials.query("status == 'ok' and resumption == 'none'")
+    median = (ok.browser_ttfb_ms - ok.ttfb_ms).median()
+    assert section.summary[-1].endswith(f"{median:+.2f} ms at the median of {len(ok)} trials.")
+
+
+def test_a_warning_names_a_refusal_and_leaves_its_evidence_to_the_section(run):
+    assert any(
+        line.startswith("Unsupported (Firefox lacks sig=mldsa44): ") for line in acceptance.warnings(run.results)
+    )
+    (section,) = browsers.sections(run.results)
+    (evidence,) = (part.lines for part in section.parts if part.kind == "bullets")
+    assert len(evidence) == run.trials.query("status == 'unsupported'").cell.nunique()
