@@ -19,8 +19,13 @@ async function download() {
   return {response, chunks};
 }
 
+// Firefox runs this script beside the page, and reads a page's array slowly, byte by byte. A copy is the script's own.
+function* copied(chunks) {
+  for (const chunk of chunks) yield new Uint8Array(chunk);
+}
+
 function firstWrongByte(chunks) {
-  const expected = new TextEncoder().encode(pattern);
+  const expected = Uint8Array.from(pattern, (character) => character.charCodeAt(0));
   let before = 0, at = 0;
   for (const chunk of chunks) {
     for (let index = 0; index < chunk.length; index++) {
@@ -51,8 +56,8 @@ function describe({response, chunks}) {
     declared: response.headers.get("Content-Length"),
     encoding: response.headers.get("Content-Encoding"),
     bytes: chunks.reduce((sum, chunk) => sum + chunk.length, 0),
-    wrong_byte: pattern ? firstWrongByte(chunks) : null,
-    crc32: pattern ? null : crc32(chunks),
+    wrong_byte: pattern ? firstWrongByte(copied(chunks)) : null,
+    crc32: pattern ? null : crc32(copied(chunks)),
   };
 }
 
