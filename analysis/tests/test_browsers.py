@@ -1,10 +1,12 @@
 """What the capture shows of Chromium 156, which met nginx and a BoringSSL server that compresses its certificate."""
 
+import random
 from functools import cache
 from pathlib import Path
 
 import pytest
-from quiclab_analysis.evidence.capture import names, reading
+from quiclab_analysis.evidence.capture import names, padding, reading
+from quiclab_analysis.evidence.capture.frames import Frame
 from quiclab_analysis.evidence.capture.tshark import FIELDS, parse
 
 HYBRID, X25519, P256, P384, BROTLI = 0x11EC, 29, 23, 24, 2
@@ -64,3 +66,24 @@ def test_the_signatures_for_delegated_credentials_are_no_part_of_the_offer(exten
     hello = {"type": "1", "extension.type": extensions, "sig_hash_alg_len": sizes, "sig_hash_alg": schemes}
     fields |= {f"tls.handshake.{name}": value for name, value in hello.items()}
     assert parse("\t".join(fields.get(name, "") for name in FIELDS)).offer.signatures == (0x0804,)
+
+
+def udp_length_for_tshark(payload):
+    data = bytes(4) + (8 + len(payload)).to_bytes(2) + bytes(2) + payload
+    return int.from_bytes(padding.hidden(Frame(0, data, 1, 2, True, slice(8, len(data)))).data[4:6]) - 8
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_only_zeros_after_the_last_packet_are_hidden_even_if_that_packet_ends_in_zeros(seed):
+    chance = random.Random(seed)
+
+    def counted(most, width):
+        size = chance.randint(0, most)
+        return (size | (0x4000 if width == 2 else 0)).to_bytes(width) + chance.choice([chance.randbytes, bytes])(size)
+
+    version_1 = (1).to_bytes(4)
+    initial = b"\xc1" + version_1 + counted(20, 1) + counted(20, 1) + counted(63, 1) + counted(500, 2)
+    packets = initial + b"\xe0" + version_1 + counted(20, 1) + counted(20, 1) + counted(500, 2)
+    assert udp_length_for_tshark(packets + bytes(chance.randint(0, 600))) == len(packets)
+    for unpadded in (packets + b"\x41" + bytes(30), packets[: chance.randint(0, len(packets))], bytes(40)):
+        assert udp_length_for_tshark(unpadded) == len(unpadded)
