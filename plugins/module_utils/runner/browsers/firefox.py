@@ -59,6 +59,8 @@ _RESTS = {
 }
 _EXACT_TIMERS = {"privacy.reduceTimerPrecision": False, "privacy.reduceTimerPrecision.unconditional": False}
 _ONLY_HTTP3 = {
+    # A transfer keeps the offloads on, and its capture could not read a ClientHello that is sent as one batch.
+    "network.http.http3.max_gso_segments": 1,
     "network.http.http3.force-use-alt-svc-mapping-for-testing": True,
     "network.http.http3.disable_when_third_party_roots_found": False,
     "network.http.http3.backup_timer_delay": 0,
