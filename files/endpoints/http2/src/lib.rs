@@ -33,6 +33,8 @@ pub struct Http2 {
     /// Whether this side may write. A server waits for the client's preface, because OpenSSL cannot
     /// write before it has looked for early data.
     may_write: bool,
+    /// Whether the TLS library may still hold frames that it has been given.
+    needs_flush: bool,
 }
 
 impl Http2 {
@@ -72,6 +74,7 @@ impl Protocol for Http2 {
             },
             output: Output::default(),
             may_write: side == Side::Client,
+            needs_flush: false,
         })
     }
 
@@ -106,6 +109,7 @@ impl Protocol for Http2 {
             return Ok(());
         }
         loop {
+            self.needs_flush |= !self.output.pending().is_empty();
             self.output.write_to(stream)?;
             self.role.on_written()?;
             self.gather()?;
@@ -114,7 +118,12 @@ impl Protocol for Http2 {
             }
         }
         self.output.shrink();
-        stream.flush()?;
+        // A needless flush would send a late session ticket, and fail if the client has its response
+        // and has left.
+        if self.needs_flush {
+            stream.flush()?;
+            self.needs_flush = false;
+        }
         self.session.take_complaint().map_or(Ok(()), Err)
     }
 

@@ -173,3 +173,22 @@ fn a_wrong_byte_fails_a_download_and_an_upload() {
     let error = client.receive(&damaged(sent_by(&mut server))).unwrap_err();
     assert_eq!(error.to_string(), "byte 99 of the body is wrong");
 }
+
+#[test]
+fn a_reset_after_the_last_response_is_no_error_of_the_server() {
+    struct Reset;
+    impl Write for Reset {
+        fn write(&mut self, _data: &[u8]) -> io::Result<usize> {
+            Err(ErrorKind::ConnectionReset.into())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Err(ErrorKind::ConnectionReset.into())
+        }
+    }
+    let options = options("--size 1");
+    let (mut client, mut server) = (client(&options, 1), server(&options));
+    converse(&mut client, &mut server, 1);
+    server.send(&mut Reset).unwrap();
+    assert_complete(&mut server, 1, 1);
+}
