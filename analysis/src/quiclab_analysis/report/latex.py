@@ -31,6 +31,8 @@ _LINES_PER_PAGE = 48
 _NARROWEST_TEXT = 9
 _LONGEST_WORD = 24
 _PIECE_OF_A_WORD = re.compile(r"[^/?&=_.,-]{1,12}[/?&=_.,-]{0,3}|[/?&=_.,-]")
+# A browser names its errors in capitals, of which fewer fit on a line.
+_NAME_IN_CAPITALS, _SHARE_OF_CAPITALS_THAT_FIT = re.compile(r"[A-Z_]{20}"), 0.7
 _MOST_WAITING_FLOATS = 60
 CLEAR_PAGE = r"\clearpage"
 
@@ -85,12 +87,18 @@ def _layout(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int) -
     return "scriptsize", _PAGE_POINTS, widths
 
 
+def _wrapped(text: str, width: int) -> list[str]:
+    if _NAME_IN_CAPITALS.search(text):
+        width = int(width * _SHARE_OF_CAPITALS_THAT_FIT)
+    return textwrap.wrap(text, max(width, 1))
+
+
 def table(caption: str, name: str, header: Sequence[str], rows: Sequence[Sequence[str]], labels: int) -> str:
     """Return a table whose first `labels` columns hold words. A table that is longer than a page becomes several."""
     size, room, widths = _layout(header, rows, labels)
 
     def field(place: int, text: str) -> str:
-        lines = textwrap.wrap(text, max(widths[place], 1)) or [""]
+        lines = _wrapped(text, widths[place]) or [""]
         side, spelled = ("l", escaped) if place < labels else ("r", _number)
         inner = r"\\".join(map(spelled, lines))
         return inner if len(lines) == 1 else rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{inner}\end{{tabular}}"
@@ -101,7 +109,7 @@ def table(caption: str, name: str, header: Sequence[str], rows: Sequence[Sequenc
     pages: list[list[str]] = [[]]
     used = 0
     for row in rows:
-        height = max(len(textwrap.wrap(text, max(width, 1))) for text, width in zip(row, widths, strict=True))
+        height = max(len(_wrapped(text, width)) for text, width in zip(row, widths, strict=True))
         if used + height > _LINES_PER_PAGE and pages[-1]:
             pages.append([])
             used = 0
