@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import rounds
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import experiment, stack_check, stack_file, stacks
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.peers import Installed
 from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import from_cells, planner, request
@@ -148,6 +149,45 @@ def test_any_sweep_runs_what_its_stacks_speak_and_compares_protocols_under_equal
 )
 def test_the_lead_metric_sees_what_is_compared(asked, metric):
     assert plan(**asked).scenario.metric.name == metric
+
+
+def night(tmp_path, text):
+    (path := tmp_path / "night.yml").write_text(f"{{measure: handshake, {text}}}")
+    (part,) = experiment.load(path)
+    return planner.plan(rounds.with_verdict(request.merge(part, {})))
+
+
+@pytest.mark.parametrize(
+    ("text", "metric"),
+    [
+        ("protocol: [h2, h3]", None),
+        ("objects: [1, 30]", None),
+        ("objects: [1, 30], resumption: 0rtt", "first_byte_ms"),
+        ("objects: [10, 30]", "last_byte_ms"),
+        ("objects: 30, service: 'https://www.test/'", "last_byte_ms"),
+        ("objects: [1, 30], service: 'https://www.test/', metric: last_byte_ms", "last_byte_ms"),
+    ],
+)
+def test_a_page_that_is_added_to_a_night_leaves_the_metric_of_the_other_cells(tmp_path, text, metric):
+    assert night(tmp_path, text).metric == metric
+
+
+def test_a_night_does_not_follow_a_services_page_by_its_handshake_alone(tmp_path):
+    with pytest.raises(UserError, match=r"ttfb_ms would miss a slower page\. Give metric=last_byte_ms"):
+        night(tmp_path, "objects: [1, 30], service: 'https://www.test/'")
+
+
+def test_http2_can_be_added_to_the_preset_of_a_night_without_changing_its_other_cells():
+    for part in experiment.load(experiment.locate("nightly")):
+        usual, wider = (
+            planner.plan(rounds.with_verdict(request.merge(part, given)))
+            for given in ({}, {"protocol": ["default", "h2"]})
+        )
+        known = {from_cells.identity(cell) for cell in usual.cells}
+        added = [cell for cell in wider.cells if from_cells.identity(cell) not in known]
+        assert len(wider.cells) - len(added) == len(usual.cells)
+        assert {(cell.server, cell.axes["protocol"]) for cell in added if not cell.unsupported} == {("nginx", "h2")}
+        assert wider.metric == usual.metric
 
 
 def test_a_page_has_the_deadline_and_the_estimate_of_all_its_bytes():

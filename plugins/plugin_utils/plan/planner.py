@@ -16,6 +16,7 @@ from ...module_utils.model.axes import (
     INITCWND,
     LINK,
     MTU,
+    OBJECTS,
     OFFLOAD,
     PAIR,
     PINNED,
@@ -204,15 +205,7 @@ def _metric(
     request: Request, expansion: cells.Expansion, named: Mapping[str, StartedPeer], has_taps: bool
 ) -> metrics.Metric:
     runnable = [cell for cell in expansion.combinations if not cell.unsupported]
-    clients = [named[cell.client] for cell in runnable]
-    lead = request.scenario.lead_metric([cell.axes for cell in runnable], clients)
-    # TTFB leaves out TCP's own handshake, and ends before any HTTP is spoken.
-    if (
-        lead is metrics.TTFB
-        and _compares_protocols(request, expansion)
-        and all(client.times_response for client in clients)
-    ):
-        lead = metrics.FIRST_BYTE
+    lead = _usual_metric(request, runnable, named, expansion.swept())
     # A fault strikes before the middle host, whose time would leave out the wait for a dropped ClientHello.
     has_faults = expansion.trying_each_fault or any(cell.fault for cell in runnable)
     tap_can_lead = has_taps and request.settings.capture and not has_faults
@@ -245,10 +238,37 @@ def _metric(
     return metric
 
 
-def _compares_protocols(request: Request, expansion: cells.Expansion) -> bool:
-    """A night compares each cell with its own baseline. Another metric would cut its cells off from their history."""
-    compares_variants = request.has_verdict or VARIANT.name in (request.settings.reference or {})
-    return PROTOCOL.name in expansion.swept() and not compares_variants
+def _usual_metric(
+    request: Request, runnable: Sequence[Combination], named: Mapping[str, StartedPeer], swept: Sequence[str]
+) -> metrics.Metric:
+    """Return the metric that shows what the cells differ in."""
+    clients = [named[cell.client] for cell in runnable]
+    lead = request.scenario.lead_metric([cell.axes for cell in runnable], clients)
+    if request.has_verdict or VARIANT.name in (request.settings.reference or {}):
+        return _metric_of_a_night(request, runnable, clients, lead)
+    # TTFB leaves out TCP's own handshake, and ends before any HTTP is spoken.
+    if lead is metrics.TTFB and PROTOCOL.name in swept and all(client.times_response for client in clients):
+        return metrics.FIRST_BYTE
+    return lead
+
+
+def _metric_of_a_night(
+    request: Request, runnable: Sequence[Combination], clients: Sequence[StartedPeer], with_pages: metrics.Metric
+) -> metrics.Metric:
+    """A cell's history belongs to its metric, so a page that is added must not change that of the other cells."""
+    plain = [cell.axes for cell in runnable if cell[OBJECTS] == 1]
+    if not plain:
+        return with_pages
+    lead = request.scenario.lead_metric(plain, clients)
+    # Only a baseline that runs beside a page lets the verdict watch its last byte under another metric.
+    lacks_baseline = any(cell[OBJECTS] > 1 and SERVER not in cell.stack_names for cell in runnable)
+    if lead is not with_pages and lacks_baseline and request.has_verdict and not request.settings.metric:
+        raise UserError(
+            f"metric: a night follows a service in one metric, and {lead.column} would miss a slower page. "
+            f"Give metric={with_pages.column}, which begins a new history for the cells without a page, "
+            "or give the page a night of its own."
+        )
+    return lead
 
 
 def _reps(request: Request, metric: metrics.Metric, references: Sequence[int | None]) -> int:
