@@ -1,9 +1,11 @@
 """These tests cover the proof of a protocol and of a page, and the ratios between protocols."""
 
 import pytest
+from matplotlib.colors import rgb_to_hsv, to_rgb
 from quiclab_analysis.cli import main
+from quiclab_analysis.regression.measured import MeasuredRun
 from quiclab_analysis.report import figures
-from quiclab_analysis.report.sections import findings, plots
+from quiclab_analysis.report.sections import findings, plots, protocols
 from quiclab_analysis.stats import choices
 from synthetic import Synthetic, cell, read_csv
 
@@ -32,14 +34,14 @@ def page(protocol, since_hello_ms=20, reference=0, size=1000):
 
 
 def made(directory, cells, noise=0.001, **plan):
-    protocols = [planned.pop("spoken") for planned in cells]
-    swept = ["protocol"] if len(set(protocols)) > 1 else []
+    spoken = [planned.pop("spoken") for planned in cells]
+    swept = ["protocol"] if len(set(spoken)) > 1 else []
     if len({planned["axes"]["size"] for planned in cells}) > 1:
         swept.insert(0, "size")
-    usual = {"swept": swept, "metric": "last_byte_ms", "departures": {"protocol": sorted(set(protocols))}}
+    usual = {"swept": swept, "metric": "last_byte_ms", "departures": {"protocol": sorted(set(spoken))}}
     run = Synthetic(directory, cells, reps=12, noise=noise, **usual | plan)
     run.manifest |= {"stacks": STACKS, "id": directory.name}
-    for number, protocol in enumerate(protocols):
+    for number, protocol in enumerate(spoken):
         for record in run.of_cell(number):
             client = record["client"]["report"]
             client |= {"last_byte_ms": client["ttfb_ms"], "connect_ms": None if protocol == "h3" else CONNECT_MS}
@@ -117,6 +119,46 @@ def test_a_clock_that_spares_tcp_its_handshake_gives_a_warning_and_no_answer(tmp
     lines = findings.headlines(made(tmp_path, [page("h2"), page("h3")], metric=None).results())
     assert lines[0].startswith("TTFB starts at the ClientHello, which spares TCP")
     assert "Does" not in " ".join(lines)
+
+
+@pytest.mark.parametrize("metric", [None, "payload_bytes"])
+def test_a_metric_that_times_no_response_gives_no_answer(tmp_path, metric):
+    lines = findings.headlines(made(tmp_path, [page("h1"), page("h2")], metric=metric).results())
+    assert "protocol=h2" in lines[0]
+    assert "Does" not in " ".join(lines)
+
+
+def test_the_section_tells_tcps_handshake_from_the_rest_of_the_time(tmp_path):
+    run = made(tmp_path, [page("h2"), page("h3")])
+    for number, last_byte_ms in enumerate((70, 50)):
+        for record in run.of_cell(number):
+            record["client"]["report"] |= {"first_byte_ms": 25, "last_byte_ms": last_byte_ms}
+            record["server"]["report"] |= {"cc": "cubic", "initial_window_bytes": 14000 + number}
+    (section,) = protocols.sections(run.results())
+    *_, table, explanation = section.parts
+    assert [row[2:] for row in table.rows] == [
+        ["cubic", "14,000", "10.00", "25.00", "45.00"],
+        ["cubic", "14,001", "", "25.00", "25.00"],
+    ]
+    assert explanation.text.startswith("TCP takes a round trip for its own handshake")
+
+
+def test_a_protocol_has_shades_of_one_colour_under_its_conditions(tmp_path):
+    cells = [page(protocol, size=size) for size in (1024, 2048) for protocol in ALPN]
+    colours = plots.cell_colours(made(tmp_path, cells).results().run).values()
+    hues = [rgb_to_hsv(to_rgb(colour))[0] for colour in colours]
+    assert hues[:3] == pytest.approx(hues[3:], abs=0.01)
+    assert len(set(colours)) == len(cells)
+
+
+def test_a_verdicts_cell_keeps_its_name_and_its_history_when_another_protocol_is_added(tmp_path):
+    def labels(name, *cells):
+        run = MeasuredRun(made(tmp_path / name, list(cells)).write())
+        return {measured.key: measured.label for measured in run.cells}
+
+    before, after = labels("before", page("h3")), labels("after", page("h3"), page("h1"), page("h2"))
+    assert before.items() < after.items()
+    assert len(set(after.values())) == 3
 
 
 def test_stacks_that_follow_the_protocol_share_a_panel(tmp_path):

@@ -2,7 +2,7 @@
 title: Does HTTP/3 beat HTTP/2 for a page?
 description: >-
   A first visit to a page of 30 objects on one connection, over HTTP/1.1, HTTP/2 and HTTP/3. Every protocol has the same
-  algorithms, certificates and congestion control, and its time starts with its first packet.
+  algorithms, certificates and flow-control windows, and its time starts with its first packet.
 measure: handshake
 link: [fibre, 4g, geo]
 protocol: [h1, h2, h3]

@@ -12,7 +12,16 @@ from .ratios import Ratio
 from .rows import HeadlineRow, ProtocolPair
 
 _MOST_RATIOS = 12
-_FROM_THE_CLIENT_HELLO = (metrics.TTFB.column, metrics.TAP_TTFB.column, "ch_to_sh_ms", "ch_to_finished_ms")
+_FROM_THE_CLIENT_HELLO = (
+    *(metric.column for metric in (metrics.TTFB, metrics.TAP_TTFB, metrics.BROWSER_TTFB)),
+    *("ch_to_sh_ms", "ch_to_finished_ms"),
+)
+# Only these metrics say how fast responses arrive. A handshake's time or a count of bytes makes no protocol the winner.
+_OF_RESPONSES = (
+    *(metrics.FIRST_BYTE, metrics.LAST_BYTE, metrics.ANSWERED, metrics.GOODPUT),
+    *(metrics.HANDSHAKE_RATE, metrics.REQUEST_RATE, metrics.RESPONSE_RATE),
+    *(metrics.LATENCY_P50, metrics.LATENCY_P99, metrics.LATENCY_P999),
+)
 _YES, _NO, _SAME, _OPEN = _ANSWERS = ("Yes", "No, it is worse", "No, they are level", "This run cannot tell")
 
 
@@ -35,7 +44,7 @@ def pair_of(names: Names, cell: Cell, reference: Cell) -> ProtocolPair | None:
 
 def warnings(rows: Sequence[HeadlineRow]) -> Iterator[str]:
     """Yield a warning if the metric starts its clock later over TCP than over QUIC."""
-    crosses_transports = any(row.pair and row.pair.own.transport != row.pair.reference.transport for row in rows)
+    crosses_transports = any(row.pair and row.pair.crosses_transports for row in rows)
     if crosses_transports and rows[0].metric.column in _FROM_THE_CLIENT_HELLO:
         yield (
             f"{rows[0].metric.label} starts at the ClientHello, which spares TCP the round trip of its own handshake. "
@@ -44,8 +53,8 @@ def warnings(rows: Sequence[HeadlineRow]) -> Iterator[str]:
 
 
 def can_answer(rows: Sequence[HeadlineRow]) -> bool:
-    is_fair = not any(warnings(rows))
-    return is_fair and len(rows) <= _MOST_RATIOS and all(row.pair for row in rows)
+    columns = [metric.column for metric in _OF_RESPONSES]
+    return len(rows) <= _MOST_RATIOS and all(row.pair and row.metric.column in columns for row in rows)
 
 
 def sentences(rows: Sequence[HeadlineRow], form: str) -> Iterator[str]:

@@ -30,6 +30,10 @@ class ProtocolPair(NamedTuple):
     conditions: str
     """These words tell the pair from others with the same question."""
 
+    @property
+    def crosses_transports(self) -> bool:
+        return self.own.transport != self.reference.transport
+
 
 @dataclass(frozen=True, eq=False)
 class HeadlineRow:

@@ -185,6 +185,8 @@ def cell_colours(run: Run) -> dict[Cell, figures.Colour]:
     compares_algorithms = any(axis in CODE_POINT_KEYS for axis in run.varied)
     if len(set(by_algorithm.values())) == len(run.cells) or (compares_algorithms and not has_curves):
         return by_algorithm
+    if run.stack_follows_protocol and not along:
+        return figures.by_line({cell: run.plan.protocol(cell).name for cell in run.cells})
     return figures.by_line(lines)
 
 
