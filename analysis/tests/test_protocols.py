@@ -145,7 +145,8 @@ def test_the_section_tells_tcps_handshake_from_the_rest_of_the_time(tmp_path):
 
 def test_a_protocol_has_shades_of_one_colour_under_its_conditions(tmp_path):
     cells = [page(protocol, size=size) for size in (1024, 2048) for protocol in ALPN]
-    colours = plots.cell_colours(made(tmp_path, cells).results().run).values()
+    run = made(tmp_path, cells).results().run
+    colours = [plots.cell_colours(run)[cell] for cell in run.cells]
     hues = [rgb_to_hsv(to_rgb(colour))[0] for colour in colours]
     assert hues[:3] == pytest.approx(hues[3:], abs=0.01)
     assert len(set(colours)) == len(cells)
