@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from quiclab_analysis.evidence.capture import contents, frames
 from quiclab_analysis.evidence.run import Run
 from quiclab_analysis.evidence.trials import classify_what_is_there
 from quiclab_analysis.report import acceptance
@@ -101,6 +102,17 @@ def test_only_chromium_verifies_ml_dsa_and_over_quic_only_in_an_intermediate(run
     assert by_browser(issuers, "status") == statuses | {("chromium", "h3"): {"ok"}}
     assert issuers.reason.dropna().str.startswith("Firefox rejects a chain with issuer_sig=mldsa44").all()
     assert acceptance.problems(run.results) == []
+
+
+def test_the_padding_of_a_datagram_to_chromium_is_not_taken_for_a_packet(run, tmp_path):
+    """Chromium's connection ID is empty, so tshark finds it in any zeros that follow a packet."""
+    trial = run.trials.query(f"{USUAL} and client == 'chromium' and protocol == 'h3'").iloc[0]
+    folder = run.output / f"raw/lab-client/slice-{trial.slice:04}"
+    captured = frames.read(folder / "capture.pcap")
+    connection = [frame for frame in captured if trial.port in (frame.source_port, frame.destination_port)]
+    assert any(frame.payload.endswith(bytes(50)) for frame in connection)
+    (found,) = contents.read([connection], folder / "keys.log", range(trial.port, trial.port + 1), tmp_path)
+    assert all(packet.frame_types for datagram in found for packet in datagram.packets)
 
 
 def test_a_result_that_contradicts_its_cell_is_invalid_and_a_failure_without_proof_is_failed(run, unpacked):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import frames, http2, tshark
+from . import frames, http2, padding, tshark
 from .coverage import Piece
 from .frames import Frame
 from .http2 import Http2Frame
@@ -103,7 +103,8 @@ def _answer_to_retry(connection: Sequence[Contents]) -> int | None:
 def _read(connections: Sequence[Sequence[Frame]], keylog: Path, ports: range, scratch: Path) -> list[list[Contents]]:
     if not any(connections):
         return [[] for _ in connections]
-    copy = frames.write(scratch / "contents.pcap", (frame for connection in connections for frame in connection))
+    unpadded = (padding.hidden(frame) for connection in connections for frame in connection)
+    copy = frames.write(scratch / "contents.pcap", unpadded)
     packets = tshark.fields_in_order(copy, keylog, ports, _BRANCHES)
     found = {number: _contents(fields) for number, fields in packets}
     numbers = iter(range(1, sum(map(len, connections)) + 1))
@@ -120,8 +121,6 @@ def _contents(fields: Sequence[tshark.Field]) -> Contents:
             groups[-1].append(found)
     contents = Contents(http2_frames=_http2_frames(fields))
     for group in groups:
-        if contents.packets and _is_padding(group):
-            continue
         if group[0].name == "quic.packet_length":
             contents.packets.append(_quic_packet(group))
         elif contents.packets:
@@ -130,11 +129,6 @@ def _contents(fields: Sequence[tshark.Field]) -> Contents:
         else:
             contents.records.append(_tls_record(group))
     return contents
-
-
-def _is_padding(fields: Iterable[tshark.Field]) -> bool:
-    """tshark takes the zeros after a datagram's last packet for a further one, if the connection ID is empty."""
-    return any(found.name == "quic.remaining_payload" and not found.shown.strip("0:") for found in fields)
 
 
 def _http2_frames(fields: Iterable[tshark.Field]) -> list[Http2Frame]:
