@@ -134,11 +134,13 @@ def test_the_section_tells_tcps_handshake_from_the_rest_of_the_time(tmp_path):
         for record in run.of_cell(number):
             record["client"]["report"] |= {"first_byte_ms": 25, "last_byte_ms": last_byte_ms}
             record["server"]["report"] |= {"cc": "cubic", "initial_window_bytes": 14000 + number}
+            record["server"]["report"]["packets_lost"] = 0
+    run.of_cell(0)[0]["server"]["report"]["packets_lost"] = 6
     (section,) = protocols.sections(run.results())
     *_, table, explanation = section.parts
     assert [row[2:] for row in table.rows] == [
-        ["cubic", "14,000", "10.00", "25.00", "45.00"],
-        ["cubic", "14,001", "", "25.00", "25.00"],
+        ["cubic", "14,000", "0.5", "10.00", "25.00", "45.00"],
+        ["cubic", "14,001", "0.0", "", "25.00", "25.00"],
     ]
     assert explanation.text.startswith("TCP takes a round trip for its own handshake")
 

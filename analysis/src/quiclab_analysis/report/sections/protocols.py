@@ -73,12 +73,14 @@ def _parts_of_the_time(results: Results, cells: Sequence[Cell]) -> Table:
         times = [decimal(_median(part)) for part in (connect, until_first, last - first)]
         congestion_control = " and ".join(results.texts(cell, "observed_cc").unique())
         window = count_text(_median(results.column(cell, "initial_window_bytes")))
-        rows.append([*cell_and_stack(results.run, cell), congestion_control, window, *times])
-    header = ["Cell", "Stack", "Congestion control", "Initial window [B]"]
+        lost = results.values(cell, "server_packets_lost")
+        mean_lost = decimal(lost.mean() if len(lost) else None, 1)
+        rows.append([*cell_and_stack(results.run, cell), congestion_control, window, mean_lost, *times])
+    header = ["Cell", "Stack", "Congestion control", "Initial window [B]", "Mean packets lost"]
     header += ["TCP's handshake [ms]", "ClientHello to first byte [ms]", "First to last byte [ms]"]
     caption = (
-        "How the server sent, by its own report, and the three parts of the time. Each is the median of the ok trials, "
-        "so the parts need not add up to the median of the whole."
+        "How the server sent, by its own report, and the three parts of the time. Each part is the median of the ok "
+        "trials, so the parts need not add up to the median of the whole."
     )
     return Table(caption, header, rows, name="protocols", text_columns=3)
 
