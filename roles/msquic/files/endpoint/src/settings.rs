@@ -44,7 +44,11 @@ fn settings(options: &Options) -> Result<ffi::QUIC_SETTINGS> {
         StreamRecvWindowDefault: options.quic_window(),
         ConnFlowControlWindow: options.quic_window(),
         CongestionControlAlgorithm: controller as u16,
-        PeerBidiStreamCount: options.most_streams(),
+        PeerBidiStreamCount: if options.is_load() {
+            options.most_streams()
+        } else {
+            options.objects.try_into()?
+        },
         MaximumMtu: u16::try_from(options.max_payload + headers).unwrap_or(u16::MAX),
         ..Default::default()
     };
