@@ -23,6 +23,7 @@ RESUMED_PAGES = """
       - {impl: [boringssl, openssl, rustls], protocol: [h1, h2], duration: 50ms}
 """
 # These responses fit into the first congestion window together, so only a limit on requests could hold one back.
+# libcurl gives each request a TLS record, as a browser does, and the server must not answer each with a packet.
 TINY_OBJECTS = f"""
     measure: handshake
     kem: x25519
@@ -66,10 +67,7 @@ def test_no_request_waits_for_a_further_round_trip(lab):
     spans = (trials.last_byte_ms - trials.first_byte_ms).groupby([trials.client, trials.protocol]).min()
     round_trips = (spans / RTT_MS).round()
     assert len(round_trips) == 7
-    assert (round_trips.drop("nginx") == 0).all(), spans
-    # libcurl gives each request a TLS record, and the server answers each record with a packet. These packets overflow
-    # the server's first congestion window, which costs one round trip. A request that waited would cost another.
-    assert round_trips["nginx", "h2"] <= 1, spans
+    assert (round_trips == 0).all(), spans
 
 
 def test_libcurl_is_not_asked_to_pipeline(lab):

@@ -178,11 +178,6 @@ impl Exchange {
         }
     }
 
-    /// Returns the size of the payload, which is 0 for a service.
-    pub fn size(&self) -> u64 {
-        self.size
-    }
-
     pub fn side(&self) -> Side {
         self.side
     }

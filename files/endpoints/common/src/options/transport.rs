@@ -27,7 +27,7 @@ pub struct Padding {
 }
 
 impl Options {
-    /// Returns the flow-control window of a QUIC connection and of each stream.
+    /// Returns the flow-control window of a connection and of each stream, in QUIC and in HTTP/2.
     pub fn quic_window(&self) -> u32 {
         self.window.unwrap_or(WINDOW)
     }
@@ -39,7 +39,7 @@ impl Options {
         }
     }
 
-    /// Returns how many streams a QUIC peer may open. A library grants more when half are used up.
+    /// Returns how many streams a peer may open. A QUIC library grants more when half are used up.
     pub fn most_streams(&self) -> u16 {
         (4 * self.load.streams).max(MOST_OBJECTS)
     }

@@ -128,6 +128,7 @@ impl Connection {
         let mut session = context.session(&self.socket, None)?;
         session.handshake(None)?;
         let outcome = converse(&mut session, &mut protocol, &mut self.objects);
+        self.socket.set_cork(false)?;
         protocol.describe(&mut self.settings);
         outcome.map(|()| protocol.expects_another_connection())
     }
@@ -171,7 +172,14 @@ fn exchange_all<'a>(
     objects: &Objects,
 ) -> Result<()> {
     let mut buffer = vec![0; RECORD];
+    let serves_page = objects.side() == Side::Server && objects.wanted() > 1;
     loop {
+        // A browser gives each request a record of its own. A packet in answer to each record would
+        // use up TCP's congestion window, which counts packets. An upload's credit must not wait.
+        let has_body_to_send = |exchange: &Exchange| exchange.to_send() > 0;
+        if serves_page && protocol.unfinished().into_iter().any(has_body_to_send) {
+            session.wire().set_cork(true)?;
+        }
         let sent = protocol.send(session);
         if protocol.finished().len() >= objects.wanted() {
             // A client's last acknowledgement may find that the server has closed already.

@@ -82,14 +82,11 @@ pub trait Protocol: Sized {
     /// Returns the exchanges that have finished. The driver removes those that it has counted.
     fn finished(&mut self) -> &mut Vec<Exchange>;
 
-    /// Returns the oldest exchange, finished or not, so that a failure can report how far it came.
+    /// Returns the oldest exchange, finished or not.
     fn oldest(&self) -> Option<&Exchange>;
 
-    /// Returns the exchanges that have begun and not finished.
-    fn unfinished(&self) -> Vec<&Exchange> {
-        let oldest = self.oldest().into_iter();
-        oldest.filter(|exchange| !exchange.is_complete()).collect()
-    }
+    /// Returns the exchanges that have not finished, so that a failure can report how far they came.
+    fn unfinished(&self) -> Vec<&Exchange>;
 
     /// Adds the protocol's own settings, as its library reads them back.
     fn describe(&self, _report: &mut Report) {}

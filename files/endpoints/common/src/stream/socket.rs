@@ -22,6 +22,7 @@ pub struct Socket {
     has_ended: Cell<bool>,
     /// When a wait for the peer is given up.
     deadline: Cell<Option<Instant>>,
+    is_corked: Cell<bool>,
 }
 
 /// The length of a listener's queue, which the kernel caps at `net.core.somaxconn`.
@@ -91,6 +92,7 @@ impl From<socket2::Socket> for Socket {
             write_times: Cell::default(),
             has_ended: Cell::default(),
             deadline: Cell::default(),
+            is_corked: Cell::default(),
         }
     }
 }
@@ -128,6 +130,15 @@ impl Socket {
         self.deadline.set(Some(Instant::now() + patience));
     }
 
+    /// Corks or uncorks the socket. A read that has to wait removes the cork, because the peer may
+    /// need what it holds back.
+    pub fn set_cork(&self, is_corked: bool) -> io::Result<()> {
+        if self.is_corked.replace(is_corked) != is_corked {
+            tcp::set_cork(self, is_corked)?;
+        }
+        Ok(())
+    }
+
     pub fn write_times(&self) -> [Option<Instant>; 2] {
         self.write_times.get()
     }
@@ -152,6 +163,9 @@ impl Socket {
             }
             match attempt() {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    if events == libc::POLLIN {
+                        self.set_cork(false)?;
+                    }
                     if control::wait_for(self.as_fd(), events, left)? == Wake::Stop {
                         return Err(io::Error::other("stopped"));
                     }

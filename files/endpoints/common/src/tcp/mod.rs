@@ -9,7 +9,7 @@ use std::os::fd::{AsFd, AsRawFd};
 use anyhow::{Context, Result, bail};
 use libc::{IPPROTO_TCP, TCP_CONGESTION, TCP_INFO, c_int, socklen_t};
 use serde::Serialize;
-use socket2::{Domain, Socket, Type};
+use socket2::{Domain, SockRef, Socket, Type};
 
 use crate::options::{Cc, Options, name_of};
 use crate::report::{Report, Unsupported};
@@ -44,6 +44,11 @@ pub fn configure(socket: impl AsFd, options: &Options) -> Result<()> {
         buffers::size(&socket, options)?;
     }
     Ok(())
+}
+
+/// A corked socket sends only full segments. It sends the rest when the cork is removed.
+pub fn set_cork(socket: impl AsFd, is_corked: bool) -> io::Result<()> {
+    SockRef::from(&socket).set_tcp_cork(is_corked)
 }
 
 fn set_congestion_control(socket: impl AsFd, cc: Cc) -> Result<(), Unsupported> {

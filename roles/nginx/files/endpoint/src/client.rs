@@ -12,7 +12,6 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use quiclab_common::control::{self, Wake};
 use quiclab_common::exchange::timing::HandshakeTimes;
 use quiclab_common::options::{Direction, Http};
-use quiclab_common::os::socket::set_option;
 use quiclab_common::{Objects, Options, Report, Side, Unsupported, tcp};
 use quiclab_openssl::{self as openssl, Policy};
 
@@ -23,8 +22,6 @@ use crate::request::Request;
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// libcurl has no option for its window of HTTP/2.
 const HTTP2_WINDOW: u32 = 32 << 20;
-const SOL_TCP: c_int = 6;
-const TCP_CORK: c_int = 3;
 
 /// Fails if libcurl would have a limit that the other clients are spared.
 pub fn check_limits(options: &Options) -> Result<()> {
@@ -67,7 +64,7 @@ struct Connection<'a> {
 impl Connection<'_> {
     fn set_cork(&self, cork: Cork) -> Result<()> {
         let socket = self.socket.get().context("there is no connection")?;
-        set_option(socket, SOL_TCP, TCP_CORK, (cork == Cork::Holds).into())?;
+        tcp::set_cork(socket, cork == Cork::Holds)?;
         self.cork.set(cork);
         Ok(())
     }
