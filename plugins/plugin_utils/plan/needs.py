@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ...module_utils.model import codec, traits
 from ...module_utils.model.axes import BUILD, PINNED, VARIANT
 from ...module_utils.model.peers import StartedPeer
-from ...module_utils.model.records import BUILTIN, Cell, Plan, Sources, build_of
+from ...module_utils.model.records import BUILTIN, Cell, Plan, Sources, build_name, build_of
 from ..inputs.algorithms import chosen
 from . import certificates
 from .certificates import WantedCertificate
@@ -31,6 +31,8 @@ class Needs:
     """What the `_provision` role puts on the hosts."""
 
     builds: Sequence[WantedBuild]
+    optional_builds: Mapping[str, WantedBuild]
+    """Only inquiries need these of the `builds`, so a run goes on without them. Each has its name on a host."""
     browsers: Mapping[str, str]
     """The role that installs each browser on the clients, by each name under which a host lists it as a build."""
     traits: Sequence[str]
@@ -57,6 +59,7 @@ def of(plans: Sequence[Plan]) -> Needs:
     return Needs(
         # certgen is first, so that the fully patched BoringSSL that it needs is not the one that stays listed.
         builds=[*certgen, *(replace(build, compared=compared) for build in builds)],
+        optional_builds={name: replace(build, compared=compared) for name, build in _optional(runnable).items()},
         browsers={listed: role for plan, cell in runnable for listed, role in _browsers(plan, cell).items()},
         traits=sorted({trait for plan, cell in runnable for trait in traits_of(cell, plan.switches.perf)}),
         stacks={name: stack for plan in plans for name, stack in plan.stacks.items() if stack.recipe},
@@ -68,6 +71,16 @@ def of(plans: Sequence[Plan]) -> Needs:
         sources={variant: trees for plan in plans for variant, trees in plan.sources.items()},
         spares_server=spares_server,
     )
+
+
+def _optional(runnable: Sequence[tuple[Plan, Cell]]) -> dict[str, WantedBuild]:
+    measuring = [build for plan, cell in runnable if not cell.is_inquiry for build in _builds(plan, cell)]
+    asking = [build for plan, cell in runnable if cell.is_inquiry for build in _builds(plan, cell)]
+    return {
+        build_name(build.role, build.flavor, build.variant): build
+        for build in asking
+        if build not in measuring and build.role != "stack"
+    }
 
 
 def _browsers(plan: Plan, cell: Cell) -> dict[str, str]:

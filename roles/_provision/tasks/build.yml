@@ -16,7 +16,8 @@
         apply: {tags: [builds]}
       vars:
         liboqs_release: "{{ __provision_build.release }}"
-      loop: "{{ plan_step.builds | rejectattr('role', 'eq', 'stack') }}"
+      loop: >-
+        {{ plan_step.builds | rejectattr('role', 'eq', 'stack') | reject('in', plan_step.optional_builds.values()) }}
       loop_control:
         loop_var: __provision_build
 
@@ -29,6 +30,16 @@
       loop: "{{ plan_step.builds | selectattr('role', 'eq', 'stack') }}"
       loop_control:
         loop_var: __provision_build
+
+    - name: Build the clients that only inquiries need
+      ansible.builtin.include_tasks:
+        file: optional_build.yml
+        apply: {tags: [builds]}
+      vars:
+        __provision_build: "{{ __provision_optional.value }}"
+      loop: "{{ plan_step.optional_builds | dict2items }}"
+      loop_control:
+        loop_var: __provision_optional
 
 - name: Install the tools that emulate a link
   ansible.builtin.include_role:
