@@ -61,7 +61,7 @@ class MockBrowsers:
             def open_page(self, origin):
                 browsers.note("open")
 
-            def close_connections(self):
+            def close_connections(self, port):
                 browsers.note("close connections")
 
             def observations(self):

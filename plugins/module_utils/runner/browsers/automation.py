@@ -77,8 +77,8 @@ class Automation:
         """
         raise NotImplementedError
 
-    def close_connections(self) -> None:
-        """Close the connection that has fetched a session ticket, and keep the ticket."""
+    def close_connections(self, port: int | None) -> None:
+        """Close the connection that has fetched a session ticket, and keep the ticket. Its socket has this port."""
         raise NotImplementedError
 
     def observations(self) -> dict[str, object]:

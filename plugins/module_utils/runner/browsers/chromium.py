@@ -132,7 +132,7 @@ class Chromium(Automation):
         devtools.call("Fetch.disable", tab)
         self.session.call("POST", "/window", {"handle": target})
 
-    def close_connections(self) -> None:
+    def close_connections(self, port: int | None) -> None:
         self.session.script("chrome.benchmarking.closeConnections()")
 
     def observations(self) -> dict[str, object]:

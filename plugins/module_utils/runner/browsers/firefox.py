@@ -12,7 +12,6 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
-from ... import host
 from . import firefox_scripts
 from .automation import Automation
 from .webdriver import LOOPBACK
@@ -122,12 +121,12 @@ class Firefox(Automation):
         # Firefox keeps the announcement that it finds at its first request to an origin, so the page is last.
         self.session.call("POST", "/url", {"url": f"{origin}/"})
 
-    def close_connections(self) -> None:
-        if self.setup.alpn == "h3":
-            self._await_quic_ticket()
+    def close_connections(self, port: int | None) -> None:
+        if self.setup.alpn == "h3" and port:
+            self._await_quic_ticket(port)
         self._privileged(firefox_scripts.CLOSE_CONNECTIONS)
 
-    def _await_quic_ticket(self) -> None:
+    def _await_quic_ticket(self, port: int) -> None:
         """Unless the server also sends an address token, Firefox holds a ticket back for three probe timeouts.
 
         It sets no timer for that, and loses the ticket if no datagram arrives afterwards. Any datagram will do, so
@@ -136,15 +135,14 @@ class Firefox(Automation):
         handshake_s = self._privileged(firefox_scripts.HANDSHAKE_SECONDS)
         until = time.monotonic() + _ROUND_TRIPS_FOR_A_TICKET * handshake_s + _SLACK_FOR_A_TICKET_SECONDS
         while not self._privileged(firefox_scripts.HAS_TICKET) and time.monotonic() < until:
-            self._wake_quic_socket()
+            self._wake_quic_socket(port)
             time.sleep(0.02)
 
-    def _wake_quic_socket(self) -> None:
+    def _wake_quic_socket(self, port: int) -> None:
         is_ipv6 = ":" in self.setup.server_address
         family, loopback = (socket.AF_INET6, "::1") if is_ipv6 else (socket.AF_INET, LOOPBACK)
         with socket.socket(family, socket.SOCK_DGRAM) as waker:
-            for port in _udp_ports_of(self.setup.home.stat().st_uid, "udp6" if is_ipv6 else "udp"):
-                waker.sendto(b"\0", (loopback, port))
+            waker.sendto(b"\0", (loopback, port))
 
     def observations(self) -> dict[str, object]:
         error = self._privileged(firefox_scripts.WHY_FAILED)
@@ -159,8 +157,3 @@ class Firefox(Automation):
             return self.session.script(script, *arguments)
         finally:
             self.session.call("POST", "/moz/context", {"context": "content"})
-
-
-def _udp_ports_of(user: int, table: str) -> list[int]:
-    rows = [line.split() for line in (host.PROC / "net" / table).read_text().splitlines()[1:]]
-    return [int(row[1].rpartition(":")[2], 16) for row in rows if int(row[7]) == user]

@@ -88,7 +88,7 @@ class RunningBrowser(RunningPeer):
             self._report["error"] = f"the connection for the ticket failed: {error}"
             self.ended = True
         else:
-            self._automation.close_connections()
+            self._automation.close_connections(self._firewall.admitted_port())
             self._await_closed()
 
     def go(self, until: float) -> None:
