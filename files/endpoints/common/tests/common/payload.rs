@@ -1,5 +1,4 @@
 use quiclab_common::exchange::Wrong;
-use quiclab_common::exchange::timing::HandshakeTimes;
 use quiclab_common::options::Direction::{Download, Upload};
 use quiclab_common::payload::{self, MAX_CHUNK, PERIOD};
 use quiclab_common::{Exchange, Report, Side};
@@ -25,7 +24,7 @@ fn a_body_arrives_whole_however_it_is_split() {
         }
         receiver.finish().unwrap();
         let mut report = Report::default();
-        receiver.report(&HandshakeTimes::default(), &mut report);
+        receiver.describe(&mut report);
         let expected = format!(r#""payload_bytes":{size},"payload_verified":true"#);
         assert!(report.conclude(&Ok(())).0.contains(&expected));
     });
