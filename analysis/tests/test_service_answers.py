@@ -4,6 +4,10 @@ import json
 
 import pytest
 from quiclab_analysis.cli import main
+from quiclab_analysis.evidence.failures import TrialOutcome
+from quiclab_analysis.evidence.peers import Observations
+from quiclab_analysis.evidence.run import Run
+from quiclab_analysis.model.causes import Status
 from synthetic import CATALOGUE, Synthetic, cell, fail, read_csv
 from test_services import URL, as_service, said_by
 
@@ -41,6 +45,15 @@ def is_silent(entry):
     fail(entry["client"], "the handshake timed out")
 
 
+def never_gets_ready(entry):
+    """The client's warm-up is the connection that gets no answer."""
+    fail(entry["client"], exit_code=-9, stopped="deadline", ready=False)
+
+
+def answers_with_an_error(entry):
+    fail(entry["client"], "the stream was reset")
+
+
 def survey(directory, measured="h1", picks=(HYBRID, HYBRID), inquired=tuple(ALPN), reps=8, **troubles):
     """Return a run with one measured cell. `picks` has a group for each offer, and `troubles` a fault by protocol."""
     questions = [(measured, "x25519"), *((protocol, offer) for protocol in inquired for offer in OFFERS)]
@@ -72,6 +85,8 @@ def survey(directory, measured="h1", picks=(HYBRID, HYBRID), inquired=tuple(ALPN
         ({"h2": selects_nothing}, "| HTTP/2 | falls back |  |", "Asked for HTTP/2, it falls back to HTTP/1.1."),
         ({"h3": does_not_listen}, "| HTTP/3 |  | nothing listens |", "Nothing listens for HTTP/3."),
         ({"h3": is_silent}, "| HTTP/3 |  | no answer |", "It does not answer over HTTP/3."),
+        ({"h3": never_gets_ready}, "| HTTP/3 |  | no answer |", "It does not answer over HTTP/3."),
+        ({"h3": answers_with_an_error}, "| HTTP/3 |  | failed |", "HTTP/3 fails: the client failed: the stream was"),
     ],
 )
 def test_an_inquiry_gives_its_answer_and_neither_fails_the_run_nor_enters_its_tables(
@@ -99,6 +114,74 @@ def test_the_preferred_group_stands_beside_what_was_offered(tmp_path, capsys, pi
     assert f"| boringssl over TCP | {offer} | {row} |" in (tmp_path / "tables/preferred_groups.md").read_text()
 
 
+@pytest.mark.parametrize(("optional", "code"), [(True, 0), (None, 1)])
+def test_a_broken_build_fails_a_run_unless_only_inquiries_need_it(tmp_path, capsys, optional, code):
+    run = survey(tmp_path)
+    why = "quiche could not be built"
+    for host in run.manifest["hosts"].values():
+        host["builds"]["quiche"] = {"key": "", "broken": why, "optional": optional}
+    for entry in (*run.of_cell(5), *run.of_cell(6)):
+        number = entry["trial"]
+        entry.clear()
+        entry |= {"trial": number, "skipped": why}
+    assert f"whether it speaks HTTP/3: not started: {why}." in said_by(run, capsys, code)
+
+
+def test_each_pair_of_hosts_has_its_own_answers(tmp_path, capsys):
+    run = survey(tmp_path, inquired=("h2", "h2"))
+    for number, planned_cell in enumerate(run.manifest["plan"]["cells"]):
+        planned_cell["axes"]["pair"] = "a" if number < 3 else "b"
+    for entry in (*run.of_cell(3), *run.of_cell(4)):
+        selects_nothing(entry)
+    assert f"{URL} on the pair a speaks HTTP/1.1 and HTTP/2." in said_by(run, capsys)
+    assert "| HTTP/2 | accepted | falls back |" in (tmp_path / "tables/accepted_groups.md").read_text()
+
+
+def test_a_study_keeps_the_answers_of_each_run(tmp_path):
+    old, new = survey(tmp_path / "old", h2=refuses), survey(tmp_path / "new")
+    new.manifest["id"] = "another"
+    runs = old.write(), new.write()
+    # One run has its tables, and the other has only its raw files.
+    assert main(["report", str(runs[0])]) == 0
+    assert main(["combine", *map(str, runs), "--output", str(tmp_path / "study")]) == 0
+    page = (tmp_path / "study/report.html").read_text()
+    assert "It refuses HTTP/2." in page
+    assert "speaks HTTP/1.1, HTTP/2 and HTTP/3." in page
+    assert {row["cell"] for row in read_csv(tmp_path / "study/trials.csv")} == {"0"}
+
+
+def test_an_alert_that_only_the_capture_shows_is_checked_against_the_other_trials(tmp_path):
+    """A browser's own result has no alert."""
+    stored = survey(tmp_path, inquired=(), reps=1)
+    stored.manifest["plan"]["cells"][0]["axes"]["kem"] = "any"
+    fail(stored.records[0]["client"], "net::ERR_SSL_VERSION_OR_CIPHER_MISMATCH")
+    run = Run.load(stored.write())
+    ((_, trial),) = next(run.slices()).proven_trials()
+    refused = TrialOutcome(Status.UNSUPPORTED, "the service refuses kem=any (TLS alert 40)")
+    outcome = Observations(run).checked(run.cells[0], "default", trial, refused)
+    assert outcome.status is Status.FAILED
+    assert "accepted nothing like kem=any" in outcome.reason
+    assert outcome.reason.endswith("give impl=openssl kem=all")
+
+
+@pytest.mark.parametrize(("kind", "status"), [({"browser": "chromium"}, Status.OK), ({}, Status.INVALID)])
+def test_only_a_browser_may_get_a_body_of_another_size_than_the_other_clients(tmp_path, kind, status):
+    cells = [cell(client, service=URL) for client in ("quiche", "lsquic", "other")]
+    stored = as_service(Synthetic(tmp_path, cells, reps=1, measure="goodput"), payload_bytes=9000)
+    stored.manifest["stacks"]["other"] |= kind
+    stored.records[2]["client"]["report"]["payload_bytes"] = 2000
+    run = Run.load(stored.write())
+    trial = dict(next(run.slices()).proven_trials())[2]
+    assert Observations(run).checked(run.cells[2], "default", trial, TrialOutcome(Status.OK)).status is status
+
+
+def test_a_response_after_a_fall_back_does_not_show_that_the_service_speaks_http2(tmp_path):
+    run = survey(tmp_path, "h2", inquired=(), reps=2)
+    run.records[0]["client"]["report"]["alpn"] = "http/1.1"
+    refuses(run.records[1])
+    assert list(run.results().trials.status) == ["invalid", "unsupported"]
+
+
 def test_a_pick_from_a_single_group_is_no_preference(tmp_path, capsys):
     run = survey(tmp_path)
     for entry in run.records:
@@ -124,6 +207,7 @@ def test_a_measured_offer_whose_pick_changes_is_invalid(tmp_path):
         ("h2", selects_nothing, "invalid", "did not select protocol=h2", "protocol=h1"),
         ("h3", does_not_listen, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
         ("h3", is_silent, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
+        ("h3", never_gets_ready, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
     ],
 )
 def test_a_protocol_that_the_service_lacks_has_a_status_and_a_way_out(

@@ -387,6 +387,8 @@ class Certificate(CertificateSizes):
 class Build:
     key: str
     broken: Optional[str] = None
+    optional: Optional[bool] = None
+    """This is true for a broken build that only inquiries need, which is no fault of the run."""
     version: Optional[str] = nullable()
     note: Optional[str] = nullable()
     source: Optional[Mapping[str, object]] = nullable()

@@ -95,15 +95,17 @@ def _check(manifest: Manifest, testbed: Testbed) -> None:
 
 
 def _facts(host: Host) -> dict[str, object]:
-    builds = {f"build of {name}": build.key for name, build in host.builds.items()}
+    builds = {f"build of {name}": build.key for name, build in host.builds.items() if not build.optional}
     return {**{name: getattr(host, name) for name in _HOST_FACTS}, **builds}
 
 
 def _changes(then: Mapping[str, Host], now: Mapping[str, Host]) -> Iterator[str]:
     for name, host in now.items():
         before = _facts(then[name])
+        # A client that only inquiries need may have failed to build then, and is no reason to refuse the run now.
+        may_gain_builds = any(build.optional for build in then[name].builds.values())
         for key, value in _facts(host).items():
-            if before.get(key) != value:
+            if before.get(key) != value and (key in before or not may_gain_builds):
                 yield f"{name}'s {key} was {before.get(key)} and is {value}"
 
 

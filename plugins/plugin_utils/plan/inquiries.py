@@ -70,7 +70,8 @@ def added(plan: Plan, may_add_clients: bool) -> Plan:
             continue
         if may_add_clients:
             clients += _SPARE_CLIENTS
-        beside = min(measured, key=lambda cell: plan.blocks[cell.block].is_lossy)
+        # A protocol that gets no answer takes the whole deadline in each trial.
+        beside = min(measured, key=lambda cell: (plan.blocks[cell.block].is_lossy, cell.deadline_s))
         for combination in _combinations(plan, beside, list(dict.fromkeys(clients))):
             cells.append(_cell(combination, len(cells), beside))
             stacks.setdefault(combination.client, KNOWN[combination.client])

@@ -20,8 +20,9 @@ LINK_SLICE_SECONDS = 60
 SLICE_TRIALS = 1000
 # Each pass changes the host settings once for every block. A ratio across blocks needs ten for its interval.
 PASSES = 10
-# An answer does not vary, but one or two trials can fail for any reason.
-INQUIRY_ROUNDS = 3
+# A protocol has two inquiries, and a night needs three failures to call it lost. Any further round would only
+# lengthen the wait for a protocol that a firewall drops.
+INQUIRY_ROUNDS = 2
 
 _SLICE_OVERHEAD_SECONDS = 3
 _PROFILE_SECONDS = 5

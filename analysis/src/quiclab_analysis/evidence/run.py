@@ -99,7 +99,7 @@ class Run:
     @cached_property
     def broken_builds(self) -> list[str]:
         """Return the reasons why builds failed, or lack a patch that a cell needs."""
-        builds = (build for host in self.hosts.values() for build in host.builds.values())
+        builds = (build for host in self.hosts.values() for build in host.builds.values() if not build.optional)
         lacking = (why for cell in self.cells if not cell.unsupported for why in self._lacking_patches(cell))
         return list(dict.fromkeys([*(build.broken for build in builds if build.broken), *lacking]))
 

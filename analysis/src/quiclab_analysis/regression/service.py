@@ -29,6 +29,10 @@ class _Question(NamedTuple):
     protocol: Protocol
     client: str
 
+    @property
+    def place(self) -> str:
+        return f" on the pair {self.pair}" if self.pair else ""
+
 
 class _Reply(NamedTuple):
     """A reply has the cells that put a question to the service, one for each offer."""
@@ -91,13 +95,14 @@ def _lost_protocol(verdict: Verdict, question: _Question, before: _Reply, now: _
     answer = now.answers.to_protocol(protocol, now.cells)
     if answer is Answer.ACCEPTED or before.answers.to_protocol(protocol, before.cells) is not Answer.ACCEPTED:
         return
-    trials = now.answers.trials(now.cells)
-    reason = trials[0]["reason"] if trials else "its trials left no record"
-    is_chance = len(trials) < _FEWEST_FAILURES or any(map(now.part.run.is_lossy, now.cells))
+    reason = now.answers.commonest_reason(now.cells)
+    is_chance = len(now.answers.failures(now.cells)) < _FEWEST_FAILURES or any(map(now.part.run.is_lossy, now.cells))
     if answer in _DEFINITE or (answer in (Answer.SILENT, Answer.FAILED) and not is_chance):
-        yield f"It used to speak {protocol.label}, and now: {reason}"
+        yield f"It used to speak {protocol.label}{question.place}, and now: {reason}"
     else:
-        verdict.notes.append(f"It is not known whether {question.url} still speaks {protocol.label}: {reason}")
+        note = f"It is not known whether {question.url} still speaks {protocol.label}{question.place}: {reason}"
+        if note not in verdict.notes:
+            verdict.notes.append(note)
 
 
 def _lost_preference(question: _Question, before: _Reply, now: _Reply) -> Iterator[str]:
@@ -109,7 +114,7 @@ def _lost_preference(question: _Question, before: _Reply, now: _Reply) -> Iterat
         if old and classical and not any(map(answers.is_classical, old)):
             transport = "QUIC" if question.protocol.is_quic else "TCP"
             yield (
-                f"It no longer prefers {answers.label(old[0])} over {transport}, and picks "
+                f"It no longer prefers {answers.label(old[0])} over {transport}{question.place}, and picks "
                 f"{answers.label(classical[0])} from {label.lower()}."
             )
             return

@@ -1,5 +1,6 @@
 """Reads from a run's trials which protocols a service speaks, and which of several groups it picks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -51,6 +52,11 @@ class Pick(NamedTuple):
     hello_retry: bool | None
 
 
+def _has_waited(trial: Json) -> bool:
+    """A client whose warm-up gets no answer never gets ready, and that deadline is recorded as an error."""
+    return bool(trial["cause"] == Cause.TIMEOUT or (trial["reason"] or "").startswith("the deadline of"))
+
+
 class Answers:
     """Holds the trials of some cells of a run's services. The cells may be measured ones or inquiries."""
 
@@ -66,6 +72,15 @@ class Answers:
     def trials(self, cells: Sequence[Cell]) -> list[Json]:
         return [trial for cell in cells for trial in self._trials[cell.id]]
 
+    def failures(self, cells: Sequence[Cell]) -> list[Json]:
+        """Return the trials that reached for the service and failed, without those that the testbed is to blame for."""
+        failed = [trial for trial in self.trials(cells) if trial["status"] == Status.FAILED]
+        return [trial for trial in failed if trial["cause"] not in (*OF_THE_TESTBED, Cause.NOT_STARTED)]
+
+    def commonest_reason(self, cells: Sequence[Cell]) -> str:
+        reasons = Counter(trial["reason"] for trial in self.trials(cells) if trial["reason"])
+        return str(reasons.most_common(1)[0][0]) if reasons else "its trials left no record"
+
     def to_protocol(self, protocol: Protocol, cells: Sequence[Cell]) -> Answer:
         """Return what the service did when these cells offered the protocol."""
         trials = self.trials(cells)
@@ -79,10 +94,8 @@ class Answers:
         # A browser offers HTTP/1.1 too, so the service can select that.
         if any(trial["negotiated_protocol"] for trial in trials):
             return Answer.FALLS_BACK
-        failed = [trial for trial in trials if trial["status"] == Status.FAILED]
-        causes = {trial["cause"] for trial in failed} - {*OF_THE_TESTBED, Cause.NOT_STARTED}
-        if causes:
-            return Answer.SILENT if causes == {Cause.TIMEOUT} else Answer.FAILED
+        if failures := self.failures(cells):
+            return Answer.SILENT if all(map(_has_waited, failures)) else Answer.FAILED
         return Answer.UNKNOWN if trials else Answer.NOT_RUN
 
     def to_group(self, cells: Sequence[Cell]) -> Answer:

@@ -1,13 +1,14 @@
 """The analysis of a service, which is a server that quiclab did not start. The client and the capture observe it."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE, STREAMS
 from ...model.axis import SIDES
-from ...model.causes import Cause, Status
+from ...model.causes import Cause, Status, Stop
 from ...model.links import USUAL_RATE_BPS
 from ...model.protocols import H1, H2, H3, Protocol
 from ...model.records import Cell
@@ -39,6 +40,7 @@ _CHANGED = "the service changed during the run"
 REFUSES_GROUP = "the service refuses kem="
 REFUSES_PROTOCOL = "the service refuses protocol="
 PASSES_OVER_PROTOCOL = "the service did not select protocol="
+_REFUSED_OFFER = re.compile(rf"{REFUSES_GROUP}.* (?P<alert>\(TLS alert \d+\))")
 # Each column of trials.csv has the names of the code points under a key of the client's result.
 _OFFERED = {"offered_groups": "offered_group_ids", "offered_key_shares": "key_share_ids"}
 _WITHOUT_DEFAULT_PROTOCOL = {
@@ -71,9 +73,8 @@ class ServiceAnalysis(PeerAnalysis):
         if protocol is not H1 and _selected_nothing(client):
             return because(Cause.MISMATCH, f"{PASSES_OVER_PROTOCOL}{protocol.name}, and fell back to HTTP/1.1")
         if _is_refused(client):
-            return TrialOutcome(
-                Status.UNSUPPORTED, f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})"
-            )
+            reason = f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})"
+            return TrialOutcome(Status.UNSUPPORTED, reason)
         if client.count("alert") == _UNRECOGNIZED_NAME:
             return because(Cause.ERROR, f"the service does not know the name {_location(cell).name}")
         if client.count("alert") == _PROTOCOL_VERSION:
@@ -223,25 +224,34 @@ class Observations:
         """Return a key that includes the client, by which a service with two certificates may choose."""
         return self._listener(cell, pair), cell.client, cell[CIPHER]
 
+    def _request(self, cell: Cell, pair: str) -> object:
+        """Return a key that all trials with the same response share. A browser's may be compressed in its own way."""
+        own_headers = cell.client if self._run.stacks[cell.client].offers_everything else None
+        return pair, cell[SERVICE], cell[OBJECTS], own_headers
+
     def _note(self, cell: Cell, pair: str, client: Side) -> None:
         if _was_answered(client) or client.exit_code == 0:
             self._accepted[self._listener(cell, pair)].add((cell[KEM], cell[CIPHER]))
-        if client.count("status") or client.exit_code == 0:
-            self._speakers[self._site(cell, pair)].setdefault(self._run.plan.protocol(cell), cell.client)
+        # A browser that has fallen back to HTTP/1.1 gets a response too.
+        protocol = self._run.plan.protocol(cell)
+        has_fallen_back = (client.said("alpn") or protocol.alpn) != protocol.alpn
+        if (client.count("status") or client.exit_code == 0) and not has_fallen_back:
+            self._speakers[self._site(cell, pair)].setdefault(protocol, cell.client)
         # An inquiry must not outvote the trials that are measured.
         if not cell.is_inquiry and (client.said("payload_verified") is True or client.exit_code == 0):
             identity, key = _Identity.of(client), self._listener_and_client(cell, pair)
             self._identities[key][identity] += 1
             self._chains[key, identity][chain_bytes(client)] += 1
             self._picks[key, cell[KEM]][client.count("group_id")] += 1
-            self._sizes[pair, cell[SERVICE], cell[OBJECTS]][client.count("payload_bytes")] += 1
+            self._sizes[self._request(cell, pair)][client.count("payload_bytes")] += 1
 
     def checked(self, cell: Cell, pair: str, trial: Trial, outcome: TrialOutcome) -> TrialOutcome:
         """Return the trial's outcome, corrected by what the other trials show of its service."""
         if not cell[SERVICE]:
             return outcome
-        if outcome.status is Status.UNSUPPORTED and _is_refused(trial.client):
-            return self._refusal(cell, pair, trial.client)
+        # The reason has the alert, which a browser's own result lacks.
+        if refused := _REFUSED_OFFER.fullmatch(outcome.reason or ""):
+            return self._refusal(cell, pair, refused["alert"])
         if cell.is_inquiry:
             return outcome
         if outcome.status is Status.OK:
@@ -259,7 +269,8 @@ class Observations:
         if cell.may_hang or outcome.cause not in (Cause.ERROR, Cause.TIMEOUT):
             return False
         if self._run.is_quic(cell):
-            return not _was_answered(client) and (outcome.cause is Cause.TIMEOUT or bool(trial.server.said("absent")))
+            has_waited = outcome.cause is Cause.TIMEOUT or client.stopped is Stop.DEADLINE
+            return not _was_answered(client) and (has_waited or bool(trial.server.said("absent")))
         return _selected_nothing(client) and not client.count("status")
 
     def _with_way_out(self, cell: Cell, pair: str, outcome: TrialOutcome) -> TrialOutcome:
@@ -278,9 +289,9 @@ class Observations:
             way_out = "To find out which protocols it speaks, give protocol=h1,h2,h3"
         return outcome._replace(reason=f"{outcome.reason}. {way_out}")
 
-    def _refusal(self, cell: Cell, pair: str, client: Side) -> TrialOutcome:
+    def _refusal(self, cell: Cell, pair: str, alert: str) -> TrialOutcome:
         """Work out what was refused from the offers that were accepted. One alert serves group, cipher and version."""
-        accepted, alert = self._accepted[self._listener(cell, pair)], f"(TLS alert {client.count('alert')})"
+        accepted = self._accepted[self._listener(cell, pair)]
         if (cell[KEM], cell[CIPHER]) in accepted:
             return because(Cause.ERROR, f"the service refused {_offer(cell)} {alert}, and accepted it in other trials")
         if any(cipher == cell[CIPHER] for _, cipher in accepted):
@@ -288,10 +299,11 @@ class Observations:
         if any(kem == cell[KEM] for kem, _ in accepted):
             return TrialOutcome(Status.UNSUPPORTED, f"the service refuses cipher={cell[CIPHER]} {alert}")
         lacks = "the group" if cell[CIPHER] == DEFAULT else "the group, the cipher"
+        way_out = "sweep kem and leave cipher out" if cell.chooses(KEM.name) else "give impl=openssl kem=all"
         return because(
             Cause.ERROR,
             f"the service accepted nothing like {_offer(cell)} {alert}. It may lack {lacks}, TLS 1.3 or a certificate "
-            "that the client can check. To find out, sweep kem and leave cipher out",
+            f"that the client can check. To find out, {way_out}",
         )
 
     def _change(self, cell: Cell, pair: str, client: Side) -> str | None:
@@ -306,7 +318,7 @@ class Observations:
         if pick != usual_pick:
             groups = self._run.manifest.algorithms[KEM.name].values()
             return f"{_CHANGED}: it picked {name_of(groups, pick)}, and in other trials {name_of(groups, usual_pick)}"
-        usual_payload = self._sizes[pair, cell[SERVICE], cell[OBJECTS]].most_common(1)[0][0]
+        usual_payload = self._sizes[self._request(cell, pair)].most_common(1)[0][0]
         return self._run.scenario_of(cell).unusual_response(client, usual_payload)
 
     def _words(self, identity: _Identity) -> str:

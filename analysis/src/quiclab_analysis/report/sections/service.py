@@ -17,11 +17,11 @@ _WHY_NOT = {
     Answer.FALLS_BACK: "Asked for {}, it falls back to HTTP/1.1.",
     Answer.NOT_LISTENING: "Nothing listens for {}.",
     Answer.SILENT: "It does not answer over {}.",
-    Answer.FAILED: "A request over {} fails.",
-    Answer.UNKNOWN: "The trials do not show whether it speaks {}.",
+    Answer.FAILED: "A request over {} fails: {reason}.",
+    Answer.UNKNOWN: "The trials do not show whether it speaks {}: {reason}.",
 }
 _Columns = dict[str, list[Cell]]
-"""The table has a column for the cells of each client, transport and URL."""
+"""The table has a column for the cells of each client, transport, URL and pair of hosts."""
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -33,17 +33,24 @@ def sections(results: Results) -> Iterator[Section]:
     for cell in answers.cells:
         place = f" at {cell[SERVICE]}" if len(urls) > 1 else ""
         transport = "QUIC" if run.is_quic(cell) else "TCP"
-        columns.setdefault(f"{run.impl_label(cell.impl)} over {transport}{place}", []).append(cell)
+        columns.setdefault(f"{run.impl_label(cell.impl)} over {transport}{place}{_on_pair(cell)}", []).append(cell)
 
     summary: list[str | None] = []
     for url in urls:
         summary.append(_description(results, url, [cell for cell in run.cells if cell[SERVICE] == url]))
         if run.inquiries or len({run.plan.protocol(cell) for cell in answers.cells}) > 1:
-            summary.append(_spoken(answers, url))
+            asking = [cell for cell in answers.cells if cell[SERVICE] == url]
+            for pair in dict.fromkeys(cell.pair for cell in asking):
+                summary.append(_spoken(answers, [cell for cell in asking if cell.pair == pair]))
     for client, cells in columns.items():
         summary += [_acceptance(answers, client, cells), _preference(answers, client, cells)]
     tables = [_table_of_answers(answers, columns), *_table_of_picks(answers, columns)]
     yield Section("The service", list(tables), [sentence for sentence in summary if sentence])
+
+
+def _on_pair(cell: Cell) -> str:
+    """With pairs=repeat, each pair's server has a service of its own."""
+    return f" on the pair {cell.pair}" if cell.pair else ""
 
 
 def _groups(cells: Sequence[Cell]) -> list[str]:
@@ -74,7 +81,7 @@ def _table_of_answers(answers: Answers, columns: _Columns) -> Table:
         "answers with an alert in place of its ServerHello, and has accepted another group with the same ciphers."
     )
     if not answers.run.inquiries:
-        caption += " To find out every protocol and the group that it prefers, give kem=all or kem=any to run_pq.yml."
+        caption += " To find out every protocol and the group that it prefers, give impl=openssl kem=all to run_pq.yml."
     asked = [row for row in rows if any(row[1:])]
     return Table(caption, ["Offer", *columns], asked, name="accepted_groups", text_columns=1 + len(columns))
 
@@ -107,19 +114,21 @@ def _table_of_picks(answers: Answers, columns: _Columns) -> Iterator[Table]:
         yield Table(caption, header, rows, name="preferred_groups", text_columns=len(header))
 
 
-def _spoken(answers: Answers, url: str) -> str | None:
+def _spoken(answers: Answers, asking: Sequence[Cell]) -> str | None:
+    """Say which protocols the one service of these cells speaks."""
     spoken, others = [], []
     for protocol in _PROTOCOLS:
-        cells = [cell for cell in answers.cells if cell[SERVICE] == url and answers.run.plan.protocol(cell) is protocol]
+        cells = [cell for cell in asking if answers.run.plan.protocol(cell) is protocol]
         answer = answers.to_protocol(protocol, cells) if cells else Answer.NOT_RUN
         if answer is Answer.ACCEPTED:
             spoken.append(protocol.label)
         else:
-            others.append(_WHY_NOT.get(answer, "{} was not tried.").format(protocol.label))
+            reason = answers.commonest_reason(cells).rstrip(".")
+            others.append(_WHY_NOT.get(answer, "{} was not tried.").format(protocol.label, reason=reason))
     if not spoken:
         return None
     names = " and ".join(filter(None, [", ".join(spoken[:-1]), spoken[-1]]))
-    return " ".join([f"{url} speaks {names}.", *others])
+    return " ".join([f"{asking[0][SERVICE]}{_on_pair(asking[0])} speaks {names}.", *others])
 
 
 def _acceptance(answers: Answers, client: str, cells: Sequence[Cell]) -> str | None:
