@@ -1,5 +1,7 @@
 """The protocols and the preferred group of Debian 13's servers, in a report and in a night."""
 
+import json
+
 import pytest
 from testbed import SERVER
 
@@ -40,6 +42,25 @@ def test_the_documented_command_finds_the_protocols_and_the_preferred_group(lab,
         assert sentence in run.report, run.text
     assert set(run.trials.client) == {"openssl"}
     assert set(run.trials.status) == {"ok", "unsupported"}
+
+
+def test_a_run_goes_on_if_the_client_of_an_inquiry_cannot_be_built(lab):
+    (recipe := lab.scratch() / "recipe.json").write_text(
+        json.dumps({"quiche_recipe": {"name": "quiche", "steps": [["false"]]}})
+    )
+    service = f"-e service={url(8443)} -e service_ca={lab.ca}"
+    run = lab.run(f"run_pq.yml {service} -e impl=boringssl -e kem=any -e reps=1 -e @{recipe}").succeeded()
+    assert "whether it speaks HTTP/3: not started: quiche could not be built" in run.report
+    assert set(run.trials.status) == {"ok"}
+
+
+def test_a_load_takes_whichever_group_the_service_picks(lab):
+    asked = f"kem: any, impl: boringssl, service: {[url(9444), url(9448)]}, service_ca: {lab.ca}"
+    run = lab.experiment(f"{{measure: load, reps: 1, connections: 2, duration: 1s, {asked}}}").succeeded()
+    assert dict(zip(run.trials.service, run.trials.negotiated_kem, strict=True)) == {
+        url(9444): HYBRID,
+        url(9448): "p384",
+    }
 
 
 def test_every_client_learns_the_group_that_the_server_is_configured_to_prefer(lab):

@@ -2,13 +2,26 @@
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils.model import codec
 from ansible_collections.quiclab.testbed.plugins.module_utils.model.errors import UserError
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.records import Build, Host
+from ansible_collections.quiclab.testbed.plugins.module_utils.model.scenarios.registry import MEASURES
 from ansible_collections.quiclab.testbed.plugins.plugin_utils import peers
-from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import describe, inquiries, needs, same_cells
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.campaigns import resume
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs import variables
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.inputs.experiment import Experiment
+from ansible_collections.quiclab.testbed.plugins.plugin_utils.plan import (
+    describe,
+    inquiries,
+    needs,
+    planner,
+    request,
+    same_cells,
+    schedule,
+)
 from plans import launcher, plan
 
 URL = "https://www.test/"
@@ -83,13 +96,68 @@ def test_inquiries_leave_the_measured_cells_and_the_hosts_settings_as_they_were(
         assert (cell.is_inquiry, cell.unsupported, cell.reference) == (True, None, None)
         assert (cell.axes["resumption"], cell.axes["cipher"]) == ("none", "default")
         assert (cell.link, cell.axes["mtu"]) == (made.blocks[cell.block].link, made.blocks[cell.block].mtu)
-        assert rounds[cell.id] == min(given["reps"], 3)
+        assert rounds[cell.id] == min(given["reps"], 2)
 
 
 def test_an_inquiry_avoids_a_lossy_link_and_is_not_profiled():
     made = plan(service=URL, kem=TWO_GROUPS, loss="5%,0%", rtt="20ms", perf=True)
     assert {made.blocks[cell.block].is_lossy for cell in made.cells if cell.is_inquiry} == {False}
     assert sorted(cell for planned in made.slices for cell in planned.profiles) == [0, 1, 2, 3]
+
+
+def test_an_inquiry_has_the_shortest_deadline_of_its_service():
+    made = plan(service=URL, impl="boringssl", protocol="h2", kem=TWO_GROUPS, objects="100,1")
+    deadlines = {cell.deadline_s for cell in made.cells if not cell.is_inquiry}
+    assert len(deadlines) == 2
+    assert {cell.deadline_s for cell in made.cells if cell.is_inquiry} == {min(deadlines)}
+
+
+@pytest.mark.parametrize(
+    ("given", "optional"),
+    [
+        ({"impl": "openssl"}, {"quiche": "quiche"}),
+        ({"impl": "quiche", "build": "native"}, {"boringssl_tcp+native": "boringssl_tcp"}),
+        ({"impl": "openssl,quiche"}, {}),
+    ],
+)
+def test_only_a_client_that_measures_nothing_may_fail_to_build(given, optional):
+    needed = needs.of([plan(service=URL, kem=TWO_GROUPS, **given)])
+    assert {name: build.role for name, build in needed.optional_builds.items()} == optional
+    assert all(build in needed.builds for build in needed.optional_builds.values())
+
+
+def test_a_client_that_another_part_measures_must_be_built():
+    parts = [plan(service=URL, impl="openssl", kem=TWO_GROUPS), plan("goodput", service=URL, impl="quiche")]
+    assert needs.of(parts).optional_builds == {}
+
+
+def test_a_run_is_resumed_whether_an_inquirys_client_builds_or_not():
+    def hosts(**builds):
+        return {"a": Host("client", builds={"openssl_tcp": Build("first"), **builds})}
+
+    failed = hosts(quiche=Build("", broken="quiche could not be built", optional=True))
+    built = hosts(quiche=Build("second"), boringssl=Build("third"))
+    assert [*resume._changes(failed, built), *resume._changes(built, failed)] == []
+    assert len(list(resume._changes(hosts(), built))) == 2
+
+
+def test_a_precision_adds_no_round_to_an_inquiry():
+    made = plan(service=URL, kem=TWO_GROUPS, reps=6, precision="2%")
+    grown = schedule.extended(made, {0: 4, 1: 4}, [0.1] * len(made.cells))
+    assert {trial.cell for trial in grown.trials[len(made.trials) :]} == {0, 1}
+
+
+@pytest.mark.parametrize("pairs", ["share", "repeat"])
+def test_each_pair_of_hosts_asks_its_own_service(pairs):
+    given = {name: variables.parse(name, [text]) for name, text in (("service", URL), ("kem", "any"), ("pairs", pairs))}
+    made = planner.plan(request.merge(Experiment("test", MEASURES["handshake"]), given), ["a", "b"])
+    asked_on = defaultdict(set)
+    for planned in made.slices:
+        for cell in (made.cells[made.trials[number].cell] for number in planned.trials):
+            if cell.is_inquiry:
+                assert cell.pair in (None, planned.pair)
+                asked_on[planned.pair].add((made.protocol(cell).name, cell.axes["kem"]))
+    assert {pair: len(questions) for pair, questions in asked_on.items()} == {"a": 6, "b": 6}
 
 
 def test_a_stored_run_can_be_repeated_with_or_without_its_inquiries():
