@@ -1,11 +1,12 @@
 """What a service speaks and prefers is read from its answers, and only a loss of either fails a comparison."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from quiclab_analysis.cli import main
 from quiclab_analysis.evidence.failures import TrialOutcome
-from quiclab_analysis.evidence.peers import Observations
+from quiclab_analysis.evidence.peers import CompletedTrial, Observations
 from quiclab_analysis.evidence.run import Run
 from quiclab_analysis.model.causes import Status
 from synthetic import CATALOGUE, Synthetic, cell, fail, read_csv
@@ -157,8 +158,9 @@ def test_an_alert_that_only_the_capture_shows_is_checked_against_the_other_trial
     fail(stored.records[0]["client"], "net::ERR_SSL_VERSION_OR_CIPHER_MISMATCH")
     run = Run.load(stored.write())
     ((_, trial),) = next(run.slices()).proven_trials()
-    refused = TrialOutcome(Status.UNSUPPORTED, "the service refuses kem=any (TLS alert 40)")
-    outcome = Observations(run).checked(run.cells[0], "default", trial, refused)
+    with_alert = replace(trial, client=replace(trial.client, report={**trial.client.report, "alert": 40}))
+    completed = CompletedTrial(run.cells[0], "default", with_alert, [])
+    outcome = Observations(run, [completed]).checked(completed, TrialOutcome(Status.UNSUPPORTED))
     assert outcome.status is Status.FAILED
     assert "accepted nothing like kem=any" in outcome.reason
     assert outcome.reason.endswith("give impl=openssl kem=all")
@@ -171,8 +173,9 @@ def test_only_a_browser_may_get_a_body_of_another_size_than_the_other_clients(tm
     stored.manifest["stacks"]["other"] |= kind
     stored.records[2]["client"]["report"]["payload_bytes"] = 2000
     run = Run.load(stored.write())
-    trial = dict(next(run.slices()).proven_trials())[2]
-    assert Observations(run).checked(run.cells[2], "default", trial, TrialOutcome(Status.OK)).status is status
+    recorded = next(run.slices()).proven_trials()
+    trials = [CompletedTrial(run.cell_of(number), "default", trial, []) for number, trial in recorded]
+    assert Observations(run, trials).checked(trials[2], TrialOutcome(Status.OK)).status is status
 
 
 def test_a_response_after_a_fall_back_does_not_show_that_the_service_speaks_http2(tmp_path):

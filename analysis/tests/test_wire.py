@@ -231,3 +231,18 @@ def test_a_longer_client_hello_after_a_retry_hides_nothing():
     (seen,), _ = reading.handshakes(capture, capture.with_suffix(".keylog"), range(24050, 24051))
     assert (seen.retry, seen.round_trips, seen.retransmissions, seen.client_packets) == (True, 2, 1, 6)
     assert seen.ch_to_finished_ms == pytest.approx(8.213, abs=0.001)
+
+
+def test_bare_acknowledgements_around_a_hello_retry_request_do_not_take_the_time_of_the_next_packet():
+    first_try = [hello(), packet(SERVER, 8, 0, data=False), packet(SERVER, 10, 100, hello_retry=True), ack(10.01)]
+    packets = [replace(sent, is_udp=False) for sent in (*first_try, hello(15), answer(24), finished(26))]
+    (seen,) = handshakes(*packets, link_timing=LinkTiming(2, rtt_ms=8))
+    assert [step.cause for step in seen.steps[1:]] == [
+        "the first round trip, with the server's computing",
+        "the server's computing",
+        "sending",
+        "the client's computing",
+        "a further round trip, with the server's computing",
+        "the client's computing",
+    ]
+    assert (seen.waiting_ms, seen.server_compute_ms, seen.client_compute_ms) == pytest.approx((23, 1, 2))

@@ -1,11 +1,13 @@
 """What the analysis makes of Chromium 156 and Firefox 157, and of records of theirs that were changed."""
 
 import json
+from dataclasses import replace
 
 import pytest
+from quiclab_analysis.evidence import peers
 from quiclab_analysis.evidence.capture import contents, frames
 from quiclab_analysis.evidence.run import Run
-from quiclab_analysis.evidence.trials import classify_what_is_there
+from quiclab_analysis.evidence.trials import classify_what_is_there, handshakes_of
 from quiclab_analysis.report import acceptance
 from quiclab_analysis.report.sections import browsers
 
@@ -21,7 +23,8 @@ CHANGES = [
     ("server", {"group_id": 29}, 0, "invalid", "the server reports group_id 29, not 4588"),
     ("client", UNKNOWN_AUTHORITY, 1, "failed", "ERR_CERT_AUTHORITY_INVALID"),
     ("client", {"error": "net::ERR_SSL_VERSION_OR_CIPHER_MISMATCH"}, 1, "failed", "VERSION_OR_CIPHER_MISMATCH"),
-    ("client", {"error": "net::ERR_CERT_WEAK_KEY"}, 1, "unsupported", "rejects a chain with sig=ecdsap256"),
+    # The browser's other trials show that it takes this key.
+    ("client", {"error": "net::ERR_CERT_WEAK_KEY"}, 1, "failed", "ERR_CERT_WEAK_KEY"),
 ]
 
 
@@ -45,9 +48,25 @@ def change_records(directory, changes):
         log.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
+def change_cells(directory, ids, **axes):
+    path = directory / "manifest.json"
+    manifest = json.loads(path.read_text())
+    for number in ids:
+        manifest["plan"]["cells"][number]["axes"] |= axes
+    path.write_text(json.dumps(manifest))
+
+
 def rows_of(directory):
     with classify_what_is_there(Run.load(directory)) as rows:
         return {row["trial"]: row for row in rows}
+
+
+def recorded_trial(run, row):
+    """Return the record of a row of trials.csv, its handshakes, and the analysis of its browser."""
+    stored = run.results.run
+    trials = {number: trial for stored_slice in stored.slices() for number, trial in stored_slice.proven_trials()}
+    wires = handshakes_of(stored, row.slice)[row.port]
+    return trials[row.trial], wires, peers.at(stored, stored.cell_of(row.trial), "client")
 
 
 def test_a_trial_has_the_offer_and_the_algorithms_from_the_capture(run):
@@ -121,6 +140,74 @@ def test_a_result_that_contradicts_its_cell_is_invalid_and_a_failure_without_pro
     rows = rows_of(directory)
     for number, (*_, status, words) in zip(numbers, CHANGES, strict=True):
         assert (rows[number]["status"], words in rows[number]["reason"]) == (status, True), rows[number]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("errors", "statuses"),
+    [
+        (["net::ERR_CERT_AUTHORITY_INVALID"] * 2, ["unsupported"] * 2),
+        (["net::ERR_CERT_AUTHORITY_INVALID"], ["failed", "ok"]),
+        (["net::ERR_CERT_DATE_INVALID", "net::ERR_CERT_COMMON_NAME_INVALID"], ["failed"] * 2),
+    ],
+)
+def test_a_rejected_chain_is_unsupported_only_if_nothing_speaks_against_its_algorithm(run, unpacked, errors, statuses):
+    """Over QUIC, Chromium verifies an ML-DSA intermediate although it does not offer ML-DSA."""
+    numbers = list(run.trials.query("sig != issuer_sig and client == 'chromium' and protocol == 'h3'").trial)
+    directory = unpacked("browsers")
+    changes = {number: ("client", {"error": error}, 1) for number, error in zip(numbers, errors, strict=False)}
+    change_records(directory, changes)
+    rows = rows_of(directory)
+    assert [rows[number]["status"] for number in numbers] == statuses
+
+
+def test_a_key_that_the_browser_calls_weak_is_unsupported_although_its_algorithm_is_offered(run):
+    row = run.trials.query(USUAL).iloc[0]
+    trial, wires, browser = recorded_trial(run, row)
+    failed = replace(trial, client=replace(trial.client, exit_code=1, report={"error": "net::ERR_CERT_WEAK_KEY"}))
+    assert "rejects a chain with sig=ecdsap256" in browser.client_ending(failed, wires).reason
+
+
+def test_a_refusal_of_the_connection_for_a_ticket_is_proven_by_the_offer_in_other_trials(run, unpacked):
+    trials, directory = run.trials.query("resumption == 'psk' and protocol == 'h2'"), unpacked("browsers")
+    change_cells(directory, trials.query("client == 'firefox'").cell, kem="mlkem1024")
+    refusal = {"error": "the connection for the ticket failed: SSL_ERROR_NO_CYPHER_OVERLAP"}
+    change_records(directory, dict.fromkeys(trials.trial, ("client", refusal, 1)))
+    for path in directory.glob("raw/*/*/capture.pcap"):
+        ports = set(trials.port[trials.slice == int(path.parent.name.removeprefix("slice-"))])
+        kept = [frame for frame in frames.read(path) if ports.isdisjoint((frame.source_port, frame.destination_port))]
+        frames.write(path, kept)
+    rows = rows_of(directory)
+    outcomes = {(rows[number]["client"], rows[number]["status"]) for number in trials.trial}
+    assert outcomes == {("firefox", "unsupported"), ("chromium", "failed")}
+
+
+def test_a_fall_back_to_tls_1_2_is_a_fault(run):
+    trial, (wire,), browser = recorded_trial(run, run.trials.query(f"{USUAL} and protocol == 'h2'").iloc[0])
+    server = peers.at(browser.run, browser.cell, "server")
+    assert list(browser.client_wire_faults(trial, wire, server)) == []
+    older = replace(wire, tls_version=0x0303)
+    assert list(browser.client_wire_faults(trial, older, server)) == ["the capture shows TLS 1.2, not 1.3"]
+
+
+def test_the_capture_shows_that_a_service_has_changed_between_a_browsers_trials(run, unpacked):
+    """These cells' servers stand for one service. A resumed handshake has no certificate, which is no change."""
+    trials = run.trials.query("status == 'ok' and client == 'chromium' and protocol == 'h2'")
+    directory = unpacked("browsers")
+    change_cells(directory, trials.cell, service="https://www.test/", kem="any", cipher="default", sig=None)
+    rows = rows_of(directory)
+    for trial in trials.itertuples():
+        reason = rows[trial.trial]["reason"] or ""
+        assert ("it had sig=mldsa44" in reason) == (trial.sig == "mldsa44"), reason
+        assert ("it picked p384" in reason) == (trial.kem == "p384"), reason
+        assert ("its certificates had" in reason) == (trial.sig != trial.issuer_sig), reason
+    assert {rows[number]["status"] for number in trials.query("resumption == 'psk'").trial} == {"ok"}
+
+
+def test_a_browsers_protocols_share_a_panel(run):
+    stored = run.results.run
+    assert {stored.panel(cell) for cell in stored.cells} == {
+        f"{browser} to BoringSSL and {browser} to quiche" for browser in ("Chromium", "Firefox")
+    }
 
 
 def test_without_its_capture_no_trial_is_ok_and_no_refusal_is_proven(unpacked):

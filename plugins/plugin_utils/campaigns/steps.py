@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import secrets
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -161,6 +163,27 @@ def check_controller(testbed: Testbed, plans: Sequence[Plan]) -> None:
     # The embedded lab installs tshark itself.
     if not testbed.embedded_lab and not shutil.which("tshark"):
         if any(stack.needs_capture for plan in plans for stack in plan.stacks.values()):
-            raise UserError("The controller needs tshark to see what a stack's own programs negotiate. Install it.")
+            raise UserError(
+                "The controller needs tshark to see what a browser or a plain program negotiates. Install it."
+            )
         if any(plan.switches.capture for plan in plans):
             raise UserError("The controller needs tshark to read the captures. Install it, or give capture=false.")
+    if any(map(_has_browser_over_quic, plans)) and _is_tshark_too_old_for_long_hellos():
+        raise UserError(
+            "The controller's tshark misreads a browser's ClientHello over QUIC, which spans packets. "
+            "Install tshark 4.0 or later, or give protocol=h2."
+        )
+
+
+def _has_browser_over_quic(plan: Plan) -> bool:
+    cells = (cell for cell in plan.cells if not cell.unsupported)
+    return any(plan.stacks[cell.client].offers_everything and plan.is_quic(cell) for cell in cells)
+
+
+def _is_tshark_too_old_for_long_hellos() -> bool:
+    """The analysis would refuse such a capture too, but only after the whole run."""
+    if not shutil.which("tshark"):
+        return False
+    said = subprocess.run(["tshark", "--version"], capture_output=True, text=True, check=False).stdout
+    found = re.search(r"TShark \(Wireshark\) (\d+)\.(\d+)", said)
+    return found is not None and (int(found[1]), int(found[2])) < (3, 6)

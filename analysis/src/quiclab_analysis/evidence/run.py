@@ -172,6 +172,13 @@ class Run:
         speakers = {(self.plan.protocol(cell), cell.impl) for cell in self.cells}
         return PROTOCOL.name in self.varied and len(speakers) == len({protocol for protocol, _ in speakers})
 
+    @cached_property
+    def _server_follows_protocol(self) -> bool:
+        """Return whether the run compares protocols, and each client has only one server for each, as a browser has."""
+        servers = {(cell.client, self.plan.protocol(cell), cell.server) for cell in self.cells}
+        speakers = {(client, protocol) for client, protocol, _ in servers}
+        return PROTOCOL.name in self.varied and len(servers) == len(speakers)
+
     def panel(self, cell: Cell) -> str:
         """Return the title of the cell's panel in a figure that has one for each stack.
 
@@ -179,6 +186,9 @@ class Run:
         """
         if self.stack_follows_protocol:
             return " and ".join(map(self.impl_label, self.impls))
+        if self._server_follows_protocol:
+            of_client = dict.fromkeys(other.impl for other in self.cells if other.client == cell.client)
+            return " and ".join(map(self.impl_label, of_client))
         return self.stack_label(cell)
 
     def reference(self, cell: Cell) -> Cell | None:

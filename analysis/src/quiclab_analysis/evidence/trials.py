@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +10,7 @@ from functools import partial
 from statistics import median_low
 
 from ..model import metrics
-from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS
+from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SERVICE
 from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
@@ -131,7 +131,18 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None, tap
             for stored_slice in run.slices()
             for number, _ in stored_slice.proven_trials()
         }
-    recorded, observations = set(), peers.Observations(run)
+    checked_trials: list[peers.CompletedTrial] = []
+    # A service's or a browser's trial is checked against all others, so their captures must be read first.
+    if any(cell[SERVICE] or run.stacks[cell.client].offers_everything for cell in run.cells):
+        slices = list(slices)
+        checked_trials = [
+            _completed(run, number, stored_slice, trial, capture)
+            for stored_slice, capture, _ in slices
+            for number, trial in stored_slice.proven_trials()
+            if isinstance(trial, Trial)
+        ]
+    observations, refusals = peers.Observations(run, checked_trials), peers.BrowserRefusals(run, checked_trials)
+    recorded = set()
     for stored_slice, capture, tapped in slices:
         conditions, proven_below = conditions_of(run, stored_slice), stored_slice.proven_below()
         for number, trial in stored_slice.written_trials():
@@ -145,14 +156,16 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None, tap
             cell = run.cell_of(number)
             outcome = classify_trial(run, cell, trial, conditions, capture) if number < proven_below else _UNPROVEN
             if isinstance(trial, Trial):
-                outcome = observations.checked(cell, stored_slice.pair, trial, outcome)
+                completed = _completed(run, number, stored_slice, trial, capture)
+                outcome = refusals.checked(completed, outcome)
+                outcome = observations.checked(completed, outcome)
                 if tapped:
                     outcome = tapped.checked(run, trial, capture, outcome)
             row = _planned(run, number, outcome) | {ATTEMPT: not counts}
             row |= {"pair": stored_slice.pair, "slice": stored_slice.planned.id, **conditions.achieved}
             if isinstance(trial, Trial):
-                wires = capture.connections.get(trial.port, []) if capture else []
-                row |= _captured(wires if run.switches.capture else []) | _measured(run, cell, trial, wires)
+                row |= _captured(completed.wires if run.switches.capture else [])
+                row |= _measured(run, cell, completed.trial, completed.wires)
                 if tapped:
                     row |= tapped.columns(trial)
                 row |= injection.columns(cell, trial, capture)
@@ -163,6 +176,14 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None, tap
     for number, planned in enumerate(run.plan.trials):
         if (why := run.plan.cells[planned.cell].unsupported) and number not in recorded:
             yield _planned(run, number, TrialOutcome(Status.UNSUPPORTED, why))
+
+
+def _completed(
+    run: Run, number: int, stored_slice: StoredSlice, trial: Trial, capture: SliceCapture | None
+) -> peers.CompletedTrial:
+    cell = run.cell_of(number)
+    wires = capture.connections.get(trial.port, []) if capture else []
+    return peers.CompletedTrial(cell, stored_slice.pair, peers.at(run, cell, CLIENT).completed(trial, wires), wires)
 
 
 def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
@@ -185,9 +206,7 @@ def _planned(run: Run, number: int, outcome: TrialOutcome) -> Json:
     }
 
 
-def _measured(run: Run, cell: Cell, trial: Trial, wires: list[CapturedHandshake]) -> Json:
-    client_peer = peers.at(run, cell, CLIENT)
-    trial = client_peer.completed(trial, wires)
+def _measured(run: Run, cell: Cell, trial: Trial, wires: Sequence[CapturedHandshake]) -> Json:
     client = trial.client
     row: Json = {}
     for metric in metrics.REPORTED:
@@ -211,7 +230,7 @@ def _measured(run: Run, cell: Cell, trial: Trial, wires: list[CapturedHandshake]
         values = _side_columns(trial.side(name), row["busy_ms"])
         values["cpu_ms_per_handshake"] = _quotient(values.get("cpu_ms"), row["handshakes"])
         row |= {f"{name}_{key}": value for key, value in values.items()}
-    row |= client_peer.client_columns(trial, wires)
+    row |= peers.at(run, cell, CLIENT).client_columns(trial, wires)
     if wires and wires[0].cert_compression is not None:
         row[_COMPRESSION_COLUMN] = names.cert_compression(wires[0].cert_compression)
     server = peers.at(run, cell, SERVER)
@@ -265,7 +284,7 @@ def _client_signature(run: Run, cell: Cell, server: Side) -> str | None:
     return name_of(entries, server.said("client_sig_id"), server.said("client_key_bits"))
 
 
-def _captured(connections: list[CapturedHandshake]) -> Json:
+def _captured(connections: Sequence[CapturedHandshake]) -> Json:
     if not connections:
         return {}
     row: Json = {}

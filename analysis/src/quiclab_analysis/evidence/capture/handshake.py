@@ -11,7 +11,7 @@ from .steps import TimedPacket
 from .timeline import DIRECT_LINK, LinkTiming, Timeline
 from .tshark import Packet
 
-_TLS_1_3 = 0x0304
+TLS_1_3 = 0x0304
 
 
 @dataclass(slots=True)
@@ -133,7 +133,7 @@ def _happened(was_seen: bool, is_decided: bool) -> bool | None:
 
 
 def _is_resumed(hello: Packet, answers: list[Packet]) -> bool | None:
-    if hello.tls_version == _TLS_1_3:
+    if hello.tls_version == TLS_1_3:
         return hello.resumes
     return _happened(any(packet.resumes for packet in answers), any(packet.hello_done for packet in answers))
 

@@ -29,7 +29,7 @@ def _activity(timeline: Timeline, waits: set[int], position: int) -> str:
         return SERVER if paused or position <= timeline.flight[0] else SENDING
     if position < timeline.flight[0]:
         # This is the rest of a ClientHello, or a ClientHello that is sent again while the server is computing.
-        if timeline.restarts and position == timeline.restarts[-1] + 1:
+        if timeline.restarts and position <= timeline.new_hello(timeline.restarts[-1]):
             return WAITING
         return SERVER if paused else SENDING
     return CLIENT if follows_work(timeline, position) or paused else SENDING
@@ -44,7 +44,7 @@ def follows_work(timeline: Timeline, position: int) -> bool:
 def _emulated(timeline: Timeline, waits: set[int], rtt_ns: float, link: LinkTiming) -> dict[str, float]:
     """Return the phases on an emulated link. Each gap in the server's flight is first charged to the link."""
     packets, first = timeline.packets, timeline.flight[0]
-    start = min(timeline.restarts[-1] + 1, first) if timeline.restarts else 0
+    start = min(timeline.new_hello(timeline.restarts[-1]), first) if timeline.restarts else 0
     spent = dict.fromkeys(PHASES, 0.0) | {WAITING: float(timeline.span_ns(0, start))}
     headers = _UDP_HEADERS if packets[0].is_udp else _TCP_HEADERS
     for before, after in pairwise([start, *timeline.flight, len(packets) - 1]):

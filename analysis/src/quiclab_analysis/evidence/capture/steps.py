@@ -76,15 +76,17 @@ def _cause(timeline: Timeline, position: int, waits: set[int], stall: int | None
         return f"a round trip, which {limit} forced" if paused or not has_delay else "sending"
     if packet.repeated:
         return _LOSS
-    if position in timeline.restarts:
-        return "a round trip, after which the client begins again"
     if by_client:
-        if position - 1 in timeline.restarts or follows_work(timeline, position):
+        if position in map(timeline.new_hello, timeline.restarts) or follows_work(timeline, position):
             return "the client's computing"
         return "one of the client's timers" if paused else "sending"
     since = max((restart for restart in timeline.restarts if restart < position), default=0)
-    if all(timeline.by_client[since + 1 : position]):
-        return "the first round trip, with the server's computing" if has_delay else "the server's computing"
+    # The round trip ends with the server's first packet, which may be a bare acknowledgement.
+    is_first_answer = all(timeline.by_client[since + 1 : position])
+    if is_first_answer and position in timeline.restarts:
+        return "a round trip, after which the client begins again"
+    if is_first_answer and has_delay:
+        return f"{'a further' if since else 'the first'} round trip, with the server's computing"
     if position <= timeline.flight[0] or (paused and not any(wait < position for wait in waits)):
         return "the server's computing"
     return "the client's acknowledgements" if paused else "sending"

@@ -55,6 +55,11 @@ class Timeline:
     def span_ns(self, start: int, end: int) -> int:
         return self.packets[end].time_ns - self.packets[start].time_ns
 
+    def new_hello(self, restart: int) -> int:
+        """Return where the ClientHello that answers a restart begins. An acknowledgement may come before it."""
+        later = range(restart + 1, self.hello)
+        return next((at for at in later if self.by_client[at] and self.packets[at].handshake_data), restart + 1)
+
     def stall(self) -> tuple[int, int] | None:
         """Return the two packets of the flight between which the amplification limit made the server wait, if any."""
         # A server may acknowledge the first part of a ClientHello, and quiche does not count that datagram's padding.

@@ -3,13 +3,13 @@
 from ...model.peers import Browser, Endpoint, Program, Service
 from ...model.records import Cell
 from ..run import Run
-from .base import PeerAnalysis
-from .browser import BrowserAnalysis
+from .base import CompletedTrial, PeerAnalysis
+from .browser import BrowserAnalysis, BrowserRefusals
 from .endpoint import EndpointAnalysis
 from .program import ProgramAnalysis
 from .service import Observations, ServiceAnalysis
 
-__all__ = ["BY_MODEL", "Observations", "PeerAnalysis", "at"]
+__all__ = ["BY_MODEL", "BrowserRefusals", "CompletedTrial", "Observations", "PeerAnalysis", "at"]
 
 BY_MODEL: dict[type, type[PeerAnalysis]] = {
     Endpoint: EndpointAnalysis,

@@ -1,7 +1,7 @@
 """What the analysis asks of a peer. Each other module here overrides what differs for its kind of peer."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from ...model.axes import CODE_POINT_KEYS, RETRY
 from ...model.records import Cell
@@ -17,6 +17,15 @@ NO_FINISHED = "the capture has no readable Finished. Does the client write its s
 # Acknowledgements in a flight vary by a few bytes.
 FLIGHT_TOLERANCE = 32
 _FEWEST_FOR_EXACT_SIZES = 6
+
+
+class CompletedTrial(NamedTuple):
+    """A trial with whatever the capture tells in place of its client."""
+
+    cell: Cell
+    pair: str
+    trial: Trial
+    wires: Sequence[CapturedHandshake]
 
 
 class PeerAnalysis:

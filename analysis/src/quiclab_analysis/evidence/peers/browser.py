@@ -1,21 +1,24 @@
 """The analysis of a browser. It reports its timings and its payload, and the capture shows what it negotiated."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...model import metrics
 from ...model.axes import CHAIN, CIPHER, CODE_POINT_KEYS, ISSUER_SIG, KEM, NONE, OBJECTS, RESUMPTION, ROOT_SIG, SIG
+from ...model.axis import CLIENT
 from ...model.causes import Cause, Status
+from ...model.records import Cell
 from ...model.trials import Side, Trial
 from .. import handshake_kind
 from ..capture import names
-from ..capture.handshake import CapturedHandshake
+from ..capture.handshake import TLS_1_3, CapturedHandshake
 from ..capture.offer import NO_COMPRESSION, Offer
 from ..failures import TrialOutcome, failure, last_words
+from ..run import Run
 from ..scenarios.base import CellResults
 from ..text import Json
-from .base import NO_FINISHED, PeerAnalysis
+from .base import NO_FINISHED, CompletedTrial, PeerAnalysis
 
 OFFER_COLUMNS = ("offered_groups", "offered_key_shares", "offered_signatures", "offered_cert_compression")
 CLOCK_TOLERANCE_MS = 2
@@ -24,6 +27,8 @@ _ERROR_NAME = re.compile(r"\b(?:net::ERR|SSL_ERROR|SEC_ERROR|MOZILLA_PKIX_ERROR|
 _CERTIFICATE_ERRORS = ("net::ERR_CERT_", "SEC_ERROR_", "MOZILLA_PKIX_ERROR_")
 # These are bad_certificate, unsupported_certificate, certificate_unknown and unknown_ca.
 _CERTIFICATE_ALERTS = (42, 43, 46, 48)
+# These errors blame a certificate's dates or names, whatever its algorithm is.
+_NOT_THE_ALGORITHM = re.compile("DATE_INVALID|EXPIRED|NOT_YET_VALID|NAME|DOMAIN")
 # With these errors, a browser itself says that it will not use a certificate's key or algorithm.
 _REFUSED_ALGORITHM = (
     "net::ERR_CERT_WEAK_KEY",
@@ -33,6 +38,7 @@ _REFUSED_ALGORITHM = (
     "SEC_ERROR_UNSUPPORTED_ELLIPTIC_CURVE",
     "SEC_ERROR_UNSUPPORTED_KEYALG",
 )
+_REJECTS_CHAIN = "rejects a chain with"
 _CHAIN_AXES = (SIG.name, ISSUER_SIG.name, ROOT_SIG.name)
 _RSA_PSS = range(0x0804, 0x0807)
 # A browser's result has these keys from the capture, under the names that both have for them.
@@ -57,14 +63,20 @@ class BrowserAnalysis(PeerAnalysis):
 
     def client_ending(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> TrialOutcome | None:
         """Return `unsupported` if the ClientHello or the browser's error shows that it lacks what the cell asks for."""
-        failed = failure(self.cell, trial)
-        if not failed or failed.cause is Cause.CRASH or not wires or not (offer := wires[0].offer):
+        if not wires or not (offer := wires[0].offer):
             return None
-        error = _error_name(trial)
-        lack = self._lack_in_the_handshake(offer) or self._lack_in_the_chain(offer, wires[0], error)
+        return self.refusal(trial, offer, wires[0].client_alert, wires[0].server_alert)
+
+    def refusal(
+        self, trial: Trial, offer: Offer, client_alert: int | None = None, server_alert: int | None = None
+    ) -> TrialOutcome | None:
+        failed, error = failure(self.cell, trial), _error_name(trial)
+        if not failed or failed.cause is Cause.CRASH:
+            return None
+        lack = self._lack_in_the_handshake(offer) or self._lack_in_the_chain(offer, client_alert, error)
         if not lack:
             return None
-        alerts = (("the server", wires[0].server_alert), (self._label, wires[0].client_alert))
+        alerts = (("the server", server_alert), (self._label, client_alert))
         evidence = [f"{sender} sent TLS alert {alert}" for sender, alert in alerts if alert is not None]
         if error:
             evidence.append(f"its error is {error}")
@@ -74,30 +86,31 @@ class BrowserAnalysis(PeerAnalysis):
         """The report's section on browsers has the evidence, which follows the colon."""
         return reason.partition(": ")[0] if reason.startswith(self._label) else reason
 
-    def _is_offered(self, offer: Offer, axis: str, kind: str) -> bool:
-        return self.run.algorithm(self.cell, axis).code_point in offer.of(kind)
+    def _may_be_offered(self, offer: Offer, axis: str, kind: str) -> bool:
+        """A ClientHello has none of its lists empty, so an empty one was not read and proves no lack."""
+        return not offer.of(kind) or self.run.algorithm(self.cell, axis).code_point in offer.of(kind)
 
     def _lack_in_the_handshake(self, offer: Offer) -> str | None:
         """quiclab's server accepts only the cell's algorithms, so no handshake can do without one of them."""
         for axis in (KEM, CIPHER, SIG):
-            if self.cell.chooses(axis.name) and not self._is_offered(offer, axis.name, axis.name):
+            if self.cell.chooses(axis.name) and not self._may_be_offered(offer, axis.name, axis.name):
                 offered = ", ".join(names.of_all(axis.name, offer.of(axis.name)))
                 protocol = self.run.plan.protocol(self.cell).label
                 return f"{self._label} lacks {axis.name}={self.cell[axis]}: over {protocol} it offers only {offered}"
         return None
 
-    def _lack_in_the_chain(self, offer: Offer, wire: CapturedHandshake, error: str) -> str | None:
+    def _lack_in_the_chain(self, offer: Offer, client_alert: int | None, error: str) -> str | None:
         """An error such as "unknown authority" has many causes, so it counts only beside an algorithm not offered."""
-        if not self.cell.chooses(SIG.name):
+        if not self.cell.chooses(SIG.name) or _NOT_THE_ALGORITHM.search(error):
             return None
-        chain = {axis: name for axis, name in self.cell.algorithms.items() if axis in _CHAIN_AXES}
-        unoffered = {axis: name for axis, name in chain.items() if not self._is_offered(offer, axis, SIG.name)}
-        rejects_chain = wire.client_alert in _CERTIFICATE_ALERTS or error.startswith(_CERTIFICATE_ERRORS)
+        chain = _chain_algorithms(self.cell)
+        unoffered = {axis: name for axis, name in chain.items() if not self._may_be_offered(offer, axis, SIG.name)}
+        rejects_chain = client_alert in _CERTIFICATE_ALERTS or error.startswith(_CERTIFICATE_ERRORS)
         if rejects_chain and unoffered:
             offered = ", ".join(names.of_all(SIG.name, offer.signatures))
-            return f"{self._label} rejects a chain with {_as_typed(unoffered)}: it offers only {offered}"
+            return f"{self._label} {_REJECTS_CHAIN} {_as_typed(unoffered)}: it offers only {offered}"
         if error in _REFUSED_ALGORITHM:
-            return f"{self._label} rejects a chain with {_as_typed(chain)}: it will not use such a key or algorithm"
+            return f"{self._label} {_REJECTS_CHAIN} {_as_typed(chain)}: it will not use such a key or algorithm"
         return None
 
     def expected(self, trial: Trial) -> dict[str, object]:
@@ -123,6 +136,10 @@ class BrowserAnalysis(PeerAnalysis):
     def client_wire_faults(self, trial: Trial, wire: CapturedHandshake, server: PeerAnalysis) -> Iterator[str]:
         if wire.finished_at is None:
             yield NO_FINISHED
+            return
+        # A browser also offers TLS 1.2, which a service may pick, and no other client does.
+        if wire.tls_version != TLS_1_3:
+            yield f"the capture shows TLS {names.tls_version(wire.tls_version)}, not 1.3"
             return
         needed: Json = {"group": wire.group_id, "offer": wire.offer}
         # tshark cannot read every flight that had a gap, and a resumed handshake has no signature.
@@ -178,6 +195,46 @@ class BrowserAnalysis(PeerAnalysis):
         own, captured = (results.median(self.cell, metric.column) for metric in (metrics.BROWSER_TTFB, metrics.TTFB))
         if own and captured and self.cell[RESUMPTION] == NONE and abs(own - captured) > CLOCK_TOLERANCE_MS:
             yield f"The browser's own TTFB is more than {CLOCK_TOLERANCE_MS} ms away from the capture's, which is shown"
+
+
+class BrowserRefusals:
+    """Collects what each browser has offered and verified in a run, so that a refusal can be checked against that."""
+
+    def __init__(self, run: Run, trials: Iterable[CompletedTrial]) -> None:
+        self._run = run
+        self._offers: dict[object, Offer] = {}
+        self._verified: set[tuple[object, str]] = set()
+        for cell, pair, trial, wires in trials:
+            if not run.stacks[cell.client].offers_everything:
+                continue
+            browser = self._browser(cell, pair)
+            if wires and wires[0].offer:
+                self._offers.setdefault(browser, wires[0].offer)
+            if trial.client.exit_code == 0:
+                self._verified.add((browser, _as_typed(_chain_algorithms(cell))))
+
+    def _browser(self, cell: Cell, pair: str) -> object:
+        """A browser offers and accepts other algorithms over TCP than over QUIC."""
+        return pair, cell.client, self._run.is_quic(cell)
+
+    def checked(self, completed: CompletedTrial, outcome: TrialOutcome) -> TrialOutcome:
+        """Return the trial's outcome, corrected by what the other trials show of its browser."""
+        cell, pair, trial, wires = completed
+        browser = self._browser(cell, pair)
+        if not (offer := self._offers.get(browser)):
+            return outcome
+        # A browser that resumes is refused on the connection for its ticket, which is not captured.
+        if cell[RESUMPTION] != NONE and not wires and outcome.status is Status.FAILED and _error_name(trial):
+            outcome = BrowserAnalysis(self._run, cell, CLIENT).refusal(trial, offer) or outcome
+        # Chromium verifies some algorithms that it does not offer, so a rejection may have had another cause.
+        rejects_chain = outcome.status is Status.UNSUPPORTED and _REJECTS_CHAIN in (outcome.reason or "")
+        if rejects_chain and (browser, _as_typed(_chain_algorithms(cell))) in self._verified:
+            return failure(cell, trial) or outcome
+        return outcome
+
+
+def _chain_algorithms(cell: Cell) -> dict[str, str]:
+    return {axis: name for axis, name in cell.algorithms.items() if axis in _CHAIN_AXES}
 
 
 def from_the_client_hello(client: Side, wire: CapturedHandshake) -> Json:

@@ -1,9 +1,8 @@
 """The analysis of a service, which is a server that quiclab did not start. The client and the capture observe it."""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE, STREAMS
@@ -23,7 +22,7 @@ from ..run import Run
 from ..saturation import BUSY_SHARE
 from ..scenarios.base import CellResults
 from ..text import Json, as_text
-from .base import FLIGHT_TOLERANCE, PeerAnalysis
+from .base import FLIGHT_TOLERANCE, CompletedTrial, PeerAnalysis
 
 # These are the TLS alerts handshake_failure, illegal_parameter and insufficient_security.
 _REFUSALS = (40, 47, 71)
@@ -40,7 +39,6 @@ _CHANGED = "the service changed during the run"
 REFUSES_GROUP = "the service refuses kem="
 REFUSES_PROTOCOL = "the service refuses protocol="
 PASSES_OVER_PROTOCOL = "the service did not select protocol="
-_REFUSED_OFFER = re.compile(rf"{REFUSES_GROUP}.* (?P<alert>\(TLS alert \d+\))")
 # Each column of trials.csv has the names of the code points under a key of the client's result.
 _OFFERED = {"offered_groups": "offered_group_ids", "offered_key_shares": "key_share_ids"}
 _WITHOUT_DEFAULT_PROTOCOL = {
@@ -193,25 +191,26 @@ class _Identity(NamedTuple):
     def of(cls, client: Side) -> "_Identity":
         return cls(*map(client.count, cls._fields))
 
+    def contradicts(self, other: "_Identity") -> bool:
+        """A browser's values come from the capture, which lacks some after a loss or in a resumed handshake."""
+        return any(None not in (own, others) and own != others for own, others in zip(self, other, strict=True))
+
 
 class Observations:
     """Collects what all trials of a run show of each service, so that a single trial can be checked against that."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, trials: Iterable[CompletedTrial]) -> None:
         self._run = run
         self._accepted: dict[object, set[tuple[str, str]]] = defaultdict(set)
         self._identities: dict[object, Counter[_Identity]] = defaultdict(Counter)
         self._chains: dict[object, Counter[int | None]] = defaultdict(Counter)
         self._sizes: dict[object, Counter[int | None]] = defaultdict(Counter)
-        self._picks: dict[object, Counter[int | None]] = defaultdict(Counter)
+        self._picks: dict[object, Counter[int]] = defaultdict(Counter)
         self._speakers: dict[object, dict[Protocol, str]] = defaultdict(dict)
         """For each protocol over which a service has responded, this has a client that got the response."""
-        if not any(cell[SERVICE] for cell in run.cells):
-            return
-        for stored_slice in run.slices():
-            for number, trial in stored_slice.proven_trials():
-                if isinstance(trial, Trial) and run.cell_of(number)[SERVICE]:
-                    self._note(run.cell_of(number), stored_slice.pair, trial.client)
+        for cell, pair, trial, _ in trials:
+            if cell[SERVICE]:
+                self._note(cell, pair, trial.client)
 
     def _site(self, cell: Cell, pair: str) -> object:
         location = _location(cell)
@@ -242,16 +241,17 @@ class Observations:
             identity, key = _Identity.of(client), self._listener_and_client(cell, pair)
             self._identities[key][identity] += 1
             self._chains[key, identity][chain_bytes(client)] += 1
-            self._picks[key, cell[KEM]][client.count("group_id")] += 1
+            if (pick := client.count("group_id")) is not None:
+                self._picks[key, cell[KEM]][pick] += 1
             self._sizes[self._request(cell, pair)][client.count("payload_bytes")] += 1
 
-    def checked(self, cell: Cell, pair: str, trial: Trial, outcome: TrialOutcome) -> TrialOutcome:
+    def checked(self, completed: CompletedTrial, outcome: TrialOutcome) -> TrialOutcome:
         """Return the trial's outcome, corrected by what the other trials show of its service."""
+        cell, pair, trial, _ = completed
         if not cell[SERVICE]:
             return outcome
-        # The reason has the alert, which a browser's own result lacks.
-        if refused := _REFUSED_OFFER.fullmatch(outcome.reason or ""):
-            return self._refusal(cell, pair, refused["alert"])
+        if outcome.status is Status.UNSUPPORTED and _is_refused(trial.client):
+            return self._refusal(cell, pair, f"(TLS alert {trial.client.count('alert')})")
         if cell.is_inquiry:
             return outcome
         if outcome.status is Status.OK:
@@ -308,14 +308,15 @@ class Observations:
 
     def _change(self, cell: Cell, pair: str, client: Side) -> str | None:
         key, own = self._listener_and_client(cell, pair), _Identity.of(client)
-        usual = self._identities[key].most_common(1)[0][0]
-        if own != usual:
+        by_frequency = (identity for identity, _ in self._identities[key].most_common())
+        usual = next((identity for identity in by_frequency if identity.signature_id is not None), own)
+        if own.contradicts(usual):
             return f"{_CHANGED}: it had {self._words(own)}, and in other trials {self._words(usual)}"
         size, usual_size = chain_bytes(client), self._chains[key, usual].most_common(1)[0][0]
         if size and usual_size and abs(size - usual_size) > _renewal_allowance(usual_size):
             return f"{_CHANGED}: its certificates had {size} B, and in other trials {usual_size}"
-        pick, usual_pick = client.count("group_id"), self._picks[key, cell[KEM]].most_common(1)[0][0]
-        if pick != usual_pick:
+        pick = client.count("group_id")
+        if pick is not None and pick != (usual_pick := self._picks[key, cell[KEM]].most_common(1)[0][0]):
             groups = self._run.manifest.algorithms[KEM.name].values()
             return f"{_CHANGED}: it picked {name_of(groups, pick)}, and in other trials {name_of(groups, usual_pick)}"
         usual_payload = self._sizes[self._request(cell, pair)].most_common(1)[0][0]

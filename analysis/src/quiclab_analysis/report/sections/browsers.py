@@ -20,7 +20,7 @@ from .fields import absence
 _Key = TypeVar("_Key")
 
 _OFFER_HEADER = ("Groups", "Key shares", "Signatures", "Certificate compression")
-_HONESTY = (
+_WHAT_A_RATIO_LEAVES_OUT = (
     "A browser sends the same ClientHello to every server, and kem is only what the server accepts. So a browser "
     "makes and sends its hybrid key share to a classical server too, and a ratio against that server leaves this "
     "cost out. The ratio has the server's encapsulation, the larger ServerHello and the browser's decapsulation."
@@ -37,7 +37,7 @@ def sections(results: Results) -> Iterator[Section]:
     if refusals := _refusals(results, cells):
         parts.append(Bullets("The evidence for each refusal", refusals))
     if len({cell[KEM] for cell in cells}) > 1:
-        parts.append(Paragraph(_HONESTY))
+        parts.append(Paragraph(_WHAT_A_RATIO_LEAVES_OUT))
     summary = [_negotiated_sentence(results, name, own) for name, own in by_browser.items()]
     if len(differences := _differences(results, cells)):
         parts.append(_clock_table(results, by_browser))
