@@ -18,8 +18,9 @@ argument_specs:
         required: true
       packages_from_security_suite:
         description:
-          If the host's apt sources lack Debian's security suite, take it from beside the host's mirror for this
-          installation. The host's sources stay as they are. By default false.
+          If the host's apt sources lack Debian's security suite, take the packages from that suite, which is beside the
+          host's mirror. Their libraries come from the release itself where they can, and the host's sources stay as
+          they are. By default false.
         type: bool
       bootstrap_environment:
         description: A fact of the C(bootstrap) role, the environment in which apt is run. By default none.
