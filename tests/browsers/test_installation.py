@@ -49,6 +49,13 @@ def test_only_the_client_gets_the_browsers_and_its_apt_sources_stay(lab):
 
 
 @pytest.mark.usefixtures("both")
+def test_only_chromium_itself_is_newer_than_what_the_clients_own_sources_have(lab):
+    """A library from the security suite would keep the host from installing its -dev package."""
+    listed = lab.ssh(CLIENT, "apt-get -qq update && apt list --installed 2>/dev/null")
+    assert re.findall(r"(?m)^([^/]+)/now .*,local", listed) == ["chromium-common", "chromium-driver", "chromium"]
+
+
+@pytest.mark.usefixtures("both")
 @pytest.mark.parametrize("mode", ["", "--check"])
 def test_provisioning_again_changes_nothing(lab, mode):
     assert changes(lab.play(f"playbooks/provision.yml {BOTH} {mode}").succeeded()) == {CLIENT: 0, SERVER: 0}
@@ -117,6 +124,9 @@ def test_deprovisioning_removes_the_browsers_and_only_a_plan_or_a_role_brings_th
     lab.play("playbooks/provision.yml -e impl=quiche -e kem=x25519").succeeded()
     assert lab.ssh(CLIENT, WHAT_IS_THERE) == ""
     for role in ("chromium", "firefox"):
+        # This is the mode that a root with the umask 077 gives the directory.
+        lab.ssh(CLIENT, "chmod 700 /opt/quiclab")
         assert changes(role_examples.run(lab, role, tmp_path))[CLIENT] > 0
+        lab.ssh(CLIENT, f"setpriv --reuid=nobody --regid=nogroup --clear-groups {BROWSERS}/{role}/driver --version")
         assert changes(role_examples.run(lab, role, tmp_path)) == {CLIENT: 0}
     assert len(lab.ssh(CLIENT, WHAT_IS_THERE).split()) == 4

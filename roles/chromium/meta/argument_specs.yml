@@ -3,7 +3,9 @@ argument_specs:
   main:
     short_description: Install Debian's Chromium and ChromeDriver
     description:
-      - The host needs Debian 12 or later. A Chromium that it has already is used, if that is version 131 or later.
+      - >-
+        The host needs Debian 12 or later. A Chromium that it has already is used, if that is version 131 or later. If
+        it lacks the driver, apt upgrades it to the version of the driver that it installs.
       - >-
         C(/opt/quiclab/browsers/chromium) gets the links C(browser) and C(driver), and C(build.json) with the versions
         that the two programs print.

@@ -10,11 +10,13 @@
   changed_when: false
   check_mode: false
 
-- name: Create Chromium's directory
+# A browser runs as a user of its own, and root's umask may have closed /opt/quiclab to other users.
+- name: Create Chromium's directory, and let every user reach it
   ansible.builtin.file:
-    path: "{{ __chromium_prefix }}"
+    path: "{{ item }}"
     state: directory
-    mode: "0755"
+    mode: go+x
+  loop: [/opt/quiclab, /opt/quiclab/browsers, "{{ __chromium_prefix }}"]
 
 - name: Note which packages the host did not have
   ansible.builtin.lineinfile:

@@ -14,11 +14,13 @@
       ansible.builtin.include_role:
         name: quiclab.testbed.toolchain
 
-    - name: Create Firefox's directory
+    # A browser runs as a user of its own, and root's umask may have closed /opt/quiclab to other users.
+    - name: Create Firefox's directory, and let every user reach it
       ansible.builtin.file:
-        path: "{{ __firefox_prefix }}"
+        path: "{{ item }}"
         state: directory
-        mode: "0755"
+        mode: go+x
+      loop: [/opt/quiclab, /opt/quiclab/browsers, "{{ __firefox_prefix }}"]
 
     - name: Download and unpack Firefox and geckodriver
       ansible.builtin.include_role:
@@ -28,7 +30,6 @@
         toolchain_conda_packages: "{{ firefox_conda_packages }}"
         toolchain_conda_prefix: "{{ __firefox_prefix }}"
 
-    # A browser runs as a user of its own, and root's umask may have kept the files from other users.
     - name: Let every user read Firefox
       ansible.builtin.file:
         path: "{{ __firefox_prefix }}"
