@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE, STREAMS
 from ...model.axis import SIDES
-from ...model.causes import Cause, Status
+from ...model.causes import Cause, Status, Stop
 from ...model.links import USUAL_RATE_BPS
 from ...model.protocols import H1, H2, H3, Protocol
 from ...model.records import Cell
@@ -22,7 +22,7 @@ from ..run import Run
 from ..saturation import BUSY_SHARE
 from ..scenarios.base import CellResults
 from ..text import Json, as_text
-from .base import FLIGHT_TOLERANCE, PeerAnalysis
+from .base import FLIGHT_TOLERANCE, CompletedTrial, PeerAnalysis
 
 # These are the TLS alerts handshake_failure, illegal_parameter and insufficient_security.
 _REFUSALS = (40, 47, 71)
@@ -71,9 +71,8 @@ class ServiceAnalysis(PeerAnalysis):
         if protocol is not H1 and _selected_nothing(client):
             return because(Cause.MISMATCH, f"{PASSES_OVER_PROTOCOL}{protocol.name}, and fell back to HTTP/1.1")
         if _is_refused(client):
-            return TrialOutcome(
-                Status.UNSUPPORTED, f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})"
-            )
+            reason = f"the service refuses {_offer(cell)} (TLS alert {client.count('alert')})"
+            return TrialOutcome(Status.UNSUPPORTED, reason)
         if client.count("alert") == _UNRECOGNIZED_NAME:
             return because(Cause.ERROR, f"the service does not know the name {_location(cell).name}")
         if client.count("alert") == _PROTOCOL_VERSION:
@@ -192,25 +191,26 @@ class _Identity(NamedTuple):
     def of(cls, client: Side) -> "_Identity":
         return cls(*map(client.count, cls._fields))
 
+    def contradicts(self, other: "_Identity") -> bool:
+        """A browser's values come from the capture, which lacks some after a loss or in a resumed handshake."""
+        return any(None not in (own, others) and own != others for own, others in zip(self, other, strict=True))
+
 
 class Observations:
     """Collects what all trials of a run show of each service, so that a single trial can be checked against that."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, trials: Iterable[CompletedTrial]) -> None:
         self._run = run
         self._accepted: dict[object, set[tuple[str, str]]] = defaultdict(set)
         self._identities: dict[object, Counter[_Identity]] = defaultdict(Counter)
         self._chains: dict[object, Counter[int | None]] = defaultdict(Counter)
         self._sizes: dict[object, Counter[int | None]] = defaultdict(Counter)
-        self._picks: dict[object, Counter[int | None]] = defaultdict(Counter)
+        self._picks: dict[object, Counter[int]] = defaultdict(Counter)
         self._speakers: dict[object, dict[Protocol, str]] = defaultdict(dict)
         """For each protocol over which a service has responded, this has a client that got the response."""
-        if not any(cell[SERVICE] for cell in run.cells):
-            return
-        for stored_slice in run.slices():
-            for number, trial in stored_slice.proven_trials():
-                if isinstance(trial, Trial) and run.cell_of(number)[SERVICE]:
-                    self._note(run.cell_of(number), stored_slice.pair, trial.client)
+        for cell, pair, trial, _ in trials:
+            if cell[SERVICE]:
+                self._note(cell, pair, trial.client)
 
     def _site(self, cell: Cell, pair: str) -> object:
         location = _location(cell)
@@ -223,25 +223,35 @@ class Observations:
         """Return a key that includes the client, by which a service with two certificates may choose."""
         return self._listener(cell, pair), cell.client, cell[CIPHER]
 
+    def _request(self, cell: Cell, pair: str) -> object:
+        """Return a key that all trials with the same response share. A browser's may be compressed in its own way."""
+        own_headers = cell.client if self._run.stacks[cell.client].offers_everything else None
+        return pair, cell[SERVICE], cell[OBJECTS], own_headers
+
     def _note(self, cell: Cell, pair: str, client: Side) -> None:
         if _was_answered(client) or client.exit_code == 0:
             self._accepted[self._listener(cell, pair)].add((cell[KEM], cell[CIPHER]))
-        if client.count("status") or client.exit_code == 0:
-            self._speakers[self._site(cell, pair)].setdefault(self._run.plan.protocol(cell), cell.client)
+        # A browser that has fallen back to HTTP/1.1 gets a response too.
+        protocol = self._run.plan.protocol(cell)
+        has_fallen_back = (client.said("alpn") or protocol.alpn) != protocol.alpn
+        if (client.count("status") or client.exit_code == 0) and not has_fallen_back:
+            self._speakers[self._site(cell, pair)].setdefault(protocol, cell.client)
         # An inquiry must not outvote the trials that are measured.
         if not cell.is_inquiry and (client.said("payload_verified") is True or client.exit_code == 0):
             identity, key = _Identity.of(client), self._listener_and_client(cell, pair)
             self._identities[key][identity] += 1
             self._chains[key, identity][chain_bytes(client)] += 1
-            self._picks[key, cell[KEM]][client.count("group_id")] += 1
-            self._sizes[pair, cell[SERVICE], cell[OBJECTS]][client.count("payload_bytes")] += 1
+            if (pick := client.count("group_id")) is not None:
+                self._picks[key, cell[KEM]][pick] += 1
+            self._sizes[self._request(cell, pair)][client.count("payload_bytes")] += 1
 
-    def checked(self, cell: Cell, pair: str, trial: Trial, outcome: TrialOutcome) -> TrialOutcome:
+    def checked(self, completed: CompletedTrial, outcome: TrialOutcome) -> TrialOutcome:
         """Return the trial's outcome, corrected by what the other trials show of its service."""
+        cell, pair, trial, _ = completed
         if not cell[SERVICE]:
             return outcome
         if outcome.status is Status.UNSUPPORTED and _is_refused(trial.client):
-            return self._refusal(cell, pair, trial.client)
+            return self._refusal(cell, pair, f"(TLS alert {trial.client.count('alert')})")
         if cell.is_inquiry:
             return outcome
         if outcome.status is Status.OK:
@@ -259,7 +269,8 @@ class Observations:
         if cell.may_hang or outcome.cause not in (Cause.ERROR, Cause.TIMEOUT):
             return False
         if self._run.is_quic(cell):
-            return not _was_answered(client) and (outcome.cause is Cause.TIMEOUT or bool(trial.server.said("absent")))
+            has_waited = outcome.cause is Cause.TIMEOUT or client.stopped is Stop.DEADLINE
+            return not _was_answered(client) and (has_waited or bool(trial.server.said("absent")))
         return _selected_nothing(client) and not client.count("status")
 
     def _with_way_out(self, cell: Cell, pair: str, outcome: TrialOutcome) -> TrialOutcome:
@@ -278,9 +289,9 @@ class Observations:
             way_out = "To find out which protocols it speaks, give protocol=h1,h2,h3"
         return outcome._replace(reason=f"{outcome.reason}. {way_out}")
 
-    def _refusal(self, cell: Cell, pair: str, client: Side) -> TrialOutcome:
+    def _refusal(self, cell: Cell, pair: str, alert: str) -> TrialOutcome:
         """Work out what was refused from the offers that were accepted. One alert serves group, cipher and version."""
-        accepted, alert = self._accepted[self._listener(cell, pair)], f"(TLS alert {client.count('alert')})"
+        accepted = self._accepted[self._listener(cell, pair)]
         if (cell[KEM], cell[CIPHER]) in accepted:
             return because(Cause.ERROR, f"the service refused {_offer(cell)} {alert}, and accepted it in other trials")
         if any(cipher == cell[CIPHER] for _, cipher in accepted):
@@ -288,25 +299,27 @@ class Observations:
         if any(kem == cell[KEM] for kem, _ in accepted):
             return TrialOutcome(Status.UNSUPPORTED, f"the service refuses cipher={cell[CIPHER]} {alert}")
         lacks = "the group" if cell[CIPHER] == DEFAULT else "the group, the cipher"
+        way_out = "sweep kem and leave cipher out" if cell.chooses(KEM.name) else "give impl=openssl kem=all"
         return because(
             Cause.ERROR,
             f"the service accepted nothing like {_offer(cell)} {alert}. It may lack {lacks}, TLS 1.3 or a certificate "
-            "that the client can check. To find out, sweep kem and leave cipher out",
+            f"that the client can check. To find out, {way_out}",
         )
 
     def _change(self, cell: Cell, pair: str, client: Side) -> str | None:
         key, own = self._listener_and_client(cell, pair), _Identity.of(client)
-        usual = self._identities[key].most_common(1)[0][0]
-        if own != usual:
+        by_frequency = (identity for identity, _ in self._identities[key].most_common())
+        usual = next((identity for identity in by_frequency if identity.signature_id is not None), own)
+        if own.contradicts(usual):
             return f"{_CHANGED}: it had {self._words(own)}, and in other trials {self._words(usual)}"
         size, usual_size = chain_bytes(client), self._chains[key, usual].most_common(1)[0][0]
         if size and usual_size and abs(size - usual_size) > _renewal_allowance(usual_size):
             return f"{_CHANGED}: its certificates had {size} B, and in other trials {usual_size}"
-        pick, usual_pick = client.count("group_id"), self._picks[key, cell[KEM]].most_common(1)[0][0]
-        if pick != usual_pick:
+        pick = client.count("group_id")
+        if pick is not None and pick != (usual_pick := self._picks[key, cell[KEM]].most_common(1)[0][0]):
             groups = self._run.manifest.algorithms[KEM.name].values()
             return f"{_CHANGED}: it picked {name_of(groups, pick)}, and in other trials {name_of(groups, usual_pick)}"
-        usual_payload = self._sizes[pair, cell[SERVICE], cell[OBJECTS]].most_common(1)[0][0]
+        usual_payload = self._sizes[self._request(cell, pair)].most_common(1)[0][0]
         return self._run.scenario_of(cell).unusual_response(client, usual_payload)
 
     def _words(self, identity: _Identity) -> str:
