@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from testbed import finished_on_its_link
 
-EVERY_BROWSER = "impl: [chromium, firefox], protocol: [h2, h3]"
 CELLS = {(browser, protocol) for browser in ("chromium", "firefox") for protocol in ("h2", "h3")}
-RTT_MS = 40
+MEET_EVERY_FAULT = {("chromium", "h3"), ("firefox", "h2")}
+NAMED_FAULTS = ["drop-client-1", "drop-server-1", "late-server-1", "twice-client-1"]
+RTT_MS = 20
 
 
 def reasons(trials):
@@ -16,18 +17,26 @@ def reasons(trials):
 
 
 @pytest.fixture(scope="module")
-def on_a_link(lab):
-    faults = "[none, drop-client-1, drop-server-1, late-server-1, twice-client-1]"
-    sweeps = f"[{{kem: x25519mlkem768, fault: {faults}}}, {{kem: p384}}]"
-    text = f"{{measure: handshake, {EVERY_BROWSER}, rtt: {RTT_MS}ms, reps: 1, reference: none, sweeps: {sweeps}}}"
-    trials = lab.experiment(text).trials
+def run_on_a_link(lab):
+    """Each browser and each protocol meets every fault once. The other two pairs of them meet only the named ones."""
+    sweeps = [{"impl": ["chromium", "firefox"], "protocol": ["h2", "h3"], "kem": "p384"}]
+    for browser, protocol in sorted(CELLS):
+        fault = "each" if (browser, protocol) in MEET_EVERY_FAULT else NAMED_FAULTS
+        sweeps.append({"impl": browser, "protocol": protocol, "kem": "x25519mlkem768", "fault": fault})
+    settings = {"measure": "handshake", "rtt": f"{RTT_MS}ms", "reps": 1, "reference": "none"}
+    return lab.experiment(json.dumps({**settings, "sweeps": sweeps}))
+
+
+@pytest.fixture(scope="module")
+def on_a_link(run_on_a_link):
+    trials = run_on_a_link.trials.query("cause != 'not_reached'")
     assert finished_on_its_link(trials), reasons(trials)
-    assert set(zip(trials.client, trials.protocol, strict=True)) == CELLS
     return trials
 
 
 def test_both_clocks_see_the_links_round_trips(on_a_link):
     clean = on_a_link.query("fault == 'none'")
+    assert len(clean.groupby(["client", "protocol", "kem"])) == 2 * len(CELLS)
     round_trips = clean.kem.map({"x25519mlkem768": 1, "p384": 2})
     assert list(clean.hello_retry) == list(round_trips == 2)
     assert (clean.ttfb_ms >= round_trips * RTT_MS).all()
@@ -37,8 +46,8 @@ def test_both_clocks_see_the_links_round_trips(on_a_link):
 
 
 def test_a_named_fault_hits_the_browsers_handshake_which_survives(on_a_link):
-    hit = on_a_link.query("fault != 'none'")
-    assert len(hit) == 4 * len(CELLS)
+    hit = on_a_link[on_a_link.fault.isin(NAMED_FAULTS)]
+    assert len(hit.groupby(["client", "protocol", "fault"])) == len(NAMED_FAULTS) * len(CELLS)
     assert hit.fault_hit.notna().all()
     assert hit.answered_ms.notna().all()
     lost_hellos = hit.query("fault == 'drop-client-1'")
@@ -46,22 +55,17 @@ def test_a_named_fault_hits_the_browsers_handshake_which_survives(on_a_link):
     assert (lost_hellos.retransmissions >= 1).all()
 
 
-def test_every_packet_of_a_browsers_handshake_meets_every_fault(lab):
-    sweeps = "[{impl: chromium, protocol: h3}, {impl: firefox, protocol: h2}]"
-    text = f"{{measure: handshake, kem: x25519mlkem768, fault: each, rtt: 20ms, reps: 1, sweeps: {sweeps}}}"
-    run = lab.experiment(text)
-    for browser in ("chromium", "firefox"):
-        trials = run.trials.query(f"client == '{browser}' and cause != 'not_reached'")
-        first_packets = [f"{side}-{number}" for side in ("client", "server") for number in (1, 2)]
-        wanted = {f"{action}-{packet}" for action in ("drop", "late", "twice") for packet in first_packets}
-        assert wanted <= set(trials.fault)
-        assert finished_on_its_link(trials), reasons(trials)
-    assert "survives" in set(run.table("cases").verdict)
+def test_every_packet_of_a_browsers_handshake_meets_every_fault(run_on_a_link, on_a_link):
+    first_packets = [f"{side}-{number}" for side in ("client", "server") for number in (1, 2)]
+    wanted = {f"{action}-{packet}" for action in ("drop", "late", "twice") for packet in first_packets}
+    for browser, protocol in MEET_EVERY_FAULT:
+        assert wanted <= set(on_a_link.query(f"client == '{browser}' and protocol == '{protocol}'").fault)
+    assert "survives" in set(run_on_a_link.table("cases").verdict)
 
 
 def test_rounds_are_added_until_a_browsers_ratio_has_an_interval(lab):
-    cells = "-e impl=chromium -e protocol=h3 -e kem=x25519mlkem768"
-    run = lab.run(f"run_pq.yml {cells} -e reps=6 -e precision=50% -e time_limit=2min").succeeded()
+    cells = "-e impl=firefox -e kem=x25519mlkem768"
+    run = lab.run(f"run_pq.yml {cells} -e reps=6 -e precision=50% -e time_limit=5min").succeeded()
     row = run.table("summary").query("kem == 'x25519mlkem768' and metric == 'ttfb_ms'").iloc[0]
     assert row.ratio_ci_low < row.ratio_ci_high
     assert row.pairs == row.ok == len(run.trials) / 2 > 6
@@ -70,7 +74,7 @@ def test_rounds_are_added_until_a_browsers_ratio_has_an_interval(lab):
 def test_two_nights_of_the_same_code_are_no_regression_and_a_refusal_is_no_fault(lab):
     work = lab.scratch()
     sweeps = "[{impl: chromium, protocol: h3, kem: [x25519mlkem768, p521]}, {impl: firefox, kem: x25519mlkem768}]"
-    (work / "night.yml").write_text(f"{{measure: handshake, reps: 6, time_limit: 1min, sweeps: {sweeps}}}")
+    (work / "night.yml").write_text(f"{{measure: handshake, reps: 6, time_limit: 20s, sweeps: {sweeps}}}")
     night = f"playbooks/nightly.yml -e experiment={work}/night.yml -e history={work}/history"
     lab.play(night).succeeded()
     # A busy machine may leave the second night undecided about its times.

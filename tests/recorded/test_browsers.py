@@ -6,15 +6,18 @@ from dataclasses import replace
 import pytest
 from quiclab_analysis.evidence import peers
 from quiclab_analysis.evidence.capture import contents, frames
+from quiclab_analysis.evidence.failures import because
 from quiclab_analysis.evidence.run import Run
 from quiclab_analysis.evidence.trials import classify_what_is_there, handshakes_of
+from quiclab_analysis.model.causes import Cause, Status
 from quiclab_analysis.report import acceptance
 from quiclab_analysis.report.sections import browsers
+from quiclab_analysis.stats.results import Results
 
 BROWSERS = [(browser, protocol) for browser in ("chromium", "firefox") for protocol in ("h2", "h3")]
 USUAL = "kem == 'x25519mlkem768' and sig == issuer_sig == 'ecdsap256' and resumption == 'none'"
 UNKNOWN_AUTHORITY = {"error": "net::ERR_CERT_AUTHORITY_INVALID"}
-# Each change is made to one trial of the usual cells: the side, its report, its exit code, and what must follow.
+# Each change is made to one good trial: the side, its report, its exit code, and what must follow.
 CHANGES = [
     ("client", {"alpn": "http/1.1"}, 0, "invalid", "the client reports alpn http/1.1"),
     ("client", {"ttfb_ms": 0}, 0, "invalid", "did not report a positive ttfb_ms"),
@@ -25,6 +28,7 @@ CHANGES = [
     ("client", {"error": "net::ERR_SSL_VERSION_OR_CIPHER_MISMATCH"}, 1, "failed", "VERSION_OR_CIPHER_MISMATCH"),
     # The browser's other trials show that it takes this key.
     ("client", {"error": "net::ERR_CERT_WEAK_KEY"}, 1, "failed", "ERR_CERT_WEAK_KEY"),
+    ("client", {"warmed": False}, 0, "invalid", "the client reports warmed"),
 ]
 
 
@@ -135,7 +139,8 @@ def test_the_padding_of_a_datagram_to_chromium_is_not_taken_for_a_packet(run, tm
 
 
 def test_a_result_that_contradicts_its_cell_is_invalid_and_a_failure_without_proof_is_failed(run, unpacked):
-    numbers, directory = list(run.trials.query(USUAL).trial), unpacked("browsers")
+    numbers = list(run.trials.query(f"({USUAL}) or kem == 'p384'").sort_values("kem", ascending=False).trial)
+    numbers, directory = numbers[: len(CHANGES)], unpacked("browsers")
     change_records(directory, {number: change[:3] for number, change in zip(numbers, CHANGES, strict=True)})
     rows = rows_of(directory)
     for number, (*_, status, words) in zip(numbers, CHANGES, strict=True):
@@ -179,6 +184,42 @@ def test_a_refusal_of_the_connection_for_a_ticket_is_proven_by_the_offer_in_othe
     rows = rows_of(directory)
     outcomes = {(rows[number]["client"], rows[number]["status"]) for number in trials.trial}
     assert outcomes == {("firefox", "unsupported"), ("chromium", "failed")}
+
+
+def test_a_browser_that_never_offers_early_data_lacks_0rtt(run, unpacked):
+    trials, directory = run.trials.query("resumption == 'psk'"), unpacked("browsers")
+    change_cells(directory, trials.cell, resumption="0rtt")
+    rows = rows_of(directory)
+    for number in trials.trial:
+        assert rows[number]["status"] == "unsupported"
+        assert rows[number]["reason"].endswith("it resumes without offering early data")
+
+
+@pytest.mark.parametrize(
+    ("axes", "status"),
+    [({"service": "https://www.test/"}, Status.UNSUPPORTED), ({"resumption": "0rtt"}, Status.INVALID)],
+    [({"service": "https://www.test/"}, Status.UNSUPPORTED), ({"resumption": "0rtt"}, Status.INVALID)],
+)
+def test_a_browser_that_sends_early_data_lacks_only_psk_towards_a_service(run, axes, status):
+    trial, (wire,), browser = recorded_trial(run, run.trials.query("resumption == 'psk' and protocol == 'h3'").iloc[0])
+    eager = replace(wire, early_data=True, offer=replace(wire.offer, early_data=True))
+    cell = replace(browser.cell, axes={**browser.cell.axes, **axes})
+    completed = peers.CompletedTrial(cell, "default", trial, [eager])
+    mismatch = because(Cause.MISMATCH, "the capture differs from the cell")
+    assert peers.BrowserRefusals(browser.run, [completed]).checked(completed, mismatch).status is status
+
+
+def test_a_withheld_connection_is_counted_and_is_a_doubt_only_where_packets_are_lost(run, unpacked, monkeypatch):
+    row, directory = run.trials.query(USUAL).iloc[0], unpacked("browsers")
+    change_records(directory, {row.trial: ("client", {"withheld_connections": 1}, 0)})
+    stored = Run.load(directory)
+    with classify_what_is_there(stored) as rows:
+        results = Results(stored, rows)
+    browser = peers.at(stored, stored.cell_of(row.trial), "client")
+    assert sorted(results.values(browser.cell, "withheld_connections")) == [0, 1]
+    assert "withheld" not in " ".join(browser.client_doubts(results))
+    monkeypatch.setattr(stored, "is_lossy", lambda cell: True)
+    assert "withheld" in " ".join(browser.client_doubts(results))
 
 
 def test_a_fall_back_to_tls_1_2_is_a_fault(run):

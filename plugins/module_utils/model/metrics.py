@@ -204,6 +204,8 @@ TAP_TTFB = _span(
 
 BROWSER_TTFB = _span("browser_ttfb_ms", "TTFB by the browser", "its secureConnectionStart", "its connectEnd")
 """A browser's own Resource Timing gives this metric, while its TTFB is the capture's."""
+WITHHELD_CONNECTIONS = Metric("withheld_connections", "Withheld connections", kind=int)
+OF_A_BROWSER = (BROWSER_TTFB, WITHHELD_CONNECTIONS)
 
 ANSWERED = _span("answered_ms", "Time to the answer", _FIRST_PACKET, "the client has the whole response")
 TIMEOUTS = Metric("timeouts", "Timeouts", kind=int)
@@ -237,7 +239,7 @@ PER_SIDE = _of_each_side(
 
 METRICS = {
     metric.column: metric
-    for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, TAP_TTFB, BROWSER_TTFB, *INJECTED, *PER_SIDE)
+    for metric in (*REPORTED, *DERIVED, *CAPTURED, WIRE_RETRY, TAP_TTFB, *OF_A_BROWSER, *INJECTED, *PER_SIDE)
 }
 
 COUNTED = _of_each_side(Metric("instructions", "Instructions", kind=int, least_change=0.01))

@@ -15,6 +15,7 @@ class Offer:
     signatures: tuple[int, ...] = ()
     ciphers: tuple[int, ...] = ()
     cert_compression: tuple[int, ...] = ()
+    early_data: bool = False
 
     def of(self, kind: str) -> tuple[int, ...]:
         """Return the list for one of the catalogue's kinds of algorithm."""

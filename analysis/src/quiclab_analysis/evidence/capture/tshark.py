@@ -419,16 +419,17 @@ def _add_messages(packet: Packet, field: dict[str, str]) -> None:
     elif _CERTIFICATE in messages:
         packet.cert_compression = NO_COMPRESSION
     if packet.client_hello:
-        packet.offer = _offer(field)
+        packet.offer = _offer(field, packet.early_data)
 
 
-def _offer(field: dict[str, str]) -> Offer:
+def _offer(field: dict[str, str], early_data: bool) -> Offer:
     return Offer(
         groups=_without_grease(_numbers(field[_GROUPS])),
         key_shares=_without_grease(_numbers(field[_KEY_SHARE])),
         signatures=_without_grease(_offered_signatures(field)),
         ciphers=_without_grease(_numbers(field["tls.handshake.ciphersuite"])),
         cert_compression=_without_grease(_numbers(field[_COMPRESSION])),
+        early_data=early_data,
     )
 
 

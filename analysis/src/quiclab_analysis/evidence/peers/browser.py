@@ -5,7 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...model import metrics
-from ...model.axes import CHAIN, CIPHER, CODE_POINT_KEYS, ISSUER_SIG, KEM, NONE, OBJECTS, RESUMPTION, ROOT_SIG, SIG
+from ...model.axes import (
+    CHAIN,
+    CIPHER,
+    CODE_POINT_KEYS,
+    EARLY_DATA,
+    ISSUER_SIG,
+    KEM,
+    NONE,
+    OBJECTS,
+    RESUMPTION,
+    ROOT_SIG,
+    SERVICE,
+    SIG,
+)
 from ...model.axis import CLIENT
 from ...model.causes import Cause, Status
 from ...model.records import Cell
@@ -119,6 +132,7 @@ class BrowserAnalysis(PeerAnalysis):
             "alpn": self.run.plan.protocol(cell).alpn,
             "certificate_verified": True,
             "payload_verified": True,
+            "warmed": self.run.switches.warmup,
             OBJECTS.name: cell[OBJECTS],
             "payload_bytes": cell.payload_bytes,
         }
@@ -180,6 +194,7 @@ class BrowserAnalysis(PeerAnalysis):
 
     def client_columns(self, trial: Trial, wires: Sequence[CapturedHandshake]) -> Json:
         columns: Json = {metrics.BROWSER_TTFB.column: trial.client.number(metrics.BROWSER_TTFB.column)}
+        columns[metrics.WITHHELD_CONNECTIONS.column] = trial.client.count(metrics.WITHHELD_CONNECTIONS.column)
         if not wires or not (offer := wires[0].offer):
             return columns
         offered = (
@@ -191,7 +206,10 @@ class BrowserAnalysis(PeerAnalysis):
         return columns | {column: " ".join(listed) for column, listed in zip(OFFER_COLUMNS, offered, strict=True)}
 
     def client_doubts(self, results: CellResults) -> Iterator[str]:
-        """A browser that resumes may count itself connected before its Finished, so that the two clocks differ."""
+        may_lose_packets = self.run.is_lossy(self.cell) or self.cell.fault
+        if may_lose_packets and results.values(self.cell, metrics.WITHHELD_CONNECTIONS.column).any():
+            yield "The browser tried a second connection, which quiclab withheld, so a visitor may be answered sooner"
+        # A browser that resumes may count itself connected before its Finished, so that the two clocks differ.
         own, captured = (results.median(self.cell, metric.column) for metric in (metrics.BROWSER_TTFB, metrics.TTFB))
         if own and captured and self.cell[RESUMPTION] == NONE and abs(own - captured) > CLOCK_TOLERANCE_MS:
             yield f"The browser's own TTFB is more than {CLOCK_TOLERANCE_MS} ms away from the capture's, which is shown"
@@ -204,12 +222,15 @@ class BrowserRefusals:
         self._run = run
         self._offers: dict[object, Offer] = {}
         self._verified: set[tuple[object, str]] = set()
+        self._sends_early_data: set[object] = set()
         for cell, pair, trial, wires in trials:
             if not run.stacks[cell.client].offers_everything:
                 continue
             browser = self._browser(cell, pair)
             if wires and wires[0].offer:
                 self._offers.setdefault(browser, wires[0].offer)
+                if wires[0].offer.early_data:
+                    self._sends_early_data.add(browser)
             if trial.client.exit_code == 0:
                 self._verified.add((browser, _as_typed(_chain_algorithms(cell))))
 
@@ -230,7 +251,23 @@ class BrowserRefusals:
         rejects_chain = outcome.status is Status.UNSUPPORTED and _REJECTS_CHAIN in (outcome.reason or "")
         if rejects_chain and (browser, _as_typed(_chain_algorithms(cell))) in self._verified:
             return failure(cell, trial) or outcome
+        has_resumed = trial.client.exit_code == 0 and wires and wires[0].resumed
+        if outcome.cause is Cause.MISMATCH and has_resumed and (habit := self._early_data_habit(completed)):
+            label, protocol = self._run.stacks[cell.client].label, self._run.plan.protocol(cell).label
+            reason = f"{label} lacks resumption={cell[RESUMPTION]}: over {protocol} {habit}"
+            return TrialOutcome(Status.UNSUPPORTED, reason)
         return outcome
+
+    def _early_data_habit(self, completed: CompletedTrial) -> str | None:
+        """Return how the browser, which decides on early data by itself, rules the cell's `resumption` out."""
+        cell, pair, _, wires = completed
+        if cell[RESUMPTION] == EARLY_DATA:
+            # A service's ticket may allow no early data, which would look the same.
+            if not cell[SERVICE] and self._browser(cell, pair) not in self._sends_early_data:
+                return "it resumes without offering early data"
+        elif cell[RESUMPTION] != NONE and cell[SERVICE] and self._run.is_quic(cell) and wires[0].early_data:
+            return "it sends early data whenever the service allows it. Give resumption=0rtt"
+        return None
 
 
 def _chain_algorithms(cell: Cell) -> dict[str, str]:
