@@ -198,7 +198,6 @@ def test_a_browser_that_never_offers_early_data_lacks_0rtt(run, unpacked):
 @pytest.mark.parametrize(
     ("axes", "status"),
     [({"service": "https://www.test/"}, Status.UNSUPPORTED), ({"resumption": "0rtt"}, Status.INVALID)],
-    [({"service": "https://www.test/"}, Status.UNSUPPORTED), ({"resumption": "0rtt"}, Status.INVALID)],
 )
 def test_a_browser_that_sends_early_data_lacks_only_psk_towards_a_service(run, axes, status):
     trial, (wire,), browser = recorded_trial(run, run.trials.query("resumption == 'psk' and protocol == 'h3'").iloc[0])
@@ -235,10 +234,12 @@ def test_the_capture_shows_that_a_service_has_changed_between_a_browsers_trials(
     trials = run.trials.query("status == 'ok' and client == 'chromium' and protocol == 'h2'")
     directory = unpacked("browsers")
     change_cells(directory, trials.cell, service="https://www.test/", kem="any", cipher="default", sig=None)
+    change_records(directory, dict.fromkeys(trials.trial, ("server", {"signature_id": None}, 0)))
     rows = rows_of(directory)
-    for trial in trials.itertuples():
+    for trial in trials.query("resumption == 'none'").itertuples():
         reason = rows[trial.trial]["reason"] or ""
         assert ("it had sig=mldsa44" in reason) == (trial.sig == "mldsa44"), reason
+        assert rows[trial.trial]["negotiated_sig"] == trial.sig
         assert ("it picked p384" in reason) == (trial.kem == "p384"), reason
         assert ("its certificates had" in reason) == (trial.sig != trial.issuer_sig), reason
     assert {rows[number]["status"] for number in trials.query("resumption == 'psk'").trial} == {"ok"}

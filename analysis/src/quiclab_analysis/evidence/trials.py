@@ -10,7 +10,7 @@ from functools import partial
 from statistics import median_low
 
 from ..model import metrics
-from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS, SERVICE
+from ..model.axes import CLIENT_SIG, CODE_POINT_KEYS
 from ..model.axis import CLIENT, SERVER, SIDES
 from ..model.causes import Cause, Status
 from ..model.errors import UserError
@@ -132,8 +132,8 @@ def _rows(run: Run, slices: Iterable[tuple[StoredSlice, SliceCapture | None, tap
             for number, _ in stored_slice.proven_trials()
         }
     checked_trials: list[peers.CompletedTrial] = []
-    # A service's or a browser's trial is checked against all others, so their captures must be read first.
-    if any(cell[SERVICE] or run.stacks[cell.client].offers_everything for cell in run.cells):
+    if any(peers.at(run, cell, side).compares_trials for cell in run.cells for side in SIDES):
+        # The first trial can then be judged only once all captures are read.
         slices = list(slices)
         checked_trials = [
             _completed(run, number, stored_slice, trial, capture)

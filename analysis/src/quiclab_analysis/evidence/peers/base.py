@@ -39,6 +39,8 @@ class PeerAnalysis:
     """With this remark, a profile that lacks the peer's symbols is kept. Without one, it is refused."""
     has_own_port: ClassVar[bool] = False
     """Whether this server listens on the same port in every trial, so that the trial's port is the client's."""
+    compares_trials: ClassVar[bool] = False
+    """Whether each of this peer's trials is checked against its other trials in the run."""
     timing_remark: ClassVar[str] = "start cold, write a file and are timed from the capture"
     """How a client that the capture times differs from an endpoint, in words that follow "The clients of NAMES"."""
     method_remark: ClassVar[str | None] = None

@@ -54,6 +54,8 @@ _REFUSED_ALGORITHM = (
 _REJECTS_CHAIN = "rejects a chain with"
 _CHAIN_AXES = (SIG.name, ISSUER_SIG.name, ROOT_SIG.name)
 _RSA_PSS = range(0x0804, 0x0807)
+# In TLS 1.3, the code point of an ECDSA signature also names its curve.
+_ECDSA_KEY_BITS = {0x0403: 256, 0x0503: 384, 0x0603: 521}
 # A browser's result has these keys from the capture, under the names that both have for them.
 _FROM_THE_CAPTURE = (
     *CODE_POINT_KEYS.values(),
@@ -64,6 +66,7 @@ _FROM_THE_CAPTURE = (
 
 class BrowserAnalysis(PeerAnalysis):
     sections = ("browsers",)
+    compares_trials = True
     timing_remark = "are browsers, whose TTFB is the capture's and whose other times include their own processing"
     method_remark = (
         "A browser was started outside the trials, and made a new connection for each. Its TTFB is the capture's, and "
@@ -300,6 +303,8 @@ def _shown_by(wire: CapturedHandshake) -> Json:
     # An RSA signature is as long as its key, whose size the code point leaves open.
     if wire.signature_id in _RSA_PSS and wire.signature_bytes:
         shown["key_bits"] = 8 * wire.signature_bytes
+    elif wire.signature_id in _ECDSA_KEY_BITS:
+        shown["key_bits"] = _ECDSA_KEY_BITS[wire.signature_id]
     return shown
 
 

@@ -53,6 +53,7 @@ class ServiceAnalysis(PeerAnalysis):
     why_no_baseline = "a service has no baseline to run beside"
     symbols_remark = "The service lacks symbols (install its -dbgsym package), so only the shares by library hold"
     has_own_port = True
+    compares_trials = True
 
     def ending(self, trial: Trial) -> TrialOutcome | None:
         cell, (client, server) = self.cell, trial.sides
