@@ -46,9 +46,8 @@ def is_silent(entry):
     fail(entry["client"], "the handshake timed out")
 
 
-def never_gets_ready(entry):
-    """The client's warm-up is the connection that gets no answer."""
-    fail(entry["client"], exit_code=-9, stopped="deadline", ready=False)
+def reaches_the_deadline(entry):
+    fail(entry["client"], exit_code=-9, stopped="deadline")
 
 
 def answers_with_an_error(entry):
@@ -86,7 +85,7 @@ def survey(directory, measured="h1", picks=(HYBRID, HYBRID), inquired=tuple(ALPN
         ({"h2": selects_nothing}, "| HTTP/2 | falls back |  |", "Asked for HTTP/2, it falls back to HTTP/1.1."),
         ({"h3": does_not_listen}, "| HTTP/3 |  | nothing listens |", "Nothing listens for HTTP/3."),
         ({"h3": is_silent}, "| HTTP/3 |  | no answer |", "It does not answer over HTTP/3."),
-        ({"h3": never_gets_ready}, "| HTTP/3 |  | no answer |", "It does not answer over HTTP/3."),
+        ({"h3": reaches_the_deadline}, "| HTTP/3 |  | no answer |", "It does not answer over HTTP/3."),
         ({"h3": answers_with_an_error}, "| HTTP/3 |  | failed |", "HTTP/3 fails: the client failed: the stream was"),
     ],
 )
@@ -210,7 +209,7 @@ def test_a_measured_offer_whose_pick_changes_is_invalid(tmp_path):
         ("h2", selects_nothing, "invalid", "did not select protocol=h2", "protocol=h1"),
         ("h3", does_not_listen, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
         ("h3", is_silent, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
-        ("h3", never_gets_ready, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
+        ("h3", reaches_the_deadline, "failed", "If it has no HTTP/3, give impl=boringssl", "protocol=h2"),
     ],
 )
 def test_a_protocol_that_the_service_lacks_has_a_status_and_a_way_out(

@@ -52,11 +52,6 @@ class Pick(NamedTuple):
     hello_retry: bool | None
 
 
-def _has_waited(trial: Json) -> bool:
-    """A client whose warm-up gets no answer never gets ready, and that deadline is recorded as an error."""
-    return bool(trial["cause"] == Cause.TIMEOUT or (trial["reason"] or "").startswith("the deadline of"))
-
-
 class Answers:
     """Holds the trials of some cells of a run's services. The cells may be measured ones or inquiries."""
 
@@ -73,7 +68,7 @@ class Answers:
         return [trial for cell in cells for trial in self._trials[cell.id]]
 
     def failures(self, cells: Sequence[Cell]) -> list[Json]:
-        """Return the trials that reached for the service and failed, without those that the testbed is to blame for."""
+        """Return the trials that were started and failed, without those that the testbed is to blame for."""
         failed = [trial for trial in self.trials(cells) if trial["status"] == Status.FAILED]
         return [trial for trial in failed if trial["cause"] not in (*OF_THE_TESTBED, Cause.NOT_STARTED)]
 
@@ -95,7 +90,7 @@ class Answers:
         if any(trial["negotiated_protocol"] for trial in trials):
             return Answer.FALLS_BACK
         if failures := self.failures(cells):
-            return Answer.SILENT if all(map(_has_waited, failures)) else Answer.FAILED
+            return Answer.SILENT if all(trial["cause"] == Cause.TIMEOUT for trial in failures) else Answer.FAILED
         return Answer.UNKNOWN if trials else Answer.NOT_RUN
 
     def to_group(self, cells: Sequence[Cell]) -> Answer:

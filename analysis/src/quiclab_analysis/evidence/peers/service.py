@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...model.axes import CHAIN, CIPHER, KEM, OBJECTS, PROTOCOL, RCVBUF, SERVICE, SIG, SIZE, STREAMS
 from ...model.axis import SIDES
-from ...model.causes import Cause, Status, Stop
+from ...model.causes import Cause, Status
 from ...model.links import USUAL_RATE_BPS
 from ...model.protocols import H1, H2, H3, Protocol
 from ...model.records import Cell
@@ -270,8 +270,7 @@ class Observations:
         if cell.may_hang or outcome.cause not in (Cause.ERROR, Cause.TIMEOUT):
             return False
         if self._run.is_quic(cell):
-            has_waited = outcome.cause is Cause.TIMEOUT or client.stopped is Stop.DEADLINE
-            return not _was_answered(client) and (has_waited or bool(trial.server.said("absent")))
+            return not _was_answered(client) and (outcome.cause is Cause.TIMEOUT or bool(trial.server.said("absent")))
         return _selected_nothing(client) and not client.count("status")
 
     def _with_way_out(self, cell: Cell, pair: str, outcome: TrialOutcome) -> TrialOutcome:
