@@ -18,7 +18,7 @@ DRIVER = f"""
 import http.server, json, os, signal, socket, sys, urllib.parse
 open(sys.argv[2], "a").write(f"{{os.getpid()}}\\n")
 TIMING = dict(connectStart=10, secureConnectionStart=10, connectEnd=13, requestStart=13, responseStart=15,
-              responseEnd=16, nextHopProtocol="h3")
+              responseEnd=16, nextHopProtocol="h3", responseStatus=200, encodedBodySize=1)
 
 def fetch(url, objects, pattern):
     url = urllib.parse.urlsplit(url)
@@ -28,7 +28,8 @@ def fetch(url, objects, pattern):
     udp = socket.socket(type=socket.SOCK_DGRAM)
     udp.sendto(b"?", ({ADDRESSES["server"]!r}, url.port)); udp.recv(1)
     open(os.environ["SSLKEYLOGFILE"], "a").write(f"SECRET {{url.port}}\\n")
-    response = dict(redirects=False, status=200, bytes=1, wrong_byte=None)
+    response = dict(redirects=url.path == "/moved", status=200, bytes=1, wrong_byte=None, crc32=0, declared=None,
+                    encoding=None)
     return dict(time_origin=0, timings=[TIMING] * objects, responses=[response] * objects)
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -60,6 +61,9 @@ class MockBrowsers:
 
             def open_page(self, origin):
                 browsers.note("open")
+
+            def expect_redirects(self):
+                browsers.note("expect redirects")
 
             def close_connections(self, port):
                 browsers.note("close connections")
@@ -107,7 +111,7 @@ class MockBrowsers:
         return self._testbed.written()
 
 
-def browser_cell(path="/1", server=GOOD_SERVER, exchange="usual", roots="none", objects=1, **on_both):
+def browser_cell(path="/1", server=GOOD_SERVER, exchange="usual", roots="none", objects=1, size=1, **on_both):
     browser = BrowserLaunch("mock", "/", "h3", "quiclab.test", roots=roots)
-    on_client = {"browser": browser, "page": PageRequest(path, objects, 1, exchange)}
+    on_client = {"browser": browser, "page": PageRequest(path, objects, size, exchange)}
     return cell(server=server, on_client=on_client, **{"warms_up_by_trial": True, **on_both})

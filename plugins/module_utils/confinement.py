@@ -1,4 +1,4 @@
-"""The firewall that keeps a browser from everything but its trial's server and loopback. See docs/browsers.md.
+"""The firewall that keeps a browser from all but its trial's server and loopback. See docs/browser-hosts.md.
 
 Browsers run as a user that the host does not otherwise have, and the rules apply to that user's sockets alone. The
 rules also give a browser's connection the port by which captures and the injector know it, since a browser cannot be
@@ -69,15 +69,19 @@ class Confinement:
                 further_chains += self._watching_the_end(admission)
             if admission.client_port:
                 further_chains += self._renumbering(admission)
-        # Whoever can connect to a driver can run programs with it, so it answers only root and the browsers.
+        # Whoever can connect to a driver can run programs with it, so it answers only root and the browsers. Another
+        # user may call from the address and port of an earlier caller, and so takes that caller out of the set.
+        calling = 'oifname "lo" tcp flags & (syn | ack) == syn'
+        call, answer = "ip saddr . tcp sport . tcp dport", "ip daddr . tcp dport . tcp sport"
         return f"""table {_TABLE} {{
             set admitted {{ type inet_service; flags dynamic; size 1; }}
             set withheld {{ type inet_service; flags dynamic; size 65536; }}
             set ended {{ type inet_service; flags dynamic; size 1; }}
-            set callers {{ type inet_service; flags dynamic; size 65536; }}
+            set callers {{ type ipv4_addr . inet_service . inet_service; flags dynamic; size 65536; }}
             chain browser {{
                 {admitting}
-                tcp flags & (syn | ack) == (syn | ack) tcp dport != @callers drop
+                tcp flags & (syn | ack) == (syn | ack) {answer} @callers accept
+                tcp flags & (syn | ack) == (syn | ack) drop
                 ip daddr 127.0.0.0/8 tcp dport != {{ {_RESOLVER_PORTS} }} accept
                 ip6 daddr ::1 tcp dport != {{ {_RESOLVER_PORTS} }} accept
                 {to_server} meta l4proto tcp reject with tcp reset
@@ -85,7 +89,8 @@ class Confinement:
             }}
             chain output {{
                 type filter hook output priority raw;
-                oifname "lo" tcp flags & (syn | ack) == syn meta skuid {{ 0, {self.user} }} add @callers {{ tcp sport }}
+                {calling} meta skuid {{ 0, {self.user} }} add @callers {{ {call} }}
+                {calling} meta skuid != {{ 0, {self.user} }} delete @callers {{ {call} }}
                 meta skuid {self.user} jump browser
             }}
             {further_chains}

@@ -12,6 +12,7 @@ from ..module_utils.model.axes import (
     CC,
     CODE_POINT_KEYS,
     CONNECTIONS,
+    EARLY_DATA,
     FAULT,
     MTU,
     NONE,
@@ -149,9 +150,12 @@ class Launcher:
         server = cell.peer(SERVER, self.stacks)
         if isinstance(server, Service):
             location = Location.of(service_urls.whole(server.url))
-            browser, path = replace(browser, server_name=location.name), location.path
+            # quiclab's own servers accept early data only if the cell asks for it, and a service decides for itself.
+            sends_early_data = cell[RESUMPTION] in (NONE, EARLY_DATA)
+            browser = replace(browser, server_name=location.name, sends_early_data=sends_early_data)
+            path = location.path
             if authorities := cell[SERVICE_CA]:
-                browser = replace(browser, roots=cert_dir.authorities(authorities))
+                browser = replace(browser, roots=cert_dir.authorities(authorities), public_roots_file=_SYSTEM_CA)
             else:
                 browser = replace(browser, roots_file=_SYSTEM_CA)
         else:

@@ -43,6 +43,10 @@ http {
     listen 8445 ssl; listen 8445 quic; ssl_certificate www.pem; ssl_certificate_key www.key;
     quic_retry on; access_log /srv/site/ports.log ports;
   }
+  server {
+    listen 8446 ssl; listen 8446 quic; ssl_certificate www.pem; ssl_certificate_key www.key;
+    ssl_early_data on; access_log /srv/site/redirects.log ports; return 301 /elsewhere;
+  }
 }
 END
 nginx -c /srv/site/nginx.conf </dev/null >/dev/null
@@ -58,6 +62,9 @@ class Site:
     retrying_url: str = "https://www.test:8445/page"
     """This server sends a Retry to a client without a token. `ports_log` has the port and path of its requests."""
     ports_log: str = "/srv/site/ports.log"
+    redirecting_url: str = "https://www.test:8446/"
+    """This server redirects every request, and accepts early data over TCP. `redirects_log` is like `ports_log`."""
+    redirects_log: str = "/srv/site/redirects.log"
     page_bytes: int = 5000
     log: str = "/srv/site/access.log"
 

@@ -53,6 +53,21 @@ def test_a_wrong_root_or_name_fails_over_both_protocols(to_nginx):
     assert errors.all(), list(wrong.reason[~errors])
 
 
+def test_a_redirect_is_timed_and_not_followed_and_psk_sends_no_early_data(lab, service):
+    outcome = lab.experiment(
+        f"""{BROWSERS}reps: 1
+service: {service.redirecting_url}
+service_ca: {service.authorities}/root.pem
+resumption: [none, psk]
+"""
+    )
+    trials = outcome.trials
+    assert list(trials.status) == ["ok"] * 8, list(trials.reason.dropna())
+    assert [outcome.records[number]["client"]["report"]["status"] for number in trials.trial] == [301] * 8
+    assert (trials.first_byte_ms > 0).all()
+    assert set(lab.ssh(SERVER, f"cut -d' ' -f2 {service.redirects_log}").split()) == {"/"}
+
+
 def test_pages_tickets_and_the_servers_settings_work(lab):
     """test_firefox.py has more of these for Firefox."""
     outcome = lab.experiment(

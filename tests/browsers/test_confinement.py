@@ -80,8 +80,14 @@ try:
     )
     driver.stdin.write(b"\n")
     driver.stdout.readline()
-    calling = ["/usr/bin/python3", "-c", f"import socket; socket.create_connection(('127.0.0.1', {port}), 2)"]
-    found["callers"] = [subprocess.run(calling, user=user, capture_output=True).returncode for user in (0, 65534)]
+    # Each caller has the same port, which it frees at once with a reset.
+    calling = ["/usr/bin/python3", "-c", f"""
+import socket, struct
+caller = socket.create_connection(('127.0.0.1', {port}), 2, ('127.0.0.1', 7003))
+caller.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack('ii', 1, 0))
+"""]
+    said = [subprocess.run(calling, user=user, capture_output=True, text=True).stderr for user in (0, 65534)]
+    found["callers"] = [text.splitlines()[-1:] for text in said]
     driver.communicate(b"\n")
 finally:
     confinement.remove()
@@ -118,8 +124,8 @@ def test_the_same_attempts_of_another_user_all_leave(attempts):
     assert len(attempts["root"][1]) == 16
 
 
-def test_a_driver_answers_root_and_no_other_user(attempts):
-    assert attempts["callers"] == [0, 1]
+def test_a_driver_answers_root_and_no_other_user_even_from_the_port_that_root_had(attempts):
+    assert attempts["callers"] == [[], ["TimeoutError: timed out"]]
 
 
 def test_a_capture_on_every_interface_has_no_packet_of_a_browser_to_another_address(provisioned):

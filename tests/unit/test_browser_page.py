@@ -1,7 +1,7 @@
 """What the runner makes of the answer of a browser's page."""
 
 import pytest
-from ansible_collections.quiclab.testbed.plugins.module_utils.runner.browsers import page
+from ansible_collections.quiclab.testbed.plugins.module_utils.runner.browsers import chromium, page
 
 
 def timing(**changes):
@@ -65,7 +65,33 @@ def test_a_service_that_compresses_has_the_size_on_the_wire():
     assert [found[key] for key in keys] == [40, 40, "br", 7, True]
 
 
-def test_a_service_fails_with_a_bad_status_or_a_redirect():
+def test_a_service_fails_with_a_bad_status():
     refused = result([response(), response(status=503)], [timing()] * 2, size=None)
     assert (refused["status"], refused["payload_verified"]) == (503, False)
-    assert "Give the URL that it leads to" in result([response(redirects=True, status=0)], [], size=None)["error"]
+
+
+def test_a_services_redirect_has_its_status_from_the_timings():
+    found = result([response(redirects=True, status=0, crc32=0)], [timing(responseStatus=301)], size=None)
+    assert (found["status"], found["payload_verified"], found["first_byte_ms"]) == (301, True, 9)
+    assert found.keys().isdisjoint({"error", "payload_crc32"})
+
+
+def test_a_redirect_fails_if_it_was_not_timed_or_stands_for_the_payload():
+    redirect = response(redirects=True, status=0)
+    assert "has not timed" in result([redirect], [], size=None)["error"]
+    assert result([redirect], [timing(responseStatus=301)])["error"] == "the response is a redirect"
+
+
+def test_chromiums_network_event_replaces_the_empty_timing_of_a_redirect():
+    moments = {"connectStart": 1, "sslStart": 3, "connectEnd": 8, "sendStart": 9}
+    moments |= {"requestTime": 50.25, "receiveHeadersStart": 12, "receiveHeadersEnd": 13}
+    event = {
+        "timestamp": 50.5,
+        "wallTime": 1001.5,
+        "redirectResponse": {"status": 302, "protocol": "h2", "timing": moments},
+    }
+    empty = timing(**dict.fromkeys(timing(), 0), responseStatus=0)
+    outcome = {"time_origin": 1_000_000, "responses": [response(redirects=True, status=0)], "timings": [empty]}
+    found = page.result(page.with_timings(outcome, [chromium.redirect_timing(event, 1_000_000)]), None)
+    keys = ("status", "alpn", "started_at", "connect_ms", "ttfb_ms", "first_byte_ms", "transfer_ms")
+    assert [found[key] for key in keys] == [302, "h2", 1001.253, 2, 5, 9, 4]

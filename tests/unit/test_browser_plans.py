@@ -88,6 +88,15 @@ def test_a_service_picks_from_all_that_a_browser_offers():
     assert (launch.connects_twice, launch.warms_up_by_trial) == (False, True)
 
 
+def test_only_psk_towards_a_service_turns_early_data_off():
+    def sends_early_data(**asked):
+        made = plan(impl="firefox", resumption="none,psk,0rtt", **asked)
+        return [launch.browser.sends_early_data for launch in launches(made)]
+
+    assert sends_early_data(service=SERVICE) == [True, False, True]
+    assert sends_early_data() == [True] * 3
+
+
 def test_cells_share_a_browser_unless_their_protocol_or_root_differs():
     made = plan(impl="chromium", protocol="h2,h3", kem="x25519,p256", sig="rsa2048,ecdsap256")
     assert len({launch.browser for launch in launches(made)}) == 4

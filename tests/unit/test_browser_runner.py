@@ -1,12 +1,17 @@
 """A browser's trials, with the real coordinator and agents."""
 
+import base64
+import json
 import os
 import signal
+from types import SimpleNamespace
 
 import pytest
 from ansible_collections.quiclab.testbed.plugins.module_utils import confinement, host
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner import capture
 from ansible_collections.quiclab.testbed.plugins.module_utils.runner.browsers import pool
+from ansible_collections.quiclab.testbed.plugins.module_utils.runner.browsers.automation import Automation
+from ansible_collections.quiclab.testbed.plugins.module_utils.runner.order import BrowserLaunch
 from mock_browser import MockBrowsers, browser_cell
 from mock_hosts import GOOD_CLIENT, MockTestbed, cell, is_running, until
 
@@ -88,6 +93,40 @@ def test_the_server_is_reachable_only_while_the_page_fetches_and_closes(browsers
 def test_the_two_connections_of_a_warm_up_that_resumes_have_different_ports(browsers):
     browsers.measure([browser_cell(server=RESUMING_SERVER, connects_twice=True)])
     assert [line.split()[-1] for line in admissions(browsers)] == ["65001", "65000", "65000", "None"]
+
+
+@pytest.mark.parametrize(("path", "size", "watched"), [("/", None, 1), ("/moved", None, 3), ("/1", 1, 0)])
+def test_a_browser_watches_for_redirects_only_while_a_service_may_send_one(browsers, path, size, watched):
+    browsers.measure([browser_cell(path, size=size)], [0, 0])
+    assert browsers.journal.count("expect redirects") == watched
+
+
+def test_a_browser_distrusts_the_public_roots_that_the_run_does_not_have(tmp_path, monkeypatch):
+    def pem(*names):
+        encoded = (base64.b64encode(name).decode() for name in names)
+        return "".join(f"-----BEGIN CERTIFICATE-----\n{text}\n-----END CERTIFICATE-----\n" for text in encoded)
+
+    (tmp_path / "public.pem").write_text(pem(b"public", b"both"))
+    monkeypatch.setattr(pool, "BrowserProcess", lambda automation, *_: automation)
+    monkeypatch.setattr(pool.memory, "scratch", lambda: tmp_path)
+    wanted = BrowserLaunch("chromium", "/", "h2", "www.test", "", pem(b"both", b"own"), str(tmp_path / "public.pem"))
+    order = SimpleNamespace(server_address="127.0.0.1", launches={}, ports=[1], cpus=[])
+    folders = pool.BrowserPool(order)._start(wanted, 0).write_files()
+    policies = json.loads((folders["/etc/chromium"] / "policies/managed/quiclab.json").read_text())
+    assert list(map(base64.b64decode, policies["CACertificates"])) == [b"both", b"own"]
+    assert list(map(base64.b64decode, policies["CADistrustedCertificates"])) == [b"public"]
+
+
+def test_a_browser_whose_start_fails_unexpectedly_ends_before_the_firewall_goes(testbed, browsers, monkeypatch):
+    def remove():
+        browsers.note(f"remove with {len(list(filter(is_running, browsers.started)))} running")
+
+    monkeypatch.setattr(Automation, "started", lambda _: int("no port"))
+    monkeypatch.setattr(pool, "confinement", SimpleNamespace(Confinement=confinement.Confinement, remove=remove))
+    browsers.plan([browser_cell()])
+    testbed.start()
+    assert "ValueError" in testbed.finish()
+    assert browsers.journal[-1] == "remove with 0 running"
 
 
 def test_cells_with_other_roots_do_not_share_a_browser(browsers):

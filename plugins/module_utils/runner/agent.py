@@ -284,7 +284,7 @@ class ClientAgent(PeerAgent):
         """This is the timed part. It lasts until the client ends, its time runs out or the coordinator stops it."""
         if not (peer := self._peer):
             return
-        # Any connection for a ticket or a warm-up is over by now.
+        # Any connection for a ticket is over by now. The injector knows a browser's warm-up by its port, and spares it.
         if fault := self._order.fault(self._index):
             injector.arm(self._order, self._index, fault, self._drivers.server(self._index).port(self._index))
         deadline = time.monotonic() + seconds

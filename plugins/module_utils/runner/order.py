@@ -36,6 +36,10 @@ class BrowserLaunch:
     roots_file: str = ""
     roots: str = ""
     """The certificates to trust are either in a file of the host, or here in PEM."""
+    public_roots_file: str = ""
+    """A browser has public roots built in. It must not trust those of this file, unless they are among its `roots`."""
+    sends_early_data: bool = True
+    """Whether the browser may send early data when it resumes, as it does by default."""
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ class ProgramDriver(Driver):
 
 
 class BrowserDriver(Driver):
-    """A browser lasts for a slice, and is paused between its trials. See docs/browsers.md."""
+    """A browser lasts for a slice, and is paused between its trials. See docs/browser-hosts.md."""
 
     def __init__(self, order: Order) -> None:
         super().__init__(order)

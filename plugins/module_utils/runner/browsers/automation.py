@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .webdriver import Session
 
@@ -20,12 +21,15 @@ class BrowserSetup:
     """The browser's HOME, which is empty at first and is removed at the end. The browser also sees it as /tmp."""
     roots: Sequence[bytes]
     """The certificates that the browser must trust, in DER."""
+    distrusted_roots: Sequence[bytes]
+    """The public roots that are not among `roots`. A chain that ends in one of these must fail the trial."""
     server_name: str
     server_address: str
     """The browser must take this for the address of `server_name`, since it can ask no resolver."""
     ports: Sequence[int]
     """Each trial's server has one of these ports."""
     alpn: str
+    sends_early_data: bool
 
     def read(self, name: str) -> bytes:
         """Return a file that the browser writes into its home, where a link must not make root read another file."""
@@ -76,6 +80,13 @@ class Automation:
         The browser must then remember nothing of an earlier trial. It cannot reach the server meanwhile.
         """
         raise NotImplementedError
+
+    def expect_redirects(self) -> None:
+        """Prepare for `redirect_timings`. This may slow the browser, so the runner asks only where it may need them."""
+
+    def redirect_timings(self, time_origin_ms: float) -> list[dict[str, Any]]:
+        """Return the Resource Timing of each request that was redirected, if the browser hides those from the page."""
+        return []
 
     def close_connections(self, port: int | None) -> None:
         """Close the connection that has fetched a session ticket, and keep the ticket. Its socket has this port."""

@@ -9,8 +9,9 @@ from __future__ import annotations
 import base64
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...model.protocols import H1, H3
 from .automation import Automation
@@ -24,7 +25,7 @@ _UNWANTED_FEATURES = (
 )
 _ARGUMENTS = (
     "--headless",
-    # The runner's namespaces and user take the sandbox's place. The network code is outside the sandbox anyway.
+    # The sandbox is for processes that render a site's content, and the page only counts a response's bytes.
     "--no-sandbox",
     "--disable-gpu",
     "--disable-software-rasterizer",
@@ -36,11 +37,15 @@ _ARGUMENTS = (
     "--disable-sync",
     "--no-pings",
     "--no-proxy-server",
-    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
     # The estimate of the network's quality is all that the contexts share.
     "--force-effective-connection-type=4G",
     # This gives a page the function that closes connections.
     "--enable-net-benchmarking",
+)
+_EARLY_DATA_OVER_TCP = "EnableTLS13EarlyData"
+_WITHOUT_EARLY_DATA_OVER_QUIC = (
+    "--force-fieldtrials=QUIC/quiclab",
+    "--force-fieldtrial-params=QUIC.quiclab:disable_tls_zero_rtt/true",
 )
 _LOG = "errors.log"
 # After these errors in a handshake over TCP, Chromium connects once more. Its log has the first error's number.
@@ -67,6 +72,15 @@ _PAGE_HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Embedder-Policy": "require-corp",
 }
+# Each moment of Resource Timing has this name in the DevTools protocol. Chromium never reads a redirect's body.
+_MOMENTS = {
+    "connectStart": "connectStart",
+    "secureConnectionStart": "sslStart",
+    "connectEnd": "connectEnd",
+    "requestStart": "sendStart",
+    "responseStart": "receiveHeadersStart",
+    "responseEnd": "receiveHeadersEnd",
+}
 
 
 class Chromium(Automation):
@@ -80,8 +94,11 @@ class Chromium(Automation):
         settings = self.setup.home / "settings"
         policies = settings / "policies/managed/quiclab.json"
         policies.parent.mkdir(parents=True)
-        roots = [base64.b64encode(root).decode() for root in self.setup.roots]
-        policies.write_text(json.dumps({**_POLICIES, "CACertificates": roots}))
+        trust = {
+            "CACertificates": _in_base64(self.setup.roots),
+            "CADistrustedCertificates": _in_base64(self.setup.distrusted_roots),
+        }
+        policies.write_text(json.dumps({**_POLICIES, **trust}))
         return {"/etc/chromium": settings}
 
     def driver_command(self, port: int) -> list[str]:
@@ -105,6 +122,11 @@ class Chromium(Automation):
             arguments.append("--disable-quic")
         if setup.alpn == H1.alpn:
             arguments.append("--disable-http2")
+        disabled_features = list(_UNWANTED_FEATURES)
+        if not setup.sends_early_data:
+            disabled_features.append(_EARLY_DATA_OVER_TCP)
+            arguments += _WITHOUT_EARLY_DATA_OVER_QUIC
+        arguments.append(f"--disable-features={','.join(disabled_features)}")
         return {"goog:chromeOptions": {"binary": str((setup.prefix / "browser").resolve()), "args": arguments}}
 
     def started(self) -> None:
@@ -132,6 +154,16 @@ class Chromium(Automation):
         devtools.call("Fetch.disable", tab)
         self.session.call("POST", "/window", {"handle": target})
 
+    def expect_redirects(self) -> None:
+        # Chromium would otherwise keep a copy of each body for its developer tools.
+        self._devtools.call("Network.enable", self._tab, maxTotalBufferSize=1, maxResourceBufferSize=1)
+
+    def redirect_timings(self, time_origin_ms: float) -> list[dict[str, Any]]:
+        # The tab's earlier events arrive before its answer to any command.
+        self._devtools.call("Page.getFrameTree", self._tab)
+        requests = self._devtools.take_events("Network.requestWillBeSent")
+        return [redirect_timing(request, time_origin_ms) for request in requests if "redirectResponse" in request]
+
     def close_connections(self, port: int | None) -> None:
         self.session.script("chrome.benchmarking.closeConnections()")
 
@@ -155,3 +187,22 @@ class Chromium(Automation):
     def close(self) -> None:
         if self._is_connected:
             self._devtools.close()
+
+
+def redirect_timing(request: Mapping[str, Any], time_origin_ms: float) -> dict[str, Any]:
+    """Return a redirect's Resource Timing, from the event that announces the request that would follow it."""
+    response = request["redirectResponse"]
+    # The event has its own time on both the monotonic clock and the Unix clock.
+    began_s = response["timing"]["requestTime"] - request["timestamp"] + request["wallTime"]
+    began_ms = began_s * 1000 - time_origin_ms
+    moments = {name: began_ms + response["timing"][own_name] for name, own_name in _MOMENTS.items()}
+    return {
+        **moments,
+        "nextHopProtocol": response["protocol"],
+        "responseStatus": response["status"],
+        "encodedBodySize": 0,
+    }
+
+
+def _in_base64(certificates: Sequence[bytes]) -> list[str]:
+    return [base64.b64encode(certificate).decode() for certificate in certificates]

@@ -102,6 +102,8 @@ class Firefox(Automation):
             "network.security.ports.banned.override": f"{min(setup.ports)}-{max(setup.ports)}",
             "network.http.http2.enabled": setup.alpn != "http/1.1",
             "network.http.http3.enable": setup.alpn == "h3",
+            # This is only for TCP. The preference for QUIC would turn resumption off as well.
+            "security.tls.enable_0rtt_data": setup.sends_early_data,
         }
         if setup.alpn == "h3":
             preferences |= _ONLY_HTTP3

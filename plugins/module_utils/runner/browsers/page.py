@@ -80,6 +80,7 @@ return exchange().catch((error) => ({failure: String(error)}));
 
 _OK = 200
 _SERVICES_GOOD_STATUSES = range(200, 400)
+_REDIRECTS = range(300, 400)
 _Record = Mapping[str, Any]
 
 
@@ -88,13 +89,23 @@ def arguments(url: str, objects: int, size: int | None) -> tuple[object, ...]:
     return url, objects, None if size is None else payload.period().decode()
 
 
+def is_redirected(outcome: _Record) -> bool:
+    return any(response["redirects"] for response in outcome.get("responses", ()))
+
+
+def with_timings(outcome: _Record, of_redirects: Sequence[_Record]) -> _Record:
+    """Return the outcome with these timings in place of those that the browser has left empty."""
+    shown = [timing for timing in outcome["timings"] if timing["responseStatus"]]
+    return {**outcome, "timings": [*shown, *of_redirects]}
+
+
 def result(outcome: _Record, size: int | None) -> dict[str, object]:
     """Return the keys of docs/endpoint-contract.md that follow from what the script returned."""
     if "failure" in outcome:
         return {"error": outcome["failure"]}
     responses, timings = outcome["responses"], outcome["timings"]
-    if any(response["redirects"] for response in responses):
-        return {"error": "the server redirects, which a browser hides from a page. Give the URL that it leads to"}
+    if len(timings) < len(responses) and is_redirected(outcome):
+        return {"error": "the server has begun to redirect during the run, and the browser has not timed the redirect"}
     # A browser hands no response to a page unless it has verified the chain and the name.
     found: dict[str, object] = {"certificate_verified": True, "objects": len(responses)}
     found |= _of_a_service(responses, timings) if size is None else _of_the_payload(responses, size)
@@ -112,6 +123,8 @@ def _of_the_payload(responses: Sequence[_Record], size: int) -> dict[str, object
 
 
 def _fault(response: _Record, size: int) -> str | None:
+    if response["redirects"]:
+        return "the response is a redirect"
     if response["status"] != _OK:
         return f"the response has the status {response['status']}"
     if response["bytes"] != size:
@@ -123,14 +136,19 @@ def _fault(response: _Record, size: int) -> str | None:
 
 def _of_a_service(responses: Sequence[_Record], timings: Sequence[_Record]) -> dict[str, object]:
     """A service may compress for a browser. The sizes are those on the wire, and the CRC is that of the page."""
-    bad = [response for response in responses if response["status"] not in _SERVICES_GOOD_STATUSES]
+    bad = [response for response in responses if not _is_good(response)]
     shown = (bad or responses)[0]
     found = {
         "status": shown["status"],
         "payload_bytes": sum(timing["encodedBodySize"] for timing in timings),
         "payload_verified": not bad,
-        "payload_crc32": shown["crc32"],
     }
+    if shown["redirects"]:
+        # A page sees neither the status, the headers nor the body of a redirect.
+        statuses = (timing["responseStatus"] for timing in timings)
+        found["status"] = next((status for status in statuses if status in _REDIRECTS), None)
+    else:
+        found["payload_crc32"] = shown["crc32"]
     if (shown["declared"] or "").isdecimal():
         found["declared_bytes"] = int(shown["declared"])
     if shown["encoding"]:
@@ -138,6 +156,10 @@ def _of_a_service(responses: Sequence[_Record], timings: Sequence[_Record]) -> d
     if bad:
         found["error"] = f"the response has the status {shown['status']}"
     return found
+
+
+def _is_good(response: _Record) -> bool:
+    return bool(response["redirects"]) or response["status"] in _SERVICES_GOOD_STATUSES
 
 
 def _times(connection: _Record, timings: Sequence[_Record], time_origin_ms: float) -> dict[str, object]:

@@ -57,18 +57,25 @@ class BrowserPool:
 
     def _start(self, wanted: BrowserLaunch, until: float) -> BrowserProcess:
         order = self._order
-        roots = wanted.roots or Path(wanted.roots_file).read_text()
+        roots = _certificates(wanted.roots or Path(wanted.roots_file).read_text())
+        public_roots = _certificates(Path(wanted.public_roots_file).read_text()) if wanted.public_roots_file else []
         service_ports = {launch.service_port for launch in order.launches.values() if launch.service_port}
         setup = BrowserSetup(
             prefix=Path(wanted.prefix),
             home=Path(tempfile.mkdtemp(prefix="browser-", dir=memory.scratch())),
-            roots=[base64.b64decode(text) for text in _PEM_CERTIFICATE.findall(roots)],
+            roots=roots,
+            distrusted_roots=[root for root in public_roots if root not in roots],
             server_name=wanted.server_name,
             server_address=order.server_address,
             ports=sorted({*order.ports, *service_ports}),
             alpn=wanted.alpn,
+            sends_early_data=wanted.sends_early_data,
         )
         return BrowserProcess(AUTOMATIONS[wanted.name](setup), self.firewall.user, order.cpus, until)
+
+
+def _certificates(pem: str) -> list[bytes]:
+    return [base64.b64decode(text) for text in _PEM_CERTIFICATE.findall(pem)]
 
 
 def _available_memory() -> int:

@@ -32,6 +32,8 @@ class BrowserProcess:
         self.automation, self._home = automation, automation.setup.home
         self.warmed_for: set[str] = set()
         """The exchanges that this browser has completed."""
+        self.unredirected: set[str] = set()
+        """The exchanges whose latest response was no redirect."""
         self._first: int | None = None
         self._secrets_taken = 0
         port, folders = _free_port(), automation.write_files()
@@ -47,6 +49,10 @@ class BrowserProcess:
             said = " ".join(self.log().split())
             self.close()
             raise HostError(f"The browser in {automation.setup.prefix} did not start: {error}. {said}") from None
+        except BaseException:
+            # The pool does not know this browser yet, and would remove the firewall while it runs.
+            self.close()
+            raise
 
     def _spawn(self, command: Sequence[str], cpus: Sequence[int]) -> subprocess.Popen[bytes]:
         environment = {

@@ -61,6 +61,10 @@ class RunningBrowser(RunningPeer):
     def _open_page(self) -> None:
         self._automation.open_page(self._visit.origin)
         self._is_open = True
+        request = self._visit.request
+        is_service = request.size is None
+        if is_service and request.exchange not in self._browser.unredirected:
+            self._automation.expect_redirects()
 
     def await_waiting(self, until: float) -> bool:
         with self._driving():
@@ -121,6 +125,11 @@ class RunningBrowser(RunningPeer):
         if not script:
             raise AutomationError("the script did not start")
         outcome = script.value()
+        if page.is_redirected(outcome):
+            self._browser.unredirected.discard(self._visit.request.exchange)
+            outcome = page.with_timings(outcome, self._automation.redirect_timings(outcome["time_origin"]))
+        elif "failure" not in outcome:
+            self._browser.unredirected.add(self._visit.request.exchange)
         seen_by_page, observed = page.result(outcome, self._visit.request.size), self._automation.observations()
         # A page is never told why its request failed. It knows best what is wrong with a response.
         return seen_by_page | observed if "failure" in outcome else observed | seen_by_page
