@@ -32,7 +32,9 @@ def measured(directory, plan):
     """Return the results of a run with its tables. A cell's time is its number plus 10."""
     run, rows = stored(directory, plan), []
     for number, trial in enumerate(run.plan.trials):
-        cell = run.cells[trial.cell]
+        cell = run.plan.cells[trial.cell]
+        if cell.is_inquiry:
+            continue
         row = {**cell.columns, "client": cell.client, "server": cell.server, "pair": "default", "block": cell.block}
         row |= {"trial": number, "cell": cell.id, "rep": trial.rep, "pass": trial.pass_number}
         if cell.unsupported:

@@ -155,6 +155,8 @@ HANDSHAKES = {
     **dict.fromkeys(["quiche", "lsquic", "quinn", "nginx", "boringssl", "openssl", "rustls"], ALL_THREE),
     **dict.fromkeys(["picoquic", "quic-go", "aioquic", "ngtcp2"], ALL_THREE[:2]),
     "msquic": ALL_THREE[:1],
+    # Only a browser's own refusal makes its cell unsupported.
+    **dict.fromkeys(["chromium", "firefox"], ALL_THREE),
 }
 
 

@@ -2,6 +2,7 @@
 
 mod closing;
 mod connection;
+mod gathering;
 mod http1;
 mod library;
 mod pool;

@@ -1,8 +1,8 @@
 //! The event loop of many TLS connections over TCP.
 
 use std::io::{self, ErrorKind};
-use std::mem;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use anyhow::{Context as _, Result};
 use mio::Interest;
@@ -14,6 +14,7 @@ use crate::options::{Options, Side};
 use crate::os::poller::Poller;
 use crate::report::Report;
 use crate::stream::closing::{Leaving, MOST_LEAVING};
+use crate::stream::gathering;
 use crate::stream::library::{Context, Session};
 use crate::stream::protocol::{Protocol, RECORD, check_alpn};
 use crate::stream::socket;
@@ -105,6 +106,8 @@ pub struct TcpPool<'a, C: Context, P> {
     peers: Slab<Peer<C::Session<Wire>, P>>,
     due: Vec<Id>,
     leaving: Leaving,
+    /// Whether the next turn pauses after it has sent its requests.
+    pauses_next: bool,
     buffer: Vec<u8>,
     /// What the kernel says of the first connection.
     read_back: Option<Report>,
@@ -138,6 +141,7 @@ impl<'a, C: Context, P: Protocol> TcpPool<'a, C, P> {
             peers: Slab::new(),
             due: Vec::new(),
             leaving: Leaving::default(),
+            pauses_next: false,
             buffer: vec![0; RECORD],
             read_back: None,
             protocol_settings: None,
@@ -264,6 +268,9 @@ impl<C: Context, P: Protocol> Pool for TcpPool<'_, C, P> {
 
     fn turn(&mut self, timeout: Option<Duration>, events: &mut Vec<Event>) -> Result<bool> {
         self.advance_due(events);
+        if mem::take(&mut self.pauses_next) {
+            thread::sleep(gathering::PAUSE);
+        }
         let is_busy = !events.is_empty() || !self.due.is_empty();
         let overdue = self
             .leaving
@@ -283,7 +290,11 @@ impl<C: Context, P: Protocol> Pool for TcpPool<'_, C, P> {
                 }
             }
         }
+        let ready_sockets = self.due.len();
         self.advance_due(events);
+        self.pauses_next = gathering::suits(self.options)
+            && self.due.is_empty()
+            && gathering::is_worthwhile(ready_sockets, events);
         if has_callers {
             self.accept_all()?;
         }
