@@ -37,8 +37,12 @@ class Driver:
 
     # The agent asks the following of the driver of its own side.
 
+    def run(self, index: int, server: Driver, hook_failed: bool) -> contextlib.AbstractContextManager[RunningPeer]:
+        """Start this side of a trial, which lasts for the block of a `with` statement."""
+        return self._process(index, server, hook_failed)
+
     @contextlib.contextmanager
-    def run(self, index: int, server: Driver, hook_failed: bool) -> Iterator[RunningPeer]:
+    def _process(self, index: int, server: Driver, hook_failed: bool) -> Iterator[RunningPeer]:
         """Start the process in an empty directory. Neither outlives the block."""
         order = self._order
         with tempfile.TemporaryDirectory(prefix="trial-", dir=memory.scratch()) as name:
@@ -155,12 +159,13 @@ class BrowserDriver(Driver):
         yield self._is_warming_up
         self._is_warming_up = False
 
-    @contextlib.contextmanager
-    def run(self, index: int, server: Driver, hook_failed: bool) -> Iterator[RunningPeer]:
+    def run(self, index: int, server: Driver, hook_failed: bool) -> contextlib.AbstractContextManager[RunningPeer]:
         if hook_failed:
-            with super().run(index, server, hook_failed) as not_started:
-                yield not_started
-            return
+            return super().run(index, server, hook_failed)
+        return self._visit(index, server)
+
+    @contextlib.contextmanager
+    def _visit(self, index: int, server: Driver) -> Iterator[RunningPeer]:
         launch, (wanted, request) = self._order.launch(index), self._wanted(index)
         pool = self._pool = self._pool or BrowserPool(self._order)
         browser = pool.take(wanted, launch.startup_s)

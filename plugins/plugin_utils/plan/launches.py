@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from ...module_utils.model.axes import EARLY_DATA, NONE, RESUMPTION, SERVICE, SERVICE_CA
+from ...module_utils.model.axes import EARLY_DATA, NONE, RESUMPTION, SERVICE_CA
 from ...module_utils.model.records import Cell, Plan
 
 # Starting these processes then takes a small share of a slice.
@@ -21,7 +21,7 @@ def seconds_by_block(cells: Sequence[Cell], plan: Plan) -> dict[int, float]:
         steps = by_block.setdefault(cell.block, {})
         # Cells share a process if it has the same protocol, roots and setting for early data for all of them.
         roots = cell.certificate, cell[SERVICE_CA]
-        withholds_early_data = bool(cell[SERVICE]) and cell[RESUMPTION] not in (NONE, EARLY_DATA)
-        steps[cell.client, plan.protocol(cell), roots, withholds_early_data] = client.launch_seconds
+        may_withhold_early_data = cell[RESUMPTION] not in (NONE, EARLY_DATA)
+        steps[cell.client, plan.protocol(cell), roots, may_withhold_early_data] = client.launch_seconds
         steps[cell.id] = client.trial_seconds
     return {block: sum(steps.values()) for block, steps in by_block.items()}

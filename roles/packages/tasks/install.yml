@@ -9,9 +9,10 @@
 - name: Install the packages with apt
   ansible.builtin.script:
     cmd: "install-packages {{ __packages_missing | map('quote') | join(' ') }}"
-  environment:
-    - "{{ bootstrap_environment | default({}) }}"
-    - QUICLAB_SECURITY_SUITE: "{{ 'true' if packages_from_security_suite | default(false) | bool else 'false' }}"
+  environment: "{{ bootstrap_environment | default({}) | combine(__packages_suite_environment) }}"
+  vars:
+    __packages_suite_environment:
+      QUICLAB_SECURITY_SUITE: "{{ 'true' if packages_from_security_suite | default(false) | bool else 'false' }}"
   register: __packages_apt
   changed_when: true
   # The next task fails instead, with the way out.
