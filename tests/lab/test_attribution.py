@@ -48,6 +48,9 @@ def test_every_rule_can_match(lab, every_build, monkeypatch):
             folded.weights[(folding._frame(f"\t0 {symbol} ({path})"),)] = 1
         elif kind in "Tt":
             archives[symbol] = archive[1]
-    frames = [line.rpartition(" ")[0] for line in folding.text(folded, archives).splitlines()]
+    # Only libcurl's nghttp2 comes from that archive. The other stacks get theirs from Cargo.
+    without_nghttp2 = {symbol: archive for symbol, archive in archives.items() if archive != "libnghttp2"}
+    lines = {line for named in (archives, without_nghttp2) for line in folding.text(folded, named).splitlines()}
+    frames = [line.rpartition(" ")[0] for line in lines]
     assert [frame for frame in frames if "$LT$" in frame] == []
     assert [pattern for pattern in patterns_of(built_in()) if not matches_any(pattern, frames)] == []
