@@ -40,7 +40,7 @@ def matches_any(pattern, frames):
 def test_every_rule_can_match(lab, every_build, monkeypatch):
     # The host's own c++filt decides how a Rust function is spelled.
     monkeypatch.setattr(folding, "run", lambda *argv, stdin: lab.ssh(SERVER, shlex.join(argv), stdin))
-    folded, archives = folding.Folded(), {}
+    folded, archives, of_nghttp2 = folding.Folded(), {}, set()
     functions = lab.ssh(SERVER, FUNCTIONS, "\n".join(every_build.prefixes))
     for path, kind, symbol in map(str.split, functions.splitlines()):
         archive = re.search(r"(\w+)\.a$", path)
@@ -48,8 +48,10 @@ def test_every_rule_can_match(lab, every_build, monkeypatch):
             folded.weights[(folding._frame(f"\t0 {symbol} ({path})"),)] = 1
         elif kind in "Tt":
             archives[symbol] = archive[1]
+            if archive[1] == "libnghttp2":
+                of_nghttp2.add(symbol)
     # Only libcurl's nghttp2 comes from that archive. The other stacks get theirs from Cargo.
-    without_nghttp2 = {symbol: archive for symbol, archive in archives.items() if archive != "libnghttp2"}
+    without_nghttp2 = {symbol: archive for symbol, archive in archives.items() if symbol not in of_nghttp2}
     lines = {line for named in (archives, without_nghttp2) for line in folding.text(folded, named).splitlines()}
     frames = [line.rpartition(" ")[0] for line in lines]
     assert [frame for frame in frames if "$LT$" in frame] == []
