@@ -118,7 +118,13 @@ fn transfer(mut session: &'static Session, objects: &mut Objects) -> Result<()> 
     while ending.is_none() && session.turn(None, &mut events)? {
         for event in events.drain(..) {
             match event {
-                Event::Exchanged(_, exchange) => objects.add(exchange),
+                Event::Exchanged(id, exchange) => {
+                    objects.add(exchange);
+                    // The warm-up of a load that keeps its connections does not close by itself.
+                    if objects.side() == Side::Client && objects.is_complete() {
+                        session.close(id);
+                    }
+                }
                 Event::Ended { outcome, .. } => ending = Some(outcome),
             }
         }
